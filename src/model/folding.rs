@@ -1,0 +1,93 @@
+//! Names with the differences between builds, or between instantiations, taken out.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+fn rule(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the folding rules are valid")
+}
+
+/// `function` without clone suffixes, symbol versions, build hashes and OpenMP line numbers.
+pub fn function_name(function: &str) -> String {
+    static VARYING: LazyLock<Regex> = LazyLock::new(|| {
+        rule(
+            r"(?x-u) \ \[clone\ \.[\w.]+\]
+            | \.(?:isra|constprop|part|cold|lto_priv|llvm|clone|localalias|specialized|__uniq)\b(?:\.\d+)*
+            | @@?[A-Z]+_[\w.]+$
+            | ::h[0-9a-f]{16}$
+            | (?<kept>\$omp\$[a-z_]+)(?::\d+)?@[\w.:]+
+            | (?<scope>_INTERNAL)\w*[0-9a-f]{8}\b
+            | _\d+(?<region>__par_(?:region|loop)\d+)[_\d]*",
+        )
+    });
+    VARYING.replace_all(function, "${kept}${scope}${region}").into_owned()
+}
+
+/// `module` without its version: `libc-2.29.so` and `libc.so.6` are both `libc.so`.
+pub fn module_name(module: &str) -> String {
+    static VERSIONED: LazyLock<Regex> = LazyLock::new(|| {
+        rule(
+            r"(?-u)(?:-r?\d+(?:[._]\w+)*|-[0-9a-f]{8}|\.cpython-[\w-]+|(?:\.\d+)+)?(?<kind>\.(?:so|dll|dylib))(?:\.\d+)*$|^(?<kernel>vmlinux)-\d[\w.+-]*$",
+        )
+    });
+    VERSIONED.replace(module, "${kind}${kernel}").into_owned()
+}
+
+/// `function` with every list of template arguments emptied: `sort<int*, less<int>>` is `sort<>`.
+pub fn template_name(function: &str) -> String {
+    let mut name = String::new();
+    let mut depth = 0usize;
+    let mut rest = function;
+    while let Some(character) = rest.chars().next() {
+        // The angle brackets of `operator<<` and `->` open and close nothing.
+        let operators = ["operator<=>", "operator<<", "operator>>", "operator<", "operator>", "->"];
+        let operator = operators.into_iter().find(|operator| rest.starts_with(operator));
+        let (token, after) = rest.split_at(operator.map_or(character.len_utf8(), str::len));
+        // Rust's `<Type as Trait>::method` names a type; it is no list of arguments.
+        let opens = token == "<" && !name.is_empty();
+        if token == ">" {
+            depth = depth.saturating_sub(1);
+        }
+        if depth == 0 {
+            name.push_str(token);
+        }
+        depth += usize::from(opens);
+        rest = after;
+    }
+    name
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn build_differences_fold() {
+        for (spelt, folded) in [
+            ("grow.isra.3", "grow"),
+            ("grow.constprop.0.cold", "grow"),
+            ("grow(int) [clone .part.7]", "grow(int)"),
+            ("sum$omp$parallel_for@74", "sum$omp$parallel_for"),
+            ("_INTERNAL_25_____src_kmp_cpp_ddfed41b::wait", "_INTERNAL::wait"),
+            ("memcpy@@GLIBC_2.14", "memcpy"),
+            ("func@0x4194d0", "func@0x4194d0"),
+            ("rank._omp_fn.1", "rank._omp_fn.1"),
+            ("main.partition", "main.partition"),
+        ] {
+            assert_eq!(function_name(spelt), folded);
+        }
+        for module in ["libc-2.29.so", "libc.so.6", "libc.so"] {
+            assert_eq!(module_name(module), "libc.so");
+        }
+        assert_eq!(module_name("libiomp5.so"), "libiomp5.so");
+    }
+
+    #[test]
+    fn template_arguments_fold_but_operators_stay() {
+        assert_eq!(template_name("std::sort<int*, less<int> >"), "std::sort<>");
+        assert_eq!(template_name("Heap<int>::operator<<"), "Heap<>::operator<<");
+        assert_eq!(template_name("call<F::operator>, int>::go"), "call<>::go");
+        assert_eq!(template_name("<Vec<u8> as Drop>::drop"), "<Vec<> as Drop>::drop");
+    }
+}

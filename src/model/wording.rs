@@ -1,0 +1,55 @@
+//! Phrases that messages share.
+
+use std::fmt::Display;
+
+use itertools::Itertools;
+
+/// Such as `1 run` or `3 runs`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The first `most` items, and how many more there are.
+pub fn list<T: Display>(items: impl IntoIterator<Item = T>, most: usize) -> String {
+    let mut items = items.into_iter();
+    let shown = items.by_ref().take(most).join(", ");
+    match items.count() {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}
+
+/// The start of `text`, quoted.
+pub fn excerpt(text: &str) -> String {
+    match text.char_indices().nth(60) {
+        Some((end, _)) => format!("`{}…`", &text[..end]),
+        None => format!("`{text}`"),
+    }
+}
+
+/// `; did you mean ...?` with the choice nearest to `typed`, or nothing if none is near.
+pub fn suggestion<T: AsRef<str>>(typed: &str, choices: impl IntoIterator<Item = T>) -> String {
+    let typed = typed.to_lowercase();
+    let likeness = |choice: &T| {
+        strsim::normalized_damerau_levenshtein(&typed, &choice.as_ref().to_lowercase())
+    };
+    let scored = choices.into_iter().map(|choice| (likeness(&choice), choice));
+    match scored.min_by(|a, b| b.0.total_cmp(&a.0)) {
+        Some((likeness, choice)) if likeness >= 0.5 => {
+            format!("; did you mean `{}`?", choice.as_ref())
+        }
+        _ => String::new(),
+    }
+}
+
+/// Says that there is no such `noun`, with the nearest choice or else the choices.
+pub fn unknown<T: AsRef<str>>(noun: &str, typed: &str, choices: &[T]) -> String {
+    let help = match suggestion(typed, choices) {
+        _ if choices.is_empty() => "; there are none".to_owned(),
+        nearest if nearest.is_empty() => {
+            format!("; there are {}", list(choices.iter().map(AsRef::as_ref), 20))
+        }
+        nearest => nearest,
+    };
+    format!("no {noun} is named `{typed}`{help}")
+}

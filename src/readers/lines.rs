@@ -1,0 +1,170 @@
+//! The numbered lines of a report, in bounded memory, without VTune's own messages.
+
+use std::io::Read;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::vtune::progress;
+use crate::model::fault::Fault;
+use crate::model::limits::{LINE_BYTES, REPORT_BYTES};
+
+const BLOCK_BYTES: usize = 1 << 18;
+/// How much [`Lines::ahead`] shows at least.
+const LOOKAHEAD_BYTES: usize = 1 << 16;
+
+pub struct Lines<'r> {
+    input: Box<dyn Read + 'r>,
+    /// Whole lines, and the bytes read beyond them.
+    text: String,
+    unfinished: Vec<u8>,
+    previous: usize,
+    position: usize,
+    number: u64,
+    bytes_read: usize,
+    at_end: bool,
+    is_job_log: bool,
+    is_past_a_limit: bool,
+}
+
+pub struct Line<'t> {
+    pub text: &'t str,
+    /// It has a line end, so the file was not cut within it.
+    pub is_whole: bool,
+    pub follows_profiler_message: bool,
+}
+
+impl Line<'_> {
+    /// Spreadsheets save an empty row as separators, and pasted text may keep its code fence.
+    pub fn is_blank(&self) -> bool {
+        self.text.bytes().all(|byte| b" \t,;\"".contains(&byte)) || self.text.starts_with("```")
+    }
+}
+
+impl<'r> Lines<'r> {
+    pub fn new(input: impl Read + 'r) -> Self {
+        let input =
+            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
+        Self {
+            input: Box::new(input),
+            text: String::new(),
+            unfinished: Vec::new(),
+            previous: 0,
+            position: 0,
+            number: 0,
+            bytes_read: 0,
+            at_end: false,
+            is_job_log: false,
+            is_past_a_limit: false,
+        }
+    }
+
+    /// The number of the line last read.
+    pub fn number(&self) -> u64 {
+        self.number
+    }
+
+    /// VTune's messages were seen, so a program's own output may be here too.
+    pub fn is_job_log(&self) -> bool {
+        self.is_job_log
+    }
+
+    pub fn is_past_a_limit(&self) -> bool {
+        self.is_past_a_limit
+    }
+
+    pub fn next(&mut self) -> Result<Option<Line<'_>>, Fault> {
+        let mut follows_profiler_message = false;
+        loop {
+            self.fill(1)?;
+            let rest = &self.text[self.position..];
+            if rest.is_empty() {
+                return Ok(None);
+            }
+            let (text, with_end) = first_line(rest);
+            let (length, is_message) = (text.len(), progress::is_message(text));
+            self.previous = self.position;
+            self.position += with_end;
+            self.number += 1;
+            if !is_message {
+                let text = &self.text[self.previous..self.previous + length];
+                return Ok(Some(Line {
+                    text,
+                    is_whole: with_end > length,
+                    follows_profiler_message,
+                }));
+            }
+            self.is_job_log = true;
+            follows_profiler_message = true;
+        }
+    }
+
+    /// Makes the line just read the next one again.
+    pub fn put_back(&mut self) {
+        self.position = self.previous;
+        self.number -= 1;
+    }
+
+    /// Some of the lines to come, for [`split`].
+    pub fn ahead(&mut self) -> Result<&str, Fault> {
+        self.fill(LOOKAHEAD_BYTES)?;
+        Ok(&self.text[self.position..])
+    }
+
+    fn fill(&mut self, wanted: usize) -> Result<(), Fault> {
+        while !self.at_end && self.text.len() - self.position < wanted {
+            self.text.drain(..self.position);
+            (self.previous, self.position) = (0, 0);
+            self.read_block()
+                .map_err(|fault| fault.at(self.number + 1 + split(&self.text).count() as u64))?;
+        }
+        Ok(())
+    }
+
+    fn read_block(&mut self) -> Result<(), Fault> {
+        self.unfinished.reserve(BLOCK_BYTES);
+        let read =
+            self.input.by_ref().take(BLOCK_BYTES as u64).read_to_end(&mut self.unfinished)?;
+        self.bytes_read += read;
+        self.at_end = read < BLOCK_BYTES;
+        let bytes = self.unfinished.as_slice();
+        let first_line = memchr::memchr2(b'\n', b'\r', bytes).unwrap_or(bytes.len());
+        REPORT_BYTES
+            .check(self.bytes_read)
+            .and(LINE_BYTES.check(first_line))
+            .inspect_err(|_| self.is_past_a_limit = true)?;
+        let end = if self.at_end { bytes.len() } else { progress::whole_lines(bytes) };
+        // `from_utf8` is several times faster than the lossy conversion, on valid text.
+        let block = str::from_utf8(&bytes[..end])
+            .map_or_else(|_| String::from_utf8_lossy(&bytes[..end]), Into::into);
+        self.text.push_str(&progress::remove(&block));
+        self.unfinished.drain(..end);
+        Ok(())
+    }
+}
+
+/// The first line of `text`, and its length with its line end.
+fn first_line(text: &str) -> (&str, usize) {
+    match memchr::memchr2(b'\n', b'\r', text.as_bytes()) {
+        Some(end) if text[end..].starts_with("\r\n") => (&text[..end], end + 2),
+        Some(end) => (&text[..end], end + 1),
+        None => (text, text.len()),
+    }
+}
+
+/// The lines of `text`, as [`Lines::next`] would give them.
+pub fn split(mut text: &str) -> impl Iterator<Item = &str> {
+    let all = std::iter::from_fn(move || {
+        let (line, with_end) = first_line(text);
+        text = &text[with_end..];
+        (with_end > 0).then_some(line)
+    });
+    all.filter(|line| !progress::is_message(line))
+}
+
+pub fn first(text: &str) -> &str {
+    first_line(text).0
+}
+
+pub fn indent(line: &str) -> usize {
+    line.len() - line.trim_start_matches(' ').len()
+}

@@ -1,0 +1,85 @@
+//! The callstacks report: each function's self time, then its stacks from the caller outwards.
+
+use super::heading::{Heading, Metric};
+use super::rows::Rows;
+use crate::model::fault::Fault;
+use crate::model::limits::STACK_DEPTH;
+use crate::model::metric::Unit;
+use crate::model::symbol::Symbols;
+use crate::model::table::{Form, sum};
+use crate::readers::call_tree::CallTree;
+use crate::readers::draft::Draft;
+
+/// A function's row and the stacks under it. Frames are innermost first.
+struct Block {
+    function: u32,
+    values: Vec<f64>,
+    stacks: Vec<(Vec<u32>, Vec<f64>)>,
+}
+
+pub fn read(mut rows: Rows<'_, '_>, symbols: &mut Symbols) -> Result<Draft, Fault> {
+    let [function, caller] = [Heading::Function, Heading::Stack]
+        .map(|heading| rows.header.column(&heading).unwrap_or(0));
+    let adds = |metric: &Metric| metric.unit.is_some_and(Unit::adds);
+    let adding: Vec<bool> = rows.header.metrics().map(|(_, metric)| adds(metric)).collect();
+    let mut tree = CallTree::new(Form::Callstacks);
+    rows.declare_columns(&mut tree.draft)?;
+    let mut block: Option<Block> = None;
+    while rows.advance()? {
+        if !rows.text(function).is_empty() {
+            let next = Block {
+                function: rows.symbol(function, symbols)?,
+                values: rows.values.clone(),
+                stacks: Vec::new(),
+            };
+            block.replace(next).map_or(Ok(()), |block| block.add_to(&mut tree, &adding))?;
+            continue;
+        }
+        let block =
+            block.as_mut().ok_or_else(|| Fault::damaged("a caller comes before any function"))?;
+        let frame = rows.symbol(caller, symbols)?;
+        // Only the first caller of a stack repeats its weight.
+        let has_weight = rows.values.iter().zip(&adding).any(|(value, adds)| *adds && *value > 0.0);
+        match block.stacks.last_mut().filter(|_| !has_weight) {
+            Some((frames, _)) => {
+                frames.push(frame);
+                STACK_DEPTH.check(frames.len())?;
+            }
+            None => block.stacks.push((vec![block.function, frame], rows.values.clone())),
+        }
+    }
+    block.map_or(Ok(()), |block| block.add_to(&mut tree, &adding))?;
+    rows.complete(tree.into_draft())
+}
+
+impl Block {
+    /// The function's own row is the truth: stacks are scaled down to it where rounding makes
+    /// them exceed it, and what they leave has no known caller.
+    fn add_to(self, tree: &mut CallTree, adding: &[bool]) -> Result<(), Fault> {
+        let stack_rows =
+            self.stacks.iter().map(|(frames, _)| tree.row(frames.iter().rev().copied()));
+        let stack_rows = stack_rows.collect::<Result<Vec<_>, _>>()?;
+        let own_row = tree.row([self.function].into_iter())?;
+        for (column, &own) in self.values.iter().enumerate() {
+            if !adding[column] {
+                for &row in stack_rows.iter().chain([&own_row]) {
+                    if tree.draft.value(row, column).is_nan() {
+                        tree.draft.add(row, column, own);
+                    }
+                }
+                continue;
+            }
+            let parts: Vec<f64> = self.stacks.iter().map(|(_, values)| values[column]).collect();
+            let in_stacks = sum(&parts);
+            let scale = if in_stacks > own { own / in_stacks } else { 1.0 };
+            stack_rows
+                .iter()
+                .zip(parts)
+                .for_each(|(&row, part)| tree.draft.add(row, column, part * scale));
+            if own - in_stacks > own * 1e-12 {
+                tree.draft.add(own_row, column, own - in_stacks);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,59 @@
+//! The gprof-cc report: each function on a row that starts with `[n]`, between its callers and
+//! its callees.
+
+use super::rows::Rows;
+use crate::model::fault::Fault;
+use crate::model::metric::CPU_TIME;
+use crate::model::symbol::Symbols;
+use crate::model::table::{Calls, Form, sum};
+use crate::readers::draft::Draft;
+
+const CHILDREN: &str = "CPU Time:Children";
+
+pub fn read(mut rows: Rows<'_, '_>, symbols: &mut Symbols) -> Result<Draft, Fault> {
+    let header = rows.header;
+    let [index, name] = ["Index", "Name"].map(|text| header.named(text).unwrap_or(0));
+    let (Some(own), Some(children)) = (header.metric(CPU_TIME), header.metric(CHILDREN)) else {
+        return Err(Fault::damaged("the report has no `CPU Time:Self` column"));
+    };
+    let mut draft = Draft::new(Form::GprofCc, true, &[]);
+    rows.declare_columns(&mut draft)?;
+    let mut inclusive = Vec::new();
+    let mut edges = Vec::new();
+    let mut current = None;
+    while rows.advance()? {
+        let text = rows.text(name);
+        let function = text.rsplit_once(" <cycle ").map_or(&*text, |(function, _)| function);
+        let time = sum(&[rows.values[own], rows.values[children]]);
+        let is_function = !function.starts_with("<cycle ") && function != "<spontaneous>";
+        let symbol = is_function.then(|| symbols.number_by_name(function)).transpose()?;
+        if rows.follows_blank {
+            current = None;
+        }
+        if !rows.text(index).starts_with('[') {
+            // Every arc is printed twice. Those under the caller name the callee's share of it.
+            edges.extend(current.zip(symbol).map(|(caller, callee)| (caller, callee, time)));
+            continue;
+        }
+        current = symbol;
+        if let Some(symbol) = symbol {
+            let row = draft.push_row(Some(symbol), &[])?;
+            rows.values
+                .iter()
+                .enumerate()
+                .for_each(|(column, value)| draft.add(row, column, *value));
+            inclusive.push((symbol, time));
+        }
+    }
+    let total = sum(&draft.columns[own].values);
+    if total > 0.0 {
+        let inclusive =
+            inclusive.into_iter().map(|(symbol, time)| (symbol, time / total)).collect();
+        let edges = edges
+            .into_iter()
+            .map(|(caller, callee, time)| (caller, callee, time / total))
+            .collect();
+        draft.calls = Calls::Sums { inclusive, edges };
+    }
+    rows.complete(draft)
+}

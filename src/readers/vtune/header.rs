@@ -1,0 +1,215 @@
+//! Finds the header of a VTune table, and with it the layout and the form of the report.
+
+use itertools::Itertools;
+
+use super::heading::{Heading, Metric};
+use super::layout::Layout;
+use crate::model::fault::Fault;
+use crate::model::limits::COLUMNS;
+use crate::model::metric::CPU_TIME;
+use crate::model::table::Form;
+use crate::model::wording::excerpt;
+use crate::readers::lines;
+
+/// Narrow text reports wrap their headings over at most this many lines.
+const MOST_HEADER_LINES: usize = 6;
+
+pub struct Header {
+    pub layout: Layout,
+    pub texts: Vec<String>,
+    pub headings: Vec<Heading>,
+    /// The lines that it takes, with its rule.
+    pub lines: usize,
+}
+
+impl Header {
+    /// The header that `text` starts with.
+    pub fn find(text: &str) -> Option<Self> {
+        Self::find_fixed(text).or_else(|| Self::find_delimited(lines::first(text)))
+    }
+
+    fn find_fixed(text: &str) -> Option<Self> {
+        let mut above_rule = lines::split(text).take(MOST_HEADER_LINES + 1).enumerate();
+        let (height, layout) =
+            above_rule.find_map(|(height, line)| Some((height, Layout::of_rule(line)?)))?;
+        let mut pieces = lines::split(text).take(height).map(|line| layout.cells(line));
+        let mut texts = pieces.next()??;
+        // A line with text in the first column only is a title.
+        if texts.iter().skip(1).all(String::is_empty) {
+            return None;
+        }
+        for line in pieces {
+            for (text, piece) in texts.iter_mut().zip(line?).filter(|(_, piece)| !piece.is_empty())
+            {
+                let joint =
+                    if text.is_empty() || text.ends_with([':', '_', '.']) || piece.starts_with(':')
+                    {
+                        ""
+                    } else {
+                        " "
+                    };
+                text.extend([joint, &piece]);
+            }
+        }
+        Self::new(layout, texts, height + 1)
+    }
+
+    fn find_delimited(line: &str) -> Option<Self> {
+        // Any string may be the delimiter. It then follows the first heading.
+        let after_heading = line.trim_start_matches(|character: char| {
+            character.is_alphanumeric() || "\" /".contains(character)
+        });
+        let custom = after_heading
+            .split(|character: char| character.is_alphanumeric() || "\" ".contains(character))
+            .next();
+        let delimiters =
+            ["\t", ",", ";", "|"].into_iter().chain(custom.filter(|custom| !custom.is_empty()));
+        let headers =
+            delimiters.filter(|delimiter| line.contains(delimiter)).filter_map(|delimiter| {
+                let layout = Layout::Delimited(delimiter.to_owned());
+                let texts = layout.cells(line)?;
+                Self::new(layout, texts, 1)
+            });
+        headers.max_by_key(|header| {
+            header.metrics().filter(|(_, metric)| metric.unit.is_some()).count()
+        })
+    }
+
+    fn new(layout: Layout, texts: Vec<String>, lines: usize) -> Option<Self> {
+        let headings =
+            texts.iter().take(COLUMNS.most as usize + 1).map(|text| Heading::parse(text)).collect();
+        let header = Self { layout, texts, headings, lines };
+        let by_function = header.has(&Heading::Function)
+            || header.has(&Heading::Stack)
+            || header.form() == Form::GprofCc;
+        let is_report = match by_function {
+            true => {
+                header.has_known_metric()
+                    || header.has(&Heading::Module)
+                    || header.headings[0] == Heading::Function
+            }
+            false => {
+                !header.keys().is_empty() && header.metrics().any(|(_, metric)| is_telltale(metric))
+            }
+        };
+        // A feature table may well have columns named `cpu` and `CPU time`.
+        (is_report && header.texts.len() > 1 && header.named("instance").is_none())
+            .then_some(header)
+    }
+
+    pub fn check(&self) -> Result<(), Fault> {
+        COLUMNS.check(self.texts.len())?;
+        if !self.has_known_metric() {
+            let fix = match self.has(&Heading::Inclusive) {
+                true => "export it again with the `Self` columns, since totals cannot be added up",
+                false => "export it again with VTune's own headings, such as `CPU Time`",
+            };
+            return Err(Fault::new(
+                format!("the columns {} cannot be understood", excerpt(&self.texts.join(", "))),
+                "none is a self time, an event count or another metric that VTune prints",
+                fix,
+            ));
+        }
+        let singles = [Heading::Function, Heading::Stack, Heading::Module];
+        let repeated =
+            self.texts.iter().zip(&self.headings).filter(|(_, heading)| singles.contains(heading));
+        let names =
+            self.metrics().map(|(_, metric)| &metric.name).chain(repeated.map(|(text, _)| text));
+        match names.duplicates().next() {
+            Some(name) => Err(Fault::new(
+                format!("two columns are headed `{name}`"),
+                "a column was copied, or this is a difference between two results",
+                "keep one of them, or export a report of one result",
+            )),
+            None => Ok(()),
+        }
+    }
+
+    pub fn form(&self) -> Form {
+        match (self.has(&Heading::Function), self.has(&Heading::Stack)) {
+            (true, true) => Form::Callstacks,
+            (false, true) => Form::TopDown,
+            (false, false)
+                if self
+                    .named("Index")
+                    .and(self.named("Name"))
+                    .and(self.named("CPU Time:Children"))
+                    .is_some() =>
+            {
+                Form::GprofCc
+            }
+            _ if self.metrics().any(|(_, metric)| metric.is_event)
+                && self.metric(CPU_TIME).is_none() =>
+            {
+                Form::HwEvents
+            }
+            _ => Form::Hotspots,
+        }
+    }
+
+    /// The kind and column of each key other than the function.
+    pub fn keys(&self) -> Vec<(&'static str, usize)> {
+        let key = |(column, heading): (usize, &Heading)| match heading {
+            Heading::Key(kind) => Some((*kind, column)),
+            _ => None,
+        };
+        let mut keys: Vec<_> =
+            self.headings.iter().enumerate().filter_map(key).unique_by(|(kind, _)| *kind).collect();
+        // Beside a function, a module or a file only describes it; so does a file beside a line.
+        if !self.has(&Heading::Function) && keys.iter().all(|(kind, _)| *kind != "source-line") {
+            let file = self.column(&Heading::File).map(|column| ("file", column));
+            keys.extend(
+                file.into_iter()
+                    .chain(self.column(&Heading::Module).map(|column| ("module", column))),
+            );
+        }
+        // Logical cores are the cores, unless physical ones are given too.
+        if keys.iter().all(|(kind, _)| *kind != "core") {
+            keys.iter_mut().filter(|(kind, _)| *kind == "cpu").for_each(|key| key.0 = "core");
+        }
+        keys
+    }
+
+    pub fn metrics(&self) -> impl Iterator<Item = (usize, &Metric)> {
+        self.headings.iter().enumerate().filter_map(|(column, heading)| match heading {
+            Heading::Metric(metric) => Some((column, metric)),
+            _ => None,
+        })
+    }
+
+    /// The position of `name` among the metrics.
+    pub fn metric(&self, name: &str) -> Option<usize> {
+        self.metrics().position(|(_, metric)| metric.name == name)
+    }
+
+    pub fn has_known_metric(&self) -> bool {
+        self.metrics().any(|(_, metric)| metric.unit.is_some())
+    }
+
+    pub fn column(&self, heading: &Heading) -> Option<usize> {
+        self.headings.iter().position(|known| known == heading)
+    }
+
+    pub fn has(&self, heading: &Heading) -> bool {
+        self.column(heading).is_some()
+    }
+
+    pub fn named(&self, text: &str) -> Option<usize> {
+        self.texts.iter().position(|known| known.eq_ignore_ascii_case(text))
+    }
+}
+
+/// A metric that marks a table without functions as VTune's, and not a user's own.
+fn is_telltale(metric: &Metric) -> bool {
+    let starts = [
+        CPU_TIME,
+        "Clockticks",
+        "Effective Time",
+        "Wait Time",
+        "Computing Task:",
+        "OpenMP",
+        "Task Time",
+        "% of CPU",
+    ];
+    metric.is_event || starts.iter().any(|start| metric.name.starts_with(start))
+}

@@ -1,0 +1,150 @@
+//! Splits a line of a VTune table into cells.
+//!
+//! The delimited form is not quite CSV: the delimiter may be any string, and a top-down report
+//! indents a name before its opening quote.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use crate::model::fault::Fault;
+use crate::readers::lines;
+
+#[derive(Debug, Clone)]
+pub enum Layout {
+    Delimited(String),
+    /// The positions of the dashes under each heading.
+    Fixed(Vec<Range<usize>>),
+}
+
+/// Where a cell is in its line.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Span {
+    start: usize,
+    end: usize,
+    quoted: bool,
+    spaces_before_quote: usize,
+}
+
+impl Span {
+    pub fn raw(self, line: &str) -> &str {
+        line[self.start..self.end].trim_ascii()
+    }
+
+    pub fn text(self, line: &str) -> Cow<'_, str> {
+        match self.raw(line) {
+            raw if self.quoted && memchr::memchr(b'"', raw.as_bytes()).is_some() => {
+                raw.replace("\"\"", "\"").into()
+            }
+            raw => raw.into(),
+        }
+    }
+
+    pub fn indent(self, line: &str) -> usize {
+        self.spaces_before_quote + lines::indent(&line[self.start..self.end])
+    }
+}
+
+impl Layout {
+    /// The layout that a dashed rule gives, if `line` is one.
+    pub fn of_rule(line: &str) -> Option<Self> {
+        let line = line.trim_end();
+        if !line.contains("---") || !line.bytes().all(|byte| byte == b'-' || byte == b' ') {
+            return None;
+        }
+        let mut start = 0;
+        let columns = line.split(' ').map(|dashes| {
+            start += dashes.len() + 1;
+            start - dashes.len() - 1..start - 1
+        });
+        Some(Self::Fixed(columns.filter(|column| !column.is_empty()).collect()))
+    }
+
+    pub fn split(&self, line: &str, spans: &mut Vec<Span>) -> Result<(), Fault> {
+        spans.clear();
+        match self {
+            Self::Delimited(delimiter) => split_delimited(line, delimiter, spans),
+            Self::Fixed(columns) => {
+                // Versions differ in whether they pad by bytes or by characters.
+                let by_characters =
+                    |column| line.char_indices().nth(column).map_or(line.len(), |(byte, _)| byte);
+                let fits = split_fixed(line, columns, spans, |column| column.min(line.len()))
+                    || (!line.is_ascii() && split_fixed(line, columns, spans, by_characters));
+                if fits {
+                    Ok(())
+                } else {
+                    Err(Fault::damaged("the row does not line up with the dashed rule"))
+                }
+            }
+        }
+    }
+
+    /// The cells of `line`, where speed does not matter.
+    pub fn cells(&self, line: &str) -> Option<Vec<String>> {
+        let mut spans = Vec::new();
+        self.split(line, &mut spans).ok()?;
+        Some(spans.iter().map(|span| span.text(line).into_owned()).collect())
+    }
+}
+
+fn split_fixed(
+    line: &str,
+    columns: &[Range<usize>],
+    spans: &mut Vec<Span>,
+    byte_of: impl Fn(usize) -> usize,
+) -> bool {
+    spans.clear();
+    let mut previous_end = 0;
+    columns.iter().enumerate().all(|(number, column)| {
+        let start = byte_of(column.start);
+        let end = if number + 1 == columns.len() { line.len() } else { byte_of(column.end) };
+        spans.push(Span { start, end, ..Span::default() });
+        let gap = line.get(std::mem::replace(&mut previous_end, end)..start);
+        gap.is_some_and(|gap| gap.trim_ascii().is_empty())
+    })
+}
+
+fn split_delimited(line: &str, delimiter: &str, spans: &mut Vec<Span>) -> Result<(), Fault> {
+    let (bytes, delimiter) = (line.as_bytes(), delimiter.as_bytes());
+    let cell_end = |from: usize| {
+        let found = match delimiter {
+            [byte] => memchr::memchr(*byte, &bytes[from..]),
+            _ => memchr::memmem::find(&bytes[from..], delimiter),
+        };
+        found.map_or(bytes.len(), |offset| from + offset)
+    };
+    let mut start = 0;
+    while start <= bytes.len() {
+        let spaces = bytes[start..].iter().take_while(|&&byte| byte == b' ').count();
+        let end;
+        if bytes.get(start + spaces) == Some(&b'"') {
+            let opened = start + spaces + 1;
+            let closed = closing_quote(bytes, opened)
+                .ok_or_else(|| Fault::damaged("a quoted field does not end"))?;
+            end = cell_end(closed + 1);
+            if !bytes[closed + 1..end].trim_ascii().is_empty() {
+                return Err(Fault::damaged("text follows the closing quote of a field"));
+            }
+            spans.push(Span {
+                start: opened,
+                end: closed,
+                quoted: true,
+                spaces_before_quote: spaces,
+            });
+        } else {
+            end = cell_end(start);
+            spans.push(Span { start, end, ..Span::default() });
+        }
+        start = end + delimiter.len();
+    }
+    Ok(())
+}
+
+fn closing_quote(bytes: &[u8], mut from: usize) -> Option<usize> {
+    loop {
+        let quote = from + memchr::memchr(b'"', &bytes[from..])?;
+        if bytes.get(quote + 1) != Some(&b'"') {
+            return Some(quote);
+        }
+        from = quote + 2;
+    }
+}

@@ -1,0 +1,46 @@
+//! The progress text that VTune mixes into captured output, even within a field.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+const PROGRESS: &str = ": Executing actions";
+
+/// A line that VTune addresses to the user.
+pub fn is_message(line: &str) -> bool {
+    line.starts_with("vtune: ") || line.starts_with("amplxe: ")
+}
+
+/// The length of the part of `bytes` that ends with a whole line. The line end after a progress
+/// message does not count, since the row that it interrupts goes on.
+pub fn whole_lines(bytes: &[u8]) -> usize {
+    let ends_progress = |&end: &usize| {
+        memchr::memmem::find(&bytes[end.saturating_sub(80)..end], PROGRESS.as_bytes()).is_some()
+    };
+    let last = memchr::memrchr_iter(b'\n', bytes).take(2).find(|end| !ends_progress(end));
+    // A final CR may be half of a CR LF.
+    let before_last_byte = &bytes[..bytes.len().saturating_sub(1)];
+    last.or_else(|| memchr::memrchr(b'\r', before_last_byte)).map_or(0, |end| end + 1)
+}
+
+/// `text` without progress. Each message is 79 characters after a CR that some copies have lost.
+pub fn remove(text: &str) -> Cow<'_, str> {
+    static MESSAGES: LazyLock<Regex> = LazyLock::new(|| {
+        let message =
+            r"\r?(?:vtune: Executing actions[^\r\n]{0,55}|amplxe: Executing actions[^\r\n]{0,54})";
+        let last = r"\r?(?:vtune|amplxe): Executing actions +100 % done *\r*\n";
+        Regex::new(&format!(r"{last}(?<rest_of_row>[^\r\n]*\r?\n)?|{message}"))
+            .expect("the pattern is valid")
+    });
+    if memchr::memmem::find(text.as_bytes(), PROGRESS.as_bytes()).is_none() {
+        return text.into();
+    }
+    // An empty message after the mended row keeps later line numbers true to the file.
+    MESSAGES.replace_all(text, |found: &Captures<'_>| {
+        found
+            .name("rest_of_row")
+            .map(|rest| format!("{}vtune: \n", rest.as_str()))
+            .unwrap_or_default()
+    })
+}

@@ -1,0 +1,313 @@
+//! The rows of a VTune table, with their metrics read and checked.
+
+use super::header::Header;
+use super::heading::{Heading, Metric};
+use super::layout::{Layout, Span};
+use super::quantity;
+use crate::model::fault::{EXPORT_AGAIN, Fault};
+use crate::model::metric::{self, CLOCKTICKS, CPI_RATE, CPU_TIME, Role, Unit};
+use crate::model::number::{Mark, split_unit};
+use crate::model::symbol::{Spelling, Symbols};
+use crate::model::table::sum;
+use crate::model::wording::excerpt;
+use crate::readers::another_report_starts;
+use crate::readers::draft::Draft;
+use crate::readers::lines::{self, Line, Lines};
+
+pub struct Rows<'a, 'r> {
+    pub header: &'a Header,
+    lines: &'a mut Lines<'r>,
+    /// `None` while no cell has shown which mark is the decimal one.
+    mark: Option<Mark>,
+    columns: Vec<MetricColumn>,
+    /// The columns of the module, the signature and the source file.
+    descriptions: [Option<usize>; 3],
+    line: String,
+    spans: Vec<Span>,
+    /// The current row's value of each metric.
+    pub values: Vec<f64>,
+    pub follows_blank: bool,
+}
+
+struct MetricColumn {
+    position: usize,
+    metric: Metric,
+    printed_unit: Option<Unit>,
+    /// For a column that its heading does not explain: its numbers, and its first other text.
+    numbers: usize,
+    texts: usize,
+    first_text: Option<Fault>,
+}
+
+impl<'a, 'r> Rows<'a, 'r> {
+    pub fn new(header: &'a Header, lines: &'a mut Lines<'r>) -> Result<Self, Fault> {
+        let column = |(position, metric): (usize, &Metric)| MetricColumn {
+            position,
+            metric: metric.clone(),
+            printed_unit: None,
+            numbers: 0,
+            texts: 0,
+            first_text: None,
+        };
+        let mark = lines::split(lines.ahead()?)
+            .filter_map(|line| header.layout.cells(line))
+            .find_map(|cells| {
+                Mark::shown_by(
+                    header
+                        .metrics()
+                        .filter_map(|(column, _)| Some(split_unit(cells.get(column)?).0)),
+                )
+            });
+        let descriptions = [Heading::Module, Heading::Signature, Heading::File]
+            .map(|heading| header.column(&heading));
+        let columns = header.metrics().map(column).collect();
+        Ok(Self {
+            header,
+            lines,
+            mark,
+            columns,
+            descriptions,
+            line: String::new(),
+            spans: Vec::new(),
+            values: Vec::new(),
+            follows_blank: false,
+        })
+    }
+
+    /// Moves to the next row, if the table has one.
+    pub fn advance(&mut self) -> Result<bool, Fault> {
+        self.follows_blank = false;
+        while let Some(line) = self.lines.next()? {
+            if line.is_blank() {
+                self.follows_blank = true;
+                continue;
+            }
+            if line.text.starts_with("Index by function name") {
+                break;
+            }
+            let Line { text, is_whole, .. } = line;
+            self.line.clear();
+            self.line.push_str(text);
+            let Err(fault) = self.split(is_whole).and_then(|()| self.read_metrics()) else {
+                return Ok(true);
+            };
+            if another_report_starts(self.lines)? {
+                break;
+            }
+            if !(is_whole && self.lines.is_job_log() && self.is_other_output()) {
+                return Err(fault);
+            }
+        }
+        Ok(false)
+    }
+
+    fn split(&mut self, is_whole: bool) -> Result<(), Fault> {
+        self.header.layout.split(&self.line, &mut self.spans)?;
+        let expected = self.header.texts.len();
+        if let Layout::Fixed(columns) = &self.header.layout {
+            let last = &columns[expected - 1];
+            let ends_in_metric =
+                self.columns.last().is_some_and(|column| column.position == expected - 1);
+            let is_cut = match is_whole {
+                true => {
+                    self.line.trim_end().len() <= columns[0].end && self.line.len() <= last.start
+                }
+                false => self.line.len() < if ends_in_metric { last.end } else { last.start + 1 },
+            };
+            return if is_cut {
+                Err(Fault::damaged("the row ends before its last column"))
+            } else {
+                Ok(())
+            };
+        }
+        let named =
+            self.header.texts.iter().rposition(|text| !text.is_empty()).map_or(0, |last| last + 1);
+        let found = self.spans.len();
+        if found >= named
+            && self.spans.iter().skip(expected).all(|span| span.raw(&self.line).is_empty())
+        {
+            return Ok(());
+        }
+        let cause = match found < expected {
+            true => "the row stops early, so the export looks incomplete",
+            false => "a name or a number holds the delimiter, without quotes around it",
+        };
+        Err(Fault::new(format!("expected {expected} fields, found {found}"), cause, EXPORT_AGAIN))
+    }
+
+    /// Whether the line has nothing of a row about it, like a job script's own messages.
+    fn is_other_output(&self) -> bool {
+        match &self.header.layout {
+            Layout::Delimited(_) => {
+                self.spans.len() == 1 || self.spans.len() * 4 <= self.header.texts.len()
+            }
+            Layout::Fixed(columns) => {
+                !self.line.contains("   ") && self.line.len() < columns[columns.len() - 1].end
+            }
+        }
+    }
+
+    fn read_metrics(&mut self) -> Result<(), Fault> {
+        self.values.clear();
+        for column in &mut self.columns {
+            let cell = self.spans[column.position].raw(&self.line);
+            let value = match fast_float2::parse::<f64, _>(cell) {
+                Ok(value)
+                    if self.mark != Some(Mark::Comma) && (0.0..f64::INFINITY).contains(&value) =>
+                {
+                    value * column.metric.scale
+                }
+                _ if cell.is_empty() => f64::NAN,
+                _ => column
+                    .read_unusual(cell, self.mark)
+                    .or_else(|fault| column.tolerate(fault.at(self.lines.number())))?,
+            };
+            column.numbers += usize::from(!value.is_nan());
+            self.values.push(value);
+        }
+        Ok(())
+    }
+
+    pub fn text(&self, column: usize) -> std::borrow::Cow<'_, str> {
+        self.spans[column].text(&self.line)
+    }
+
+    pub fn indent(&self, column: usize) -> usize {
+        self.spans[column].indent(&self.line)
+    }
+
+    /// The symbol of the function that `column` names.
+    pub fn symbol(&self, column: usize, symbols: &mut Symbols) -> Result<u32, Fault> {
+        let function = self.text(column);
+        if function.is_empty() {
+            return Err(Fault::damaged("the row names no function"));
+        }
+        let [module, signature, file] = self
+            .descriptions
+            .map(|column| column.map(|column| self.text(column)).unwrap_or_default());
+        let known = |text| if text == "[Unknown]" { "" } else { text };
+        let signature = if signature == function { "" } else { known(&*signature) };
+        symbols.number(Spelling {
+            module: &module,
+            function: &function,
+            signature,
+            file: known(&file),
+        })
+    }
+
+    /// Gives `draft` one column per metric, in order.
+    pub fn declare_columns(&self, draft: &mut Draft) -> Result<(), Fault> {
+        self.columns
+            .iter()
+            .try_for_each(|column| draft.column(&column.metric.name, Unit::Count).map(drop))
+    }
+
+    /// Settles the columns' units, drops those that held text and adds those that VTune implies.
+    pub fn complete(self, mut draft: Draft) -> Result<Draft, Fault> {
+        for (column, (_, mut cells)) in
+            self.columns.into_iter().zip(std::mem::take(&mut draft.columns))
+        {
+            match column.first_text {
+                Some(fault) if column.numbers > column.texts => return Err(fault),
+                Some(_) => continue,
+                None => {}
+            }
+            let metric = if column.printed_unit == Some(Unit::Percent) {
+                column.metric.in_percent()
+            } else {
+                column.metric
+            };
+            let are_whole =
+                || cells.values.iter().all(|value| value.is_nan() || value.fract() == 0.0);
+            cells.unit = metric
+                .unit
+                .or(column.printed_unit)
+                .unwrap_or_else(|| if are_whole() { Unit::Count } else { Unit::Ratio });
+            let stands_for_samples = ["% of ", "Hardware Event Sample Count"]
+                .iter()
+                .any(|start| metric.name.starts_with(start));
+            if metric.is_event || stands_for_samples {
+                draft.sampled.get_or_insert_with(|| metric.name.clone());
+            }
+            draft.columns.insert(metric.name, cells);
+        }
+        add_implied_columns(&mut draft)?;
+        Ok(draft)
+    }
+}
+
+impl MetricColumn {
+    /// Reads a cell that is more than a plain number.
+    fn read_unusual(&mut self, cell: &str, mark: Option<Mark>) -> Result<f64, Fault> {
+        let (name, adds) = (&self.metric.name, self.metric.unit.is_some_and(Unit::adds));
+        if !adds
+            && (cell.to_lowercase().starts_with("n/a")
+                || ["-", "nan", "-nan", "NaN"].contains(&cell))
+        {
+            return Ok(f64::NAN);
+        }
+        let bad =
+            |what: &str| Fault::damaged(format!("`{name}` is {}, which is {what}", excerpt(cell)));
+        let (value, unit) = quantity::parse(cell, mark.unwrap_or(Mark::Point))
+            .ok_or_else(|| bad("not a number"))?;
+        if mark.is_none() && cell.contains(',') && self.metric.unit != Some(Unit::Count) {
+            return Err(Fault::new(
+                format!("`{name}` is {}, which can be read in two ways", excerpt(cell)),
+                "no number in the report shows whether its comma marks decimals or thousands",
+                "export the report again under LC_ALL=C",
+            ));
+        }
+        if adds && value < 0.0 {
+            return Err(bad("negative"));
+        }
+        if adds && unit.is_some_and(|unit| unit != Unit::Percent && Some(unit) != self.metric.unit)
+        {
+            return Err(bad("in the wrong unit"));
+        }
+        self.printed_unit = self.printed_unit.or(unit);
+        Ok(if unit.is_some() { value } else { value * self.metric.scale })
+    }
+
+    /// Text is no fault in a column that may not be a metric at all.
+    fn tolerate(&mut self, fault: Fault) -> Result<f64, Fault> {
+        if self.metric.unit.is_some() {
+            return Err(fault);
+        }
+        self.texts += 1;
+        self.first_text.get_or_insert(fault);
+        Ok(f64::NAN)
+    }
+}
+
+fn add_implied_columns(draft: &mut Draft) -> Result<(), Fault> {
+    let find = |draft: &Draft, names: &[&str]| {
+        names.iter().find_map(|name| {
+            draft.columns.keys().position(|known| known.eq_ignore_ascii_case(name))
+        })
+    };
+    let time_parts = ["Effective Time", "Spin Time", "Overhead Time"]
+        .map(|name| find(draft, &[name, &format!("{CPU_TIME}:{name}")]));
+    if find(draft, &[CPU_TIME]).is_none() && time_parts[0].is_some() {
+        let time = draft.column(CPU_TIME, Unit::Seconds)?;
+        for row in 0..draft.rows() {
+            draft.add(
+                row,
+                time,
+                sum(&time_parts.map(|part| part.map_or(0.0, |part| draft.value(row, part)))),
+            );
+        }
+    }
+    let cpi = draft
+        .columns
+        .keys()
+        .position(|name| metric::leaf(name) == CPI_RATE && metric::core_type(name).is_none());
+    if let (None, Some(instructions), Some(cpi)) =
+        (find(draft, Role::Clockticks.names()), find(draft, Role::Instructions.names()), cpi)
+    {
+        let clockticks = draft.column(CLOCKTICKS, Unit::Count)?;
+        for row in 0..draft.rows() {
+            draft.add(row, clockticks, draft.value(row, instructions) * draft.value(row, cpi));
+        }
+    }
+    Ok(())
+}

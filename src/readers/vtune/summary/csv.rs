@@ -1,0 +1,83 @@
+//! The summary in CSV: a level, a name and a value per row, with wider tables in between.
+
+use super::entries::{Summary, leading_quantity};
+use crate::model::fault::Fault;
+use crate::model::number::Mark;
+use crate::model::report::Report;
+use crate::readers::lines::{self, Lines};
+use crate::readers::vtune::layout::Layout;
+use crate::readers::{Reader, another_report_starts};
+
+pub const READER: Reader =
+    Reader { starts: |text| delimiter(lines::first(text)).is_some(), distinctive: true, read };
+
+fn delimiter(header: &str) -> Option<&str> {
+    let (first, rest) = header.trim_start_matches('"').split_at_checked("Hierarchy Level".len())?;
+    let end = rest
+        .to_ascii_lowercase()
+        .find("metric name")
+        .filter(|_| first.eq_ignore_ascii_case("Hierarchy Level"))?;
+    Some(rest[..end].trim_matches(['"', ' '])).filter(|delimiter| !delimiter.is_empty())
+}
+
+fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), Fault> {
+    let ahead = lines.ahead()?;
+    let delimiter = delimiter(lines::first(ahead)).unwrap_or(",").to_owned();
+    let layout = Layout::Delimited(delimiter.clone());
+    let mark = lines::split(ahead)
+        .filter_map(|line| layout.cells(line))
+        .find_map(|cells| Mark::shown_by(cells.get(2).map(String::as_str)));
+    let mut summary = Summary::new(report, mark);
+    let mut table: Option<Vec<String>> = None;
+    lines.next()?;
+    while let Some(line) = lines.next()? {
+        if line.is_blank() {
+            continue;
+        }
+        let is_whole = line.is_whole;
+        // A command line is printed as it is, with its quotes and delimiters.
+        let verbatim = || line.text.splitn(3, &delimiter).map(str::to_owned).collect();
+        let mut cells: Vec<String> = layout.cells(line.text).unwrap_or_else(verbatim);
+        let Ok(level) = cells.remove(0).parse::<usize>() else {
+            if another_report_starts(lines)? {
+                break;
+            }
+            // Some values, such as the operating system, run over several lines.
+            if summary.is_about_platform() || lines.is_job_log() {
+                continue;
+            }
+            return Err(Fault::damaged("the row does not start with a hierarchy level"));
+        };
+        if cells.len() < 2 && !is_whole {
+            return Err(Fault::damaged("the row ends before its value"));
+        }
+        while cells.len() > 2 && cells.pop_if(|cell| cell.is_empty()).is_some() {}
+        cells.resize(cells.len().max(2), String::new());
+        let is_text = |cell: &String| {
+            !cell.is_empty() && leading_quantity(cell, mark.unwrap_or(Mark::Point)).is_none()
+        };
+        let is_wide_heading =
+            cells.len() > 2 && table.as_ref().is_none_or(|headings| headings.len() == 2);
+        let is_heading = cells.iter().all(is_text)
+            && (is_wide_heading || cells[0] == "Function" || cells[0].ends_with(" Event Type"));
+        // A table two cells wide looks like entries, but no entry is named like its rows.
+        let fits = |headings: &&Vec<String>| {
+            headings.len() == cells.len()
+                && !cells[1].is_empty()
+                && (cells.len() > 2 || !cells[0].contains(' '))
+        };
+        if summary.is_about_platform() && level > 0 {
+            summary.entry(level, &cells[0], &cells[1..].join(&delimiter))?;
+        } else if is_heading {
+            table = Some(cells);
+        } else if let Some(headings) = table.as_ref().filter(fits) {
+            summary.table_row(headings, &cells)?;
+        } else if cells.len() == 2 {
+            table = None;
+            summary.entry(level, &cells[0], &cells[1])?;
+        } else if summary.section().starts_with("Top Hotspots") {
+            return Err(Fault::damaged("the row does not have the columns of its table"));
+        }
+    }
+    summary.finish()
+}

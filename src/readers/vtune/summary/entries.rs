@@ -1,0 +1,198 @@
+//! Turns the entries and tables of a summary, in whichever shape, into a report.
+
+use chrono::NaiveDateTime;
+
+use crate::model::fault::Fault;
+use crate::model::metric::{CPU_TIME, ELAPSED_TIME, Unit};
+use crate::model::number::Mark;
+use crate::model::report::{Report, second_report};
+use crate::model::symbol::Spelling;
+use crate::model::table::{Form, sum};
+use crate::model::wording::excerpt;
+use crate::readers::draft::Draft;
+use crate::readers::vtune::heading::{Heading, unit_of};
+use crate::readers::vtune::quantity;
+
+pub const PLATFORM: &str = "Collection and Platform Info";
+
+pub struct Summary<'r> {
+    report: &'r mut Report,
+    mark: Mark,
+    /// The depth and name of each entry above the current one.
+    path: Vec<(usize, String)>,
+    metrics: Draft,
+    hotspots: Option<Draft>,
+    others: Option<f64>,
+}
+
+impl<'r> Summary<'r> {
+    pub fn new(report: &'r mut Report, mark: Option<Mark>) -> Self {
+        let metrics = Draft::whole_run(Form::Summary);
+        Self {
+            report,
+            mark: mark.unwrap_or(Mark::Point),
+            path: Vec::new(),
+            metrics,
+            hotspots: None,
+            others: None,
+        }
+    }
+
+    /// The name of the outermost entry above the current one.
+    pub fn section(&self) -> &str {
+        self.path.first().map_or("", |(_, name)| name)
+    }
+
+    pub fn is_about_platform(&self) -> bool {
+        matches!(self.section(), PLATFORM | "CPU" | "GPU")
+    }
+
+    pub fn has(&self, metric: &str) -> bool {
+        self.metrics.columns.contains_key(metric)
+    }
+
+    pub fn entry(&mut self, depth: usize, name: &str, value: &str) -> Result<(), Fault> {
+        while self.path.pop_if(|(above, _)| *above >= depth).is_some() {}
+        self.path.push((depth, name.to_owned()));
+        if self.is_about_platform() {
+            self.tag(name, value);
+            return Ok(());
+        }
+        // Elapsed time heads the whole hierarchy, and physical cores the logical ones, without
+        // being their sum. Old summaries have section titles instead.
+        let is_no_parent = |name: &str| {
+            [ELAPSED_TIME, "Summary"].contains(&name)
+                || name.ends_with("Core Utilization")
+                || name.ends_with(" Metrics")
+        };
+        let parents = self.path[..self.path.len() - 1].iter().map(|(_, name)| name.as_str());
+        let levels: Vec<&str> = parents.filter(|name| !is_no_parent(name)).chain([name]).collect();
+        self.metric(&levels.join(":"), value, None)
+    }
+
+    fn metric(&mut self, heading: &str, text: &str, unit: Option<Unit>) -> Result<(), Fault> {
+        let name = match Heading::parse(heading) {
+            Heading::Metric(metric) if unit.is_none() => metric.name,
+            _ => heading.to_owned(),
+        };
+        let is_core_time = [ELAPSED_TIME, CPU_TIME].contains(&name.as_str());
+        let value =
+            leading_quantity(text, self.mark).filter(|(value, _)| *value >= 0.0 || !is_core_time);
+        let Some((value, printed_unit)) = value else {
+            return if is_core_time && !text.is_empty() {
+                Err(not_a_time(&name, text))
+            } else {
+                Ok(())
+            };
+        };
+        if name == ELAPSED_TIME && self.has(ELAPSED_TIME) {
+            return Err(second_report("summary"));
+        }
+        let percent = printed_unit.filter(|unit| *unit == Unit::Percent);
+        let unit = unit.or(percent).or(unit_of(&name)).or(printed_unit).unwrap_or(Unit::Ratio);
+        if !self.has(&name) {
+            let column = self.metrics.column(&name, unit)?;
+            self.metrics.add(0, column, value);
+        }
+        Ok(())
+    }
+
+    fn tag(&mut self, name: &str, value: &str) {
+        let of_cpu = self.path.iter().rev().nth(1).is_some_and(|(_, parent)| parent == "CPU");
+        let (tag, value) = match name {
+            "Computer Name" => ("host", value.to_owned()),
+            "Application Command Line" => ("command", value.to_owned()),
+            "Name" if of_cpu => ("cpu", value.to_owned()),
+            "Collection start time" => {
+                let start = NaiveDateTime::parse_from_str(value, "%H:%M:%S %d/%m/%Y UTC");
+                (
+                    "started",
+                    start.map_or_else(
+                        |_| value.to_owned(),
+                        |start| start.format("%FT%TZ").to_string(),
+                    ),
+                )
+            }
+            _ => return,
+        };
+        self.report.content.tags.insert(tag.to_owned(), value);
+    }
+
+    /// One row of an embedded table. Tables of tasks, objects and the like are left out.
+    pub fn table_row(&mut self, headings: &[String], cells: &[String]) -> Result<(), Fault> {
+        match (headings[0].as_str(), cells) {
+            ("Parameter", [name, value, ..]) => self.entry(usize::MAX, name, value),
+            ("Function", _) if self.section().starts_with("Top Hotspots") => {
+                self.hotspot(headings, cells)
+            }
+            ("Hardware Event Type" | "Uncore Event Type", [event, count, ..]) => {
+                self.metric(event, count, Some(Unit::Count))
+            }
+            ("Bandwidth Domain", [domain, values @ ..]) => {
+                headings[1..].iter().zip(values).try_for_each(|(heading, value)| {
+                    let heading = heading.trim_end_matches("(%)");
+                    self.metric(
+                        &format!("Bandwidth Utilization:{domain}:{heading}"),
+                        value,
+                        Some(Unit::Ratio),
+                    )
+                })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn hotspot(&mut self, headings: &[String], cells: &[String]) -> Result<(), Fault> {
+        let cell = |heading: &str| {
+            headings
+                .iter()
+                .zip(cells)
+                .find(|(known, _)| *known == heading)
+                .map(|(_, cell)| cell.as_str())
+        };
+        let Some(text) = cell(CPU_TIME) else { return Ok(()) };
+        let time = leading_quantity(text, self.mark)
+            .filter(|(time, _)| *time >= 0.0)
+            .ok_or_else(|| not_a_time(CPU_TIME, text))?
+            .0;
+        let draft = self.hotspots.get_or_insert_with(|| Draft::new(Form::Summary, true, &[]));
+        let column = draft.column(CPU_TIME, Unit::Seconds)?;
+        if cells[0] == "[Others]" {
+            self.others = Some(time);
+            return Ok(());
+        }
+        let spelling = Spelling {
+            module: cell("Module").unwrap_or_default(),
+            function: &cells[0],
+            ..Spelling::default()
+        };
+        let row = draft.push_row(Some(self.report.symbols.number(spelling)?), &[])?;
+        draft.add(row, column, time);
+        Ok(())
+    }
+
+    pub fn finish(self) -> Result<(), Fault> {
+        if let Some(mut hotspots) = self.hotspots {
+            let listed = sum(&hotspots.columns[0].values);
+            let stated = self.metrics.columns.get(CPU_TIME).map(|column| column.values[0]);
+            let total =
+                self.others.map(|others| listed + others).or(stated).unwrap_or(listed).max(listed);
+            hotspots.columns[0].total = Some(total);
+            // Text summaries round each time to a millisecond.
+            hotspots.truncated =
+                self.others.is_some() || total - listed > 0.0005 * (hotspots.rows() + 1) as f64;
+            self.report.add(hotspots.finish()?)?;
+        }
+        self.report.add(self.metrics.finish()?)
+    }
+}
+
+/// The number that starts a value such as `4.9% (0.684 out of 14)` or `3.109 GHz`.
+pub fn leading_quantity(text: &str, mark: Mark) -> Option<(f64, Option<Unit>)> {
+    let end = [" of ", " out of ", " ("].iter().filter_map(|remark| text.find(remark)).min();
+    quantity::parse(&text[..end.unwrap_or(text.len())], mark)
+}
+
+fn not_a_time(name: &str, text: &str) -> Fault {
+    Fault::damaged(format!("`{name}` is {}, which is not a time", excerpt(text)))
+}

@@ -1,0 +1,8 @@
+//! VTune's summary: whole-run metrics, facts about the machine, and the top few functions.
+
+mod csv;
+mod entries;
+mod text;
+
+pub use csv::READER as CSV;
+pub use text::READER as TEXT;

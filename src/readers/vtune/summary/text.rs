@@ -1,0 +1,157 @@
+//! The summary as text: indented `Name: value` lines or, in old versions, underlined sections.
+
+use super::entries::{PLATFORM, Summary, leading_quantity};
+use crate::model::fault::Fault;
+use crate::model::metric::ELAPSED_TIME;
+use crate::model::number::{Mark, split_unit};
+use crate::model::report::Report;
+use crate::readers::lines::{self, Lines};
+use crate::readers::vtune::layout::Layout;
+use crate::readers::{Reader, another_report_starts};
+
+pub const READER: Reader = Reader { starts, distinctive: true, read };
+
+/// What VTune prints right after the elapsed time, and a program's own `Elapsed Time:` lacks.
+const SECOND_ENTRIES: &[&str] = &[
+    "CPU Time",
+    "Clockticks",
+    "Paused Time",
+    "Instructions Retired",
+    "CPI Rate",
+    "SP GFLOPS",
+    "GPU Time",
+    "IPC",
+    "Total Thread Count",
+    "Wait Time",
+    "Average CPU",
+    "CPU Usage",
+    "Average Concurrency",
+    "CPU\n",
+];
+
+fn starts(text: &str) -> bool {
+    let first = lines::first(text).trim();
+    if !first.starts_with("Elapsed Time:") && first != PLATFORM && first != "Summary" {
+        return false;
+    }
+    let mut following =
+        lines::split(text).skip(1).filter(|line| !line.trim().is_empty() && !is_advice(line));
+    let second = following.next().unwrap_or_default();
+    match first {
+        PLATFORM => Layout::of_rule(second).is_some(),
+        "Summary" => {
+            let entries = following
+                .take(4)
+                .filter(|line| SECOND_ENTRIES.iter().any(|entry| line.starts_with(entry)));
+            Layout::of_rule(second).is_some() && entries.count() > 0
+        }
+        _ => {
+            second.starts_with(' ')
+                && SECOND_ENTRIES
+                    .iter()
+                    .any(|entry| second.trim().starts_with(entry) || second.trim() == entry.trim())
+        }
+    }
+}
+
+fn is_advice(line: &str) -> bool {
+    line.trim_start().starts_with('|')
+}
+
+fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), Fault> {
+    let values = lines::split(lines.ahead()?)
+        .filter_map(|line| line.rsplit_once(": ")?.1.split_whitespace().next());
+    let mut summary = Summary::new(report, Mark::shown_by(values.map(|value| split_unit(value).0)));
+    let mut is_underlined = false;
+    loop {
+        let rule = lines::split(lines.ahead()?).nth(1).and_then(Layout::of_rule);
+        let Some(line) = lines.next()? else { break };
+        if line.is_blank() || is_advice(line.text) {
+            continue;
+        }
+        let (depth, text) = (lines::indent(line.text), line.text.to_owned());
+        let is_past_the_end = match is_underlined {
+            true => rule.is_none() && summary.section().ends_with(" summary"),
+            false => {
+                depth == 0 && summary.is_about_platform() && !continues_a_value(lines.ahead()?)
+            }
+        };
+        if is_past_the_end {
+            lines.put_back();
+            break;
+        }
+        let is_own_table = summary.section().starts_with("Top ") && rule.is_some() || depth > 0;
+        if summary.has(ELAPSED_TIME)
+            && !is_own_table
+            && text.trim() != PLATFORM
+            && another_report_starts(lines)?
+        {
+            break;
+        }
+        match rule {
+            Some(Layout::Fixed(columns)) if columns.len() == 1 => {
+                is_underlined = true;
+                lines.next()?;
+                summary.entry(0, text.trim(), "")?;
+            }
+            Some(layout) => {
+                lines.next()?;
+                read_table(lines, &layout, &text, &mut summary)?;
+            }
+            None => {
+                let (name, value) = split_entry(text.trim(), summary.is_about_platform());
+                summary.entry(depth + usize::from(is_underlined), name, value)?;
+            }
+        }
+    }
+    summary.finish()
+}
+
+/// Whether more of the platform section follows, so that an unindented line was part of a value.
+fn continues_a_value(ahead: &str) -> bool {
+    let mut unindented_ends = lines::split(ahead)
+        .take(20)
+        .take_while(|line| !line.starts_with(ELAPSED_TIME) && *line != PLATFORM);
+    unindented_ends
+        .any(|line| line.starts_with(' ') && line.trim_start().starts_with("Computer Name:"))
+}
+
+/// Names of metrics may hold a colon, and so may command lines and times of day.
+fn split_entry(text: &str, is_about_platform: bool) -> (&str, &str) {
+    let split = if is_about_platform { text.split_once(": ") } else { text.rsplit_once(": ") };
+    split.map_or((text.trim_end_matches(':'), ""), |(name, value)| (name.trim(), value.trim()))
+}
+
+fn read_table(
+    lines: &mut Lines<'_>,
+    layout: &Layout,
+    header: &str,
+    summary: &mut Summary<'_>,
+) -> Result<(), Fault> {
+    let Some(headings) = layout.cells(header) else { return Ok(()) };
+    let has_number = |cells: &Vec<String>| {
+        cells[1..].iter().any(|cell| {
+            [Mark::Point, Mark::Comma].iter().any(|mark| leading_quantity(cell, *mark).is_some())
+        })
+    };
+    while let Some(line) = lines.next()? {
+        if line.is_blank() {
+            break;
+        }
+        let cells = layout.cells(line.text);
+        if headings[0] == "Parameter" {
+            cells.map_or(Ok(()), |cells| summary.table_row(&headings, &cells))?;
+        } else if let Some(cells) =
+            cells.filter(|cells| has_number(cells) || line.text.trim().contains("   "))
+        {
+            summary.table_row(&headings, &cells)?;
+        } else if line.is_whole {
+            // The next entry may follow without a blank line.
+            lines.put_back();
+            break;
+        } else {
+            return Err(Fault::damaged("the row ends before its last column"));
+        }
+    }
+    Ok(())
+}
