@@ -1,24 +1,17 @@
-#![allow(dead_code)]
+//! hotspotdb finds the functions that are hot across a set of profiled runs.
+//!
+//! Data flows one way: files → `readers` and `sheets` → `ingest` → `store` → `query` → `output`.
+
+mod cli;
+mod ingest;
 mod model;
+mod output;
+mod query;
 mod readers;
 mod sheets;
-fn main() {
-    for p in std::env::args().skip(1) {
-        match readers::read(p.as_ref()) {
-            Ok(Some(r)) => {
-                for t in &r.content.tables {
-                    println!(
-                        "{p}: {:?} rows {} cols {} trunc {} w {:?}",
-                        t.form,
-                        t.rows,
-                        t.columns.len(),
-                        t.truncated,
-                        t.weight().map(|w| (w.name, w.total()))
-                    );
-                }
-            }
-            Ok(None) => println!("{p}: NONE"),
-            Err(f) => println!("{}", f.in_file(p.as_ref())),
-        }
-    }
+mod stats;
+mod store;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
 }

@@ -1,6 +1,6 @@
 //! The one shape that every result takes on its way to the user.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(untagged)]
@@ -79,6 +79,17 @@ macro_rules! row {
 }
 
 pub type Row = Vec<Cell>;
+
+/// What a column of a view holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Type {
+    Integer,
+    Real,
+    Text,
+    /// A number or text, cell by cell.
+    Any,
+}
 
 /// How a table shows a column. CSV and JSON are exact whatever the style.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -13,6 +13,7 @@ pub mod profile;
 pub mod report;
 pub mod run;
 pub mod sheet;
+pub mod stacks;
 pub mod symbol;
 pub mod table;
 pub mod totals;

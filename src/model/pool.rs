@@ -22,6 +22,10 @@ impl Mean {
         self.count += 1;
     }
 
+    pub fn has_weight(&self) -> bool {
+        self.weight > 0.0
+    }
+
     /// NaN if nothing was added.
     pub fn value(&self) -> f64 {
         if self.count > 1 && self.weight > 0.0 {

@@ -10,7 +10,6 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 
 use super::metric::Role;
-use super::report::Tags;
 use super::table::{Calls, Form, Series, Table, View, Want};
 
 /// One report of a run, with symbols numbered as the database numbers them.
@@ -18,7 +17,6 @@ pub struct Source {
     pub part: String,
     pub hash: String,
     pub tables: Vec<Table>,
-    pub tags: Tags,
 }
 
 pub struct Profile {
@@ -56,6 +54,14 @@ impl Profile {
 
     pub fn tables_mut(&mut self) -> impl Iterator<Item = &mut Table> {
         self.parts.values_mut().flatten()
+    }
+
+    /// Drops the tables that are not call trees.
+    pub fn only_call_trees(mut self) -> Self {
+        self.parts
+            .values_mut()
+            .for_each(|tables| tables.retain(|table| matches!(table.calls, Calls::Tree(_))));
+        self
     }
 
     /// The best `suitable` table of the whole run, else one of every part. A sum over only some

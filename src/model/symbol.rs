@@ -20,6 +20,18 @@ pub struct Spelling<'a> {
 }
 
 impl Symbol {
+    pub fn new(spelling: Spelling<'_>) -> Self {
+        Self(
+            [spelling.module, spelling.function, spelling.signature, spelling.file]
+                .join("\0")
+                .into(),
+        )
+    }
+
+    pub fn has_module(&self) -> bool {
+        !self.0.starts_with('\0')
+    }
+
     pub fn spelling(&self) -> Spelling<'_> {
         let mut fields = self.0.split('\0');
         let mut next = || fields.next().unwrap_or_default();

@@ -1,0 +1,29 @@
+-- summary: What making one function faster would buy, by Amdahl's law.
+-- help: This is CPU time. Elapsed time gains less if the function runs in parallel with a
+-- help: bottleneck, and more if other threads wait for it. Add --inclusive to speed up all that
+-- help: it calls too.
+-- example: --function propagate --speedup 2
+-- takes: by inclusive
+-- param: function function | Its exact name, a unique part of it, or `NAME @ MODULE`.
+-- param: speedup positive = 2 | How many times faster it would be.
+-- column: function text | The function, or the group that --by makes.
+-- column: module text | Its executable or library.
+-- column: n integer | The instances.
+-- column: total_speedup number | Of the time for all the runs together.
+-- column: geomean_speedup number | Of the typical instance.
+-- column: min_speedup number | Of the instance that gains least.
+-- column: max_speedup number | Of the instance that gains most.
+-- column: total_limit number | The total speedup if the function took no time at all.
+WITH gains AS (
+    SELECT function, module, 1 / (1 - share + share / :speedup) AS speedup
+    FROM function_profile(:function)
+),
+typical AS (
+    SELECT function, module, count(*) AS n, geomean(speedup) AS geomean_speedup,
+           min(speedup) AS min_speedup, max(speedup) AS max_speedup
+    FROM gains
+)
+SELECT t.function, t.module, n, 1 / (1 - total_share + total_share / :speedup) AS total_speedup,
+       geomean_speedup, min_speedup, max_speedup, 1 / nullif(max(1 - total_share, 0), 0) AS total_limit
+FROM typical AS t
+JOIN function_shares AS s ON s.function IS t.function AND s.module IS t.module;

@@ -1,0 +1,64 @@
+-- summary: Gaps and suspect data that could bend the other answers.
+-- help: Ask this before you trust a ranking. It sees only what was loaded or listed: for runs that
+-- help: never wrote a report, give `status --runs` the plan.
+-- example: --config default
+-- column: finding text | What is missing or suspect.
+-- column: n integer | The runs, instances or files affected.
+-- column: affected text | Which they are.
+-- column: fix text | What to do.
+-- empty: nothing is missing or suspect
+WITH chosen AS MATERIALIZED (
+    SELECT r.*, r.instance || iif(r.config = 'default', '', ' [' || r.config || ']')
+                           || iif(r.repeat = '1', '', ' #' || r.repeat) AS run
+    FROM selected_runs AS s CROSS JOIN runs AS r USING (run_id)
+),
+loaded AS MATERIALIZED (SELECT p.* FROM chosen CROSS JOIN reports AS p USING (run_id)),
+kinds AS MATERIALIZED (SELECT DISTINCT run_id, kind FROM loaded),
+described AS MATERIALIZED (SELECT DISTINCT instance FROM features),
+part_counts AS MATERIALIZED (
+    SELECT run_id, kind, count(DISTINCT part) AS parts FROM loaded WHERE part <> '' GROUP BY run_id, kind
+),
+findings (position, finding, item, fix) AS (
+    SELECT 1, 'files that did not load', path, 'see `hotspotdb status`' FROM problems
+    UNION ALL
+    SELECT 2, 'runs with status ' || status, run, 'rerun them, or leave them out with --where'
+    FROM chosen WHERE status <> 'ok'
+    UNION ALL
+    SELECT 3, 'runs with no samples', run, 'load a report by function, or profile for longer'
+    FROM chosen WHERE ifnull(weight, 0) = 0
+    UNION ALL
+    SELECT 4, 'runs without a ' || kind || ' report', run, 'export and load it'
+    FROM chosen, (SELECT DISTINCT kind FROM kinds) AS k
+    WHERE (run_id, k.kind) NOT IN (SELECT run_id, kind FROM kinds)
+    UNION ALL
+    SELECT 5, 'runs whose parts have different reports', run, 'load the missing ones; a metric needs every part'
+    FROM part_counts JOIN chosen USING (run_id) GROUP BY run_id HAVING min(parts) < max(parts)
+    UNION ALL
+    SELECT 6, 'runs whose reports differ by over 10% in CPU time', run, 'check that they are of the same run, and not cut by -limit'
+    FROM chosen WHERE run_id IN (
+        SELECT run_id FROM loaded GROUP BY run_id, part HAVING max(cpu_time) > 1.1 * min(cpu_time)
+    )
+    UNION ALL
+    SELECT 7, 'runs with a truncated profile', run, 'load the full report' FROM chosen WHERE truncated
+    UNION ALL
+    SELECT 8, 'runs with under 100 samples', run, 'sample faster, or add repeats'
+    FROM chosen WHERE weight > 0 AND samples < 100
+    UNION ALL
+    SELECT 9, 'runs with over 5% in unresolved symbols', run, 'build with -g, and do not strip'
+    FROM unresolved_shares CROSS JOIN chosen USING (run_id) WHERE share > 0.05
+    UNION ALL
+    SELECT DISTINCT 10, 'instances without features', instance, 'load them with `hotspotdb features`'
+    FROM chosen WHERE instance NOT IN described
+    UNION ALL
+    SELECT DISTINCT 11, 'instances without the feature ' || name, c.instance, 'fill it in'
+    FROM chosen AS c, (SELECT DISTINCT name FROM features) AS f
+    WHERE c.instance IN described
+      AND NOT EXISTS (SELECT 1 FROM features WHERE instance = c.instance AND name = f.name)
+    UNION ALL
+    SELECT 12, 'features without runs', instance, 'profile them, or correct the keys'
+    FROM described WHERE instance NOT IN (SELECT instance FROM runs)
+)
+SELECT finding, count(*) AS n, group_concat(item, ', ' ORDER BY item) AS affected, fix
+FROM findings
+GROUP BY position, finding
+ORDER BY position, finding;

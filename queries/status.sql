@@ -1,0 +1,28 @@
+-- What `hotspotdb status` prints.
+WITH lines (position, item, count, detail) AS (
+    SELECT 1, 'runs', count(*), NULL FROM runs
+    UNION ALL
+    SELECT 2, 'instances', count(DISTINCT instance), NULL FROM runs
+    UNION ALL
+    SELECT 3, 'configs', count(*), group_concat(config, '; ' ORDER BY config)
+    FROM (SELECT DISTINCT config FROM runs)
+    UNION ALL
+    SELECT 4, 'features', count(*), group_concat(name, ', ' ORDER BY name)
+    FROM (SELECT DISTINCT name FROM features)
+    UNION ALL
+    SELECT 5, 'tags', count(*), group_concat(name, ', ' ORDER BY name)
+    FROM (SELECT DISTINCT name FROM tags)
+    UNION ALL
+    SELECT 6, 'reports', count(*), kind FROM reports GROUP BY kind
+    UNION ALL
+    SELECT 7, 'runs with status ' || status, count(*), group_concat(DISTINCT instance ORDER BY instance)
+    FROM runs WHERE status <> 'ok' GROUP BY status
+    UNION ALL
+    SELECT 8, 'runs with no samples', count(*), instance FROM runs WHERE ifnull(weight, 0) = 0 GROUP BY instance
+    UNION ALL
+    SELECT 9, 'problems', count(*), NULL FROM problems
+    UNION ALL
+    SELECT 10, 'problem', 1, path || ifnull(':' || line, '') || ': ' || substr(message, 1, instr(message, char(10)) - 1)
+    FROM problems
+)
+SELECT item, count, detail FROM lines ORDER BY position, item, detail;

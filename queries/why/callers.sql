@@ -1,0 +1,17 @@
+-- summary: Who reaches a function, and with how much of the time.
+-- help: Often the cure for a hot function is to call it less, and this says from where.
+-- help: A stack counts once per call, however deep its recursion, so recursive calls can add up to
+-- help: more than the function's inclusive share. Inlined functions do not appear.
+-- example: --function malloc
+-- takes: by
+-- param: function function | Its exact name, a unique part of it, or `NAME @ MODULE`.
+-- column: function text | The caller.
+-- column: module text | Its executable or library.
+-- column: mean_share share | The share of an instance that passes through this call, averaged.
+-- column: max_share share | The same on the instance where it is largest.
+-- column: seen_in integer | The instances where the call was sampled.
+-- column: n integer | The instances that have stacks.
+-- empty: no stack shows a caller of this function
+SELECT function, module, mean_share, max_share, seen_in, instances AS n
+FROM call_shares(:function, 'callers')
+ORDER BY mean_share DESC, function, module;

@@ -1,0 +1,67 @@
+//! Results go to standard output; notes and errors to standard error.
+
+use std::io::{BufWriter, IsTerminal, Write};
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use crate::model::answer::{Answer, Heading};
+use crate::output::text::printable;
+use crate::output::{self, Format, Rows, Screen};
+
+/// `text` with its line ends, but no other control character.
+pub fn safe(text: &str) -> String {
+    text.split('\n').map(printable).join("\n")
+}
+
+/// There is nowhere to report that standard error is closed.
+pub fn say(text: &str) {
+    drop(writeln!(std::io::stderr(), "{}", safe(text)));
+}
+
+pub fn note(text: &str) {
+    say(&format!("note: {text}"));
+}
+
+pub fn notes(notes: &[String]) {
+    notes.iter().for_each(|text| note(text));
+}
+
+pub fn error(text: &str) {
+    say(&format!("error: {text}"));
+}
+
+pub fn screen() -> Screen {
+    let is_terminal = std::io::stdout().is_terminal();
+    let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+    let of_terminal = || {
+        terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| usize::from(width.0))
+    };
+    Screen {
+        is_terminal,
+        width: variable("COLUMNS")
+            .and_then(|columns| columns.parse().ok())
+            .or_else(of_terminal)
+            .filter(|width| *width > 0),
+        has_colour: is_terminal
+            && variable("NO_COLOR").is_none()
+            && variable("TERM").is_none_or(|term| term != "dumb"),
+    }
+}
+
+pub fn with_output<T>(write: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+    let mut out = BufWriter::new(std::io::stdout().lock());
+    let value = write(&mut out)?;
+    out.flush()?;
+    Ok(value)
+}
+
+pub fn print_rows(format: Format, headings: &[Heading], rows: Rows<'_>) -> Result<()> {
+    with_output(|out| output::write(out, format, screen(), headings, rows))
+}
+
+pub fn print(format: Format, answer: Answer) -> Result<()> {
+    print_rows(format, &answer.headings, &mut answer.rows.into_iter().map(Ok))?;
+    notes(&answer.notes);
+    Ok(())
+}

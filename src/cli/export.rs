@@ -1,0 +1,103 @@
+//! `hotspotdb export`
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use clap::{Args, Subcommand};
+
+use super::console;
+use super::flags::{Grouping, Selection};
+use crate::model::run::RunKey;
+use crate::output::parquet;
+use crate::query::Session;
+use crate::query::export::ExportedView;
+use crate::store::database::Database;
+
+/// Write the data for other tools
+#[derive(Args)]
+#[command(after_help = "Example:\n  hotspotdb export parquet dataset/")]
+pub struct Export {
+    #[command(subcommand)]
+    target: Target,
+}
+
+#[derive(Subcommand)]
+enum Target {
+    /// Write every view as DIR/VIEW/*.parquet; several databases may share one DIR
+    #[command(after_help = "Example:\n  hotspotdb --db shard-1.db export parquet dataset/")]
+    Parquet {
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
+    /// Print the selected runs' stacks merged, with instances weighing the same, for flame graphs
+    #[command(
+        after_help = "Example:\n  hotspotdb export folded --config default | inferno-flamegraph > flame.svg"
+    )]
+    Folded {
+        #[command(flatten)]
+        selection: Selection,
+        #[command(flatten)]
+        grouping: Grouping,
+    },
+}
+
+impl Export {
+    pub fn run(self, database: &Database) -> Result<()> {
+        let session = Session::open(database)?;
+        match self.target {
+            Target::Parquet { folder } => write_parquet(&session, database, &folder),
+            Target::Folded { selection, grouping } => {
+                let options = grouping.apply(selection.options());
+                let notes = console::with_output(|out| {
+                    session.folded_stacks(&options, 0.0, &mut |line| Ok(writeln!(out, "{line}")?))
+                })?;
+                console::notes(&notes);
+                Ok(())
+            }
+        }
+    }
+}
+
+fn write_parquet(session: &Session, database: &Database, folder: &Path) -> Result<()> {
+    let _snapshot = session.snapshot()?;
+    let name = format!("{}.parquet", session.export_name(&database.path)?);
+    let runs = session.exported_runs()?;
+    refuse_duplicates(&folder.join("runs"), &name, &runs.values().cloned().collect())?;
+    for view in ExportedView::all() {
+        let view_folder = folder.join(&view.name);
+        // Readers of a data set ignore hidden files, so they never see half of one.
+        let (unfinished, finished) =
+            (view_folder.join(format!(".{name}")), view_folder.join(&name));
+        let write = || {
+            std::fs::create_dir_all(&view_folder)?;
+            session.export(&view, &runs, &mut |_, rows| {
+                parquet::write(File::create(&unfinished)?, &view.columns, rows)
+            })?;
+            anyhow::Ok(std::fs::rename(&unfinished, &finished)?)
+        };
+        write().with_context(|| format!("cannot write {}", finished.display()))?;
+    }
+    console::say(&format!("wrote {}", folder.join("*").join(name).display()));
+    Ok(())
+}
+
+/// A run in two files of one data set would be counted twice.
+fn refuse_duplicates(folder: &Path, own_name: &str, runs: &HashMap<i64, RunKey>) -> Result<()> {
+    for path in folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()) {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        if name == own_name || name.starts_with('.') || !name.ends_with(".parquet") {
+            continue;
+        }
+        let ids = parquet::first_column(&path)
+            .with_context(|| format!("cannot read {}", path.display()))?;
+        if let Some(run) = ids.iter().find_map(|id| runs.get(id)) {
+            bail!(
+                "{} already holds {run}, from another database\n  fix: export to an empty folder, or `merge` the databases and export the result",
+                path.display()
+            );
+        }
+    }
+    Ok(())
+}

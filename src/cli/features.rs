@@ -1,0 +1,32 @@
+//! `hotspotdb features`
+
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow};
+use clap::Args;
+
+use super::console;
+use crate::ingest::tables;
+use crate::sheets;
+use crate::store::Store;
+use crate::store::database::Database;
+
+/// Load a table of instance features, before or after their runs
+#[derive(Args)]
+#[command(after_help = "Example:\n  hotspotdb features sizes.csv --key file")]
+pub struct Features {
+    /// CSV with any common separator, JSON or JSON Lines; it adds to and updates earlier tables
+    file: PathBuf,
+    /// The column that names the instance [default: `instance`, else the first]
+    #[arg(long, value_name = "COLUMN")]
+    key: Option<String>,
+}
+
+impl Features {
+    pub fn run(self, database: &Database) -> Result<()> {
+        let sheet = sheets::read_features(&self.file, self.key.as_deref())
+            .map_err(|fault| anyhow!(fault.in_file(&self.file)))?;
+        console::notes(&tables::add_features(&mut Store::open(database)?, &self.file, &sheet)?);
+        Ok(())
+    }
+}

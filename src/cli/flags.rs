@@ -1,0 +1,67 @@
+//! Flags and value parsers that several commands share.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use crate::output::Format;
+use crate::query::{By, Options};
+
+#[derive(Args)]
+pub struct Output {
+    /// Tables and Markdown are rounded; CSV, TSV and JSON are exact
+    #[arg(long, global = true, default_value = "table", value_parser = format())]
+    pub format: Format,
+}
+
+#[derive(Args)]
+pub struct Selection {
+    /// Only the runs of this config
+    #[arg(long)]
+    config: Option<String>,
+    /// Only the runs that meet an SQL condition on their instance, config, repeat, status, tags and features
+    #[arg(long, value_name = "SQL", allow_hyphen_values = true)]
+    r#where: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Grouping {
+    /// What a row is: `name` folds builds together, `template` instantiations too
+    #[arg(long, default_value = "function", value_parser = PossibleValuesParser::new(By::NAMES).try_map(|name| name.parse::<By>()))]
+    by: By,
+    /// Your own rules for --by category, which come before the built-in ones
+    #[arg(long, value_name = "FILE", env = "HOTSPOTDB_CATEGORIES")]
+    categories: Option<PathBuf>,
+}
+
+impl Selection {
+    pub fn options(self) -> Options {
+        Options { config: self.config, condition: self.r#where, ..Options::default() }
+    }
+}
+
+impl Grouping {
+    pub fn apply(self, options: Options) -> Options {
+        Options { by: self.by, categories: self.categories, ..options }
+    }
+}
+
+fn format() -> impl TypedValueParser<Value = Format> {
+    PossibleValuesParser::new(Format::NAMED.map(|(name, _)| name))
+        .map(|name| Format::named(&name).unwrap_or_default())
+}
+
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().filter(|seconds| *seconds > 0.0 && *seconds <= 1e6);
+    seconds
+        .map(Duration::from_secs_f64)
+        .ok_or("expected a number of seconds above 0, up to a million")
+}
+
+pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) =
+        text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;
+    Ok((name.to_owned(), value.to_owned()))
+}

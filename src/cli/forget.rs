@@ -1,0 +1,51 @@
+//! `hotspotdb forget`
+
+use anyhow::{Result, bail};
+use clap::Args;
+
+use super::flags::Selection;
+use super::{console, usage_error};
+use crate::model::wording::{count, list};
+use crate::query::{Options, Session};
+use crate::store::Store;
+use crate::store::database::Database;
+
+/// Remove runs; their reports can be loaded again
+#[derive(Args)]
+#[command(after_help = "Example:\n  hotspotdb forget --config debug --where \"status = 'failed'\"")]
+pub struct Forget {
+    /// Only the runs of this instance
+    #[arg(long)]
+    instance: Option<String>,
+    #[command(flatten)]
+    selection: Selection,
+}
+
+impl Forget {
+    pub fn run(self, database: &Database) -> Result<()> {
+        let options = Options { instance: self.instance, ..self.selection.options() };
+        if options.instance.is_none() && options.config.is_none() && options.condition.is_none() {
+            return Err(usage_error(
+                "say which runs to forget, with --instance, --config or --where",
+            ));
+        }
+        let session = Session::open(database)?;
+        let mut store = Store::open(database)?;
+        // With the write lock held, the runs selected are still the runs removed.
+        store.begin()?;
+        let runs = session.selected_runs(&options)?;
+        if runs.is_empty() {
+            bail!(
+                "no run matches, so nothing was removed\n  fix: `hotspotdb query 'SELECT * FROM runs'` lists them"
+            );
+        }
+        let reports = store.forget(&runs)?;
+        console::say(&format!(
+            "removed {} with {}: {}",
+            count(runs.len(), "run"),
+            count(reports, "report"),
+            list(&runs, 5)
+        ));
+        Ok(())
+    }
+}

@@ -1,0 +1,182 @@
+//! `hotspotdb ingest`
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::Args;
+use clap::builder::NonEmptyStringValueParser;
+use signal_hook::consts::{SIGINT, SIGTERM};
+use tempfile::TempDir;
+
+use super::flags::{Output, assignment, seconds};
+use super::progress::Progress;
+use super::{console, usage_error};
+use crate::ingest::naming::Naming;
+use crate::ingest::pattern::Pattern;
+use crate::ingest::{self, Event, Request};
+use crate::model::answer::Answer;
+use crate::output::Format;
+use crate::row;
+use crate::store::database::Database;
+
+/// Load reports, recognised by their content; loading them again is safe
+#[derive(Args)]
+#[command(after_help = "Examples:\n  hotspotdb ingest results/\n  \
+    hotspotdb ingest results/ --pattern '{config}/{instance}/run-{repeat}/*' --features sizes.csv")]
+pub struct Ingest {
+    /// Reports, raw recordings, or folders to search for them
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// How the end of a path names its run: {instance}, {config}, {repeat}, {part}, any other {tag}, * and **
+    #[arg(long)]
+    pattern: Option<Pattern>,
+    /// The instance of all these reports [default: the file's name, else its folder's]
+    #[arg(long, value_parser = NonEmptyStringValueParser::new())]
+    instance: Option<String>,
+    /// Their config [default: the pattern's tags, else `default`]
+    #[arg(long, value_parser = NonEmptyStringValueParser::new())]
+    config: Option<String>,
+    /// Their repeat [default: 1]
+    #[arg(long, value_parser = NonEmptyStringValueParser::new())]
+    repeat: Option<String>,
+    /// A tag for their runs
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    tag: Vec<(String, String)>,
+    /// A table of instance features; a features.csv at the top of a folder needs no flag
+    #[arg(long, value_name = "FILE")]
+    features: Option<PathBuf>,
+    /// A table of runs: instance, perhaps config and repeat, a status, and any tags
+    #[arg(long, value_name = "FILE")]
+    runs: Option<PathBuf>,
+    /// Show each file's kind and run, and leave the database alone
+    #[arg(long, conflicts_with = "watch")]
+    dry_run: bool,
+    /// Let a report take the place of another file's
+    #[arg(long)]
+    replace: bool,
+    /// Keep loading files as they stop changing, until interrupted
+    #[arg(long)]
+    watch: bool,
+    /// With --watch: the time between looks [default: 5]
+    #[arg(long, value_name = "SECONDS", requires = "watch", value_parser = seconds)]
+    interval: Option<Duration>,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Ingest {
+    pub fn run(self, database: &Database) -> Result<()> {
+        for (name, flag) in
+            [("instance", &self.instance), ("config", &self.config), ("repeat", &self.repeat)]
+        {
+            if flag.is_some() && self.pattern.as_ref().is_some_and(|pattern| pattern.has(name)) {
+                return Err(usage_error(format!(
+                    "both --{name} and the pattern's {{{name}}} name the {name}; drop one"
+                )));
+            }
+            if self.tag.iter().any(|(tag, _)| tag.eq_ignore_ascii_case(name)) {
+                return Err(usage_error(format!("`{name}` is not a tag; use --{name}")));
+            }
+        }
+        let naming = Naming {
+            pattern: self.pattern,
+            instance: self.instance,
+            config: self.config,
+            repeat: self.repeat,
+            tags: self.tag.into_iter().collect(),
+        };
+        let request = Request {
+            paths: self.paths,
+            naming,
+            features: self.features,
+            runs: self.runs,
+            replace: self.replace,
+        };
+        if self.dry_run {
+            return dry_run(database, &request, self.output.format);
+        }
+        if self.watch {
+            return watch(database, &request, self.interval.unwrap_or(Duration::from_secs(5)));
+        }
+        let mut progress = Progress::new(true);
+        ingest::ingest(database, &request, &mut |event| progress.observe(event))?;
+        progress.outcome(&request)
+    }
+}
+
+fn watch(database: &Database, request: &Request, interval: Duration) -> Result<()> {
+    let stop = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        // A second signal ends the process at once, which is safe too.
+        signal_hook::flag::register_conditional_shutdown(signal, 1, Arc::clone(&stop))?;
+        signal_hook::flag::register(signal, Arc::clone(&stop))?;
+    }
+    console::say(&format!("watching every {} s; interrupt to stop", interval.as_secs_f64()));
+    let mut progress = Progress::new(true);
+    ingest::watch::watch(database, request, interval, &stop, &mut |event| progress.observe(event))?;
+    progress.failures()
+}
+
+/// A database that is deleted when this is dropped.
+pub struct Scratch {
+    pub database: Database,
+    /// Whether every file loaded.
+    pub outcome: Result<()>,
+    _folder: TempDir,
+}
+
+fn load_scratch(
+    database: &Database,
+    request: &Request,
+    observe: ingest::Observer<'_>,
+) -> Result<Scratch> {
+    let folder = tempfile::tempdir()?;
+    let database = database.at(folder.path().join("scratch.db"));
+    let mut progress = Progress::new(false);
+    let loaded = ingest::ingest(&database, request, &mut |event| {
+        observe(event.clone());
+        progress.observe(event);
+    });
+    loaded.map_err(|error| database.explain(error))?;
+    progress.found_any(request)?;
+    Ok(Scratch { database, outcome: progress.failures(), _folder: folder })
+}
+
+pub fn into_scratch(
+    database: &Database,
+    folder: PathBuf,
+    pattern: Option<Pattern>,
+) -> Result<Scratch> {
+    let naming = Naming { pattern, ..Naming::default() };
+    load_scratch(
+        database,
+        &Request { paths: vec![folder], naming, features: None, runs: None, replace: false },
+        &mut |_| {},
+    )
+}
+
+/// Loading for real, elsewhere, also shows the reports that would be rivals.
+fn dry_run(database: &Database, request: &Request, format: Format) -> Result<()> {
+    let mut rows = Vec::new();
+    let scratch = load_scratch(database, request, &mut |event| {
+        if let Event::Placed { path, kind, place, .. } = event {
+            let run = place.run.clone();
+            rows.push(row![
+                path.display().to_string(),
+                kind,
+                run.instance,
+                run.config,
+                run.repeat,
+                place.part.as_str()
+            ]);
+        }
+    })?;
+    console::print(
+        format,
+        Answer::plain(&["file", "kind", "instance", "config", "repeat", "part"], rows),
+    )?;
+    scratch.outcome
+}

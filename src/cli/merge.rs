@@ -1,0 +1,60 @@
+//! `hotspotdb merge`
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use clap::Args;
+use itertools::Itertools;
+
+use super::console;
+use crate::model::wording::count;
+use crate::store::Store;
+use crate::store::database::Database;
+
+const CONFLICTS_SHOWN: usize = 20;
+
+/// Add other databases to this one, all or nothing
+#[derive(Args)]
+#[command(after_help = "Example:\n  hotspotdb merge shards/*.db")]
+pub struct Merge {
+    /// The databases to add; merging one twice does no harm
+    #[arg(required = true, value_name = "DB")]
+    shards: Vec<PathBuf>,
+}
+
+impl Merge {
+    pub fn run(self, database: &Database) -> Result<()> {
+        // `merge *.db` names the target too.
+        let target = database.path.canonicalize().ok();
+        let others = self
+            .shards
+            .into_iter()
+            .filter(|shard| target.is_none() || shard.canonicalize().ok() != target);
+        let shards = others.map(|path| database.at(path)).collect_vec();
+        for shard in &shards {
+            shard.open_for_reading().map_err(|error| shard.explain(error))?;
+        }
+        let mut store = Store::open(database)?;
+        let (mut added, mut unchanged) = (0, 0);
+        for shard in &shards {
+            let merged = store.merge(shard)?;
+            if !merged.conflicts.is_empty() {
+                bail!(
+                    "{} has {} with what is merged before it, so nothing was changed:\n    {}\n  \
+                     fix: `forget` the wrong run in one of the databases, or load it under another --repeat; load corrected tables into both",
+                    shard.path.display(),
+                    count(merged.conflicts.len(), "conflict"),
+                    merged.conflicts.iter().take(CONFLICTS_SHOWN).join("\n    ")
+                );
+            }
+            (added, unchanged) = (added + merged.added, unchanged + merged.unchanged);
+        }
+        store.commit()?;
+        console::say(&format!(
+            "merged {}: {} added, {unchanged} unchanged",
+            count(shards.len(), "database"),
+            count(added, "report")
+        ));
+        Ok(())
+    }
+}

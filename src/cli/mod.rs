@@ -1,0 +1,145 @@
+//! The command line: one file per command.
+
+mod completions;
+mod console;
+mod export;
+mod features;
+mod flags;
+mod forget;
+mod ingest;
+mod merge;
+mod progress;
+mod query;
+mod question_flags;
+mod report;
+mod schema;
+mod shell;
+mod status;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::store::database::Database;
+
+/// Finds the functions that are hot across a whole set of profiled runs, from VTune and perf reports.
+#[derive(Parser)]
+#[command(
+    version,
+    max_term_width = 100,
+    after_help = "Example:\n  hotspotdb ingest results/\n  hotspotdb query top"
+)]
+struct Cli {
+    /// The database file
+    #[arg(
+        long,
+        global = true,
+        env = "HOTSPOTDB",
+        default_value = "hotspots.db",
+        value_name = "FILE",
+        help_heading = "Database"
+    )]
+    db: PathBuf,
+    /// How long to wait for a process that holds the database and makes no progress
+    #[arg(long, global = true, env = "HOTSPOTDB_LOCK_TIMEOUT", default_value = "60", value_name = "SECONDS", value_parser = flags::seconds, help_heading = "Database")]
+    lock_timeout: Duration,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Ingest(ingest::Ingest),
+    Features(features::Features),
+    Query(query::Query),
+    Report(report::Report),
+    Status(status::Status),
+    Schema(schema::Schema),
+    Shell(shell::Shell),
+    Forget(forget::Forget),
+    Merge(merge::Merge),
+    Export(export::Export),
+    Completions(completions::Completions),
+    Man(completions::Man),
+}
+
+/// A failure that has been reported already, file by file.
+#[derive(Debug)]
+struct AlreadyReported;
+
+impl std::fmt::Display for AlreadyReported {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str("some files did not load")
+    }
+}
+
+/// The whole command line, with the canned questions as subcommands of `query`.
+fn command() -> clap::Command {
+    Cli::command().mut_subcommand("query", query::with_questions)
+}
+
+fn usage_error(message: impl std::fmt::Display) -> anyhow::Error {
+    clap::Error::raw(
+        clap::error::ErrorKind::ValueValidation,
+        format!("{}\n", console::safe(&message.to_string())),
+    )
+    .into()
+}
+
+pub fn main() -> ExitCode {
+    let Err(error) = run(std::env::args_os().collect()) else { return ExitCode::SUCCESS };
+    ExitCode::from(report_failure(&error))
+}
+
+/// Tells the user, and gives the exit status.
+fn report_failure(error: &anyhow::Error) -> u8 {
+    if let Some(usage) = error.downcast_ref::<clap::Error>() {
+        drop(usage.print());
+        return usage.exit_code() as u8;
+    }
+    // Whoever closed the pipe has read all that they want.
+    if error
+        .downcast_ref::<std::io::Error>()
+        .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe)
+    {
+        return 0;
+    }
+    if !error.is::<AlreadyReported>() {
+        console::error(&format!("{error:#}"));
+    }
+    1
+}
+
+fn run(arguments: Vec<OsString>) -> Result<()> {
+    let own_sql = query::own_sql(&arguments)?;
+    let command = match &own_sql {
+        Some(question) => {
+            command().mut_subcommand("query", |query| question_flags::add(query, question))
+        }
+        None => command(),
+    };
+    let matches = command.try_get_matches_from(arguments)?;
+    let Cli { db, lock_timeout, command } = Cli::from_arg_matches(&matches)?;
+    let database = Database { path: db, lock_timeout };
+    let outcome = match command {
+        Command::Ingest(command) => command.run(&database),
+        Command::Features(command) => command.run(&database),
+        Command::Query(command) => {
+            command.run(&database, matches.subcommand_matches("query").unwrap_or(&matches), own_sql)
+        }
+        Command::Report(command) => command.run(&database),
+        Command::Status(command) => command.run(&database),
+        Command::Schema(command) => command.run(),
+        Command::Shell(command) => command.run(&database),
+        Command::Forget(command) => command.run(&database),
+        Command::Merge(command) => command.run(&database),
+        Command::Export(command) => command.run(&database),
+        Command::Completions(command) => command.run(),
+        Command::Man(command) => command.run(),
+    };
+    outcome.map_err(|error| database.explain(error))
+}

@@ -1,0 +1,98 @@
+//! Shows an ingest as it goes, and sums it up.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow, bail};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::{AlreadyReported, console};
+use crate::ingest::{Event, Outcome, Request};
+
+pub struct Progress {
+    /// Hidden unless standard error is a terminal.
+    bar: ProgressBar,
+    /// Whether to say what was done, and not only what went wrong.
+    is_verbose: bool,
+    /// Since the last summary.
+    outcomes: Vec<Outcome>,
+    skipped: usize,
+    failed: usize,
+    found_any: bool,
+    still_failing: HashSet<PathBuf>,
+}
+
+impl Progress {
+    pub fn new(is_verbose: bool) -> Self {
+        let (bar, outcomes, still_failing) = (ProgressBar::hidden(), Vec::new(), HashSet::new());
+        Self { bar, is_verbose, outcomes, skipped: 0, failed: 0, found_any: false, still_failing }
+    }
+
+    pub fn observe(&mut self, event: Event<'_>) {
+        match event {
+            Event::Found(files) => {
+                let style =
+                    ProgressStyle::with_template("{wide_bar} {pos}/{len} files, {eta} left");
+                self.bar = ProgressBar::new(files as u64)
+                    .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+            }
+            Event::Placed { path, outcome, .. } => {
+                self.outcomes.push(outcome);
+                self.still_failing.remove(path);
+                self.found_any = true;
+            }
+            Event::Skipped => self.skipped += 1,
+            Event::Failed { path, fault } => {
+                self.bar.suspend(|| console::error(&fault.in_file(path)));
+                self.failed += 1;
+                self.still_failing.insert(path.to_owned());
+            }
+            Event::Note(note) if self.is_verbose => self.bar.suspend(|| console::note(&note)),
+            Event::Note(_) => {}
+            Event::Done => self.sum_up(),
+        }
+        self.bar.set_position((self.outcomes.len() + self.skipped + self.failed) as u64);
+    }
+
+    fn sum_up(&mut self) {
+        self.bar.finish_and_clear();
+        let count = |outcome| self.outcomes.iter().filter(|own| **own == outcome).count();
+        let unusual = [(Outcome::Replaced, "replaced"), (Outcome::Moved, "moved")]
+            .into_iter()
+            .filter(|(outcome, _)| count(*outcome) > 0);
+        let unusual: String =
+            unusual.map(|(outcome, word)| format!("{} {word}, ", count(outcome))).collect();
+        if self.is_verbose || self.failed > 0 {
+            let (added, unchanged) = (count(Outcome::Added), count(Outcome::Unchanged));
+            console::say(&format!(
+                "{added} added, {unusual}{unchanged} unchanged, {} skipped, {} failed",
+                self.skipped, self.failed
+            ));
+        }
+        (self.outcomes, self.skipped, self.failed) = (Vec::new(), 0, 0);
+    }
+
+    pub fn failures(&self) -> Result<()> {
+        if self.still_failing.is_empty() { Ok(()) } else { Err(anyhow!(AlreadyReported)) }
+    }
+
+    pub fn found_any(&self, request: &Request) -> Result<()> {
+        if !self.found_any {
+            self.failures()?;
+            let fix = match request.naming.pattern {
+                Some(_) => {
+                    "--pattern must match whole components at the end of a path, extension included; try it with --dry-run"
+                }
+                None => {
+                    "export them with `vtune -report hotspots -format csv` or `perf report --stdio`"
+                }
+            };
+            bail!("no report was found\n  fix: {fix}");
+        }
+        Ok(())
+    }
+
+    pub fn outcome(&self, request: &Request) -> Result<()> {
+        self.found_any(request).and(self.failures())
+    }
+}

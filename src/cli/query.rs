@@ -1,0 +1,164 @@
+//! `hotspotdb query`
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use clap::{ArgMatches, Args, Command};
+
+use super::flags::{Output, assignment};
+use super::{console, ingest, question_flags, usage_error};
+use crate::ingest::pattern::Pattern;
+use crate::model::answer::{Answer, Cell};
+use crate::model::wording::unknown;
+use crate::output::Format;
+use crate::query::question::Question;
+use crate::query::{Options, Session, catalogue};
+use crate::row;
+use crate::store::database::Database;
+
+/// Ask a canned question, or run your own SQL
+#[derive(Args)]
+#[command(
+    subcommand_value_name = "QUESTION",
+    subcommand_help_heading = "Questions",
+    disable_help_subcommand = true,
+    after_help = "Examples:\n  hotspotdb query top --from results/\n  \
+                  hotspotdb query 'SELECT instance, share FROM hotspots WHERE function = :f' -p f=main"
+)]
+pub struct Query {
+    /// A SELECT statement, a file that holds one, or - for standard input
+    #[arg(allow_hyphen_values = true)]
+    sql: Option<String>,
+    /// A value for :NAME in your SQL
+    #[arg(short, long, value_name = "NAME=VALUE", value_parser = assignment)]
+    param: Vec<(String, String)>,
+    /// Let your SQL read another SQLite file as NAME.table
+    #[arg(long, value_name = "NAME=FILE", value_parser = assignment)]
+    attach: Vec<(String, String)>,
+    /// Answer from this folder of reports, without keeping a database
+    #[arg(long, global = true, value_name = "DIR")]
+    from: Option<PathBuf>,
+    /// With --from: how paths name runs, as in `ingest`
+    #[arg(long, global = true)]
+    pattern: Option<Pattern>,
+    #[command(flatten)]
+    output: Output,
+}
+
+pub fn with_questions(query: Command) -> Command {
+    query
+        .subcommands(catalogue::all().iter().map(|(_, question)| question_flags::command(question)))
+}
+
+/// The user's own SQL, if the command line has any. It is read before the flags are, since its
+/// header may declare some of them.
+pub fn own_sql(arguments: &[OsString]) -> Result<Option<Question>> {
+    let lenient = super::command()
+        .ignore_errors(true)
+        .mut_subcommand("query", |query| query.disable_help_flag(true));
+    let Ok(matches) = lenient.try_get_matches_from(arguments) else { return Ok(None) };
+    let Some(argument) =
+        matches.subcommand_matches("query").and_then(|query| query.get_one::<String>("sql"))
+    else {
+        return Ok(None);
+    };
+    let (name, text) = match argument.as_str() {
+        "-h" | "--help" => return Ok(None),
+        "-" => (
+            "standard input",
+            std::io::read_to_string(std::io::stdin()).context("cannot read standard input")?,
+        ),
+        file if Path::new(file).exists() => {
+            (file, std::fs::read_to_string(file).with_context(|| format!("cannot read {file}"))?)
+        }
+        sql if sql.contains(char::is_whitespace) => ("SQL", sql.to_owned()),
+        file if file.ends_with(".sql") => bail!("there is no file {file}"),
+        flag if flag.starts_with('-') => {
+            return Err(usage_error(format!(
+                "{flag} is not a flag of `query`; a question's flags follow its name"
+            )));
+        }
+        name => return Err(usage_error(unknown("question", name, &catalogue::names()))),
+    };
+    Question::parse(name, &text).map(Some)
+}
+
+impl Query {
+    pub fn run(
+        self,
+        database: &Database,
+        matches: &ArgMatches,
+        own_sql: Option<Question>,
+    ) -> Result<()> {
+        let canned = matches
+            .subcommand()
+            .and_then(|(name, matches)| Some((catalogue::find(name)?, matches)));
+        let (question, matches) = match (canned, &own_sql) {
+            (Some(_), Some(_)) => return Err(usage_error("give a question or SQL, not both")),
+            (Some(canned), None) => canned,
+            (None, Some(question)) => (question, matches),
+            (None, None) => return console::print(self.output.format, questions()),
+        };
+        if self.pattern.is_some() && self.from.is_none() {
+            return Err(usage_error("--pattern needs --from"));
+        }
+        if let Some(sql) = question_flags::shown_sql(matches, question) {
+            return console::with_output(|out| Ok(out.write_all(sql.as_bytes())?));
+        }
+        let mut options = question_flags::options(matches, question)?;
+        for (name, text) in &self.param {
+            let name = name.trim_start_matches(':');
+            let declared = question.parameters.iter().find(|parameter| parameter.name == name);
+            let value = declared
+                .map_or_else(|| Ok(number_or_text(text)), |parameter| parameter.kind.parse(text));
+            options.parameters.insert(
+                name.to_owned(),
+                value.map_err(|error| usage_error(format!("-p {name}: {error}")))?,
+            );
+        }
+        let scratch = self
+            .from
+            .map(|folder| ingest::into_scratch(database, folder, self.pattern))
+            .transpose()?;
+        let session =
+            Session::open(scratch.as_ref().map_or(database, |scratch| &scratch.database))?;
+        self.attach.iter().try_for_each(|(name, file)| session.attach(name, Path::new(file)))?;
+        answer(&session, question, &options, self.output.format)?;
+        scratch.map_or(Ok(()), |scratch| scratch.outcome)
+    }
+}
+
+pub fn answer(
+    session: &Session,
+    question: &Question,
+    options: &Options,
+    format: Format,
+) -> Result<()> {
+    let notes = session.ask(question, options, &mut |headings, rows| {
+        console::print_rows(format, headings, rows)
+    })?;
+    console::notes(&notes);
+    Ok(())
+}
+
+pub fn questions() -> Answer {
+    let rows = catalogue::all()
+        .iter()
+        .map(|(topic, question)| row![question.name.as_str(), *topic, question.summary.clone()]);
+    let notes = vec!["`hotspotdb query NAME --help` explains a question".into()];
+    Answer { notes, ..Answer::plain(&["question", "topic", "summary"], rows.collect()) }
+}
+
+/// A leading zero marks a name, such as the instance `007`.
+fn number_or_text(text: &str) -> Cell {
+    let is_padded =
+        text.starts_with('0') && text[1..].starts_with(|digit: char| digit.is_ascii_digit());
+    let real = || text.parse().ok().filter(|value: &f64| value.is_finite()).map(Cell::Real);
+    text.parse()
+        .ok()
+        .map(Cell::Integer)
+        .or_else(real)
+        .filter(|_| !is_padded)
+        .unwrap_or_else(|| text.into())
+}

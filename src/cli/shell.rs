@@ -1,0 +1,204 @@
+//! `hotspotdb shell`
+
+use std::io::IsTerminal;
+
+use anyhow::{Result, anyhow, bail};
+use clap::Args;
+use rustyline::completion::Completer;
+use rustyline::error::ReadlineError;
+use rustyline::history::DefaultHistory;
+use rustyline::{CompletionType, Config, Editor};
+
+use super::flags::Output;
+use super::{AlreadyReported, console, query, question_flags, report_failure};
+use crate::model::wording::unknown;
+use crate::output::Format;
+use crate::query::question::Question;
+use crate::query::{Options, Session, catalogue, schema, split_statement};
+use crate::store::database::Database;
+
+const HELP: &str = "SQL ends with a semicolon. A question is its name and flags, such as: top --by module\n\
+    .questions  .schema  .format table|csv|tsv|json|markdown  .help  .quit";
+const COMMANDS: [&str; 5] = [".questions", ".schema", ".format", ".help", ".quit"];
+
+/// Type SQL and questions, with history and completion
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  hotspotdb shell\n  hotspotdb> SELECT count(*) FROM runs;\n  hotspotdb> top --by module"
+)]
+pub struct Shell {
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Shell {
+    pub fn run(self, database: &Database) -> Result<()> {
+        let mut state = State {
+            session: Session::open(database)?,
+            format: self.output.format,
+            pending: String::new(),
+        };
+        let mut editor: Editor<Words, DefaultHistory> =
+            Editor::with_config(Config::builder().completion_type(CompletionType::List).build())?;
+        editor.set_helper(Some(Words::of(&state.session)));
+        let is_interactive = std::io::stdin().is_terminal();
+        let history = std::env::home_dir()
+            .filter(|_| is_interactive)
+            .map(|home| home.join(".hotspotdb_history"));
+        // The shell is of use without a history file.
+        history.as_ref().inspect(|file| drop(editor.load_history(file)));
+        if is_interactive {
+            console::say(HELP);
+        }
+        let (mut entry, mut has_failed) = (Vec::new(), false);
+        loop {
+            let prompt = if state.pending.is_empty() { "hotspotdb> " } else { "       ... " };
+            let (line, is_last) = match editor.readline(if is_interactive { prompt } else { "" }) {
+                Ok(line)
+                    if state.pending.is_empty() && [".quit", ".exit"].contains(&line.trim()) =>
+                {
+                    break;
+                }
+                Ok(line) => (line, false),
+                Err(ReadlineError::Interrupted) => {
+                    (state.pending, entry) = Default::default();
+                    continue;
+                }
+                Err(ReadlineError::Eof) if state.pending.is_empty() => break,
+                Err(ReadlineError::Eof) => (";".to_owned(), true),
+                Err(error) => return Err(error.into()),
+            };
+            if let Err(error) = state.take(&line) {
+                has_failed |= report_failure(&database.explain(error)) != 0;
+            }
+            entry.push(line);
+            if state.pending.is_empty() {
+                editor.add_history_entry(std::mem::take(&mut entry).join("\n"))?;
+                history.as_ref().inspect(|file| drop(editor.append_history(file)));
+            } else if is_last {
+                bail!("the input ends within a string or a comment");
+            }
+        }
+        if has_failed && !is_interactive { Err(anyhow!(AlreadyReported)) } else { Ok(()) }
+    }
+}
+
+struct State {
+    session: Session,
+    format: Format,
+    /// SQL that has no semicolon yet.
+    pending: String,
+}
+
+impl State {
+    fn take(&mut self, line: &str) -> Result<()> {
+        let command = line.trim().trim_end_matches(';');
+        let first_word = command.split_whitespace().next().unwrap_or_default();
+        if self.pending.is_empty() {
+            if let Some(question) = catalogue::find(first_word) {
+                return self.ask(question, command);
+            }
+            if first_word.starts_with('.') {
+                return self.obey(first_word, command[first_word.len()..].trim());
+            }
+            if first_word.is_empty() || first_word.starts_with("--") {
+                return Ok(());
+            }
+        }
+        let mut text = std::mem::take(&mut self.pending) + line + "\n";
+        while let Some((statement, rest)) = split_statement(&text) {
+            query::answer(
+                &self.session,
+                &Question { text: statement.to_owned(), ..Question::default() },
+                &Options::default(),
+                self.format,
+            )?;
+            text = rest.to_owned();
+        }
+        if !text.trim().is_empty() && !text.trim().starts_with("--") {
+            self.pending = text;
+        }
+        Ok(())
+    }
+
+    fn ask(&self, question: &Question, command: &str) -> Result<()> {
+        let words = shlex::split(command).ok_or_else(|| anyhow!("a quote is not closed"))?;
+        let matches = question_flags::command(question).try_get_matches_from(words)?;
+        match question_flags::shown_sql(&matches, question) {
+            Some(sql) => console::with_output(|out| Ok(out.write_all(sql.as_bytes())?)),
+            None => query::answer(
+                &self.session,
+                question,
+                &question_flags::options(&matches, question)?,
+                self.format,
+            ),
+        }
+    }
+
+    fn obey(&mut self, command: &str, argument: &str) -> Result<()> {
+        match command {
+            ".questions" => return console::print(self.format, query::questions()),
+            ".schema" => return super::schema::print(self.format),
+            ".format" => {
+                self.format = Format::named(argument).ok_or_else(|| {
+                    anyhow!(unknown("format", argument, &Format::NAMED.map(|(name, _)| name)))
+                })?
+            }
+            ".help" => console::say(HELP),
+            _ => bail!(unknown("command", command, &COMMANDS)),
+        }
+        Ok(())
+    }
+}
+
+/// What Tab completes.
+struct Words(Vec<String>);
+
+impl Words {
+    fn of(session: &Session) -> Self {
+        let commands = catalogue::names().into_iter().chain(COMMANDS).map(str::to_owned).collect();
+        let mut words =
+            [commands, schema::table_names(), schema::column_names(), session.names()].concat();
+        words.retain(|word| !word.contains(crate::output::text::is_unsafe));
+        words.sort();
+        words.dedup();
+        Self(words)
+    }
+}
+
+impl Completer for Words {
+    type Candidate = String;
+
+    fn complete(
+        &self,
+        line: &str,
+        position: usize,
+        _: &rustyline::Context<'_>,
+    ) -> rustyline::Result<(usize, Vec<String>)> {
+        let typed = &line[..position];
+        let is_command = !typed.contains(' ');
+        let start = if is_command {
+            0
+        } else {
+            typed
+                .trim_end_matches(|character: char| character.is_alphanumeric() || character == '_')
+                .len()
+        };
+        let prefix = typed[start..].to_lowercase();
+        Ok((
+            start,
+            self.0
+                .iter()
+                .filter(|word| word.to_lowercase().starts_with(&prefix))
+                .cloned()
+                .collect(),
+        ))
+    }
+}
+
+impl rustyline::hint::Hinter for Words {
+    type Hint = String;
+}
+impl rustyline::highlight::Highlighter for Words {}
+impl rustyline::validate::Validator for Words {}
+impl rustyline::Helper for Words {}

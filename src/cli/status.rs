@@ -1,0 +1,38 @@
+//! `hotspotdb status`
+
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow};
+use clap::Args;
+
+use super::console;
+use super::flags::Output;
+use crate::query::Session;
+use crate::sheets;
+use crate::store::database::Database;
+
+/// Show what is loaded and what went wrong, or which planned runs are not done
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  hotspotdb status\n  hotspotdb status --runs plan.csv --format csv > again.csv"
+)]
+pub struct Status {
+    /// A table of planned runs; lists those that are missing, failed or timed out
+    #[arg(long, value_name = "FILE")]
+    runs: Option<PathBuf>,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Status {
+    pub fn run(self, database: &Database) -> Result<()> {
+        let session = Session::open(database)?;
+        let answer = match self.runs {
+            Some(path) => session.unfinished(
+                sheets::read_listings(&path).map_err(|fault| anyhow!(fault.in_file(&path)))?,
+            )?,
+            None => session.status()?,
+        };
+        console::print(self.output.format, answer)
+    }
+}

@@ -1,0 +1,81 @@
+//! Finds reports, decides which run each belongs to, and loads each whole or not at all.
+
+mod discovery;
+mod loader;
+pub mod naming;
+pub mod pattern;
+mod pipeline;
+mod placement;
+mod stamp;
+pub mod tables;
+pub mod watch;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use crate::model::fault::Fault;
+use crate::model::run::Place;
+use crate::store::Store;
+use crate::store::database::Database;
+use naming::Naming;
+
+pub struct Request {
+    pub paths: Vec<PathBuf>,
+    pub naming: Naming,
+    pub features: Option<PathBuf>,
+    pub runs: Option<PathBuf>,
+    pub replace: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Outcome {
+    Added,
+    Replaced,
+    Moved,
+    Unchanged,
+}
+
+#[derive(Clone)]
+pub enum Event<'e> {
+    /// This many files are about to be handled, each with one of the three events below.
+    Found(usize),
+    Placed {
+        path: &'e Path,
+        kind: &'e str,
+        place: &'e Place,
+        outcome: Outcome,
+    },
+    Skipped,
+    Failed {
+        path: &'e Path,
+        fault: &'e Fault,
+    },
+    Note(String),
+    /// All that was found has been committed.
+    Done,
+}
+
+pub type Observer<'o> = &'o mut dyn FnMut(Event<'_>);
+
+pub fn ingest(database: &Database, request: &Request, observe: Observer<'_>) -> Result<()> {
+    let found = discovery::discover(request, &database.path);
+    load(database, request, found, &mut || false, observe)
+}
+
+fn load(
+    database: &Database,
+    request: &Request,
+    found: discovery::Found,
+    should_stop: &mut dyn FnMut() -> bool,
+    observe: Observer<'_>,
+) -> Result<()> {
+    let mut store = Store::open(database)?;
+    observe(Event::Found(found.candidates.len() + found.skipped + found.unreadable.len()));
+    (0..found.skipped).for_each(|_| observe(Event::Skipped));
+    found.unreadable.iter().for_each(|(path, fault)| observe(Event::Failed { path, fault }));
+    loader::load(&mut store, request, &found.candidates, should_stop, observe)?;
+    tables::load_all(&mut store, request, &found.tables, observe)?;
+    observe(Event::Done);
+    Ok(())
+}

@@ -1,0 +1,110 @@
+//! Loads feature and run tables, and says where they and the runs do not meet.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::discovery::{TableKind, identity};
+use super::{Event, Observer, Request};
+use crate::model::sheet::FeatureSheet;
+use crate::model::wording::{count, list};
+use crate::sheets;
+use crate::store::Store;
+
+pub(super) fn load_all(
+    store: &mut Store,
+    request: &Request,
+    tables: &[(PathBuf, TableKind)],
+    observe: Observer<'_>,
+) -> Result<()> {
+    let mut features_changed = false;
+    for (path, kind) in tables {
+        let read = match kind {
+            TableKind::Runs => match sheets::read_listings(path) {
+                Ok(mut listings) => {
+                    // A table without these columns is about the runs being loaded with it.
+                    for listing in &mut listings {
+                        listing.config =
+                            listing.config.take().or_else(|| request.naming.config.clone());
+                        listing.repeat =
+                            listing.repeat.take().or_else(|| request.naming.repeat.clone());
+                    }
+                    observe(Event::Note(format!(
+                        "{}: {} listed",
+                        path.display(),
+                        count(listings.len(), "run")
+                    )));
+                    Ok(store.add_listings(listings)?)
+                }
+                Err(fault) => Err(fault),
+            },
+            TableKind::Features | TableKind::FoundFeatures => {
+                match sheets::read_features(path, None) {
+                    Ok(sheet) => {
+                        let is_new = match kind {
+                            TableKind::FoundFeatures => {
+                                store.add_found_features(&identity(path), &sheet)?
+                            }
+                            _ => store.add_features(&sheet).map(|()| true)?,
+                        };
+                        describe(path, &sheet)
+                            .into_iter()
+                            .filter(|_| is_new)
+                            .for_each(|note| observe(Event::Note(note)));
+                        features_changed |= is_new;
+                        Ok(())
+                    }
+                    Err(fault) => Err(fault),
+                }
+            }
+        };
+        match read {
+            Ok(()) if store.problem_paths()?.contains(&identity(path)) => {
+                store.clear_problem(&identity(path))?
+            }
+            Ok(()) => {}
+            Err(fault) => {
+                store.record_problem(&identity(path), &fault)?;
+                observe(Event::Failed { path, fault: &fault });
+            }
+        }
+    }
+    store.commit()?;
+    if features_changed {
+        gaps(store)?.into_iter().for_each(|note| observe(Event::Note(note)));
+    }
+    Ok(())
+}
+
+/// Stores one feature table, and gives what the user should know of it.
+pub fn add_features(store: &mut Store, path: &Path, sheet: &FeatureSheet) -> Result<Vec<String>> {
+    store.add_features(sheet)?;
+    store.clear_problem(&identity(path))?;
+    store.commit()?;
+    Ok([describe(path, sheet), gaps(store)?].concat())
+}
+
+fn describe(path: &Path, sheet: &FeatureSheet) -> Vec<String> {
+    let summary = format!(
+        "{} of {}",
+        count(sheet.names.len(), "feature"),
+        count(sheet.rows.len(), "instance")
+    );
+    std::iter::once(&summary)
+        .chain(&sheet.warnings)
+        .map(|note| format!("{}: {note}", path.display()))
+        .collect()
+}
+
+fn gaps(store: &Store) -> Result<Vec<String>> {
+    let gaps = store.feature_gaps()?;
+    let notes = [
+        ("keys that match no instance yet, or not just one", gaps.unmatched_keys),
+        ("instances with no features", gaps.bare_instances),
+    ];
+    Ok(notes
+        .iter()
+        .filter(|(_, names)| !names.is_empty())
+        .map(|(what, names)| format!("{what}: {}", list(names, 10)))
+        .collect())
+}

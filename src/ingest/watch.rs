@@ -1,0 +1,64 @@
+//! Loads files as they stop changing. It polls, because no other way sees writes from other hosts.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::discovery::{Found, discover};
+use super::stamp::Stamp;
+use super::{Event, Observer, Request, load};
+use crate::store::Store;
+use crate::store::database::Database;
+
+type Stamps = HashMap<PathBuf, String>;
+
+pub fn watch(
+    database: &Database,
+    request: &Request,
+    interval: Duration,
+    stop: &AtomicBool,
+    observe: Observer<'_>,
+) -> Result<()> {
+    // A database that cannot be used is refused now, and not when the first job ends.
+    drop(Store::open(database)?);
+    let mut should_stop = || stop.load(Ordering::Relaxed);
+    let (mut previous, mut handled) = (Stamps::new(), Stamps::new());
+    while !should_stop() {
+        let Found { mut candidates, mut tables, .. } = discover(request, &database.path);
+        let (mut current, mut ready) = (Stamps::new(), Stamps::new());
+        let mut is_ready = |path: &Path, stamp: &Stamp| {
+            current.insert(path.to_owned(), stamp.text.clone());
+            let is_ready =
+                previous.get(path) == Some(&stamp.text) && handled.get(path) != Some(&stamp.text);
+            is_ready && ready.insert(path.to_owned(), stamp.text.clone()).is_none()
+        };
+        candidates.retain(|candidate| is_ready(&candidate.path, &candidate.stamp));
+        tables.retain(|(path, _)| {
+            path.metadata().is_ok_and(|file| is_ready(path, &Stamp::of_file(&file)))
+        });
+        previous = current;
+        if !ready.is_empty() {
+            match load(
+                database,
+                request,
+                Found { candidates, tables, ..Found::default() },
+                &mut should_stop,
+                observe,
+            ) {
+                Ok(()) => handled.extend(ready),
+                // A lock or a full disk may pass, and the campaign goes on for hours.
+                Err(error) => {
+                    observe(Event::Note(format!("{}\n  will try again", database.explain(error))))
+                }
+            }
+        }
+        let polled = Instant::now();
+        while polled.elapsed() < interval && !should_stop() {
+            std::thread::sleep(interval.min(Duration::from_millis(50)));
+        }
+    }
+    Ok(())
+}

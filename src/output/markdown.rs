@@ -1,0 +1,59 @@
+//! A Markdown table, rounded like the terminal's but with whole names.
+
+use std::io::Write;
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::Rows;
+use super::cells::{MEASURED_ROWS, display, is_numeric, shown_columns};
+use super::text::printable;
+use crate::model::answer::{Heading, Row};
+
+pub fn write(out: &mut dyn Write, headings: &[Heading], rows: Rows<'_>) -> Result<()> {
+    let first: Vec<Row> = rows.take(MEASURED_ROWS).collect::<Result<_>>()?;
+    let columns = shown_columns(headings, &first);
+    if columns.is_empty() {
+        return Ok(());
+    }
+    writeln!(
+        out,
+        "| {} |",
+        columns.iter().map(|&column| escaped(&headings[column].name)).join(" | ")
+    )?;
+    writeln!(
+        out,
+        "|{}|",
+        columns
+            .iter()
+            .map(|&column| if is_numeric(&first, column) { "---:" } else { "---" })
+            .join("|")
+    )?;
+    for row in first.into_iter().map(Ok).chain(rows) {
+        let row = row?;
+        writeln!(
+            out,
+            "| {} |",
+            columns
+                .iter()
+                .map(|&column| escaped(&display(&row[column], headings[column].style)))
+                .join(" | ")
+        )?;
+    }
+    Ok(())
+}
+
+fn escaped(text: &str) -> String {
+    let characters: Vec<char> = printable(text).chars().collect();
+    let is_letter =
+        |index: usize| characters.get(index).is_some_and(|character| character.is_alphanumeric());
+    let escape = |(index, &character): (usize, &char)| match character {
+        '<' => "&lt;".to_owned(),
+        '&' => "&amp;".to_owned(),
+        // Within a word an underscore is no markup.
+        '_' if is_letter(index.wrapping_sub(1)) && is_letter(index + 1) => character.into(),
+        '\\' | '|' | '*' | '_' | '`' | '[' | ']' | '~' | '$' => format!("\\{character}"),
+        _ => character.into(),
+    };
+    characters.iter().enumerate().map(escape).collect()
+}

@@ -1,0 +1,162 @@
+//! Aligned columns that fit the terminal.
+
+use std::io::Write;
+
+use anstyle::AnsiColor;
+use anyhow::Result;
+use unicode_width::UnicodeWidthStr;
+
+use super::cells::{MEASURED_ROWS, display, is_numeric, shown_columns};
+use super::text::{printable, shortened};
+use super::{Rows, Screen};
+use crate::model::answer::{Heading, Row, Style};
+
+const GAP: &str = "  ";
+const BAR_WIDTH: usize = 8;
+const NARROWEST_TEXT: usize = 10;
+/// A question's table keeps to this in a pipe or a file, where one long name would ruin it.
+const WIDTH_WITHOUT_TERMINAL: usize = 160;
+/// Below this, headings take two lines, and then bars go, to leave room for names.
+const COMFORTABLE_TEXT: usize = 28;
+
+struct Column<'h> {
+    position: usize,
+    heading: &'h Heading,
+    title: [String; 2],
+    is_numeric: bool,
+    content_width: usize,
+    width: usize,
+    /// The value of a full bar, if this column has bars.
+    bar: Option<f64>,
+}
+
+pub fn write(
+    out: &mut dyn Write,
+    screen: Screen,
+    headings: &[Heading],
+    rows: Rows<'_>,
+) -> Result<()> {
+    let first: Vec<Row> = rows.take(MEASURED_ROWS).collect::<Result<_>>()?;
+    let is_question = headings.iter().any(|heading| heading.style != Style::Plain);
+    if first.is_empty() && is_question {
+        return Ok(());
+    }
+    let mut columns = measure(headings, &first);
+    let room = screen.width.or(is_question.then_some(WIDTH_WITHOUT_TERMINAL));
+    room.inspect(|&room| fit(&mut columns, room));
+    let [bold, coloured] = [anstyle::Style::new().bold(), AnsiColor::Cyan.on_default()]
+        .map(|style| if screen.has_colour { style } else { anstyle::Style::new() });
+    for line in (0..2).filter(|&line| columns.iter().any(|column| !column.title[line].is_empty())) {
+        let titles = columns
+            .iter()
+            .map(|column| column.pad(&column.title[line], true) + &" ".repeat(column.bar_room()));
+        writeln!(out, "{bold}{}{bold:#}", itertools::join(titles, GAP).trim_end())?;
+    }
+    for row in first.into_iter().map(Ok).chain(rows) {
+        let row = row?;
+        let cells = columns.iter().map(|column| {
+            let cell = &row[column.position];
+            let text = column.pad(
+                &printable(&display(cell, column.heading.style)),
+                room.is_some() && cell.number().is_none(),
+            );
+            match column.bar {
+                Some(full) => format!(
+                    "{text} {coloured}{:<BAR_WIDTH$}{coloured:#}",
+                    bar(cell.number().unwrap_or(0.0) / full)
+                ),
+                None => text,
+            }
+        });
+        writeln!(out, "{}", itertools::join(cells, GAP).trim_end())?;
+    }
+    Ok(())
+}
+
+fn measure<'h>(headings: &'h [Heading], rows: &[Row]) -> Vec<Column<'h>> {
+    let shown = shown_columns(headings, rows);
+    let with_bars =
+        shown.iter().copied().find(|&position| headings[position].style == Style::Share);
+    let column = |position: usize| {
+        let heading = &headings[position];
+        let title = printable(&heading.name).into_owned();
+        let content_width = rows
+            .iter()
+            .map(|row| printable(&display(&row[position], heading.style)).width())
+            .max()
+            .unwrap_or(0);
+        let values = || rows.iter().filter_map(|row| row[position].number());
+        let bar = (with_bars == Some(position) && values().all(|value| value >= 0.0))
+            .then(|| values().fold(f64::MIN_POSITIVE, f64::max));
+        let width = content_width.max(title.width());
+        Column {
+            position,
+            heading,
+            title: [String::new(), title],
+            is_numeric: is_numeric(rows, position),
+            content_width,
+            width,
+            bar,
+        }
+    };
+    shown.into_iter().map(column).collect()
+}
+
+/// Narrows the columns until they fit. Numbers are never shortened.
+fn fit(columns: &mut [Column<'_>], room: usize) {
+    let total = |columns: &[Column<'_>], widest_text: usize| {
+        let width = |column: &Column<'_>| {
+            if column.is_numeric {
+                column.width + column.bar_room()
+            } else {
+                column.width.min(widest_text)
+            }
+        };
+        columns.iter().map(width).sum::<usize>() + GAP.len() * columns.len().saturating_sub(1)
+    };
+    if total(columns, 2 * COMFORTABLE_TEXT) > room {
+        for column in columns
+            .iter_mut()
+            .filter(|column| column.is_numeric && column.width > column.content_width)
+        {
+            if let Some((above, below)) = column.title[1].rsplit_once('_') {
+                column.width = column.content_width.max(above.width() + 1).max(below.width());
+                column.title = [format!("{above}_"), below.to_owned()];
+            }
+        }
+    }
+    if total(columns, COMFORTABLE_TEXT) > room {
+        columns.iter_mut().for_each(|column| column.bar = None);
+    }
+    // A module is recognised from less of its name than a function is.
+    for _ in room..total(columns, usize::MAX) {
+        let claim = |column: &&mut Column<'_>| {
+            column.width * if column.heading.name == "module" { 2 } else { 1 }
+        };
+        match columns
+            .iter_mut()
+            .filter(|column| !column.is_numeric && column.width > NARROWEST_TEXT)
+            .max_by_key(claim)
+        {
+            Some(widest) => widest.width -= 1,
+            None => break,
+        }
+    }
+}
+
+impl Column<'_> {
+    fn bar_room(&self) -> usize {
+        self.bar.map_or(0, |_| BAR_WIDTH + 1)
+    }
+
+    fn pad(&self, text: &str, may_shorten: bool) -> String {
+        let text = if may_shorten { shortened(text, self.width) } else { text.to_owned() };
+        let padding = " ".repeat(self.width.saturating_sub(text.width()));
+        if self.is_numeric { padding + &text } else { text + &padding }
+    }
+}
+
+fn bar(fraction: f64) -> String {
+    let eighths = (fraction.clamp(0.0, 1.0) * (8 * BAR_WIDTH) as f64).round() as usize;
+    "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
+}

@@ -1,0 +1,48 @@
+//! Makes names safe for a terminal, and short enough for a column.
+
+use std::borrow::Cow;
+
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+use crate::model::folding::template_name;
+
+/// Control characters, and those that reverse the direction of text.
+pub fn is_unsafe(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// `text` with unsafe characters written as escapes, such as `\u{1b}`.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_unsafe) {
+        return text.into();
+    }
+    let escaped = |character: char| {
+        if is_unsafe(character) { character.escape_default().to_string() } else { character.into() }
+    };
+    text.chars().map(escaped).collect()
+}
+
+/// `text` in at most `width` columns. Template arguments go first, then the middle of a name or
+/// the end of a phrase.
+pub fn shortened(text: &str, width: usize) -> String {
+    if text.width() <= width {
+        return text.to_owned();
+    }
+    let text = template_name(text).replace("<>", "<…>");
+    if text.width() <= width {
+        return text;
+    }
+    let room = width.saturating_sub(1);
+    let head_room = if text.contains(' ') && !text.contains("::") { room } else { room / 3 };
+    let tail: String = fitting(text.chars().rev(), room - head_room).chars().rev().collect();
+    format!("{}…{tail}", fitting(text.chars(), head_room))
+}
+
+fn fitting(characters: impl Iterator<Item = char>, width: usize) -> String {
+    let mut used = 0;
+    let fits = |character: &char| {
+        used += character.width().unwrap_or(0);
+        used <= width
+    };
+    characters.take_while(fits).collect()
+}

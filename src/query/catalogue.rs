@@ -1,0 +1,41 @@
+//! The canned questions under `queries/`, embedded in the binary.
+
+use std::sync::LazyLock;
+
+use include_dir::{Dir, include_dir};
+
+use super::question::Question;
+
+static QUERIES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/queries");
+
+/// The folders, in the order that a user's day takes them.
+const TOPICS: [&str; 5] = ["where", "why", "features", "decisions", "health"];
+
+/// Each question with its topic.
+pub fn all() -> &'static [(&'static str, Question)] {
+    static ALL: LazyLock<Vec<(&str, Question)>> = LazyLock::new(|| {
+        let files = TOPICS.into_iter().flat_map(|topic| {
+            QUERIES.get_dir(topic).into_iter().flat_map(Dir::files).map(move |file| (topic, file))
+        });
+        let parse = |(topic, file): (_, &include_dir::File<'_>)| {
+            let name = file.path().file_stem().unwrap_or_default().to_string_lossy();
+            (
+                topic,
+                Question::parse(&name, file.contents_utf8().unwrap_or_default())
+                    .expect("the tests parse every header"),
+            )
+        };
+        let mut all: Vec<_> = files.map(parse).collect();
+        all.sort_by_key(|(_, question)| question.name != "top");
+        all
+    });
+    &ALL
+}
+
+pub fn find(name: &str) -> Option<&'static Question> {
+    all().iter().map(|(_, question)| question).find(|question| question.name == name)
+}
+
+pub fn names() -> Vec<&'static str> {
+    all().iter().map(|(_, question)| question.name.as_str()).collect()
+}

@@ -1,0 +1,186 @@
+//! Metrics other than the weight, per group: finding them by name, adding and pooling them.
+
+use anyhow::{Result, bail};
+use itertools::Itertools;
+
+use super::Engine;
+use super::selection::Run;
+use super::sparse::Sparse;
+use crate::model::metric::{self, EventName, Role};
+use crate::model::pool::Mean;
+use crate::model::profile::Profile;
+use crate::model::table::{Column, Series, View, Want};
+use crate::model::wording::{count, list, unknown};
+
+pub const COLLECT_EVENTS: &str = "collect with `vtune -collect uarch-exploration` and export `-report hw-events`, \
+    or use `perf record -e cycles,instructions,EVENT`";
+
+/// The one of `names` that the user means: exactly, in another case, without perf's modifiers, by
+/// its last level, or by a unique part.
+pub fn find_name(noun: &str, typed: &str, names: &[String]) -> Result<String> {
+    let lower = typed.to_lowercase();
+    let tests: [&dyn Fn(&str) -> bool; 4] = [
+        &|name| name == typed,
+        &|name| name.eq_ignore_ascii_case(typed),
+        &|name| {
+            EventName::parse(name).base.eq_ignore_ascii_case(typed)
+                || (metric::leaf(name).eq_ignore_ascii_case(typed)
+                    && !name.starts_with(metric::SAMPLES))
+        },
+        &|name| name.to_lowercase().contains(&lower),
+    ];
+    let mut found = tests.iter().map(|test| names.iter().filter(|name| test(name)).collect_vec());
+    match found.find(|found| !found.is_empty()).as_deref() {
+        Some([only]) => Ok((*only).clone()),
+        Some(several) => bail!("`{typed}` could be {}", list(several, 20)),
+        None => bail!("{}", unknown(noun, typed, names)),
+    }
+}
+
+/// A percentage or latency pooled over runs: by clockticks if every run has them, else by weight.
+#[derive(Default, Clone, Copy)]
+pub struct Pooled {
+    by_clockticks: Mean,
+    by_weight: Mean,
+    lacks_clockticks: bool,
+    pub runs: usize,
+}
+
+impl Pooled {
+    pub fn value(&self) -> f64 {
+        if self.lacks_clockticks { self.by_weight.value() } else { self.by_clockticks.value() }
+    }
+
+    /// Whether anything ran where it was measured, as nothing does on an unused core type.
+    pub fn has_weight(&self) -> bool {
+        self.lacks_clockticks || self.by_clockticks.has_weight()
+    }
+}
+
+impl Engine {
+    /// A run's profile, as far as `--inclusive` can use it.
+    pub fn metric_profile(&self, run: &Run) -> Result<Profile> {
+        let profile = self.profile(run)?;
+        Ok(if self.inclusive { profile.only_call_trees() } else { profile })
+    }
+
+    /// The names of the selected runs' metrics per function, sorted.
+    pub fn function_metric_names(&self, keep: impl Fn(&Column) -> bool) -> Result<Vec<String>> {
+        let mut names = std::collections::BTreeSet::new();
+        for run in &self.runs {
+            for table in self.profile(run)?.tables().filter(|table| table.shows(View::Functions)) {
+                names.extend(
+                    table
+                        .columns
+                        .iter()
+                        .filter(|column| keep(column))
+                        .map(|column| column.name.clone()),
+                );
+            }
+        }
+        Ok(names.into_iter().collect())
+    }
+
+    /// Adds a count or a time to each group's sum.
+    pub fn add_series(&self, parts: &[Series<'_>], sums: &mut Sparse<f64>) -> Result<()> {
+        for series in parts {
+            if self.inclusive {
+                self.add_inclusive(series, 1.0, sums)?;
+                continue;
+            }
+            let rows = self.row_groups(series)?.into_iter().zip(&series.values);
+            rows.filter(|(_, value)| **value > 0.0)
+                .for_each(|(group, value)| *sums.entry(group) += value);
+        }
+        Ok(())
+    }
+
+    /// Adds both sides of a ratio, if the run has both, and says whether it has.
+    pub fn add_ratio(
+        &self,
+        profile: &Profile,
+        sides: [Want<'_>; 2],
+        sums: &mut [Sparse<f64>; 2],
+    ) -> Result<bool> {
+        let [Some(numerator), Some(denominator)] = profile.ratio(View::Functions, sides) else {
+            return Ok(false);
+        };
+        self.add_series(&numerator, &mut sums[0])?;
+        self.add_series(&denominator, &mut sums[1])?;
+        Ok(true)
+    }
+
+    /// Adds one run's values of a metric that does not add.
+    pub fn add_pooled(
+        &self,
+        profile: &Profile,
+        name: &str,
+        pooled: &mut Sparse<Pooled>,
+    ) -> Result<()> {
+        let Some(parts) = profile.series(View::Functions, Want::Metric(name)) else {
+            return Ok(());
+        };
+        let mut means: Sparse<Mean> = Sparse::default();
+        for series in &parts {
+            let weights = series
+                .table
+                .pooling_weights(name)
+                .map(|weights| weights.values)
+                .unwrap_or_default();
+            for (row, group) in self
+                .row_groups(series)?
+                .into_iter()
+                .enumerate()
+                .filter(|(row, _)| !series.values[*row].is_nan())
+            {
+                means
+                    .entry(group)
+                    .add(series.values[row], weights.get(row).copied().unwrap_or(0.0));
+            }
+        }
+        let own_clockticks = parts.iter().map(|series| {
+            series
+                .table
+                .pooling_weights(name)
+                .filter(|_| series.table.has(Want::Role(Role::Clockticks)))
+        });
+        let clockticks = own_clockticks
+            .collect::<Option<Vec<_>>>()
+            .or_else(|| profile.series(View::Functions, Want::Role(Role::Clockticks)));
+        let (mut by_clockticks, mut by_weight) = Default::default();
+        self.add_series(clockticks.as_deref().unwrap_or_default(), &mut by_clockticks)?;
+        self.add_series(
+            &profile.weight(View::Functions).map(|weight| weight.parts).unwrap_or_default(),
+            &mut by_weight,
+        )?;
+        for (group, mean) in means.iter() {
+            let all = pooled.entry(group);
+            all.by_clockticks.add(mean.value(), by_clockticks.value(group));
+            all.by_weight.add(mean.value(), by_weight.value(group));
+            all.lacks_clockticks |= clockticks.is_none();
+            all.runs += 1;
+        }
+        Ok(())
+    }
+
+    /// Fails if no run was `used`, and otherwise notes those that were not.
+    pub fn check_used(&self, used: &[&Run], what: &str, fix: &str) -> Result<()> {
+        if used.is_empty() {
+            bail!("no selected run has {what}\n  fix: {fix}");
+        }
+        if used.len() < self.runs.len() {
+            self.note(format!(
+                "only {} of {} have {what}; the others are left out",
+                used.len(),
+                count(self.runs.len(), "run")
+            ));
+        }
+        self.note_pooled_configs(used.iter().copied());
+        Ok(())
+    }
+}
+
+/// NaN where there is nothing to divide by.
+pub fn ratio(numerator: f64, denominator: f64) -> f64 {
+    if denominator > 0.0 { numerator / denominator } else { f64::NAN }
+}

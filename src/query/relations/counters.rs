@@ -1,0 +1,219 @@
+//! Hardware counters summed over runs: CPI, and any one event.
+
+use anyhow::{Result, anyhow, bail};
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::{Arguments, Relation, Rows};
+use crate::model::answer::{Cell, Row};
+use crate::model::metric::{EventName, Role, Unit};
+use crate::model::profile::total;
+use crate::model::table::{View, Want};
+use crate::model::totals::Totals;
+use crate::model::wording::list;
+use crate::query::engine::Engine;
+use crate::query::engine::metrics::{COLLECT_EVENTS, find_name, ratio};
+use crate::query::engine::sparse::Sparse;
+use crate::row;
+
+const CPI_SIDES: [Want<'_>; 2] = [Want::Role(Role::Clockticks), Want::Role(Role::Instructions)];
+
+pub const POOLED_CPI: Relation = Relation {
+    name: "pooled_cpi",
+    arguments: &["per"],
+    columns: "function, module, instance, item, clockticks, instructions, cpi",
+    about: "Summed clockticks and instructions per `function`, `instance`, `thread` or `core`, over the runs that have both.",
+    rows: Rows::All(|engine, arguments| match arguments.text(0).as_deref() {
+        None | Some("function") => cpi_per_function(engine),
+        Some(per) => cpi_per_item(engine, per),
+    }),
+};
+
+fn cpi_per_function(engine: &Engine) -> Result<Vec<Row>> {
+    let (mut sums, mut used) = (Default::default(), Vec::new());
+    for run in &engine.runs {
+        if engine.add_ratio(&engine.metric_profile(run)?, CPI_SIDES, &mut sums)? {
+            used.push(run);
+        }
+    }
+    let what = if engine.inclusive {
+        "clockticks and instructions with call stacks"
+    } else {
+        "clockticks and instructions per function"
+    };
+    engine.check_used(
+        &used,
+        what,
+        &format!("{COLLECT_EVENTS}; summaries and `perf stat` give --per instance"),
+    )?;
+    let [clockticks, instructions] = &sums;
+    let groups = clockticks.iter().chain(instructions.iter()).map(|(group, _)| group).unique();
+    let row = |group| {
+        let (clockticks, instructions) = (clockticks.value(group), instructions.value(group));
+        engine.labelled(
+            group,
+            row![Cell::Null, Cell::Null, clockticks, instructions, ratio(clockticks, instructions)],
+        )
+    };
+    Ok(groups.map(row).collect())
+}
+
+/// Threads belong to one instance, while cores are the same from run to run.
+fn cpi_per_item(engine: &Engine, per: &str) -> Result<Vec<Row>> {
+    let mut sums: IndexMap<(Option<&str>, Option<String>), [f64; 2]> = IndexMap::new();
+    let mut used = Vec::new();
+    for run in &engine.runs {
+        let profile = engine.profile(run)?;
+        let instance = (per != "core").then_some(run.key.instance.as_str());
+        if per == "instance" {
+            let Totals { clockticks, instructions: Some(instructions), cpi, .. } =
+                Totals::of(&profile)
+            else {
+                continue;
+            };
+            let Some(clockticks) = clockticks.or(cpi.map(|cpi| cpi * instructions)) else {
+                continue;
+            };
+            let sum = sums.entry((instance, None)).or_default();
+            *sum = [sum[0] + clockticks, sum[1] + instructions];
+        } else {
+            let [Some(clockticks), Some(instructions)] =
+                profile.ratio(View::Breakdown(per), CPI_SIDES)
+            else {
+                continue;
+            };
+            for (side, parts) in [clockticks, instructions].iter().enumerate() {
+                for series in parts {
+                    for (row, value) in series.values.iter().enumerate() {
+                        sums.entry((instance, Some(series.table.item(per, row).0))).or_default()
+                            [side] += value.max(0.0);
+                    }
+                }
+            }
+        }
+        used.push(run);
+    }
+    let fix = match per {
+        "instance" => "use `perf stat -e cycles,instructions`, or load the summary of `vtune -collect uarch-exploration`".to_owned(),
+        _ => format!("export `vtune -report hw-events -group-by {per}`, or use `perf stat -e cycles,instructions --per-{per}`"),
+    };
+    engine.check_used(&used, &format!("clockticks and instructions per {per}"), &fix)?;
+    let row = |((instance, item), [clockticks, instructions]): (
+        (Option<&str>, Option<String>),
+        [f64; 2],
+    )| {
+        row![
+            Cell::Null,
+            Cell::Null,
+            instance,
+            item,
+            clockticks,
+            instructions,
+            ratio(clockticks, instructions)
+        ]
+    };
+    Ok(sums.into_iter().map(row).collect())
+}
+
+pub const EVENT_COUNTS: Relation = Relation {
+    name: "event_counts",
+    arguments: &["event"],
+    columns: "function, module, count, total_share, per_kilo_instruction, rate",
+    about: "One event summed per function, with its miss or misprediction rate where the other event was collected too.",
+    rows: Rows::All(event_counts),
+};
+
+/// A miss event, and the events that count all attempts, best first. `+` marks one that counts
+/// only the hits.
+const RATES: &[(&str, &[&str])] = &[
+    ("branch-misses", &["branches", "branch-instructions"]),
+    ("cache-misses", &["cache-references"]),
+    ("L1-dcache-load-misses", &["L1-dcache-loads"]),
+    ("L1-icache-load-misses", &["L1-icache-loads"]),
+    ("LLC-load-misses", &["LLC-loads"]),
+    ("LLC-store-misses", &["LLC-stores"]),
+    ("dTLB-load-misses", &["dTLB-loads"]),
+    ("BR_MISP_RETIRED.ALL_BRANCHES", &["BR_INST_RETIRED.ALL_BRANCHES"]),
+    ("LONGEST_LAT_CACHE.MISS", &["LONGEST_LAT_CACHE.REFERENCE"]),
+    ("L2_RQSTS.MISS", &["L2_RQSTS.REFERENCES"]),
+    ("MEM_LOAD_RETIRED.L1_MISS", &["MEM_INST_RETIRED.ALL_LOADS", "+MEM_LOAD_RETIRED.L1_HIT"]),
+    ("MEM_LOAD_RETIRED.L2_MISS", &["+MEM_LOAD_RETIRED.L2_HIT"]),
+    ("MEM_LOAD_RETIRED.L3_MISS", &["+MEM_LOAD_RETIRED.L3_HIT"]),
+    (
+        "MEM_LOAD_UOPS_RETIRED.L1_MISS",
+        &["MEM_UOPS_RETIRED.ALL_LOADS", "+MEM_LOAD_UOPS_RETIRED.L1_HIT"],
+    ),
+    ("MEM_LOAD_UOPS_RETIRED.L2_MISS", &["+MEM_LOAD_UOPS_RETIRED.L2_HIT"]),
+    ("MEM_LOAD_UOPS_RETIRED.L3_MISS", &["+MEM_LOAD_UOPS_RETIRED.L3_HIT"]),
+    ("LLC Miss Count", &["Loads"]),
+];
+
+/// The loaded event that `event` is a part of, and whether that counts only hits.
+fn rate_base<'n>(event: &str, names: &'n [String]) -> Option<(&'n str, bool)> {
+    let is = |name: &str, plain: &str| {
+        EventName::parse(name).base.trim_end_matches("_PS").eq_ignore_ascii_case(plain)
+    };
+    let alike = |name: &str| {
+        EventName { base: "", ..EventName::parse(name) }
+            == EventName { base: "", ..EventName::parse(event) }
+    };
+    let (_, bases) = RATES.iter().find(|(miss, _)| is(event, miss))?;
+    bases.iter().find_map(|base| {
+        Some((
+            names
+                .iter()
+                .find(|name| is(name, base.trim_start_matches('+')) && alike(name))?
+                .as_str(),
+            base.starts_with('+'),
+        ))
+    })
+}
+
+fn event_counts(engine: &Engine, arguments: Arguments<'_>) -> Result<Vec<Row>> {
+    let names = engine.function_metric_names(|column| column.unit.adds())?;
+    let Some(typed) = arguments.text(0) else {
+        let counts = engine.function_metric_names(|column| column.unit == Unit::Count)?;
+        if counts.is_empty() {
+            bail!("no selected run has events per function\n  fix: {COLLECT_EVENTS}");
+        }
+        bail!("choose an event with --event; there are {}", list(counts, 500));
+    };
+    let event = find_name("event", &typed, &names)
+        .map_err(|error| anyhow!("{error}\n  fix: name one that is loaded, or {COLLECT_EVENTS}"))?;
+    if event != typed {
+        engine.note(format!("the event is {event}"));
+    }
+    let (want, base) = (Want::Metric(&event), rate_base(&event, &names));
+    let (mut counts, mut per_instruction, mut per_base): (Sparse<f64>, _, _) = Default::default();
+    let (mut all, mut used) = (0.0, Vec::new());
+    for run in &engine.runs {
+        let profile = engine.metric_profile(run)?;
+        let Some(parts) = profile.series(View::Functions, want) else { continue };
+        engine.add_series(&parts, &mut counts)?;
+        all += total(&parts);
+        engine.add_ratio(&profile, [want, Want::Role(Role::Instructions)], &mut per_instruction)?;
+        base.map(|(base, _)| engine.add_ratio(&profile, [want, Want::Metric(base)], &mut per_base))
+            .transpose()?;
+        used.push(run);
+    }
+    engine.check_used(
+        &used,
+        &format!("{event}{}", if engine.inclusive { " with call stacks" } else { "" }),
+        COLLECT_EVENTS,
+    )?;
+    if let Some((base, only_hits)) = base {
+        engine.note(format!(
+            "the rate is {event} over {}{base}",
+            if only_hits { "itself plus " } else { "" }
+        ));
+    }
+    let row = |(group, count): (u32, &f64)| {
+        let [misses, attempts] = per_base.each_ref().map(|sums| sums.value(group));
+        let attempts =
+            attempts + if base.is_some_and(|(_, only_hits)| only_hits) { misses } else { 0.0 };
+        let per_kilo =
+            1000.0 * ratio(per_instruction[0].value(group), per_instruction[1].value(group));
+        engine.labelled(group, row![*count, ratio(*count, all), per_kilo, ratio(misses, attempts)])
+    };
+    Ok(counts.iter().map(row).collect())
+}

@@ -1,0 +1,109 @@
+//! The tables that the engine computes for SQL to read, such as `function_shares(0.05)`.
+
+mod calls;
+mod compare;
+mod correlate;
+mod counters;
+mod feature_groups;
+mod microarchitecture;
+mod scaling;
+mod shares;
+mod similarity;
+mod stability;
+mod threading;
+
+use anyhow::{Result, bail};
+
+use super::engine::Engine;
+use super::engine::selection::Instance;
+use crate::model::answer::{Cell, Row};
+use crate::model::wording::count;
+
+pub struct Relation {
+    pub name: &'static str,
+    pub arguments: &'static [&'static str],
+    /// Separated by commas.
+    pub columns: &'static str,
+    pub about: &'static str,
+    pub rows: Rows,
+}
+
+pub enum Rows {
+    All(fn(&Engine, Arguments<'_>) -> Result<Vec<Row>>),
+    /// For a table too large to hold.
+    PerInstance(fn(&Engine, Arguments<'_>, &Instance) -> Result<Vec<Row>>),
+}
+
+pub const RELATIONS: &[Relation] = &[
+    shares::SELECTED_RUNS,
+    shares::SELECTED_INSTANCES,
+    shares::FUNCTION_SHARES,
+    shares::INSTANCE_SHARES,
+    shares::FUNCTION_PROFILE,
+    shares::INSTANCE_PROFILE,
+    shares::UNRESOLVED_SHARES,
+    feature_groups::FEATURE_GROUP_SHARES,
+    counters::POOLED_CPI,
+    counters::EVENT_COUNTS,
+    microarchitecture::PIPELINE_SLOTS,
+    threading::THREAD_TIMES,
+    threading::IMBALANCES,
+    calls::CALL_SHARES,
+    correlate::CORRELATIONS,
+    scaling::SCALING_FITS,
+    compare::COMPARISON,
+    similarity::INSTANCE_CLUSTERS,
+    similarity::INSTANCE_DISTANCES,
+    stability::RESAMPLED_SHARES,
+];
+
+/// The values in a relation's parentheses. One that was left out is NULL.
+#[derive(Clone, Copy)]
+pub struct Arguments<'a> {
+    pub relation: &'a Relation,
+    pub values: &'a [Cell],
+}
+
+impl Arguments<'_> {
+    fn text(&self, position: usize) -> Option<String> {
+        self.values.get(position).filter(|value| **value != Cell::Null).map(Cell::to_string)
+    }
+
+    fn required(&self, position: usize) -> Result<String> {
+        self.text(position).ok_or_else(|| {
+            anyhow::anyhow!(
+                "{} needs its argument `{}`",
+                self.relation.name,
+                self.relation.arguments[position]
+            )
+        })
+    }
+
+    fn number(&self, position: usize, default: f64) -> Result<f64> {
+        match self.values.get(position).filter(|value| **value != Cell::Null).map(Cell::number) {
+            None => Ok(default),
+            Some(Some(number)) if number >= 0.0 => Ok(number),
+            Some(_) => bail!(
+                "the argument `{}` of {} must be a number, and not negative",
+                self.relation.arguments[position],
+                self.relation.name
+            ),
+        }
+    }
+}
+
+/// The selected instances, if there are enough for a statistic.
+fn at_least<'e>(engine: &'e Engine, fewest: usize, purpose: &str) -> Result<&'e [Instance]> {
+    let instances = engine.instances()?;
+    if instances.len() < fewest {
+        bail!(
+            "{purpose} needs at least {fewest} instances, and the selection has only {}\n  fix: profile more and load them with `hotspotdb ingest`, or widen --where",
+            count(instances.len(), "instance")
+        );
+    }
+    Ok(instances)
+}
+
+fn percent(share: f64) -> String {
+    format!("{:.1}%", 100.0 * share)
+}

@@ -1,0 +1,151 @@
+//! Where threads spin and wait, and how unevenly they are loaded.
+
+use anyhow::{Result, bail};
+use indexmap::IndexMap;
+
+use super::{Arguments, Relation, Rows};
+use crate::model::answer::{Cell, Row};
+use crate::model::metric::{CPU_TIME, leaf};
+use crate::model::profile::Profile;
+use crate::model::table::{Series, View, Want};
+use crate::query::engine::Engine;
+use crate::query::engine::metrics::ratio;
+use crate::query::engine::sparse::Sparse;
+use crate::row;
+
+const TIMES: [&str; 6] =
+    [CPU_TIME, "Effective Time", "Spin Time", "Overhead Time", "Wait Time", "Imbalance"];
+const SPREAD_OVER: [&str; 4] = ["thread", "core", "package", "process"];
+
+pub const THREAD_TIMES: Relation = Relation {
+    name: "thread_times",
+    arguments: &[],
+    columns: "function, module, region, runs, cpu_time, effective_time, spin_time, overhead_time, wait_time, imbalance_time",
+    about: "Summed times per function, and per OpenMP region, over the runs that split CPU time.",
+    rows: Rows::All(thread_times),
+};
+
+/// Versions of VTune nest these times differently, and name imbalance at more or less length.
+fn times<'p>(profile: &'p Profile, view: View<'_>) -> [Option<Vec<Series<'p>>>; 6] {
+    TIMES.map(|time| {
+        let named = profile.metric_names(view).into_iter().filter(|name| {
+            leaf(name) == time || (time == "Imbalance" && leaf(name).starts_with(time))
+        });
+        let parts = profile.series(view, Want::Metric(named.min_by_key(|name| name.len())?))?;
+        parts.iter().all(|series| series.unit.adds()).then_some(parts)
+    })
+}
+
+fn thread_times(engine: &Engine, _: Arguments<'_>) -> Result<Vec<Row>> {
+    let mut functions: Sparse<(usize, [Option<f64>; 6])> = Sparse::default();
+    let mut regions: IndexMap<String, (usize, [Option<f64>; 6])> = IndexMap::new();
+    let add = |(runs, sums): &mut (usize, [Option<f64>; 6]), mut values: [Option<f64>; 6]| {
+        // Old versions leave effective time to be worked out.
+        values[1] = values[1].or_else(|| Some((values[0]? - values[2]? - values[3]?).max(0.0)));
+        sums.iter_mut()
+            .zip(values)
+            .for_each(|(sum, value)| *sum = value.map(|value| value + sum.unwrap_or(0.0)).or(*sum));
+        *runs += 1;
+    };
+    let mut has_any = false;
+    for run in &engine.runs {
+        let profile = engine.profile(run)?;
+        let by_function = times(&profile, View::Functions);
+        if by_function[2..].iter().any(Option::is_some) {
+            let mut sums: [Sparse<f64>; 6] = Default::default();
+            by_function.iter().zip(&mut sums).try_for_each(|(parts, sums)| {
+                engine.add_series(parts.as_deref().unwrap_or_default(), sums)
+            })?;
+            let mut groups: Sparse<()> = Sparse::default();
+            sums.iter().flat_map(Sparse::iter).for_each(|(group, _)| *groups.entry(group) = ());
+            for (group, ()) in groups.iter() {
+                add(
+                    functions.entry(group),
+                    std::array::from_fn(|time| {
+                        by_function[time].as_ref().map(|_| sums[time].value(group))
+                    }),
+                );
+            }
+        }
+        let mut own_regions: IndexMap<String, [Option<f64>; 6]> = IndexMap::new();
+        for (time, parts) in times(&profile, View::Breakdown("region")).iter().enumerate() {
+            for series in parts.iter().flatten() {
+                for (row, value) in series.values.iter().enumerate() {
+                    *own_regions.entry(series.table.item("region", row).0).or_default()[time]
+                        .get_or_insert(0.0) += value.max(0.0);
+                }
+            }
+        }
+        own_regions
+            .into_iter()
+            .for_each(|(region, values)| add(regions.entry(region).or_default(), values));
+        has_any |= SPREAD_OVER.iter().any(|kind| profile.breakdown_kinds().contains(*kind));
+    }
+    if functions.iter().next().is_none() && regions.is_empty() {
+        let fix = "collect with `vtune -collect threading` and export `-report hotspots`, also with `-group-by thread`";
+        if !has_any {
+            bail!(
+                "no selected run has spin, overhead or wait times, or a breakdown by thread, core or region\n  fix: {fix}"
+            );
+        }
+        engine.note(format!("no selected run has spin, overhead or wait times; {fix}"));
+    }
+    engine.note_pooled_configs(engine.runs.iter());
+    let figures = |(runs, sums): &(usize, [Option<f64>; 6])| {
+        row![*runs].into_iter().chain(sums.map(Cell::from)).collect::<Row>()
+    };
+    let of_functions = functions
+        .iter()
+        .map(|(group, sums)| engine.labelled(group, [row![Cell::Null], figures(sums)].concat()));
+    let of_regions = regions.iter().map(|(region, sums)| {
+        [row![Cell::Null, Cell::Null, region.as_str()], figures(sums)].concat()
+    });
+    Ok(of_functions.chain(of_regions).collect())
+}
+
+pub const IMBALANCES: Relation = Relation {
+    name: "imbalances",
+    arguments: &[],
+    columns: "kind, instance, run_id, items, busiest, imbalance",
+    about: "Per run and kind of breakdown: 1 less the mean load of its threads, cores or packages over the greatest.",
+    rows: Rows::All(imbalances),
+};
+
+fn imbalances(engine: &Engine, _: Arguments<'_>) -> Result<Vec<Row>> {
+    let mut rows = Vec::new();
+    let mut has_items = engine.connection().prepare("SELECT 1 FROM _item WHERE run_id = ?")?;
+    for run in &engine.runs {
+        if !has_items.exists([run.id])? {
+            continue;
+        }
+        let profile = engine.profile(run)?;
+        for kind in SPREAD_OVER {
+            let view = View::Breakdown(kind);
+            // A thread that spins at a barrier uses as much CPU time as one that works.
+            let [_, effective, ..] = times(&profile, view);
+            let mut loads: IndexMap<(usize, String), f64> = IndexMap::new();
+            for (part, series) in
+                effective.or_else(|| Some(profile.weight(view)?.parts)).iter().flatten().enumerate()
+            {
+                for (row, value) in series.values.iter().enumerate() {
+                    *loads.entry((part, series.table.item(kind, row).0)).or_default() +=
+                        value.max(0.0);
+                }
+            }
+            if let Some(((_, busiest), most)) =
+                loads.iter().max_by(|a, b| a.1.total_cmp(b.1)).filter(|_| loads.len() > 1)
+            {
+                let mean = loads.values().sum::<f64>() / loads.len() as f64;
+                rows.push(row![
+                    kind,
+                    &*run.key.instance,
+                    run.id as usize,
+                    loads.len(),
+                    busiest.as_str(),
+                    1.0 - ratio(mean, *most)
+                ]);
+            }
+        }
+    }
+    Ok(rows)
+}

@@ -1,0 +1,287 @@
+//! A read-only connection on which questions and SQL run.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow, bail};
+use itertools::Itertools;
+use rusqlite::{Connection, Statement};
+
+use super::engine::Settings;
+use super::engine::groups::By;
+use super::folded;
+use super::question::Question;
+use super::sql::guard::Guard;
+use super::sql::virtual_tables::Computed;
+use super::sql::{errors, functions, instances, scope};
+use crate::model::answer::{Answer, Cell, Heading, Row, Style};
+use crate::model::folding::{function_name, module_name};
+use crate::model::run::RunKey;
+use crate::model::wording::{excerpt, unknown};
+use crate::store::database::Database;
+use crate::store::{run_key, select};
+
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    pub instance: Option<String>,
+    pub config: Option<String>,
+    pub condition: Option<String>,
+    pub by: By,
+    pub inclusive: bool,
+    pub categories: Option<PathBuf>,
+    /// 0 is no limit.
+    pub limit: usize,
+    pub parameters: BTreeMap<String, Cell>,
+}
+
+/// Takes an answer's rows as they come.
+pub type Sink<'s> =
+    &'s mut dyn FnMut(&[Heading], &mut dyn Iterator<Item = Result<Row>>) -> Result<()>;
+
+pub struct Session {
+    connection: Connection,
+    guard: Guard,
+    computed: Computed,
+}
+
+impl Session {
+    pub fn open(database: &Database) -> Result<Self> {
+        let mut connection = database.open_for_reading()?;
+        functions::register(&connection)?;
+        Ok(Self {
+            computed: Computed::register(&connection, database)?,
+            guard: Guard::install(&mut connection)?,
+            connection,
+        })
+    }
+
+    pub(super) fn connection(&self) -> &Connection {
+        &self.connection
+    }
+
+    /// Lets SQL read another SQLite file as `name.table`.
+    pub fn attach(&self, name: &str, path: &Path) -> Result<()> {
+        let failure = |cause: String| {
+            anyhow!(
+                "cannot attach {}: {cause}\n  fix: name an SQLite file; a CSV table goes to `hotspotdb features`",
+                path.display()
+            )
+        };
+        let file = path.canonicalize().map_err(|error| failure(error.to_string()))?;
+        self.connection
+            .execute("ATTACH ? AS ?", [&*file.to_string_lossy(), name])
+            .map(drop)
+            .map_err(|error| failure(error.to_string()))
+    }
+
+    /// Gives the rows to `sink`, and returns the notes.
+    pub fn ask(
+        &self,
+        question: &Question,
+        options: &Options,
+        sink: Sink<'_>,
+    ) -> Result<Vec<String>> {
+        self.with_selection(options, |notes| {
+            if question.text.to_lowercase().contains("instances") {
+                instances::create(&self.connection)?;
+            }
+            self.guard.read_only(&self.connection, || {
+                let mut statement = self.connection.prepare(&question.text).map_err(|error| errors::explain(error, &self.names()))?;
+                if !statement.readonly() || statement.column_count() == 0 {
+                    bail!(errors::READ_ONLY);
+                }
+                bind(&mut statement, question, options)?;
+                run(&mut statement, question, options, notes, sink)
+            })?;
+            if (options.config.is_some() || options.condition.is_some()) && !self.computed.was_used() {
+                notes.push("--config and --where had no effect: they act through tables such as `selected_runs`, and this SQL reads none".into());
+            }
+            Ok(())
+        })
+    }
+
+    pub fn collect(&self, question: &Question, options: &Options) -> Result<Answer> {
+        let mut answer = Answer::default();
+        answer.notes = self.ask(question, options, &mut |headings, rows| {
+            (answer.headings, answer.rows) = (headings.to_vec(), rows.collect::<Result<_>>()?);
+            Ok(())
+        })?;
+        Ok(answer)
+    }
+
+    pub fn collect_sql(&self, sql: &str) -> Result<Answer> {
+        self.collect(&Question::parse("SQL", sql)?, &Options::default())
+    }
+
+    /// See [`folded::merge`].
+    pub fn folded_stacks(
+        &self,
+        options: &Options,
+        least_share: f64,
+        emit: &mut dyn FnMut(&str) -> Result<()>,
+    ) -> Result<Vec<String>> {
+        self.with_selection(options, |_| {
+            self.computed.with_engine(|engine| folded::merge(engine, least_share, emit))
+        })
+    }
+
+    /// The runs that `options` select, which may be none.
+    pub fn selected_runs(&self, options: &Options) -> Result<Vec<RunKey>> {
+        let _snapshot = self.connection.unchecked_transaction()?;
+        let ids = scope::select_runs(&self.connection, &self.guard, options, &mut Vec::new())?;
+        let sql = "SELECT instance, config, repeat, id FROM _run ORDER BY 1, 2, 3";
+        let runs = select(&self.connection, sql, [], |row| Ok((run_key(row, 0)?, row.get(3)?)))?;
+        Ok(runs
+            .into_iter()
+            .filter(|(_, id)| ids.as_ref().is_none_or(|ids| ids.contains(id)))
+            .map(|(run, _)| run)
+            .collect())
+    }
+
+    /// Keeps writers out until the result is dropped, so that several answers describe one state.
+    pub fn snapshot(&self) -> Result<Option<rusqlite::Transaction<'_>>> {
+        let snapshot = self
+            .connection
+            .is_autocommit()
+            .then(|| self.connection.unchecked_transaction())
+            .transpose()?;
+        // A transaction takes its lock only with its first read.
+        self.connection.query_row("SELECT count(*) FROM _identity", [], |_| Ok(()))?;
+        Ok(snapshot)
+    }
+
+    fn with_selection(
+        &self,
+        options: &Options,
+        work: impl FnOnce(&mut Vec<String>) -> Result<()>,
+    ) -> Result<Vec<String>> {
+        let _snapshot = self.snapshot()?;
+        let mut notes = Vec::new();
+        let run_ids = scope::select_runs(&self.connection, &self.guard, options, &mut notes)?;
+        if run_ids.as_ref().is_some_and(HashSet::is_empty) {
+            let configs: Vec<String> = select(
+                &self.connection,
+                "SELECT DISTINCT config FROM runs ORDER BY 1",
+                [],
+                |row| row.get(0),
+            )?;
+            match options.config.as_ref().filter(|config| !configs.contains(config)) {
+                Some(config) => bail!(unknown("config", config, &configs)),
+                None => bail!(
+                    "no run meets the condition\n  fix: see the values in `runs`, `tags` and `features`, as with `hotspotdb query 'SELECT * FROM instances'`"
+                ),
+            }
+        }
+        self.computed.start(Settings {
+            run_ids,
+            by: options.by,
+            inclusive: options.inclusive,
+            categories: options.categories.clone(),
+        });
+        let outcome = work(&mut notes);
+        let engine_notes = self.computed.finish();
+        outcome.map(|()| [engine_notes, notes].concat())
+    }
+
+    /// The names of the features and tags, which SQL may use as columns.
+    pub fn names(&self) -> Vec<String> {
+        select(
+            &self.connection,
+            "SELECT name FROM features UNION SELECT name FROM tags",
+            [],
+            |row| row.get(0),
+        )
+        .unwrap_or_default()
+    }
+}
+
+fn bind(statement: &mut Statement<'_>, question: &Question, options: &Options) -> Result<()> {
+    let name = |position| {
+        statement
+            .parameter_name(position)
+            .map_or_else(|| position.to_string(), |name| name[1..].to_owned())
+    };
+    let names: Vec<String> = (1..=statement.parameter_count()).map(name).collect();
+    let is_declared =
+        |name: &str| question.parameters.iter().any(|parameter| parameter.name == name);
+    if let Some(unused) =
+        options.parameters.keys().find(|given| !names.contains(given) && !is_declared(given))
+    {
+        bail!(unknown("parameter of the SQL", unused, &names));
+    }
+    for (position, name) in (1..).zip(&names) {
+        let value = options.parameters.get(name).or(is_declared(name).then_some(&Cell::Null));
+        statement.raw_bind_parameter(
+            position,
+            value.ok_or_else(|| {
+                anyhow!("the parameter `{name}` has no value\n  fix: add -p {name}=VALUE")
+            })?,
+        )?;
+    }
+    Ok(())
+}
+
+fn run(
+    statement: &mut Statement<'_>,
+    question: &Question,
+    options: &Options,
+    notes: &mut Vec<String>,
+    sink: Sink<'_>,
+) -> Result<()> {
+    let style = |name: &str| {
+        question
+            .columns
+            .iter()
+            .find(|column| column.name == name)
+            .map_or(Style::Plain, |column| column.style)
+    };
+    let headings = statement
+        .column_names()
+        .into_iter()
+        .map(|name| Heading { name: name.to_owned(), style: style(name) })
+        .collect_vec();
+    let read = |row: &rusqlite::Row<'_>| {
+        (0..headings.len()).map(|column| row.get(column)).collect::<Result<Row, _>>()
+    };
+    let mut rows = statement
+        .raw_query()
+        .mapped(read)
+        .map(|row| row.map_err(|error| errors::explain(error, &[])))
+        .peekable();
+    // A question that fails prints nothing, not even its headings.
+    rows.next_if(Result::is_err).transpose()?;
+    if rows.peek().is_none() {
+        notes.extend(question.empty.clone());
+    }
+    let label_columns = ["function", "module"].map(|name| {
+        question
+            .takes_by
+            .then(|| headings.iter().position(|heading| heading.name == name))
+            .flatten()
+    });
+    let mut shown = HashSet::new();
+    let limit = if options.limit == 0 { usize::MAX } else { options.limit };
+    let mut limited = rows.by_ref().take(limit).inspect(|row| {
+        if let (Ok(row), [Some(function), Some(module)]) = (row, label_columns) {
+            shown.insert((row[function].to_string(), row[module].to_string()));
+        }
+    });
+    sink(&headings, &mut limited)?;
+    if options.by == By::Function {
+        notes.extend(suggest_folding(&shown));
+    }
+    if rows.next().is_some() {
+        notes.push(format!("showing the first {limit} rows; --limit 0 shows all"));
+    }
+    Ok(())
+}
+
+fn suggest_folding(shown: &HashSet<(String, String)>) -> Option<String> {
+    let folded =
+        shown.iter().map(|(function, module)| (function_name(function), module_name(module)));
+    let (function, _) = folded.duplicates().min()?;
+    Some(format!(
+        "rows such as {} differ only by build, clone or line; --by name merges them",
+        excerpt(&function)
+    ))
+}

@@ -1,0 +1,270 @@
+//! Offers the engine's relations to SQL as table-valued functions.
+//!
+//! The engine reads through a connection of its own. The session holds a read lock meanwhile, so
+//! both see the same data.
+
+use std::borrow::Cow;
+use std::ffi::{CStr, CString, c_int};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use anyhow::Result;
+use itertools::Itertools;
+use rusqlite::vtab::{
+    Context, Filters, IndexConstraintOp, IndexInfo, Module, VTab, VTabConnection, VTabCursor,
+};
+use rusqlite::{Connection, ffi};
+
+use crate::model::answer::{Cell, Row};
+use crate::query::engine::{Engine, Settings};
+use crate::query::relations::{Arguments, RELATIONS, Relation, Rows};
+use crate::store::database::Database;
+
+/// The engine of the current statement, started when SQL first reads a relation.
+#[derive(Clone)]
+pub struct Computed(Arc<Mutex<State>>);
+
+struct State {
+    database: Database,
+    settings: Settings,
+    engine: Option<Engine>,
+    /// SQLite reads the inner table of a join once per outer row.
+    results: Vec<(&'static str, Vec<Cell>, Arc<Vec<Row>>)>,
+}
+
+const RESULTS_KEPT: usize = 8;
+
+impl State {
+    fn engine(&mut self) -> Result<&Engine> {
+        let engine = self
+            .engine
+            .take()
+            .map_or_else(|| Engine::new(self.database.open_for_reading()?, &self.settings), Ok)?;
+        Ok(self.engine.insert(engine))
+    }
+}
+
+impl Computed {
+    pub fn register(connection: &Connection, database: &Database) -> Result<Self> {
+        const MODULE: Module<Table> = Module::eponymous_only_module();
+        let state = State {
+            database: database.clone(),
+            settings: Settings::default(),
+            engine: None,
+            results: Vec::new(),
+        };
+        let computed = Self(Arc::new(Mutex::new(state)));
+        for relation in RELATIONS {
+            connection.create_module(relation.name, &MODULE, Some((computed.clone(), relation)))?;
+        }
+        Ok(computed)
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn start(&self, settings: Settings) {
+        self.state().settings = settings;
+    }
+
+    pub fn was_used(&self) -> bool {
+        self.state().engine.is_some()
+    }
+
+    pub fn with_engine<T>(&self, work: impl FnOnce(&Engine) -> Result<T>) -> Result<T> {
+        work(self.state().engine()?)
+    }
+
+    /// Ends the statement, and gives the engine's notes.
+    pub fn finish(&self) -> Vec<String> {
+        let mut state = self.state();
+        state.results.clear();
+        state.engine.take().map(Engine::into_notes).unwrap_or_default()
+    }
+
+    /// One page of a relation's rows, or `None` after the last.
+    fn page(
+        &self,
+        relation: &'static Relation,
+        values: &[Cell],
+        page: usize,
+    ) -> Result<Option<Arc<Vec<Row>>>> {
+        let (mut state, arguments) = (self.state(), Arguments { relation, values });
+        match relation.rows {
+            Rows::PerInstance(rows) => {
+                let engine = state.engine()?;
+                engine
+                    .instances()?
+                    .get(page)
+                    .map(|instance| rows(engine, arguments, instance).map(Arc::new))
+                    .transpose()
+            }
+            Rows::All(_) if page > 0 => Ok(None),
+            Rows::All(rows) => {
+                if let Some((_, _, known)) = state
+                    .results
+                    .iter()
+                    .find(|(name, known, _)| *name == relation.name && known == values)
+                {
+                    return Ok(Some(Arc::clone(known)));
+                }
+                let result = Arc::new(rows(state.engine()?, arguments)?);
+                state.results.truncate(RESULTS_KEPT);
+                state.results.push((relation.name, values.to_vec(), Arc::clone(&result)));
+                Ok(Some(result))
+            }
+        }
+    }
+}
+
+#[repr(C)]
+struct Table {
+    base: ffi::sqlite3_vtab,
+    computed: Computed,
+    relation: &'static Relation,
+    width: usize,
+}
+
+// SAFETY: only `base` is not `Send`, and SQLite touches it from the connection's thread alone.
+unsafe impl Send for Table {}
+
+// SAFETY: the struct is `repr(C)` and starts with `sqlite3_vtab`.
+unsafe impl VTab for Table {
+    type Aux = (Computed, &'static Relation);
+    type Cursor<'t> = Cursor<'t>;
+
+    fn connect(
+        _: &mut VTabConnection,
+        aux: Option<&Self::Aux>,
+        _: &str,
+        _: &str,
+        _: &str,
+        _: &[&str],
+    ) -> rusqlite::Result<(Cow<'static, CStr>, Self)> {
+        let (computed, relation) =
+            aux.cloned().expect("every module is registered with its relation");
+        let arguments = (0..relation.arguments.len())
+            .map(|position| format!(", argument_{position} HIDDEN"))
+            .join("");
+        let declaration = CString::new(format!("CREATE TABLE x({}{arguments})", relation.columns))?;
+        Ok((
+            declaration.into(),
+            Self {
+                base: ffi::sqlite3_vtab::default(),
+                computed,
+                relation,
+                width: relation.columns.split(',').count(),
+            },
+        ))
+    }
+
+    /// The plan's number has a bit for each argument that is given.
+    fn best_index(&self, info: &mut IndexInfo) -> rusqlite::Result<bool> {
+        let mut given = std::collections::BTreeMap::new();
+        for (index, constraint) in info.constraints().enumerate() {
+            let argument = usize::try_from(constraint.column())
+                .ok()
+                .and_then(|column| column.checked_sub(self.width));
+            if let Some(argument) = argument
+                .filter(|_| constraint.operator() == IndexConstraintOp::SQLITE_INDEX_CONSTRAINT_EQ)
+            {
+                if !constraint.is_usable() {
+                    return Ok(false);
+                }
+                given.insert(argument, index);
+            }
+        }
+        for (order, index) in (1..).zip(given.values()) {
+            let mut usage = info.constraint_usage(*index);
+            usage.set_argv_index(order);
+            usage.set_omit(true);
+        }
+        info.set_idx_num(given.keys().map(|argument| 1 << argument).sum());
+        // There is no index, so a relation belongs in the outer loop of a join.
+        info.set_estimated_cost(if matches!(self.relation.rows, Rows::All(_)) {
+            1e6
+        } else {
+            1e12
+        });
+        Ok(true)
+    }
+
+    fn open(&self) -> rusqlite::Result<Cursor<'_>> {
+        Ok(Cursor {
+            base: ffi::sqlite3_vtab_cursor::default(),
+            table: self,
+            arguments: Vec::new(),
+            rows: None,
+            page: 0,
+            row: 0,
+        })
+    }
+}
+
+#[repr(C)]
+struct Cursor<'t> {
+    base: ffi::sqlite3_vtab_cursor,
+    table: &'t Table,
+    arguments: Vec<Cell>,
+    rows: Option<Arc<Vec<Row>>>,
+    page: usize,
+    row: usize,
+}
+
+impl Cursor<'_> {
+    /// Moves to the first row of `page`, or of the next page that has one.
+    fn turn_to(&mut self, page: usize) -> rusqlite::Result<()> {
+        for page in page.. {
+            let rows = self.table.computed.page(self.table.relation, &self.arguments, page);
+            (self.rows, self.page, self.row) = (
+                rows.map_err(|error| rusqlite::Error::ModuleError(format!("{error:#}")))?,
+                page,
+                0,
+            );
+            if self.rows.as_ref().is_none_or(|rows| !rows.is_empty()) {
+                break;
+            }
+        }
+        Ok(())
+    }
+}
+
+// SAFETY: the struct is `repr(C)` and starts with `sqlite3_vtab_cursor`.
+unsafe impl VTabCursor for Cursor<'_> {
+    fn filter(
+        &mut self,
+        plan: c_int,
+        _: Option<&CStr>,
+        values: &Filters<'_>,
+    ) -> rusqlite::Result<()> {
+        self.arguments = vec![Cell::Null; self.table.relation.arguments.len()];
+        for (order, argument) in
+            (0..self.arguments.len()).filter(|argument| plan & (1 << argument) != 0).enumerate()
+        {
+            self.arguments[argument] = values.get(order)?;
+        }
+        self.turn_to(0)
+    }
+
+    fn next(&mut self) -> rusqlite::Result<()> {
+        self.row += 1;
+        if self.rows.as_ref().is_some_and(|rows| self.row < rows.len()) {
+            Ok(())
+        } else {
+            self.turn_to(self.page + 1)
+        }
+    }
+
+    fn eof(&self) -> bool {
+        self.rows.is_none()
+    }
+
+    fn column(&self, context: &mut Context, column: c_int) -> rusqlite::Result<()> {
+        let cells = self.rows.iter().flat_map(|rows| &rows[self.row]);
+        context.set_result(cells.chain(&self.arguments).nth(column as usize).unwrap_or(&Cell::Null))
+    }
+
+    fn rowid(&self) -> rusqlite::Result<i64> {
+        Ok(((self.page as i64) << 32) + self.row as i64)
+    }
+}

@@ -1,0 +1,34 @@
+//! Centre and spread. Each function gives NaN where it is undefined.
+
+pub fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+/// Of a sample: the divisor is one less than the count.
+pub fn standard_deviation(values: &[f64]) -> f64 {
+    let centre = mean(values);
+    let squares: f64 = values.iter().map(|value| (value - centre).powi(2)).sum();
+    if values.len() < 2 { f64::NAN } else { (squares / (values.len() - 1) as f64).sqrt() }
+}
+
+pub fn geometric_mean(values: &[f64]) -> f64 {
+    (values.iter().map(|value| value.ln()).sum::<f64>() / values.len() as f64).exp()
+}
+
+/// The `fraction` quantile of `values` and `zeros` further zeros, interpolated linearly. With
+/// zeros, no value may be negative.
+pub fn quantile(values: &mut [f64], zeros: usize, fraction: f64) -> f64 {
+    let Some(last) = (values.len() + zeros).checked_sub(1) else { return f64::NAN };
+    let position = fraction * last as f64;
+    let mut nth = |rank: f64| {
+        (rank as usize)
+            .checked_sub(zeros)
+            .map_or(0.0, |rank| *values.select_nth_unstable_by(rank, f64::total_cmp).1)
+    };
+    let (low, high) = (nth(position.floor()), nth(position.ceil()));
+    if low == high { low } else { low + (high - low) * position.fract() }
+}
+
+pub fn median(values: &mut [f64]) -> f64 {
+    quantile(values, 0, 0.5)
+}

@@ -1,0 +1,93 @@
+//! Stores feature tables, and gives each instance the features whose keys match it.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+use rusqlite::params;
+
+use super::{Store, select};
+use crate::model::answer::Cell;
+use crate::model::keys::{match_keys, stem};
+use crate::model::sheet::FeatureSheet;
+
+/// Where features and runs do not meet.
+pub struct Gaps {
+    pub unmatched_keys: Vec<String>,
+    pub bare_instances: Vec<String>,
+}
+
+impl Store {
+    pub fn add_features(&mut self, sheet: &FeatureSheet) -> Result<()> {
+        self.begin()?;
+        let load = self.next_load("_feature_cell")?;
+        for (key, values) in &sheet.rows {
+            for (name, value) in sheet.names.iter().zip(values) {
+                self.set_feature_cell(key, name, value, load)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn set_feature_cell(
+        &mut self,
+        key: &str,
+        name: &str,
+        value: &Cell,
+        load: i64,
+    ) -> Result<()> {
+        self.changed_stems.insert(stem(key).to_owned());
+        self.execute(
+            "REPLACE INTO _feature_cell VALUES (?, ?, ?, ?, ?)",
+            params![stem(key), key, name, value, load],
+        )
+        .map(drop)
+    }
+
+    /// Adds a table that was found in a folder, unless it is as it was then. Says whether it did.
+    pub fn add_found_features(&mut self, path: &str, sheet: &FeatureSheet) -> Result<bool> {
+        let sql = "SELECT 1 FROM _found_sheet WHERE path = ? AND hash = ?";
+        if self.connection.prepare_cached(sql)?.exists([path, &sheet.hash])? {
+            return Ok(false);
+        }
+        self.add_features(sheet)?;
+        self.execute("REPLACE INTO _found_sheet VALUES (?, ?)", [path, &sheet.hash])?;
+        Ok(true)
+    }
+
+    /// A key that matches no instance stands for an instance of its own name.
+    pub(super) fn apply_features(&mut self, stem: &str) -> Result<()> {
+        let sql = "SELECT load, key, name, value FROM _feature_cell WHERE stem = ? ORDER BY load";
+        let cells = select(&self.connection, sql, [stem], |row| {
+            <(i64, String, String, Cell)>::try_from(row)
+        })?;
+        if cells.is_empty() {
+            return Ok(());
+        }
+        let sql = "SELECT instance FROM _run WHERE stem = ?";
+        let instances: HashSet<String> =
+            select(&self.connection, sql, [stem], |row| row.get(0))?.into_iter().collect();
+        self.execute("DELETE FROM _feature WHERE stem = ?", [stem])?;
+        for table in cells.chunk_by(|a, b| a.0 == b.0) {
+            let matches = match_keys(table.iter().map(|(_, key, _, _)| key.as_str()), &instances);
+            for (_, key, name, value) in table {
+                let instance = matches.get(key.as_str()).copied().unwrap_or(key);
+                self.execute(
+                    "REPLACE INTO _feature VALUES (?, ?, ?, ?)",
+                    params![stem, instance, name, value],
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn feature_gaps(&self) -> Result<Gaps> {
+        let only_in = |one: &str, other: &str| {
+            let sql = format!("SELECT instance FROM {one} EXCEPT SELECT instance FROM {other}");
+            select(&self.connection, &sql, [], |row| row.get(0))
+        };
+        Ok(Gaps {
+            unmatched_keys: only_in("_feature", "_run")?,
+            bare_instances: only_in("_run", "_feature")?,
+        })
+    }
+}

@@ -1,0 +1,50 @@
+//! Removes runs.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::{Store, listings, reports, run_key, select};
+use crate::model::keys::stem;
+use crate::model::run::RunKey;
+
+impl Store {
+    /// Removes `runs` with their reports, and the listings that would bring them back. Features
+    /// stay. Gives the number of reports removed.
+    pub fn forget(&mut self, runs: &[RunKey]) -> Result<usize> {
+        self.begin()?;
+        let mut removed = 0;
+        for (stem, forgotten) in runs.iter().into_group_map_by(|run| stem(&run.instance)) {
+            let forgotten: HashSet<&RunKey> = forgotten.into_iter().collect();
+            let sql = "SELECT instance, config, repeat FROM _run WHERE stem = ?";
+            let all = select(&self.connection, sql, [stem], |row| run_key(row, 0))?;
+            let listed = listings::find(&self.connection, "stem = ?", [stem])?;
+            for (instance, listed) in listings::by_instance(
+                &listed,
+                &all.iter().map(|run| run.instance.clone()).collect(),
+            ) {
+                for listing in listed {
+                    let mut covered = all.iter().filter(|run| {
+                        run.instance == instance && listing.covers(&run.config, &run.repeat)
+                    });
+                    if covered.all(|run| forgotten.contains(run)) {
+                        self.execute(
+                            &format!("DELETE FROM _listing WHERE {}", listings::SAME_KEY),
+                            listings::primary_key(listing),
+                        )?;
+                    }
+                }
+            }
+            for report in reports::find(&self.connection, "stem = ?", [stem])? {
+                if forgotten.contains(&report.record.place.run) {
+                    self.remove_report(&report)?;
+                    removed += 1;
+                }
+            }
+            self.changed_stems.insert(stem.to_owned());
+        }
+        self.commit()?;
+        Ok(removed)
+    }
+}

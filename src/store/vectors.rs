@@ -1,0 +1,66 @@
+//! Writes one metric of all of a run's functions or items, as the JSON array that the views read.
+
+use anyhow::Result;
+use itertools::Itertools;
+use rusqlite::params;
+
+use super::{Store, intern};
+use crate::model::number::exact;
+use crate::model::packed::Scale;
+
+impl Store {
+    pub(super) fn metric_id(&mut self, name: &str) -> Result<i64> {
+        if let Some(id) = self.metric_ids.get(name) {
+            return Ok(*id);
+        }
+        let id = intern(
+            &self.connection,
+            "SELECT id FROM _metric WHERE name = ?",
+            "INSERT INTO _metric (name) VALUES (?)",
+            [name],
+        )?;
+        self.metric_ids.insert(name.to_owned(), id);
+        Ok(id)
+    }
+
+    pub(super) fn write_vector(
+        &mut self,
+        run_id: i64,
+        kind: &str,
+        metric: &str,
+        values: &[f64],
+    ) -> Result<()> {
+        let metric_id = self.metric_id(metric)?;
+        if values.is_empty() {
+            return Ok(());
+        }
+        let (step, divisor, json) = match Scale::factor(values) {
+            Some((scale, multiples)) => {
+                (scale.step as f64, scale.divisor(), multiples_as_json(values, &multiples))
+            }
+            None => {
+                let mut elements = values
+                    .iter()
+                    .map(|&value| if value.is_nan() { "null".to_owned() } else { exact(value) });
+                (1.0, 1.0, format!("[{}]", elements.join(",")))
+            }
+        };
+        self.execute(
+            "INSERT INTO _vector VALUES (?, ?, ?, ?, ?, ?)",
+            params![run_id, kind, metric_id, step, divisor, json],
+        )
+        .map(drop)
+    }
+}
+
+fn multiples_as_json(values: &[f64], multiples: &[u64]) -> String {
+    let mut json = String::with_capacity(values.len() * 4);
+    let mut digits = itoa::Buffer::new();
+    json.push('[');
+    for (value, &multiple) in values.iter().zip(multiples) {
+        json.push_str(if value.is_nan() { "null" } else { digits.format(multiple) });
+        json.push(',');
+    }
+    json.pop();
+    json + "]"
+}
