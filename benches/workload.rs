@@ -72,10 +72,10 @@ fn functions() -> Vec<Function> {
     let function = |number: usize| {
         let class =
             ["SparseMatrix", "Partitioner", "ClauseArena", "WorkQueue", "HashIndex"][number % 5];
-        let arguments = ["double, long", "int", "float, std::less<int>"][number % 3];
+        let arguments = ["double", "int", "int, long"][number % 3];
         let method = ["assemble", "refine", "propagate", "lookup"][number % 4];
         Function {
-            name: format!("solver::{class}<{arguments}>::{method}_{number}"),
+            name: format!("{class}<{arguments}>::{method}_{number}"),
             module: ["solver", "solver", "libnumerics.so.3", "libgraph.so.1"][number / 7 % 4],
             file: format!("unit{}.cpp", number / 25),
         }
@@ -120,7 +120,7 @@ fn write_reports(
     }
     for &(number, samples) in profile {
         let Function { name, module, file } = &functions[number];
-        let description = format!("{module},\"{name}(int)\",{file},{:#x}", 0x40_0000 + 64 * number);
+        let description = format!("{module},\"{name}()\",{file},{:#x}", 0x40_0000 + 64 * number);
         let counts = EVENTS.map(|(_, period, rate)| {
             period
                 * (samples * rate * random.random_range(0.4..1.6) + random.random::<f64>()) as u64

@@ -12,6 +12,10 @@ mod sheets;
 mod stats;
 mod store;
 
+/// Loading frees on one thread what it allocates on others, which the system's allocator does slowly.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     cli::main()
 }

@@ -16,14 +16,4 @@
 -- column: total_share share | Its share of all the time, as one merged profile would show it.
 -- column: cpu_time seconds | Its time in all the selected runs.
 SELECT function, module, mean_share, median_share, max_share, hot_in, seen_in, total_share, cpu_time
-FROM function_shares(:threshold)
-ORDER BY CASE :sort
-             WHEN 'median_share' THEN median_share
-             WHEN 'max_share' THEN max_share
-             WHEN 'hot_in' THEN hot_in
-             WHEN 'seen_in' THEN seen_in
-             WHEN 'total_share' THEN total_share
-             WHEN 'cpu_time' THEN cpu_time
-         END DESC,
-         CASE :sort WHEN 'function' THEN function WHEN 'module' THEN module END,
-         mean_share DESC, function, module;
+FROM function_shares(:threshold, :sort);

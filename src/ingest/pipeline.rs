@@ -16,7 +16,7 @@ type Job<'p> = (&'p Path, Sender<Parsed>);
 /// One writer keeps up with about this many readers.
 const MOST_THREADS: usize = 4;
 /// Reports read but not yet written, which bounds memory.
-const READ_AHEAD: usize = 32;
+const READ_AHEAD: usize = 64;
 
 pub struct Pipeline<'p> {
     waiting: std::vec::IntoIter<&'p Path>,

@@ -17,7 +17,7 @@ impl Mark {
     /// Reads `text` with this decimal mark, if its digits are grouped validly.
     pub fn parse(self, text: &str) -> Option<f64> {
         let plain = match self {
-            Self::Point => fast_float2::parse(text).ok(),
+            Self::Point => text.parse().ok(),
             Self::Comma => None,
         };
         plain.or_else(|| self.parse_grouped(text)).filter(|value: &f64| value.is_finite())
@@ -43,7 +43,7 @@ impl Mark {
             }
         }
         let point = if fraction.is_empty() { "" } else { "." };
-        fast_float2::parse(format!("{}{point}{fraction}", groups.concat())).ok()
+        format!("{}{point}{fraction}", groups.concat()).parse().ok()
     }
 
     /// The mark shown by the first cell that only one mark can read. `1,234` shows nothing.
@@ -56,6 +56,41 @@ impl Mark {
             }
         })
     }
+}
+
+pub const POWERS_OF_TEN: [f64; 16] =
+    [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+
+/// Digits with at most one point, as nearly every cell of a report is.
+#[derive(Debug, Clone, Copy)]
+pub struct PlainDecimal {
+    pub value: f64,
+    pub has_point: bool,
+}
+
+/// The plain decimal that `bytes` start with, and its length. One division rounds it correctly, since
+/// it is refused past 16 characters.
+#[inline]
+pub fn leading_decimal(bytes: &[u8]) -> Option<(PlainDecimal, usize)> {
+    let (mut digits, mut length) = (0i64, 0);
+    let mut take_digits = |length: &mut usize| {
+        while let Some(digit @ 0..=9) = bytes.get(*length).map(|byte| byte.wrapping_sub(b'0')) {
+            digits = digits.wrapping_mul(10).wrapping_add(digit.into());
+            *length += 1;
+        }
+    };
+    take_digits(&mut length);
+    let (whole, has_point) = (length, bytes.get(length) == Some(&b'.'));
+    if has_point {
+        length += 1;
+        take_digits(&mut length);
+    }
+    if whole == 0 || length > 16 {
+        return None;
+    }
+    let value =
+        if has_point { digits as f64 / POWERS_OF_TEN[length - whole - 1] } else { digits as f64 };
+    Some((PlainDecimal { value, has_point }, length))
 }
 
 /// Splits `2.4 GHz` into `2.4` and `GHz`.

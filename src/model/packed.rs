@@ -5,6 +5,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::number::POWERS_OF_TEN;
+
 /// Every value of a column is a whole number times `step`, over ten to the power of `decimals`.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Scale {
@@ -12,29 +14,37 @@ pub struct Scale {
     decimals: u8,
 }
 
-const POWERS_OF_TEN: [f64; 10] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9];
-const LARGEST_EXACT_INTEGER: f64 = (1u64 << 53) as f64;
+const MOST_DECIMALS: usize = 9;
+/// Adding this to a smaller float rounds it to a whole number, which is then its low bits. Unlike
+/// `round` and `as`, that compiles to vector instructions on every x86-64.
+const ROUNDER: f64 = (1u64 << 52) as f64;
+
+fn rounded(value: f64) -> f64 {
+    value + ROUNDER - ROUNDER
+}
 
 impl Scale {
     /// The scale of `values` and the multiple that each is, if they have one. NaN counts as 0.
     pub fn factor(values: &[f64]) -> Option<(Self, Vec<u64>)> {
-        let mut multiples = Vec::with_capacity(values.len());
-        let decimals = POWERS_OF_TEN.iter().position(|&divisor| {
-            multiples.clear();
-            multiples.extend(values.iter().map_while(|&value| whole_multiple(value, divisor)));
-            multiples.len() == values.len()
+        let filled = |value: &f64| if value.is_nan() { 0.0 } else { *value };
+        let decimals = POWERS_OF_TEN[..=MOST_DECIMALS].iter().position(|divisor| {
+            values.chunks(64).all(|chunk| {
+                chunk.iter().fold(true, |all, value| all & is_whole(filled(value) * divisor))
+            })
         })?;
-        let mut step = 0;
-        for &multiple in &multiples {
-            step = greatest_common_divisor(multiple, step);
-            if step == 1 {
+        let wholes = values.iter().map(|value| rounded(filled(value) * POWERS_OF_TEN[decimals]));
+        let mut step = 0.0;
+        for whole in wholes.clone() {
+            if whole != 0.0 && rounded(whole / step) * step != whole {
+                step = greatest_common_divisor(whole as u64, step as u64) as f64;
+            }
+            if step == 1.0 {
                 break;
             }
         }
-        if step > 1 {
-            multiples.iter_mut().for_each(|multiple| *multiple /= step);
-        }
-        Some((Self { step, decimals: decimals as u8 }, multiples))
+        let multiples =
+            wholes.map(|whole| (whole / step.max(1.0) + ROUNDER).to_bits() - ROUNDER.to_bits());
+        Some((Self { step: step as u64, decimals: decimals as u8 }, multiples.collect()))
     }
 
     pub fn divisor(self) -> f64 {
@@ -42,15 +52,10 @@ impl Scale {
     }
 }
 
-fn whole_multiple(value: f64, divisor: f64) -> Option<u64> {
-    if value.is_nan() {
-        return Some(0);
-    }
-    let scaled = value * divisor;
-    let whole = (scaled + 0.5) as i64;
-    // The tolerance is the rounding error of one addition, which takes 0.1 + 0.2 for 0.3.
-    let is_whole = (whole as f64 - scaled).abs() <= (scaled * 2.0 * f64::EPSILON).min(0.25);
-    (is_whole && scaled < LARGEST_EXACT_INTEGER).then_some(whole as u64)
+/// The tolerance is the rounding error of one addition, which takes 0.1 + 0.2 for 0.3.
+fn is_whole(value: f64) -> bool {
+    let error = (rounded(value) - value).abs();
+    (error <= value * 2.0 * f64::EPSILON) & (error < 0.1) & (value < ROUNDER)
 }
 
 fn greatest_common_divisor(mut a: u64, mut b: u64) -> u64 {

@@ -110,6 +110,11 @@ impl<'r> Lines<'r> {
         Ok(&self.text[self.position..])
     }
 
+    /// The lines to come that have been read already.
+    pub fn buffered(&self) -> &str {
+        &self.text[self.position..]
+    }
+
     fn fill(&mut self, wanted: usize) -> Result<(), Fault> {
         while !self.at_end && self.text.len() - self.position < wanted {
             self.text.drain(..self.position);

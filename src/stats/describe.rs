@@ -20,12 +20,13 @@ pub fn geometric_mean(values: &[f64]) -> f64 {
 pub fn quantile(values: &mut [f64], zeros: usize, fraction: f64) -> f64 {
     let Some(last) = (values.len() + zeros).checked_sub(1) else { return f64::NAN };
     let position = fraction * last as f64;
-    let mut nth = |rank: f64| {
-        (rank as usize)
-            .checked_sub(zeros)
-            .map_or(0.0, |rank| *values.select_nth_unstable_by(rank, f64::total_cmp).1)
+    let Some(upper_rank) = (position.ceil() as usize).checked_sub(zeros) else { return 0.0 };
+    let (lower, &mut high, _) = values.select_nth_unstable_by(upper_rank, f64::total_cmp);
+    let low = if position.fract() == 0.0 {
+        high
+    } else {
+        lower.iter().copied().reduce(f64::max).unwrap_or(0.0)
     };
-    let (low, high) = (nth(position.floor()), nth(position.ceil()));
     if low == high { low } else { low + (high - low) * position.fract() }
 }
 

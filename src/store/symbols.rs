@@ -1,5 +1,7 @@
 //! The database's symbols, looked up once per process.
 
+use std::ops::RangeInclusive;
+
 use anyhow::{Context, Result};
 use foldhash::HashMap;
 use rusqlite::Connection;
@@ -7,6 +9,7 @@ use rusqlite::Connection;
 use super::{intern, select};
 use crate::model::symbol::{Spelling, Symbol};
 
+pub const MISSING: &str = "the database is damaged: a report names a symbol that it lacks";
 /// Unresolved addresses can differ in every run, so the cache must not grow without end.
 const MOST_CACHED: usize = 200_000;
 
@@ -59,13 +62,27 @@ impl SymbolTable {
 }
 
 pub fn load(connection: &Connection, id: u32) -> Result<Entry> {
-    let sql = "SELECT f.module, f.name, s.signature, s.file, f.id
-               FROM _symbol AS s JOIN _function AS f ON f.id = s.function_id WHERE s.id = ?";
-    let entries = select(connection, sql, [id], |row| {
+    let mut entry = None;
+    each(connection, id..=id, |_, spelling, function_id| {
+        entry = Some(Entry { symbol: Symbol::new(spelling), function_id })
+    })?;
+    entry.context(MISSING)
+}
+
+/// Calls `visit` with the id, spelling and function id of each symbol in `ids`.
+pub fn each(
+    connection: &Connection,
+    ids: RangeInclusive<u32>,
+    mut visit: impl FnMut(u32, Spelling<'_>, u32),
+) -> Result<()> {
+    let sql = "SELECT f.module, f.name, s.signature, s.file, s.id, f.id
+               FROM _symbol AS s JOIN _function AS f ON f.id = s.function_id WHERE s.id BETWEEN ? AND ?";
+    select(connection, sql, ids.into_inner(), |row| {
         let text = |column| Ok::<_, rusqlite::Error>(row.get_ref(column)?.as_str()?);
         let spelling =
             Spelling { module: text(0)?, function: text(1)?, signature: text(2)?, file: text(3)? };
-        Ok(Entry { symbol: Symbol::new(spelling), function_id: row.get(4)? })
-    });
-    entries?.pop().context("the database is damaged: a report names a symbol that it lacks")
+        visit(row.get(4)?, spelling, row.get(5)?);
+        Ok(())
+    })?;
+    Ok(())
 }

@@ -58,7 +58,12 @@ fn multiples_as_json(values: &[f64], multiples: &[u64]) -> String {
     let mut digits = itoa::Buffer::new();
     json.push('[');
     for (value, &multiple) in values.iter().zip(multiples) {
-        json.push_str(if value.is_nan() { "null" } else { digits.format(multiple) });
+        match multiple {
+            0 if value.is_nan() => json.push_str("null"),
+            // Most multiples are small, and a copy of unknown length is a call.
+            0..10 => json.push(char::from(b'0' + multiple as u8)),
+            _ => json.push_str(digits.format(multiple)),
+        }
         json.push(',');
     }
     json.pop();

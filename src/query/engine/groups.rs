@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::str::FromStr;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use indexmap::IndexSet;
 use rusqlite::Connection;
 
@@ -76,7 +76,7 @@ impl Label {
     pub fn qualified(&self) -> String {
         match (&self.function, self.module.as_deref()) {
             (Some(function), Some(module)) => {
-                format!("{function} @ {module}").trim_end().to_owned()
+                format!("{function} @ {}", if module.is_empty() { "?" } else { module })
             }
             _ => self.name().to_owned(),
         }
@@ -84,20 +84,21 @@ impl Label {
 }
 
 const UNSEEN: u32 = u32::MAX;
+const BLOCK_MASK: u32 = 63;
 pub const UNKNOWN_FILE: &str = "[Unknown]";
 
 pub struct Groups {
     by: By,
     categories: Option<Categories>,
     of_symbol: Vec<u32>,
-    labels: IndexSet<Label>,
+    labels: IndexSet<Label, foldhash::fast::RandomState>,
 }
 
 impl Groups {
     pub fn new(by: By, own_categories: Option<&Path>) -> Result<Self> {
         let categories =
             (by == By::Category).then(|| Categories::load(own_categories)).transpose()?;
-        Ok(Self { by, categories, of_symbol: Vec::new(), labels: IndexSet::new() })
+        Ok(Self { by, categories, of_symbol: Vec::new(), labels: IndexSet::default() })
     }
 
     #[inline]
@@ -108,13 +109,23 @@ impl Groups {
         }
     }
 
+    /// Symbols that were loaded together are used together, so they are read in blocks.
     #[cold]
     fn look_up(&mut self, connection: &Connection, symbol: u32) -> Result<u32> {
-        let label = self.label(symbols::load(connection, symbol)?.symbol.spelling());
-        let group = self.labels.insert_full(label).0 as u32;
-        self.of_symbol.resize(self.of_symbol.len().max(symbol as usize + 1), UNSEEN);
-        self.of_symbol[symbol as usize] = group;
-        Ok(group)
+        symbols::each(
+            connection,
+            symbol & !BLOCK_MASK..=symbol | BLOCK_MASK,
+            |id, spelling, _| {
+                self.of_symbol.resize(self.of_symbol.len().max(id as usize + 1), UNSEEN);
+                self.of_symbol[id as usize] =
+                    self.labels.insert_full(self.label(spelling)).0 as u32;
+            },
+        )?;
+        self.of_symbol
+            .get(symbol as usize)
+            .copied()
+            .filter(|group| *group != UNSEEN)
+            .context(symbols::MISSING)
     }
 
     fn label(&self, Spelling { module, function, signature, file }: Spelling<'_>) -> Label {

@@ -60,8 +60,11 @@ impl Pooled {
 impl Engine {
     /// A run's profile, as far as `--inclusive` can use it.
     pub fn metric_profile(&self, run: &Run) -> Result<Profile> {
-        let profile = self.profile(run)?;
-        Ok(if self.inclusive { profile.only_call_trees() } else { profile })
+        if self.inclusive {
+            Ok(self.profile_with_modules(run)?.only_call_trees())
+        } else {
+            self.profile(run)
+        }
     }
 
     /// The names of the selected runs' metrics per function, sorted.

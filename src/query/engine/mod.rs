@@ -11,7 +11,7 @@ pub mod sparse;
 pub mod stacks;
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -24,6 +24,7 @@ use crate::store::symbols::SymbolTable;
 use groups::{By, Groups};
 pub use ranking::Ranking;
 use selection::{Instance, Run};
+use sparse::Sparse;
 
 /// What a question's flags ask of the engine.
 #[derive(Debug, Clone, Default)]
@@ -46,6 +47,8 @@ pub struct Engine {
     symbols: RefCell<SymbolTable>,
     instances: OnceCell<Vec<Instance>>,
     ranking: OnceCell<Ranking>,
+    sampled_functions: OnceCell<HashMap<String, Option<u32>>>,
+    frame_matches: RefCell<Sparse<u32>>,
     notes: RefCell<IndexSet<String>>,
 }
 
@@ -61,6 +64,8 @@ impl Engine {
             symbols: RefCell::default(),
             instances: OnceCell::new(),
             ranking: OnceCell::new(),
+            sampled_functions: OnceCell::new(),
+            frame_matches: RefCell::default(),
             notes: RefCell::default(),
         })
     }

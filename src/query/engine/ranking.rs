@@ -8,7 +8,6 @@ use super::groups::{By, Label, UNKNOWN_FILE};
 use super::selection::FEW_SAMPLES;
 use super::sparse::Sparse;
 use crate::model::wording::{count, excerpt, list, suggestion};
-use crate::stats::describe::quantile;
 
 /// How many of the hottest functions are checked for leaning on short runs.
 const CHECKED_FOR_NOISE: usize = 10;
@@ -17,12 +16,10 @@ const CHECKED_FOR_NOISE: usize = 10;
 pub struct Ranked {
     pub group: u32,
     pub mean_share: f64,
-    pub median_share: f64,
-    /// Its share of each instance where it has one, in no order.
-    pub shares: Vec<f64>,
     pub weight: f64,
     pub cpu_time: f64,
-    share_from_short_instances: f64,
+    /// The part of the mean share that comes from short instances.
+    noisy_share: f64,
 }
 
 pub struct Ranking {
@@ -46,27 +43,24 @@ impl Engine {
     fn rank(&self) -> Result<Ranking> {
         let instances = self.instances()?;
         let mut sums: Sparse<Ranked> = Sparse::default();
-        self.each_instance(|instance, profile| {
-            let is_short = instance.is_short();
-            for (group, usage) in profile.usage.iter() {
-                let ranked = sums.entry(group);
-                ranked.shares.push(usage.share);
-                ranked.weight += usage.weight;
-                ranked.cpu_time += usage.cpu_time;
-                ranked.share_from_short_instances += if is_short { usage.share } else { 0.0 };
+        for instance in instances {
+            let is_short = f64::from(instance.is_short());
+            for run in instance.iter() {
+                let (total, is_timed) = (
+                    run.weight * (instance.len() * instances.len()) as f64,
+                    f64::from(run.is_timed()),
+                );
+                self.each_weight(run, |group, weight| {
+                    let (ranked, share) = (sums.entry(group), weight / total);
+                    ranked.mean_share += share;
+                    ranked.noisy_share += share * is_short;
+                    ranked.weight += weight;
+                    ranked.cpu_time += weight * is_timed;
+                })?;
             }
-        })?;
-        let finish = |(group, mut ranked): (u32, Ranked)| {
-            let mean_share = ranked.shares.iter().sum::<f64>() / instances.len() as f64;
-            let absent = instances.len() - ranked.shares.len();
-            Ranked {
-                group,
-                mean_share,
-                median_share: quantile(&mut ranked.shares, absent, 0.5),
-                ..ranked
-            }
-        };
-        let mut groups: Vec<Ranked> = sums.into_entries().map(finish).collect();
+        }
+        let mut groups: Vec<Ranked> =
+            sums.into_entries().map(|(group, ranked)| Ranked { group, ..ranked }).collect();
         groups.sort_by(|a, b| {
             b.mean_share
                 .total_cmp(&a.mean_share)
@@ -112,9 +106,7 @@ impl Engine {
             count(ranking.instances, "instance"),
             list(&short, 4)
         );
-        let leans = |ranked: &&Ranked| {
-            ranked.share_from_short_instances > 0.5 * ranked.mean_share * ranking.instances as f64
-        };
+        let leans = |ranked: &&Ranked| ranked.noisy_share > 0.5 * ranked.mean_share;
         let leaning = ranking
             .groups
             .iter()

@@ -15,15 +15,15 @@ pub struct Usage {
     /// Sums over its runs: all of them, and those whose weight is CPU time.
     pub weight: f64,
     pub cpu_time: f64,
-    /// The truncated runs that list it.
+    /// The truncated runs that list it, and how many truncated runs had been read when it last was.
     truncated_runs: u32,
+    last_truncated_run: u32,
 }
 
 /// The usage of every group on one instance. It is reused from one instance to the next.
 #[derive(Default)]
 pub struct InstanceProfile {
     pub usage: Sparse<Usage>,
-    run_weights: Sparse<f64>,
     runs: u32,
     truncated_runs: u32,
 }
@@ -44,35 +44,65 @@ impl InstanceProfile {
 }
 
 impl Engine {
-    /// Fills `weights` with each group's self or inclusive weight.
-    pub fn run_weights(&self, run: &Run, weights: &mut Sparse<f64>) -> Result<()> {
-        weights.clear();
+    /// Calls `visit` with self or inclusive weights, perhaps several for one group.
+    pub(super) fn each_weight(&self, run: &Run, mut visit: impl FnMut(u32, f64)) -> Result<()> {
         if self.inclusive {
-            return self.inclusive_weights(run, weights);
+            let mut weights = Sparse::default();
+            self.inclusive_weights(run, &mut weights)?;
+            weights.iter().for_each(|(group, weight)| visit(group, *weight));
+            return Ok(());
         }
         let mut groups = self.groups.borrow_mut();
         ranking::read(&self.connection, run.id, |symbol, weight| {
-            *weights.entry(groups.of(&self.connection, symbol)?) += weight;
+            visit(groups.of(&self.connection, symbol)?, weight);
             Ok(())
         })
     }
 
+    /// Fills `weights` with each group's weight in one run.
+    pub fn run_weights(&self, run: &Run, weights: &mut Sparse<f64>) -> Result<()> {
+        weights.clear();
+        self.each_weight(run, |group, weight| *weights.entry(group) += weight)
+    }
+
     pub fn read_instance(&self, instance: &Instance, profile: &mut InstanceProfile) -> Result<()> {
         profile.usage.clear();
-        profile.runs = instance.len() as u32;
-        profile.truncated_runs = instance.iter().filter(|run| run.truncated).count() as u32;
+        (profile.runs, profile.truncated_runs) = (instance.len() as u32, 0);
         for run in instance.iter() {
-            self.run_weights(run, &mut profile.run_weights)?;
-            let is_timed = run.is_timed();
-            for (group, weight) in profile.run_weights.iter() {
+            profile.truncated_runs += u32::from(run.truncated);
+            let (total, is_timed) = (run.weight * instance.len() as f64, run.is_timed());
+            self.each_weight(run, |group, weight| {
                 let usage = profile.usage.entry(group);
-                usage.share += weight / run.weight / instance.len() as f64;
+                usage.share += weight / total;
                 usage.weight += weight;
-                usage.cpu_time += if is_timed { *weight } else { 0.0 };
-                usage.truncated_runs += u32::from(run.truncated);
-            }
+                usage.cpu_time += if is_timed { weight } else { 0.0 };
+                if run.truncated && usage.last_truncated_run != profile.truncated_runs {
+                    usage.last_truncated_run = profile.truncated_runs;
+                    usage.truncated_runs += 1;
+                }
+            })?;
         }
         Ok(())
+    }
+
+    /// For each of `groups`, its share of the instances where it has one, in no order.
+    pub fn nonzero_shares(&self, groups: &[u32]) -> Result<Vec<Vec<f64>>> {
+        let mut columns = vec![None; groups.iter().max().map_or(0, |&last| last as usize + 1)];
+        (0u32..).zip(groups).for_each(|(column, &group)| columns[group as usize] = Some(column));
+        let (mut shares, mut own) = (vec![Vec::new(); groups.len()], Sparse::<f64>::default());
+        for instance in self.instances()? {
+            own.clear();
+            for run in instance.iter() {
+                let total = run.weight * instance.len() as f64;
+                self.each_weight(run, |group, weight| {
+                    if let Some(Some(column)) = columns.get(group as usize) {
+                        *own.entry(*column) += weight / total;
+                    }
+                })?;
+            }
+            own.iter().for_each(|(column, share)| shares[column as usize].push(*share));
+        }
+        Ok(shares)
     }
 
     /// Visits the instances one at a time, so that memory does not grow with their number.

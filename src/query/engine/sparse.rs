@@ -8,9 +8,10 @@ pub struct Sparse<T> {
 }
 
 impl<T: Default> Sparse<T> {
+    #[inline(always)]
     pub fn entry(&mut self, key: u32) -> &mut T {
         if key as usize >= self.positions.len() {
-            self.positions.resize(key as usize + 1, 0);
+            self.make_room_for(key);
         }
         let position = &mut self.positions[key as usize];
         if *position == 0 {
@@ -18,6 +19,11 @@ impl<T: Default> Sparse<T> {
             *position = self.entries.len() as u32;
         }
         &mut self.entries[*position as usize - 1].1
+    }
+
+    #[cold]
+    fn make_room_for(&mut self, key: u32) {
+        self.positions.resize(key as usize + 1, 0);
     }
 
     pub fn get(&self, key: u32) -> Option<&T> {

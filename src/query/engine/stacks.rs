@@ -1,13 +1,16 @@
 //! Inclusive weights and the weights of calls, from whichever report of a run has stacks.
 
+use std::collections::HashMap;
+
 use anyhow::{Result, bail};
 
 use super::Engine;
 use super::selection::{COLLECT_STACKS, Run};
 use super::sparse::Sparse;
-use crate::model::profile::total;
+use crate::model::profile::{Profile, total};
 use crate::model::stacks::once_per_stack;
 use crate::model::table::{Calls, ROOT, Series};
+use crate::store::{ranking, symbols};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Direction {
@@ -28,13 +31,59 @@ impl Engine {
             .collect()
     }
 
+    /// A frame that has no module, and no samples of its own in this run, is matched to the
+    /// other selected runs' function of that name. Otherwise one function would be two rows.
+    pub(super) fn profile_with_modules(&self, run: &Run) -> Result<Profile> {
+        let mut profile = self.profile(run)?;
+        let mut matched = self.frame_matches.borrow_mut();
+        for &id in profile.tables().flat_map(|table| table.symbols.iter().flatten()) {
+            if matched.get(id).is_none() {
+                let symbol = symbols::load(&self.connection, id)?.symbol;
+                let namesake = match symbol.has_module() {
+                    true => None,
+                    false => {
+                        self.sampled_functions()?.get(symbol.spelling().function).copied().flatten()
+                    }
+                };
+                *matched.entry(id) = namesake.unwrap_or(id);
+            }
+        }
+        profile
+            .tables_mut()
+            .for_each(|table| table.renumber(|id| matched.get(id).copied().unwrap_or(id)));
+        Ok(profile)
+    }
+
+    /// For each function name that has a module and samples: a symbol of it, if its module is unique.
+    fn sampled_functions(&self) -> Result<&HashMap<String, Option<u32>>> {
+        if let Some(functions) = self.sampled_functions.get() {
+            return Ok(functions);
+        }
+        let mut sampled: Sparse<()> = Sparse::default();
+        for run in &self.runs {
+            ranking::read(&self.connection, run.id, |id, _| Ok(*sampled.entry(id)))?;
+        }
+        let mut functions: HashMap<String, Option<(u32, u32)>> = HashMap::new();
+        for (id, ()) in sampled.iter() {
+            let symbols::Entry { symbol, function_id } = symbols::load(&self.connection, id)?;
+            if symbol.has_module() {
+                let known = functions
+                    .entry(symbol.spelling().function.to_owned())
+                    .or_insert(Some((function_id, id)));
+                known.take_if(|(other, _)| *other != function_id);
+            }
+        }
+        let symbols = functions.into_iter().map(|(name, only)| (name, only.map(|(_, id)| id)));
+        Ok(self.sampled_functions.get_or_init(|| symbols.collect()))
+    }
+
     /// Calls `visit` with each part's stacks, and the factor that turns their weights into shares.
     pub fn each_stack_table(
         &self,
         run: &Run,
         mut visit: impl FnMut(&Series<'_>, f64) -> Result<()>,
     ) -> Result<()> {
-        let profile = self.profile(run)?;
+        let profile = self.profile_with_modules(run)?;
         let parts = profile.stacks().map(|stacks| stacks.parts).unwrap_or_default();
         let to_share = 1.0 / total(&parts);
         parts.iter().try_for_each(|series| visit(series, to_share))

@@ -28,10 +28,12 @@ pub struct Relation {
     pub rows: Rows,
 }
 
+type Page = Option<Vec<Row>>;
+
 pub enum Rows {
     All(fn(&Engine, Arguments<'_>) -> Result<Vec<Row>>),
-    /// For a table too large to hold.
-    PerInstance(fn(&Engine, Arguments<'_>, &Instance) -> Result<Vec<Row>>),
+    /// For a table too large to hold, or seldom read to its end. `None` comes after the last page.
+    Paged(fn(&Engine, Arguments<'_>, usize) -> Result<Page>),
 }
 
 pub const RELATIONS: &[Relation] = &[

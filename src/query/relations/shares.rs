@@ -1,6 +1,6 @@
 //! Shares by function, by instance, and by both.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 use itertools::Itertools;
 
 use super::{Arguments, Relation, Rows, percent};
@@ -12,6 +12,7 @@ use crate::query::engine::selection::{Instance, Run};
 use crate::query::engine::shares::{InstanceProfile, Usage};
 use crate::query::engine::sparse::Sparse;
 use crate::row;
+use crate::stats::describe::quantile;
 
 pub const SELECTED_RUNS: Relation = Relation {
     name: "selected_runs",
@@ -50,41 +51,78 @@ pub const SELECTED_INSTANCES: Relation = Relation {
 
 pub const FUNCTION_SHARES: Relation = Relation {
     name: "function_shares",
-    arguments: &["threshold"],
+    arguments: &["threshold", "sort"],
     columns: "function, module, mean_share, median_share, max_share, hot_in, seen_in, total_share, cpu_time, instances",
-    about: "Each function across the instances, as `top` shows it.",
-    rows: Rows::All(function_shares),
+    about: "Each function across the instances, as `top` shows it, in order of the column `sort` or of mean share.",
+    rows: Rows::Paged(function_shares),
 };
+
+/// A ranking is mostly read from the top, and medians are its costly part, so the rest waits.
+const FIRST_PAGE: usize = 64;
 
 /// A share that equals a threshold but for rounding has reached it.
 fn reaches(share: f64, threshold: f64) -> bool {
     share >= threshold * (1.0 - 1e-12)
 }
 
-fn function_shares(engine: &Engine, arguments: Arguments<'_>) -> Result<Vec<Row>> {
+fn function_shares(
+    engine: &Engine,
+    arguments: Arguments<'_>,
+    page: usize,
+) -> Result<Option<Vec<Row>>> {
     let (ranking, threshold) = (engine.ranking()?, arguments.number(0, 0.05)?);
-    let rows = ranking.groups.iter().map(|ranked| {
+    let columns = FUNCTION_SHARES.columns.split(", ").collect_vec();
+    let sort = arguments.text(1).filter(|name| name != "mean_share").map(|name| {
+        columns
+            .iter()
+            .position(|column| *column == name)
+            .ok_or_else(|| anyhow!(unknown("column", &name, &columns)))
+    });
+    let sort = sort.transpose()?;
+    let pages = ranking.groups.split_at(ranking.groups.len().min(if sort.is_none() {
+        FIRST_PAGE
+    } else {
+        usize::MAX
+    }));
+    let Some(groups) = [pages.0, pages.1].into_iter().nth(page).filter(|groups| !groups.is_empty())
+    else {
+        return Ok(None);
+    };
+    let shares = engine.nonzero_shares(&groups.iter().map(|ranked| ranked.group).collect_vec())?;
+    let rows = groups.iter().zip(shares).map(|(ranked, mut shares)| {
+        let (seen_in, all) = (shares.len(), ranking.instances);
         let hot_in = if threshold > 0.0 {
-            ranked.shares.iter().filter(|share| reaches(**share, threshold)).count()
+            shares.iter().filter(|share| reaches(**share, threshold)).count()
         } else {
-            ranking.instances
+            all
         };
-        let max_share = ranked.shares.iter().copied().fold(0.0, f64::max);
+        let max_share = shares.iter().copied().fold(0.0, f64::max);
+        let median_share = quantile(&mut shares, all - seen_in, 0.5);
         let total_share = ranking.total_weight.map(|total| ranked.weight / total);
         let cpu_time = ranking.has_cpu_time.then_some(ranked.cpu_time);
-        let figures = row![
-            ranked.mean_share,
-            ranked.median_share,
-            max_share,
-            hot_in,
-            ranked.shares.len(),
-            total_share,
-            cpu_time,
-            ranking.instances
-        ];
-        engine.labelled(ranked.group, figures)
+        engine.labelled(
+            ranked.group,
+            row![
+                ranked.mean_share,
+                median_share,
+                max_share,
+                hot_in,
+                seen_in,
+                total_share,
+                cpu_time,
+                all
+            ],
+        )
     });
-    Ok(rows.collect())
+    let mut rows = rows.collect_vec();
+    if let Some(column) = sort {
+        // Names ascend and numbers descend.
+        rows.sort_by(|a, b| match (a[column].number(), b[column].number()) {
+            (Some(a), Some(b)) => b.total_cmp(&a),
+            _ => a[column].to_string().cmp(&b[column].to_string()),
+        });
+    }
+    Ok(Some(rows))
 }
 
 pub const INSTANCE_SHARES: Relation = Relation {
@@ -92,13 +130,14 @@ pub const INSTANCE_SHARES: Relation = Relation {
     arguments: &["least_share"],
     columns: "function, module, instance, share, cpu_time",
     about: "Each function on each instance where it has at least that share. `cpu_time` is the mean of the runs.",
-    rows: Rows::PerInstance(|engine, arguments, instance| {
-        let least = arguments.number(0, 0.0)?;
-        let profile = profile_of(engine, instance)?;
+    rows: Rows::Paged(|engine, arguments, page| {
+        let Some(instance) = engine.instances()?.get(page) else { return Ok(None) };
+        let (least, profile) = (arguments.number(0, 0.0)?, profile_of(engine, instance)?);
         let hot = profile.usage.iter().filter(|(_, usage)| reaches(usage.share, least));
-        Ok(hot
-            .map(|(group, usage)| engine.labelled(group, on_instance(instance, *usage)))
-            .collect())
+        Ok(Some(
+            hot.map(|(group, usage)| engine.labelled(group, on_instance(instance, *usage)))
+                .collect(),
+        ))
     }),
 };
 

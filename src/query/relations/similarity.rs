@@ -140,11 +140,10 @@ pub const INSTANCE_DISTANCES: Relation = Relation {
 fn instance_distances(engine: &Engine, _: Arguments<'_>) -> Result<Vec<Row>> {
     let instances = at_least(engine, 5, "finding outliers")?;
     let (groups, vectors) = share_vectors(engine)?;
-    let remainder =
-        median(&mut vectors.iter().map(|vector| f64::from(vector[groups.len()])).collect_vec());
-    let medians =
-        engine.ranking()?.groups.iter().take(groups.len()).map(|ranked| ranked.median_share);
-    let usual = medians.chain([remainder]).map(|share| share as f32).collect_vec();
+    let median_of = |column: usize| {
+        median(&mut vectors.iter().map(|vector| f64::from(vector[column])).collect_vec()) as f32
+    };
+    let usual = (0..=groups.len()).map(median_of).collect_vec();
     let rows = instances.iter().zip(&vectors).map(|(instance, vector)| {
         let samples = instance.samples();
         // The mean absolute error of a binomial share, which for a rare function is at most twice the share.

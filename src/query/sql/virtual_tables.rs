@@ -4,6 +4,7 @@
 //! both see the same data.
 
 use std::borrow::Cow;
+use std::collections::VecDeque;
 use std::ffi::{CStr, CString, c_int};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -28,10 +29,14 @@ struct State {
     settings: Settings,
     engine: Option<Engine>,
     /// SQLite reads the inner table of a join once per outer row.
-    results: Vec<(&'static str, Vec<Cell>, Arc<Vec<Row>>)>,
+    pages: VecDeque<(PageKey, Page)>,
 }
 
-const RESULTS_KEPT: usize = 8;
+/// A relation's name, its arguments and the number of the page.
+type PageKey = (&'static str, Vec<Cell>, usize);
+type Page = Option<Arc<Vec<Row>>>;
+
+const PAGES_KEPT: usize = 16;
 
 impl State {
     fn engine(&mut self) -> Result<&Engine> {
@@ -50,7 +55,7 @@ impl Computed {
             database: database.clone(),
             settings: Settings::default(),
             engine: None,
-            results: Vec::new(),
+            pages: VecDeque::new(),
         };
         let computed = Self(Arc::new(Mutex::new(state)));
         for relation in RELATIONS {
@@ -78,42 +83,25 @@ impl Computed {
     /// Ends the statement, and gives the engine's notes.
     pub fn finish(&self) -> Vec<String> {
         let mut state = self.state();
-        state.results.clear();
+        state.pages.clear();
         state.engine.take().map(Engine::into_notes).unwrap_or_default()
     }
 
     /// One page of a relation's rows, or `None` after the last.
-    fn page(
-        &self,
-        relation: &'static Relation,
-        values: &[Cell],
-        page: usize,
-    ) -> Result<Option<Arc<Vec<Row>>>> {
+    fn page(&self, relation: &'static Relation, values: &[Cell], number: usize) -> Result<Page> {
         let (mut state, arguments) = (self.state(), Arguments { relation, values });
-        match relation.rows {
-            Rows::PerInstance(rows) => {
-                let engine = state.engine()?;
-                engine
-                    .instances()?
-                    .get(page)
-                    .map(|instance| rows(engine, arguments, instance).map(Arc::new))
-                    .transpose()
-            }
-            Rows::All(_) if page > 0 => Ok(None),
-            Rows::All(rows) => {
-                if let Some((_, _, known)) = state
-                    .results
-                    .iter()
-                    .find(|(name, known, _)| *name == relation.name && known == values)
-                {
-                    return Ok(Some(Arc::clone(known)));
-                }
-                let result = Arc::new(rows(state.engine()?, arguments)?);
-                state.results.truncate(RESULTS_KEPT);
-                state.results.push((relation.name, values.to_vec(), Arc::clone(&result)));
-                Ok(Some(result))
-            }
+        let key = (relation.name, values.to_vec(), number);
+        if let Some((_, page)) = state.pages.iter().find(|(known, _)| *known == key) {
+            return Ok(page.clone());
         }
+        let page = match relation.rows {
+            Rows::Paged(rows) => rows(state.engine()?, arguments, number)?.map(Arc::new),
+            Rows::All(rows) if number == 0 => Some(Arc::new(rows(state.engine()?, arguments)?)),
+            Rows::All(_) => return Ok(None),
+        };
+        state.pages.truncate(PAGES_KEPT);
+        state.pages.push_front((key, page.clone()));
+        Ok(page)
     }
 }
 
@@ -180,12 +168,8 @@ unsafe impl VTab for Table {
             usage.set_omit(true);
         }
         info.set_idx_num(given.keys().map(|argument| 1 << argument).sum());
-        // There is no index, so a relation belongs in the outer loop of a join.
-        info.set_estimated_cost(if matches!(self.relation.rows, Rows::All(_)) {
-            1e6
-        } else {
-            1e12
-        });
+        // There is no index, so a relation belongs in the outer loop of a join, and the largest outermost.
+        info.set_estimated_cost(if self.relation.name == "instance_shares" { 1e12 } else { 1e6 });
         Ok(true)
     }
 
@@ -206,7 +190,7 @@ struct Cursor<'t> {
     base: ffi::sqlite3_vtab_cursor,
     table: &'t Table,
     arguments: Vec<Cell>,
-    rows: Option<Arc<Vec<Row>>>,
+    rows: Page,
     page: usize,
     row: usize,
 }

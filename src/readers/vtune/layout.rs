@@ -7,6 +7,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::model::fault::Fault;
+use crate::model::number::{PlainDecimal, leading_decimal};
 use crate::readers::lines;
 
 #[derive(Debug, Clone)]
@@ -23,9 +24,12 @@ pub struct Span {
     end: usize,
     quoted: bool,
     spaces_before_quote: usize,
+    /// Read while looking for the cell's end, which halves the work on a typical row.
+    pub plain: Option<PlainDecimal>,
 }
 
 impl Span {
+    #[inline]
     pub fn raw(self, line: &str) -> &str {
         line[self.start..self.end].trim_ascii()
     }
@@ -114,6 +118,13 @@ fn split_delimited(line: &str, delimiter: &str, spans: &mut Vec<Span>) -> Result
     };
     let mut start = 0;
     while start <= bytes.len() {
+        if let Some((plain, length)) = leading_decimal(&bytes[start..])
+            && matches!(delimiter, [byte] if bytes.get(start + length).is_none_or(|next| next == byte))
+        {
+            spans.push(Span { start, end: start + length, plain: Some(plain), ..Span::default() });
+            start += length + 1;
+            continue;
+        }
         let spaces = bytes[start..].iter().take_while(|&&byte| byte == b' ').count();
         let end;
         if bytes.get(start + spaces) == Some(&b'"') {
@@ -129,6 +140,7 @@ fn split_delimited(line: &str, delimiter: &str, spans: &mut Vec<Span>) -> Result
                 end: closed,
                 quoted: true,
                 spaces_before_quote: spaces,
+                plain: None,
             });
         } else {
             end = cell_end(start);

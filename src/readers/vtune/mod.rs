@@ -41,7 +41,7 @@ fn read_table(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), Fault> {
     for _ in 1..header.lines {
         lines.next()?;
     }
-    let rows = Rows::new(&header, lines)?;
+    let rows = Rows::new(&header, lines);
     let symbols = &mut report.symbols;
     let draft = match header.form() {
         Form::TopDown => top_down::read(rows, symbols),

@@ -1,5 +1,7 @@
 //! The rows of a VTune table, with their metrics read and checked.
 
+use std::cell::OnceCell;
+
 use super::header::Header;
 use super::heading::{Heading, Metric};
 use super::layout::{Layout, Span};
@@ -17,8 +19,8 @@ use crate::readers::lines::{self, Line, Lines};
 pub struct Rows<'a, 'r> {
     pub header: &'a Header,
     lines: &'a mut Lines<'r>,
-    /// `None` while no cell has shown which mark is the decimal one.
-    mark: Option<Mark>,
+    /// Sought when a cell first has a mark; `None` if no cell shows which is the decimal one.
+    mark: OnceCell<Option<Mark>>,
     columns: Vec<MetricColumn>,
     /// The columns of the module, the signature and the source file.
     descriptions: [Option<usize>; 3],
@@ -40,7 +42,7 @@ struct MetricColumn {
 }
 
 impl<'a, 'r> Rows<'a, 'r> {
-    pub fn new(header: &'a Header, lines: &'a mut Lines<'r>) -> Result<Self, Fault> {
+    pub fn new(header: &'a Header, lines: &'a mut Lines<'r>) -> Self {
         let column = |(position, metric): (usize, &Metric)| MetricColumn {
             position,
             metric: metric.clone(),
@@ -49,29 +51,20 @@ impl<'a, 'r> Rows<'a, 'r> {
             texts: 0,
             first_text: None,
         };
-        let mark = lines::split(lines.ahead()?)
-            .filter_map(|line| header.layout.cells(line))
-            .find_map(|cells| {
-                Mark::shown_by(
-                    header
-                        .metrics()
-                        .filter_map(|(column, _)| Some(split_unit(cells.get(column)?).0)),
-                )
-            });
         let descriptions = [Heading::Module, Heading::Signature, Heading::File]
             .map(|heading| header.column(&heading));
         let columns = header.metrics().map(column).collect();
-        Ok(Self {
+        Self {
             header,
             lines,
-            mark,
+            mark: OnceCell::new(),
             columns,
             descriptions,
             line: String::new(),
             spans: Vec::new(),
             values: Vec::new(),
             follows_blank: false,
-        })
+        }
     }
 
     /// Moves to the next row, if the table has one.
@@ -150,18 +143,22 @@ impl<'a, 'r> Rows<'a, 'r> {
     fn read_metrics(&mut self) -> Result<(), Fault> {
         self.values.clear();
         for column in &mut self.columns {
-            let cell = self.spans[column.position].raw(&self.line);
-            let value = match fast_float2::parse::<f64, _>(cell) {
-                Ok(value)
-                    if self.mark != Some(Mark::Comma) && (0.0..f64::INFINITY).contains(&value) =>
-                {
-                    value * column.metric.scale
-                }
-                _ if cell.is_empty() => f64::NAN,
-                _ => column
-                    .read_unusual(cell, self.mark)
-                    .or_else(|fault| column.tolerate(fault.at(self.lines.number())))?,
+            let span = self.spans[column.position];
+            let mark = || {
+                *self
+                    .mark
+                    .get_or_init(|| shown_mark(self.header, &self.line, self.lines.buffered()))
             };
+            let value =
+                match span.plain.filter(|plain| !plain.has_point || mark() != Some(Mark::Comma)) {
+                    Some(plain) => plain.value * column.metric.scale,
+                    None => match span.raw(&self.line) {
+                        "" => f64::NAN,
+                        cell => column
+                            .read(cell, mark())
+                            .or_else(|fault| column.tolerate(fault.at(self.lines.number())))?,
+                    },
+                };
             column.numbers += usize::from(!value.is_nan());
             self.values.push(value);
         }
@@ -236,9 +233,21 @@ impl<'a, 'r> Rows<'a, 'r> {
     }
 }
 
+/// The decimal mark that the metrics of this line or of the following ones show.
+fn shown_mark(header: &Header, line: &str, following: &str) -> Option<Mark> {
+    let rows = std::iter::once(line)
+        .chain(lines::split(following))
+        .filter_map(|line| header.layout.cells(line));
+    rows.take(1000).find_map(|cells| {
+        Mark::shown_by(
+            header.metrics().filter_map(|(column, _)| Some(split_unit(cells.get(column)?).0)),
+        )
+    })
+}
+
 impl MetricColumn {
     /// Reads a cell that is more than a plain number.
-    fn read_unusual(&mut self, cell: &str, mark: Option<Mark>) -> Result<f64, Fault> {
+    fn read(&mut self, cell: &str, mark: Option<Mark>) -> Result<f64, Fault> {
         let (name, adds) = (&self.metric.name, self.metric.unit.is_some_and(Unit::adds));
         if !adds
             && (cell.to_lowercase().starts_with("n/a")

@@ -1,0 +1,266 @@
+"""Measures hotspotdb beside DuckDB, Polars and pandas, and prints the tables of the docs.
+
+    python3 benches/bench.py [peers] [questions] [shapes] [scale] [--rounds N]
+
+Workloads and the peers' environment are kept under target/bench; `scale` needs 7 GB there.
+"""
+
+import argparse
+import json
+import math
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+SCRATCH = ROOT / "target" / "bench"
+STORE = SCRATCH / "store"
+DATABASE = STORE / "hotspots.db"
+FAMILY = "family3"
+HOT = "--function assemble_0"
+QUESTIONS = [
+    "top",
+    "top --by template",
+    "top --by category",
+    "common",
+    "specific",
+    f"function {HOT}",
+    "instance --instance i00001",
+    "by-feature --feature family",
+    "cpi",
+    "events --event MEM_LOAD_RETIRED.L2_MISS",
+    "bottlenecks",
+    "threading",
+    "correlate --within family",
+    "correlate --metric cpi",
+    "scaling --feature size",
+    f"whatif {HOT}",
+    "representatives",
+    "clusters",
+    "outliers",
+    "stability",
+    "coverage",
+]
+
+
+@dataclass
+class Measurement:
+    seconds: float
+    megabytes: float
+    output: str
+
+
+class Bench:
+    """Gathers repeated measurements by label."""
+
+    def __init__(self, rounds: int, instances: int) -> None:
+        self.rounds = range(rounds)
+        self.instances = instances
+        self.results: dict[str, list[Measurement]] = defaultdict(list)
+
+    def ours(self, label: str, *arguments: str | Path) -> str:
+        """Times the whole process."""
+        binary = ROOT / "target" / "release" / "hotspotdb"
+        self.results[label].append(measure([binary, "--db", DATABASE, *arguments]))
+        return self.results[label][-1].output
+
+    def ask(self, label: str, question: str) -> list[dict[str, Any]]:
+        rows: list[dict[str, Any]] = json.loads(
+            self.ours(label, "query", *shlex.split(question), "--format", "json")
+        )
+        return rows
+
+    def peer(self, label: str, job: str, reports: Path, *family: str) -> list[list[Any]]:
+        script = ROOT / "benches" / "peers.py"
+        whole = measure([peers_python(), script, job, reports, STORE, *family])
+        answer = json.loads(whole.output)
+        self.results[label].append(Measurement(answer["seconds"], whole.megabytes, ""))
+        return list(answer["ranking"])
+
+    def seconds(self, label: str) -> float:
+        return median(result.seconds for result in self.results[label])
+
+    def print(self, title: str, ratios: dict[str, str] | None = None) -> None:
+        """Prints and forgets the results. `ratios` names what each is set against."""
+        print(f"\n| {title} | Median | Peak memory | Ratio |\n|---|---:|---:|---|")
+        for label, results in self.results.items():
+            others = (ratios or {}).get(label, "").split(";")
+            ratio = "; ".join(
+                f"{self.seconds(label) / self.seconds(other):.2f} of {other}"
+                for other in others
+                if other
+            )
+            memory = max(result.megabytes for result in results)
+            print(f"| {label} | {self.seconds(label):.3f} s | {memory:.0f} MB | {ratio} |")
+        self.results.clear()
+        sys.stdout.flush()
+
+
+def measure(command: list[str | Path]) -> Measurement:
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        started = time.perf_counter()
+        child = subprocess.Popen(command, stdout=output, stderr=errors)
+        _, status, usage = os.wait4(child.pid, 0)
+        seconds = time.perf_counter() - started
+        child.returncode = os.waitstatus_to_exitcode(status)
+        errors.seek(0)
+        if child.returncode != 0:
+            sys.exit(f"{shlex.join(map(str, command))} failed:\n{errors.read()}")
+        output.seek(0)
+        return Measurement(seconds, usage.ru_maxrss * 1024 / 1e6, output.read(1_000_000))
+
+
+def peers_python() -> Path:
+    environment = SCRATCH / "venv"
+    python = environment / "bin" / "python"
+    if not (environment / "ready").exists():
+        subprocess.run([sys.executable, "-m", "venv", environment], check=True)
+        packages = ["duckdb", "polars", "pandas", "pyarrow"]
+        subprocess.run([python, "-m", "pip", "install", "--quiet", *packages], check=True)
+        (environment / "ready").touch()
+    return python
+
+
+def workload(shape: str, count: int) -> Path:
+    folder = SCRATCH / f"{shape}-{count}"
+    if not folder.exists():
+        generator = ROOT / "target" / "release" / "examples" / "workload"
+        subprocess.run([generator, shape, str(count), f"{folder}.new"], check=True)
+        Path(f"{folder}.new").rename(folder)
+        os.sync()
+        # Files this fresh would be read again by the second load, to be safe.
+        time.sleep(2.5)
+    return folder
+
+
+def empty_store() -> None:
+    shutil.rmtree(STORE, ignore_errors=True)
+    STORE.mkdir(parents=True)
+
+
+def print_size(name: str, reports: Path, *files: Path) -> None:
+    stored = sum(file.stat().st_size for file in files)
+    read = sum(file.stat().st_size for file in reports.rglob("*") if file.is_file())
+    print(f"Size, {name}: {stored / 1e6:.0f} MB, {stored / read:.2f} of {read / 1e6:.0f} MB")
+
+
+def check_ranking(peer: str, ours: list[dict[str, Any]], theirs: list[list[Any]]) -> None:
+    for row, (function, mean_share, *_) in zip(ours, theirs, strict=True):
+        if row["function"] != function or not math.isclose(row["mean_share"], mean_share):
+            sys.exit(f"{peer} has {function} at {mean_share}, where hotspotdb has {row}")
+
+
+def peers(bench: Bench) -> None:
+    reports = workload("standard", bench.instances)
+    for _ in bench.rounds:
+        empty_store()
+        bench.ours("first load", "ingest", reports)
+        bench.peer("DuckDB load", "duckdb_load", reports)
+        bench.peer("Polars load", "polars_load", reports)
+        bench.peer("pandas load", "pandas_load", reports)
+        bench.ours("load again", "ingest", reports)
+    print_size("hotspotdb", reports, DATABASE)
+    print_size("DuckDB", reports, STORE / "peer.duckdb")
+    print_size("Polars", reports, *STORE.glob("polars-*"))
+    Bench(1, 0).peer("", "duckdb_intern", reports)
+    for _ in bench.rounds:
+        ours = bench.ask("top", "top")
+        for peer in ["DuckDB", "Polars", "pandas"]:
+            check_ranking(peer, ours, bench.peer(f"{peer} top", f"{peer.lower()}_top", reports))
+        ours = bench.ask("top --where", f"top --where \"family = '{FAMILY}'\"")
+        check_ranking("DuckDB", ours, bench.peer("DuckDB where", "duckdb_top", reports, FAMILY))
+    ratios = {
+        "first load": "DuckDB load;Polars load;pandas load",
+        "load again": "first load",
+        "top": "DuckDB top",
+        "top --where": "DuckDB where",
+    }
+    bench.print(f"{bench.instances} instances", ratios)
+
+
+def questions(bench: Bench) -> None:
+    reports, setup = workload("standard", bench.instances), Bench(1, 0)
+    empty_store()
+    setup.ours("", "ingest", reports)
+    for _ in bench.rounds:
+        for question in QUESTIONS:
+            bench.ask(question, question)
+        bench.ours("report", "report", "--output", STORE / "report.html")
+        for view, condition in [("hotspots", "function LIKE '%_0'"), ("metrics", "metric = 'CPI Rate'")]:
+            bench.ask(f"SQL on all {view}", f'"SELECT count(*) FROM {view} WHERE {condition}"')
+    bench.ours("export parquet (once)", "export", "parquet", STORE / "parquet")
+    print(f"Size, report: {(STORE / 'report.html').stat().st_size / 1e6:.1f} MB")
+    # Another path to the same files gives a second config, in a shard of its own.
+    (STORE / "again").symlink_to(reports)
+    DATABASE.rename(STORE / "shard.db")
+    setup.ours("", "ingest", STORE / "again", "--config", "again")
+    bench.ours("merge (once)", "merge", STORE / "shard.db")
+    for _ in bench.rounds:
+        bench.ask("compare", "compare --base default --new again")
+    bench.print("Question")
+
+
+def shapes(bench: Bench) -> None:
+    count = bench.instances
+    for shape, size in [("small", 50 * count), ("stacks", count), ("script", count)]:
+        reports = workload(shape, size)
+        for _ in bench.rounds:
+            empty_store()
+            bench.ours(f"{shape}: load", "ingest", reports)
+            bench.ask(f"{shape}: top", "top")
+            if shape == "small":
+                bench.ours("small: load again", "ingest", reports)
+            if shape == "stacks":
+                for question in ["top --inclusive", f"callees {HOT}", "callers --function refine_21"]:
+                    bench.ask(f"stacks: {question.split(' --f')[0]}", question)
+                bench.ours("stacks: export folded", "export", "folded")
+        print_size(shape, reports, DATABASE)
+    bench.print("Other shapes")
+
+
+def scale(bench: Bench) -> None:
+    small, large = bench.instances, 10 * bench.instances
+    one_run = workload("standard", 1) / "i00000"
+    for _ in bench.rounds:
+        empty_store()
+        bench.ours("add a run to 0", "ingest", one_run)
+        for count in [small, large]:
+            empty_store()
+            bench.ours(f"load {count}", "ingest", workload("standard", count))
+            bench.ask(f"top {count}", "top")
+            for view in ["hotspots", "metrics"]:
+                sql = f"\"SELECT count(*) FROM {view} WHERE instance = 'i00001'\""
+                bench.ask(f"one instance's {view} of {count}", sql)
+        bench.ours(f"add a run to {large}", "ingest", one_run, "--instance", "extra")
+    print_size(f"{large} instances", workload("standard", large), DATABASE)
+    for question in ["cpi", "clusters", "outliers", "stability"]:
+        bench.ask(f"{question} {large} (once)", question)
+    ratios = {f"{job} {large}": f"{job} {small}" for job in ["load", "top"]}
+    bench.print("Scale", ratios | {f"add a run to {large}": "add a run to 0"})
+
+
+def main() -> None:
+    sections = {section.__name__: section for section in [peers, questions, shapes, scale]}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", help=f"of {', '.join(sections)}; default: all")
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--instances", type=int, default=1000)
+    arguments = parser.parse_args()
+    if unknown := set(arguments.sections) - set(sections):
+        parser.error(f"no section {unknown.pop()}")
+    subprocess.run(["cargo", "build", "--release", "--bins", "--examples"], cwd=ROOT, check=True)
+    for name in arguments.sections or sections:
+        sections[name](Bench(arguments.rounds, arguments.instances))
+
+
+if __name__ == "__main__":
+    main()
