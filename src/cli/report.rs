@@ -1,7 +1,39 @@
-#[derive(clap::Args)]
-pub struct Report {}
+//! `hotspotdb report`
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::Args;
+
+use super::flags::{Grouping, Selection};
+use super::{console, usage_error};
+use crate::output::html;
+use crate::query::Session;
+use crate::store::database::Database;
+
+/// Write one HTML page about the campaign, which works offline
+#[derive(Args)]
+#[command(after_help = "Example:\n  hotspotdb report --output campaign.html --config default")]
+pub struct Report {
+    /// The page to write
+    #[arg(short, long, value_name = "FILE.html")]
+    output: PathBuf,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    grouping: Grouping,
+}
+
 impl Report {
-    pub fn run(self, _: &crate::store::database::Database) -> anyhow::Result<()> {
-        unimplemented!()
+    pub fn run(self, database: &Database) -> Result<()> {
+        let session = Session::open(database)?;
+        if self.output.canonicalize().ok() == Some(database.path.canonicalize()?) {
+            return Err(usage_error("--output names the database itself"));
+        }
+        let page = html::render(&session.digest(&self.grouping.apply(self.selection.options()))?)?;
+        std::fs::write(&self.output, page)
+            .with_context(|| format!("cannot write {}", self.output.display()))?;
+        console::say(&format!("wrote {}", self.output.display()));
+        Ok(())
     }
 }

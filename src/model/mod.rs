@@ -1,6 +1,7 @@
 //! What reports say and how their numbers combine. Nothing here reads or writes a file.
 
 pub mod answer;
+pub mod digest;
 pub mod fault;
 pub mod folding;
 pub mod keys;

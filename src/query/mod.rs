@@ -1,6 +1,7 @@
 //! Answers canned questions and users' SQL, without ever changing the database.
 
 pub mod catalogue;
+mod digest;
 mod engine;
 pub mod export;
 mod folded;

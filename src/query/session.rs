@@ -127,7 +127,7 @@ impl Session {
 
     /// The runs that `options` select, which may be none.
     pub fn selected_runs(&self, options: &Options) -> Result<Vec<RunKey>> {
-        let _snapshot = self.connection.unchecked_transaction()?;
+        let _snapshot = self.snapshot()?;
         let ids = scope::select_runs(&self.connection, &self.guard, options, &mut Vec::new())?;
         let sql = "SELECT instance, config, repeat, id FROM _run ORDER BY 1, 2, 3";
         let runs = select(&self.connection, sql, [], |row| Ok((run_key(row, 0)?, row.get(3)?)))?;
