@@ -154,9 +154,11 @@ def print_size(name: str, reports: Path, *files: Path) -> None:
 
 
 def check_ranking(peer: str, ours: list[dict[str, Any]], theirs: list[list[Any]]) -> None:
-    for row, (function, mean_share, *_) in zip(ours, theirs, strict=True):
-        if row["function"] != function or not math.isclose(row["mean_share"], mean_share):
-            sys.exit(f"{peer} has {function} at {mean_share}, where hotspotdb has {row}")
+    """A peer gives the function and the first few, or all, of our numbers."""
+    for row, (function, *numbers) in zip(ours, theirs, strict=True):
+        own_function, _, *own_numbers = row.values()
+        if own_function != function or not all(map(math.isclose, own_numbers, numbers)):
+            sys.exit(f"{peer} has {function} with {numbers}, where hotspotdb has {row}")
 
 
 def peers(bench: Bench) -> None:

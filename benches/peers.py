@@ -19,6 +19,7 @@ import polars as pl
 KINDS = {"hotspots": "hotspots.csv", "events": "hw-events.csv"}
 Ranking = list[tuple[Any, ...]]
 
+# The same columns as `top`. Only the rows shown pay for a median, in which absence counts as 0.
 DUCKDB_TOP = """
 WITH chosen AS (SELECT * FROM totals WHERE $family IS NULL OR family = $family),
 ranked AS (
@@ -27,9 +28,16 @@ ranked AS (
            count(*) AS seen_in, sum(time) AS cpu_time
     FROM times JOIN chosen USING (instance_id)
     GROUP BY function_id ORDER BY mean_share DESC LIMIT 20
+),
+medians AS (
+    SELECT function_id, median(coalesce(time / total, 0)) AS median_share
+    FROM ranked CROSS JOIN chosen LEFT JOIN times USING (function_id, instance_id)
+    GROUP BY function_id
 )
-SELECT name, mean_share, max_share, hot_in, seen_in, cpu_time
-FROM ranked JOIN functions USING (function_id) ORDER BY mean_share DESC
+SELECT name, mean_share, median_share, max_share, hot_in, seen_in,
+       cpu_time / (SELECT sum(total) FROM chosen), cpu_time
+FROM ranked JOIN medians USING (function_id) JOIN functions USING (function_id)
+ORDER BY mean_share DESC
 """
 
 

@@ -1,5 +1,5 @@
 -- summary: The instances that are unlike the rest by more than sampling noise.
--- help: An outlier is far from the median profile: at least twice as far as its few samples would
+-- help: An outlier is far from the median profile: three times as far as its few samples would
 -- help: explain, and further than the others are by --deviations robust standard deviations. A whole
 -- help: family can be outliers together. In a set of several equal groups nothing stands out; ask `clusters`.
 -- example: --deviations 2.5
@@ -22,5 +22,5 @@ spread AS (SELECT max(1.4826 * median(abs(excess - usual)), 0.02) AS deviation F
 SELECT instance, distance, noise, (excess - usual) / deviation AS score, function, module, share,
        median_share, n
 FROM measured, centre, spread
-WHERE distance > 2 * noise AND score > :deviations
+WHERE distance > 3 * noise AND score > :deviations
 ORDER BY score DESC, instance;

@@ -97,8 +97,14 @@ impl Session {
 
 /// The default config first, then those with the most instances, which make the most pairs.
 fn configs_by_coverage(runs: &[RunKey]) -> Vec<String> {
-    let instances = runs.iter().map(|run| (&run.config, &run.instance)).unique().counts_by(|(config, _)| config);
-    let order = |&(config, instances): &(&String, usize)| (config != DEFAULT_CONFIG, Reverse(instances), config.clone());
+    let instances = runs
+        .iter()
+        .map(|run| (&run.config, &run.instance))
+        .unique()
+        .counts_by(|(config, _)| config);
+    let order = |&(config, instances): &(&String, usize)| {
+        (config != DEFAULT_CONFIG, Reverse(instances), config.clone())
+    };
     instances.into_iter().sorted_by_key(order).map(|(config, _)| config.clone()).collect()
 }
 

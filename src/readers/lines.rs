@@ -106,8 +106,12 @@ impl<'r> Lines<'r> {
 
     /// Some of the lines to come, for [`split`].
     pub fn ahead(&mut self) -> Result<&str, Fault> {
-        self.fill(LOOKAHEAD_BYTES)?;
-        Ok(&self.text[self.position..])
+        // A limit is a fault only once a reader gets there, since this may not be a report at all.
+        if !self.is_past_a_limit {
+            self.fill(LOOKAHEAD_BYTES)
+                .or_else(|fault| if self.is_past_a_limit { Ok(()) } else { Err(fault) })?;
+        }
+        Ok(self.buffered())
     }
 
     /// The lines to come that have been read already.

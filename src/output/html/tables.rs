@@ -65,10 +65,7 @@ impl<'a> TableView<'a> {
                     _ => PHRASE_WIDTH,
                 };
                 CellView {
-                    text: shortened(
-                        &printable(&display(&row[column], heading.style)),
-                        width,
-                    ),
+                    text: shortened(&printable(&display(&row[column], heading.style)), width),
                     exact: shortened(&printable(&row[column].to_string()), TOOLTIP_WIDTH),
                     is_numeric: is_numeric(&answer.rows, column),
                     is_name: heading.name == "function",

@@ -86,7 +86,7 @@ impl Header {
             true => {
                 header.has_known_metric()
                     || header.has(&Heading::Module)
-                    || header.headings[0] == Heading::Function
+                    || matches!(header.headings[0], Heading::Function | Heading::Stack)
             }
             false => {
                 !header.keys().is_empty() && header.metrics().any(|(_, metric)| is_telltale(metric))

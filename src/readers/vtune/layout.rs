@@ -22,7 +22,7 @@ pub enum Layout {
 pub struct Span {
     start: usize,
     end: usize,
-    quoted: bool,
+    has_doubled_quotes: bool,
     spaces_before_quote: usize,
     /// Read while looking for the cell's end, which halves the work on a typical row.
     pub plain: Option<PlainDecimal>,
@@ -34,11 +34,10 @@ impl Span {
         line[self.start..self.end].trim_ascii()
     }
 
+    #[inline]
     pub fn text(self, line: &str) -> Cow<'_, str> {
         match self.raw(line) {
-            raw if self.quoted && memchr::memchr(b'"', raw.as_bytes()).is_some() => {
-                raw.replace("\"\"", "\"").into()
-            }
+            raw if self.has_doubled_quotes => raw.replace("\"\"", "\"").into(),
             raw => raw.into(),
         }
     }
@@ -129,7 +128,7 @@ fn split_delimited(line: &str, delimiter: &str, spans: &mut Vec<Span>) -> Result
         let end;
         if bytes.get(start + spaces) == Some(&b'"') {
             let opened = start + spaces + 1;
-            let closed = closing_quote(bytes, opened)
+            let (closed, has_doubled_quotes) = closing_quote(bytes, opened)
                 .ok_or_else(|| Fault::damaged("a quoted field does not end"))?;
             end = cell_end(closed + 1);
             if !bytes[closed + 1..end].trim_ascii().is_empty() {
@@ -138,7 +137,7 @@ fn split_delimited(line: &str, delimiter: &str, spans: &mut Vec<Span>) -> Result
             spans.push(Span {
                 start: opened,
                 end: closed,
-                quoted: true,
+                has_doubled_quotes,
                 spaces_before_quote: spaces,
                 plain: None,
             });
@@ -151,11 +150,13 @@ fn split_delimited(line: &str, delimiter: &str, spans: &mut Vec<Span>) -> Result
     Ok(())
 }
 
-fn closing_quote(bytes: &[u8], mut from: usize) -> Option<usize> {
+/// Its position, and whether doubled quotes come before it.
+fn closing_quote(bytes: &[u8], opened: usize) -> Option<(usize, bool)> {
+    let mut from = opened;
     loop {
         let quote = from + memchr::memchr(b'"', &bytes[from..])?;
         if bytes.get(quote + 1) != Some(&b'"') {
-            return Some(quote);
+            return Some((quote, from > opened));
         }
         from = quote + 2;
     }

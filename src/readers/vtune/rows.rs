@@ -179,9 +179,10 @@ impl<'a, 'r> Rows<'a, 'r> {
         if function.is_empty() {
             return Err(Fault::damaged("the row names no function"));
         }
-        let [module, signature, file] = self
-            .descriptions
-            .map(|column| column.map(|column| self.text(column)).unwrap_or_default());
+        let description = |which: usize| {
+            self.descriptions[which].map(|column| self.text(column)).unwrap_or_default()
+        };
+        let (module, signature, file) = (description(0), description(1), description(2));
         let known = |text| if text == "[Unknown]" { "" } else { text };
         let signature = if signature == function { "" } else { known(&*signature) };
         symbols.number(Spelling {

@@ -1,0 +1,184 @@
+//! Real processes that race, are killed, and run out of space.
+#![cfg(unix)]
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command};
+use std::time::{Duration, Instant};
+
+use crate::sandbox::{Outcome, Sandbox};
+
+const INSTANCES: usize = 300;
+/// Every report has 400 functions of one second each.
+const WHOLE_RUNS: &str = "SELECT count(*) FROM runs AS r WHERE (SELECT total(cpu_time) FROM hotspots WHERE run_id = r.run_id) = 400";
+
+fn large_campaign() -> Sandbox {
+    let sandbox = Sandbox::new();
+    let rows: String = (0..400).map(|number| format!("f{number},1.0,app\n")).collect();
+    (0..INSTANCES).for_each(|number| {
+        sandbox.write(&format!("runs/i{number}.csv"), format!("Function,CPU Time,Module\n{rows}"))
+    });
+    sandbox
+}
+
+/// The deadline only keeps a broken build from hanging.
+#[track_caller]
+fn wait_until(mut condition: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !condition() {
+        assert!(start.elapsed() < Duration::from_secs(60), "it never happened");
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+fn signal(child: &Child, name: &str) {
+    assert!(
+        Command::new("sh")
+            .args(["-c", &format!("kill -{name} {}", child.id())])
+            .status()
+            .unwrap()
+            .success()
+    );
+}
+
+/// Checks that the database is sound and holds only whole reports, and gives their number.
+fn whole_runs(sandbox: &Sandbox) -> usize {
+    assert_eq!(sandbox.sql("PRAGMA integrity_check"), "ok");
+    assert_eq!(sandbox.sql(WHOLE_RUNS), sandbox.sql("SELECT count(*) FROM runs"));
+    sandbox.sql(WHOLE_RUNS).parse().unwrap()
+}
+
+#[test]
+fn many_writers_share_a_database_that_does_not_exist_yet() {
+    let sandbox = Sandbox::new();
+    (1..=24).for_each(|number| sandbox.report(&format!("i{number}.csv"), &[("f", number.into())]));
+    let writers: Vec<Child> =
+        (1..=24).map(|number| sandbox.start(&format!("ingest i{number}.csv i1.csv"))).collect();
+    writers.into_iter().for_each(|writer| drop(Outcome::of(writer, "ingest").exits(0)));
+    assert_eq!(sandbox.sql("SELECT count(*), total(cpu_time) FROM runs"), "24|300");
+    assert_eq!(sandbox.sql("PRAGMA journal_mode"), "delete");
+}
+
+#[test]
+fn after_kill_the_same_command_finishes_without_redoing_what_was_committed() {
+    let sandbox = large_campaign();
+    sandbox.ok("ingest runs/i0.csv");
+    for delay in [0, 3, 40, 450] {
+        let mut writer = sandbox.start("ingest runs");
+        wait_until(|| {
+            sandbox.path("hotspots.db-journal").exists() || writer.try_wait().unwrap().is_some()
+        });
+        std::thread::sleep(Duration::from_millis(delay));
+        writer.kill().unwrap();
+        writer.wait().unwrap();
+        // The first to open it must cope with the journal that was left.
+        sandbox.ok("query top");
+        whole_runs(&sandbox);
+    }
+    let committed = whole_runs(&sandbox);
+    sandbox
+        .ok("ingest runs")
+        .says(&format!("{} added, {committed} unchanged", INSTANCES - committed));
+    assert_eq!(whole_runs(&sandbox), INSTANCES);
+}
+
+#[test]
+fn a_write_that_fails_for_lack_of_space_loses_nothing() {
+    let sandbox = large_campaign();
+    sandbox.ok("ingest runs/i0.csv");
+    let limited = format!(
+        "-c 'trap \"\" XFSZ; ulimit -f 2500; exec \"$0\" ingest runs' '{}'",
+        env!("CARGO_BIN_EXE_hotspotdb")
+    );
+
+    Outcome::of(sandbox.program("sh".as_ref(), &limited).spawn().unwrap(), &limited)
+        .exits(1)
+        .says("free space");
+
+    assert!((1..INSTANCES).contains(&whole_runs(&sandbox)));
+    sandbox.ok("ingest runs");
+    assert_eq!(whole_runs(&sandbox), INSTANCES);
+}
+
+#[test]
+fn questions_asked_during_a_load_see_whole_reports() {
+    let sandbox = large_campaign();
+    sandbox.ok("ingest runs/i0.csv");
+    let mut writer = sandbox.start("ingest runs");
+    wait_until(|| {
+        let top = sandbox.query("top --limit 0");
+        assert!(
+            top.rows.len() == 400
+                && top.rows.iter().all(|row| row["seen_in"] == top.rows[0]["seen_in"])
+        );
+        writer.try_wait().unwrap().is_some()
+    });
+    Outcome::of(writer, "ingest").exits(0);
+}
+
+#[test]
+fn a_lock_that_cannot_be_had_says_what_to_do() {
+    let sandbox = Sandbox::two_instances();
+    sandbox.report("new.csv", &[("f", 1.0)]);
+    let holder = sandbox.connection();
+    holder.execute_batch("BEGIN EXCLUSIVE").unwrap();
+    sandbox.fails("ingest new.csv --lock-timeout 0.1").says("stayed locked").says("`merge`");
+    sandbox.fails("query top --lock-timeout 0.1").says("stayed locked");
+}
+
+#[test]
+fn a_read_only_database_in_a_read_only_folder_answers() {
+    let sandbox = Sandbox::two_instances();
+    // Root may write anything, so it runs a copy of the binary as nobody.
+    let binary = sandbox.path("hotspotdb");
+    assert!(
+        Command::new("cp")
+            .arg(env!("CARGO_BIN_EXE_hotspotdb"))
+            .arg(&binary)
+            .status()
+            .unwrap()
+            .success()
+    );
+    sandbox.report("new.csv", &[("f", 1.0)]);
+    fs::set_permissions(sandbox.path("hotspots.db"), Permissions::from_mode(0o444)).unwrap();
+    fs::set_permissions(sandbox.path(""), Permissions::from_mode(0o555)).unwrap();
+    let run = |line: &str| {
+        let mut command = sandbox.program(&binary, line);
+        if binary.metadata().unwrap().uid() == 0 {
+            command.uid(65534);
+        }
+        Outcome::of(command.spawn().unwrap(), line)
+    };
+    let (question, load) = (run("query top --where 'repeat = 1'"), run("ingest new.csv"));
+    fs::set_permissions(sandbox.path(""), Permissions::from_mode(0o755)).unwrap();
+
+    assert!(question.exits(0).stdout.contains("pivot"));
+    load.exits(1).says("may write");
+}
+
+#[test]
+fn watch_loads_files_as_they_settle_and_stops_cleanly() {
+    for stop in ["INT", "TERM"] {
+        let sandbox = Sandbox::new();
+        let watcher = sandbox.start("ingest runs --watch --interval 0.02");
+        let shows = |sql: &str, expected: &str| {
+            wait_until(|| {
+                sandbox.run(&format!("query '{sql}' --format csv")).stdout.ends_with(expected)
+            })
+        };
+
+        sandbox.write("runs/a.csv", "Function,CPU Time,Module\nf,1");
+        shows("SELECT line FROM problems", "\n2\n");
+        for time in [1, 25] {
+            sandbox.report("runs/a.csv", &[("f", time.into())]);
+            shows("SELECT cpu_time FROM runs", &format!("\n{time}\n"));
+        }
+        sandbox.write("runs/features.csv", "instance,size\na,7\n");
+        shows("SELECT size FROM instances", "\n7\n");
+        signal(&watcher, stop);
+
+        Outcome::of(watcher, "ingest --watch").exits(0).says("1 replaced");
+        assert_eq!(sandbox.sql("SELECT count(*) FROM problems"), "0");
+    }
+}

@@ -1,0 +1,112 @@
+//! Names stay text, and whole, in every format.
+
+use std::io::Read;
+
+use crate::sandbox::{Outcome, Sandbox};
+
+const HOSTILE: [&str; 3] =
+    ["=HYPERLINK(1)", "a\u{1b}[31m\u{9b}b", "</script><img src=x onerror=alert(1)>|"];
+
+fn hostile() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.report("x.csv", &[(HOSTILE[0], 3.0), (HOSTILE[1], 2.0), (HOSTILE[2], 1.0)]);
+    sandbox.ok("ingest x.csv");
+    sandbox
+}
+
+#[test]
+fn json_is_exact_and_csv_defuses_formulas() {
+    let sandbox = hostile();
+    assert_eq!(sandbox.query("top").column("function"), HOSTILE.join(" "));
+    let sql = "query 'SELECT function, -share AS \"+n\" FROM hotspots LIMIT 1'";
+    assert_eq!(
+        sandbox.ok(&format!("{sql} --format csv")).stdout,
+        "function,'+n\n'=HYPERLINK(1),-0.5\n"
+    );
+    assert_eq!(
+        sandbox.ok(&format!("{sql} --format tsv")).stdout,
+        "function\t'+n\n'=HYPERLINK(1)\t-0.5\n"
+    );
+    assert_eq!(
+        sandbox.ok("query 'SELECT 1 AS a, 2 AS a' --format json").stdout,
+        "[{\"a\": 1, \"a:2\": 2}]\n"
+    );
+}
+
+#[test]
+fn control_characters_and_markup_never_get_through() {
+    let sandbox = hostile();
+    let ambiguous = sandbox.fails("query function --function 1").stderr;
+    for text in ["table", "markdown", "json"]
+        .map(|format| sandbox.ok(&format!("query top --format {format}")).stdout)
+        .iter()
+        .chain([&ambiguous])
+    {
+        assert!(text.contains("31m") && !text.contains(['\u{1b}', '\u{9b}']), "{text}");
+    }
+    assert!(
+        sandbox
+            .ok("query top --format markdown")
+            .stdout
+            .contains("| &lt;/script>&lt;img src=x onerror=alert(1)>\\| | app | 16.7% |")
+    );
+}
+
+#[test]
+fn the_report_shows_hostile_names_as_text() {
+    let sandbox = hostile();
+    sandbox.write("x.folded", format!("main;{} 5\n", HOSTILE[2]));
+    sandbox.ok("ingest x.folded");
+    sandbox.ok("report --output page.html");
+    let page = String::from_utf8(sandbox.read("page.html")).unwrap();
+    assert!(page.contains("id=\"flame\"") && page.contains("&lt;img") && !page.contains("<img"));
+    sandbox.run("report --output hotspots.db").exits(2);
+}
+
+#[test]
+fn the_report_has_the_sections_that_the_data_allows() {
+    let sandbox = Sandbox::solver();
+    sandbox.ok("report --output page.html --by module");
+    let page = String::from_utf8(sandbox.read("page.html")).unwrap();
+    for expected in [
+        "Optimise <code title=\"libcadical.so.3.0.1\">",
+        "id=\"features\"",
+        "class=\"comparison\"",
+        "Not shown: CPI, Bottlenecks",
+    ] {
+        assert!(page.contains(expected), "{expected}");
+    }
+}
+
+#[test]
+fn a_table_fits_the_terminal_and_csv_keeps_the_whole_name() {
+    let sandbox = Sandbox::new();
+    let name = format!("{}::solve<{}>", "deep::".repeat(30), "int, ".repeat(80));
+    sandbox.report("x.csv", &[(&name, 1.0)]);
+    sandbox.ok("ingest x.csv");
+    let narrow = |line: &str| {
+        Outcome::of(sandbox.command(line).env("COLUMNS", "80").spawn().unwrap(), line).stdout
+    };
+
+    let table = narrow("query top");
+    assert!(
+        table.contains("solve<…>")
+            && table.contains("100.0%")
+            && table.lines().all(|line| line.chars().count() <= 80),
+        "{table}"
+    );
+    assert!(narrow("query top --format csv").contains(&name));
+}
+
+#[test]
+fn a_closed_pipe_is_no_error() {
+    let sandbox = Sandbox::two_instances();
+    for format in ["table", "csv", "json"] {
+        let line = format!(
+            "query 'WITH n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n' --format {format}"
+        );
+        let mut child = sandbox.start(&line);
+        child.stdout.take().unwrap().read_exact(&mut [0; 100]).unwrap();
+        assert_eq!(Outcome::of(child, &line).exits(0).stderr, "");
+    }
+}
