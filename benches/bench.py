@@ -197,7 +197,10 @@ def questions(bench: Bench) -> None:
         for question in QUESTIONS:
             bench.ask(question, question)
         bench.ours("report", "report", "--output", STORE / "report.html")
-        for view, condition in [("hotspots", "function LIKE '%_0'"), ("metrics", "metric = 'CPI Rate'")]:
+        for view, condition in [
+            ("hotspots", "function LIKE '%_0'"),
+            ("metrics", "metric = 'CPI Rate'"),
+        ]:
             bench.ask(f"SQL on all {view}", f'"SELECT count(*) FROM {view} WHERE {condition}"')
     bench.ours("export parquet (once)", "export", "parquet", STORE / "parquet")
     print(f"Size, report: {(STORE / 'report.html').stat().st_size / 1e6:.1f} MB")
@@ -222,7 +225,11 @@ def shapes(bench: Bench) -> None:
             if shape == "small":
                 bench.ours("small: load again", "ingest", reports)
             if shape == "stacks":
-                for question in ["top --inclusive", f"callees {HOT}", "callers --function refine_21"]:
+                for question in [
+                    "top --inclusive",
+                    f"callees {HOT}",
+                    "callers --function refine_21",
+                ]:
                     bench.ask(f"stacks: {question.split(' --f')[0]}", question)
                 bench.ours("stacks: export folded", "export", "folded")
         print_size(shape, reports, DATABASE)

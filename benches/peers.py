@@ -120,7 +120,7 @@ def pandas_top(_: Path, store: Path, __: str | None) -> Ranking:
     rows = pd.read_parquet(store / "pandas-hotspots.parquet", columns=columns)
     rows["share"] = rows["CPU Time"] / rows.groupby("instance")["CPU Time"].transform("sum")
     means = rows.groupby(["Function", "Module"])["share"].sum() / rows["instance"].nunique()
-    return [(name, share) for (name, _), share in means.nlargest(20).items()]
+    return list(means.nlargest(20).droplevel("Module").items())
 
 
 JOBS: list[Callable[[Path, Path, str | None], Ranking]] = [

@@ -18,7 +18,8 @@ WITH lines (position, item, count, detail) AS (
     SELECT 7, 'runs with status ' || status, count(*), group_concat(DISTINCT instance ORDER BY instance)
     FROM runs WHERE status <> 'ok' GROUP BY status
     UNION ALL
-    SELECT 8, 'runs with no samples', count(*), instance FROM runs WHERE ifnull(weight, 0) = 0 GROUP BY instance
+    SELECT 8, 'runs with no samples', count(*), group_concat(DISTINCT instance ORDER BY instance)
+    FROM runs WHERE ifnull(weight, 0) = 0 HAVING count(*) > 0
     UNION ALL
     SELECT 9, 'problems', count(*), NULL FROM problems
     UNION ALL

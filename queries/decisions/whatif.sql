@@ -15,15 +15,12 @@
 -- column: max_speedup number | Of the instance that gains most.
 -- column: total_limit number | The total speedup if the function took no time at all.
 WITH gains AS (
-    SELECT function, module, 1 / (1 - share + share / :speedup) AS speedup
+    SELECT function, module, total_share, 1 / (1 - share + share / :speedup) AS speedup
     FROM function_profile(:function)
-),
-typical AS (
-    SELECT function, module, count(*) AS n, geomean(speedup) AS geomean_speedup,
-           min(speedup) AS min_speedup, max(speedup) AS max_speedup
-    FROM gains
 )
-SELECT t.function, t.module, n, 1 / (1 - total_share + total_share / :speedup) AS total_speedup,
-       geomean_speedup, min_speedup, max_speedup, 1 / nullif(max(1 - total_share, 0), 0) AS total_limit
-FROM typical AS t
-JOIN function_shares AS s ON s.function IS t.function AND s.module IS t.module;
+SELECT function, module, count(*) AS n,
+       1 / (1 - total_share + total_share / :speedup) AS total_speedup,
+       geomean(speedup) AS geomean_speedup, min(speedup) AS min_speedup, max(speedup) AS max_speedup,
+       -- Rounding must not turn a function that is everything into a finite limit.
+       iif(total_share < 1 - 1e-12, 1 / (1 - total_share), NULL) AS total_limit
+FROM gains;

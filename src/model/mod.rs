@@ -10,6 +10,7 @@ pub mod metric;
 pub mod number;
 pub mod packed;
 pub mod pool;
+pub mod positions;
 pub mod profile;
 pub mod report;
 pub mod run;

@@ -82,9 +82,7 @@ impl Session {
         sink: Sink<'_>,
     ) -> Result<Vec<String>> {
         self.with_selection(options, |notes| {
-            if question.text.to_lowercase().contains("instances") {
-                instances::create(&self.connection)?;
-            }
+            instances::provide(&self.connection, &self.guard, &question.text)?;
             self.guard.read_only(&self.connection, || {
                 let mut statement = self.connection.prepare(&question.text).map_err(|error| errors::explain(error, &self.names()))?;
                 if !statement.readonly() || statement.column_count() == 0 {
@@ -237,7 +235,6 @@ fn run(
     };
     let headings = statement
         .column_names()
-        .into_iter()
         .map(|name| Heading { name: name.to_owned(), style: style(name) })
         .collect_vec();
     let read = |row: &rusqlite::Row<'_>| {

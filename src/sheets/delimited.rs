@@ -11,17 +11,18 @@ const SAMPLED_ROWS: usize = 50;
 pub fn read(text: &str, key: &str) -> Result<Grid, Fault> {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let mut best = None;
-    // Decimal commas can make a comma fit too, so it comes last and loses a tie.
-    for separator in [b'\t', b';', b'|', b','] {
+    // Decimal commas can make a comma fit too, so it loses a tie. Spaces split titles and
+    // names too, so they count only where they set apart the key's heading.
+    for separator in [b'\t', b';', b'|', b',', b' '] {
         let sample: Vec<Record> = records(&text, separator).take(SAMPLED_ROWS).collect();
-        if let Some((header, fit)) =
-            find_header(&sample, key).filter(|(_, fit)| best.is_none_or(|(_, _, best)| *fit > best))
-        {
+        if let Some((header, fit)) = find_header(&sample, key).filter(|(_, fit)| {
+            (fit.0 || separator != b' ') && best.is_none_or(|(_, _, best)| *fit > best)
+        }) {
             best = Some((separator, header, fit));
         }
     }
     let Some((separator, header, _)) = best else {
-        let cause = "no row of names is split by commas, semicolons, tabs or bars";
+        let cause = "no row of names is split by commas, semicolons, tabs, bars or spaces";
         return Err(Fault::new(
             "the file holds no table",
             cause,
@@ -57,7 +58,7 @@ fn records(text: &str, separator: u8) -> impl Iterator<Item = Record> {
         .flexible(true)
         .delimiter(separator)
         .from_reader(text.as_bytes());
-    let all = reader.into_records().map_while(Result::ok).map(|record| {
+    let all = reader.into_records().map_while(Result::ok).map(move |record| {
         let position = record.position().cloned().unwrap_or_else(csv::Position::new);
         let skipped =
             text[position.byte() as usize..].bytes().take_while(|byte| *byte == b'\n').count();
@@ -70,7 +71,11 @@ fn records(text: &str, separator: u8) -> impl Iterator<Item = Record> {
         };
         (
             position.line() + skipped as u64,
-            record.iter().map(|cell| unquoted(cell.trim())).collect::<Vec<_>>(),
+            record
+                .iter()
+                .filter(|cell| separator != b' ' || !cell.is_empty())
+                .map(|cell| unquoted(cell.trim()))
+                .collect::<Vec<_>>(),
         )
     });
     let is_decoration = |cell: &String| {

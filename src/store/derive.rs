@@ -1,73 +1,38 @@
 //! Rebuilds everything that the views show of a run, from its reports alone.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::hash::Hash;
 
-use anyhow::{Result, anyhow};
-use indexmap::IndexSet;
+use anyhow::Result;
 use itertools::Itertools;
 use rusqlite::params;
 
+use super::vectors::Vector;
 use super::{Store, profiles, ranking};
-use crate::model::limits::ROWS;
-use crate::model::metric::{CPU_TIME, Role};
-use crate::model::pool::pool;
+use crate::model::positions::Positions;
 use crate::model::profile::{Profile, Weight, total};
 use crate::model::report::Tags;
-use crate::model::table::{Series, Table, View, Want};
+use crate::model::table::{View, Want};
 use crate::model::totals::{Totals, samples, whole_run_value};
-
-const POSITION_BITS: u32 = 24;
-const HOTSPOTS_PER_INSERT: usize = 50;
-
-/// Numbers the distinct functions or items of a run, in the order that its tables give them.
-struct Positions<K> {
-    keys: IndexSet<K, foldhash::fast::RandomState>,
-    of_rows: foldhash::HashMap<*const Table, Vec<u32>>,
-}
-
-impl<K: Hash + Eq> Positions<K> {
-    fn new() -> Self {
-        Self { keys: IndexSet::default(), of_rows: Default::default() }
-    }
-
-    /// The value of `parts` at each position known so far.
-    fn pool(
-        &mut self,
-        parts: &[Series<'_>],
-        mut key: impl FnMut(&Table, usize) -> Result<K>,
-    ) -> Result<Vec<f64>> {
-        for table in parts.iter().map(|series| series.table) {
-            if !self.of_rows.contains_key(&std::ptr::from_ref(table)) {
-                let position = |row| Ok(self.keys.insert_full(key(table, row)?).0 as u32);
-                let positions = (0..table.rows as usize).map(position).collect::<Result<_>>()?;
-                self.of_rows.insert(table, positions);
-            }
-        }
-        ROWS.check(self.keys.len()).map_err(|fault| anyhow!("a run has {fault}"))?;
-        let of_parts: Vec<&Vec<u32>> =
-            parts.iter().map(|series| &self.of_rows[&std::ptr::from_ref(series.table)]).collect();
-        Ok(pool(parts, self.keys.len(), |part, row| of_parts[part][row] as usize))
-    }
-}
 
 impl Store {
     pub(super) fn derive(&mut self, run_id: i64) -> Result<()> {
         self.clear_derived(run_id)?;
-        let profiles::Loaded { profile, tags } =
+        let profiles::Loaded { mut profile, tags } =
             profiles::load(&self.connection, &mut self.symbols, run_id)?;
-        let weight = profile.weight(View::Functions);
-        self.write_totals(run_id, &profile, weight.as_ref())?;
-        self.write_functions(run_id, &profile, weight.as_ref())?;
+        self.write_totals(run_id, &profile, profile.weight(View::Functions).as_ref())?;
+        self.write_tags(run_id, &tags)?;
+        // Loading the profile has cached all its symbols. From here on, only their functions matter.
+        profile
+            .tables_mut()
+            .for_each(|table| table.renumber(|symbol| self.symbols.cached_function_id(symbol)));
         for kind in profile.breakdown_kinds() {
             self.write_breakdown(run_id, &profile, &kind)?;
         }
-        self.write_tags(run_id, &tags)
+        self.write_hotspots(run_id, profile)
     }
 
-    pub(super) fn clear_derived(&self, run_id: i64) -> Result<()> {
-        let ids = [run_id << POSITION_BITS, (run_id + 1) << POSITION_BITS];
-        self.execute("DELETE FROM _hotspot WHERE id >= ? AND id < ?", ids)?;
+    fn clear_derived(&mut self, run_id: i64) -> Result<()> {
+        self.clear_hotspots(run_id)?;
         self.execute("DELETE FROM _tag WHERE run_id = ? AND NOT listed", [run_id])?;
         for table in ["_ranking", "_vector", "_item", "_run_metric"] {
             self.execute(&format!("DELETE FROM {table} WHERE run_id = ?"), [run_id])?;
@@ -110,94 +75,19 @@ impl Store {
         Ok(())
     }
 
-    fn function_of(&mut self, symbol: u32) -> Result<u32> {
-        Ok(self.symbols.get(&self.connection, symbol)?.function_id)
-    }
-
-    fn write_functions(
-        &mut self,
-        run_id: i64,
-        profile: &Profile,
-        weight: Option<&Weight<'_>>,
-    ) -> Result<()> {
-        let mut positions = Positions::new();
-        let mut pool = |store: &mut Self, parts: Option<&[Series<'_>]>| {
-            let function = |table: &Table, row: usize| {
-                store.function_of(table.symbols.as_ref().map_or(0, |symbols| symbols[row]))
-            };
-            parts.map(|parts| positions.pool(parts, function)).transpose()
-        };
-        let time = profile.series(View::Functions, Want::Role(Role::CpuTime));
-        let [clockticks, instructions] = profile.clockticks_and_instructions(View::Functions);
-        let other_weight =
-            weight.filter(|weight| weight.metric != CPU_TIME).map(|weight| weight.parts.as_slice());
-        let core = [time.as_deref(), clockticks.as_deref(), instructions.as_deref(), other_weight];
-        let core = core.into_iter().map(|parts| pool(self, parts)).collect::<Result<Vec<_>>>()?;
-        for name in profile.metric_names(View::Functions) {
-            let values =
-                pool(self, profile.series(View::Functions, Want::Metric(name)).as_deref())?
-                    .unwrap_or_default();
-            // The view leaves out zeros, and the cold end of a report has little else.
-            let used =
-                values.iter().rposition(|value| value.abs() > 0.0).map_or(0, |last| last + 1);
-            self.write_vector(run_id, "", name, &values[..used])?;
-        }
-        self.write_hotspots(run_id, &positions.keys.into_iter().collect::<Vec<_>>(), &core)
-    }
-
-    fn write_hotspots(
-        &self,
-        run_id: i64,
-        functions: &[u32],
-        columns: &[Option<Vec<f64>>],
-    ) -> Result<()> {
-        let mut position = 0;
-        for rows in [HOTSPOTS_PER_INSERT, 1] {
-            let sql = format!(
-                "INSERT OR FAIL INTO _hotspot VALUES {}",
-                vec!["(?,?,?,?,?,?)"; rows].join(",")
-            );
-            let mut insert = self.connection.prepare_cached(&sql)?;
-            while position + rows <= functions.len() {
-                for first in (1..).step_by(2 + columns.len()).take(rows) {
-                    insert
-                        .raw_bind_parameter(first, (run_id << POSITION_BITS) + position as i64)?;
-                    insert.raw_bind_parameter(first + 1, functions[position])?;
-                    for (parameter, values) in (first + 2..).zip(columns) {
-                        insert.raw_bind_parameter(
-                            parameter,
-                            values.as_ref().map(|values| values.get(position).unwrap_or(&0.0)),
-                        )?;
-                    }
-                    position += 1;
-                }
-                insert.raw_execute()?;
-            }
-        }
-        Ok(())
-    }
-
     fn write_breakdown(&mut self, run_id: i64, profile: &Profile, kind: &str) -> Result<()> {
         let view = View::Breakdown(kind);
         let mut positions = Positions::new();
         for name in profile.metric_names(view) {
-            let Some(parts) = profile.series(view, Want::Metric(name)) else { continue };
-            let values = positions.pool(&parts, |table, row| {
-                let (item, symbol) = table.item(kind, row);
-                let Some(symbol) = symbol else { return Ok((item, None)) };
-                let entry = self.symbols.get(&self.connection, symbol)?;
-                Ok((
-                    format!("{item} / {}", entry.symbol.spelling().function),
-                    Some(entry.function_id),
-                ))
-            })?;
-            self.write_vector(run_id, kind, name, &values)?;
+            if let Some(parts) = profile.series(view, Want::Metric(name)) {
+                let values = positions.pool(&parts, |table, row| table.item(kind, row));
+                self.write_vector(run_id, kind, &Vector::new(name, &values))?;
+            }
         }
+        let sql = "INSERT INTO _item
+                   VALUES (?1, ?2, ?3, ?4 || coalesce((SELECT ' / ' || name FROM _function WHERE id = ?5), ''), ?5)";
         for (position, (item, function_id)) in positions.keys.iter().enumerate() {
-            self.execute(
-                "INSERT INTO _item VALUES (?, ?, ?, ?, ?)",
-                params![run_id, kind, position, item, function_id],
-            )?;
+            self.execute(sql, params![run_id, kind, position, item, function_id])?;
         }
         Ok(())
     }

@@ -5,6 +5,7 @@ pub mod database;
 mod derive;
 mod features;
 mod forget;
+mod hotspots;
 mod listings;
 mod merge;
 pub mod profiles;
@@ -34,6 +35,7 @@ pub struct Store {
     /// What must be derived again before the transaction ends.
     changed_runs: BTreeSet<i64>,
     changed_stems: BTreeSet<String>,
+    pending: Option<hotspots::Pending>,
 }
 
 impl Store {
@@ -46,6 +48,7 @@ impl Store {
             metric_ids: HashMap::new(),
             changed_runs: BTreeSet::new(),
             changed_stems: BTreeSet::new(),
+            pending: None,
         })
     }
 
@@ -70,6 +73,7 @@ impl Store {
     /// Brings all derived tables up to date.
     fn settle(&mut self) -> Result<()> {
         self.derive_changed_runs()?;
+        self.finish_hotspots()?;
         for stem in std::mem::take(&mut self.changed_stems) {
             self.apply_listings(&stem)?;
             self.apply_features(&stem)?;

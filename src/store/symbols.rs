@@ -54,6 +54,11 @@ impl SymbolTable {
         })
     }
 
+    /// For a symbol that [`Self::get`] has given since the last [`Self::trim`].
+    pub fn cached_function_id(&self, id: u32) -> u32 {
+        self.entries[&id].function_id
+    }
+
     pub fn trim(&mut self) {
         if self.ids.len().max(self.entries.len()) > MOST_CACHED {
             *self = Self::default();

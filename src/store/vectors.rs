@@ -8,6 +8,30 @@ use super::{Store, intern};
 use crate::model::number::exact;
 use crate::model::packed::Scale;
 
+pub(super) struct Vector {
+    metric: String,
+    step: f64,
+    divisor: f64,
+    json: String,
+}
+
+impl Vector {
+    pub(super) fn new(metric: &str, values: &[f64]) -> Self {
+        let (step, divisor, json) = match Scale::factor(values).filter(|_| !values.is_empty()) {
+            Some((scale, multiples)) => {
+                (scale.step as f64, scale.divisor(), multiples_as_json(values, &multiples))
+            }
+            None => {
+                let mut elements = values
+                    .iter()
+                    .map(|&value| if value.is_nan() { "null".to_owned() } else { exact(value) });
+                (1.0, 1.0, format!("[{}]", elements.join(",")))
+            }
+        };
+        Self { metric: metric.to_owned(), step, divisor, json }
+    }
+}
+
 impl Store {
     pub(super) fn metric_id(&mut self, name: &str) -> Result<i64> {
         if let Some(id) = self.metric_ids.get(name) {
@@ -23,33 +47,10 @@ impl Store {
         Ok(id)
     }
 
-    pub(super) fn write_vector(
-        &mut self,
-        run_id: i64,
-        kind: &str,
-        metric: &str,
-        values: &[f64],
-    ) -> Result<()> {
-        let metric_id = self.metric_id(metric)?;
-        if values.is_empty() {
-            return Ok(());
-        }
-        let (step, divisor, json) = match Scale::factor(values) {
-            Some((scale, multiples)) => {
-                (scale.step as f64, scale.divisor(), multiples_as_json(values, &multiples))
-            }
-            None => {
-                let mut elements = values
-                    .iter()
-                    .map(|&value| if value.is_nan() { "null".to_owned() } else { exact(value) });
-                (1.0, 1.0, format!("[{}]", elements.join(",")))
-            }
-        };
-        self.execute(
-            "INSERT INTO _vector VALUES (?, ?, ?, ?, ?, ?)",
-            params![run_id, kind, metric_id, step, divisor, json],
-        )
-        .map(drop)
+    pub(super) fn write_vector(&mut self, run_id: i64, kind: &str, vector: &Vector) -> Result<()> {
+        let Vector { metric, step, divisor, json } = vector;
+        let values = params![run_id, kind, self.metric_id(metric)?, step, divisor, json];
+        self.execute("INSERT INTO _vector VALUES (?, ?, ?, ?, ?, ?)", values).map(drop)
     }
 }
 

@@ -36,6 +36,7 @@ fn a_time_must_be_a_finite_number_that_is_not_negative() {
     for time in ["fast", "-1.0", "inf", "NaN", "1e999", "n/a", "2 GHz"] {
         assert_refused(format!("{HEADER}g,{time},app\n"), 3, time);
     }
+    assert_refused(format!("{HEADER}g,,app\nh,0.5,app\n"), 3, "empty");
     assert_refused("Function;CPU Time\nf;1,234\n", 2, "two ways");
     assert_refused("Elapsed Time: -4s\n    CPU Time: 1s\n", 1, "not a time");
 }

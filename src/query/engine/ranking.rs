@@ -30,6 +30,12 @@ pub struct Ranking {
     pub has_cpu_time: bool,
 }
 
+impl Ranking {
+    pub fn total_share(&self, ranked: &Ranked) -> Option<f64> {
+        self.total_weight.map(|total| ranked.weight / total)
+    }
+}
+
 impl Engine {
     pub fn ranking(&self) -> Result<&Ranking> {
         if let Some(ranking) = self.ranking.get() {

@@ -61,7 +61,10 @@ impl Engine {
         }
         let mut sampled: Sparse<()> = Sparse::default();
         for run in &self.runs {
-            ranking::read(&self.connection, run.id, |id, _| Ok(*sampled.entry(id)))?;
+            ranking::read(&self.connection, run.id, |id, _| {
+                sampled.entry(id);
+                Ok(())
+            })?;
         }
         let mut functions: HashMap<String, Option<(u32, u32)>> = HashMap::new();
         for (id, ()) in sampled.iter() {

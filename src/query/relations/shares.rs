@@ -98,7 +98,7 @@ fn function_shares(
         };
         let max_share = shares.iter().copied().fold(0.0, f64::max);
         let median_share = quantile(&mut shares, all - seen_in, 0.5);
-        let total_share = ranking.total_weight.map(|total| ranked.weight / total);
+        let total_share = ranking.total_share(ranked);
         let cpu_time = ranking.has_cpu_time.then_some(ranked.cpu_time);
         engine.labelled(
             ranked.group,
@@ -158,7 +158,7 @@ fn on_instance(instance: &Instance, usage: Usage) -> Row {
 pub const FUNCTION_PROFILE: Relation = Relation {
     name: "function_profile",
     arguments: &["function"],
-    columns: "function, module, instance, share, cpu_time, runs, samples",
+    columns: "function, module, instance, share, cpu_time, runs, samples, total_share",
     about: "One function on every instance, with 0 where it is absent.",
     rows: Rows::All(function_profile),
 };
@@ -170,8 +170,11 @@ fn function_profile(engine: &Engine, arguments: Arguments<'_>) -> Result<Vec<Row
         engine.note(format!("the function is {}", engine.label(group).qualified()));
     }
     note_source_lines(engine, group)?;
+    let ranking = engine.ranking()?;
+    let ranked = ranking.groups.iter().find(|ranked| ranked.group == group);
+    let total_share = ranked.and_then(|ranked| ranking.total_share(ranked));
     engine.map_instances(|instance, profile| {
-        let size = row![instance.len(), instance.samples().round() as usize];
+        let size = row![instance.len(), instance.samples().round() as usize, total_share];
         engine.labelled(group, [on_instance(instance, profile.of(group)), size].concat())
     })
 }

@@ -4,11 +4,24 @@ use anyhow::{Result, anyhow};
 use itertools::Itertools;
 use rusqlite::{Connection, params_from_iter};
 
-use super::quoted;
+use super::guard::Guard;
+use super::{errors, quoted};
 use crate::model::limits::COLUMNS;
 use crate::store::select;
 
-pub fn create(connection: &Connection) -> Result<()> {
+/// Makes the table afresh if `sql` reads it. Most statements do not, and should not pay for it.
+pub fn provide(connection: &Connection, guard: &Guard, sql: &str) -> Result<()> {
+    connection.execute_batch("DROP TABLE IF EXISTS temp.instances")?;
+    let failure = guard.read_only(connection, || Ok(connection.prepare(sql).err()))?;
+    let is_missing = failure.is_some_and(|error| {
+        errors::missing(&errors::message(&error), "table")
+            .is_some_and(|name| name.eq_ignore_ascii_case("instances"))
+    });
+    // `PRAGMA table_info` is content with a table that does not exist.
+    if is_missing || sql.contains("table_info") { create(connection) } else { Ok(()) }
+}
+
+fn create(connection: &Connection) -> Result<()> {
     let sql = "SELECT name, CASE WHEN min(typeof(value) = 'text') THEN 'TEXT'
                                  WHEN max(typeof(value) = 'text') THEN 'NUMERIC'
                                  WHEN max(typeof(value) = 'real') THEN 'REAL' ELSE 'INTEGER' END
@@ -16,7 +29,9 @@ pub fn create(connection: &Connection) -> Result<()> {
     let features = select(connection, sql, [], |row| <(String, String)>::try_from(row))?;
     COLUMNS.check(features.len()).map_err(|fault| anyhow!("`instances` would have {fault}"))?;
     let columns = features.iter().map(|(name, kind)| format!(", {} {kind}", quoted(name))).join("");
-    connection.execute_batch(&format!("DROP TABLE IF EXISTS temp.instances; CREATE TEMP TABLE instances (instance TEXT PRIMARY KEY{columns})"))?;
+    connection.execute_batch(&format!(
+        "CREATE TEMP TABLE instances (instance TEXT PRIMARY KEY{columns})"
+    ))?;
     let values = ", (SELECT value FROM features WHERE instance = i.instance AND name = ?)"
         .repeat(features.len());
     let insert = format!(

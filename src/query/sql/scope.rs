@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rusqlite::{Connection, params_from_iter};
 
 use super::guard::Guard;
-use super::{errors, quoted};
+use super::{errors, instances, quoted};
 use crate::model::wording::unknown;
 use crate::query::Options;
 use crate::store::select;
@@ -58,9 +58,8 @@ fn meeting(
     let used =
         mentioned.filter(|column| !ambiguous.contains(&column.name.to_lowercase())).collect_vec();
     fill(connection, &used, notes)?;
-    if text.contains("instances") {
-        super::instances::create(connection)?;
-    }
+    let sql = format!("SELECT \" id\" FROM temp.run WHERE (\n{condition}\n)");
+    instances::provide(connection, guard, &sql)?;
     let explain = |error: rusqlite::Error| {
         let message = errors::message(&error);
         match errors::missing(&message, "column") {
@@ -79,9 +78,7 @@ fn meeting(
         }
     };
     guard.read_only(connection, || {
-        let mut statement = connection
-            .prepare(&format!("SELECT \" id\" FROM temp.run WHERE (\n{condition}\n)"))
-            .map_err(explain)?;
+        let mut statement = connection.prepare(&sql).map_err(explain)?;
         statement.query_map([], |row| row.get(0)).and_then(Iterator::collect).map_err(explain)
     })
 }

@@ -15,15 +15,12 @@ const SECTION: &str = "# Samples: ";
 
 fn starts(text: &str) -> bool {
     let first = lines::first(text);
-    let opens_preamble = first.starts_with("# ========")
-        || first.starts_with("# To display the perf.data")
-        || first.starts_with("# Total Lost Samples");
-    let has_section = || {
-        lines::split(text)
-            .take_while(|line| line.starts_with('#'))
-            .any(|line| line.starts_with(SECTION))
-    };
-    (opens_preamble && has_section()) || (first.starts_with(SECTION) && first.contains(" of event"))
+    // `perf script --header` starts with the same banner, but has no section.
+    let comments = || lines::split(text).take_while(|line| line.starts_with('#'));
+    first.starts_with("# To display the perf.data header info")
+        || first.starts_with("# Total Lost Samples")
+        || (first.starts_with("# ========") && comments().any(|line| line.starts_with(SECTION)))
+        || (first.starts_with(SECTION) && first.contains(" of event"))
 }
 
 fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), Fault> {

@@ -3,6 +3,7 @@
 use super::heading::Heading;
 use super::rows::Rows;
 use crate::model::fault::Fault;
+use crate::model::metric::CPU_TIME;
 use crate::model::symbol::Symbols;
 use crate::model::table::sum;
 use crate::readers::draft::Draft;
@@ -20,7 +21,18 @@ pub fn read(mut rows: Rows<'_, '_>, symbols: &mut Symbols) -> Result<Draft, Faul
     });
     let mut top_level = None;
     let (mut others, mut named_total) = (None, None);
+    // Only a function that just waits has no CPU time, and without wait times those come last.
+    let time =
+        header.metric(CPU_TIME).filter(|_| !header.texts.iter().any(|text| text.contains("Wait")));
+    let mut timeless_line = None;
     while rows.advance()? {
+        match (time.map(|time| rows.values[time]), timeless_line) {
+            (Some(time), None) if time.is_nan() => timeless_line = Some(rows.line_number()),
+            (Some(time), Some(line)) if time > 0.0 => {
+                return Err(Fault::damaged("the `CPU Time` cell is empty").at(line));
+            }
+            _ => {}
+        }
         // Rows that were expanded in the GUI repeat the time of the row above them.
         if tree_column.is_some_and(|column| {
             rows.indent(column) > *top_level.get_or_insert(rows.indent(column))

@@ -165,6 +165,10 @@ impl<'a, 'r> Rows<'a, 'r> {
         Ok(())
     }
 
+    pub fn line_number(&self) -> u64 {
+        self.lines.number()
+    }
+
     pub fn text(&self, column: usize) -> std::borrow::Cow<'_, str> {
         self.spans[column].text(&self.line)
     }

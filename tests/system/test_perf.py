@@ -1,0 +1,42 @@
+import subprocess
+
+import pytest
+
+SHARES = "SELECT function, share, cpu_time FROM hotspots WHERE instance = :i AND share > 0"
+
+
+@pytest.mark.parametrize("flags", [[], ["-g"]])
+def test_a_recording_and_its_report_give_the_same_shares(hotspotdb, spinner, tmp_path, flags):
+    (tmp_path / "input").write_text("40")
+    record = ["perf", "record", *flags, "-e", "cpu-clock", "-o", "raw.data", spinner, "input"]
+    subprocess.run(record, cwd=tmp_path, check=True)
+    report = "perf report -i raw.data --stdio --no-children -g none -n --show-total-period"
+    text = subprocess.check_output(report.split(), cwd=tmp_path)
+    (tmp_path / "text.txt").write_bytes(text)
+
+    hotspotdb("ingest", "raw.data", "text.txt")
+
+    raw, text = (
+        {row.pop("function"): row for row in hotspotdb.query(SHARES, "-p", f"i={instance}")}
+        for instance in ["raw", "text"]
+    )
+    assert raw["heavy"]["share"] > raw["light"]["share"] > 0
+    # The two name unresolved addresses differently.
+    for function in raw.keys() - {"[unknown]"}:
+        assert raw[function] == pytest.approx(text[function])
+    if flags:
+        main = hotspotdb.query("function", "--function", "main", "--inclusive")
+        assert main[0]["share"] > 0.9
+
+
+@pytest.mark.parametrize("flags", ["", "-x,", "-j", "-r 2", "-I 50", "-I 50 -x; --summary"])
+def test_stat_gives_cpu_time_in_every_form(hotspotdb, spinner, tmp_path, flags):
+    (tmp_path / "input").write_text("10")
+    stat = ["perf", "stat", *flags.split(), "-o", "stat.txt", spinner, "input"]
+    subprocess.run(stat, cwd=tmp_path, check=True)
+
+    hotspotdb("ingest", "stat.txt")
+
+    metrics = {row["metric"]: row["value"] for row in hotspotdb.query("SELECT * FROM run_metrics")}
+    assert hotspotdb.query("SELECT cpu_time FROM runs") == [{"cpu_time": metrics["task-clock"]}]
+    assert metrics["page-faults"] > 0
