@@ -1,6 +1,6 @@
 """Measures hotspotdb beside DuckDB, Polars and pandas, and prints the tables of the docs.
 
-    python3 benches/bench.py [peers] [questions] [shapes] [scale] [--rounds N]
+    python3 benches/bench.py [peers] [questions] [shapes] [scale] [layouts] [--rounds N]
 
 Workloads and the peers' environment are kept under target/bench; `scale` needs 7 GB there.
 """
@@ -27,6 +27,7 @@ STORE = SCRATCH / "store"
 DATABASE = STORE / "hotspots.db"
 FAMILY = "family3"
 HOT = "--function assemble_0"
+CALLED = "--function Partitioner<double>::refine_21"
 QUESTIONS = [
     "top",
     "top --by template",
@@ -228,7 +229,7 @@ def shapes(bench: Bench) -> None:
                 for question in [
                     "top --inclusive",
                     f"callees {HOT}",
-                    "callers --function refine_21",
+                    f"callers {CALLED}",
                 ]:
                     bench.ask(f"stacks: {question.split(' --f')[0]}", question)
                 bench.ours("stacks: export folded", "export", "folded")
@@ -257,8 +258,14 @@ def scale(bench: Bench) -> None:
     bench.print("Scale", ratios | {f"add a run to {large}": "add a run to 0"})
 
 
+def layouts(bench: Bench) -> None:
+    empty_store()
+    program = ROOT / "target" / "release" / "examples" / "layouts"
+    subprocess.run([program, workload("standard", bench.instances), STORE], check=True)
+
+
 def main() -> None:
-    sections = {section.__name__: section for section in [peers, questions, shapes, scale]}
+    sections = {job.__name__: job for job in [peers, questions, shapes, scale, layouts]}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"of {', '.join(sections)}; default: all")
     parser.add_argument("--rounds", type=int, default=5)

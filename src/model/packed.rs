@@ -33,17 +33,18 @@ impl Scale {
             })
         })?;
         let wholes = values.iter().map(|value| rounded(filled(value) * POWERS_OF_TEN[decimals]));
-        let mut step = 0.0;
+        let (mut step, mut inverse) = (0.0, 0.0);
         for whole in wholes.clone() {
-            if whole != 0.0 && rounded(whole / step) * step != whole {
+            if rounded(whole * inverse) * step != whole {
                 step = greatest_common_divisor(whole as u64, step as u64) as f64;
+                inverse = 1.0 / step;
             }
             if step == 1.0 {
                 break;
             }
         }
         let multiples =
-            wholes.map(|whole| (whole / step.max(1.0) + ROUNDER).to_bits() - ROUNDER.to_bits());
+            wholes.map(|whole| (whole * inverse + ROUNDER).to_bits() - ROUNDER.to_bits());
         Some((Self { step: step as u64, decimals: decimals as u8 }, multiples.collect()))
     }
 
@@ -52,10 +53,11 @@ impl Scale {
     }
 }
 
-/// The tolerance is the rounding error of one addition, which takes 0.1 + 0.2 for 0.3.
+/// The tolerance is the rounding error of one addition, which takes 0.1 + 0.2 for 0.3. The bound
+/// leaves room for that of multiplying by an inverse.
 fn is_whole(value: f64) -> bool {
     let error = (rounded(value) - value).abs();
-    (error <= value * 2.0 * f64::EPSILON) & (error < 0.1) & (value < ROUNDER)
+    (error <= value * 2.0 * f64::EPSILON) & (error < 0.1) & (value < ROUNDER / 4.0)
 }
 
 fn greatest_common_divisor(mut a: u64, mut b: u64) -> u64 {

@@ -55,10 +55,7 @@ impl Report {
         let content = postcard::to_stdvec(&self.content).expect("a report always serialises");
         let mut hash = Xxh3::new();
         hash.update(&content);
-        for symbol in self.symbols.iter() {
-            hash.update(symbol.as_str().as_bytes());
-            hash.update(b"\n");
-        }
+        hash.update(self.symbols.as_str().as_bytes());
         let tables = &self.content.tables;
         let shapes = tables.iter().map(Table::shape).sorted().join("\n");
         let times = tables.iter().filter(|table| table.shows(View::Functions));

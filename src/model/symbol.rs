@@ -1,13 +1,15 @@
 //! A place in the program, as a report spells it.
 
 use std::borrow::Borrow;
+use std::hash::BuildHasher;
+use std::ops::Range;
 
-use indexmap::IndexSet;
+use hashbrown::HashTable;
 
 use super::fault::Fault;
 
 /// Module, function, signature and source file, each possibly empty. They share one string,
-/// joined by NUL, so that a row costs one hash and at most one allocation.
+/// joined by NUL, so that a row costs one hash.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Symbol(Box<str>);
 
@@ -26,6 +28,11 @@ impl Symbol {
                 .join("\0")
                 .into(),
         )
+    }
+
+    /// The inverse of [`Self::as_str`].
+    pub fn from_joined(joined: &str) -> Self {
+        Self(joined.into())
     }
 
     pub fn has_module(&self) -> bool {
@@ -49,32 +56,59 @@ impl Borrow<str> for Symbol {
     }
 }
 
-/// The distinct symbols of one report, numbered in order of appearance.
+/// The distinct symbols of one report, numbered in order of appearance. They lie end to end in one
+/// string, since allocating each would be a tenth of the work of loading.
 #[derive(Debug, Default)]
 pub struct Symbols {
-    known: IndexSet<Symbol, foldhash::fast::RandomState>,
-    joined: String,
+    text: String,
+    ranges: Vec<Range<usize>>,
+    /// The hash and number of each.
+    numbers: HashTable<(u64, u32)>,
+    hasher: foldhash::fast::RandomState,
 }
 
 impl Symbols {
     pub fn number(&mut self, spelling: Spelling<'_>) -> Result<u32, Fault> {
-        self.joined.clear();
-        self.joined.extend([spelling.module, "\0", spelling.function]);
-        if !self.joined.is_ascii() && self.joined.contains(char::REPLACEMENT_CHARACTER) {
+        let start = self.text.len();
+        for field in [
+            spelling.module,
+            "\0",
+            spelling.function,
+            "\0",
+            spelling.signature,
+            "\0",
+            spelling.file,
+        ] {
+            self.text.push_str(field);
+        }
+        let joined = &self.text[start..];
+        let hash = self.hasher.hash_one(joined);
+        let is_same = |&(other, number): &(u64, u32)| {
+            other == hash && self.text[self.ranges[number as usize].clone()] == *joined
+        };
+        if let Some(&(_, number)) = self.numbers.find(hash, is_same) {
+            self.text.truncate(start);
+            return Ok(number);
+        }
+        if memchr::memchr_iter(0, joined.as_bytes()).count() != 3 {
+            return Err(Fault::damaged("a name contains a NUL byte"));
+        }
+        if !joined.is_ascii()
+            && [spelling.module, spelling.function]
+                .iter()
+                .any(|name| name.contains(char::REPLACEMENT_CHARACTER))
+        {
             return Err(Fault::new(
                 "a function or module name is not UTF-8",
                 "the file was saved in another encoding",
                 "convert it to UTF-8, for example with iconv",
             ));
         }
-        self.joined.extend(["\0", spelling.signature, "\0", spelling.file]);
-        if let Some(number) = self.known.get_index_of(self.joined.as_str()) {
-            return Ok(number as u32);
-        }
-        if memchr::memchr_iter(0, self.joined.as_bytes()).count() != 3 {
-            return Err(Fault::damaged("a name contains a NUL byte"));
-        }
-        Ok(self.known.insert_full(Symbol(self.joined.as_str().into())).0 as u32)
+        let number = self.ranges.len() as u32;
+        self.numbers.insert_unique(hash, (hash, number), |(hash, _)| *hash);
+        self.ranges.push(start..self.text.len());
+        self.text.push('\n');
+        Ok(number)
     }
 
     /// The number of a function known by its name alone.
@@ -82,7 +116,13 @@ impl Symbols {
         self.number(Spelling { function, ..Spelling::default() })
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Symbol> {
-        self.known.iter()
+    /// Each symbol as [`Symbol::as_str`] gives it.
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        self.ranges.iter().map(|range| &self.text[range.clone()])
+    }
+
+    /// All of them, one per line.
+    pub fn as_str(&self) -> &str {
+        &self.text
     }
 }

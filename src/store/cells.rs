@@ -23,7 +23,11 @@ impl FromSql for Cell {
             ValueRef::Null => Self::Null,
             ValueRef::Integer(value) => Self::Integer(value),
             ValueRef::Real(value) => Self::Real(value),
-            ValueRef::Text(text) => Self::Text(String::from_utf8_lossy(text).into_owned()),
+            ValueRef::Text(text) => Self::Text(
+                value
+                    .as_str()
+                    .map_or_else(|_| String::from_utf8_lossy(text).into_owned(), str::to_owned),
+            ),
             ValueRef::Blob(bytes) => {
                 Self::Text(itertools::join(bytes.iter().map(|byte| format!("{byte:02X}")), ""))
             }

@@ -11,6 +11,7 @@ use super::{Store, listings, reports, select};
 use crate::model::answer::Cell;
 use crate::model::keys::stem;
 use crate::model::report::Tags;
+use crate::model::symbol::Symbol;
 
 #[derive(Default)]
 pub struct Merged {
@@ -72,7 +73,7 @@ impl Store {
                         .into_iter()
                         .map(spell)
                         .collect::<Result<Vec<_>>>()?;
-                    self.add_report(&record, spelt.iter(), &content)?;
+                    self.add_report(&record, spelt.iter().map(Symbol::as_str), &content)?;
                     self.clear_problem(&record.path)?;
                     symbols.trim();
                     merged.added += 1;

@@ -9,7 +9,6 @@ use crate::model::fault::Fault;
 use crate::model::keys::stem;
 use crate::model::report::{Sealed, Tags};
 use crate::model::run::Place;
-use crate::model::symbol::Symbol;
 
 /// What is known of a report apart from its content.
 #[derive(Debug, Clone)]
@@ -102,7 +101,7 @@ impl Store {
     pub fn add_report<'s>(
         &mut self,
         record: &Record,
-        symbols: impl Iterator<Item = &'s Symbol>,
+        symbols: impl Iterator<Item = &'s str>,
         content: &[u8],
     ) -> Result<()> {
         let ids = symbols

@@ -25,11 +25,12 @@ pub struct Entry {
 }
 
 impl SymbolTable {
-    /// The id of `symbol`, which is stored if it is new.
-    pub fn intern(&mut self, connection: &Connection, symbol: &Symbol) -> Result<u32> {
-        if let Some(id) = self.ids.get(symbol) {
+    /// The id of a symbol, which is stored if it is new.
+    pub fn intern(&mut self, connection: &Connection, joined: &str) -> Result<u32> {
+        if let Some(id) = self.ids.get(joined) {
             return Ok(*id);
         }
+        let symbol = Symbol::from_joined(joined);
         let Spelling { module, function, signature, file } = symbol.spelling();
         let function_id = intern(
             connection,
@@ -43,7 +44,7 @@ impl SymbolTable {
             "INSERT INTO _symbol (function_id, signature, file) VALUES (?, ?, ?)",
             (function_id, signature, file),
         )?;
-        self.ids.insert(symbol.clone(), id as u32);
+        self.ids.insert(symbol, id as u32);
         Ok(id as u32)
     }
 
