@@ -24,6 +24,7 @@ pub struct Candidate {
     pub identity: String,
     pub is_named_by_user: bool,
     pub is_vtune_result: bool,
+    pub bytes: u64,
     pub stamp: Stamp,
     pub place: Place,
     pub tags: Tags,
@@ -63,14 +64,14 @@ pub fn discover(request: &Request, database: &Path) -> Found {
     let named: Vec<_> =
         named.into_iter().filter_map(|(path, kind)| Some((path.clone()?, kind))).collect();
     let mut not_reports: Vec<String> = named.iter().map(|(path, _)| identity(path)).collect();
-    not_reports.extend([identity(database), identity(database) + "-journal"]);
+    not_reports.push(identity(database) + "-journal");
     for root in &request.paths {
         let features = root.join("features.csv");
         if features.is_file() && !not_reports.contains(&identity(&features)) {
             not_reports.push(identity(&features));
             found.tables.push((features, TableKind::FoundFeatures));
         }
-        walk(root, request, &not_reports, &mut found);
+        walk(root, request, database, &not_reports, &mut found);
     }
     found.tables.extend(named);
     found.candidates.sort_by(|a, b| (&a.place, &a.identity).cmp(&(&b.place, &b.identity)));
@@ -79,12 +80,24 @@ pub fn discover(request: &Request, database: &Path) -> Found {
     found
 }
 
-fn walk(root: &Path, request: &Request, not_reports: &[String], found: &mut Found) {
+fn walk(
+    root: &Path,
+    request: &Request,
+    database: &Path,
+    not_reports: &[String],
+    found: &mut Found,
+) {
     let root_identity = identity(root);
     let below_root = if root.is_dir() {
         root_identity.len() + 1
     } else {
         root_identity.rfind('/').map_or(0, |slash| slash + 1)
+    };
+    // Closing any handle of the database would drop this process's locks on it, so it must not be
+    // read under another name either. Its size is a whole number of pages.
+    let database = database.canonicalize().ok();
+    let is_database = |path: &Path, bytes: u64| {
+        bytes.is_multiple_of(512) && database.is_some() && path.canonicalize().ok() == database
     };
     let mut result_depth = None;
     let mut entries = WalkDir::new(root).follow_links(true).into_iter();
@@ -125,7 +138,7 @@ fn walk(root: &Path, request: &Request, not_reports: &[String], found: &mut Foun
         } else {
             format!("{}/{below}", root_identity.trim_end_matches('/'))
         };
-        if not_reports.contains(&identity) {
+        if not_reports.contains(&identity) || is_database(entry.path(), metadata.len()) {
             continue;
         }
         let is_readable =
@@ -147,6 +160,7 @@ fn walk(root: &Path, request: &Request, not_reports: &[String], found: &mut Foun
             identity,
             is_named_by_user,
             is_vtune_result: is_folder,
+            bytes: metadata.len(),
             stamp,
             place,
             tags,

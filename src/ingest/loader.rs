@@ -18,6 +18,9 @@ use crate::store::Store;
 /// The most work that a kill can undo, and about the longest that others wait for the lock.
 const COMMIT_EVERY: Duration = Duration::from_millis(400);
 
+/// A file of this size is read in a small part of that time.
+const SMALL_FILE_BYTES: u64 = 4 << 20;
+
 pub fn load(
     store: &mut Store,
     request: &Request,
@@ -86,8 +89,12 @@ impl Loader<'_> {
         candidates: &[&Candidate],
         should_stop: &mut dyn FnMut() -> bool,
     ) -> Result<()> {
+        let are_small = candidates
+            .iter()
+            .all(|candidate| candidate.bytes < SMALL_FILE_BYTES && !candidate.is_vtune_result);
         pipeline::read_all(
             candidates.iter().map(|candidate| candidate.path.as_path()).collect(),
+            are_small,
             |mut pipeline| {
                 let mut last_commit = Instant::now();
                 let mut current_run: Option<&RunKey> = None;

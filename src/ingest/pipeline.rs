@@ -23,27 +23,41 @@ pub struct Pipeline<'p> {
     jobs: Sender<Job<'p>>,
     unstarted: Receiver<Job<'p>>,
     results: VecDeque<Receiver<Parsed>>,
+    /// Whether the writer reads a file itself when it has nothing to write.
+    writer_helps: bool,
 }
 
 pub fn parse(path: &Path) -> Parsed {
     Ok(readers::read(path)?.map(Report::seal))
 }
 
-/// Runs `consume` while `paths` are being read.
-pub fn read_all<'p, T>(paths: Vec<&'p Path>, consume: impl FnOnce(Pipeline<'p>) -> T) -> T {
+fn work((path, result): Job<'_>) {
+    // The writer may have stopped.
+    drop(result.send(parse(path)));
+}
+
+/// Runs `consume` while `paths` are being read. If they `are_small`, one core is left to the writer,
+/// which is faster than taking turns on it; a large file would keep it from committing.
+pub fn read_all<'p, T>(
+    paths: Vec<&'p Path>,
+    are_small: bool,
+    consume: impl FnOnce(Pipeline<'p>) -> T,
+) -> T {
     let (jobs, unstarted) = crossbeam_channel::unbounded::<Job<'p>>();
-    let threads = std::thread::available_parallelism()
-        .map_or(1, usize::from)
-        .min(MOST_THREADS)
-        .min(paths.len());
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let threads = (cores - usize::from(are_small)).clamp(1, MOST_THREADS).min(paths.len());
     std::thread::scope(|scope| {
         for _ in 0..threads {
             let jobs = unstarted.clone();
-            scope.spawn(move || {
-                jobs.iter().for_each(|(path, result)| drop(result.send(parse(path))))
-            });
+            scope.spawn(move || jobs.iter().for_each(work));
         }
-        consume(Pipeline { waiting: paths.into_iter(), jobs, unstarted, results: VecDeque::new() })
+        consume(Pipeline {
+            waiting: paths.into_iter(),
+            jobs,
+            unstarted,
+            results: VecDeque::new(),
+            writer_helps: are_small,
+        })
     })
 }
 
@@ -54,6 +68,12 @@ impl Pipeline<'_> {
             let (sender, result) = crossbeam_channel::bounded(1);
             self.jobs.send((path, sender)).ok()?;
             self.results.push_back(result);
+        }
+        if self.writer_helps
+            && self.results.front()?.is_empty()
+            && self.results.len() > self.unstarted.len()
+        {
+            self.unstarted.try_recv().into_iter().for_each(work);
         }
         let parsed = match self.results.front()?.recv_timeout(patience) {
             Ok(parsed) => parsed,

@@ -131,7 +131,7 @@ fn fit(columns: &mut [Column<'_>], room: usize) {
     // A module is recognised from less of its name than a function is.
     for _ in room..total(columns, usize::MAX) {
         let claim = |column: &&mut Column<'_>| {
-            column.width * if column.heading.name == "module" { 2 } else { 1 }
+            column.width * if column.heading.name == "module" { 3 } else { 1 }
         };
         match columns
             .iter_mut()

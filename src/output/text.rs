@@ -6,6 +6,9 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::model::folding::template_name;
 
+/// With less, a C++ name is best known by its end and any other by its start.
+const ROOM_FOR_BOTH_ENDS: usize = 32;
+
 /// Control characters, and those that reverse the direction of text.
 pub fn is_unsafe(character: char) -> bool {
     character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
@@ -33,7 +36,11 @@ pub fn shortened(text: &str, width: usize) -> String {
         return text;
     }
     let room = width.saturating_sub(1);
-    let head_room = if text.contains(' ') && !text.contains("::") { room } else { room / 3 };
+    let head_room = match (text.contains("::"), text.contains(' ') || room < ROOM_FOR_BOTH_ENDS) {
+        (true, _) if room < ROOM_FOR_BOTH_ENDS => 0,
+        (false, true) => room,
+        _ => room / 3,
+    };
     let tail: String = fitting(text.chars().rev(), room - head_room).chars().rev().collect();
     format!("{}…{tail}", fitting(text.chars(), head_room))
 }

@@ -28,10 +28,10 @@ impl Store {
         for kind in profile.breakdown_kinds() {
             self.write_breakdown(run_id, &profile, &kind)?;
         }
-        self.write_hotspots(run_id, profile)
+        self.write_hotspots(run_id, &profile)
     }
 
-    fn clear_derived(&mut self, run_id: i64) -> Result<()> {
+    fn clear_derived(&self, run_id: i64) -> Result<()> {
         self.clear_hotspots(run_id)?;
         self.execute("DELETE FROM _tag WHERE run_id = ? AND NOT listed", [run_id])?;
         for table in ["_ranking", "_vector", "_item", "_run_metric"] {

@@ -1,9 +1,4 @@
 //! Writes a run's function rows and the vectors of their metrics.
-//!
-//! Preparing them is a third of the writer's work and needs no database, so a large run is prepared
-//! on another thread while the one before it is written.
-
-use std::thread::JoinHandle;
 
 use anyhow::{Result, anyhow};
 
@@ -17,11 +12,6 @@ use crate::model::table::{Series, Table, View, Want};
 
 const POSITION_BITS: u32 = 24;
 const ROWS_PER_INSERT: usize = 50;
-/// Fewer rows are prepared sooner than a thread starts.
-const ROWS_WORTH_A_THREAD: u32 = 300;
-
-/// A run whose rows are being prepared.
-pub(super) struct Pending(i64, JoinHandle<Prepared>);
 
 struct Prepared {
     function_ids: Vec<u32>,
@@ -30,7 +20,6 @@ struct Prepared {
     vectors: Vec<Vector>,
 }
 
-/// The profile's symbols are function ids.
 fn prepare(profile: &Profile) -> Prepared {
     let mut positions = Positions::new();
     let function_id = |table: &Table, row: usize| table.symbols.as_ref().map_or(0, |ids| ids[row]);
@@ -52,37 +41,14 @@ fn prepare(profile: &Profile) -> Prepared {
 }
 
 impl Store {
-    /// The rows may not be there until [`Self::finish_hotspots`].
-    pub(super) fn write_hotspots(&mut self, run_id: i64, profile: Profile) -> Result<()> {
-        if profile.tables().all(|table| table.rows < ROWS_WORTH_A_THREAD) {
-            self.finish_hotspots()?;
-            return self.insert_hotspots(run_id, &prepare(&profile));
-        }
-        let next = Pending(run_id, std::thread::spawn(move || prepare(&profile)));
-        self.finish_hotspots()?;
-        self.pending = Some(next);
-        Ok(())
-    }
-
-    pub(super) fn finish_hotspots(&mut self) -> Result<()> {
-        let Some(Pending(run_id, thread)) = self.pending.take() else { return Ok(()) };
-        self.insert_hotspots(
-            run_id,
-            &thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-        )
-    }
-
-    pub(super) fn clear_hotspots(&mut self, run_id: i64) -> Result<()> {
-        self.pending.take_if(|pending| pending.0 == run_id);
+    pub(super) fn clear_hotspots(&self, run_id: i64) -> Result<()> {
         let ids = [run_id << POSITION_BITS, (run_id + 1) << POSITION_BITS];
         self.execute("DELETE FROM _hotspot WHERE id >= ? AND id < ?", ids).map(drop)
     }
 
-    fn insert_hotspots(
-        &mut self,
-        run_id: i64,
-        Prepared { function_ids, columns, vectors }: &Prepared,
-    ) -> Result<()> {
+    /// The profile's symbols are function ids.
+    pub(super) fn write_hotspots(&mut self, run_id: i64, profile: &Profile) -> Result<()> {
+        let Prepared { function_ids, columns, vectors } = &prepare(profile);
         ROWS.check(function_ids.len()).map_err(|fault| anyhow!("a run has {fault}"))?;
         vectors.iter().try_for_each(|vector| self.write_vector(run_id, "", vector))?;
         let mut position = 0;

@@ -35,7 +35,6 @@ pub struct Store {
     /// What must be derived again before the transaction ends.
     changed_runs: BTreeSet<i64>,
     changed_stems: BTreeSet<String>,
-    pending: Option<hotspots::Pending>,
 }
 
 impl Store {
@@ -48,7 +47,6 @@ impl Store {
             metric_ids: HashMap::new(),
             changed_runs: BTreeSet::new(),
             changed_stems: BTreeSet::new(),
-            pending: None,
         })
     }
 
@@ -73,7 +71,6 @@ impl Store {
     /// Brings all derived tables up to date.
     fn settle(&mut self) -> Result<()> {
         self.derive_changed_runs()?;
-        self.finish_hotspots()?;
         for stem in std::mem::take(&mut self.changed_stems) {
             self.apply_listings(&stem)?;
             self.apply_features(&stem)?;

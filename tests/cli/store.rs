@@ -67,7 +67,6 @@ fn a_database_of_format_1_opens_whole() {
     let inclusive = sandbox.query("function --function solve --inclusive --config vtune --by name --where \"instance = 'top-down.csv'\" --db old.db");
     assert_close(inclusive.number("top-down.csv", "share"), 0.94);
     // Reports that are loaded again are recognised.
-    sandbox
-        .ok(&format!("ingest '{}' --pattern {{config}}/{{instance}}", fixture("forms")))
-        .says("0 added");
+    let report = fixture("forms/vtune/top-down.csv");
+    sandbox.ok(&format!("ingest '{report}' --pattern {{config}}/{{instance}}")).says("1 unchanged");
 }

@@ -39,6 +39,7 @@ fn progress_text_is_removed_even_within_a_field() {
 fn a_report_as_a_spreadsheet_saves_it_gives_the_same_profile() {
     for saved in [
         "Run 7\n\nMODULE;cpu time;FUNCTION;\napp;6;solve;\n;;;\napp;3,00;Heap<int, 4>::pop;\nlibc;1;malloc;\n;10;Total;",
+        "Function (Full)\tEffective Time by Utilization\nsolve\t6\nHeap<int, 4>::pop\t3\nmalloc\t1\n",
         "Function $ CPU Time\nsolve $ 6\nHeap<int, 4>::pop $ 3\nmalloc $ 1\n",
         "war:Column filter is ON.\rFunction, CPU Time\rsolve, 6e3\r\"Heap<int, 4>::pop\", \"3,000.0\"\rmalloc, 1000\r",
     ] {

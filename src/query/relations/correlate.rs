@@ -65,9 +65,10 @@ fn correlations(engine: &Engine, arguments: Arguments<'_>) -> Result<Vec<Row>> {
         );
     }
     let q_values = benjamini_hochberg(&p_values);
+    let findings = q_values.iter().filter(|q| **q < 0.05).count();
     engine.note(format!(
-        "{} of {} have q below 0.05",
-        q_values.iter().filter(|q| **q < 0.05).count(),
+        "{} in {}, with q below 0.05",
+        count(findings, "finding"),
         count(rows.len(), "test")
     ));
     rows.iter_mut().zip(q_values).for_each(|(row, q)| row.push(q.into()));

@@ -76,8 +76,15 @@ impl Header {
     }
 
     fn new(layout: Layout, texts: Vec<String>, lines: usize) -> Option<Self> {
-        let headings =
+        let mut headings: Vec<Heading> =
             texts.iter().take(COLUMNS.most as usize + 1).map(|text| Heading::parse(text)).collect();
+        // Where only full signatures were exported, they are the names.
+        if !headings.contains(&Heading::Function) && !headings.contains(&Heading::Stack) {
+            headings
+                .iter_mut()
+                .filter(|heading| **heading == Heading::Signature)
+                .for_each(|heading| *heading = Heading::Function);
+        }
         let header = Self { layout, texts, headings, lines };
         let by_function = header.has(&Heading::Function)
             || header.has(&Heading::Stack)

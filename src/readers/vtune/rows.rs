@@ -299,8 +299,9 @@ fn add_implied_columns(draft: &mut Draft) -> Result<(), Fault> {
             draft.columns.keys().position(|known| known.eq_ignore_ascii_case(name))
         })
     };
-    let time_parts = ["Effective Time", "Spin Time", "Overhead Time"]
-        .map(|name| find(draft, &[name, &format!("{CPU_TIME}:{name}")]));
+    let time_parts = ["Effective Time", "Spin Time", "Overhead Time"].map(|name| {
+        find(draft, &[name, &format!("{CPU_TIME}:{name}"), &format!("{name} by Utilization")])
+    });
     if find(draft, &[CPU_TIME]).is_none() && time_parts[0].is_some() {
         let time = draft.column(CPU_TIME, Unit::Seconds)?;
         for row in 0..draft.rows() {
