@@ -150,7 +150,9 @@ def empty_store() -> None:
 
 def print_size(name: str, reports: Path, *files: Path) -> None:
     stored = sum(file.stat().st_size for file in files)
-    read = sum(file.stat().st_size for file in reports.rglob("*") if file.is_file())
+    # A child's peak memory starts from this process's, so the files are not listed all at once.
+    folders = os.walk(reports)
+    read = sum(Path(folder, name).stat().st_size for folder, _, names in folders for name in names)
     print(f"Size, {name}: {stored / 1e6:.0f} MB, {stored / read:.2f} of {read / 1e6:.0f} MB")
 
 

@@ -3,6 +3,7 @@
 //! These types are stored with postcard, which encodes fields and variants by position. They are
 //! therefore part of the file format: add variants only at the end, and change no field.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::metric::{self, EventName, Role, Unit};
@@ -174,7 +175,8 @@ impl Table {
             return Vec::new();
         }
         let mut pieces: Vec<&Column> = Vec::new();
-        for column in adding() {
+        // A sum over the core types comes before the counts that it was made of.
+        for column in adding().sorted_by_key(|column| column.name.contains('/')) {
             let name = EventName::parse(&column.name);
             let overlaps = |piece: &&Column| EventName::parse(&piece.name).overlaps(&name);
             if name.base.eq_ignore_ascii_case(event) && !pieces.iter().any(overlaps) {

@@ -163,9 +163,9 @@ impl Asker<'_> {
 
     fn shares(&self, top: &Answer, instances: &[(String, String)]) -> Result<Vec<Vec<f64>>> {
         let sql = format!(
-            "WITH ranked AS MATERIALIZED (SELECT function, module FROM function_shares LIMIT {RANKED_ROWS})
-             SELECT s.function, s.module, instance, share
-             FROM instance_shares AS s CROSS JOIN ranked AS r ON r.function IS s.function AND r.module IS s.module"
+            "SELECT function, module, instance, share FROM instance_shares
+             WHERE ifnull(function, module) IN
+                   (SELECT ifnull(function, module) FROM function_shares LIMIT {RANKED_ROWS})"
         );
         let columns: HashMap<&str, usize> = instances
             .iter()

@@ -154,4 +154,8 @@ fn hybrid_counts_of_one_task_are_scaled_back_before_they_add() {
     };
     assert_eq!(clockticks([75, 25]), "850");
     assert_eq!(clockticks([100, 100]), "1400");
+
+    let by_mode = "1000  cpu_core/cycles/u 9 75.00\n400  cpu_atom/cycles/u 9 25.00\n\
+                   100  cpu_core/cycles/k 9 75.00\n<not counted>  cpu_atom/cycles/k 0 0.00\n";
+    assert_eq!(Sandbox::with_report(by_mode).sql("SELECT clockticks FROM runs"), "950");
 }

@@ -7,8 +7,10 @@ mod counters;
 mod feature_groups;
 mod microarchitecture;
 mod scaling;
+mod selected;
 mod shares;
 mod similarity;
+mod source_lines;
 mod stability;
 mod threading;
 
@@ -37,13 +39,13 @@ pub enum Rows {
 }
 
 pub const RELATIONS: &[Relation] = &[
-    shares::SELECTED_RUNS,
-    shares::SELECTED_INSTANCES,
+    selected::SELECTED_RUNS,
+    selected::SELECTED_INSTANCES,
     shares::FUNCTION_SHARES,
     shares::INSTANCE_SHARES,
     shares::FUNCTION_PROFILE,
     shares::INSTANCE_PROFILE,
-    shares::UNRESOLVED_SHARES,
+    selected::UNRESOLVED_SHARES,
     feature_groups::FEATURE_GROUP_SHARES,
     counters::POOLED_CPI,
     counters::EVENT_COUNTS,

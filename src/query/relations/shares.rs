@@ -3,51 +3,14 @@
 use anyhow::{Result, anyhow, bail};
 use itertools::Itertools;
 
-use super::{Arguments, Relation, Rows, percent};
+use super::{Arguments, Relation, Rows, source_lines};
 use crate::model::answer::Row;
-use crate::model::table::View;
-use crate::model::wording::{list, unknown};
+use crate::model::wording::unknown;
 use crate::query::engine::Engine;
-use crate::query::engine::selection::{Instance, Run};
+use crate::query::engine::selection::Instance;
 use crate::query::engine::shares::{InstanceProfile, Usage};
-use crate::query::engine::sparse::Sparse;
 use crate::row;
 use crate::stats::describe::quantile;
-
-pub const SELECTED_RUNS: Relation = Relation {
-    name: "selected_runs",
-    arguments: &[],
-    columns: "run_id, instance, config, repeat, status",
-    about: "The runs that --config and --where select.",
-    rows: Rows::All(|engine, _| {
-        let row = |run: &Run| {
-            row![
-                run.id as usize,
-                &*run.key.instance,
-                &*run.key.config,
-                &*run.key.repeat,
-                &*run.status
-            ]
-        };
-        Ok(engine.runs.iter().map(row).collect())
-    }),
-};
-
-pub const SELECTED_INSTANCES: Relation = Relation {
-    name: "selected_instances",
-    arguments: &[],
-    columns: "instance, runs, samples",
-    about: "The instances that averages are taken over: those with a selected run that has samples.",
-    rows: Rows::All(|engine, _| {
-        Ok(engine
-            .instances()?
-            .iter()
-            .map(|instance| {
-                row![instance.name(), instance.len(), instance.samples().round() as usize]
-            })
-            .collect())
-    }),
-};
 
 pub const FUNCTION_SHARES: Relation = Relation {
     name: "function_shares",
@@ -169,7 +132,7 @@ fn function_profile(engine: &Engine, arguments: Arguments<'_>) -> Result<Vec<Row
     if engine.label(group).name() != typed {
         engine.note(format!("the function is {}", engine.label(group).qualified()));
     }
-    note_source_lines(engine, group)?;
+    source_lines::note(engine, group)?;
     let ranking = engine.ranking()?;
     let ranked = ranking.groups.iter().find(|ranked| ranked.group == group);
     let total_share = ranked.and_then(|ranked| ranking.total_share(ranked));
@@ -177,63 +140,6 @@ fn function_profile(engine: &Engine, arguments: Arguments<'_>) -> Result<Vec<Row
         let size = row![instance.len(), instance.samples().round() as usize, total_share];
         engine.labelled(group, [on_instance(instance, profile.of(group)), size].concat())
     })
-}
-
-/// Lines come with their function, or else only with their file, which other functions may share.
-fn note_source_lines(engine: &Engine, group: u32) -> Result<()> {
-    const KIND: &str = "source-line";
-    let mut has_lines =
-        engine.connection().prepare("SELECT 1 FROM _item WHERE run_id = ? AND kind = ?")?;
-    let (mut own_lines, mut file_lines) = (Vec::new(), Vec::new());
-    for run in &engine.runs {
-        if !has_lines.exists((run.id, KIND))? {
-            continue;
-        }
-        let profile = engine.profile(run)?;
-        let files = engine.files_of(&profile, group)?;
-        for series in
-            profile.weight(View::Breakdown(KIND)).map(|weight| weight.parts).unwrap_or_default()
-        {
-            let groups = engine.row_groups(&series)?;
-            for (row, weight) in
-                series.values.iter().enumerate().filter(|(_, weight)| **weight > 0.0)
-            {
-                let line = series.table.item(KIND, row).0;
-                match groups.get(row) {
-                    Some(&owner) if owner == group => own_lines.push((line, *weight)),
-                    None if line
-                        .rsplit_once(':')
-                        .is_some_and(|(file, _)| files.iter().any(|own| own == file)) =>
-                    {
-                        file_lines.push((line, *weight))
-                    }
-                    _ => {}
-                }
-            }
-        }
-    }
-    for (lines, whose) in [
-        (own_lines, "its hottest source lines"),
-        (file_lines, "the hottest source lines of its file"),
-    ] {
-        let sums = lines.into_iter().into_grouping_map().sum();
-        let sums = sums
-            .into_iter()
-            .sorted_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)))
-            .collect_vec();
-        let total: f64 = sums.iter().map(|(_, weight)| weight).sum();
-        if !sums.is_empty() {
-            engine.note(format!(
-                "{whose}: {}",
-                list(
-                    sums.iter()
-                        .map(|(line, weight)| format!("{line} ({})", percent(weight / total))),
-                    8
-                )
-            ));
-        }
-    }
-    Ok(())
 }
 
 pub const INSTANCE_PROFILE: Relation = Relation {
@@ -261,37 +167,4 @@ fn instance_profile(engine: &Engine, arguments: Arguments<'_>) -> Result<Vec<Row
         )
     });
     Ok(rows.collect())
-}
-
-pub const UNRESOLVED_SHARES: Relation = Relation {
-    name: "unresolved_shares",
-    arguments: &[],
-    columns: "run_id, share",
-    about: "The share of each run that is in addresses without a function name.",
-    rows: Rows::All(unresolved_shares),
-};
-
-fn unresolved_shares(engine: &Engine, _: Arguments<'_>) -> Result<Vec<Row>> {
-    let (mut weights, mut is_unresolved) = (Sparse::default(), Sparse::<Option<bool>>::default());
-    let mut rows = Vec::new();
-    for run in engine.runs.iter().filter(|run| run.is_sampled()) {
-        engine.run_weights(run, &mut weights)?;
-        let unresolved = weights.iter().filter(|(group, _)| {
-            *is_unresolved
-                .entry(*group)
-                .get_or_insert_with(|| is_address(engine.label(*group).name()))
-        });
-        rows.push(row![
-            run.id as usize,
-            unresolved.fold(0.0, |sum, (_, weight)| sum + weight) / run.weight
-        ]);
-    }
-    Ok(rows)
-}
-
-/// Such as `func@0x4194d0`, `0x000000000001a2b3` or `[unknown]`.
-fn is_address(name: &str) -> bool {
-    name.starts_with("func@0x")
-        || name.starts_with("0x")
-        || (name.starts_with('[') && name.ends_with(']'))
 }

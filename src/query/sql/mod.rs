@@ -5,6 +5,7 @@ pub mod functions;
 pub mod guard;
 pub mod instances;
 pub mod scope;
+pub mod statement;
 pub mod virtual_tables;
 
 /// A user's name as an SQL identifier.

@@ -69,8 +69,13 @@ impl Counters {
             value,
         );
         if name.pmu.starts_with("cpu_") {
+            let mode = match (name.user, name.kernel) {
+                (true, false) => ":u",
+                (false, true) => ":k",
+                _ => "",
+            };
             self.hybrid
-                .entry(name.base.to_owned())
+                .entry(format!("{}{mode}", name.base))
                 .or_default()
                 .push((value, reading.percent_running));
         }

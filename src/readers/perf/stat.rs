@@ -84,7 +84,7 @@ fn read_text(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), Fault> {
             break;
         } else if let Some(found) = COUNTER.captures(text) {
             counters.add(&reading(&found, |value| mark.parse(value))?)?;
-        } else if !text.contains(" # ") {
+        } else if !text.contains(" #") && !text.starts_with('(') {
             return Err(not_a_counter(text));
         }
     }
@@ -121,8 +121,8 @@ fn not_a_counter(text: &str) -> Fault {
 
 /// The pattern of `-x` records, for the separator that `line` uses.
 fn record_pattern(line: &str) -> Option<&'static Regex> {
-    const SEPARATORS: [&str; 4] = [";", "\t", "|", ","];
-    static PATTERNS: [std::sync::OnceLock<Regex>; 4] = [const { std::sync::OnceLock::new() }; 4];
+    const SEPARATORS: [&str; 5] = [";", "\t", "|", ",", " "];
+    static PATTERNS: [std::sync::OnceLock<Regex>; 5] = [const { std::sync::OnceLock::new() }; 5];
     let which = SEPARATORS.iter().position(|separator| line.matches(separator).count() >= 4)?;
     if !line.contains(|character: char| character.is_ascii_digit()) {
         return None;
@@ -168,7 +168,7 @@ fn read_records(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), Fault>
 
 /// A further metric of the counter above, on a line whose value, unit and event are empty.
 fn has_only_a_metric(line: &str) -> bool {
-    [",,,", ";;;", "\t\t\t", "|||"].iter().any(|empty| line.contains(empty))
+    [",,,", ";;;", "\t\t\t", "|||", "    "].iter().any(|empty| line.contains(empty))
         && !line.contains("<not")
 }
 

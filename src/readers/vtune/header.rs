@@ -1,5 +1,7 @@
 //! Finds the header of a VTune table, and with it the layout and the form of the report.
 
+use std::cmp::Reverse;
+
 use itertools::Itertools;
 
 use super::heading::{Heading, Metric};
@@ -70,8 +72,8 @@ impl Header {
                 let texts = layout.cells(line)?;
                 Self::new(layout, texts, 1)
             });
-        headers.max_by_key(|header| {
-            header.metrics().filter(|(_, metric)| metric.unit.is_some()).count()
+        headers.min_by_key(|header| {
+            Reverse(header.metrics().filter(|(_, metric)| metric.unit.is_some()).count())
         })
     }
 

@@ -6,6 +6,7 @@ mod gprof;
 mod header;
 mod heading;
 mod layout;
+mod metric_column;
 pub mod progress;
 mod quantity;
 mod rows;

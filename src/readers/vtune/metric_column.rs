@@ -1,0 +1,138 @@
+//! One metric column of a VTune table: checking its cells, and settling its unit.
+
+use super::heading::Metric;
+use super::quantity;
+use crate::model::fault::Fault;
+use crate::model::metric::{self, CLOCKTICKS, CPI_RATE, CPU_TIME, Role, Unit};
+use crate::model::number::Mark;
+use crate::model::table::sum;
+use crate::model::wording::excerpt;
+use crate::readers::draft::Draft;
+
+pub struct MetricColumn {
+    pub position: usize,
+    pub metric: Metric,
+    printed_unit: Option<Unit>,
+    /// For a column that its heading does not explain: its numbers, and its first other text.
+    pub numbers: usize,
+    texts: usize,
+    first_text: Option<Fault>,
+}
+
+impl MetricColumn {
+    pub fn new(position: usize, metric: &Metric) -> Self {
+        Self {
+            position,
+            metric: metric.clone(),
+            printed_unit: None,
+            numbers: 0,
+            texts: 0,
+            first_text: None,
+        }
+    }
+
+    /// Reads a cell that is more than a plain number.
+    pub fn read(&mut self, cell: &str, mark: Option<Mark>) -> Result<f64, Fault> {
+        let (name, adds) = (&self.metric.name, self.metric.unit.is_some_and(Unit::adds));
+        if !adds
+            && (cell.to_lowercase().starts_with("n/a")
+                || ["-", "nan", "-nan", "NaN"].contains(&cell))
+        {
+            return Ok(f64::NAN);
+        }
+        let bad =
+            |what: &str| Fault::damaged(format!("`{name}` is {}, which is {what}", excerpt(cell)));
+        let (value, unit) = quantity::parse(cell, mark.unwrap_or(Mark::Point))
+            .ok_or_else(|| bad("not a number"))?;
+        if mark.is_none() && cell.contains(',') && self.metric.unit != Some(Unit::Count) {
+            return Err(Fault::new(
+                format!("`{name}` is {}, which can be read in two ways", excerpt(cell)),
+                "no number in the report shows whether its comma marks decimals or thousands",
+                "export the report again under LC_ALL=C",
+            ));
+        }
+        if adds && value < 0.0 {
+            return Err(bad("negative"));
+        }
+        if adds && unit.is_some_and(|unit| unit != Unit::Percent && Some(unit) != self.metric.unit)
+        {
+            return Err(bad("in the wrong unit"));
+        }
+        self.printed_unit = self.printed_unit.or(unit);
+        Ok(if unit.is_some() { value } else { value * self.metric.scale })
+    }
+
+    /// Text is no fault in a column that may not be a metric at all.
+    pub fn tolerate(&mut self, fault: Fault) -> Result<f64, Fault> {
+        if self.metric.unit.is_some() {
+            return Err(fault);
+        }
+        self.texts += 1;
+        self.first_text.get_or_insert(fault);
+        Ok(f64::NAN)
+    }
+}
+
+/// Settles the columns' units, drops those that held text and adds those that VTune implies.
+pub fn settle(columns: Vec<MetricColumn>, mut draft: Draft) -> Result<Draft, Fault> {
+    for (column, (_, mut cells)) in columns.into_iter().zip(std::mem::take(&mut draft.columns)) {
+        match column.first_text {
+            Some(fault) if column.numbers > column.texts => return Err(fault),
+            Some(_) => continue,
+            None => {}
+        }
+        let metric = if column.printed_unit == Some(Unit::Percent) {
+            column.metric.in_percent()
+        } else {
+            column.metric
+        };
+        let are_whole = || cells.values.iter().all(|value| value.is_nan() || value.fract() == 0.0);
+        cells.unit = metric
+            .unit
+            .or(column.printed_unit)
+            .unwrap_or_else(|| if are_whole() { Unit::Count } else { Unit::Ratio });
+        let stands_for_samples = ["% of ", "Hardware Event Sample Count"]
+            .iter()
+            .any(|start| metric.name.starts_with(start));
+        if metric.is_event || stands_for_samples {
+            draft.sampled.get_or_insert_with(|| metric.name.clone());
+        }
+        draft.columns.insert(metric.name, cells);
+    }
+    add_implied_columns(&mut draft)?;
+    Ok(draft)
+}
+
+fn add_implied_columns(draft: &mut Draft) -> Result<(), Fault> {
+    let find = |draft: &Draft, names: &[&str]| {
+        names.iter().find_map(|name| {
+            draft.columns.keys().position(|known| known.eq_ignore_ascii_case(name))
+        })
+    };
+    let time_parts = ["Effective Time", "Spin Time", "Overhead Time"].map(|name| {
+        find(draft, &[name, &format!("{CPU_TIME}:{name}"), &format!("{name} by Utilization")])
+    });
+    if find(draft, &[CPU_TIME]).is_none() && time_parts[0].is_some() {
+        let time = draft.column(CPU_TIME, Unit::Seconds)?;
+        for row in 0..draft.rows() {
+            draft.add(
+                row,
+                time,
+                sum(&time_parts.map(|part| part.map_or(0.0, |part| draft.value(row, part)))),
+            );
+        }
+    }
+    let cpi = draft
+        .columns
+        .keys()
+        .position(|name| metric::leaf(name) == CPI_RATE && metric::core_type(name).is_none());
+    if let (None, Some(instructions), Some(cpi)) =
+        (find(draft, Role::Clockticks.names()), find(draft, Role::Instructions.names()), cpi)
+    {
+        let clockticks = draft.column(CLOCKTICKS, Unit::Count)?;
+        for row in 0..draft.rows() {
+            draft.add(row, clockticks, draft.value(row, instructions) * draft.value(row, cpi));
+        }
+    }
+    Ok(())
+}
