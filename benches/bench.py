@@ -248,7 +248,8 @@ def scale(bench: Bench) -> None:
         for count in [small, large]:
             empty_store()
             bench.ours(f"load {count}", "ingest", workload("standard", count))
-            bench.ask(f"top {count}", "top")
+            for _ in bench.rounds:
+                bench.ask(f"top {count}", "top")
             for view in ["hotspots", "metrics"]:
                 sql = f"\"SELECT count(*) FROM {view} WHERE instance = 'i00001'\""
                 bench.ask(f"one instance's {view} of {count}", sql)
