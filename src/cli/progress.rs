@@ -41,6 +41,7 @@ impl Progress {
                 self.still_failing.remove(path);
                 self.found_any = true;
             }
+            Event::TableRead(path) => drop(self.still_failing.remove(path)),
             Event::Skipped => self.skipped += 1,
             Event::Failed { path, fault } => {
                 self.bar.suspend(|| console::error(&fault.in_file(path)));

@@ -51,6 +51,8 @@ pub enum Event<'e> {
         path: &'e Path,
         fault: &'e Fault,
     },
+    /// A feature or run table is as it should be.
+    TableRead(&'e Path),
     Note(String),
     /// All that was found has been committed.
     Done,

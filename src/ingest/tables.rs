@@ -59,10 +59,12 @@ pub(super) fn load_all(
             }
         };
         match read {
-            Ok(()) if store.problem_paths()?.contains(&identity(path)) => {
-                store.clear_problem(&identity(path))?
+            Ok(()) => {
+                observe(Event::TableRead(path));
+                if store.problem_paths()?.contains(&identity(path)) {
+                    store.clear_problem(&identity(path))?;
+                }
             }
-            Ok(()) => {}
             Err(fault) => {
                 store.record_problem(&identity(path), &fault)?;
                 observe(Event::Failed { path, fault: &fault });

@@ -174,6 +174,8 @@ fn watch_loads_files_as_they_settle_and_stops_cleanly() {
             sandbox.report("runs/a.csv", &[("f", time.into())]);
             shows("SELECT cpu_time FROM runs", &format!("\n{time}\n"));
         }
+        sandbox.write("runs/features.csv", "instance,size\n\na\n");
+        shows("SELECT line FROM problems", "\n3\n");
         sandbox.write("runs/features.csv", "instance,size\na,7\n");
         shows("SELECT size FROM instances", "\n7\n");
         signal(&watcher, stop);
