@@ -12,6 +12,9 @@ use itertools::Itertools;
 use super::metric::Role;
 use super::table::{Calls, Form, Series, Table, View, Want};
 
+/// The numerator and the denominator of CPI.
+pub const CPI_SIDES: [Want<'_>; 2] = [Want::Role(Role::Clockticks), Want::Role(Role::Instructions)];
+
 /// One report of a run, with symbols numbered as the database numbers them.
 pub struct Source {
     pub part: String,
@@ -96,7 +99,7 @@ impl Profile {
     }
 
     pub fn clockticks_and_instructions(&self, view: View<'_>) -> [Option<Vec<Series<'_>>>; 2] {
-        self.ratio(view, [Want::Role(Role::Clockticks), Want::Role(Role::Instructions)])
+        self.ratio(view, CPI_SIDES)
     }
 
     /// What gives shares among the `suitable` tables: CPU time, else clockticks, else the sampled

@@ -112,6 +112,12 @@ pub struct Series<'t> {
 }
 
 impl Series<'_> {
+    /// Each row's item in a breakdown of this `kind`, and its value. An empty cell is 0.
+    pub fn items(&self, kind: &str) -> impl Iterator<Item = (String, f64)> {
+        let rows = self.values.iter().enumerate();
+        rows.map(move |(row, value)| (self.table.item(kind, row).0, value.max(0.0)))
+    }
+
     pub fn total(&self) -> f64 {
         self.stated_total.unwrap_or_else(|| sum(&self.values))
     }

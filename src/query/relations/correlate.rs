@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::{Arguments, Relation, Rows, at_least};
 use crate::model::answer::{Cell, Row};
-use crate::model::metric::Role;
+use crate::model::profile::CPI_SIDES;
 use crate::model::table::{View, Want};
 use crate::model::wording::count;
 use crate::query::engine::Engine;
@@ -176,11 +176,7 @@ fn measure(engine: &Engine, groups: &[u32], metric: &str) -> Result<Vec<Vec<f64>
 fn cpi(engine: &Engine, instance: &Instance, groups: &[u32]) -> Result<Vec<f64>> {
     let mut sums = Default::default();
     for run in instance.iter() {
-        engine.add_ratio(
-            &engine.metric_profile(run)?,
-            [Want::Role(Role::Clockticks), Want::Role(Role::Instructions)],
-            &mut sums,
-        )?;
+        engine.add_ratio(&engine.metric_profile(run)?, CPI_SIDES, &mut sums)?;
     }
     Ok(groups.iter().map(|&group| ratio(sums[0].value(group), sums[1].value(group))).collect())
 }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::{Arguments, Relation, Rows};
 use crate::model::answer::{Cell, Row};
 use crate::model::metric::{EventName, Role, Unit};
-use crate::model::profile::total;
+use crate::model::profile::{CPI_SIDES, total};
 use crate::model::table::{View, Want};
 use crate::model::totals::Totals;
 use crate::model::wording::list;
@@ -15,8 +15,6 @@ use crate::query::engine::Engine;
 use crate::query::engine::metrics::{COLLECT_EVENTS, find_name, ratio};
 use crate::query::engine::sparse::Sparse;
 use crate::row;
-
-const CPI_SIDES: [Want<'_>; 2] = [Want::Role(Role::Clockticks), Want::Role(Role::Instructions)];
 
 pub const POOLED_CPI: Relation = Relation {
     name: "pooled_cpi",
@@ -83,11 +81,8 @@ fn cpi_per_item(engine: &Engine, per: &str) -> Result<Vec<Row>> {
                 continue;
             };
             for (side, parts) in [clockticks, instructions].iter().enumerate() {
-                for series in parts {
-                    for (row, value) in series.values.iter().enumerate() {
-                        sums.entry((instance, Some(series.table.item(per, row).0))).or_default()
-                            [side] += value.max(0.0);
-                    }
+                for (item, value) in parts.iter().flat_map(|series| series.items(per)) {
+                    sums.entry((instance, Some(item))).or_default()[side] += value;
                 }
             }
         }

@@ -69,11 +69,9 @@ fn thread_times(engine: &Engine, _: Arguments<'_>) -> Result<Vec<Row>> {
         }
         let mut own_regions: IndexMap<String, [Option<f64>; 6]> = IndexMap::new();
         for (time, parts) in times(&profile, View::Breakdown("region")).iter().enumerate() {
-            for series in parts.iter().flatten() {
-                for (row, value) in series.values.iter().enumerate() {
-                    *own_regions.entry(series.table.item("region", row).0).or_default()[time]
-                        .get_or_insert(0.0) += value.max(0.0);
-                }
+            for (region, value) in parts.iter().flatten().flat_map(|series| series.items("region"))
+            {
+                *own_regions.entry(region).or_default()[time].get_or_insert(0.0) += value;
             }
         }
         own_regions
@@ -127,9 +125,8 @@ fn imbalances(engine: &Engine, _: Arguments<'_>) -> Result<Vec<Row>> {
             for (part, series) in
                 effective.or_else(|| Some(profile.weight(view)?.parts)).iter().flatten().enumerate()
             {
-                for (row, value) in series.values.iter().enumerate() {
-                    *loads.entry((part, series.table.item(kind, row).0)).or_default() +=
-                        value.max(0.0);
+                for (item, value) in series.items(kind) {
+                    *loads.entry((part, item)).or_default() += value;
                 }
             }
             if let Some(((_, busiest), most)) =

@@ -2,10 +2,9 @@
 
 use indexmap::IndexMap;
 
-use super::names;
+use super::{names, plain_number};
 use crate::model::fault::Fault;
 use crate::model::metric::{SAMPLES, Unit};
-use crate::model::number::Mark;
 use crate::model::symbol::Symbols;
 use crate::model::table::Calls;
 use crate::model::wording::excerpt;
@@ -318,7 +317,7 @@ impl Section {
     }
 }
 
-/// A count or a percentage. Neither has thousands separators, so a comma is a decimal one.
+/// A count or a percentage.
 fn number(text: &str) -> Option<f64> {
-    Mark::Point.parse(&text.trim_end_matches('%').replace(',', ".")).filter(|value| *value >= 0.0)
+    plain_number(text.trim_end_matches('%'))
 }

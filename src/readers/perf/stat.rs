@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use super::counters::{Counters, Reading};
+use super::plain_number;
 use crate::model::fault::Fault;
 use crate::model::metric::{ELAPSED_TIME, Unit};
 use crate::model::number::Mark;
@@ -108,11 +109,6 @@ fn reading<'l>(
         event: text("event").unwrap_or_default(),
         percent_running: text("running").and_then(plain_number).unwrap_or(100.0),
     })
-}
-
-/// A number without thousands separators, so that a comma is a decimal one.
-fn plain_number(text: &str) -> Option<f64> {
-    Mark::Point.parse(&text.replace(',', ".")).filter(|value| *value >= 0.0)
 }
 
 fn not_a_counter(text: &str) -> Fault {
