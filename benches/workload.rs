@@ -15,6 +15,8 @@ use rand_chacha::ChaCha8Rng;
 enum Shape {
     /// Per instance, 1,000 of 3,000 functions in a 17-column hotspots report and a 20-event report
     Standard,
+    /// The same with counts that are no multiples of a sampling period, as after multiplexing
+    Irregular,
     /// Per instance, one hotspots report of 20 rows
     Small,
     /// Per instance, 1,000 folded stacks
@@ -107,11 +109,12 @@ fn write_reports(
     folder: &Path,
     functions: &[Function],
     profile: &[(usize, f64)],
-    with_events: bool,
+    shape: Shape,
     random: &mut ChaCha8Rng,
 ) -> Result<()> {
     let mut hotspots = create(&folder.join("hotspots.csv"))?;
     writeln!(hotspots, "{HOTSPOTS_HEADER}")?;
+    let with_events = matches!(shape, Shape::Standard | Shape::Irregular);
     let mut events = with_events.then(|| create(&folder.join("hw-events.csv"))).transpose()?;
     if let Some(events) = &mut events {
         let headings: String =
@@ -122,8 +125,11 @@ fn write_reports(
         let Function { name, module, file } = &functions[number];
         let description = format!("{module},\"{name}()\",{file},{:#x}", 0x40_0000 + 64 * number);
         let counts = EVENTS.map(|(_, period, rate)| {
-            period
-                * (samples * rate * random.random_range(0.4..1.6) + random.random::<f64>()) as u64
+            let periods = samples * rate * random.random_range(0.4..1.6) + random.random::<f64>();
+            match shape {
+                Shape::Irregular => (period as f64 * periods) as u64,
+                _ => period * periods as u64,
+            }
         });
         let (time, spin) = (
             samples * SAMPLE_SECONDS,
@@ -215,13 +221,7 @@ fn main() -> Result<()> {
                 writeln!(out, "{} {samples}", itertools::join(frames, ";"))?;
             }
         } else {
-            write_reports(
-                &folder,
-                &functions,
-                &profile,
-                matches!(shape, Shape::Standard),
-                &mut random,
-            )?;
+            write_reports(&folder, &functions, &profile, shape, &mut random)?;
         }
     }
     Ok(())
