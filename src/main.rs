@@ -1,16 +1,23 @@
 //! hotspotdb finds the functions that are hot across a set of profiled runs.
 //!
-//! Data flows one way: files → `readers` and `sheets` → `ingest` → `store` → `query` → `output`.
+//! Data flows one way: files → `readers`, `sheets` → `ingest` → `store` → `analysis` → `sql` →
+//! `output`, `page`. `docs/architecture.md` describes each.
 
+mod analysis;
+mod answer;
+mod campaign;
 mod cli;
 mod ingest;
-mod model;
+mod input;
 mod output;
-mod query;
+mod page;
+mod profile;
 mod readers;
 mod sheets;
+mod sql;
 mod stats;
 mod store;
+mod wording;
 
 /// Loading frees on one thread what it allocates on others, which the system's allocator does slowly.
 #[global_allocator]

@@ -5,7 +5,7 @@ use std::io::{BufWriter, IsTerminal, Write};
 use anyhow::Result;
 use itertools::Itertools;
 
-use crate::model::answer::{Answer, Heading};
+use crate::answer::{Answer, Heading};
 use crate::output::text::printable;
 use crate::output::{self, Format, Rows, Screen};
 

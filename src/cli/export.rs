@@ -9,10 +9,10 @@ use clap::{Args, Subcommand};
 
 use super::console;
 use super::flags::{Grouping, Selection};
-use crate::model::run::RunKey;
+use crate::campaign::run::RunKey;
 use crate::output::parquet;
-use crate::query::Session;
-use crate::query::export::ExportedView;
+use crate::sql::Session;
+use crate::sql::export::ExportedView;
 use crate::store::database::Database;
 
 /// Write the data for other tools

@@ -25,7 +25,7 @@ pub struct Features {
 impl Features {
     pub fn run(self, database: &Database) -> Result<()> {
         let sheet = sheets::read_features(&self.file, self.key.as_deref())
-            .map_err(|fault| anyhow!(fault.in_file(&self.file)))?;
+            .map_err(|error| anyhow!(error.in_file(&self.file)))?;
         console::notes(&tables::add_features(&mut Store::open(database)?, &self.file, &sheet)?);
         Ok(())
     }

@@ -7,7 +7,7 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::output::Format;
-use crate::query::{By, Options};
+use crate::sql::{By, Options};
 
 #[derive(Args)]
 pub struct Output {

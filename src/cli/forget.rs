@@ -5,10 +5,10 @@ use clap::Args;
 
 use super::flags::Selection;
 use super::{console, usage_error};
-use crate::model::wording::{count, list};
-use crate::query::{Options, Session};
+use crate::sql::{Options, Session};
 use crate::store::Store;
 use crate::store::database::Database;
+use crate::wording::{count, list};
 
 /// Remove runs; their reports can be loaded again
 #[derive(Args)]

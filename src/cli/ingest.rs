@@ -14,10 +14,10 @@ use tempfile::TempDir;
 use super::flags::{Output, assignment, seconds};
 use super::progress::Progress;
 use super::{console, usage_error};
+use crate::answer::Answer;
 use crate::ingest::naming::Naming;
 use crate::ingest::pattern::Pattern;
 use crate::ingest::{self, Event, Request};
-use crate::model::answer::Answer;
 use crate::output::Format;
 use crate::row;
 use crate::store::database::Database;
@@ -121,7 +121,7 @@ fn watch(database: &Database, request: &Request, interval: Duration) -> Result<(
 }
 
 /// A database that is deleted when this is dropped.
-pub struct Scratch {
+pub struct TemporaryDatabase {
     pub database: Database,
     /// Whether every file loaded.
     pub outcome: Result<()>,
@@ -132,7 +132,7 @@ fn load_scratch(
     database: &Database,
     request: &Request,
     observe: ingest::Observer<'_>,
-) -> Result<Scratch> {
+) -> Result<TemporaryDatabase> {
     let folder = tempfile::tempdir()?;
     let database = database.at(folder.path().join("scratch.db"));
     let mut progress = Progress::new(false);
@@ -142,14 +142,14 @@ fn load_scratch(
     });
     loaded.map_err(|error| database.explain(error))?;
     progress.found_any(request)?;
-    Ok(Scratch { database, outcome: progress.failures(), _folder: folder })
+    Ok(TemporaryDatabase { database, outcome: progress.failures(), _folder: folder })
 }
 
 pub fn into_scratch(
     database: &Database,
     folder: PathBuf,
     pattern: Option<Pattern>,
-) -> Result<Scratch> {
+) -> Result<TemporaryDatabase> {
     let naming = Naming { pattern, ..Naming::default() };
     load_scratch(
         database,

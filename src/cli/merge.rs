@@ -7,9 +7,9 @@ use clap::Args;
 use itertools::Itertools;
 
 use super::console;
-use crate::model::wording::count;
 use crate::store::Store;
 use crate::store::database::Database;
+use crate::wording::count;
 
 const CONFLICTS_SHOWN: usize = 20;
 

@@ -43,8 +43,8 @@ impl Progress {
             }
             Event::TableRead(path) => drop(self.still_failing.remove(path)),
             Event::Skipped => self.skipped += 1,
-            Event::Failed { path, fault } => {
-                self.bar.suspend(|| console::error(&fault.in_file(path)));
+            Event::Failed { path, error } => {
+                self.bar.suspend(|| console::error(&error.in_file(path)));
                 self.failed += 1;
                 self.still_failing.insert(path.to_owned());
             }

@@ -8,14 +8,14 @@ use clap::{ArgMatches, Args, Command};
 
 use super::flags::{Output, assignment};
 use super::{console, ingest, question_flags, usage_error};
+use crate::answer::{Answer, Cell};
 use crate::ingest::pattern::Pattern;
-use crate::model::answer::{Answer, Cell};
-use crate::model::wording::unknown;
 use crate::output::Format;
-use crate::query::question::Question;
-use crate::query::{Options, Session, catalogue};
 use crate::row;
+use crate::sql::question::Question;
+use crate::sql::{Options, Session, catalogue};
 use crate::store::database::Database;
+use crate::wording::unknown;
 
 /// Ask a canned question, or run your own SQL
 #[derive(Args)]

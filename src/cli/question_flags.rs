@@ -8,8 +8,8 @@ use itertools::Itertools;
 
 use super::flags::{Grouping, Selection};
 use super::usage_error;
-use crate::query::Options;
-use crate::query::question::{Kind, Parameter, Question};
+use crate::sql::Options;
+use crate::sql::question::{Kind, Parameter, Question};
 
 pub fn command(question: &Question) -> Command {
     let summary = question.summary.clone().unwrap_or_default();

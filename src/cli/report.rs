@@ -7,8 +7,8 @@ use clap::Args;
 
 use super::flags::{Grouping, Selection};
 use super::{console, usage_error};
-use crate::output::html;
-use crate::query::Session;
+use crate::page;
+use crate::sql::Session;
 use crate::store::database::Database;
 
 /// Write one HTML page about the campaign, which works offline
@@ -30,7 +30,7 @@ impl Report {
         if self.output.canonicalize().ok() == Some(database.path.canonicalize()?) {
             return Err(usage_error("--output names the database itself"));
         }
-        let page = html::render(&session.digest(&self.grouping.apply(self.selection.options()))?)?;
+        let page = page::render(&session.data(&self.grouping.apply(self.selection.options()))?)?;
         std::fs::write(&self.output, page)
             .with_context(|| format!("cannot write {}", self.output.display()))?;
         console::say(&format!("wrote {}", self.output.display()));

@@ -6,7 +6,7 @@ use clap::Args;
 use super::console;
 use super::flags::Output;
 use crate::output::Format;
-use crate::query::schema;
+use crate::sql::schema;
 
 /// Explain the views and columns that SQL can use
 #[derive(Args)]

@@ -11,11 +11,11 @@ use rustyline::{CompletionType, Config, Editor};
 
 use super::flags::Output;
 use super::{AlreadyReported, console, query, question_flags, report_failure};
-use crate::model::wording::unknown;
 use crate::output::Format;
-use crate::query::question::Question;
-use crate::query::{Options, Session, catalogue, schema, split_statement};
+use crate::sql::question::Question;
+use crate::sql::{Options, Session, catalogue, schema, split_statement};
 use crate::store::database::Database;
+use crate::wording::unknown;
 
 const HELP: &str = "SQL ends with a semicolon. A question is its name and flags, such as: top --by module\n\
     .questions  .schema  .format table|csv|tsv|json|markdown  .help  .quit";

@@ -7,8 +7,8 @@ use clap::Args;
 
 use super::console;
 use super::flags::Output;
-use crate::query::Session;
 use crate::sheets;
+use crate::sql::Session;
 use crate::store::database::Database;
 
 /// Show what is loaded and what went wrong, or which planned runs are not done
@@ -29,7 +29,7 @@ impl Status {
         let session = Session::open(database)?;
         let answer = match self.runs {
             Some(path) => session.unfinished(
-                sheets::read_listings(&path).map_err(|fault| anyhow!(fault.in_file(&path)))?,
+                sheets::read_run_table(&path).map_err(|error| anyhow!(error.in_file(&path)))?,
             )?,
             None => session.status()?,
         };

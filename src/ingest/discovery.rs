@@ -6,10 +6,10 @@ use itertools::Itertools;
 use walkdir::{DirEntry, WalkDir};
 
 use super::Request;
-use super::stamp::Stamp;
-use crate::model::fault::Fault;
-use crate::model::report::Tags;
-use crate::model::run::Place;
+use super::fingerprint::FileFingerprint;
+use crate::campaign::run::RunPart;
+use crate::input::error::InputError;
+use crate::profile::report::Tags;
 use crate::readers;
 
 /// Jobs write under such names until a report is complete; `perf record` keeps the run before.
@@ -25,8 +25,8 @@ pub struct Candidate {
     pub is_named_by_user: bool,
     pub is_vtune_result: bool,
     pub bytes: u64,
-    pub stamp: Stamp,
-    pub place: Place,
+    pub fingerprint: FileFingerprint,
+    pub place: RunPart,
     pub tags: Tags,
 }
 
@@ -43,7 +43,7 @@ pub struct Found {
     pub candidates: Vec<Candidate>,
     pub tables: Vec<(PathBuf, TableKind)>,
     pub skipped: usize,
-    pub unreadable: Vec<(PathBuf, Fault)>,
+    pub unreadable: Vec<(PathBuf, InputError)>,
 }
 
 /// An absolute path without `..`, in which a link keeps its own name.
@@ -149,10 +149,10 @@ fn walk(
             found.skipped += 1;
             continue;
         };
-        let stamp = if is_folder {
-            Stamp::of_vtune_result(entry.path())
+        let fingerprint = if is_folder {
+            FileFingerprint::of_vtune_result(entry.path())
         } else {
-            Stamp::of_file(&metadata)
+            FileFingerprint::of_file(&metadata)
         };
         let is_named_by_user = entry.depth() == 0;
         found.candidates.push(Candidate {
@@ -161,7 +161,7 @@ fn walk(
             is_named_by_user,
             is_vtune_result: is_folder,
             bytes: metadata.len(),
-            stamp,
+            fingerprint,
             place,
             tags,
         });

@@ -10,8 +10,8 @@ use super::discovery::{Candidate, identity};
 use super::pipeline::{self, Parsed};
 use super::placement::Placer;
 use super::{Event, Observer, Outcome, Request};
-use crate::model::fault::Fault;
-use crate::model::run::RunKey;
+use crate::campaign::run::RunKey;
+use crate::input::error::InputError;
 use crate::readers;
 use crate::store::Store;
 
@@ -37,7 +37,7 @@ pub fn load(
         let unchanged = stored.map(|stored| stored.record).filter(|record| {
             let has_tags =
                 candidate.tags.iter().all(|(name, value)| record.tags.get(name) == Some(value));
-            record.stamp.as_ref() == Some(&candidate.stamp.text)
+            record.fingerprint.as_ref() == Some(&candidate.fingerprint.text)
                 && record.place == candidate.place
                 && has_tags
         });
@@ -131,7 +131,7 @@ impl Loader<'_> {
                 .map(|outcome| Event::Placed { path, kind: &report.kind, place, outcome }),
             Ok(None) if candidate.is_named_by_user => Err(not_a_report()),
             Ok(None) => Ok(Event::Skipped),
-            Err(fault) => Err(fault.clone()),
+            Err(error) => Err(error.clone()),
         };
         match outcome {
             Ok(event) => {
@@ -142,16 +142,16 @@ impl Loader<'_> {
                     Ok(())
                 }
             }
-            Err(fault) => {
-                (self.observe)(Event::Failed { path, fault: &fault });
-                self.store.record_problem(identity, &fault)
+            Err(error) => {
+                (self.observe)(Event::Failed { path, error: &error });
+                self.store.record_problem(identity, &error)
             }
         }
     }
 }
 
-fn not_a_report() -> Fault {
-    Fault::new(
+fn not_a_report() -> InputError {
+    InputError::new(
         "this is not a report",
         "it does not start like any VTune or perf output, or folded stacks",
         "export it with `vtune -report hotspots -format csv` or `perf report --stdio`; a feature table goes to --features",

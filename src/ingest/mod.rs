@@ -1,12 +1,12 @@
 //! Finds reports, decides which run each belongs to, and loads each whole or not at all.
 
 mod discovery;
+mod fingerprint;
 mod loader;
 pub mod naming;
 pub mod pattern;
 mod pipeline;
 mod placement;
-mod stamp;
 pub mod tables;
 pub mod watch;
 
@@ -14,8 +14,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::model::fault::Fault;
-use crate::model::run::Place;
+use crate::campaign::run::RunPart;
+use crate::input::error::InputError;
 use crate::store::Store;
 use crate::store::database::Database;
 use naming::Naming;
@@ -43,13 +43,13 @@ pub enum Event<'e> {
     Placed {
         path: &'e Path,
         kind: &'e str,
-        place: &'e Place,
+        place: &'e RunPart,
         outcome: Outcome,
     },
     Skipped,
     Failed {
         path: &'e Path,
-        fault: &'e Fault,
+        error: &'e InputError,
     },
     /// A feature or run table is as it should be.
     TableRead(&'e Path),
@@ -75,7 +75,7 @@ fn load(
     let mut store = Store::open(database)?;
     observe(Event::Found(found.candidates.len() + found.skipped + found.unreadable.len()));
     (0..found.skipped).for_each(|_| observe(Event::Skipped));
-    found.unreadable.iter().for_each(|(path, fault)| observe(Event::Failed { path, fault }));
+    found.unreadable.iter().for_each(|(path, error)| observe(Event::Failed { path, error }));
     loader::load(&mut store, request, &found.candidates, should_stop, observe)?;
     tables::load_all(&mut store, request, &found.tables, observe)?;
     observe(Event::Done);

@@ -3,9 +3,9 @@
 use itertools::Itertools;
 
 use super::pattern::Pattern;
-use crate::model::keys::without_extension;
-use crate::model::report::Tags;
-use crate::model::run::{DEFAULT_CONFIG, DEFAULT_REPEAT, Place, RunKey};
+use crate::campaign::keys::without_extension;
+use crate::campaign::run::{DEFAULT_CONFIG, DEFAULT_REPEAT, RunKey, RunPart};
+use crate::profile::report::Tags;
 
 /// Words that say what a file is, and not what it is about. Longer ones come before their parts.
 const KIND_WORDS: &[&str] = &[
@@ -50,7 +50,7 @@ pub struct Naming {
 impl Naming {
     /// The place and tags of the file at the absolute `path`, unless the pattern rules it out.
     /// `below_root` is where the ingested folder ends in it.
-    pub fn name(&self, path: &str, below_root: usize, is_folder: bool) -> Option<(Place, Tags)> {
+    pub fn name(&self, path: &str, below_root: usize, is_folder: bool) -> Option<(RunPart, Tags)> {
         let unzipped =
             path.strip_suffix(".gz").or_else(|| path.strip_suffix(".GZ")).unwrap_or(path);
         let found = match &self.pattern {
@@ -84,7 +84,7 @@ impl Naming {
             .filter(|(name, _)| is_result_name(name));
         let part = part.or(node.map(|(_, node)| node.to_owned())).unwrap_or_default();
         tags.extend(self.tags.clone());
-        Some((Place { run, part }, tags))
+        Some((RunPart { run, part }, tags))
     }
 }
 

@@ -20,7 +20,7 @@ enum Token {
 type Names<'p> = Vec<(&'p str, &'p str)>;
 
 /// Matching tries every split, so its time grows as a power of the wildcards' number.
-const MOST_WILDCARDS: usize = 16;
+const MAX_WILDCARDS: usize = 16;
 
 impl FromStr for Pattern {
     type Err = String;
@@ -55,10 +55,9 @@ impl FromStr for Pattern {
             tokens.push(token);
             rest = &rest[length..];
         }
-        if tokens.iter().filter(|token| !matches!(token, Token::Literal(_))).count()
-            > MOST_WILDCARDS
+        if tokens.iter().filter(|token| !matches!(token, Token::Literal(_))).count() > MAX_WILDCARDS
         {
-            return Err(format!("it has more than {MOST_WILDCARDS} names and wildcards"));
+            return Err(format!("it has more than {MAX_WILDCARDS} names and wildcards"));
         }
         Ok(Self(tokens))
     }

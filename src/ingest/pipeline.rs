@@ -6,15 +6,15 @@ use std::time::Duration;
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 
-use crate::model::fault::Fault;
-use crate::model::report::{Report, Sealed};
+use crate::input::error::InputError;
+use crate::profile::report::{EncodedReport, Report};
 use crate::readers;
 
-pub type Parsed = Result<Option<Sealed>, Fault>;
+pub type Parsed = Result<Option<EncodedReport>, InputError>;
 type Job<'p> = (&'p Path, Sender<Parsed>);
 
 /// One writer keeps up with about this many readers.
-const MOST_THREADS: usize = 4;
+const MAX_THREADS: usize = 4;
 /// Reports read but not yet written, which bounds memory.
 const READ_AHEAD: usize = 64;
 
@@ -45,7 +45,7 @@ pub fn read_all<'p, T>(
 ) -> T {
     let (jobs, unstarted) = crossbeam_channel::unbounded::<Job<'p>>();
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let threads = (cores - usize::from(are_small)).clamp(1, MOST_THREADS).min(paths.len());
+    let threads = (cores - usize::from(are_small)).clamp(1, MAX_THREADS).min(paths.len());
     std::thread::scope(|scope| {
         for _ in 0..threads {
             let jobs = unstarted.clone();

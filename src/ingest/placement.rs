@@ -8,8 +8,8 @@ use anyhow::Result;
 use super::Outcome;
 use super::discovery::Candidate;
 use super::pipeline;
-use crate::model::fault::Fault;
-use crate::model::report::Sealed;
+use crate::input::error::InputError;
+use crate::profile::report::EncodedReport;
 use crate::store::Store;
 use crate::store::reports::{Record, Stored};
 
@@ -35,8 +35,8 @@ impl<'c> Placer<'c> {
         &self,
         store: &mut Store,
         file: &Candidate,
-        report: &Sealed,
-    ) -> Result<Result<Outcome, Fault>> {
+        report: &EncodedReport,
+    ) -> Result<Result<Outcome, InputError>> {
         store.begin()?;
         let here = store.reports_in(&file.place)?;
         let is_from_file = |stored: &&Stored| stored.record.path == file.identity;
@@ -44,73 +44,79 @@ impl<'c> Placer<'c> {
         let mut tags = earlier_self.map(|stored| stored.record.tags.clone()).unwrap_or_default();
         tags.extend(file.tags.clone());
         if let Some(same) = earlier_self.filter(|stored| stored.record.hash == report.hash) {
-            store.update_report(same, &file.identity, file.stamp.reliable(), tags)?;
+            store.update_report(same, &file.identity, file.fingerprint.reliable(), tags)?;
             return Ok(Ok(Outcome::Unchanged));
         }
         let latest = store.latest_from([file.identity.as_str()].into_iter())?.pop().flatten();
         let misnamed = latest.filter(|stored| stored.record.hash == report.hash);
-        let mut rival =
+        let mut conflicting =
             here.iter().find(|stored| stored.record.shape == report.shape && !is_from_file(stored));
-        let leaving = rival.take_if(|rival| self.is_about_to_move(rival));
-        let copy = rival.take_if(|rival| rival.record.hash == report.hash);
+        let leaving = conflicting.take_if(|conflicting| self.is_about_to_move(conflicting));
+        let copy = conflicting.take_if(|conflicting| conflicting.record.hash == report.hash);
         // If both files are in this command, --replace would swap them at every run.
-        if let Some(rival) = rival.filter(|rival| {
-            !self.replace || self.candidates.contains_key(rival.record.path.as_str())
+        if let Some(conflicting) = conflicting.filter(|conflicting| {
+            !self.replace || self.candidates.contains_key(conflicting.record.path.as_str())
         }) {
-            return Ok(Err(rivalry(file, rival)));
+            return Ok(Err(rivalry(file, conflicting)));
         }
-        for stored in [earlier_self, misnamed.as_ref(), leaving, rival].into_iter().flatten() {
+        for stored in [earlier_self, misnamed.as_ref(), leaving, conflicting].into_iter().flatten()
+        {
             store.remove_report(stored)?;
         }
         match copy {
             None => {
-                let stamp = file.stamp.reliable().map(str::to_owned);
-                let record =
-                    Record::new(report, file.place.clone(), file.identity.clone(), stamp, tags);
+                let fingerprint = file.fingerprint.reliable().map(str::to_owned);
+                let record = Record::new(
+                    report,
+                    file.place.clone(),
+                    file.identity.clone(),
+                    fingerprint,
+                    tags,
+                );
                 store.add_report(&record, report.symbols.iter(), &report.content)?;
             }
             Some(copy) => {
-                let Record { path, stamp, tags: old_tags, .. } = &copy.record;
+                let Record { path, fingerprint, tags: old_tags, .. } = &copy.record;
                 let was_moved = !Path::new(path).exists();
-                let (path, stamp) = if was_moved {
-                    (&file.identity, file.stamp.reliable())
+                let (path, fingerprint) = if was_moved {
+                    (&file.identity, file.fingerprint.reliable())
                 } else {
-                    (path, stamp.as_deref())
+                    (path, fingerprint.as_deref())
                 };
                 store.update_report(
                     copy,
                     path,
-                    stamp,
+                    fingerprint,
                     old_tags.clone().into_iter().chain(tags).collect(),
                 )?;
             }
         }
         Ok(Ok(match () {
             () if misnamed.is_some() => Outcome::Moved,
-            () if earlier_self.or(rival).is_some() => Outcome::Replaced,
+            () if earlier_self.or(conflicting).is_some() => Outcome::Replaced,
             () if copy.is_some() => Outcome::Unchanged,
             () => Outcome::Added,
         }))
     }
 
     /// Whether this same command will load the rival's unchanged file into another run.
-    fn is_about_to_move(&self, rival: &Stored) -> bool {
-        self.candidates.get(rival.record.path.as_str()).is_some_and(|file| {
-            file.place != rival.record.place && matches!(pipeline::parse(&file.path), Ok(Some(report)) if report.hash == rival.record.hash)
+    fn is_about_to_move(&self, conflicting: &Stored) -> bool {
+        self.candidates.get(conflicting.record.path.as_str()).is_some_and(|file| {
+            file.place != conflicting.record.place && matches!(pipeline::parse(&file.path), Ok(Some(report)) if report.hash == conflicting.record.hash)
         })
     }
 }
 
-fn rivalry(file: &Candidate, rival: &Stored) -> Fault {
-    Fault::new(
+fn rivalry(file: &Candidate, conflicting: &Stored) -> InputError {
+    InputError::new(
         format!(
             "{} already has a {} report with other numbers: {}",
-            file.place, rival.record.kind, rival.record.path
+            file.place, conflicting.record.kind, conflicting.record.path
         ),
         "the two files were taken for the same run, and a run's reports never add",
         format!(
             "tell them apart, as with --pattern '{}' ({{part}} for MPI ranks) or --repeat; or load this file alone with --replace",
-            proposed_pattern(&file.identity, &rival.record.path)
+            proposed_pattern(&file.identity, &conflicting.record.path)
         ),
     )
 }

@@ -6,10 +6,10 @@ use anyhow::Result;
 
 use super::discovery::{TableKind, identity};
 use super::{Event, Observer, Request};
-use crate::model::sheet::FeatureSheet;
-use crate::model::wording::{count, list};
+use crate::campaign::user_tables::FeatureTable;
 use crate::sheets;
 use crate::store::Store;
+use crate::wording::{count, list};
 
 pub(super) fn load_all(
     store: &mut Store,
@@ -20,23 +20,23 @@ pub(super) fn load_all(
     let mut features_changed = false;
     for (path, kind) in tables {
         let read = match kind {
-            TableKind::Runs => match sheets::read_listings(path) {
-                Ok(mut listings) => {
+            TableKind::Runs => match sheets::read_run_table(path) {
+                Ok(mut run_rows) => {
                     // A table without these columns is about the runs being loaded with it.
-                    for listing in &mut listings {
-                        listing.config =
-                            listing.config.take().or_else(|| request.naming.config.clone());
-                        listing.repeat =
-                            listing.repeat.take().or_else(|| request.naming.repeat.clone());
+                    for run_row in &mut run_rows {
+                        run_row.config =
+                            run_row.config.take().or_else(|| request.naming.config.clone());
+                        run_row.repeat =
+                            run_row.repeat.take().or_else(|| request.naming.repeat.clone());
                     }
                     observe(Event::Note(format!(
                         "{}: {} listed",
                         path.display(),
-                        count(listings.len(), "run")
+                        count(run_rows.len(), "run")
                     )));
-                    Ok(store.add_listings(listings)?)
+                    Ok(store.add_run_table(run_rows)?)
                 }
-                Err(fault) => Err(fault),
+                Err(error) => Err(error),
             },
             TableKind::Features | TableKind::FoundFeatures => {
                 match sheets::read_features(path, None) {
@@ -54,7 +54,7 @@ pub(super) fn load_all(
                         features_changed |= is_new;
                         Ok(())
                     }
-                    Err(fault) => Err(fault),
+                    Err(error) => Err(error),
                 }
             }
         };
@@ -65,9 +65,9 @@ pub(super) fn load_all(
                     store.clear_problem(&identity(path))?;
                 }
             }
-            Err(fault) => {
-                store.record_problem(&identity(path), &fault)?;
-                observe(Event::Failed { path, fault: &fault });
+            Err(error) => {
+                store.record_problem(&identity(path), &error)?;
+                observe(Event::Failed { path, error: &error });
             }
         }
     }
@@ -79,14 +79,14 @@ pub(super) fn load_all(
 }
 
 /// Stores one feature table, and gives what the user should know of it.
-pub fn add_features(store: &mut Store, path: &Path, sheet: &FeatureSheet) -> Result<Vec<String>> {
+pub fn add_features(store: &mut Store, path: &Path, sheet: &FeatureTable) -> Result<Vec<String>> {
     store.add_features(sheet)?;
     store.clear_problem(&identity(path))?;
     store.commit()?;
     Ok([describe(path, sheet), gaps(store)?].concat())
 }
 
-fn describe(path: &Path, sheet: &FeatureSheet) -> Vec<String> {
+fn describe(path: &Path, sheet: &FeatureTable) -> Vec<String> {
     let summary = format!(
         "{} of {}",
         count(sheet.names.len(), "feature"),

@@ -8,12 +8,12 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::discovery::{Found, discover};
-use super::stamp::Stamp;
+use super::fingerprint::FileFingerprint;
 use super::{Event, Observer, Request, load};
 use crate::store::Store;
 use crate::store::database::Database;
 
-type Stamps = HashMap<PathBuf, String>;
+type Fingerprints = HashMap<PathBuf, String>;
 
 pub fn watch(
     database: &Database,
@@ -25,19 +25,19 @@ pub fn watch(
     // A database that cannot be used is refused now, and not when the first job ends.
     drop(Store::open(database)?);
     let mut should_stop = || stop.load(Ordering::Relaxed);
-    let (mut previous, mut handled) = (Stamps::new(), Stamps::new());
+    let (mut previous, mut handled) = (Fingerprints::new(), Fingerprints::new());
     while !should_stop() {
         let Found { mut candidates, mut tables, .. } = discover(request, &database.path);
-        let (mut current, mut ready) = (Stamps::new(), Stamps::new());
-        let mut is_ready = |path: &Path, stamp: &Stamp| {
-            current.insert(path.to_owned(), stamp.text.clone());
-            let is_ready =
-                previous.get(path) == Some(&stamp.text) && handled.get(path) != Some(&stamp.text);
-            is_ready && ready.insert(path.to_owned(), stamp.text.clone()).is_none()
+        let (mut current, mut ready) = (Fingerprints::new(), Fingerprints::new());
+        let mut is_ready = |path: &Path, fingerprint: &FileFingerprint| {
+            current.insert(path.to_owned(), fingerprint.text.clone());
+            let is_ready = previous.get(path) == Some(&fingerprint.text)
+                && handled.get(path) != Some(&fingerprint.text);
+            is_ready && ready.insert(path.to_owned(), fingerprint.text.clone()).is_none()
         };
-        candidates.retain(|candidate| is_ready(&candidate.path, &candidate.stamp));
+        candidates.retain(|candidate| is_ready(&candidate.path, &candidate.fingerprint));
         tables.retain(|(path, _)| {
-            path.metadata().is_ok_and(|file| is_ready(path, &Stamp::of_file(&file)))
+            path.metadata().is_ok_and(|file| is_ready(path, &FileFingerprint::of_file(&file)))
         });
         previous = current;
         if !ready.is_empty() {

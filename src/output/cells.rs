@@ -1,7 +1,7 @@
 //! Cells as people read them: rounded, and with units.
 
-use crate::model::answer::{Cell, Heading, Row, Style};
-use crate::model::number::exact;
+use crate::answer::{Cell, Heading, Row, Style};
+use crate::input::number::exact;
 
 pub fn display(cell: &Cell, style: Style) -> String {
     let Some(value) = cell.number() else { return cell.to_string() };

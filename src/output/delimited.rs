@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::text::printable;
 use super::{Rows, Screen};
-use crate::model::answer::{Cell, Heading};
+use crate::answer::{Cell, Heading};
 
 pub fn write(
     out: &mut dyn Write,

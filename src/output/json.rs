@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::Rows;
 use super::text::is_unsafe;
-use crate::model::answer::Heading;
+use crate::answer::Heading;
 
 pub fn write(out: &mut dyn Write, headings: &[Heading], rows: Rows<'_>) -> Result<()> {
     // A join may give two columns one name, and readers of JSON keep only one value per key.

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::Rows;
 use super::cells::{MEASURED_ROWS, display, is_numeric, shown_columns};
 use super::text::printable;
-use crate::model::answer::{Heading, Row};
+use crate::answer::{Heading, Row};
 
 pub fn write(out: &mut dyn Write, headings: &[Heading], rows: Rows<'_>) -> Result<()> {
     let first: Vec<Row> = rows.take(MEASURED_ROWS).collect::<Result<_>>()?;

@@ -1,8 +1,7 @@
 //! Writes answers for people and for programs. Users' text stays text in every format.
 
-mod cells;
+pub mod cells;
 mod delimited;
-pub mod html;
 mod json;
 mod markdown;
 pub mod parquet;
@@ -13,7 +12,7 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use crate::model::answer::{Heading, Row};
+use crate::answer::{Heading, Row};
 
 pub type Rows<'r> = &'r mut dyn Iterator<Item = Result<Row>>;
 

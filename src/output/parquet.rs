@@ -15,7 +15,7 @@ use parquet::record::RowAccessor;
 use parquet::schema::parser::parse_message_type;
 
 use super::Rows;
-use crate::model::answer::{Cell, Type};
+use crate::answer::{Cell, Type};
 
 const ROWS_PER_GROUP: usize = 200_000;
 

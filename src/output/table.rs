@@ -9,7 +9,7 @@ use unicode_width::UnicodeWidthStr;
 use super::cells::{MEASURED_ROWS, display, is_numeric, shown_columns};
 use super::text::{printable, shortened};
 use super::{Rows, Screen};
-use crate::model::answer::{Heading, Row, Style};
+use crate::answer::{Heading, Row, Style};
 
 const GAP: &str = "  ";
 const BAR_WIDTH: usize = 8;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use crate::model::folding::template_name;
+use crate::profile::folding::template_name;
 
 /// With less, a C++ name is best known by its end and any other by its start.
 const ROOM_FOR_BOTH_ENDS: usize = 32;

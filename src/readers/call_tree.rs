@@ -4,23 +4,23 @@ use std::hash::BuildHasher;
 
 use hashbrown::HashTable;
 
-use super::draft::Draft;
-use crate::model::fault::Fault;
-use crate::model::limits::STACK_DEPTH;
-use crate::model::table::{Calls, Form, ROOT};
+use super::table_builder::TableBuilder;
+use crate::input::error::InputError;
+use crate::input::limits::STACK_DEPTH;
+use crate::profile::table::{Calls, ROOT, ReportKind};
 
 pub struct CallTree {
     /// One row per call path.
-    pub draft: Draft,
+    pub builder: TableBuilder,
     parents: Vec<u32>,
     rows: HashTable<u32>,
     hasher: foldhash::fast::RandomState,
 }
 
 impl CallTree {
-    pub fn new(form: Form) -> Self {
+    pub fn new(kind: ReportKind) -> Self {
         Self {
-            draft: Draft::new(form, true, &[]),
+            builder: TableBuilder::new(kind, true, &[]),
             parents: Vec::new(),
             rows: HashTable::new(),
             hasher: Default::default(),
@@ -28,7 +28,7 @@ impl CallTree {
     }
 
     /// The row of the stack whose symbols are `frames`, outermost first. There is at least one.
-    pub fn row(&mut self, frames: impl ExactSizeIterator<Item = u32>) -> Result<usize, Fault> {
+    pub fn row(&mut self, frames: impl ExactSizeIterator<Item = u32>) -> Result<usize, InputError> {
         STACK_DEPTH.check(frames.len())?;
         let mut row = ROOT;
         for symbol in frames {
@@ -37,33 +37,33 @@ impl CallTree {
         Ok(row as usize)
     }
 
-    fn child(&mut self, parent: u32, symbol: u32) -> Result<u32, Fault> {
-        let call_of = |parents: &[u32], draft: &Draft, row: u32| {
+    fn child(&mut self, parent: u32, symbol: u32) -> Result<u32, InputError> {
+        let call_of = |parents: &[u32], builder: &TableBuilder, row: u32| {
             (
                 parents[row as usize],
-                draft.symbols.as_ref().map_or(0, |symbols| symbols[row as usize]),
+                builder.symbols.as_ref().map_or(0, |symbols| symbols[row as usize]),
             )
         };
         let hash = self.hasher.hash_one((parent, symbol));
         if let Some(row) = self
             .rows
-            .find(hash, |&row| call_of(&self.parents, &self.draft, row) == (parent, symbol))
+            .find(hash, |&row| call_of(&self.parents, &self.builder, row) == (parent, symbol))
         {
             return Ok(*row);
         }
-        let row = self.draft.push_row(Some(symbol), &[])? as u32;
+        let row = self.builder.push_row(Some(symbol), &[])? as u32;
         self.parents.push(parent);
         self.rows.insert_unique(hash, row, |&row| {
-            self.hasher.hash_one(call_of(&self.parents, &self.draft, row))
+            self.hasher.hash_one(call_of(&self.parents, &self.builder, row))
         });
         Ok(row)
     }
 
     /// Samples without callers make no call tree.
-    pub fn into_draft(mut self) -> Draft {
+    pub fn into_builder(mut self) -> TableBuilder {
         if self.parents.iter().any(|&parent| parent != ROOT) {
-            self.draft.calls = Calls::Tree(self.parents);
+            self.builder.calls = Calls::Tree(self.parents);
         }
-        self.draft
+        self.builder
     }
 }

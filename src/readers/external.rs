@@ -5,8 +5,8 @@ use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use crate::model::fault::Fault;
-use crate::model::report::Report;
+use crate::input::error::InputError;
+use crate::profile::report::Report;
 
 /// Whether `folder` is a VTune result directory.
 pub fn is_vtune_result(folder: &Path) -> bool {
@@ -24,7 +24,7 @@ pub fn vtune_is_installed() -> bool {
     vtune().is_some()
 }
 
-pub fn read_vtune_result(folder: &Path) -> Result<Report, Fault> {
+pub fn read_vtune_result(folder: &Path) -> Result<Report, InputError> {
     let Some(vtune) = vtune() else {
         let export = "-format csv -csv-delimiter comma -report-output";
         let command = format!(
@@ -59,7 +59,7 @@ pub fn read_vtune_result(folder: &Path) -> Result<Report, Fault> {
     Ok(report)
 }
 
-pub fn read_perf_data(path: &Path) -> Result<Report, Fault> {
+pub fn read_perf_data(path: &Path) -> Result<Report, InputError> {
     let arguments = ["script", "--no-inline", "-F", "comm,tid,time,period,event,ip,sym,dso", "-i"];
     let Ok(perf) = which::which("perf") else {
         let command = format!(
@@ -78,7 +78,10 @@ pub fn read_perf_data(path: &Path) -> Result<Report, Fault> {
 }
 
 /// The outer fault is in the output or in starting the program; the inner is the program's failure.
-fn read_output(mut command: Command, report: &mut Report) -> Result<Result<(), Fault>, Fault> {
+fn read_output(
+    mut command: Command,
+    report: &mut Report,
+) -> Result<Result<(), InputError>, InputError> {
     let mut errors = tempfile::tempfile()?;
     command
         .env("LC_ALL", "C")
@@ -96,15 +99,15 @@ fn read_output(mut command: Command, report: &mut Report) -> Result<Result<(), F
     errors.read_to_end(&mut said)?;
     let said = String::from_utf8_lossy(&said);
     let words = std::iter::once(command.get_program()).chain(command.get_args());
-    Ok(Err(Fault::new(
+    Ok(Err(InputError::new(
         format!("the profiler gave no report ({status})"),
         said.lines().rfind(|line| !line.trim().is_empty()).unwrap_or("it printed no samples"),
         format!("run it yourself to see why: {}", words.map(quoted).collect::<Vec<_>>().join(" ")),
     )))
 }
 
-fn not_installed(what: &str, program: &str, command: &str) -> Fault {
-    Fault::new(
+fn not_installed(what: &str, program: &str, command: &str) -> InputError {
+    InputError::new(
         format!("this is {what}"),
         format!("only {program} can read it, and {program} is not on the PATH"),
         format!("where it is installed, run: {command}"),

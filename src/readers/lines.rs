@@ -5,8 +5,8 @@ use std::io::Read;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::vtune::progress;
-use crate::model::fault::Fault;
-use crate::model::limits::{LINE_BYTES, REPORT_BYTES};
+use crate::input::error::InputError;
+use crate::input::limits::{LINE_BYTES, REPORT_BYTES};
 
 const BLOCK_BYTES: usize = 1 << 18;
 /// How much [`Lines::ahead`] shows at least.
@@ -72,7 +72,7 @@ impl<'r> Lines<'r> {
         self.is_past_a_limit
     }
 
-    pub fn next(&mut self) -> Result<Option<Line<'_>>, Fault> {
+    pub fn next(&mut self) -> Result<Option<Line<'_>>, InputError> {
         let mut follows_profiler_message = false;
         loop {
             self.fill(1)?;
@@ -105,11 +105,11 @@ impl<'r> Lines<'r> {
     }
 
     /// Some of the lines to come, for [`split`].
-    pub fn ahead(&mut self) -> Result<&str, Fault> {
+    pub fn ahead(&mut self) -> Result<&str, InputError> {
         // A limit is a fault only once a reader gets there, since this may not be a report at all.
         if !self.is_past_a_limit {
             self.fill(LOOKAHEAD_BYTES)
-                .or_else(|fault| if self.is_past_a_limit { Ok(()) } else { Err(fault) })?;
+                .or_else(|error| if self.is_past_a_limit { Ok(()) } else { Err(error) })?;
         }
         Ok(self.buffered())
     }
@@ -119,17 +119,17 @@ impl<'r> Lines<'r> {
         &self.text[self.position..]
     }
 
-    fn fill(&mut self, wanted: usize) -> Result<(), Fault> {
+    fn fill(&mut self, wanted: usize) -> Result<(), InputError> {
         while !self.at_end && self.text.len() - self.position < wanted {
             self.text.drain(..self.position);
             (self.previous, self.position) = (0, 0);
             self.read_block()
-                .map_err(|fault| fault.at(self.number + 1 + split(&self.text).count() as u64))?;
+                .map_err(|error| error.at(self.number + 1 + split(&self.text).count() as u64))?;
         }
         Ok(())
     }
 
-    fn read_block(&mut self) -> Result<(), Fault> {
+    fn read_block(&mut self) -> Result<(), InputError> {
         self.unfinished.reserve(BLOCK_BYTES);
         let read =
             self.input.by_ref().take(BLOCK_BYTES as u64).read_to_end(&mut self.unfinished)?;

@@ -1,10 +1,10 @@
 //! Turns a file of any known form into a [`Report`]. The form is recognised by content.
 
 mod call_tree;
-mod draft;
 mod external;
 mod lines;
 mod perf;
+mod table_builder;
 mod vtune;
 
 use std::fs::File;
@@ -13,9 +13,9 @@ use std::path::Path;
 
 use flate2::bufread::MultiGzDecoder;
 
-use crate::model::fault::Fault;
-use crate::model::limits::REPORT_BYTES;
-use crate::model::report::Report;
+use crate::input::error::InputError;
+use crate::input::limits::REPORT_BYTES;
+use crate::profile::report::Report;
 pub use external::{is_vtune_result, vtune_is_installed};
 use lines::Lines;
 
@@ -26,7 +26,7 @@ struct Reader {
     /// Its first line is distinctive enough to be believed in the middle of a job log.
     distinctive: bool,
     /// Reads the report, and stops before whatever follows it.
-    read: fn(&mut Lines<'_>, &mut Report) -> Result<(), Fault>,
+    read: fn(&mut Lines<'_>, &mut Report) -> Result<(), InputError>,
 }
 
 const READERS: &[Reader] = &[
@@ -46,7 +46,7 @@ const SEARCHED_BYTES: usize = 8 << 20;
 const SEARCHED_LINES: usize = 20;
 
 /// The report at `path`, or `None` if it is something else.
-pub fn read(path: &Path) -> Result<Option<Report>, Fault> {
+pub fn read(path: &Path) -> Result<Option<Report>, InputError> {
     if path.is_dir() {
         return external::read_vtune_result(path).map(Some);
     }
@@ -66,23 +66,23 @@ pub fn read(path: &Path) -> Result<Option<Report>, Fault> {
 }
 
 /// Adds every report in `input` to `report`, and says whether there was one.
-fn read_into(report: &mut Report, input: impl Read, known_size: u64) -> Result<bool, Fault> {
+fn read_into(report: &mut Report, input: impl Read, known_size: u64) -> Result<bool, InputError> {
     let mut lines = Lines::new(input);
     let mut found = false;
     loop {
         let reader = match find_reader(&mut lines) {
             Ok(Some(reader)) => reader,
-            Err(fault) if found || !lines.is_past_a_limit() => return Err(fault),
+            Err(error) if found || !lines.is_past_a_limit() => return Err(error),
             _ => return Ok(found),
         };
         found = true;
         REPORT_BYTES.check(known_size as usize)?;
-        (reader.read)(&mut lines, report).map_err(|fault| fault.at(lines.number()))?;
+        (reader.read)(&mut lines, report).map_err(|error| error.at(lines.number()))?;
     }
 }
 
 /// Moves to the start of the next report.
-fn find_reader(lines: &mut Lines<'_>) -> Result<Option<&'static Reader>, Fault> {
+fn find_reader(lines: &mut Lines<'_>) -> Result<Option<&'static Reader>, InputError> {
     let (mut bytes, mut passed) = (0, 0);
     while let Some(line) = lines.next()? {
         bytes += line.text.len() + 1;
@@ -107,7 +107,7 @@ fn find_reader(lines: &mut Lines<'_>) -> Result<Option<&'static Reader>, Fault> 
 }
 
 /// Whether another report starts on the line just read. If so, that line is left unread.
-fn another_report_starts(lines: &mut Lines<'_>) -> Result<bool, Fault> {
+fn another_report_starts(lines: &mut Lines<'_>) -> Result<bool, InputError> {
     lines.put_back();
     let text = lines.ahead()?;
     if READERS.iter().any(|reader| reader.distinctive && (reader.starts)(text)) {

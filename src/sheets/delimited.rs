@@ -1,14 +1,14 @@
 //! Tables saved as CSV with any common separator, perhaps under a title.
 
 use super::Grid;
-use crate::model::fault::Fault;
+use crate::input::error::InputError;
 
 type Record = (u64, Vec<String>);
 
 /// How many rows are looked at to find the separator and the header.
 const SAMPLED_ROWS: usize = 50;
 
-pub fn read(text: &str, key: &str) -> Result<Grid, Fault> {
+pub fn read(text: &str, key: &str) -> Result<Grid, InputError> {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let mut best = None;
     // Decimal commas can make a comma fit too, so it loses a tie. Spaces split titles and
@@ -23,7 +23,7 @@ pub fn read(text: &str, key: &str) -> Result<Grid, Fault> {
     }
     let Some((separator, header, _)) = best else {
         let cause = "no row of names is split by commas, semicolons, tabs, bars or spaces";
-        return Err(Fault::new(
+        return Err(InputError::new(
             "the file holds no table",
             cause,
             "save it as CSV, with the column names in the first row",
@@ -39,7 +39,7 @@ pub fn read(text: &str, key: &str) -> Result<Grid, Fault> {
             let cause = "a cell is missing, has no heading, or holds the separator without quotes";
             let what = format!("expected {width} fields, found {}", cells.len());
             return Err(
-                Fault::new(what, cause, "give every row one cell under each heading").at(line)
+                InputError::new(what, cause, "give every row one cell under each heading").at(line)
             );
         }
         let mut columns = names.iter();

@@ -4,12 +4,12 @@ use indexmap::IndexSet;
 use serde_json::{Deserializer, Map, Value};
 
 use super::Grid;
-use crate::model::fault::Fault;
-use crate::model::limits::{CELLS, COLUMNS};
+use crate::input::error::InputError;
+use crate::input::limits::{CELLS, COLUMNS};
 
 const FIX: &str = r#"write one flat object per instance, such as {"instance": "a", "size": 10}"#;
 
-pub fn read(text: &str) -> Result<Grid, Fault> {
+pub fn read(text: &str) -> Result<Grid, InputError> {
     let mut objects: Vec<(u64, Map<String, Value>)> = Vec::new();
     let mut documents = Deserializer::from_str(text).into_iter::<Value>();
     let (mut line, mut counted) = (1, 0);
@@ -19,11 +19,12 @@ pub fn read(text: &str) -> Result<Grid, Fault> {
         counted = start;
         let Some(document) = documents.next() else { break };
         let document = document.map_err(|error| {
-            Fault::new("the file is not valid JSON", error.to_string(), FIX).at(error.line() as u64)
+            InputError::new("the file is not valid JSON", error.to_string(), FIX)
+                .at(error.line() as u64)
         })?;
         for row in rows_of(document) {
             let Value::Object(object) = row else {
-                return Err(Fault::new(
+                return Err(InputError::new(
                     "an entry is not an object",
                     "it has no names for its values",
                     FIX,
@@ -36,9 +37,12 @@ pub fn read(text: &str) -> Result<Grid, Fault> {
     let names: IndexSet<&String> = objects.iter().flat_map(|(_, object)| object.keys()).collect();
     COLUMNS.check(names.len()).and(CELLS.check(names.len() * objects.len()))?;
     if names.is_empty() {
-        return Err(
-            Fault::new("the file holds no table", "it has no object with values", FIX).at(1)
-        );
+        return Err(InputError::new(
+            "the file holds no table",
+            "it has no object with values",
+            FIX,
+        )
+        .at(1));
     }
     let cells = |(line, object): &(u64, Map<String, Value>)| {
         let cell = |name: &&String| match object.get(*name) {

@@ -12,11 +12,11 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::model::fault::Fault;
-use crate::model::limits::{COLUMNS, SHEET_BYTES};
-use crate::model::run::STATUS_OK;
-use crate::model::sheet::{FeatureSheet, Listing};
-use crate::model::wording::{excerpt, unknown};
+use crate::campaign::run::STATUS_OK;
+use crate::campaign::user_tables::{FeatureTable, RunTableRow};
+use crate::input::error::InputError;
+use crate::input::limits::{COLUMNS, SHEET_BYTES};
+use crate::wording::{excerpt, unknown};
 
 /// A table as text: every row has a cell under each name.
 struct Grid {
@@ -33,13 +33,13 @@ impl Grid {
     }
 
     /// Refuses rows that have the same cells in `keys` but differ elsewhere, and drops exact repeats.
-    fn check_keys(&mut self, keys: &[usize]) -> Result<(), Fault> {
+    fn check_keys(&mut self, keys: &[usize]) -> Result<(), InputError> {
         let mut first_rows = std::collections::HashMap::new();
         for (line, cells) in &self.rows {
             let key = keys.iter().map(|&column| cells[column].as_str()).join(", ");
             if cells[keys[0]].is_empty() {
                 let cause = format!("its `{}` cell is empty", self.names[keys[0]]);
-                return Err(Fault::new(
+                return Err(InputError::new(
                     "the row names no instance",
                     cause,
                     "fill it in, or delete the row",
@@ -49,7 +49,7 @@ impl Grid {
             let (first_line, first_cells) = *first_rows.entry(key.clone()).or_insert((line, cells));
             if first_cells != cells {
                 let cause = format!("line {first_line} has the same key with other values");
-                return Err(Fault::new(
+                return Err(InputError::new(
                     format!("{} is listed twice", excerpt(&key)),
                     cause,
                     "keep one of the rows, or choose another key column",
@@ -65,19 +65,19 @@ impl Grid {
     }
 }
 
-fn read_grid(path: &Path, key: &str) -> Result<(Grid, String), Fault> {
+fn read_grid(path: &Path, key: &str) -> Result<(Grid, String), InputError> {
     let mut bytes = Vec::new();
     let decoded = DecodeReaderBytesBuilder::new()
         .utf8_passthru(true)
         .strip_bom(true)
         .build(File::open(path)?);
-    decoded.take(SHEET_BYTES.most + 1).read_to_end(&mut bytes)?;
+    decoded.take(SHEET_BYTES.max + 1).read_to_end(&mut bytes)?;
     SHEET_BYTES.check(bytes.len())?;
     let text = String::from_utf8(bytes).map_err(|error| {
         let line = error.as_bytes()[..error.utf8_error().valid_up_to()]
             .split(|byte| *byte == b'\n')
             .count();
-        Fault::new(
+        InputError::new(
             "the table is not UTF-8 text",
             "it is a workbook, or was saved in another encoding",
             "save it as `CSV UTF-8`",
@@ -89,21 +89,21 @@ fn read_grid(path: &Path, key: &str) -> Result<(Grid, String), Fault> {
     } else {
         delimited::read(&text, key)?
     };
-    COLUMNS.check(grid.names.len()).map_err(|fault| fault.at(grid.header_line))?;
+    COLUMNS.check(grid.names.len()).map_err(|error| error.at(grid.header_line))?;
     if let Some(name) = grid.names.iter().duplicates_by(|name| name.to_lowercase()).next() {
         let what = format!("two columns are named {}", excerpt(name));
-        return Err(Fault::new(what, "SQL could not tell them apart", "rename or delete one")
+        return Err(InputError::new(what, "SQL could not tell them apart", "rename or delete one")
             .at(grid.header_line));
     }
     Ok((grid, format!("{:032x}", xxh3_128(text.as_bytes()))))
 }
 
 /// The key is the column `key`, else `instance`, else the first.
-pub fn read_features(path: &Path, key: Option<&str>) -> Result<FeatureSheet, Fault> {
+pub fn read_features(path: &Path, key: Option<&str>) -> Result<FeatureTable, InputError> {
     let (mut grid, hash) = read_grid(path, key.unwrap_or("instance"))?;
     let key_column = match key {
         Some(key) => grid.column(key).ok_or_else(|| {
-            Fault::new(
+            InputError::new(
                 unknown("column", key, &grid.names),
                 "--key must name a column",
                 "correct it",
@@ -113,7 +113,7 @@ pub fn read_features(path: &Path, key: Option<&str>) -> Result<FeatureSheet, Fau
         None => grid.column("instance").unwrap_or(0),
     };
     grid.check_keys(&[key_column])?;
-    let mut sheet = FeatureSheet { hash, ..FeatureSheet::default() };
+    let mut sheet = FeatureTable { hash, ..FeatureTable::default() };
     sheet.rows =
         grid.rows.iter().map(|(_, cells)| (cells[key_column].clone(), Vec::new())).collect();
     for column in (0..grid.names.len()).filter(|&column| column != key_column) {
@@ -125,13 +125,13 @@ pub fn read_features(path: &Path, key: Option<&str>) -> Result<FeatureSheet, Fau
     Ok(sheet)
 }
 
-pub fn read_listings(path: &Path) -> Result<Vec<Listing>, Fault> {
+pub fn read_run_table(path: &Path) -> Result<Vec<RunTableRow>, InputError> {
     let (mut grid, _) = read_grid(path, "instance")?;
     let [instance, config, repeat, status] =
         ["instance", "config", "repeat", "status"].map(|name| grid.column(name));
     let Some(instance) = instance else {
         let what = unknown("column", "instance", &grid.names);
-        return Err(Fault::new(
+        return Err(InputError::new(
             what,
             "a run table is keyed by it",
             "name the column of instances `instance`",
@@ -140,7 +140,7 @@ pub fn read_listings(path: &Path) -> Result<Vec<Listing>, Fault> {
     };
     let keys: Vec<usize> = [Some(instance), config, repeat].into_iter().flatten().collect();
     grid.check_keys(&keys)?;
-    let listing = |(_, cells): &(u64, Vec<String>)| {
+    let run_row = |(_, cells): &(u64, Vec<String>)| {
         let cell = |column: Option<usize>| {
             column.map(|column| cells[column].clone()).filter(|cell| !cell.is_empty())
         };
@@ -148,7 +148,7 @@ pub fn read_listings(path: &Path) -> Result<Vec<Listing>, Fault> {
             finished if finished == "completed" => STATUS_OK.to_owned(),
             other => other,
         });
-        Listing {
+        RunTableRow {
             key: cells[instance].clone(),
             config: cell(config),
             repeat: cell(repeat),
@@ -156,15 +156,15 @@ pub fn read_listings(path: &Path) -> Result<Vec<Listing>, Fault> {
             tags: Default::default(),
         }
     };
-    let mut listings: Vec<Listing> = grid.rows.iter().map(listing).collect();
+    let mut run_rows: Vec<RunTableRow> = grid.rows.iter().map(run_row).collect();
     for column in
         (0..grid.names.len()).filter(|column| !keys.contains(column) && Some(*column) != status)
     {
-        for (listing, value) in listings.iter_mut().zip(values::typed(&grid, column)?.0) {
-            if value != crate::model::answer::Cell::Null {
-                listing.tags.insert(grid.names[column].clone(), value.to_string());
+        for (run_row, value) in run_rows.iter_mut().zip(values::typed(&grid, column)?.0) {
+            if value != crate::answer::Cell::Null {
+                run_row.tags.insert(grid.names[column].clone(), value.to_string());
             }
         }
     }
-    Ok(listings)
+    Ok(run_rows)
 }

@@ -1,10 +1,10 @@
 //! Decides whether a column holds numbers or text, and reads its cells.
 
 use super::Grid;
-use crate::model::answer::Cell;
-use crate::model::fault::Fault;
-use crate::model::number::Mark;
-use crate::model::wording::excerpt;
+use crate::answer::Cell;
+use crate::input::error::InputError;
+use crate::input::number::DecimalMark;
+use crate::wording::excerpt;
 
 fn is_missing(cell: &str) -> bool {
     ["", "na", "n/a", "#n/a", "nan", "null", "-", "?"]
@@ -13,11 +13,12 @@ fn is_missing(cell: &str) -> bool {
 }
 
 /// The cells of `column`, and a warning if it mixes numbers with text.
-pub fn typed(grid: &Grid, column: usize) -> Result<(Vec<Cell>, Option<String>), Fault> {
+pub fn typed(grid: &Grid, column: usize) -> Result<(Vec<Cell>, Option<String>), InputError> {
     let name = &grid.names[column];
     let cells = || grid.rows.iter().map(move |(line, cells)| (*line, cells[column].as_str()));
     let present = || cells().filter(|(_, cell)| !is_missing(cell));
-    let is_number = |cell: &str| Mark::Point.parse(cell).or(Mark::Comma.parse(cell)).is_some();
+    let is_number =
+        |cell: &str| DecimalMark::Point.parse(cell).or(DecimalMark::Comma.parse(cell)).is_some();
     if 2 * present().filter(|(_, cell)| is_number(cell)).count() < present().count() {
         return Ok((
             cells().map(|(_, cell)| (!is_missing(cell)).then_some(cell).into()).collect(),
@@ -26,10 +27,10 @@ pub fn typed(grid: &Grid, column: usize) -> Result<(Vec<Cell>, Option<String>), 
     }
     let whole_table =
         grid.rows.iter().flat_map(|(_, cells)| cells.iter().skip(1).map(String::as_str));
-    let shown = Mark::shown_by(cells().map(|(_, cell)| cell)).or_else(|| {
+    let shown = DecimalMark::shown_by(cells().map(|(_, cell)| cell)).or_else(|| {
         match grid.is_comma_separated && !present().any(|(_, cell)| cell.contains(',')) {
-            true => Some(Mark::Point),
-            false => Mark::shown_by(whole_table),
+            true => Some(DecimalMark::Point),
+            false => DecimalMark::shown_by(whole_table),
         }
     });
     let mut warning = None;
@@ -48,17 +49,19 @@ pub fn typed(grid: &Grid, column: usize) -> Result<(Vec<Cell>, Option<String>), 
         }
         let is_clear = shown.is_some() || grid.is_comma_separated || !cell.contains(',');
         let value =
-            shown.unwrap_or(Mark::Point).parse(cell).filter(|_| is_clear).ok_or_else(|| {
-                Fault::new(
+            shown.unwrap_or(DecimalMark::Point).parse(cell).filter(|_| is_clear).ok_or_else(
+                || {
+                    InputError::new(
                 format!("`{name}` is {}, which can be read in two ways", excerpt(cell)),
                 "the table does not show consistently whether commas or points mark its decimals",
                 "save the numbers without thousands separators, and with one decimal mark",
             )
             .at(line)
-            })?;
+                },
+            )?;
         // Seeds and ids may have more digits than a float holds.
         Ok(cell.parse().map_or(Cell::narrowest(value), Cell::Integer))
     };
-    let values = cells().map(&mut read).collect::<Result<_, Fault>>()?;
+    let values = cells().map(&mut read).collect::<Result<_, InputError>>()?;
     Ok((values, warning))
 }

@@ -7,8 +7,8 @@ use rand_chacha::ChaCha8Rng;
 use super::SEED;
 
 /// Medoids are sought among a sample of this size, since the distances grow as its square.
-pub const MOST_CANDIDATES: usize = 1000;
-const MOST_PASSES: usize = 100;
+pub const MAX_CANDIDATES: usize = 1000;
+const MAX_PASSES: usize = 100;
 
 pub fn distance(a: &[f32], b: &[f32]) -> f64 {
     // Separate sums let the compiler use vector instructions.
@@ -38,7 +38,7 @@ pub struct Clustering {
 
 impl<'v> Candidates<'v> {
     pub fn new(vectors: &'v [Vec<f32>]) -> Self {
-        let size = vectors.len().min(MOST_CANDIDATES);
+        let size = vectors.len().min(MAX_CANDIDATES);
         let mut indices =
             rand::seq::index::sample(&mut ChaCha8Rng::seed_from_u64(SEED), vectors.len(), size)
                 .into_vec();
@@ -56,7 +56,7 @@ impl<'v> Candidates<'v> {
         let (_, _, mut medoids): (f64, _, _) =
             kmedoids::pam_build(&self.distances, count.min(self.indices.len()));
         let (_, groups, _, _): (f64, _, _, _) =
-            kmedoids::fasterpam(&self.distances, &mut medoids, MOST_PASSES);
+            kmedoids::fasterpam(&self.distances, &mut medoids, MAX_PASSES);
         let silhouette = if medoids.len() > 1 {
             kmedoids::silhouette::<_, _, f64>(&self.distances, &groups, false).0
         } else {

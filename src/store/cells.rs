@@ -3,8 +3,8 @@
 use rusqlite::ToSql;
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
 
-use crate::model::answer::Cell;
-use crate::model::report::Tags;
+use crate::answer::Cell;
+use crate::profile::report::Tags;
 
 impl ToSql for Cell {
     fn to_sql(&self, target: Assign<'_>) -> rusqlite::Result<()> {

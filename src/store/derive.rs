@@ -8,18 +8,18 @@ use rusqlite::params;
 
 use super::vectors::Vector;
 use super::{Store, profiles, ranking};
-use crate::model::positions::Positions;
-use crate::model::profile::{Profile, Weight, total};
-use crate::model::report::Tags;
-use crate::model::table::{View, Want};
-use crate::model::totals::{Totals, samples, whole_run_value};
+use crate::campaign::positions::Positions;
+use crate::campaign::run_profile::{RunProfile, Weight, total};
+use crate::campaign::totals::{Totals, samples, whole_run_value};
+use crate::profile::report::Tags;
+use crate::profile::table::{MetricSelector, Scope};
 
 impl Store {
     pub(super) fn derive(&mut self, run_id: i64) -> Result<()> {
         self.clear_derived(run_id)?;
         let profiles::Loaded { mut profile, tags } =
             profiles::load(&self.connection, &mut self.symbols, run_id)?;
-        self.write_totals(run_id, &profile, profile.weight(View::Functions).as_ref())?;
+        self.write_totals(run_id, &profile, profile.weight(Scope::Functions).as_ref())?;
         self.write_tags(run_id, &tags)?;
         // Loading the profile has cached all its symbols. From here on, only their functions matter.
         profile
@@ -43,7 +43,7 @@ impl Store {
     fn write_totals(
         &mut self,
         run_id: i64,
-        profile: &Profile,
+        profile: &RunProfile,
         weight: Option<&Weight<'_>>,
     ) -> Result<()> {
         let Totals { cpu_time, elapsed_time, clockticks, instructions, cpi } = Totals::of(profile);
@@ -63,7 +63,7 @@ impl Store {
                 params![run_id, ranking::encode(weight)],
             )?;
         }
-        for name in profile.metric_names(View::WholeRun) {
+        for name in profile.metric_names(Scope::WholeRun) {
             if let Some(value) = whole_run_value(profile, name) {
                 let metric_id = self.metric_id(name)?;
                 self.execute(
@@ -75,11 +75,11 @@ impl Store {
         Ok(())
     }
 
-    fn write_breakdown(&mut self, run_id: i64, profile: &Profile, kind: &str) -> Result<()> {
-        let view = View::Breakdown(kind);
+    fn write_breakdown(&mut self, run_id: i64, profile: &RunProfile, kind: &str) -> Result<()> {
+        let scope = Scope::Breakdown(kind);
         let mut positions = Positions::new();
-        for name in profile.metric_names(view) {
-            if let Some(parts) = profile.series(view, Want::Metric(name)) {
+        for name in profile.metric_names(scope) {
+            if let Some(parts) = profile.series(scope, MetricSelector::Metric(name)) {
                 let values = positions.pool(&parts, |table, row| table.item(kind, row));
                 self.write_vector(run_id, kind, &Vector::new(name, &values))?;
             }

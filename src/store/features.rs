@@ -6,9 +6,9 @@ use anyhow::Result;
 use rusqlite::params;
 
 use super::{Store, select};
-use crate::model::answer::Cell;
-use crate::model::keys::{match_keys, stem};
-use crate::model::sheet::FeatureSheet;
+use crate::answer::Cell;
+use crate::campaign::keys::{match_keys, stem};
+use crate::campaign::user_tables::FeatureTable;
 
 /// Where features and runs do not meet.
 pub struct Gaps {
@@ -17,7 +17,7 @@ pub struct Gaps {
 }
 
 impl Store {
-    pub fn add_features(&mut self, sheet: &FeatureSheet) -> Result<()> {
+    pub fn add_features(&mut self, sheet: &FeatureTable) -> Result<()> {
         self.begin()?;
         let load = self.next_load("_feature_cell")?;
         for (key, values) in &sheet.rows {
@@ -44,7 +44,7 @@ impl Store {
     }
 
     /// Adds a table that was found in a folder, unless it is as it was then. Says whether it did.
-    pub fn add_found_features(&mut self, path: &str, sheet: &FeatureSheet) -> Result<bool> {
+    pub fn add_found_features(&mut self, path: &str, sheet: &FeatureTable) -> Result<bool> {
         let sql = "SELECT 1 FROM _found_sheet WHERE path = ? AND hash = ?";
         if self.connection.prepare_cached(sql)?.exists([path, &sheet.hash])? {
             return Ok(false);

@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::{Store, listings, reports, run_key, select};
-use crate::model::keys::stem;
-use crate::model::run::RunKey;
+use super::{Store, reports, run_key, run_tables, select};
+use crate::campaign::keys::stem;
+use crate::campaign::run::RunKey;
 
 impl Store {
     /// Removes `runs` with their reports, and the listings that would bring them back. Features
@@ -19,19 +19,19 @@ impl Store {
             let forgotten: HashSet<&RunKey> = forgotten.into_iter().collect();
             let sql = "SELECT instance, config, repeat FROM _run WHERE stem = ?";
             let all = select(&self.connection, sql, [stem], |row| run_key(row, 0))?;
-            let listed = listings::find(&self.connection, "stem = ?", [stem])?;
-            for (instance, listed) in listings::by_instance(
+            let listed = run_tables::find(&self.connection, "stem = ?", [stem])?;
+            for (instance, listed) in run_tables::by_instance(
                 &listed,
                 &all.iter().map(|run| run.instance.clone()).collect(),
             ) {
-                for listing in listed {
+                for run_row in listed {
                     let mut covered = all.iter().filter(|run| {
-                        run.instance == instance && listing.covers(&run.config, &run.repeat)
+                        run.instance == instance && run_row.covers(&run.config, &run.repeat)
                     });
                     if covered.all(|run| forgotten.contains(run)) {
                         self.execute(
-                            &format!("DELETE FROM _listing WHERE {}", listings::SAME_KEY),
-                            listings::primary_key(listing),
+                            &format!("DELETE FROM _listing WHERE {}", run_tables::SAME_KEY),
+                            run_tables::primary_key(run_row),
                         )?;
                     }
                 }

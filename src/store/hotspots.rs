@@ -4,11 +4,11 @@ use anyhow::{Result, anyhow};
 
 use super::Store;
 use super::vectors::Vector;
-use crate::model::limits::ROWS;
-use crate::model::metric::{CPU_TIME, Role};
-use crate::model::positions::Positions;
-use crate::model::profile::Profile;
-use crate::model::table::{Series, Table, View, Want};
+use crate::campaign::positions::Positions;
+use crate::campaign::run_profile::RunProfile;
+use crate::input::limits::ROWS;
+use crate::profile::metric::{CPU_TIME, Role};
+use crate::profile::table::{MetricSelector, Scope, Series, Table};
 
 const POSITION_BITS: u32 = 24;
 const ROWS_PER_INSERT: usize = 50;
@@ -20,23 +20,23 @@ struct Prepared {
     vectors: Vec<Vector>,
 }
 
-fn prepare(profile: &Profile) -> Prepared {
+fn prepare(profile: &RunProfile) -> Prepared {
     let mut positions = Positions::new();
     let function_id = |table: &Table, row: usize| table.symbols.as_ref().map_or(0, |ids| ids[row]);
     let mut pool =
         |parts: Option<Vec<Series<'_>>>| parts.map(|parts| positions.pool(&parts, function_id));
-    let time = profile.series(View::Functions, Want::Role(Role::CpuTime));
-    let [clockticks, instructions] = profile.clockticks_and_instructions(View::Functions);
-    let other_weight = profile.weight(View::Functions).filter(|weight| weight.metric != CPU_TIME);
+    let time = profile.series(Scope::Functions, MetricSelector::Role(Role::CpuTime));
+    let [clockticks, instructions] = profile.clockticks_and_instructions(Scope::Functions);
+    let other_weight = profile.weight(Scope::Functions).filter(|weight| weight.metric != CPU_TIME);
     let columns =
         [time, clockticks, instructions, other_weight.map(|weight| weight.parts)].map(&mut pool);
     let vector = |name| {
-        let values = pool(profile.series(View::Functions, Want::Metric(name)))?;
+        let values = pool(profile.series(Scope::Functions, MetricSelector::Metric(name)))?;
         // The view leaves out zeros, and the cold end of a report has little else.
         let last = values.iter().rposition(|value| value.abs() > 0.0)?;
         Some(Vector::new(name, &values[..=last]))
     };
-    let vectors = profile.metric_names(View::Functions).into_iter().filter_map(vector).collect();
+    let vectors = profile.metric_names(Scope::Functions).into_iter().filter_map(vector).collect();
     Prepared { function_ids: positions.keys.into_iter().collect(), columns, vectors }
 }
 
@@ -47,9 +47,9 @@ impl Store {
     }
 
     /// The profile's symbols are function ids.
-    pub(super) fn write_hotspots(&mut self, run_id: i64, profile: &Profile) -> Result<()> {
+    pub(super) fn write_hotspots(&mut self, run_id: i64, profile: &RunProfile) -> Result<()> {
         let Prepared { function_ids, columns, vectors } = &prepare(profile);
-        ROWS.check(function_ids.len()).map_err(|fault| anyhow!("a run has {fault}"))?;
+        ROWS.check(function_ids.len()).map_err(|error| anyhow!("a run has {error}"))?;
         vectors.iter().try_for_each(|vector| self.write_vector(run_id, "", vector))?;
         let mut position = 0;
         for rows in [ROWS_PER_INSERT, 1] {

@@ -7,11 +7,11 @@ use rusqlite::{Connection, params};
 use super::database::Database;
 use super::profiles::decode_symbol_ids;
 use super::symbols::SymbolTable;
-use super::{Store, listings, reports, select};
-use crate::model::answer::Cell;
-use crate::model::keys::stem;
-use crate::model::report::Tags;
-use crate::model::symbol::Symbol;
+use super::{Store, reports, run_tables, select};
+use crate::answer::Cell;
+use crate::campaign::keys::stem;
+use crate::profile::report::Tags;
+use crate::profile::symbol::Symbol;
 
 #[derive(Default)]
 pub struct Merged {
@@ -28,7 +28,7 @@ impl Store {
         source.execute_batch("BEGIN")?;
         let mut merged = Merged::default();
         self.merge_features(&source, &mut merged.conflicts)?;
-        self.merge_listings(&source, &mut merged.conflicts)?;
+        self.merge_run_tables(&source, &mut merged.conflicts)?;
         self.merge_reports(&source, &mut merged)?;
         for (path, line, message) in select(&source, "SELECT * FROM _problem", [], |row| {
             <(String, Cell, String)>::try_from(row)
@@ -45,10 +45,12 @@ impl Store {
         for reports::Stored { id, record, .. } in reports::find(source, "true", [])? {
             let here = self.reports_in(&record.place)?;
             match here.iter().find(|stored| stored.record.shape == record.shape) {
-                Some(rival) if rival.record.hash != record.hash => merged.conflicts.push(format!(
-                    "{} has two {} reports with different numbers: {} and {}",
-                    record.place, record.kind, rival.record.path, record.path
-                )),
+                Some(conflicting) if conflicting.record.hash != record.hash => {
+                    merged.conflicts.push(format!(
+                        "{} has two {} reports with different numbers: {} and {}",
+                        record.place, record.kind, conflicting.record.path, record.path
+                    ))
+                }
                 Some(same) => {
                     merged.conflicts.extend(tag_conflicts(
                         &record.place,
@@ -59,7 +61,7 @@ impl Store {
                     self.update_report(
                         same,
                         &same.record.path,
-                        same.record.stamp.as_deref(),
+                        same.record.fingerprint.as_deref(),
                         tags,
                     )?;
                     merged.unchanged += 1;
@@ -126,27 +128,27 @@ impl Store {
         Ok(())
     }
 
-    fn merge_listings(&mut self, source: &Connection, conflicts: &mut Vec<String>) -> Result<()> {
-        for (load, listing) in listings::find(source, "true", [])? {
-            let ours = listings::find(
+    fn merge_run_tables(&mut self, source: &Connection, conflicts: &mut Vec<String>) -> Result<()> {
+        for (load, run_row) in run_tables::find(source, "true", [])? {
+            let ours = run_tables::find(
                 &self.connection,
-                listings::SAME_KEY,
-                listings::primary_key(&listing),
+                run_tables::SAME_KEY,
+                run_tables::primary_key(&run_row),
             )?
             .pop();
             if let Some((_, ours)) = &ours {
-                let run = listings::primary_key(&listing)[1..]
+                let run = run_tables::primary_key(&run_row)[1..]
                     .iter()
                     .filter(|name| !name.is_empty())
                     .join(", ");
                 if let Some((a, b)) =
-                    ours.status.as_ref().zip(listing.status.as_ref()).filter(|(a, b)| a != b)
+                    ours.status.as_ref().zip(run_row.status.as_ref()).filter(|(a, b)| a != b)
                 {
                     conflicts.push(format!("the status of {run} is both {a} and {b}"));
                 }
-                conflicts.extend(tag_conflicts(&run, &ours.tags, &listing.tags));
+                conflicts.extend(tag_conflicts(&run, &ours.tags, &run_row.tags));
             }
-            self.set_listing(listing, ours.map_or(load, |(our_load, _)| our_load.max(load)))?;
+            self.set_run_row(run_row, ours.map_or(load, |(our_load, _)| our_load.max(load)))?;
         }
         Ok(())
     }

@@ -6,11 +6,11 @@ mod derive;
 mod features;
 mod forget;
 mod hotspots;
-mod listings;
 mod merge;
 pub mod profiles;
 pub mod ranking;
 pub mod reports;
+mod run_tables;
 pub mod symbols;
 mod vectors;
 
@@ -19,10 +19,10 @@ use std::collections::{BTreeSet, HashMap};
 use anyhow::Result;
 use rusqlite::{Connection, params};
 
-use crate::model::keys::stem;
-use crate::model::run::RunKey;
+use crate::campaign::keys::stem;
+use crate::campaign::run::RunKey;
 use database::Database;
-pub use listings::PlannedRun;
+pub use run_tables::PlannedRun;
 use symbols::SymbolTable;
 
 /// Writes are gathered in a transaction, which starts with the first and ends with [`Self::commit`].
@@ -72,7 +72,7 @@ impl Store {
     fn settle(&mut self) -> Result<()> {
         self.derive_changed_runs()?;
         for stem in std::mem::take(&mut self.changed_stems) {
-            self.apply_listings(&stem)?;
+            self.apply_run_tables(&stem)?;
             self.apply_features(&stem)?;
         }
         Ok(())

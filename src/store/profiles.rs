@@ -1,4 +1,4 @@
-//! Reads a run's stored reports back into a [`Profile`].
+//! Reads a run's stored reports back into a [`RunProfile`].
 
 use std::collections::HashMap;
 
@@ -8,11 +8,11 @@ use rusqlite::Connection;
 use super::cells::TagsColumn;
 use super::select;
 use super::symbols::SymbolTable;
-use crate::model::profile::{Profile, Source};
-use crate::model::report::{Content, Tags};
+use crate::campaign::run_profile::{RunProfile, Source};
+use crate::profile::report::{Content, Tags};
 
 pub struct Loaded {
-    pub profile: Profile,
+    pub profile: RunProfile,
     /// For each report, the tags from its content and those that it was loaded with.
     pub tags: Vec<[Tags; 2]>,
 }
@@ -43,7 +43,7 @@ pub fn load(connection: &Connection, symbols: &mut SymbolTable, run_id: i64) -> 
         sources.push(Source { part, hash, tables: content.tables });
         tags.push([content.tags, given_tags]);
     }
-    let mut profile = Profile::new(sources);
+    let mut profile = RunProfile::new(sources);
     if modules_present == [true, true] {
         match_by_name(connection, symbols, &mut profile)?;
     }
@@ -54,7 +54,7 @@ pub fn load(connection: &Connection, symbols: &mut SymbolTable, run_id: i64) -> 
 fn match_by_name(
     connection: &Connection,
     symbols: &mut SymbolTable,
-    profile: &mut Profile,
+    profile: &mut RunProfile,
 ) -> Result<()> {
     let mut hottest: HashMap<String, (u32, f64)> = HashMap::new();
     let mut bare: HashMap<u32, String> = HashMap::new();
@@ -62,10 +62,8 @@ fn match_by_name(
         let weights = table.weight().map(|weight| weight.values).unwrap_or_default();
         for (row, &id) in table.symbols.iter().flatten().enumerate() {
             let symbol = &symbols.get(connection, id)?.symbol;
-            let (name, weight) = (
-                symbol.spelling().function,
-                weights.get(row).map_or(0.0, |weight| weight.max(0.0)),
-            );
+            let (name, weight) =
+                (symbol.parts().function, weights.get(row).map_or(0.0, |weight| weight.max(0.0)));
             if !symbol.has_module() {
                 bare.entry(id).or_insert_with(|| name.to_owned());
             } else if hottest.get(name).is_none_or(|(_, most)| weight > *most) {

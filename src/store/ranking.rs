@@ -3,7 +3,7 @@
 use anyhow::Result;
 use rusqlite::Connection;
 
-use crate::model::profile::{Weight, symbol_values};
+use crate::campaign::run_profile::{Weight, symbol_values};
 
 const ENTRY_BYTES: usize = 12;
 

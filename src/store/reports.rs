@@ -5,17 +5,17 @@ use rusqlite::{Connection, params};
 
 use super::cells::TagsColumn;
 use super::{Store, run_key, select};
-use crate::model::fault::Fault;
-use crate::model::keys::stem;
-use crate::model::report::{Sealed, Tags};
-use crate::model::run::Place;
+use crate::campaign::keys::stem;
+use crate::campaign::run::RunPart;
+use crate::input::error::InputError;
+use crate::profile::report::{EncodedReport, Tags};
 
 /// What is known of a report apart from its content.
 #[derive(Debug, Clone)]
 pub struct Record {
-    pub place: Place,
+    pub place: RunPart,
     pub path: String,
-    pub stamp: Option<String>,
+    pub fingerprint: Option<String>,
     pub tags: Tags,
     pub hash: String,
     pub kind: String,
@@ -33,18 +33,18 @@ pub struct Stored {
 
 impl Record {
     pub fn new(
-        report: &Sealed,
-        place: Place,
+        report: &EncodedReport,
+        place: RunPart,
         path: String,
-        stamp: Option<String>,
+        fingerprint: Option<String>,
         tags: Tags,
     ) -> Self {
-        let Sealed { hash, kind, shape, cpu_time, .. } = report;
+        let EncodedReport { hash, kind, shape, cpu_time, .. } = report;
         let loaded_at = chrono::Utc::now().format("%FT%TZ").to_string();
         Self {
             place,
             path,
-            stamp,
+            fingerprint,
             tags,
             hash: hash.clone(),
             kind: kind.clone(),
@@ -67,9 +67,9 @@ pub(super) fn find(
     );
     select(connection, &sql, parameters, |row| {
         let record = Record {
-            place: Place { run: run_key(row, 2)?, part: row.get(5)? },
+            place: RunPart { run: run_key(row, 2)?, part: row.get(5)? },
             path: row.get(6)?,
-            stamp: row.get(7)?,
+            fingerprint: row.get(7)?,
             tags: row.get::<_, TagsColumn>(8)?.0,
             hash: row.get(9)?,
             kind: row.get(10)?,
@@ -92,8 +92,8 @@ impl Store {
         paths.map(|path| Ok(find(&self.connection, "path = ?", [path])?.pop())).collect()
     }
 
-    pub fn reports_in(&self, place: &Place) -> Result<Vec<Stored>> {
-        let Place { run, part } = place;
+    pub fn reports_in(&self, place: &RunPart) -> Result<Vec<Stored>> {
+        let RunPart { run, part } = place;
         let condition = "instance = ? AND config = ? AND repeat = ? AND part = ?";
         find(&self.connection, condition, [&run.instance, &run.config, &run.repeat, part])
     }
@@ -108,11 +108,12 @@ impl Store {
             .map(|symbol| self.symbols.intern(&self.connection, symbol))
             .collect::<Result<Vec<u32>>>()?;
         let run_id = self.run_id(&record.place.run)?;
-        let Record { place, path, stamp, tags, hash, kind, shape, cpu_time, loaded_at } = record;
+        let Record { place, path, fingerprint, tags, hash, kind, shape, cpu_time, loaded_at } =
+            record;
         self.execute(
             "INSERT INTO _report (run_id, part, path, stamp, tags, hash, kind, shape, cpu_time, loaded_at)
              VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            params![run_id, place.part, path, stamp, TagsColumn(tags.clone()), hash, kind, shape, cpu_time, loaded_at],
+            params![run_id, place.part, path, fingerprint, TagsColumn(tags.clone()), hash, kind, shape, cpu_time, loaded_at],
         )?;
         let values =
             params![self.connection.last_insert_rowid(), postcard::to_stdvec(&ids)?, content];
@@ -126,14 +127,14 @@ impl Store {
         &mut self,
         stored: &Stored,
         path: &str,
-        stamp: Option<&str>,
+        fingerprint: Option<&str>,
         tags: Tags,
     ) -> Result<()> {
         if tags != stored.record.tags {
             self.mark_changed(stored.run_id, &stored.record.place);
         }
         let sql = "UPDATE _report SET path = ?, stamp = ?, tags = ? WHERE id = ?";
-        self.execute(sql, params![path, stamp, TagsColumn(tags), stored.id]).map(drop)
+        self.execute(sql, params![path, fingerprint, TagsColumn(tags), stored.id]).map(drop)
     }
 
     pub fn remove_report(&mut self, stored: &Stored) -> Result<()> {
@@ -143,7 +144,7 @@ impl Store {
         Ok(())
     }
 
-    fn mark_changed(&mut self, run_id: i64, place: &Place) {
+    fn mark_changed(&mut self, run_id: i64, place: &RunPart) {
         self.changed_runs.insert(run_id);
         self.changed_stems.insert(stem(&place.run.instance).to_owned());
     }
@@ -152,11 +153,11 @@ impl Store {
         select(&self.connection, "SELECT path FROM _problem", [], |row| row.get(0))
     }
 
-    pub fn record_problem(&mut self, path: &str, fault: &Fault) -> Result<()> {
+    pub fn record_problem(&mut self, path: &str, error: &InputError) -> Result<()> {
         self.begin()?;
         self.execute(
             "REPLACE INTO _problem VALUES (?, ?, ?)",
-            params![path, fault.line, fault.message()],
+            params![path, error.line, error.message()],
         )
         .map(drop)
     }

@@ -7,11 +7,11 @@ use foldhash::HashMap;
 use rusqlite::Connection;
 
 use super::{intern, select};
-use crate::model::symbol::{Spelling, Symbol};
+use crate::profile::symbol::{Symbol, SymbolParts};
 
 pub const MISSING: &str = "the database is damaged: a report names a symbol that it lacks";
 /// Unresolved addresses can differ in every run, so the cache must not grow without end.
-const MOST_CACHED: usize = 200_000;
+const MAX_CACHED: usize = 200_000;
 
 #[derive(Default)]
 pub struct SymbolTable {
@@ -31,7 +31,7 @@ impl SymbolTable {
             return Ok(*id);
         }
         let symbol = Symbol::from_joined(joined);
-        let Spelling { module, function, signature, file } = symbol.spelling();
+        let SymbolParts { module, function, signature, file } = symbol.parts();
         let function_id = intern(
             connection,
             "SELECT id FROM _function WHERE name = ? AND module = ?",
@@ -61,7 +61,7 @@ impl SymbolTable {
     }
 
     pub fn trim(&mut self) {
-        if self.ids.len().max(self.entries.len()) > MOST_CACHED {
+        if self.ids.len().max(self.entries.len()) > MAX_CACHED {
             *self = Self::default();
         }
     }
@@ -69,8 +69,8 @@ impl SymbolTable {
 
 pub fn load(connection: &Connection, id: u32) -> Result<Entry> {
     let mut entry = None;
-    each(connection, id..=id, |_, spelling, function_id| {
-        entry = Some(Entry { symbol: Symbol::new(spelling), function_id })
+    each(connection, id..=id, |_, parts, function_id| {
+        entry = Some(Entry { symbol: Symbol::new(parts), function_id })
     })?;
     entry.context(MISSING)
 }
@@ -79,15 +79,19 @@ pub fn load(connection: &Connection, id: u32) -> Result<Entry> {
 pub fn each(
     connection: &Connection,
     ids: RangeInclusive<u32>,
-    mut visit: impl FnMut(u32, Spelling<'_>, u32),
+    mut visit: impl FnMut(u32, SymbolParts<'_>, u32),
 ) -> Result<()> {
     let sql = "SELECT f.module, f.name, s.signature, s.file, s.id, f.id
                FROM _symbol AS s JOIN _function AS f ON f.id = s.function_id WHERE s.id BETWEEN ? AND ?";
     select(connection, sql, ids.into_inner(), |row| {
         let text = |column| Ok::<_, rusqlite::Error>(row.get_ref(column)?.as_str()?);
-        let spelling =
-            Spelling { module: text(0)?, function: text(1)?, signature: text(2)?, file: text(3)? };
-        visit(row.get(4)?, spelling, row.get(5)?);
+        let parts = SymbolParts {
+            module: text(0)?,
+            function: text(1)?,
+            signature: text(2)?,
+            file: text(3)?,
+        };
+        visit(row.get(4)?, parts, row.get(5)?);
         Ok(())
     })?;
     Ok(())

@@ -5,8 +5,8 @@ use itertools::Itertools;
 use rusqlite::params;
 
 use super::{Store, intern};
-use crate::model::number::exact;
-use crate::model::packed::Scale;
+use crate::input::number::exact;
+use crate::profile::packed::Scale;
 
 pub(super) struct Vector {
     metric: String,

@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use indexmap::IndexMap;
 
-use crate::model::fault::Fault;
-use crate::model::metric::{ELAPSED_TIME, EventName, Unit};
-use crate::model::report::{Report, second_report};
-use crate::model::table::Form;
-use crate::readers::draft::Draft;
+use crate::input::error::InputError;
+use crate::profile::metric::{ELAPSED_TIME, EventName, Unit};
+use crate::profile::report::{Report, second_report};
+use crate::profile::table::ReportKind;
+use crate::readers::table_builder::TableBuilder;
 
 pub struct Reading<'l> {
     pub interval: Option<f64>,
@@ -25,7 +25,7 @@ pub struct Reading<'l> {
 pub struct Counters {
     pub is_system_wide: bool,
     totals: IndexMap<String, (Unit, f64)>,
-    places: Option<Draft>,
+    places: Option<TableBuilder>,
     interval: Option<f64>,
     /// The places and events read in this interval, and how many came a second time.
     seen: HashSet<(String, String)>,
@@ -35,7 +35,7 @@ pub struct Counters {
 }
 
 impl Counters {
-    pub fn add(&mut self, reading: &Reading<'_>) -> Result<(), Fault> {
+    pub fn add(&mut self, reading: &Reading<'_>) -> Result<(), InputError> {
         match (self.interval, reading.interval) {
             // `--summary` repeats the sum of the intervals.
             (Some(_), None) => return Ok(()),
@@ -82,8 +82,9 @@ impl Counters {
         if let Some(place) = reading.place {
             let kind = place_kind(place);
             self.is_system_wide |= kind != "thread";
-            let places =
-                self.places.get_or_insert_with(|| Draft::new(Form::PerfStat, false, &[kind]));
+            let places = self
+                .places
+                .get_or_insert_with(|| TableBuilder::new(ReportKind::PerfStat, false, &[kind]));
             let (row, column) = (places.row_of_item(place)?, places.column(reading.event, unit)?);
             places.add(row, column, value);
         }
@@ -96,7 +97,7 @@ impl Counters {
 
     /// For one task, perf extrapolates each core type's count to the whole run, so their plain sum
     /// overcounts. Such counters take turns, which shows in running times of at most 100% together.
-    fn end_interval(&mut self) -> Result<(), Fault> {
+    fn end_interval(&mut self) -> Result<(), InputError> {
         if self.repeats > 0 && self.repeats >= self.seen.len() {
             return Err(second_report("perf stat"));
         }
@@ -114,7 +115,7 @@ impl Counters {
         Ok(())
     }
 
-    pub fn finish(mut self, report: &mut Report) -> Result<(), Fault> {
+    pub fn finish(mut self, report: &mut Report) -> Result<(), InputError> {
         self.end_interval()?;
         let duration = self
             .totals
@@ -124,12 +125,14 @@ impl Counters {
         if let Some(seconds) = duration.or(self.interval) {
             self.totals.entry(ELAPSED_TIME.to_owned()).or_insert((Unit::Elapsed, seconds));
         }
-        let mut draft = Draft::whole_run(Form::PerfStat);
+        let mut builder = TableBuilder::whole_run(ReportKind::PerfStat);
         for (name, (unit, value)) in self.totals {
-            let column = draft.column(&name, unit)?;
-            draft.add(0, column, value);
+            let column = builder.column(&name, unit)?;
+            builder.add(0, column, value);
         }
-        std::iter::once(draft).chain(self.places).try_for_each(|draft| report.add(draft.finish()?))
+        std::iter::once(builder)
+            .chain(self.places)
+            .try_for_each(|builder| report.add(builder.finish()?))
     }
 }
 

@@ -1,14 +1,14 @@
 //! Folded stacks: `outermost;...;innermost weight`, as flame-graph tools use them.
 
 use super::names;
-use crate::model::fault::Fault;
-use crate::model::metric::Unit;
-use crate::model::report::Report;
-use crate::model::table::Form;
-use crate::model::wording::excerpt;
+use crate::input::error::InputError;
+use crate::profile::metric::Unit;
+use crate::profile::report::Report;
+use crate::profile::table::ReportKind;
 use crate::readers::Reader;
 use crate::readers::call_tree::CallTree;
 use crate::readers::lines::{self, Lines};
+use crate::wording::excerpt;
 
 pub const READER: Reader = Reader { starts, distinctive: false, read };
 
@@ -53,16 +53,20 @@ fn frames(stack: &str) -> Vec<&str> {
     frames
 }
 
-fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), Fault> {
-    let mut tree = CallTree::new(Form::Folded);
-    let column = tree.draft.column(WEIGHT, Unit::Count)?;
-    tree.draft.sampled = Some(WEIGHT.into());
+fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
+    let mut tree = CallTree::new(ReportKind::Folded);
+    let column = tree.builder.column(WEIGHT, Unit::Count)?;
+    tree.builder.sampled = Some(WEIGHT.into());
     while let Some(line) = lines.next()? {
         if line.is_blank() || line.text.starts_with("# ") {
             continue;
         }
-        let no_weight =
-            || Fault::damaged(format!("the stack {} does not end in a weight", excerpt(line.text)));
+        let no_weight = || {
+            InputError::damaged(format!(
+                "the stack {} does not end in a weight",
+                excerpt(line.text)
+            ))
+        };
         let (stack, weight) = split_weight(line.text).ok_or_else(no_weight)?;
         let symbol = |frame: &str| match frame.strip_suffix("_[k]") {
             Some(function) => names::symbol(&mut report.symbols, "[kernel.kallsyms]", function),
@@ -74,7 +78,7 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), Fault> {
         };
         let symbols = frames(stack).into_iter().map(symbol).collect::<Result<Vec<_>, _>>()?;
         let row = tree.row(symbols.into_iter())?;
-        tree.draft.add(row, column, weight);
+        tree.builder.add(row, column, weight);
     }
-    report.add(tree.into_draft().finish()?)
+    report.add(tree.into_builder().finish()?)
 }

@@ -8,9 +8,9 @@ mod report_section;
 pub mod script;
 pub mod stat;
 
-use crate::model::number::Mark;
+use crate::input::number::DecimalMark;
 
 /// A number without thousands separators, so that a comma is a decimal one.
 fn plain_number(text: &str) -> Option<f64> {
-    Mark::Point.parse(&text.replace(',', ".")).filter(|value| *value >= 0.0)
+    DecimalMark::Point.parse(&text.replace(',', ".")).filter(|value| *value >= 0.0)
 }

@@ -4,19 +4,19 @@ use std::borrow::Cow;
 
 use cpp_demangle::DemangleOptions;
 
-use crate::model::fault::Fault;
-use crate::model::metric::{EventName, Unit};
-use crate::model::symbol::{Spelling, Symbols};
-use crate::readers::draft::Draft;
+use crate::input::error::InputError;
+use crate::profile::metric::{EventName, Unit};
+use crate::profile::symbol::{SymbolParts, Symbols};
+use crate::readers::table_builder::TableBuilder;
 
 pub const UNKNOWN: &str = "[unknown]";
 
 /// The symbol of `function` in the module at `path`, named as `perf report` would name it.
-pub fn symbol(symbols: &mut Symbols, path: &str, function: &str) -> Result<u32, Fault> {
+pub fn symbol(symbols: &mut Symbols, path: &str, function: &str) -> Result<u32, InputError> {
     let module = path.rsplit('/').next().unwrap_or(path).trim_end_matches(" (deleted)");
     let (function, signature) = demangle(function)
         .map_or((Cow::from(function), String::new()), |(short, full)| (short.into(), full));
-    symbols.number(Spelling { module, function: &function, signature: &signature, file: "" })
+    symbols.number(SymbolParts { module, function: &function, signature: &signature, file: "" })
 }
 
 /// The name without and with its parameters, if it is mangled.
@@ -39,15 +39,15 @@ fn demangle(name: &str) -> Option<(String, String)> {
 }
 
 /// Turns the nanoseconds of the clock events into seconds.
-pub fn clocks_to_seconds(draft: &mut Draft) {
-    for column in 0..draft.columns.len() {
-        if draft
+pub fn clocks_to_seconds(builder: &mut TableBuilder) {
+    for column in 0..builder.columns.len() {
+        if builder
             .columns
             .get_index(column)
             .is_some_and(|(name, _)| EventName::parse(name).is_clock())
         {
-            draft.divide(column, 1e9);
-            draft.columns[column].unit = Unit::Seconds;
+            builder.divide(column, 1e9);
+            builder.columns[column].unit = Unit::Seconds;
         }
     }
 }

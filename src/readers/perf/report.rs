@@ -2,11 +2,11 @@
 
 use super::names;
 use super::report_section::{Field, Section};
-use crate::model::fault::Fault;
-use crate::model::report::{Report, second_report};
-use crate::model::table::Form;
-use crate::readers::draft::Draft;
+use crate::input::error::InputError;
+use crate::profile::report::{Report, second_report};
+use crate::profile::table::ReportKind;
 use crate::readers::lines::{self, Lines};
+use crate::readers::table_builder::TableBuilder;
 use crate::readers::{Reader, another_report_starts};
 
 pub const READER: Reader = Reader { starts, distinctive: true, read };
@@ -23,8 +23,8 @@ fn starts(text: &str) -> bool {
         || (first.starts_with(SECTION) && first.contains(" of event"))
 }
 
-fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), Fault> {
-    let mut draft: Option<Draft> = None;
+fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
+    let mut builder: Option<TableBuilder> = None;
     let mut section: Option<Section> = None;
     let mut events_seen = Vec::new();
     while let Some(line) = lines.next()? {
@@ -36,26 +36,26 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), Fault> {
             events_seen.extend(next.events.clone());
             section
                 .replace(next)
-                .zip(draft.as_mut())
-                .map_or(Ok(()), |(done, draft)| done.finish(draft))?;
+                .zip(builder.as_mut())
+                .map_or(Ok(()), |(done, builder)| done.finish(builder))?;
         } else if let Some(comment) = line.text.strip_prefix('#') {
             match &mut section {
                 Some(section) => section.comment(comment)?,
                 None => tag(comment, report),
             }
             if let Some(section) =
-                section.as_ref().filter(|section| draft.is_none() && !section.fields.is_empty())
+                section.as_ref().filter(|section| builder.is_none() && !section.fields.is_empty())
             {
-                draft = Some(Draft::new(
-                    Form::PerfReport,
+                builder = Some(TableBuilder::new(
+                    ReportKind::PerfReport,
                     section.fields.contains(&Field::Symbol),
                     &section.key_kinds(),
                 ));
             }
         } else if !line.is_blank() {
-            let outcome = match section.as_mut().zip(draft.as_mut()) {
-                Some((section, draft)) => section.row(&line, draft, &mut report.symbols),
-                None => Err(Fault::damaged("a row comes before the column headings")),
+            let outcome = match section.as_mut().zip(builder.as_mut()) {
+                Some((section, builder)) => section.row(&line, builder, &mut report.symbols),
+                None => Err(InputError::damaged("a row comes before the column headings")),
             };
             if outcome.is_err() && another_report_starts(lines)? {
                 break;
@@ -63,10 +63,11 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), Fault> {
             outcome?;
         }
     }
-    let mut draft = draft.unwrap_or_else(|| Draft::new(Form::PerfReport, true, &[]));
-    section.map_or(Ok(()), |section| section.finish(&mut draft))?;
-    names::clocks_to_seconds(&mut draft);
-    report.add(draft.finish()?)
+    let mut builder =
+        builder.unwrap_or_else(|| TableBuilder::new(ReportKind::PerfReport, true, &[]));
+    section.map_or(Ok(()), |section| section.finish(&mut builder))?;
+    names::clocks_to_seconds(&mut builder);
+    report.add(builder.finish()?)
 }
 
 /// Keeps the facts of `--header` that a VTune summary also gives.

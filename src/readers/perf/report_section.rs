@@ -3,13 +3,13 @@
 use indexmap::IndexMap;
 
 use super::{names, plain_number};
-use crate::model::fault::Fault;
-use crate::model::metric::{SAMPLES, Unit};
-use crate::model::symbol::Symbols;
-use crate::model::table::Calls;
-use crate::model::wording::excerpt;
-use crate::readers::draft::Draft;
+use crate::input::error::InputError;
+use crate::profile::metric::{SAMPLES, Unit};
+use crate::profile::symbol::Symbols;
+use crate::profile::table::Calls;
 use crate::readers::lines::{self, Line};
+use crate::readers::table_builder::TableBuilder;
+use crate::wording::excerpt;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Field {
@@ -75,9 +75,11 @@ pub struct Section {
 
 impl Section {
     /// `title` is like `352  of event 'cpu-clock'` or `1K of events 'anon group { a, b }'`.
-    pub fn titled(title: &str) -> Result<Self, Fault> {
-        let quoted =
-            title.split('\'').nth(1).ok_or_else(|| Fault::damaged("the section names no event"))?;
+    pub fn titled(title: &str) -> Result<Self, InputError> {
+        let quoted = title
+            .split('\'')
+            .nth(1)
+            .ok_or_else(|| InputError::damaged("the section names no event"))?;
         let list =
             quoted.split_once("{ ").map_or(quoted, |(_, members)| members.trim_end_matches(" }"));
         let events: Vec<String> = list.split(", ").map(str::to_owned).collect();
@@ -87,11 +89,14 @@ impl Section {
         Ok(Self { sums: vec![(0.0, 0.0); events.len()], events, samples, ..Self::default() })
     }
 
-    pub fn comment(&mut self, comment: &str) -> Result<(), Fault> {
+    pub fn comment(&mut self, comment: &str) -> Result<(), InputError> {
         let comment = comment.trim();
         if let Some(count) = comment.strip_prefix("Event count (approx.):") {
             let bad = || {
-                Fault::damaged(format!("the event count {} is not a number", excerpt(count.trim())))
+                InputError::damaged(format!(
+                    "the event count {} is not a number",
+                    excerpt(count.trim())
+                ))
             };
             self.event_count = Some(count.trim().parse::<u64>().map_err(|_| bad())? as f64);
         } else if self.fields.is_empty()
@@ -118,7 +123,7 @@ impl Section {
             if !has_weight
                 || (!self.fields.contains(&Field::Symbol) && self.keys().next().is_none())
             {
-                return Err(Fault::new(
+                return Err(InputError::new(
                     format!("the columns {} cannot be understood", excerpt(comment)),
                     "a report needs a self overhead or a period, and a symbol or another sort key",
                     "use `perf report --stdio --no-children -g none -n --show-total-period --sort comm,dso,sym`",
@@ -197,35 +202,37 @@ impl Section {
     pub fn row(
         &mut self,
         line: &Line<'_>,
-        draft: &mut Draft,
+        builder: &mut TableBuilder,
         symbols: &mut Symbols,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), InputError> {
         if self.fields.is_empty()
-            || draft.symbols.is_some() != self.fields.contains(&Field::Symbol)
-            || draft.key_kinds() != self.key_kinds()
+            || builder.symbols.is_some() != self.fields.contains(&Field::Symbol)
+            || builder.key_kinds() != self.key_kinds()
         {
-            return Err(Fault::damaged("the row does not belong under the column headings"));
+            return Err(InputError::damaged("the row does not belong under the column headings"));
         }
         if self.is_call_graph(line.text) && line.is_whole {
             return Ok(());
         }
         let cells = self
             .split(line.text)
-            .ok_or_else(|| Fault::damaged("the row ends before its last column"))?;
+            .ok_or_else(|| InputError::damaged("the row ends before its last column"))?;
         let cell = |field: Field| {
             self.fields.iter().position(|known| *known == field).map(|position| &cells[position])
         };
         let value = |field: Field, event: usize| {
             let text = cell(field).map(|values| values[event]);
-            let bad =
-                |text| Fault::damaged(format!("{} is not a percentage or a count", excerpt(text)));
+            let bad = |text| {
+                InputError::damaged(format!("{} is not a percentage or a count", excerpt(text)))
+            };
             text.map(|text| number(text).ok_or_else(|| bad(text))).transpose()
         };
         let symbol = cell(Field::Symbol).map(|symbol| {
             let function =
                 symbol[0].strip_prefix('[').and_then(|rest| rest.get(1..)?.strip_prefix("] "));
-            let function = function
-                .ok_or_else(|| Fault::damaged(format!("{} is not a symbol", excerpt(symbol[0]))))?;
+            let function = function.ok_or_else(|| {
+                InputError::damaged(format!("{} is not a symbol", excerpt(symbol[0])))
+            })?;
             names::symbol(
                 symbols,
                 cell(Field::Module).map_or("", |module| module[0]),
@@ -235,14 +242,14 @@ impl Section {
         let symbol = symbol.transpose()?;
         let items: Vec<String> =
             self.keys().map(|(_, position)| cells[position][0].to_owned()).collect();
-        let row = draft.push_row(symbol, &items)?;
+        let row = builder.push_row(symbol, &items)?;
         let mut weights = Vec::new();
         for (event, name) in self.events.iter().enumerate() {
             let (percent, period) =
                 (value(Field::Overhead, event)?.unwrap_or(0.0), value(Field::Period, event)?);
             weights.push((percent, period.unwrap_or(0.0)));
-            let column = draft.column(&self.metric(name), Unit::Count)?;
-            draft.add(
+            let column = builder.column(&self.metric(name), Unit::Count)?;
+            builder.add(
                 row,
                 column,
                 period.unwrap_or_else(|| {
@@ -252,8 +259,8 @@ impl Section {
             if let Some(samples) = value(Field::Samples, event)? {
                 let name =
                     if column == 0 { SAMPLES.to_owned() } else { format!("{SAMPLES}:{name}") };
-                let column = draft.column(&name, Unit::Count)?;
-                draft.add(row, column, samples);
+                let column = builder.column(&name, Unit::Count)?;
+                builder.add(row, column, samples);
             }
         }
         if let Some((symbol, children)) = symbol.zip(value(Field::Children, 0)?) {
@@ -277,13 +284,13 @@ impl Section {
         if is_counted { event.to_owned() } else { format!("% of {event}") }
     }
 
-    pub fn finish(self, draft: &mut Draft) -> Result<(), Fault> {
+    pub fn finish(self, builder: &mut TableBuilder) -> Result<(), InputError> {
         if self.samples > 0.0 && self.fields.is_empty() {
-            return Err(Fault::damaged("the report ends before its column headings"));
+            return Err(InputError::damaged("the report ends before its column headings"));
         }
         let has_periods = self.fields.contains(&Field::Period);
         let all_periods: f64 = self.sums.iter().map(|(_, periods)| periods).sum();
-        let is_first = draft.sampled.is_none();
+        let is_first = builder.sampled.is_none();
         for (name, &(percent, periods)) in self.events.iter().zip(&self.sums) {
             let is_short = match self.event_count.filter(|_| has_periods) {
                 Some(count) => all_periods < count,
@@ -293,21 +300,21 @@ impl Section {
                         && percent < 100.0 - ROUNDING * self.rows as f64 - 1e-9
                 }
             };
-            let column = draft.column(&self.metric(name), Unit::Count)?;
-            draft.columns[column].total = match (self.own_total(), has_periods) {
+            let column = builder.column(&self.metric(name), Unit::Count)?;
+            builder.columns[column].total = match (self.own_total(), has_periods) {
                 (Some(count), _) => Some(count.max(periods)),
                 (None, true) => {
                     (is_short && percent > 0.0).then(|| (periods * 100.0 / percent).max(periods))
                 }
                 (None, false) => (percent > 0.0).then_some(100.0),
             };
-            draft.truncated |= is_short && (percent > 0.0 || self.events.len() == 1);
-            draft.sampled.get_or_insert_with(|| self.metric(name));
+            builder.truncated |= is_short && (percent > 0.0 || self.events.len() == 1);
+            builder.sampled.get_or_insert_with(|| self.metric(name));
         }
         if is_first {
-            draft.samples = Some(self.samples / self.events.len() as f64);
+            builder.samples = Some(self.samples / self.events.len() as f64);
             if !self.children.is_empty() {
-                draft.calls = Calls::Sums {
+                builder.calls = Calls::Sums {
                     inclusive: self.children.into_iter().collect(),
                     edges: Vec::new(),
                 };

@@ -1,17 +1,17 @@
 //! `perf script`: one header line per sample, then its frames from the innermost outwards.
 
 use super::names::{self, UNKNOWN};
-use crate::model::fault::Fault;
-use crate::model::limits::STACK_DEPTH;
-use crate::model::metric::{SAMPLES, Unit};
-use crate::model::report::Report;
-use crate::model::symbol::Symbols;
-use crate::model::table::Form;
-use crate::model::wording::excerpt;
+use crate::input::error::InputError;
+use crate::input::limits::STACK_DEPTH;
+use crate::profile::metric::{SAMPLES, Unit};
+use crate::profile::report::Report;
+use crate::profile::symbol::Symbols;
+use crate::profile::table::ReportKind;
 use crate::readers::Reader;
 use crate::readers::call_tree::CallTree;
-use crate::readers::draft::Draft;
 use crate::readers::lines::{self, Lines};
+use crate::readers::table_builder::TableBuilder;
+use crate::wording::excerpt;
 
 pub const READER: Reader = Reader { starts, distinctive: false, read };
 
@@ -88,8 +88,8 @@ impl<'l> Frame<'l> {
 
 struct Samples {
     tree: CallTree,
-    threads: Draft,
-    cores: Draft,
+    threads: TableBuilder,
+    cores: TableBuilder,
     /// The sample being read: its column, its weight and its frames so far.
     open: Option<(usize, f64)>,
     frames: Vec<u32>,
@@ -98,10 +98,10 @@ struct Samples {
     count: f64,
 }
 
-fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), Fault> {
+fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
     let [threads, cores] =
-        ["thread", "core"].map(|kind| Draft::new(Form::PerfScript, false, &[kind]));
-    let tree = CallTree::new(Form::PerfScript);
+        ["thread", "core"].map(|kind| TableBuilder::new(ReportKind::PerfScript, false, &[kind]));
+    let tree = CallTree::new(ReportKind::PerfScript);
     let mut samples = Samples {
         tree,
         threads,
@@ -117,7 +117,7 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), Fault> {
         if line.is_blank() || text.starts_with('#') {
             samples.close(symbols)?;
         } else if !line.is_whole && !text.trim_end().ends_with(')') {
-            return Err(Fault::damaged("the file ends within a sample"));
+            return Err(InputError::damaged("the file ends within a sample"));
         } else if let Some(header) =
             (!text.starts_with('\t')).then(|| Header::parse(text)).flatten()
         {
@@ -129,22 +129,22 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), Fault> {
         {
             samples.frame(&frame, symbols)?;
         } else if !text.contains("PERF_RECORD_") && !is_source_line(text) {
-            return Err(Fault::damaged(format!(
+            return Err(InputError::damaged(format!(
                 "{} is neither a sample nor a frame",
                 excerpt(text.trim())
             )));
         }
     }
     samples.close(symbols)?;
-    let mut functions = samples.tree.into_draft();
+    let mut functions = samples.tree.into_builder();
     functions.samples = Some(samples.count);
-    let several = |draft: &Draft| draft.rows() > 1;
-    for mut draft in std::iter::once(functions)
+    let several = |builder: &TableBuilder| builder.rows() > 1;
+    for mut builder in std::iter::once(functions)
         .chain([samples.threads, samples.cores].into_iter().filter(several))
     {
-        draft.sampled = draft.columns.keys().next().cloned();
-        names::clocks_to_seconds(&mut draft);
-        report.add(draft.finish()?)?;
+        builder.sampled = builder.columns.keys().next().cloned();
+        names::clocks_to_seconds(&mut builder);
+        report.add(builder.finish()?)?;
     }
     Ok(())
 }
@@ -155,7 +155,7 @@ fn is_source_line(line: &str) -> bool {
 }
 
 impl Samples {
-    fn open(&mut self, header: &Header<'_>) -> Result<(), Fault> {
+    fn open(&mut self, header: &Header<'_>) -> Result<(), InputError> {
         // Without periods the weights are counts of samples, not of the event.
         let metric = if header.period.is_some() {
             header.event
@@ -163,23 +163,24 @@ impl Samples {
             &format!("{SAMPLES}:{}", header.event)
         };
         let weight = header.period.unwrap_or(1.0);
-        let column = self.tree.draft.column(metric, Unit::Count)?;
+        let column = self.tree.builder.column(metric, Unit::Count)?;
         self.open = Some((column, weight));
         self.count += f64::from(column == 0);
         let thread = Some(format!("{} (TID: {})", header.command, header.thread));
         let core =
             header.cpu.and_then(|cpu| cpu.parse::<u32>().ok()).map(|cpu| format!("CPU{cpu}"));
-        for (draft, item) in [(&mut self.threads, thread), (&mut self.cores, core)] {
+        for (builder, item) in [(&mut self.threads, thread), (&mut self.cores, core)] {
             if let Some(item) = item {
-                let (row, column) = (draft.row_of_item(&item)?, draft.column(metric, Unit::Count)?);
-                draft.add(row, column, weight);
+                let (row, column) =
+                    (builder.row_of_item(&item)?, builder.column(metric, Unit::Count)?);
+                builder.add(row, column, weight);
             }
         }
         Ok(())
     }
 
     /// Of the frames at one address only the outermost is kept, the one that `perf report` charges.
-    fn frame(&mut self, frame: &Frame<'_>, symbols: &mut Symbols) -> Result<(), Fault> {
+    fn frame(&mut self, frame: &Frame<'_>, symbols: &mut Symbols) -> Result<(), InputError> {
         if self.inlined_at == Some(frame.address) {
             self.frames.pop();
         }
@@ -193,14 +194,14 @@ impl Samples {
         STACK_DEPTH.check(self.frames.len())
     }
 
-    fn close(&mut self, symbols: &mut Symbols) -> Result<(), Fault> {
+    fn close(&mut self, symbols: &mut Symbols) -> Result<(), InputError> {
         let Some((column, weight)) = self.open.take() else { return Ok(()) };
         if self.frames.is_empty() {
             self.frames.push(names::symbol(symbols, UNKNOWN, UNKNOWN)?);
         }
         self.inlined_at = None;
         let row = self.tree.row(self.frames.drain(..).rev())?;
-        self.tree.draft.add(row, column, weight);
+        self.tree.builder.add(row, column, weight);
         Ok(())
     }
 }

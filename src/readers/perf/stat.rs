@@ -6,13 +6,13 @@ use regex::{Captures, Regex};
 
 use super::counters::{Counters, Reading};
 use super::plain_number;
-use crate::model::fault::Fault;
-use crate::model::metric::{ELAPSED_TIME, Unit};
-use crate::model::number::Mark;
-use crate::model::report::{Report, second_report};
-use crate::model::wording::excerpt;
+use crate::input::error::InputError;
+use crate::input::number::DecimalMark;
+use crate::profile::metric::{ELAPSED_TIME, Unit};
+use crate::profile::report::{Report, second_report};
 use crate::readers::lines::{self, Lines};
 use crate::readers::{Reader, another_report_starts};
+use crate::wording::excerpt;
 
 pub const TEXT: Reader = Reader { starts: starts_text, distinctive: true, read: read_text };
 pub const RECORDS: Reader =
@@ -36,7 +36,7 @@ fn starts_text(text: &str) -> bool {
             && line.contains(" events"))
 }
 
-fn read_text(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), Fault> {
+fn read_text(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
     static COUNTER: LazyLock<Regex> = LazyLock::new(|| {
         let value = format!(
             r"(?<value>{UNCOUNTED}|[0-9][0-9.,'’\u{{a0}}\u{{202f}}]*(?: [0-9]{{3}}[0-9.,]*)*)"
@@ -58,7 +58,7 @@ fn read_text(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), Fault> {
     let ahead = lines::split(lines.ahead()?).skip(1).filter_map(|line| COUNTER.captures(line));
     let cells: Vec<&str> =
         ahead.take(1000).filter_map(|found| Some(found.name("value")?.as_str())).collect();
-    let mark = Mark::shown_by(cells).unwrap_or(Mark::Point);
+    let mark = DecimalMark::shown_by(cells).unwrap_or(DecimalMark::Point);
     let mut counters = Counters::default();
     let title = lines.next()?.map(|line| line.text.to_owned()).unwrap_or_default();
     counters.is_system_wide = title.contains("'system wide'") || title.contains("'CPU(s)");
@@ -90,7 +90,7 @@ fn read_text(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), Fault> {
         }
     }
     if !is_complete && !has_intervals {
-        return Err(Fault::damaged("the counters end before the elapsed time"));
+        return Err(InputError::damaged("the counters end before the elapsed time"));
     }
     counters.finish(report)
 }
@@ -98,7 +98,7 @@ fn read_text(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), Fault> {
 fn reading<'l>(
     found: &Captures<'l>,
     parse: impl Fn(&str) -> Option<f64>,
-) -> Result<Reading<'l>, Fault> {
+) -> Result<Reading<'l>, InputError> {
     let text = |name| found.name(name).map(|text| text.as_str());
     let value = text("value").filter(|value| !value.starts_with('<'));
     Ok(Reading {
@@ -111,8 +111,8 @@ fn reading<'l>(
     })
 }
 
-fn not_a_counter(text: &str) -> Fault {
-    Fault::damaged(format!("{} is not a counter reading", excerpt(text)))
+fn not_a_counter(text: &str) -> InputError {
+    InputError::damaged(format!("{} is not a counter reading", excerpt(text)))
 }
 
 /// The pattern of `-x` records, for the separator that `line` uses.
@@ -139,7 +139,7 @@ fn starts_records(text: &str) -> bool {
         || record_pattern(line).is_some_and(|record| record.is_match(line))
 }
 
-fn read_records(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), Fault> {
+fn read_records(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
     let record = record_pattern(lines::first(lines.ahead()?));
     let mut counters = Counters::default();
     while let Some(line) = lines.next()? {
@@ -152,11 +152,11 @@ fn read_records(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), Fault>
         } else if let Some(found) = record.and_then(|record| record.captures(text)) {
             counters.add(&reading(&found, plain_number)?)?;
         } else if !has_only_a_metric(text) {
-            let fault = not_a_counter(text);
+            let error = not_a_counter(text);
             if another_report_starts(lines)? {
                 break;
             }
-            return Err(fault);
+            return Err(error);
         }
     }
     counters.finish(report)
@@ -168,7 +168,7 @@ fn has_only_a_metric(line: &str) -> bool {
         && !line.contains("<not")
 }
 
-fn add_json(line: &str, counters: &mut Counters) -> Result<(), Fault> {
+fn add_json(line: &str, counters: &mut Counters) -> Result<(), InputError> {
     // In some locales perf writes decimal commas even here, which is not JSON.
     static DECIMAL_COMMA: LazyLock<Regex> = LazyLock::new(|| pattern(r"(: -?[0-9]+),([0-9])", ""));
     static NOT_A_NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r": -?(?:nan|inf)\b", ""));

@@ -2,13 +2,13 @@
 
 use super::heading::{Heading, Metric};
 use super::rows::Rows;
-use crate::model::fault::Fault;
-use crate::model::limits::STACK_DEPTH;
-use crate::model::metric::Unit;
-use crate::model::symbol::Symbols;
-use crate::model::table::{Form, sum};
+use crate::input::error::InputError;
+use crate::input::limits::STACK_DEPTH;
+use crate::profile::metric::Unit;
+use crate::profile::symbol::Symbols;
+use crate::profile::table::{ReportKind, sum};
 use crate::readers::call_tree::CallTree;
-use crate::readers::draft::Draft;
+use crate::readers::table_builder::TableBuilder;
 
 /// A function's row and the stacks under it. Frames are innermost first.
 struct Block {
@@ -17,13 +17,13 @@ struct Block {
     stacks: Vec<(Vec<u32>, Vec<f64>)>,
 }
 
-pub fn read(mut rows: Rows<'_, '_>, symbols: &mut Symbols) -> Result<Draft, Fault> {
+pub fn read(mut rows: Rows<'_, '_>, symbols: &mut Symbols) -> Result<TableBuilder, InputError> {
     let [function, caller] = [Heading::Function, Heading::Stack]
         .map(|heading| rows.header.column(&heading).unwrap_or(0));
     let adds = |metric: &Metric| metric.unit.is_some_and(Unit::adds);
     let adding: Vec<bool> = rows.header.metrics().map(|(_, metric)| adds(metric)).collect();
-    let mut tree = CallTree::new(Form::Callstacks);
-    rows.declare_columns(&mut tree.draft)?;
+    let mut tree = CallTree::new(ReportKind::Callstacks);
+    rows.declare_columns(&mut tree.builder)?;
     let mut block: Option<Block> = None;
     while rows.advance()? {
         if !rows.text(function).is_empty() {
@@ -35,8 +35,9 @@ pub fn read(mut rows: Rows<'_, '_>, symbols: &mut Symbols) -> Result<Draft, Faul
             block.replace(next).map_or(Ok(()), |block| block.add_to(&mut tree, &adding))?;
             continue;
         }
-        let block =
-            block.as_mut().ok_or_else(|| Fault::damaged("a caller comes before any function"))?;
+        let block = block
+            .as_mut()
+            .ok_or_else(|| InputError::damaged("a caller comes before any function"))?;
         let frame = rows.symbol(caller, symbols)?;
         // Only the first caller of a stack repeats its weight.
         let has_weight = rows.values.iter().zip(&adding).any(|(value, adds)| *adds && *value > 0.0);
@@ -49,13 +50,13 @@ pub fn read(mut rows: Rows<'_, '_>, symbols: &mut Symbols) -> Result<Draft, Faul
         }
     }
     block.map_or(Ok(()), |block| block.add_to(&mut tree, &adding))?;
-    rows.complete(tree.into_draft())
+    rows.complete(tree.into_builder())
 }
 
 impl Block {
     /// The function's own row is the truth: stacks are scaled down to it where rounding makes
     /// them exceed it, and what they leave has no known caller.
-    fn add_to(self, tree: &mut CallTree, adding: &[bool]) -> Result<(), Fault> {
+    fn add_to(self, tree: &mut CallTree, adding: &[bool]) -> Result<(), InputError> {
         let stack_rows =
             self.stacks.iter().map(|(frames, _)| tree.row(frames.iter().rev().copied()));
         let stack_rows = stack_rows.collect::<Result<Vec<_>, _>>()?;
@@ -63,8 +64,8 @@ impl Block {
         for (column, &own) in self.values.iter().enumerate() {
             if !adding[column] {
                 for &row in stack_rows.iter().chain([&own_row]) {
-                    if tree.draft.value(row, column).is_nan() {
-                        tree.draft.add(row, column, own);
+                    if tree.builder.value(row, column).is_nan() {
+                        tree.builder.add(row, column, own);
                     }
                 }
                 continue;
@@ -75,9 +76,9 @@ impl Block {
             stack_rows
                 .iter()
                 .zip(parts)
-                .for_each(|(&row, part)| tree.draft.add(row, column, part * scale));
+                .for_each(|(&row, part)| tree.builder.add(row, column, part * scale));
             if own - in_stacks > own * 1e-12 {
-                tree.draft.add(own_row, column, own - in_stacks);
+                tree.builder.add(own_row, column, own - in_stacks);
             }
         }
         Ok(())

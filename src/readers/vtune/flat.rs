@@ -2,19 +2,19 @@
 
 use super::heading::Heading;
 use super::rows::Rows;
-use crate::model::fault::Fault;
-use crate::model::metric::CPU_TIME;
-use crate::model::symbol::Symbols;
-use crate::model::table::sum;
-use crate::readers::draft::Draft;
+use crate::input::error::InputError;
+use crate::profile::metric::CPU_TIME;
+use crate::profile::symbol::Symbols;
+use crate::profile::table::sum;
+use crate::readers::table_builder::TableBuilder;
 
-pub fn read(mut rows: Rows<'_, '_>, symbols: &mut Symbols) -> Result<Draft, Fault> {
+pub fn read(mut rows: Rows<'_, '_>, symbols: &mut Symbols) -> Result<TableBuilder, InputError> {
     let header = rows.header;
     let function = header.column(&Heading::Function);
     let keys = header.keys();
     let kinds: Vec<&str> = keys.iter().map(|(kind, _)| *kind).collect();
-    let mut draft = Draft::new(header.form(), function.is_some(), &kinds);
-    rows.declare_columns(&mut draft)?;
+    let mut builder = TableBuilder::new(header.kind(), function.is_some(), &kinds);
+    rows.declare_columns(&mut builder)?;
     let name_column = function.or(keys.first().map(|(_, column)| *column)).unwrap_or(0);
     let tree_column = header.texts.iter().position(|text| {
         text.contains(" / ") && !matches!(Heading::parse(text), Heading::Metric(_))
@@ -29,7 +29,7 @@ pub fn read(mut rows: Rows<'_, '_>, symbols: &mut Symbols) -> Result<Draft, Faul
         match (time.map(|time| rows.values[time]), timeless_line) {
             (Some(time), None) if time.is_nan() => timeless_line = Some(rows.line_number()),
             (Some(time), Some(line)) if time > 0.0 => {
-                return Err(Fault::damaged("the `CPU Time` cell is empty").at(line));
+                return Err(InputError::damaged("the `CPU Time` cell is empty").at(line));
             }
             _ => {}
         }
@@ -54,28 +54,28 @@ pub fn read(mut rows: Rows<'_, '_>, symbols: &mut Symbols) -> Result<Draft, Faul
             named_total = Some((symbol, items, rows.values.clone()));
             continue;
         }
-        push(&mut draft, symbol, &items, &rows.values)?;
+        push(&mut builder, symbol, &items, &rows.values)?;
     }
     if let Some((symbol, items, values)) =
-        named_total.filter(|(_, _, values)| !is_total(&draft, values))
+        named_total.filter(|(_, _, values)| !is_total(&builder, values))
     {
-        push(&mut draft, symbol, &items, &values)?;
+        push(&mut builder, symbol, &items, &values)?;
     }
-    for (column, remainder) in draft.columns.values_mut().zip(others.iter().flatten()) {
+    for (column, remainder) in builder.columns.values_mut().zip(others.iter().flatten()) {
         column.total = Some(sum(&[sum(&column.values), *remainder]));
-        draft.truncated = true;
+        builder.truncated = true;
     }
-    rows.complete(draft)
+    rows.complete(builder)
 }
 
 fn push(
-    draft: &mut Draft,
+    builder: &mut TableBuilder,
     symbol: Option<u32>,
     items: &[String],
     values: &[f64],
-) -> Result<(), Fault> {
-    draft.push_row(symbol, items)?;
-    draft.columns.values_mut().zip(values).for_each(|(column, value)| column.values.push(*value));
+) -> Result<(), InputError> {
+    builder.push_row(symbol, items)?;
+    builder.columns.values_mut().zip(values).for_each(|(column, value)| column.values.push(*value));
     Ok(())
 }
 
@@ -99,8 +99,8 @@ fn has_no_module(rows: &Rows<'_, '_>) -> bool {
 }
 
 /// Whether a row named `Total` sums the others, as one added in a spreadsheet does, or is a function.
-fn is_total(draft: &Draft, values: &[f64]) -> bool {
-    let mut columns = draft.columns.values().zip(values).filter(|(_, value)| **value > 0.0);
-    draft.rows() > 1
+fn is_total(builder: &TableBuilder, values: &[f64]) -> bool {
+    let mut columns = builder.columns.values().zip(values).filter(|(_, value)| **value > 0.0);
+    builder.rows() > 1
         && columns.any(|(column, value)| (sum(&column.values) - value).abs() <= 1e-3 * value)
 }

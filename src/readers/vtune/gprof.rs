@@ -2,22 +2,22 @@
 //! its callees.
 
 use super::rows::Rows;
-use crate::model::fault::Fault;
-use crate::model::metric::CPU_TIME;
-use crate::model::symbol::Symbols;
-use crate::model::table::{Calls, Form, sum};
-use crate::readers::draft::Draft;
+use crate::input::error::InputError;
+use crate::profile::metric::CPU_TIME;
+use crate::profile::symbol::Symbols;
+use crate::profile::table::{Calls, ReportKind, sum};
+use crate::readers::table_builder::TableBuilder;
 
 const CHILDREN: &str = "CPU Time:Children";
 
-pub fn read(mut rows: Rows<'_, '_>, symbols: &mut Symbols) -> Result<Draft, Fault> {
+pub fn read(mut rows: Rows<'_, '_>, symbols: &mut Symbols) -> Result<TableBuilder, InputError> {
     let header = rows.header;
     let [index, name] = ["Index", "Name"].map(|text| header.named(text).unwrap_or(0));
     let (Some(own), Some(children)) = (header.metric(CPU_TIME), header.metric(CHILDREN)) else {
-        return Err(Fault::damaged("the report has no `CPU Time:Self` column"));
+        return Err(InputError::damaged("the report has no `CPU Time:Self` column"));
     };
-    let mut draft = Draft::new(Form::GprofCc, true, &[]);
-    rows.declare_columns(&mut draft)?;
+    let mut builder = TableBuilder::new(ReportKind::GprofCc, true, &[]);
+    rows.declare_columns(&mut builder)?;
     let mut inclusive = Vec::new();
     let mut edges = Vec::new();
     let mut current = None;
@@ -37,15 +37,15 @@ pub fn read(mut rows: Rows<'_, '_>, symbols: &mut Symbols) -> Result<Draft, Faul
         }
         current = symbol;
         if let Some(symbol) = symbol {
-            let row = draft.push_row(Some(symbol), &[])?;
+            let row = builder.push_row(Some(symbol), &[])?;
             rows.values
                 .iter()
                 .enumerate()
-                .for_each(|(column, value)| draft.add(row, column, *value));
+                .for_each(|(column, value)| builder.add(row, column, *value));
             inclusive.push((symbol, time));
         }
     }
-    let total = sum(&draft.columns[own].values);
+    let total = sum(&builder.columns[own].values);
     if total > 0.0 {
         let inclusive =
             inclusive.into_iter().map(|(symbol, time)| (symbol, time / total)).collect();
@@ -53,7 +53,7 @@ pub fn read(mut rows: Rows<'_, '_>, symbols: &mut Symbols) -> Result<Draft, Faul
             .into_iter()
             .map(|(caller, callee, time)| (caller, callee, time / total))
             .collect();
-        draft.calls = Calls::Sums { inclusive, edges };
+        builder.calls = Calls::Sums { inclusive, edges };
     }
-    rows.complete(draft)
+    rows.complete(builder)
 }

@@ -6,15 +6,15 @@ use itertools::Itertools;
 
 use super::heading::{Heading, Metric};
 use super::layout::Layout;
-use crate::model::fault::Fault;
-use crate::model::limits::COLUMNS;
-use crate::model::metric::CPU_TIME;
-use crate::model::table::Form;
-use crate::model::wording::excerpt;
+use crate::input::error::InputError;
+use crate::input::limits::COLUMNS;
+use crate::profile::metric::CPU_TIME;
+use crate::profile::table::ReportKind;
 use crate::readers::lines;
+use crate::wording::excerpt;
 
 /// Narrow text reports wrap their headings over at most this many lines.
-const MOST_HEADER_LINES: usize = 6;
+const MAX_HEADER_LINES: usize = 6;
 
 pub struct Header {
     pub layout: Layout,
@@ -31,7 +31,7 @@ impl Header {
     }
 
     fn find_fixed(text: &str) -> Option<Self> {
-        let mut above_rule = lines::split(text).take(MOST_HEADER_LINES + 1).enumerate();
+        let mut above_rule = lines::split(text).take(MAX_HEADER_LINES + 1).enumerate();
         let (height, layout) =
             above_rule.find_map(|(height, line)| Some((height, Layout::of_rule(line)?)))?;
         let mut pieces = lines::split(text).take(height).map(|line| layout.cells(line));
@@ -79,7 +79,7 @@ impl Header {
 
     fn new(layout: Layout, texts: Vec<String>, lines: usize) -> Option<Self> {
         let mut headings: Vec<Heading> =
-            texts.iter().take(COLUMNS.most as usize + 1).map(|text| Heading::parse(text)).collect();
+            texts.iter().take(COLUMNS.max as usize + 1).map(|text| Heading::parse(text)).collect();
         // Where only full signatures were exported, they are the names.
         if !headings.contains(&Heading::Function) && !headings.contains(&Heading::Stack) {
             headings
@@ -90,7 +90,7 @@ impl Header {
         let header = Self { layout, texts, headings, lines };
         let by_function = header.has(&Heading::Function)
             || header.has(&Heading::Stack)
-            || header.form() == Form::GprofCc;
+            || header.kind() == ReportKind::GprofCc;
         let is_report = match by_function {
             true => {
                 header.has_known_metric()
@@ -106,14 +106,14 @@ impl Header {
             .then_some(header)
     }
 
-    pub fn check(&self) -> Result<(), Fault> {
+    pub fn check(&self) -> Result<(), InputError> {
         COLUMNS.check(self.texts.len())?;
         if !self.has_known_metric() {
             let fix = match self.has(&Heading::Inclusive) {
                 true => "export it again with the `Self` columns, since totals cannot be added up",
                 false => "export it again with VTune's own headings, such as `CPU Time`",
             };
-            return Err(Fault::new(
+            return Err(InputError::new(
                 format!("the columns {} cannot be understood", excerpt(&self.texts.join(", "))),
                 "none is a self time, an event count or another metric that VTune prints",
                 fix,
@@ -125,7 +125,7 @@ impl Header {
         let names =
             self.metrics().map(|(_, metric)| &metric.name).chain(repeated.map(|(text, _)| text));
         match names.duplicates().next() {
-            Some(name) => Err(Fault::new(
+            Some(name) => Err(InputError::new(
                 format!("two columns are headed `{name}`"),
                 "a column was copied, or this is a difference between two results",
                 "keep one of them, or export a report of one result",
@@ -134,10 +134,10 @@ impl Header {
         }
     }
 
-    pub fn form(&self) -> Form {
+    pub fn kind(&self) -> ReportKind {
         match (self.has(&Heading::Function), self.has(&Heading::Stack)) {
-            (true, true) => Form::Callstacks,
-            (false, true) => Form::TopDown,
+            (true, true) => ReportKind::Callstacks,
+            (false, true) => ReportKind::TopDown,
             (false, false)
                 if self
                     .named("Index")
@@ -145,14 +145,14 @@ impl Header {
                     .and(self.named("CPU Time:Children"))
                     .is_some() =>
             {
-                Form::GprofCc
+                ReportKind::GprofCc
             }
             _ if self.metrics().any(|(_, metric)| metric.is_event)
                 && self.metric(CPU_TIME).is_none() =>
             {
-                Form::HwEvents
+                ReportKind::HwEvents
             }
-            _ => Form::Hotspots,
+            _ => ReportKind::Hotspots,
         }
     }
 

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::model::metric::{self, Unit};
+use crate::profile::metric::{self, Unit};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Heading {

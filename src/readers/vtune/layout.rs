@@ -6,8 +6,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::model::fault::Fault;
-use crate::model::number::{PlainDecimal, leading_decimal};
+use crate::input::error::InputError;
+use crate::input::number::{PlainDecimal, leading_decimal};
 use crate::readers::lines;
 
 #[derive(Debug, Clone)]
@@ -62,7 +62,7 @@ impl Layout {
         Some(Self::Fixed(columns.filter(|column| !column.is_empty()).collect()))
     }
 
-    pub fn split(&self, line: &str, spans: &mut Vec<Span>) -> Result<(), Fault> {
+    pub fn split(&self, line: &str, spans: &mut Vec<Span>) -> Result<(), InputError> {
         spans.clear();
         match self {
             Self::Delimited(delimiter) => split_delimited(line, delimiter, spans),
@@ -75,7 +75,7 @@ impl Layout {
                 if fits {
                     Ok(())
                 } else {
-                    Err(Fault::damaged("the row does not line up with the dashed rule"))
+                    Err(InputError::damaged("the row does not line up with the dashed rule"))
                 }
             }
         }
@@ -106,7 +106,7 @@ fn split_fixed(
     })
 }
 
-fn split_delimited(line: &str, delimiter: &str, spans: &mut Vec<Span>) -> Result<(), Fault> {
+fn split_delimited(line: &str, delimiter: &str, spans: &mut Vec<Span>) -> Result<(), InputError> {
     let (bytes, delimiter) = (line.as_bytes(), delimiter.as_bytes());
     let cell_end = |from: usize| {
         let found = match delimiter {
@@ -129,10 +129,10 @@ fn split_delimited(line: &str, delimiter: &str, spans: &mut Vec<Span>) -> Result
         if bytes.get(start + spaces) == Some(&b'"') {
             let opened = start + spaces + 1;
             let (closed, has_doubled_quotes) = closing_quote(bytes, opened)
-                .ok_or_else(|| Fault::damaged("a quoted field does not end"))?;
+                .ok_or_else(|| InputError::damaged("a quoted field does not end"))?;
             end = cell_end(closed + 1);
             if !bytes[closed + 1..end].trim_ascii().is_empty() {
-                return Err(Fault::damaged("text follows the closing quote of a field"));
+                return Err(InputError::damaged("text follows the closing quote of a field"));
             }
             spans.push(Span {
                 start: opened,

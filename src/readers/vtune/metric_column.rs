@@ -2,12 +2,12 @@
 
 use super::heading::Metric;
 use super::quantity;
-use crate::model::fault::Fault;
-use crate::model::metric::{self, CLOCKTICKS, CPI_RATE, CPU_TIME, Role, Unit};
-use crate::model::number::Mark;
-use crate::model::table::sum;
-use crate::model::wording::excerpt;
-use crate::readers::draft::Draft;
+use crate::input::error::InputError;
+use crate::input::number::DecimalMark;
+use crate::profile::metric::{self, CLOCKTICKS, CPI_RATE, CPU_TIME, Role, Unit};
+use crate::profile::table::sum;
+use crate::readers::table_builder::TableBuilder;
+use crate::wording::excerpt;
 
 pub struct MetricColumn {
     pub position: usize,
@@ -16,7 +16,7 @@ pub struct MetricColumn {
     /// For a column that its heading does not explain: its numbers, and its first other text.
     pub numbers: usize,
     texts: usize,
-    first_text: Option<Fault>,
+    first_text: Option<InputError>,
 }
 
 impl MetricColumn {
@@ -32,7 +32,7 @@ impl MetricColumn {
     }
 
     /// Reads a cell that is more than a plain number.
-    pub fn read(&mut self, cell: &str, mark: Option<Mark>) -> Result<f64, Fault> {
+    pub fn read(&mut self, cell: &str, mark: Option<DecimalMark>) -> Result<f64, InputError> {
         let (name, adds) = (&self.metric.name, self.metric.unit.is_some_and(Unit::adds));
         if !adds
             && (cell.to_lowercase().starts_with("n/a")
@@ -40,12 +40,13 @@ impl MetricColumn {
         {
             return Ok(f64::NAN);
         }
-        let bad =
-            |what: &str| Fault::damaged(format!("`{name}` is {}, which is {what}", excerpt(cell)));
-        let (value, unit) = quantity::parse(cell, mark.unwrap_or(Mark::Point))
+        let bad = |what: &str| {
+            InputError::damaged(format!("`{name}` is {}, which is {what}", excerpt(cell)))
+        };
+        let (value, unit) = quantity::parse(cell, mark.unwrap_or(DecimalMark::Point))
             .ok_or_else(|| bad("not a number"))?;
         if mark.is_none() && cell.contains(',') && self.metric.unit != Some(Unit::Count) {
-            return Err(Fault::new(
+            return Err(InputError::new(
                 format!("`{name}` is {}, which can be read in two ways", excerpt(cell)),
                 "no number in the report shows whether its comma marks decimals or thousands",
                 "export the report again under LC_ALL=C",
@@ -63,21 +64,24 @@ impl MetricColumn {
     }
 
     /// Text is no fault in a column that may not be a metric at all.
-    pub fn tolerate(&mut self, fault: Fault) -> Result<f64, Fault> {
+    pub fn tolerate(&mut self, error: InputError) -> Result<f64, InputError> {
         if self.metric.unit.is_some() {
-            return Err(fault);
+            return Err(error);
         }
         self.texts += 1;
-        self.first_text.get_or_insert(fault);
+        self.first_text.get_or_insert(error);
         Ok(f64::NAN)
     }
 }
 
 /// Settles the columns' units, drops those that held text and adds those that VTune implies.
-pub fn settle(columns: Vec<MetricColumn>, mut draft: Draft) -> Result<Draft, Fault> {
-    for (column, (_, mut cells)) in columns.into_iter().zip(std::mem::take(&mut draft.columns)) {
+pub fn settle(
+    columns: Vec<MetricColumn>,
+    mut builder: TableBuilder,
+) -> Result<TableBuilder, InputError> {
+    for (column, (_, mut cells)) in columns.into_iter().zip(std::mem::take(&mut builder.columns)) {
         match column.first_text {
-            Some(fault) if column.numbers > column.texts => return Err(fault),
+            Some(error) if column.numbers > column.texts => return Err(error),
             Some(_) => continue,
             None => {}
         }
@@ -95,43 +99,47 @@ pub fn settle(columns: Vec<MetricColumn>, mut draft: Draft) -> Result<Draft, Fau
             .iter()
             .any(|start| metric.name.starts_with(start));
         if metric.is_event || stands_for_samples {
-            draft.sampled.get_or_insert_with(|| metric.name.clone());
+            builder.sampled.get_or_insert_with(|| metric.name.clone());
         }
-        draft.columns.insert(metric.name, cells);
+        builder.columns.insert(metric.name, cells);
     }
-    add_implied_columns(&mut draft)?;
-    Ok(draft)
+    add_implied_columns(&mut builder)?;
+    Ok(builder)
 }
 
-fn add_implied_columns(draft: &mut Draft) -> Result<(), Fault> {
-    let find = |draft: &Draft, names: &[&str]| {
+fn add_implied_columns(builder: &mut TableBuilder) -> Result<(), InputError> {
+    let find = |builder: &TableBuilder, names: &[&str]| {
         names.iter().find_map(|name| {
-            draft.columns.keys().position(|known| known.eq_ignore_ascii_case(name))
+            builder.columns.keys().position(|known| known.eq_ignore_ascii_case(name))
         })
     };
     let time_parts = ["Effective Time", "Spin Time", "Overhead Time"].map(|name| {
-        find(draft, &[name, &format!("{CPU_TIME}:{name}"), &format!("{name} by Utilization")])
+        find(builder, &[name, &format!("{CPU_TIME}:{name}"), &format!("{name} by Utilization")])
     });
-    if find(draft, &[CPU_TIME]).is_none() && time_parts[0].is_some() {
-        let time = draft.column(CPU_TIME, Unit::Seconds)?;
-        for row in 0..draft.rows() {
-            draft.add(
+    if find(builder, &[CPU_TIME]).is_none() && time_parts[0].is_some() {
+        let time = builder.column(CPU_TIME, Unit::Seconds)?;
+        for row in 0..builder.rows() {
+            builder.add(
                 row,
                 time,
-                sum(&time_parts.map(|part| part.map_or(0.0, |part| draft.value(row, part)))),
+                sum(&time_parts.map(|part| part.map_or(0.0, |part| builder.value(row, part)))),
             );
         }
     }
-    let cpi = draft
+    let cpi = builder
         .columns
         .keys()
         .position(|name| metric::leaf(name) == CPI_RATE && metric::core_type(name).is_none());
     if let (None, Some(instructions), Some(cpi)) =
-        (find(draft, Role::Clockticks.names()), find(draft, Role::Instructions.names()), cpi)
+        (find(builder, Role::Clockticks.names()), find(builder, Role::Instructions.names()), cpi)
     {
-        let clockticks = draft.column(CLOCKTICKS, Unit::Count)?;
-        for row in 0..draft.rows() {
-            draft.add(row, clockticks, draft.value(row, instructions) * draft.value(row, cpi));
+        let clockticks = builder.column(CLOCKTICKS, Unit::Count)?;
+        for row in 0..builder.rows() {
+            builder.add(
+                row,
+                clockticks,
+                builder.value(row, instructions) * builder.value(row, cpi),
+            );
         }
     }
     Ok(())

@@ -15,9 +15,9 @@ mod top_down;
 
 use super::Reader;
 use super::lines::{self, Lines};
-use crate::model::fault::Fault;
-use crate::model::report::Report;
-use crate::model::table::Form;
+use crate::input::error::InputError;
+use crate::profile::report::Report;
+use crate::profile::table::ReportKind;
 use header::Header;
 use rows::Rows;
 
@@ -34,21 +34,21 @@ pub const FUNCTION_TABLE: Reader = Reader {
 pub const ANY_TABLE: Reader =
     Reader { starts: |text| Header::find(text).is_some(), distinctive: false, read: read_table };
 
-fn read_table(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), Fault> {
-    let header =
-        Header::find(lines.ahead()?).ok_or_else(|| Fault::damaged("the header is incomplete"))?;
+fn read_table(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
+    let header = Header::find(lines.ahead()?)
+        .ok_or_else(|| InputError::damaged("the header is incomplete"))?;
     lines.next()?;
-    header.check().map_err(|fault| fault.at(lines.number()))?;
+    header.check().map_err(|error| error.at(lines.number()))?;
     for _ in 1..header.lines {
         lines.next()?;
     }
     let rows = Rows::new(&header, lines);
     let symbols = &mut report.symbols;
-    let draft = match header.form() {
-        Form::TopDown => top_down::read(rows, symbols),
-        Form::Callstacks => callstacks::read(rows, symbols),
-        Form::GprofCc => gprof::read(rows, symbols),
+    let builder = match header.kind() {
+        ReportKind::TopDown => top_down::read(rows, symbols),
+        ReportKind::Callstacks => callstacks::read(rows, symbols),
+        ReportKind::GprofCc => gprof::read(rows, symbols),
         _ => flat::read(rows, symbols),
     };
-    report.add(draft?.finish()?)
+    report.add(builder?.finish()?)
 }

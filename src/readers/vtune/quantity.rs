@@ -1,10 +1,10 @@
 //! Numbers with VTune's units, such as `42.888s`, `40.7%` and `2.4 GHz`.
 
-use crate::model::metric::Unit;
-use crate::model::number::{Mark, split_unit};
+use crate::input::number::{DecimalMark, split_unit};
+use crate::profile::metric::Unit;
 
 /// The value in seconds, hertz or bytes, and the unit that its suffix implies.
-pub fn parse(cell: &str, mark: Mark) -> Option<(f64, Option<Unit>)> {
+pub fn parse(cell: &str, mark: DecimalMark) -> Option<(f64, Option<Unit>)> {
     let (number, suffix) = split_unit(cell);
     let value = mark.parse(number)?;
     Some(match suffix {

@@ -6,19 +6,19 @@ use super::header::Header;
 use super::heading::Heading;
 use super::layout::{Layout, Span};
 use super::metric_column::{self, MetricColumn};
-use crate::model::fault::{EXPORT_AGAIN, Fault};
-use crate::model::metric::Unit;
-use crate::model::number::{Mark, split_unit};
-use crate::model::symbol::{Spelling, Symbols};
+use crate::input::error::{EXPORT_AGAIN, InputError};
+use crate::input::number::{DecimalMark, split_unit};
+use crate::profile::metric::Unit;
+use crate::profile::symbol::{SymbolParts, Symbols};
 use crate::readers::another_report_starts;
-use crate::readers::draft::Draft;
 use crate::readers::lines::{self, Line, Lines};
+use crate::readers::table_builder::TableBuilder;
 
 pub struct Rows<'a, 'r> {
     pub header: &'a Header,
     lines: &'a mut Lines<'r>,
     /// Sought when a cell first has a mark; `None` if no cell shows which is the decimal one.
-    mark: OnceCell<Option<Mark>>,
+    mark: OnceCell<Option<DecimalMark>>,
     columns: Vec<MetricColumn>,
     /// The columns of the module, the signature and the source file.
     descriptions: [Option<usize>; 3],
@@ -51,7 +51,7 @@ impl<'a, 'r> Rows<'a, 'r> {
     }
 
     /// Moves to the next row, if the table has one.
-    pub fn advance(&mut self) -> Result<bool, Fault> {
+    pub fn advance(&mut self) -> Result<bool, InputError> {
         self.follows_blank = false;
         while let Some(line) = self.lines.next()? {
             if line.is_blank() {
@@ -64,20 +64,20 @@ impl<'a, 'r> Rows<'a, 'r> {
             let Line { text, is_whole, .. } = line;
             self.line.clear();
             self.line.push_str(text);
-            let Err(fault) = self.split(is_whole).and_then(|()| self.read_metrics()) else {
+            let Err(error) = self.split(is_whole).and_then(|()| self.read_metrics()) else {
                 return Ok(true);
             };
             if another_report_starts(self.lines)? {
                 break;
             }
             if !(is_whole && self.lines.is_job_log() && self.is_other_output()) {
-                return Err(fault);
+                return Err(error);
             }
         }
         Ok(false)
     }
 
-    fn split(&mut self, is_whole: bool) -> Result<(), Fault> {
+    fn split(&mut self, is_whole: bool) -> Result<(), InputError> {
         self.header.layout.split(&self.line, &mut self.spans)?;
         let expected = self.header.texts.len();
         if let Layout::Fixed(columns) = &self.header.layout {
@@ -91,7 +91,7 @@ impl<'a, 'r> Rows<'a, 'r> {
                 false => self.line.len() < if ends_in_metric { last.end } else { last.start + 1 },
             };
             return if is_cut {
-                Err(Fault::damaged("the row ends before its last column"))
+                Err(InputError::damaged("the row ends before its last column"))
             } else {
                 Ok(())
             };
@@ -108,7 +108,11 @@ impl<'a, 'r> Rows<'a, 'r> {
             true => "the row stops early, so the export looks incomplete",
             false => "a name or a number holds the delimiter, without quotes around it",
         };
-        Err(Fault::new(format!("expected {expected} fields, found {found}"), cause, EXPORT_AGAIN))
+        Err(InputError::new(
+            format!("expected {expected} fields, found {found}"),
+            cause,
+            EXPORT_AGAIN,
+        ))
     }
 
     /// Whether the line has nothing of a row about it, like a job script's own messages.
@@ -123,7 +127,7 @@ impl<'a, 'r> Rows<'a, 'r> {
         }
     }
 
-    fn read_metrics(&mut self) -> Result<(), Fault> {
+    fn read_metrics(&mut self) -> Result<(), InputError> {
         self.values.clear();
         for column in &mut self.columns {
             let span = self.spans[column.position];
@@ -132,16 +136,18 @@ impl<'a, 'r> Rows<'a, 'r> {
                     .mark
                     .get_or_init(|| shown_mark(self.header, &self.line, self.lines.buffered()))
             };
-            let value =
-                match span.plain.filter(|plain| !plain.has_point || mark() != Some(Mark::Comma)) {
-                    Some(plain) => plain.value * column.metric.scale,
-                    None => match span.raw(&self.line) {
-                        "" => f64::NAN,
-                        cell => column
-                            .read(cell, mark())
-                            .or_else(|fault| column.tolerate(fault.at(self.lines.number())))?,
-                    },
-                };
+            let value = match span
+                .plain
+                .filter(|plain| !plain.has_point || mark() != Some(DecimalMark::Comma))
+            {
+                Some(plain) => plain.value * column.metric.scale,
+                None => match span.raw(&self.line) {
+                    "" => f64::NAN,
+                    cell => column
+                        .read(cell, mark())
+                        .or_else(|error| column.tolerate(error.at(self.lines.number())))?,
+                },
+            };
             column.numbers += usize::from(!value.is_nan());
             self.values.push(value);
         }
@@ -161,10 +167,10 @@ impl<'a, 'r> Rows<'a, 'r> {
     }
 
     /// The symbol of the function that `column` names.
-    pub fn symbol(&self, column: usize, symbols: &mut Symbols) -> Result<u32, Fault> {
+    pub fn symbol(&self, column: usize, symbols: &mut Symbols) -> Result<u32, InputError> {
         let function = self.text(column);
         if function.is_empty() {
-            return Err(Fault::damaged("the row names no function"));
+            return Err(InputError::damaged("the row names no function"));
         }
         let description = |which: usize| {
             self.descriptions[which].map(|column| self.text(column)).unwrap_or_default()
@@ -172,7 +178,7 @@ impl<'a, 'r> Rows<'a, 'r> {
         let (module, signature, file) = (description(0), description(1), description(2));
         let known = |text| if text == "[Unknown]" { "" } else { text };
         let signature = if signature == function { "" } else { known(&*signature) };
-        symbols.number(Spelling {
+        symbols.number(SymbolParts {
             module: &module,
             function: &function,
             signature,
@@ -181,24 +187,24 @@ impl<'a, 'r> Rows<'a, 'r> {
     }
 
     /// Gives `draft` one column per metric, in order.
-    pub fn declare_columns(&self, draft: &mut Draft) -> Result<(), Fault> {
+    pub fn declare_columns(&self, builder: &mut TableBuilder) -> Result<(), InputError> {
         self.columns
             .iter()
-            .try_for_each(|column| draft.column(&column.metric.name, Unit::Count).map(drop))
+            .try_for_each(|column| builder.column(&column.metric.name, Unit::Count).map(drop))
     }
 
-    pub fn complete(self, draft: Draft) -> Result<Draft, Fault> {
-        metric_column::settle(self.columns, draft)
+    pub fn complete(self, builder: TableBuilder) -> Result<TableBuilder, InputError> {
+        metric_column::settle(self.columns, builder)
     }
 }
 
 /// The decimal mark that the metrics of this line or of the following ones show.
-fn shown_mark(header: &Header, line: &str, following: &str) -> Option<Mark> {
+fn shown_mark(header: &Header, line: &str, following: &str) -> Option<DecimalMark> {
     let rows = std::iter::once(line)
         .chain(lines::split(following))
         .filter_map(|line| header.layout.cells(line));
     rows.take(1000).find_map(|cells| {
-        Mark::shown_by(
+        DecimalMark::shown_by(
             header.metrics().filter_map(|(column, _)| Some(split_unit(cells.get(column)?).0)),
         )
     })

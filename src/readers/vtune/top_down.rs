@@ -2,39 +2,40 @@
 
 use super::heading::Heading;
 use super::rows::Rows;
-use crate::model::fault::Fault;
-use crate::model::limits::STACK_DEPTH;
-use crate::model::symbol::Symbols;
-use crate::model::table::{Calls, Form, ROOT, sum};
-use crate::readers::draft::Draft;
+use crate::input::error::InputError;
+use crate::input::limits::STACK_DEPTH;
+use crate::profile::symbol::Symbols;
+use crate::profile::table::{Calls, ROOT, ReportKind, sum};
+use crate::readers::table_builder::TableBuilder;
 
-pub fn read(mut rows: Rows<'_, '_>, symbols: &mut Symbols) -> Result<Draft, Fault> {
+pub fn read(mut rows: Rows<'_, '_>, symbols: &mut Symbols) -> Result<TableBuilder, InputError> {
     let stack = rows.header.column(&Heading::Stack).unwrap_or(0);
-    let mut draft = Draft::new(Form::TopDown, true, &[]);
-    rows.declare_columns(&mut draft)?;
+    let mut builder = TableBuilder::new(ReportKind::TopDown, true, &[]);
+    rows.declare_columns(&mut builder)?;
     let mut parents = Vec::new();
     let mut root_values = Vec::new();
     // The indent and row of each frame above the current one.
     let mut path: Vec<(usize, u32)> = Vec::new();
     while rows.advance()? {
         let indent = rows.indent(stack);
-        if draft.rows() == 0 && root_values.is_empty() && rows.text(stack) == "Total" {
+        if builder.rows() == 0 && root_values.is_empty() && rows.text(stack) == "Total" {
             root_values.clone_from(&rows.values);
             continue;
         }
         while path.pop_if(|(above, _)| *above >= indent).is_some() {}
-        let row = draft.push_row(Some(rows.symbol(stack, symbols)?), &[])?;
+        let row = builder.push_row(Some(rows.symbol(stack, symbols)?), &[])?;
         parents.push(path.last().map_or(ROOT, |(_, parent)| *parent));
         path.push((indent, row as u32));
         STACK_DEPTH.check(path.len())?;
-        rows.values.iter().enumerate().for_each(|(column, value)| draft.add(row, column, *value));
+        rows.values.iter().enumerate().for_each(|(column, value)| builder.add(row, column, *value));
     }
     // Samples without any frame are the root's own, and count towards the total.
-    for (column, own) in draft.columns.values_mut().zip(root_values).filter(|(_, own)| *own > 0.0) {
+    for (column, own) in builder.columns.values_mut().zip(root_values).filter(|(_, own)| *own > 0.0)
+    {
         column.total = Some(sum(&column.values) + own);
     }
     if parents.iter().any(|&parent| parent != ROOT) {
-        draft.calls = Calls::Tree(parents);
+        builder.calls = Calls::Tree(parents);
     }
-    rows.complete(draft)
+    rows.complete(builder)
 }

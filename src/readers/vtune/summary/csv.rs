@@ -1,9 +1,9 @@
 //! The summary in CSV: a level, a name and a value per row, with wider tables in between.
 
 use super::entries::{Summary, leading_quantity};
-use crate::model::fault::Fault;
-use crate::model::number::Mark;
-use crate::model::report::Report;
+use crate::input::error::InputError;
+use crate::input::number::DecimalMark;
+use crate::profile::report::Report;
 use crate::readers::lines::{self, Lines};
 use crate::readers::vtune::layout::Layout;
 use crate::readers::{Reader, another_report_starts};
@@ -20,13 +20,13 @@ fn delimiter(header: &str) -> Option<&str> {
     Some(rest[..end].trim_matches(['"', ' '])).filter(|delimiter| !delimiter.is_empty())
 }
 
-fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), Fault> {
+fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
     let ahead = lines.ahead()?;
     let delimiter = delimiter(lines::first(ahead)).unwrap_or(",").to_owned();
     let layout = Layout::Delimited(delimiter.clone());
     let mark = lines::split(ahead)
         .filter_map(|line| layout.cells(line))
-        .find_map(|cells| Mark::shown_by(cells.get(2).map(String::as_str)));
+        .find_map(|cells| DecimalMark::shown_by(cells.get(2).map(String::as_str)));
     let mut summary = Summary::new(report, mark);
     let mut table: Option<Vec<String>> = None;
     lines.next()?;
@@ -46,15 +46,15 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), Fault> {
             if summary.is_about_platform() || lines.is_job_log() {
                 continue;
             }
-            return Err(Fault::damaged("the row does not start with a hierarchy level"));
+            return Err(InputError::damaged("the row does not start with a hierarchy level"));
         };
         if cells.len() < 2 && !is_whole {
-            return Err(Fault::damaged("the row ends before its value"));
+            return Err(InputError::damaged("the row ends before its value"));
         }
         while cells.len() > 2 && cells.pop_if(|cell| cell.is_empty()).is_some() {}
         cells.resize(cells.len().max(2), String::new());
         let is_text = |cell: &String| {
-            !cell.is_empty() && leading_quantity(cell, mark.unwrap_or(Mark::Point)).is_none()
+            !cell.is_empty() && leading_quantity(cell, mark.unwrap_or(DecimalMark::Point)).is_none()
         };
         let is_wide_heading =
             cells.len() > 2 && table.as_ref().is_none_or(|headings| headings.len() == 2);
@@ -76,7 +76,7 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), Fault> {
             table = None;
             summary.entry(level, &cells[0], &cells[1])?;
         } else if summary.section().starts_with("Top Hotspots") {
-            return Err(Fault::damaged("the row does not have the columns of its table"));
+            return Err(InputError::damaged("the row does not have the columns of its table"));
         }
     }
     summary.finish()

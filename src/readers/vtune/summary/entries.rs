@@ -2,35 +2,35 @@
 
 use chrono::NaiveDateTime;
 
-use crate::model::fault::Fault;
-use crate::model::metric::{CPU_TIME, ELAPSED_TIME, Unit};
-use crate::model::number::Mark;
-use crate::model::report::{Report, second_report};
-use crate::model::symbol::Spelling;
-use crate::model::table::{Form, sum};
-use crate::model::wording::excerpt;
-use crate::readers::draft::Draft;
+use crate::input::error::InputError;
+use crate::input::number::DecimalMark;
+use crate::profile::metric::{CPU_TIME, ELAPSED_TIME, Unit};
+use crate::profile::report::{Report, second_report};
+use crate::profile::symbol::SymbolParts;
+use crate::profile::table::{ReportKind, sum};
+use crate::readers::table_builder::TableBuilder;
 use crate::readers::vtune::heading::{Heading, unit_of};
 use crate::readers::vtune::quantity;
+use crate::wording::excerpt;
 
 pub const PLATFORM: &str = "Collection and Platform Info";
 
 pub struct Summary<'r> {
     report: &'r mut Report,
-    mark: Mark,
+    mark: DecimalMark,
     /// The depth and name of each entry above the current one.
     path: Vec<(usize, String)>,
-    metrics: Draft,
-    hotspots: Option<Draft>,
+    metrics: TableBuilder,
+    hotspots: Option<TableBuilder>,
     others: Option<f64>,
 }
 
 impl<'r> Summary<'r> {
-    pub fn new(report: &'r mut Report, mark: Option<Mark>) -> Self {
-        let metrics = Draft::whole_run(Form::Summary);
+    pub fn new(report: &'r mut Report, mark: Option<DecimalMark>) -> Self {
+        let metrics = TableBuilder::whole_run(ReportKind::Summary);
         Self {
             report,
-            mark: mark.unwrap_or(Mark::Point),
+            mark: mark.unwrap_or(DecimalMark::Point),
             path: Vec::new(),
             metrics,
             hotspots: None,
@@ -51,7 +51,7 @@ impl<'r> Summary<'r> {
         self.metrics.columns.contains_key(metric)
     }
 
-    pub fn entry(&mut self, depth: usize, name: &str, value: &str) -> Result<(), Fault> {
+    pub fn entry(&mut self, depth: usize, name: &str, value: &str) -> Result<(), InputError> {
         while self.path.pop_if(|(above, _)| *above >= depth).is_some() {}
         self.path.push((depth, name.to_owned()));
         if self.is_about_platform() {
@@ -70,7 +70,7 @@ impl<'r> Summary<'r> {
         self.metric(&levels.join(":"), value, None)
     }
 
-    fn metric(&mut self, heading: &str, text: &str, unit: Option<Unit>) -> Result<(), Fault> {
+    fn metric(&mut self, heading: &str, text: &str, unit: Option<Unit>) -> Result<(), InputError> {
         let name = match Heading::parse(heading) {
             Heading::Metric(metric) if unit.is_none() => metric.name,
             _ => heading.to_owned(),
@@ -119,7 +119,7 @@ impl<'r> Summary<'r> {
     }
 
     /// One row of an embedded table. Tables of tasks, objects and the like are left out.
-    pub fn table_row(&mut self, headings: &[String], cells: &[String]) -> Result<(), Fault> {
+    pub fn table_row(&mut self, headings: &[String], cells: &[String]) -> Result<(), InputError> {
         match (headings[0].as_str(), cells) {
             ("Parameter", [name, value, ..]) => self.entry(usize::MAX, name, value),
             ("Function", _) if self.section().starts_with("Top Hotspots") => {
@@ -142,7 +142,7 @@ impl<'r> Summary<'r> {
         }
     }
 
-    fn hotspot(&mut self, headings: &[String], cells: &[String]) -> Result<(), Fault> {
+    fn hotspot(&mut self, headings: &[String], cells: &[String]) -> Result<(), InputError> {
         let cell = |heading: &str| {
             headings
                 .iter()
@@ -155,23 +155,24 @@ impl<'r> Summary<'r> {
             .filter(|(time, _)| *time >= 0.0)
             .ok_or_else(|| not_a_time(CPU_TIME, text))?
             .0;
-        let draft = self.hotspots.get_or_insert_with(|| Draft::new(Form::Summary, true, &[]));
-        let column = draft.column(CPU_TIME, Unit::Seconds)?;
+        let builder =
+            self.hotspots.get_or_insert_with(|| TableBuilder::new(ReportKind::Summary, true, &[]));
+        let column = builder.column(CPU_TIME, Unit::Seconds)?;
         if cells[0] == "[Others]" {
             self.others = Some(time);
             return Ok(());
         }
-        let spelling = Spelling {
+        let parts = SymbolParts {
             module: cell("Module").unwrap_or_default(),
             function: &cells[0],
-            ..Spelling::default()
+            ..SymbolParts::default()
         };
-        let row = draft.push_row(Some(self.report.symbols.number(spelling)?), &[])?;
-        draft.add(row, column, time);
+        let row = builder.push_row(Some(self.report.symbols.number(parts)?), &[])?;
+        builder.add(row, column, time);
         Ok(())
     }
 
-    pub fn finish(self) -> Result<(), Fault> {
+    pub fn finish(self) -> Result<(), InputError> {
         if let Some(mut hotspots) = self.hotspots {
             let listed = sum(&hotspots.columns[0].values);
             let stated = self.metrics.columns.get(CPU_TIME).map(|column| column.values[0]);
@@ -188,11 +189,11 @@ impl<'r> Summary<'r> {
 }
 
 /// The number that starts a value such as `4.9% (0.684 out of 14)` or `3.109 GHz`.
-pub fn leading_quantity(text: &str, mark: Mark) -> Option<(f64, Option<Unit>)> {
+pub fn leading_quantity(text: &str, mark: DecimalMark) -> Option<(f64, Option<Unit>)> {
     let end = [" of ", " out of ", " ("].iter().filter_map(|remark| text.find(remark)).min();
     quantity::parse(&text[..end.unwrap_or(text.len())], mark)
 }
 
-fn not_a_time(name: &str, text: &str) -> Fault {
-    Fault::damaged(format!("`{name}` is {}, which is not a time", excerpt(text)))
+fn not_a_time(name: &str, text: &str) -> InputError {
+    InputError::damaged(format!("`{name}` is {}, which is not a time", excerpt(text)))
 }

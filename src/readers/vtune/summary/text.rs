@@ -1,10 +1,10 @@
 //! The summary as text: indented `Name: value` lines or, in old versions, underlined sections.
 
 use super::entries::{PLATFORM, Summary, leading_quantity};
-use crate::model::fault::Fault;
-use crate::model::metric::ELAPSED_TIME;
-use crate::model::number::{Mark, split_unit};
-use crate::model::report::Report;
+use crate::input::error::InputError;
+use crate::input::number::{DecimalMark, split_unit};
+use crate::profile::metric::ELAPSED_TIME;
+use crate::profile::report::Report;
 use crate::readers::lines::{self, Lines};
 use crate::readers::vtune::layout::Layout;
 use crate::readers::{Reader, another_report_starts};
@@ -58,10 +58,11 @@ fn is_advice(line: &str) -> bool {
     line.trim_start().starts_with('|')
 }
 
-fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), Fault> {
+fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
     let values = lines::split(lines.ahead()?)
         .filter_map(|line| line.rsplit_once(": ")?.1.split_whitespace().next());
-    let mut summary = Summary::new(report, Mark::shown_by(values.map(|value| split_unit(value).0)));
+    let mut summary =
+        Summary::new(report, DecimalMark::shown_by(values.map(|value| split_unit(value).0)));
     let mut is_underlined = false;
     loop {
         let rule = lines::split(lines.ahead()?).nth(1).and_then(Layout::of_rule);
@@ -127,11 +128,13 @@ fn read_table(
     layout: &Layout,
     header: &str,
     summary: &mut Summary<'_>,
-) -> Result<(), Fault> {
+) -> Result<(), InputError> {
     let Some(headings) = layout.cells(header) else { return Ok(()) };
     let has_number = |cells: &Vec<String>| {
         cells[1..].iter().any(|cell| {
-            [Mark::Point, Mark::Comma].iter().any(|mark| leading_quantity(cell, *mark).is_some())
+            [DecimalMark::Point, DecimalMark::Comma]
+                .iter()
+                .any(|mark| leading_quantity(cell, *mark).is_some())
         })
     };
     while let Some(line) = lines.next()? {
@@ -150,7 +153,7 @@ fn read_table(
             lines.put_back();
             break;
         } else {
-            return Err(Fault::damaged("the row ends before its last column"));
+            return Err(InputError::damaged("the row ends before its last column"));
         }
     }
     Ok(())

@@ -1,0 +1,189 @@
+//! Metrics other than the weight, per group: finding them by name, adding and pooling them.
+
+use anyhow::{Result, bail};
+use itertools::Itertools;
+
+use super::Analysis;
+use super::selection::Run;
+use super::sparse::SparseMap;
+use crate::campaign::pool::Mean;
+use crate::campaign::run_profile::RunProfile;
+use crate::profile::metric::{self, EventName, Role};
+use crate::profile::table::{Column, MetricSelector, Scope, Series};
+use crate::wording::{count, list, unknown};
+
+pub const COLLECT_EVENTS: &str = "collect with `vtune -collect uarch-exploration` and export `-report hw-events`, \
+    or use `perf record -e cycles,instructions,EVENT`";
+
+/// The one of `names` that the user means: exactly, in another case, without perf's modifiers, by
+/// its last level, or by a unique part.
+pub fn find_name(noun: &str, typed: &str, names: &[String]) -> Result<String> {
+    let lower = typed.to_lowercase();
+    let tests: [&dyn Fn(&str) -> bool; 4] = [
+        &|name| name == typed,
+        &|name| name.eq_ignore_ascii_case(typed),
+        &|name| {
+            EventName::parse(name).base.eq_ignore_ascii_case(typed)
+                || (metric::leaf(name).eq_ignore_ascii_case(typed)
+                    && !name.starts_with(metric::SAMPLES))
+        },
+        &|name| name.to_lowercase().contains(&lower),
+    ];
+    let mut found = tests.iter().map(|test| names.iter().filter(|name| test(name)).collect_vec());
+    match found.find(|found| !found.is_empty()).as_deref() {
+        Some([only]) => Ok((*only).clone()),
+        Some(several) => bail!("`{typed}` could be {}", list(several, 20)),
+        None => bail!("{}", unknown(noun, typed, names)),
+    }
+}
+
+/// A percentage or latency pooled over runs: by clockticks if every run has them, else by weight.
+#[derive(Default, Clone, Copy)]
+pub struct Pooled {
+    by_clockticks: Mean,
+    by_weight: Mean,
+    lacks_clockticks: bool,
+    pub runs: usize,
+}
+
+impl Pooled {
+    pub fn value(&self) -> f64 {
+        if self.lacks_clockticks { self.by_weight.value() } else { self.by_clockticks.value() }
+    }
+
+    /// Whether anything ran where it was measured, as nothing does on an unused core type.
+    pub fn has_weight(&self) -> bool {
+        self.lacks_clockticks || self.by_clockticks.has_weight()
+    }
+}
+
+impl Analysis {
+    /// A run's profile, as far as `--inclusive` can use it.
+    pub fn metric_profile(&self, run: &Run) -> Result<RunProfile> {
+        if self.inclusive {
+            Ok(self.profile_with_modules(run)?.only_call_trees())
+        } else {
+            self.profile(run)
+        }
+    }
+
+    /// The names of the selected runs' metrics per function, sorted.
+    pub fn function_metric_names(&self, keep: impl Fn(&Column) -> bool) -> Result<Vec<String>> {
+        let mut names = std::collections::BTreeSet::new();
+        for run in &self.runs {
+            for table in self.profile(run)?.tables().filter(|table| table.shows(Scope::Functions)) {
+                names.extend(
+                    table
+                        .columns
+                        .iter()
+                        .filter(|column| keep(column))
+                        .map(|column| column.name.clone()),
+                );
+            }
+        }
+        Ok(names.into_iter().collect())
+    }
+
+    /// Adds a count or a time to each group's sum.
+    pub fn add_series(&self, parts: &[Series<'_>], sums: &mut SparseMap<f64>) -> Result<()> {
+        for series in parts {
+            if self.inclusive {
+                self.add_inclusive(series, 1.0, sums)?;
+                continue;
+            }
+            let rows = self.row_groups(series)?.into_iter().zip(&series.values);
+            rows.filter(|(_, value)| **value > 0.0)
+                .for_each(|(group, value)| *sums.entry(group) += value);
+        }
+        Ok(())
+    }
+
+    /// Adds both sides of a ratio, if the run has both, and says whether it has.
+    pub fn add_ratio(
+        &self,
+        profile: &RunProfile,
+        sides: [MetricSelector<'_>; 2],
+        sums: &mut [SparseMap<f64>; 2],
+    ) -> Result<bool> {
+        let [Some(numerator), Some(denominator)] = profile.ratio(Scope::Functions, sides) else {
+            return Ok(false);
+        };
+        self.add_series(&numerator, &mut sums[0])?;
+        self.add_series(&denominator, &mut sums[1])?;
+        Ok(true)
+    }
+
+    /// Adds one run's values of a metric that does not add.
+    pub fn add_pooled(
+        &self,
+        profile: &RunProfile,
+        name: &str,
+        pooled: &mut SparseMap<Pooled>,
+    ) -> Result<()> {
+        let Some(parts) = profile.series(Scope::Functions, MetricSelector::Metric(name)) else {
+            return Ok(());
+        };
+        let mut means: SparseMap<Mean> = SparseMap::default();
+        for series in &parts {
+            let weights = series
+                .table
+                .pooling_weights(name)
+                .map(|weights| weights.values)
+                .unwrap_or_default();
+            for (row, group) in self
+                .row_groups(series)?
+                .into_iter()
+                .enumerate()
+                .filter(|(row, _)| !series.values[*row].is_nan())
+            {
+                means
+                    .entry(group)
+                    .add(series.values[row], weights.get(row).copied().unwrap_or(0.0));
+            }
+        }
+        let own_clockticks = parts.iter().map(|series| {
+            series
+                .table
+                .pooling_weights(name)
+                .filter(|_| series.table.has(MetricSelector::Role(Role::Clockticks)))
+        });
+        let clockticks = own_clockticks
+            .collect::<Option<Vec<_>>>()
+            .or_else(|| profile.series(Scope::Functions, MetricSelector::Role(Role::Clockticks)));
+        let (mut by_clockticks, mut by_weight) = Default::default();
+        self.add_series(clockticks.as_deref().unwrap_or_default(), &mut by_clockticks)?;
+        self.add_series(
+            &profile.weight(Scope::Functions).map(|weight| weight.parts).unwrap_or_default(),
+            &mut by_weight,
+        )?;
+        for (group, mean) in means.iter() {
+            let all = pooled.entry(group);
+            all.by_clockticks.add(mean.value(), by_clockticks.value(group));
+            all.by_weight.add(mean.value(), by_weight.value(group));
+            all.lacks_clockticks |= clockticks.is_none();
+            all.runs += 1;
+        }
+        Ok(())
+    }
+
+    /// Fails if no run was `used`, and otherwise notes those that were not.
+    pub fn check_used(&self, used: &[&Run], what: &str, fix: &str) -> Result<()> {
+        if used.is_empty() {
+            bail!("no selected run has {what}\n  fix: {fix}");
+        }
+        if used.len() < self.runs.len() {
+            self.note(format!(
+                "only {} of {} have {what}; the others are left out",
+                used.len(),
+                count(self.runs.len(), "run")
+            ));
+        }
+        self.note_pooled_configs(used.iter().copied());
+        Ok(())
+    }
+}
+
+/// NaN where there is nothing to divide by.
+pub fn ratio(numerator: f64, denominator: f64) -> f64 {
+    if denominator > 0.0 { numerator / denominator } else { f64::NAN }
+}

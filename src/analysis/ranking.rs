@@ -1,0 +1,170 @@
+//! Every group's shares across the instances, hottest first, and finding a group by its name.
+
+use anyhow::{Result, bail};
+use itertools::Itertools;
+
+use super::Analysis;
+use super::groups::{By, Label, UNKNOWN_FILE};
+use super::selection::FEW_SAMPLES;
+use super::sparse::SparseMap;
+use crate::wording::{count, excerpt, list, suggestion};
+
+/// How many of the hottest functions are checked for leaning on short runs.
+const CHECKED_FOR_NOISE: usize = 10;
+
+#[derive(Default)]
+pub struct Ranked {
+    pub group: u32,
+    pub mean_share: f64,
+    pub weight: f64,
+    pub cpu_time: f64,
+    /// The part of the mean share that comes from short instances.
+    noisy_share: f64,
+}
+
+pub struct Ranking {
+    pub groups: Vec<Ranked>,
+    pub instances: usize,
+    /// `None` if the runs are weighed in different units, which do not add.
+    pub total_weight: Option<f64>,
+    pub has_cpu_time: bool,
+}
+
+impl Ranking {
+    pub fn total_share(&self, ranked: &Ranked) -> Option<f64> {
+        self.total_weight.map(|total| ranked.weight / total)
+    }
+}
+
+impl Analysis {
+    pub fn ranking(&self) -> Result<&Ranking> {
+        if let Some(ranking) = self.ranking.get() {
+            return Ok(ranking);
+        }
+        let ranking = self.rank()?;
+        self.note_short_instances(&ranking)?;
+        Ok(self.ranking.get_or_init(|| ranking))
+    }
+
+    fn rank(&self) -> Result<Ranking> {
+        let instances = self.instances()?;
+        let mut sums: SparseMap<Ranked> = SparseMap::default();
+        for instance in instances {
+            let is_short = f64::from(instance.is_short());
+            for run in instance.iter() {
+                let (total, is_timed) = (
+                    run.weight * (instance.len() * instances.len()) as f64,
+                    f64::from(run.is_timed()),
+                );
+                self.each_weight(run, |group, weight| {
+                    let (ranked, share) = (sums.entry(group), weight / total);
+                    ranked.mean_share += share;
+                    ranked.noisy_share += share * is_short;
+                    ranked.weight += weight;
+                    ranked.cpu_time += weight * is_timed;
+                })?;
+            }
+        }
+        let mut groups: Vec<Ranked> =
+            sums.into_entries().map(|(group, ranked)| Ranked { group, ..ranked }).collect();
+        groups.sort_by(|a, b| {
+            b.mean_share
+                .total_cmp(&a.mean_share)
+                .then_with(|| self.label(a.group).cmp(&self.label(b.group)))
+        });
+        if self.by == By::File
+            && groups.iter().all(|ranked| self.label(ranked.group).name() == UNKNOWN_FILE)
+        {
+            bail!(
+                "no selected report names source files\n  fix: build with -g and load `vtune -report hotspots`, which has a `Source File` column"
+            );
+        }
+        let runs = || instances.iter().flat_map(|instance| instance.iter());
+        let units: Vec<&str> = runs().map(|run| run.weight_metric.as_str()).unique().collect();
+        if units.len() > 1 {
+            self.note(format!(
+                "the runs are weighed by different metrics ({}), so there is no total share, and CPU time covers only the runs that have it",
+                list(&units, 4)
+            ));
+        }
+        let total_weight = (units.len() == 1).then(|| runs().map(|run| run.weight).sum());
+        Ok(Ranking {
+            groups,
+            instances: instances.len(),
+            total_weight,
+            has_cpu_time: runs().any(|run| run.is_timed()),
+        })
+    }
+
+    fn note_short_instances(&self, ranking: &Ranking) -> Result<()> {
+        let short: Vec<&str> = self
+            .instances()?
+            .iter()
+            .filter(|instance| instance.is_short())
+            .map(|instance| instance.name())
+            .collect();
+        if short.is_empty() {
+            return Ok(());
+        }
+        let mut note = format!(
+            "too short to trust, with under {FEW_SAMPLES} samples: {} of {} ({})",
+            short.len(),
+            count(ranking.instances, "instance"),
+            list(&short, 4)
+        );
+        let leans = |ranked: &&Ranked| ranked.noisy_share > 0.5 * ranked.mean_share;
+        let leaning = ranking
+            .groups
+            .iter()
+            .take(CHECKED_FOR_NOISE)
+            .filter(leans)
+            .map(|ranked| excerpt(self.label(ranked.group).name()))
+            .collect_vec();
+        if !leaning.is_empty() && short.len() < ranking.instances {
+            note += &format!("; most of the share of {} comes from there", list(leaning, 3));
+        }
+        self.note(note);
+        Ok(())
+    }
+
+    pub fn find_function(&self, name: &str) -> Result<u32> {
+        self.find_among(name, self.ranking()?.groups.iter().map(|ranked| ranked.group))
+    }
+
+    /// The group of exactly that name, else the only one whose name contains it.
+    pub fn find_among(&self, name: &str, groups: impl Iterator<Item = u32>) -> Result<u32> {
+        let labels: Vec<(u32, Label)> = groups.map(|group| (group, self.label(group))).collect();
+        let mut found = labels
+            .iter()
+            .filter(|(_, label)| label.name() == name || label.qualified() == name)
+            .collect_vec();
+        if found.is_empty() {
+            found = labels.iter().filter(|(_, label)| label.name().contains(name)).collect();
+        }
+        match found[..] {
+            [(group, _)] => Ok(*group),
+            [] => {
+                let nearest = suggestion(
+                    name,
+                    labels.iter().flat_map(|(_, label)| {
+                        [label.name(), label.name().rsplit("::").next().unwrap_or_default()]
+                    }),
+                );
+                bail!(
+                    "no function with samples has `{name}` in its name{nearest}\n  fix: `hotspotdb query top` lists them; one that only calls others needs --inclusive"
+                )
+            }
+            _ => {
+                let candidates = found
+                    .iter()
+                    .take(20)
+                    .map(|(_, label)| format!("\n    {}", label.qualified()))
+                    .join("");
+                bail!(
+                    "`{name}` could be {} functions; the hottest are:{candidates}\n  fix: give one of these, or fold builds together with --by name",
+                    found.len()
+                )
+            }
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! The figures of a whole run.
+
+use super::pool::pool;
+use super::run_profile::{RunProfile, Weight, total};
+use crate::profile::metric::{self, CPU_TIME, ELAPSED_TIME, Role};
+use crate::profile::table::{MetricSelector, Scope, Series};
+
+#[derive(Debug, Default)]
+pub struct Totals {
+    pub cpu_time: Option<f64>,
+    pub elapsed_time: Option<f64>,
+    pub clockticks: Option<f64>,
+    pub instructions: Option<f64>,
+    pub cpi: Option<f64>,
+}
+
+impl Totals {
+    /// From the function reports, else from the summary.
+    pub fn of(profile: &RunProfile) -> Self {
+        let scopes = [Scope::Functions, Scope::WholeRun];
+        let [functions, whole] = scopes.map(|scope| {
+            profile.clockticks_and_instructions(scope).map(|side| side.as_deref().map(total))
+        });
+        let both = [functions, whole].into_iter().find(|sides| sides.iter().all(Option::is_some));
+        let [clockticks, instructions] =
+            both.unwrap_or([functions[0].or(whole[0]), functions[1].or(whole[1])]);
+        let counted_cpi =
+            clockticks.zip(instructions).filter(|(_, instructions)| *instructions > 0.0);
+        let stated_cpi = || {
+            let names = profile.metric_names(Scope::WholeRun);
+            let is_cpi = |name: &&str| {
+                metric::leaf(name) == metric::CPI_RATE && metric::core_type(name).is_none()
+            };
+            whole_run_value(profile, names.into_iter().find(is_cpi)?).filter(|cpi| *cpi > 0.0)
+        };
+        let time = scopes
+            .into_iter()
+            .find_map(|scope| profile.series(scope, MetricSelector::Role(Role::CpuTime)));
+        Self {
+            cpu_time: time.as_deref().map(total),
+            elapsed_time: whole_run_value(profile, ELAPSED_TIME),
+            clockticks,
+            instructions,
+            cpi: counted_cpi
+                .map(|(clockticks, instructions)| clockticks / instructions)
+                .or_else(stated_cpi),
+        }
+    }
+}
+
+pub fn whole_run_value(profile: &RunProfile, name: &str) -> Option<f64> {
+    let parts = profile.series(Scope::WholeRun, MetricSelector::Metric(name))?;
+    let is_stated = parts.iter().flat_map(|series| &series.values).any(|value| !value.is_nan());
+    is_stated.then(|| pool(&parts, 1, |_, _| 0)[0])
+}
+
+/// About how many samples lie behind a run's shares. VTune does not say, so the smallest row is
+/// taken for one sample, within the range of its sampling intervals.
+pub fn samples(weight: &Weight<'_>) -> f64 {
+    let estimate = |series: &Series<'_>| {
+        let smallest = series
+            .values
+            .iter()
+            .copied()
+            .filter(|value| *value > 0.0)
+            .fold(f64::INFINITY, f64::min);
+        let one_sample = match smallest {
+            _ if weight.metric == CPU_TIME => smallest.clamp(0.001, 0.01),
+            // Weights this small are already counts of samples.
+            ..1e3 => 1.0,
+            _ => smallest.min(1e7),
+        };
+        (series.total() / one_sample).round()
+    };
+    weight.parts.iter().map(|series| series.table.samples.unwrap_or_else(|| estimate(series))).sum()
+}

@@ -1,0 +1,29 @@
+//! A user's table of instance features or of runs.
+
+use crate::answer::Cell;
+
+#[derive(Debug, Default)]
+pub struct FeatureTable {
+    pub names: Vec<String>,
+    /// A key and its value of each feature.
+    pub rows: Vec<(String, Vec<Cell>)>,
+    pub warnings: Vec<String>,
+    pub hash: String,
+}
+
+/// A row of a run table. Without a config or a repeat it stands for every one.
+#[derive(Debug, Clone, PartialEq)]
+pub struct RunTableRow {
+    pub key: String,
+    pub config: Option<String>,
+    pub repeat: Option<String>,
+    pub status: Option<String>,
+    pub tags: crate::profile::report::Tags,
+}
+
+impl RunTableRow {
+    pub fn covers(&self, config: &str, repeat: &str) -> bool {
+        self.config.as_deref().is_none_or(|own| own == config)
+            && self.repeat.as_deref().is_none_or(|own| own == repeat)
+    }
+}

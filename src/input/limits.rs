@@ -1,0 +1,30 @@
+//! The largest inputs that are accepted. `docs/reports.md` states them.
+
+use super::error::InputError;
+
+pub struct Limit {
+    pub max: u64,
+    of: &'static str,
+}
+
+pub const REPORT_BYTES: Limit = Limit { max: 8 << 30, of: "bytes in a report, unpacked" };
+pub const SHEET_BYTES: Limit = Limit { max: 64 << 20, of: "bytes in a feature or run table" };
+pub const LINE_BYTES: Limit = Limit { max: 4 << 20, of: "bytes in a line" };
+pub const COLUMNS: Limit = Limit { max: 1_900, of: "columns" };
+pub const STACK_DEPTH: Limit = Limit { max: 10_000, of: "frames in a stack" };
+pub const CELLS: Limit = Limit { max: 50_000_000, of: "numbers in a report" };
+/// The store numbers a run's rows in 24 bits.
+pub const ROWS: Limit = Limit { max: 16_000_000, of: "rows or distinct call paths" };
+
+impl Limit {
+    pub fn check(&self, count: usize) -> Result<(), InputError> {
+        if count as u64 <= self.max {
+            return Ok(());
+        }
+        Err(InputError::new(
+            format!("more than {} {}", self.max, self.of),
+            "the file is past a limit that real ones stay far below",
+            "check that it is the right file, or split it into smaller ones",
+        ))
+    }
+}

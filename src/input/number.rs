@@ -1,0 +1,132 @@
+//! Numbers as profilers and spreadsheets print them, with either decimal mark.
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum DecimalMark {
+    Point,
+    Comma,
+}
+
+impl DecimalMark {
+    fn characters(self) -> (char, char) {
+        match self {
+            Self::Point => ('.', ','),
+            Self::Comma => (',', '.'),
+        }
+    }
+
+    /// Reads `text` with this decimal mark, if its digits are grouped validly.
+    pub fn parse(self, text: &str) -> Option<f64> {
+        let plain = match self {
+            Self::Point => text.parse().ok(),
+            Self::Comma => None,
+        };
+        plain.or_else(|| self.parse_grouped(text)).filter(|value: &f64| value.is_finite())
+    }
+
+    fn parse_grouped(self, text: &str) -> Option<f64> {
+        let (decimal, thousands) = self.characters();
+        let text = text.replace('\u{2212}', "-");
+        let (whole, fraction) = text.split_once(decimal).unwrap_or((&text, ""));
+        let groups: Vec<&str> =
+            whole.split([thousands, ' ', '\u{a0}', '\u{202f}', '\'', '’']).collect();
+        if let [first, middle @ .., last] = groups.as_slice() {
+            let lead = first.trim_start_matches(['-', '+']);
+            // Indian locales group in twos above the last three digits.
+            let grouped = (1..=3).contains(&lead.len())
+                && !lead.starts_with('0')
+                && last.len() == 3
+                && middle
+                    .iter()
+                    .all(|group| group.len() == 3 || (group.len() == 2 && self == Self::Point));
+            if !grouped {
+                return None;
+            }
+        }
+        let point = if fraction.is_empty() { "" } else { "." };
+        format!("{}{point}{fraction}", groups.concat()).parse().ok()
+    }
+
+    /// The mark shown by the first cell that only one mark can read. `1,234` shows nothing.
+    pub fn shown_by<'a>(cells: impl IntoIterator<Item = &'a str>) -> Option<Self> {
+        cells.into_iter().find_map(|cell| {
+            match (Self::Point.parse(cell), Self::Comma.parse(cell)) {
+                (Some(_), None) => Some(Self::Point),
+                (None, Some(_)) => Some(Self::Comma),
+                _ => None,
+            }
+        })
+    }
+}
+
+pub const POWERS_OF_TEN: [f64; 16] =
+    [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+
+/// Digits with at most one point, as nearly every cell of a report is.
+#[derive(Debug, Clone, Copy)]
+pub struct PlainDecimal {
+    pub value: f64,
+    pub has_point: bool,
+}
+
+/// The plain decimal that `bytes` start with, and its length. One division rounds it correctly, since
+/// it is refused past 16 characters.
+#[inline]
+pub fn leading_decimal(bytes: &[u8]) -> Option<(PlainDecimal, usize)> {
+    let (mut digits, mut length) = (0i64, 0);
+    let mut take_digits = |length: &mut usize| {
+        while let Some(digit @ 0..=9) = bytes.get(*length).map(|byte| byte.wrapping_sub(b'0')) {
+            digits = digits.wrapping_mul(10).wrapping_add(digit.into());
+            *length += 1;
+        }
+    };
+    take_digits(&mut length);
+    let (whole, has_point) = (length, bytes.get(length) == Some(&b'.'));
+    if has_point {
+        length += 1;
+        take_digits(&mut length);
+    }
+    if whole == 0 || length > 16 {
+        return None;
+    }
+    let value =
+        if has_point { digits as f64 / POWERS_OF_TEN[length - whole - 1] } else { digits as f64 };
+    Some((PlainDecimal { value, has_point }, length))
+}
+
+/// Splits `2.4 GHz` into `2.4` and `GHz`.
+pub fn split_unit(cell: &str) -> (&str, &str) {
+    let end = cell.rfind(|character: char| character.is_ascii_digit()).map_or(0, |last| last + 1);
+    (&cell[..end], cell[end..].trim_start())
+}
+
+/// The shortest text that reads back as `value`, with an exponent only at the extremes.
+pub fn exact(value: f64) -> String {
+    if value != 0.0 && !(1e-5..1e21).contains(&value.abs()) {
+        format!("{value:e}")
+    } else {
+        value.to_string()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_mark_reads_its_own_spellings() {
+        assert_eq!(DecimalMark::Point.parse("6,335,216.5"), Some(6_335_216.5));
+        assert_eq!(DecimalMark::Point.parse("5.24e-005"), Some(5.24e-5));
+        assert_eq!(DecimalMark::Comma.parse("7.600.595"), Some(7_600_595.0));
+        assert_eq!(DecimalMark::Comma.parse("1\u{a0}234,5"), Some(1234.5));
+        for bad in ["12,5", "0,250", "inf", "NaN", "1e999", "", "1 2"] {
+            assert_eq!(DecimalMark::Point.parse(bad), None, "{bad}");
+        }
+    }
+
+    #[test]
+    fn only_an_unambiguous_cell_shows_the_mark() {
+        assert_eq!(DecimalMark::shown_by(["1,234", "17", "2.500"]), None);
+        assert_eq!(DecimalMark::shown_by(["1,234", "0,250"]), Some(DecimalMark::Comma));
+        assert_eq!(DecimalMark::shown_by(["1,234", "1,234,567"]), Some(DecimalMark::Point));
+    }
+}

@@ -1,0 +1,41 @@
+//! The answers that an HTML report is made of.
+
+use crate::answer::{Answer, Cell};
+
+pub struct PageData {
+    /// The flags that chose the runs, as typed.
+    pub selection: Vec<String>,
+    /// What a row is, such as `function` or `module`.
+    pub row_noun: &'static str,
+    pub runs: usize,
+    pub top: Answer,
+    /// Doubling the speed of the first row of `top`.
+    pub whatif: Answer,
+    /// The first row of `top` when sorted by total share.
+    pub costliest: Answer,
+    pub coverage: Answer,
+    /// Each instance and the medoid of its cluster, cluster by cluster.
+    pub instances: Vec<(String, String)>,
+    /// For each row of `top`, its share of each of `instances`.
+    pub shares: Vec<Vec<f64>>,
+    pub trends: Vec<Trend>,
+    pub cpi: Option<Answer>,
+    pub bottlenecks: Option<Answer>,
+    pub folded_stacks: Vec<String>,
+    /// The base config, the new one, and their comparison.
+    pub comparisons: Vec<(String, String, Answer)>,
+    /// The sections that lack data, and why.
+    pub omitted: Vec<(&'static str, String)>,
+}
+
+/// A feature that predicts a function's share.
+pub struct Trend {
+    /// The function's row in `top`.
+    pub row: usize,
+    pub feature: String,
+    /// One for each instance.
+    pub values: Vec<Cell>,
+    pub n: Cell,
+    pub rho: Cell,
+    pub q: Cell,
+}

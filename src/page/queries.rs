@@ -1,0 +1,232 @@
+//! Asks the canned questions that an HTML report shows.
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+
+use anyhow::{Context, Result, bail};
+use itertools::Itertools;
+
+use crate::answer::{Answer, Cell, Row};
+use crate::campaign::run::{DEFAULT_CONFIG, RunKey};
+use crate::page::data::{PageData, Trend};
+use crate::sql::question::Question;
+use crate::sql::{By, Options, Session, catalogue};
+use crate::store::select;
+
+const RANKED_ROWS: usize = 25;
+const DETAIL_ROWS: usize = 10;
+const MAX_TRENDS: usize = 4;
+const MAX_COMPARISONS: usize = 3;
+/// A narrower frame would be under two pixels wide.
+const NARROWEST_FRAME: f64 = 0.002;
+
+struct PageQueries<'s> {
+    session: &'s Session,
+    options: &'s Options,
+}
+
+impl Session {
+    pub fn data(&self, options: &Options) -> Result<PageData> {
+        let _snapshot = self.snapshot()?;
+        let queries = PageQueries { session: self, options };
+        let top = queries.ask("top", RANKED_ROWS, &[])?;
+        let first = top.rows.first().context("no function has samples")?;
+        let name = label(&top, first)
+            .iter()
+            .filter(|cell| **cell != Cell::Null)
+            .map(|cell| cell.to_string())
+            .map(|text| if text.is_empty() { "?".into() } else { text })
+            .join(" @ ");
+        let instances = queries.instances()?;
+        let mut omitted = Vec::new();
+        let mut section = |title, outcome: Result<Answer>| {
+            outcome.map_err(|error| omitted.push((title, format!("{error:#}")))).ok()
+        };
+        let correlations = section("Features", queries.ask("correlate", 0, &[("functions", "10")]));
+        let cpi = section("CPI", queries.ask("cpi", DETAIL_ROWS, &[]));
+        let bottlenecks = section("Bottlenecks", queries.ask("bottlenecks", DETAIL_ROWS, &[]));
+        let runs = self.selected_runs(options)?;
+        let configs = configs_by_coverage(&runs);
+        let compare = |new: &String| {
+            Some((
+                configs[0].clone(),
+                new.clone(),
+                section("Comparison", queries.compare(&configs[0], new))?,
+            ))
+        };
+        let comparisons =
+            configs.iter().skip(1).filter_map(compare).take(MAX_COMPARISONS).collect();
+        let trends = correlations
+            .as_ref()
+            .map(|tests| queries.trends(tests, &top, &instances))
+            .transpose()?
+            .unwrap_or_default();
+        if correlations.is_some() && trends.is_empty() {
+            omitted.push((
+                "Features",
+                "no feature predicts the share of the hottest functions with q below 0.05".into(),
+            ));
+        }
+        let folded_stacks = queries
+            .folded_stacks()
+            .map_err(|error| omitted.push(("Flame graph", format!("{error:#}"))))
+            .unwrap_or_default();
+        let flags = [("--config", &options.config), ("--where", &options.condition)];
+        Ok(PageData {
+            selection: flags
+                .iter()
+                .filter_map(|(flag, value)| Some(format!("{flag} {}", value.as_ref()?)))
+                .collect(),
+            row_noun: if options.by.is_of_functions() { "function" } else { options.by.name() },
+            runs: runs.len(),
+            whatif: queries.ask("whatif", 1, &[("function", &name)])?,
+            costliest: queries.ask("top", 1, &[("sort", "total_share")])?,
+            coverage: queries.ask("coverage", 0, &[])?,
+            shares: queries.shares(&top, &instances)?,
+            omitted: omitted.into_iter().unique().collect(),
+            top,
+            instances,
+            trends,
+            cpi,
+            bottlenecks,
+            folded_stacks,
+            comparisons,
+        })
+    }
+}
+
+/// The default config first, then those with the most instances, which make the most pairs.
+fn configs_by_coverage(runs: &[RunKey]) -> Vec<String> {
+    let instances = runs
+        .iter()
+        .map(|run| (&run.config, &run.instance))
+        .unique()
+        .counts_by(|(config, _)| config);
+    let order = |&(config, instances): &(&String, usize)| {
+        (config != DEFAULT_CONFIG, Reverse(instances), config.clone())
+    };
+    instances.into_iter().sorted_by_key(order).map(|(config, _)| config.clone()).collect()
+}
+
+fn label(answer: &Answer, row: &Row) -> [Cell; 2] {
+    ["function", "module"].map(|column| answer.cell(row, column).clone())
+}
+
+impl PageQueries<'_> {
+    fn ask(&self, name: &str, limit: usize, arguments: &[(&str, &str)]) -> Result<Answer> {
+        let question = catalogue::find(name).context("no such question")?;
+        let mut options = Options { limit, ..self.options.clone() };
+        if !question.takes_by {
+            options.by = By::Function;
+        }
+        for parameter in &question.parameters {
+            let given =
+                arguments.iter().find(|(name, _)| *name == parameter.name).map(|(_, text)| *text);
+            if let Some(text) = given.or(question.defaults.get(&parameter.name).map(String::as_str))
+            {
+                options.parameters.insert(
+                    parameter.name.clone(),
+                    parameter.kind.parse(text).map_err(anyhow::Error::msg)?,
+                );
+            }
+        }
+        let mut answer = self.session.collect(question, &options)?;
+        if answer.rows.is_empty() && name != "coverage" {
+            bail!(question.empty.clone().unwrap_or_default());
+        }
+        answer.notes.retain(|note| !note.contains("--limit"));
+        Ok(answer)
+    }
+
+    /// Configs are often builds, so their functions are matched by name.
+    fn compare(&self, base: &str, new: &str) -> Result<Answer> {
+        let by = if self.options.by == By::Function { By::Name } else { self.options.by };
+        PageQueries { options: &Options { by, ..self.options.clone() }, ..*self }.ask(
+            "compare",
+            DETAIL_ROWS,
+            &[("base", base), ("new", new)],
+        )
+    }
+
+    fn sql(&self, sql: &str) -> Result<Vec<Row>> {
+        Ok(self.session.collect(&Question::parse("SQL", sql)?, self.options)?.rows)
+    }
+
+    fn instances(&self) -> Result<Vec<(String, String)>> {
+        let clustered = "SELECT instance, medoid FROM instance_clusters ORDER BY count(*) OVER (PARTITION BY medoid) DESC, medoid, instance";
+        // Too few instances for clusters are still worth a map.
+        let rows = self
+            .sql(clustered)
+            .or_else(|_| self.sql("SELECT instance, '' FROM selected_instances"))?;
+        Ok(rows.iter().map(|row| (row[0].to_string(), row[1].to_string())).collect())
+    }
+
+    fn shares(&self, top: &Answer, instances: &[(String, String)]) -> Result<Vec<Vec<f64>>> {
+        let sql = format!(
+            "SELECT function, module, instance, share FROM instance_shares
+             WHERE ifnull(function, module) IN
+                   (SELECT ifnull(function, module) FROM function_shares LIMIT {RANKED_ROWS})"
+        );
+        let columns: HashMap<&str, usize> = instances
+            .iter()
+            .enumerate()
+            .map(|(column, (name, _))| (name.as_str(), column))
+            .collect();
+        let labels = top.rows.iter().map(|row| label(top, row)).collect_vec();
+        let mut shares = vec![vec![0.0; instances.len()]; labels.len()];
+        for row in self.sql(&sql)? {
+            if let Some((rank, column)) = labels
+                .iter()
+                .position(|label| *label == row[..2])
+                .zip(columns.get(&*row[2].to_string()))
+            {
+                shares[rank][*column] = row[3].number().unwrap_or_default();
+            }
+        }
+        Ok(shares)
+    }
+
+    /// The strongest findings, each of another feature and another function.
+    fn trends(
+        &self,
+        tests: &Answer,
+        top: &Answer,
+        instances: &[(String, String)],
+    ) -> Result<Vec<Trend>> {
+        let (mut trends, mut rows_used) = (Vec::<Trend>::new(), HashSet::new());
+        for test in tests.rows.iter().filter(|test| *tests.cell(test, "finding") != Cell::Null) {
+            let feature = tests.cell(test, "feature").to_string();
+            let Some(row) = top.rows.iter().position(|row| label(top, row) == label(tests, test))
+            else {
+                continue;
+            };
+            if trends.len() == MAX_TRENDS
+                || trends.iter().any(|trend| trend.feature == feature)
+                || !rows_used.insert(row)
+            {
+                continue;
+            }
+            let sql = "SELECT instance, value FROM features WHERE name = ?";
+            let mut known: HashMap<String, Cell> =
+                select(self.session.connection(), sql, [&feature], |row| row.try_into())?
+                    .into_iter()
+                    .collect();
+            let values = instances
+                .iter()
+                .map(|(name, _)| known.remove(name).unwrap_or(Cell::Null))
+                .collect();
+            let [n, rho, q] = ["n", "rho", "q"].map(|column| tests.cell(test, column).clone());
+            trends.push(Trend { row, feature, values, n, rho, q });
+        }
+        Ok(trends)
+    }
+
+    fn folded_stacks(&self) -> Result<Vec<String>> {
+        let mut lines = Vec::new();
+        self.session.folded_stacks(self.options, NARROWEST_FRAME, &mut |line| {
+            lines.push(line.to_owned());
+            Ok(())
+        })?;
+        Ok(lines)
+    }
+}

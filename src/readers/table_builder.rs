@@ -1,0 +1,158 @@
+//! A table while its rows are being read.
+
+use indexmap::{IndexMap, IndexSet};
+
+use crate::input::error::InputError;
+use crate::input::limits::{CELLS, COLUMNS, ROWS};
+use crate::profile::metric::Unit;
+use crate::profile::packed::Packed;
+use crate::profile::table::{Calls, Column, Key, ReportKind, Table};
+
+pub struct TableBuilder {
+    kind: ReportKind,
+    rows: usize,
+    pub symbols: Option<Vec<u32>>,
+    keys: Vec<KeyBuilder>,
+    pub columns: IndexMap<String, ColumnBuilder>,
+    pub sampled: Option<String>,
+    pub truncated: bool,
+    pub samples: Option<f64>,
+    pub calls: Calls,
+}
+
+struct KeyBuilder {
+    kind: &'static str,
+    items: IndexSet<String>,
+    item_of_row: Vec<u32>,
+}
+
+pub struct ColumnBuilder {
+    pub unit: Unit,
+    /// May be shorter than the table; the rest is empty.
+    pub values: Vec<f64>,
+    pub total: Option<f64>,
+}
+
+impl TableBuilder {
+    pub fn new(kind: ReportKind, by_function: bool, key_kinds: &[&'static str]) -> Self {
+        let key = |&kind| KeyBuilder { kind, items: IndexSet::new(), item_of_row: Vec::new() };
+        Self {
+            kind,
+            rows: 0,
+            symbols: by_function.then(Vec::new),
+            keys: key_kinds.iter().map(key).collect(),
+            columns: IndexMap::new(),
+            sampled: None,
+            truncated: false,
+            samples: None,
+            calls: Calls::Unknown,
+        }
+    }
+
+    /// A table whose one row, row 0, is the whole run.
+    pub fn whole_run(kind: ReportKind) -> Self {
+        Self { rows: 1, ..Self::new(kind, false, &[]) }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    pub fn key_kinds(&self) -> Vec<&'static str> {
+        self.keys.iter().map(|key| key.kind).collect()
+    }
+
+    /// Starts a row with one item for each key, and gives its number.
+    pub fn push_row(&mut self, symbol: Option<u32>, items: &[String]) -> Result<usize, InputError> {
+        ROWS.check(self.rows + 1)?;
+        CELLS.check((self.rows + 1) * self.columns.len())?;
+        if let Some(symbols) = &mut self.symbols {
+            symbols.extend(symbol);
+        }
+        for (key, item) in self.keys.iter_mut().zip(items) {
+            let known = key.items.get_index_of(item);
+            let number = known.unwrap_or_else(|| key.items.insert_full(item.clone()).0);
+            key.item_of_row.push(number as u32);
+        }
+        self.rows += 1;
+        Ok(self.rows - 1)
+    }
+
+    /// In a table with one key and one row per item, the row of `item`.
+    pub fn row_of_item(&mut self, item: &str) -> Result<usize, InputError> {
+        match self.keys[0].items.get_index_of(item) {
+            Some(row) => Ok(row),
+            None => self.push_row(None, &[item.to_owned()]),
+        }
+    }
+
+    /// The number of the column `name`, which is added if it is new.
+    pub fn column(&mut self, name: &str, unit: Unit) -> Result<usize, InputError> {
+        if let Some(column) = self.columns.get_index_of(name) {
+            return Ok(column);
+        }
+        COLUMNS.check(self.columns.len() + 1)?;
+        CELLS.check(self.rows * (self.columns.len() + 1))?;
+        Ok(self
+            .columns
+            .insert_full(name.to_owned(), ColumnBuilder { unit, values: Vec::new(), total: None })
+            .0)
+    }
+
+    /// Adds `value` to a cell. NaN leaves it as it is.
+    pub fn add(&mut self, row: usize, column: usize, value: f64) {
+        let values = &mut self.columns[column].values;
+        if row >= values.len() {
+            values.resize(row, f64::NAN);
+            values.push(value);
+        } else if values[row].is_nan() {
+            values[row] = value;
+        } else if !value.is_nan() {
+            values[row] += value;
+        }
+    }
+
+    pub fn value(&self, row: usize, column: usize) -> f64 {
+        self.columns[column].values.get(row).copied().unwrap_or(f64::NAN)
+    }
+
+    /// Divides a column, once its whole numbers have been summed exactly.
+    pub fn divide(&mut self, column: usize, divisor: f64) {
+        let column = &mut self.columns[column];
+        column.values.iter_mut().chain(&mut column.total).for_each(|value| *value /= divisor);
+    }
+
+    pub fn finish(self) -> Result<Table, InputError> {
+        let mut columns = Vec::new();
+        for (name, ColumnBuilder { unit, mut values, total }) in self.columns {
+            if values.iter().chain(&total).any(|value| value.abs() > 1e30) {
+                return Err(InputError::damaged(format!(
+                    "`{name}` holds a value too large to be a measurement"
+                )));
+            }
+            values.resize(self.rows, f64::NAN);
+            columns.push(Column { name, unit, values: Packed::new(&values), total });
+        }
+        // The order of a report's columns means nothing, so it must not change its hash.
+        columns.sort_by(|a, b| a.name.cmp(&b.name));
+        let key = |key: KeyBuilder| Key {
+            kind: key.kind.into(),
+            items: key.items.into_iter().collect(),
+            item_of_row: key.item_of_row,
+        };
+        let mut keys: Vec<Key> = self.keys.into_iter().map(key).collect();
+        keys.sort_by(|a, b| a.kind.cmp(&b.kind));
+        let Self { kind, symbols, sampled, truncated, samples, calls, .. } = self;
+        Ok(Table {
+            kind,
+            rows: self.rows as u32,
+            symbols,
+            keys,
+            columns,
+            sampled,
+            truncated,
+            samples,
+            calls,
+        })
+    }
+}

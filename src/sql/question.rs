@@ -1,0 +1,224 @@
+//! A question: SQL under a header that declares its help, parameters and columns.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, anyhow, bail};
+
+use crate::answer::{Cell, Style};
+use crate::wording::unknown;
+
+/// Flags that every question has, or that `query` itself has, so that no parameter may.
+const RESERVED: &[&str] = &[
+    "config",
+    "where",
+    "limit",
+    "by",
+    "inclusive",
+    "categories",
+    "show_sql",
+    "format",
+    "from",
+    "pattern",
+    "param",
+    "attach",
+    "db",
+    "lock_timeout",
+    "help",
+    "sql",
+];
+
+#[derive(Debug, Clone, Default)]
+pub struct Question {
+    pub name: String,
+    /// Plain SQL has none, and takes no flags of a question.
+    pub summary: Option<String>,
+    pub help: Vec<String>,
+    pub example: Option<String>,
+    pub parameters: Vec<Parameter>,
+    pub columns: Vec<Column>,
+    pub takes_by: bool,
+    pub takes_inclusive: bool,
+    /// The defaults of its flags, by name.
+    pub defaults: BTreeMap<String, String>,
+    /// What it means if there are no rows.
+    pub empty: Option<String>,
+    pub text: String,
+}
+
+#[derive(Debug, Clone)]
+pub struct Parameter {
+    pub name: String,
+    pub kind: Kind,
+    pub is_optional: bool,
+    pub about: String,
+}
+
+#[derive(Debug, Clone)]
+pub enum Kind {
+    Text,
+    Number,
+    Positive,
+    Fraction,
+    Integer,
+    Choice(Vec<String>),
+}
+
+#[derive(Debug, Clone)]
+pub struct Column {
+    pub name: String,
+    pub style: Style,
+    pub about: String,
+}
+
+impl Kind {
+    fn named(name: &str) -> Result<Self> {
+        Ok(match name {
+            "text" | "function" | "instance" | "feature" | "config" | "metric" => Self::Text,
+            "number" => Self::Number,
+            "positive" => Self::Positive,
+            "fraction" | "share" => Self::Fraction,
+            "integer" => Self::Integer,
+            choices if choices.contains('/') => {
+                Self::Choice(choices.split('/').map(str::to_owned).collect())
+            }
+            _ => bail!(unknown(
+                "parameter type",
+                name,
+                &["text", "number", "positive", "fraction", "integer", "one/or/other"]
+            )),
+        })
+    }
+
+    pub fn parse(&self, text: &str) -> Result<Cell, String> {
+        let number = |is_valid: fn(f64) -> bool, expected: &str| {
+            let value =
+                text.parse().ok().filter(|value: &f64| value.is_finite() && is_valid(*value));
+            value.map(Cell::Real).ok_or_else(|| format!("expected {expected}"))
+        };
+        match self {
+            Self::Text => Ok(text.into()),
+            Self::Number => number(|_| true, "a number"),
+            Self::Positive => number(|value| value > 0.0, "a number above 0"),
+            Self::Fraction => number(
+                |value| (0.0..=1.0).contains(&value),
+                "a fraction from 0 to 1, such as 0.05 for 5%",
+            ),
+            Self::Integer => text
+                .parse()
+                .ok()
+                .filter(|value| *value > 0)
+                .map(Cell::Integer)
+                .ok_or_else(|| "expected a whole number above 0".into()),
+            Self::Choice(choices) if choices.iter().any(|choice| choice == text) => Ok(text.into()),
+            Self::Choice(choices) => Err(format!("expected one of {}", choices.join(", "))),
+        }
+    }
+}
+
+fn style_named(name: &str) -> Result<Style> {
+    let styles = [
+        ("text", Style::Text),
+        ("integer", Style::Number),
+        ("number", Style::Number),
+        ("share", Style::Share),
+        ("percent", Style::Percent),
+        ("seconds", Style::Seconds),
+        ("count", Style::Count),
+    ];
+    let style = styles.iter().find(|(known, _)| *known == name);
+    style
+        .map(|(_, style)| *style)
+        .ok_or_else(|| anyhow!(unknown("column type", name, &styles.map(|(known, _)| known))))
+}
+
+fn header(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().take_while(|line| line.starts_with("--") || line.trim().is_empty())
+}
+
+impl Question {
+    /// `name` is also where errors say that the text is from.
+    pub fn parse(name: &str, text: &str) -> Result<Self> {
+        let text = text.trim_start_matches('\u{feff}');
+        let mut question = Self { name: name.to_owned(), text: text.to_owned(), ..Self::default() };
+        let fields = header(text).enumerate().filter_map(|(index, line)| {
+            Some((index + 1, line.strip_prefix("-- ")?.split_once(':')?))
+        });
+        let fields: Vec<_> = fields.collect();
+        if fields.iter().any(|(_, (key, _))| ["summary", "param", "column"].contains(key)) {
+            question.summary = Some(String::new());
+            for (line, (key, value)) in fields {
+                question.set(key, value.trim()).with_context(|| format!("{name}:{line}"))?;
+            }
+        }
+        Ok(question)
+    }
+
+    fn set(&mut self, key: &str, value: &str) -> Result<()> {
+        let (declaration, about) = value
+            .split_once('|')
+            .map_or((value, ""), |(declaration, about)| (declaration.trim(), about.trim()));
+        let malformed = || anyhow!("expected `-- {key}: NAME TYPE | what it is`");
+        match key {
+            "summary" => self.summary = Some(value.to_owned()),
+            "help" => self.help.push(value.to_owned()),
+            "example" => self.example = Some(value.to_owned()),
+            "empty" => self.empty = Some(value.to_owned()),
+            "takes" => {
+                (self.takes_by, self.takes_inclusive) =
+                    (value.contains("by"), value.contains("inclusive"))
+            }
+            "default" => {
+                let (name, text) =
+                    value.split_once('=').context("expected `-- default: FLAG = VALUE`")?;
+                let text = serde_json::from_str(text).unwrap_or_else(|_| text.trim().to_owned());
+                self.defaults.insert(name.trim().to_owned(), text);
+            }
+            "column" => {
+                let (name, style) = declaration.split_once(' ').ok_or_else(malformed)?;
+                self.columns.push(Column {
+                    name: name.to_owned(),
+                    style: style_named(style.trim())?,
+                    about: about.to_owned(),
+                });
+            }
+            "param" => {
+                let (declaration, default) = declaration
+                    .split_once('=')
+                    .map_or((declaration, None), |(left, default)| (left, Some(default.trim())));
+                let (name, kind) = declaration.trim().split_once(' ').ok_or_else(malformed)?;
+                let (is_optional, name) = (name.ends_with('?'), name.trim_end_matches('?'));
+                let is_taken = RESERVED.contains(&name)
+                    || self.parameters.iter().any(|known| known.name == name);
+                if is_taken
+                    || !name.starts_with(char::is_alphabetic)
+                    || !name
+                        .chars()
+                        .all(|character| character.is_alphanumeric() || character == '_')
+                {
+                    bail!("`{name}` cannot name a parameter: it is a flag already, or not a word");
+                }
+                self.defaults.extend(default.map(|default| (name.to_owned(), default.to_owned())));
+                self.parameters.push(Parameter {
+                    name: name.to_owned(),
+                    kind: Kind::named(kind.trim())?,
+                    is_optional,
+                    about: about.to_owned(),
+                });
+            }
+            // Any other comment is the author's own.
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Its text with `flags` as defaults, so that it gives the same answer when run without them.
+    pub fn with_defaults(&self, flags: &[(String, String)]) -> String {
+        let header_lines = header(&self.text).count();
+        let mut lines: Vec<String> = self.text.lines().map(str::to_owned).collect();
+        let defaults = flags.iter().map(|(name, value)| {
+            format!("-- default: {name} = {}", serde_json::Value::from(value.as_str()))
+        });
+        lines.splice(header_lines..header_lines, defaults);
+        lines.join("\n") + "\n"
+    }
+}
