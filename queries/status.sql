@@ -21,9 +21,18 @@ WITH lines (position, item, count, detail) AS (
     SELECT 8, 'runs with no samples', count(*), group_concat(DISTINCT instance ORDER BY instance)
     FROM runs WHERE ifnull(weight, 0) = 0 HAVING count(*) > 0
     UNION ALL
-    SELECT 9, 'problems', count(*), NULL FROM problems
+    SELECT 9, 'reports read by an older reader', :outdated, '`hotspotdb rebuild` reads them again'
+    WHERE :outdated > 0
     UNION ALL
-    SELECT 10, 'problem', 1, path || ifnull(':' || line, '') || ': ' || substr(message, 1, instr(message, char(10)) - 1)
+    SELECT 10, 'warnings', count(*), iif(count(*) > 20, 'the view `warnings` has all', NULL) FROM warnings
+    HAVING count(*) > 0
+    UNION ALL
+    SELECT 11, 'warning', 1, path || ifnull(':' || line, '') || ': ' || substr(message, 1, instr(message, char(10)) - 1)
+    FROM (SELECT * FROM warnings ORDER BY path, line LIMIT 20)
+    UNION ALL
+    SELECT 12, 'problems', count(*), NULL FROM problems
+    UNION ALL
+    SELECT 13, 'problem', 1, path || ifnull(':' || line, '') || ': ' || substr(message, 1, instr(message, char(10)) - 1)
     FROM problems
 )
 SELECT item, count, detail FROM lines ORDER BY position, item, detail;

@@ -21,6 +21,9 @@ part_counts AS MATERIALIZED (
 findings (position, finding, item, fix) AS (
     SELECT 1, 'files that did not load', path, 'see `hotspotdb status`' FROM problems
     UNION ALL
+    SELECT DISTINCT 1, 'files with warnings', path, 'see `hotspotdb status`'
+    FROM warnings WHERE run_id IS NULL OR run_id IN (SELECT run_id FROM chosen)
+    UNION ALL
     SELECT 2, 'runs with status ' || status, run, 'rerun them, or leave them out with --where'
     FROM chosen WHERE status <> 'ok'
     UNION ALL

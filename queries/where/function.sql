@@ -9,6 +9,14 @@
 -- column: cpu_time seconds | The function's time, as the mean of the instance's runs.
 -- column: runs integer | The runs behind that mean.
 -- column: samples integer | The samples behind the instance's shares, roughly.
-SELECT instance, share, cpu_time, runs, samples
-FROM function_profile(:function)
-ORDER BY share DESC, instance;
+WITH seen AS MATERIALIZED (
+    SELECT s.*
+    FROM named_function(:function) AS f
+    CROSS JOIN instance_shares AS s ON s.function IS f.function AND s.module IS f.module
+)
+-- Where the function is absent it has 0, but a time that no run measured stays NULL.
+SELECT instance, ifnull(share, 0.0) AS share,
+       iif(timed_runs > 0, ifnull(cpu_time, 0.0), NULL) AS cpu_time, runs, samples
+FROM selected_instances
+LEFT JOIN seen USING (instance)
+ORDER BY 2 DESC, instance;

@@ -15,5 +15,9 @@
 -- column: seen_in integer | The instances where it has any samples.
 -- column: total_share share | Its share of all the time, as one merged profile would show it.
 -- column: cpu_time seconds | Its time in all the selected runs.
+--
+-- `function_shares` is a fast form of this, where n is the number of `selected_instances`:
+--   SELECT function, module, sum(share) / n, max(share), sum(share >= :threshold), count(*)
+--   FROM instance_shares GROUP BY function, module
 SELECT function, module, mean_share, median_share, max_share, hot_in, seen_in, total_share, cpu_time
 FROM function_shares(:threshold, :sort);

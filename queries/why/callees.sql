@@ -12,6 +12,10 @@
 -- column: seen_in integer | The instances where the call was sampled.
 -- column: n integer | The instances that have stacks.
 -- empty: no stack shows this function calling another
-SELECT function, module, mean_share, max_share, seen_in, instances AS n
-FROM call_shares(:function, 'callees')
+SELECT function, module,
+       -- An instance without the call has no row, and counts as 0.
+       sum(share) / instances AS mean_share,
+       max(share) AS max_share, count(*) AS seen_in, instances AS n
+FROM instance_calls(:function, 'callees')
+GROUP BY function, module
 ORDER BY mean_share DESC, function, module;

@@ -14,6 +14,8 @@
 -- column: instructions count | Summed over the same runs.
 -- column: cpi number | The first over the second; NULL without instructions.
 SELECT function, module, instance, iif(:per = 'thread', item, NULL) AS thread,
-       iif(:per = 'core', item, NULL) AS core, clockticks, instructions, cpi
-FROM pooled_cpi(:per)
+       iif(:per = 'core', item, NULL) AS core, numerator AS clockticks, denominator AS instructions,
+       -- A ratio of sums, never a mean of ratios. Any two events work the same way.
+       numerator / nullif(denominator, 0) AS cpi
+FROM ratio_sums('(clockticks)', '(instructions)', :per)
 ORDER BY clockticks DESC, function, module, instance, item;

@@ -9,7 +9,7 @@
 -- column: function text | The function or the region.
 -- column: module text | The function's executable or library.
 -- column: n integer | The instances behind an imbalance, or the runs behind the times.
--- column: imbalance share | 1 less the mean load over the greatest; for a region, its imbalance time over its CPU time.
+-- column: imbalance share | 1 - mean(load) / max(load); for a region, its imbalance time over its CPU time.
 -- column: cpu_time seconds | Summed over the runs.
 -- column: effective_time seconds | CPU time in useful work.
 -- column: spin_time seconds | CPU time in busy waiting.

@@ -6,7 +6,6 @@ use anyhow::{Result, bail};
 
 use super::Analysis;
 use crate::answer::Cell;
-use crate::store::select;
 use crate::wording::unknown;
 
 pub struct Feature {
@@ -26,12 +25,7 @@ impl Feature {
 
 impl Analysis {
     pub fn feature_names(&self) -> Result<Vec<String>> {
-        let names = select(
-            &self.connection,
-            "SELECT DISTINCT name FROM features ORDER BY name",
-            [],
-            |row| row.get(0),
-        )?;
+        let names = self.snapshot.feature_names()?;
         if names.is_empty() {
             bail!(
                 "no features are loaded\n  fix: write a CSV file with an `instance` column and load it with `hotspotdb features FILE`"
@@ -45,7 +39,7 @@ impl Analysis {
         let Some(name) = names.iter().find(|name| name.eq_ignore_ascii_case(typed)) else {
             bail!(unknown("feature", typed, &names))
         };
-        Ok(self.features_where("name = ?", name)?.pop().unwrap_or(Feature {
+        Ok(self.read_features(Some(name))?.pop().unwrap_or(Feature {
             name: name.clone(),
             values: vec![Cell::Null; self.instances()?.len()],
         }))
@@ -53,10 +47,10 @@ impl Analysis {
 
     pub fn all_features(&self) -> Result<Vec<Feature>> {
         self.feature_names()?;
-        self.features_where("name <> ?", "")
+        self.read_features(None)
     }
 
-    fn features_where(&self, condition: &str, parameter: &str) -> Result<Vec<Feature>> {
+    fn read_features(&self, name: Option<&str>) -> Result<Vec<Feature>> {
         let instances = self.instances()?;
         let positions: HashMap<&str, usize> = instances
             .iter()
@@ -64,13 +58,7 @@ impl Analysis {
             .map(|(position, instance)| (instance.name(), position))
             .collect();
         let mut features = std::collections::BTreeMap::new();
-        let mut statement = self
-            .connection
-            .prepare(&format!("SELECT instance, name, value FROM features WHERE {condition}"))?;
-        for row in
-            statement.query_map([parameter], |row| <(String, String, Cell)>::try_from(row))?
-        {
-            let (instance, name, value) = row?;
+        for (instance, name, value) in self.snapshot.features(name)? {
             if let Some(&position) = positions.get(instance.as_str()) {
                 let blank = |name| Feature { name, values: vec![Cell::Null; instances.len()] };
                 features.entry(name.to_lowercase()).or_insert_with(|| blank(name)).values

@@ -20,7 +20,7 @@ pub fn merge(
 ) -> Result<()> {
     let instances = analysis.instances_with_stacks()?;
     let mut names: IndexSet<String> = IndexSet::new();
-    let mut name_of_group: SparseMap<Option<u32>> = SparseMap::default();
+    let mut name_of_group: SparseMap<u32> = SparseMap::default();
     // The own share of each call path, keyed by its parent and its name.
     let mut paths: IndexMap<(u32, u32), f64, foldhash::fast::RandomState> = IndexMap::default();
     for (instance, run) in
@@ -35,11 +35,13 @@ pub fn merge(
             };
             let mut merged: Vec<u32> = Vec::with_capacity(parents.len());
             for ((group, &parent), own) in
-                analysis.row_groups(series)?.into_iter().zip(parents).zip(&series.values)
+                analysis.row_groups(series)?.into_iter().zip(parents).zip(series.values.iter())
             {
-                let name = *name_of_group.entry(group).get_or_insert_with(|| {
-                    names.insert_full(frame_name(analysis.label(group).name())).0 as u32
-                });
+                if name_of_group.get(group).is_none() {
+                    let name = frame_name(analysis.label(group)?.name());
+                    *name_of_group.entry(group) = names.insert_full(name).0 as u32;
+                }
+                let name = *name_of_group.entry(group);
                 let path = paths
                     .entry((if parent == ROOT { ROOT } else { merged[parent as usize] }, name));
                 merged.push(path.index() as u32);

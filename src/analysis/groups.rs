@@ -4,16 +4,16 @@ use std::path::Path;
 use std::str::FromStr;
 
 use anyhow::{Context, Result};
+use foldhash::HashMap;
 use indexmap::IndexSet;
-use rusqlite::Connection;
 
 use super::Analysis;
 use super::categories::Categories;
-use crate::answer::{Cell, Row};
-use crate::campaign::run_profile::RunProfile;
+
 use crate::profile::folding::{function_name, module_name, template_name};
+
 use crate::profile::symbol::SymbolParts;
-use crate::store::symbols;
+use crate::store::Snapshot;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum By {
@@ -61,7 +61,7 @@ impl FromStr for By {
 }
 
 /// A group as answers show it. A file or a category stands in the place of the function.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Label {
     pub function: Option<String>,
     pub module: Option<String>,
@@ -87,40 +87,41 @@ const UNSEEN: u32 = u32::MAX;
 const BLOCK_MASK: u32 = 63;
 pub const UNKNOWN_FILE: &str = "[Unknown]";
 
+/// By function, a group's number is the function's id, and only the labels that are shown are read.
+/// Otherwise every symbol is labelled to find its group.
 pub struct Groups {
     by: By,
     categories: Option<Categories>,
     of_symbol: Vec<u32>,
     labels: IndexSet<Label, foldhash::fast::RandomState>,
+    function_labels: HashMap<u32, Label>,
 }
 
 impl Groups {
     pub fn new(by: By, own_categories: Option<&Path>) -> Result<Self> {
         let categories =
             (by == By::Category).then(|| Categories::load(own_categories)).transpose()?;
-        Ok(Self { by, categories, of_symbol: Vec::new(), labels: IndexSet::default() })
+        let (of_symbol, labels, function_labels) = Default::default();
+        Ok(Self { by, categories, of_symbol, labels, function_labels })
     }
 
     #[inline]
-    pub fn of(&mut self, connection: &Connection, symbol: u32) -> Result<u32> {
+    fn of(&mut self, snapshot: &Snapshot, symbol: u32) -> Result<u32> {
         match self.of_symbol.get(symbol as usize) {
             Some(&group) if group != UNSEEN => Ok(group),
-            _ => self.look_up(connection, symbol),
+            _ => self.look_up(snapshot, symbol),
         }
     }
 
     /// Symbols that were loaded together are used together, so they are read in blocks.
     #[cold]
-    fn look_up(&mut self, connection: &Connection, symbol: u32) -> Result<u32> {
-        symbols::each(connection, symbol & !BLOCK_MASK..=symbol | BLOCK_MASK, |id, parts, _| {
+    fn look_up(&mut self, snapshot: &Snapshot, symbol: u32) -> Result<u32> {
+        snapshot.each_symbol(symbol & !BLOCK_MASK..=symbol | BLOCK_MASK, |id, parts| {
             self.of_symbol.resize(self.of_symbol.len().max(id as usize + 1), UNSEEN);
             self.of_symbol[id as usize] = self.labels.insert_full(self.label(parts)).0 as u32;
         })?;
-        self.of_symbol
-            .get(symbol as usize)
-            .copied()
-            .filter(|group| *group != UNSEEN)
-            .context(symbols::MISSING)
+        let group = self.of_symbol.get(symbol as usize).filter(|group| **group != UNSEEN);
+        group.copied().context("the database is damaged: a report names a symbol that it lacks")
     }
 
     fn label(&self, SymbolParts { module, function, signature, file }: SymbolParts<'_>) -> Label {
@@ -144,36 +145,51 @@ impl Groups {
 }
 
 impl Analysis {
-    pub fn group_of(&self, symbol: u32) -> Result<u32> {
-        self.groups.borrow_mut().of(&self.connection, symbol)
-    }
-
-    pub fn label(&self, group: u32) -> Label {
-        self.groups.borrow().labels[group as usize].clone()
-    }
-
-    /// The source files that a run's reports give for a group.
-    pub fn files_of(&self, profile: &RunProfile, group: u32) -> Result<Vec<String>> {
-        let mut files = Vec::new();
-        for &symbol in profile.tables().flat_map(|table| table.symbols.iter().flatten()) {
-            if self.group_of(symbol)? == group {
-                files.push(
-                    self.symbols
-                        .borrow_mut()
-                        .get(&self.connection, symbol)?
-                        .symbol
-                        .parts()
-                        .file
-                        .to_owned(),
-                );
-            }
+    /// Replaces each symbol by its group.
+    pub(super) fn to_groups(&self, symbols: &mut [u32]) -> Result<()> {
+        if self.by == By::Function {
+            return self.snapshot.to_function_ids(symbols);
         }
-        Ok(files)
+        let mut groups = self.groups.borrow_mut();
+        for symbol in symbols {
+            *symbol = groups.of(&self.snapshot, *symbol)?;
+        }
+        Ok(())
     }
 
-    /// A row that starts with the group's function and module.
-    pub fn labelled(&self, group: u32, rest: Row) -> Row {
-        let Label { function, module } = self.label(group);
-        [Cell::from(function), Cell::from(module)].into_iter().chain(rest).collect()
+    pub(super) fn group_of(&self, symbol: u32) -> Result<u32> {
+        let mut group = [symbol];
+        self.to_groups(&mut group).map(|()| group[0])
+    }
+
+    pub fn label(&self, group: u32) -> Result<Label> {
+        let mut groups = self.groups.borrow_mut();
+        if self.by != By::Function {
+            return Ok(groups.labels[group as usize].clone());
+        }
+        if let Some(label) = groups.function_labels.get(&group) {
+            return Ok(label.clone());
+        }
+        let (function, module) = self.snapshot.function(group)?;
+        let label = groups.label(SymbolParts {
+            module: &module,
+            function: &function,
+            ..Default::default()
+        });
+        Ok(groups.function_labels.entry(group).or_insert(label).clone())
+    }
+
+    /// Sorts by the value that `key` gives with each group, largest first, and ties by label.
+    pub(super) fn sort_hottest_first<T>(
+        &self,
+        entries: &mut [T],
+        key: impl Fn(&T) -> (u32, f64),
+    ) -> Result<()> {
+        entries.sort_by(|a, b| key(b).1.total_cmp(&key(a).1));
+        for tied in entries.chunk_by_mut(|a, b| key(a).1 == key(b).1).filter(|own| own.len() > 1) {
+            tied.iter().try_for_each(|entry| self.label(key(entry).0).map(drop))?;
+            tied.sort_by_cached_key(|entry| self.label(key(entry).0).unwrap_or_default());
+        }
+        Ok(())
     }
 }

@@ -3,13 +3,14 @@
 use anyhow::{Result, bail};
 use itertools::Itertools;
 
-use super::Analysis;
-use super::selection::Run;
 use super::sparse::SparseMap;
+use super::{Analysis, cached};
 use crate::campaign::pool::Mean;
+use crate::campaign::run::Run;
 use crate::campaign::run_profile::RunProfile;
-use crate::profile::metric::{self, EventName, Role};
-use crate::profile::table::{Column, MetricSelector, Scope, Series};
+use crate::profile::metric::{self, EventName, Role, Unit};
+use crate::profile::series::Series;
+use crate::profile::table::{MetricSelector, Scope};
 use crate::wording::{count, list, unknown};
 
 pub const COLLECT_EVENTS: &str = "collect with `vtune -collect uarch-exploration` and export `-report hw-events`, \
@@ -68,20 +69,22 @@ impl Analysis {
     }
 
     /// The names of the selected runs' metrics per function, sorted.
-    pub fn function_metric_names(&self, keep: impl Fn(&Column) -> bool) -> Result<Vec<String>> {
-        let mut names = std::collections::BTreeSet::new();
-        for run in &self.runs {
-            for table in self.profile(run)?.tables().filter(|table| table.shows(Scope::Functions)) {
-                names.extend(
-                    table
-                        .columns
-                        .iter()
-                        .filter(|column| keep(column))
-                        .map(|column| column.name.clone()),
-                );
+    pub fn function_metric_names(&self, keep: impl Fn(Unit) -> bool) -> Result<Vec<String>> {
+        let metrics = cached(&self.function_metrics, || {
+            let mut metrics = std::collections::BTreeSet::new();
+            for run in &self.runs {
+                for table in self.profile(run)?.tables().filter(|own| own.shows(Scope::Functions)) {
+                    metrics.extend(table.columns.iter().map(|own| (own.name.clone(), own.unit)));
+                }
             }
-        }
-        Ok(names.into_iter().collect())
+            Ok(metrics)
+        })?;
+        Ok(metrics
+            .iter()
+            .filter(|(_, unit)| keep(*unit))
+            .map(|(name, _)| name.clone())
+            .dedup()
+            .collect())
     }
 
     /// Adds a count or a time to each group's sum.
@@ -91,7 +94,7 @@ impl Analysis {
                 self.add_inclusive(series, 1.0, sums)?;
                 continue;
             }
-            let rows = self.row_groups(series)?.into_iter().zip(&series.values);
+            let rows = self.row_groups(series)?.into_iter().zip(series.values.iter());
             rows.filter(|(_, value)| **value > 0.0)
                 .for_each(|(group, value)| *sums.entry(group) += value);
         }
@@ -181,9 +184,4 @@ impl Analysis {
         self.note_pooled_configs(used.iter().copied());
         Ok(())
     }
-}
-
-/// NaN where there is nothing to divide by.
-pub fn ratio(numerator: f64, denominator: f64) -> f64 {
-    if denominator > 0.0 { numerator / denominator } else { f64::NAN }
 }

@@ -1,33 +1,48 @@
-//! The averaging rules, in one place: selected runs, grouped functions, and shares per instance.
+//! Selections, shares and conclusions, in plain Rust. The averaging rules are all here.
 
+pub mod calls;
 mod categories;
+pub mod compare;
+pub mod correlate;
+pub mod counters;
+pub mod events;
+pub mod feature_groups;
 pub mod features;
 pub mod folded;
 pub mod groups;
-pub mod metrics;
-mod ranking;
+mod metrics;
+pub mod pipeline_slots;
+pub mod ranking;
+pub mod scaling;
 pub mod selection;
-pub mod shares;
-pub mod sparse;
+pub mod share_lookup;
+mod shares;
+pub mod similarity;
+pub mod source_lines;
+mod sparse;
+pub mod stability;
 pub mod stacks;
+pub mod threading;
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 
 use anyhow::Result;
 use indexmap::IndexSet;
-use rusqlite::Connection;
 
+use crate::campaign::run::Run;
 use crate::campaign::run_profile::RunProfile;
-use crate::store::profiles;
-use crate::store::symbols::SymbolTable;
+use crate::profile::metric::Unit;
+use crate::store::{Snapshot, Weights};
+use crate::wording::count;
 use groups::{By, Groups};
-pub use ranking::Ranking;
-use selection::{Instance, Run};
+use ranking::Ranking;
+use selection::Instance;
+use share_lookup::ShareCache;
 use sparse::SparseMap;
 
-/// What a question's flags ask of the engine.
+/// What a question's flags ask for.
 #[derive(Debug, Clone, Default)]
 pub struct Settings {
     /// `None` is every run.
@@ -37,42 +52,55 @@ pub struct Settings {
     pub categories: Option<PathBuf>,
 }
 
-/// Lives for one statement, so nothing that it caches can go stale.
+/// The selected runs of one snapshot, so nothing that it caches can go stale.
 pub struct Analysis {
-    connection: Connection,
+    snapshot: Snapshot,
     pub by: By,
     pub inclusive: bool,
     /// In order of instance, config and repeat.
     pub runs: Vec<Run>,
+    notes: RefCell<IndexSet<String>>,
     groups: RefCell<Groups>,
-    symbols: RefCell<SymbolTable>,
+    /// Reused from run to run.
+    weights: RefCell<Weights>,
+    shares: RefCell<ShareCache>,
     instances: OnceCell<Vec<Instance>>,
     ranking: OnceCell<Ranking>,
-    sampled_functions: OnceCell<HashMap<String, Option<u32>>>,
+    groups_by_name: OnceCell<HashMap<String, Vec<u32>>>,
+    function_metrics: OnceCell<BTreeSet<(String, Unit)>>,
+    runs_with_lines: OnceCell<HashSet<i64>>,
+    sampled_functions: OnceCell<HashMap<u64, Option<u32>>>,
+    instances_with_stacks: OnceCell<Vec<Instance>>,
+    /// The groups of all frames, hottest first, and those that were asked for by name.
+    frames: OnceCell<Vec<u32>>,
+    named_frames: RefCell<HashMap<String, u32>>,
     frame_matches: RefCell<SparseMap<u32>>,
-    notes: RefCell<IndexSet<String>>,
 }
 
 impl Analysis {
-    pub fn new(connection: Connection, settings: &Settings) -> Result<Self> {
-        connection.execute_batch("PRAGMA query_only = ON; BEGIN")?;
+    pub fn new(snapshot: Snapshot, settings: &Settings) -> Result<Self> {
+        let mut runs = snapshot.runs()?;
+        runs.retain(|run| settings.run_ids.as_ref().is_none_or(|ids| ids.contains(&run.id)));
         Ok(Self {
-            runs: selection::load_runs(&connection, settings.run_ids.as_ref())?,
+            runs,
             groups: RefCell::new(Groups::new(settings.by, settings.categories.as_deref())?),
-            connection,
+            snapshot,
             by: settings.by,
             inclusive: settings.inclusive,
-            symbols: RefCell::default(),
+            notes: RefCell::default(),
+            weights: RefCell::default(),
+            shares: RefCell::default(),
             instances: OnceCell::new(),
             ranking: OnceCell::new(),
+            groups_by_name: OnceCell::new(),
+            function_metrics: OnceCell::new(),
+            runs_with_lines: OnceCell::new(),
             sampled_functions: OnceCell::new(),
+            instances_with_stacks: OnceCell::new(),
+            frames: OnceCell::new(),
+            named_frames: RefCell::default(),
             frame_matches: RefCell::default(),
-            notes: RefCell::default(),
         })
-    }
-
-    pub fn connection(&self) -> &Connection {
-        &self.connection
     }
 
     /// Tells the user something that the answer cannot be read without.
@@ -80,13 +108,42 @@ impl Analysis {
         self.notes.borrow_mut().insert(note.into());
     }
 
-    pub fn into_notes(self) -> Vec<String> {
-        self.notes.into_inner().into_iter().collect()
+    /// Also counts the warnings about the selected runs.
+    pub fn into_notes(self) -> Result<Vec<String>> {
+        let mut warned = self.snapshot.warned_runs()?;
+        if !warned.is_empty() {
+            let selected: HashSet<i64> = self.runs.iter().map(|run| run.id).collect();
+            warned.retain(|id| selected.contains(id));
+        }
+        if !warned.is_empty() {
+            self.note(format!(
+                "this rests on reports with {}, in {}; see `hotspotdb status`",
+                count(warned.len(), "warning"),
+                count(warned.iter().collect::<HashSet<_>>().len(), "run")
+            ));
+        }
+        Ok(self.notes.into_inner().into_iter().collect())
     }
 
-    pub fn profile(&self, run: &Run) -> Result<RunProfile> {
-        let mut symbols = self.symbols.borrow_mut();
-        symbols.trim();
-        Ok(profiles::load(&self.connection, &mut symbols, run.id)?.profile)
+    fn profile(&self, run: &Run) -> Result<RunProfile> {
+        self.snapshot.profile(run.id)
     }
+}
+
+/// The value in `cell`, which `compute` gives the first time.
+fn cached<T>(cell: &OnceCell<T>, compute: impl FnOnce() -> Result<T>) -> Result<&T> {
+    if let Some(value) = cell.get() {
+        return Ok(value);
+    }
+    let value = compute()?;
+    Ok(cell.get_or_init(|| value))
+}
+
+/// NaN where there is nothing to divide by.
+pub fn ratio(numerator: f64, denominator: f64) -> f64 {
+    if denominator > 0.0 { numerator / denominator } else { f64::NAN }
+}
+
+fn percent(share: f64) -> String {
+    format!("{:.1}%", 100.0 * share)
 }

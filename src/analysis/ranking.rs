@@ -1,15 +1,18 @@
 //! Every group's shares across the instances, hottest first, and finding a group by its name.
 
+use std::collections::HashMap;
+
 use anyhow::{Result, bail};
 use itertools::Itertools;
 
-use super::Analysis;
 use super::groups::{By, Label, UNKNOWN_FILE};
 use super::selection::FEW_SAMPLES;
 use super::sparse::SparseMap;
+use super::{Analysis, cached};
+use crate::stats::describe::quantile;
 use crate::wording::{count, excerpt, list, suggestion};
 
-/// How many of the hottest functions are checked for leaning on short runs.
+/// How many of the hottest functions are checked for getting most of their share from short runs.
 const CHECKED_FOR_NOISE: usize = 10;
 
 #[derive(Default)]
@@ -30,6 +33,19 @@ pub struct Ranking {
     pub has_cpu_time: bool,
 }
 
+/// How one group's share varies over the instances.
+pub struct Spread {
+    pub median_share: f64,
+    pub max_share: f64,
+    pub hot_in: usize,
+    pub seen_in: usize,
+}
+
+/// A share that equals a threshold but for rounding has reached it.
+pub fn reaches(share: f64, threshold: f64) -> bool {
+    share >= threshold * (1.0 - 1e-12)
+}
+
 impl Ranking {
     pub fn total_share(&self, ranked: &Ranked) -> Option<f64> {
         self.total_weight.map(|total| ranked.weight / total)
@@ -38,12 +54,28 @@ impl Ranking {
 
 impl Analysis {
     pub fn ranking(&self) -> Result<&Ranking> {
-        if let Some(ranking) = self.ranking.get() {
-            return Ok(ranking);
-        }
-        let ranking = self.rank()?;
-        self.note_short_instances(&ranking)?;
-        Ok(self.ranking.get_or_init(|| ranking))
+        cached(&self.ranking, || {
+            let ranking = self.rank()?;
+            self.note_short_instances(&ranking)?;
+            Ok(ranking)
+        })
+    }
+
+    /// A group is hot on an instance where its share reaches `threshold`.
+    pub fn spreads(&self, ranked: &[Ranked], threshold: f64) -> Result<Vec<Spread>> {
+        let (groups, all) =
+            (ranked.iter().map(|own| own.group).collect_vec(), self.instances()?.len());
+        let spread = |mut shares: Vec<f64>| {
+            let hot_in = shares.iter().filter(|share| reaches(**share, threshold)).count();
+            let seen_in = shares.len();
+            Spread {
+                hot_in: if threshold > 0.0 { hot_in } else { all },
+                seen_in,
+                max_share: shares.iter().copied().fold(0.0, f64::max),
+                median_share: quantile(&mut shares, all - seen_in, 0.5),
+            }
+        };
+        Ok(self.map_shares(&groups, |_, _, usage| usage.share)?.into_iter().map(spread).collect())
     }
 
     fn rank(&self) -> Result<Ranking> {
@@ -67,14 +99,10 @@ impl Analysis {
         }
         let mut groups: Vec<Ranked> =
             sums.into_entries().map(|(group, ranked)| Ranked { group, ..ranked }).collect();
-        groups.sort_by(|a, b| {
-            b.mean_share
-                .total_cmp(&a.mean_share)
-                .then_with(|| self.label(a.group).cmp(&self.label(b.group)))
-        });
-        if self.by == By::File
-            && groups.iter().all(|ranked| self.label(ranked.group).name() == UNKNOWN_FILE)
-        {
+        self.sort_hottest_first(&mut groups, |ranked| (ranked.group, ranked.mean_share))?;
+        let has_no_file =
+            |own: &Ranked| self.label(own.group).is_ok_and(|own| own.name() == UNKNOWN_FILE);
+        if self.by == By::File && groups.iter().all(has_no_file) {
             bail!(
                 "no selected report names source files\n  fix: build with -g and load `vtune -report hotspots`, which has a `Source File` column"
             );
@@ -118,8 +146,8 @@ impl Analysis {
             .iter()
             .take(CHECKED_FOR_NOISE)
             .filter(leans)
-            .map(|ranked| excerpt(self.label(ranked.group).name()))
-            .collect_vec();
+            .map(|ranked| Ok(excerpt(self.label(ranked.group)?.name())))
+            .collect::<Result<Vec<_>>>()?;
         if !leaning.is_empty() && short.len() < ranking.instances {
             note += &format!("; most of the share of {} comes from there", list(leaning, 3));
         }
@@ -128,12 +156,27 @@ impl Analysis {
     }
 
     pub fn find_function(&self, name: &str) -> Result<u32> {
-        self.find_among(name, self.ranking()?.groups.iter().map(|ranked| ranked.group))
+        let groups = self.ranking()?.groups.iter().map(|ranked| ranked.group);
+        let by_name = cached(&self.groups_by_name, || {
+            let mut by_name: HashMap<String, Vec<u32>> = HashMap::new();
+            for group in groups.clone() {
+                let label = self.label(group)?;
+                for name in [label.name().to_owned(), label.qualified()].into_iter().dedup() {
+                    by_name.entry(name).or_default().push(group);
+                }
+            }
+            Ok(by_name)
+        })?;
+        match by_name.get(name).map(Vec::as_slice) {
+            Some([only]) => Ok(*only),
+            _ => self.find_among(name, groups),
+        }
     }
 
     /// The group of exactly that name, else the only one whose name contains it.
     pub fn find_among(&self, name: &str, groups: impl Iterator<Item = u32>) -> Result<u32> {
-        let labels: Vec<(u32, Label)> = groups.map(|group| (group, self.label(group))).collect();
+        let labels: Vec<(u32, Label)> =
+            groups.map(|group| Ok((group, self.label(group)?))).collect::<Result<_>>()?;
         let mut found = labels
             .iter()
             .filter(|(_, label)| label.name() == name || label.qualified() == name)

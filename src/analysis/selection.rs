@@ -1,46 +1,20 @@
 //! The selected runs and instances, and the caveats that come with averaging them.
 
-use std::collections::HashSet;
 use std::ops::Deref;
 
 use anyhow::{Result, bail};
 use itertools::Itertools;
-use rusqlite::Connection;
 
-use super::Analysis;
-use crate::campaign::run::RunKey;
-use crate::profile::metric::CPU_TIME;
-use crate::store::{run_key, select};
-use crate::wording::{count, list};
+use super::{Analysis, cached};
+
+use crate::campaign::run::Run;
+use crate::wording::{count, list, unknown};
 
 /// With fewer samples, a share of 10% is uncertain by more than 6 points either way.
 pub const FEW_SAMPLES: f64 = 100.0;
 
 pub const COLLECT_STACKS: &str = "collect them with `perf record --call-graph dwarf` and `perf script`, or export \
     `vtune -report top-down` (hardware sampling needs `-knob enable-stack-collection=true`)";
-
-#[derive(Debug, Clone)]
-pub struct Run {
-    pub id: i64,
-    pub key: RunKey,
-    pub status: String,
-    pub cpu_time: Option<f64>,
-    pub weight_metric: String,
-    pub weight: f64,
-    pub samples: f64,
-    pub truncated: bool,
-    pub has_stacks: bool,
-}
-
-impl Run {
-    pub fn is_sampled(&self) -> bool {
-        self.weight > 0.0
-    }
-
-    pub fn is_timed(&self) -> bool {
-        self.weight_metric == CPU_TIME
-    }
-}
 
 /// The runs of one instance that count in its average. There is at least one.
 #[derive(Debug, Clone)]
@@ -72,46 +46,50 @@ impl Instance {
         (self.len() as f64).powi(2) / self.iter().map(|run| 1.0 / run.samples.max(1.0)).sum::<f64>()
     }
 
+    pub fn timed_runs(&self) -> usize {
+        self.iter().filter(|run| run.is_timed()).count()
+    }
+
     pub fn is_short(&self) -> bool {
         self.samples().round() < FEW_SAMPLES
     }
 }
 
-pub(super) fn load_runs(connection: &Connection, ids: Option<&HashSet<i64>>) -> Result<Vec<Run>> {
-    let sql = "SELECT instance, config, repeat, id, status, cpu_time, coalesce(weight_metric, ''), coalesce(weight, 0),
-                      samples, truncated, has_stacks FROM _run ORDER BY instance, config, repeat";
-    let mut runs = select(connection, sql, [], |row| {
-        Ok(Run {
-            key: run_key(row, 0)?,
-            id: row.get(3)?,
-            status: row.get(4)?,
-            cpu_time: row.get(5)?,
-            weight_metric: row.get(6)?,
-            weight: row.get(7)?,
-            samples: row.get(8)?,
-            truncated: row.get(9)?,
-            has_stacks: row.get(10)?,
-        })
-    })?;
-    runs.retain(|run| ids.is_none_or(|ids| ids.contains(&run.id)));
-    Ok(runs)
-}
-
 impl Analysis {
     /// The instances that averages are taken over.
     pub fn instances(&self) -> Result<&[Instance]> {
-        if let Some(instances) = self.instances.get() {
-            return Ok(instances);
+        if self.inclusive {
+            return self.instances_with_stacks();
         }
-        let instances = if self.inclusive {
-            self.instances_with_stacks()?
-        } else {
-            self.sampled_instances(|_| true)?
-        };
-        Ok(self.instances.get_or_init(|| instances))
+        Ok(cached(&self.instances, || self.sampled_instances(|_| true))?)
     }
 
-    pub fn instances_with_stacks(&self) -> Result<Vec<Instance>> {
+    /// The instances, if there are enough for a statistic.
+    pub(super) fn at_least(&self, fewest: usize, purpose: &str) -> Result<&[Instance]> {
+        let instances = self.instances()?;
+        if instances.len() < fewest {
+            bail!(
+                "{purpose} needs at least {fewest} instances, and the selection has only {}\n  fix: profile more and load them with `hotspotdb ingest`, or widen --where",
+                count(instances.len(), "instance")
+            );
+        }
+        Ok(instances)
+    }
+
+    /// The position of an instance among [`Self::instances`].
+    pub fn find_instance(&self, name: &str) -> Result<usize> {
+        let instances = self.instances()?;
+        instances.binary_search_by_key(&name, Instance::name).or_else(|_| {
+            let names = instances.iter().map(Instance::name).collect_vec();
+            bail!(unknown("selected instance with samples", name, &names))
+        })
+    }
+
+    pub fn instances_with_stacks(&self) -> Result<&[Instance]> {
+        Ok(cached(&self.instances_with_stacks, || self.find_instances_with_stacks())?)
+    }
+
+    fn find_instances_with_stacks(&self) -> Result<Vec<Instance>> {
         let without = self.runs.iter().filter(|run| run.is_sampled() && !run.has_stacks).count();
         if !self.runs.iter().any(|run| run.has_stacks) {
             bail!("no selected run has call stacks\n  fix: {COLLECT_STACKS}");

@@ -3,9 +3,10 @@
 use anyhow::Result;
 
 use super::Analysis;
-use super::selection::{Instance, Run};
+use super::selection::Instance;
 use super::sparse::SparseMap;
-use crate::store::ranking;
+use crate::campaign::run::Run;
+use crate::profile::symbol::is_unresolved;
 
 /// One group on one instance.
 #[derive(Debug, Clone, Copy, Default)]
@@ -15,9 +16,20 @@ pub struct Usage {
     /// Sums over its runs: all of them, and those whose weight is CPU time.
     pub weight: f64,
     pub cpu_time: f64,
-    /// The truncated runs that list it, and how many truncated runs had been read when it last was.
+    /// How many truncated runs list the group.
     truncated_runs: u32,
+    /// The number of the last of those, so that a run with several of its symbols counts once.
     last_truncated_run: u32,
+}
+
+impl Usage {
+    /// `total` is the run's weight times the instance's number of runs.
+    #[inline]
+    fn add(&mut self, weight: f64, total: f64, is_timed: bool) {
+        self.share += weight / total;
+        self.weight += weight;
+        self.cpu_time += if is_timed { weight } else { 0.0 };
+    }
 }
 
 /// The usage of every group on one instance. It is reused from one instance to the next.
@@ -52,11 +64,15 @@ impl Analysis {
             weights.iter().for_each(|(group, weight)| visit(group, *weight));
             return Ok(());
         }
-        let mut groups = self.groups.borrow_mut();
-        ranking::read(&self.connection, run.id, |symbol, weight| {
-            visit(groups.of(&self.connection, symbol)?, weight);
-            Ok(())
-        })
+        let weights = &mut *self.weights.borrow_mut();
+        self.snapshot.read_weights(run.id, weights)?;
+        self.to_groups(&mut weights.symbols)?;
+        weights
+            .symbols
+            .iter()
+            .zip(&weights.values)
+            .for_each(|(group, weight)| visit(*group, *weight));
+        Ok(())
     }
 
     /// Fills `weights` with each group's weight in one run.
@@ -73,9 +89,7 @@ impl Analysis {
             let (total, is_timed) = (run.weight * instance.len() as f64, run.is_timed());
             self.each_weight(run, |group, weight| {
                 let usage = profile.usage.entry(group);
-                usage.share += weight / total;
-                usage.weight += weight;
-                usage.cpu_time += if is_timed { weight } else { 0.0 };
+                usage.add(weight, total, is_timed);
                 if run.truncated && usage.last_truncated_run != profile.truncated_runs {
                     usage.last_truncated_run = profile.truncated_runs;
                     usage.truncated_runs += 1;
@@ -85,22 +99,48 @@ impl Analysis {
         Ok(())
     }
 
-    /// For each of `groups`, its share of the instances where it has one, in no order.
-    pub fn nonzero_shares(&self, groups: &[u32]) -> Result<Vec<Vec<f64>>> {
+    /// For each of `groups`, what `value` makes of its usage of each instance where it has any.
+    pub(super) fn map_shares<T>(
+        &self,
+        groups: &[u32],
+        value: impl Fn(u32, (usize, &Instance), Usage) -> T,
+    ) -> Result<Vec<Vec<T>>> {
         let mut columns = vec![None; groups.iter().max().map_or(0, |&last| last as usize + 1)];
         (0u32..).zip(groups).for_each(|(column, &group)| columns[group as usize] = Some(column));
-        let (mut shares, mut own) = (vec![Vec::new(); groups.len()], SparseMap::<f64>::default());
-        for instance in self.instances()? {
-            own.clear();
+        let mut values: Vec<Vec<T>> = groups.iter().map(|_| Vec::new()).collect();
+        let mut usages = SparseMap::<Usage>::default();
+        for (position, instance) in self.instances()?.iter().enumerate() {
+            usages.clear();
             for run in instance.iter() {
-                let total = run.weight * instance.len() as f64;
+                let (total, is_timed) = (run.weight * instance.len() as f64, run.is_timed());
                 self.each_weight(run, |group, weight| {
                     if let Some(Some(column)) = columns.get(group as usize) {
-                        *own.entry(*column) += weight / total;
+                        usages.entry(*column).add(weight, total, is_timed);
                     }
                 })?;
             }
-            own.iter().for_each(|(column, share)| shares[column as usize].push(*share));
+            for (column, usage) in usages.iter() {
+                let column = column as usize;
+                values[column].push(value(groups[column], (position, instance), *usage));
+            }
+        }
+        Ok(values)
+    }
+
+    /// The share of each sampled run that is in addresses without a function name.
+    pub fn unresolved_shares(&self) -> Result<Vec<(&Run, f64)>> {
+        let (mut weights, mut known) = (SparseMap::default(), SparseMap::<bool>::default());
+        let mut shares = Vec::new();
+        for run in self.runs.iter().filter(|run| run.is_sampled()) {
+            self.run_weights(run, &mut weights)?;
+            let mut unresolved = 0.0;
+            for (group, weight) in weights.iter() {
+                if known.get(group).is_none() {
+                    *known.entry(group) = is_unresolved(self.label(group)?.name());
+                }
+                unresolved += if *known.entry(group) { *weight } else { 0.0 };
+            }
+            shares.push((run, unresolved / run.weight));
         }
         Ok(shares)
     }

@@ -4,13 +4,15 @@ use std::collections::HashMap;
 
 use anyhow::{Result, bail};
 
-use super::Analysis;
-use super::selection::{COLLECT_STACKS, Run};
+use super::selection::COLLECT_STACKS;
 use super::sparse::SparseMap;
+use super::{Analysis, cached};
+use crate::campaign::run::Run;
 use crate::campaign::run_profile::{RunProfile, total};
+use crate::profile::series::Series;
 use crate::profile::stacks::once_per_stack;
-use crate::profile::table::{Calls, ROOT, Series};
-use crate::store::{ranking, symbols};
+use crate::profile::table::{Calls, ROOT};
+use crate::store::Weights;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Direction {
@@ -21,14 +23,8 @@ pub enum Direction {
 impl Analysis {
     /// The group of each row.
     pub fn row_groups(&self, series: &Series<'_>) -> Result<Vec<u32>> {
-        let mut groups = self.groups.borrow_mut();
-        series
-            .table
-            .symbols
-            .iter()
-            .flatten()
-            .map(|&symbol| groups.of(&self.connection, symbol))
-            .collect()
+        let mut groups = series.table.symbols.clone().unwrap_or_default();
+        self.to_groups(&mut groups).map(|()| groups)
     }
 
     /// A frame that has no module, and no samples of its own in this run, is matched to the
@@ -38,12 +34,10 @@ impl Analysis {
         let mut matched = self.frame_matches.borrow_mut();
         for &id in profile.tables().flat_map(|table| table.symbols.iter().flatten()) {
             if matched.get(id).is_none() {
-                let symbol = symbols::load(&self.connection, id)?.symbol;
-                let namesake = match symbol.has_module() {
+                let name = self.snapshot.frame_name(id)?;
+                let namesake = match name.has_module {
                     true => None,
-                    false => {
-                        self.sampled_functions()?.get(symbol.parts().function).copied().flatten()
-                    }
+                    false => self.sampled_functions()?.get(&name.hash).copied().flatten(),
                 };
                 *matched.entry(id) = namesake.unwrap_or(id);
             }
@@ -54,30 +48,28 @@ impl Analysis {
         Ok(profile)
     }
 
-    /// For each function name that has a module and samples: a symbol of it, if its module is unique.
-    fn sampled_functions(&self) -> Result<&HashMap<String, Option<u32>>> {
-        if let Some(functions) = self.sampled_functions.get() {
-            return Ok(functions);
-        }
-        let mut sampled: SparseMap<()> = SparseMap::default();
-        for run in &self.runs {
-            ranking::read(&self.connection, run.id, |id, _| {
-                sampled.entry(id);
-                Ok(())
-            })?;
-        }
-        let mut functions: HashMap<String, Option<(u32, u32)>> = HashMap::new();
-        for (id, ()) in sampled.iter() {
-            let symbols::Entry { symbol, function_id } = symbols::load(&self.connection, id)?;
-            if symbol.has_module() {
-                let known = functions
-                    .entry(symbol.parts().function.to_owned())
-                    .or_insert(Some((function_id, id)));
-                known.take_if(|(other, _)| *other != function_id);
+    /// By the hash of each function name that has a module and samples: a symbol of it, if it is in
+    /// one module only.
+    fn sampled_functions(&self) -> Result<&HashMap<u64, Option<u32>>> {
+        cached(&self.sampled_functions, || {
+            let (mut sampled, mut weights) = (SparseMap::<()>::default(), Weights::default());
+            for run in &self.runs {
+                self.snapshot.read_weights(run.id, &mut weights)?;
+                weights.symbols.iter().for_each(|&symbol| *sampled.entry(symbol) = ());
             }
-        }
-        let symbols = functions.into_iter().map(|(name, only)| (name, only.map(|(_, id)| id)));
-        Ok(self.sampled_functions.get_or_init(|| symbols.collect()))
+            let symbols: Vec<u32> = sampled.iter().map(|(symbol, ())| symbol).collect();
+            let mut function_ids = symbols.clone();
+            self.snapshot.to_function_ids(&mut function_ids)?;
+            let mut functions: HashMap<u64, Option<(u32, u32)>> = HashMap::new();
+            for (symbol, function_id) in symbols.into_iter().zip(function_ids) {
+                let name = self.snapshot.frame_name(symbol)?;
+                if name.has_module {
+                    let known = functions.entry(name.hash).or_insert(Some((function_id, symbol)));
+                    known.take_if(|(other, _)| *other != function_id);
+                }
+            }
+            Ok(functions.into_iter().map(|(name, only)| (name, only.map(|own| own.1))).collect())
+        })
     }
 
     /// Calls `visit` with each part's stacks, and the factor that turns their weights into shares.

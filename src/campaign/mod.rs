@@ -1,8 +1,9 @@
 //! Runs, their tags and features, and the rules by which a run's reports combine.
 
+pub mod agreement;
 pub mod keys;
 pub mod pool;
-pub mod positions;
+
 pub mod run;
 pub mod run_profile;
 pub mod totals;

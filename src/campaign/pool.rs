@@ -1,7 +1,7 @@
 //! Combining values of one metric: sums, weighted means and maxima, as the unit demands.
 
 use crate::profile::metric::Unit;
-use crate::profile::table::Series;
+use crate::profile::series::Series;
 
 /// A weighted mean. Where nothing has weight, all values count alike.
 #[derive(Debug, Clone, Copy, Default)]

@@ -1,6 +1,8 @@
-//! The names of runs and of the places that reports take in them.
+//! Runs, and the parts that they may have.
 
 use std::fmt;
+
+use crate::profile::metric::CPU_TIME;
 
 pub const DEFAULT_CONFIG: &str = "default";
 pub const DEFAULT_REPEAT: &str = "1";
@@ -18,6 +20,30 @@ pub struct RunKey {
 pub struct RunPart {
     pub run: RunKey,
     pub part: String,
+}
+
+/// A stored run, with the totals that its shares rest on.
+#[derive(Debug, Clone)]
+pub struct Run {
+    pub id: i64,
+    pub key: RunKey,
+    pub status: String,
+    pub cpu_time: Option<f64>,
+    pub weight_metric: String,
+    pub weight: f64,
+    pub samples: f64,
+    pub truncated: bool,
+    pub has_stacks: bool,
+}
+
+impl Run {
+    pub fn is_sampled(&self) -> bool {
+        self.weight > 0.0
+    }
+
+    pub fn is_timed(&self) -> bool {
+        self.weight_metric == CPU_TIME
+    }
 }
 
 impl fmt::Display for RunKey {

@@ -6,18 +6,48 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
 use indexmap::IndexSet;
 use itertools::Itertools;
 
+use crate::profile::kind::ReportKind;
 use crate::profile::metric::Role;
-use crate::profile::table::{Calls, MetricSelector, ReportKind, Scope, Series, Table};
+use crate::profile::series::Series;
+use crate::profile::table::{Calls, MetricSelector, Scope, Table};
 
 /// The numerator and the denominator of CPI.
 pub const CPI_SIDES: [MetricSelector<'_>; 2] =
     [MetricSelector::Role(Role::Clockticks), MetricSelector::Role(Role::Instructions)];
 
+/// Where two reports have a metric, the kind with the lower precedence supplies it. A kind that is
+/// not listed comes after the listed profiles, and before the summaries.
+fn precedence(kind: &ReportKind) -> usize {
+    static PROFILES: [ReportKind; 8] = [
+        ReportKind::HOTSPOTS,
+        ReportKind::HW_EVENTS,
+        ReportKind::TOP_DOWN,
+        ReportKind::CALLSTACKS,
+        ReportKind::GPROF_CC,
+        ReportKind::PERF_SCRIPT,
+        ReportKind::PERF_REPORT,
+        ReportKind::FOLDED,
+    ];
+    static SUMMARIES: [ReportKind; 2] = [ReportKind::SUMMARY, ReportKind::PERF_STAT];
+    let position = |kinds: &[ReportKind]| kinds.iter().position(|known| known == kind);
+    position(&PROFILES)
+        .unwrap_or_else(|| PROFILES.len() + position(&SUMMARIES).map_or(0, |own| own + 1))
+}
+
+/// What matching a frame by its function's name needs to know of a symbol.
+#[derive(Debug, Clone, Copy)]
+pub struct FrameName {
+    /// Of the function's name.
+    pub hash: u64,
+    pub has_module: bool,
+}
+
 /// One report of a run, with symbols numbered as the database numbers them.
-pub struct Source {
+pub struct RunReport {
     pub part: String,
     pub hash: String,
     pub tables: Vec<Table>,
@@ -29,27 +59,67 @@ pub struct RunProfile {
 }
 
 impl RunProfile {
-    pub fn new(mut sources: Vec<Source>) -> Self {
-        sources.sort_by(|a, b| a.hash.cmp(&b.hash));
+    pub fn new(mut reports: Vec<RunReport>) -> Self {
+        reports.sort_by(|a, b| a.hash.cmp(&b.hash));
         let is_excerpt =
-            |table: &Table| table.kind == ReportKind::Summary && table.shows(Scope::Functions);
+            |table: &Table| table.kind == ReportKind::SUMMARY && table.shows(Scope::Functions);
         let is_full =
             |table: &Table| table.shows(Scope::Functions) && !table.truncated && !is_excerpt(table);
         let mut parts: BTreeMap<String, Vec<Table>> = BTreeMap::new();
-        for source in sources {
-            parts.entry(source.part).or_default().extend(source.tables);
+        for report in reports {
+            parts.entry(report.part).or_default().extend(report.tables);
         }
         let run_has_full = parts.values().flatten().any(is_full);
         for (part, tables) in &mut parts {
             if tables.iter().any(is_full) || (part.is_empty() && run_has_full) {
                 tables.retain(|table| !is_excerpt(table));
             }
-            // `-limit` leaves no marker, so of two like tables the longer is the safer.
+            // `-limit` leaves no marker, so of two tables of one kind the longer is preferred.
             tables.sort_by_key(|table| {
-                (table.truncated, table.kind, Reverse(table.rows), Reverse(table.columns.len()))
+                (
+                    table.truncated,
+                    precedence(&table.kind),
+                    Reverse(table.rows),
+                    Reverse(table.columns.len()),
+                )
             });
         }
         Self { parts }
+    }
+
+    /// Gives each frame without a module the run's function of that name, the hottest if there are
+    /// several.
+    pub fn match_frames_by_name<E>(
+        &mut self,
+        mut name_of: impl FnMut(u32) -> Result<FrameName, E>,
+    ) -> Result<(), E> {
+        let mut counts = [0usize; 2];
+        for symbols in self.tables().filter_map(|table| table.symbols.as_ref()) {
+            for &symbol in symbols {
+                counts[usize::from(name_of(symbol)?.has_module)] += 1;
+            }
+        }
+        if counts.contains(&0) {
+            return Ok(());
+        }
+        let mut hottest: HashMap<u64, (u32, f64)> = HashMap::default();
+        for table in self.tables() {
+            let weights = table.weight().map(|weight| weight.values).unwrap_or_default();
+            for (row, &symbol) in table.symbols.iter().flatten().enumerate() {
+                let name = name_of(symbol)?;
+                let weight = weights.get(row).map_or(0.0, |weight| weight.max(0.0));
+                if name.has_module && hottest.get(&name.hash).is_none_or(|own| weight > own.1) {
+                    hottest.insert(name.hash, (symbol, weight));
+                }
+            }
+        }
+        for symbol in self.tables_mut().flat_map(Table::symbols_mut) {
+            let name = name_of(*symbol)?;
+            if let Some((namesake, _)) = hottest.get(&name.hash).filter(|_| !name.has_module) {
+                *symbol = *namesake;
+            }
+        }
+        Ok(())
     }
 
     pub fn tables(&self) -> impl Iterator<Item = &Table> {
@@ -171,12 +241,4 @@ pub struct Weight<'t> {
 
 pub fn total(parts: &[Series<'_>]) -> f64 {
     parts.iter().map(Series::total).sum()
-}
-
-/// Each function row that has weight, as its symbol and value.
-pub fn symbol_values<'s>(parts: &'s [Series<'_>]) -> impl Iterator<Item = (u32, f64)> + 's {
-    let rows = |series: &'s Series<'_>| {
-        series.table.symbols.iter().flatten().copied().zip(series.values.iter().copied())
-    };
-    parts.iter().flat_map(rows).filter(|(_, value)| *value > 0.0)
 }

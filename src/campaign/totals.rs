@@ -3,7 +3,8 @@
 use super::pool::pool;
 use super::run_profile::{RunProfile, Weight, total};
 use crate::profile::metric::{self, CPU_TIME, ELAPSED_TIME, Role};
-use crate::profile::table::{MetricSelector, Scope, Series};
+use crate::profile::series::Series;
+use crate::profile::table::{MetricSelector, Scope};
 
 #[derive(Debug, Default)]
 pub struct Totals {
@@ -48,9 +49,10 @@ impl Totals {
     }
 }
 
-pub fn whole_run_value(profile: &RunProfile, name: &str) -> Option<f64> {
+fn whole_run_value(profile: &RunProfile, name: &str) -> Option<f64> {
     let parts = profile.series(Scope::WholeRun, MetricSelector::Metric(name))?;
-    let is_stated = parts.iter().flat_map(|series| &series.values).any(|value| !value.is_nan());
+    let is_stated =
+        parts.iter().flat_map(|series| series.values.iter()).any(|value| !value.is_nan());
     is_stated.then(|| pool(&parts, 1, |_, _| 0)[0])
 }
 

@@ -27,6 +27,10 @@ pub fn notes(notes: &[String]) {
     notes.iter().for_each(|text| note(text));
 }
 
+pub fn warning(text: &str) {
+    say(&format!("warning: {text}"));
+}
+
 pub fn error(text: &str) {
     say(&format!("error: {text}"));
 }

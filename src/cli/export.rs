@@ -9,10 +9,12 @@ use clap::{Args, Subcommand};
 
 use super::console;
 use super::flags::{Grouping, Selection};
+use crate::analysis::folded;
 use crate::campaign::run::RunKey;
 use crate::output::parquet;
 use crate::sql::Session;
-use crate::sql::export::ExportedView;
+use crate::sql::export::{self, ExportedView, exported_id};
+use crate::store::Snapshot;
 use crate::store::database::Database;
 
 /// Write the data for other tools
@@ -45,26 +47,26 @@ enum Target {
 
 impl Export {
     pub fn run(self, database: &Database) -> Result<()> {
-        let session = Session::open(database)?;
         match self.target {
-            Target::Parquet { folder } => write_parquet(&session, database, &folder),
+            Target::Parquet { folder } => write_parquet(database, &folder),
             Target::Folded { selection, grouping } => {
                 let options = grouping.apply(selection.options());
-                let notes = console::with_output(|out| {
-                    session.folded_stacks(&options, 0.0, &mut |line| Ok(writeln!(out, "{line}")?))
+                let analysis = Session::open(database)?.analysis(&options, Snapshot::of_copy)?;
+                console::with_output(|out| {
+                    folded::merge(&analysis, 0.0, &mut |line| Ok(writeln!(out, "{line}")?))
                 })?;
-                console::notes(&notes);
+                console::notes(&analysis.into_notes()?);
                 Ok(())
             }
         }
     }
 }
 
-fn write_parquet(session: &Session, database: &Database, folder: &Path) -> Result<()> {
-    let _snapshot = session.snapshot()?;
-    let name = format!("{}.parquet", session.export_name(&database.path)?);
-    let runs = session.exported_runs()?;
-    refuse_duplicates(&folder.join("runs"), &name, &runs.values().cloned().collect())?;
+fn write_parquet(database: &Database, folder: &Path) -> Result<()> {
+    let export = export::Export::start(database)?;
+    let name = format!("{}.parquet", export.name);
+    let runs = export.runs.iter().map(|run| (exported_id(&run.key), &run.key)).collect();
+    refuse_duplicates(&folder.join("runs"), &name, &runs)?;
     for view in ExportedView::all() {
         let view_folder = folder.join(&view.name);
         // Readers of a data set ignore hidden files, so they never see half of one.
@@ -72,8 +74,8 @@ fn write_parquet(session: &Session, database: &Database, folder: &Path) -> Resul
             (view_folder.join(format!(".{name}")), view_folder.join(&name));
         let write = || {
             std::fs::create_dir_all(&view_folder)?;
-            session.export(&view, &runs, &mut |_, rows| {
-                parquet::write(File::create(&unfinished)?, &view.columns, rows)
+            parquet::write(File::create(&unfinished)?, &view.columns, |sink| {
+                export.read(&view, sink)
             })?;
             anyhow::Ok(std::fs::rename(&unfinished, &finished)?)
         };
@@ -84,7 +86,7 @@ fn write_parquet(session: &Session, database: &Database, folder: &Path) -> Resul
 }
 
 /// A run in two files of one data set would be counted twice.
-fn refuse_duplicates(folder: &Path, own_name: &str, runs: &HashMap<i64, RunKey>) -> Result<()> {
+fn refuse_duplicates(folder: &Path, own_name: &str, runs: &HashMap<i64, &RunKey>) -> Result<()> {
     for path in folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()) {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         if name == own_name || name.starts_with('.') || !name.ends_with(".parquet") {

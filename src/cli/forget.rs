@@ -24,21 +24,25 @@ pub struct Forget {
 impl Forget {
     pub fn run(self, database: &Database) -> Result<()> {
         let options = Options { instance: self.instance, ..self.selection.options() };
-        if options.instance.is_none() && options.config.is_none() && options.condition.is_none() {
+        if !options.selects_runs() {
             return Err(usage_error(
                 "say which runs to forget, with --instance, --config or --where",
             ));
         }
         let session = Session::open(database)?;
+        let selected = || match session.selected_runs(&options)? {
+            runs if runs.is_empty() => bail!(
+                "no run matches, so nothing was removed\n  fix: `hotspotdb query 'SELECT * FROM runs'` lists them"
+            ),
+            runs => Ok(runs),
+        };
+        // A mistaken command must not migrate the file.
+        selected()?;
         let mut store = Store::open(database)?;
+        store.commit()?;
         // With the write lock held, the runs selected are still the runs removed.
         store.begin()?;
-        let runs = session.selected_runs(&options)?;
-        if runs.is_empty() {
-            bail!(
-                "no run matches, so nothing was removed\n  fix: `hotspotdb query 'SELECT * FROM runs'` lists them"
-            );
-        }
+        let runs = selected()?;
         let reports = store.forget(&runs)?;
         console::say(&format!(
             "removed {} with {}: {}",

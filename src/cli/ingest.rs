@@ -57,6 +57,9 @@ pub struct Ingest {
     /// Let a report take the place of another file's
     #[arg(long)]
     replace: bool,
+    /// Take every warning for an error, so that a doubtful report does not load
+    #[arg(long)]
+    strict: bool,
     /// Keep loading files as they stop changing, until interrupted
     #[arg(long)]
     watch: bool,
@@ -94,6 +97,7 @@ impl Ingest {
             features: self.features,
             runs: self.runs,
             replace: self.replace,
+            strict: self.strict,
         };
         if self.dry_run {
             return dry_run(database, &request, self.output.format);
@@ -128,13 +132,13 @@ pub struct TemporaryDatabase {
     _folder: TempDir,
 }
 
-fn load_scratch(
+fn load_temporary(
     database: &Database,
     request: &Request,
     observe: ingest::Observer<'_>,
 ) -> Result<TemporaryDatabase> {
     let folder = tempfile::tempdir()?;
-    let database = database.at(folder.path().join("scratch.db"));
+    let database = database.at(folder.path().join("temporary.db"));
     let mut progress = Progress::new(false);
     let loaded = ingest::ingest(&database, request, &mut |event| {
         observe(event.clone());
@@ -145,32 +149,39 @@ fn load_scratch(
     Ok(TemporaryDatabase { database, outcome: progress.failures(), _folder: folder })
 }
 
-pub fn into_scratch(
+pub fn into_temporary(
     database: &Database,
     folder: PathBuf,
     pattern: Option<Pattern>,
 ) -> Result<TemporaryDatabase> {
     let naming = Naming { pattern, ..Naming::default() };
-    load_scratch(
+    load_temporary(
         database,
-        &Request { paths: vec![folder], naming, features: None, runs: None, replace: false },
+        &Request {
+            paths: vec![folder],
+            naming,
+            features: None,
+            runs: None,
+            replace: false,
+            strict: false,
+        },
         &mut |_| {},
     )
 }
 
-/// Loading for real, elsewhere, also shows the reports that would be rivals.
+/// Loading for real, elsewhere, also shows the reports that would conflict.
 fn dry_run(database: &Database, request: &Request, format: Format) -> Result<()> {
     let mut rows = Vec::new();
-    let scratch = load_scratch(database, request, &mut |event| {
-        if let Event::Placed { path, kind, place, .. } = event {
-            let run = place.run.clone();
+    let temporary = load_temporary(database, request, &mut |event| {
+        if let Event::Placed { path, kind, run_part, .. } = event {
+            let run = run_part.run.clone();
             rows.push(row![
                 path.display().to_string(),
                 kind,
                 run.instance,
                 run.config,
                 run.repeat,
-                place.part.as_str()
+                run_part.part.as_str()
             ]);
         }
     })?;
@@ -178,5 +189,5 @@ fn dry_run(database: &Database, request: &Request, format: Format) -> Result<()>
         format,
         Answer::plain(&["file", "kind", "instance", "config", "repeat", "part"], rows),
     )?;
-    scratch.outcome
+    temporary.outcome
 }

@@ -50,6 +50,12 @@ impl Merge {
             (added, unchanged) = (added + merged.added, unchanged + merged.unchanged);
         }
         store.commit()?;
+        if let some @ 1.. = store.take_new_warnings().len() {
+            console::note(&format!(
+                "the merged reports have {}; see `hotspotdb status`",
+                count(some, "warning")
+            ));
+        }
         console::say(&format!(
             "merged {}: {} added, {unchanged} unchanged",
             count(shards.len(), "database"),

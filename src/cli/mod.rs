@@ -11,6 +11,7 @@ mod merge;
 mod progress;
 mod query;
 mod question_flags;
+mod rebuild;
 mod report;
 mod schema;
 mod shell;
@@ -24,7 +25,7 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::store::database::Database;
+use crate::store::database::{CURRENT_FORMAT, Database};
 
 /// Finds the functions that are hot across a whole set of profiled runs, from VTune and perf reports.
 #[derive(Parser)]
@@ -61,6 +62,7 @@ enum Command {
     Schema(schema::Schema),
     Shell(shell::Shell),
     Forget(forget::Forget),
+    Rebuild(rebuild::Rebuild),
     Merge(merge::Merge),
     Export(export::Export),
     Completions(completions::Completions),
@@ -115,16 +117,9 @@ fn report_failure(error: &anyhow::Error) -> u8 {
 }
 
 fn run(arguments: Vec<OsString>) -> Result<()> {
-    let own_sql = query::own_sql(&arguments)?;
-    let command = match &own_sql {
-        Some(question) => {
-            command().mut_subcommand("query", |query| question_flags::add(query, question))
-        }
-        None => command(),
-    };
-    let matches = command.try_get_matches_from(arguments)?;
+    let (matches, own_sql) = query::parse_arguments(&arguments)?;
     let Cli { db, lock_timeout, command } = Cli::from_arg_matches(&matches)?;
-    let database = Database { path: db, lock_timeout };
+    let database = Database { path: db, lock_timeout, on_migration: announce_migration };
     let outcome = match command {
         Command::Ingest(command) => command.run(&database),
         Command::Features(command) => command.run(&database),
@@ -136,10 +131,18 @@ fn run(arguments: Vec<OsString>) -> Result<()> {
         Command::Schema(command) => command.run(),
         Command::Shell(command) => command.run(&database),
         Command::Forget(command) => command.run(&database),
+        Command::Rebuild(command) => command.run(&database),
         Command::Merge(command) => command.run(&database),
         Command::Export(command) => command.run(&database),
         Command::Completions(command) => command.run(),
         Command::Man(command) => command.run(),
     };
     outcome.map_err(|error| database.explain(error))
+}
+
+fn announce_migration(path: &std::path::Path) {
+    console::note(&format!(
+        "{} now has format {CURRENT_FORMAT}, which older versions of hotspotdb cannot open",
+        path.display()
+    ));
 }

@@ -8,6 +8,10 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{AlreadyReported, console};
 use crate::ingest::{Event, Outcome, Request};
+use crate::{readers, wording};
+
+/// The `warnings` view has the rest.
+const MAX_WARNINGS_SHOWN: usize = 20;
 
 pub struct Progress {
     /// Hidden unless standard error is a terminal.
@@ -18,6 +22,7 @@ pub struct Progress {
     outcomes: Vec<Outcome>,
     skipped: usize,
     failed: usize,
+    warnings: usize,
     found_any: bool,
     still_failing: HashSet<PathBuf>,
 }
@@ -25,7 +30,16 @@ pub struct Progress {
 impl Progress {
     pub fn new(is_verbose: bool) -> Self {
         let (bar, outcomes, still_failing) = (ProgressBar::hidden(), Vec::new(), HashSet::new());
-        Self { bar, is_verbose, outcomes, skipped: 0, failed: 0, found_any: false, still_failing }
+        Self {
+            bar,
+            is_verbose,
+            outcomes,
+            skipped: 0,
+            failed: 0,
+            warnings: 0,
+            found_any: false,
+            still_failing,
+        }
     }
 
     pub fn observe(&mut self, event: Event<'_>) {
@@ -48,6 +62,12 @@ impl Progress {
                 self.failed += 1;
                 self.still_failing.insert(path.to_owned());
             }
+            Event::Warned { path, warning } => {
+                self.warnings += 1;
+                if self.warnings <= MAX_WARNINGS_SHOWN {
+                    self.bar.suspend(|| console::warning(&warning.to_error().in_file(path)));
+                }
+            }
             Event::Note(note) if self.is_verbose => self.bar.suspend(|| console::note(&note)),
             Event::Note(_) => {}
             Event::Done => self.sum_up(),
@@ -55,8 +75,22 @@ impl Progress {
         self.bar.set_position((self.outcomes.len() + self.skipped + self.failed) as u64);
     }
 
-    fn sum_up(&mut self) {
+    /// Removes the bar, and counts the warnings that were not shown.
+    pub fn finish(&mut self) {
         self.bar.finish_and_clear();
+        if let more @ 1.. = self.warnings.saturating_sub(MAX_WARNINGS_SHOWN) {
+            console::warning(&format!(
+                "and {more} more; `hotspotdb query 'SELECT * FROM warnings'` lists all"
+            ));
+        }
+    }
+
+    fn sum_up(&mut self) {
+        self.finish();
+        let warnings = match self.warnings {
+            0 => String::new(),
+            some => format!(", {}", wording::count(some, "warning")),
+        };
         let count = |outcome| self.outcomes.iter().filter(|own| **own == outcome).count();
         let unusual = [(Outcome::Replaced, "replaced"), (Outcome::Moved, "moved")]
             .into_iter()
@@ -66,11 +100,11 @@ impl Progress {
         if self.is_verbose || self.failed > 0 {
             let (added, unchanged) = (count(Outcome::Added), count(Outcome::Unchanged));
             console::say(&format!(
-                "{added} added, {unusual}{unchanged} unchanged, {} skipped, {} failed",
+                "{added} added, {unusual}{unchanged} unchanged, {} skipped, {} failed{warnings}",
                 self.skipped, self.failed
             ));
         }
-        (self.outcomes, self.skipped, self.failed) = (Vec::new(), 0, 0);
+        (self.outcomes, self.skipped, self.failed, self.warnings) = (Vec::new(), 0, 0, 0);
     }
 
     pub fn failures(&self) -> Result<()> {
@@ -82,10 +116,10 @@ impl Progress {
             self.failures()?;
             let fix = match request.naming.pattern {
                 Some(_) => {
-                    "--pattern must match whole components at the end of a path, extension included; try it with --dry-run"
+                    "--pattern must match whole components at the end of a path, extension included; try it with --dry-run".to_owned()
                 }
                 None => {
-                    "export them with `vtune -report hotspots -format csv` or `perf report --stdio`"
+                    format!("export them with {}", readers::export_commands())
                 }
             };
             bail!("no report was found\n  fix: {fix}");

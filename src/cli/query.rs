@@ -46,14 +46,34 @@ pub struct Query {
     output: Output,
 }
 
+/// Adds the canned questions, and the flags of plain SQL.
 pub fn with_questions(query: Command) -> Command {
-    query
-        .subcommands(catalogue::all().iter().map(|(_, question)| question_flags::command(question)))
+    let questions = catalogue::all().iter().map(|(_, question)| question_flags::command(question));
+    question_flags::add_for_sql(query).subcommands(questions)
+}
+
+/// Parses the whole command line, and reads the user's own SQL if it has any.
+pub fn parse_arguments(arguments: &[OsString]) -> Result<(ArgMatches, Option<Question>)> {
+    let parsed = super::command().try_get_matches_from(arguments);
+    let has_sql = |matches: &ArgMatches| {
+        matches.subcommand_matches("query").is_some_and(|own| own.contains_id("sql"))
+    };
+    if parsed.as_ref().is_ok_and(|matches| !has_sql(matches)) {
+        return Ok((parsed?, None));
+    }
+    match own_sql(arguments)? {
+        Some(question) if !question.is_plain_sql() => {
+            let command = super::command()
+                .mut_subcommand("query", |query| question_flags::add_own(query, &question));
+            Ok((command.try_get_matches_from(arguments)?, Some(question)))
+        }
+        question => Ok((parsed?, question)),
+    }
 }
 
 /// The user's own SQL, if the command line has any. It is read before the flags are, since its
 /// header may declare some of them.
-pub fn own_sql(arguments: &[OsString]) -> Result<Option<Question>> {
+fn own_sql(arguments: &[OsString]) -> Result<Option<Question>> {
     let lenient = super::command()
         .ignore_errors(true)
         .mut_subcommand("query", |query| query.disable_help_flag(true));
@@ -96,7 +116,12 @@ impl Query {
             .and_then(|(name, matches)| Some((catalogue::find(name)?, matches)));
         let (question, matches) = match (canned, &own_sql) {
             (Some(_), Some(_)) => return Err(usage_error("give a question or SQL, not both")),
-            (Some(canned), None) => canned,
+            (Some(canned), None) => match question_flags::first_given(matches) {
+                Some(flag) => {
+                    return Err(usage_error(format!("put --{flag} after the question's name")));
+                }
+                None => canned,
+            },
             (None, Some(question)) => (question, matches),
             (None, None) => return console::print(self.output.format, questions()),
         };
@@ -117,15 +142,15 @@ impl Query {
                 value.map_err(|error| usage_error(format!("-p {name}: {error}")))?,
             );
         }
-        let scratch = self
+        let temporary = self
             .from
-            .map(|folder| ingest::into_scratch(database, folder, self.pattern))
+            .map(|folder| ingest::into_temporary(database, folder, self.pattern))
             .transpose()?;
         let session =
-            Session::open(scratch.as_ref().map_or(database, |scratch| &scratch.database))?;
+            Session::open(temporary.as_ref().map_or(database, |temporary| &temporary.database))?;
         self.attach.iter().try_for_each(|(name, file)| session.attach(name, Path::new(file)))?;
         answer(&session, question, &options, self.output.format)?;
-        scratch.map_or(Ok(()), |scratch| scratch.outcome)
+        temporary.map_or(Ok(()), |temporary| temporary.outcome)
     }
 }
 

@@ -24,42 +24,67 @@ pub fn command(question: &Question) -> Command {
         .iter()
         .map(|column| format!("  {:width$}  {}\n", column.name, column.about))
         .join("");
-    add(Command::new(question.name.clone()), question)
-        .about(summary.trim_end_matches('.').to_owned())
-        .long_about(format!("{summary}\n\n{}", question.help.join(" ")))
-        .after_long_help(format!("Columns:\n{columns}\n{example}"))
-        .after_help(example)
+    add_own(
+        add_common(
+            Command::new(question.name.clone()),
+            question.takes_by,
+            question.takes_inclusive,
+        ),
+        question,
+    )
+    .about(summary.trim_end_matches('.').to_owned())
+    .long_about(format!("{summary}\n\n{}", question.help.join(" ")))
+    .after_long_help(format!("Columns:\n{columns}\n{example}"))
+    .after_help(example)
 }
 
-/// Adds the flags of `question`. Plain SQL has none.
-pub fn add(mut command: Command, question: &Question) -> Command {
-    if question.summary.is_none() {
-        return command;
-    }
-    command = Selection::augment_args(command.args(question.parameters.iter().map(parameter_flag)));
-    if question.takes_by {
+/// The flags that questions and plain SQL share.
+const COMMON: [&str; 6] = ["config", "where", "by", "categories", "inclusive", "limit"];
+
+fn switch(name: &'static str) -> Arg {
+    Arg::new(name).long(name.replace('_', "-")).action(ArgAction::SetTrue)
+}
+
+fn add_common(mut command: Command, takes_by: bool, takes_inclusive: bool) -> Command {
+    command = Selection::augment_args(command);
+    if takes_by {
         command = Grouping::augment_args(command);
     }
-    let switch =
-        |name: &'static str| Arg::new(name).long(name.replace('_', "-")).action(ArgAction::SetTrue);
     let inclusive =
         switch("inclusive").help("Count the time in a function's callees too; needs call stacks");
-    let limit = Arg::new("limit")
-        .long("limit")
-        .value_name("N")
-        .default_value("20")
-        .value_parser(clap::value_parser!(usize));
+    let limit =
+        Arg::new("limit").long("limit").value_name("N").value_parser(clap::value_parser!(usize));
     command
-        .args(question.takes_inclusive.then_some(inclusive))
-        .arg(limit.help("The most rows to show; 0 shows all"))
-        .arg(
-            switch("show_sql")
-                .help("Print the SQL, with these flags as its defaults, and run nothing"),
-        )
-        .mut_args(|flag| match question.defaults.get(flag.get_id().as_str()) {
-            Some(default) => flag.default_value(default.clone()).required(false),
+        .args(takes_inclusive.then_some(inclusive))
+        .arg(limit.default_value("0").help("The most rows to show; 0 shows all"))
+}
+
+pub fn add_for_sql(query: Command) -> Command {
+    add_common(query.next_help_heading("Options for SQL"), true, true).next_help_heading(None)
+}
+
+/// Adds the parameters and defaults of `question` to a command that has the common flags.
+pub fn add_own(command: Command, question: &Question) -> Command {
+    let show_sql =
+        switch("show_sql").help("Print the SQL, with these flags as its defaults, and run nothing");
+    let parameters = question.parameters.iter().map(|own| parameter_flag(own).display_order(0));
+    command.args(parameters).arg(show_sql).mut_args(|flag| {
+        let of_every_question = (flag.get_id() == "limit").then(|| "20".to_owned());
+        match question.defaults.get(flag.get_id().as_str()).cloned().or(of_every_question) {
+            Some(default) => flag.default_value(default).required(false),
             None => flag,
-        })
+        }
+    })
+}
+
+fn is_given(matches: &ArgMatches, name: &str) -> bool {
+    matches.try_contains_id(name).is_ok()
+        && matches.value_source(name) == Some(ValueSource::CommandLine)
+}
+
+/// The first of the common flags that the user typed.
+pub fn first_given(matches: &ArgMatches) -> Option<&'static str> {
+    COMMON.into_iter().find(|name| is_given(matches, name))
 }
 
 fn parameter_flag(parameter: &Parameter) -> Arg {
@@ -77,14 +102,18 @@ fn parameter_flag(parameter: &Parameter) -> Arg {
 }
 
 pub fn options(matches: &ArgMatches, question: &Question) -> Result<Options> {
-    if question.summary.is_none() {
-        return Ok(Options::default());
-    }
+    let takes = |flag: &str, is_declared: bool| match is_declared || question.is_plain_sql() {
+        false if is_given(matches, flag) => {
+            Err(usage_error(format!("--{flag} needs `-- takes: {flag}` in the header")))
+        }
+        is_taken => Ok(is_taken),
+    };
     let mut options = Selection::from_arg_matches(matches)?.options();
-    if question.takes_by {
+    if takes("by", question.takes_by)? {
         options = Grouping::from_arg_matches(matches)?.apply(options);
     }
-    options.inclusive = question.takes_inclusive && matches.get_flag("inclusive");
+    options.inclusive =
+        takes("inclusive", question.takes_inclusive)? && matches.get_flag("inclusive");
     options.limit = matches.get_one("limit").copied().unwrap_or_default();
     for Parameter { name, kind, .. } in &question.parameters {
         if let Some(text) = matches.get_one::<String>(name) {
@@ -98,11 +127,7 @@ pub fn options(matches: &ArgMatches, question: &Question) -> Result<Options> {
 pub fn shown_sql(matches: &ArgMatches, question: &Question) -> Option<String> {
     matches.try_get_one::<bool>("show_sql").ok().flatten().filter(|is_asked| **is_asked)?;
     let own = question.parameters.iter().map(|parameter| parameter.name.as_str());
-    let names = own.chain(["config", "where", "by", "categories", "inclusive", "limit"]);
-    let given = names.filter(|name| {
-        matches.try_contains_id(name).is_ok()
-            && matches.value_source(name) == Some(ValueSource::CommandLine)
-    });
+    let given = own.chain(COMMON).filter(|name| is_given(matches, name));
     let values = given.filter_map(|name| {
         Some((name.to_owned(), matches.get_raw(name)?.next()?.to_string_lossy().into_owned()))
     });

@@ -7,7 +7,7 @@ use clap::Args;
 
 use super::flags::{Grouping, Selection};
 use super::{console, usage_error};
-use crate::page;
+use crate::page::{self, PageData};
 use crate::sql::Session;
 use crate::store::database::Database;
 
@@ -30,7 +30,10 @@ impl Report {
         if self.output.canonicalize().ok() == Some(database.path.canonicalize()?) {
             return Err(usage_error("--output names the database itself"));
         }
-        let page = page::render(&session.data(&self.grouping.apply(self.selection.options()))?)?;
+        let page = page::render(&PageData::collect(
+            &session,
+            &self.grouping.apply(self.selection.options()),
+        )?)?;
         std::fs::write(&self.output, page)
             .with_context(|| format!("cannot write {}", self.output.display()))?;
         console::say(&format!("wrote {}", self.output.display()));

@@ -7,9 +7,10 @@ use clap::Args;
 
 use super::console;
 use super::flags::Output;
-use crate::sheets;
 use crate::sql::Session;
+use crate::store::Snapshot;
 use crate::store::database::Database;
+use crate::{readers, sheets};
 
 /// Show what is loaded and what went wrong, or which planned runs are not done
 #[derive(Args)]
@@ -31,8 +32,15 @@ impl Status {
             Some(path) => session.unfinished(
                 sheets::read_run_table(&path).map_err(|error| anyhow!(error.in_file(&path)))?,
             )?,
-            None => session.status()?,
+            None => session.status(count_outdated(database)?)?,
         };
         console::print(self.output.format, answer)
     }
+}
+
+/// The reports that a newer reader would read again.
+fn count_outdated(database: &Database) -> Result<usize> {
+    let mut versions = Snapshot::open(database)?.reader_versions()?;
+    versions.retain(|(versions, _)| versions.as_ref().is_none_or(readers::are_outdated));
+    Ok(versions.iter().map(|(_, reports)| reports).sum())
 }

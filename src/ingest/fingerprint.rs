@@ -6,6 +6,9 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use walkdir::WalkDir;
 
+use crate::readers::Reader;
+use crate::store::reports::UNCHANGED_SINCE;
+
 /// Some file systems keep times to the second, so a file this fresh could change unnoticed.
 const TOO_FRESH: Duration = Duration::from_secs(2);
 
@@ -13,6 +16,8 @@ const TOO_FRESH: Duration = Duration::from_secs(2);
 pub struct FileFingerprint {
     pub text: String,
     is_reliable: bool,
+    /// The later of the file's two times, in nanoseconds since 1970.
+    last_change: i128,
 }
 
 impl FileFingerprint {
@@ -23,34 +28,52 @@ impl FileFingerprint {
         let nanoseconds = modified.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
         // `cp -p` and `rsync` keep the time of modification, but not that of the change.
         #[cfg(unix)]
-        let changed = std::os::unix::fs::MetadataExt::ctime(file);
+        let (changed, fraction) = {
+            use std::os::unix::fs::MetadataExt;
+            (file.ctime(), file.ctime_nsec())
+        };
         #[cfg(not(unix))]
-        let changed = 0;
+        let (changed, fraction) = (0, 0);
+        let change = i128::from(changed) * 1_000_000_000 + i128::from(fraction);
         Self {
             text: format!("{}:{nanoseconds}:{changed}", file.len()),
             is_reliable: file.is_file() && age > TOO_FRESH,
+            last_change: change.max(nanoseconds as i128),
         }
     }
 
-    /// Reporting on a VTune result rewrites its caches, so only the collected data counts. No
-    /// collection is redone within a second, and reading one is slow, so the stamp is always kept.
-    pub fn of_vtune_result(folder: &Path) -> Self {
+    /// Of the collected data in a recording's folder. No collection is redone within a second, and
+    /// reading one is slow, so this is trusted however fresh it is.
+    pub fn of_folder(folder: &Path, reader: &dyn Reader) -> Self {
         let is_data = |entry: &walkdir::DirEntry| {
-            entry.depth() != 1 || entry.file_name().to_string_lossy().starts_with("data.")
+            entry.depth() != 1 || reader.is_folder_data(&entry.file_name().to_string_lossy())
         };
         let entries =
             WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_data).flatten();
         let files =
             entries.filter_map(|entry| entry.path().metadata().ok().filter(Metadata::is_file));
-        let fingerprints: String = files.map(|file| Self::of_file(&file).text).collect();
+        let all: String = files.map(|file| Self::of_file(&file).text).collect();
         Self {
-            text: format!("{:016x}", xxhash_rust::xxh3::xxh3_64(fingerprints.as_bytes())),
+            text: format!("{:016x}", xxhash_rust::xxh3::xxh3_64(all.as_bytes())),
             is_reliable: true,
+            last_change: i128::MAX,
         }
     }
 
-    /// The stamp to store.
-    pub fn reliable(&self) -> Option<&str> {
-        self.is_reliable.then_some(&self.text)
+    /// The text to store.
+    pub fn reliable(&self) -> Option<String> {
+        self.is_reliable.then(|| self.text.clone())
+    }
+
+    /// Whether the file has the content that it had when `stored` was taken. A new owner or mode,
+    /// which alters only the time of the change, does not count.
+    pub fn shows_no_edit_since(&self, stored: &str) -> bool {
+        fn size_and_modification(text: &str) -> &str {
+            text.rsplit_once(':').map_or(text, |(start, _)| start)
+        }
+        match stored.strip_prefix(UNCHANGED_SINCE) {
+            Some(time) => time.parse().is_ok_and(|time| self.last_change < time),
+            None => size_and_modification(stored) == size_and_modification(&self.text),
+        }
     }
 }

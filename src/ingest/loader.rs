@@ -1,160 +1,195 @@
-//! Takes candidates through reading and placing, and commits as it goes.
+//! Takes each candidate through reading and placing, and records what went wrong.
 
 use std::collections::HashSet;
 use std::path::Path;
-use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::discovery::{Candidate, identity};
-use super::pipeline::{self, Parsed};
-use super::placement::Placer;
-use super::{Event, Observer, Outcome, Request};
-use crate::campaign::run::RunKey;
+use super::candidate::{Candidate, Parsed};
+use super::discovery::{Found, identity};
+use super::missing::{self, LoadedNames};
+use super::placement::Placement;
+use super::{Event, Observer, Outcome, Request, pipeline, rereading, tell_warnings};
 use crate::input::error::InputError;
-use crate::readers;
+use crate::readers::{self, Content};
 use crate::store::Store;
-
-/// The most work that a kill can undo, and about the longest that others wait for the lock.
-const COMMIT_EVERY: Duration = Duration::from_millis(400);
-
-/// A file of this size is read in a small part of that time.
-const SMALL_FILE_BYTES: u64 = 4 << 20;
+use crate::store::reports::ReportRecord;
 
 pub fn load(
     store: &mut Store,
     request: &Request,
-    candidates: &[Candidate],
+    found: &Found,
     should_stop: &mut dyn FnMut() -> bool,
     observe: Observer<'_>,
 ) -> Result<()> {
-    let problems = forget_vanished_problems(store, request)?;
-    let stored =
-        store.latest_from(candidates.iter().map(|candidate| candidate.identity.as_str()))?;
-    let (mut to_read, mut unreadable_results) = (Vec::new(), Vec::new());
-    let has_vtune = std::cell::LazyCell::new(readers::vtune_is_installed);
-    for (candidate, stored) in candidates.iter().zip(stored) {
-        let unchanged = stored.map(|stored| stored.record).filter(|record| {
-            let has_tags =
-                candidate.tags.iter().all(|(name, value)| record.tags.get(name) == Some(value));
-            record.fingerprint.as_ref() == Some(&candidate.fingerprint.text)
-                && record.place == candidate.place
-                && has_tags
-        });
-        match unchanged.filter(|_| !problems.contains(&candidate.identity)) {
-            Some(record) => observe(Event::Placed {
-                path: &candidate.path,
-                kind: &record.kind,
-                place: &record.place,
-                outcome: Outcome::Unchanged,
-            }),
-            None if candidate.is_vtune_result && !*has_vtune => unreadable_results.push(candidate),
-            None => to_read.push(candidate),
+    let troubled = forget_vanished_trouble(store, request)?;
+    let placement = Placement::new(&found.candidates, request);
+    let mut loader = Loader { request, placement, troubled, skipped: Vec::new(), observe };
+    for (path, error) in &found.unreadable {
+        loader.fail(store, path, &identity(path), error)?;
+    }
+    let to_read = loader.without_unchanged(store, &found.candidates)?;
+    let (to_read, lacking_tool): (Vec<_>, Vec<_>) = to_read
+        .into_iter()
+        .partition(|candidate| candidate.folder_reader.is_none_or(|reader| reader.has_tool()));
+    pipeline::read_and_write(store, &to_read, |store, candidate, parsed| {
+        loader.write(store, candidate, parsed)?;
+        Ok(!should_stop())
+    })?;
+    for folder in lacking_tool {
+        // Reports that were exported from it have taken its place.
+        let here = store.reports_in(&folder.run_part)?;
+        if !here.is_empty() && here.iter().all(|stored| stored.record.path != folder.identity) {
+            loader.succeed(store, folder, Event::Skipped)?;
+        } else {
+            loader.write(store, folder, folder.parse())?;
         }
     }
-    let mut loader =
-        Loader { store, placer: Placer::new(candidates, request.replace), problems, observe };
-    loader.read_and_write(&to_read, should_stop)?;
-    for result in unreadable_results {
-        // Reports exported from it have taken its place.
-        let is_exported = !loader.store.reports_in(&result.place)?.is_empty();
-        let unnamed = Candidate { is_named_by_user: false, ..result.clone() };
-        loader
-            .write(&unnamed, if is_exported { Ok(None) } else { pipeline::parse(&result.path) })?;
-    }
-    loader.store.commit()
+    loader.finish_skipped(store)?;
+    store.commit()?;
+    tell_warnings(store, loader.observe);
+    Ok(())
 }
 
-/// The recorded problems, less those of files that are gone from the requested paths.
-fn forget_vanished_problems(store: &mut Store, request: &Request) -> Result<HashSet<String>> {
+/// The paths with a problem or a warning, less those under the requested paths that are gone or
+/// are ordinary folders that can be listed again.
+fn forget_vanished_trouble(store: &mut Store, request: &Request) -> Result<HashSet<String>> {
     let roots: Vec<String> = request.paths.iter().map(|root| identity(root)).collect();
-    let is_gone = |path: &String| {
-        !Path::new(path).exists() && roots.iter().any(|root| Path::new(path).starts_with(root))
+    let is_over = |path: &String| {
+        let path = Path::new(path);
+        roots.iter().any(|root| path.starts_with(root))
+            && (path.try_exists().is_ok_and(|exists| !exists)
+                || (path.read_dir().is_ok() && readers::of_folder(path).is_none()))
     };
-    let (gone, remaining): (HashSet<_>, _) = store.problem_paths()?.into_iter().partition(is_gone);
-    gone.iter().try_for_each(|path| store.clear_problem(path))?;
+    let (over, remaining): (HashSet<_>, _) = store.troubled_paths()?.into_iter().partition(is_over);
+    over.iter().try_for_each(|path| store.clear_trouble(path))?;
     Ok(remaining)
 }
 
-struct Loader<'l> {
-    store: &'l mut Store,
-    placer: Placer<'l>,
-    problems: HashSet<String>,
-    observe: Observer<'l>,
+struct Loader<'l, 'o> {
+    request: &'l Request,
+    placement: Placement<'l>,
+    troubled: HashSet<String>,
+    /// The files that are no reports, and whether each is empty.
+    skipped: Vec<(Candidate, bool)>,
+    observe: Observer<'o>,
 }
 
-impl Loader<'_> {
-    fn read_and_write(
+impl Loader<'_, '_> {
+    /// Reports the candidates that need no reading, and gives the others.
+    fn without_unchanged<'c>(
         &mut self,
-        candidates: &[&Candidate],
-        should_stop: &mut dyn FnMut() -> bool,
-    ) -> Result<()> {
-        let are_small = candidates
-            .iter()
-            .all(|candidate| candidate.bytes < SMALL_FILE_BYTES && !candidate.is_vtune_result);
-        pipeline::read_all(
-            candidates.iter().map(|candidate| candidate.path.as_path()).collect(),
-            are_small,
-            |mut pipeline| {
-                let mut last_commit = Instant::now();
-                let mut current_run: Option<&RunKey> = None;
-                let mut candidates = candidates.iter().peekable();
-                while let Some(candidate) = candidates.peek().filter(|_| !should_stop()) {
-                    let starts_run = current_run != Some(&candidate.place.run);
-                    // A run of many parts is derived anew at every commit, so commits prefer to fall between runs.
-                    if last_commit.elapsed() > COMMIT_EVERY * if starts_run { 1 } else { 10 } {
-                        self.store.commit()?;
-                        last_commit = Instant::now();
-                    } else if starts_run {
-                        self.store.derive_changed_runs()?;
-                    }
-                    match pipeline.next(COMMIT_EVERY) {
-                        Some(parsed) => {
-                            current_run = Some(&candidate.place.run);
-                            self.write(candidate, parsed)?;
-                            candidates.next();
-                        }
-                        None => self.store.commit()?,
-                    }
-                }
-                Ok(())
-            },
-        )
-    }
-
-    fn write(&mut self, candidate: &Candidate, parsed: Parsed) -> Result<()> {
-        let Candidate { path, place, identity, .. } = candidate;
-        let outcome = match &parsed {
-            Ok(Some(report)) => self
-                .placer
-                .place(self.store, candidate, report)?
-                .map(|outcome| Event::Placed { path, kind: &report.kind, place, outcome }),
-            Ok(None) if candidate.is_named_by_user => Err(not_a_report()),
-            Ok(None) => Ok(Event::Skipped),
-            Err(error) => Err(error.clone()),
+        store: &Store,
+        candidates: &'c [Candidate],
+    ) -> Result<Vec<&'c Candidate>> {
+        let warned =
+            if self.request.strict { store.paths_with_warnings()? } else { HashSet::new() };
+        let is_current = |candidate: &Candidate, record: &ReportRecord| {
+            record.fingerprint.as_ref() == Some(&candidate.fingerprint.text)
+                && record.run_part == candidate.run_part
+                && candidate.tags.iter().all(|(name, value)| record.tags.get(name) == Some(value))
+                && !readers::are_outdated(&record.readers)
+                && !self.troubled.contains(&candidate.identity)
+                && !warned.contains(&candidate.identity)
         };
-        match outcome {
-            Ok(event) => {
-                (self.observe)(event);
-                if self.problems.contains(identity) {
-                    self.store.clear_problem(identity)
-                } else {
-                    Ok(())
+        let mut to_read = Vec::new();
+        store.reading(|| {
+            for candidate in candidates {
+                match store.latest_from(&candidate.identity)? {
+                    Some(stored) if is_current(candidate, &stored.record) => {
+                        let kind = &stored.record.summary.kind;
+                        (self.observe)(placed(candidate, kind, Outcome::Unchanged));
+                    }
+                    _ => to_read.push(candidate),
                 }
             }
-            Err(error) => {
-                (self.observe)(Event::Failed { path, error: &error });
-                self.store.record_problem(identity, &error)
+            Ok(to_read)
+        })
+    }
+
+    fn write(&mut self, store: &mut Store, candidate: &Candidate, parsed: Parsed) -> Result<()> {
+        if parsed.is_recording
+            && let Some(stored) = store.latest_from(&candidate.identity)?
+            && stored.record.run_part == candidate.run_part
+            && candidate.is_source_of(&stored.record, &parsed)
+            && let Some(reason) = rereading::reason_to_keep(store, &stored, &parsed)?
+        {
+            let note =
+                format!("{} stays as it was read before: {reason}", candidate.path.display());
+            (self.observe)(Event::Note(note));
+            let event = placed(candidate, &stored.record.summary.kind, Outcome::Unchanged);
+            return self.succeed(store, candidate, event);
+        }
+        let error = match &parsed.content {
+            Ok(Content::Report(report)) => {
+                let kind = report.summary.kind.clone();
+                match self.placement.place(store, candidate, parsed)? {
+                    Ok(outcome) => {
+                        return self.succeed(store, candidate, placed(candidate, &kind, outcome));
+                    }
+                    Err(error) => error,
+                }
+            }
+            Ok(_) if candidate.is_named_by_user => missing::not_a_report(),
+            Ok(_) if store.latest_from(&candidate.identity)?.is_some() => {
+                missing::no_longer_a_report()
+            }
+            Ok(content) => {
+                self.skipped.push((candidate.clone(), matches!(content, Content::Empty)));
+                return Ok(());
+            }
+            Err(error) => error.clone(),
+        };
+        self.fail(store, &candidate.path, &candidate.identity, &error)
+    }
+
+    /// Only when all else has loaded is it known which skipped files are named like reports.
+    fn finish_skipped(&mut self, store: &mut Store) -> Result<()> {
+        if self.skipped.is_empty() {
+            return Ok(());
+        }
+        let names = LoadedNames::of(store)?;
+        for (candidate, is_empty) in std::mem::take(&mut self.skipped) {
+            match names.warning(&candidate, is_empty) {
+                None => self.succeed(store, &candidate, Event::Skipped)?,
+                Some(warning) if self.request.strict => {
+                    self.fail(store, &candidate.path, &candidate.identity, &warning.to_error())?;
+                }
+                Some(warning) => {
+                    (self.observe)(Event::Skipped);
+                    store.record_file_warning(&candidate.identity, warning)?;
+                }
             }
         }
+        Ok(())
+    }
+
+    fn succeed(
+        &mut self,
+        store: &mut Store,
+        candidate: &Candidate,
+        event: Event<'_>,
+    ) -> Result<()> {
+        (self.observe)(event);
+        tell_warnings(store, self.observe);
+        match self.troubled.contains(&candidate.identity) {
+            true => store.clear_trouble(&candidate.identity),
+            false => Ok(()),
+        }
+    }
+
+    fn fail(
+        &mut self,
+        store: &mut Store,
+        path: &Path,
+        identity: &str,
+        error: &InputError,
+    ) -> Result<()> {
+        (self.observe)(Event::Failed { path, error });
+        store.record_problem(identity, error)
     }
 }
 
-fn not_a_report() -> InputError {
-    InputError::new(
-        "this is not a report",
-        "it does not start like any VTune or perf output, or folded stacks",
-        "export it with `vtune -report hotspots -format csv` or `perf report --stdio`; a feature table goes to --features",
-    )
-    .at(1)
+fn placed<'e>(candidate: &'e Candidate, kind: &'e str, outcome: Outcome) -> Event<'e> {
+    Event::Placed { path: &candidate.path, kind, run_part: &candidate.run_part, outcome }
 }

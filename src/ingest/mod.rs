@@ -1,12 +1,16 @@
 //! Finds reports, decides which run each belongs to, and loads each whole or not at all.
 
+mod candidate;
 mod discovery;
 mod fingerprint;
 mod loader;
+mod missing;
 pub mod naming;
 pub mod pattern;
 mod pipeline;
 mod placement;
+pub mod rebuild;
+mod rereading;
 pub mod tables;
 pub mod watch;
 
@@ -15,7 +19,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::campaign::run::RunPart;
-use crate::input::error::InputError;
+use crate::input::error::{InputError, Warning};
 use crate::store::Store;
 use crate::store::database::Database;
 use naming::Naming;
@@ -26,6 +30,8 @@ pub struct Request {
     pub features: Option<PathBuf>,
     pub runs: Option<PathBuf>,
     pub replace: bool,
+    /// A warning is an error.
+    pub strict: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -43,13 +49,18 @@ pub enum Event<'e> {
     Placed {
         path: &'e Path,
         kind: &'e str,
-        place: &'e RunPart,
+        run_part: &'e RunPart,
         outcome: Outcome,
     },
     Skipped,
     Failed {
         path: &'e Path,
         error: &'e InputError,
+    },
+    /// A warning that was not stored before.
+    Warned {
+        path: &'e Path,
+        warning: &'e Warning,
     },
     /// A feature or run table is as it should be.
     TableRead(&'e Path),
@@ -75,9 +86,15 @@ fn load(
     let mut store = Store::open(database)?;
     observe(Event::Found(found.candidates.len() + found.skipped + found.unreadable.len()));
     (0..found.skipped).for_each(|_| observe(Event::Skipped));
-    found.unreadable.iter().for_each(|(path, error)| observe(Event::Failed { path, error }));
-    loader::load(&mut store, request, &found.candidates, should_stop, observe)?;
+
+    loader::load(&mut store, request, &found, should_stop, observe)?;
     tables::load_all(&mut store, request, &found.tables, observe)?;
     observe(Event::Done);
     Ok(())
+}
+
+fn tell_warnings(store: &mut Store, observe: Observer<'_>) {
+    for (path, warning) in store.take_new_warnings() {
+        observe(Event::Warned { path: Path::new(&path), warning: &warning });
+    }
 }

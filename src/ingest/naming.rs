@@ -6,36 +6,10 @@ use super::pattern::Pattern;
 use crate::campaign::keys::without_extension;
 use crate::campaign::run::{DEFAULT_CONFIG, DEFAULT_REPEAT, RunKey, RunPart};
 use crate::profile::report::Tags;
+use crate::readers;
 
-/// Words that say what a file is, and not what it is about. Longer ones come before their parts.
-const KIND_WORDS: &[&str] = &[
-    "hw-events",
-    "hw_events",
-    "hwevents",
-    "top-down",
-    "top_down",
-    "topdown",
-    "gprof-cc",
-    "gprof_cc",
-    "myreport",
-    "report",
-    "reports",
-    "vtune",
-    "amplxe",
-    "perf",
-    "hotspots",
-    "hotspot",
-    "events",
-    "cpi",
-    "summary",
-    "callstacks",
-    "stacks",
-    "stat",
-    "script",
-    "folded",
-    "collapsed",
-    "profile",
-];
+/// Words that say what a file is, and not what it is about. Each reader adds its own.
+const KIND_WORDS: &[&str] = &["myreport", "report", "reports", "events", "cpi", "profile"];
 const SEPARATORS: [char; 3] = ['-', '_', '.'];
 
 #[derive(Debug, Clone, Default)]
@@ -48,7 +22,7 @@ pub struct Naming {
 }
 
 impl Naming {
-    /// The place and tags of the file at the absolute `path`, unless the pattern rules it out.
+    /// The run, part and tags of the file at the absolute `path`, unless the pattern rules it out.
     /// `below_root` is where the ingested folder ends in it.
     pub fn name(&self, path: &str, below_root: usize, is_folder: bool) -> Option<(RunPart, Tags)> {
         let unzipped =
@@ -77,35 +51,20 @@ impl Naming {
                 .unwrap_or_else(|| DEFAULT_CONFIG.into()),
             repeat: repeat.or_else(|| self.repeat.clone()).unwrap_or_else(|| DEFAULT_REPEAT.into()),
         };
-        // Under MPI, VTune appends the node or rank to the name of each result.
-        let result_folder = path.rsplit('/').nth(usize::from(!is_folder));
-        let node = result_folder
-            .and_then(|name| name.split_once('.'))
-            .filter(|(name, _)| is_result_name(name));
-        let part = part.or(node.map(|(_, node)| node.to_owned())).unwrap_or_default();
+        // Under MPI, a profiler may put the node or the rank in the name of each folder that it makes.
+        let folder = path.rsplit('/').nth(usize::from(!is_folder));
+        let node = folder.and_then(readers::part_of_generated_name);
+        let part = part.or(node.map(str::to_owned)).unwrap_or_default();
         tags.extend(self.tags.clone());
         Some((RunPart { run, part }, tags))
     }
-}
-
-/// Like `r000hs`: a counter, and no name.
-fn is_result_name(name: &str) -> bool {
-    let kind = name
-        .strip_prefix('r')
-        .map(|rest| (rest.len(), rest.trim_start_matches(|digit: char| digit.is_ascii_digit())));
-    kind.is_some_and(|(length, kind)| {
-        length - kind.len() == 3
-            && (2..=5).contains(&kind.len())
-            && kind.bytes().all(|byte| byte.is_ascii_lowercase())
-    })
 }
 
 fn instance_of(path: &str, is_folder: bool) -> String {
     let mut components = path.rsplit('/');
     let name = components.next().unwrap_or_default();
     let stem = without_kind_words(without_extension(name).filter(|_| !is_folder).unwrap_or(name));
-    let is_name =
-        |name: &&str| !name.is_empty() && !is_result_name(name.split('.').next().unwrap_or(name));
+    let is_name = |name: &&str| !name.is_empty() && readers::part_of_generated_name(name).is_none();
     Some(stem.as_str())
         .filter(is_name)
         .or_else(|| components.find(is_name))
@@ -117,16 +76,16 @@ fn without_kind_words(stem: &str) -> String {
     let mut kept = String::new();
     let mut rest = stem;
     while !rest.is_empty() {
-        let starts_with = |word: &&&str| {
+        let starts_with = |word: &&str| {
             let split = rest.split_at_checked(word.len());
             split.is_some_and(|(start, after)| {
                 start.eq_ignore_ascii_case(word)
                     && (after.is_empty() || after.starts_with(SEPARATORS))
             })
         };
-        let kind_word = KIND_WORDS.iter().find(starts_with);
-        let end = kind_word
-            .map_or_else(|| rest.find(SEPARATORS).unwrap_or(rest.len()), |word| word.len());
+        let words = KIND_WORDS.iter().copied().chain(readers::kind_words());
+        let kind_word = words.filter(starts_with).max_by_key(|word| word.len());
+        let end = kind_word.map_or_else(|| rest.find(SEPARATORS).unwrap_or(rest.len()), str::len);
         let (word, after) = rest.split_at((end + 1).min(rest.len()));
         if kind_word.is_none() {
             kept.push_str(word);

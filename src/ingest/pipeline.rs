@@ -1,93 +1,118 @@
-//! Reads reports on several threads and hands them over in order.
+//! Reads reports on several threads, and hands them to the one thread that writes, in order.
 
 use std::collections::VecDeque;
-use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use anyhow::{Result, bail};
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 
-use crate::input::error::InputError;
-use crate::profile::report::{EncodedReport, Report};
-use crate::readers;
+use super::candidate::{Candidate, Parsed};
+use crate::store::Store;
 
-pub type Parsed = Result<Option<EncodedReport>, InputError>;
-type Job<'p> = (&'p Path, Sender<Parsed>);
-
+/// The most work that a kill can undo, and about the longest that others wait for the lock.
+const COMMIT_EVERY: Duration = Duration::from_secs(1);
 /// One writer keeps up with about this many readers.
 const MAX_THREADS: usize = 4;
-/// Reports read but not yet written, which bounds memory.
-const READ_AHEAD: usize = 64;
+/// Small files travel in batches of this size, because waking a thread costs as much as reading one.
+const BATCH_BYTES: u64 = 512 << 10;
+/// How much is read before it is written, which bounds memory.
+const READ_AHEAD_BYTES: u64 = 32 << 20;
 
-pub struct Pipeline<'p> {
-    waiting: std::vec::IntoIter<&'p Path>,
-    jobs: Sender<Job<'p>>,
-    unstarted: Receiver<Job<'p>>,
-    results: VecDeque<Receiver<Parsed>>,
-    /// Whether the writer reads a file itself when it has nothing to write.
-    writer_helps: bool,
+type Batch<'c> = &'c [&'c Candidate];
+
+/// Roughly the text that reading a candidate goes through, with a floor for its fixed cost.
+fn cost(candidate: &Candidate) -> u64 {
+    match candidate.folder_reader {
+        Some(_) => READ_AHEAD_BYTES,
+        None if candidate.identity.ends_with(".gz") => 10 * candidate.bytes + 8_000,
+        None => candidate.bytes + 8_000,
+    }
 }
 
-pub fn parse(path: &Path) -> Parsed {
-    Ok(readers::read(path)?.map(Report::seal))
-}
-
-fn work((path, result): Job<'_>) {
-    // The writer may have stopped.
-    drop(result.send(parse(path)));
-}
-
-/// Runs `consume` while `paths` are being read. If they `are_small`, one core is left to the writer,
-/// which is faster than taking turns on it; a large file would keep it from committing.
-pub fn read_all<'p, T>(
-    paths: Vec<&'p Path>,
-    are_small: bool,
-    consume: impl FnOnce(Pipeline<'p>) -> T,
-) -> T {
-    let (jobs, unstarted) = crossbeam_channel::unbounded::<Job<'p>>();
+/// Calls `write` with each of `candidates`, which are in order of run, and commits as it goes. It
+/// stops early if `write` returns false.
+pub fn read_and_write(
+    store: &mut Store,
+    candidates: &[&Candidate],
+    mut write: impl FnMut(&mut Store, &Candidate, Parsed) -> Result<bool>,
+) -> Result<()> {
+    let (jobs, unstarted) = crossbeam_channel::unbounded::<(Batch<'_>, Sender<Vec<Parsed>>)>();
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let threads = (cores - usize::from(are_small)).clamp(1, MAX_THREADS).min(paths.len());
+    let threads = cores.min(MAX_THREADS).min(candidates.len());
     std::thread::scope(|scope| {
         for _ in 0..threads {
-            let jobs = unstarted.clone();
-            scope.spawn(move || jobs.iter().for_each(work));
+            scope.spawn(|| {
+                for (batch, results) in &unstarted {
+                    // The writer may have stopped.
+                    drop(results.send(batch.iter().map(|candidate| candidate.parse()).collect()));
+                }
+            });
         }
-        consume(Pipeline {
-            waiting: paths.into_iter(),
-            jobs,
-            unstarted,
-            results: VecDeque::new(),
-            writer_helps: are_small,
-        })
+        let mut queue = Queue { waiting: candidates, jobs, started: VecDeque::new(), threads };
+        let outcome = write_all(store, &mut queue, &mut write);
+        // Stopping early must not wait for reports that nobody will write.
+        unstarted.try_iter().for_each(drop);
+        outcome
     })
 }
 
-impl Pipeline<'_> {
-    /// The next path's report, or `None` if it is not ready within `patience`.
-    pub fn next(&mut self, patience: Duration) -> Option<Parsed> {
-        for path in self.waiting.by_ref().take(READ_AHEAD - self.results.len()) {
-            let (sender, result) = crossbeam_channel::bounded(1);
-            self.jobs.send((path, sender)).ok()?;
-            self.results.push_back(result);
-        }
-        if self.writer_helps
-            && self.results.front()?.is_empty()
-            && self.results.len() > self.unstarted.len()
+struct Queue<'c> {
+    waiting: Batch<'c>,
+    jobs: Sender<(Batch<'c>, Sender<Vec<Parsed>>)>,
+    /// Each batch with its cost, and where its results will come.
+    started: VecDeque<(Batch<'c>, u64, Receiver<Vec<Parsed>>)>,
+    threads: usize,
+}
+
+impl<'c> Queue<'c> {
+    fn next(&mut self) -> Option<(Batch<'c>, Receiver<Vec<Parsed>>)> {
+        let mut ahead: u64 = self.started.iter().map(|(_, bytes, _)| bytes).sum();
+        while !self.waiting.is_empty()
+            && (ahead < READ_AHEAD_BYTES || self.started.len() <= self.threads)
         {
-            self.unstarted.try_recv().into_iter().for_each(work);
+            let (mut count, mut bytes) = (0, 0);
+            while count < self.waiting.len() && bytes < BATCH_BYTES {
+                (count, bytes) = (count + 1, bytes + cost(self.waiting[count]));
+            }
+            let batch = self.waiting.split_off(..count)?;
+            let (sender, results) = crossbeam_channel::bounded(1);
+            self.jobs.send((batch, sender)).ok()?;
+            self.started.push_back((batch, bytes, results));
+            ahead += bytes;
         }
-        let parsed = match self.results.front()?.recv_timeout(patience) {
-            Ok(parsed) => parsed,
-            Err(RecvTimeoutError::Timeout) => return None,
-            Err(RecvTimeoutError::Disconnected) => panic!("a reader thread failed"),
-        };
-        self.results.pop_front();
-        Some(parsed)
+        self.started.pop_front().map(|(batch, _, results)| (batch, results))
     }
 }
 
-/// Stopping early must not wait for reports that nobody will write.
-impl Drop for Pipeline<'_> {
-    fn drop(&mut self) {
-        self.unstarted.try_iter().for_each(drop);
+fn write_all(
+    store: &mut Store,
+    queue: &mut Queue<'_>,
+    write: &mut dyn FnMut(&mut Store, &Candidate, Parsed) -> Result<bool>,
+) -> Result<()> {
+    let (mut last_commit, mut current_run) = (Instant::now(), None);
+    while let Some((batch, results)) = queue.next() {
+        let parsed = loop {
+            match results.recv_timeout(COMMIT_EVERY / 2) {
+                Ok(parsed) => break parsed,
+                // A slow file must not keep the lock from others.
+                Err(RecvTimeoutError::Timeout) => store.commit()?,
+                Err(RecvTimeoutError::Disconnected) => bail!("a reading thread failed"),
+            }
+        };
+        for (candidate, parsed) in batch.iter().zip(parsed) {
+            let run = &candidate.run_part.run;
+            let starts_run = current_run.replace(run) != Some(run);
+            // A run of many parts is derived anew at every commit, so commits prefer to fall between runs.
+            if last_commit.elapsed() > COMMIT_EVERY * if starts_run { 1 } else { 4 } {
+                store.commit()?;
+                last_commit = Instant::now();
+            } else if starts_run {
+                store.derive_changed_runs()?;
+            }
+            if !write(store, candidate, parsed)? {
+                return Ok(());
+            }
+        }
     }
+    Ok(())
 }

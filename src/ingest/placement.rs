@@ -1,33 +1,29 @@
-//! Decides what a report does to the database: add, replace, move, nothing, or lose to a rival.
+//! Decides what a report does to the database: add, replace, move, nothing, or conflict.
 
 use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::Result;
+use itertools::Itertools;
 
-use super::Outcome;
-use super::discovery::Candidate;
-use super::pipeline;
+use super::candidate::{Candidate, Parsed};
+use super::{Outcome, Request, missing, rereading};
+use crate::campaign::agreement::disagreement;
 use crate::input::error::InputError;
-use crate::profile::report::EncodedReport;
+use crate::readers::Content;
 use crate::store::Store;
-use crate::store::reports::{Record, Stored};
+use crate::store::reports::{ReportRecord, StoredReport};
 
-pub struct Placer<'c> {
-    /// Every file of this command.
+pub struct Placement<'c> {
+    /// Every file of this command, by its identity.
     candidates: HashMap<&'c str, &'c Candidate>,
-    replace: bool,
+    request: &'c Request,
 }
 
-impl<'c> Placer<'c> {
-    pub fn new(candidates: &'c [Candidate], replace: bool) -> Self {
-        Self {
-            candidates: candidates
-                .iter()
-                .map(|candidate| (candidate.identity.as_str(), candidate))
-                .collect(),
-            replace,
-        }
+impl<'c> Placement<'c> {
+    pub fn new(candidates: &'c [Candidate], request: &'c Request) -> Self {
+        let candidates = candidates.iter().map(|own| (own.identity.as_str(), own)).collect();
+        Self { candidates, request }
     }
 
     /// The inner error concerns this file alone, and has changed nothing.
@@ -35,60 +31,64 @@ impl<'c> Placer<'c> {
         &self,
         store: &mut Store,
         file: &Candidate,
-        report: &EncodedReport,
+        parsed: Parsed,
     ) -> Result<Result<Outcome, InputError>> {
         store.begin()?;
-        let here = store.reports_in(&file.place)?;
-        let is_from_file = |stored: &&Stored| stored.record.path == file.identity;
-        let earlier_self = here.iter().find(is_from_file);
-        let mut tags = earlier_self.map(|stored| stored.record.tags.clone()).unwrap_or_default();
-        tags.extend(file.tags.clone());
-        if let Some(same) = earlier_self.filter(|stored| stored.record.hash == report.hash) {
-            store.update_report(same, &file.identity, file.fingerprint.reliable(), tags)?;
+        // The same file under another run's name.
+        let misnamed = store.latest_from(&file.identity)?.filter(|stored| {
+            stored.record.run_part != file.run_part && file.is_source_of(&stored.record, &parsed)
+        });
+        let Ok(Content::Report(report)) = parsed.content else {
+            return Ok(Err(missing::not_a_report()));
+        };
+        let mut record = file.record(&report, parsed.checksum);
+        let here = store.reports_in(&file.run_part)?;
+        let (own, others): (Vec<_>, Vec<_>) =
+            here.iter().partition(|stored| stored.record.path == file.identity);
+        let earlier_self = own.first().copied();
+        let has_same_content = |own: &&StoredReport| own.record.summary.hash == record.summary.hash;
+        let mut conflicting =
+            others.iter().copied().find(|own| own.record.summary.shape == record.summary.shape);
+        if self.request.strict {
+            let staying = others.iter().filter(|own| conflicting.is_none_or(|c| c.id != own.id));
+            let records = staying.map(|own| &own.record).chain([&record]);
+            let of_run = disagreement(&records.filter_map(ReportRecord::total).collect_vec());
+            if let Some(warning) =
+                report.report.warnings.first().or(of_run.as_ref().map(|own| &own.1))
+            {
+                return Ok(Err(warning.to_error()));
+            }
+        }
+        if let Some(same) = earlier_self.filter(has_same_content) {
+            rereading::confirm(store, same, file, report, record.checksum)?;
             return Ok(Ok(Outcome::Unchanged));
         }
-        let latest = store.latest_from([file.identity.as_str()].into_iter())?.pop().flatten();
-        let misnamed = latest.filter(|stored| stored.record.hash == report.hash);
-        let mut conflicting =
-            here.iter().find(|stored| stored.record.shape == report.shape && !is_from_file(stored));
-        let leaving = conflicting.take_if(|conflicting| self.is_about_to_move(conflicting));
-        let copy = conflicting.take_if(|conflicting| conflicting.record.hash == report.hash);
+        let leaving = conflicting.take_if(|other| self.is_about_to_move(other));
+        let copy = conflicting.take_if(|other| has_same_content(other));
         // If both files are in this command, --replace would swap them at every run.
-        if let Some(conflicting) = conflicting.filter(|conflicting| {
-            !self.replace || self.candidates.contains_key(conflicting.record.path.as_str())
-        }) {
-            return Ok(Err(rivalry(file, conflicting)));
+        let may_replace = |other: &StoredReport| {
+            self.request.replace && !self.candidates.contains_key(other.record.path.as_str())
+        };
+        if let Some(other) = conflicting.filter(|other| !may_replace(other)) {
+            return Ok(Err(conflict(file, other)));
         }
         for stored in [earlier_self, misnamed.as_ref(), leaving, conflicting].into_iter().flatten()
         {
             store.remove_report(stored)?;
         }
+        let earlier = [copy, earlier_self].into_iter().flatten();
+        record.tags = earlier.flat_map(|own| own.record.tags.clone()).chain(record.tags).collect();
         match copy {
-            None => {
-                let fingerprint = file.fingerprint.reliable().map(str::to_owned);
-                let record = Record::new(
-                    report,
-                    file.place.clone(),
-                    file.identity.clone(),
-                    fingerprint,
-                    tags,
-                );
-                store.add_report(&record, report.symbols.iter(), &report.content)?;
-            }
-            Some(copy) => {
-                let Record { path, fingerprint, tags: old_tags, .. } = &copy.record;
-                let was_moved = !Path::new(path).exists();
-                let (path, fingerprint) = if was_moved {
-                    (&file.identity, file.fingerprint.reliable())
-                } else {
-                    (path, fingerprint.as_deref())
-                };
+            None => store.add_report(record, report)?,
+            Some(copy) if Path::new(&copy.record.path).exists() => {
                 store.update_report(
                     copy,
-                    path,
-                    fingerprint,
-                    old_tags.clone().into_iter().chain(tags).collect(),
+                    &ReportRecord { tags: record.tags, ..copy.record.clone() },
                 )?;
+            }
+            Some(moved) => {
+                let file = Candidate { tags: record.tags, ..file.clone() };
+                rereading::confirm(store, moved, &file, report, record.checksum)?;
             }
         }
         Ok(Ok(match () {
@@ -99,48 +99,45 @@ impl<'c> Placer<'c> {
         }))
     }
 
-    /// Whether this same command will load the rival's unchanged file into another run.
-    fn is_about_to_move(&self, conflicting: &Stored) -> bool {
-        self.candidates.get(conflicting.record.path.as_str()).is_some_and(|file| {
-            file.place != conflicting.record.place && matches!(pipeline::parse(&file.path), Ok(Some(report)) if report.hash == conflicting.record.hash)
+    /// Whether this same command will load the unchanged file of `stored` into another run.
+    fn is_about_to_move(&self, stored: &StoredReport) -> bool {
+        let file = self.candidates.get(stored.record.path.as_str());
+        file.filter(|file| file.run_part != stored.record.run_part).is_some_and(|file| {
+            let parsed = file.parse();
+            matches!(parsed.content, Ok(Content::Report(_)))
+                && file.is_source_of(&stored.record, &parsed)
         })
     }
 }
 
-fn rivalry(file: &Candidate, conflicting: &Stored) -> InputError {
+pub fn conflict(file: &Candidate, other: &StoredReport) -> InputError {
+    let ReportRecord { summary, path, .. } = &other.record;
     InputError::new(
         format!(
-            "{} already has a {} report with other numbers: {}",
-            file.place, conflicting.record.kind, conflicting.record.path
+            "{} already has a {} report with other numbers: {path}",
+            file.run_part, summary.kind
         ),
         "the two files were taken for the same run, and a run's reports never add",
         format!(
             "tell them apart, as with --pattern '{}' ({{part}} for MPI ranks) or --repeat; or load this file alone with --replace",
-            proposed_pattern(&file.identity, &conflicting.record.path)
+            proposed_pattern(&file.identity, path)
         ),
     )
 }
 
 /// A pattern with a name where the two paths differ.
 fn proposed_pattern(path: &str, other: &str) -> String {
+    let is_repeat = |folder: &str| folder.starts_with('r') || folder.parse::<u32>().is_ok();
     let mut pairs = path.rsplit('/').zip(other.rsplit('/'));
     match pairs.position(|(ours, theirs)| ours != theirs) {
         Some(0) | None => "{instance}/{repeat}".to_owned(),
-        Some(1)
-            if path
-                .rsplit('/')
-                .nth(1)
-                .is_some_and(|folder| folder.starts_with('r') || folder.parse::<u32>().is_ok()) =>
-        {
+        Some(1) if path.rsplit('/').nth(1).is_some_and(is_repeat) => {
             "{instance}/{repeat}/*".to_owned()
         }
-        Some(1) => format!(
-            "{{repeat}}/{{instance}}{}",
-            Path::new(path)
-                .extension()
-                .map(|end| format!(".{}", end.display()))
-                .unwrap_or_default()
-        ),
+        Some(1) => {
+            let extension = Path::new(path).extension().map(|end| format!(".{}", end.display()));
+            format!("{{repeat}}/{{instance}}{}", extension.unwrap_or_default())
+        }
         Some(depth) => format!("{{config}}/{{instance}}{}", "/*".repeat(depth - 1)),
     }
 }

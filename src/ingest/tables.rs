@@ -61,8 +61,8 @@ pub(super) fn load_all(
         match read {
             Ok(()) => {
                 observe(Event::TableRead(path));
-                if store.problem_paths()?.contains(&identity(path)) {
-                    store.clear_problem(&identity(path))?;
+                if store.troubled_paths()?.contains(&identity(path)) {
+                    store.clear_trouble(&identity(path))?;
                 }
             }
             Err(error) => {
@@ -81,7 +81,7 @@ pub(super) fn load_all(
 /// Stores one feature table, and gives what the user should know of it.
 pub fn add_features(store: &mut Store, path: &Path, sheet: &FeatureTable) -> Result<Vec<String>> {
     store.add_features(sheet)?;
-    store.clear_problem(&identity(path))?;
+    store.clear_trouble(&identity(path))?;
     store.commit()?;
     Ok([describe(path, sheet), gaps(store)?].concat())
 }

@@ -23,28 +23,32 @@ pub fn watch(
     observe: Observer<'_>,
 ) -> Result<()> {
     // A database that cannot be used is refused now, and not when the first job ends.
-    drop(Store::open(database)?);
+    Store::open(database)?.commit()?;
     let mut should_stop = || stop.load(Ordering::Relaxed);
     let (mut previous, mut handled) = (Fingerprints::new(), Fingerprints::new());
     while !should_stop() {
-        let Found { mut candidates, mut tables, .. } = discover(request, &database.path);
+        let Found { mut candidates, mut tables, mut unreadable, .. } =
+            discover(request, &database.path);
         let (mut current, mut ready) = (Fingerprints::new(), Fingerprints::new());
-        let mut is_ready = |path: &Path, fingerprint: &FileFingerprint| {
-            current.insert(path.to_owned(), fingerprint.text.clone());
-            let is_ready = previous.get(path) == Some(&fingerprint.text)
-                && handled.get(path) != Some(&fingerprint.text);
-            is_ready && ready.insert(path.to_owned(), fingerprint.text.clone()).is_none()
+        let mut is_ready = |path: &Path, state: &String| {
+            current.insert(path.to_owned(), state.clone());
+            let is_ready = previous.get(path) == Some(state) && handled.get(path) != Some(state);
+            is_ready && ready.insert(path.to_owned(), state.clone()).is_none()
         };
-        candidates.retain(|candidate| is_ready(&candidate.path, &candidate.fingerprint));
+        candidates.retain(|candidate| is_ready(&candidate.path, &candidate.fingerprint.text));
         tables.retain(|(path, _)| {
-            path.metadata().is_ok_and(|file| is_ready(path, &FileFingerprint::of_file(&file)))
+            path.metadata().is_ok_and(|file| is_ready(path, &FileFingerprint::of_file(&file).text))
+        });
+        // The folder to watch may be made by the first job.
+        unreadable.retain(|(path, error)| {
+            path.try_exists().unwrap_or(true) && is_ready(path, &error.message)
         });
         previous = current;
         if !ready.is_empty() {
             match load(
                 database,
                 request,
-                Found { candidates, tables, ..Found::default() },
+                Found { candidates, tables, unreadable, skipped: 0 },
                 &mut should_stop,
                 observe,
             ) {

@@ -13,7 +13,8 @@ pub const LINE_BYTES: Limit = Limit { max: 4 << 20, of: "bytes in a line" };
 pub const COLUMNS: Limit = Limit { max: 1_900, of: "columns" };
 pub const STACK_DEPTH: Limit = Limit { max: 10_000, of: "frames in a stack" };
 pub const CELLS: Limit = Limit { max: 50_000_000, of: "numbers in a report" };
-/// The store numbers a run's rows in 24 bits.
+/// The store numbers a report's tables in 12 bits, a table's rows in 24 and its columns in 11.
+pub const TABLES: Limit = Limit { max: 4_000, of: "different reports in a file" };
 pub const ROWS: Limit = Limit { max: 16_000_000, of: "rows or distinct call paths" };
 
 impl Limit {

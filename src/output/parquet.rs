@@ -1,103 +1,143 @@
-//! Parquet files, written one row group at a time.
+//! Parquet files. Each batch is a row group, and several are encoded at once.
 
+use std::collections::VecDeque;
 use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
+use std::thread::ScopedJoinHandle;
 
-use anyhow::Result;
-use foldhash::HashMap;
+use anyhow::{Result, anyhow};
+use bytes::Bytes;
+use itertools::Itertools;
 use parquet::basic::Compression;
+use parquet::column::writer::{ColumnCloseResult, ColumnWriterImpl};
 use parquet::data_type::{ByteArray, ByteArrayType, DataType, DoubleType, Int64Type};
-use parquet::file::properties::WriterProperties;
+use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesPtr};
 use parquet::file::reader::SerializedFileReader;
-use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
+use parquet::file::writer::{SerializedFileWriter, SerializedPageWriter, TrackedWrite};
 use parquet::record::RowAccessor;
 use parquet::schema::parser::parse_message_type;
+use parquet::schema::types::ColumnDescPtr;
 
-use super::Rows;
-use crate::answer::{Cell, Type};
+use crate::answer::Type;
+use crate::answer::batch::{Batch, BatchColumn, NO_TEXT};
 
-const ROWS_PER_GROUP: usize = 200_000;
+const MAX_THREADS: usize = 4;
+/// Rows handed to the encoder at a time, few enough to stay in the processor's cache.
+const CHUNK_ROWS: usize = 2048;
 
-/// One column of the row group being gathered.
-#[derive(Default)]
-struct Buffer {
-    is_present: Vec<i16>,
-    integers: Vec<i64>,
-    reals: Vec<f64>,
-    texts: Vec<ByteArray>,
-    /// Long names repeat on many rows, and share their bytes.
-    distinct_texts: HashMap<String, ByteArray>,
-}
+type EncodedColumn = (Bytes, ColumnCloseResult);
 
-impl Buffer {
-    fn push(&mut self, kind: Type, cell: Cell) {
-        self.is_present.push(i16::from(cell != Cell::Null));
-        match (kind, cell) {
-            (_, Cell::Null) => {}
-            (Type::Integer, Cell::Integer(value)) => self.integers.push(value),
-            (Type::Integer, other) => self.integers.push(other.number().unwrap_or_default() as i64),
-            (Type::Real, other) => self.reals.push(other.number().unwrap_or(f64::NAN)),
-            (Type::Text | Type::Any, other) => {
-                let text = if let Cell::Text(text) = other { text } else { other.to_string() };
-                self.texts.push(
-                    self.distinct_texts
-                        .entry(text)
-                        .or_insert_with_key(|text| text.as_str().into())
-                        .clone(),
-                );
-            }
-        }
-    }
-
-    fn write<T: DataType>(
-        &self,
-        column: &mut SerializedColumnWriter<'_>,
-        values: &[T::T],
-    ) -> Result<()> {
-        column.typed::<T>().write_batch(values, Some(&self.is_present), None)?;
-        Ok(())
-    }
-}
-
-pub fn write(file: File, columns: &[(String, Type)], rows: Rows<'_>) -> Result<()> {
+/// Writes the batches that `produce` gives to its argument.
+pub fn write(
+    file: File,
+    columns: &[(String, Type)],
+    produce: impl FnOnce(&mut dyn FnMut(Batch) -> Result<()>) -> Result<()>,
+) -> Result<()> {
     let field = |(name, kind): &(String, Type)| match kind {
         Type::Integer => format!("optional int64 {name};"),
         Type::Real => format!("optional double {name};"),
         Type::Text | Type::Any => format!("optional binary {name} (STRING);"),
     };
-    let schema = parse_message_type(&format!(
-        "message view {{ {} }}",
-        columns.iter().map(field).collect::<String>()
-    ))?;
-    let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
-    let mut writer = SerializedFileWriter::new(file, Arc::new(schema), Arc::new(properties))?;
-    let mut rows = rows.peekable();
-    while rows.peek().is_some() {
-        let mut buffers: Vec<Buffer> = columns.iter().map(|_| Buffer::default()).collect();
-        for row in rows.by_ref().take(ROWS_PER_GROUP) {
-            buffers
-                .iter_mut()
-                .zip(columns)
-                .zip(row?)
-                .for_each(|((buffer, (_, kind)), cell)| buffer.push(*kind, cell));
-        }
+    let schema =
+        parse_message_type(&format!("message view {{ {} }}", columns.iter().map(field).join("")))?;
+    let properties = properties();
+    let mut writer = SerializedFileWriter::new(file, Arc::new(schema), Arc::clone(&properties))?;
+    let descriptors = writer.schema_descr().columns().to_vec();
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+    let mut append = |encoding: ScopedJoinHandle<'_, Result<Vec<EncodedColumn>>>| {
         let mut group = writer.next_row_group()?;
-        for (buffer, (_, kind)) in buffers.iter().zip(columns) {
-            let Some(mut column) = group.next_column()? else { break };
-            match kind {
-                Type::Integer => buffer.write::<Int64Type>(&mut column, &buffer.integers)?,
-                Type::Real => buffer.write::<DoubleType>(&mut column, &buffer.reals)?,
-                Type::Text | Type::Any => {
-                    buffer.write::<ByteArrayType>(&mut column, &buffer.texts)?
-                }
-            }
-            column.close()?;
+        for (bytes, column) in
+            encoding.join().map_err(|_| anyhow!("an encoding thread failed"))??
+        {
+            group.append_column(&bytes, column)?;
         }
-        group.close()?;
+        anyhow::Ok(group.close().map(drop)?)
+    };
+    std::thread::scope(|scope| {
+        let (mut encodings, descriptors, properties) = (VecDeque::new(), &descriptors, &properties);
+        produce(&mut |batch| {
+            if encodings.len() == threads {
+                encodings.pop_front().map_or(Ok(()), &mut append)?;
+            }
+            let columns = batch.into_iter().zip(descriptors);
+            let encoded =
+                columns.map(|(column, descriptor)| encode(&column, descriptor, properties));
+            encodings.push_back(scope.spawn(move || encoded.collect()));
+            Ok(())
+        })?;
+        encodings.into_iter().try_for_each(&mut append)
+    })?;
+    Ok(writer.close().map(drop)?)
+}
+
+/// Rows come in order of run, so only the columns that name a run have ranges worth their cost.
+fn properties() -> WriterPropertiesPtr {
+    let plain = WriterProperties::builder()
+        .set_compression(Compression::SNAPPY)
+        .set_statistics_enabled(EnabledStatistics::None);
+    let with_ranges =
+        ["run_id", "instance", "config"].into_iter().fold(plain, |properties, name| {
+            properties.set_column_statistics_enabled(name.into(), EnabledStatistics::Chunk)
+        });
+    Arc::new(with_ranges.build())
+}
+
+fn encode(
+    column: &BatchColumn,
+    descriptor: &ColumnDescPtr,
+    properties: &WriterPropertiesPtr,
+) -> Result<EncodedColumn> {
+    match column {
+        BatchColumn::Integers(cells) => {
+            encode_as::<Int64Type, _>(cells, descriptor, properties, |cell, slot| {
+                cell.map(|value| *slot = value).is_some()
+            })
+        }
+        BatchColumn::Reals(cells) => {
+            encode_as::<DoubleType, _>(cells, descriptor, properties, |cell, slot| {
+                *slot = *cell;
+                !cell.is_nan()
+            })
+        }
+        BatchColumn::Texts { codes, dictionary } => {
+            let texts = dictionary.iter().map(|text| ByteArray::from(text.as_str())).collect_vec();
+            encode_as::<ByteArrayType, _>(codes, descriptor, properties, |&code, slot| {
+                let Some(text) = texts.get(code as usize).filter(|_| code != NO_TEXT) else {
+                    return false;
+                };
+                // A slot mostly holds the same text already, and cloning one counts references.
+                if *slot == ByteArray::new() || !std::ptr::eq(slot.data(), text.data()) {
+                    *slot = text.clone();
+                }
+                true
+            })
+        }
     }
-    writer.close()?;
-    Ok(())
+}
+
+/// `fill` puts a cell's value in a slot, and says whether there is one.
+fn encode_as<T: DataType, C>(
+    cells: &[C],
+    descriptor: &ColumnDescPtr,
+    properties: &WriterPropertiesPtr,
+    fill: impl Fn(&C, &mut T::T) -> bool,
+) -> Result<EncodedColumn> {
+    let mut bytes = TrackedWrite::new(Vec::new());
+    let pages = Box::new(SerializedPageWriter::new(&mut bytes));
+    let mut writer =
+        ColumnWriterImpl::<T>::new(Arc::clone(descriptor), Arc::clone(properties), pages);
+    let (mut values, mut is_present) = (vec![T::T::default(); CHUNK_ROWS], [0; CHUNK_ROWS]);
+    for chunk in cells.chunks(CHUNK_ROWS) {
+        let mut count = 0;
+        for (cell, is_present) in chunk.iter().zip(&mut is_present) {
+            *is_present = i16::from(fill(cell, &mut values[count]));
+            count += *is_present as usize;
+        }
+        writer.write_batch(&values[..count], Some(&is_present[..chunk.len()]), None)?;
+    }
+    let column = writer.close()?;
+    Ok((bytes.into_inner()?.into(), column))
 }
 
 /// The integers in the first column of a file that [`write`] made.

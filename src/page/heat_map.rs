@@ -6,10 +6,10 @@ use plotters::prelude::*;
 use serde_json::{Value, json};
 
 use super::canvas::{css, svg};
+use super::data::PageData;
 use crate::answer::Style;
 use crate::output::cells::display;
 use crate::output::text::printable;
-use crate::page::data::PageData;
 
 /// About one per pixel. Of more instances, every so many are shown.
 const MAX_COLUMNS: usize = 1000;

@@ -17,7 +17,7 @@ use serde_json::json;
 use crate::answer::{Answer, Row};
 use crate::output::cells::display;
 use crate::output::text::shortened;
-use crate::page::data::PageData;
+pub use data::PageData;
 use tables::TableView;
 
 /// The template escapes everything but the drawings, whose own text their libraries escape.

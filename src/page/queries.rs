@@ -6,12 +6,14 @@ use std::collections::{HashMap, HashSet};
 use anyhow::{Context, Result, bail};
 use itertools::Itertools;
 
+use super::data::{PageData, Trend};
+use crate::analysis::folded;
+use crate::analysis::groups::Label;
 use crate::answer::{Answer, Cell, Row};
 use crate::campaign::run::{DEFAULT_CONFIG, RunKey};
-use crate::page::data::{PageData, Trend};
 use crate::sql::question::Question;
 use crate::sql::{By, Options, Session, catalogue};
-use crate::store::select;
+use crate::store::Snapshot;
 
 const RANKED_ROWS: usize = 25;
 const DETAIL_ROWS: usize = 10;
@@ -25,18 +27,15 @@ struct PageQueries<'s> {
     options: &'s Options,
 }
 
-impl Session {
-    pub fn data(&self, options: &Options) -> Result<PageData> {
-        let _snapshot = self.snapshot()?;
-        let queries = PageQueries { session: self, options };
+impl PageData {
+    pub fn collect(session: &Session, options: &Options) -> Result<Self> {
+        let _lock = session.lock()?;
+        let queries = PageQueries { session, options };
         let top = queries.ask("top", RANKED_ROWS, &[])?;
         let first = top.rows.first().context("no function has samples")?;
-        let name = label(&top, first)
-            .iter()
-            .filter(|cell| **cell != Cell::Null)
-            .map(|cell| cell.to_string())
-            .map(|text| if text.is_empty() { "?".into() } else { text })
-            .join(" @ ");
+        let [function, module] =
+            label(&top, first).map(|cell| (cell != Cell::Null).then(|| cell.to_string()));
+        let name = Label { function, module }.qualified();
         let instances = queries.instances()?;
         let mut omitted = Vec::new();
         let mut section = |title, outcome: Result<Answer>| {
@@ -45,7 +44,7 @@ impl Session {
         let correlations = section("Features", queries.ask("correlate", 0, &[("functions", "10")]));
         let cpi = section("CPI", queries.ask("cpi", DETAIL_ROWS, &[]));
         let bottlenecks = section("Bottlenecks", queries.ask("bottlenecks", DETAIL_ROWS, &[]));
-        let runs = self.selected_runs(options)?;
+        let runs = session.selected_runs(options)?;
         let configs = configs_by_coverage(&runs);
         let compare = |new: &String| {
             Some((
@@ -163,9 +162,9 @@ impl PageQueries<'_> {
 
     fn shares(&self, top: &Answer, instances: &[(String, String)]) -> Result<Vec<Vec<f64>>> {
         let sql = format!(
-            "SELECT function, module, instance, share FROM instance_shares
-             WHERE ifnull(function, module) IN
-                   (SELECT ifnull(function, module) FROM function_shares LIMIT {RANKED_ROWS})"
+            "SELECT s.function, s.module, instance, share FROM (SELECT * FROM mean_shares LIMIT {RANKED_ROWS}) AS f
+             CROSS JOIN instance_shares AS s ON s.function IS f.function AND s.module IS f.module
+             "
         );
         let columns: HashMap<&str, usize> = instances
             .iter()
@@ -206,11 +205,15 @@ impl PageQueries<'_> {
             {
                 continue;
             }
-            let sql = "SELECT instance, value FROM features WHERE name = ?";
+            let question =
+                Question::parse("SQL", "SELECT instance, value FROM features WHERE name = :name")?;
+            let parameters = [("name".to_owned(), feature.as_str().into())].into();
+            let rows = self
+                .session
+                .collect(&question, &Options { parameters, ..Options::default() })?
+                .rows;
             let mut known: HashMap<String, Cell> =
-                select(self.session.connection(), sql, [&feature], |row| row.try_into())?
-                    .into_iter()
-                    .collect();
+                rows.into_iter().map(|row| (row[0].to_string(), row[1].clone())).collect();
             let values = instances
                 .iter()
                 .map(|(name, _)| known.remove(name).unwrap_or(Cell::Null))
@@ -223,10 +226,14 @@ impl PageQueries<'_> {
 
     fn folded_stacks(&self) -> Result<Vec<String>> {
         let mut lines = Vec::new();
-        self.session.folded_stacks(self.options, NARROWEST_FRAME, &mut |line| {
-            lines.push(line.to_owned());
-            Ok(())
-        })?;
+        folded::merge(
+            &self.session.analysis(self.options, Snapshot::open)?,
+            NARROWEST_FRAME,
+            &mut |line| {
+                lines.push(line.to_owned());
+                Ok(())
+            },
+        )?;
         Ok(lines)
     }
 }

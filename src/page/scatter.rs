@@ -6,10 +6,10 @@ use plotters::prelude::*;
 use serde_json::{Value, json};
 
 use super::canvas::{FAINT, GREY, OKABE_BLUE, svg};
+use super::data::{PageData, Trend};
 use crate::answer::{Cell, Style};
 use crate::output::cells::display;
 use crate::output::text::{printable, shortened};
-use crate::page::data::{PageData, Trend};
 
 const SIZE: (i32, i32) = (540, 260);
 const MAX_POINTS: usize = 1000;

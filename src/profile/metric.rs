@@ -1,7 +1,5 @@
 //! Metrics: their units, and which of them stand for time, clockticks and instructions.
 
-use serde::{Deserialize, Serialize};
-
 pub const CPU_TIME: &str = "CPU Time";
 pub const ELAPSED_TIME: &str = "Elapsed Time";
 pub const CLOCKTICKS: &str = "Clockticks";
@@ -9,7 +7,7 @@ pub const CPI_RATE: &str = "CPI Rate";
 pub const SAMPLES: &str = "Samples";
 
 /// The unit decides how rows and parts combine.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Unit {
     Seconds,
     Count,

@@ -1,9 +1,11 @@
 //! What one report says: symbols, metrics, tables and stacks. Nothing here reads or writes a file.
 
 pub mod folding;
+pub mod kind;
 pub mod metric;
-pub mod packed;
 pub mod report;
+pub mod series;
 pub mod stacks;
 pub mod symbol;
 pub mod table;
+pub mod values;

@@ -7,7 +7,8 @@ use hashbrown::HashTable;
 use super::table_builder::TableBuilder;
 use crate::input::error::InputError;
 use crate::input::limits::STACK_DEPTH;
-use crate::profile::table::{Calls, ROOT, ReportKind};
+use crate::profile::kind::ReportKind;
+use crate::profile::table::{Calls, ROOT};
 
 pub struct CallTree {
     /// One row per call path.

@@ -5,8 +5,9 @@ use std::io::Read;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::vtune::progress;
-use crate::input::error::InputError;
+use crate::input::error::{EXPORT_AGAIN, InputError, Warning};
 use crate::input::limits::{LINE_BYTES, REPORT_BYTES};
+use crate::wording::{count, excerpt};
 
 const BLOCK_BYTES: usize = 1 << 18;
 /// How much [`Lines::ahead`] shows at least.
@@ -24,10 +25,22 @@ pub struct Lines<'r> {
     at_end: bool,
     is_job_log: bool,
     is_past_a_limit: bool,
+    /// The line just read has no line end.
+    is_cut: bool,
+    foreign: ForeignLines,
+}
+
+/// Lines of other output. They are inside a report only once more of its data follows.
+#[derive(Default)]
+struct ForeignLines {
+    first: Option<(u64, String)>,
+    seen: usize,
+    inside: usize,
 }
 
 pub struct Line<'t> {
     pub text: &'t str,
+    pub number: u64,
     /// It has a line end, so the file was not cut within it.
     pub is_whole: bool,
     pub follows_profiler_message: bool,
@@ -41,13 +54,14 @@ impl Line<'_> {
 }
 
 impl<'r> Lines<'r> {
-    pub fn new(input: impl Read + 'r) -> Self {
+    /// `size` is a guess of the input's bytes.
+    pub fn new(input: impl Read + 'r, size: u64) -> Self {
         let input =
             DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
         Self {
             input: Box::new(input),
             text: String::new(),
-            unfinished: Vec::new(),
+            unfinished: Vec::with_capacity(BLOCK_BYTES.min(size as usize + 64)),
             previous: 0,
             position: 0,
             number: 0,
@@ -55,6 +69,8 @@ impl<'r> Lines<'r> {
             at_end: false,
             is_job_log: false,
             is_past_a_limit: false,
+            is_cut: false,
+            foreign: ForeignLines::default(),
         }
     }
 
@@ -87,11 +103,14 @@ impl<'r> Lines<'r> {
             self.number += 1;
             if !is_message {
                 let text = &self.text[self.previous..self.previous + length];
-                return Ok(Some(Line {
+                let line = Line {
                     text,
+                    number: self.number,
                     is_whole: with_end > length,
                     follows_profiler_message,
-                }));
+                };
+                self.is_cut = !line.is_whole && !line.is_blank();
+                return Ok(Some(line));
             }
             self.is_job_log = true;
             follows_profiler_message = true;
@@ -102,6 +121,46 @@ impl<'r> Lines<'r> {
     pub fn put_back(&mut self) {
         self.position = self.previous;
         self.number -= 1;
+        self.is_cut = false;
+    }
+
+    /// Passes over the line just read as other output, such as a job script's.
+    pub fn mark_foreign(&mut self) {
+        let text = first(&self.text[self.previous..]);
+        self.foreign.first.get_or_insert_with(|| (self.number, excerpt(text.trim())));
+        self.foreign.seen += 1;
+        self.is_cut = false;
+    }
+
+    /// Notes that the line just read is data, so any foreign lines before it are inside the report.
+    #[inline]
+    pub fn mark_data(&mut self) {
+        self.foreign.inside = self.foreign.seen;
+    }
+
+    /// What is doubtful about the lines of the report that was just read.
+    pub fn take_warnings(&mut self) -> Vec<Warning> {
+        let ForeignLines { first, inside, .. } = std::mem::take(&mut self.foreign);
+        let foreign = first.filter(|_| inside > 0).map(|(number, text)| {
+            Warning::new(
+                Some(number),
+                format!(
+                    "passed over {} of other output inside the report, first {text}",
+                    count(inside, "line")
+                ),
+                "something else wrote to the file at the same time, and may have overwritten rows",
+                "write the report to a file of its own",
+            )
+        });
+        let cut = std::mem::take(&mut self.is_cut).then(|| {
+            Warning::new(
+                Some(self.number),
+                "the last line has no line end, so its last field may be cut and rows may be missing",
+                "the report is still being written, was cut off, or was saved by an editor",
+                format!("if it is whole, add a line end; otherwise {EXPORT_AGAIN}"),
+            )
+        });
+        foreign.into_iter().chain(cut).collect()
     }
 
     /// Some of the lines to come, for [`split`].
@@ -130,7 +189,6 @@ impl<'r> Lines<'r> {
     }
 
     fn read_block(&mut self) -> Result<(), InputError> {
-        self.unfinished.reserve(BLOCK_BYTES);
         let read =
             self.input.by_ref().take(BLOCK_BYTES as u64).read_to_end(&mut self.unfinished)?;
         self.bytes_read += read;

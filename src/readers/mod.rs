@@ -1,118 +1,121 @@
-//! Turns a file of any known form into a [`Report`]. The form is recognised by content.
+//! Turns a file or a folder into a [`Report`]. Each profiler has one [`Reader`].
 
 mod call_tree;
-mod external;
+mod file;
+mod folded;
 mod lines;
 mod perf;
 mod table_builder;
+mod text;
+mod tool;
 mod vtune;
 
-use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
-use flate2::bufread::MultiGzDecoder;
+use itertools::Itertools;
 
 use crate::input::error::InputError;
-use crate::input::limits::REPORT_BYTES;
-use crate::profile::report::Report;
-pub use external::{is_vtune_result, vtune_is_installed};
-use lines::Lines;
+use crate::profile::report::{ReaderVersions, Report};
+pub use file::{Content, Reading, read};
+use text::TextFormat;
 
-/// One form of report.
-struct Reader {
-    /// Whether a report of this form starts where `text` does.
-    starts: fn(text: &str) -> bool,
-    /// Its first line is distinctive enough to be believed in the middle of a job log.
-    distinctive: bool,
-    /// Reads the report, and stops before whatever follows it.
-    read: fn(&mut Lines<'_>, &mut Report) -> Result<(), InputError>,
+/// Where two would claim a file, the earlier has it.
+const READERS: &[&dyn Reader] = &[&vtune::VTune, &perf::Perf, &folded::Folded];
+
+/// All that hotspotdb knows of one profiler. A reader warns by adding to `Report::warnings`.
+pub trait Reader: Sync {
+    /// Stored with each report, so it never changes.
+    fn name(&self) -> &'static str;
+
+    /// Raise it when the same file would give other numbers, names or warnings. `ingest` and
+    /// `rebuild` then read stored reports again.
+    fn version(&self) -> u32;
+
+    /// A command that writes a report, for users whose files are none.
+    fn export_command(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Its formats of text, which may stand anywhere in a job log.
+    fn text_formats(&self) -> &'static [TextFormat] {
+        &[]
+    }
+
+    /// Whether a file that starts with these bytes is one for [`Self::read_recording`].
+    fn claims_file(&self, _start: &[u8]) -> bool {
+        false
+    }
+
+    /// Whether a file of this name makes its folder one for [`Self::read_recording`].
+    fn claims_folder_of(&self, _file_name: &str) -> bool {
+        false
+    }
+
+    /// Whether this entry at the top of such a folder is collected data, which reading leaves alone.
+    fn is_folder_data(&self, _entry_name: &str) -> bool {
+        true
+    }
+
+    /// Whether the program that [`Self::read_recording`] runs, if any, is installed.
+    fn has_tool(&self) -> bool {
+        true
+    }
+
+    /// Reads a binary file or a folder that it has claimed, itself or through [`tool`].
+    fn read_recording(&self, _path: &Path, _report: &mut Report) -> Result<(), InputError> {
+        Ok(())
+    }
+
+    /// Words in file names that say what a file is, and not which instance it is about.
+    fn kind_words(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// Whether the profiler keeps a file of this name as the backup of an earlier run.
+    fn is_backup(&self, _file_name: &str) -> bool {
+        false
+    }
+
+    /// If the profiler made this folder name up: the node or rank that it names, or "".
+    fn part_of_generated_name<'n>(&self, _name: &'n str) -> Option<&'n str> {
+        None
+    }
 }
 
-const READERS: &[Reader] = &[
-    vtune::summary::CSV,
-    vtune::summary::TEXT,
-    vtune::FUNCTION_TABLE,
-    vtune::ANY_TABLE,
-    perf::report::READER,
-    perf::stat::TEXT,
-    perf::stat::RECORDS,
-    perf::script::READER,
-    perf::folded::READER,
-];
-
-/// How much other text may come before a distinctive report, and how many lines before any other.
-const SEARCHED_BYTES: usize = 8 << 20;
-const SEARCHED_LINES: usize = 20;
-
-/// The report at `path`, or `None` if it is something else.
-pub fn read(path: &Path) -> Result<Option<Report>, InputError> {
-    if path.is_dir() {
-        return external::read_vtune_result(path).map(Some);
-    }
-    let file = File::open(path)?;
-    let size = file.metadata()?.len();
-    let mut input = BufReader::with_capacity(1 << 16, file);
-    let start = input.fill_buf()?;
-    if start.starts_with(b"PERFILE2") {
-        return external::read_perf_data(path).map(Some);
-    }
-    let input: Box<dyn Read> = match start {
-        [0x1f, 0x8b, ..] => Box::new(MultiGzDecoder::new(input)),
-        _ => Box::new(input),
-    };
-    let mut report = Report::default();
-    Ok(read_into(&mut report, input, size)?.then_some(report))
+/// The reader that takes the folder of a file with this name for one recording.
+pub fn of_folder_with(file_name: &str) -> Option<&'static dyn Reader> {
+    READERS.iter().copied().find(|reader| reader.claims_folder_of(file_name))
 }
 
-/// Adds every report in `input` to `report`, and says whether there was one.
-fn read_into(report: &mut Report, input: impl Read, known_size: u64) -> Result<bool, InputError> {
-    let mut lines = Lines::new(input);
-    let mut found = false;
-    loop {
-        let reader = match find_reader(&mut lines) {
-            Ok(Some(reader)) => reader,
-            Err(error) if found || !lines.is_past_a_limit() => return Err(error),
-            _ => return Ok(found),
-        };
-        found = true;
-        REPORT_BYTES.check(known_size as usize)?;
-        (reader.read)(&mut lines, report).map_err(|error| error.at(lines.number()))?;
-    }
+/// The reader that takes `folder` for one recording.
+pub fn of_folder(folder: &Path) -> Option<&'static dyn Reader> {
+    let mut files = folder.read_dir().ok()?.flatten().filter(|entry| entry.path().is_file());
+    files.find_map(|entry| of_folder_with(&entry.file_name().to_string_lossy()))
 }
 
-/// Moves to the start of the next report.
-fn find_reader(lines: &mut Lines<'_>) -> Result<Option<&'static Reader>, InputError> {
-    let (mut bytes, mut passed) = (0, 0);
-    while let Some(line) = lines.next()? {
-        bytes += line.text.len() + 1;
-        if bytes > SEARCHED_BYTES || line.text.contains('\0') {
-            break;
-        }
-        if line.is_blank() {
-            continue;
-        }
-        passed = if line.follows_profiler_message { 0 } else { passed + 1 };
-        lines.put_back();
-        let text = lines.ahead()?;
-        let is_here = |reader: &&Reader| {
-            (reader.distinctive || passed <= SEARCHED_LINES) && (reader.starts)(text)
-        };
-        if let Some(reader) = READERS.iter().find(is_here) {
-            return Ok(Some(reader));
-        }
-        lines.next()?;
-    }
-    Ok(None)
+/// Whether any of these readers has a newer version in this program.
+pub fn are_outdated(versions: &ReaderVersions) -> bool {
+    READERS.iter().any(|own| versions.get(own.name()).is_some_and(|old| *old < own.version()))
 }
 
-/// Whether another report starts on the line just read. If so, that line is left unread.
-fn another_report_starts(lines: &mut Lines<'_>) -> Result<bool, InputError> {
-    lines.put_back();
-    let text = lines.ahead()?;
-    if READERS.iter().any(|reader| reader.distinctive && (reader.starts)(text)) {
-        return Ok(true);
-    }
-    lines.next()?;
-    Ok(false)
+pub fn kind_words() -> impl Iterator<Item = &'static str> {
+    READERS.iter().flat_map(|reader| reader.kind_words()).copied()
+}
+
+pub fn is_backup(file_name: &str) -> bool {
+    READERS.iter().any(|reader| reader.is_backup(file_name))
+}
+
+pub fn part_of_generated_name(name: &str) -> Option<&str> {
+    READERS.iter().find_map(|reader| reader.part_of_generated_name(name))
+}
+
+/// Such as "`a` or `b`".
+pub fn export_commands() -> String {
+    let commands = READERS.iter().filter_map(|reader| reader.export_command());
+    commands.map(|command| format!("`{command}`")).join(" or ")
+}
+
+fn sign(report: &mut Report, reader: &dyn Reader) {
+    report.readers.insert(reader.name().to_owned(), reader.version());
 }

@@ -5,8 +5,9 @@ use indexmap::{IndexMap, IndexSet};
 use crate::input::error::InputError;
 use crate::input::limits::{CELLS, COLUMNS, ROWS};
 use crate::profile::metric::Unit;
-use crate::profile::packed::Packed;
-use crate::profile::table::{Calls, Column, Key, ReportKind, Table};
+
+use crate::profile::kind::ReportKind;
+use crate::profile::table::{Calls, Column, Key, Table};
 
 pub struct TableBuilder {
     kind: ReportKind,
@@ -131,9 +132,9 @@ impl TableBuilder {
                 )));
             }
             values.resize(self.rows, f64::NAN);
-            columns.push(Column { name, unit, values: Packed::new(&values), total });
+            columns.push(Column { name, unit, values: values.into(), total });
         }
-        // The order of a report's columns means nothing, so it must not change its hash.
+
         columns.sort_by(|a, b| a.name.cmp(&b.name));
         let key = |key: KeyBuilder| Key {
             kind: key.kind.into(),
@@ -144,6 +145,7 @@ impl TableBuilder {
         keys.sort_by(|a, b| a.kind.cmp(&b.kind));
         let Self { kind, symbols, sampled, truncated, samples, calls, .. } = self;
         Ok(Table {
+            id: 0,
             kind,
             rows: self.rows as u32,
             symbols,

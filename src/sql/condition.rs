@@ -6,9 +6,9 @@ use anyhow::{Result, anyhow};
 use itertools::Itertools;
 use rusqlite::{Connection, params_from_iter};
 
+use super::Options;
 use super::guard::ReadOnlyGuard;
 use super::{errors, instances, quoted};
-use crate::sql::Options;
 use crate::store::select;
 use crate::wording::unknown;
 
@@ -30,20 +30,20 @@ pub fn select_runs(
     notes: &mut Vec<String>,
 ) -> Result<Option<HashSet<i64>>> {
     let Options { instance, config, condition, .. } = options;
-    if instance.is_none() && config.is_none() && condition.is_none() {
+    if !options.selects_runs() {
         return Ok(None);
     }
     let sql = "SELECT run_id FROM runs WHERE instance = coalesce(?, instance) AND config = coalesce(?, config)";
     let mut ids: HashSet<i64> =
         select(connection, sql, (instance, config), |row| row.get(0))?.into_iter().collect();
     if let Some(condition) = condition {
-        let meeting = meeting(connection, guard, condition, notes)?;
+        let meeting = runs_meeting(connection, guard, condition, notes)?;
         ids.retain(|id| meeting.contains(id));
     }
     Ok(Some(ids))
 }
 
-fn meeting(
+fn runs_meeting(
     connection: &Connection,
     guard: &ReadOnlyGuard,
     condition: &str,
@@ -59,7 +59,7 @@ fn meeting(
         mentioned.filter(|column| !ambiguous.contains(&column.name.to_lowercase())).collect_vec();
     fill(connection, &used, notes)?;
     let sql = format!("SELECT \" id\" FROM temp.run WHERE (\n{condition}\n)");
-    instances::provide(connection, guard, &sql)?;
+
     let explain = |error: rusqlite::Error| {
         let message = errors::message(&error);
         match errors::missing(&message, "column") {
@@ -77,8 +77,8 @@ fn meeting(
             ),
         }
     };
-    guard.read_only(connection, || {
-        let mut statement = connection.prepare(&sql).map_err(explain)?;
+    instances::prepare(connection, guard, &sql, false, |prepared| {
+        let mut statement = prepared.map_err(explain)?;
         statement.query_map([], |row| row.get(0)).and_then(Iterator::collect).map_err(explain)
     })
 }
@@ -109,7 +109,9 @@ fn fill(connection: &Connection, columns: &[&Column], notes: &mut Vec<String>) -
         declarations +=
             &format!(", {} {}", quoted(name), if has_text { "TEXT" } else { "NUMERIC" });
     }
-    connection.execute_batch(&format!("DROP TABLE IF EXISTS temp.run; CREATE TEMP TABLE run (\" id\" INTEGER PRIMARY KEY{declarations})"))?;
+    connection.execute_batch(&format!(
+        "CREATE TEMP TABLE run (\" id\" INTEGER PRIMARY KEY{declarations})"
+    ))?;
     let values = columns.iter().map(|column| format!(", {}", column.value)).join("");
     let names =
         columns.iter().filter(|column| column.value.contains('?')).map(|column| &column.name);

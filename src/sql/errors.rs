@@ -4,7 +4,7 @@ use anyhow::anyhow;
 use rusqlite::{Error, ErrorCode};
 
 use super::functions;
-use crate::sql::schema;
+use super::schema;
 use crate::wording::suggestion;
 
 pub const READ_ONLY: &str = "a query can only read\n  fix: write one SELECT statement; `ingest`, `features` and `forget` change the database";

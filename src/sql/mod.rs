@@ -7,16 +7,19 @@ pub mod export;
 mod functions;
 mod guard;
 mod instances;
+mod options;
 pub mod question;
 pub mod schema;
 mod session;
 mod statement;
 mod status;
 mod tables;
+mod views;
 mod virtual_tables;
 
 pub use crate::analysis::groups::By;
-pub use session::{Options, Session};
+pub use options::Options;
+pub use session::Session;
 
 /// A user's name as an SQL identifier.
 fn quoted(name: &str) -> String {

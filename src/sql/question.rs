@@ -30,7 +30,7 @@ const RESERVED: &[&str] = &[
 #[derive(Debug, Clone, Default)]
 pub struct Question {
     pub name: String,
-    /// Plain SQL has none, and takes no flags of a question.
+    /// Plain SQL has none.
     pub summary: Option<String>,
     pub help: Vec<String>,
     pub example: Option<String>,
@@ -136,6 +136,11 @@ fn header(text: &str) -> impl Iterator<Item = &str> {
 }
 
 impl Question {
+    /// Whether it has no header.
+    pub fn is_plain_sql(&self) -> bool {
+        self.summary.is_none()
+    }
+
     /// `name` is also where errors say that the text is from.
     pub fn parse(name: &str, text: &str) -> Result<Self> {
         let text = text.trim_start_matches('\u{feff}');

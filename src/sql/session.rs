@@ -1,46 +1,38 @@
 //! A read-only connection on which questions and SQL run.
 
-use std::collections::{BTreeMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::collections::HashSet;
+use std::path::Path;
 
 use anyhow::{Result, anyhow, bail};
 use rusqlite::Connection;
 
 use super::guard::ReadOnlyGuard;
 use super::question::Question;
-use super::statement::{bind, run};
-use super::virtual_tables::Computed;
-use super::{condition, errors, functions, instances};
-use crate::analysis::Settings;
-use crate::analysis::folded;
-use crate::analysis::groups::By;
-use crate::answer::{Answer, Cell, Heading, Row};
+use super::statement::{Sink, bind, run};
+use super::virtual_tables::ComputedTables;
+use super::{By, Options, condition, errors, functions, instances, views};
+use crate::analysis::{Analysis, Settings};
+use crate::answer::Answer;
 use crate::campaign::run::RunKey;
 use crate::store::database::Database;
-use crate::store::{run_key, select};
+use crate::store::{Snapshot, run_key, select};
 use crate::wording::unknown;
 
-#[derive(Debug, Clone, Default)]
-pub struct Options {
-    pub instance: Option<String>,
-    pub config: Option<String>,
-    pub condition: Option<String>,
-    pub by: By,
-    pub inclusive: bool,
-    pub categories: Option<PathBuf>,
-    /// 0 is no limit.
-    pub limit: usize,
-    pub parameters: BTreeMap<String, Cell>,
+pub struct Session {
+    database: Database,
+    pub(super) connection: Connection,
+    guard: ReadOnlyGuard,
+    computed: ComputedTables,
 }
 
-/// Takes an answer's rows as they come.
-pub type Sink<'s> =
-    &'s mut dyn FnMut(&[Heading], &mut dyn Iterator<Item = Result<Row>>) -> Result<()>;
+/// Keeps writers out, and undoes the temporary tables and views made meanwhile when it is dropped.
+pub struct ReadLock<'s>(&'s Connection);
 
-pub struct Session {
-    connection: Connection,
-    guard: ReadOnlyGuard,
-    computed: Computed,
+impl Drop for ReadLock<'_> {
+    fn drop(&mut self) {
+        // This fails only if an error has already ended the transaction.
+        drop(self.0.execute_batch("ROLLBACK TO reading; RELEASE reading"));
+    }
 }
 
 impl Session {
@@ -48,14 +40,11 @@ impl Session {
         let mut connection = database.open_for_reading()?;
         functions::register(&connection)?;
         Ok(Self {
-            computed: Computed::register(&connection, database)?,
+            database: database.clone(),
+            computed: ComputedTables::register(&connection, database)?,
             guard: ReadOnlyGuard::install(&mut connection)?,
             connection,
         })
-    }
-
-    pub fn connection(&self) -> &Connection {
-        &self.connection
     }
 
     /// Lets SQL read another SQLite file as `name.table`.
@@ -73,6 +62,15 @@ impl Session {
             .map_err(|error| failure(error.to_string()))
     }
 
+    /// Until it is dropped, all answers describe one state of the database. Locks may nest.
+    pub fn lock(&self) -> Result<ReadLock<'_>> {
+        self.connection.execute_batch("SAVEPOINT reading")?;
+        let lock = ReadLock(&self.connection);
+        // This first read takes the lock. Another process may have migrated the file since the last.
+        views::add_missing(&self.connection, self.database.format(&self.connection)?)?;
+        Ok(lock)
+    }
+
     /// Gives the rows to `sink`, and returns the notes.
     pub fn ask(
         &self,
@@ -80,21 +78,41 @@ impl Session {
         options: &Options,
         sink: Sink<'_>,
     ) -> Result<Vec<String>> {
-        self.with_selection(options, |notes| {
-            instances::provide(&self.connection, &self.guard, &question.text)?;
-            self.guard.read_only(&self.connection, || {
-                let mut statement = self.connection.prepare(&question.text).map_err(|error| errors::explain(error, &self.names()))?;
+        let (_lock, mut notes) = (self.lock()?, Vec::new());
+        let settings = self.settings(options, &mut notes)?;
+        let narrowed_to = settings.run_ids.as_ref().filter(|_| question.is_plain_sql());
+        let is_narrowed =
+            narrowed_to.map(|ids| views::narrow(&self.connection, ids)).transpose()?.is_some();
+        self.computed.start(settings);
+        let outcome = instances::prepare(
+            &self.connection,
+            &self.guard,
+            &question.text,
+            is_narrowed,
+            |prepared| {
+                let mut statement =
+                    prepared.map_err(|error| errors::explain(error, &self.names()))?;
                 if !statement.readonly() || statement.column_count() == 0 {
                     bail!(errors::READ_ONLY);
                 }
                 bind(&mut statement, question, options)?;
-                run(&mut statement, question, options, notes, sink)
-            })?;
-            if (options.config.is_some() || options.condition.is_some()) && !self.computed.was_used() {
-                notes.push("--config and --where had no effect: they act through tables such as `selected_runs`, and this SQL reads none".into());
+                run(&mut statement, question, options, &mut notes, sink)
+            },
+        );
+        let analysis = self.computed.finish();
+        outcome?;
+        match analysis {
+            Some(analysis) => notes = [analysis.into_notes()?, notes].concat(),
+            None => {
+                if options.selects_runs() && !is_narrowed {
+                    notes.push("--config and --where had no effect: under a header they act through tables such as `selected_runs`, and this SQL reads none".into());
+                }
+                if options.by != By::Function || options.inclusive {
+                    notes.push("--by and --inclusive had no effect: they act through tables such as `instance_shares`, and this SQL reads none".into());
+                }
             }
-            Ok(())
-        })
+        }
+        Ok(notes)
     }
 
     pub fn collect(&self, question: &Question, options: &Options) -> Result<Answer> {
@@ -106,62 +124,35 @@ impl Session {
         Ok(answer)
     }
 
-    pub fn collect_sql(&self, sql: &str) -> Result<Answer> {
-        self.collect(&Question::parse("SQL", sql)?, &Options::default())
-    }
-
-    /// See [`folded::merge`].
-    pub fn folded_stacks(
+    /// An analysis of the selected runs, for work that needs no SQL. `open` makes its snapshot.
+    pub fn analysis(
         &self,
         options: &Options,
-        least_share: f64,
-        emit: &mut dyn FnMut(&str) -> Result<()>,
-    ) -> Result<Vec<String>> {
-        self.with_selection(options, |_| {
-            self.computed.with_analysis(|analysis| folded::merge(analysis, least_share, emit))
-        })
+        open: fn(&Database) -> Result<Snapshot>,
+    ) -> Result<Analysis> {
+        let (_lock, mut notes) = (self.lock()?, Vec::new());
+        let settings = self.settings(options, &mut notes)?;
+        let analysis = Analysis::new(open(&self.database)?, &settings)?;
+        notes.into_iter().for_each(|note| analysis.note(note));
+        Ok(analysis)
     }
 
     /// The runs that `options` select, which may be none.
     pub fn selected_runs(&self, options: &Options) -> Result<Vec<RunKey>> {
-        let _snapshot = self.snapshot()?;
+        let _lock = self.lock()?;
         let ids = condition::select_runs(&self.connection, &self.guard, options, &mut Vec::new())?;
-        let sql = "SELECT instance, config, repeat, id FROM _run ORDER BY 1, 2, 3";
-        let runs = select(&self.connection, sql, [], |row| Ok((run_key(row, 0)?, row.get(3)?)))?;
-        Ok(runs
-            .into_iter()
-            .filter(|(_, id)| ids.as_ref().is_none_or(|ids| ids.contains(id)))
-            .map(|(run, _)| run)
-            .collect())
+        let sql = "SELECT instance, config, repeat, run_id FROM runs ORDER BY 1, 2, 3";
+        let mut runs =
+            select(&self.connection, sql, [], |row| Ok((run_key(row, 0)?, row.get(3)?)))?;
+        runs.retain(|(_, id)| ids.as_ref().is_none_or(|ids| ids.contains(id)));
+        Ok(runs.into_iter().map(|(run, _)| run).collect())
     }
 
-    /// Keeps writers out until the result is dropped, so that several answers describe one state.
-    pub fn snapshot(&self) -> Result<Option<rusqlite::Transaction<'_>>> {
-        let snapshot = self
-            .connection
-            .is_autocommit()
-            .then(|| self.connection.unchecked_transaction())
-            .transpose()?;
-        // A transaction takes its lock only with its first read.
-        self.connection.query_row("SELECT count(*) FROM _identity", [], |_| Ok(()))?;
-        Ok(snapshot)
-    }
-
-    fn with_selection(
-        &self,
-        options: &Options,
-        work: impl FnOnce(&mut Vec<String>) -> Result<()>,
-    ) -> Result<Vec<String>> {
-        let _snapshot = self.snapshot()?;
-        let mut notes = Vec::new();
-        let run_ids = condition::select_runs(&self.connection, &self.guard, options, &mut notes)?;
+    fn settings(&self, options: &Options, notes: &mut Vec<String>) -> Result<Settings> {
+        let run_ids = condition::select_runs(&self.connection, &self.guard, options, notes)?;
         if run_ids.as_ref().is_some_and(HashSet::is_empty) {
-            let configs: Vec<String> = select(
-                &self.connection,
-                "SELECT DISTINCT config FROM runs ORDER BY 1",
-                [],
-                |row| row.get(0),
-            )?;
+            let sql = "SELECT DISTINCT config FROM runs ORDER BY 1";
+            let configs: Vec<String> = select(&self.connection, sql, [], |row| row.get(0))?;
             match options.config.as_ref().filter(|config| !configs.contains(config)) {
                 Some(config) => bail!(unknown("config", config, &configs)),
                 None => bail!(
@@ -169,25 +160,13 @@ impl Session {
                 ),
             }
         }
-        self.computed.start(Settings {
-            run_ids,
-            by: options.by,
-            inclusive: options.inclusive,
-            categories: options.categories.clone(),
-        });
-        let outcome = work(&mut notes);
-        let analysis_notes = self.computed.finish();
-        outcome.map(|()| [analysis_notes, notes].concat())
+        let Options { by, inclusive, categories, .. } = options.clone();
+        Ok(Settings { run_ids, by, inclusive, categories })
     }
 
     /// The names of the features and tags, which SQL may use as columns.
     pub fn names(&self) -> Vec<String> {
-        select(
-            &self.connection,
-            "SELECT name FROM features UNION SELECT name FROM tags",
-            [],
-            |row| row.get(0),
-        )
-        .unwrap_or_default()
+        let sql = "SELECT name FROM features UNION SELECT name FROM tags";
+        select(&self.connection, sql, [], |row| row.get(0)).unwrap_or_default()
     }
 }

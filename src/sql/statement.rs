@@ -7,12 +7,16 @@ use itertools::Itertools;
 use rusqlite::Statement;
 
 use super::errors;
+use super::question::Question;
 use crate::answer::{Cell, Heading, Row, Style};
 use crate::profile::folding::{function_name, module_name};
-use crate::sql::question::Question;
-use crate::sql::session::Sink;
-use crate::sql::{By, Options};
 use crate::wording::{excerpt, unknown};
+
+use super::{By, Options};
+
+/// Takes an answer's rows as they come.
+pub type Sink<'s> =
+    &'s mut dyn FnMut(&[Heading], &mut dyn Iterator<Item = Result<Row>>) -> Result<()>;
 
 pub fn bind(statement: &mut Statement<'_>, question: &Question, options: &Options) -> Result<()> {
     let name = |position| {

@@ -3,7 +3,8 @@
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::Session;
+use super::question::Question;
+use super::{Options, Session};
 use crate::answer::Answer;
 use crate::campaign::run::STATUS_OK;
 use crate::campaign::user_tables::RunTableRow;
@@ -12,14 +13,17 @@ use crate::store::PlannedRun;
 use crate::wording::count;
 
 impl Session {
-    pub fn status(&self) -> Result<Answer> {
-        self.collect_sql(include_str!("../../queries/status.sql"))
+    /// `outdated` counts the reports that an older reader read.
+    pub fn status(&self, outdated: usize) -> Result<Answer> {
+        let question = Question::parse("status", include_str!("../../queries/status.sql"))?;
+        let parameters = [("outdated".to_owned(), outdated.into())].into();
+        self.collect(&question, &Options { parameters, ..Options::default() })
     }
 
     /// The rows of a run table that have no finished run with samples. `row` counts from 0, like
     /// the tasks of a job array.
     pub fn unfinished(&self, plan: Vec<RunTableRow>) -> Result<Answer> {
-        let planned = PlannedRun::check(self.connection(), plan)?;
+        let planned = PlannedRun::check(&self.connection, plan)?;
         let unfinished =
             planned.iter().enumerate().filter(|(_, run)| run.state != STATUS_OK).collect_vec();
         let rows = unfinished.iter().map(|(row, run)| {

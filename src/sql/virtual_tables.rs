@@ -1,11 +1,12 @@
-//! Offers the engine's relations to SQL as table-valued functions.
+//! Offers the computed tables to SQLite as table-valued functions.
 //!
-//! The engine reads through a connection of its own. The session holds a read lock meanwhile, so
+//! The analysis reads through a connection of its own. The session holds a read lock meanwhile, so
 //! both see the same data.
 
 use std::borrow::Cow;
-use std::collections::VecDeque;
+use std::collections::BTreeMap;
 use std::ffi::{CStr, CString, c_int};
+use std::hash::BuildHasher;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
@@ -15,53 +16,34 @@ use rusqlite::vtab::{
 };
 use rusqlite::{Connection, ffi};
 
+use super::tables::cache::{Found, TableCache};
+use super::tables::index::Keys;
+use super::tables::{Arguments, COMPUTED_TABLES, ComputedTable, Rows};
 use crate::analysis::{Analysis, Settings};
-use crate::answer::{Cell, Row};
-use crate::sql::tables::{Arguments, COMPUTED_TABLES, ComputedTable, Rows};
+use crate::answer::Cell;
+use crate::store::Snapshot;
 use crate::store::database::Database;
 
-/// The engine of the current statement, started when SQL first reads a relation.
+/// The analysis of the current statement, started when SQL first reads a computed table.
 #[derive(Clone)]
-pub struct Computed(Arc<Mutex<State>>);
+pub struct ComputedTables(Arc<Mutex<State>>);
 
 struct State {
     database: Database,
     settings: Settings,
-    analysis: Option<Analysis>,
-    /// SQLite reads the inner table of a join once per outer row.
-    pages: VecDeque<(PageKey, Page)>,
+    cache: Option<TableCache>,
 }
 
-/// A relation's name, its arguments and the number of the page.
-type PageKey = (&'static str, Vec<Cell>, usize);
-type Page = Option<Arc<Vec<Row>>>;
-
-const PAGES_KEPT: usize = 16;
-
-impl State {
-    fn analysis(&mut self) -> Result<&Analysis> {
-        let analysis = self
-            .analysis
-            .take()
-            .map_or_else(|| Analysis::new(self.database.open_for_reading()?, &self.settings), Ok)?;
-        Ok(self.analysis.insert(analysis))
-    }
-}
-
-impl Computed {
+impl ComputedTables {
     pub fn register(connection: &Connection, database: &Database) -> Result<Self> {
-        const MODULE: Module<Table> = Module::eponymous_only_module();
-        let state = State {
-            database: database.clone(),
-            settings: Settings::default(),
-            analysis: None,
-            pages: VecDeque::new(),
-        };
-        let computed = Self(Arc::new(Mutex::new(state)));
-        for table in COMPUTED_TABLES {
-            connection.create_module(table.name, &MODULE, Some((computed.clone(), table)))?;
+        const MODULE: Module<VirtualTable> = Module::eponymous_only_module();
+        let state =
+            State { database: database.clone(), settings: Settings::default(), cache: None };
+        let tables = Self(Arc::new(Mutex::new(state)));
+        for &table in COMPUTED_TABLES {
+            connection.create_module(table.name, &MODULE, Some((tables.clone(), table)))?;
         }
-        Ok(computed)
+        Ok(tables)
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -72,53 +54,50 @@ impl Computed {
         self.state().settings = settings;
     }
 
-    pub fn was_used(&self) -> bool {
-        self.state().analysis.is_some()
+    /// Ends the statement, and gives its analysis if it needed one.
+    pub fn finish(&self) -> Option<Analysis> {
+        self.state().cache.take().map(|cache| cache.analysis)
     }
 
-    pub fn with_analysis<T>(&self, work: impl FnOnce(&Analysis) -> Result<T>) -> Result<T> {
-        work(self.state().analysis()?)
-    }
-
-    /// Ends the statement, and gives the engine's notes.
-    pub fn finish(&self) -> Vec<String> {
-        let mut state = self.state();
-        state.pages.clear();
-        state.analysis.take().map(Analysis::into_notes).unwrap_or_default()
-    }
-
-    /// One page of a relation's rows, or `None` after the last.
-    fn page(&self, table: &'static ComputedTable, values: &[Cell], number: usize) -> Result<Page> {
-        let (mut state, arguments) = (self.state(), Arguments { table, values });
-        let key = (table.name, values.to_vec(), number);
-        if let Some((_, page)) = state.pages.iter().find(|(known, _)| *known == key) {
-            return Ok(page.clone());
-        }
-        let page = match table.rows {
-            Rows::Paged(rows) => rows(state.analysis()?, arguments, number)?.map(Arc::new),
-            Rows::All(rows) if number == 0 => Some(Arc::new(rows(state.analysis()?, arguments)?)),
-            Rows::All(_) => return Ok(None),
+    fn page(&self, arguments: Arguments<'_>, keys: &Keys, number: usize) -> Result<Option<Found>> {
+        let State { database, settings, cache } = &mut *self.state();
+        let cache = match cache {
+            Some(cache) => cache,
+            None => {
+                cache.insert(TableCache::new(Analysis::new(Snapshot::open(database)?, settings)?))
+            }
         };
-        state.pages.truncate(PAGES_KEPT);
-        state.pages.push_front((key, page.clone()));
-        Ok(page)
+        cache.page(arguments, keys, number)
     }
 }
 
 #[repr(C)]
-struct Table {
+struct VirtualTable {
     base: ffi::sqlite3_vtab,
-    computed: Computed,
+    tables: ComputedTables,
     table: &'static ComputedTable,
+    /// The visible columns. A hidden one for each argument follows them.
     width: usize,
 }
 
 // SAFETY: only `base` is not `Send`, and SQLite touches it from the connection's thread alone.
-unsafe impl Send for Table {}
+unsafe impl Send for VirtualTable {}
+
+impl VirtualTable {
+    /// Whether to look rows up by a constraint on a visible column. A constant or a list needs only
+    /// one scan of a table that is kept, and a scan keeps the order that the table promises.
+    fn is_key(&self, info: &IndexInfo, constraint: usize, column: usize) -> rusqlite::Result<bool> {
+        Ok(info.collation(constraint)?.eq_ignore_ascii_case("BINARY")
+            && match self.table.rows {
+                Rows::Searched { key_columns, .. } => column < key_columns,
+                _ => !info.is_in_constraint(constraint)? && info.rhs_value(constraint)?.is_none(),
+            })
+    }
+}
 
 // SAFETY: the struct is `repr(C)` and starts with `sqlite3_vtab`.
-unsafe impl VTab for Table {
-    type Aux = (Computed, &'static ComputedTable);
+unsafe impl VTab for VirtualTable {
+    type Aux = (ComputedTables, &'static ComputedTable);
     type Cursor<'t> = Cursor<'t>;
 
     fn connect(
@@ -129,82 +108,88 @@ unsafe impl VTab for Table {
         _: &str,
         _: &[&str],
     ) -> rusqlite::Result<(Cow<'static, CStr>, Self)> {
-        let (computed, table) = aux.cloned().expect("every module is registered with its relation");
-        let arguments = (0..table.arguments.len())
-            .map(|position| format!(", argument_{position} HIDDEN"))
-            .join("");
-        let declaration = CString::new(format!("CREATE TABLE x({}{arguments})", table.columns))?;
-        Ok((
-            declaration.into(),
-            Self {
-                base: ffi::sqlite3_vtab::default(),
-                computed,
-                table,
-                width: table.columns.split(',').count(),
-            },
-        ))
+        let (tables, table) = aux.cloned().expect("every module is registered with its table");
+        let hidden =
+            (0..table.arguments.len()).map(|position| format!(", argument_{position} HIDDEN"));
+        let declaration =
+            CString::new(format!("CREATE TABLE x({}{})", table.columns, hidden.format("")))?;
+        let width = table.columns.split(',').count();
+        Ok((declaration.into(), Self { base: ffi::sqlite3_vtab::default(), tables, table, width }))
     }
 
-    /// The plan's number has a bit for each argument that is given.
+    /// The plan's number has a bit for each column, visible or hidden, whose value is given.
     fn best_index(&self, info: &mut IndexInfo) -> rusqlite::Result<bool> {
-        let mut given = std::collections::BTreeMap::new();
+        use IndexConstraintOp::{
+            SQLITE_INDEX_CONSTRAINT_EQ as EQUALS, SQLITE_INDEX_CONSTRAINT_IS as IS,
+        };
+        let mut given = BTreeMap::new();
         for (index, constraint) in info.constraints().enumerate() {
-            let argument = usize::try_from(constraint.column())
-                .ok()
-                .and_then(|column| column.checked_sub(self.width));
-            if let Some(argument) = argument
-                .filter(|_| constraint.operator() == IndexConstraintOp::SQLITE_INDEX_CONSTRAINT_EQ)
-            {
-                if !constraint.is_usable() {
-                    return Ok(false);
+            let Ok(column) = usize::try_from(constraint.column()) else { continue };
+            let is_wanted = match (column >= self.width, constraint.operator()) {
+                (true, EQUALS) if !constraint.is_usable() => return Ok(false),
+                (true, EQUALS) => true,
+                (false, EQUALS | IS) => {
+                    constraint.is_usable() && self.is_key(info, index, column)?
                 }
-                given.insert(argument, index);
+                _ => false,
+            };
+            if is_wanted {
+                given.insert(column, index);
             }
         }
-        for (order, index) in (1..).zip(given.values()) {
+        for (order, (column, index)) in (1..).zip(&given) {
             let mut usage = info.constraint_usage(*index);
             usage.set_argv_index(order);
-            usage.set_omit(true);
+            usage.set_omit(*column >= self.width);
         }
-        info.set_idx_num(given.keys().map(|argument| 1 << argument).sum());
-        // There is no index, so a relation belongs in the outer loop of a join, and the largest outermost.
-        info.set_estimated_cost(if self.table.name == "instance_shares" { 1e12 } else { 1e6 });
+        info.set_idx_num(given.keys().map(|column| 1 << column).sum());
+        // The sizes of a typical campaign, where each key leaves a hundredth of the rows.
+        let all: i64 =
+            if matches!(self.table.rows, Rows::Searched { .. }) { 1_000_000 } else { 1_000 };
+        let rows =
+            given.keys().filter(|column| **column < self.width).fold(all, |rows, _| rows / 100 + 1);
+        info.set_estimated_rows(rows);
+        info.set_estimated_cost(10.0 * rows as f64);
         Ok(true)
     }
 
     fn open(&self) -> rusqlite::Result<Cursor<'_>> {
-        Ok(Cursor {
-            base: ffi::sqlite3_vtab_cursor::default(),
-            table: self,
-            arguments: Vec::new(),
-            rows: None,
-            page: 0,
-            row: 0,
-        })
+        let (base, (arguments, keys, found, page, row)) = Default::default();
+        Ok(Cursor { base, of: self, arguments, keys, found, page, row })
     }
 }
 
 #[repr(C)]
 struct Cursor<'t> {
     base: ffi::sqlite3_vtab_cursor,
-    table: &'t Table,
+    of: &'t VirtualTable,
     arguments: Vec<Cell>,
-    rows: Page,
+    keys: Vec<(usize, Cell)>,
+    /// The current page; `None` at the end.
+    found: Option<Found>,
     page: usize,
     row: usize,
 }
 
 impl Cursor<'_> {
+    fn current(&self) -> Option<&[Cell]> {
+        let (page, positions) = self.found.as_ref()?;
+        let position = match positions {
+            Some(positions) => *positions.get(self.row)? as usize,
+            None => self.row,
+        };
+        Some(page.rows.get(position)?)
+    }
+
     /// Moves to the first row of `page`, or of the next page that has one.
     fn turn_to(&mut self, page: usize) -> rusqlite::Result<()> {
         for page in page.. {
-            let rows = self.table.computed.page(self.table.table, &self.arguments, page);
-            (self.rows, self.page, self.row) = (
-                rows.map_err(|error| rusqlite::Error::ModuleError(format!("{error:#}")))?,
-                page,
-                0,
-            );
-            if self.rows.as_ref().is_none_or(|rows| !rows.is_empty()) {
+            let arguments = Arguments { table: self.of.table, values: &self.arguments };
+            let found = self.of.tables.page(arguments, &self.keys, page);
+            self.found =
+                found.map_err(|error| rusqlite::Error::ModuleError(format!("{error:#}")))?;
+            (self.page, self.row) = (page, 0);
+            if self.found.is_none() || self.current().is_some() {
                 break;
             }
         }
@@ -220,34 +205,38 @@ unsafe impl VTabCursor for Cursor<'_> {
         _: Option<&CStr>,
         values: &Filters<'_>,
     ) -> rusqlite::Result<()> {
-        self.arguments = vec![Cell::Null; self.table.table.arguments.len()];
-        for (order, argument) in
-            (0..self.arguments.len()).filter(|argument| plan & (1 << argument) != 0).enumerate()
-        {
-            self.arguments[argument] = values.get(order)?;
+        self.arguments = vec![Cell::Null; self.of.table.arguments.len()];
+        self.keys.clear();
+        let given =
+            (0..self.of.width + self.arguments.len()).filter(|column| plan & (1 << column) != 0);
+        for (order, column) in given.enumerate() {
+            match column.checked_sub(self.of.width) {
+                Some(argument) => self.arguments[argument] = values.get(order)?,
+                None => self.keys.push((column, values.get(order)?)),
+            }
         }
         self.turn_to(0)
     }
 
     fn next(&mut self) -> rusqlite::Result<()> {
         self.row += 1;
-        if self.rows.as_ref().is_some_and(|rows| self.row < rows.len()) {
-            Ok(())
-        } else {
-            self.turn_to(self.page + 1)
-        }
+        if self.current().is_some() { Ok(()) } else { self.turn_to(self.page + 1) }
     }
 
     fn eof(&self) -> bool {
-        self.rows.is_none()
+        self.found.is_none()
     }
 
     fn column(&self, context: &mut Context, column: c_int) -> rusqlite::Result<()> {
-        let cells = self.rows.iter().flat_map(|rows| &rows[self.row]);
-        context.set_result(cells.chain(&self.arguments).nth(column as usize).unwrap_or(&Cell::Null))
+        let cells = self.current().unwrap_or_default();
+        context.set_result(
+            cells.iter().chain(&self.arguments).nth(column as usize).unwrap_or(&Cell::Null),
+        )
     }
 
+    /// SQLite joins the lookups of an OR by rowid, so it must not depend on how the row was found.
     fn rowid(&self) -> rusqlite::Result<i64> {
-        Ok(((self.page as i64) << 32) + self.row as i64)
+        let cells = self.current().unwrap_or_default();
+        Ok(foldhash::quality::FixedState::default().hash_one((cells, &self.arguments)) as i64)
     }
 }

@@ -1,22 +1,24 @@
-//! Opens the database file: checks whose it is, migrates it, and waits for its locks.
+//! Opens the database file: checks whose it is and its format, and waits for its locks.
 
-use std::path::PathBuf;
-use std::time::Duration;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::{Result, anyhow, bail};
-use include_dir::{Dir, include_dir};
-use itertools::Itertools;
+
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
-static MIGRATIONS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/migrations");
+/// The number of scripts under `migrations/`.
+pub const CURRENT_FORMAT: usize = 2;
 /// "HSDB".
-const APPLICATION_ID: i32 = 0x4853_4442;
+pub(super) const APPLICATION_ID: i32 = 0x4853_4442;
 
 #[derive(Debug, Clone)]
 pub struct Database {
     pub path: PathBuf,
     pub lock_timeout: Duration,
+    /// Tells the user that the file now has the current format.
+    pub on_migration: fn(&Path),
 }
 
 impl Database {
@@ -37,21 +39,12 @@ impl Database {
         // Only a connection that may write can roll back what a killed writer left. SQLite opens
         // the file read-only where it must.
         let connection = self.connect(OpenFlags::empty())?;
-        match self.version(&connection)? {
-            0 => return Err(missing()),
-            version if version < latest_version() => self.migrate(&connection)?,
-            _ => {}
-        }
-        Ok(connection)
+        if self.format(&connection)? == 0 { Err(missing()) } else { Ok(connection) }
     }
 
-    pub fn open_for_writing(&self) -> Result<Connection> {
+    pub(super) fn open_for_writing(&self) -> Result<Connection> {
         let connection = self.connect(OpenFlags::SQLITE_OPEN_CREATE)?;
-        if self.version(&connection)? < latest_version() {
-            // A run's vectors are a few kilobytes each, which would leave small pages half empty.
-            connection.execute_batch("PRAGMA page_size = 16384")?;
-            self.migrate(&connection)?;
-        }
+        self.format(&connection)?;
         // Readers are shut out from when the cache spills until the commit.
         connection.execute_batch("PRAGMA cache_size = -49152")?;
         Ok(connection)
@@ -69,8 +62,8 @@ impl Database {
         Ok(connection)
     }
 
-    /// The format version, which is 0 for an empty file.
-    fn version(&self, connection: &Connection) -> Result<usize> {
+    /// The file's format, which is 0 if it is empty.
+    pub fn format(&self, connection: &Connection) -> Result<usize> {
         let sql = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
                    FROM pragma_application_id, pragma_user_version";
         let path = self.path.display();
@@ -81,12 +74,12 @@ impl Database {
         };
         match connection.query_row(sql, [], |row| <(i32, i64, i64)>::try_from(row)) {
             Ok((0, 0, 0)) => Ok(0),
-            Ok((APPLICATION_ID, version @ 1.., _)) if version as usize <= latest_version() => {
+            Ok((APPLICATION_ID, version @ 1.., _)) if version as usize <= CURRENT_FORMAT => {
                 Ok(version as usize)
             }
             Ok((APPLICATION_ID, version @ 1.., _)) => bail!(
                 "{path} has format {version}, from a newer hotspotdb; this one reads up to {}\n  fix: upgrade hotspotdb",
-                latest_version()
+                CURRENT_FORMAT
             ),
             Ok(_) => Err(foreign()),
             Err(error) if error.sqlite_error_code() == Some(ErrorCode::NotADatabase) => {
@@ -96,28 +89,20 @@ impl Database {
         }
     }
 
-    /// Processes race to do this, so the version is read again under the lock.
-    fn migrate(&self, connection: &Connection) -> Result<()> {
-        self.begin_writing(connection)?;
-        for migration in
-            MIGRATIONS.files().sorted_by_key(|file| file.path()).skip(self.version(connection)?)
-        {
-            connection.execute_batch(migration.contents_utf8().unwrap_or_default())?;
-        }
-        connection.pragma_update(None, "application_id", APPLICATION_ID)?;
-        connection.pragma_update(None, "user_version", latest_version())?;
-        Ok(connection.execute_batch("COMMIT")?)
+    /// When the file was last written, in nanoseconds since 1970.
+    pub(super) fn last_written(&self) -> Option<i64> {
+        let modified = self.path.metadata().and_then(|file| file.modified()).ok()?;
+        modified.duration_since(UNIX_EPOCH).ok()?.as_nanos().try_into().ok()
     }
 
     /// Waits for the write lock for as long as its holders keep committing.
     pub(super) fn begin_writing(&self, connection: &Connection) -> Result<()> {
-        let modified = || self.path.metadata().and_then(|file| file.modified()).ok();
         loop {
-            let before = modified();
+            let before = self.last_written();
             match connection.execute_batch("BEGIN IMMEDIATE") {
                 Err(error)
                     if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy)
-                        && modified() != before => {}
+                        && self.last_written() != before => {}
                 outcome => return Ok(outcome?),
             }
         }
@@ -148,8 +133,4 @@ impl Database {
         };
         anyhow!("{} {what}\n  cause: {error}\n  fix: {fix}", self.path.display())
     }
-}
-
-fn latest_version() -> usize {
-    MIGRATIONS.files().count()
 }

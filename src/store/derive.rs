@@ -1,4 +1,4 @@
-//! Rebuilds everything that the views show of a run, from its reports alone.
+//! Derives everything that the views show of a run, from its stored reports alone.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,105 +6,97 @@ use anyhow::Result;
 use itertools::Itertools;
 use rusqlite::params;
 
-use super::vectors::Vector;
-use super::{Store, profiles, ranking};
-use crate::campaign::positions::Positions;
-use crate::campaign::run_profile::{RunProfile, Weight, total};
-use crate::campaign::totals::{Totals, samples, whole_run_value};
+use super::reports::{self, ReportRecord, StoredReport};
+use super::{Store, ranking, tables};
+use crate::campaign::agreement::disagreement;
+use crate::campaign::run_profile::{RunProfile, RunReport, total};
+use crate::campaign::totals::{Totals, samples};
 use crate::profile::report::Tags;
-use crate::profile::table::{MetricSelector, Scope};
+use crate::profile::table::{Scope, Table};
 
 impl Store {
     pub(super) fn derive(&mut self, run_id: i64) -> Result<()> {
-        self.clear_derived(run_id)?;
-        let profiles::Loaded { mut profile, tags } =
-            profiles::load(&self.connection, &mut self.symbols, run_id)?;
-        self.write_totals(run_id, &profile, profile.weight(Scope::Functions).as_ref())?;
-        self.write_tags(run_id, &tags)?;
-        // Loading the profile has cached all its symbols. From here on, only their functions matter.
-        profile
-            .tables_mut()
-            .for_each(|table| table.renumber(|symbol| self.symbols.cached_function_id(symbol)));
-        for kind in profile.breakdown_kinds() {
-            self.write_breakdown(run_id, &profile, &kind)?;
+        let is_new = self.pending.new_runs.remove(&run_id);
+        if !is_new {
+            self.delete_sources(run_id)?;
+            self.execute("DELETE FROM _ranking WHERE run_id = ?", [run_id])?;
+            self.execute("DELETE FROM _tag WHERE run_id = ? AND NOT listed", [run_id])?;
         }
-        self.write_hotspots(run_id, &profile)
+        let reports = reports::find(&self.connection, "r.id = ?", [run_id])?;
+        if !is_new || reports.len() > 1 {
+            self.write_disagreements(&reports)?;
+        }
+        // Tags that the user gave override those in the content.
+        self.write_tags(run_id, reports.iter().map(|report| &report.record.content_tags))?;
+        self.write_tags(run_id, reports.iter().map(|report| &report.record.tags))?;
+        let mut profile = self.profile(reports)?;
+        self.write_totals(run_id, &profile)?;
+        // The views know functions, and not symbols.
+        for symbol in profile.tables_mut().flat_map(Table::symbols_mut) {
+            *symbol = self.dictionary.function_id(&self.connection, *symbol)?;
+        }
+        self.write_sources(run_id, &profile)
     }
 
-    fn clear_derived(&self, run_id: i64) -> Result<()> {
-        self.clear_hotspots(run_id)?;
-        self.execute("DELETE FROM _tag WHERE run_id = ? AND NOT listed", [run_id])?;
-        for table in ["_ranking", "_vector", "_item", "_run_metric"] {
-            self.execute(&format!("DELETE FROM {table} WHERE run_id = ?"), [run_id])?;
+    fn profile(&mut self, reports: Vec<StoredReport>) -> Result<RunProfile> {
+        let mut contents = Vec::new();
+        for StoredReport { id, record, .. } in reports {
+            let tables = match self.pending.tables.remove(&id) {
+                Some(tables) => tables,
+                None => tables::read(&self.connection, &mut self.dictionary, id)?,
+            };
+            contents.push(RunReport {
+                part: record.run_part.part,
+                hash: record.summary.hash,
+                tables,
+            });
         }
-        Ok(())
+        self.dictionary.profile(&self.connection, contents)
     }
 
-    fn write_totals(
-        &mut self,
-        run_id: i64,
-        profile: &RunProfile,
-        weight: Option<&Weight<'_>>,
-    ) -> Result<()> {
+    fn write_totals(&self, run_id: i64, profile: &RunProfile) -> Result<()> {
         let Totals { cpu_time, elapsed_time, clockticks, instructions, cpi } = Totals::of(profile);
-        let (metric, sum) = weight.map(|weight| (weight.metric, total(&weight.parts))).unzip();
+        let weight = profile.weight(Scope::Functions);
+        let (metric, sum) = weight.as_ref().map(|own| (own.metric, total(&own.parts))).unzip();
+        let samples = weight.as_ref().map_or(0.0, samples);
         let truncated =
-            weight.is_some_and(|weight| weight.parts.iter().any(|series| series.table.truncated));
+            weight.iter().flat_map(|own| &own.parts).any(|series| series.table.truncated);
         let has_stacks = profile.stacks().is_some_and(|stacks| total(&stacks.parts) > 0.0);
         self.execute(
             "UPDATE _run SET cpu_time = ?, elapsed_time = ?, clockticks = ?, instructions = ?, cpi = ?,
                              weight_metric = ?, weight = ?, samples = ?, truncated = ?, has_stacks = ?
              WHERE id = ?",
-            params![cpu_time, elapsed_time, clockticks, instructions, cpi, metric, sum, weight.map_or(0.0, samples), truncated, has_stacks, run_id],
+            params![cpu_time, elapsed_time, clockticks, instructions, cpi, metric, sum, samples, truncated, has_stacks, run_id],
         )?;
-        if let Some(weight) = weight {
-            self.execute(
-                "INSERT INTO _ranking VALUES (?, ?)",
-                params![run_id, ranking::encode(weight)],
-            )?;
-        }
-        for name in profile.metric_names(Scope::WholeRun) {
-            if let Some(value) = whole_run_value(profile, name) {
-                let metric_id = self.metric_id(name)?;
-                self.execute(
-                    "INSERT INTO _run_metric VALUES (?, ?, ?)",
-                    params![run_id, metric_id, value],
-                )?;
+        weight.map_or(Ok(()), |weight| {
+            let values = params![run_id, ranking::encode(&weight)];
+            self.execute("INSERT INTO _ranking VALUES (?, ?)", values)
+        })
+    }
+
+    fn write_disagreements(&mut self, reports: &[StoredReport]) -> Result<()> {
+        let parts = reports.iter().into_group_map_by(|report| &report.record.run_part.part);
+        for (_, reports) in parts.into_iter().sorted_by_key(|(part, _)| *part) {
+            let records = reports.iter().map(|report| &report.record);
+            let found = disagreement(&records.filter_map(ReportRecord::total).collect_vec());
+            for report in reports {
+                let own = found.iter().filter(|(path, _)| *path == report.record.path);
+                let own = own.map(|(_, warning)| warning.clone()).collect();
+                self.set_derived_warnings(report, own)?;
             }
         }
         Ok(())
     }
 
-    fn write_breakdown(&mut self, run_id: i64, profile: &RunProfile, kind: &str) -> Result<()> {
-        let scope = Scope::Breakdown(kind);
-        let mut positions = Positions::new();
-        for name in profile.metric_names(scope) {
-            if let Some(parts) = profile.series(scope, MetricSelector::Metric(name)) {
-                let values = positions.pool(&parts, |table, row| table.item(kind, row));
-                self.write_vector(run_id, kind, &Vector::new(name, &values))?;
-            }
+    /// Where reports differ on a tag, as the hosts of parts do, the tag lists their values.
+    fn write_tags<'t>(&self, run_id: i64, reports: impl Iterator<Item = &'t Tags>) -> Result<()> {
+        let mut values: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+        for (name, value) in reports.flatten() {
+            values.entry(name).or_default().insert(value);
         }
-        let sql = "INSERT INTO _item
-                   VALUES (?1, ?2, ?3, ?4 || coalesce((SELECT ' / ' || name FROM _function WHERE id = ?5), ''), ?5)";
-        for (position, (item, function_id)) in positions.keys.iter().enumerate() {
-            self.execute(sql, params![run_id, kind, position, item, function_id])?;
-        }
-        Ok(())
-    }
-
-    /// Given tags override those in the content. Where reports differ, as the hosts of parts do,
-    /// the tag lists their values.
-    fn write_tags(&self, run_id: i64, reports: &[[Tags; 2]]) -> Result<()> {
-        for source in 0..2 {
-            let mut values: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
-            for (name, value) in reports.iter().flat_map(|tags| &tags[source]) {
-                values.entry(name).or_default().insert(value);
-            }
-            for (name, values) in values {
-                self.write_tag(run_id, name, &values.iter().join(", "), false)?;
-            }
-        }
-        Ok(())
+        values
+            .into_iter()
+            .try_for_each(|(name, own)| self.write_tag(run_id, name, &own.iter().join(", "), false))
     }
 
     pub(super) fn write_tag(
@@ -112,12 +104,9 @@ impl Store {
         run_id: i64,
         name: &str,
         text: &str,
-        listed: bool,
+        is_from_run_table: bool,
     ) -> Result<()> {
-        self.execute(
-            "REPLACE INTO _tag VALUES (?1, ?2, ?3, ?4, ?4)",
-            params![run_id, name, listed, text],
-        )
-        .map(drop)
+        let values = params![run_id, name, is_from_run_table, text];
+        self.execute("REPLACE INTO _tag VALUES (?1, ?2, ?3, ?4, ?4)", values)
     }
 }

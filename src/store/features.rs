@@ -35,12 +35,11 @@ impl Store {
         value: &Cell,
         load: i64,
     ) -> Result<()> {
-        self.changed_stems.insert(stem(key).to_owned());
+        self.mark_stem(stem(key))?;
         self.execute(
             "REPLACE INTO _feature_cell VALUES (?, ?, ?, ?, ?)",
             params![stem(key), key, name, value, load],
         )
-        .map(drop)
     }
 
     /// Adds a table that was found in a folder, unless it is as it was then. Says whether it did.

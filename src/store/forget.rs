@@ -10,7 +10,7 @@ use crate::campaign::keys::stem;
 use crate::campaign::run::RunKey;
 
 impl Store {
-    /// Removes `runs` with their reports, and the listings that would bring them back. Features
+    /// Removes `runs` with their reports, and the run-table rows that would bring them back. Features
     /// stay. Gives the number of reports removed.
     pub fn forget(&mut self, runs: &[RunKey]) -> Result<usize> {
         self.begin()?;
@@ -37,12 +37,13 @@ impl Store {
                 }
             }
             for report in reports::find(&self.connection, "stem = ?", [stem])? {
-                if forgotten.contains(&report.record.place.run) {
+                if forgotten.contains(&report.record.run_part.run) {
                     self.remove_report(&report)?;
                     removed += 1;
                 }
             }
-            self.changed_stems.insert(stem.to_owned());
+            self.mark_stem(stem)?;
+            self.pending.may_have_empty_runs = true;
         }
         self.commit()?;
         Ok(removed)

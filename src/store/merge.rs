@@ -5,13 +5,11 @@ use itertools::Itertools;
 use rusqlite::{Connection, params};
 
 use super::database::Database;
-use super::profiles::decode_symbol_ids;
-use super::symbols::SymbolTable;
-use super::{Store, reports, run_tables, select};
+use super::reports::{ReportRecord, StoredReport};
+use super::{EncodedReport, Snapshot, Store, run_tables, select};
 use crate::answer::Cell;
 use crate::campaign::keys::stem;
-use crate::profile::report::Tags;
-use crate::profile::symbol::Symbol;
+use crate::profile::report::{Report, Tags};
 
 #[derive(Default)]
 pub struct Merged {
@@ -24,65 +22,90 @@ pub struct Merged {
 impl Store {
     pub fn merge(&mut self, shard: &Database) -> Result<Merged> {
         self.begin()?;
-        let source = shard.open_for_reading()?;
-        source.execute_batch("BEGIN")?;
+        let source = Snapshot::open(shard)?;
         let mut merged = Merged::default();
-        self.merge_features(&source, &mut merged.conflicts)?;
-        self.merge_run_tables(&source, &mut merged.conflicts)?;
-        self.merge_reports(&source, &mut merged)?;
-        for (path, line, message) in select(&source, "SELECT * FROM _problem", [], |row| {
-            <(String, Cell, String)>::try_from(row)
-        })? {
-            let sql = "INSERT OR IGNORE INTO _problem SELECT ?1, ?2, ?3 WHERE NOT EXISTS (SELECT 1 FROM _report WHERE path = ?1)";
-            self.execute(sql, params![path, line, message])?;
-        }
-        self.settle()?;
+        self.merge_features(&source.connection, &mut merged.conflicts)?;
+        self.merge_run_tables(&source.connection, &mut merged.conflicts)?;
+        let mut current_run = None;
+        source.each_report(|stored, report| {
+            if current_run.replace(stored.run_id) != Some(stored.run_id) {
+                self.derive_changed_runs()?;
+            }
+            self.merge_report(stored, report, &mut merged)
+        })?;
+        self.merge_problems(&source)?;
+        self.derive_pending()?;
         Ok(merged)
     }
 
-    fn merge_reports(&mut self, source: &Connection, merged: &mut Merged) -> Result<()> {
-        let mut symbols = SymbolTable::default();
-        for reports::Stored { id, record, .. } in reports::find(source, "true", [])? {
-            let here = self.reports_in(&record.place)?;
-            match here.iter().find(|stored| stored.record.shape == record.shape) {
-                Some(conflicting) if conflicting.record.hash != record.hash => {
-                    merged.conflicts.push(format!(
-                        "{} has two {} reports with different numbers: {} and {}",
-                        record.place, record.kind, conflicting.record.path, record.path
-                    ))
-                }
-                Some(same) => {
-                    merged.conflicts.extend(tag_conflicts(
-                        &record.place,
-                        &same.record.tags,
-                        &record.tags,
-                    ));
-                    let tags = same.record.tags.clone().into_iter().chain(record.tags).collect();
-                    self.update_report(
-                        same,
-                        &same.record.path,
-                        same.record.fingerprint.as_deref(),
-                        tags,
-                    )?;
-                    merged.unchanged += 1;
-                }
-                None => {
-                    let sql = "SELECT symbols, content FROM _report_content WHERE report_id = ?";
-                    let (ids, content): (Vec<u8>, Vec<u8>) =
-                        source.prepare_cached(sql)?.query_row([id], |row| row.try_into())?;
-                    let spell = |id| Ok(symbols.get(source, id)?.symbol.clone());
-                    let spelt = decode_symbol_ids(&ids)?
-                        .into_iter()
-                        .map(spell)
-                        .collect::<Result<Vec<_>>>()?;
-                    self.add_report(&record, spelt.iter().map(Symbol::as_str), &content)?;
-                    self.clear_problem(&record.path)?;
-                    symbols.trim();
-                    merged.added += 1;
-                }
+    fn merge_report(
+        &mut self,
+        theirs: StoredReport,
+        report: Report,
+        merged: &mut Merged,
+    ) -> Result<()> {
+        let report = EncodedReport::new(report);
+        let record = ReportRecord { summary: report.summary.clone(), ..theirs.record };
+        let here = self.reports_in(&record.run_part)?;
+        match here.iter().find(|ours| ours.record.summary.shape == record.summary.shape) {
+            Some(ours) if ours.record.summary.hash != record.summary.hash => {
+                let is_reread =
+                    ours.record.path == record.path && ours.record.readers != record.readers;
+                merged.conflicts.push(format!(
+                    "{} has two {} reports with different numbers: {} and {}{}",
+                    record.run_part,
+                    record.summary.kind,
+                    ours.record.path,
+                    record.path,
+                    if is_reread {
+                        ", read by different releases; `rebuild` both databases"
+                    } else {
+                        ""
+                    }
+                ));
+            }
+            Some(ours) => {
+                merged.conflicts.extend(tag_conflicts(
+                    &record.run_part,
+                    &ours.record.tags,
+                    &record.tags,
+                ));
+                let tags = ours.record.tags.clone().into_iter().chain(record.tags).collect();
+                self.update_report(ours, &ReportRecord { tags, ..ours.record.clone() })?;
+                merged.unchanged += 1;
+            }
+            None => {
+                self.clear_trouble(&record.path)?;
+                self.add_report(record, report)?;
+                merged.added += 1;
             }
         }
         Ok(())
+    }
+
+    /// A file that loaded into either database is no trouble.
+    fn merge_problems(&mut self, source: &Snapshot) -> Result<()> {
+        const IS_NOT_LOADED: &str = "NOT EXISTS (SELECT 1 FROM _report WHERE path = ?1)";
+        let problems: Vec<(String, Cell, String)> =
+            select(&source.connection, "SELECT path, line, message FROM _problem", [], |row| {
+                row.try_into()
+            })?;
+        for problem in problems {
+            let sql =
+                format!("INSERT OR IGNORE INTO _problem SELECT ?1, ?2, ?3 WHERE {IS_NOT_LOADED}");
+            self.execute(&sql, problem)?;
+        }
+        let warnings: Vec<(String, String)> = match source.format {
+            1 => Vec::new(),
+            _ => {
+                select(&source.connection, "SELECT path, message FROM _file_warning", [], |row| {
+                    row.try_into()
+                })?
+            }
+        };
+        let sql =
+            format!("INSERT OR IGNORE INTO _file_warning SELECT ?1, ?2 WHERE {IS_NOT_LOADED}");
+        warnings.into_iter().try_for_each(|warning| self.execute(&sql, warning))
     }
 
     fn merge_features(&mut self, source: &Connection, conflicts: &mut Vec<String>) -> Result<()> {

@@ -1,57 +1,55 @@
-//! Adds, finds and removes reports, and records the files that did not load.
+//! Adds, finds and removes reports.
 
 use anyhow::Result;
 use rusqlite::{Connection, params};
 
-use super::cells::TagsColumn;
-use super::{Store, run_key, select};
+use super::encoding::ContentSummary;
+use super::sql_values::Json;
+use super::symbols::SymbolSpeller;
+use super::{EncodedReport, Store, run_key, select, tables};
+use crate::campaign::agreement::ReportTotal;
 use crate::campaign::keys::stem;
 use crate::campaign::run::RunPart;
-use crate::input::error::InputError;
-use crate::profile::report::{EncodedReport, Tags};
+use crate::profile::report::{ReaderVersions, Report, Tags};
 
-/// What is known of a report apart from its content.
+/// Starts a fingerprint that is only a time, in nanoseconds: the file is as it was loaded if it has
+/// not changed since. Reports from format 1 may have no better one.
+pub const UNCHANGED_SINCE: &str = "unchanged since ";
+
+/// What is known of a report apart from its tables.
 #[derive(Debug, Clone)]
-pub struct Record {
-    pub place: RunPart,
+pub struct ReportRecord {
+    pub run_part: RunPart,
     pub path: String,
+    /// The file's size and times; `None` if it was too fresh for them to be trusted.
     pub fingerprint: Option<String>,
+    /// Of the file's bytes.
+    pub checksum: Option<String>,
+    /// From the pattern and `--tag`.
     pub tags: Tags,
-    pub hash: String,
-    pub kind: String,
-    pub shape: i64,
-    pub cpu_time: Option<f64>,
+    pub content_tags: Tags,
+    pub readers: ReaderVersions,
+    pub summary: ContentSummary,
     pub loaded_at: String,
 }
 
 #[derive(Debug, Clone)]
-pub struct Stored {
+pub struct StoredReport {
     pub id: i64,
-    run_id: i64,
-    pub record: Record,
+    pub(super) run_id: i64,
+    pub record: ReportRecord,
 }
 
-impl Record {
-    pub fn new(
-        report: &EncodedReport,
-        place: RunPart,
-        path: String,
-        fingerprint: Option<String>,
-        tags: Tags,
-    ) -> Self {
-        let EncodedReport { hash, kind, shape, cpu_time, .. } = report;
-        let loaded_at = chrono::Utc::now().format("%FT%TZ").to_string();
-        Self {
-            place,
-            path,
-            fingerprint,
-            tags,
-            hash: hash.clone(),
-            kind: kind.clone(),
-            shape: *shape,
-            cpu_time: *cpu_time,
-            loaded_at,
-        }
+impl StoredReport {
+    pub fn with_record(&self, record: ReportRecord) -> Self {
+        Self { record, ..*self }
+    }
+}
+
+impl ReportRecord {
+    pub fn total(&self) -> Option<ReportTotal<'_>> {
+        let cpu_time = self.summary.cpu_time.or(self.summary.whole_run_cpu_time)?;
+        Some(ReportTotal { path: &self.path, kind: &self.summary.kind, cpu_time })
     }
 }
 
@@ -60,110 +58,146 @@ pub(super) fn find(
     connection: &Connection,
     condition: &str,
     parameters: impl rusqlite::Params,
-) -> Result<Vec<Stored>> {
+) -> Result<Vec<StoredReport>> {
+    let columns = "fingerprint, checksum, content_tags, readers, whole_run_cpu_time";
+    find_with(connection, columns, condition, parameters)
+}
+
+/// `last_columns` are those that differ between formats.
+pub(super) fn find_with(
+    connection: &Connection,
+    last_columns: &str,
+    condition: &str,
+    parameters: impl rusqlite::Params,
+) -> Result<Vec<StoredReport>> {
     let sql = format!(
-        "SELECT p.id, r.id, instance, config, repeat, part, path, stamp, tags, hash, kind, shape, p.cpu_time, loaded_at
-         FROM _report AS p JOIN _run AS r ON r.id = p.run_id WHERE {condition} ORDER BY p.id"
+        "SELECT p.id, r.id, instance, config, repeat, part, path, tags, hash, kind, shape, p.cpu_time, \
+         loaded_at, {last_columns} FROM _report AS p JOIN _run AS r ON r.id = p.run_id WHERE {condition}"
     );
-    select(connection, &sql, parameters, |row| {
-        let record = Record {
-            place: RunPart { run: run_key(row, 2)?, part: row.get(5)? },
+    let mut reports = select(connection, &sql, parameters, |row| {
+        let record = ReportRecord {
+            run_part: RunPart { run: run_key(row, 2)?, part: row.get(5)? },
             path: row.get(6)?,
-            fingerprint: row.get(7)?,
-            tags: row.get::<_, TagsColumn>(8)?.0,
-            hash: row.get(9)?,
-            kind: row.get(10)?,
-            shape: row.get(11)?,
-            cpu_time: row.get(12)?,
-            loaded_at: row.get(13)?,
+            tags: row.get::<_, Json<_>>(7)?.0,
+            summary: ContentSummary {
+                hash: row.get(8)?,
+                kind: row.get(9)?,
+                shape: row.get(10)?,
+                cpu_time: row.get(11)?,
+                whole_run_cpu_time: row.get(17)?,
+            },
+            loaded_at: row.get(12)?,
+            fingerprint: row.get(13)?,
+            checksum: row.get(14)?,
+            content_tags: row.get::<_, Json<_>>(15)?.0,
+            readers: row.get::<_, Json<_>>(16)?.0,
         };
-        Ok(Stored { id: row.get(0)?, run_id: row.get(1)?, record })
-    })
+        Ok(StoredReport { id: row.get(0)?, run_id: row.get(1)?, record })
+    })?;
+    reports.sort_by_key(|report| report.id);
+    Ok(reports)
 }
 
 impl Store {
-    /// The report last loaded from each of `paths`, read under one lock.
-    pub fn latest_from<'p>(
-        &self,
-        paths: impl Iterator<Item = &'p str>,
-    ) -> Result<Vec<Option<Stored>>> {
-        let _snapshot =
+    /// Calls `read` with one state of the database, under one lock.
+    pub fn reading<T>(&self, read: impl FnOnce() -> Result<T>) -> Result<T> {
+        let _transaction =
             (!self.is_writing()).then(|| self.connection.unchecked_transaction()).transpose()?;
-        paths.map(|path| Ok(find(&self.connection, "path = ?", [path])?.pop())).collect()
+        read()
     }
 
-    pub fn reports_in(&self, place: &RunPart) -> Result<Vec<Stored>> {
-        let RunPart { run, part } = place;
+    pub fn all_reports(&self) -> Result<Vec<StoredReport>> {
+        find(&self.connection, "true", [])
+    }
+
+    pub fn latest_reports(&self, count: usize) -> Result<Vec<StoredReport>> {
+        find(&self.connection, "p.id > (SELECT max(id) FROM _report) - ?", [count])
+    }
+
+    /// The report last loaded from `path`.
+    pub fn latest_from(&self, path: &str) -> Result<Option<StoredReport>> {
+        Ok(find(&self.connection, "path = ?", [path])?.pop())
+    }
+
+    pub fn reports_in(&self, run_part: &RunPart) -> Result<Vec<StoredReport>> {
+        let RunPart { run, part } = run_part;
         let condition = "instance = ? AND config = ? AND repeat = ? AND part = ?";
         find(&self.connection, condition, [&run.instance, &run.config, &run.repeat, part])
     }
 
-    pub fn add_report<'s>(
-        &mut self,
-        record: &Record,
-        symbols: impl Iterator<Item = &'s str>,
-        content: &[u8],
-    ) -> Result<()> {
-        let ids = symbols
-            .map(|symbol| self.symbols.intern(&self.connection, symbol))
-            .collect::<Result<Vec<u32>>>()?;
-        let run_id = self.run_id(&record.place.run)?;
-        let Record { place, path, fingerprint, tags, hash, kind, shape, cpu_time, loaded_at } =
-            record;
-        self.execute(
-            "INSERT INTO _report (run_id, part, path, stamp, tags, hash, kind, shape, cpu_time, loaded_at)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            params![run_id, place.part, path, fingerprint, TagsColumn(tags.clone()), hash, kind, shape, cpu_time, loaded_at],
-        )?;
-        let values =
-            params![self.connection.last_insert_rowid(), postcard::to_stdvec(&ids)?, content];
-        self.execute("INSERT INTO _report_content VALUES (?, ?, ?)", values)?;
-        self.mark_changed(run_id, place);
-        Ok(())
+    /// What is stored of a report, less its warnings.
+    pub fn content(&mut self, stored: &StoredReport) -> Result<Report> {
+        let tables = tables::read(&self.connection, &mut self.dictionary, stored.id)?;
+        SymbolSpeller::default().report(&self.connection, tables, &stored.record)
     }
 
-    /// Records a new path, stamp or tags for a report whose content and place are the same.
-    pub fn update_report(
-        &mut self,
-        stored: &Stored,
-        path: &str,
-        fingerprint: Option<&str>,
-        tags: Tags,
-    ) -> Result<()> {
-        if tags != stored.record.tags {
-            self.mark_changed(stored.run_id, &stored.record.place);
+    pub fn add_report(&mut self, record: ReportRecord, mut report: EncodedReport) -> Result<()> {
+        self.mark_stem(stem(&record.run_part.run.instance))?;
+        let run_id = self.run_id(&record.run_part.run)?;
+        self.pending.runs.insert(run_id);
+        self.write_record("INSERT", None, run_id, &record)?;
+        let stored = StoredReport { id: self.connection.last_insert_rowid(), run_id, record };
+        let warnings = std::mem::take(&mut report.report.warnings);
+        if !warnings.is_empty() {
+            self.set_reader_warnings(&stored, warnings)?;
         }
-        let sql = "UPDATE _report SET path = ?, stamp = ?, tags = ? WHERE id = ?";
-        self.execute(sql, params![path, fingerprint, TagsColumn(tags), stored.id]).map(drop)
+        self.write_tables(stored.id, report)
     }
 
-    pub fn remove_report(&mut self, stored: &Stored) -> Result<()> {
-        self.execute("DELETE FROM _report WHERE id = ?", [stored.id])?;
-        self.execute("DELETE FROM _report_content WHERE report_id = ?", [stored.id])?;
-        self.mark_changed(stored.run_id, &stored.record.place);
-        Ok(())
-    }
-
-    fn mark_changed(&mut self, run_id: i64, place: &RunPart) {
-        self.changed_runs.insert(run_id);
-        self.changed_stems.insert(stem(&place.run.instance).to_owned());
-    }
-
-    pub fn problem_paths(&self) -> Result<Vec<String>> {
-        select(&self.connection, "SELECT path FROM _problem", [], |row| row.get(0))
-    }
-
-    pub fn record_problem(&mut self, path: &str, error: &InputError) -> Result<()> {
+    /// Stores another record for a report whose tables and run stay the same.
+    pub fn update_report(&mut self, stored: &StoredReport, record: &ReportRecord) -> Result<()> {
         self.begin()?;
+        // A run's warnings name the paths of its reports.
+        if (&record.tags, &record.path) != (&stored.record.tags, &stored.record.path) {
+            self.pending.runs.insert(stored.run_id);
+        }
+        self.write_record("REPLACE", Some(stored.id), stored.run_id, record)
+    }
+
+    fn write_record(
+        &self,
+        verb: &str,
+        id: Option<i64>,
+        run_id: i64,
+        record: &ReportRecord,
+    ) -> Result<()> {
+        let ReportRecord { run_part, path, fingerprint, checksum, loaded_at, .. } = record;
+        let ContentSummary { kind, hash, shape, cpu_time, whole_run_cpu_time } = &record.summary;
+        let [tags, content_tags] = [&record.tags, &record.content_tags].map(Json);
+        let sql = format!(
+            "{verb} INTO _report (id, run_id, part, path, fingerprint, checksum, tags, content_tags, \
+             readers, kind, hash, shape, cpu_time, whole_run_cpu_time, loaded_at) \
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        );
+        let readers = Json(&record.readers);
         self.execute(
-            "REPLACE INTO _problem VALUES (?, ?, ?)",
-            params![path, error.line, error.message()],
+            &sql,
+            params![
+                id,
+                run_id,
+                run_part.part,
+                path,
+                fingerprint,
+                checksum,
+                tags,
+                content_tags,
+                readers,
+                kind,
+                hash,
+                shape,
+                cpu_time,
+                whole_run_cpu_time,
+                loaded_at
+            ],
         )
-        .map(drop)
     }
 
-    pub fn clear_problem(&mut self, path: &str) -> Result<()> {
-        self.begin()?;
-        self.execute("DELETE FROM _problem WHERE path = ?", [path]).map(drop)
+    pub fn remove_report(&mut self, stored: &StoredReport) -> Result<()> {
+        self.mark_stem(stem(&stored.record.run_part.run.instance))?;
+        self.pending.runs.insert(stored.run_id);
+        self.pending.may_have_empty_runs = true;
+        self.execute("DELETE FROM _report WHERE id = ?", [stored.id])?;
+        self.execute("DELETE FROM _report_warning WHERE report_id = ?", [stored.id])?;
+        self.delete_tables(stored.id)
     }
 }

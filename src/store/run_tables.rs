@@ -7,13 +7,13 @@ use anyhow::Result;
 use itertools::Itertools;
 use rusqlite::{Connection, params};
 
-use super::cells::TagsColumn;
+use super::sql_values::Json;
 use super::{Store, run_key, select};
 use crate::campaign::keys::{match_keys, stem};
 use crate::campaign::run::{DEFAULT_CONFIG, DEFAULT_REPEAT, RunKey, STATUS_OK};
 use crate::campaign::user_tables::RunTableRow;
 
-/// The listings that meet `condition`, each with its load, oldest first.
+/// The rows of run tables that meet `condition`, each with its load, oldest first.
 pub(super) fn find(
     connection: &Connection,
     condition: &str,
@@ -24,7 +24,7 @@ pub(super) fn find(
          WHERE {condition} ORDER BY load, config, repeat"
     );
     select(connection, &sql, parameters, |row| {
-        let (load, key, config, repeat, status, TagsColumn(tags)) = row.try_into()?;
+        let (load, key, config, repeat, status, Json(tags)) = row.try_into()?;
         Ok((load, RunTableRow { key, config, repeat, status, tags }))
     })
 }
@@ -36,7 +36,7 @@ pub(super) fn primary_key(run_row: &RunTableRow) -> [&str; 4] {
     [stem(key), key, config.as_deref().unwrap_or_default(), repeat.as_deref().unwrap_or_default()]
 }
 
-/// The listings of each instance, oldest first. A key that matches none names an instance itself.
+/// The run-table rows of each instance, oldest first. A key that matches none names an instance itself.
 pub(super) fn by_instance<'l>(
     run_rows: &'l [(i64, RunTableRow)],
     instances: &HashSet<String>,
@@ -99,7 +99,7 @@ impl Store {
         run_rows.into_iter().try_for_each(|run_row| self.set_run_row(run_row, load))
     }
 
-    /// What a listing leaves unsaid stays as an earlier one said it.
+    /// What a row leaves unsaid stays as an earlier one said it.
     pub(super) fn set_run_row(&mut self, mut run_row: RunTableRow, load: i64) -> Result<()> {
         if let Some((_, mut earlier)) =
             find(&self.connection, SAME_KEY, primary_key(&run_row))?.pop()
@@ -108,20 +108,12 @@ impl Store {
             (run_row.status, run_row.tags) = (run_row.status.or(earlier.status), earlier.tags);
         }
         let [stem, key, config, repeat] = primary_key(&run_row);
-        self.changed_stems.insert(stem.to_owned());
-        let values = params![
-            stem,
-            key,
-            config,
-            repeat,
-            run_row.status,
-            TagsColumn(run_row.tags.clone()),
-            load
-        ];
-        self.execute("REPLACE INTO _listing VALUES (?, ?, ?, ?, ?, ?, ?)", values).map(drop)
+        self.mark_stem(stem)?;
+        let values = params![stem, key, config, repeat, run_row.status, Json(&run_row.tags), load];
+        self.execute("REPLACE INTO _listing VALUES (?, ?, ?, ?, ?, ?, ?)", values)
     }
 
-    /// Also removes the runs that have no reports and that no listing asks for.
+    /// Also removes the runs that have no reports and that no run table asks for.
     pub(super) fn apply_run_tables(&mut self, stem: &str) -> Result<()> {
         let sql = "SELECT instance, config, repeat, id, EXISTS (SELECT 1 FROM _report WHERE run_id = r.id) FROM _run AS r WHERE stem = ?";
         let runs = select(&self.connection, sql, [stem], |row| {
@@ -162,13 +154,11 @@ impl Store {
                 }
             }
         }
-        unwanted
-            .into_iter()
-            .try_for_each(|id| self.execute("DELETE FROM _run WHERE id = ?", [id]).map(drop))
+        unwanted.into_iter().try_for_each(|id| self.execute("DELETE FROM _run WHERE id = ?", [id]))
     }
 }
 
-/// Adds a run for each listing that covers none, the most specific listings first.
+/// Adds a run for each row that covers none, the most specific rows first.
 fn add_listed_runs(instance: &str, run_rows: &[&RunTableRow], runs: &mut Vec<RunKey>) {
     for run_row in run_rows
         .iter()

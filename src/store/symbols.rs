@@ -1,97 +1,120 @@
-//! The database's symbols, looked up once per process.
+//! Turns a report's symbols into the database's ids, and back.
 
 use std::ops::RangeInclusive;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, anyhow};
 use foldhash::HashMap;
 use rusqlite::Connection;
 
-use super::{intern, select};
-use crate::profile::symbol::{Symbol, SymbolParts};
+use super::dictionary::Dictionary;
+use super::reports::ReportRecord;
+use super::{damaged, intern, select};
+use crate::profile::report::Report;
+use crate::profile::symbol::{SymbolParts, Symbols};
+use crate::profile::table::Table;
 
-pub const MISSING: &str = "the database is damaged: a report names a symbol that it lacks";
-/// Unresolved addresses can differ in every run, so the cache must not grow without end.
+/// Unresolved addresses can differ in every run, so a cache is emptied when it passes this size.
 const MAX_CACHED: usize = 200_000;
 
 #[derive(Default)]
-pub struct SymbolTable {
-    ids: HashMap<Symbol, u32>,
-    entries: HashMap<u32, Entry>,
+pub struct SymbolInterner {
+    known: Symbols,
+    /// By number in `known`.
+    ids: Vec<u32>,
 }
 
-pub struct Entry {
-    pub symbol: Symbol,
-    pub function_id: u32,
-}
-
-impl SymbolTable {
-    /// The id of a symbol, which is stored if it is new.
-    pub fn intern(&mut self, connection: &Connection, joined: &str) -> Result<u32> {
-        if let Some(id) = self.ids.get(joined) {
-            return Ok(*id);
-        }
-        let symbol = Symbol::from_joined(joined);
-        let SymbolParts { module, function, signature, file } = symbol.parts();
-        let function_id = intern(
-            connection,
-            "SELECT id FROM _function WHERE name = ? AND module = ?",
-            "INSERT INTO _function (name, module) VALUES (?, ?)",
-            (function, module),
-        )?;
-        let id = intern(
-            connection,
-            "SELECT id FROM _symbol WHERE function_id = ? AND signature = ? AND file = ?",
-            "INSERT INTO _symbol (function_id, signature, file) VALUES (?, ?, ?)",
-            (function_id, signature, file),
-        )?;
-        self.ids.insert(symbol, id as u32);
-        Ok(id as u32)
-    }
-
-    pub fn get(&mut self, connection: &Connection, id: u32) -> Result<&Entry> {
-        Ok(match self.entries.entry(id) {
-            std::collections::hash_map::Entry::Occupied(known) => known.into_mut(),
-            std::collections::hash_map::Entry::Vacant(free) => free.insert(load(connection, id)?),
-        })
-    }
-
-    /// For a symbol that [`Self::get`] has given since the last [`Self::trim`].
-    pub fn cached_function_id(&self, id: u32) -> u32 {
-        self.entries[&id].function_id
-    }
-
-    pub fn trim(&mut self) {
-        if self.ids.len().max(self.entries.len()) > MAX_CACHED {
+impl SymbolInterner {
+    /// The id of each of `symbols`. New ones are stored.
+    pub fn ids(
+        &mut self,
+        connection: &Connection,
+        dictionary: &mut Dictionary,
+        symbols: &Symbols,
+    ) -> Result<Vec<u32>> {
+        if self.ids.len() > MAX_CACHED {
             *self = Self::default();
         }
+        let mut ids = Vec::with_capacity(symbols.len());
+        for own in 0..symbols.len() as u32 {
+            let number = self.known.number_from(symbols, own) as usize;
+            if number == self.ids.len() {
+                let (id, function_id) = store(connection, symbols.parts(own))?;
+                dictionary.set_function_id(id, function_id);
+                self.ids.push(id);
+            }
+            ids.push(self.ids[number]);
+        }
+        Ok(ids)
     }
 }
 
-pub fn load(connection: &Connection, id: u32) -> Result<Entry> {
-    let mut entry = None;
-    each(connection, id..=id, |_, parts, function_id| {
-        entry = Some(Entry { symbol: Symbol::new(parts), function_id })
-    })?;
-    entry.context(MISSING)
+/// The ids of the symbol and of its function.
+fn store(connection: &Connection, parts: SymbolParts<'_>) -> Result<(u32, u32)> {
+    let function_id = intern(
+        connection,
+        "SELECT id FROM _function WHERE name = ? AND module = ?",
+        "INSERT INTO _function (name, module) VALUES (?, ?)",
+        (parts.function, parts.module),
+    )?;
+    let id = intern(
+        connection,
+        "SELECT id FROM _symbol WHERE function_id = ? AND signature = ? AND file = ?",
+        "INSERT INTO _symbol (function_id, signature, file) VALUES (?, ?, ?)",
+        (function_id, parts.signature, parts.file),
+    )?;
+    Ok((id as u32, function_id as u32))
 }
 
-/// Calls `visit` with the id, spelling and function id of each symbol in `ids`.
+#[derive(Default)]
+pub struct SymbolSpeller {
+    known: Symbols,
+    /// The number in `known` of each id.
+    numbers: HashMap<u32, u32>,
+}
+
+impl SymbolSpeller {
+    /// A stored report as its reader gave it, less its warnings.
+    pub fn report(
+        &mut self,
+        connection: &Connection,
+        mut tables: Vec<Table>,
+        record: &ReportRecord,
+    ) -> Result<Report> {
+        if self.numbers.len() > MAX_CACHED {
+            *self = Self::default();
+        }
+        let mut symbols = Symbols::default();
+        for symbol in tables.iter_mut().flat_map(Table::symbols_mut) {
+            let number = self.number(connection, *symbol)?;
+            *symbol = symbols.number_from(&self.known, number);
+        }
+        let (tags, readers) = (record.content_tags.clone(), record.readers.clone());
+        Ok(Report { symbols, tables, tags, readers, warnings: Vec::new() })
+    }
+
+    fn number(&mut self, connection: &Connection, id: u32) -> Result<u32> {
+        if let Some(number) = self.numbers.get(&id) {
+            return Ok(*number);
+        }
+        let mut number = None;
+        each(connection, id..=id, |_, parts| number = Some(self.known.number(parts)))?;
+        let number = number.ok_or_else(|| damaged("a report names a symbol that it lacks"))?;
+        Ok(*self.numbers.entry(id).or_insert(number.map_err(|error| anyhow!("{error}"))?))
+    }
+}
+
+/// Calls `visit` with the id and the parts of each symbol in `ids`.
 pub fn each(
     connection: &Connection,
     ids: RangeInclusive<u32>,
-    mut visit: impl FnMut(u32, SymbolParts<'_>, u32),
+    mut visit: impl FnMut(u32, SymbolParts<'_>),
 ) -> Result<()> {
-    let sql = "SELECT f.module, f.name, s.signature, s.file, s.id, f.id
+    let sql = "SELECT f.module, f.name, s.signature, s.file, s.id
                FROM _symbol AS s JOIN _function AS f ON f.id = s.function_id WHERE s.id BETWEEN ? AND ?";
     select(connection, sql, ids.into_inner(), |row| {
         let text = |column| Ok::<_, rusqlite::Error>(row.get_ref(column)?.as_str()?);
-        let parts = SymbolParts {
-            module: text(0)?,
-            function: text(1)?,
-            signature: text(2)?,
-            file: text(3)?,
-        };
-        visit(row.get(4)?, parts, row.get(5)?);
+        let (module, function, signature, file) = (text(0)?, text(1)?, text(2)?, text(3)?);
+        visit(row.get(4)?, SymbolParts { module, function, signature, file });
         Ok(())
     })?;
     Ok(())

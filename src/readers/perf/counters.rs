@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use indexmap::IndexMap;
 
 use crate::input::error::InputError;
+use crate::profile::kind::ReportKind;
 use crate::profile::metric::{ELAPSED_TIME, EventName, Unit};
 use crate::profile::report::{Report, second_report};
-use crate::profile::table::ReportKind;
 use crate::readers::table_builder::TableBuilder;
 
 pub struct Reading<'l> {
@@ -84,7 +84,7 @@ impl Counters {
             self.is_system_wide |= kind != "thread";
             let places = self
                 .places
-                .get_or_insert_with(|| TableBuilder::new(ReportKind::PerfStat, false, &[kind]));
+                .get_or_insert_with(|| TableBuilder::new(ReportKind::PERF_STAT, false, &[kind]));
             let (row, column) = (places.row_of_item(place)?, places.column(reading.event, unit)?);
             places.add(row, column, value);
         }
@@ -125,7 +125,7 @@ impl Counters {
         if let Some(seconds) = duration.or(self.interval) {
             self.totals.entry(ELAPSED_TIME.to_owned()).or_insert((Unit::Elapsed, seconds));
         }
-        let mut builder = TableBuilder::whole_run(ReportKind::PerfStat);
+        let mut builder = TableBuilder::whole_run(ReportKind::PERF_STAT);
         for (name, (unit, value)) in self.totals {
             let column = builder.column(&name, unit)?;
             builder.add(0, column, value);

@@ -1,14 +1,61 @@
-//! The output of Linux perf, and folded stacks.
+//! Linux perf: the output of `report`, `script` and `stat`, and raw recordings.
 
 mod counters;
-pub mod folded;
-mod names;
-pub mod report;
+mod losses;
+pub mod names;
+mod recording;
+mod report;
 mod report_section;
-pub mod script;
-pub mod stat;
+mod script;
+mod stat;
 
+use std::path::Path;
+
+use super::Reader;
+use super::text::TextFormat;
+use crate::input::error::InputError;
 use crate::input::number::DecimalMark;
+use crate::profile::report::Report;
+
+pub struct Perf;
+
+impl Reader for Perf {
+    fn name(&self) -> &'static str {
+        "perf"
+    }
+
+    fn version(&self) -> u32 {
+        2
+    }
+
+    fn export_command(&self) -> Option<&'static str> {
+        Some("perf report --stdio")
+    }
+
+    fn text_formats(&self) -> &'static [TextFormat] {
+        &[report::FORMAT, stat::TEXT, stat::RECORDS, script::FORMAT]
+    }
+
+    fn claims_file(&self, start: &[u8]) -> bool {
+        start.starts_with(b"PERFILE2")
+    }
+
+    fn has_tool(&self) -> bool {
+        recording::program().is_some()
+    }
+
+    fn read_recording(&self, path: &Path, report: &mut Report) -> Result<(), InputError> {
+        recording::read(path, report)
+    }
+
+    fn kind_words(&self) -> &'static [&'static str] {
+        &["perf", "stat", "script"]
+    }
+
+    fn is_backup(&self, file_name: &str) -> bool {
+        file_name.ends_with(".data.old")
+    }
+}
 
 /// A number without thousands separators, so that a comma is a decimal one.
 fn plain_number(text: &str) -> Option<f64> {

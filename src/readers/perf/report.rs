@@ -1,15 +1,15 @@
 //! `perf report --stdio`: one section per event or group of events, gathered into one table.
 
-use super::names;
 use super::report_section::{Field, Section};
+use super::{losses, names};
 use crate::input::error::InputError;
+use crate::profile::kind::ReportKind;
 use crate::profile::report::{Report, second_report};
-use crate::profile::table::ReportKind;
 use crate::readers::lines::{self, Lines};
 use crate::readers::table_builder::TableBuilder;
-use crate::readers::{Reader, another_report_starts};
+use crate::readers::text::{TextFormat, another_report_starts};
 
-pub const READER: Reader = Reader { starts, distinctive: true, read };
+pub const FORMAT: TextFormat = TextFormat { starts, distinctive: true, read };
 
 const SECTION: &str = "# Samples: ";
 
@@ -39,6 +39,7 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
                 .zip(builder.as_mut())
                 .map_or(Ok(()), |(done, builder)| done.finish(builder))?;
         } else if let Some(comment) = line.text.strip_prefix('#') {
+            report.warnings.extend(losses::stated_in(comment, Some(line.number)));
             match &mut section {
                 Some(section) => section.comment(comment)?,
                 None => tag(comment, report),
@@ -47,12 +48,14 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
                 section.as_ref().filter(|section| builder.is_none() && !section.fields.is_empty())
             {
                 builder = Some(TableBuilder::new(
-                    ReportKind::PerfReport,
+                    ReportKind::PERF_REPORT,
                     section.fields.contains(&Field::Symbol),
                     &section.key_kinds(),
                 ));
             }
-        } else if !line.is_blank() {
+        } else if let Some(warning) = losses::stated_in(line.text, Some(line.number)) {
+            report.warnings.push(warning);
+        } else if !line.is_blank() && !losses::is_advice(line.text) {
             let outcome = match section.as_mut().zip(builder.as_mut()) {
                 Some((section, builder)) => section.row(&line, builder, &mut report.symbols),
                 None => Err(InputError::damaged("a row comes before the column headings")),
@@ -64,7 +67,7 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
         }
     }
     let mut builder =
-        builder.unwrap_or_else(|| TableBuilder::new(ReportKind::PerfReport, true, &[]));
+        builder.unwrap_or_else(|| TableBuilder::new(ReportKind::PERF_REPORT, true, &[]));
     section.map_or(Ok(()), |section| section.finish(&mut builder))?;
     names::clocks_to_seconds(&mut builder);
     report.add(builder.finish()?)
@@ -79,5 +82,5 @@ fn tag(comment: &str, report: &mut Report) {
         "cmdline" => "command",
         _ => return,
     };
-    report.content.tags.insert(tag.to_owned(), value.trim().to_owned());
+    report.tags.insert(tag.to_owned(), value.trim().to_owned());
 }

@@ -1,19 +1,20 @@
 //! `perf script`: one header line per sample, then its frames from the innermost outwards.
 
+use super::losses;
 use super::names::{self, UNKNOWN};
 use crate::input::error::InputError;
 use crate::input::limits::STACK_DEPTH;
+use crate::profile::kind::ReportKind;
 use crate::profile::metric::{SAMPLES, Unit};
 use crate::profile::report::Report;
 use crate::profile::symbol::Symbols;
-use crate::profile::table::ReportKind;
-use crate::readers::Reader;
 use crate::readers::call_tree::CallTree;
 use crate::readers::lines::{self, Lines};
 use crate::readers::table_builder::TableBuilder;
+use crate::readers::text::TextFormat;
 use crate::wording::excerpt;
 
-pub const READER: Reader = Reader { starts, distinctive: false, read };
+pub const FORMAT: TextFormat = TextFormat { starts, distinctive: false, read };
 
 fn starts(text: &str) -> bool {
     let mut lines = lines::split(text).skip_while(|line| line.starts_with('#'));
@@ -100,8 +101,8 @@ struct Samples {
 
 fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
     let [threads, cores] =
-        ["thread", "core"].map(|kind| TableBuilder::new(ReportKind::PerfScript, false, &[kind]));
-    let tree = CallTree::new(ReportKind::PerfScript);
+        ["thread", "core"].map(|kind| TableBuilder::new(ReportKind::PERF_SCRIPT, false, &[kind]));
+    let tree = CallTree::new(ReportKind::PERF_SCRIPT);
     let mut samples = Samples {
         tree,
         threads,
@@ -112,6 +113,7 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
         count: 0.0,
     };
     let symbols = &mut report.symbols;
+    let mut first_loss = None;
     while let Some(line) = lines.next()? {
         let text = line.text;
         if line.is_blank() || text.starts_with('#') {
@@ -128,7 +130,12 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
             Frame::parse(text).filter(|_| samples.open.is_some() && text.starts_with(['\t', ' ']))
         {
             samples.frame(&frame, symbols)?;
-        } else if !text.contains("PERF_RECORD_") && !is_source_line(text) {
+        } else if let Some(warning) = losses::stated_in(text, Some(line.number)) {
+            first_loss.get_or_insert(warning);
+        } else if !text.contains("PERF_RECORD_")
+            && !is_source_line(text)
+            && !losses::is_advice(text)
+        {
             return Err(InputError::damaged(format!(
                 "{} is neither a sample nor a frame",
                 excerpt(text.trim())
@@ -136,6 +143,7 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
         }
     }
     samples.close(symbols)?;
+    report.warnings.extend(first_loss);
     let mut functions = samples.tree.into_builder();
     functions.samples = Some(samples.count);
     let several = |builder: &TableBuilder| builder.rows() > 1;

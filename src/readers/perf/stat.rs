@@ -11,12 +11,12 @@ use crate::input::number::DecimalMark;
 use crate::profile::metric::{ELAPSED_TIME, Unit};
 use crate::profile::report::{Report, second_report};
 use crate::readers::lines::{self, Lines};
-use crate::readers::{Reader, another_report_starts};
+use crate::readers::text::{TextFormat, another_report_starts};
 use crate::wording::excerpt;
 
-pub const TEXT: Reader = Reader { starts: starts_text, distinctive: true, read: read_text };
-pub const RECORDS: Reader =
-    Reader { starts: starts_records, distinctive: false, read: read_records };
+pub const TEXT: TextFormat = TextFormat { starts: starts_text, distinctive: true, read: read_text };
+pub const RECORDS: TextFormat =
+    TextFormat { starts: starts_records, distinctive: false, read: read_records };
 
 const TITLE: &str = "Performance counter stats for";
 /// `-A` gives a CPU; `--per-core` and the like a place and its number of CPUs; `--per-thread` a thread.

@@ -4,9 +4,10 @@ use super::heading::{Heading, Metric};
 use super::rows::Rows;
 use crate::input::error::InputError;
 use crate::input::limits::STACK_DEPTH;
+use crate::profile::kind::ReportKind;
 use crate::profile::metric::Unit;
 use crate::profile::symbol::Symbols;
-use crate::profile::table::{ReportKind, sum};
+use crate::profile::values::sum;
 use crate::readers::call_tree::CallTree;
 use crate::readers::table_builder::TableBuilder;
 
@@ -22,7 +23,7 @@ pub fn read(mut rows: Rows<'_, '_>, symbols: &mut Symbols) -> Result<TableBuilde
         .map(|heading| rows.header.column(&heading).unwrap_or(0));
     let adds = |metric: &Metric| metric.unit.is_some_and(Unit::adds);
     let adding: Vec<bool> = rows.header.metrics().map(|(_, metric)| adds(metric)).collect();
-    let mut tree = CallTree::new(ReportKind::Callstacks);
+    let mut tree = CallTree::new(ReportKind::CALLSTACKS);
     rows.declare_columns(&mut tree.builder)?;
     let mut block: Option<Block> = None;
     while rows.advance()? {

@@ -5,7 +5,7 @@ use super::rows::Rows;
 use crate::input::error::InputError;
 use crate::profile::metric::CPU_TIME;
 use crate::profile::symbol::Symbols;
-use crate::profile::table::sum;
+use crate::profile::values::sum;
 use crate::readers::table_builder::TableBuilder;
 
 pub fn read(mut rows: Rows<'_, '_>, symbols: &mut Symbols) -> Result<TableBuilder, InputError> {

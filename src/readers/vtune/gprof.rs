@@ -3,9 +3,11 @@
 
 use super::rows::Rows;
 use crate::input::error::InputError;
+use crate::profile::kind::ReportKind;
 use crate::profile::metric::CPU_TIME;
 use crate::profile::symbol::Symbols;
-use crate::profile::table::{Calls, ReportKind, sum};
+use crate::profile::table::Calls;
+use crate::profile::values::sum;
 use crate::readers::table_builder::TableBuilder;
 
 const CHILDREN: &str = "CPU Time:Children";
@@ -16,7 +18,7 @@ pub fn read(mut rows: Rows<'_, '_>, symbols: &mut Symbols) -> Result<TableBuilde
     let (Some(own), Some(children)) = (header.metric(CPU_TIME), header.metric(CHILDREN)) else {
         return Err(InputError::damaged("the report has no `CPU Time:Self` column"));
     };
-    let mut builder = TableBuilder::new(ReportKind::GprofCc, true, &[]);
+    let mut builder = TableBuilder::new(ReportKind::GPROF_CC, true, &[]);
     rows.declare_columns(&mut builder)?;
     let mut inclusive = Vec::new();
     let mut edges = Vec::new();

@@ -8,8 +8,8 @@ use super::heading::{Heading, Metric};
 use super::layout::Layout;
 use crate::input::error::InputError;
 use crate::input::limits::COLUMNS;
+use crate::profile::kind::ReportKind;
 use crate::profile::metric::CPU_TIME;
-use crate::profile::table::ReportKind;
 use crate::readers::lines;
 use crate::wording::excerpt;
 
@@ -90,7 +90,7 @@ impl Header {
         let header = Self { layout, texts, headings, lines };
         let by_function = header.has(&Heading::Function)
             || header.has(&Heading::Stack)
-            || header.kind() == ReportKind::GprofCc;
+            || header.kind() == ReportKind::GPROF_CC;
         let is_report = match by_function {
             true => {
                 header.has_known_metric()
@@ -136,8 +136,8 @@ impl Header {
 
     pub fn kind(&self) -> ReportKind {
         match (self.has(&Heading::Function), self.has(&Heading::Stack)) {
-            (true, true) => ReportKind::Callstacks,
-            (false, true) => ReportKind::TopDown,
+            (true, true) => ReportKind::CALLSTACKS,
+            (false, true) => ReportKind::TOP_DOWN,
             (false, false)
                 if self
                     .named("Index")
@@ -145,14 +145,14 @@ impl Header {
                     .and(self.named("CPU Time:Children"))
                     .is_some() =>
             {
-                ReportKind::GprofCc
+                ReportKind::GPROF_CC
             }
             _ if self.metrics().any(|(_, metric)| metric.is_event)
                 && self.metric(CPU_TIME).is_none() =>
             {
-                ReportKind::HwEvents
+                ReportKind::HW_EVENTS
             }
-            _ => ReportKind::Hotspots,
+            _ => ReportKind::HOTSPOTS,
         }
     }
 

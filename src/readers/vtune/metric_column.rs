@@ -5,7 +5,7 @@ use super::quantity;
 use crate::input::error::InputError;
 use crate::input::number::DecimalMark;
 use crate::profile::metric::{self, CLOCKTICKS, CPI_RATE, CPU_TIME, Role, Unit};
-use crate::profile::table::sum;
+use crate::profile::values::sum;
 use crate::readers::table_builder::TableBuilder;
 use crate::wording::excerpt;
 

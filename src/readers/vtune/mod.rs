@@ -1,4 +1,4 @@
-//! VTune's reports. All but the summary are one table, delimited or of fixed width.
+//! Intel VTune: its exported reports, and its result directories.
 
 mod callstacks;
 mod flat;
@@ -9,46 +9,82 @@ mod layout;
 mod metric_column;
 pub mod progress;
 mod quantity;
+mod result;
 mod rows;
-pub mod summary;
+mod summary;
+mod table;
 mod top_down;
 
+use std::path::Path;
+
 use super::Reader;
-use super::lines::{self, Lines};
+use super::text::TextFormat;
 use crate::input::error::InputError;
 use crate::profile::report::Report;
-use crate::profile::table::ReportKind;
-use header::Header;
-use rows::Rows;
 
-pub const FUNCTION_TABLE: Reader = Reader {
-    starts: |text| {
-        let line = lines::first(text).trim_start_matches([' ', '"']);
-        ["Function", "Source Function", "Index "].iter().any(|start| line.starts_with(start))
-            && Header::find(text).is_some_and(|header| header.has_known_metric())
-    },
-    distinctive: true,
-    read: read_table,
-};
+pub struct VTune;
 
-pub const ANY_TABLE: Reader =
-    Reader { starts: |text| Header::find(text).is_some(), distinctive: false, read: read_table };
-
-fn read_table(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
-    let header = Header::find(lines.ahead()?)
-        .ok_or_else(|| InputError::damaged("the header is incomplete"))?;
-    lines.next()?;
-    header.check().map_err(|error| error.at(lines.number()))?;
-    for _ in 1..header.lines {
-        lines.next()?;
+impl Reader for VTune {
+    fn name(&self) -> &'static str {
+        "vtune"
     }
-    let rows = Rows::new(&header, lines);
-    let symbols = &mut report.symbols;
-    let builder = match header.kind() {
-        ReportKind::TopDown => top_down::read(rows, symbols),
-        ReportKind::Callstacks => callstacks::read(rows, symbols),
-        ReportKind::GprofCc => gprof::read(rows, symbols),
-        _ => flat::read(rows, symbols),
-    };
-    report.add(builder?.finish()?)
+
+    fn version(&self) -> u32 {
+        2
+    }
+
+    fn export_command(&self) -> Option<&'static str> {
+        Some("vtune -report hotspots -format csv")
+    }
+
+    fn text_formats(&self) -> &'static [TextFormat] {
+        &[summary::CSV, summary::TEXT, table::FUNCTION_TABLE, table::ANY_TABLE]
+    }
+
+    fn claims_folder_of(&self, file_name: &str) -> bool {
+        file_name.rsplit_once('.').is_some_and(|(_, end)| end == "vtune" || end == "amplxe")
+    }
+
+    /// Reporting on a result rewrites its caches.
+    fn is_folder_data(&self, entry_name: &str) -> bool {
+        entry_name.starts_with("data.")
+    }
+
+    fn has_tool(&self) -> bool {
+        result::program().is_some()
+    }
+
+    fn read_recording(&self, path: &Path, report: &mut Report) -> Result<(), InputError> {
+        result::read(path, report)
+    }
+
+    fn kind_words(&self) -> &'static [&'static str] {
+        &[
+            "vtune",
+            "amplxe",
+            "hotspots",
+            "hotspot",
+            "hw-events",
+            "hw_events",
+            "hwevents",
+            "top-down",
+            "top_down",
+            "topdown",
+            "gprof-cc",
+            "gprof_cc",
+            "callstacks",
+            "summary",
+        ]
+    }
+
+    /// A result is named by a counter and its analysis, like `r000hs`. Under MPI, the node or the
+    /// rank follows after a dot.
+    fn part_of_generated_name<'n>(&self, name: &'n str) -> Option<&'n str> {
+        let (name, part) = name.split_once('.').unwrap_or((name, ""));
+        let (counter, analysis) = name.strip_prefix('r')?.split_at_checked(3)?;
+        let is_generated = counter.bytes().all(|byte| byte.is_ascii_digit())
+            && (2..=5).contains(&analysis.len())
+            && analysis.bytes().all(|byte| byte.is_ascii_lowercase());
+        is_generated.then_some(part)
+    }
 }

@@ -10,9 +10,9 @@ use crate::input::error::{EXPORT_AGAIN, InputError};
 use crate::input::number::{DecimalMark, split_unit};
 use crate::profile::metric::Unit;
 use crate::profile::symbol::{SymbolParts, Symbols};
-use crate::readers::another_report_starts;
 use crate::readers::lines::{self, Line, Lines};
 use crate::readers::table_builder::TableBuilder;
+use crate::readers::text::another_report_starts;
 
 pub struct Rows<'a, 'r> {
     pub header: &'a Header,
@@ -65,6 +65,7 @@ impl<'a, 'r> Rows<'a, 'r> {
             self.line.clear();
             self.line.push_str(text);
             let Err(error) = self.split(is_whole).and_then(|()| self.read_metrics()) else {
+                self.lines.mark_data();
                 return Ok(true);
             };
             if another_report_starts(self.lines)? {
@@ -73,6 +74,7 @@ impl<'a, 'r> Rows<'a, 'r> {
             if !(is_whole && self.lines.is_job_log() && self.is_other_output()) {
                 return Err(error);
             }
+            self.lines.mark_foreign();
         }
         Ok(false)
     }

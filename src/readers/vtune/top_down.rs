@@ -4,13 +4,15 @@ use super::heading::Heading;
 use super::rows::Rows;
 use crate::input::error::InputError;
 use crate::input::limits::STACK_DEPTH;
+use crate::profile::kind::ReportKind;
 use crate::profile::symbol::Symbols;
-use crate::profile::table::{Calls, ROOT, ReportKind, sum};
+use crate::profile::table::{Calls, ROOT};
+use crate::profile::values::sum;
 use crate::readers::table_builder::TableBuilder;
 
 pub fn read(mut rows: Rows<'_, '_>, symbols: &mut Symbols) -> Result<TableBuilder, InputError> {
     let stack = rows.header.column(&Heading::Stack).unwrap_or(0);
-    let mut builder = TableBuilder::new(ReportKind::TopDown, true, &[]);
+    let mut builder = TableBuilder::new(ReportKind::TOP_DOWN, true, &[]);
     rows.declare_columns(&mut builder)?;
     let mut parents = Vec::new();
     let mut root_values = Vec::new();

@@ -1,25 +1,19 @@
-//! The tables that the engine computes for SQL to read, such as `function_shares(0.05)`.
+//! The tables that SQL can read from the analysis, such as `function_shares(0.05)`.
 
+pub mod cache;
 mod calls;
-mod compare;
-mod correlate;
 mod counters;
-mod feature_groups;
-mod microarchitecture;
-mod scaling;
-mod selected;
+pub mod index;
+mod selection;
 mod shares;
-mod similarity;
-mod source_lines;
-mod stability;
-mod threading;
+mod statistics;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 
 use crate::analysis::Analysis;
-use crate::analysis::selection::Instance;
 use crate::answer::{Cell, Row};
-use crate::wording::count;
+use cache::TableCache;
+use index::Keys;
 
 pub struct ComputedTable {
     pub name: &'static str,
@@ -30,61 +24,75 @@ pub struct ComputedTable {
     pub rows: Rows,
 }
 
+/// Some rows of a table; `None` comes after the last page.
 type Page = Option<Vec<Row>>;
 
 pub enum Rows {
     All(fn(&Analysis, Arguments<'_>) -> Result<Vec<Row>>),
-    /// For a table too large to hold, or seldom read to its end. `None` comes after the last page.
+    /// For a table that is long, or seldom read to its end.
     Paged(fn(&Analysis, Arguments<'_>, usize) -> Result<Page>),
+    /// For a table too large to keep as rows. It finds those that may match the keys itself, of
+    /// which it can use the first `key_columns`.
+    Searched {
+        key_columns: usize,
+        page: fn(&TableCache, Arguments<'_>, &Keys, usize) -> Result<Page>,
+    },
 }
 
-pub const COMPUTED_TABLES: &[ComputedTable] = &[
-    selected::SELECTED_RUNS,
-    selected::SELECTED_INSTANCES,
-    shares::FUNCTION_SHARES,
-    shares::INSTANCE_SHARES,
-    shares::FUNCTION_PROFILE,
-    shares::INSTANCE_PROFILE,
-    selected::UNRESOLVED_SHARES,
-    feature_groups::FEATURE_GROUP_SHARES,
-    counters::POOLED_CPI,
-    counters::EVENT_COUNTS,
-    microarchitecture::PIPELINE_SLOTS,
-    threading::THREAD_TIMES,
-    threading::IMBALANCES,
-    calls::CALL_SHARES,
-    correlate::CORRELATIONS,
-    scaling::SCALING_FITS,
-    compare::COMPARISON,
-    similarity::INSTANCE_CLUSTERS,
-    similarity::INSTANCE_DISTANCES,
-    stability::RESAMPLED_SHARES,
+pub const COMPUTED_TABLES: &[&ComputedTable] = &[
+    &selection::SELECTED_RUNS,
+    &selection::SELECTED_INSTANCES,
+    &selection::NAMED_FUNCTION,
+    &selection::NAMED_INSTANCE,
+    &counters::NAMED_EVENT,
+    &shares::INSTANCE_SHARES,
+    &shares::MEAN_SHARES,
+    &shares::FUNCTION_SHARES,
+    &shares::FUNCTION_PROFILE,
+    &shares::INSTANCE_PROFILE,
+    &shares::UNRESOLVED_SHARES,
+    &shares::FEATURE_GROUP_SHARES,
+    &counters::METRIC_SUMS,
+    &counters::RATIO_SUMS,
+    &counters::POOLED_CPI,
+    &counters::EVENT_COUNTS,
+    &counters::PIPELINE_SLOTS,
+    &counters::THREAD_TIMES,
+    &counters::IMBALANCES,
+    &calls::INSTANCE_CALLS,
+    &calls::CALL_SHARES,
+    &statistics::CORRELATIONS,
+    &statistics::SCALING_FITS,
+    &statistics::COMPARISON,
+    &statistics::INSTANCE_CLUSTERS,
+    &statistics::INSTANCE_DISTANCES,
+    &statistics::RESAMPLED_SHARES,
 ];
 
-/// The values in a relation's parentheses. One that was left out is NULL.
+/// The values in a table's parentheses. One that was left out is NULL.
 #[derive(Clone, Copy)]
 pub struct Arguments<'a> {
-    pub table: &'a ComputedTable,
+    pub table: &'static ComputedTable,
     pub values: &'a [Cell],
 }
 
 impl Arguments<'_> {
+    fn given(&self, position: usize) -> Option<&Cell> {
+        self.values.get(position).filter(|value| **value != Cell::Null)
+    }
+
     fn text(&self, position: usize) -> Option<String> {
-        self.values.get(position).filter(|value| **value != Cell::Null).map(Cell::to_string)
+        self.given(position).map(Cell::to_string)
     }
 
     fn required(&self, position: usize) -> Result<String> {
-        self.text(position).ok_or_else(|| {
-            anyhow::anyhow!(
-                "{} needs its argument `{}`",
-                self.table.name,
-                self.table.arguments[position]
-            )
-        })
+        let ComputedTable { name, arguments, .. } = self.table;
+        self.text(position)
+            .ok_or_else(|| anyhow!("{name} needs its argument `{}`", arguments[position]))
     }
 
     fn number(&self, position: usize, default: f64) -> Result<f64> {
-        match self.values.get(position).filter(|value| **value != Cell::Null).map(Cell::number) {
+        match self.given(position).map(Cell::number) {
             None => Ok(default),
             Some(Some(number)) if number >= 0.0 => Ok(number),
             Some(_) => bail!(
@@ -96,18 +104,8 @@ impl Arguments<'_> {
     }
 }
 
-/// The selected instances, if there are enough for a statistic.
-fn at_least<'e>(analysis: &'e Analysis, fewest: usize, purpose: &str) -> Result<&'e [Instance]> {
-    let instances = analysis.instances()?;
-    if instances.len() < fewest {
-        bail!(
-            "{purpose} needs at least {fewest} instances, and the selection has only {}\n  fix: profile more and load them with `hotspotdb ingest`, or widen --where",
-            count(instances.len(), "instance")
-        );
-    }
-    Ok(instances)
-}
-
-fn percent(share: f64) -> String {
-    format!("{:.1}%", 100.0 * share)
+/// A row that starts with a group's function and module, which are NULL if there is no group.
+fn labelled(analysis: &Analysis, group: impl Into<Option<u32>>, rest: Row) -> Result<Row> {
+    let label = group.into().map(|group| analysis.label(group)).transpose()?.unwrap_or_default();
+    Ok([label.function.into(), label.module.into()].into_iter().chain(rest).collect())
 }

@@ -1,16 +1,84 @@
 //! Shares by function, by instance, and by both.
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow};
 use itertools::Itertools;
 
-use super::{Arguments, ComputedTable, Rows, source_lines};
-use crate::analysis::Analysis;
-use crate::analysis::selection::Instance;
-use crate::analysis::shares::{InstanceProfile, Usage};
+use super::cache::TableCache;
+use super::index::Keys;
+use super::selection::SELECTED_INSTANCES;
+use super::{Arguments, ComputedTable, Page, Rows, labelled};
+use crate::analysis::ranking::{Ranked, Spread, reaches};
+use crate::analysis::share_lookup::Share;
+use crate::analysis::{Analysis, feature_groups, source_lines};
 use crate::answer::Row;
 use crate::row;
-use crate::stats::describe::quantile;
 use crate::wording::unknown;
+
+pub const INSTANCE_SHARES: ComputedTable = ComputedTable {
+    name: "instance_shares",
+    arguments: &["least_share"],
+    columns: "function, module, instance, share, cpu_time",
+    about: "Each function on each instance where it has at least that share. `cpu_time` is the mean of the runs.",
+    rows: Rows::Searched { key_columns: 3, page: instance_shares },
+};
+
+/// A page is one instance, or one function if only functions are asked for.
+fn instance_shares(
+    cache: &TableCache,
+    arguments: Arguments<'_>,
+    keys: &Keys,
+    page: usize,
+) -> Result<Page> {
+    let analysis = &cache.analysis;
+    // The positions of the rows of `table` that may match, if there are any keys for it.
+    let matches = |table, keys: &Keys| match keys.is_empty() {
+        true => Ok(None),
+        false => cache.page(Arguments { table, values: &[] }, keys, 0).map(|found| found?.1),
+    };
+    let (of_group, of_instance) = keys.split_at(keys.partition_point(|(column, _)| *column < 2));
+    let of_instance = of_instance.iter().map(|(_, name)| (0, name.clone())).collect_vec();
+    let ranks = matches(&MEAN_SHARES, of_group)?;
+    let group = |rank: u32| anyhow::Ok(analysis.ranking()?.groups[rank as usize].group);
+    let shares = match (matches(&SELECTED_INSTANCES, &of_instance)?, ranks) {
+        (None, None) if page < analysis.instances()?.len() => analysis.read_shares(page)?,
+        (None, Some(ranks)) if page < ranks.len() => {
+            analysis.shares_of_group(group(ranks[page])?)?.to_vec()
+        }
+        (Some(instances), None) if page < instances.len() => {
+            analysis.shares_of_instance(instances[page] as usize)?.to_vec()
+        }
+        (Some(instances), Some(ranks)) if page < instances.len() => {
+            let share = |&rank| analysis.share_of(group(rank)?, instances[page] as usize);
+            ranks.iter().map(share).flatten_ok().try_collect()?
+        }
+        _ => return Ok(None),
+    };
+    let least = arguments.number(0, 0.0)?;
+    let hot = shares.into_iter().filter(|own| reaches(own.share, least));
+    hot.map(|share| share_row(analysis, share, Vec::new())).try_collect().map(Some)
+}
+
+/// The columns of `instance_shares`, then the `rest`.
+fn share_row(analysis: &Analysis, share: Share, rest: Row) -> Result<Row> {
+    let instance = analysis.instances()?[share.instance as usize].name();
+    let mut row = labelled(analysis, share.group, row![instance, share.share, share.cpu_time])?;
+    row.extend(rest);
+    Ok(row)
+}
+
+pub const MEAN_SHARES: ComputedTable = ComputedTable {
+    name: "mean_shares",
+    arguments: &[],
+    columns: "function, module, mean_share, total_share",
+    about: "Each function's share averaged over the instances, with 0 where it is absent, and its share of all the time. Hottest first.",
+    rows: Rows::All(|analysis, _| {
+        let ranking = analysis.ranking()?;
+        let row = |own: &Ranked| {
+            labelled(analysis, own.group, row![own.mean_share, ranking.total_share(own)])
+        };
+        ranking.groups.iter().map(row).collect()
+    }),
+};
 
 pub const FUNCTION_SHARES: ComputedTable = ComputedTable {
     name: "function_shares",
@@ -20,65 +88,38 @@ pub const FUNCTION_SHARES: ComputedTable = ComputedTable {
     rows: Rows::Paged(function_shares),
 };
 
-/// A ranking is mostly read from the top, and medians are its costly part, so the rest waits.
-const FIRST_PAGE: usize = 64;
+/// A ranking is mostly read from the top, and medians are its costly part, so the first page is short.
+const FIRST_PAGE: usize = 32;
 
-/// A share that equals a threshold but for rounding has reached it.
-fn reaches(share: f64, threshold: f64) -> bool {
-    share >= threshold * (1.0 - 1e-12)
-}
-
-fn function_shares(
-    analysis: &Analysis,
-    arguments: Arguments<'_>,
-    page: usize,
-) -> Result<Option<Vec<Row>>> {
+fn function_shares(analysis: &Analysis, arguments: Arguments<'_>, page: usize) -> Result<Page> {
     let (ranking, threshold) = (analysis.ranking()?, arguments.number(0, 0.05)?);
     let columns = FUNCTION_SHARES.columns.split(", ").collect_vec();
     let sort = arguments.text(1).filter(|name| name != "mean_share").map(|name| {
-        columns
-            .iter()
-            .position(|column| *column == name)
-            .ok_or_else(|| anyhow!(unknown("column", &name, &columns)))
+        let position = columns.iter().position(|column| *column == name);
+        position.ok_or_else(|| anyhow!(unknown("column", &name, &columns)))
     });
     let sort = sort.transpose()?;
-    let pages = ranking.groups.split_at(ranking.groups.len().min(if sort.is_none() {
-        FIRST_PAGE
-    } else {
-        usize::MAX
-    }));
-    let Some(groups) = [pages.0, pages.1].into_iter().nth(page).filter(|groups| !groups.is_empty())
-    else {
-        return Ok(None);
-    };
-    let shares =
-        analysis.nonzero_shares(&groups.iter().map(|ranked| ranked.group).collect_vec())?;
-    let rows = groups.iter().zip(shares).map(|(ranked, mut shares)| {
-        let (seen_in, all) = (shares.len(), ranking.instances);
-        let hot_in = if threshold > 0.0 {
-            shares.iter().filter(|share| reaches(**share, threshold)).count()
-        } else {
-            all
-        };
-        let max_share = shares.iter().copied().fold(0.0, f64::max);
-        let median_share = quantile(&mut shares, all - seen_in, 0.5);
-        let total_share = ranking.total_share(ranked);
+    let first_page = if sort.is_none() { FIRST_PAGE } else { usize::MAX };
+    let pages: [_; 2] = ranking.groups.split_at(ranking.groups.len().min(first_page)).into();
+    let Some(groups) = pages.get(page).filter(|groups| !groups.is_empty()) else { return Ok(None) };
+    let row = |(ranked, spread): (&Ranked, Spread)| {
+        let Spread { median_share, max_share, hot_in, seen_in } = spread;
+        let (total_share, n) = (ranking.total_share(ranked), ranking.instances);
         let cpu_time = ranking.has_cpu_time.then_some(ranked.cpu_time);
-        analysis.labelled(
-            ranked.group,
-            row![
-                ranked.mean_share,
-                median_share,
-                max_share,
-                hot_in,
-                seen_in,
-                total_share,
-                cpu_time,
-                all
-            ],
-        )
-    });
-    let mut rows = rows.collect_vec();
+        let figures = row![
+            ranked.mean_share,
+            median_share,
+            max_share,
+            hot_in,
+            seen_in,
+            total_share,
+            cpu_time,
+            n
+        ];
+        labelled(analysis, ranked.group, figures)
+    };
+    let mut rows: Vec<Row> =
+        groups.iter().zip(analysis.spreads(groups, threshold)?).map(row).try_collect()?;
     if let Some(column) = sort {
         // Names ascend and numbers descend.
         rows.sort_by(|a, b| match (a[column].number(), b[column].number()) {
@@ -89,83 +130,70 @@ fn function_shares(
     Ok(Some(rows))
 }
 
-pub const INSTANCE_SHARES: ComputedTable = ComputedTable {
-    name: "instance_shares",
-    arguments: &["least_share"],
-    columns: "function, module, instance, share, cpu_time",
-    about: "Each function on each instance where it has at least that share. `cpu_time` is the mean of the runs.",
-    rows: Rows::Paged(|analysis, arguments, page| {
-        let Some(instance) = analysis.instances()?.get(page) else { return Ok(None) };
-        let (least, profile) = (arguments.number(0, 0.0)?, profile_of(analysis, instance)?);
-        let hot = profile.usage.iter().filter(|(_, usage)| reaches(usage.share, least));
-        Ok(Some(
-            hot.map(|(group, usage)| analysis.labelled(group, on_instance(instance, *usage)))
-                .collect(),
-        ))
-    }),
-};
-
-fn profile_of(analysis: &Analysis, instance: &Instance) -> Result<InstanceProfile> {
-    let mut profile = InstanceProfile::default();
-    analysis.read_instance(instance, &mut profile)?;
-    Ok(profile)
-}
-
-fn on_instance(instance: &Instance, usage: Usage) -> Row {
-    row![
-        instance.name(),
-        usage.share,
-        usage.cpu_time / instance.iter().filter(|run| run.is_timed()).count() as f64
-    ]
-}
-
 pub const FUNCTION_PROFILE: ComputedTable = ComputedTable {
     name: "function_profile",
     arguments: &["function"],
     columns: "function, module, instance, share, cpu_time, runs, samples, total_share",
     about: "One function on every instance, with 0 where it is absent.",
-    rows: Rows::All(function_profile),
+    rows: Rows::All(|analysis, arguments| {
+        let group = source_lines::introduce(analysis, &arguments.required(0)?)?;
+        let (ranking, shares) = (analysis.ranking()?, analysis.shares_of_group(group)?);
+        let ranked = ranking.groups.iter().find(|ranked| ranked.group == group);
+        let total_share = ranked.and_then(|ranked| ranking.total_share(ranked));
+        let mut shares = shares.iter().copied().peekable();
+        let rows = analysis.instances()?.iter().enumerate().map(|(position, instance)| {
+            let share = shares.next_if(|own| own.instance as usize == position);
+            let rest = row![instance.len(), instance.samples().round() as usize, total_share];
+            share_row(analysis, share.unwrap_or(Share::absent(group, (position, instance))), rest)
+        });
+        rows.collect()
+    }),
 };
-
-fn function_profile(analysis: &Analysis, arguments: Arguments<'_>) -> Result<Vec<Row>> {
-    let typed = arguments.required(0)?;
-    let group = analysis.find_function(&typed)?;
-    if analysis.label(group).name() != typed {
-        analysis.note(format!("the function is {}", analysis.label(group).qualified()));
-    }
-    source_lines::note(analysis, group)?;
-    let ranking = analysis.ranking()?;
-    let ranked = ranking.groups.iter().find(|ranked| ranked.group == group);
-    let total_share = ranked.and_then(|ranked| ranking.total_share(ranked));
-    analysis.map_instances(|instance, profile| {
-        let size = row![instance.len(), instance.samples().round() as usize, total_share];
-        analysis.labelled(group, [on_instance(instance, profile.of(group)), size].concat())
-    })
-}
 
 pub const INSTANCE_PROFILE: ComputedTable = ComputedTable {
     name: "instance_profile",
     arguments: &["instance"],
     columns: "function, module, instance, share, cpu_time, mean_share",
     about: "Every function on one instance, beside its mean share of all.",
-    rows: Rows::All(instance_profile),
+    rows: Rows::All(|analysis, arguments| {
+        let position = analysis.find_instance(&arguments.required(0)?)?;
+        let instance = (position, &analysis.instances()?[position]);
+        let row = |&Ranked { group, mean_share, .. }: &Ranked| {
+            let share = analysis.share_of(group, position)?;
+            share_row(analysis, share.unwrap_or(Share::absent(group, instance)), row![mean_share])
+        };
+        analysis.ranking()?.groups.iter().map(row).collect()
+    }),
 };
 
-fn instance_profile(analysis: &Analysis, arguments: Arguments<'_>) -> Result<Vec<Row>> {
-    let (name, instances) = (arguments.required(0)?, analysis.instances()?);
-    let Some(instance) = instances.iter().find(|instance| instance.name() == name) else {
-        bail!(unknown(
-            "selected instance with samples",
-            &name,
-            &instances.iter().map(Instance::name).collect_vec()
-        ));
-    };
-    let profile = profile_of(analysis, instance)?;
-    let rows = analysis.ranking()?.groups.iter().map(|ranked| {
-        analysis.labelled(
-            ranked.group,
-            [on_instance(instance, profile.of(ranked.group)), row![ranked.mean_share]].concat(),
-        )
-    });
-    Ok(rows.collect())
-}
+pub const UNRESOLVED_SHARES: ComputedTable = ComputedTable {
+    name: "unresolved_shares",
+    arguments: &[],
+    columns: "run_id, share",
+    about: "The share of each run that is in addresses without a function name.",
+    rows: Rows::All(|analysis, _| {
+        let shares = analysis.unresolved_shares()?.into_iter();
+        Ok(shares.map(|(run, share)| row![run.id as usize, share]).collect())
+    }),
+};
+
+pub const FEATURE_GROUP_SHARES: ComputedTable = ComputedTable {
+    name: "feature_group_shares",
+    arguments: &["feature", "quantiles", "top"],
+    columns: "function, module, value, position, n, mean_share",
+    about: "The `top` functions for each value of a feature, or each quantile of a number with more values.",
+    rows: Rows::All(|analysis, arguments| {
+        let quantiles = arguments.number(1, 4.0)?.max(1.0) as usize;
+        let top = arguments.number(2, 3.0)? as usize;
+        let mut rows = Vec::new();
+        for (position, own) in
+            (1..).zip(feature_groups::rank(analysis, &arguments.required(0)?, quantiles, top)?)
+        {
+            for (group, mean_share) in own.hottest {
+                let figures = row![own.value.clone(), position, own.instances, mean_share];
+                rows.push(labelled(analysis, group, figures)?);
+            }
+        }
+        Ok(rows)
+    }),
+};

@@ -5,11 +5,11 @@ use crate::input::error::InputError;
 use crate::input::number::DecimalMark;
 use crate::profile::report::Report;
 use crate::readers::lines::{self, Lines};
+use crate::readers::text::{TextFormat, another_report_starts};
 use crate::readers::vtune::layout::Layout;
-use crate::readers::{Reader, another_report_starts};
 
-pub const READER: Reader =
-    Reader { starts: |text| delimiter(lines::first(text)).is_some(), distinctive: true, read };
+pub const FORMAT: TextFormat =
+    TextFormat { starts: |text| delimiter(lines::first(text)).is_some(), distinctive: true, read };
 
 fn delimiter(header: &str) -> Option<&str> {
     let (first, rest) = header.trim_start_matches('"').split_at_checked("Hierarchy Level".len())?;
@@ -43,11 +43,16 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
                 break;
             }
             // Some values, such as the operating system, run over several lines.
-            if summary.is_about_platform() || lines.is_job_log() {
+            if summary.is_about_platform() {
+                continue;
+            }
+            if lines.is_job_log() {
+                lines.mark_foreign();
                 continue;
             }
             return Err(InputError::damaged("the row does not start with a hierarchy level"));
         };
+        lines.mark_data();
         if cells.len() < 2 && !is_whole {
             return Err(InputError::damaged("the row ends before its value"));
         }

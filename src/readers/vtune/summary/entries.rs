@@ -4,10 +4,11 @@ use chrono::NaiveDateTime;
 
 use crate::input::error::InputError;
 use crate::input::number::DecimalMark;
+use crate::profile::kind::ReportKind;
 use crate::profile::metric::{CPU_TIME, ELAPSED_TIME, Unit};
 use crate::profile::report::{Report, second_report};
 use crate::profile::symbol::SymbolParts;
-use crate::profile::table::{ReportKind, sum};
+use crate::profile::values::sum;
 use crate::readers::table_builder::TableBuilder;
 use crate::readers::vtune::heading::{Heading, unit_of};
 use crate::readers::vtune::quantity;
@@ -27,7 +28,7 @@ pub struct Summary<'r> {
 
 impl<'r> Summary<'r> {
     pub fn new(report: &'r mut Report, mark: Option<DecimalMark>) -> Self {
-        let metrics = TableBuilder::whole_run(ReportKind::Summary);
+        let metrics = TableBuilder::whole_run(ReportKind::SUMMARY);
         Self {
             report,
             mark: mark.unwrap_or(DecimalMark::Point),
@@ -115,7 +116,7 @@ impl<'r> Summary<'r> {
             }
             _ => return,
         };
-        self.report.content.tags.insert(tag.to_owned(), value);
+        self.report.tags.insert(tag.to_owned(), value);
     }
 
     /// One row of an embedded table. Tables of tasks, objects and the like are left out.
@@ -156,7 +157,7 @@ impl<'r> Summary<'r> {
             .ok_or_else(|| not_a_time(CPU_TIME, text))?
             .0;
         let builder =
-            self.hotspots.get_or_insert_with(|| TableBuilder::new(ReportKind::Summary, true, &[]));
+            self.hotspots.get_or_insert_with(|| TableBuilder::new(ReportKind::SUMMARY, true, &[]));
         let column = builder.column(CPU_TIME, Unit::Seconds)?;
         if cells[0] == "[Others]" {
             self.others = Some(time);

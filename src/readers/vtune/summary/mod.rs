@@ -4,5 +4,5 @@ mod csv;
 mod entries;
 mod text;
 
-pub use csv::READER as CSV;
-pub use text::READER as TEXT;
+pub use csv::FORMAT as CSV;
+pub use text::FORMAT as TEXT;

@@ -6,10 +6,10 @@ use crate::input::number::{DecimalMark, split_unit};
 use crate::profile::metric::ELAPSED_TIME;
 use crate::profile::report::Report;
 use crate::readers::lines::{self, Lines};
+use crate::readers::text::{TextFormat, another_report_starts};
 use crate::readers::vtune::layout::Layout;
-use crate::readers::{Reader, another_report_starts};
 
-pub const READER: Reader = Reader { starts, distinctive: true, read };
+pub const FORMAT: TextFormat = TextFormat { starts, distinctive: true, read };
 
 /// What VTune prints right after the elapsed time, and a program's own `Elapsed Time:` lacks.
 const SECOND_ENTRIES: &[&str] = &[

@@ -1,0 +1,155 @@
+//! The one shape that every result takes on its way to the user.
+
+pub mod batch;
+
+use std::hash::{Hash, Hasher};
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum Cell {
+    Null,
+    Integer(i64),
+    Real(f64),
+    Text(String),
+}
+
+/// No cell is NaN, so equality is total.
+impl Eq for Cell {}
+
+impl Hash for Cell {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        match self {
+            Self::Text(text) => text.hash(hasher),
+            // Adding 0 makes -0 and 0, which are equal, hash alike.
+            other => other.number().map(|number| (number + 0.0).to_bits()).hash(hasher),
+        }
+    }
+}
+
+impl Cell {
+    pub fn number(&self) -> Option<f64> {
+        match self {
+            Self::Integer(value) => Some(*value as f64),
+            Self::Real(value) => Some(*value),
+            Self::Null | Self::Text(_) => None,
+        }
+    }
+
+    /// A number that is an integer where it can be, as users wrote it.
+    pub fn narrowest(value: f64) -> Self {
+        if value.fract() == 0.0 && value.abs() < 9e15 {
+            Self::Integer(value as i64)
+        } else {
+            Self::Real(value)
+        }
+    }
+}
+
+/// The exact text of a cell; NULL is empty.
+impl std::fmt::Display for Cell {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Null => Ok(()),
+            Self::Integer(value) => value.fmt(formatter),
+            Self::Real(value) => formatter.write_str(&crate::input::number::exact(*value)),
+            Self::Text(text) => formatter.write_str(text),
+        }
+    }
+}
+
+impl From<f64> for Cell {
+    fn from(value: f64) -> Self {
+        if value.is_nan() { Self::Null } else { Self::Real(value) }
+    }
+}
+
+impl From<usize> for Cell {
+    fn from(value: usize) -> Self {
+        Self::Integer(value as i64)
+    }
+}
+
+impl From<&str> for Cell {
+    fn from(text: &str) -> Self {
+        Self::Text(text.to_owned())
+    }
+}
+
+impl From<String> for Cell {
+    fn from(text: String) -> Self {
+        Self::Text(text)
+    }
+}
+
+impl<T: Into<Cell>> From<Option<T>> for Cell {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Null, Into::into)
+    }
+}
+
+/// Builds a row from values of any types that make cells.
+#[macro_export]
+macro_rules! row {
+    ($($value:expr),* $(,)?) => { vec![$($crate::answer::Cell::from($value)),*] };
+}
+
+pub type Row = Vec<Cell>;
+
+/// What a column of a view holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Type {
+    Integer,
+    Real,
+    Text,
+    /// A number or text, cell by cell.
+    Any,
+}
+
+/// How a table shows a column. CSV and JSON are exact whatever the style.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Style {
+    /// As SQL gave it.
+    Plain,
+    Text,
+    /// A fraction, shown as a percentage.
+    Share,
+    /// Already from 0 to 100.
+    Percent,
+    Seconds,
+    /// Shown in thousands, millions and so on.
+    Count,
+    /// Shown to three significant digits.
+    Number,
+}
+
+#[derive(Debug, Clone)]
+pub struct Heading {
+    pub name: String,
+    pub style: Style,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Answer {
+    pub headings: Vec<Heading>,
+    pub rows: Vec<Row>,
+    pub notes: Vec<String>,
+}
+
+impl Answer {
+    pub fn plain(names: &[&str], rows: Vec<Row>) -> Self {
+        let headings =
+            names.iter().map(|&name| Heading { name: name.into(), style: Style::Plain }).collect();
+        Self { headings, rows, notes: Vec::new() }
+    }
+
+    /// The cell of `row` under `name`, or NULL if there is no such column.
+    pub fn cell<'r>(&self, row: &'r Row, name: &str) -> &'r Cell {
+        self.headings
+            .iter()
+            .position(|heading| heading.name == name)
+            .map_or(&Cell::Null, |column| &row[column])
+    }
+}

@@ -1,0 +1,82 @@
+//! Files that are no reports, where a report was to be expected.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use anyhow::Result;
+use regex::Regex;
+
+use super::candidate::Candidate;
+use crate::campaign::keys::stem;
+use crate::input::error::{InputError, Warning};
+use crate::readers;
+use crate::store::Store;
+
+/// The latest reports show how a campaign names its files. Reading all would make each job's
+/// `ingest` slower as the campaign grows.
+const SAMPLED_REPORTS: usize = 1_000;
+/// Names of a job's other output, which is often empty.
+const LOG_NAMES: [&str; 8] = ["stdout", "stderr", "out", "err", "output", "error", "errors", "log"];
+
+pub fn not_a_report() -> InputError {
+    let commands = readers::export_commands();
+    InputError::new(
+        "this is not a report",
+        "it does not start like the output of any profiler that hotspotdb reads",
+        format!("export it with {commands}; a feature table goes to --features"),
+    )
+    .at(1)
+}
+
+pub fn no_longer_a_report() -> InputError {
+    InputError::new(
+        "this is not a report, though one was loaded from this path; that one stays",
+        "the file was emptied or overwritten, or an older reader mistook it for a report",
+        "export it again, or remove its run with `hotspotdb forget`",
+    )
+    .at(1)
+}
+
+/// How the loaded reports are named.
+pub struct LoadedNames(HashSet<String>);
+
+impl LoadedNames {
+    pub fn of(store: &Store) -> Result<Self> {
+        let records = store.latest_reports(SAMPLED_REPORTS)?.into_iter().map(|own| own.record);
+        Ok(Self(records.map(|own| template(&own.path, &own.run_part.run.instance)).collect()))
+    }
+
+    /// A warning, if a file that is no report is named like those that are.
+    pub fn warning(&self, file: &Candidate, is_empty: bool) -> Option<Warning> {
+        let template = template(&file.identity, &file.run_part.run.instance);
+        // Beside `a.csv`, any table or log has a like name, so only an empty file is suspect.
+        let is_suspect = stem(&template) != "*"
+            || (is_empty && !LOG_NAMES.contains(&&*stem(&file.identity).to_lowercase()));
+        (is_suspect && self.0.contains(&template)).then(|| {
+            Warning::new(
+                None,
+                format!(
+                    "this file is named like the reports, but is {}, so {} lacks it",
+                    if is_empty { "empty" } else { "none" },
+                    file.run_part
+                ),
+                "its job or its export failed, or has not finished",
+                "export it again, or delete it",
+            )
+        })
+    }
+}
+
+/// A file's name with `*` for its instance and `#` for each number, such as `*-rank#.csv`.
+fn template(path: &str, instance: &str) -> String {
+    static NUMBER: LazyLock<Regex> = LazyLock::new(|| Regex::new("[0-9]+").expect("it is valid"));
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let mut splits =
+        name.match_indices(instance).map(|(at, _)| (&name[..at], &name[at + instance.len()..]));
+    let as_word = splits.find(|(before, after)| {
+        !before.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric)
+    });
+    let name =
+        as_word.map_or_else(|| name.to_owned(), |(before, after)| format!("{before}*{after}"));
+    NUMBER.replace_all(name.strip_suffix(".gz").unwrap_or(&name), "#").to_lowercase()
+}

@@ -1,0 +1,98 @@
+//! Opens a path, and hands it to the reader that recognises its content.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
+
+use flate2::bufread::MultiGzDecoder;
+use xxhash_rust::xxh3::Xxh3Default;
+
+use super::{READERS, Reader, sign, text};
+use crate::input::error::InputError;
+use crate::profile::report::Report;
+
+pub enum Content<R = Report> {
+    Report(R),
+    /// Nothing but blank lines and a profiler's messages.
+    Empty,
+    Other,
+}
+
+pub struct Reading<R = Report> {
+    pub content: Result<Content<R>, InputError>,
+    /// Of the bytes of a file that starts like a report.
+    pub checksum: Option<String>,
+    /// Reading it may take a tool and the profiled binaries, which can be gone next time.
+    pub is_recording: bool,
+}
+
+impl<R> Reading<R> {
+    pub fn map<T>(self, convert: impl FnOnce(R) -> T) -> Reading<T> {
+        let content = self.content.map(|content| match content {
+            Content::Report(report) => Content::Report(convert(report)),
+            Content::Empty => Content::Empty,
+            Content::Other => Content::Other,
+        });
+        Reading { content, checksum: self.checksum, is_recording: self.is_recording }
+    }
+}
+
+struct Checksummed {
+    file: File,
+    hasher: Xxh3Default,
+    is_at_end: bool,
+}
+
+impl Read for Checksummed {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = if self.is_at_end { 0 } else { self.file.read(buffer)? };
+        self.is_at_end = count == 0 && !buffer.is_empty();
+        self.hasher.update(&buffer[..count]);
+        Ok(count)
+    }
+}
+
+/// A `folder_reader` has claimed `path` as a folder; otherwise it is a file of about `size` bytes.
+pub fn read(path: &Path, size: u64, folder_reader: Option<&dyn Reader>) -> Reading {
+    let mut reading = Reading { content: Ok(Content::Other), checksum: None, is_recording: true };
+    reading.content = match folder_reader {
+        Some(reader) => read_recording(reader, path),
+        None => read_file(path, size, &mut reading),
+    };
+    reading
+}
+
+fn read_file(path: &Path, size: u64, reading: &mut Reading) -> Result<Content, InputError> {
+    reading.is_recording = false;
+    let file =
+        Checksummed { file: File::open(path)?, hasher: Xxh3Default::new(), is_at_end: false };
+    let mut input = BufReader::new(file);
+    let start = input.fill_buf()?;
+    let content = match READERS.iter().find(|reader| reader.claims_file(start)) {
+        Some(reader) => {
+            reading.is_recording = true;
+            read_recording(*reader, path)
+        }
+        None if start.starts_with(&[0x1f, 0x8b]) => {
+            text::read(MultiGzDecoder::new(&mut input), size)
+        }
+        None => text::read(&mut input, size),
+    };
+    // What follows a report, or an error in it, was not read. A huge file is refused without that.
+    let is_wanted = match &content {
+        Ok(content) => matches!(content, Content::Report(_)),
+        Err(_) => size < 1 << 30 && path.is_file(),
+    };
+    if is_wanted {
+        io::copy(&mut input, &mut io::sink())?;
+        reading.checksum = Some(format!("{:016x}", input.get_ref().hasher.digest()));
+    }
+    content
+}
+
+fn read_recording(reader: &dyn Reader, path: &Path) -> Result<Content, InputError> {
+    let mut report = Report::default();
+    reader.read_recording(path, &mut report)?;
+    sign(&mut report, reader);
+    Ok(Content::Report(report))
+}

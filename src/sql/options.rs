@@ -1,0 +1,26 @@
+//! What the flags of a question or of SQL ask for.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use crate::analysis::groups::By;
+use crate::answer::Cell;
+
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    pub instance: Option<String>,
+    pub config: Option<String>,
+    pub condition: Option<String>,
+    pub by: By,
+    pub inclusive: bool,
+    pub categories: Option<PathBuf>,
+    /// 0 is no limit.
+    pub limit: usize,
+    pub parameters: BTreeMap<String, Cell>,
+}
+
+impl Options {
+    pub fn selects_runs(&self) -> bool {
+        self.instance.is_some() || self.config.is_some() || self.condition.is_some()
+    }
+}

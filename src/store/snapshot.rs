@@ -1,0 +1,227 @@
+//! Reads one state of a database of any format, and never changes the file.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::RangeInclusive;
+
+use anyhow::Result;
+use rusqlite::Connection;
+use rusqlite::backup::{Backup, StepResult};
+
+use super::database::{CURRENT_FORMAT, Database};
+use super::dictionary::Dictionary;
+use super::reports::{self, StoredReport};
+use super::sql_values::Json;
+use super::symbols::{self, SymbolSpeller};
+use super::{Store, Weights, damaged, format1, problems, ranking, run_key, select, tables};
+use crate::answer::Cell;
+use crate::campaign::run::Run;
+use crate::campaign::run_profile::{FrameName, RunProfile, RunReport};
+use crate::profile::report::{ReaderVersions, Report};
+use crate::profile::symbol::SymbolParts;
+
+pub struct Snapshot {
+    pub(super) connection: Connection,
+    pub(super) format: usize,
+    last_written: Option<i64>,
+    pub(super) dictionary: RefCell<Dictionary>,
+}
+
+impl Snapshot {
+    /// Writers wait until it is dropped.
+    pub fn open(database: &Database) -> Result<Self> {
+        Self::on(database.open_for_reading()?, database)
+    }
+
+    /// For long work. Writers wait only while the file is copied to a temporary one, which has no
+    /// name and so cannot be left behind.
+    pub fn of_copy(database: &Database) -> Result<Self> {
+        let (source, mut copy) = (Self::open(database)?, Connection::open("")?);
+        if Backup::new(&source.connection, &mut copy)?.step(-1)? != StepResult::Done {
+            anyhow::bail!("{} could not be copied", database.path.display());
+        }
+        drop(source);
+        let mut store = Store::on(copy, database);
+        store.migrate()?;
+        // Nobody sees the copy, so it is neither compacted nor announced.
+        store.is_migrating = false;
+        store.commit()?;
+        Self::on(store.connection, database)
+    }
+
+    fn on(connection: Connection, database: &Database) -> Result<Self> {
+        // A question reads most pages once, and filling a cache costs more than it saves.
+        connection.execute_batch("PRAGMA query_only = ON; PRAGMA cache_size = 64; BEGIN")?;
+        Ok(Self {
+            format: database.format(&connection)?,
+            last_written: database.last_written(),
+            connection,
+            dictionary: RefCell::default(),
+        })
+    }
+
+    /// For SQL on the stored views.
+    pub fn connection(&self) -> &Connection {
+        &self.connection
+    }
+
+    /// In order of instance, config and repeat.
+    pub fn runs(&self) -> Result<Vec<Run>> {
+        let sql =
+            "SELECT instance, config, repeat, id, status, cpu_time, coalesce(weight_metric, ''),
+                          coalesce(weight, 0), samples, truncated, has_stacks
+                   FROM _run ORDER BY instance, config, repeat";
+        select(&self.connection, sql, [], |row| {
+            Ok(Run {
+                key: run_key(row, 0)?,
+                id: row.get(3)?,
+                status: row.get(4)?,
+                cpu_time: row.get(5)?,
+                weight_metric: row.get(6)?,
+                weight: row.get(7)?,
+                samples: row.get(8)?,
+                truncated: row.get(9)?,
+                has_stacks: row.get(10)?,
+            })
+        })
+    }
+
+    /// Fills `weights` with those of one run.
+    pub fn read_weights(&self, run_id: i64, weights: &mut Weights) -> Result<()> {
+        weights.symbols.clear();
+        weights.values.clear();
+        let decode = if self.format == 1 { format1::decode_weights } else { ranking::decode };
+        let sql = "SELECT weights FROM _ranking WHERE run_id = ?";
+        let decoded = select(&self.connection, sql, [run_id], |row| {
+            Ok(decode(row.get_ref(0)?.as_blob()?, weights))
+        })?;
+        decoded.into_iter().collect::<Option<()>>().ok_or_else(|| damaged("a ranking is cut short"))
+    }
+
+    pub fn profile(&self, run_id: i64) -> Result<RunProfile> {
+        let (connection, mut dictionary) = (&self.connection, self.dictionary.borrow_mut());
+        let sql = "SELECT id, part, hash FROM _report WHERE run_id = ?";
+        let mut reports = Vec::new();
+        for (id, part, hash) in select(connection, sql, [run_id], |row| row.try_into())? {
+            let tables = match self.format {
+                1 => format1::content(connection, id)?.0,
+                _ => tables::read(connection, &mut dictionary, id)?,
+            };
+            reports.push(RunReport { part, hash, tables });
+        }
+        dictionary.profile(connection, reports)
+    }
+
+    /// Replaces each symbol id by the id of its function.
+    pub fn to_function_ids(&self, symbols: &mut [u32]) -> Result<()> {
+        let mut dictionary = self.dictionary.borrow_mut();
+        for symbol in symbols {
+            *symbol = dictionary.function_id(&self.connection, *symbol)?;
+        }
+        Ok(())
+    }
+
+    /// The name and the module of a function.
+    pub fn function(&self, id: u32) -> Result<(String, String)> {
+        let sql = "SELECT name, module FROM _function WHERE id = ?";
+        Ok(self.connection.prepare_cached(sql)?.query_row([id], |row| row.try_into())?)
+    }
+
+    pub fn frame_name(&self, symbol: u32) -> Result<FrameName> {
+        self.dictionary.borrow_mut().frame_name(&self.connection, symbol)
+    }
+
+    /// Calls `visit` with the id and the parts of each symbol in `ids`.
+    pub fn each_symbol(
+        &self,
+        ids: RangeInclusive<u32>,
+        visit: impl FnMut(u32, SymbolParts<'_>),
+    ) -> Result<()> {
+        symbols::each(&self.connection, ids, visit)
+    }
+
+    /// The ids of the runs that have a breakdown of one of these kinds.
+    pub fn runs_with_breakdown(&self, kinds: &[&str]) -> Result<HashSet<i64>> {
+        let sql = match self.format {
+            1 => {
+                "SELECT id FROM _run AS r WHERE EXISTS (SELECT 1 FROM _item
+                  WHERE run_id = r.id AND kind IN (SELECT value FROM json_each(?)))"
+            }
+            _ => {
+                "SELECT DISTINCT id >> 24 FROM _metric_source WHERE kind IN (SELECT value FROM json_each(?))"
+            }
+        };
+        Ok(select(&self.connection, sql, [Json(kinds)], |row| row.get(0))?.into_iter().collect())
+    }
+
+    /// The run of each warning that has one.
+    pub fn warned_runs(&self) -> Result<Vec<i64>> {
+        let sql = "SELECT run_id FROM warnings WHERE run_id IS NOT NULL";
+        match self.format {
+            1 => Ok(Vec::new()),
+            _ => select(&self.connection, sql, [], |row| row.get(0)),
+        }
+    }
+
+    pub fn feature_names(&self) -> Result<Vec<String>> {
+        let sql = "SELECT DISTINCT name FROM features ORDER BY name";
+        select(&self.connection, sql, [], |row| row.get(0))
+    }
+
+    /// The instance, name and value of one feature, or of all.
+    pub fn features(&self, name: Option<&str>) -> Result<Vec<(String, String, Cell)>> {
+        let sql = "SELECT instance, name, value FROM features WHERE name = coalesce(?, name)";
+        select(&self.connection, sql, [name], |row| row.try_into())
+    }
+
+    /// Whole-run metrics, the counts of `runs` and numeric tags: by name, then by run id.
+    pub fn whole_run_values(&self) -> Result<BTreeMap<String, HashMap<i64, f64>>> {
+        let sql = "SELECT name, run_id, value FROM tags WHERE typeof(value) <> 'text'
+                   UNION ALL SELECT metric, run_id, value FROM run_metrics
+                   UNION ALL SELECT 'clockticks', run_id, clockticks FROM runs WHERE clockticks > 0
+                   UNION ALL SELECT 'instructions', run_id, instructions FROM runs WHERE instructions > 0
+                   UNION ALL SELECT 'cpi', run_id, cpi FROM runs WHERE cpi > 0";
+        let mut values: BTreeMap<String, HashMap<i64, f64>> = BTreeMap::new();
+        select(&self.connection, sql, [], |row| {
+            Ok(values.entry(row.get(0)?).or_default().insert(row.get(1)?, row.get(2)?))
+        })?;
+        Ok(values)
+    }
+
+    /// Each set of reader versions with its number of reports. `None` is format 1, whose readers
+    /// are all older than today's.
+    pub fn reader_versions(&self) -> Result<Vec<(Option<ReaderVersions>, usize)>> {
+        let readers = if self.format == 1 { "NULL" } else { "readers" };
+        let sql = format!("SELECT {readers}, count(*) FROM _report GROUP BY 1");
+        select(&self.connection, &sql, [], |row| {
+            Ok((row.get::<_, Option<Json<_>>>(0)?.map(|json| json.0), row.get(1)?))
+        })
+    }
+
+    /// Calls `visit` with every report, run by run.
+    pub(super) fn each_report(
+        &self,
+        mut visit: impl FnMut(StoredReport, Report) -> Result<()>,
+    ) -> Result<()> {
+        let (connection, mut speller) = (&self.connection, SymbolSpeller::default());
+        let mut all = match self.format {
+            CURRENT_FORMAT => reports::find(connection, "true", [])?,
+            _ => reports::find_with(connection, format1::RECORD_COLUMNS, "true", [])?,
+        };
+        all.sort_by_key(|stored| stored.run_id);
+        for mut stored in all {
+            let (tables, warnings) = if self.format == 1 {
+                let (tables, tags) = format1::content(connection, stored.id)?;
+                format1::complete_record(&mut stored.record, &tables, tags, self.last_written);
+                (tables, Vec::new())
+            } else {
+                let tables =
+                    tables::read(connection, &mut self.dictionary.borrow_mut(), stored.id)?;
+                (tables, problems::warnings_of(connection, stored.id, false)?)
+            };
+            let report = speller.report(connection, tables, &stored.record)?;
+            visit(stored, Report { warnings, ..report })?;
+        }
+        Ok(())
+    }
+}

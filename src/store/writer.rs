@@ -1,0 +1,161 @@
+//! The connection that writes, and its transactions.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use anyhow::Result;
+use rusqlite::{Connection, params};
+
+use super::database::Database;
+use super::dictionary::Dictionary;
+use super::select;
+use super::symbols::SymbolInterner;
+use crate::campaign::keys::stem;
+use crate::campaign::run::RunKey;
+use crate::input::error::Warning;
+use crate::profile::table::Table;
+
+/// Writes are gathered in a transaction, which starts with the first and ends with [`Self::commit`].
+/// Dropping the store undoes what was not committed.
+pub struct Store {
+    pub(super) database: Database,
+    pub(super) connection: Connection,
+    pub(super) dictionary: Dictionary,
+    pub(super) symbols: SymbolInterner,
+    pub(super) pending: Pending,
+    /// Warnings that were not stored before, with their paths, until the user is told.
+    pub(super) new_warnings: Vec<(String, Warning)>,
+    /// The open transaction includes a migration.
+    pub(super) is_migrating: bool,
+}
+
+/// What must be derived again before the transaction ends.
+#[derive(Default)]
+pub(super) struct Pending {
+    pub runs: BTreeSet<i64>,
+    /// Those of `runs` that have nothing derived yet, and so nothing to clear.
+    pub new_runs: HashSet<i64>,
+    /// The tables of the reports just added, by report id, which saves reading them back.
+    pub tables: HashMap<i64, Vec<Table>>,
+    /// The stems whose runs, features or run-table rows have changed.
+    pub stems: BTreeSet<String>,
+    /// Whether a run may have lost its last report or run-table row.
+    pub may_have_empty_runs: bool,
+}
+
+impl Store {
+    /// Opens the database, and creates it if there is none. An older format is migrated as part of
+    /// the first transaction, so a command that fails leaves the file as it was.
+    pub fn open(database: &Database) -> Result<Self> {
+        let mut store = Self::on(database.open_for_writing()?, database);
+        store.migrate()?;
+        Ok(store)
+    }
+
+    pub(super) fn on(connection: Connection, database: &Database) -> Self {
+        Self {
+            connection,
+            database: database.clone(),
+            dictionary: Dictionary::default(),
+            symbols: SymbolInterner::default(),
+            pending: Pending::default(),
+            new_warnings: Vec::new(),
+            is_migrating: false,
+        }
+    }
+
+    pub fn is_writing(&self) -> bool {
+        !self.connection.is_autocommit()
+    }
+
+    /// Takes the write lock, so that what is read next stays true until the commit.
+    pub fn begin(&mut self) -> Result<()> {
+        if self.is_writing() { Ok(()) } else { self.database.begin_writing(&self.connection) }
+    }
+
+    pub fn commit(&mut self) -> Result<()> {
+        if self.is_writing() {
+            self.derive_pending()?;
+            self.connection.execute_batch("COMMIT")?;
+        }
+        if std::mem::take(&mut self.is_migrating) {
+            self.finish_migration();
+        }
+        Ok(())
+    }
+
+    /// Brings all derived tables up to date.
+    pub(super) fn derive_pending(&mut self) -> Result<()> {
+        self.derive_changed_runs()?;
+        let has_rows = |table: &str| {
+            self.connection.prepare_cached(&format!("SELECT 1 FROM {table}"))?.exists([])
+        };
+        let needs_run_tables = self.pending.may_have_empty_runs || has_rows("_listing")?;
+        let has_features = has_rows("_feature_cell")?;
+        for stem in std::mem::take(&mut self.pending.stems) {
+            if needs_run_tables {
+                self.apply_run_tables(&stem)?;
+            }
+            if has_features {
+                self.apply_features(&stem)?;
+            }
+        }
+        self.pending = Pending::default();
+        Ok(())
+    }
+
+    pub fn derive_changed_runs(&mut self) -> Result<()> {
+        std::mem::take(&mut self.pending.runs).into_iter().try_for_each(|run| self.derive(run))
+    }
+
+    /// Every run and stem, for [`Self::mark_run`] and [`Self::mark_stem`].
+    pub fn runs_and_stems(&self) -> Result<(Vec<i64>, Vec<String>)> {
+        let stems = "SELECT stem FROM _run UNION SELECT stem FROM _listing
+                     UNION SELECT stem FROM _feature_cell";
+        Ok((
+            select(&self.connection, "SELECT id FROM _run ORDER BY id", [], |row| row.get(0))?,
+            select(&self.connection, stems, [], |row| row.get(0))?,
+        ))
+    }
+
+    /// Has a run derived again in this transaction.
+    pub fn mark_run(&mut self, run_id: i64) -> Result<()> {
+        self.pending.runs.insert(run_id);
+        self.begin()
+    }
+
+    /// Has the feature and run tables applied again to a stem in this transaction.
+    pub fn mark_stem(&mut self, stem: &str) -> Result<()> {
+        if !self.pending.stems.contains(stem) {
+            self.pending.stems.insert(stem.to_owned());
+        }
+        self.begin()
+    }
+
+    pub(super) fn execute(&self, sql: &str, parameters: impl rusqlite::Params) -> Result<()> {
+        self.connection.prepare_cached(sql)?.execute(parameters)?;
+        Ok(())
+    }
+
+    /// The id of a run, which is stored if it is new.
+    pub(super) fn run_id(&mut self, run: &RunKey) -> Result<i64> {
+        let RunKey { instance, config, repeat } = run;
+        let find = "SELECT id FROM _run WHERE instance = ? AND config = ? AND repeat = ?";
+        let known = select(&self.connection, find, [instance, config, repeat], |row| row.get(0))?;
+        if let Some(id) = known.first() {
+            return Ok(*id);
+        }
+        let insert = "INSERT INTO _run (instance, config, repeat, stem) VALUES (?, ?, ?, ?)";
+        self.execute(insert, params![instance, config, repeat, stem(instance)])?;
+        let id = self.connection.last_insert_rowid();
+        self.pending.new_runs.insert(id);
+        Ok(id)
+    }
+
+    /// A number for a feature or run table being loaded now: above all earlier ones, and comparable
+    /// across shards.
+    pub(super) fn next_load(&self, table: &str) -> Result<i64> {
+        let sql = format!("SELECT coalesce(max(load), 0) FROM {table}");
+        let last: i64 = self.connection.query_row(&sql, [], |row| row.get(0))?;
+        Ok(chrono::Utc::now().timestamp_micros().max(last + 1))
+    }
+}
