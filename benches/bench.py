@@ -51,6 +51,13 @@ QUESTIONS = [
     "stability",
     "coverage",
 ]
+SQL = {
+    "scan hotspots": "SELECT sum(cpu_time) FROM hotspots WHERE function LIKE '%_0'",
+    "group hotspots": "SELECT function, sum(cpu_time) FROM hotspots GROUP BY 1",
+    "scan one metric": "SELECT max(value) FROM metrics WHERE metric = 'CPI Rate'",
+    "correlated subquery": "SELECT (SELECT max(share) FROM instance_shares AS s"
+    " WHERE s.function = f.function) FROM function_shares AS f",
+}
 
 
 @dataclass
@@ -79,6 +86,11 @@ class Bench:
             self.ours(label, "query", *shlex.split(question), "--format", "json")
         )
         return rows
+
+    def stock(self, label: str, sql: str) -> None:
+        """Times SQL in Python's own SQLite."""
+        script = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).execute(sys.argv[2]).fetchall()"
+        self.results[label].append(measure([sys.executable, "-c", script, DATABASE, sql]))
 
     def peer(self, label: str, job: str, reports: Path, *family: str) -> list[list[Any]]:
         script = ROOT / "benches" / "peers.py"
@@ -146,6 +158,8 @@ def workload(shape: str, count: int) -> Path:
 def empty_store() -> None:
     shutil.rmtree(STORE, ignore_errors=True)
     STORE.mkdir(parents=True)
+    # Otherwise the next job's syncs would wait for the last one's writes.
+    os.sync()
 
 
 def print_size(name: str, reports: Path, *files: Path) -> None:
@@ -165,31 +179,37 @@ def check_ranking(peer: str, ours: list[dict[str, Any]], theirs: list[list[Any]]
 
 
 def peers(bench: Bench) -> None:
-    reports = workload("standard", bench.instances)
+    for shape in ["standard", "irregular"]:
+        beside_peers(bench, workload(shape, bench.instances))
+
+
+def beside_peers(bench: Bench, reports: Path) -> None:
     for _ in bench.rounds:
         empty_store()
         bench.ours("first load", "ingest", reports)
-        bench.peer("DuckDB load", "duckdb_load", reports)
         bench.peer("Polars load", "polars_load", reports)
+        bench.peer("DuckDB load", "duckdb_load", reports)
         bench.peer("pandas load", "pandas_load", reports)
         bench.ours("load again", "ingest", reports)
+        bench.ours("export parquet", "export", "parquet", STORE / "parquet")
     print_size("hotspotdb", reports, DATABASE)
     print_size("DuckDB", reports, STORE / "peer.duckdb")
     print_size("Polars", reports, *STORE.glob("polars-*"))
     Bench(1, 0).peer("", "duckdb_intern", reports)
-    for _ in bench.rounds:
+    for _ in [*bench.rounds] * 3:
         ours = bench.ask("top", "top")
         for peer in ["DuckDB", "Polars", "pandas"]:
             check_ranking(peer, ours, bench.peer(f"{peer} top", f"{peer.lower()}_top", reports))
         ours = bench.ask("top --where", f"top --where \"family = '{FAMILY}'\"")
         check_ranking("DuckDB", ours, bench.peer("DuckDB where", "duckdb_top", reports, FAMILY))
     ratios = {
-        "first load": "DuckDB load;Polars load;pandas load",
+        "first load": "Polars load;DuckDB load;pandas load",
         "load again": "first load",
+        "export parquet": "first load",
         "top": "DuckDB top",
         "top --where": "DuckDB where",
     }
-    bench.print(f"{bench.instances} instances", ratios)
+    bench.print(reports.name, ratios)
 
 
 def questions(bench: Bench) -> None:
@@ -200,12 +220,11 @@ def questions(bench: Bench) -> None:
         for question in QUESTIONS:
             bench.ask(question, question)
         bench.ours("report", "report", "--output", STORE / "report.html")
-        for view, condition in [
-            ("hotspots", "function LIKE '%_0'"),
-            ("metrics", "metric = 'CPI Rate'"),
-        ]:
-            bench.ask(f"SQL on all {view}", f'"SELECT count(*) FROM {view} WHERE {condition}"')
-    bench.ours("export parquet (once)", "export", "parquet", STORE / "parquet")
+        for label, sql in SQL.items():
+            bench.ask(f"SQL: {label}", shlex.quote(sql))
+            if "_shares" not in sql:
+                bench.stock(f"stock SQLite: {label}", sql)
+    bench.ours("rebuild (once)", "rebuild")
     print(f"Size, report: {(STORE / 'report.html').stat().st_size / 1e6:.1f} MB")
     # Another path to the same files gives a second config, in a shard of its own.
     (STORE / "again").symlink_to(reports)

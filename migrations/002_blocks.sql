@@ -76,8 +76,8 @@ CREATE TABLE _run_table (
 CREATE INDEX _run_table_by_run ON _run_table (run_id);
 
 -- The two tables below point a run at the blocks that supply it. Their ids are the run's id << 24,
--- plus a count. `items` is a JSON array with an element for each cell of a block: the id of its
--- function, or 0 if the run has its value from elsewhere.
+-- plus a count. `items` is JSON with an element for each cell of a block, in arrays of 16: the id
+-- of its function, or 0 if the run has its value from elsewhere.
 
 CREATE TABLE _hotspot_source (
     id           INTEGER PRIMARY KEY,
@@ -99,69 +99,74 @@ CREATE TABLE _metric_source (
 );
 
 -- CROSS JOIN fixes the order of the loops, so that a condition on runs or on the metric skips whole
--- blocks. The outer CAST gives a column the affinity of a REAL one.
+-- blocks, and `+` or CAST keeps SQLite from building an index in place of the range of ids.
+--
+-- `g` walks over the groups of 16 items, and `j` over the items of one. In between, a json_each of
+-- one string makes the group's digits a column. Otherwise GROUP BY would sort whole blocks.
 
 CREATE VIEW hotspots AS
-SELECT run_id, instance, config, module, function, cpu_time, weight / nullif(total, 0) AS share,
-       clockticks, instructions, clockticks / nullif(instructions, 0) AS cpi, repeat
+SELECT run_id, instance, config, module, function, CAST(cpu_time AS REAL) AS cpu_time,
+       weight / nullif(total, 0) AS share, CAST(clockticks AS REAL) AS clockticks,
+       CAST(instructions AS REAL) AS instructions, clockticks / nullif(instructions, 0) AS cpi, repeat
 FROM (
     SELECT r.id AS run_id, r.instance, r.config, r.repeat, r.weight AS total, f.module, f.name AS function,
-           CAST(CAST(replace(hex(substr(t.cells, j.key * t.width + 1, t.width)), 'D', '-') AS REAL)
-                * t.step / t.divisor AS REAL) AS cpu_time,
-           CAST(CAST(replace(hex(substr(c.cells, j.key * c.width + 1, c.width)), 'D', '-') AS REAL)
-                * c.step / c.divisor AS REAL) AS clockticks,
-           CAST(CAST(replace(hex(substr(i.cells, j.key * i.width + 1, i.width)), 'D', '-') AS REAL)
-                * i.step / i.divisor AS REAL) AS instructions,
-           CAST(replace(hex(substr(w.cells, j.key * w.width + 1, w.width)), 'D', '-') AS REAL)
-                * w.step / w.divisor AS weight
+           CAST(substr(td.value, j.key * 2 * t.width + 1, 2 * t.width) AS REAL) * t.step / t.divisor AS cpu_time,
+           CAST(substr(cd.value, j.key * 2 * c.width + 1, 2 * c.width) AS REAL) * c.step / c.divisor AS clockticks,
+           CAST(substr(nd.value, j.key * 2 * i.width + 1, 2 * i.width) AS REAL) * i.step / i.divisor AS instructions,
+           CAST(substr(wd.value, j.key * 2 * w.width + 1, 2 * w.width) AS REAL) * w.step / w.divisor AS weight
     FROM _run AS r
     CROSS JOIN _hotspot_source AS s ON s.id BETWEEN r.id << 24 AND (r.id << 24) + 16777215
     LEFT JOIN _block AS t ON t.id = s.cpu_time
     LEFT JOIN _block AS c ON c.id = s.clockticks
     LEFT JOIN _block AS i ON i.id = s.instructions
     LEFT JOIN _block AS w ON w.id = s.weight
-    CROSS JOIN json_each(s.items) AS j
+    CROSS JOIN json_each(s.items) AS g
+    CROSS JOIN json_each('"' || replace(hex(substr(t.cells, g.key * 16 * t.width + 1, 16 * t.width)), 'D', '-') || '"') AS td
+    CROSS JOIN json_each('"' || replace(hex(substr(c.cells, g.key * 16 * c.width + 1, 16 * c.width)), 'D', '-') || '"') AS cd
+    CROSS JOIN json_each('"' || replace(hex(substr(i.cells, g.key * 16 * i.width + 1, 16 * i.width)), 'D', '-') || '"') AS nd
+    CROSS JOIN json_each('"' || replace(hex(substr(w.cells, g.key * 16 * w.width + 1, 16 * w.width)), 'D', '-') || '"') AS wd
+    CROSS JOIN json_each(g.value) AS j
     CROSS JOIN _function AS f ON f.id = j.value
 );
 
 CREATE VIEW metrics AS
 SELECT r.id AS run_id, r.instance, r.config, f.module, f.name AS function, m.name AS metric,
-       CAST(replace(hex(substr(b.cells, j.key * b.width + 1, b.width)), 'D', '-') AS REAL)
-           * b.step / b.divisor AS value,
+       CAST(substr(d.value, j.key * 2 * b.width + 1, 2 * b.width) AS REAL) * b.step / b.divisor AS value,
        r.repeat
 FROM _run AS r
-CROSS JOIN _metric_source AS s ON s.id BETWEEN r.id << 24 AND (r.id << 24) + 16777215 AND s.scope = 'function'
+CROSS JOIN _metric_source AS s ON s.id BETWEEN r.id << 24 AND (r.id << 24) + 16777215 AND +s.scope = 'function'
 CROSS JOIN _block AS b ON b.id BETWEEN s.first_block AND s.first_block + 2047
      AND substr(s.supplied, b.id - s.first_block + 1, 1) = '1' AND b.width > 0
 CROSS JOIN _metric AS m ON m.id = b.metric_id
--- This range of blobs leaves out the cells that are 0 or empty.
-CROSS JOIN json_each(s.items) AS j
-     ON substr(b.cells, j.key * b.width + 1, b.width) BETWEEN x'000000000000000000000000000000' AND x'F0'
+CROSS JOIN json_each(s.items) AS g
+CROSS JOIN json_each('"' || replace(hex(substr(b.cells, g.key * 16 * b.width + 1, 16 * b.width)), 'D', '-') || '"') AS d
+CROSS JOIN json_each(g.value) AS j ON CAST(substr(d.value, j.key * 2 * b.width + 1, 2 * b.width) AS REAL) <> 0
 CROSS JOIN _function AS f ON f.id = j.value;
 
 CREATE VIEW run_metrics AS
 SELECT r.id AS run_id, r.instance, r.config, m.name AS metric,
        CAST(CAST(replace(hex(b.cells), 'D', '-') AS REAL) * b.step / b.divisor AS REAL) AS value, r.repeat
 FROM _run AS r
-CROSS JOIN _metric_source AS s ON s.id BETWEEN r.id << 24 AND (r.id << 24) + 16777215 AND s.scope = 'run'
+CROSS JOIN _metric_source AS s ON s.id BETWEEN r.id << 24 AND (r.id << 24) + 16777215 AND +s.scope = 'run'
 CROSS JOIN _block AS b ON b.id BETWEEN s.first_block AND s.first_block + 2047
      AND substr(s.supplied, b.id - s.first_block + 1, 1) = '1' AND b.cells < x'F0'
 CROSS JOIN _metric AS m ON m.id = b.metric_id;
 
 CREATE VIEW breakdowns AS
-SELECT r.id AS run_id, r.instance, r.config, s.kind,
+SELECT r.id AS run_id, r.instance, r.config, CAST(s.kind AS TEXT) AS kind,
        CAST(iif(j.type = 'array', json_extract(j.value, '$[0]') || ' / ' || f.name, j.value) AS TEXT) AS item,
        m.name AS metric,
-       CAST(replace(hex(substr(b.cells, j.key * b.width + 1, b.width)), 'D', '-') AS REAL)
-           * b.step / b.divisor AS value,
+       CAST(substr(d.value, j.key * 2 * b.width + 1, 2 * b.width) AS REAL) * b.step / b.divisor AS value,
        r.repeat, f.module, f.name AS function
 FROM _run AS r
-CROSS JOIN _metric_source AS s ON s.id BETWEEN r.id << 24 AND (r.id << 24) + 16777215 AND s.scope = 'breakdown'
+CROSS JOIN _metric_source AS s ON s.id BETWEEN r.id << 24 AND (r.id << 24) + 16777215 AND +s.scope = 'breakdown'
 CROSS JOIN _block AS b ON b.id BETWEEN s.first_block AND s.first_block + 2047
      AND substr(s.supplied, b.id - s.first_block + 1, 1) = '1'
 CROSS JOIN _metric AS m ON m.id = b.metric_id
-CROSS JOIN json_each(s.items) AS j
-     ON j.type <> 'integer' AND (b.adds OR hex(substr(b.cells, j.key * b.width + 1, b.width)) < 'F')
+CROSS JOIN json_each(s.items) AS g
+CROSS JOIN json_each('"' || replace(hex(substr(b.cells, g.key * 16 * b.width + 1, 16 * b.width)), 'D', '-') || '"') AS d
+CROSS JOIN json_each(g.value) AS j
+     ON j.type <> 'integer' AND (b.adds OR substr(d.value, j.key * 2 * b.width + 1, 2 * b.width) < 'F')
 LEFT JOIN _function AS f ON f.id = iif(j.type = 'array', json_extract(j.value, '$[1]'), NULL);
 
 CREATE VIEW warnings AS

@@ -105,8 +105,8 @@ impl Groups {
         Ok(Self { by, categories, of_symbol, labels, function_labels })
     }
 
-    #[inline]
-    fn of(&mut self, snapshot: &Snapshot, symbol: u32) -> Result<u32> {
+    #[inline(always)]
+    pub fn of(&mut self, snapshot: &Snapshot, symbol: u32) -> Result<u32> {
         match self.of_symbol.get(symbol as usize) {
             Some(&group) if group != UNSEEN => Ok(group),
             _ => self.look_up(snapshot, symbol),
@@ -116,12 +116,20 @@ impl Groups {
     /// Symbols that were loaded together are used together, so they are read in blocks.
     #[cold]
     fn look_up(&mut self, snapshot: &Snapshot, symbol: u32) -> Result<u32> {
+        if self.by == By::Function {
+            return snapshot.function_id(symbol).inspect(|&id| self.set(symbol, id));
+        }
         snapshot.each_symbol(symbol & !BLOCK_MASK..=symbol | BLOCK_MASK, |id, parts| {
-            self.of_symbol.resize(self.of_symbol.len().max(id as usize + 1), UNSEEN);
-            self.of_symbol[id as usize] = self.labels.insert_full(self.label(parts)).0 as u32;
+            let group = self.labels.insert_full(self.label(parts)).0;
+            self.set(id, group as u32);
         })?;
         let group = self.of_symbol.get(symbol as usize).filter(|group| **group != UNSEEN);
         group.copied().context("the database is damaged: a report names a symbol that it lacks")
+    }
+
+    fn set(&mut self, symbol: u32, group: u32) {
+        self.of_symbol.resize(self.of_symbol.len().max(symbol as usize + 1), UNSEEN);
+        self.of_symbol[symbol as usize] = group;
     }
 
     fn label(&self, SymbolParts { module, function, signature, file }: SymbolParts<'_>) -> Label {
@@ -145,21 +153,8 @@ impl Groups {
 }
 
 impl Analysis {
-    /// Replaces each symbol by its group.
-    pub(super) fn to_groups(&self, symbols: &mut [u32]) -> Result<()> {
-        if self.by == By::Function {
-            return self.snapshot.to_function_ids(symbols);
-        }
-        let mut groups = self.groups.borrow_mut();
-        for symbol in symbols {
-            *symbol = groups.of(&self.snapshot, *symbol)?;
-        }
-        Ok(())
-    }
-
     pub(super) fn group_of(&self, symbol: u32) -> Result<u32> {
-        let mut group = [symbol];
-        self.to_groups(&mut group).map(|()| group[0])
+        self.groups.borrow_mut().of(&self.snapshot, symbol)
     }
 
     pub fn label(&self, group: u32) -> Result<Label> {

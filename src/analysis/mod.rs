@@ -34,7 +34,7 @@ use indexmap::IndexSet;
 use crate::campaign::run::Run;
 use crate::campaign::run_profile::RunProfile;
 use crate::profile::metric::Unit;
-use crate::store::{Snapshot, Weights};
+use crate::store::Snapshot;
 use crate::wording::count;
 use groups::{By, Groups};
 use ranking::Ranking;
@@ -61,8 +61,7 @@ pub struct Analysis {
     pub runs: Vec<Run>,
     notes: RefCell<IndexSet<String>>,
     groups: RefCell<Groups>,
-    /// Reused from run to run.
-    weights: RefCell<Weights>,
+
     shares: RefCell<ShareCache>,
     instances: OnceCell<Vec<Instance>>,
     ranking: OnceCell<Ranking>,
@@ -88,7 +87,7 @@ impl Analysis {
             by: settings.by,
             inclusive: settings.inclusive,
             notes: RefCell::default(),
-            weights: RefCell::default(),
+
             shares: RefCell::default(),
             instances: OnceCell::new(),
             ranking: OnceCell::new(),

@@ -1,12 +1,12 @@
 //! Every group's shares across the instances, hottest first, and finding a group by its name.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Result, bail};
 use itertools::Itertools;
 
 use super::groups::{By, Label, UNKNOWN_FILE};
-use super::selection::FEW_SAMPLES;
+use super::selection::{FEW_SAMPLES, Instance};
 use super::sparse::SparseMap;
 use super::{Analysis, cached};
 use crate::stats::describe::quantile;
@@ -31,6 +31,8 @@ pub struct Ranking {
     /// `None` if the runs are weighed in different units, which do not add.
     pub total_weight: Option<f64>,
     pub has_cpu_time: bool,
+    /// Each key that has weight and its group, in order of key.
+    pub(super) keys: Vec<(usize, u32)>,
 }
 
 /// How one group's share varies over the instances.
@@ -45,6 +47,8 @@ pub struct Spread {
 pub fn reaches(share: f64, threshold: f64) -> bool {
     share >= threshold * (1.0 - 1e-12)
 }
+
+type KeySums = BTreeMap<(bool, bool), Vec<[f64; 2]>>;
 
 impl Ranking {
     pub fn total_share(&self, ranked: &Ranked) -> Option<f64> {
@@ -78,25 +82,48 @@ impl Analysis {
         Ok(self.map_shares(&groups, |_, _, usage| usage.share)?.into_iter().map(spread).collect())
     }
 
-    fn rank(&self) -> Result<Ranking> {
-        let instances = self.instances()?;
-        let mut sums: SparseMap<Ranked> = SparseMap::default();
+    /// Each key's mean share and summed weight, apart for runs that are short or not and timed or
+    /// not. That leaves two additions for the loop that all of a campaign's rows go through.
+    fn sum_by_key(&self, instances: &[Instance]) -> Result<KeySums> {
+        let mut sums = KeySums::new();
         for instance in instances {
-            let is_short = f64::from(instance.is_short());
+            let is_short = instance.is_short();
             for run in instance.iter() {
-                let (total, is_timed) = (
-                    run.weight * (instance.len() * instances.len()) as f64,
-                    f64::from(run.is_timed()),
+                let weights = self.weights_by_key(run)?;
+                let own = sums.entry((is_short, run.is_timed())).or_default();
+                own.resize(own.len().max(weights.key_bound()), [0.0; 2]);
+                let (own, total) =
+                    (own.as_mut_slice(), run.weight * (instance.len() * instances.len()) as f64);
+                let divisor = weights.divisor();
+                weights.each_scaled(
+                    #[inline(always)]
+                    move |key, scaled| {
+                        let ([share, sum], weight) = (own[key], scaled / divisor);
+own[key] = [share + weight / total, sum + weight];
+                    },
                 );
-                self.each_weight(run, |group, weight| {
-                    let (ranked, share) = (sums.entry(group), weight / total);
-                    ranked.mean_share += share;
-                    ranked.noisy_share += share * is_short;
-                    ranked.weight += weight;
-                    ranked.cpu_time += weight * is_timed;
-                })?;
             }
         }
+        Ok(sums)
+    }
+
+    fn rank(&self) -> Result<Ranking> {
+        let instances = self.instances()?;
+        let (mut sums, mut keys) = (SparseMap::<Ranked>::default(), Vec::new());
+        for ((is_short, is_timed), by_key) in self.sum_by_key(instances)? {
+            for (key, [share, weight]) in
+                by_key.into_iter().enumerate().filter(|(_, own)| own[1] > 0.0)
+            {
+                let group = self.group_of_key(key)?;
+                let ranked = sums.entry(group);
+                ranked.mean_share += share;
+                ranked.noisy_share += if is_short { share } else { 0.0 };
+                ranked.weight += weight;
+                ranked.cpu_time += if is_timed { weight } else { 0.0 };
+                keys.push((key, group));
+            }
+        }
+        keys.sort_unstable();
         let mut groups: Vec<Ranked> =
             sums.into_entries().map(|(group, ranked)| Ranked { group, ..ranked }).collect();
         self.sort_hottest_first(&mut groups, |ranked| (ranked.group, ranked.mean_share))?;
@@ -121,6 +148,7 @@ impl Analysis {
             instances: instances.len(),
             total_weight,
             has_cpu_time: runs().any(|run| run.is_timed()),
+            keys,
         })
     }
 

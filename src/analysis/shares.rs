@@ -7,6 +7,7 @@ use super::selection::Instance;
 use super::sparse::SparseMap;
 use crate::campaign::run::Run;
 use crate::profile::symbol::is_unresolved;
+use crate::store::Weights;
 
 /// One group on one instance.
 #[derive(Debug, Clone, Copy, Default)]
@@ -56,23 +57,36 @@ impl InstanceProfile {
 }
 
 impl Analysis {
-    /// Calls `visit` with self or inclusive weights, perhaps several for one group.
-    pub(super) fn each_weight(&self, run: &Run, mut visit: impl FnMut(u32, f64)) -> Result<()> {
-        if self.inclusive {
-            let mut weights = SparseMap::default();
-            self.inclusive_weights(run, &mut weights)?;
-            weights.iter().for_each(|(group, weight)| visit(group, *weight));
-            return Ok(());
+    /// A run's self weights by symbol, or its inclusive weights by group. Either is called a key.
+    pub(super) fn weights_by_key(&self, run: &Run) -> Result<Weights> {
+        if !self.inclusive {
+            return self.snapshot.weights(run.id);
         }
-        let weights = &mut *self.weights.borrow_mut();
-        self.snapshot.read_weights(run.id, weights)?;
-        self.to_groups(&mut weights.symbols)?;
-        weights
-            .symbols
-            .iter()
-            .zip(&weights.values)
-            .for_each(|(group, weight)| visit(*group, *weight));
-        Ok(())
+        let mut weights = SparseMap::default();
+        self.inclusive_weights(run, &mut weights)?;
+        Ok(Weights::of(weights.iter().map(|(group, weight)| (group, *weight))))
+    }
+
+    pub(super) fn group_of_key(&self, key: usize) -> Result<u32> {
+        if self.inclusive { Ok(key as u32) } else { self.group_of(key as u32) }
+    }
+
+    /// Calls `visit` with self or inclusive weights, perhaps several for one group.
+    fn each_weight(&self, run: &Run, mut visit: impl FnMut(u32, f64)) -> Result<()> {
+        let (weights, mut outcome) = (self.weights_by_key(run)?, Ok(()));
+        let (mut groups, divisor) = (self.groups.borrow_mut(), weights.divisor());
+        weights.each_scaled(
+            #[inline(always)]
+            |key, scaled| match if self.inclusive {
+                Ok(key as u32)
+            } else {
+                groups.of(&self.snapshot, key as u32)
+            } {
+                Ok(group) => visit(group, scaled / divisor),
+                Err(error) => outcome = Err(error),
+            },
+        );
+        outcome
     }
 
     /// Fills `weights` with each group's weight in one run.
@@ -87,14 +101,18 @@ impl Analysis {
         for run in instance.iter() {
             profile.truncated_runs += u32::from(run.truncated);
             let (total, is_timed) = (run.weight * instance.len() as f64, run.is_timed());
-            self.each_weight(run, |group, weight| {
-                let usage = profile.usage.entry(group);
-                usage.add(weight, total, is_timed);
-                if run.truncated && usage.last_truncated_run != profile.truncated_runs {
-                    usage.last_truncated_run = profile.truncated_runs;
-                    usage.truncated_runs += 1;
-                }
-            })?;
+            self.each_weight(
+                run,
+                #[inline(always)]
+                |group, weight| {
+                    let usage = profile.usage.entry(group);
+                    usage.add(weight, total, is_timed);
+                    if run.truncated && usage.last_truncated_run != profile.truncated_runs {
+                        usage.last_truncated_run = profile.truncated_runs;
+                        usage.truncated_runs += 1;
+                    }
+                },
+            )?;
         }
         Ok(())
     }
@@ -105,19 +123,29 @@ impl Analysis {
         groups: &[u32],
         value: impl Fn(u32, (usize, &Instance), Usage) -> T,
     ) -> Result<Vec<Vec<T>>> {
-        let mut columns = vec![None; groups.iter().max().map_or(0, |&last| last as usize + 1)];
-        (0u32..).zip(groups).for_each(|(column, &group)| columns[group as usize] = Some(column));
+        let positions: foldhash::HashMap<u32, u32> = groups.iter().copied().zip(1..).collect();
+        // By key: one more than its group's position in `groups`, or 0.
+        let keys = &self.ranking()?.keys;
+        let mut columns = vec![0; keys.last().map_or(0, |(key, _)| key + 1)];
+        keys.iter()
+            .for_each(|(key, group)| columns[*key] = positions.get(group).copied().unwrap_or(0));
+        let columns = columns.as_slice();
         let mut values: Vec<Vec<T>> = groups.iter().map(|_| Vec::new()).collect();
         let mut usages = SparseMap::<Usage>::default();
         for (position, instance) in self.instances()?.iter().enumerate() {
             usages.clear();
             for run in instance.iter() {
                 let (total, is_timed) = (run.weight * instance.len() as f64, run.is_timed());
-                self.each_weight(run, |group, weight| {
-                    if let Some(Some(column)) = columns.get(group as usize) {
-                        usages.entry(*column).add(weight, total, is_timed);
-                    }
-                })?;
+                let weights = self.weights_by_key(run)?;
+                let divisor = weights.divisor();
+                weights.each_scaled(
+                    #[inline(always)]
+                    |key, scaled| {
+                        if let Some(column @ 1..) = columns.get(key) {
+                            usages.entry(column - 1).add(scaled / divisor, total, is_timed);
+                        }
+                    },
+                );
             }
             for (column, usage) in usages.iter() {
                 let column = column as usize;

@@ -12,7 +12,6 @@ use crate::campaign::run_profile::{RunProfile, total};
 use crate::profile::series::Series;
 use crate::profile::stacks::once_per_stack;
 use crate::profile::table::{Calls, ROOT};
-use crate::store::Weights;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Direction {
@@ -23,8 +22,12 @@ pub enum Direction {
 impl Analysis {
     /// The group of each row.
     pub fn row_groups(&self, series: &Series<'_>) -> Result<Vec<u32>> {
-        let mut groups = series.table.symbols.clone().unwrap_or_default();
-        self.to_groups(&mut groups).map(|()| groups)
+        let (mut groups, mut of_rows) =
+            (self.groups.borrow_mut(), series.table.symbols.clone().unwrap_or_default());
+        for row in &mut of_rows {
+            *row = groups.of(&self.snapshot, *row)?;
+        }
+        Ok(of_rows)
     }
 
     /// A frame that has no module, and no samples of its own in this run, is matched to the
@@ -52,16 +55,15 @@ impl Analysis {
     /// one module only.
     fn sampled_functions(&self) -> Result<&HashMap<u64, Option<u32>>> {
         cached(&self.sampled_functions, || {
-            let (mut sampled, mut weights) = (SparseMap::<()>::default(), Weights::default());
+            let mut sampled = SparseMap::<()>::default();
             for run in &self.runs {
-                self.snapshot.read_weights(run.id, &mut weights)?;
-                weights.symbols.iter().for_each(|&symbol| *sampled.entry(symbol) = ());
+                self.snapshot
+                    .weights(run.id)?
+                    .each_scaled(|symbol, _| *sampled.entry(symbol as u32) = ());
             }
-            let symbols: Vec<u32> = sampled.iter().map(|(symbol, ())| symbol).collect();
-            let mut function_ids = symbols.clone();
-            self.snapshot.to_function_ids(&mut function_ids)?;
             let mut functions: HashMap<u64, Option<(u32, u32)>> = HashMap::new();
-            for (symbol, function_id) in symbols.into_iter().zip(function_ids) {
+            for (symbol, ()) in sampled.iter() {
+                let function_id = self.snapshot.function_id(symbol)?;
                 let name = self.snapshot.frame_name(symbol)?;
                 if name.has_module {
                     let known = functions.entry(name.hash).or_insert(Some((function_id, symbol)));

@@ -219,7 +219,7 @@ impl RunProfile {
             .or_else(|| self.weight_among(Scope::Functions, |table| table.calls != Calls::Unknown))
     }
 
-    pub fn metric_names(&self, scope: Scope<'_>) -> IndexSet<&str> {
+    pub fn metric_names(&self, scope: Scope<'_>) -> IndexSet<&str, foldhash::fast::RandomState> {
         let tables = self.tables().filter(|table| table.shows(scope));
         tables.flat_map(|table| &table.columns).map(|column| column.name.as_str()).collect()
     }

@@ -8,10 +8,21 @@ use itertools::Itertools;
 
 use super::flags::{Grouping, Selection};
 use super::usage_error;
-use crate::sql::Options;
 use crate::sql::question::{Kind, Parameter, Question};
+use crate::sql::{Options, catalogue};
 
+/// A canned question's flags and help are built only when it is used.
 pub fn command(question: &Question) -> Command {
+    let summary = question.summary.as_deref().unwrap_or_default().trim_end_matches('.');
+    Command::new(question.name.clone()).about(summary.to_owned()).defer(|command| {
+        match catalogue::find(command.get_name()) {
+            Some(question) => complete(command, question),
+            None => command,
+        }
+    })
+}
+
+fn complete(command: Command, question: &Question) -> Command {
     let summary = question.summary.clone().unwrap_or_default();
     let example = format!(
         "Example:\n  hotspotdb query {} {}",
@@ -24,18 +35,10 @@ pub fn command(question: &Question) -> Command {
         .iter()
         .map(|column| format!("  {:width$}  {}\n", column.name, column.about))
         .join("");
-    add_own(
-        add_common(
-            Command::new(question.name.clone()),
-            question.takes_by,
-            question.takes_inclusive,
-        ),
-        question,
-    )
-    .about(summary.trim_end_matches('.').to_owned())
-    .long_about(format!("{summary}\n\n{}", question.help.join(" ")))
-    .after_long_help(format!("Columns:\n{columns}\n{example}"))
-    .after_help(example)
+    add_own(add_common(command, question.takes_by, question.takes_inclusive), question)
+        .long_about(format!("{summary}\n\n{}", question.help.join(" ")))
+        .after_long_help(format!("Columns:\n{columns}\n{example}"))
+        .after_help(example)
 }
 
 /// The flags that questions and plain SQL share.

@@ -1,10 +1,8 @@
 //! Lists the files under the user's paths, and names each one's run.
 
-use std::fs::Metadata;
+use std::fs::{DirEntry, Metadata};
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
-
-use walkdir::{DirEntry, WalkDir};
 
 use super::Request;
 use super::candidate::Candidate;
@@ -13,6 +11,10 @@ use crate::readers::{self, Reader};
 
 /// Jobs write under such names until a report is complete.
 const UNFINISHED_ENDINGS: &[&str] = &[".tmp", ".part", ".partial", "~"];
+
+/// Listing waits for the file system, above all for a network one, so threads share the folders.
+const MAX_THREADS: usize = 4;
+const MIN_FOLDERS_PER_THREAD: usize = 64;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum TableKind {
@@ -48,113 +50,144 @@ pub fn discover(request: &Request, database: &Path) -> Found {
         named.into_iter().filter_map(|(path, kind)| Some((path.clone()?, kind))).collect();
     let mut not_reports: Vec<String> = named.iter().map(|(path, _)| identity(path)).collect();
     not_reports.push(identity(database) + "-journal");
-    let database = database.canonicalize().ok();
-    let mut search = Search { request, database, not_reports, found: Found::default() };
+    let (database, mut found) = (database.canonicalize().ok(), Found::default());
     for root in &request.paths {
         let features = root.join("features.csv");
-        if features.is_file() && !search.not_reports.contains(&identity(&features)) {
-            search.not_reports.push(identity(&features));
-            search.found.tables.push((features, TableKind::FoundFeatures));
+        if features.is_file() && !not_reports.contains(&identity(&features)) {
+            not_reports.push(identity(&features));
+            found.tables.push((features, TableKind::FoundFeatures));
         }
-        search.walk(root);
-    }
-    let mut found = search.found;
-    found.tables.extend(named);
-    if request.paths.len() > 1 {
-        // Roots may overlap, and name one file in two ways.
-        found
-            .candidates
-            .sort_by(|a, b| (&a.identity, &a.run_part).cmp(&(&b.identity, &b.run_part)));
-        found.candidates.dedup_by(|later, first| later.identity == first.identity);
-    }
-    found
-        .candidates
-        .sort_unstable_by(|a, b| (&a.run_part, &a.identity).cmp(&(&b.run_part, &b.identity)));
-    found
-}
-
-struct Search<'s> {
-    request: &'s Request,
-    database: Option<PathBuf>,
-    not_reports: Vec<String>,
-    found: Found,
-}
-
-struct Root<'r> {
-    path: &'r Path,
-    identity: String,
-    /// Where its folder ends in the identity of a file below it.
-    folder_end: usize,
-}
-
-impl Search<'_> {
-    fn walk(&mut self, path: &Path) {
-        let identity = identity(path);
-        let folder_end = match path.is_dir() {
+        let identity = identity(root);
+        let folder_end = match root.is_dir() {
             true => identity.len() + 1,
             false => identity.rfind('/').map_or(0, |slash| slash + 1),
         };
-        let root = Root { path, identity, folder_end };
-        // A file that marks its folder as a recording comes first, before that folder's subfolders.
-        let walk = WalkDir::new(path).follow_links(true).sort_by_key(|own| marked(own).is_none());
-        let mut entries = walk.into_iter();
-        // The depth of the entries of the recording that the walk is in.
-        let mut recording_depth = None;
-        while let Some(entry) = entries.next() {
-            let entry = match entry {
-                Ok(entry) => entry,
-                Err(error) => {
-                    let (own, depth) = (error.path().unwrap_or(path).to_owned(), error.depth());
-                    self.note_failure(own, depth, error.into_io_error());
-                    continue;
-                }
+        let root = Entry { path: root.clone(), identity, depth: 0 };
+        Search { request, database: database.as_deref(), not_reports: &not_reports, folder_end }
+            .walk(root, &mut found);
+    }
+    found.tables.extend(named);
+    found.unreadable.sort_by(|a, b| a.0.cmp(&b.0));
+    let candidates = &mut found.candidates;
+    if request.paths.len() > 1 {
+        // Roots may overlap, and name one file in two ways.
+        candidates.sort_by(|a, b| (&a.identity, &a.run_part).cmp(&(&b.identity, &b.run_part)));
+        candidates.dedup_by(|later, first| later.identity == first.identity);
+    }
+    candidates.sort_unstable_by(|a, b| (&a.run_part, &a.identity).cmp(&(&b.run_part, &b.identity)));
+    found
+}
+
+/// The search of one of the user's paths.
+struct Search<'s> {
+    request: &'s Request,
+    database: Option<&'s Path>,
+    not_reports: &'s [String],
+    /// Where the user's folder ends in the identity of a file below it.
+    folder_end: usize,
+}
+
+#[derive(Clone)]
+struct Entry {
+    path: PathBuf,
+    identity: String,
+    depth: usize,
+}
+
+impl Search<'_> {
+    /// Lists the folders a level at a time.
+    fn walk(&self, root: Entry, found: &mut Found) {
+        let mut folders = match root.path.metadata() {
+            Ok(metadata) if metadata.is_dir() => vec![root],
+            metadata => return self.consider(root, metadata, None, found),
+        };
+        let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+        while !folders.is_empty() {
+            let list_all = |folders: &[Entry]| {
+                let mut own = Found::default();
+                let below: Vec<Entry> =
+                    folders.iter().flat_map(|folder| self.list(folder, &mut own)).collect();
+                (own, below)
             };
-            recording_depth = recording_depth.filter(|&depth| entry.depth() >= depth);
-            if entry.file_type().is_dir() || (entry.depth() == 0 && path.is_dir()) {
-                // Within a recording, only reports exported beside its data are looked at.
-                if is_unfinished(&entry) || recording_depth.is_some() {
-                    entries.skip_current_dir();
-                }
-                continue;
-            }
-            let reader = marked(&entry).filter(|_| entry.depth() > 0 && recording_depth.is_none());
-            if let Some((reader, folder)) = reader.zip(entry.path().parent()) {
-                recording_depth = Some(entry.depth());
-                self.consider(&root, folder, entry.depth() - 1, Some(reader));
-            }
-            match is_unfinished(&entry) || !(entry.file_type().is_file() || entry.depth() == 0) {
-                true => self.found.skipped += usize::from(!self.is_no_report(&root, entry.path())),
-                false => self.consider(&root, entry.path(), entry.depth(), None),
+            let listed: Vec<_> = std::thread::scope(|scope| {
+                let mut shares =
+                    folders.chunks(folders.len().div_ceil(threads).max(MIN_FOLDERS_PER_THREAD));
+                let first = shares.next();
+                let others: Vec<_> =
+                    shares.map(|share| scope.spawn(move || list_all(share))).collect();
+                let others =
+                    others.into_iter().map(|thread| thread.join().expect("listing does not panic"));
+                first.map(list_all).into_iter().chain(others).collect()
+            });
+            folders.clear();
+            for (own, below) in listed {
+                found.candidates.extend(own.candidates);
+                found.unreadable.extend(own.unreadable);
+                found.skipped += own.skipped;
+                folders.extend(below);
             }
         }
+    }
+
+    /// Adds a folder's files to `found`, and gives the subfolders to search.
+    fn list(&self, folder: &Entry, found: &mut Found) -> Vec<Entry> {
+        let listing =
+            folder.path.read_dir().and_then(Iterator::collect::<Result<Vec<DirEntry>, _>>);
+        let listing = listing.unwrap_or_else(|error| {
+            found.note_failure(folder, error);
+            Vec::new()
+        });
+        let (mut subfolders, mut folder_reader) = (Vec::new(), None);
+        for listed in listing {
+            let name = listed.file_name().to_string_lossy().into_owned();
+            let identity = [folder.identity.trim_end_matches('/'), &name].join("/");
+            let entry = Entry { path: listed.path(), identity, depth: folder.depth + 1 };
+            let is_link = listed.file_type().is_ok_and(|kind| kind.is_symlink());
+            let metadata = if is_link { entry.path.metadata() } else { listed.metadata() };
+            match metadata {
+                Ok(own) if own.is_dir() && is_link && entry.is_loop() => found.skipped += 1,
+                Ok(own) if own.is_dir() => {
+                    subfolders.extend((!is_unfinished(&name)).then_some(entry))
+                }
+                _ if self.not_reports.contains(&entry.identity) => {}
+                _ if is_unfinished(&name) => found.skipped += 1,
+                Ok(own) if !own.is_file() => found.skipped += 1,
+                metadata => {
+                    folder_reader = folder_reader.or_else(|| readers::of_folder_with(&name));
+                    self.consider(entry, metadata, None, found);
+                }
+            }
+        }
+        // Within a recording, only reports exported beside its data are looked at.
+        if folder_reader.is_some() {
+            self.consider(folder.clone(), folder.path.metadata(), folder_reader, found);
+            subfolders.clear();
+        }
+        subfolders
     }
 
     fn consider(
-        &mut self,
-        root: &Root<'_>,
-        path: &Path,
-        depth: usize,
+        &self,
+        entry: Entry,
+        metadata: std::io::Result<Metadata>,
         folder_reader: Option<&'static dyn Reader>,
+        found: &mut Found,
     ) {
-        let metadata = match path.metadata() {
+        let metadata = match metadata {
             Ok(metadata) => metadata,
-            Err(error) => return self.note_failure(path.to_owned(), depth, Some(error)),
+            Err(error) => return found.note_failure(&entry, error),
         };
-        let identity = root.identity_of(path);
-        if self.not_reports.contains(&identity) || self.is_database(path, &metadata) {
+        let Entry { path, identity, depth } = entry;
+        if self.not_reports.contains(&identity) || self.is_database(&path, &metadata) {
             return;
         }
-        match self.request.naming.name(&identity, root.folder_end, folder_reader.is_some()) {
-            Some(name) => self.found.candidates.push(Candidate {
+        match self.request.naming.name(&identity, self.folder_end, folder_reader.is_some()) {
+            Some(name) => found.candidates.push(Candidate {
                 is_named_by_user: depth == 0,
-                ..Candidate::new(path.to_owned(), identity, &metadata, folder_reader, name)
+                ..Candidate::new(path, identity, &metadata, folder_reader, name)
             }),
-            None => self.found.skipped += 1,
+            None => found.skipped += 1,
         }
-    }
-
-    fn is_no_report(&self, root: &Root<'_>, path: &Path) -> bool {
-        self.not_reports.contains(&root.identity_of(path))
     }
 
     /// Closing any handle of the database would drop this process's locks on it, so it must not be
@@ -162,35 +195,31 @@ impl Search<'_> {
     fn is_database(&self, path: &Path, metadata: &Metadata) -> bool {
         metadata.len().is_multiple_of(512)
             && self.database.is_some()
-            && path.canonicalize().ok() == self.database
+            && path.canonicalize().ok().as_deref() == self.database
     }
+}
 
-    /// A link may dangle or loop, and a job may delete a file just after it was listed.
-    fn note_failure(&mut self, path: PathBuf, depth: usize, error: Option<std::io::Error>) {
-        match error.filter(|error| depth == 0 || error.kind() != ErrorKind::NotFound) {
-            Some(error) => self.found.unreadable.push((path, error.into())),
-            None => self.found.skipped += 1,
+impl Entry {
+    /// Whether this link leads back to a folder that the search came through.
+    fn is_loop(&self) -> bool {
+        let target = self.path.canonicalize().ok();
+        let mut above = self.path.ancestors().skip(1).take(self.depth);
+        above.any(|folder| folder.canonicalize().ok() == target)
+    }
+}
+
+impl Found {
+    /// A link may dangle, and a job may delete a file just after it was listed.
+    fn note_failure(&mut self, entry: &Entry, error: std::io::Error) {
+        match entry.depth > 0 && error.kind() == ErrorKind::NotFound {
+            true => self.skipped += 1,
+            false => self.unreadable.push((entry.path.clone(), error.into())),
         }
     }
 }
 
-impl Root<'_> {
-    fn identity_of(&self, path: &Path) -> String {
-        match path.strip_prefix(self.path).unwrap_or(path).to_string_lossy() {
-            below if below.is_empty() => self.identity.clone(),
-            below => [self.identity.trim_end_matches('/'), &below].join("/"),
-        }
-    }
-}
-
-/// The reader for which `entry` marks its folder as a recording.
-fn marked(entry: &DirEntry) -> Option<&'static dyn Reader> {
-    let reader = readers::of_folder_with(&entry.file_name().to_string_lossy());
-    reader.filter(|_| !entry.file_type().is_dir())
-}
-
-fn is_unfinished(entry: &DirEntry) -> bool {
-    let name = entry.file_name().to_string_lossy();
-    let is_temporary = UNFINISHED_ENDINGS.iter().any(|ending| name.ends_with(ending));
-    entry.depth() > 0 && (name.starts_with('.') || is_temporary || readers::is_backup(&name))
+fn is_unfinished(name: &str) -> bool {
+    name.starts_with('.')
+        || UNFINISHED_ENDINGS.iter().any(|ending| name.ends_with(ending))
+        || readers::is_backup(name)
 }

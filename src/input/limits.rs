@@ -18,14 +18,17 @@ pub const TABLES: Limit = Limit { max: 4_000, of: "different reports in a file" 
 pub const ROWS: Limit = Limit { max: 16_000_000, of: "rows or distinct call paths" };
 
 impl Limit {
+    #[inline]
     pub fn check(&self, count: usize) -> Result<(), InputError> {
-        if count as u64 <= self.max {
-            return Ok(());
-        }
-        Err(InputError::new(
+        if count as u64 <= self.max { Ok(()) } else { Err(self.error()) }
+    }
+
+    #[cold]
+    fn error(&self) -> InputError {
+        InputError::new(
             format!("more than {} {}", self.max, self.of),
             "the file is past a limit that real ones stay far below",
             "check that it is the right file, or split it into smaller ones",
-        ))
+        )
     }
 }

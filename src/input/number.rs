@@ -68,29 +68,55 @@ pub struct PlainDecimal {
     pub has_point: bool,
 }
 
+/// The number that up to 8 digits at the start of `bytes` make, and how many there are. All 8 bytes
+/// are worked on at once, because a loop over digits mispredicts its end in every cell.
+#[inline(always)]
+fn leading_digits(bytes: &[u8]) -> (u64, usize) {
+    const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
+    let word = bytes.first_chunk().copied().unwrap_or_else(|| {
+        std::array::from_fn(|position| bytes.get(position).copied().unwrap_or(0))
+    });
+    let digits = u64::from_le_bytes(word) ^ (EACH_BYTE * u64::from(b'0'));
+    // Adding 118 sets the top bit of every byte above 9.
+    let others = (digits.wrapping_add(EACH_BYTE * 118) | digits) & (EACH_BYTE * 0x80);
+    let count = others.trailing_zeros() / 8;
+    // With zeros in front, neighbours are joined into pairs, then fours, then all eight.
+    let digits = digits.checked_shl(64 - 8 * count).unwrap_or(0);
+    let pairs = (digits.wrapping_mul(10) + (digits >> 8)) & 0x00FF_00FF_00FF_00FF;
+    let fours = (pairs.wrapping_mul(100) + (pairs >> 16)) & 0x0000_FFFF_0000_FFFF;
+    ((fours.wrapping_mul(10_000) + (fours >> 32)) & 0xFFFF_FFFF, count as usize)
+}
+
 /// The plain decimal that `bytes` start with, and its length. One division rounds it correctly, since
 /// it is refused past 16 characters.
-#[inline]
+#[inline(always)]
 pub fn leading_decimal(bytes: &[u8]) -> Option<(PlainDecimal, usize)> {
-    let (mut digits, mut length) = (0i64, 0);
-    let mut take_digits = |length: &mut usize| {
-        while let Some(digit @ 0..=9) = bytes.get(*length).map(|byte| byte.wrapping_sub(b'0')) {
-            digits = digits.wrapping_mul(10).wrapping_add(digit.into());
-            *length += 1;
+    const SHIFTS: [u64; 9] =
+        [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
+    // Appends the digits from `start` on to `number`, and gives where they end.
+    #[inline(always)]
+    fn append(bytes: &[u8], mut start: usize, number: &mut u64) -> usize {
+        loop {
+            let (more, count) = leading_digits(&bytes[start..]);
+            *number = number.wrapping_mul(SHIFTS[count]).wrapping_add(more);
+            start += count;
+            if count < 8 {
+                return start;
+            }
         }
-    };
-    take_digits(&mut length);
-    let (whole, has_point) = (length, bytes.get(length) == Some(&b'.'));
-    if has_point {
-        length += 1;
-        take_digits(&mut length);
     }
-    if whole == 0 || length > 16 {
+    if !bytes.first()?.is_ascii_digit() {
         return None;
     }
-    let value =
-        if has_point { digits as f64 / POWERS_OF_TEN[length - whole - 1] } else { digits as f64 };
-    Some((PlainDecimal { value, has_point }, length))
+    let mut digits = 0;
+    let whole = append(bytes, 0, &mut digits);
+    if bytes.get(whole) != Some(&b'.') {
+        return (whole <= 16)
+            .then_some((PlainDecimal { value: digits as i64 as f64, has_point: false }, whole));
+    }
+    let length = append(bytes, whole + 1, &mut digits);
+    let value = || digits as i64 as f64 / POWERS_OF_TEN[length - whole - 1];
+    (length <= 16).then(|| (PlainDecimal { value: value(), has_point: true }, length))
 }
 
 /// Splits `2.4 GHz` into `2.4` and `GHz`.
@@ -120,6 +146,20 @@ mod tests {
         assert_eq!(DecimalMark::Comma.parse("1\u{a0}234,5"), Some(1234.5));
         for bad in ["12,5", "0,250", "inf", "NaN", "1e999", "", "1 2"] {
             assert_eq!(DecimalMark::Point.parse(bad), None, "{bad}");
+        }
+    }
+
+    #[test]
+    fn a_plain_decimal_of_any_length_equals_the_standard_parse() {
+        let digits = "90817263540918273645";
+        for (whole, fraction) in itertools::iproduct!(1..=20, 0..=20) {
+            let point = if fraction == 0 { "" } else { "." };
+            let text = format!("{}{point}{}", &digits[..whole], &digits[20 - fraction..]);
+            for ending in ["", ",", ":0123456789", "\u{e9}12345678", "/"] {
+                let read = leading_decimal(format!("{text}{ending}").as_bytes());
+                let expected = (text.len() <= 16).then(|| (text.parse().unwrap(), text.len()));
+                assert_eq!(read.map(|(plain, length)| (plain.value, length)), expected, "{text}");
+            }
         }
     }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use hashbrown::HashTable;
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::xxh3_128;
 
 use crate::input::error::InputError;
 
@@ -24,12 +24,13 @@ pub fn is_unresolved(function: &str) -> bool {
 }
 
 /// A set of symbols, numbered in order of appearance. They lie end to end in one string, with NUL
-/// between the parts, so that a row costs one hash and no allocation.
+/// between the parts, so that a row costs one hash and no allocation. Symbols are compared by
+/// their 128-bit hashes alone, which saves a cache miss for each.
 #[derive(Debug, Default)]
 pub struct Symbols {
     text: String,
     /// The position in `text` and the hash of each symbol.
-    entries: Vec<(Range<usize>, u64)>,
+    entries: Vec<(Range<usize>, u128)>,
     numbers: HashTable<u32>,
 }
 
@@ -42,7 +43,7 @@ impl Symbols {
     pub fn reserve(&mut self, symbols: usize, bytes: usize) {
         self.text.reserve(bytes);
         self.entries.reserve(symbols);
-        self.numbers.reserve(symbols, |&number| self.entries[number as usize].1);
+        self.numbers.reserve(symbols, |&number| self.entries[number as usize].1 as u64);
     }
 
     /// The number of a symbol, which is added if it is new.
@@ -54,21 +55,14 @@ impl Symbols {
         }
         self.text.push_str(parts.file);
         let joined = &self.text[start..];
-        let hash = xxh3_64(joined.as_bytes());
-        if let Some(number) = self.find(joined, hash) {
+        let hash = xxh3_128(joined.as_bytes());
+        if let Some(number) = self.find(hash) {
             self.text.truncate(start);
             return Ok(number);
         }
-        if memchr::memchr_iter(0, joined.as_bytes()).count() != 3 {
-            return Err(InputError::damaged("a name contains a NUL byte"));
-        }
-        let is_garbled = |name: &str| name.contains(char::REPLACEMENT_CHARACTER);
-        if !joined.is_ascii() && (is_garbled(parts.module) || is_garbled(parts.function)) {
-            return Err(InputError::new(
-                "a function or module name is not UTF-8",
-                "the file was saved in another encoding",
-                "convert it to UTF-8, for example with iconv",
-            ));
+        // Most symbols are ASCII, with NUL only between their parts.
+        if joined.bytes().map(|byte| u32::from(byte as i8 <= 0)).sum::<u32>() != 3 {
+            check_characters(joined, parts)?;
         }
         Ok(self.push(start, hash))
     }
@@ -80,10 +74,10 @@ impl Symbols {
 
     /// The number here of a symbol of another set, which is added if it is new.
     pub fn number_from(&mut self, other: &Self, number: u32) -> u32 {
-        let (joined, hash) = (other.joined(number), other.hash(number));
-        self.find(joined, hash).unwrap_or_else(|| {
+        let hash = other.entries[number as usize].1;
+        self.find(hash).unwrap_or_else(|| {
             let start = self.text.len();
-            self.text.push_str(joined);
+            self.text.push_str(other.joined(number));
             self.push(start, hash)
         })
     }
@@ -94,25 +88,40 @@ impl Symbols {
         SymbolParts { module: next(), function: next(), signature: next(), file: next() }
     }
 
-    /// XXH3 of the four parts joined by NUL. Stored report hashes depend on it.
+    /// The low half of XXH3-128 of the four parts joined by NUL. Stored report hashes depend on it.
     pub fn hash(&self, number: u32) -> u64 {
-        self.entries[number as usize].1
+        self.entries[number as usize].1 as u64
     }
 
     fn joined(&self, number: u32) -> &str {
         &self.text[self.entries[number as usize].0.clone()]
     }
 
-    fn find(&self, joined: &str, hash: u64) -> Option<u32> {
-        let is_same = |&number: &u32| self.hash(number) == hash && self.joined(number) == joined;
-        self.numbers.find(hash, is_same).copied()
+    fn find(&self, hash: u128) -> Option<u32> {
+        self.numbers.find(hash as u64, |&number| self.entries[number as usize].1 == hash).copied()
     }
 
     /// Makes the text from `start` on a new symbol.
-    fn push(&mut self, start: usize, hash: u64) -> u32 {
+    fn push(&mut self, start: usize, hash: u128) -> u32 {
         let number = self.entries.len() as u32;
         self.entries.push((start..self.text.len(), hash));
-        self.numbers.insert_unique(hash, number, |&number| self.entries[number as usize].1);
+        self.numbers
+            .insert_unique(hash as u64, number, |&number| self.entries[number as usize].1 as u64);
         number
     }
+}
+
+fn check_characters(joined: &str, parts: SymbolParts<'_>) -> Result<(), InputError> {
+    if joined.matches('\0').count() != 3 {
+        return Err(InputError::damaged("a name contains a NUL byte"));
+    }
+    if [parts.module, parts.function].iter().any(|name| name.contains(char::REPLACEMENT_CHARACTER))
+    {
+        return Err(InputError::new(
+            "a function or module name is not UTF-8",
+            "the file was saved in another encoding",
+            "convert it to UTF-8, for example with iconv",
+        ));
+    }
+    Ok(())
 }

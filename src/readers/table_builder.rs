@@ -14,7 +14,7 @@ pub struct TableBuilder {
     rows: usize,
     pub symbols: Option<Vec<u32>>,
     keys: Vec<KeyBuilder>,
-    pub columns: IndexMap<String, ColumnBuilder>,
+    pub columns: IndexMap<String, ColumnBuilder, foldhash::fast::RandomState>,
     pub sampled: Option<String>,
     pub truncated: bool,
     pub samples: Option<f64>,
@@ -42,7 +42,7 @@ impl TableBuilder {
             rows: 0,
             symbols: by_function.then(Vec::new),
             keys: key_kinds.iter().map(key).collect(),
-            columns: IndexMap::new(),
+            columns: IndexMap::default(),
             sampled: None,
             truncated: false,
             samples: None,
@@ -77,6 +77,12 @@ impl TableBuilder {
         }
         self.rows += 1;
         Ok(self.rows - 1)
+    }
+
+    /// Makes room for `rows` more.
+    pub fn reserve(&mut self, rows: usize) {
+        self.symbols.iter_mut().for_each(|symbols| symbols.reserve(rows));
+        self.columns.values_mut().for_each(|column| column.values.reserve(rows));
     }
 
     /// In a table with one key and one row per item, the row of `item`.
@@ -124,9 +130,13 @@ impl TableBuilder {
     }
 
     pub fn finish(self) -> Result<Table, InputError> {
-        let mut columns = Vec::new();
+        let mut columns = Vec::with_capacity(self.columns.len());
+        let is_huge = |value: &f64| value.abs() > 1e30;
         for (name, ColumnBuilder { unit, mut values, total }) in self.columns {
-            if values.iter().chain(&total).any(|value| value.abs() > 1e30) {
+            if values
+                .iter()
+                .fold(total.as_ref().is_some_and(is_huge), |any, value| any | is_huge(value))
+            {
                 return Err(InputError::damaged(format!(
                     "`{name}` holds a value too large to be a measurement"
                 )));
@@ -135,7 +145,7 @@ impl TableBuilder {
             columns.push(Column { name, unit, values: values.into(), total });
         }
 
-        columns.sort_by(|a, b| a.name.cmp(&b.name));
+        columns.sort_unstable_by(|a, b| a.name.cmp(&b.name));
         let key = |key: KeyBuilder| Key {
             kind: key.kind.into(),
             items: key.items.into_iter().collect(),

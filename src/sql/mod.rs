@@ -1,5 +1,6 @@
 //! Runs canned questions and users' SQL, without ever changing the database.
 
+mod blocks;
 pub mod catalogue;
 mod condition;
 mod errors;

@@ -16,7 +16,8 @@ pub struct ViewColumn {
 
 /// The columns of the stored views, view by view.
 pub fn view_columns() -> Vec<ViewColumn> {
-    let mut reader = csv::Reader::from_reader(include_str!("../../queries/views.csv").as_bytes());
+    let mut reader =
+        csv::Reader::from_reader(include_str!("../../queries/views/columns.csv").as_bytes());
     reader.deserialize().collect::<Result<_, _>>().expect("the tests read every description")
 }
 

@@ -10,7 +10,7 @@ use super::guard::ReadOnlyGuard;
 use super::question::Question;
 use super::statement::{Sink, bind, run};
 use super::virtual_tables::ComputedTables;
-use super::{By, Options, condition, errors, functions, instances, views};
+use super::{By, Options, blocks, condition, errors, functions, instances, views};
 use crate::analysis::{Analysis, Settings};
 use crate::answer::Answer;
 use crate::campaign::run::RunKey;
@@ -26,12 +26,15 @@ pub struct Session {
 }
 
 /// Keeps writers out, and undoes the temporary tables and views made meanwhile when it is dropped.
-pub struct ReadLock<'s>(&'s Connection);
+pub struct ReadLock<'s> {
+    connection: &'s Connection,
+    format: usize,
+}
 
 impl Drop for ReadLock<'_> {
     fn drop(&mut self) {
         // This fails only if an error has already ended the transaction.
-        drop(self.0.execute_batch("ROLLBACK TO reading; RELEASE reading"));
+        drop(self.connection.execute_batch("ROLLBACK TO reading; RELEASE reading"));
     }
 }
 
@@ -39,6 +42,7 @@ impl Session {
     pub fn open(database: &Database) -> Result<Self> {
         let mut connection = database.open_for_reading()?;
         functions::register(&connection)?;
+        blocks::register(&connection)?;
         Ok(Self {
             database: database.clone(),
             computed: ComputedTables::register(&connection, database)?,
@@ -65,9 +69,9 @@ impl Session {
     /// Until it is dropped, all answers describe one state of the database. Locks may nest.
     pub fn lock(&self) -> Result<ReadLock<'_>> {
         self.connection.execute_batch("SAVEPOINT reading")?;
-        let lock = ReadLock(&self.connection);
+        let mut lock = ReadLock { connection: &self.connection, format: 0 };
         // This first read takes the lock. Another process may have migrated the file since the last.
-        views::add_missing(&self.connection, self.database.format(&self.connection)?)?;
+        lock.format = self.database.format(&self.connection)?;
         Ok(lock)
     }
 
@@ -78,11 +82,11 @@ impl Session {
         options: &Options,
         sink: Sink<'_>,
     ) -> Result<Vec<String>> {
-        let (_lock, mut notes) = (self.lock()?, Vec::new());
+        let (lock, mut notes) = (self.lock()?, Vec::new());
         let settings = self.settings(options, &mut notes)?;
         let narrowed_to = settings.run_ids.as_ref().filter(|_| question.is_plain_sql());
-        let is_narrowed =
-            narrowed_to.map(|ids| views::narrow(&self.connection, ids)).transpose()?.is_some();
+        let is_narrowed = narrowed_to.is_some();
+        views::stand_in(&self.connection, &question.text, lock.format, narrowed_to)?;
         self.computed.start(settings);
         let outcome = instances::prepare(
             &self.connection,

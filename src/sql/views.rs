@@ -1,4 +1,4 @@
-//! Temporary views that stand in for stored ones during a statement.
+//! Temporary views that stand in for the stored ones during a statement.
 
 use std::collections::HashSet;
 
@@ -7,29 +7,50 @@ use itertools::Itertools;
 use rusqlite::Connection;
 
 use super::schema;
+use crate::store::database::CURRENT_FORMAT;
 
-/// Gives a file of an older format the views that it lacks, without changing it.
-pub fn add_missing(connection: &Connection, format: usize) -> Result<()> {
-    if format == 1 {
-        connection.execute_batch(
-            "CREATE TEMP VIEW IF NOT EXISTS warnings AS SELECT *, NULL AS run_id FROM problems WHERE false",
-        )?;
-    }
-    Ok(())
-}
+/// The same rows as the stored views give, decoded in Rust.
+const FASTER: [(&str, &str); 2] = [
+    ("hotspots", include_str!("../../queries/views/hotspots.sql")),
+    ("metrics", include_str!("../../queries/views/metrics.sql")),
+];
+/// Format 1 has no such view.
+const NO_WARNINGS: &str = "SELECT *, NULL AS run_id FROM main.problems WHERE false";
 
-/// Hides the other runs, and the features of their instances. `main.VIEW` still has them.
-pub fn narrow(connection: &Connection, run_ids: &HashSet<i64>) -> Result<()> {
+/// Makes the stand-ins that `sql` may read. With `run_ids`, they hide the other runs and the
+/// features of their instances. `main.VIEW` is always the stored view.
+pub fn stand_in(
+    connection: &Connection,
+    sql: &str,
+    format: usize,
+    run_ids: Option<&HashSet<i64>>,
+) -> Result<()> {
+    let sql = sql.to_lowercase();
+    let replacement = |view: &str| match FASTER.iter().find(|(name, _)| *name == view) {
+        _ if !sql.contains(view) => None,
+        Some((_, faster)) if format == CURRENT_FORMAT => Some(*faster),
+        _ => (view == "warnings" && format == 1).then_some(NO_WARNINGS),
+    };
+    let create = |view: &str, select: &str| {
+        connection.execute_batch(&format!("CREATE TEMP VIEW {view} AS {select}"))
+    };
+    let Some(run_ids) = run_ids else {
+        for view in ["hotspots", "metrics", "warnings"] {
+            replacement(view).map_or(Ok(()), |select| create(view, select))?;
+        }
+        return Ok(());
+    };
     connection.execute_batch("CREATE TEMP TABLE _selected (id INTEGER PRIMARY KEY)")?;
     let mut insert = connection.prepare("INSERT INTO _selected VALUES (?)")?;
     run_ids.iter().sorted().try_for_each(|id| insert.execute([id]).map(drop))?;
-    let of_runs = schema::view_columns().into_iter().filter(|own| own.column == "run_id");
-    let conditions = of_runs.map(|own| (own.view, "run_id IN _selected"));
-    let of_instances = [("features".to_owned(), "instance IN (SELECT instance FROM temp.runs)")];
-    for (view, condition) in conditions.chain(of_instances) {
-        connection.execute_batch(&format!(
-            "CREATE TEMP VIEW IF NOT EXISTS {view} AS SELECT * FROM main.{view} WHERE {condition}"
-        ))?;
+    for column in schema::view_columns().iter().filter(|own| own.column == "run_id") {
+        let view = &column.view;
+        let source =
+            replacement(view).map_or_else(|| format!("main.{view}"), |own| format!("({own})"));
+        create(view, &format!("SELECT * FROM {source} WHERE run_id IN _selected"))?;
     }
-    Ok(())
+    Ok(create(
+        "features",
+        "SELECT * FROM main.features WHERE instance IN (SELECT instance FROM temp.runs)",
+    )?)
 }

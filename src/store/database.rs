@@ -51,6 +51,12 @@ impl Database {
     }
 
     fn connect(&self, flags: OpenFlags) -> Result<Connection> {
+        static CONFIGURE: std::sync::Once = std::sync::Once::new();
+        // SQLite's count of its memory takes a mutex at every allocation.
+        // SAFETY: this option takes one int, and no connection is opened before this one.
+        CONFIGURE.call_once(|| unsafe {
+            rusqlite::ffi::sqlite3_config(rusqlite::ffi::SQLITE_CONFIG_MEMSTATUS, 0);
+        });
         let flags = flags | OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         // An absolute path is never taken for a URI or for `:memory:`.
         let connection = Connection::open_with_flags(std::path::absolute(&self.path)?, flags)?;

@@ -21,25 +21,25 @@ impl Store {
         self.begin()?;
         let load = self.next_load("_feature_cell")?;
         for (key, values) in &sheet.rows {
-            for (name, value) in sheet.names.iter().zip(values) {
-                self.set_feature_cell(key, name, value, load)?;
-            }
+            self.set_feature_cells(key, sheet.names.iter().zip(values), load)?;
         }
         Ok(())
     }
 
-    pub(super) fn set_feature_cell(
+    pub(super) fn set_feature_cells<'c>(
         &mut self,
         key: &str,
-        name: &str,
-        value: &Cell,
+        cells: impl IntoIterator<Item = (&'c String, &'c Cell)>,
         load: i64,
     ) -> Result<()> {
-        self.mark_stem(stem(key))?;
-        self.execute(
-            "REPLACE INTO _feature_cell VALUES (?, ?, ?, ?, ?)",
-            params![stem(key), key, name, value, load],
-        )
+        let stem = stem(key);
+        self.mark_stem(stem)?;
+        let mut replace =
+            self.connection.prepare_cached("REPLACE INTO _feature_cell VALUES (?, ?, ?, ?, ?)")?;
+        for (name, value) in cells {
+            replace.execute(params![stem, key, name, value, load])?;
+        }
+        Ok(())
     }
 
     /// Adds a table that was found in a folder, unless it is as it was then. Says whether it did.
@@ -55,10 +55,11 @@ impl Store {
 
     /// A key that matches no instance stands for an instance of its own name.
     pub(super) fn apply_features(&mut self, stem: &str) -> Result<()> {
-        let sql = "SELECT load, key, name, value FROM _feature_cell WHERE stem = ? ORDER BY load";
-        let cells = select(&self.connection, sql, [stem], |row| {
+        let sql = "SELECT load, key, name, value FROM _feature_cell WHERE stem = ?";
+        let mut cells = select(&self.connection, sql, [stem], |row| {
             <(i64, String, String, Cell)>::try_from(row)
         })?;
+        cells.sort_by_key(|(load, ..)| *load);
         if cells.is_empty() {
             return Ok(());
         }
@@ -66,14 +67,13 @@ impl Store {
         let instances: HashSet<String> =
             select(&self.connection, sql, [stem], |row| row.get(0))?.into_iter().collect();
         self.execute("DELETE FROM _feature WHERE stem = ?", [stem])?;
+        let mut replace =
+            self.connection.prepare_cached("REPLACE INTO _feature VALUES (?, ?, ?, ?)")?;
         for table in cells.chunk_by(|a, b| a.0 == b.0) {
             let matches = match_keys(table.iter().map(|(_, key, _, _)| key.as_str()), &instances);
             for (_, key, name, value) in table {
                 let instance = matches.get(key.as_str()).copied().unwrap_or(key);
-                self.execute(
-                    "REPLACE INTO _feature VALUES (?, ?, ?, ?)",
-                    params![stem, instance, name, value],
-                )?;
+                replace.execute(params![stem, instance, name, value])?;
             }
         }
         Ok(())

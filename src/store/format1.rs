@@ -8,9 +8,8 @@ use chrono::NaiveDateTime;
 use rusqlite::Connection;
 use serde::Deserialize;
 
-use super::damaged;
-use super::ranking::Weights;
 use super::reports::{ReportRecord, UNCHANGED_SINCE};
+use super::{Weights, damaged};
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::Unit;
 use crate::profile::report::Tags;
@@ -150,12 +149,9 @@ pub fn complete_record(
 }
 
 /// A ranking vector was a little-endian u32 symbol id and an f64 weight for each symbol.
-pub fn decode_weights(bytes: &[u8], weights: &mut Weights) -> Option<()> {
+pub fn weights(bytes: &[u8]) -> Option<Weights> {
     let (entries, []) = bytes.as_chunks::<12>() else { return None };
-    for entry in entries {
-        let (symbol, value) = entry.split_first_chunk::<4>()?;
-        weights.symbols.push(u32::from_le_bytes(*symbol));
-        weights.values.push(f64::from_le_bytes(value.try_into().ok()?));
-    }
-    Some(())
+    Some(Weights::of(entries.iter().map(|&[a, b, c, d, weight @ ..]| {
+        (u32::from_le_bytes([a, b, c, d]), f64::from_le_bytes(weight))
+    })))
 }

@@ -145,7 +145,7 @@ impl Store {
                 name,
                 value
             ])? {
-                self.set_feature_cell(&key, &name, &value, load)?;
+                self.set_feature_cells(&key, [(&name, &value)], load)?;
             }
         }
         Ok(())

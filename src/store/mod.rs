@@ -18,7 +18,7 @@ mod sources;
 mod sql_values;
 mod symbols;
 mod tables;
-mod view_blocks;
+pub mod view_blocks;
 mod writer;
 
 use anyhow::Result;
@@ -26,6 +26,7 @@ use rusqlite::Connection;
 
 use crate::campaign::run::RunKey;
 pub use encoding::EncodedReport;
+
 pub use ranking::Weights;
 pub use run_tables::PlannedRun;
 pub use snapshot::Snapshot;

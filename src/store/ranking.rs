@@ -4,14 +4,18 @@
 //! (f64); every symbol id; every weight. All are little-endian. A weight of 2 or 4 bytes is a
 //! multiple of the scale, and one of 8 is the f64 itself.
 
+use std::sync::Arc;
+
 use super::encoding::scale::Scale;
 use crate::campaign::run_profile::Weight;
 
-/// The symbols of a run that have weight, each once, and their weights.
-#[derive(Default)]
+const HEADER_BYTES: usize = 18;
+
+/// A vector of symbols, or of any other keys, each once with its weight.
+#[derive(Clone)]
 pub struct Weights {
-    pub symbols: Vec<u32>,
-    pub values: Vec<f64>,
+    bytes: Arc<[u8]>,
+    scale: Scale,
 }
 
 pub(super) fn encode(weight: &Weight<'_>) -> Vec<u8> {
@@ -48,28 +52,83 @@ pub(super) fn encode(weight: &Weight<'_>) -> Vec<u8> {
     bytes
 }
 
-/// Appends to `weights`, unless the vector is damaged.
-pub(super) fn decode(bytes: &[u8], weights: &mut Weights) -> Option<()> {
-    fn each<const WIDTH: usize>(bytes: &[u8]) -> impl Iterator<Item = [u8; WIDTH]> {
-        bytes.as_chunks::<WIDTH>().0.iter().copied()
+impl Weights {
+    /// `None` if the vector is damaged.
+    pub(super) fn from_stored(bytes: &[u8]) -> Option<Self> {
+        let (header, entries) = bytes.split_first_chunk::<HEADER_BYTES>()?;
+        let [symbol_width @ (2 | 4), weight_width @ (2 | 4 | 8), scale @ ..] = header else {
+            return None;
+        };
+        let [step, divisor] = [0, 1].map(|own| f64::from_le_bytes(scale.as_chunks().0[own]));
+        let is_whole = entries.len().is_multiple_of(usize::from(symbol_width + weight_width));
+        is_whole.then(|| Self { bytes: bytes.into(), scale: Scale { step, divisor } })
     }
-    let (&[symbol_width, weight_width], rest) = bytes.split_first_chunk()?;
-    let (step, rest) = rest.split_first_chunk()?;
-    let (divisor, rest) = rest.split_first_chunk()?;
-    let [step, divisor] = [*step, *divisor].map(f64::from_le_bytes);
-    let count = rest.len().checked_div(usize::from(symbol_width) + usize::from(weight_width))?;
-    let (symbols, values) = rest.split_at(count * usize::from(symbol_width));
-    match symbol_width {
-        2 => weights.symbols.extend(each(symbols).map(|id| u32::from(u16::from_le_bytes(id)))),
-        4 => weights.symbols.extend(each(symbols).map(u32::from_le_bytes)),
-        _ => return None,
+
+    pub fn of(entries: impl Iterator<Item = (u32, f64)> + Clone) -> Self {
+        let mut bytes = vec![4, 8];
+        bytes.extend([1f64; 2].map(f64::to_le_bytes).as_flattened());
+        bytes.extend(entries.clone().flat_map(|(key, _)| key.to_le_bytes()));
+        bytes.extend(entries.flat_map(|(_, weight)| weight.to_le_bytes()));
+        Self { bytes: bytes.into(), scale: Scale::ONE }
     }
-    let scaled = |multiple: f64| multiple * step / divisor;
-    match weight_width {
-        2 => weights.values.extend(each(values).map(|own| scaled(u16::from_le_bytes(own).into()))),
-        4 => weights.values.extend(each(values).map(|own| scaled(u32::from_le_bytes(own).into()))),
-        8 => weights.values.extend(each(values).map(f64::from_le_bytes)),
-        _ => return None,
+
+    pub(super) fn size(&self) -> usize {
+        self.bytes.len()
     }
-    (values.len() == count * usize::from(weight_width)).then_some(())
+
+    /// weight = scaled weight / divisor
+    pub fn divisor(&self) -> f64 {
+        self.scale.divisor
+    }
+
+    /// Calls `visit` with each key and its weight times [`Self::divisor`]. The division is left to
+    /// the caller, which can skip it for the keys that it does not want.
+    #[inline(always)]
+    pub fn each_scaled(&self, visit: impl FnMut(usize, f64)) {
+        match (self.bytes[0], self.bytes[1]) {
+            (2, 2) => self.each_of::<2, 2>(visit),
+            (2, 4) => self.each_of::<2, 4>(visit),
+            (2, _) => self.each_of::<2, 8>(visit),
+            (_, 2) => self.each_of::<4, 2>(visit),
+            (_, 4) => self.each_of::<4, 4>(visit),
+            (_, _) => self.each_of::<4, 8>(visit),
+        }
+    }
+
+    /// One more than the largest key.
+    pub fn key_bound(&self) -> usize {
+        let keys = self.arrays().0;
+        let largest = match self.bytes[0] {
+            2 => keys
+                .as_chunks()
+                .0
+                .iter()
+                .fold(0, |most, key| u16::from_le_bytes(*key).max(most))
+                .into(),
+            _ => keys.as_chunks().0.iter().fold(0, |most, key| u32::from_le_bytes(*key).max(most)),
+        };
+        largest as usize + 1
+    }
+
+    fn arrays(&self) -> (&[u8], &[u8]) {
+        let (entries, key_width) = (&self.bytes[HEADER_BYTES..], usize::from(self.bytes[0]));
+        entries.split_at(entries.len() / (key_width + usize::from(self.bytes[1])) * key_width)
+    }
+
+    #[inline(always)]
+    fn each_of<const KEY: usize, const WEIGHT: usize>(&self, mut visit: impl FnMut(usize, f64)) {
+        fn widened<const WIDTH: usize>(bytes: &[u8; WIDTH]) -> u64 {
+            let mut wide = [0; 8];
+            wide[..WIDTH].copy_from_slice(bytes);
+            u64::from_le_bytes(wide)
+        }
+        let ((keys, weights), step) = (self.arrays(), self.scale.step);
+        for (key, weight) in keys.as_chunks::<KEY>().0.iter().zip(weights.as_chunks::<WEIGHT>().0) {
+            let weight = widened(weight);
+            visit(
+                widened(key) as usize,
+                if WEIGHT == 8 { f64::from_bits(weight) } else { weight as f64 * step },
+            );
+        }
+    }
 }

@@ -13,18 +13,23 @@ use super::dictionary::Dictionary;
 use super::reports::{self, StoredReport};
 use super::sql_values::Json;
 use super::symbols::{self, SymbolSpeller};
-use super::{Store, Weights, damaged, format1, problems, ranking, run_key, select, tables};
+use super::{Store, Weights, damaged, format1, problems, run_key, select, tables};
 use crate::answer::Cell;
 use crate::campaign::run::Run;
 use crate::campaign::run_profile::{FrameName, RunProfile, RunReport};
 use crate::profile::report::{ReaderVersions, Report};
 use crate::profile::symbol::SymbolParts;
 
+/// Most questions go over the weights more than once.
+const MAX_KEPT_WEIGHT_BYTES: usize = 48 << 20;
+
 pub struct Snapshot {
     pub(super) connection: Connection,
     pub(super) format: usize,
     last_written: Option<i64>,
     pub(super) dictionary: RefCell<Dictionary>,
+    /// By run id, and their size together.
+    weights: RefCell<(foldhash::HashMap<i64, Weights>, usize)>,
 }
 
 impl Snapshot {
@@ -57,6 +62,7 @@ impl Snapshot {
             last_written: database.last_written(),
             connection,
             dictionary: RefCell::default(),
+            weights: RefCell::default(),
         })
     }
 
@@ -86,16 +92,24 @@ impl Snapshot {
         })
     }
 
-    /// Fills `weights` with those of one run.
-    pub fn read_weights(&self, run_id: i64, weights: &mut Weights) -> Result<()> {
-        weights.symbols.clear();
-        weights.values.clear();
-        let decode = if self.format == 1 { format1::decode_weights } else { ranking::decode };
+    /// Each symbol of a run that has weight.
+    pub fn weights(&self, run_id: i64) -> Result<Weights> {
+        let (kept, kept_bytes) = &mut *self.weights.borrow_mut();
+        if let Some(weights) = kept.get(&run_id) {
+            return Ok(weights.clone());
+        }
+        let decode = if self.format == 1 { format1::weights } else { Weights::from_stored };
         let sql = "SELECT weights FROM _ranking WHERE run_id = ?";
-        let decoded = select(&self.connection, sql, [run_id], |row| {
-            Ok(decode(row.get_ref(0)?.as_blob()?, weights))
-        })?;
-        decoded.into_iter().collect::<Option<()>>().ok_or_else(|| damaged("a ranking is cut short"))
+        let weights =
+            select(&self.connection, sql, [run_id], |row| Ok(decode(row.get_ref(0)?.as_blob()?)))?
+                .pop();
+        let weights = weights.unwrap_or_else(|| Some(Weights::of(std::iter::empty())));
+        let weights = weights.ok_or_else(|| damaged("a ranking is cut short"))?;
+        if *kept_bytes < MAX_KEPT_WEIGHT_BYTES {
+            *kept_bytes += weights.size();
+            kept.insert(run_id, weights.clone());
+        }
+        Ok(weights)
     }
 
     pub fn profile(&self, run_id: i64) -> Result<RunProfile> {
@@ -112,13 +126,8 @@ impl Snapshot {
         dictionary.profile(connection, reports)
     }
 
-    /// Replaces each symbol id by the id of its function.
-    pub fn to_function_ids(&self, symbols: &mut [u32]) -> Result<()> {
-        let mut dictionary = self.dictionary.borrow_mut();
-        for symbol in symbols {
-            *symbol = dictionary.function_id(&self.connection, *symbol)?;
-        }
-        Ok(())
+    pub fn function_id(&self, symbol: u32) -> Result<u32> {
+        self.dictionary.borrow_mut().function_id(&self.connection, symbol)
     }
 
     /// The name and the module of a function.

@@ -8,7 +8,7 @@ use std::hash::Hash;
 use anyhow::{Result, anyhow};
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexSet;
 use itertools::Itertools;
 use rusqlite::params;
 
@@ -25,6 +25,9 @@ use crate::profile::table::{MetricSelector, Scope, Table};
 
 /// The bits of a source's id that count within its run.
 pub(super) const SOURCE_BITS: u32 = 24;
+
+/// The views cut a block's digits into slices of this many cells.
+const GROUP_ITEMS: usize = 16;
 
 /// What a row is about: a function's id, or a breakdown's item and perhaps a function's id.
 trait Item: Hash + Eq {
@@ -104,13 +107,17 @@ impl<'f, I: Item> Items<'f, I> {
             let last = rows.iter().rposition(|&item| is_shown(item))?;
             let mut json = String::with_capacity(6 * rows.len());
             for (position, &item) in rows[..=last].iter().enumerate() {
-                json.push(if position == 0 { '[' } else { ',' });
+                match position {
+                    0 => json.push_str("[["),
+                    _ if position % GROUP_ITEMS == 0 => json.push_str("],["),
+                    _ => json.push(','),
+                }
                 match is_shown(item) {
                     true => self.all[item as usize].write_json(&mut json),
                     false => json.push('0'),
                 }
             }
-            Some((number, json + "]"))
+            Some((number, json + "]]"))
         };
         rows.chunks(BLOCK_ROWS).enumerate().filter_map(block).collect()
     }
@@ -157,16 +164,20 @@ impl Store {
 impl SourceWriter<'_> {
     fn write_metrics<I: Item>(&mut self, scope: Scope<'_>, items: &mut Items<'_, I>) -> Result<()> {
         let profile = self.profile;
-        // The metrics that the same tables supply, by those tables' ids.
-        let mut groups: IndexMap<Vec<i64>, (Vec<&Table>, Vec<&str>)> = IndexMap::new();
+        // Each set of tables, with the metrics that it supplies.
+        let mut groups: Vec<(Vec<&Table>, Vec<&str>)> = Vec::new();
         for name in profile.metric_names(scope) {
             let supplies = |table: &Table| table.has(MetricSelector::Metric(name));
-            if let Some(tables) = profile.choose(scope, supplies) {
-                let ids = tables.iter().map(|table| table.id).collect();
-                groups.entry(ids).or_insert((tables, Vec::new())).1.push(name);
+            let Some(tables) = profile.choose(scope, supplies) else { continue };
+            let is_same = |known: &[&Table]| {
+                known.iter().map(|own| own.id).eq(tables.iter().map(|own| own.id))
+            };
+            match groups.iter_mut().find(|(known, _)| is_same(known)) {
+                Some((_, names)) => names.push(name),
+                None => groups.push((tables, vec![name])),
             }
         }
-        for (tables, names) in groups.values() {
+        for (tables, names) in &groups {
             // `breakdowns` shows zeros, which `metrics` leaves out.
             let split = items.split(tables, matches!(scope, Scope::Breakdown(_)))?;
             for table in tables {

@@ -32,7 +32,7 @@ pub struct Store {
 #[derive(Default)]
 pub(super) struct Pending {
     pub runs: BTreeSet<i64>,
-    /// Those of `runs` that have nothing derived yet, and so nothing to clear.
+    /// Those of `runs` that were made in this transaction, and so have nothing to clear.
     pub new_runs: HashSet<i64>,
     /// The tables of the reports just added, by report id, which saves reading them back.
     pub tables: HashMap<i64, Vec<Table>>,

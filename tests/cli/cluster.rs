@@ -2,8 +2,8 @@
 #![cfg(unix)]
 
 use std::fs::{self, Permissions};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::os::unix::process::CommandExt;
+use std::io::Read;
+use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
@@ -130,28 +130,9 @@ fn a_lock_that_cannot_be_had_says_what_to_do() {
 #[test]
 fn a_read_only_database_in_a_read_only_folder_answers() {
     let sandbox = Sandbox::two_instances();
-    // Root may write anything, so it runs a copy of the binary as nobody.
-    let binary = sandbox.path("hotspotdb");
-    assert!(
-        Command::new("cp")
-            .arg(env!("CARGO_BIN_EXE_hotspotdb"))
-            .arg(&binary)
-            .status()
-            .unwrap()
-            .success()
-    );
     sandbox.report("new.csv", &[("f", 1.0)]);
-    fs::set_permissions(sandbox.path("hotspots.db"), Permissions::from_mode(0o444)).unwrap();
-    fs::set_permissions(sandbox.path(""), Permissions::from_mode(0o555)).unwrap();
-    let run = |line: &str| {
-        let mut command = sandbox.program(&binary, line);
-        if binary.metadata().unwrap().uid() == 0 {
-            command.uid(65534);
-        }
-        Outcome::of(command.spawn().unwrap(), line)
-    };
-    let (question, load) = (run("query top --where 'repeat = 1'"), run("ingest new.csv"));
-    fs::set_permissions(sandbox.path(""), Permissions::from_mode(0o755)).unwrap();
+    let [question, load] =
+        sandbox.run_read_only(["query top --where 'repeat = 1'", "ingest new.csv"]);
 
     assert!(question.exits(0).stdout.contains("pivot"));
     load.exits(1).says("may write");
@@ -183,4 +164,48 @@ fn watch_loads_files_as_they_settle_and_stops_cleanly() {
         Outcome::of(watcher, "ingest --watch").exits(0).says("1 replaced");
         assert_eq!(sandbox.sql("SELECT count(*) FROM problems"), "0");
     }
+}
+
+#[test]
+fn an_export_that_waits_for_its_reader_keeps_no_writer_waiting() {
+    let sandbox = Sandbox::new();
+    // More output than a pipe holds.
+    sandbox
+        .write("a.folded", (0..20_000).map(|row| format!("main;f{row} 1\n")).collect::<String>());
+    sandbox.report("b.csv", &[("f", 1.0)]);
+    sandbox.ok("ingest a.folded");
+    let mut export = sandbox.start("export folded");
+    export.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+
+    sandbox.ok("ingest b.csv --lock-timeout 0.1");
+
+    assert!(export.try_wait().unwrap().is_none());
+    Outcome::of(export, "export folded").exits(0);
+}
+
+#[test]
+fn what_cannot_be_listed_or_looked_at_is_a_problem_until_it_can() {
+    let sandbox = Sandbox::new();
+    for instance in ["a", "b", "c"] {
+        sandbox.report(&format!("runs/{instance}/hotspots.csv"), &[("f", 1.0)]);
+    }
+    sandbox.write("out/.keep", "");
+    let set_mode =
+        |path, mode| fs::set_permissions(sandbox.path(path), Permissions::from_mode(mode)).unwrap();
+    [("out", 0o777), ("runs/b", 0o000), ("runs/c", 0o444)]
+        .into_iter()
+        .for_each(|(path, mode)| set_mode(path, mode));
+    let commands = [
+        "ingest runs --db out/a.db",
+        "query 'SELECT count(*) FROM problems' --db out/a.db --format csv",
+    ];
+
+    let [load, problems] = sandbox.run_read_only(commands);
+    ["runs/b", "runs/c"].into_iter().for_each(|path| set_mode(path, 0o755));
+    load.exits(1).says("runs/b").says("runs/c/hotspots.csv").says("1 added");
+    assert!(problems.stdout.ends_with("\n2\n"));
+
+    let [load, problems] = sandbox.run_read_only(commands);
+    load.exits(0).says("2 added");
+    assert!(problems.stdout.ends_with("\n0\n"));
 }

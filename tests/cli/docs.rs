@@ -95,10 +95,14 @@ fn the_schema_describes_every_column_there_is() {
     let sandbox = Sandbox::two_instances();
     let described: Vec<serde_json::Value> =
         serde_json::from_str(&sandbox.ok("schema --format json").stdout).unwrap();
-    let stored = described.iter().filter(|row| row["type"] != "").map(|row| {
-        format!("{}|{}", row["view"].as_str().unwrap(), row["column"].as_str().unwrap())
-    });
-    let actual = "SELECT v.name, c.name FROM sqlite_schema AS v, pragma_table_info(v.name) AS c WHERE v.type = 'view' ORDER BY v.rowid, c.cid";
+    let stored = described
+        .iter()
+        .filter(|row| row["type"] != "")
+        .sorted_by_key(|row| row["view"].as_str())
+        .map(|row| {
+            format!("{}|{}", row["view"].as_str().unwrap(), row["column"].as_str().unwrap())
+        });
+    let actual = "SELECT v.name, c.name FROM sqlite_schema AS v, pragma_table_info(v.name) AS c WHERE v.type = 'view' ORDER BY v.name, c.cid";
     assert_eq!(stored.collect_vec().join(" "), sandbox.sql(actual));
     assert_generated(
         "docs/schema.md",
@@ -151,7 +155,7 @@ fn every_help_has_an_example() {
         .map(str::to_owned)
         .chain(questions)
         .collect_vec();
-    assert_eq!(all.len(), 12 + 2 + 21);
+    assert_eq!(all.len(), 13 + 2 + 21);
     for command in all {
         let help = sandbox.ok(&format!("{command} --help")).stdout;
         assert!(

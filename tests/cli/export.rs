@@ -1,20 +1,8 @@
 //! Parquet and folded stacks.
 
-use std::fs::File;
-
-use parquet::file::reader::SerializedFileReader;
 use parquet::record::{Row, RowAccessor};
 
 use crate::sandbox::Sandbox;
-
-fn rows(sandbox: &Sandbox, view: &str) -> Vec<Row> {
-    let files = sandbox
-        .path(&format!("out/{view}"))
-        .read_dir()
-        .unwrap()
-        .map(|entry| File::open(entry.unwrap().path()).unwrap());
-    files.flat_map(|file| SerializedFileReader::new(file).unwrap()).map(Result::unwrap).collect()
-}
 
 #[test]
 fn shards_exported_side_by_side_are_one_typed_data_set() {
@@ -27,7 +15,8 @@ fn shards_exported_side_by_side_are_one_typed_data_set() {
     }
     sandbox.ok("export parquet out --db a.db");
 
-    let (runs, hotspots) = (rows(&sandbox, "runs"), rows(&sandbox, "hotspots"));
+    let (runs, hotspots) =
+        (sandbox.exported_rows("out", "runs"), sandbox.exported_rows("out", "hotspots"));
     assert_eq!((runs.len(), hotspots.len()), (2, 2));
     for hotspot in &hotspots {
         let own: Vec<&Row> = runs
@@ -37,10 +26,10 @@ fn shards_exported_side_by_side_are_one_typed_data_set() {
         assert_eq!((own.len(), own[0].get_double(5).unwrap()), (1, hotspot.get_double(5).unwrap()));
     }
     assert_eq!(
-        rows(&sandbox, "features")[0].to_string(),
+        sandbox.exported_rows("out", "features")[0].to_string(),
         r#"{instance: "a", name: "size", value: "7", number: 7.0}"#
     );
-    assert!(rows(&sandbox, "breakdowns").is_empty());
+    assert!(sandbox.exported_rows("out", "breakdowns").is_empty());
 
     sandbox.ok("merge a.db b.db");
     sandbox.fails("export parquet out").says("already holds");

@@ -2,19 +2,25 @@
 
 mod bad_reports;
 mod cluster;
+mod comparing;
 mod decisions;
 mod docs;
 mod export;
 mod features;
+mod format_1;
 mod ingest;
+mod layout;
 mod merge;
 mod output;
 mod perf_forms;
 mod properties;
 mod questions;
+mod rebuild;
 mod recordings;
 mod sandbox;
 mod sql;
 mod statistics;
 mod store;
+mod views;
 mod vtune_forms;
+mod warnings;

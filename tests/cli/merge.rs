@@ -60,7 +60,7 @@ fn forget_removes_runs_whole_and_they_can_be_loaded_again() {
     sandbox.ok("forget --where \"status = 'failed'\"").says("removed 2 runs with 1 report");
 
     assert_eq!(sandbox.sql("SELECT instance FROM runs UNION ALL SELECT name FROM tags"), "large");
-    assert_eq!(sandbox.sql("SELECT count(*) FROM _hotspot"), "1");
+    assert_eq!(sandbox.sql("SELECT count(*) FROM _table"), "1");
     sandbox.ok("ingest runs").says("1 added");
     assert_eq!(sandbox.sql("SELECT DISTINCT status FROM runs"), "ok");
 }

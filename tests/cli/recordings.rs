@@ -65,3 +65,27 @@ fn without_the_profiler_the_command_to_run_is_printed() {
     sandbox.write("runs/c/perf.data", "PERFILE2");
     ingest(&sandbox).exits(1).says("perf script");
 }
+
+#[test]
+fn a_recording_that_can_no_longer_be_resolved_keeps_its_names() {
+    let sandbox = with_result(Some(STAND_IN));
+    let run = |line: &str| {
+        Outcome::of(sandbox.command(line).env("PATH", sandbox.path("bin")).spawn().unwrap(), line)
+    };
+    let report_as = |function: &str| {
+        sandbox.write("bin/script", STAND_IN.replace("\\nf,", &format!("\\n{function},")));
+        assert!(sandbox.program("cp".as_ref(), "bin/script bin/vtune").status().unwrap().success());
+    };
+    report_as("solve");
+    run("ingest runs").exits(0);
+    sandbox.connection().execute_batch(r#"UPDATE _report SET readers = '{"vtune":1}'"#).unwrap();
+
+    report_as("func@0x4194d0");
+    run("rebuild").exits(0).says("no longer be resolved");
+    run("ingest runs").exits(0).says("no longer be resolved");
+    fs::remove_file(sandbox.path("bin/vtune")).unwrap();
+    run("rebuild").exits(0).says("not on the PATH");
+    run("ingest runs").exits(0).says("1 unchanged");
+
+    assert_eq!(sandbox.sql("SELECT function FROM hotspots"), "solve");
+}

@@ -119,6 +119,33 @@ impl Sandbox {
         Outcome::of(self.start(line), line)
     }
 
+    /// Runs each line where the folder and its database cannot be written. Root may write anything,
+    /// so it runs a copy of the binary as nobody.
+    #[cfg(unix)]
+    pub fn run_read_only<const N: usize>(&self, lines: [&str; N]) -> [Outcome; N] {
+        use std::os::unix::fs::{MetadataExt, PermissionsExt};
+        use std::os::unix::process::CommandExt;
+        let binary = self.path("hotspotdb");
+        // A file that another test's child holds open for writing cannot be run, so `cp` writes it.
+        let copied = Command::new("cp").arg(env!("CARGO_BIN_EXE_hotspotdb")).arg(&binary).status();
+        assert!(copied.unwrap().success());
+        let set_mode =
+            |name, mode| fs::set_permissions(self.path(name), fs::Permissions::from_mode(mode));
+        if self.path("hotspots.db").exists() {
+            set_mode("hotspots.db", 0o444).unwrap();
+        }
+        set_mode("", 0o555).unwrap();
+        let outcomes = lines.map(|line| {
+            let mut command = self.program(&binary, line);
+            if binary.metadata().unwrap().uid() == 0 {
+                command.uid(65534);
+            }
+            Outcome::of(command.spawn().unwrap(), line)
+        });
+        set_mode("", 0o755).unwrap();
+        outcomes
+    }
+
     pub fn run_with_input(&self, line: &str, input: &str) -> Outcome {
         let mut child = self.command(line).stdin(Stdio::piped()).spawn().unwrap();
         child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();

@@ -118,3 +118,29 @@ fn the_shell_runs_statements_over_several_lines_and_questions() {
         "a,b\n;,30\nc\n2\ninstance,share,cpu_time,runs,samples\nsmall,0.8,8,1,1000\nn\n2\n"
     );
 }
+
+#[test]
+fn plain_sql_takes_the_flags_of_a_question() {
+    let sandbox = Sandbox::two_instances();
+    sandbox.ok("ingest runs/small.csv --config other");
+    sandbox.write("features.csv", "instance,size\nsmall,1\nlarge,9\nunrun,5\n");
+    sandbox.ok("features features.csv");
+    let column = |line: &str| sandbox.query(line).column("x");
+
+    assert_eq!(column("'SELECT sum(cpu_time) AS x FROM hotspots' --config other"), "10.0");
+    assert_eq!(column("--where 'size > 2' 'SELECT instance AS x FROM runs'"), "large");
+    assert_eq!(
+        column(
+            "'SELECT size AS x FROM instances' --where \"instance IN (SELECT instance FROM instances WHERE size = 1)\""
+        ),
+        "1"
+    );
+    assert_eq!(column("'SELECT count(*) AS x FROM main.runs' --config other"), "2");
+    assert_eq!(
+        column("'SELECT share AS x FROM instance_shares' --by module --config other"),
+        "1.0"
+    );
+    assert_eq!(column("'SELECT instance AS x FROM runs ORDER BY 1' --limit 1"), "large");
+    sandbox.query("'SELECT * FROM hotspots' --by module").noting("had no effect");
+    sandbox.run("query --config other top").exits(2).says("after the question's name");
+}

@@ -1,15 +1,13 @@
-//! The database file: whose it is, and that it stays readable.
+//! The database file: whose it is, and how it holds a report.
 
-use std::io::Read;
-
-use flate2::read::GzDecoder;
-
-use crate::sandbox::{Sandbox, assert_close, fixture};
+use crate::sandbox::Sandbox;
 
 #[test]
 fn a_missing_database_is_explained_and_not_created() {
     let sandbox = Sandbox::new();
-    for command in ["query top", "status", "forget --config a", "export folded", "merge other.db"] {
+    for command in
+        ["query top", "status", "rebuild", "forget --config a", "export folded", "merge other.db"]
+    {
         sandbox.fails(command).says("hotspotdb ingest");
     }
     assert!(!sandbox.path("hotspots.db").exists());
@@ -35,38 +33,46 @@ fn a_foreign_or_newer_file_is_refused_untouched() {
 }
 
 #[test]
-fn sql_on_one_instance_scans_no_other_run() {
-    let sandbox = Sandbox::two_instances();
-    for view in ["hotspots", "metrics", "breakdowns"] {
-        let plan = sandbox
-            .sql(&format!("EXPLAIN QUERY PLAN SELECT * FROM {view} WHERE instance = 'small'"));
-        assert!(
-            plan.contains("SEARCH r") && !plan.replace("SCAN j VIRTUAL TABLE", "").contains("SCAN"),
-            "{plan}"
-        );
+fn a_reports_numbers_are_stored_once() {
+    let sandbox = Sandbox::new();
+    let rows: String = (0..300).map(|row| format!("f{row},{row}.5,{row}7,app\n")).collect();
+    sandbox.write("a.csv", format!("Function,CPU Time,Clockticks,Module\n{rows}f0,1.0,3,app\n"));
+    sandbox.ok("ingest a.csv");
+    // Two columns of 301 rows, and the sums of `f0` for `metrics` and for `hotspots`.
+    assert_eq!(sandbox.sql("SELECT sum(length(cells) / width) FROM _block"), "606");
+
+    sandbox.ok("forget --instance a");
+    for table in ["_block", "_table", "_run_table", "_hotspot_source", "_metric_source", "_ranking"]
+    {
+        assert_eq!(sandbox.sql(&format!("SELECT count(*) FROM {table}")), "0", "{table}");
     }
 }
 
-/// The fixture was written by the first release, from `fixtures/forms`, and is never rewritten.
+/// Stored hashes tell an unchanged report from a conflicting one, so a release must not change them.
 #[test]
-fn a_database_of_format_1_opens_whole() {
-    let sandbox = Sandbox::new();
-    let mut database = Vec::new();
-    GzDecoder::new(std::fs::File::open(fixture("format-1.db.gz")).unwrap())
-        .read_to_end(&mut database)
-        .unwrap();
-    sandbox.write("old.db", database);
-
-    // Merging decodes every stored report, and derives the views from it again.
-    sandbox.ok("merge old.db");
-
-    for view in ["runs", "hotspots", "metrics", "run_metrics", "breakdowns", "features", "tags"] {
-        let sizes = sandbox.query(&format!("'SELECT count(*) AS n FROM {view} UNION SELECT count(*) FROM old.{view}' --attach old=old.db"));
-        assert!(sizes.rows.len() == 1 && sizes.column("n") != "0", "{view}: {}", sizes.column("n"));
+fn a_reports_hash_depends_on_its_content_alone() {
+    let hash = |text: &str| Sandbox::with_report(text).sql("SELECT hash, shape FROM _report");
+    let original = hash("Function,CPU Time,Clockticks,Module\nf,6,70,app\ng,4,30,app\n");
+    assert_eq!(original, "db602d7807660bb0b7cfefc9aca9fd7b|-1060002953004589292");
+    assert_eq!(hash("Module;Clockticks;CPU Time;Function\napp;30;4,0;g\napp;70;6,0;f\n"), original);
+    for other in ["f,4,70,app\ng,6,30,app", "f,12,70,app\ng,8,30,app", "f,6,70,app\ng,4,30,lib"] {
+        assert_ne!(hash(&format!("Function,CPU Time,Clockticks,Module\n{other}\n")), original);
     }
-    let inclusive = sandbox.query("function --function solve --inclusive --config vtune --by name --where \"instance = 'top-down.csv'\" --db old.db");
-    assert_close(inclusive.number("top-down.csv", "share"), 0.94);
-    // Reports that are loaded again are recognised.
-    let report = fixture("forms/vtune/top-down.csv");
-    sandbox.ok(&format!("ingest '{report}' --pattern {{config}}/{{instance}}")).says("1 unchanged");
+}
+
+#[test]
+fn a_damaged_report_is_an_error_and_no_panic() {
+    for damage in [
+        "UPDATE _block SET cells = x'01'",
+        "UPDATE _block SET notation = 9",
+        "DELETE FROM _block",
+        "UPDATE _table SET outline = '{'",
+        "UPDATE _table SET symbols = x'0163'",
+        "DELETE FROM _symbol",
+    ] {
+        let sandbox = Sandbox::two_instances();
+        sandbox.connection().execute_batch(damage).unwrap();
+        sandbox.fails("query events --event 'CPU Time'").says("damaged");
+        sandbox.fails("merge hotspots.db --db other.db").says("damaged");
+    }
 }

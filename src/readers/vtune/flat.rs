@@ -15,15 +15,15 @@ pub fn read(mut rows: Rows<'_, '_>, symbols: &mut Symbols) -> Result<TableBuilde
     let kinds: Vec<&str> = keys.iter().map(|(kind, _)| *kind).collect();
     let mut builder = TableBuilder::new(header.kind(), function.is_some(), &kinds);
     rows.declare_columns(&mut builder)?;
+    let (expected_rows, bytes) = rows.estimate();
+    builder.reserve(expected_rows);
+    symbols.reserve(expected_rows, bytes);
     let name_column = function.or(keys.first().map(|(_, column)| *column)).unwrap_or(0);
-    let tree_column = header.texts.iter().position(|text| {
-        text.contains(" / ") && !matches!(Heading::parse(text), Heading::Metric(_))
-    });
+    let tree_column = header.tree_column;
     let mut top_level = None;
     let (mut others, mut named_total) = (None, None);
     // Only a function that just waits has no CPU time, and without wait times those come last.
-    let time =
-        header.metric(CPU_TIME).filter(|_| !header.texts.iter().any(|text| text.contains("Wait")));
+    let time = header.metric(CPU_TIME).filter(|_| !header.has_wait_time);
     let mut timeless_line = None;
     while rows.advance()? {
         match (time.map(|time| rows.values[time]), timeless_line) {

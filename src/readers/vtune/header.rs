@@ -1,6 +1,8 @@
 //! Finds the header of a VTune table, and with it the layout and the form of the report.
 
+use std::cell::{OnceCell, RefCell};
 use std::cmp::Reverse;
+use std::rc::Rc;
 
 use itertools::Itertools;
 
@@ -16,18 +18,40 @@ use crate::wording::excerpt;
 /// Narrow text reports wrap their headings over at most this many lines.
 const MAX_HEADER_LINES: usize = 6;
 
+const MAX_RECENT_HEADERS: usize = 8;
+
 pub struct Header {
     pub layout: Layout,
     pub texts: Vec<String>,
     pub headings: Vec<Heading>,
     /// The lines that it takes, with its rule.
     pub lines: usize,
+    /// In a GUI export, the column in which rows are indented under the row that they expand.
+    pub tree_column: Option<usize>,
+    pub has_wait_time: bool,
+    checked: OnceCell<Result<(), InputError>>,
 }
 
 impl Header {
     /// The header that `text` starts with.
-    pub fn find(text: &str) -> Option<Self> {
-        Self::find_fixed(text).or_else(|| Self::find_delimited(lines::first(text)))
+    pub fn find(text: &str) -> Option<Rc<Self>> {
+        thread_local! {
+            /// A campaign repeats a few headers, and parsing one costs as much as fifty rows.
+            static RECENT: RefCell<Vec<(String, Rc<Header>)>> = RefCell::default();
+        }
+        if let Some(header) = Self::find_fixed(text) {
+            return Some(Rc::new(header));
+        }
+        let line = lines::first(text);
+        RECENT.with_borrow_mut(|recent| {
+            if let Some((_, header)) = recent.iter().find(|(known, _)| known == line) {
+                return Some(Rc::clone(header));
+            }
+            let header = Rc::new(Self::find_delimited(line)?);
+            recent.truncate(MAX_RECENT_HEADERS - 1);
+            recent.insert(0, (line.to_owned(), Rc::clone(&header)));
+            Some(header)
+        })
     }
 
     fn find_fixed(text: &str) -> Option<Self> {
@@ -87,7 +111,13 @@ impl Header {
                 .filter(|heading| **heading == Heading::Signature)
                 .for_each(|heading| *heading = Heading::Function);
         }
-        let header = Self { layout, texts, headings, lines };
+        let is_tree = |(text, heading): (&String, &Heading)| {
+            text.contains(" / ") && !matches!(heading, Heading::Metric(_))
+        };
+        let tree_column = texts.iter().zip(&headings).position(is_tree);
+        let has_wait_time = texts.iter().any(|text| text.contains("Wait"));
+        let checked = OnceCell::new();
+        let header = Self { layout, texts, headings, lines, tree_column, has_wait_time, checked };
         let by_function = header.has(&Heading::Function)
             || header.has(&Heading::Stack)
             || header.kind() == ReportKind::GPROF_CC;
@@ -107,6 +137,10 @@ impl Header {
     }
 
     pub fn check(&self) -> Result<(), InputError> {
+        self.checked.get_or_init(|| self.check_columns()).clone()
+    }
+
+    fn check_columns(&self) -> Result<(), InputError> {
         COLUMNS.check(self.texts.len())?;
         if !self.has_known_metric() {
             let fix = match self.has(&Heading::Inclusive) {

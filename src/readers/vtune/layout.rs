@@ -23,7 +23,7 @@ pub struct Span {
     start: usize,
     end: usize,
     has_doubled_quotes: bool,
-    spaces_before_quote: usize,
+    spaces_before_quote: u32,
     /// Read while looking for the cell's end, which halves the work on a typical row.
     pub plain: Option<PlainDecimal>,
 }
@@ -43,7 +43,7 @@ impl Span {
     }
 
     pub fn indent(self, line: &str) -> usize {
-        self.spaces_before_quote + lines::indent(&line[self.start..self.end])
+        self.spaces_before_quote as usize + lines::indent(&line[self.start..self.end])
     }
 }
 
@@ -51,7 +51,7 @@ impl Layout {
     /// The layout that a dashed rule gives, if `line` is one.
     pub fn of_rule(line: &str) -> Option<Self> {
         let line = line.trim_end();
-        if !line.contains("---") || !line.bytes().all(|byte| byte == b'-' || byte == b' ') {
+        if !line.bytes().all(|byte| byte == b'-' || byte == b' ') || !line.contains("---") {
             return None;
         }
         let mut start = 0;
@@ -108,46 +108,56 @@ fn split_fixed(
 
 fn split_delimited(line: &str, delimiter: &str, spans: &mut Vec<Span>) -> Result<(), InputError> {
     let (bytes, delimiter) = (line.as_bytes(), delimiter.as_bytes());
-    let cell_end = |from: usize| {
-        let found = match delimiter {
-            [byte] => memchr::memchr(*byte, &bytes[from..]),
-            _ => memchr::memmem::find(&bytes[from..], delimiter),
-        };
-        found.map_or(bytes.len(), |offset| from + offset)
-    };
+    let single = if let [byte] = delimiter { Some(*byte) } else { None };
     let mut start = 0;
     while start <= bytes.len() {
-        if let Some((plain, length)) = leading_decimal(&bytes[start..])
-            && matches!(delimiter, [byte] if bytes.get(start + length).is_none_or(|next| next == byte))
+        if let Some(single) = single
+            && let Some((plain, length)) = leading_decimal(&bytes[start..])
+            && bytes.get(start + length).is_none_or(|next| *next == single)
         {
             spans.push(Span { start, end: start + length, plain: Some(plain), ..Span::default() });
             start += length + 1;
             continue;
         }
-        let spaces = bytes[start..].iter().take_while(|&&byte| byte == b' ').count();
-        let end;
-        if bytes.get(start + spaces) == Some(&b'"') {
-            let opened = start + spaces + 1;
-            let (closed, has_doubled_quotes) = closing_quote(bytes, opened)
-                .ok_or_else(|| InputError::damaged("a quoted field does not end"))?;
-            end = cell_end(closed + 1);
-            if !bytes[closed + 1..end].trim_ascii().is_empty() {
-                return Err(InputError::damaged("text follows the closing quote of a field"));
-            }
-            spans.push(Span {
-                start: opened,
-                end: closed,
-                has_doubled_quotes,
-                spaces_before_quote: spaces,
-                plain: None,
-            });
-        } else {
-            end = cell_end(start);
-            spans.push(Span { start, end, ..Span::default() });
-        }
+        let (span, end) = text_cell(bytes, start, delimiter)?;
+        spans.push(span);
         start = end + delimiter.len();
     }
     Ok(())
+}
+
+/// The delimited cell that begins at `start`, and where its delimiter or the line's end is.
+#[inline(always)]
+pub fn text_cell(
+    bytes: &[u8],
+    start: usize,
+    delimiter: &[u8],
+) -> Result<(Span, usize), InputError> {
+    let cell_end = |from: usize| {
+        let found = match delimiter {
+            [byte] if bytes.get(from) == Some(byte) => Some(0),
+            [byte] => memchr::memchr(*byte, &bytes[from..]),
+            _ => memchr::memmem::find(&bytes[from..], delimiter),
+        };
+        found.map_or(bytes.len(), |offset| from + offset)
+    };
+    let spaces = bytes[start..].iter().take_while(|&&byte| byte == b' ').count();
+    if bytes.get(start + spaces) != Some(&b'"') {
+        let end = cell_end(start);
+        return Ok((Span { start, end, ..Span::default() }, end));
+    }
+    let opened = start + spaces + 1;
+    let (closed, has_doubled_quotes) = closing_quote(bytes, opened)
+        .ok_or_else(|| InputError::damaged("a quoted field does not end"))?;
+    let end = cell_end(closed + 1);
+    if !bytes[closed + 1..end].trim_ascii().is_empty() {
+        return Err(InputError::damaged("text follows the closing quote of a field"));
+    }
+    let spaces_before_quote = spaces as u32;
+    Ok((
+        Span { start: opened, end: closed, has_doubled_quotes, spaces_before_quote, plain: None },
+        end,
+    ))
 }
 
 /// Its position, and whether doubled quotes come before it.

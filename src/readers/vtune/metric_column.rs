@@ -13,7 +13,8 @@ pub struct MetricColumn {
     pub position: usize,
     pub metric: Metric,
     printed_unit: Option<Unit>,
-    /// For a column that its heading does not explain: its numbers, and its first other text.
+    /// For a column that its heading does not explain: how many of its cells are numbers and text,
+    /// and the error of the first text.
     pub numbers: usize,
     texts: usize,
     first_text: Option<InputError>,
@@ -31,8 +32,26 @@ impl MetricColumn {
         }
     }
 
-    /// Reads a cell that is more than a plain number.
-    pub fn read(&mut self, cell: &str, mark: Option<DecimalMark>) -> Result<f64, InputError> {
+    /// Reads a cell on `line` that is more than a plain number. Text is no error in a column that
+    /// may not be a metric at all.
+    #[cold]
+    pub fn read_or_tolerate(
+        &mut self,
+        cell: &str,
+        mark: Option<DecimalMark>,
+        line: u64,
+    ) -> Result<f64, InputError> {
+        match self.read(cell, mark).map_err(|error| error.at(line)) {
+            Err(error) if self.metric.unit.is_none() => {
+                self.texts += 1;
+                self.first_text.get_or_insert(error);
+                Ok(f64::NAN)
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn read(&mut self, cell: &str, mark: Option<DecimalMark>) -> Result<f64, InputError> {
         let (name, adds) = (&self.metric.name, self.metric.unit.is_some_and(Unit::adds));
         if !adds
             && (cell.to_lowercase().starts_with("n/a")
@@ -62,16 +81,6 @@ impl MetricColumn {
         self.printed_unit = self.printed_unit.or(unit);
         Ok(if unit.is_some() { value } else { value * self.metric.scale })
     }
-
-    /// Text is no fault in a column that may not be a metric at all.
-    pub fn tolerate(&mut self, error: InputError) -> Result<f64, InputError> {
-        if self.metric.unit.is_some() {
-            return Err(error);
-        }
-        self.texts += 1;
-        self.first_text.get_or_insert(error);
-        Ok(f64::NAN)
-    }
 }
 
 /// Settles the columns' units, drops those that held text and adds those that VTune implies.
@@ -79,7 +88,9 @@ pub fn settle(
     columns: Vec<MetricColumn>,
     mut builder: TableBuilder,
 ) -> Result<TableBuilder, InputError> {
-    for (column, (_, mut cells)) in columns.into_iter().zip(std::mem::take(&mut builder.columns)) {
+    let read = std::mem::take(&mut builder.columns);
+    builder.columns.reserve(read.len());
+    for (column, (_, mut cells)) in columns.into_iter().zip(read) {
         match column.first_text {
             Some(error) if column.numbers > column.texts => return Err(error),
             Some(_) => continue,
@@ -113,10 +124,12 @@ fn add_implied_columns(builder: &mut TableBuilder) -> Result<(), InputError> {
             builder.columns.keys().position(|known| known.eq_ignore_ascii_case(name))
         })
     };
-    let time_parts = ["Effective Time", "Spin Time", "Overhead Time"].map(|name| {
+    let time_part = |builder: &TableBuilder, name: &str| {
         find(builder, &[name, &format!("{CPU_TIME}:{name}"), &format!("{name} by Utilization")])
-    });
-    if find(builder, &[CPU_TIME]).is_none() && time_parts[0].is_some() {
+    };
+    if find(builder, &[CPU_TIME]).is_none() && time_part(builder, "Effective Time").is_some() {
+        let time_parts =
+            ["Effective Time", "Spin Time", "Overhead Time"].map(|own| time_part(builder, own));
         let time = builder.column(CPU_TIME, Unit::Seconds)?;
         for row in 0..builder.rows() {
             builder.add(
@@ -126,12 +139,11 @@ fn add_implied_columns(builder: &mut TableBuilder) -> Result<(), InputError> {
             );
         }
     }
-    let cpi = builder
-        .columns
-        .keys()
-        .position(|name| metric::leaf(name) == CPI_RATE && metric::core_type(name).is_none());
-    if let (None, Some(instructions), Some(cpi)) =
-        (find(builder, Role::Clockticks.names()), find(builder, Role::Instructions.names()), cpi)
+    let is_cpi =
+        |name: &String| metric::leaf(name) == CPI_RATE && metric::core_type(name).is_none();
+    if find(builder, Role::Clockticks.names()).is_none()
+        && let Some(instructions) = find(builder, Role::Instructions.names())
+        && let Some(cpi) = builder.columns.keys().position(is_cpi)
     {
         let clockticks = builder.column(CLOCKTICKS, Unit::Count)?;
         for row in 0..builder.rows() {

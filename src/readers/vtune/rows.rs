@@ -4,10 +4,10 @@ use std::cell::OnceCell;
 
 use super::header::Header;
 use super::heading::Heading;
-use super::layout::{Layout, Span};
+use super::layout::{Layout, Span, text_cell};
 use super::metric_column::{self, MetricColumn};
 use crate::input::error::{EXPORT_AGAIN, InputError};
-use crate::input::number::{DecimalMark, split_unit};
+use crate::input::number::{DecimalMark, leading_decimal, split_unit};
 use crate::profile::metric::Unit;
 use crate::profile::symbol::{SymbolParts, Symbols};
 use crate::readers::lines::{self, Line, Lines};
@@ -22,6 +22,8 @@ pub struct Rows<'a, 'r> {
     columns: Vec<MetricColumn>,
     /// The columns of the module, the signature and the source file.
     descriptions: [Option<usize>; 3],
+    /// Where plain rows can be read in one pass: the delimiter, and which columns are metrics.
+    plain_layout: Option<(u8, Vec<bool>)>,
     line: String,
     spans: Vec<Span>,
     /// The current row's value of each metric.
@@ -37,15 +39,25 @@ impl<'a, 'r> Rows<'a, 'r> {
             .metrics()
             .map(|(position, metric)| MetricColumn::new(position, metric))
             .collect();
+        let is_plain =
+            header.metrics().all(|(_, metric)| metric.scale == 1.0 && metric.unit.is_some());
+        let plain_layout = match &header.layout {
+            Layout::Delimited(delimiter) if is_plain && delimiter.len() == 1 => {
+                let is_metric = header.headings.iter().map(|own| matches!(own, Heading::Metric(_)));
+                Some((delimiter.as_bytes()[0], is_metric.collect()))
+            }
+            _ => None,
+        };
         Self {
             header,
             lines,
             mark: OnceCell::new(),
             columns,
             descriptions,
+            plain_layout,
             line: String::new(),
-            spans: Vec::new(),
-            values: Vec::new(),
+            spans: Vec::with_capacity(header.texts.len()),
+            values: Vec::with_capacity(header.texts.len()),
             follows_blank: false,
         }
     }
@@ -64,7 +76,11 @@ impl<'a, 'r> Rows<'a, 'r> {
             let Line { text, is_whole, .. } = line;
             self.line.clear();
             self.line.push_str(text);
-            let Err(error) = self.split(is_whole).and_then(|()| self.read_metrics()) else {
+            let read = match self.read_plain_row() {
+                Some(()) => Ok(()),
+                None => self.split(is_whole).and_then(|()| self.read_metrics()),
+            };
+            let Err(error) = read else {
                 self.lines.mark_data();
                 return Ok(true);
             };
@@ -77,6 +93,34 @@ impl<'a, 'r> Rows<'a, 'r> {
             self.lines.mark_foreign();
         }
         Ok(false)
+    }
+
+    /// Reads a row whose metrics are all plain decimals or empty, as nearly all are, in one pass. It
+    /// gives `None` for any other row, which is then split and checked cell by cell.
+    fn read_plain_row(&mut self) -> Option<()> {
+        let (delimiter, is_metric) = self.plain_layout.as_ref()?;
+        let (bytes, mut start, mut has_point) = (self.line.as_bytes(), 0, false);
+        self.spans.resize(is_metric.len(), Span::default());
+        self.values.resize(self.columns.len(), f64::NAN);
+        let mut values = self.values.iter_mut();
+        for (is_metric, span) in is_metric.iter().zip(&mut self.spans) {
+            let (rest, end) = (bytes.get(start..)?, &mut start);
+            if !is_metric {
+                (*span, *end) = text_cell(bytes, *end, &[*delimiter]).ok()?;
+            } else if let Some((plain, length)) = leading_decimal(rest) {
+                (*values.next()?, *end) = (plain.value, *end + length);
+                has_point |= plain.has_point;
+            } else {
+                *values.next()? = f64::NAN;
+            }
+            if bytes.get(start).is_some_and(|next| next != delimiter) {
+                return None;
+            }
+            start += 1;
+        }
+        let is_point_decimal =
+            || self.mark.get().is_some_and(|mark| *mark != Some(DecimalMark::Comma));
+        (start > bytes.len() && (!has_point || is_point_decimal())).then_some(())
     }
 
     fn split(&mut self, is_whole: bool) -> Result<(), InputError> {
@@ -132,22 +176,19 @@ impl<'a, 'r> Rows<'a, 'r> {
     fn read_metrics(&mut self) -> Result<(), InputError> {
         self.values.clear();
         for column in &mut self.columns {
-            let span = self.spans[column.position];
+            let span = &self.spans[column.position];
             let mark = || {
                 *self
                     .mark
                     .get_or_init(|| shown_mark(self.header, &self.line, self.lines.buffered()))
             };
-            let value = match span
-                .plain
-                .filter(|plain| !plain.has_point || mark() != Some(DecimalMark::Comma))
-            {
-                Some(plain) => plain.value * column.metric.scale,
-                None => match span.raw(&self.line) {
+            let value = match span.plain {
+                Some(plain) if !plain.has_point || mark() != Some(DecimalMark::Comma) => {
+                    plain.value * column.metric.scale
+                }
+                _ => match span.raw(&self.line) {
                     "" => f64::NAN,
-                    cell => column
-                        .read(cell, mark())
-                        .or_else(|error| column.tolerate(error.at(self.lines.number())))?,
+                    cell => column.read_or_tolerate(cell, mark(), self.lines.number())?,
                 },
             };
             column.numbers += usize::from(!value.is_nan());
@@ -156,10 +197,18 @@ impl<'a, 'r> Rows<'a, 'r> {
         Ok(())
     }
 
+    /// About how many rows the text read so far has left, and their bytes.
+    pub fn estimate(&self) -> (usize, usize) {
+        let text = self.lines.buffered();
+        let row_bytes = lines::first(text).len().max(self.header.texts.len());
+        (text.len() / row_bytes * 9 / 8 + 4, text.len())
+    }
+
     pub fn line_number(&self) -> u64 {
         self.lines.number()
     }
 
+    #[inline]
     pub fn text(&self, column: usize) -> std::borrow::Cow<'_, str> {
         self.spans[column].text(&self.line)
     }
@@ -190,6 +239,7 @@ impl<'a, 'r> Rows<'a, 'r> {
 
     /// Gives `draft` one column per metric, in order.
     pub fn declare_columns(&self, builder: &mut TableBuilder) -> Result<(), InputError> {
+        builder.columns.reserve(self.columns.len());
         self.columns
             .iter()
             .try_for_each(|column| builder.column(&column.metric.name, Unit::Count).map(drop))
@@ -202,12 +252,10 @@ impl<'a, 'r> Rows<'a, 'r> {
 
 /// The decimal mark that the metrics of this line or of the following ones show.
 fn shown_mark(header: &Header, line: &str, following: &str) -> Option<DecimalMark> {
-    let rows = std::iter::once(line)
-        .chain(lines::split(following))
-        .filter_map(|line| header.layout.cells(line));
-    rows.take(1000).find_map(|cells| {
-        DecimalMark::shown_by(
-            header.metrics().filter_map(|(column, _)| Some(split_unit(cells.get(column)?).0)),
-        )
+    let mut spans = Vec::with_capacity(header.texts.len());
+    std::iter::once(line).chain(lines::split(following)).take(1000).find_map(|line| {
+        header.layout.split(line, &mut spans).ok()?;
+        let cells = header.metrics().filter_map(|(column, _)| Some(spans.get(column)?.raw(line)));
+        DecimalMark::shown_by(cells.map(|cell| split_unit(cell).0))
     })
 }

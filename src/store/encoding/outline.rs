@@ -4,7 +4,7 @@
 
 use anyhow::Result;
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::json;
 
 use super::column::{unit_of_tag, unit_tag};
 use crate::profile::table::{Calls, Column, Key, Table};
@@ -27,28 +27,33 @@ fn varints(numbers: &[u32]) -> Vec<u8> {
 impl Outline {
     /// `metric_ids` has the id of each column's name.
     pub fn of(table: &Table, metric_ids: &[i64]) -> Self {
-        let column = |(column, id): (&Column, &i64)| match column.total {
-            Some(total) => format!("[{id},\"{}\",{}]", unit_tag(column.unit), json!(total)),
-            None => format!("[{id},\"{}\",null]", unit_tag(column.unit)),
+        let mut json =
+            format!(r#"{{"kind":{},"rows":{},"columns":["#, json!(table.kind.name()), table.rows);
+        for (position, (column, id)) in table.columns.iter().zip(metric_ids).enumerate() {
+            json.extend([if position == 0 { "[" } else { ",[" }, itoa::Buffer::new().format(*id)]);
+            json.extend([",\"", unit_tag(column.unit), "\","]);
+            match column.total {
+                Some(total) => json += &format!("{}]", json!(total)),
+                None => json += "null]",
+            }
+        }
+        json += "]";
+        let key = |key: &Key| json!([key.kind, key.items, key.item_of_row]);
+        let sums = match &table.calls {
+            Calls::Sums { inclusive, edges } => Some(json!([inclusive, edges])),
+            _ => None,
         };
-        let mut fields = Map::new();
-        let mut set = |name: &str, value: Value| fields.insert(name.to_owned(), value);
-        set("kind", json!(table.kind.name()));
-        set("rows", json!(table.rows));
-        table.truncated.then(|| set("truncated", json!(true)));
-        table.sampled.as_ref().map(|name| set("sampled", json!(name)));
-        table.samples.map(|samples| set("samples", json!(samples)));
-        if !table.keys.is_empty() {
-            let key = |key: &Key| json!([key.kind, key.items, key.item_of_row]);
-            set("keys", table.keys.iter().map(key).collect());
+        for (name, value) in [
+            ("truncated", table.truncated.then_some(json!(true))),
+            ("sampled", table.sampled.as_ref().map(|name| json!(name))),
+            ("samples", table.samples.map(|samples| json!(samples))),
+            ("keys", (!table.keys.is_empty()).then(|| table.keys.iter().map(key).collect())),
+            ("sums", sums),
+        ] {
+            json.extend(value.map(|value| format!(r#","{name}":{value}"#)));
         }
-        if let Calls::Sums { inclusive, edges } = &table.calls {
-            set("sums", json!([inclusive, edges]));
-        }
-        let columns = itertools::join(table.columns.iter().zip(metric_ids).map(column), ",");
-        let fields = Value::Object(fields).to_string();
         Self {
-            json: format!("{{\"columns\":[{columns}],{}", &fields[1..]),
+            json: json + "}",
             symbols: table.symbols.as_deref().map(varints),
             parents: match &table.calls {
                 Calls::Tree(parents) => Some(varints(parents)),

@@ -1,0 +1,203 @@
+//! The stored views, their faster stand-ins, the computed tables and the export all agree.
+
+use crate::comparing::assert_same_rows;
+use crate::sandbox::{Sandbox, fixture};
+
+fn everything() -> Sandbox {
+    let sandbox = Sandbox::solver();
+    for (folder, flags) in [
+        ("campaign", "--config graphs"),
+        ("mixed", "--config mixed --pattern {instance}/**/*"),
+        ("forms", "--pattern {config}/{instance}"),
+    ] {
+        sandbox.ok(&format!("ingest '{}' {flags}", fixture(folder)));
+    }
+    sandbox
+}
+
+#[test]
+fn rows_of_one_function_are_summed_and_reports_are_lined_up() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&format!("ingest '{}' --pattern {{instance}}/**/*", fixture("mixed")));
+    let hotspots = |instance: &str| {
+        sandbox.sql(&format!("SELECT function, cpu_time, share, instructions FROM hotspots WHERE instance = '{instance}' ORDER BY 1"))
+    };
+    let memory = |instance: &str| {
+        sandbox.sql(&format!("SELECT function, value FROM metrics WHERE instance = '{instance}' AND metric = 'Memory Bound' ORDER BY 1"))
+    };
+    assert_eq!(
+        hotspots("overloads"),
+        "idle|0|0|0 push|4|0.666666667|8000004 solve|2|0.333333333|3000001"
+    );
+    assert_eq!(
+        hotspots("two-reports"),
+        "main|0|0|0 memcpy|0|0|4000 parse|1|0.1|0 push|3|0.3|3000 solve|6|0.6|9000"
+    );
+    assert_eq!(hotspots("ranks"), "MPI_Wait|1|0.125|NULL push|2|0.25|NULL solve|5|0.625|NULL");
+    // (20% * 4 s + 70% * 1 s) / 5 s
+    assert_eq!(memory("ranks"), "MPI_Wait|80 push|50 solve|30");
+    assert_eq!(
+        sandbox.sql("SELECT metric, value FROM run_metrics WHERE metric LIKE '%Time' ORDER BY 1"),
+        "CPU Time|8 Elapsed Time|7"
+    );
+}
+
+#[test]
+fn query_and_export_give_the_rows_of_the_stored_views() {
+    let sandbox = everything();
+    for view in ["hotspots", "metrics", "breakdowns", "run_metrics"] {
+        let sql = format!("SELECT * FROM {view}");
+        assert_same_rows(
+            &sandbox.query(&format!("'{sql}'")).rows,
+            &sandbox.stored_rows("hotspots.db", &sql),
+            view,
+        );
+    }
+    sandbox.ok("export parquet out");
+    sandbox.assert_export_has_the_views("out", "hotspots.db");
+}
+
+#[test]
+fn the_computed_tables_agree_with_the_stored_views() {
+    const SHARES: &str =
+        "WITH sampled AS (SELECT instance, count(*) AS n FROM runs WHERE weight > 0 GROUP BY 1),
+        shares AS (SELECT function, module, instance, sum(share) / n AS share
+                   FROM hotspots JOIN sampled USING (instance) WHERE share > 0 GROUP BY 1, 2, 3)";
+    let sandbox = everything();
+    for (computed, stored) in [
+        ("SELECT * FROM selected_runs", "SELECT run_id, instance, config, repeat, status FROM runs"),
+        ("SELECT instance, runs AS n FROM selected_instances", "SELECT * FROM sampled"),
+        ("SELECT function, module, instance, share FROM instance_shares", "SELECT * FROM shares"),
+        (
+            "SELECT function, module, mean_share FROM mean_shares",
+            "SELECT function, module, sum(share) / (SELECT count(*) FROM sampled) AS mean_share FROM shares GROUP BY 1, 2",
+        ),
+        (
+            "SELECT function, module, max_share, hot_in, seen_in FROM function_shares(0.0123)",
+            "SELECT function, module, max(share) AS max_share, sum(share >= 0.0123) AS hot_in, count(*) AS seen_in FROM shares GROUP BY 1, 2",
+        ),
+        (
+            "SELECT instance, share FROM function_profile('push') WHERE share > 0",
+            "SELECT instance, share FROM shares WHERE function = 'push'",
+        ),
+        (
+            "SELECT function, module, share FROM instance_profile('php-9-8') WHERE share > 0",
+            "SELECT function, module, share FROM shares WHERE instance = 'php-9-8'",
+        ),
+        (
+            "SELECT function, module, clockticks, instructions FROM pooled_cpi",
+            "SELECT function, module, sum(clockticks) AS clockticks, sum(instructions) AS instructions FROM hotspots
+             WHERE clockticks + instructions > 0 GROUP BY 1, 2",
+        ),
+        (
+            "SELECT function, module, value FROM metric_sums('Clockticks')",
+            "SELECT function, module, sum(value) AS value FROM metrics WHERE metric = 'Clockticks' GROUP BY 1, 2",
+        ),
+        (
+            "SELECT function, module, spin_time FROM thread_times WHERE spin_time > 0",
+            "SELECT function, module, sum(value) AS spin_time FROM metrics WHERE metric LIKE '%Spin Time' GROUP BY 1, 2",
+        ),
+    ] {
+        let expected = sandbox.stored_rows("hotspots.db", &format!("{SHARES} {stored}"));
+        assert!(!expected.is_empty(), "{stored}");
+        assert_same_rows(&sandbox.query(&format!("\"{computed}\"")).rows, &expected, computed);
+    }
+}
+
+#[test]
+fn the_released_tables_agree_with_the_questions_that_no_longer_read_them() {
+    let sandbox = everything();
+    for (question, sql) in [
+        ("events --event L2_MISS", "SELECT * FROM event_counts('L2_MISS')"),
+        (
+            "callers --function push",
+            "SELECT function, module, mean_share, max_share, seen_in, instances AS n FROM call_shares('push', 'callers')",
+        ),
+        (
+            "function --function push",
+            "SELECT instance, share, cpu_time, runs, samples FROM function_profile('push')",
+        ),
+    ] {
+        let flags = "--config mixed --limit 0";
+        let expected = sandbox.query(&format!("{question} {flags}")).rows;
+        assert_same_rows(&sandbox.query(&format!("\"{sql}\" {flags}")).rows, &expected, sql);
+    }
+}
+
+#[test]
+fn looking_rows_up_gives_what_a_scan_gives() {
+    let sandbox = everything();
+    sandbox.report("007.csv", &[("12", 1.0)]);
+    sandbox.ok("ingest 007.csv");
+    // A unary plus hides a column from the planner.
+    for (condition, by) in [
+        ("{}s.function = m.function", "function"),
+        ("{}s.function IS m.function AND {}s.module IS m.module", "module"),
+        ("{}s.instance = 'long' AND {}s.function = m.function", "function"),
+        ("({}s.instance = 'modes' OR {}s.function = m.function)", "name"),
+        ("{}s.function = upper(m.function) COLLATE NOCASE", "function"),
+        ("{}s.function = CAST(12 AS INTEGER) AND {}s.instance = CAST(7 AS INTEGER)", "function"),
+    ] {
+        for table in ["instance_shares", "instance_profile('long')"] {
+            let [lookup, scan] = ["", "+"].map(|plus| {
+                let condition = condition.replace("{}", plus);
+                let sql = format!(
+                    "SELECT function, (SELECT count(*) FROM {table} AS s WHERE {condition}) AS n FROM mean_shares AS m LIMIT 8"
+                );
+                sandbox.query(&format!("\"{sql}\" --by {by}")).rows
+            });
+            assert_eq!(lookup, scan, "{table}: {condition}");
+        }
+    }
+}
+
+#[test]
+fn a_correlated_subquery_on_a_computed_table_is_a_lookup() {
+    let sandbox = Sandbox::two_instances();
+    for table in ["instance_shares", "function_shares", "mean_shares"] {
+        let sql = format!(
+            "EXPLAIN QUERY PLAN SELECT (SELECT count(*) FROM {table} AS s WHERE s.function = h.function) FROM hotspots AS h"
+        );
+        // The plan's number has a bit for each column that is given, and `function` is the first.
+        assert!(
+            sandbox
+                .query(&format!("'{sql}'"))
+                .column("detail")
+                .contains("SCAN s VIRTUAL TABLE INDEX 1:"),
+            "{table}"
+        );
+    }
+}
+
+#[test]
+fn a_list_of_values_keeps_the_order_of_a_ranking() {
+    let sandbox = Sandbox::two_instances();
+    sandbox.report("runs/third.csv", &[("zeta", 1.0)]);
+    sandbox.ok("ingest runs");
+    let sql = "SELECT function FROM function_shares WHERE function IN ('pivot', 'zeta')";
+    assert_eq!(sandbox.query(&format!("\"{sql}\"")).column("function"), "zeta pivot");
+}
+
+#[test]
+fn no_condition_makes_a_view_scan_the_other_runs_blocks() {
+    let sandbox = Sandbox::two_instances();
+    for (view, condition) in [
+        ("hotspots", "function = 'f'"),
+        ("metrics", "metric = 'm'"),
+        ("run_metrics", "metric = 'm'"),
+        ("breakdowns", "kind = 'thread' AND metric = 'm' AND item = 'i'"),
+    ] {
+        for narrowed in ["", "AND instance = 'small'"] {
+            let sql =
+                format!("EXPLAIN QUERY PLAN SELECT * FROM {view} WHERE {condition} {narrowed}");
+            for plan in [sandbox.sql(&sql), sandbox.query(&format!("\"{sql}\"")).column("detail")] {
+                let scans = plan.matches("SCAN").count() - plan.matches("VIRTUAL TABLE").count();
+                assert!(
+                    scans <= usize::from(narrowed.is_empty()) && !plan.contains("AUTOMATIC"),
+                    "{plan}"
+                );
+                assert!(plan.contains("SEARCH s USING INTEGER PRIMARY KEY"), "{plan}");
+            }
+        }
+    }
+}
