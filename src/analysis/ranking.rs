@@ -94,12 +94,13 @@ impl Analysis {
                 own.resize(own.len().max(weights.key_bound()), [0.0; 2]);
                 let (own, total) =
                     (own.as_mut_slice(), run.weight * (instance.len() * instances.len()) as f64);
-                let divisor = weights.divisor();
-                weights.each_scaled(
+
+                weights.each(
                     #[inline(always)]
-                    move |key, scaled| {
-                        let ([share, sum], weight) = (own[key], scaled / divisor);
-own[key] = [share + weight / total, sum + weight];
+                    move |key, weight| {
+                        if let Some([share, sum]) = own.get_mut(key) {
+                            (*share, *sum) = (*share + weight / total, *sum + weight);
+                        }
                     },
                 );
             }
@@ -124,6 +125,7 @@ own[key] = [share + weight / total, sum + weight];
             }
         }
         keys.sort_unstable();
+        keys.dedup();
         let mut groups: Vec<Ranked> =
             sums.into_entries().map(|(group, ranked)| Ranked { group, ..ranked }).collect();
         self.sort_hottest_first(&mut groups, |ranked| (ranked.group, ranked.mean_share))?;

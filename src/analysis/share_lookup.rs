@@ -46,7 +46,7 @@ pub struct ShareCache {
 }
 
 impl Analysis {
-    /// In the order of the instance's reports, and not kept.
+    /// In no particular order, and not kept.
     pub fn read_shares(&self, position: usize) -> Result<Vec<Share>> {
         let (instance, profile) =
             (&self.instances()?[position], &mut self.shares.borrow_mut().profile);

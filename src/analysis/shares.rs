@@ -64,7 +64,7 @@ impl Analysis {
         }
         let mut weights = SparseMap::default();
         self.inclusive_weights(run, &mut weights)?;
-        Ok(Weights::of(weights.iter().map(|(group, weight)| (group, *weight))))
+        Ok(Weights::of(weights.into_entries().collect()))
     }
 
     pub(super) fn group_of_key(&self, key: usize) -> Result<u32> {
@@ -74,15 +74,15 @@ impl Analysis {
     /// Calls `visit` with self or inclusive weights, perhaps several for one group.
     fn each_weight(&self, run: &Run, mut visit: impl FnMut(u32, f64)) -> Result<()> {
         let (weights, mut outcome) = (self.weights_by_key(run)?, Ok(()));
-        let (mut groups, divisor) = (self.groups.borrow_mut(), weights.divisor());
-        weights.each_scaled(
+        let mut groups = self.groups.borrow_mut();
+        weights.each(
             #[inline(always)]
-            |key, scaled| match if self.inclusive {
+            |key, weight| match if self.inclusive {
                 Ok(key as u32)
             } else {
                 groups.of(&self.snapshot, key as u32)
             } {
-                Ok(group) => visit(group, scaled / divisor),
+                Ok(group) => visit(group, weight),
                 Err(error) => outcome = Err(error),
             },
         );
@@ -123,13 +123,13 @@ impl Analysis {
         groups: &[u32],
         value: impl Fn(u32, (usize, &Instance), Usage) -> T,
     ) -> Result<Vec<Vec<T>>> {
-        let positions: foldhash::HashMap<u32, u32> = groups.iter().copied().zip(1..).collect();
-        // By key: one more than its group's position in `groups`, or 0.
-        let keys = &self.ranking()?.keys;
-        let mut columns = vec![0; keys.last().map_or(0, |(key, _)| key + 1)];
-        keys.iter()
-            .for_each(|(key, group)| columns[*key] = positions.get(group).copied().unwrap_or(0));
-        let columns = columns.as_slice();
+        let positions: foldhash::HashMap<u32, u32> = groups.iter().copied().zip(0..).collect();
+        // The keys of `groups`, each with its group's position: as a list, and by key.
+        let keys = self.ranking()?.keys.iter();
+        let wanted: Vec<(usize, u32)> =
+            keys.filter_map(|(key, group)| Some((*key, *positions.get(group)?))).collect();
+        let mut columns = vec![None; wanted.last().map_or(0, |(key, _)| key + 1)];
+        wanted.iter().for_each(|&(key, column)| columns[key] = Some(column));
         let mut values: Vec<Vec<T>> = groups.iter().map(|_| Vec::new()).collect();
         let mut usages = SparseMap::<Usage>::default();
         for (position, instance) in self.instances()?.iter().enumerate() {
@@ -137,12 +137,20 @@ impl Analysis {
             for run in instance.iter() {
                 let (total, is_timed) = (run.weight * instance.len() as f64, run.is_timed());
                 let weights = self.weights_by_key(run)?;
-                let divisor = weights.divisor();
-                weights.each_scaled(
+                // A binary search takes as long as passing over about 16 keys.
+                if 16 * wanted.len() < weights.len() {
+                    for &(key, column) in &wanted {
+                        weights
+                            .get(key)
+                            .inspect(|weight| usages.entry(column).add(*weight, total, is_timed));
+                    }
+                    continue;
+                }
+                weights.each(
                     #[inline(always)]
-                    |key, scaled| {
-                        if let Some(column @ 1..) = columns.get(key) {
-                            usages.entry(column - 1).add(scaled / divisor, total, is_timed);
+                    |key, weight| {
+                        if let Some(Some(column)) = columns.get(key) {
+                            usages.entry(*column).add(weight, total, is_timed);
                         }
                     },
                 );

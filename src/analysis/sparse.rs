@@ -32,7 +32,7 @@ impl<T: Default> SparseMap<T> {
     }
 
     /// In the order that the keys first came.
-    pub fn iter(&self) -> impl Iterator<Item = (u32, &T)> + Clone {
+    pub fn iter(&self) -> impl Iterator<Item = (u32, &T)> {
         self.entries.iter().map(|(key, value)| (*key, value))
     }
 

@@ -57,9 +57,7 @@ impl Analysis {
         cached(&self.sampled_functions, || {
             let mut sampled = SparseMap::<()>::default();
             for run in &self.runs {
-                self.snapshot
-                    .weights(run.id)?
-                    .each_scaled(|symbol, _| *sampled.entry(symbol as u32) = ());
+                self.snapshot.weights(run.id)?.each(|symbol, _| *sampled.entry(symbol as u32) = ());
             }
             let mut functions: HashMap<u64, Option<(u32, u32)>> = HashMap::new();
             for (symbol, ()) in sampled.iter() {

@@ -24,6 +24,9 @@ impl DecimalMark {
     }
 
     fn parse_grouped(self, text: &str) -> Option<f64> {
+        if text.starts_with(char::is_alphabetic) {
+            return None;
+        }
         let (decimal, thousands) = self.characters();
         let text = text.replace('\u{2212}', "-");
         let (whole, fraction) = text.split_once(decimal).unwrap_or((&text, ""));
@@ -68,55 +71,33 @@ pub struct PlainDecimal {
     pub has_point: bool,
 }
 
-/// The number that up to 8 digits at the start of `bytes` make, and how many there are. All 8 bytes
-/// are worked on at once, because a loop over digits mispredicts its end in every cell.
-#[inline(always)]
-fn leading_digits(bytes: &[u8]) -> (u64, usize) {
-    const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
-    let word = bytes.first_chunk().copied().unwrap_or_else(|| {
-        std::array::from_fn(|position| bytes.get(position).copied().unwrap_or(0))
-    });
-    let digits = u64::from_le_bytes(word) ^ (EACH_BYTE * u64::from(b'0'));
-    // Adding 118 sets the top bit of every byte above 9.
-    let others = (digits.wrapping_add(EACH_BYTE * 118) | digits) & (EACH_BYTE * 0x80);
-    let count = others.trailing_zeros() / 8;
-    // With zeros in front, neighbours are joined into pairs, then fours, then all eight.
-    let digits = digits.checked_shl(64 - 8 * count).unwrap_or(0);
-    let pairs = (digits.wrapping_mul(10) + (digits >> 8)) & 0x00FF_00FF_00FF_00FF;
-    let fours = (pairs.wrapping_mul(100) + (pairs >> 16)) & 0x0000_FFFF_0000_FFFF;
-    ((fours.wrapping_mul(10_000) + (fours >> 32)) & 0xFFFF_FFFF, count as usize)
-}
-
 /// The plain decimal that `bytes` start with, and its length. One division rounds it correctly, since
 /// it is refused past 16 characters.
 #[inline(always)]
 pub fn leading_decimal(bytes: &[u8]) -> Option<(PlainDecimal, usize)> {
-    const SHIFTS: [u64; 9] =
-        [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
-    // Appends the digits from `start` on to `number`, and gives where they end.
+    /// Appends the digits from `end` on to `number`. Gives the result, and where they end.
     #[inline(always)]
-    fn append(bytes: &[u8], mut start: usize, number: &mut u64) -> usize {
-        loop {
-            let (more, count) = leading_digits(&bytes[start..]);
-            *number = number.wrapping_mul(SHIFTS[count]).wrapping_add(more);
-            start += count;
-            if count < 8 {
-                return start;
-            }
+    fn append(bytes: &[u8], mut number: i64, mut end: usize) -> (i64, usize) {
+        while let Some(digit @ 0..=9) =
+            bytes.get(end).map(|&byte| i64::from(byte) - i64::from(b'0'))
+        {
+            (number, end) = (number.wrapping_mul(10).wrapping_add(digit), end + 1);
         }
+        (number, end)
     }
-    if !bytes.first()?.is_ascii_digit() {
+    let (digits, whole) = append(bytes, 0, 0);
+    if bytes.get(whole) != Some(&b'.') {
+        let plain = PlainDecimal { value: digits as f64, has_point: false };
+        return (1..=16).contains(&whole).then_some((plain, whole));
+    }
+    let (digits, length) = append(bytes, digits, whole + 1);
+    if whole == 0 || length > 16 {
         return None;
     }
-    let mut digits = 0;
-    let whole = append(bytes, 0, &mut digits);
-    if bytes.get(whole) != Some(&b'.') {
-        return (whole <= 16)
-            .then_some((PlainDecimal { value: digits as i64 as f64, has_point: false }, whole));
-    }
-    let length = append(bytes, whole + 1, &mut digits);
-    let value = || digits as i64 as f64 / POWERS_OF_TEN[length - whole - 1];
-    (length <= 16).then(|| (PlainDecimal { value: value(), has_point: true }, length))
+    Some((
+        PlainDecimal { value: digits as f64 / POWERS_OF_TEN[length - whole - 1], has_point: true },
+        length,
+    ))
 }
 
 /// Splits `2.4 GHz` into `2.4` and `GHz`.

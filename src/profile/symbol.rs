@@ -1,9 +1,7 @@
 //! A place in the program, as a report spells it.
 
-use std::ops::Range;
-
 use hashbrown::HashTable;
-use xxhash_rust::xxh3::xxh3_128;
+use xxhash_rust::xxh3::xxh3_128_with_seed;
 
 use crate::input::error::InputError;
 
@@ -23,15 +21,21 @@ pub fn is_unresolved(function: &str) -> bool {
         || (function.starts_with('[') && function.ends_with(']'))
 }
 
-/// A set of symbols, numbered in order of appearance. They lie end to end in one string, with NUL
-/// between the parts, so that a row costs one hash and no allocation. Symbols are compared by
-/// their 128-bit hashes alone, which saves a cache miss for each.
+/// A set of symbols, numbered in order of appearance. Their parts lie end to end in one string, so
+/// that a row costs one hash and no allocation. They are compared by that 128-bit hash alone.
 #[derive(Debug, Default)]
 pub struct Symbols {
     text: String,
-    /// The position in `text` and the hash of each symbol.
-    entries: Vec<(Range<usize>, u128)>,
+    entries: Vec<Entry>,
     numbers: HashTable<u32>,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Entry {
+    /// XXH3 of the joined parts, seeded with the lengths of the first three.
+    hash: u128,
+    start: usize,
+    lengths: [u32; 4],
 }
 
 impl Symbols {
@@ -43,28 +47,34 @@ impl Symbols {
     pub fn reserve(&mut self, symbols: usize, bytes: usize) {
         self.text.reserve(bytes);
         self.entries.reserve(symbols);
-        self.numbers.reserve(symbols, |&number| self.entries[number as usize].1 as u64);
+        self.numbers.reserve(symbols, |&number| self.entries[number as usize].hash as u64);
     }
 
     /// The number of a symbol, which is added if it is new.
     pub fn number(&mut self, parts: SymbolParts<'_>) -> Result<u32, InputError> {
-        let start = self.text.len();
-        for part in [parts.module, parts.function, parts.signature] {
-            self.text.push_str(part);
-            self.text.push('\0');
-        }
-        self.text.push_str(parts.file);
-        let joined = &self.text[start..];
-        let hash = xxh3_128(joined.as_bytes());
+        let (start, all) =
+            (self.text.len(), [parts.module, parts.function, parts.signature, parts.file]);
+        all.iter().for_each(|part| self.text.push_str(part));
+        let (joined, lengths) = (&self.text[start..], all.map(|part| part.len() as u32));
+        let seed =
+            (u64::from(lengths[0]) << 44) ^ (u64::from(lengths[1]) << 22) ^ u64::from(lengths[2]);
+        let hash = xxh3_128_with_seed(joined.as_bytes(), seed);
         if let Some(number) = self.find(hash) {
             self.text.truncate(start);
             return Ok(number);
         }
-        // Most symbols are ASCII, with NUL only between their parts.
-        if joined.bytes().map(|byte| u32::from(byte as i8 <= 0)).sum::<u32>() != 3 {
-            check_characters(joined, parts)?;
+        if memchr::memchr(0, joined.as_bytes()).is_some() {
+            return Err(InputError::damaged("a name contains a NUL byte"));
         }
-        Ok(self.push(start, hash))
+        let is_garbled = |name: &str| name.contains(char::REPLACEMENT_CHARACTER);
+        if !joined.is_ascii() && (is_garbled(parts.module) || is_garbled(parts.function)) {
+            return Err(InputError::new(
+                "a function or module name is not UTF-8",
+                "the file was saved in another encoding",
+                "convert it to UTF-8, for example with iconv",
+            ));
+        }
+        Ok(self.push(Entry { hash, start, lengths }))
     }
 
     /// The number of a function known by its name alone.
@@ -74,54 +84,40 @@ impl Symbols {
 
     /// The number here of a symbol of another set, which is added if it is new.
     pub fn number_from(&mut self, other: &Self, number: u32) -> u32 {
-        let hash = other.entries[number as usize].1;
-        self.find(hash).unwrap_or_else(|| {
-            let start = self.text.len();
-            self.text.push_str(other.joined(number));
-            self.push(start, hash)
+        let entry = other.entries[number as usize];
+        self.find(entry.hash).unwrap_or_else(|| {
+            let (start, length) = (self.text.len(), entry.lengths.iter().sum::<u32>() as usize);
+            self.text.push_str(&other.text[entry.start..][..length]);
+            self.push(Entry { start, ..entry })
         })
     }
 
     pub fn parts(&self, number: u32) -> SymbolParts<'_> {
-        let mut parts = self.joined(number).split('\0');
-        let mut next = || parts.next().unwrap_or_default();
-        SymbolParts { module: next(), function: next(), signature: next(), file: next() }
+        let Entry { mut start, lengths, .. } = self.entries[number as usize];
+        let [module, function, signature, file] = lengths.map(|length| {
+            start += length as usize;
+            &self.text[start - length as usize..start]
+        });
+        SymbolParts { module, function, signature, file }
     }
 
-    /// The low half of XXH3-128 of the four parts joined by NUL. Stored report hashes depend on it.
+    /// Stored report hashes depend on this.
     pub fn hash(&self, number: u32) -> u64 {
-        self.entries[number as usize].1 as u64
-    }
-
-    fn joined(&self, number: u32) -> &str {
-        &self.text[self.entries[number as usize].0.clone()]
+        self.entries[number as usize].hash as u64
     }
 
     fn find(&self, hash: u128) -> Option<u32> {
-        self.numbers.find(hash as u64, |&number| self.entries[number as usize].1 == hash).copied()
+        self.numbers
+            .find(hash as u64, |&number| self.entries[number as usize].hash == hash)
+            .copied()
     }
 
-    /// Makes the text from `start` on a new symbol.
-    fn push(&mut self, start: usize, hash: u128) -> u32 {
+    fn push(&mut self, entry: Entry) -> u32 {
         let number = self.entries.len() as u32;
-        self.entries.push((start..self.text.len(), hash));
-        self.numbers
-            .insert_unique(hash as u64, number, |&number| self.entries[number as usize].1 as u64);
+        self.entries.push(entry);
+        self.numbers.insert_unique(entry.hash as u64, number, |&own| {
+            self.entries[own as usize].hash as u64
+        });
         number
     }
-}
-
-fn check_characters(joined: &str, parts: SymbolParts<'_>) -> Result<(), InputError> {
-    if joined.matches('\0').count() != 3 {
-        return Err(InputError::damaged("a name contains a NUL byte"));
-    }
-    if [parts.module, parts.function].iter().any(|name| name.contains(char::REPLACEMENT_CHARACTER))
-    {
-        return Err(InputError::new(
-            "a function or module name is not UTF-8",
-            "the file was saved in another encoding",
-            "convert it to UTF-8, for example with iconv",
-        ));
-    }
-    Ok(())
 }

@@ -99,9 +99,12 @@ pub fn run(
 }
 
 fn suggest_folding(shown: &HashSet<(String, String)>) -> Option<String> {
-    let folded =
-        shown.iter().map(|(function, module)| (function_name(function), module_name(module)));
-    let (function, _) = folded.duplicates().min()?;
+    let namesakes =
+        shown.iter().map(|(function, module)| (function_name(function), module)).into_group_map();
+    let merges = |modules: &[&String]| {
+        modules.len() > 1 && !modules.iter().map(|own| module_name(own)).all_unique()
+    };
+    let (function, _) = namesakes.into_iter().filter(|(_, modules)| merges(modules)).min()?;
     Some(format!(
         "rows such as {} differ only by build, clone or line; --by name merges them",
         excerpt(&function)

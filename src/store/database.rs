@@ -61,7 +61,7 @@ impl Database {
         // An absolute path is never taken for a URI or for `:memory:`.
         let connection = Connection::open_with_flags(std::path::absolute(&self.path)?, flags)?;
         connection.busy_timeout(self.lock_timeout)?;
-        connection.set_prepared_statement_cache_capacity(64);
+        connection.set_prepared_statement_cache_capacity(96);
         // Otherwise a misspelt "column" would be a string.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, false)?;
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DDL, false)?;

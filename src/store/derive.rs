@@ -16,13 +16,15 @@ use crate::profile::table::{Scope, Table};
 
 impl Store {
     pub(super) fn derive(&mut self, run_id: i64) -> Result<()> {
-        let is_new = self.pending.new_runs.remove(&run_id);
+        let of_new_run = self.pending.new_runs.remove(&run_id);
+        let is_new = of_new_run.is_some();
         if !is_new {
             self.delete_sources(run_id)?;
             self.execute("DELETE FROM _ranking WHERE run_id = ?", [run_id])?;
             self.execute("DELETE FROM _tag WHERE run_id = ? AND NOT listed", [run_id])?;
         }
-        let reports = reports::find(&self.connection, "r.id = ?", [run_id])?;
+        let reports =
+            of_new_run.map_or_else(|| reports::find(&self.connection, "r.id = ?", [run_id]), Ok)?;
         if !is_new || reports.len() > 1 {
             self.write_disagreements(&reports)?;
         }

@@ -1,10 +1,11 @@
 //! Stores feature tables, and gives each instance the features whose keys match it.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use anyhow::Result;
 use rusqlite::params;
 
+use super::sql_values::Json;
 use super::{Store, select};
 use crate::answer::Cell;
 use crate::campaign::keys::{match_keys, stem};
@@ -53,16 +54,26 @@ impl Store {
         Ok(true)
     }
 
-    /// A key that matches no instance stands for an instance of its own name.
-    pub(super) fn apply_features(&mut self, stem: &str) -> Result<()> {
+    /// A key that matches no instance stands for an instance of its own name. So where a stem's only
+    /// key is the stem itself, as is usual, the runs do not matter and the cells are just copied.
+    pub(super) fn apply_features(&mut self, mut stems: BTreeSet<String>) -> Result<()> {
+        const CELLS: &str = "json_each(?) AS j CROSS JOIN _feature_cell AS c ON c.stem = j.value";
+        let sql = format!("SELECT DISTINCT stem FROM {CELLS} WHERE c.key <> stem");
+        for stem in select(&self.connection, &sql, [Json(&stems)], |row| row.get::<_, String>(0))? {
+            self.match_features(&stem)?;
+            stems.remove(&stem);
+        }
+        let sql = format!("REPLACE INTO _feature SELECT stem, c.key, name, c.value FROM {CELLS}");
+        self.execute(&sql, [Json(&stems)])
+    }
+
+    fn match_features(&mut self, stem: &str) -> Result<()> {
         let sql = "SELECT load, key, name, value FROM _feature_cell WHERE stem = ?";
         let mut cells = select(&self.connection, sql, [stem], |row| {
             <(i64, String, String, Cell)>::try_from(row)
         })?;
         cells.sort_by_key(|(load, ..)| *load);
-        if cells.is_empty() {
-            return Ok(());
-        }
+
         let sql = "SELECT instance FROM _run WHERE stem = ?";
         let instances: HashSet<String> =
             select(&self.connection, sql, [stem], |row| row.get(0))?.into_iter().collect();

@@ -151,7 +151,12 @@ pub fn complete_record(
 /// A ranking vector was a little-endian u32 symbol id and an f64 weight for each symbol.
 pub fn weights(bytes: &[u8]) -> Option<Weights> {
     let (entries, []) = bytes.as_chunks::<12>() else { return None };
-    Some(Weights::of(entries.iter().map(|&[a, b, c, d, weight @ ..]| {
-        (u32::from_le_bytes([a, b, c, d]), f64::from_le_bytes(weight))
-    })))
+    Some(Weights::of(
+        entries
+            .iter()
+            .map(|&[a, b, c, d, weight @ ..]| {
+                (u32::from_le_bytes([a, b, c, d]), f64::from_le_bytes(weight))
+            })
+            .collect(),
+    ))
 }

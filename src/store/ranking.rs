@@ -1,7 +1,7 @@
 //! The packed weights of a run, which are all that a ranking reads.
 //!
 //! A vector is: the bytes of a symbol id and of a weight (one byte each); the step and the divisor
-//! (f64); every symbol id; every weight. All are little-endian. A weight of 2 or 4 bytes is a
+//! (f64); every symbol id, in ascending order; every weight. All are little-endian. A weight of 2 or 4 bytes is a
 //! multiple of the scale, and one of 8 is the f64 itself.
 
 use std::sync::Arc;
@@ -11,22 +11,23 @@ use crate::campaign::run_profile::Weight;
 
 const HEADER_BYTES: usize = 18;
 
-/// A vector of symbols, or of any other keys, each once with its weight.
+/// A vector of symbols, or of any other keys, in ascending order, each with its weight.
 #[derive(Clone)]
 pub struct Weights {
     bytes: Arc<[u8]>,
     scale: Scale,
+    keys: usize,
 }
 
 pub(super) fn encode(weight: &Weight<'_>) -> Vec<u8> {
     // Call trees and parts repeat their symbols.
-    let mut sums: indexmap::IndexMap<u32, f64, foldhash::fast::RandomState> = Default::default();
-    sums.reserve(weight.parts.first().map_or(0, |series| series.values.len().min(1 << 16)));
-    for (symbol, value) in weight.parts.iter().flat_map(|series| series.symbol_values()) {
-        *sums.entry(symbol).or_default() += value;
-    }
+    let mut entries: Vec<(u32, f64)> =
+        weight.parts.iter().flat_map(|series| series.symbol_values()).collect();
+    entries.sort_by_key(|(symbol, _)| *symbol);
+    let sum =
+        |own: &[(u32, f64)]| (u64::from(own[0].0), own.iter().map(|entry| entry.1).sum::<f64>());
     let (symbols, values): (Vec<u64>, Vec<f64>) =
-        sums.into_iter().map(|(symbol, value)| (u64::from(symbol), value)).unzip();
+        entries.chunk_by(|a, b| a.0 == b.0).map(sum).unzip();
     let width = |numbers: &[u64]| match numbers.iter().max().copied().unwrap_or(0) {
         ..=0xFFFF => 2,
         0x1_0000..=0xFFFF_FFFF => 4,
@@ -60,31 +61,28 @@ impl Weights {
             return None;
         };
         let [step, divisor] = [0, 1].map(|own| f64::from_le_bytes(scale.as_chunks().0[own]));
-        let is_whole = entries.len().is_multiple_of(usize::from(symbol_width + weight_width));
-        is_whole.then(|| Self { bytes: bytes.into(), scale: Scale { step, divisor } })
+        let entry_bytes = usize::from(symbol_width + weight_width);
+        let (scale, keys) = (Scale { step, divisor }, entries.len() / entry_bytes);
+        (keys * entry_bytes == entries.len()).then(|| Self { bytes: bytes.into(), scale, keys })
     }
 
-    pub fn of(entries: impl Iterator<Item = (u32, f64)> + Clone) -> Self {
+    pub fn of(mut entries: Vec<(u32, f64)>) -> Self {
+        entries.sort_unstable_by_key(|(key, _)| *key);
+        let (keys, entries) = (entries.len(), entries.iter());
         let mut bytes = vec![4, 8];
         bytes.extend([1f64; 2].map(f64::to_le_bytes).as_flattened());
         bytes.extend(entries.clone().flat_map(|(key, _)| key.to_le_bytes()));
         bytes.extend(entries.flat_map(|(_, weight)| weight.to_le_bytes()));
-        Self { bytes: bytes.into(), scale: Scale::ONE }
+        Self { bytes: bytes.into(), scale: Scale::ONE, keys }
     }
 
     pub(super) fn size(&self) -> usize {
         self.bytes.len()
     }
 
-    /// weight = scaled weight / divisor
-    pub fn divisor(&self) -> f64 {
-        self.scale.divisor
-    }
-
-    /// Calls `visit` with each key and its weight times [`Self::divisor`]. The division is left to
-    /// the caller, which can skip it for the keys that it does not want.
+    /// Calls `visit` with each key and its weight.
     #[inline(always)]
-    pub fn each_scaled(&self, visit: impl FnMut(usize, f64)) {
+    pub fn each(&self, visit: impl FnMut(usize, f64)) {
         match (self.bytes[0], self.bytes[1]) {
             (2, 2) => self.each_of::<2, 2>(visit),
             (2, 4) => self.each_of::<2, 4>(visit),
@@ -95,40 +93,50 @@ impl Weights {
         }
     }
 
-    /// One more than the largest key.
-    pub fn key_bound(&self) -> usize {
-        let keys = self.arrays().0;
-        let largest = match self.bytes[0] {
-            2 => keys
-                .as_chunks()
-                .0
-                .iter()
-                .fold(0, |most, key| u16::from_le_bytes(*key).max(most))
-                .into(),
-            _ => keys.as_chunks().0.iter().fold(0, |most, key| u32::from_le_bytes(*key).max(most)),
+    pub fn get(&self, key: usize) -> Option<f64> {
+        let (keys, weights) = self.arrays();
+        let position = match self.bytes[0] {
+            2 => keys.as_chunks::<2>().0.binary_search_by_key(&(key as u64), widened).ok()?,
+            _ => keys.as_chunks::<4>().0.binary_search_by_key(&(key as u64), widened).ok()?,
         };
-        largest as usize + 1
+        Some(match self.bytes[1] {
+            2 => weight::<2>(self.scale, &weights.as_chunks().0[position]),
+            4 => weight::<4>(self.scale, &weights.as_chunks().0[position]),
+            _ => weight::<8>(self.scale, &weights.as_chunks().0[position]),
+        })
+    }
+
+    pub fn len(&self) -> usize {
+        self.keys
+    }
+
+    /// One more than the last key.
+    pub fn key_bound(&self) -> usize {
+        let last = self.arrays().0.rchunks(self.bytes[0].into()).next().unwrap_or_default();
+        last.iter().rev().fold(0, |high, byte| high << 8 | usize::from(*byte)) + 1
     }
 
     fn arrays(&self) -> (&[u8], &[u8]) {
-        let (entries, key_width) = (&self.bytes[HEADER_BYTES..], usize::from(self.bytes[0]));
-        entries.split_at(entries.len() / (key_width + usize::from(self.bytes[1])) * key_width)
+        self.bytes[HEADER_BYTES..].split_at(self.keys * usize::from(self.bytes[0]))
     }
 
     #[inline(always)]
     fn each_of<const KEY: usize, const WEIGHT: usize>(&self, mut visit: impl FnMut(usize, f64)) {
-        fn widened<const WIDTH: usize>(bytes: &[u8; WIDTH]) -> u64 {
-            let mut wide = [0; 8];
-            wide[..WIDTH].copy_from_slice(bytes);
-            u64::from_le_bytes(wide)
-        }
-        let ((keys, weights), step) = (self.arrays(), self.scale.step);
-        for (key, weight) in keys.as_chunks::<KEY>().0.iter().zip(weights.as_chunks::<WEIGHT>().0) {
-            let weight = widened(weight);
-            visit(
-                widened(key) as usize,
-                if WEIGHT == 8 { f64::from_bits(weight) } else { weight as f64 * step },
-            );
+        let ((keys, weights), scale) = (self.arrays(), self.scale);
+        for (key, bytes) in keys.as_chunks::<KEY>().0.iter().zip(weights.as_chunks::<WEIGHT>().0) {
+            visit(widened(key) as usize, weight(scale, bytes));
         }
     }
+}
+
+#[inline(always)]
+fn widened<const WIDTH: usize>(bytes: &[u8; WIDTH]) -> u64 {
+    let mut wide = [0; 8];
+    wide[..WIDTH].copy_from_slice(bytes);
+    u64::from_le_bytes(wide)
+}
+
+#[inline(always)]
+fn weight<const WIDTH: usize>(scale: Scale, bytes: &[u8; WIDTH]) -> f64 {
+    if WIDTH == 8 { f64::from_bits(widened(bytes)) } else { scale.value(widened(bytes)) }
 }

@@ -141,12 +141,15 @@ impl Store {
         if !warnings.is_empty() {
             self.set_reader_warnings(&stored, warnings)?;
         }
-        self.write_tables(stored.id, report)
+        self.write_tables(stored.id, report)?;
+        self.pending.new_runs.entry(run_id).and_modify(|reports| reports.push(stored));
+        Ok(())
     }
 
     /// Stores another record for a report whose tables and run stay the same.
     pub fn update_report(&mut self, stored: &StoredReport, record: &ReportRecord) -> Result<()> {
         self.begin()?;
+        self.pending.new_runs.remove(&stored.run_id);
         // A run's warnings name the paths of its reports.
         if (&record.tags, &record.path) != (&stored.record.tags, &stored.record.path) {
             self.pending.runs.insert(stored.run_id);
@@ -195,6 +198,7 @@ impl Store {
     pub fn remove_report(&mut self, stored: &StoredReport) -> Result<()> {
         self.mark_stem(stem(&stored.record.run_part.run.instance))?;
         self.pending.runs.insert(stored.run_id);
+        self.pending.new_runs.remove(&stored.run_id);
         self.pending.may_have_empty_runs = true;
         self.execute("DELETE FROM _report WHERE id = ?", [stored.id])?;
         self.execute("DELETE FROM _report_warning WHERE report_id = ?", [stored.id])?;

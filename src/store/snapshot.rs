@@ -103,7 +103,7 @@ impl Snapshot {
         let weights =
             select(&self.connection, sql, [run_id], |row| Ok(decode(row.get_ref(0)?.as_blob()?)))?
                 .pop();
-        let weights = weights.unwrap_or_else(|| Some(Weights::of(std::iter::empty())));
+        let weights = weights.unwrap_or_else(|| Some(Weights::of(Vec::new())));
         let weights = weights.ok_or_else(|| damaged("a ranking is cut short"))?;
         if *kept_bytes < MAX_KEPT_WEIGHT_BYTES {
             *kept_bytes += weights.size();

@@ -1,6 +1,7 @@
 //! Writes a report's tables as outlines and blocks, and reads them back.
 
 use anyhow::{Result, bail};
+use itertools::Itertools;
 use rusqlite::{Connection, params};
 
 use super::dictionary::Dictionary;
@@ -17,6 +18,9 @@ const TABLE_BITS: u32 = 12;
 const BLOCK_BITS: u32 = 16;
 pub(super) const COLUMN_BITS: u32 = 11;
 const MAX_REPORT_ID: i64 = i64::MAX >> (TABLE_BITS + BLOCK_BITS + COLUMN_BITS);
+
+/// Starting a statement costs as much as inserting a small block.
+const BLOCKS_PER_INSERT: usize = 16;
 
 pub(super) fn block_id(table_id: i64, block: usize, column: usize) -> i64 {
     (((table_id << BLOCK_BITS) + block as i64) << COLUMN_BITS) + column as i64
@@ -51,17 +55,34 @@ impl Store {
     }
 
     pub(super) fn write_blocks(&self, table_id: i64, columns: &[BlockColumn<'_>]) -> Result<()> {
-        let mut insert =
-            self.connection.prepare_cached("INSERT INTO _block VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?;
         // In order of id, so that each row is appended.
-        for number in 0..columns.first().map_or(0, |(_, _, cells)| cells.0.len()) {
-            for (position, (metric_id, adds, cells)) in columns.iter().enumerate() {
+        let numbers = 0..columns.first().map_or(0, |(_, _, cells)| cells.0.len());
+        let blocks = numbers.cartesian_product(columns.iter().enumerate()).collect_vec();
+        for blocks in blocks.chunks(BLOCKS_PER_INSERT) {
+            // With OR FAIL, SQLite keeps no journal to undo the statement's earlier rows.
+            let rows = ",(?,?,?,?,?,?,?,?)".repeat(blocks.len());
+            let mut insert = self
+                .connection
+                .prepare_cached(&["INSERT OR FAIL INTO _block VALUES", &rows[1..]].concat())?;
+            for (first, &(number, (position, (metric_id, adds, cells)))) in
+                (1..).step_by(8).zip(blocks)
+            {
                 let Block { notation, scale, width, cells, .. } = &cells.0[number];
-                let (id, notation) = (block_id(table_id, number, position), *notation as i64);
-                let Scale { step, divisor } = scale;
-                insert
-                    .execute(params![id, metric_id, adds, notation, step, divisor, width, cells])?;
+                let id = block_id(table_id, number, position);
+                for (column, value) in [
+                    (0, id),
+                    (1, *metric_id),
+                    (2, i64::from(*adds)),
+                    (3, *notation as i64),
+                    (6, *width as i64),
+                ] {
+                    insert.raw_bind_parameter(first + column, value)?;
+                }
+                insert.raw_bind_parameter(first + 4, scale.step)?;
+                insert.raw_bind_parameter(first + 5, scale.divisor)?;
+                insert.raw_bind_parameter(first + 7, cells)?;
             }
+            insert.raw_execute()?;
         }
         Ok(())
     }

@@ -1,12 +1,13 @@
 //! The connection that writes, and its transactions.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use anyhow::Result;
 use rusqlite::{Connection, params};
 
 use super::database::Database;
 use super::dictionary::Dictionary;
+use super::reports::StoredReport;
 use super::select;
 use super::symbols::SymbolInterner;
 use crate::campaign::keys::stem;
@@ -32,8 +33,8 @@ pub struct Store {
 #[derive(Default)]
 pub(super) struct Pending {
     pub runs: BTreeSet<i64>,
-    /// Those of `runs` that were made in this transaction, and so have nothing to clear.
-    pub new_runs: HashSet<i64>,
+    /// The reports of the runs that were just made. Such a run has nothing to clear or to look up.
+    pub new_runs: HashMap<i64, Vec<StoredReport>>,
     /// The tables of the reports just added, by report id, which saves reading them back.
     pub tables: HashMap<i64, Vec<Table>>,
     /// The stems whose runs, features or run-table rows have changed.
@@ -86,19 +87,14 @@ impl Store {
     /// Brings all derived tables up to date.
     pub(super) fn derive_pending(&mut self) -> Result<()> {
         self.derive_changed_runs()?;
-        let has_rows = |table: &str| {
-            self.connection.prepare_cached(&format!("SELECT 1 FROM {table}"))?.exists([])
-        };
-        let needs_run_tables = self.pending.may_have_empty_runs || has_rows("_listing")?;
-        let has_features = has_rows("_feature_cell")?;
-        for stem in std::mem::take(&mut self.pending.stems) {
-            if needs_run_tables {
-                self.apply_run_tables(&stem)?;
-            }
-            if has_features {
-                self.apply_features(&stem)?;
-            }
+
+        let needs_run_tables = self.pending.may_have_empty_runs
+            || self.connection.prepare_cached("SELECT 1 FROM _listing")?.exists([])?;
+        let stems = std::mem::take(&mut self.pending.stems);
+        if needs_run_tables {
+            stems.iter().try_for_each(|stem| self.apply_run_tables(stem))?;
         }
+        self.apply_features(stems)?;
         self.pending = Pending::default();
         Ok(())
     }
@@ -147,7 +143,7 @@ impl Store {
         let insert = "INSERT INTO _run (instance, config, repeat, stem) VALUES (?, ?, ?, ?)";
         self.execute(insert, params![instance, config, repeat, stem(instance)])?;
         let id = self.connection.last_insert_rowid();
-        self.pending.new_runs.insert(id);
+        self.pending.new_runs.insert(id, Vec::new());
         Ok(id)
     }
 

@@ -266,7 +266,10 @@ fn coverage_lists_each_planted_gap() {
     let gaps = sandbox.query("coverage");
     assert_eq!(
         gaps.column("affected"),
-format!("{} large, tiny small tiny tiny tiny ghost", sandbox.path("runs/small.top-down.csv").display()),
+        format!(
+            "{} large, tiny small tiny tiny tiny ghost",
+            sandbox.path("runs/small.top-down.csv").display()
+        ),
         "{}",
         gaps.column("finding")
     );

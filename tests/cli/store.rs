@@ -53,7 +53,7 @@ fn a_reports_numbers_are_stored_once() {
 fn a_reports_hash_depends_on_its_content_alone() {
     let hash = |text: &str| Sandbox::with_report(text).sql("SELECT hash, shape FROM _report");
     let original = hash("Function,CPU Time,Clockticks,Module\nf,6,70,app\ng,4,30,app\n");
-    assert_eq!(original, "db602d7807660bb0b7cfefc9aca9fd7b|-1060002953004589292");
+    assert_eq!(original, "bc901fc4b0c3f6d9eb81e56700c1125f|-1060002953004589292");
     assert_eq!(hash("Module;Clockticks;CPU Time;Function\napp;30;4,0;g\napp;70;6,0;f\n"), original);
     for other in ["f,4,70,app\ng,6,30,app", "f,12,70,app\ng,8,30,app", "f,6,70,app\ng,4,30,lib"] {
         assert_ne!(hash(&format!("Function,CPU Time,Clockticks,Module\n{other}\n")), original);

@@ -29,12 +29,12 @@ pub struct Span {
 }
 
 impl Span {
-    #[inline]
+    #[inline(always)]
     pub fn raw(self, line: &str) -> &str {
         line[self.start..self.end].trim_ascii()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn text(self, line: &str) -> Cow<'_, str> {
         match self.raw(line) {
             raw if self.has_doubled_quotes => raw.replace("\"\"", "\"").into(),

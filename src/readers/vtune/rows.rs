@@ -7,7 +7,7 @@ use super::heading::Heading;
 use super::layout::{Layout, Span, text_cell};
 use super::metric_column::{self, MetricColumn};
 use crate::input::error::{EXPORT_AGAIN, InputError};
-use crate::input::number::{DecimalMark, leading_decimal, split_unit};
+use crate::input::number::{DecimalMark, PlainDecimal, leading_decimal, split_unit};
 use crate::profile::metric::Unit;
 use crate::profile::symbol::{SymbolParts, Symbols};
 use crate::readers::lines::{self, Line, Lines};
@@ -97,26 +97,31 @@ impl<'a, 'r> Rows<'a, 'r> {
 
     /// Reads a row whose metrics are all plain decimals or empty, as nearly all are, in one pass. It
     /// gives `None` for any other row, which is then split and checked cell by cell.
+    #[inline(never)]
     fn read_plain_row(&mut self) -> Option<()> {
+        const EMPTY: PlainDecimal = PlainDecimal { value: f64::NAN, has_point: false };
         let (delimiter, is_metric) = self.plain_layout.as_ref()?;
-        let (bytes, mut start, mut has_point) = (self.line.as_bytes(), 0, false);
+        let (delimiter, bytes, mut start, mut has_point) =
+            (*delimiter, self.line.as_bytes(), 0, false);
         self.spans.resize(is_metric.len(), Span::default());
         self.values.resize(self.columns.len(), f64::NAN);
         let mut values = self.values.iter_mut();
         for (is_metric, span) in is_metric.iter().zip(&mut self.spans) {
-            let (rest, end) = (bytes.get(start..)?, &mut start);
-            if !is_metric {
-                (*span, *end) = text_cell(bytes, *end, &[*delimiter]).ok()?;
-            } else if let Some((plain, length)) = leading_decimal(rest) {
-                (*values.next()?, *end) = (plain.value, *end + length);
-                has_point |= plain.has_point;
+            let rest = bytes.get(start..)?;
+            let length = if !is_metric {
+                let (text, end) = text_cell(bytes, start, &[delimiter]).ok()?;
+                *span = text;
+                end - start
             } else {
-                *values.next()? = f64::NAN;
-            }
-            if bytes.get(start).is_some_and(|next| next != delimiter) {
+                let (plain, length) = leading_decimal(rest).unwrap_or((EMPTY, 0));
+                *values.next()? = plain.value;
+                has_point |= plain.has_point;
+                length
+            };
+            if rest.get(length).is_some_and(|next| *next != delimiter) {
                 return None;
             }
-            start += 1;
+            start += length + 1;
         }
         let is_point_decimal =
             || self.mark.get().is_some_and(|mark| *mark != Some(DecimalMark::Comma));
@@ -208,7 +213,7 @@ impl<'a, 'r> Rows<'a, 'r> {
         self.lines.number()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn text(&self, column: usize) -> std::borrow::Cow<'_, str> {
         self.spans[column].text(&self.line)
     }

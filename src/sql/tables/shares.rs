@@ -89,7 +89,7 @@ pub const FUNCTION_SHARES: ComputedTable = ComputedTable {
 };
 
 /// A ranking is mostly read from the top, and medians are its costly part, so the first page is short.
-const FIRST_PAGE: usize = 32;
+const FIRST_PAGE: usize = 26;
 
 fn function_shares(analysis: &Analysis, arguments: Arguments<'_>, page: usize) -> Result<Page> {
     let (ranking, threshold) = (analysis.ranking()?, arguments.number(0, 0.05)?);

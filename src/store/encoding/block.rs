@@ -53,12 +53,10 @@ static FOUR_DIGITS: [u16; 10_000] = {
 
 impl Block {
     pub fn of_multiples(scale: Scale, multiples: &[u64]) -> Self {
-        // Adding 1 wraps an empty cell to 0, so one pass finds both the largest and any empty one.
-        let (least, most) = multiples.iter().fold((u64::MAX, 0), |(least, most), multiple| {
-            (least.min(multiple.wrapping_add(1)), most.max(multiple.wrapping_add(1)))
-        });
+        // Adding 1 wraps an empty cell to 0.
+        let most = multiples.iter().fold(0, |most, multiple| multiple.wrapping_add(1).max(most));
         let width = match most {
-            0 | 1 => usize::from(least == 0),
+            0 | 1 => usize::from(multiples.contains(&EMPTY)),
             _ => (most - 1).ilog10() as usize / 2 + 1,
         };
         let cells = match width {

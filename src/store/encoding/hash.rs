@@ -12,10 +12,13 @@ use crate::profile::symbol::Symbols;
 use crate::profile::table::{Calls, ROOT, Shape, Table};
 
 /// Fields end to end, each in a form that shows where it ends.
-#[derive(Default)]
 struct Fields(Vec<u8>);
 
 impl Fields {
+    fn new() -> Self {
+        Self(Vec::with_capacity(1024))
+    }
+
     fn integer(&mut self, value: u64) -> &mut Self {
         self.0.extend(value.to_le_bytes());
         self
@@ -65,7 +68,7 @@ impl TableHasher {
                 *row = mix(*row, items[item as usize]);
             }
         }
-        let mut fields = Fields::default();
+        let mut fields = Fields::new();
         fields.integer(shape_of_table(table)).real(table.samples);
         fields.text(table.sampled.as_deref().unwrap_or_default());
         let call = |hash, symbol: u32| mix(hash, symbols.hash(symbol));
@@ -118,7 +121,7 @@ pub fn shape(tables: &[Table]) -> i64 {
 
 fn shape_of_table(table: &Table) -> u64 {
     let Shape { kind, by_function, truncated, keys, metrics } = table.shape();
-    let mut fields = Fields::default();
+    let mut fields = Fields::new();
     fields.text(kind).integer(by_function.into()).integer(truncated.into());
     xxh3_64(&fields.texts(&keys).texts(&metrics).0)
 }

@@ -29,38 +29,37 @@ impl Scale {
 
     /// The scale of `values` and each one's multiple, unless one is negative or has too many digits.
     pub fn factor(values: &[f64]) -> Option<(Self, Vec<u64>)> {
-        let or_zero = |value: &f64| if value.is_nan() { 0.0 } else { *value };
+        // The first value rules out most divisors. The loops over all values have no branches.
+        let first = values.first().copied().unwrap_or(0.0);
         let divisor = *POWERS_OF_TEN[..=MAX_DECIMALS].iter().find(|&divisor| {
-            // The first value rules out most divisors. After it, chunks have no branch inside.
-            values.first().is_none_or(|first| is_whole(or_zero(first) * divisor))
-                && values.chunks(64).all(|chunk| {
-                    chunk.iter().fold(true, |all, value| all & is_whole(or_zero(value) * divisor))
-                })
+            let is_whole = |value: &f64| !has_fraction(value * divisor);
+            is_whole(&first)
+                && values
+                    .chunks(64)
+                    .all(|chunk| chunk.iter().fold(true, |all, own| all & is_whole(own)))
         })?;
-        let whole = |value: &f64| rounded(or_zero(value) * divisor);
-        let (mut step, mut inverse) = (0.0, 0.0);
-        for chunk in values.chunks(64) {
-            let divides = |step: f64, inverse: f64, value: &f64| {
-                rounded(whole(value) * inverse) * step == whole(value)
-            };
-            if step == 1.0 {
-                break;
-            }
-            if chunk.iter().fold(true, |all, value| all & divides(step, inverse, value)) {
-                continue;
-            }
-            for value in chunk {
-                if !divides(step, inverse, value) {
-                    step = greatest_common_divisor(whole(value) as u64, step as u64) as f64;
-                    inverse = 1.0 / step;
-                }
-            }
-        }
-        let multiple = |value: &f64| {
-            let multiple = (whole(value) * inverse + ROUNDER).to_bits() - ROUNDER.to_bits();
-            if value.is_nan() { EMPTY } else { multiple }
-        };
-        Some((Self { step, divisor }, values.iter().map(multiple).collect()))
+        // The step of the first few values nearly always divides the rest.
+        [values.len().min(8), values.len()].into_iter().find_map(|count| {
+            let wholes = values[..count].iter().map(|value| rounded(value * divisor));
+            let step =
+                wholes.fold(0.0, |step, whole| match rounded(whole / step) * step == whole {
+                    true => step,
+                    false => greatest_common_divisor(whole as u64, step as u64) as f64,
+                });
+            let scale = Self { step, divisor };
+            Some((scale, scale.multiples(values)?))
+        })
+    }
+
+    fn multiples(self, values: &[f64]) -> Option<Vec<u64>> {
+        let (inverse, mut remainders) = (1.0 / self.step.max(1.0), 0);
+        let multiples = values.iter().map(|value| {
+            let whole = rounded(value * self.divisor);
+            let shifted = whole * inverse + ROUNDER;
+            remainders |= u64::from(((shifted - ROUNDER) * self.step - whole).abs() > 0.0);
+            if value.is_nan() { EMPTY } else { shifted.to_bits() - ROUNDER.to_bits() }
+        });
+        Some(multiples.collect()).filter(|_| remainders == 0)
     }
 
     pub fn value(self, multiple: u64) -> f64 {
@@ -68,11 +67,12 @@ impl Scale {
     }
 }
 
-/// The tolerance is the rounding error of one addition, so that 0.1 + 0.2 is stored as 0.3. Below
-/// 2^50, dividing by the step through its inverse still rounds to the right multiple.
-fn is_whole(value: f64) -> bool {
+/// Also true of a value that is negative or too large, and false of NaN. The tolerance is the
+/// rounding error of one addition, so that 0.1 + 0.2 is stored as 0.3. Below 2^50, dividing by the
+/// step through its inverse still rounds to the right multiple.
+fn has_fraction(value: f64) -> bool {
     let error = (rounded(value) - value).abs();
-    (error <= value * 2.0 * f64::EPSILON) & (error < 0.1) & (value < ROUNDER / 4.0)
+    (error > value * (2.0 * f64::EPSILON)) | (error >= 0.1) | (value >= ROUNDER / 4.0)
 }
 
 fn greatest_common_divisor(mut a: u64, mut b: u64) -> u64 {

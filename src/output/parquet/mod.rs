@@ -1,5 +1,7 @@
 //! Parquet files. Each batch is a row group, and several are encoded at once.
 
+mod text_column;
+
 use std::collections::VecDeque;
 use std::fs::File;
 use std::path::Path;
@@ -11,7 +13,7 @@ use bytes::Bytes;
 use itertools::Itertools;
 use parquet::basic::Compression;
 use parquet::column::writer::{ColumnCloseResult, ColumnWriterImpl};
-use parquet::data_type::{ByteArray, ByteArrayType, DataType, DoubleType, Int64Type};
+use parquet::data_type::{DataType, DoubleType, Int64Type};
 use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesPtr};
 use parquet::file::reader::SerializedFileReader;
 use parquet::file::writer::{SerializedFileWriter, SerializedPageWriter, TrackedWrite};
@@ -20,7 +22,7 @@ use parquet::schema::parser::parse_message_type;
 use parquet::schema::types::ColumnDescPtr;
 
 use crate::answer::Type;
-use crate::answer::batch::{Batch, BatchColumn, NO_TEXT};
+use crate::answer::batch::{Batch, BatchColumn};
 
 const MAX_THREADS: usize = 4;
 /// Rows handed to the encoder at a time, few enough to stay in the processor's cache.
@@ -71,16 +73,13 @@ pub fn write(
     Ok(writer.close().map(drop)?)
 }
 
-/// Rows come in order of run, so only the columns that name a run have ranges worth their cost.
+/// Rows come in order of run, so of the numbers only the run's id has ranges worth their cost.
 fn properties() -> WriterPropertiesPtr {
-    let plain = WriterProperties::builder()
+    let properties = WriterProperties::builder()
         .set_compression(Compression::SNAPPY)
-        .set_statistics_enabled(EnabledStatistics::None);
-    let with_ranges =
-        ["run_id", "instance", "config"].into_iter().fold(plain, |properties, name| {
-            properties.set_column_statistics_enabled(name.into(), EnabledStatistics::Chunk)
-        });
-    Arc::new(with_ranges.build())
+        .set_statistics_enabled(EnabledStatistics::None)
+        .set_column_statistics_enabled("run_id".into(), EnabledStatistics::Chunk);
+    Arc::new(properties.build())
 }
 
 fn encode(
@@ -90,51 +89,38 @@ fn encode(
 ) -> Result<EncodedColumn> {
     match column {
         BatchColumn::Integers(cells) => {
-            encode_as::<Int64Type, _>(cells, descriptor, properties, |cell, slot| {
-                cell.map(|value| *slot = value).is_some()
-            })
+            encode_numbers::<Int64Type, _>(cells, descriptor, properties, |cell| *cell)
         }
         BatchColumn::Reals(cells) => {
-            encode_as::<DoubleType, _>(cells, descriptor, properties, |cell, slot| {
-                *slot = *cell;
-                !cell.is_nan()
+            encode_numbers::<DoubleType, _>(cells, descriptor, properties, |cell| {
+                (!cell.is_nan()).then_some(*cell)
             })
         }
-        BatchColumn::Texts { codes, dictionary } => {
-            let texts = dictionary.iter().map(|text| ByteArray::from(text.as_str())).collect_vec();
-            encode_as::<ByteArrayType, _>(codes, descriptor, properties, |&code, slot| {
-                let Some(text) = texts.get(code as usize).filter(|_| code != NO_TEXT) else {
-                    return false;
-                };
-                // A slot mostly holds the same text already, and cloning one counts references.
-                if *slot == ByteArray::new() || !std::ptr::eq(slot.data(), text.data()) {
-                    *slot = text.clone();
-                }
-                true
-            })
-        }
+        BatchColumn::Texts { codes, dictionary } => text_column::encode(
+            codes,
+            &dictionary.iter().map(String::as_str).collect_vec(),
+            descriptor,
+        ),
     }
 }
 
-/// `fill` puts a cell's value in a slot, and says whether there is one.
-fn encode_as<T: DataType, C>(
+fn encode_numbers<T: DataType, C>(
     cells: &[C],
     descriptor: &ColumnDescPtr,
     properties: &WriterPropertiesPtr,
-    fill: impl Fn(&C, &mut T::T) -> bool,
+    value: impl Fn(&C) -> Option<T::T>,
 ) -> Result<EncodedColumn> {
     let mut bytes = TrackedWrite::new(Vec::new());
     let pages = Box::new(SerializedPageWriter::new(&mut bytes));
     let mut writer =
         ColumnWriterImpl::<T>::new(Arc::clone(descriptor), Arc::clone(properties), pages);
-    let (mut values, mut is_present) = (vec![T::T::default(); CHUNK_ROWS], [0; CHUNK_ROWS]);
     for chunk in cells.chunks(CHUNK_ROWS) {
-        let mut count = 0;
-        for (cell, is_present) in chunk.iter().zip(&mut is_present) {
-            *is_present = i16::from(fill(cell, &mut values[count]));
-            count += *is_present as usize;
-        }
-        writer.write_batch(&values[..count], Some(&is_present[..chunk.len()]), None)?;
+        let is_present = chunk.iter().map(|cell| i16::from(value(cell).is_some())).collect_vec();
+        writer.write_batch(
+            &chunk.iter().filter_map(&value).collect_vec(),
+            Some(&is_present),
+            None,
+        )?;
     }
     let column = writer.close()?;
     Ok((bytes.into_inner()?.into(), column))
