@@ -1,4 +1,4 @@
-//! Mean shares within groups of instances that have a like value of one feature.
+//! Mean shares within groups of instances that have a similar value of one feature.
 
 use anyhow::{Result, bail};
 use itertools::Itertools;

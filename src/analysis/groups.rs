@@ -72,7 +72,7 @@ impl Label {
         self.function.as_deref().or(self.module.as_deref()).unwrap_or_default()
     }
 
-    /// Tells apart functions of one name. `--function` takes this form too.
+    /// The name with its module, for functions that share a name. `--function` takes it too.
     pub fn qualified(&self) -> String {
         match (&self.function, self.module.as_deref()) {
             (Some(function), Some(module)) => {

@@ -10,7 +10,7 @@ use super::Analysis;
 use super::selection::Instance;
 use super::shares::{InstanceProfile, Usage};
 
-/// 96 MB. Past that, instances are read again.
+/// The cache holds up to 96 MB of shares. Past that, instances are read again.
 const MAX_CACHED_SHARES: usize = 4_000_000;
 /// Finding one group takes a pass over all runs. After this many, one more pass finds all groups.
 const MAX_SINGLE_GROUPS: usize = 4;

@@ -1,4 +1,4 @@
-//! Which instances have like profiles, by the L1 distance between their share vectors.
+//! Which instances have similar profiles, by the L1 distance between their share vectors.
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -8,7 +8,7 @@ use super::{Analysis, percent};
 use crate::stats::describe::median;
 use crate::stats::medoids::{Candidates, MAX_CANDIDATES, distance};
 
-/// 48 MB of shares. Past that, the coldest functions count as one.
+/// The vectors hold up to 48 MB of shares. Past that, the coldest functions count as one.
 const MAX_CELLS: usize = 12_000_000;
 const MAX_CLUSTERS_TRIED: usize = 8;
 /// Below this mean silhouette, groups are conventionally taken to be artificial.

@@ -145,17 +145,16 @@ impl RunProfile {
         scope: Scope<'_>,
         suitable: impl Fn(&Table) -> bool,
     ) -> Option<Vec<&Table>> {
-        let best = |part: &str| {
-            self.parts.get(part)?.iter().find(|table| table.shows(scope) && suitable(table))
-        };
-        if let Some(whole) = best("") {
+        let is_usable = |table: &&Table| table.shows(scope) && suitable(table);
+        let whole_run = self.parts.first_key_value().filter(|(part, _)| part.is_empty());
+        if let Some(whole) = whole_run.and_then(|(_, tables)| tables.iter().find(is_usable)) {
             return Some(vec![whole]);
         }
         let parts = self.parts.iter().filter(|(part, tables)| {
             !part.is_empty() && tables.iter().any(|table| table.shows(scope))
         });
         parts
-            .map(|(part, _)| best(part))
+            .map(|(_, tables)| tables.iter().find(is_usable))
             .collect::<Option<Vec<_>>>()
             .filter(|tables| !tables.is_empty())
     }

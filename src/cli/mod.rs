@@ -103,7 +103,7 @@ fn report_failure(error: &anyhow::Error) -> u8 {
         drop(usage.print());
         return usage.exit_code() as u8;
     }
-    // Whoever closed the pipe has read all that they want.
+    // A closed pipe, as after `| head`, is no failure.
     if error
         .downcast_ref::<std::io::Error>()
         .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe)

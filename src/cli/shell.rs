@@ -45,7 +45,7 @@ impl Shell {
         let history = std::env::home_dir()
             .filter(|_| is_interactive)
             .map(|home| home.join(".hotspotdb_history"));
-        // The shell is of use without a history file.
+        // A history file that cannot be used is no reason to refuse to start.
         history.as_ref().inspect(|file| drop(editor.load_history(file)));
         if is_interactive {
             console::say(HELP);

@@ -12,7 +12,7 @@ use crate::readers::{self, Reader};
 /// Jobs write under such names until a report is complete.
 const UNFINISHED_ENDINGS: &[&str] = &[".tmp", ".part", ".partial", "~"];
 
-/// Listing waits for the file system, above all for a network one, so threads share the folders.
+/// Listing a folder waits for the file system, above all on a network, so several threads do it.
 const MAX_THREADS: usize = 4;
 const MIN_FOLDERS_PER_THREAD: usize = 64;
 

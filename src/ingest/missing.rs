@@ -49,7 +49,7 @@ impl LoadedNames {
     /// A warning, if a file that is no report is named like those that are.
     pub fn warning(&self, file: &Candidate, is_empty: bool) -> Option<Warning> {
         let template = template(&file.identity, &file.run_part.run.instance);
-        // Beside `a.csv`, any table or log has a like name, so only an empty file is suspect.
+        // Beside `a.csv`, any table or log has a similar name, so only an empty file is suspect.
         let is_suspect = stem(&template) != "*"
             || (is_empty && !LOG_NAMES.contains(&&*stem(&file.identity).to_lowercase()));
         (is_suspect && self.0.contains(&template)).then(|| {

@@ -17,6 +17,8 @@ const MAX_THREADS: usize = 4;
 const BATCH_BYTES: u64 = 512 << 10;
 /// How much is read before it is written, which bounds memory.
 const READ_AHEAD_BYTES: u64 = 32 << 20;
+/// Small reports are still in the processor's cache when the writer takes them, if they are this few.
+const READ_AHEAD_FILES: usize = 400;
 
 type Batch<'c> = &'c [&'c Candidate];
 
@@ -67,8 +69,10 @@ struct Queue<'c> {
 impl<'c> Queue<'c> {
     fn next(&mut self) -> Option<(Batch<'c>, Receiver<Vec<Parsed>>)> {
         let mut ahead: u64 = self.started.iter().map(|(_, bytes, _)| bytes).sum();
+        let mut files: usize = self.started.iter().map(|(batch, _, _)| batch.len()).sum();
         while !self.waiting.is_empty()
-            && (ahead < READ_AHEAD_BYTES || self.started.len() <= self.threads)
+            && ((ahead < READ_AHEAD_BYTES && files < READ_AHEAD_FILES)
+                || self.started.len() <= self.threads)
         {
             let (mut count, mut bytes) = (0, 0);
             while count < self.waiting.len() && bytes < BATCH_BYTES {
@@ -78,7 +82,7 @@ impl<'c> Queue<'c> {
             let (sender, results) = crossbeam_channel::bounded(1);
             self.jobs.send((batch, sender)).ok()?;
             self.started.push_back((batch, bytes, results));
-            ahead += bytes;
+            (ahead, files) = (ahead + bytes, files + count);
         }
         self.started.pop_front().map(|(batch, _, results)| (batch, results))
     }

@@ -19,7 +19,7 @@ pub fn display(cell: &Cell, style: Style) -> String {
     }
 }
 
-/// A share too small to show is not shown as nothing.
+/// A tiny share is shown as a bound, and never rounded to 0.
 fn percentage(percent: f64) -> String {
     match percent {
         _ if percent > 0.0 && percent < 0.05 => "<0.1%".into(),

@@ -14,9 +14,9 @@ use crate::answer::{Heading, Row, Style};
 const GAP: &str = "  ";
 const BAR_WIDTH: usize = 8;
 const NARROWEST_TEXT: usize = 10;
-/// A question's table keeps to this in a pipe or a file, where one long name would ruin it.
+/// The width of a question's table in a pipe or a file, so that one long name cannot widen it.
 const WIDTH_WITHOUT_TERMINAL: usize = 160;
-/// Below this, headings take two lines, and then bars go, to leave room for names.
+/// If names would be narrower than this, headings wrap, and then the bars are dropped.
 const COMFORTABLE_TEXT: usize = 28;
 
 struct Column<'h> {

@@ -6,7 +6,7 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::profile::folding::template_name;
 
-/// With less, a C++ name is best known by its end and any other by its start.
+/// In fewer columns, a C++ name keeps only its end, and any other name only its start.
 const ROOM_FOR_BOTH_ENDS: usize = 32;
 
 /// Control characters, and those that reverse the direction of text.

@@ -9,7 +9,7 @@ pub struct PageData {
     pub row_noun: &'static str,
     pub runs: usize,
     pub top: Answer,
-    /// Doubling the speed of the first row of `top`.
+    /// What `whatif` answers for doubling the speed of the first row of `top`.
     pub whatif: Answer,
     /// The first row of `top` when sorted by total share.
     pub costliest: Answer,

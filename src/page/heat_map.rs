@@ -11,9 +11,9 @@ use crate::answer::Style;
 use crate::output::cells::display;
 use crate::output::text::printable;
 
-/// About one per pixel. Of more instances, every so many are shown.
+/// About one column per pixel. More instances than this are sampled at even steps.
 const MAX_COLUMNS: usize = 1000;
-/// One hue from light to dark, which reads the same to every eye.
+/// One hue from light to dark, which colour-blind readers can read too.
 const RAMP: [(f64, f64, f64); 4] =
     [(247.0, 251.0, 255.0), (158.0, 202.0, 225.0), (49.0, 130.0, 189.0), (8.0, 48.0, 107.0)];
 

@@ -185,7 +185,7 @@ impl PageQueries<'_> {
         Ok(shares)
     }
 
-    /// The strongest findings, each of another feature and another function.
+    /// The strongest correlations, with no feature or function twice.
     fn trends(
         &self,
         tests: &Answer,

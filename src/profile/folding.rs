@@ -21,7 +21,7 @@ pub fn function_name(function: &str) -> String {
             | _\d+(?<region>__par_(?:region|loop)\d+)[_\d]*",
         )
     });
-    // Every rule needs one of these, and compiling the rules would be a twentieth of a `top`.
+    // Every rule needs one of these characters, and compiling the rules takes 5% of a `top`.
     if ![".", "@", "::h", "_INTERNAL", "__par_"].iter().any(|part| function.contains(part)) {
         return function.to_owned();
     }

@@ -29,7 +29,7 @@ pub fn once_per_stack(
             }
             on_path[key as usize] += 1;
         }
-        // Down if possible; otherwise up, leaving nodes, until one has a sibling.
+        // Depth first: go to the first child, else up to the nearest node that has a next sibling.
         let mut next = first_child[node as usize];
         while next == ROOT && node != ROOT {
             keys[node as usize].inspect(|&key| on_path[key as usize] -= 1);

@@ -20,7 +20,7 @@ pub enum Content<R = Report> {
 
 pub struct Reading<R = Report> {
     pub content: Result<Content<R>, InputError>,
-    /// Of the bytes of a file that starts like a report.
+    /// The hash of the file's bytes, if it starts like a report.
     pub checksum: Option<String>,
     /// Reading it may take a tool and the profiled binaries, which can be gone next time.
     pub is_recording: bool,

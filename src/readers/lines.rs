@@ -165,7 +165,7 @@ impl<'r> Lines<'r> {
 
     /// Some of the lines to come, for [`split`].
     pub fn ahead(&mut self) -> Result<&str, InputError> {
-        // A limit is a fault only once a reader gets there, since this may not be a report at all.
+        // A limit is an error only once a reader reaches it, since the file may be no report.
         if !self.is_past_a_limit {
             self.fill(LOOKAHEAD_BYTES)
                 .or_else(|error| if self.is_past_a_limit { Ok(()) } else { Err(error) })?;

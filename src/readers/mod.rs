@@ -19,7 +19,7 @@ use crate::profile::report::{ReaderVersions, Report};
 pub use file::{Content, Reading, read};
 use text::TextFormat;
 
-/// Where two would claim a file, the earlier has it.
+/// If two readers claim a file, the first one reads it.
 const READERS: &[&dyn Reader] = &[&vtune::VTune, &perf::Perf, &folded::Folded];
 
 /// All that hotspotdb knows of one profiler. A reader warns by adding to `Report::warnings`.
@@ -110,7 +110,7 @@ pub fn part_of_generated_name(name: &str) -> Option<&str> {
     READERS.iter().find_map(|reader| reader.part_of_generated_name(name))
 }
 
-/// Such as "`a` or `b`".
+/// The readers' export commands, joined as "`a` or `b`".
 pub fn export_commands() -> String {
     let commands = READERS.iter().filter_map(|reader| reader.export_command());
     commands.map(|command| format!("`{command}`")).join(" or ")

@@ -12,7 +12,7 @@ use crate::profile::report::Report;
 pub struct TextFormat {
     /// Whether a report in this format starts where `text` does.
     pub starts: fn(text: &str) -> bool,
-    /// Its first line is distinctive enough to be believed in the middle of a job log.
+    /// Its first line is distinctive enough to be recognised in the middle of a job log.
     pub distinctive: bool,
     /// Reads the report, and stops before whatever follows it.
     pub read: fn(&mut Lines<'_>, &mut Report) -> Result<(), InputError>,

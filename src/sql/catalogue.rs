@@ -8,7 +8,7 @@ use super::question::Question;
 
 static QUERIES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/queries");
 
-/// The folders, in the order that a user's day takes them.
+/// The topic folders, in the order that `query` lists them.
 const TOPICS: [&str; 5] = ["where", "why", "features", "decisions", "health"];
 
 /// Each question with its topic.

@@ -15,7 +15,7 @@ use crate::profile::report::{Report, Tags};
 pub struct Merged {
     pub added: usize,
     pub unchanged: usize,
-    /// If there are any, the caller must not commit.
+    /// If there are conflicts, the caller must not commit.
     pub conflicts: Vec<String>,
 }
 
@@ -83,7 +83,7 @@ impl Store {
         Ok(())
     }
 
-    /// A file that loaded into either database is no trouble.
+    /// A problem is dropped if its file has loaded into either database.
     fn merge_problems(&mut self, source: &Snapshot) -> Result<()> {
         const IS_NOT_LOADED: &str = "NOT EXISTS (SELECT 1 FROM _report WHERE path = ?1)";
         let problems: Vec<(String, Cell, String)> =

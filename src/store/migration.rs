@@ -49,7 +49,7 @@ impl Store {
             self.pending.runs.insert(run_id);
             self.derive_changed_runs()?;
         }
-        // `status` lists what deriving found; it is no news of the command that happens to migrate.
+        // Warnings found here are left to `status`: they are not about the command that migrates.
         self.new_warnings.clear();
         Ok(self.connection.execute_batch("DROP TABLE _report_content")?)
     }

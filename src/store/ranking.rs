@@ -1,8 +1,8 @@
 //! The packed weights of a run, which are all that a ranking reads.
 //!
 //! A vector is: the bytes of a symbol id and of a weight (one byte each); the step and the divisor
-//! (f64); every symbol id, in ascending order; every weight. All are little-endian. A weight of 2 or 4 bytes is a
-//! multiple of the scale, and one of 8 is the f64 itself.
+//! (f64); every symbol id, in ascending order; every weight. All are little-endian. A weight of 2
+//! or 4 bytes is a multiple of the scale, and one of 8 is the f64 itself.
 
 use std::sync::Arc;
 

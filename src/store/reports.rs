@@ -23,7 +23,7 @@ pub struct ReportRecord {
     pub path: String,
     /// The file's size and times; `None` if it was too fresh for them to be trusted.
     pub fingerprint: Option<String>,
-    /// Of the file's bytes.
+    /// The hash of the file's bytes.
     pub checksum: Option<String>,
     /// From the pattern and `--tag`.
     pub tags: Tags,

@@ -135,13 +135,14 @@ impl Store {
     /// The id of a run, which is stored if it is new.
     pub(super) fn run_id(&mut self, run: &RunKey) -> Result<i64> {
         let RunKey { instance, config, repeat } = run;
-        let find = "SELECT id FROM _run WHERE instance = ? AND config = ? AND repeat = ?";
-        let known = select(&self.connection, find, [instance, config, repeat], |row| row.get(0))?;
-        if let Some(id) = known.first() {
-            return Ok(*id);
-        }
-        let insert = "INSERT INTO _run (instance, config, repeat, stem) VALUES (?, ?, ?, ?)";
+        let insert =
+            "INSERT OR IGNORE INTO _run (instance, config, repeat, stem) VALUES (?, ?, ?, ?)";
         self.execute(insert, params![instance, config, repeat, stem(instance)])?;
+        if self.connection.changes() == 0 {
+            let find = "SELECT id FROM _run WHERE instance = ? AND config = ? AND repeat = ?";
+            let mut find = self.connection.prepare_cached(find)?;
+            return Ok(find.query_row([instance, config, repeat], |row| row.get(0))?);
+        }
         let id = self.connection.last_insert_rowid();
         self.pending.new_runs.insert(id, Vec::new());
         Ok(id)

@@ -38,11 +38,11 @@ fn a_conflict_is_named_and_changes_nothing() {
     sandbox.report("extra.csv", &[("f", 1.0)]);
     sandbox.report("small.csv", &[("pivot", 1.0)]);
     sandbox.ok("ingest extra.csv --db fine.db");
-    sandbox.ok("ingest small.csv --features two.csv --db rival.db");
+    sandbox.ok("ingest small.csv --features two.csv --db conflicting.db");
     let before = sandbox.read("hotspots.db");
 
     sandbox
-        .fails("merge fine.db rival.db")
+        .fails("merge fine.db conflicting.db")
         .says("small (config default, repeat 1) has two hotspots reports")
         .says("`size` of small is both 1 and 2");
 

@@ -44,7 +44,7 @@ def test_the_systems_sqlite_reads_every_view(hotspotdb, tmp_path):
     hotspotdb("ingest", hotspotdb.root / "fixtures" / "campaign")
     database = sqlite3.connect(tmp_path / "hotspots.db")
     views = database.execute("SELECT name FROM sqlite_master WHERE type = 'view'").fetchall()
-    assert len(views) == 9
+    assert len(views) == 10
     for (view,) in views:
-        ours = [tuple(row.values()) for row in hotspotdb.query(f"SELECT * FROM {view}")]
+        ours = [tuple(row.values()) for row in hotspotdb.query(f"SELECT * FROM main.{view}")]
         assert database.execute(f"SELECT * FROM {view}").fetchall() == ours

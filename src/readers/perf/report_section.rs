@@ -273,7 +273,7 @@ impl Section {
         Ok(())
     }
 
-    /// The event count of a group sums all its events, and is none's total.
+    /// The event count of a group sums all its events, so it is no single event's total.
     fn own_total(&self) -> Option<f64> {
         self.event_count.filter(|_| self.events.len() == 1)
     }

@@ -1,4 +1,4 @@
-//! Finds the header of a VTune table, and with it the layout and the form of the report.
+//! Finds the header of a VTune table, and with it the layout and the kind of the report.
 
 use std::cell::{OnceCell, RefCell};
 use std::cmp::Reverse;

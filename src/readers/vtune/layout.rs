@@ -1,6 +1,6 @@
 //! Splits a line of a VTune table into cells.
 //!
-//! The delimited form is not quite CSV: the delimiter may be any string, and a top-down report
+//! The delimited layout is not quite CSV: the delimiter may be any string, and a top-down report
 //! indents a name before its opening quote.
 
 use std::borrow::Cow;
@@ -160,7 +160,7 @@ pub fn text_cell(
     ))
 }
 
-/// Its position, and whether doubled quotes come before it.
+/// The closing quote's position, and whether doubled quotes come before it.
 fn closing_quote(bytes: &[u8], opened: usize) -> Option<(usize, bool)> {
     let mut from = opened;
     loop {

@@ -17,7 +17,7 @@ use crate::readers::text::another_report_starts;
 pub struct Rows<'a, 'r> {
     pub header: &'a Header,
     lines: &'a mut Lines<'r>,
-    /// Sought when a cell first has a mark; `None` if no cell shows which is the decimal one.
+    /// The decimal mark, looked for when a cell first has one; `None` if no cell shows it.
     mark: OnceCell<Option<DecimalMark>>,
     columns: Vec<MetricColumn>,
     /// The columns of the module, the signature and the source file.
@@ -242,7 +242,7 @@ impl<'a, 'r> Rows<'a, 'r> {
         })
     }
 
-    /// Gives `draft` one column per metric, in order.
+    /// Gives the table one column per metric, in order.
     pub fn declare_columns(&self, builder: &mut TableBuilder) -> Result<(), InputError> {
         builder.columns.reserve(self.columns.len());
         self.columns

@@ -41,7 +41,7 @@ impl IndexedRows {
 }
 
 /// SQL may convert either side of `=`, so 7, 7.0 and '007' hash alike. A REAL that is converted to
-/// text keeps only 15 digits, so numbers are hashed in single precision above a fraction.
+/// text keeps only 15 digits, so fractions are hashed in single precision.
 fn hash_of<'c>(cells: impl Iterator<Item = &'c Cell>) -> u64 {
     let mut hasher = FixedState::default().build_hasher();
     for cell in cells {

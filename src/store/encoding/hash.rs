@@ -11,7 +11,7 @@ use crate::profile::report::Tags;
 use crate::profile::symbol::Symbols;
 use crate::profile::table::{Calls, ROOT, Shape, Table};
 
-/// Fields end to end, each in a form that shows where it ends.
+/// Fields end to end, each encoded so that its end is unambiguous.
 struct Fields(Vec<u8>);
 
 impl Fields {

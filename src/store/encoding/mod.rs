@@ -24,7 +24,7 @@ pub struct EncodedReport {
 #[derive(Debug, Clone)]
 pub struct ContentSummary {
     pub kind: String,
-    /// Of the names and numbers.
+    /// The hash of the report's names and numbers.
     pub hash: String,
     /// Equal for reports of the same kind and columns.
     pub shape: i64,
