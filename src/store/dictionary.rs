@@ -3,6 +3,7 @@
 use anyhow::Result;
 use foldhash::HashMap;
 use rusqlite::Connection;
+use std::collections::hash_map::Entry;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{damaged, intern, select};
@@ -89,9 +90,9 @@ impl Dictionary {
     }
 
     pub fn metric_name(&mut self, connection: &Connection, id: i64) -> Result<&str> {
-        if !self.metric_names.contains_key(&id) {
+        if let Entry::Vacant(unknown) = self.metric_names.entry(id) {
             let mut find = connection.prepare_cached("SELECT name FROM _metric WHERE id = ?")?;
-            self.metric_names.insert(id, find.query_row([id], |row| row.get(0))?);
+            unknown.insert(find.query_row([id], |row| row.get(0))?);
         }
         Ok(&self.metric_names[&id])
     }

@@ -19,10 +19,12 @@ pub struct TableCache {
     tables: RefCell<HashMap<&'static str, CachedTable>>,
 }
 
+/// A table's arguments, and a page's number or `None` for all pages together.
+type PageKey = (Vec<Cell>, Option<usize>);
+
 #[derive(Default)]
 struct CachedTable {
-    /// By the arguments and the page's number, or `None` for all pages together.
-    pages: HashMap<(Vec<Cell>, Option<usize>), Option<Arc<IndexedRows>>>,
+    pages: HashMap<PageKey, Option<Arc<IndexedRows>>>,
     cells: usize,
 }
 

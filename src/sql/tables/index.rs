@@ -13,10 +13,13 @@ use crate::answer::{Cell, Row};
 /// Columns in ascending order, each with the value that it must have.
 pub type Keys = [(usize, Cell)];
 
+/// The positions of rows, by the hash of their keys.
+type Index = HashMap<u64, Arc<[u32]>>;
+
 pub struct IndexedRows {
     pub rows: Vec<Row>,
-    /// By a mask of the key columns, then by the hash of their values.
-    indexes: Mutex<HashMap<u32, HashMap<u64, Arc<[u32]>>>>,
+    /// By a mask of the key columns.
+    indexes: Mutex<HashMap<u32, Index>>,
 }
 
 impl IndexedRows {
