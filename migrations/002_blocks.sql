@@ -53,11 +53,18 @@ CREATE TABLE _report_warning (
 );
 CREATE INDEX _report_warning_by_report ON _report_warning (report_id);
 
--- About files that were skipped.
+-- A file that was skipped or did not load keeps the names of its run, which need not exist.
 CREATE TABLE _file_warning (
-    path    TEXT PRIMARY KEY,
-    message TEXT NOT NULL
+    path     TEXT PRIMARY KEY,
+    message  TEXT NOT NULL,
+    instance TEXT NOT NULL,
+    config   TEXT NOT NULL,
+    repeat   TEXT NOT NULL
 ) WITHOUT ROWID;
+
+ALTER TABLE _problem ADD COLUMN instance TEXT;
+ALTER TABLE _problem ADD COLUMN config TEXT;
+ALTER TABLE _problem ADD COLUMN repeat TEXT;
 
 -- What is derived, again whenever a run's reports change.
 
@@ -174,4 +181,4 @@ SELECT p.path, w.line, w.message, p.run_id
 FROM _report_warning AS w
 CROSS JOIN _report AS p ON p.id = w.report_id
 UNION ALL
-SELECT path, NULL, message, NULL FROM _file_warning;
+SELECT path, NULL, message, id FROM _file_warning LEFT JOIN _run USING (instance, config, repeat);

@@ -21,7 +21,7 @@ WITH lines (position, item, count, detail) AS (
     SELECT 8, 'runs with no samples', count(*), group_concat(DISTINCT instance ORDER BY instance)
     FROM runs WHERE ifnull(weight, 0) = 0 HAVING count(*) > 0
     UNION ALL
-    SELECT 9, 'reports read by an older reader', :outdated, '`hotspotdb rebuild` reads them again'
+    SELECT 9, 'reports read by an older reader', :outdated, '`hotspotdb rebuild` reads again those whose files are unchanged'
     WHERE :outdated > 0
     UNION ALL
     SELECT 10, 'warnings', count(*), iif(count(*) > 20, 'the view `warnings` has all', NULL) FROM warnings

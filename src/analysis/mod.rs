@@ -8,6 +8,7 @@ pub mod counters;
 pub mod events;
 pub mod feature_groups;
 pub mod features;
+pub mod file_notes;
 pub mod folded;
 pub mod groups;
 mod metrics;
@@ -24,7 +25,7 @@ pub mod stability;
 pub mod stacks;
 pub mod threading;
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{LazyCell, OnceCell, RefCell};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 
@@ -35,7 +36,6 @@ use crate::campaign::run::Run;
 use crate::campaign::run_profile::RunProfile;
 use crate::profile::metric::Unit;
 use crate::store::Snapshot;
-use crate::wording::count;
 use groups::{By, Groups};
 use ranking::Ranking;
 use selection::Instance;
@@ -107,20 +107,13 @@ impl Analysis {
         self.notes.borrow_mut().insert(note.into());
     }
 
-    /// Also counts the warnings about the selected runs.
+    /// Also counts the warnings and problems of the selected runs.
     pub fn into_notes(self) -> Result<Vec<String>> {
-        let mut warned = self.snapshot.warned_runs()?;
-        if !warned.is_empty() {
-            let selected: HashSet<i64> = self.runs.iter().map(|run| run.id).collect();
-            warned.retain(|id| selected.contains(id));
+        let selected = LazyCell::new(|| self.runs.iter().map(|run| run.id).collect::<HashSet<_>>());
+        for note in file_notes::file_notes(&self.snapshot, |id| selected.contains(&id))? {
+            self.note(note);
         }
-        if !warned.is_empty() {
-            self.note(format!(
-                "this rests on reports with {}, in {}; see `hotspotdb status`",
-                count(warned.len(), "warning"),
-                count(warned.iter().collect::<HashSet<_>>().len(), "run")
-            ));
-        }
+        drop(selected);
         Ok(self.notes.into_inner().into_iter().collect())
     }
 

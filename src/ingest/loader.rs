@@ -26,7 +26,8 @@ pub fn load(
     let placement = Placement::new(&found.candidates, request);
     let mut loader = Loader { request, placement, troubled, skipped: Vec::new(), observe };
     for (path, error) in &found.unreadable {
-        loader.fail(store, path, &identity(path), error)?;
+        (loader.observe)(Event::Failed { path, error });
+        store.record_problem(&identity(path), None, error)?;
     }
     let to_read = loader.without_unchanged(store, &found.candidates)?;
     let (to_read, lacking_tool): (Vec<_>, Vec<_>) = to_read
@@ -140,7 +141,7 @@ impl Loader<'_, '_> {
             }
             Err(error) => error.clone(),
         };
-        self.fail(store, &candidate.path, &candidate.identity, &error)
+        self.fail(store, candidate, &error)
     }
 
     /// Only when all else has loaded is it known which skipped files are named like reports.
@@ -153,11 +154,15 @@ impl Loader<'_, '_> {
             match names.warning(&candidate, is_empty) {
                 None => self.succeed(store, &candidate, Event::Skipped)?,
                 Some(warning) if self.request.strict => {
-                    self.fail(store, &candidate.path, &candidate.identity, &warning.to_error())?;
+                    self.fail(store, &candidate, &warning.to_error())?;
                 }
                 Some(warning) => {
                     (self.observe)(Event::Skipped);
-                    store.record_file_warning(&candidate.identity, warning)?;
+                    store.record_file_warning(
+                        &candidate.identity,
+                        &candidate.run_part.run,
+                        warning,
+                    )?;
                 }
             }
         }
@@ -178,15 +183,9 @@ impl Loader<'_, '_> {
         }
     }
 
-    fn fail(
-        &mut self,
-        store: &mut Store,
-        path: &Path,
-        identity: &str,
-        error: &InputError,
-    ) -> Result<()> {
-        (self.observe)(Event::Failed { path, error });
-        store.record_problem(identity, error)
+    fn fail(&mut self, store: &mut Store, candidate: &Candidate, error: &InputError) -> Result<()> {
+        (self.observe)(Event::Failed { path: &candidate.path, error });
+        store.record_problem(&candidate.identity, Some(&candidate.run_part.run), error)
     }
 }
 

@@ -61,7 +61,7 @@ impl LoadedNames {
                     file.run_part
                 ),
                 "its job or its export failed, or has not finished",
-                "export it again, or delete it",
+                "export it again or delete it, then rerun `hotspotdb ingest`",
             )
         })
     }

@@ -51,11 +51,18 @@ impl<'c> Placement<'c> {
             others.iter().copied().find(|own| own.record.summary.shape == record.summary.shape);
         if self.request.strict {
             let staying = others.iter().filter(|own| conflicting.is_none_or(|c| c.id != own.id));
-            let records = staying.map(|own| &own.record).chain([&record]);
-            let of_run = disagreement(&records.filter_map(ReportRecord::total).collect_vec());
-            if let Some(warning) =
-                report.report.warnings.first().or(of_run.as_ref().map(|own| &own.1))
-            {
+            let disagreement_with = |others: Vec<&&StoredReport>| {
+                let records = others.into_iter().map(|own| &own.record).chain([&record]);
+                let totals = records.filter_map(ReportRecord::total).collect_vec();
+                disagreement(&totals).map(|(_, warning)| warning)
+            };
+            // Telling which reports are outdated reads their files, so it waits for a disagreement.
+            let of_run = disagreement_with(staying.clone().collect()).and_then(|_| {
+                disagreement_with(
+                    staying.filter(|own| !self.is_about_to_be_replaced(own)).collect(),
+                )
+            });
+            if let Some(warning) = report.report.warnings.first().or(of_run.as_ref()) {
                 return Ok(Err(warning.to_error()));
             }
         }
@@ -97,6 +104,15 @@ impl<'c> Placement<'c> {
             () if copy.is_some() => Outcome::Unchanged,
             () => Outcome::Added,
         }))
+    }
+
+    /// Whether this same command has a file that will take the place of `stored` with other numbers.
+    fn is_about_to_be_replaced(&self, stored: &StoredReport) -> bool {
+        let ReportRecord { path, fingerprint, summary, .. } = &stored.record;
+        let file = self.candidates.get(path.as_str());
+        file.filter(|file| fingerprint.as_ref() != Some(&file.fingerprint.text)).is_some_and(|file| {
+            matches!(file.parse().content, Ok(Content::Report(new)) if new.summary.hash != summary.hash)
+        })
     }
 
     /// Whether this same command will load the unchanged file of `stored` into another run.

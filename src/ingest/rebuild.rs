@@ -50,7 +50,7 @@ pub fn rebuild(database: &Database, observe: Observer<'_>) -> Result<Rebuilt> {
             }
             Reread::Failed(error) => {
                 observe(Event::Failed { path: &file.path, error: &error });
-                store.record_problem(&file.identity, &error)?;
+                store.record_problem(&file.identity, Some(&file.run_part.run), &error)?;
                 rebuilt.kept.push((file.identity.clone(), "it has an error".to_owned()));
             }
             Reread::Done(outcome) => {
@@ -103,7 +103,7 @@ fn read_again(store: &mut Store, file: &Candidate, parsed: Parsed) -> Result<Rer
     let (own, others): (Vec<_>, Vec<_>) =
         here.iter().partition(|stored| stored.record.path == file.identity);
     let Some(stored) = own.into_iter().find(|own| file.is_source_of(&own.record, &parsed)) else {
-        return Ok(Reread::Kept("the file has changed, and `ingest` would load it".to_owned()));
+        return Ok(Reread::Kept("the file has changed, which is a job for `ingest`".to_owned()));
     };
     if let Some(reason) = rereading::reason_to_keep(store, stored, &parsed)? {
         return Ok(Reread::Kept(reason));

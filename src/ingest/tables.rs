@@ -66,7 +66,7 @@ pub(super) fn load_all(
                 }
             }
             Err(error) => {
-                store.record_problem(&identity(path), &error)?;
+                store.record_problem(&identity(path), None, &error)?;
                 observe(Event::Failed { path, error: &error });
             }
         }

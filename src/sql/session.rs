@@ -11,6 +11,7 @@ use super::question::Question;
 use super::statement::{Sink, bind, run};
 use super::virtual_tables::ComputedTables;
 use super::{By, Options, blocks, condition, errors, functions, instances, views};
+use crate::analysis::file_notes::file_notes;
 use crate::analysis::{Analysis, Settings};
 use crate::answer::Answer;
 use crate::campaign::run::RunKey;
@@ -87,6 +88,7 @@ impl Session {
         let narrowed_to = settings.run_ids.as_ref().filter(|_| question.is_plain_sql());
         let is_narrowed = narrowed_to.is_some();
         views::stand_in(&self.connection, &question.text, lock.format, narrowed_to)?;
+        let selected = settings.run_ids.clone();
         self.computed.start(settings);
         let outcome = instances::prepare(
             &self.connection,
@@ -108,6 +110,10 @@ impl Session {
         match analysis {
             Some(analysis) => notes = [analysis.into_notes()?, notes].concat(),
             None => {
+                if question.is_plain_sql() && views::may_read_numbers(&question.text) {
+                    let is_selected = |id| selected.as_ref().is_none_or(|ids| ids.contains(&id));
+                    notes.extend(file_notes(&Snapshot::open(&self.database)?, is_selected)?);
+                }
                 if options.selects_runs() && !is_narrowed {
                     notes.push("--config and --where had no effect: under a header they act through tables such as `selected_runs`, and this SQL reads none".into());
                 }

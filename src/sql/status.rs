@@ -17,7 +17,9 @@ impl Session {
     pub fn status(&self, outdated: usize) -> Result<Answer> {
         let question = Question::parse("status", include_str!("../../queries/status.sql"))?;
         let parameters = [("outdated".to_owned(), outdated.into())].into();
-        self.collect(&question, &Options { parameters, ..Options::default() })
+        let answer = self.collect(&question, &Options { parameters, ..Options::default() })?;
+        // The notes would only point here.
+        Ok(Answer { notes: Vec::new(), ..answer })
     }
 
     /// The rows of a run table that have no finished run with samples. `row` counts from 0, like

@@ -17,6 +17,12 @@ const FASTER: [(&str, &str); 2] = [
 /// Format 1 has no such view.
 const NO_WARNINGS: &str = "SELECT *, NULL AS run_id FROM main.problems WHERE false";
 
+/// Whether `sql` names a view of the reports' numbers. `metrics` is also found in `run_metrics`.
+pub fn may_read_numbers(sql: &str) -> bool {
+    let sql = sql.to_lowercase();
+    ["runs", "hotspots", "metrics", "breakdowns"].iter().any(|view| sql.contains(view))
+}
+
 /// Makes the stand-ins that `sql` may read. With `run_ids`, they hide the other runs and the
 /// features of their instances. `main.VIEW` is always the stored view.
 pub fn stand_in(

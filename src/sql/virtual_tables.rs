@@ -111,8 +111,8 @@ unsafe impl VTab for VirtualTable {
         let (tables, table) = aux.cloned().expect("every module is registered with its table");
         let hidden =
             (0..table.arguments.len()).map(|position| format!(", argument_{position} HIDDEN"));
-        let declaration =
-            CString::new(format!("CREATE TABLE x({}{})", table.columns, hidden.format("")))?;
+        let columns = table.columns.split(", ").map(with_affinity).join(", ");
+        let declaration = CString::new(format!("CREATE TABLE x({columns}{})", hidden.format("")))?;
         let width = table.columns.split(',').count();
         Ok((declaration.into(), Self { base: ffi::sqlite3_vtab::default(), tables, table, width }))
     }
@@ -238,5 +238,16 @@ unsafe impl VTabCursor for Cursor<'_> {
     fn rowid(&self) -> rusqlite::Result<i64> {
         let cells = self.current().unwrap_or_default();
         Ok(foldhash::quality::FixedState::default().hash_one((cells, &self.arguments)) as i64)
+    }
+}
+
+/// Declares a column that the stored views have too as they do, so that `repeat = 1` means the same.
+fn with_affinity(column: &str) -> String {
+    match column {
+        "run_id" => format!("{column} INTEGER"),
+        "instance" | "config" | "repeat" | "status" | "function" | "module" => {
+            format!("{column} TEXT")
+        }
+        _ => column.to_owned(),
     }
 }

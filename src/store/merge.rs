@@ -2,13 +2,14 @@
 
 use anyhow::Result;
 use itertools::Itertools;
-use rusqlite::{Connection, params};
+use rusqlite::{Connection, params, params_from_iter};
 
 use super::database::Database;
 use super::reports::{ReportRecord, StoredReport};
-use super::{EncodedReport, Snapshot, Store, run_tables, select};
+use super::{EncodedReport, Snapshot, Store, problems, run_tables, select};
 use crate::answer::Cell;
 use crate::campaign::keys::stem;
+use crate::input::error::Warning;
 use crate::profile::report::{Report, Tags};
 
 #[derive(Default)]
@@ -52,7 +53,7 @@ impl Store {
                 let is_reread =
                     ours.record.path == record.path && ours.record.readers != record.readers;
                 merged.conflicts.push(format!(
-                    "{} has two {} reports with different numbers: {} and {}{}",
+                    "{} has two {} reports with different numbers: {} so far, and {} in this database{}",
                     record.run_part,
                     record.summary.kind,
                     ours.record.path,
@@ -70,8 +71,15 @@ impl Store {
                     &ours.record.tags,
                     &record.tags,
                 ));
-                let tags = ours.record.tags.clone().into_iter().chain(record.tags).collect();
-                self.update_report(ours, &ReportRecord { tags, ..ours.record.clone() })?;
+                let tags =
+                    ours.record.tags.clone().into_iter().chain(record.tags.clone()).collect();
+                let warnings = report.report.warnings;
+                if self.is_better_copy(&record, &warnings, ours)? {
+                    self.update_report(ours, &ReportRecord { tags, ..record })?;
+                    self.set_reader_warnings(ours, warnings)?;
+                } else {
+                    self.update_report(ours, &ReportRecord { tags, ..ours.record.clone() })?;
+                }
                 merged.unchanged += 1;
             }
             None => {
@@ -83,29 +91,41 @@ impl Store {
         Ok(())
     }
 
+    /// Of two copies of a report, the one that a newer reader read is kept. Otherwise, of one file,
+    /// the copy with fewer warnings is the mended one, while of two files no warning may be lost.
+    fn is_better_copy(
+        &self,
+        record: &ReportRecord,
+        warnings: &[Warning],
+        ours: &StoredReport,
+    ) -> Result<bool> {
+        let more =
+            warnings.len().cmp(&problems::warnings_of(&self.connection, ours.id, false)?.len());
+        let by_warnings = if record.path == ours.record.path { more.reverse() } else { more };
+        Ok(record.readers.cmp(&ours.record.readers).then(by_warnings).is_gt())
+    }
+
     /// A problem is dropped if its file has loaded into either database.
     fn merge_problems(&mut self, source: &Snapshot) -> Result<()> {
-        const IS_NOT_LOADED: &str = "NOT EXISTS (SELECT 1 FROM _report WHERE path = ?1)";
-        let problems: Vec<(String, Cell, String)> =
-            select(&source.connection, "SELECT path, line, message FROM _problem", [], |row| {
-                row.try_into()
-            })?;
-        for problem in problems {
-            let sql =
-                format!("INSERT OR IGNORE INTO _problem SELECT ?1, ?2, ?3 WHERE {IS_NOT_LOADED}");
-            self.execute(&sql, problem)?;
-        }
-        let warnings: Vec<(String, String)> = match source.format {
-            1 => Vec::new(),
-            _ => {
-                select(&source.connection, "SELECT path, message FROM _file_warning", [], |row| {
-                    row.try_into()
-                })?
-            }
+        let (problems, warnings) = match source.format {
+            1 => ("SELECT *, NULL, NULL, NULL FROM _problem", None),
+            _ => ("SELECT * FROM _problem", Some("SELECT * FROM _file_warning")),
         };
-        let sql =
-            format!("INSERT OR IGNORE INTO _file_warning SELECT ?1, ?2 WHERE {IS_NOT_LOADED}");
-        warnings.into_iter().try_for_each(|warning| self.execute(&sql, warning))
+        for (table, theirs) in [("_problem", Some(problems)), ("_file_warning", warnings)] {
+            let Some(theirs) = theirs else { continue };
+            let rows: Vec<Vec<Cell>> = select(&source.connection, theirs, [], |row| {
+                (0..row.as_ref().column_count()).map(|column| row.get(column)).collect()
+            })?;
+            for row in rows {
+                let sql = format!(
+                    "INSERT OR IGNORE INTO {table} SELECT {} \
+                     WHERE NOT EXISTS (SELECT 1 FROM _report WHERE path = ?1)",
+                    row.iter().map(|_| "?").join(", ")
+                );
+                self.execute(&sql, params_from_iter(row))?;
+            }
+        }
+        Ok(())
     }
 
     fn merge_features(&mut self, source: &Connection, conflicts: &mut Vec<String>) -> Result<()> {

@@ -7,6 +7,7 @@ use rusqlite::{Connection, params};
 
 use super::reports::StoredReport;
 use super::{Store, select};
+use crate::campaign::run::RunKey;
 use crate::input::error::{InputError, Warning};
 
 /// The warnings of one report that came from its reader, or else those from its run.
@@ -35,21 +36,35 @@ impl Store {
         Ok(select(&self.connection, sql, [], |row| row.get(0))?.into_iter().collect())
     }
 
-    pub fn record_problem(&mut self, path: &str, error: &InputError) -> Result<()> {
+    /// `run` is the one that the file is named for, if it is a report.
+    pub fn record_problem(
+        &mut self,
+        path: &str,
+        run: Option<&RunKey>,
+        error: &InputError,
+    ) -> Result<()> {
         self.clear_trouble(path)?;
-        let values = params![path, error.line, error.message];
-        self.execute("INSERT INTO _problem VALUES (?, ?, ?)", values)
+        let instance = run.map(|run| &run.instance);
+        let (config, repeat) = run.map(|run| (&run.config, &run.repeat)).unzip();
+        let values = params![path, error.line, error.message, instance, config, repeat];
+        self.execute("INSERT INTO _problem VALUES (?, ?, ?, ?, ?, ?)", values)
     }
 
     /// Records a warning about a file that was skipped.
-    pub fn record_file_warning(&mut self, path: &str, warning: Warning) -> Result<()> {
+    pub fn record_file_warning(
+        &mut self,
+        path: &str,
+        run: &RunKey,
+        warning: Warning,
+    ) -> Result<()> {
         let sql = "SELECT 1 FROM _file_warning WHERE path = ?";
-        if self.connection.prepare_cached(sql)?.exists([path])? {
-            return Ok(());
-        }
+        let is_new = !self.connection.prepare_cached(sql)?.exists([path])?;
         self.clear_trouble(path)?;
-        self.execute("INSERT INTO _file_warning VALUES (?, ?)", [path, &warning.message])?;
-        self.new_warnings.push((path.to_owned(), warning));
+        let values = [path, &warning.message, &run.instance, &run.config, &run.repeat];
+        self.execute("INSERT INTO _file_warning VALUES (?, ?, ?, ?, ?)", values)?;
+        if is_new {
+            self.new_warnings.push((path.to_owned(), warning));
+        }
         Ok(())
     }
 

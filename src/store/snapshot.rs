@@ -172,6 +172,15 @@ impl Snapshot {
         }
     }
 
+    /// The run of each file that did not load, where that run exists.
+    pub fn runs_with_problems(&self) -> Result<Vec<i64>> {
+        let sql = "SELECT id FROM _problem CROSS JOIN _run USING (instance, config, repeat)";
+        match self.format {
+            1 => Ok(Vec::new()),
+            _ => select(&self.connection, sql, [], |row| row.get(0)),
+        }
+    }
+
     pub fn feature_names(&self) -> Result<Vec<String>> {
         let sql = "SELECT DISTINCT name FROM features ORDER BY name";
         select(&self.connection, sql, [], |row| row.get(0))

@@ -201,3 +201,22 @@ fn no_condition_makes_a_view_scan_the_other_runs_blocks() {
         }
     }
 }
+
+#[test]
+fn computed_tables_compare_names_with_numbers_as_the_views_do() {
+    let sandbox = Sandbox::new();
+    for instance in ["7", "07"] {
+        sandbox.report(&format!("runs/{instance}.csv"), &[("f", 1.0)]);
+    }
+    sandbox.ok("ingest runs");
+    for (rows, count) in [
+        ("runs WHERE repeat = 1 AND instance = 7", "1"),
+        ("selected_runs WHERE repeat = 1 AND instance = 7", "1"),
+        ("selected_runs WHERE run_id = '1'", "1"),
+        ("instance_shares WHERE instance = 7", "1"),
+        ("instance_shares JOIN runs USING (instance)", "2"),
+    ] {
+        let answer = sandbox.query(&format!("\"SELECT count(*) AS n FROM {rows}\""));
+        assert_eq!(answer.column("n"), count, "{rows}");
+    }
+}

@@ -145,3 +145,61 @@ fn reports_of_one_run_must_agree_on_its_time() {
     sandbox.ok("ingest runs");
     assert_eq!(sandbox.sql("SELECT count(*) FROM warnings"), "0");
 }
+
+#[test]
+fn strict_loads_a_run_whose_reports_were_all_exported_again() {
+    let sandbox = Sandbox::new();
+    for seconds in [10.0, 20.0] {
+        sandbox.report("runs/a/hotspots.csv", &[("f", seconds)]);
+        sandbox
+            .write("runs/a/summary.txt", format!("Elapsed Time: 30s\n    CPU Time: {seconds}s\n"));
+        sandbox.ok("ingest runs --strict");
+    }
+    assert_eq!(sandbox.sql("SELECT cpu_time FROM runs"), "20");
+    sandbox.report("runs/a/hotspots.csv", &[("f", 40.0)]);
+    sandbox.fails("ingest runs --strict").says("disagree");
+    assert_eq!(sandbox.sql("SELECT cpu_time FROM runs"), "20");
+}
+
+#[test]
+fn answers_say_that_a_rank_is_empty_or_did_not_load() {
+    for (text, note) in
+        [("", "1 warning, in 1 run"), ("Function,CPU Time\nf,x\n", "1 file did not load")]
+    {
+        let sandbox = Sandbox::new();
+        sandbox.report("runs/a/rank0.csv", &[("f", 1.0)]);
+        sandbox.write("runs/a/rank1.csv", text);
+        sandbox.report("runs/b/rank0.csv", &[("f", 1.0)]);
+        sandbox.run("ingest runs --pattern {instance}/rank{part}.csv --db shard.db");
+        sandbox.ok("merge shard.db");
+        for question in ["top", "'SELECT total(cpu_time) FROM hotspots'"] {
+            sandbox.ok(&format!("query {question}")).says(note);
+            let other = sandbox.ok(&format!("query {question} --where \"instance = 'b'\""));
+            assert!(!other.stderr.contains("rests on"), "{}", other.stderr);
+        }
+        assert!(!sandbox.ok("status").stderr.contains("rests on"));
+    }
+}
+
+#[test]
+fn a_merge_keeps_the_same_warnings_in_any_order() {
+    let sandbox = Sandbox::new();
+    let load = |database: &str, path: &str, text: &str| {
+        sandbox.write(path, text);
+        sandbox.ok(&format!("ingest {path} --instance a --db {database}"));
+    };
+    load("cut.db", "one.folded", "main;f 9");
+    load("mended.db", "one.folded", "main;f 9\n");
+    load("other-file.db", "two.folded", "main;f 9\n");
+    load("older.db", "one.folded", "main;f 9\n");
+    let older = rusqlite::Connection::open(sandbox.path("older.db")).unwrap();
+    older.execute("UPDATE _report SET readers = '{\"folded\":1}'", []).unwrap();
+
+    for (other, warnings) in [("mended.db", "0"), ("other-file.db", "1"), ("older.db", "1")] {
+        for shards in [format!("cut.db {other}"), format!("{other} cut.db")] {
+            sandbox.ok(&format!("merge {shards}"));
+            assert_eq!(sandbox.sql("SELECT count(*) FROM warnings"), warnings, "{shards}");
+            fs::remove_file(sandbox.path("hotspots.db")).unwrap();
+        }
+    }
+}

@@ -25,7 +25,10 @@ pub fn read(path: &Path, report: &mut Report) -> Result<(), InputError> {
     command.args(SCRIPT).arg(std::path::absolute(path)?);
     match tool::read_output(command, report)? {
         Outcome::Read(said) => {
-            report.warnings.extend(said.lines().filter_map(|line| losses::stated_in(line, None)));
+            // perf states one loss twice: in chunks, and then as a share of the samples.
+            report
+                .warnings
+                .extend(said.lines().rev().find_map(|line| losses::stated_in(line, None)));
             Ok(())
         }
         Outcome::Failed(error) => Err(error),
