@@ -1,6 +1,6 @@
 """Measures hotspotdb beside DuckDB, Polars and pandas, and prints the tables of the docs.
 
-    python3 benches/bench.py [peers] [questions] [shapes] [scale] [layouts] [--rounds N]
+    python3 benches/bench.py [peers] [irregular] [questions] [shapes] [scale] [layouts] [--rounds N]
 
 Workloads and the peers' environment are kept under target/bench; `scale` needs 7 GB there.
 """
@@ -179,8 +179,11 @@ def check_ranking(peer: str, ours: list[dict[str, Any]], theirs: list[list[Any]]
 
 
 def peers(bench: Bench) -> None:
-    for shape in ["standard", "irregular"]:
-        beside_peers(bench, workload(shape, bench.instances))
+    beside_peers(bench, workload("standard", bench.instances))
+
+
+def irregular(bench: Bench) -> None:
+    beside_peers(bench, workload("irregular", bench.instances))
 
 
 def beside_peers(bench: Bench, reports: Path) -> None:
@@ -287,7 +290,7 @@ def layouts(bench: Bench) -> None:
 
 
 def main() -> None:
-    sections = {job.__name__: job for job in [peers, questions, shapes, scale, layouts]}
+    sections = {job.__name__: job for job in [peers, irregular, questions, shapes, scale, layouts]}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"of {', '.join(sections)}; default: all")
     parser.add_argument("--rounds", type=int, default=5)

@@ -11,6 +11,7 @@ pub mod features;
 pub mod file_notes;
 pub mod folded;
 pub mod groups;
+mod key_sums;
 mod metrics;
 pub mod pipeline_slots;
 pub mod ranking;

@@ -1,12 +1,12 @@
 //! Every group's shares across the instances, hottest first, and finding a group by its name.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use anyhow::{Result, bail};
 use itertools::Itertools;
 
 use super::groups::{By, Label, UNKNOWN_FILE};
-use super::selection::{FEW_SAMPLES, Instance};
+use super::selection::FEW_SAMPLES;
 use super::sparse::SparseMap;
 use super::{Analysis, cached};
 use crate::stats::describe::quantile;
@@ -48,8 +48,6 @@ pub fn reaches(share: f64, threshold: f64) -> bool {
     share >= threshold * (1.0 - 1e-12)
 }
 
-type KeySums = BTreeMap<(bool, bool), Vec<[f64; 2]>>;
-
 impl Ranking {
     pub fn total_share(&self, ranked: &Ranked) -> Option<f64> {
         self.total_weight.map(|total| ranked.weight / total)
@@ -80,32 +78,6 @@ impl Analysis {
             }
         };
         Ok(self.map_shares(&groups, |_, _, usage| usage.share)?.into_iter().map(spread).collect())
-    }
-
-    /// Each key's mean share and summed weight, apart for runs that are short or not and timed or
-    /// not. That leaves two additions for the loop that all of a campaign's rows go through.
-    fn sum_by_key(&self, instances: &[Instance]) -> Result<KeySums> {
-        let mut sums = KeySums::new();
-        for instance in instances {
-            let is_short = instance.is_short();
-            for run in instance.iter() {
-                let weights = self.weights_by_key(run)?;
-                let own = sums.entry((is_short, run.is_timed())).or_default();
-                own.resize(own.len().max(weights.key_bound()), [0.0; 2]);
-                let (own, total) =
-                    (own.as_mut_slice(), run.weight * (instance.len() * instances.len()) as f64);
-
-                weights.each(
-                    #[inline(always)]
-                    move |key, weight| {
-                        if let Some([share, sum]) = own.get_mut(key) {
-                            (*share, *sum) = (*share + weight / total, *sum + weight);
-                        }
-                    },
-                );
-            }
-        }
-        Ok(sums)
     }
 
     fn rank(&self) -> Result<Ranking> {

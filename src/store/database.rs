@@ -44,8 +44,12 @@ impl Database {
 
     pub(super) fn open_for_writing(&self) -> Result<Connection> {
         let connection = self.connect(OpenFlags::SQLITE_OPEN_CREATE)?;
-        self.format(&connection)?;
-        // Readers are shut out from when the cache spills until the commit.
+        if self.format(&connection)? == 0 {
+            // A run's blocks are tens of kilobytes, and larger pages mean fewer system calls.
+            connection.execute_batch("PRAGMA page_size = 16384")?;
+        }
+        // Readers are shut out from when the cache spills until the commit. SQLite turns these
+        // kilobytes into a number of pages at once, so the page size must be set first.
         connection.execute_batch("PRAGMA cache_size = -49152")?;
         Ok(connection)
     }

@@ -16,8 +16,6 @@ impl Store {
         if self.database.format(&self.connection)? == CURRENT_FORMAT {
             return Ok(());
         }
-        // A run's blocks are tens of kilobytes, and larger pages mean fewer system calls.
-        self.connection.execute_batch("PRAGMA page_size = 16384")?;
         self.begin()?;
         // Processes race to migrate, so the format is read again under the lock.
         let format = self.database.format(&self.connection)?;

@@ -95,6 +95,9 @@ impl Weights {
 
     pub fn get(&self, key: usize) -> Option<f64> {
         let (keys, weights) = self.arrays();
+        // Keys are distinct, so none is further in than its own value. The hottest are loaded first,
+        // and so have the smallest.
+        let keys = &keys[..keys.len().min((key + 1) * usize::from(self.bytes[0]))];
         let position = match self.bytes[0] {
             2 => keys.as_chunks::<2>().0.binary_search_by_key(&(key as u64), widened).ok()?,
             _ => keys.as_chunks::<4>().0.binary_search_by_key(&(key as u64), widened).ok()?,
