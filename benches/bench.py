@@ -162,6 +162,15 @@ def empty_store() -> None:
     os.sync()
 
 
+def evict(folder: Path) -> Path:
+    """Drops the files from the page cache, which may hold a small workload but not a large one."""
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with Path(parent, name).open("rb") as file:
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    return folder
+
+
 def print_size(name: str, reports: Path, *files: Path) -> None:
     stored = sum(file.stat().st_size for file in files)
     # A child's peak memory starts from this process's, so the files are not listed all at once.
@@ -269,7 +278,7 @@ def scale(bench: Bench) -> None:
         bench.ours("add a run to 0", "ingest", one_run)
         for count in [small, large]:
             empty_store()
-            bench.ours(f"load {count}", "ingest", workload("standard", count))
+            bench.ours(f"load {count}", "ingest", evict(workload("standard", count)))
             for _ in bench.rounds:
                 bench.ask(f"top {count}", "top")
             for view in ["hotspots", "metrics"]:

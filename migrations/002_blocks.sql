@@ -74,6 +74,13 @@ CREATE TABLE _ranking (
     weights BLOB NOT NULL
 );
 
+-- Each function's shares of all runs added up, in units of 2^-32 and rounded up. No answer shows
+-- them: they tell `top` which functions cannot be among the first.
+CREATE TABLE _share_sum (
+    function_id INTEGER PRIMARY KEY,
+    shares      INTEGER NOT NULL
+);
+
 -- A run's own tables hold only what no report does: the sums of rows that are one function or
 -- item, and columns of different reports lined up for `hotspots`.
 CREATE TABLE _run_table (

@@ -5,24 +5,46 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::Analysis;
+use super::ranking::Narrowed;
 use super::selection::Instance;
 
-/// Each key's mean share and summed weight, apart for runs that are short or not and timed or not.
-/// That leaves two additions for the loop that all of a campaign's rows go through.
-type KeySums = BTreeMap<(bool, bool), Vec<[f64; 2]>>;
+/// The sums over runs of one sort. Sorting the runs leaves two additions and one division for the
+/// loop that all of a campaign's rows go through.
+pub struct KeySums {
+    pub is_short: bool,
+    pub is_timed: bool,
+    divisor: f64,
+    /// Each key's mean share, and its summed weight times the divisor.
+    by_key: Vec<[f64; 2]>,
+}
+
+impl KeySums {
+    /// Each key that has weight, with its mean share and its summed weight.
+    pub fn iter(&self) -> impl Iterator<Item = (usize, f64, f64)> {
+        let with_weight = self.by_key.iter().enumerate().filter(|(_, own)| own[1] > 0.0);
+        with_weight.map(|(key, [share, sum])| (key, *share, sum / self.divisor))
+    }
+}
 
 impl Analysis {
-    pub(super) fn sum_by_key(&self, instances: &[Instance]) -> Result<KeySums> {
-        let mut sums = KeySums::new();
+    pub(super) fn sum_by_key(
+        &self,
+        instances: &[Instance],
+        narrowed: &Narrowed,
+    ) -> Result<Vec<KeySums>> {
+        let mut sums = BTreeMap::new();
         for instance in instances {
             let is_short = instance.is_short();
             for run in instance.iter() {
-                let weights = self.weights_by_key(run)?;
-                let by_key = sums.entry((is_short, run.is_timed())).or_default();
+                let (weights, is_timed) = (self.weights_among(run, narrowed)?, run.is_timed());
+                let divisor = weights.divisor();
+                let KeySums { by_key, .. } = sums
+                    .entry((is_short, is_timed, divisor.to_bits()))
+                    .or_insert(KeySums { is_short, is_timed, divisor, by_key: Vec::new() });
                 by_key.resize(by_key.len().max(weights.key_bound()), [0.0; 2]);
                 let by_key = by_key.as_mut_slice();
-                let total = run.weight * (instance.len() * instances.len()) as f64;
-                weights.each(
+                let total = run.weight * divisor * (instance.len() * instances.len()) as f64;
+                weights.each_undivided(
                     #[inline(always)]
                     move |key, weight| {
                         if let Some([share, sum]) = by_key.get_mut(key) {
@@ -32,6 +54,6 @@ impl Analysis {
                 );
             }
         }
-        Ok(sums)
+        Ok(sums.into_values().collect())
     }
 }

@@ -12,6 +12,7 @@ pub mod file_notes;
 pub mod folded;
 pub mod groups;
 mod key_sums;
+pub mod leaders;
 mod metrics;
 pub mod pipeline_slots;
 pub mod ranking;
@@ -60,12 +61,13 @@ pub struct Analysis {
     pub inclusive: bool,
     /// In order of instance, config and repeat.
     pub runs: Vec<Run>,
+    has_every_run: bool,
     notes: RefCell<IndexSet<String>>,
     groups: RefCell<Groups>,
-
     shares: RefCell<ShareCache>,
     instances: OnceCell<Vec<Instance>>,
     ranking: OnceCell<Ranking>,
+    leaders: OnceCell<Option<Ranking>>,
     groups_by_name: OnceCell<HashMap<String, Vec<u32>>>,
     function_metrics: OnceCell<BTreeSet<(String, Unit)>>,
     runs_with_lines: OnceCell<HashSet<i64>>,
@@ -80,18 +82,20 @@ pub struct Analysis {
 impl Analysis {
     pub fn new(snapshot: Snapshot, settings: &Settings) -> Result<Self> {
         let mut runs = snapshot.runs()?;
+        let stored = runs.len();
         runs.retain(|run| settings.run_ids.as_ref().is_none_or(|ids| ids.contains(&run.id)));
         Ok(Self {
+            has_every_run: runs.len() == stored,
             runs,
             groups: RefCell::new(Groups::new(settings.by, settings.categories.as_deref())?),
             snapshot,
             by: settings.by,
             inclusive: settings.inclusive,
             notes: RefCell::default(),
-
             shares: RefCell::default(),
             instances: OnceCell::new(),
             ranking: OnceCell::new(),
+            leaders: OnceCell::new(),
             groups_by_name: OnceCell::new(),
             function_metrics: OnceCell::new(),
             runs_with_lines: OnceCell::new(),

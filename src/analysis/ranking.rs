@@ -10,6 +10,7 @@ use super::selection::FEW_SAMPLES;
 use super::sparse::SparseMap;
 use super::{Analysis, cached};
 use crate::stats::describe::quantile;
+use crate::store::Weights;
 use crate::wording::{count, excerpt, list, suggestion};
 
 /// How many of the hottest functions are checked for getting most of their share from short runs.
@@ -25,6 +26,9 @@ pub struct Ranked {
     noisy_share: f64,
 }
 
+/// By run id, weights of only some keys, to use in place of the run's own.
+pub(super) type Narrowed = foldhash::HashMap<i64, Weights>;
+
 pub struct Ranking {
     pub groups: Vec<Ranked>,
     pub instances: usize,
@@ -33,6 +37,7 @@ pub struct Ranking {
     pub has_cpu_time: bool,
     /// Each key that has weight and its group, in order of key.
     pub(super) keys: Vec<(usize, u32)>,
+    pub(super) narrowed: Narrowed,
 }
 
 /// How one group's share varies over the instances.
@@ -56,15 +61,16 @@ impl Ranking {
 
 impl Analysis {
     pub fn ranking(&self) -> Result<&Ranking> {
-        cached(&self.ranking, || {
-            let ranking = self.rank()?;
-            self.note_short_instances(&ranking)?;
-            Ok(ranking)
-        })
+        cached(&self.ranking, || self.noted(self.rank(Narrowed::default())?))
     }
 
     /// A group is hot on an instance where its share reaches `threshold`.
-    pub fn spreads(&self, ranked: &[Ranked], threshold: f64) -> Result<Vec<Spread>> {
+    pub fn spreads(
+        &self,
+        ranking: &Ranking,
+        ranked: &[Ranked],
+        threshold: f64,
+    ) -> Result<Vec<Spread>> {
         let (groups, all) =
             (ranked.iter().map(|own| own.group).collect_vec(), self.instances()?.len());
         let spread = |mut shares: Vec<f64>| {
@@ -77,22 +83,21 @@ impl Analysis {
                 median_share: quantile(&mut shares, all - seen_in, 0.5),
             }
         };
-        Ok(self.map_shares(&groups, |_, _, usage| usage.share)?.into_iter().map(spread).collect())
+        let shares = self.map_shares(ranking, &groups, |_, _, usage| usage.share)?;
+        Ok(shares.into_iter().map(spread).collect())
     }
 
-    fn rank(&self) -> Result<Ranking> {
+    pub(super) fn rank(&self, narrowed: Narrowed) -> Result<Ranking> {
         let instances = self.instances()?;
         let (mut sums, mut keys) = (SparseMap::<Ranked>::default(), Vec::new());
-        for ((is_short, is_timed), by_key) in self.sum_by_key(instances)? {
-            for (key, [share, weight]) in
-                by_key.into_iter().enumerate().filter(|(_, own)| own[1] > 0.0)
-            {
+        for of_runs in self.sum_by_key(instances, &narrowed)? {
+            for (key, share, weight) in of_runs.iter() {
                 let group = self.group_of_key(key)?;
                 let ranked = sums.entry(group);
                 ranked.mean_share += share;
-                ranked.noisy_share += if is_short { share } else { 0.0 };
+                ranked.noisy_share += if of_runs.is_short { share } else { 0.0 };
                 ranked.weight += weight;
-                ranked.cpu_time += if is_timed { weight } else { 0.0 };
+                ranked.cpu_time += if of_runs.is_timed { weight } else { 0.0 };
                 keys.push((key, group));
             }
         }
@@ -123,7 +128,12 @@ impl Analysis {
             total_weight,
             has_cpu_time: runs().any(|run| run.is_timed()),
             keys,
+            narrowed,
         })
+    }
+
+    pub(super) fn noted(&self, ranking: Ranking) -> Result<Ranking> {
+        self.note_short_instances(&ranking).map(|()| ranking)
     }
 
     fn note_short_instances(&self, ranking: &Ranking) -> Result<()> {

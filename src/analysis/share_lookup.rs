@@ -83,7 +83,8 @@ impl Analysis {
                 true => vec![group],
                 false => self.ranking()?.groups.iter().map(|ranked| ranked.group).collect(),
             };
-            let shares = self.map_shares(&groups, Share::new)?.into_iter().map(Arc::from);
+            let shares =
+                self.map_shares(self.ranking()?, &groups, Share::new)?.into_iter().map(Arc::from);
             self.shares.borrow_mut().by_group.extend(groups.into_iter().zip(shares));
         }
         Ok(self.shares.borrow().by_group.get(&group).cloned().unwrap_or_default())

@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::Analysis;
+use super::ranking::{Narrowed, Ranking};
 use super::selection::Instance;
 use super::sparse::SparseMap;
 use crate::campaign::run::Run;
@@ -67,6 +68,10 @@ impl Analysis {
         Ok(Weights::of(weights.into_entries().collect()))
     }
 
+    pub(super) fn weights_among(&self, run: &Run, narrowed: &Narrowed) -> Result<Weights> {
+        narrowed.get(&run.id).map_or_else(|| self.weights_by_key(run), |own| Ok(own.clone()))
+    }
+
     pub(super) fn group_of_key(&self, key: usize) -> Result<u32> {
         if self.inclusive { Ok(key as u32) } else { self.group_of(key as u32) }
     }
@@ -117,15 +122,17 @@ impl Analysis {
         Ok(())
     }
 
-    /// For each of `groups`, what `value` makes of its usage of each instance where it has any.
+    /// For each of these groups of `ranking`, what `value` makes of its usage of each instance where
+    /// it has any.
     pub(super) fn map_shares<T>(
         &self,
+        ranking: &Ranking,
         groups: &[u32],
         value: impl Fn(u32, (usize, &Instance), Usage) -> T,
     ) -> Result<Vec<Vec<T>>> {
         let positions: foldhash::HashMap<u32, u32> = groups.iter().copied().zip(0..).collect();
         // The keys of `groups`, each with its group's position: as a list, and by key.
-        let keys = self.ranking()?.keys.iter();
+        let keys = ranking.keys.iter();
         let wanted: Vec<(usize, u32)> =
             keys.filter_map(|(key, group)| Some((*key, *positions.get(group)?))).collect();
         let mut columns = vec![None; wanted.last().map_or(0, |(key, _)| key + 1)];
@@ -136,7 +143,7 @@ impl Analysis {
             usages.clear();
             for run in instance.iter() {
                 let (total, is_timed) = (run.weight * instance.len() as f64, run.is_timed());
-                let weights = self.weights_by_key(run)?;
+                let weights = self.weights_among(run, &ranking.narrowed)?;
                 // A binary search takes as long as passing over about 16 keys.
                 if 16 * wanted.len() < weights.len() {
                     for &(key, column) in &wanted {

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::candidate::{Candidate, Parsed};
 use super::{Outcome, Request, missing, rereading};
 use crate::campaign::agreement::disagreement;
-use crate::input::error::InputError;
+use crate::input::error::{InputError, Warning};
 use crate::readers::Content;
 use crate::store::Store;
 use crate::store::reports::{ReportRecord, StoredReport};
@@ -50,18 +50,9 @@ impl<'c> Placement<'c> {
         let mut conflicting =
             others.iter().copied().find(|own| own.record.summary.shape == record.summary.shape);
         if self.request.strict {
-            let staying = others.iter().filter(|own| conflicting.is_none_or(|c| c.id != own.id));
-            let disagreement_with = |others: Vec<&&StoredReport>| {
-                let records = others.into_iter().map(|own| &own.record).chain([&record]);
-                let totals = records.filter_map(ReportRecord::total).collect_vec();
-                disagreement(&totals).map(|(_, warning)| warning)
-            };
-            // Telling which reports are outdated reads their files, so it waits for a disagreement.
-            let of_run = disagreement_with(staying.clone().collect()).and_then(|_| {
-                disagreement_with(
-                    staying.filter(|own| !self.is_about_to_be_replaced(own)).collect(),
-                )
-            });
+            let staying =
+                others.iter().filter(|own| conflicting.is_none_or(|other| other.id != own.id));
+            let of_run = self.disagreement(&record, staying.copied().collect());
             if let Some(warning) = report.report.warnings.first().or(of_run.as_ref()) {
                 return Ok(Err(warning.to_error()));
             }
@@ -104,6 +95,23 @@ impl<'c> Placement<'c> {
             () if copy.is_some() => Outcome::Unchanged,
             () => Outcome::Added,
         }))
+    }
+
+    /// The warning that `record` would get beside those of `others` that this command leaves alone.
+    fn disagreement(
+        &self,
+        record: &ReportRecord,
+        mut others: Vec<&StoredReport>,
+    ) -> Option<Warning> {
+        let beside = |others: &[&StoredReport]| {
+            let records = others.iter().map(|own| &own.record).chain([record]);
+            let totals = records.filter_map(ReportRecord::total).collect_vec();
+            disagreement(&totals).map(|(_, warning)| warning)
+        };
+        // Telling which reports are outdated reads their files, so it waits for a disagreement.
+        beside(&others)?;
+        others.retain(|own| !self.is_about_to_be_replaced(own));
+        beside(&others)
     }
 
     /// Whether this same command has a file that will take the place of `stored` with other numbers.

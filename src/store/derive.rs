@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rusqlite::params;
 
 use super::reports::{self, ReportRecord, StoredReport};
-use super::{Store, ranking, tables};
+use super::{Store, Weights, tables};
 use crate::campaign::agreement::disagreement;
 use crate::campaign::run_profile::{RunProfile, RunReport, total};
 use crate::campaign::totals::{Totals, samples};
@@ -20,7 +20,7 @@ impl Store {
         let is_new = of_new_run.is_some();
         if !is_new {
             self.delete_sources(run_id)?;
-            self.execute("DELETE FROM _ranking WHERE run_id = ?", [run_id])?;
+            self.delete_ranking(run_id)?;
             self.execute("DELETE FROM _tag WHERE run_id = ? AND NOT listed", [run_id])?;
         }
         let reports =
@@ -56,7 +56,7 @@ impl Store {
         self.dictionary.profile(&self.connection, contents)
     }
 
-    fn write_totals(&self, run_id: i64, profile: &RunProfile) -> Result<()> {
+    fn write_totals(&mut self, run_id: i64, profile: &RunProfile) -> Result<()> {
         let Totals { cpu_time, elapsed_time, clockticks, instructions, cpi } = Totals::of(profile);
         let weight = profile.weight(Scope::Functions);
         let (metric, sum) = weight.as_ref().map(|own| (own.metric, total(&own.parts))).unzip();
@@ -70,10 +70,10 @@ impl Store {
              WHERE id = ?",
             params![cpu_time, elapsed_time, clockticks, instructions, cpi, metric, sum, samples, truncated, has_stacks, run_id],
         )?;
-        weight.map_or(Ok(()), |weight| {
-            let values = params![run_id, ranking::encode(&weight)];
-            self.execute("INSERT INTO _ranking VALUES (?, ?)", values)
-        })
+        let Some((weight, sum)) = weight.zip(sum) else { return Ok(()) };
+        let weights = Weights::of_run(&weight);
+        self.count_shares(&weights, sum, 1)?;
+        self.execute("INSERT INTO _ranking VALUES (?, ?)", params![run_id, weights.as_stored()])
     }
 
     fn write_disagreements(&mut self, reports: &[StoredReport]) -> Result<()> {

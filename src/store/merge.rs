@@ -107,25 +107,24 @@ impl Store {
 
     /// A problem is dropped if its file has loaded into either database.
     fn merge_problems(&mut self, source: &Snapshot) -> Result<()> {
-        let (problems, warnings) = match source.format {
-            1 => ("SELECT *, NULL, NULL, NULL FROM _problem", None),
-            _ => ("SELECT * FROM _problem", Some("SELECT * FROM _file_warning")),
-        };
-        for (table, theirs) in [("_problem", Some(problems)), ("_file_warning", warnings)] {
-            let Some(theirs) = theirs else { continue };
-            let rows: Vec<Vec<Cell>> = select(&source.connection, theirs, [], |row| {
+        const RUN: &str = "instance, config, repeat";
+        let copy = |table: &str, columns: &str, their_run: &str| {
+            let theirs = format!("SELECT {columns}, {their_run} FROM {table}");
+            let rows: Vec<Vec<Cell>> = select(&source.connection, &theirs, [], |row| {
                 (0..row.as_ref().column_count()).map(|column| row.get(column)).collect()
             })?;
-            for row in rows {
-                let sql = format!(
-                    "INSERT OR IGNORE INTO {table} SELECT {} \
-                     WHERE NOT EXISTS (SELECT 1 FROM _report WHERE path = ?1)",
-                    row.iter().map(|_| "?").join(", ")
-                );
-                self.execute(&sql, params_from_iter(row))?;
-            }
+            let values = columns.split(',').map(|_| "?").join(", ");
+            let insert = format!(
+                "INSERT OR IGNORE INTO {table} ({columns}, {RUN}) SELECT {values}, ?, ?, ?
+                 WHERE NOT EXISTS (SELECT 1 FROM _report WHERE path = ?1)"
+            );
+            rows.into_iter().try_for_each(|row| self.execute(&insert, params_from_iter(row)))
+        };
+        if source.format == 1 {
+            return copy("_problem", "path, line, message", "NULL, NULL, NULL");
         }
-        Ok(())
+        copy("_problem", "path, line, message", RUN)?;
+        copy("_file_warning", "path, message", RUN)
     }
 
     fn merge_features(&mut self, source: &Connection, conflicts: &mut Vec<String>) -> Result<()> {

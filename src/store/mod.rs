@@ -13,6 +13,7 @@ mod problems;
 mod ranking;
 pub mod reports;
 mod run_tables;
+mod share_sums;
 mod snapshot;
 mod sources;
 mod sql_values;

@@ -19,7 +19,7 @@ pub struct Weights {
     keys: usize,
 }
 
-pub(super) fn encode(weight: &Weight<'_>) -> Vec<u8> {
+fn encode(weight: &Weight<'_>) -> Vec<u8> {
     // Call trees and parts repeat their symbols.
     let mut entries: Vec<(u32, f64)> =
         weight.parts.iter().flat_map(|series| series.symbol_values()).collect();
@@ -54,6 +54,14 @@ pub(super) fn encode(weight: &Weight<'_>) -> Vec<u8> {
 }
 
 impl Weights {
+    pub(super) fn of_run(weight: &Weight<'_>) -> Self {
+        Self::from_stored(&encode(weight)).expect("the vector was just encoded")
+    }
+
+    pub(super) fn as_stored(&self) -> &[u8] {
+        &self.bytes
+    }
+
     /// `None` if the vector is damaged.
     pub(super) fn from_stored(bytes: &[u8]) -> Option<Self> {
         let (header, entries) = bytes.split_first_chunk::<HEADER_BYTES>()?;
@@ -76,13 +84,24 @@ impl Weights {
         Self { bytes: bytes.into(), scale: Scale::ONE, keys }
     }
 
-    pub(super) fn size(&self) -> usize {
-        self.bytes.len()
-    }
-
     /// Calls `visit` with each key and its weight.
     #[inline(always)]
-    pub fn each(&self, visit: impl FnMut(usize, f64)) {
+    pub fn each(&self, mut visit: impl FnMut(usize, f64)) {
+        let divisor = self.divisor();
+        self.each_undivided(
+            #[inline(always)]
+            move |key, weight| visit(key, weight / divisor),
+        );
+    }
+
+    pub fn divisor(&self) -> f64 {
+        self.scale.divisor
+    }
+
+    /// Calls `visit` with each key and its weight times the divisor, which adds without rounding
+    /// where the report has few decimals.
+    #[inline(always)]
+    pub fn each_undivided(&self, visit: impl FnMut(usize, f64)) {
         match (self.bytes[0], self.bytes[1]) {
             (2, 2) => self.each_of::<2, 2>(visit),
             (2, 4) => self.each_of::<2, 4>(visit),
@@ -94,19 +113,38 @@ impl Weights {
     }
 
     pub fn get(&self, key: usize) -> Option<f64> {
-        let (keys, weights) = self.arrays();
+        let (position, weights) = (self.position(key)?, self.arrays().1);
+        let undivided = match self.bytes[1] {
+            2 => undivided::<2>(self.scale, &weights.as_chunks().0[position]),
+            4 => undivided::<4>(self.scale, &weights.as_chunks().0[position]),
+            _ => undivided::<8>(self.scale, &weights.as_chunks().0[position]),
+        };
+        Some(undivided / self.divisor())
+    }
+
+    /// The entries of these keys, which are in ascending order.
+    pub fn only(&self, keys: &[u32]) -> Self {
+        let positions: Vec<usize> =
+            keys.iter().filter_map(|key| self.position(*key as usize)).collect();
+        let mut bytes = Vec::with_capacity(HEADER_BYTES + 12 * positions.len());
+        bytes.extend(&self.bytes[..HEADER_BYTES]);
+        for (array, width) in <[_; 2]>::from(self.arrays()).into_iter().zip(&self.bytes[..2]) {
+            let width = usize::from(*width);
+            positions.iter().for_each(|position| bytes.extend(&array[position * width..][..width]));
+        }
+        Self { bytes: bytes.into(), scale: self.scale, keys: positions.len() }
+    }
+
+    #[inline(always)]
+    fn position(&self, key: usize) -> Option<usize> {
+        let keys = self.arrays().0;
         // Keys are distinct, so none is further in than its own value. The hottest are loaded first,
         // and so have the smallest.
         let keys = &keys[..keys.len().min((key + 1) * usize::from(self.bytes[0]))];
-        let position = match self.bytes[0] {
-            2 => keys.as_chunks::<2>().0.binary_search_by_key(&(key as u64), widened).ok()?,
-            _ => keys.as_chunks::<4>().0.binary_search_by_key(&(key as u64), widened).ok()?,
-        };
-        Some(match self.bytes[1] {
-            2 => weight::<2>(self.scale, &weights.as_chunks().0[position]),
-            4 => weight::<4>(self.scale, &weights.as_chunks().0[position]),
-            _ => weight::<8>(self.scale, &weights.as_chunks().0[position]),
-        })
+        match self.bytes[0] {
+            2 => keys.as_chunks::<2>().0.binary_search_by_key(&(key as u64), widened).ok(),
+            _ => keys.as_chunks::<4>().0.binary_search_by_key(&(key as u64), widened).ok(),
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -127,7 +165,7 @@ impl Weights {
     fn each_of<const KEY: usize, const WEIGHT: usize>(&self, mut visit: impl FnMut(usize, f64)) {
         let ((keys, weights), scale) = (self.arrays(), self.scale);
         for (key, bytes) in keys.as_chunks::<KEY>().0.iter().zip(weights.as_chunks::<WEIGHT>().0) {
-            visit(widened(key) as usize, weight(scale, bytes));
+            visit(widened(key) as usize, undivided(scale, bytes));
         }
     }
 }
@@ -140,6 +178,10 @@ fn widened<const WIDTH: usize>(bytes: &[u8; WIDTH]) -> u64 {
 }
 
 #[inline(always)]
-fn weight<const WIDTH: usize>(scale: Scale, bytes: &[u8; WIDTH]) -> f64 {
-    if WIDTH == 8 { f64::from_bits(widened(bytes)) } else { scale.value(widened(bytes)) }
+fn undivided<const WIDTH: usize>(scale: Scale, bytes: &[u8; WIDTH]) -> f64 {
+    if WIDTH == 8 {
+        f64::from_bits(widened(bytes))
+    } else {
+        widened(bytes) as i64 as f64 * scale.step
+    }
 }

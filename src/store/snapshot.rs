@@ -76,8 +76,8 @@ impl Snapshot {
         let sql =
             "SELECT instance, config, repeat, id, status, cpu_time, coalesce(weight_metric, ''),
                           coalesce(weight, 0), samples, truncated, has_stacks
-                   FROM _run ORDER BY instance, config, repeat";
-        select(&self.connection, sql, [], |row| {
+                   FROM _run";
+        let mut runs = select(&self.connection, sql, [], |row| {
             Ok(Run {
                 key: run_key(row, 0)?,
                 id: row.get(3)?,
@@ -89,27 +89,42 @@ impl Snapshot {
                 truncated: row.get(9)?,
                 has_stacks: row.get(10)?,
             })
-        })
+        })?;
+        // Runs are mostly loaded in this order, so sorting is quicker than following the index.
+        runs.sort_by(|a, b| a.key.cmp(&b.key));
+        Ok(runs)
     }
 
     /// Each symbol of a run that has weight.
     pub fn weights(&self, run_id: i64) -> Result<Weights> {
-        let (kept, kept_bytes) = &mut *self.weights.borrow_mut();
-        if let Some(weights) = kept.get(&run_id) {
+        if let Some(weights) = self.weights.borrow().0.get(&run_id) {
             return Ok(weights.clone());
         }
-        let decode = if self.format == 1 { format1::weights } else { Weights::from_stored };
         let sql = "SELECT weights FROM _ranking WHERE run_id = ?";
-        let weights =
-            select(&self.connection, sql, [run_id], |row| Ok(decode(row.get_ref(0)?.as_blob()?)))?
-                .pop();
-        let weights = weights.unwrap_or_else(|| Some(Weights::of(Vec::new())));
-        let weights = weights.ok_or_else(|| damaged("a ranking is cut short"))?;
+        let mut statement = self.connection.prepare_cached(sql)?;
+        let weights = match statement.query([run_id])?.next()? {
+            Some(row) => self.decode_weights(row)?,
+            None => Weights::of(Vec::new()),
+        };
+        let (kept, kept_bytes) = &mut *self.weights.borrow_mut();
         if *kept_bytes < MAX_KEPT_WEIGHT_BYTES {
-            *kept_bytes += weights.size();
+            *kept_bytes += weights.as_stored().len();
             kept.insert(run_id, weights.clone());
         }
         Ok(weights)
+    }
+
+    /// Each run's weights of these symbols, which are in ascending order.
+    pub fn weights_of(&self, symbols: &[u32]) -> Result<foldhash::HashMap<i64, Weights>> {
+        let mut statement = self.connection.prepare("SELECT weights, run_id FROM _ranking")?;
+        let own =
+            |row: &rusqlite::Row<'_>| Ok((row.get(1)?, self.decode_weights(row)?.only(symbols)));
+        statement.query_and_then([], own)?.collect()
+    }
+
+    fn decode_weights(&self, row: &rusqlite::Row<'_>) -> Result<Weights> {
+        let decode = if self.format == 1 { format1::weights } else { Weights::from_stored };
+        decode(row.get_ref(0)?.as_blob()?).ok_or_else(|| damaged("a ranking is cut short"))
     }
 
     pub fn profile(&self, run_id: i64) -> Result<RunProfile> {

@@ -37,6 +37,8 @@ pub(super) struct Pending {
     pub new_runs: HashMap<i64, Vec<StoredReport>>,
     /// The tables of the reports just added, by report id, which saves reading them back.
     pub tables: HashMap<i64, Vec<Table>>,
+    /// What to add to each function's sum of shares.
+    pub share_sums: foldhash::HashMap<u32, i64>,
     /// The stems whose runs, features or run-table rows have changed.
     pub stems: BTreeSet<String>,
     /// Whether a run may have lost its last report or run-table row.
@@ -87,7 +89,7 @@ impl Store {
     /// Brings all derived tables up to date.
     pub(super) fn derive_pending(&mut self) -> Result<()> {
         self.derive_changed_runs()?;
-
+        self.write_share_sums()?;
         let needs_run_tables = self.pending.may_have_empty_runs
             || self.connection.prepare_cached("SELECT 1 FROM _listing")?.exists([])?;
         let stems = std::mem::take(&mut self.pending.stems);

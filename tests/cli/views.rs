@@ -220,3 +220,43 @@ fn computed_tables_compare_names_with_numbers_as_the_views_do() {
         assert_eq!(answer.column("n"), count, "{rows}");
     }
 }
+
+#[test]
+fn the_first_rows_of_top_are_those_of_the_whole_ranking_after_every_kind_of_change() {
+    let sandbox = Sandbox::new();
+    let report = |name: &str, hot: &[(&str, f64)]| {
+        let names: Vec<String> = (1..=60).map(|number| format!("f{number}")).collect();
+        let usual = names.iter().zip(1..).map(|(name, time)| (name.as_str(), f64::from(time)));
+        sandbox.report(name, &usual.chain(hot.iter().copied()).collect::<Vec<_>>());
+    };
+    let check = |first: &str| {
+        let top = sandbox.query("top --limit 0").rows;
+        // Sorting by another column adds up every function.
+        let mut whole = sandbox.query("top --limit 0 --sort function").rows;
+        whole.sort_by(|a, b| {
+            b["mean_share"].as_f64().partial_cmp(&a["mean_share"].as_f64()).unwrap()
+        });
+        assert_eq!((top[0]["function"].as_str(), &top), (Some(first), &whole));
+    };
+    let ingest = || sandbox.ok("ingest runs --pattern {instance}/{repeat}.csv");
+    report("runs/a/1.csv", &[("early", 900.0)]);
+    report("runs/b/1.csv", &[]);
+    ingest();
+    check("early");
+
+    report("runs/a/1.csv", &[("late", 900.0)]);
+    ingest();
+    check("late");
+
+    // `lone` has a small sum of shares, but its instance counts as much as the one with 40 runs.
+    sandbox.ok("forget --instance a");
+    std::fs::remove_dir_all(sandbox.path("runs/a")).unwrap();
+    report("runs/c/1.csv", &[("lone", 200.0)]);
+    (2..=40).for_each(|repeat| report(&format!("runs/b/{repeat}.csv"), &[]));
+    ingest();
+    check("lone");
+
+    sandbox.ok("rebuild");
+    sandbox.ok("forget --where \"instance <> ''\"");
+    assert_eq!(sandbox.sql("SELECT count(*) FROM _share_sum WHERE shares <> 0"), "0");
+}

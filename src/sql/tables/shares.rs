@@ -7,6 +7,7 @@ use super::cache::TableCache;
 use super::index::Keys;
 use super::selection::SELECTED_INSTANCES;
 use super::{Arguments, ComputedTable, Page, Rows, labelled};
+use crate::analysis::leaders::LEADERS;
 use crate::analysis::ranking::{Ranked, Spread, reaches};
 use crate::analysis::share_lookup::Share;
 use crate::analysis::{Analysis, feature_groups, source_lines};
@@ -88,18 +89,18 @@ pub const FUNCTION_SHARES: ComputedTable = ComputedTable {
     rows: Rows::Paged(function_shares),
 };
 
-/// A ranking is mostly read from the top, and medians are its costly part, so the first page is short.
-const FIRST_PAGE: usize = 26;
-
+/// A ranking is mostly read from the top, so its leaders are a page of their own.
 fn function_shares(analysis: &Analysis, arguments: Arguments<'_>, page: usize) -> Result<Page> {
-    let (ranking, threshold) = (analysis.ranking()?, arguments.number(0, 0.05)?);
+    let threshold = arguments.number(0, 0.05)?;
     let columns = FUNCTION_SHARES.columns.split(", ").collect_vec();
     let sort = arguments.text(1).filter(|name| name != "mean_share").map(|name| {
         let position = columns.iter().position(|column| *column == name);
         position.ok_or_else(|| anyhow!(unknown("column", &name, &columns)))
     });
     let sort = sort.transpose()?;
-    let first_page = if sort.is_none() { FIRST_PAGE } else { usize::MAX };
+    let first_page = if sort.is_none() { LEADERS } else { usize::MAX };
+    let ranking =
+        if sort.is_none() && page == 0 { analysis.leaders()? } else { analysis.ranking()? };
     let pages: [_; 2] = ranking.groups.split_at(ranking.groups.len().min(first_page)).into();
     let Some(groups) = pages.get(page).filter(|groups| !groups.is_empty()) else { return Ok(None) };
     let row = |(ranked, spread): (&Ranked, Spread)| {
@@ -119,7 +120,7 @@ fn function_shares(analysis: &Analysis, arguments: Arguments<'_>, page: usize) -
         labelled(analysis, ranked.group, figures)
     };
     let mut rows: Vec<Row> =
-        groups.iter().zip(analysis.spreads(groups, threshold)?).map(row).try_collect()?;
+        groups.iter().zip(analysis.spreads(ranking, groups, threshold)?).map(row).try_collect()?;
     if let Some(column) = sort {
         // Names ascend and numbers descend.
         rows.sort_by(|a, b| match (a[column].number(), b[column].number()) {
