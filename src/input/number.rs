@@ -51,7 +51,7 @@ impl DecimalMark {
 
     /// The mark shown by the first cell that only one mark can read. `1,234` shows nothing.
     pub fn shown_by<'a>(cells: impl IntoIterator<Item = &'a str>) -> Option<Self> {
-        cells.into_iter().find_map(|cell| {
+        cells.into_iter().filter(|cell| cell.contains(['.', ','])).find_map(|cell| {
             match (Self::Point.parse(cell), Self::Comma.parse(cell)) {
                 (Some(_), None) => Some(Self::Point),
                 (None, Some(_)) => Some(Self::Comma),

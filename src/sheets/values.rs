@@ -17,8 +17,9 @@ pub fn typed(grid: &Grid, column: usize) -> Result<(Vec<Cell>, Option<String>), 
     let name = &grid.names[column];
     let cells = || grid.rows.iter().map(move |(line, cells)| (*line, cells[column].as_str()));
     let present = || cells().filter(|(_, cell)| !is_missing(cell));
-    let is_number =
-        |cell: &str| DecimalMark::Point.parse(cell).or(DecimalMark::Comma.parse(cell)).is_some();
+    let is_number = |cell: &str| {
+        DecimalMark::Point.parse(cell).or_else(|| DecimalMark::Comma.parse(cell)).is_some()
+    };
     if 2 * present().filter(|(_, cell)| is_number(cell)).count() < present().count() {
         return Ok((
             cells().map(|(_, cell)| (!is_missing(cell)).then_some(cell).into()).collect(),

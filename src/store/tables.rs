@@ -59,11 +59,10 @@ impl Store {
         let numbers = 0..columns.first().map_or(0, |(_, _, cells)| cells.0.len());
         let blocks = numbers.cartesian_product(columns.iter().enumerate()).collect_vec();
         for blocks in blocks.chunks(BLOCKS_PER_INSERT) {
-            // With OR FAIL, SQLite keeps no journal to undo the statement's earlier rows.
             let rows = ",(?,?,?,?,?,?,?,?)".repeat(blocks.len());
             let mut insert = self
                 .connection
-                .prepare_cached(&["INSERT OR FAIL INTO _block VALUES", &rows[1..]].concat())?;
+                .prepare_cached(&["INSERT INTO _block VALUES", &rows[1..]].concat())?;
             for (first, &(number, (position, (metric_id, adds, cells)))) in
                 (1..).step_by(8).zip(blocks)
             {
