@@ -19,6 +19,11 @@ ALTER TABLE _report ADD COLUMN checksum TEXT; -- of the file's bytes
 ALTER TABLE _report ADD COLUMN readers TEXT NOT NULL DEFAULT '{}'; -- JSON: each one's version
 ALTER TABLE _report ADD COLUMN content_tags TEXT NOT NULL DEFAULT '{}'; -- JSON
 ALTER TABLE _report ADD COLUMN whole_run_cpu_time REAL;
+ALTER TABLE _report ADD COLUMN clockticks REAL;
+
+-- A number as it was written, where that is not its shortest spelling: 1.10, or 007.
+ALTER TABLE _feature_cell ADD COLUMN text TEXT;
+ALTER TABLE _feature ADD COLUMN text TEXT;
 
 -- One table of a report. Its id is the report's id << 12, plus its position there.
 -- src/store/encoding/outline.rs gives the fields.

@@ -16,7 +16,7 @@
 -- column: low number | The lower end of its 95% interval.
 -- column: high number | The upper end.
 -- column: change share | Its part of the total's ratio less 1; the functions add up to the total.
--- column: base number | Its sum over the pairs under the base config.
+-- column: base number | Its sum over the pairs under the base config; for a percentage or a rate, its weighted mean.
 -- column: new number | The same under the new config.
 SELECT function, module, n, ratio, low, high, change, base, new
 FROM comparison(:base, :new, :metric)

@@ -10,9 +10,10 @@ use super::metrics::find_name;
 use super::selection::Instance;
 use super::shares::InstanceProfile;
 use super::sparse::SparseMap;
-use crate::campaign::run::Run;
-use crate::campaign::run::STATUS_OK;
-use crate::profile::metric::ELAPSED_TIME;
+use crate::campaign::pool::Mean;
+use crate::campaign::run::{Run, STATUS_OK};
+use crate::profile::metric::{CPI_RATE, ELAPSED_TIME, Unit, is_named_like_a_ratio, leaf};
+use crate::profile::table::{MetricSelector, Scope};
 use crate::stats::describe::mean;
 use crate::stats::estimate::{Interval, Moments};
 use crate::wording::{count, list, unknown};
@@ -36,7 +37,7 @@ pub struct Change {
     pub ratio: Interval,
     /// The changes of all groups add up to the total's ratio - 1.
     pub change: f64,
-    /// Over the pairs, under the base and the new config.
+    /// Over the pairs, under the base and the new config. For a percentage or a rate they are means.
     pub sums: [f64; 2],
 }
 
@@ -51,6 +52,7 @@ pub fn compare(
     let metric = metric.filter(|name| {
         !["cpu time", "time"].contains(&&*name.to_lowercase().replace(['_', '-'], " "))
     });
+    let mut pooled_name = None;
     let measure = match &metric {
         None => default_measure(analysis, &sides),
         Some(typed) => {
@@ -58,7 +60,7 @@ pub fn compare(
                 if typed.to_lowercase().starts_with("elapsed") { ELAPSED_TIME } else { typed };
             let name = find_name("whole-run metric", typed, &whole_run.keys().cloned().collect_vec())
                 .map_err(|error| anyhow::anyhow!("{error}\n  fix: load each run's `perf stat` output or VTune summary, or give it as a column of --runs"))?;
-            whole_run[&name].clone()
+            whole_run[pooled_name.insert(name)].clone()
         }
     };
     let pairs = pair(&sides, &measure);
@@ -72,7 +74,14 @@ pub fn compare(
         _ => {}
     }
     let total = ratio_of(&pairs);
-    let sums = [0, 1].map(|side| pairs.iter().map(|pair| pair.values[side]).sum());
+    let sums = match pooled_name {
+        Some(name) if is_mean(analysis, &name, pairs[0].runs[0][0])? => {
+            analysis
+                .note(format!("{name} does not add, so `base` and `new` are its weighted means"));
+            pooled(&name, &pairs, &measure, &whole_run)
+        }
+        _ => [0, 1].map(|side| pairs.iter().map(|pair| pair.values[side]).sum()),
+    };
     let change = total.value - 1.0;
     let mut rows = vec![Change { group: None, n: pairs.len(), ratio: total, change, sums }];
     if metric.is_none() {
@@ -128,6 +137,46 @@ fn pair<'e>(sides: &Sides<'e>, measure: &Measure) -> Vec<Pair<'e>> {
         }
     });
     pairs.filter(|pair| pair.runs.iter().all(|runs| !runs.is_empty())).collect()
+}
+
+/// Whether a whole-run metric is a percentage or a rate. Of a tag, only the name can tell.
+fn is_mean(analysis: &Analysis, name: &str, run: &Run) -> Result<bool> {
+    let profile = analysis.profile(run)?;
+    let unit = match profile.series(Scope::WholeRun, MetricSelector::Metric(name)) {
+        Some(parts) => parts[0].unit,
+        None if is_named_like_a_ratio(name) => Unit::Ratio,
+        None => Unit::Count,
+    };
+    Ok(matches!(unit, Unit::Percent | Unit::Ratio))
+}
+
+/// Each side's mean of a metric, weighted by the first of clockticks and CPU time that all runs
+/// have. CPI is weighted by instructions, which makes it the ratio of the sums.
+fn pooled(
+    name: &str,
+    pairs: &[Pair<'_>],
+    measure: &Measure,
+    whole_run: &BTreeMap<String, Measure>,
+) -> [f64; 2] {
+    let runs = || pairs.iter().flat_map(|pair| pair.runs.iter().flatten());
+    let counts = whole_run.get(if name == "cpi" || leaf(name) == CPI_RATE {
+        "instructions"
+    } else {
+        "clockticks"
+    });
+    let counts = counts.filter(|counts| runs().all(|run| counts.contains_key(&run.id)));
+    let are_timed = runs().all(|run| run.cpu_time.is_some());
+    [0, 1].map(|side| {
+        let mut mean = Mean::default();
+        for runs in pairs.iter().map(|pair| &pair.runs[side]) {
+            for run in runs {
+                let weight =
+                    counts.map(|counts| counts[&run.id]).or(run.cpu_time.filter(|_| are_timed));
+                mean.add(measure[&run.id], weight.unwrap_or(1.0) / runs.len() as f64);
+            }
+        }
+        mean.value()
+    })
 }
 
 fn ratio_of(pairs: &[Pair<'_>]) -> Interval {
@@ -209,7 +258,7 @@ fn explain(analysis: &Analysis, pairs: &[Pair<'_>], total_ratio: f64) -> Result<
     let mut profiles: [InstanceProfile; 2] = Default::default();
     let is_comparable = |run: &&Run| {
         run.is_sampled()
-            && (run.is_timed() || run.cpu_time.is_none())
+            && (run.cpu_time.is_none() || run.is_weighed_like_time())
             && (run.has_stacks || !analysis.inclusive)
     };
     let (explained, others): (Vec<&Pair<'_>>, Vec<_>) =
@@ -223,7 +272,17 @@ fn explain(analysis: &Analysis, pairs: &[Pair<'_>], total_ratio: f64) -> Result<
     if explained.iter().flat_map(|pair| pair.runs.iter().flatten()).any(|run| run.truncated) {
         analysis.note("some profiles are truncated; a function cut from one is unknown there, so the changes do not add up to the total");
     }
-    for Pair { runs, values: [base, new] } in explained {
+    let is_estimated = |run: &&Run| !run.is_timed() && run.cpu_time.is_some();
+    if let Some(run) =
+        explained.iter().flat_map(|pair| pair.runs.iter().flatten()).find(|run| is_estimated(run))
+    {
+        analysis.note(format!(
+            "a function's time is its share of {} times the run's CPU time",
+            run.weight_metric
+        ));
+    }
+    for Pair { runs, values: values @ [base, new] } in explained {
+        let estimated = runs.each_ref().map(|runs| runs.iter().any(is_estimated));
         for (runs, profile) in runs.iter().zip(&mut profiles) {
             analysis.read_instance(&Instance::of(runs.iter().copied())[0], profile)?;
         }
@@ -232,11 +291,11 @@ fn explain(analysis: &Analysis, pairs: &[Pair<'_>], total_ratio: f64) -> Result<
         let only_new =
             profiles[1].usage.iter().filter(|(group, _)| profiles[0].usage.get(*group).is_none());
         for (group, _) in profiles[0].usage.iter().chain(only_new) {
-            let [Some((_, before)), Some((_, after))] =
-                profiles.each_ref().map(|profile| profile.known(group))
-            else {
-                continue;
+            let part = |side: usize| {
+                let (share, weight) = profiles[side].known(group)?;
+                Some(if estimated[side] { share * values[side] } else { weight })
             };
+            let [Some(before), Some(after)] = [0, 1].map(part) else { continue };
             let difference = differences.entry(group);
             difference.log_change += (after - before) / log_mean / pairs.len() as f64;
             difference.sums = [difference.sums[0] + before, difference.sums[1] + after];

@@ -10,7 +10,7 @@ use super::sparse::SparseMap;
 use crate::campaign::run::Run;
 use crate::campaign::run_profile::{RunProfile, total};
 use crate::campaign::totals::Totals;
-use crate::profile::metric::Role;
+use crate::profile::event::Role;
 use crate::profile::table::{MetricSelector, Scope};
 
 /// Names for whichever metric plays a role in a run.

@@ -4,7 +4,8 @@ use anyhow::{Result, anyhow, bail};
 
 use super::Analysis;
 use super::metrics::{COLLECT_EVENTS, find_name};
-use crate::profile::metric::{EventName, Unit};
+use crate::profile::event::EventName;
+use crate::profile::metric::Unit;
 use crate::wording::list;
 
 /// A miss event, and the events that count all attempts, best first. `+` marks one that counts
@@ -29,17 +30,21 @@ const RATES: &[(&str, &[&str])] = &[
     ),
     ("MEM_LOAD_UOPS_RETIRED.L2_MISS", &["+MEM_LOAD_UOPS_RETIRED.L2_HIT"]),
     ("MEM_LOAD_UOPS_RETIRED.L3_MISS", &["+MEM_LOAD_UOPS_RETIRED.L3_HIT"]),
+    ("br_mis_pred_retired", &["br_retired"]),
+    ("l1d_cache_refill", &["l1d_cache"]),
+    ("l2d_cache_refill", &["l2d_cache"]),
+    ("ex_ret_brn_misp", &["ex_ret_brn"]),
     ("LLC Miss Count", &["Loads"]),
 ];
 
 /// The loaded event that `event` is a part of, and whether that counts only hits.
 fn rate_base<'n>(event: &str, names: &'n [String]) -> Option<(&'n str, bool)> {
     let is = |name: &str, plain: &str| {
-        EventName::parse(name).base.trim_end_matches("_PS").eq_ignore_ascii_case(plain)
+        EventName::parse(name).event.trim_end_matches("_PS").eq_ignore_ascii_case(plain)
     };
     let alike = |name: &str| {
-        EventName { base: "", ..EventName::parse(name) }
-            == EventName { base: "", ..EventName::parse(event) }
+        EventName { event: "", ..EventName::parse(name) }
+            == EventName { event: "", ..EventName::parse(event) }
     };
     let (_, bases) = RATES.iter().find(|(miss, _)| is(event, miss))?;
     bases.iter().find_map(|base| {

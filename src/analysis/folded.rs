@@ -11,13 +11,24 @@ use crate::profile::table::{Calls, ROOT};
 /// Flame-graph tools expect whole numbers, so weights are billionths of the total.
 const TOTAL_WEIGHT: f64 = 1e9;
 
-/// Calls `emit` with each line of folded stacks, in order of name. Stacks that have less than
-/// `least_share` with all that they call are counted as their caller's own time.
-pub fn merge(
-    analysis: &Analysis,
-    least_share: f64,
-    emit: &mut dyn FnMut(&str) -> Result<()>,
-) -> Result<()> {
+pub struct MergedStacks {
+    names: IndexSet<String>,
+    /// Each call path's parent and name, its own share, and its share with all that it calls.
+    paths: Vec<(u32, u32)>,
+    own: Vec<f64>,
+    below: Vec<f64>,
+    /// Sorted by parent, so that each path's children are one range, and then by name.
+    order: Vec<u32>,
+}
+
+pub struct Call<'s> {
+    pub depth: usize,
+    pub name: &'s str,
+    pub own_share: f64,
+    pub inclusive_share: f64,
+}
+
+pub fn merge(analysis: &Analysis) -> Result<MergedStacks> {
     let instances = analysis.instances_with_stacks()?;
     let mut names: IndexSet<String> = IndexSet::new();
     let mut name_of_group: SparseMap<u32> = SparseMap::default();
@@ -51,39 +62,58 @@ pub fn merge(
             Ok(())
         })?;
     }
-    let (calls, mut own): (Vec<(u32, u32)>, Vec<f64>) = paths.into_iter().unzip();
+    let (paths, own): (Vec<(u32, u32)>, Vec<f64>) = paths.into_iter().unzip();
     let mut below = own.clone();
     for (path, &(parent, _)) in
-        calls.iter().enumerate().rev().filter(|(_, (parent, _))| *parent != ROOT)
+        paths.iter().enumerate().rev().filter(|(_, (parent, _))| *parent != ROOT)
     {
         below[parent as usize] += below[path];
-        if below[path] < least_share {
-            own[parent as usize] += std::mem::take(&mut own[path]);
-        }
     }
-    // Sorted by parent, each path's children are one range, and they are visited by name.
-    let mut order: Vec<u32> = (0..calls.len() as u32).collect();
+    let mut order: Vec<u32> = (0..paths.len() as u32).collect();
     order.sort_unstable_by_key(|&path| {
-        (calls[path as usize].0, &names[calls[path as usize].1 as usize])
+        (paths[path as usize].0, &names[paths[path as usize].1 as usize])
     });
-    let children = |parent: u32| {
-        let before =
-            |bound: u64| order.partition_point(|&path| u64::from(calls[path as usize].0) < bound);
-        order[before(parent.into())..before(u64::from(parent) + 1)].iter().rev()
-    };
-    let mut pending: Vec<(u32, usize)> = children(ROOT).map(|&path| (path, 0)).collect();
-    let mut line = String::new();
-    while let Some((path, callers_length)) = pending.pop() {
-        line.truncate(callers_length);
-        line.push_str(&names[calls[path as usize].1 as usize]);
-        let weight = (own[path as usize] * TOTAL_WEIGHT).round();
-        if weight > 0.0 {
-            emit(&format!("{line} {weight}"))?;
-        }
-        line.push(';');
-        pending.extend(children(path).map(|&child| (child, line.len())));
+    Ok(MergedStacks { names, paths, own, below, order })
+}
+
+impl MergedStacks {
+    /// Depth first, and in order of name.
+    pub fn calls(&self) -> impl Iterator<Item = Call<'_>> {
+        let children = |parent: u32, depth: usize| {
+            let before = |bound: u64| {
+                self.order.partition_point(|&path| u64::from(self.paths[path as usize].0) < bound)
+            };
+            self.order[before(parent.into())..before(u64::from(parent) + 1)]
+                .iter()
+                .rev()
+                .map(move |&path| (path as usize, depth))
+        };
+        let mut pending: Vec<(usize, usize)> = children(ROOT, 0).collect();
+        std::iter::from_fn(move || {
+            let (path, depth) = pending.pop()?;
+            pending.extend(children(path as u32, depth + 1));
+            let name = &self.names[self.paths[path].1 as usize];
+            Some(Call { depth, name, own_share: self.own[path], inclusive_share: self.below[path] })
+        })
     }
-    Ok(())
+
+    /// Calls `emit` with each line of folded stacks.
+    pub fn each_line(&self, mut emit: impl FnMut(&str) -> Result<()>) -> Result<()> {
+        // The length of the line before the frame of each depth.
+        let (mut line, mut lengths) = (String::new(), vec![0]);
+        for Call { depth, name, own_share, .. } in self.calls() {
+            lengths.truncate(depth + 1);
+            line.truncate(lengths[depth]);
+            line.push_str(name);
+            let weight = (own_share * TOTAL_WEIGHT).round();
+            if weight > 0.0 {
+                emit(&format!("{line} {weight}"))?;
+            }
+            line.push(';');
+            lengths.push(line.len());
+        }
+        Ok(())
+    }
 }
 
 /// The format has no way to escape its separator or a line end.

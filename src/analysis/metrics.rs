@@ -8,7 +8,8 @@ use super::{Analysis, cached};
 use crate::campaign::pool::Mean;
 use crate::campaign::run::Run;
 use crate::campaign::run_profile::RunProfile;
-use crate::profile::metric::{self, EventName, Role, Unit};
+use crate::profile::event::{EventName, Role};
+use crate::profile::metric::{self, Unit};
 use crate::profile::series::Series;
 use crate::profile::table::{MetricSelector, Scope};
 use crate::wording::{count, list, unknown};
@@ -24,7 +25,7 @@ pub fn find_name(noun: &str, typed: &str, names: &[String]) -> Result<String> {
         &|name| name == typed,
         &|name| name.eq_ignore_ascii_case(typed),
         &|name| {
-            EventName::parse(name).base.eq_ignore_ascii_case(typed)
+            EventName::parse(name).event.eq_ignore_ascii_case(typed)
                 || (metric::leaf(name).eq_ignore_ascii_case(typed)
                     && !name.starts_with(metric::SAMPLES))
         },

@@ -1,14 +1,15 @@
 //! Where threads spin and wait, and how unevenly they are loaded.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, bail};
 use indexmap::IndexMap;
+use itertools::Itertools;
 
 use super::{Analysis, ratio};
 use crate::campaign::run::Run;
 use crate::campaign::run_profile::RunProfile;
-use crate::profile::metric::{CPU_TIME, leaf};
+use crate::profile::metric::{CPU_TIME, ELAPSED_TIME, leaf};
 use crate::profile::series::Series;
 use crate::profile::table::{MetricSelector, Scope};
 
@@ -16,18 +17,38 @@ use super::sparse::SparseMap;
 
 const TIMES: [&str; 6] =
     [CPU_TIME, "Effective Time", "Spin Time", "Overhead Time", "Wait Time", "Imbalance"];
+/// Its parts are wall-clock time, where the others add over the threads.
+const POTENTIAL_GAIN: &str = "OpenMP Potential Gain";
 const SPREAD_OVER: [&str; 4] = ["thread", "core", "package", "process"];
 
-/// Versions of VTune nest these times differently, and spell imbalance in several ways.
+/// Versions of VTune nest these times differently, and spell waiting and imbalance in several ways.
 fn times<'p>(profile: &'p RunProfile, scope: Scope<'_>) -> [Option<Vec<Series<'p>>>; 6] {
     TIMES.map(|time| {
-        let named = profile.metric_names(scope).into_iter().filter(|name| {
-            leaf(name) == time || (time == "Imbalance" && leaf(name).starts_with(time))
-        });
-        let parts =
-            profile.series(scope, MetricSelector::Metric(named.min_by_key(|name| name.len())?))?;
+        let is_it = |name: &&str| match (time, leaf(name)) {
+            _ if name.starts_with(POTENTIAL_GAIN) => false,
+            ("Wait Time", "Inactive Wait Time" | "Wait Time by Utilization") => true,
+            ("Imbalance", leaf) => leaf.starts_with(time),
+            (_, leaf) => leaf == time,
+        };
+        let name =
+            profile.metric_names(scope).into_iter().filter(is_it).min_by_key(|name| name.len())?;
+        let parts = profile.series(scope, MetricSelector::Metric(name))?;
         parts.iter().all(|series| series.unit.adds()).then_some(parts)
     })
+}
+
+/// Each region's imbalance as a part of its elapsed time, for reports that have it in no other way.
+fn elapsed_imbalances(profile: &RunProfile) -> HashMap<String, f64> {
+    let sums = |name: &str| {
+        let parts = profile.series(Scope::Breakdown("region"), MetricSelector::Metric(name));
+        parts.iter().flatten().flat_map(|series| series.items("region")).into_grouping_map().sum()
+    };
+    let (lost, elapsed) = (sums(&format!("{POTENTIAL_GAIN}:Imbalance")), sums(ELAPSED_TIME));
+    let part = |(region, lost): (String, f64)| {
+        let elapsed = elapsed.get(&region).filter(|elapsed| **elapsed > 0.0)?;
+        Some((region, lost / elapsed))
+    };
+    lost.into_iter().filter_map(part).collect()
 }
 
 /// The summed times of one function, or else of one OpenMP region.
@@ -77,9 +98,11 @@ pub fn thread_times(analysis: &Analysis) -> Result<Vec<ThreadTimes>> {
                 *own_regions.entry(region).or_default()[time].get_or_insert(0.0) += value;
             }
         }
-        own_regions
-            .into_iter()
-            .for_each(|(region, values)| add(regions.entry(region).or_default(), values));
+        let imbalances = elapsed_imbalances(&profile);
+        for (region, mut values) in own_regions {
+            values[5] = values[5].or_else(|| Some(imbalances.get(&region)? * values[0]?));
+            add(regions.entry(region).or_default(), values);
+        }
         has_any |= SPREAD_OVER.iter().any(|kind| profile.breakdown_kinds().contains(*kind));
     }
     if functions.iter().next().is_none() && regions.is_empty() {

@@ -1,4 +1,4 @@
-//! Checks that the reports of one run agree on its CPU time.
+//! Checks that the reports of one run agree on its CPU time and its clockticks.
 
 use crate::input::error::Warning;
 use crate::profile::kind::ReportKind;
@@ -7,40 +7,49 @@ use crate::profile::kind::ReportKind;
 const MAX_RATIO: f64 = 1.1;
 /// `perf stat` usually counts an execution of its own, and two of those can differ by half.
 const MAX_RATIO_TO_PERF_STAT: f64 = 2.0;
-/// Start-up and a few samples explain this much in a short run.
-const NEGLIGIBLE_SECONDS: f64 = 0.05;
 
-/// One report's total.
+/// One report's totals.
 pub struct ReportTotal<'r> {
     pub path: &'r str,
     pub kind: &'r str,
-    pub cpu_time: f64,
+    pub cpu_time: Option<f64>,
+    pub clockticks: Option<f64>,
 }
 
-/// If two of `reports` disagree: the path of the one with less time, and a warning about it.
+/// If two of `reports` disagree: the path of the one with less, and a warning about it.
 pub fn disagreement<'r>(reports: &[ReportTotal<'r>]) -> Option<(&'r str, Warning)> {
-    let extremes = |with_perf_stat: bool, max_ratio: f64| {
-        let included = reports
-            .iter()
-            .filter(|report| with_perf_stat || report.kind != ReportKind::PERF_STAT.name());
-        let order = |a: &&ReportTotal<'_>, b: &&ReportTotal<'_>| {
-            a.cpu_time.total_cmp(&b.cpu_time).then(a.path.cmp(b.path))
-        };
-        let (least, most) = (included.clone().min_by(order)?, included.max_by(order)?);
-        let is_far = most.cpu_time > max_ratio * least.cpu_time
-            && most.cpu_time > least.cpu_time + NEGLIGIBLE_SECONDS;
-        is_far.then_some((least, most))
+    // Start-up and a few samples explain 0.05 s in a short run, or as long in clockticks.
+    let of_time = || {
+        let [(less, least), (more, most)] = extremes(reports, |own| own.cpu_time, 0.05)?;
+        Some((less, format!("CPU time: {least:.3} s in {less}, and {most:.3} s in {more}")))
     };
-    let (least, most) =
-        extremes(false, MAX_RATIO).or_else(|| extremes(true, MAX_RATIO_TO_PERF_STAT))?;
+    let of_clockticks = || {
+        let [(less, least), (more, most)] = extremes(reports, |own| own.clockticks, 1e8)?;
+        Some((less, format!("clockticks: {least:.0} in {less}, and {most:.0} in {more}")))
+    };
+    let (path, totals) = of_time().or_else(of_clockticks)?;
     let warning = Warning::new(
         None,
-        format!(
-            "the reports of one run disagree on its CPU time: {:.3} s in {}, and {:.3} s in {}",
-            least.cpu_time, least.path, most.cpu_time, most.path
-        ),
+        format!("the reports of one run disagree on its {totals}"),
         "they are likely to be of different executions, or one is cut short, as by VTune's -limit",
         "export both from one result, or give each execution a run of its own with --repeat or --pattern",
     );
-    Some((least.path, warning))
+    Some((path, warning))
+}
+
+/// The paths with the least and the most of a `total`, if those are far apart.
+fn extremes<'r>(
+    reports: &[ReportTotal<'r>],
+    total: fn(&ReportTotal<'_>) -> Option<f64>,
+    negligible: f64,
+) -> Option<[(&'r str, f64); 2]> {
+    let among = |with_perf_stat: bool, max_ratio: f64| {
+        let included =
+            reports.iter().filter(|own| with_perf_stat || own.kind != ReportKind::PERF_STAT.name());
+        let totals = included.filter_map(|own| Some((own.path, total(own)?)));
+        let order = |a: &(&str, f64), b: &(&str, f64)| a.1.total_cmp(&b.1).then(a.0.cmp(b.0));
+        let (least, most) = (totals.clone().min_by(order)?, totals.max_by(order)?);
+        (most.1 > max_ratio * least.1 && most.1 > least.1 + negligible).then_some([least, most])
+    };
+    among(false, MAX_RATIO).or_else(|| among(true, MAX_RATIO_TO_PERF_STAT))
 }

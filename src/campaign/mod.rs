@@ -2,9 +2,11 @@
 
 pub mod agreement;
 pub mod keys;
+pub mod parts;
 pub mod pool;
 
 pub mod run;
 pub mod run_profile;
+pub mod spelling;
 pub mod totals;
 pub mod user_tables;

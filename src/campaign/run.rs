@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use crate::profile::metric::CPU_TIME;
+use crate::profile::event::{EventName, Role};
+use crate::profile::metric::{CPU_TIME, SAMPLES, WEIGHT};
 
 pub const DEFAULT_CONFIG: &str = "default";
 pub const DEFAULT_REPEAT: &str = "1";
@@ -43,6 +44,13 @@ impl Run {
 
     pub fn is_timed(&self) -> bool {
         self.weight_metric == CPU_TIME
+    }
+
+    /// Whether its shares can stand for shares of CPU time, as those of cache misses cannot.
+    pub fn is_weighed_like_time(&self) -> bool {
+        let event = self.weight_metric.trim_start_matches("% of ").trim_start_matches("Samples:");
+        [WEIGHT, SAMPLES].contains(&event)
+            || EventName::parse(event).role().is_some_and(|own| own.role != Role::Instructions)
     }
 }
 

@@ -10,8 +10,8 @@ use foldhash::HashMap;
 use indexmap::IndexSet;
 use itertools::Itertools;
 
+use crate::profile::event::Role;
 use crate::profile::kind::ReportKind;
-use crate::profile::metric::Role;
 use crate::profile::series::Series;
 use crate::profile::table::{Calls, MetricSelector, Scope, Table};
 
@@ -138,9 +138,43 @@ impl RunProfile {
         self
     }
 
-    /// The best `suitable` table of the whole run, else one of every part. A sum over only some
-    /// of the parts would pass for the run's, so then there is none.
+    /// Whether each rank or node has a table in `scope`.
+    pub fn parts_showing(&self, scope: Scope<'_>) -> BTreeMap<&str, bool> {
+        let parts = self.parts.iter().filter(|(part, _)| !part.is_empty());
+        parts.map(|(part, tables)| (&**part, tables.iter().any(|own| own.shows(scope)))).collect()
+    }
+
+    /// Whether the function reports, if there are any, cover every part.
+    pub fn is_profiled_throughout(&self) -> bool {
+        let of_whole_run =
+            self.parts.get("").into_iter().flatten().any(|own| own.shows(Scope::Functions));
+        of_whole_run || self.parts_showing(Scope::Functions).values().all_equal()
+    }
+
+    /// The whole run's total, with each part's from its functions or else from its summary. `None`
+    /// if a part has neither.
+    pub fn total_of_parts(&self, role: Role) -> Option<f64> {
+        let of_part = |tables: &Vec<Table>| {
+            [Scope::Functions, Scope::WholeRun].into_iter().find_map(|scope| {
+                let mut shown = tables.iter().filter(|table| table.shows(scope));
+                Some(shown.find_map(|table| table.series(MetricSelector::Role(role)))?.total())
+            })
+        };
+        self.parts.iter().filter(|(part, _)| !part.is_empty()).map(|(_, own)| of_part(own)).sum()
+    }
+
+    /// The tables that supply what is `suitable`: full ones if there are such.
     pub fn choose(
+        &self,
+        scope: Scope<'_>,
+        suitable: impl Fn(&Table) -> bool,
+    ) -> Option<Vec<&Table>> {
+        let full = self.choose_among(scope, |table| !table.truncated && suitable(table));
+        full.or_else(|| self.choose_among(scope, suitable))
+    }
+
+    /// The best `suitable` table of the whole run, else one of every part that has any in `scope`.
+    fn choose_among(
         &self,
         scope: Scope<'_>,
         suitable: impl Fn(&Table) -> bool,
@@ -175,7 +209,11 @@ impl RunProfile {
         sides: [MetricSelector<'_>; 2],
     ) -> [Option<Vec<Series<'_>>>; 2] {
         match self.choose(scope, |table| sides.iter().all(|&side| table.has(side))) {
-            Some(tables) => sides.map(|side| read(&tables, side)),
+            Some(tables) => {
+                let (first, second): (Vec<_>, Vec<_>) =
+                    tables.iter().map(|table| table.ratio(sides).into()).unzip();
+                [first, second].map(|parts| parts.into_iter().collect())
+            }
             None => sides.map(|side| self.series(scope, side)),
         }
     }
@@ -192,8 +230,8 @@ impl RunProfile {
         suitable: impl Fn(&Table) -> bool,
     ) -> Option<Weight<'_>> {
         let sampled = self.tables().filter_map(|table| table.sampled.as_deref()).unique();
-        let roles = [Role::CpuTime, Role::Clockticks]
-            .map(|role| (MetricSelector::Role(role), role.names()[0]));
+        let roles =
+            [Role::CpuTime, Role::Clockticks].map(|role| (MetricSelector::Role(role), role.name()));
         let selectors: Vec<_> = roles
             .into_iter()
             .chain(sampled.map(|name| (MetricSelector::Metric(name), name)))
@@ -203,7 +241,7 @@ impl RunProfile {
                 let fits = |table: &Table| {
                     (truncated || !table.truncated) && suitable(table) && table.has(selector)
                 };
-                Some(Weight { metric, parts: read(&self.choose(scope, fits)?, selector)? })
+                Some(Weight { metric, parts: read(&self.choose_among(scope, fits)?, selector)? })
             },
         )
     }

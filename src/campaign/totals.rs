@@ -2,7 +2,8 @@
 
 use super::pool::pool;
 use super::run_profile::{RunProfile, Weight, total};
-use crate::profile::metric::{self, CPU_TIME, ELAPSED_TIME, Role};
+use crate::profile::event::Role;
+use crate::profile::metric::{self, CPU_TIME, ELAPSED_TIME};
 use crate::profile::series::Series;
 use crate::profile::table::{MetricSelector, Scope};
 
@@ -16,15 +17,19 @@ pub struct Totals {
 }
 
 impl Totals {
-    /// From the function reports, else from the summary.
+    /// From the function reports, else from the summary. A part without a function report still counts.
     pub fn of(profile: &RunProfile) -> Self {
-        let scopes = [Scope::Functions, Scope::WholeRun];
-        let [functions, whole] = scopes.map(|scope| {
+        let mut scopes = [Scope::Functions, Scope::WholeRun];
+        let is_profiled = profile.is_profiled_throughout();
+        if !is_profiled {
+            scopes.reverse();
+        }
+        let [first, second] = scopes.map(|scope| {
             profile.clockticks_and_instructions(scope).map(|side| side.as_deref().map(total))
         });
-        let both = [functions, whole].into_iter().find(|sides| sides.iter().all(Option::is_some));
+        let both = [first, second].into_iter().find(|sides| sides.iter().all(Option::is_some));
         let [clockticks, instructions] =
-            both.unwrap_or([functions[0].or(whole[0]), functions[1].or(whole[1])]);
+            both.unwrap_or([first[0].or(second[0]), first[1].or(second[1])]);
         let counted_cpi =
             clockticks.zip(instructions).filter(|(_, instructions)| *instructions > 0.0);
         let stated_cpi = || {
@@ -37,8 +42,9 @@ impl Totals {
         let time = scopes
             .into_iter()
             .find_map(|scope| profile.series(scope, MetricSelector::Role(Role::CpuTime)));
+        let of_parts = (!is_profiled).then(|| profile.total_of_parts(Role::CpuTime)).flatten();
         Self {
-            cpu_time: time.as_deref().map(total),
+            cpu_time: of_parts.or(time.as_deref().map(total)),
             elapsed_time: whole_run_value(profile, ELAPSED_TIME),
             clockticks,
             instructions,

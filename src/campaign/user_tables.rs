@@ -2,11 +2,18 @@
 
 use crate::answer::Cell;
 
+#[derive(Debug)]
+pub struct Value {
+    pub cell: Cell,
+    /// A number as it was written, where that is not its shortest spelling: `1.10`, or `007`.
+    pub text: Option<String>,
+}
+
 #[derive(Debug, Default)]
 pub struct FeatureTable {
     pub names: Vec<String>,
     /// A key and its value of each feature.
-    pub rows: Vec<(String, Vec<Cell>)>,
+    pub rows: Vec<(String, Vec<Value>)>,
     pub warnings: Vec<String>,
     pub hash: String,
 }

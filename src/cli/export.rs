@@ -1,7 +1,7 @@
 //! `hotspotdb export`
 
 use std::collections::HashMap;
-use std::fs::File;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -9,6 +9,7 @@ use clap::{Args, Subcommand};
 
 use super::console;
 use super::flags::{Grouping, Selection};
+use super::new_file::NewFile;
 use crate::analysis::folded;
 use crate::campaign::run::RunKey;
 use crate::output::parquet;
@@ -52,9 +53,8 @@ impl Export {
             Target::Folded { selection, grouping } => {
                 let options = grouping.apply(selection.options());
                 let analysis = Session::open(database)?.analysis(&options, Snapshot::of_copy)?;
-                console::with_output(|out| {
-                    folded::merge(&analysis, 0.0, &mut |line| Ok(writeln!(out, "{line}")?))
-                })?;
+                let stacks = folded::merge(&analysis)?;
+                console::with_output(|out| stacks.each_line(|line| Ok(writeln!(out, "{line}")?)))?;
                 console::notes(&analysis.into_notes()?);
                 Ok(())
             }
@@ -67,20 +67,16 @@ fn write_parquet(database: &Database, folder: &Path) -> Result<()> {
     let name = format!("{}.parquet", export.name);
     let runs = export.runs.iter().map(|run| (exported_id(&run.key), &run.key)).collect();
     refuse_duplicates(&folder.join("runs"), &name, &runs)?;
+    // No file is replaced until all are written, so that the views stay of one state.
+    let mut files = Vec::new();
     for view in ExportedView::all() {
         let view_folder = folder.join(&view.name);
-        // Readers of a data set ignore hidden files, so they never see half of one.
-        let (unfinished, finished) =
-            (view_folder.join(format!(".{name}")), view_folder.join(&name));
-        let write = || {
-            std::fs::create_dir_all(&view_folder)?;
-            parquet::write(File::create(&unfinished)?, &view.columns, |sink| {
-                export.read(&view, sink)
-            })?;
-            anyhow::Ok(std::fs::rename(&unfinished, &finished)?)
-        };
-        write().with_context(|| format!("cannot write {}", finished.display()))?;
+        std::fs::create_dir_all(&view_folder)
+            .with_context(|| format!("cannot write {}", view_folder.display()))?;
+        let write = |file| parquet::write(file, &view.columns, |sink| export.read(&view, sink));
+        files.push(NewFile::write(&view_folder.join(&name), write)?);
     }
+    files.into_iter().try_for_each(NewFile::put_in_place)?;
     console::say(&format!("wrote {}", folder.join("*").join(name).display()));
     Ok(())
 }

@@ -1,15 +1,17 @@
 //! `hotspotdb features`
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
 use clap::Args;
 
 use super::console;
+use crate::campaign::keys::stem;
 use crate::ingest::tables;
 use crate::sheets;
-use crate::store::Store;
 use crate::store::database::Database;
+use crate::store::{Snapshot, Store};
 
 /// Load a table of instance features, before or after their runs
 #[derive(Args)]
@@ -24,8 +26,13 @@ pub struct Features {
 
 impl Features {
     pub fn run(self, database: &Database) -> Result<()> {
-        let sheet = sheets::read_features(&self.file, self.key.as_deref())
-            .map_err(|error| anyhow!(error.in_file(&self.file)))?;
+        // A table that is refused must not make or migrate a database.
+        let runs = Snapshot::open(database).and_then(|own| own.runs()).unwrap_or_default();
+        let stems: HashSet<&str> = runs.iter().map(|run| stem(&run.key.instance)).collect();
+        let sheet = sheets::read_features(&self.file, self.key.as_deref(), &|key| {
+            stems.contains(stem(key))
+        })
+        .map_err(|error| anyhow!(error.in_file(&self.file)))?;
         console::notes(&tables::add_features(&mut Store::open(database)?, &self.file, &sheet)?);
         Ok(())
     }

@@ -5,6 +5,7 @@ use clap::Args;
 
 use super::flags::Selection;
 use super::{console, usage_error};
+use crate::sql::spelling::SAME_NUMBER;
 use crate::sql::{Options, Session};
 use crate::store::Store;
 use crate::store::database::Database;
@@ -30,19 +31,24 @@ impl Forget {
             ));
         }
         let session = Session::open(database)?;
-        let selected = || match session.selected_runs(&options)? {
+        let selected = |notes: &mut Vec<String>| match session.selected_runs(&options, notes)? {
             runs if runs.is_empty() => bail!(
                 "no run matches, so nothing was removed\n  fix: `hotspotdb query 'SELECT * FROM runs'` lists them"
             ),
             runs => Ok(runs),
         };
         // A mistaken command must not migrate the file.
-        selected()?;
+        let mut notes = Vec::new();
+        selected(&mut notes)?;
+        if let Some(doubt) = notes.iter().find(|note| note.contains(SAME_NUMBER)) {
+            bail!("nothing was removed, since {doubt}");
+        }
+        console::notes(&notes);
         let mut store = Store::open(database)?;
         store.commit()?;
         // With the write lock held, the runs selected are still the runs removed.
         store.begin()?;
-        let runs = selected()?;
+        let runs = selected(&mut Vec::new())?;
         let reports = store.forget(&runs)?;
         console::say(&format!(
             "removed {} with {}: {}",

@@ -12,6 +12,7 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use tempfile::TempDir;
 
 use super::flags::{Output, assignment, seconds};
+use super::interrupt::removed_on_signal;
 use super::progress::Progress;
 use super::{console, usage_error};
 use crate::answer::Answer;
@@ -137,7 +138,7 @@ fn load_temporary(
     request: &Request,
     observe: ingest::Observer<'_>,
 ) -> Result<TemporaryDatabase> {
-    let folder = tempfile::tempdir()?;
+    let folder = removed_on_signal(tempfile::tempdir)?;
     let database = database.at(folder.path().join("temporary.db"));
     let mut progress = Progress::new(false);
     let loaded = ingest::ingest(&database, request, &mut |event| {

@@ -13,7 +13,7 @@ use crate::ingest::pattern::Pattern;
 use crate::output::Format;
 use crate::row;
 use crate::sql::question::Question;
-use crate::sql::{Options, Session, catalogue};
+use crate::sql::{Options, Session, catalogue, spelling};
 use crate::store::database::Database;
 use crate::wording::unknown;
 
@@ -135,8 +135,13 @@ impl Query {
         for (name, text) in &self.param {
             let name = name.trim_start_matches(':');
             let declared = question.parameters.iter().find(|parameter| parameter.name == name);
-            let value = declared
-                .map_or_else(|| Ok(number_or_text(text)), |parameter| parameter.kind.parse(text));
+            let value = match declared {
+                Some(parameter) => parameter.kind.parse(text),
+                None if spelling::is_compared_with_a_name(&question.text, name) => {
+                    Ok(text.as_str().into())
+                }
+                None => Ok(number_or_text(text)),
+            };
             options.parameters.insert(
                 name.to_owned(),
                 value.map_err(|error| usage_error(format!("-p {name}: {error}")))?,

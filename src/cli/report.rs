@@ -1,11 +1,13 @@
 //! `hotspotdb report`
 
+use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Args;
 
 use super::flags::{Grouping, Selection};
+use super::new_file::NewFile;
 use super::{console, usage_error};
 use crate::page::{self, PageData};
 use crate::sql::Session;
@@ -34,8 +36,8 @@ impl Report {
             &session,
             &self.grouping.apply(self.selection.options()),
         )?)?;
-        std::fs::write(&self.output, page)
-            .with_context(|| format!("cannot write {}", self.output.display()))?;
+        NewFile::write(&self.output, |mut file| Ok(file.write_all(page.as_bytes())?))?
+            .put_in_place()?;
         console::say(&format!("wrote {}", self.output.display()));
         Ok(())
     }

@@ -2,10 +2,11 @@
 
 use std::fs::{DirEntry, Metadata};
 use std::io::ErrorKind;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use super::Request;
 use super::candidate::Candidate;
+use super::identity::{as_text, identity};
+use super::{Request, neighbours};
 use crate::input::error::InputError;
 use crate::readers::{self, Reader};
 
@@ -30,18 +31,6 @@ pub struct Found {
     pub tables: Vec<(PathBuf, TableKind)>,
     pub skipped: usize,
     pub unreadable: Vec<(PathBuf, InputError)>,
-}
-
-/// An absolute path without `..`, in which a link keeps its own name.
-pub fn identity(path: &Path) -> String {
-    let mut clean = PathBuf::new();
-    for component in std::path::absolute(path).unwrap_or_else(|_| path.into()).components() {
-        match component {
-            Component::ParentDir => drop(clean.pop()),
-            other => clean.push(other),
-        }
-    }
-    clean.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 pub fn discover(request: &Request, database: &Path) -> Found {
@@ -73,6 +62,9 @@ pub fn discover(request: &Request, database: &Path) -> Found {
         // Roots may overlap, and name one file in two ways.
         candidates.sort_by(|a, b| (&a.identity, &a.run_part).cmp(&(&b.identity, &b.run_part)));
         candidates.dedup_by(|later, first| later.identity == first.identity);
+    }
+    if request.naming.is_by_default() {
+        neighbours::adopt_recurring_names(candidates);
     }
     candidates.sort_unstable_by(|a, b| (&a.run_part, &a.identity).cmp(&(&b.run_part, &b.identity)));
     found
@@ -137,9 +129,9 @@ impl Search<'_> {
             found.note_failure(folder, error);
             Vec::new()
         });
-        let (mut subfolders, mut folder_reader) = (Vec::new(), None);
+        let (mut subfolders, mut files, mut folder_reader) = (Vec::new(), Vec::new(), None);
         for listed in listing {
-            let name = listed.file_name().to_string_lossy().into_owned();
+            let name = as_text(&listed.file_name());
             let identity = [folder.identity.trim_end_matches('/'), &name].join("/");
             let entry = Entry { path: listed.path(), identity, depth: folder.depth + 1 };
             let is_link = listed.file_type().is_ok_and(|kind| kind.is_symlink());
@@ -153,9 +145,14 @@ impl Search<'_> {
                 _ if is_unfinished(&name) => found.skipped += 1,
                 Ok(own) if !own.is_file() => found.skipped += 1,
                 metadata => {
-                    folder_reader = folder_reader.or_else(|| readers::of_folder_with(&name));
-                    self.consider(entry, metadata, None, found);
+                    folder_reader = folder_reader.or_else(|| readers::of_folder_with(&entry.path));
+                    files.push((name, entry, metadata));
                 }
+            }
+        }
+        for (name, entry, metadata) in files {
+            if !folder_reader.is_some_and(|reader| reader.is_folder_data(&name)) {
+                self.consider(entry, metadata, None, found);
             }
         }
         // Within a recording, only reports exported beside its data are looked at.

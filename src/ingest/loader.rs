@@ -6,7 +6,8 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::candidate::{Candidate, Parsed};
-use super::discovery::{Found, identity};
+use super::discovery::Found;
+use super::identity::{identity, path_of};
 use super::missing::{self, LoadedNames};
 use super::placement::Placement;
 use super::{Event, Observer, Outcome, Request, pipeline, rereading, tell_warnings};
@@ -57,8 +58,8 @@ pub fn load(
 fn forget_vanished_trouble(store: &mut Store, request: &Request) -> Result<HashSet<String>> {
     let roots: Vec<String> = request.paths.iter().map(|root| identity(root)).collect();
     let is_over = |path: &String| {
-        let path = Path::new(path);
-        roots.iter().any(|root| path.starts_with(root))
+        let (identity, path) = (Path::new(path), &path_of(path));
+        roots.iter().any(|root| identity.starts_with(root))
             && (path.try_exists().is_ok_and(|exists| !exists)
                 || (path.read_dir().is_ok() && readers::of_folder(path).is_none()))
     };
@@ -131,6 +132,7 @@ impl Loader<'_, '_> {
                     Err(error) => error,
                 }
             }
+            Ok(Content::PastALimit(error)) if candidate.is_named_by_user => error.clone(),
             Ok(_) if candidate.is_named_by_user => missing::not_a_report(),
             Ok(_) if store.latest_from(&candidate.identity)?.is_some() => {
                 missing::no_longer_a_report()

@@ -3,9 +3,11 @@
 mod candidate;
 mod discovery;
 mod fingerprint;
+mod identity;
 mod loader;
 mod missing;
 pub mod naming;
+mod neighbours;
 pub mod pattern;
 mod pipeline;
 mod placement;
@@ -87,6 +89,11 @@ fn load(
     observe(Event::Found(found.candidates.len() + found.skipped + found.unreadable.len()));
     (0..found.skipped).for_each(|_| observe(Event::Skipped));
 
+    if request.naming.is_by_default() {
+        neighbours::suggest_parts(&found.candidates)
+            .into_iter()
+            .for_each(|note| observe(Event::Note(note)));
+    }
     loader::load(&mut store, request, &found, should_stop, observe)?;
     tables::load_all(&mut store, request, &found.tables, observe)?;
     observe(Event::Done);

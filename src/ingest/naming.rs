@@ -22,11 +22,15 @@ pub struct Naming {
 }
 
 impl Naming {
+    /// Whether instances are named after files and folders.
+    pub fn is_by_default(&self) -> bool {
+        self.pattern.is_none() && self.instance.is_none()
+    }
+
     /// The run, part and tags of the file at the absolute `path`, unless the pattern rules it out.
     /// `below_root` is where the ingested folder ends in it.
     pub fn name(&self, path: &str, below_root: usize, is_folder: bool) -> Option<(RunPart, Tags)> {
-        let unzipped =
-            path.strip_suffix(".gz").or_else(|| path.strip_suffix(".GZ")).unwrap_or(path);
+        let unzipped = unzipped(path);
         let found = match &self.pattern {
             Some(pattern) => {
                 [unzipped, path].into_iter().find_map(|path| pattern.names_in(path, below_root))?
@@ -44,7 +48,7 @@ impl Naming {
         let run = RunKey {
             instance: instance
                 .or_else(|| self.instance.clone())
-                .unwrap_or_else(|| instance_of(unzipped, is_folder)),
+                .unwrap_or_else(|| instance_of(path, is_folder)),
             config: config
                 .or_else(|| self.config.clone())
                 .or_else(of_tags)
@@ -60,16 +64,27 @@ impl Naming {
     }
 }
 
+fn unzipped(path: &str) -> &str {
+    path.strip_suffix(".gz").or_else(|| path.strip_suffix(".GZ")).unwrap_or(path)
+}
+
+fn is_instance_name(name: &str) -> bool {
+    !name.is_empty() && readers::part_of_generated_name(name).is_none()
+}
+
+/// The instance in the name of a file or of a recording's folder, if there is one.
+pub fn stem_instance(name: &str, is_folder: bool) -> Option<String> {
+    let name = unzipped(name);
+    let stem = without_extension(name).filter(|_| !is_folder || name.ends_with(".data"));
+    Some(without_kind_words(stem.unwrap_or(name))).filter(|stem| is_instance_name(stem))
+}
+
 fn instance_of(path: &str, is_folder: bool) -> String {
     let mut components = path.rsplit('/');
     let name = components.next().unwrap_or_default();
-    let stem = without_kind_words(without_extension(name).filter(|_| !is_folder).unwrap_or(name));
-    let is_name = |name: &&str| !name.is_empty() && readers::part_of_generated_name(name).is_none();
-    Some(stem.as_str())
-        .filter(is_name)
-        .or_else(|| components.find(is_name))
-        .unwrap_or(name)
-        .to_owned()
+    let of_folder =
+        || components.find(|own| is_instance_name(own)).unwrap_or(unzipped(name)).to_owned();
+    stem_instance(name, is_folder).unwrap_or_else(of_folder)
 }
 
 fn without_kind_words(stem: &str) -> String {

@@ -7,6 +7,7 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::candidate::{Candidate, Parsed};
+use super::identity::path_of;
 use super::{Outcome, Request, missing, rereading};
 use crate::campaign::agreement::disagreement;
 use crate::input::error::{InputError, Warning};
@@ -47,8 +48,7 @@ impl<'c> Placement<'c> {
             here.iter().partition(|stored| stored.record.path == file.identity);
         let earlier_self = own.first().copied();
         let has_same_content = |own: &&StoredReport| own.record.summary.hash == record.summary.hash;
-        let mut conflicting =
-            others.iter().copied().find(|own| own.record.summary.shape == record.summary.shape);
+        let mut conflicting = store.rival(&others, &report)?;
         if self.request.strict {
             let staying =
                 others.iter().filter(|own| conflicting.is_none_or(|other| other.id != own.id));
@@ -78,7 +78,7 @@ impl<'c> Placement<'c> {
         record.tags = earlier.flat_map(|own| own.record.tags.clone()).chain(record.tags).collect();
         match copy {
             None => store.add_report(record, report)?,
-            Some(copy) if Path::new(&copy.record.path).exists() => {
+            Some(copy) if path_of(&copy.record.path).exists() => {
                 store.update_report(
                     copy,
                     &ReportRecord { tags: record.tags, ..copy.record.clone() },
@@ -105,7 +105,7 @@ impl<'c> Placement<'c> {
     ) -> Option<Warning> {
         let beside = |others: &[&StoredReport]| {
             let records = others.iter().map(|own| &own.record).chain([record]);
-            let totals = records.filter_map(ReportRecord::total).collect_vec();
+            let totals = records.map(ReportRecord::total).collect_vec();
             disagreement(&totals).map(|(_, warning)| warning)
         };
         // Telling which reports are outdated reads their files, so it waits for a disagreement.

@@ -1,12 +1,12 @@
 //! Applies this release's readers and rules to what is stored.
 
 use std::io::ErrorKind;
-use std::path::PathBuf;
 
 use anyhow::Result;
 use itertools::Itertools;
 
 use super::candidate::{Candidate, Parsed};
+use super::identity::path_of;
 use super::{Event, Observer, Outcome, missing, pipeline, placement, rereading, tell_warnings};
 use crate::input::error::InputError;
 use crate::readers::{self, Content};
@@ -75,7 +75,7 @@ pub fn rebuild(database: &Database, observe: Observer<'_>) -> Result<Rebuilt> {
 /// The file that a report came from, in the report's own run, or why there is none.
 fn file_of(record: &ReportRecord) -> Result<Candidate, String> {
     const GONE: &str = "the file is gone";
-    let path = PathBuf::from(&record.path);
+    let path = path_of(&record.path);
     let metadata = path.metadata().map_err(|error| match error.kind() {
         ErrorKind::NotFound => GONE.to_owned(),
         _ => error.to_string(),
@@ -117,7 +117,7 @@ fn read_again(store: &mut Store, file: &Candidate, parsed: Parsed) -> Result<Rer
         rereading::confirm(store, stored, file, report, parsed.checksum)?;
         return Ok(Reread::Done(Outcome::Unchanged));
     }
-    match others.iter().find(|other| other.record.summary.shape == report.summary.shape) {
+    match store.rival(&others, &report)? {
         Some(other) if other.record.summary.hash != report.summary.hash => {
             return Ok(Reread::Failed(placement::conflict(file, other)));
         }

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::discovery::{TableKind, identity};
+use super::discovery::TableKind;
+use super::identity::identity;
 use super::{Event, Observer, Request};
 use crate::campaign::user_tables::FeatureTable;
 use crate::sheets;
@@ -39,7 +40,7 @@ pub(super) fn load_all(
                 Err(error) => Err(error),
             },
             TableKind::Features | TableKind::FoundFeatures => {
-                match sheets::read_features(path, None) {
+                match sheets::read_features(path, None, &|key| store.has_instance_like(key)) {
                     Ok(sheet) => {
                         let is_new = match kind {
                             TableKind::FoundFeatures => {

@@ -9,13 +9,19 @@ pub struct Limit {
 
 pub const REPORT_BYTES: Limit = Limit { max: 8 << 30, of: "bytes in a report, unpacked" };
 pub const SHEET_BYTES: Limit = Limit { max: 64 << 20, of: "bytes in a feature or run table" };
+pub const LEADING_BYTES: Limit = Limit { max: 8 << 20, of: "bytes of other text before a report" };
 pub const LINE_BYTES: Limit = Limit { max: 4 << 20, of: "bytes in a line" };
 pub const COLUMNS: Limit = Limit { max: 1_900, of: "columns" };
 pub const STACK_DEPTH: Limit = Limit { max: 10_000, of: "frames in a stack" };
-pub const CELLS: Limit = Limit { max: 50_000_000, of: "numbers in a report" };
+pub const SHEET_CELLS: Limit = Limit { max: 5_000_000, of: "cells in a feature or run table" };
+/// These three keep the reading of any report under 1 GB.
+pub const CELLS: Limit = Limit { max: 16_000_000, of: "numbers in a report" };
+pub const ROWS: Limit = Limit { max: 2_000_000, of: "rows, names or distinct call paths" };
+pub const NAME_BYTES: Limit = Limit { max: 128 << 20, of: "bytes of names in a report" };
 /// The store numbers a report's tables in 12 bits, a table's rows in 24 and its columns in 11.
 pub const TABLES: Limit = Limit { max: 4_000, of: "different reports in a file" };
-pub const ROWS: Limit = Limit { max: 16_000_000, of: "rows or distinct call paths" };
+pub const RUN_ROWS: Limit = Limit { max: 16_000_000, of: "distinct rows" };
+pub const SUMMARY_DEPTH: Limit = Limit { max: 100, of: "levels in a summary" };
 
 impl Limit {
     #[inline]

@@ -1,5 +1,6 @@
 //! The answers that an HTML report is made of.
 
+use crate::analysis::folded::MergedStacks;
 use crate::answer::{Answer, Cell};
 
 pub struct PageData {
@@ -21,7 +22,7 @@ pub struct PageData {
     pub trends: Vec<Trend>,
     pub cpi: Option<Answer>,
     pub bottlenecks: Option<Answer>,
-    pub folded_stacks: Vec<String>,
+    pub stacks: Option<MergedStacks>,
     /// The base config, the new one, and their comparison.
     pub comparisons: Vec<(String, String, Answer)>,
     /// The sections that lack data, and why.

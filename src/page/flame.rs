@@ -1,48 +1,45 @@
 //! The merged flame graph.
 
-use std::sync::LazyLock;
-
-use anyhow::{Context, Result};
-use inferno::flamegraph::color::{BasicPalette, Palette};
-use inferno::flamegraph::{self, Direction, Options};
-use regex::Regex;
 use serde_json::{Value, json};
+use xxhash_rust::xxh3::xxh3_64;
 
-const WIDTH: usize = 1140;
+use crate::analysis::folded::MergedStacks;
+use crate::output::text::shortened;
 
-/// Inferno writes a whole document, with a script and styles of its own. The page takes its frames.
-pub fn draw(folded_stacks: &[String]) -> Result<Option<Value>> {
-    static PARTS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?s)<svg [^>]*? height="(\d+)".*?(<svg id="frames".*</svg>)\s*</svg>"#)
-            .expect("the pattern is valid")
-    });
-    static WEIGHT: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r" \([\d,]+ samples, ([\d.]+%)\)</title>").expect("the pattern is valid")
-    });
-    if folded_stacks.is_empty() {
-        return Ok(None);
+const WIDTH: f64 = 1140.0;
+const FRAME_HEIGHT: usize = 18;
+const CHARACTER_WIDTH: f64 = 6.7;
+/// A narrower frame would be under two pixels wide.
+const NARROWEST_SHARE: f64 = 0.002;
+/// Names are long, and recursion repeats them thousands of times.
+const MAX_TITLE_CHARACTERS: usize = 300;
+
+/// The frames, with the outermost at the top. The template draws them.
+pub fn draw(stacks: &MergedStacks) -> Value {
+    let mut frames = Vec::new();
+    // Where the next frame of each depth starts.
+    let (mut starts, mut rows) = (vec![0.0], 0);
+    for call in stacks.calls() {
+        let (x, width) = (starts[call.depth], call.inclusive_share * WIDTH);
+        starts.truncate(call.depth);
+        starts.extend([x + width, x]);
+        if call.inclusive_share < NARROWEST_SHARE {
+            continue;
+        }
+        rows = rows.max(call.depth + 1);
+        let characters = ((width - 6.0) / CHARACTER_WIDTH) as usize;
+        frames.push((
+            format!("{x:.1}"),
+            call.depth * FRAME_HEIGHT,
+            format!("{:.1}", width - 0.5),
+            195 + xxh3_64(call.name.as_bytes()) % 40,
+            if characters < 3 { String::new() } else { shortened(call.name, characters) },
+            format!(
+                "{} ({:.2}%)",
+                shortened(call.name, MAX_TITLE_CHARACTERS),
+                100.0 * call.inclusive_share
+            ),
+        ));
     }
-    let mut options = Options::default();
-    options.image_width = Some(WIDTH);
-    options.direction = Direction::Inverted;
-    options.colors = Palette::Basic(BasicPalette::Blue);
-    options.deterministic = true;
-    options.no_javascript = true;
-    options.font_size = 11;
-    options.frame_height = 18;
-    // A name that ends in a number would be read as a second weight, so each ends in an invisible mark.
-    let lines: Vec<String> = folded_stacks
-        .iter()
-        .filter_map(|line| line.rsplit_once(' '))
-        .map(|(stack, weight)| format!("{}\u{200b} {weight}", stack.replace(';', "\u{200b};")))
-        .collect();
-    let mut document = Vec::new();
-    flamegraph::from_lines(&mut options, lines.iter().map(String::as_str), &mut document)?;
-    let document = String::from_utf8(document)?.replace('\u{200b}', "");
-    let (_, [height, frames]) =
-        PARTS.captures(&document).context("the flame graph has no frames")?.extract();
-    // The weights are billionths, not samples, so only the percentage means anything.
-    Ok(Some(
-        json!({"width": WIDTH, "height": height, "frames": WEIGHT.replace_all(frames, " ($1)</title>")}),
-    ))
+    json!({"width": WIDTH, "height": rows * FRAME_HEIGHT, "frames": frames})
 }

@@ -20,7 +20,7 @@ use crate::output::text::shortened;
 pub use data::PageData;
 use tables::TableView;
 
-/// The template escapes everything but the drawings, whose own text their libraries escape.
+/// The template escapes everything but the drawings, whose own text their library escapes.
 pub fn render(data: &PageData) -> Result<String> {
     let PageData { top, whatif, costliest, .. } = data;
     let largest_share = data.shares.iter().flatten().copied().fold(0.0, f64::max);
@@ -49,7 +49,7 @@ pub fn render(data: &PageData) -> Result<String> {
         "cpi": data.cpi.as_ref().map(|answer| json!({"table": TableView::new(answer), "notes": answer.notes})),
         "bottlenecks": bottlenecks.transpose()?,
         "slot_colours": row_charts::slot_legend(),
-        "flame": flame::draw(&data.folded_stacks)?,
+        "flame": data.stacks.as_ref().map(flame::draw),
         "comparisons": comparisons.collect::<Result<Vec<_>>>()?,
         "omitted": data.omitted,
         "style": include_str!("report.css"),

@@ -19,8 +19,6 @@ const RANKED_ROWS: usize = 25;
 const DETAIL_ROWS: usize = 10;
 const MAX_TRENDS: usize = 4;
 const MAX_COMPARISONS: usize = 3;
-/// A narrower frame would be under two pixels wide.
-const NARROWEST_FRAME: f64 = 0.002;
 
 struct PageQueries<'s> {
     session: &'s Session,
@@ -44,7 +42,7 @@ impl PageData {
         let correlations = section("Features", queries.ask("correlate", 0, &[("functions", "10")]));
         let cpi = section("CPI", queries.ask("cpi", DETAIL_ROWS, &[]));
         let bottlenecks = section("Bottlenecks", queries.ask("bottlenecks", DETAIL_ROWS, &[]));
-        let runs = session.selected_runs(options)?;
+        let runs = session.selected_runs(options, &mut Vec::new())?;
         let configs = configs_by_coverage(&runs);
         let compare = |new: &String| {
             Some((
@@ -66,10 +64,10 @@ impl PageData {
                 "no feature predicts the share of the hottest functions with q below 0.05".into(),
             ));
         }
-        let folded_stacks = queries
-            .folded_stacks()
-            .map_err(|error| omitted.push(("Flame graph", format!("{error:#}"))))
-            .unwrap_or_default();
+        let stacks =
+            session.analysis(options, Snapshot::open).and_then(|analysis| folded::merge(&analysis));
+        let stacks =
+            stacks.map_err(|error| omitted.push(("Flame graph", format!("{error:#}")))).ok();
         let flags = [("--config", &options.config), ("--where", &options.condition)];
         Ok(PageData {
             selection: flags
@@ -88,7 +86,7 @@ impl PageData {
             trends,
             cpi,
             bottlenecks,
-            folded_stacks,
+            stacks,
             comparisons,
         })
     }
@@ -222,18 +220,5 @@ impl PageQueries<'_> {
             trends.push(Trend { row, feature, values, n, rho, q });
         }
         Ok(trends)
-    }
-
-    fn folded_stacks(&self) -> Result<Vec<String>> {
-        let mut lines = Vec::new();
-        folded::merge(
-            &self.session.analysis(self.options, Snapshot::open)?,
-            NARROWEST_FRAME,
-            &mut |line| {
-                lines.push(line.to_owned());
-                Ok(())
-            },
-        )?;
-        Ok(lines)
     }
 }

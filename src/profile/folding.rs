@@ -8,12 +8,16 @@ fn rule(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the folding rules are valid")
 }
 
-/// `function` without clone suffixes, symbol versions, build hashes and OpenMP line numbers.
+/// `function` without clone suffixes, symbol versions, build hashes and OpenMP line numbers. A
+/// compiler numbers its clones, or adds `.cold` to a name without dots, so `Tree.clone` is a method.
 pub fn function_name(function: &str) -> String {
     static VARYING: LazyLock<Regex> = LazyLock::new(|| {
         rule(
             r"(?x-u) \ \[clone\ \.[\w.]+\]
-            | \.(?:isra|constprop|part|cold|lto_priv|llvm|clone|localalias|specialized|__uniq)\b(?:\.\d+)*
+            | \.(?:isra|constprop|part|cold|lto_priv|llvm|clone|specialized|__uniq)(?:\.\d+)+\b(?:\.cold\b(?:\.\d+)?)?
+            | \.localalias\b(?:\.\d+)?
+            | ^(?<undotted>(?u:[^.])+(?:\._omp_fn\.\d+)?)\.(?:cold|isra|constprop)$
+            | (?<lambda>\$\$Lambda)(?:\$\d+)?[/.](?:0x)?[0-9a-f]+\b
             | @@?[A-Z]+_[\w.]+$
             | ::h[0-9a-f]{16}$
             | (?<kept>\$omp\$[a-z_]+)(?::\d+)?@[\w.:]+
@@ -22,10 +26,10 @@ pub fn function_name(function: &str) -> String {
         )
     });
     // Every rule needs one of these characters, and compiling the rules takes 5% of a `top`.
-    if ![".", "@", "::h", "_INTERNAL", "__par_"].iter().any(|part| function.contains(part)) {
+    if ![".", "@", "::h", "_INTERNAL", "__par_", "$$"].iter().any(|part| function.contains(part)) {
         return function.to_owned();
     }
-    VARYING.replace_all(function, "${kept}${scope}${region}").into_owned()
+    VARYING.replace_all(function, "${undotted}${lambda}${kept}${scope}${region}").into_owned()
 }
 
 /// `module` without its version: `libc-2.29.so` and `libc.so.6` are both `libc.so`.
@@ -78,6 +82,12 @@ mod tests {
             ("func@0x4194d0", "func@0x4194d0"),
             ("rank._omp_fn.1", "rank._omp_fn.1"),
             ("main.partition", "main.partition"),
+            ("grow.cold", "grow"),
+            ("rank._omp_fn.1.cold", "rank._omp_fn.1"),
+            ("java.util.ArrayList.clone", "java.util.ArrayList.clone"),
+            ("pkg.Weather.cold", "pkg.Weather.cold"),
+            ("pkg.part.Tree.grow", "pkg.part.Tree.grow"),
+            ("App$$Lambda$14/0x0000000800c03000.run", "App$$Lambda.run"),
         ] {
             assert_eq!(function_name(spelt), folded);
         }

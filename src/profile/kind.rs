@@ -26,11 +26,6 @@ impl ReportKind {
     pub fn name(&self) -> &str {
         &self.0
     }
-
-    /// Whether event names follow perf's syntax, with PMUs and modifiers.
-    pub fn has_perf_events(&self) -> bool {
-        [Self::PERF_SCRIPT, Self::PERF_REPORT, Self::PERF_STAT].contains(self)
-    }
 }
 
 impl From<String> for ReportKind {

@@ -1,8 +1,10 @@
 //! What one report says: symbols, metrics, tables and stacks. Nothing here reads or writes a file.
 
+pub mod event;
 pub mod folding;
 pub mod kind;
 pub mod metric;
+mod pieces;
 pub mod report;
 pub mod series;
 pub mod stacks;

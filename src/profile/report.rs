@@ -1,14 +1,15 @@
 //! Everything that one file says.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools;
 
-use super::metric::Role;
+use super::event::Role;
+use super::metric::Unit;
 use super::symbol::Symbols;
 use super::table::{MetricSelector, Scope, Table};
 use crate::input::error::{InputError, Warning};
-use crate::input::limits::TABLES;
+use crate::input::limits::{CELLS, ROWS, TABLES};
 
 pub type Tags = BTreeMap<String, String>;
 
@@ -32,7 +33,12 @@ impl Report {
         match self.tables.iter().find(|earlier| earlier.shape() == table.shape()) {
             None => {
                 TABLES.check(self.tables.len() + 1)?;
+                self.warnings
+                    .extend(unmatched_cpi(&table).filter(|own| !self.warnings.contains(own)));
                 self.tables.push(table);
+                let sizes = || self.tables.iter().map(|own| (own.rows as usize, own.columns.len()));
+                ROWS.check(sizes().map(|(rows, _)| rows).sum())?;
+                CELLS.check(sizes().map(|(rows, columns)| rows * columns).sum())?;
             }
             Some(earlier) if *earlier == table => {}
             Some(_) => return Err(second_report(table.kind.name())),
@@ -49,10 +55,35 @@ impl Report {
         self.tables.iter().unique_by(|table| &table.kind).map(describe).join(", ")
     }
 
-    /// The total CPU time of the first table in `scope` that has one.
-    pub fn cpu_time(&self, scope: Scope<'_>) -> Option<f64> {
+    /// The total of the first table in `scope` that has a metric in this role.
+    pub fn total(&self, scope: Scope<'_>, role: Role) -> Option<f64> {
         let mut tables = self.tables.iter().filter(|table| table.shows(scope));
-        Some(tables.find_map(|table| table.series(MetricSelector::Role(Role::CpuTime)))?.total())
+        Some(tables.find_map(|table| table.series(MetricSelector::Role(role)))?.total())
+    }
+
+    /// Whether a table of each has the same kind and columns, and they differ by more than rounding.
+    pub fn contradicts(&self, other: &Self) -> bool {
+        let mut pairs = self.tables.iter().cartesian_product(&other.tables);
+        pairs.any(|(ours, theirs)| {
+            ours.shape() == theirs.shape()
+                && differ([self.compared_values(ours), other.compared_values(theirs)])
+        })
+    }
+
+    /// A whole run's times and counts by metric, or a table's weights by function and item.
+    fn compared_values(&self, table: &Table) -> Vec<(String, f64)> {
+        if table.shows(Scope::WholeRun) {
+            let columns =
+                table.columns.iter().filter(|own| own.unit.adds() || own.unit == Unit::Elapsed);
+            return columns.map(|own| (own.name.clone(), own.values[0].max(0.0))).collect();
+        }
+        let Some(weight) = table.weight() else { return Vec::new() };
+        let kind = table.breakdown_kinds().pop().unwrap_or_default();
+        let named = |(row, value): (usize, &f64)| {
+            let function = table.symbols.as_ref().map(|own| self.symbols.parts(own[row]).function);
+            (table.item(&kind, row).0 + function.unwrap_or_default(), value.max(0.0))
+        };
+        weight.values.iter().enumerate().map(named).collect()
     }
 
     /// The part of the weight of its first function table that is in unnamed addresses.
@@ -64,6 +95,34 @@ impl Report {
         });
         unresolved.map(|(_, value)| value / weight.total()).sum()
     }
+}
+
+/// Text reports round a time to the millisecond, and a count to a few digits.
+fn differ(sides: [Vec<(String, f64)>; 2]) -> bool {
+    let mut sums: HashMap<String, ([f64; 2], f64)> = HashMap::new();
+    for (side, values) in sides.into_iter().enumerate() {
+        for (name, value) in values {
+            let (sums, rows) = sums.entry(name).or_default();
+            sums[side] += value;
+            *rows += 1.0;
+        }
+    }
+    sums.values().any(|([a, b], rows)| (a - b).abs() > 0.0005 * rows + 0.001 * a.max(*b))
+}
+
+fn unmatched_cpi(table: &Table) -> Option<Warning> {
+    let sides = [Role::Clockticks, Role::Instructions].map(MetricSelector::Role);
+    if !sides.iter().all(|side| table.has(*side)) || table.matched_columns(sides).is_some() {
+        return None;
+    }
+    let [clockticks, instructions] =
+        sides.map(|side| table.series(side).map_or("", |own| own.name));
+    Some(Warning::new(
+        None,
+        format!("CPI sets {clockticks} against {instructions}, which do not count the same code"),
+        "the events have different modifiers, or are of different core types",
+        "record both alike, as with `-e cycles:u,instructions:u`",
+    ))
 }
 
 pub fn second_report(kind: &str) -> InputError {

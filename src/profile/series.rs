@@ -2,9 +2,8 @@
 
 use std::borrow::Cow;
 
-use itertools::Itertools;
-
-use super::metric::{self, EventName, Role, Unit};
+use super::event::Role;
+use super::metric::{self, Unit};
 use super::table::{MetricSelector, Table};
 use super::values::sum;
 
@@ -41,16 +40,24 @@ impl Table {
     pub fn has(&self, selector: MetricSelector<'_>) -> bool {
         match selector {
             MetricSelector::Metric(name) => self.column_named(name).is_some(),
-            MetricSelector::Role(role) => !self.columns_in_role(role).is_empty(),
+            MetricSelector::Role(role) => self.columns_playing(role).next().is_some(),
         }
     }
 
     pub fn series(&self, selector: MetricSelector<'_>) -> Option<Series<'_>> {
-        let columns = match selector {
-            MetricSelector::Metric(name) => return Some(self.series_of(self.column_named(name)?)),
-            MetricSelector::Role(role) => self.columns_in_role(role),
-        };
-        columns.into_iter().map(|column| self.series_of(column)).reduce(|mut all, piece| {
+        self.sum_of(&self.columns_of(selector))
+    }
+
+    /// Both sides of a ratio: counted alike if the table has that, else as they are.
+    pub fn ratio(&self, sides: [MetricSelector<'_>; 2]) -> [Option<Series<'_>>; 2] {
+        match self.matched_columns(sides) {
+            Some(columns) => columns.map(|own| self.sum_of(&own)),
+            None => sides.map(|side| self.series(side)),
+        }
+    }
+
+    pub fn sum_of(&self, columns: &[usize]) -> Option<Series<'_>> {
+        columns.iter().copied().map(|column| self.series_of(column)).reduce(|mut all, piece| {
             (all.column, all.stated_total) = (None, Some(all.total() + piece.total()));
             for (value, more) in all.values.to_mut().iter_mut().zip(piece.values.iter()) {
                 *value = sum(&[*value, *more]);
@@ -59,11 +66,16 @@ impl Table {
         })
     }
 
-    /// The column that gives this table's shares.
+    /// The metric that gives this table's shares.
     pub fn weight(&self) -> Option<Series<'_>> {
-        self.series(MetricSelector::Role(Role::CpuTime))
-            .or_else(|| self.series(MetricSelector::Role(Role::Clockticks)))
-            .or_else(|| self.series(MetricSelector::Metric(self.sampled.as_deref()?)))
+        self.sum_of(&self.weight_columns())
+    }
+
+    pub fn weight_columns(&self) -> Vec<usize> {
+        let roles = [Role::CpuTime, Role::Clockticks].map(MetricSelector::Role);
+        let mut selectors =
+            roles.into_iter().chain(self.sampled.as_deref().map(MetricSelector::Metric));
+        selectors.find(|own| self.has(*own)).map(|own| self.columns_of(own)).unwrap_or_default()
     }
 
     /// The weight of each row in a mean of the metric `name`: clockticks, else time. CPI is weighted
@@ -71,8 +83,7 @@ impl Table {
     pub fn pooling_weights(&self, name: &str) -> Option<Series<'_>> {
         let is_cpi = name.split(':').any(|level| level == metric::CPI_RATE);
         let role = if is_cpi { Role::Instructions } else { Role::Clockticks };
-        let of_core_type =
-            metric::core_type(name).map(|core| format!("{}:{core}", role.names()[0]));
+        let of_core_type = metric::core_type(name).map(|core| format!("{}:{core}", role.name()));
         of_core_type
             .and_then(|name| self.series(MetricSelector::Metric(&name)))
             .or_else(|| self.series(MetricSelector::Role(role)))
@@ -93,32 +104,5 @@ impl Table {
 
     pub fn column_named(&self, name: &str) -> Option<usize> {
         self.columns.binary_search_by(|column| column.name.as_str().cmp(name)).ok()
-    }
-
-    /// The columns that add up to `role`: several where perf splits an event by mode or core type.
-    fn columns_in_role(&self, role: Role) -> Vec<usize> {
-        let mut choices = role.names().iter().map(|name| self.columns_of_event(name));
-        choices.find(|columns| !columns.is_empty()).unwrap_or_default()
-    }
-
-    fn columns_of_event(&self, event: &str) -> Vec<usize> {
-        let name = |column: usize| self.columns[column].name.as_str();
-        let adding = || self.columns.iter().positions(|column| column.unit.adds());
-        if let Some(whole) = adding().find(|&column| name(column).eq_ignore_ascii_case(event)) {
-            return vec![whole];
-        }
-        if !self.kind.has_perf_events() {
-            return Vec::new();
-        }
-        let mut pieces = Vec::new();
-        // `cycles` is preferred to `cpu_core/cycles/` and `cpu_atom/cycles/`, whose sum it is.
-        for column in adding().sorted_by_key(|&column| name(column).contains('/')) {
-            let own = EventName::parse(name(column));
-            let overlaps = |&piece: &usize| EventName::parse(name(piece)).overlaps(&own);
-            if own.base.eq_ignore_ascii_case(event) && !pieces.iter().any(overlaps) {
-                pieces.push(column);
-            }
-        }
-        pieces
     }
 }

@@ -4,6 +4,7 @@ use hashbrown::HashTable;
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
 use crate::input::error::InputError;
+use crate::input::limits::{NAME_BYTES, ROWS};
 
 /// Each part may be empty.
 #[derive(Debug, Clone, Copy, Default)]
@@ -43,6 +44,11 @@ impl Symbols {
         self.entries.len()
     }
 
+    /// Of all names together.
+    pub fn bytes(&self) -> usize {
+        self.text.len()
+    }
+
     /// Makes room for `symbols` more, of `bytes` together.
     pub fn reserve(&mut self, symbols: usize, bytes: usize) {
         self.text.reserve(bytes);
@@ -50,8 +56,19 @@ impl Symbols {
         self.numbers.reserve(symbols, |&number| self.entries[number as usize].hash as u64);
     }
 
-    /// The number of a symbol, which is added if it is new.
+    /// The number of a symbol, which is checked and added if it is new.
     pub fn number(&mut self, parts: SymbolParts<'_>) -> Result<u32, InputError> {
+        let known = self.len();
+        let number = self.number_of_stored(parts);
+        if self.len() > known {
+            self.check_last(parts)?;
+        }
+        Ok(number)
+    }
+
+    /// The number of a symbol that was checked when it was first read.
+    #[inline]
+    pub fn number_of_stored(&mut self, parts: SymbolParts<'_>) -> u32 {
         let (start, all) =
             (self.text.len(), [parts.module, parts.function, parts.signature, parts.file]);
         all.iter().for_each(|part| self.text.push_str(part));
@@ -59,10 +76,19 @@ impl Symbols {
         let seed =
             (u64::from(lengths[0]) << 44) ^ (u64::from(lengths[1]) << 22) ^ u64::from(lengths[2]);
         let hash = xxh3_128_with_seed(joined.as_bytes(), seed);
-        if let Some(number) = self.find(hash) {
-            self.text.truncate(start);
-            return Ok(number);
+        match self.find(hash) {
+            Some(number) => {
+                self.text.truncate(start);
+                number
+            }
+            None => self.push(Entry { hash, start, lengths }),
         }
+    }
+
+    fn check_last(&self, parts: SymbolParts<'_>) -> Result<(), InputError> {
+        NAME_BYTES.check(self.text.len())?;
+        ROWS.check(self.len())?;
+        let joined = &self.text[self.entries[self.len() - 1].start..];
         if memchr::memchr(0, joined.as_bytes()).is_some() {
             return Err(InputError::damaged("a name contains a NUL byte"));
         }
@@ -74,7 +100,7 @@ impl Symbols {
                 "convert it to UTF-8, for example with iconv",
             ));
         }
-        Ok(self.push(Entry { hash, start, lengths }))
+        Ok(())
     }
 
     /// The number of a function known by its name alone.

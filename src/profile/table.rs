@@ -1,7 +1,8 @@
 //! One table of a report: rows keyed by function, by other keys, or by nothing.
 
+use super::event::{EventName, RankedRole, Role};
 use super::kind::ReportKind;
-use super::metric::{Role, Unit};
+use super::metric::Unit;
 use super::values::Values;
 
 #[derive(Debug, PartialEq)]
@@ -39,6 +40,14 @@ pub struct Column {
     pub values: Values,
     /// The true total, where the report states one.
     pub total: Option<f64>,
+    pub role: Option<RankedRole>,
+}
+
+impl Column {
+    pub fn new(name: String, unit: Unit, values: Values, total: Option<f64>) -> Self {
+        let role = unit.adds().then(|| EventName::parse(&name).role()).flatten();
+        Self { name, unit, values, total, role }
+    }
 }
 
 #[derive(Debug, Default, PartialEq)]

@@ -5,10 +5,12 @@ use std::hash::BuildHasher;
 use hashbrown::HashTable;
 
 use super::table_builder::TableBuilder;
-use crate::input::error::InputError;
+use crate::input::error::{InputError, Warning};
 use crate::input::limits::STACK_DEPTH;
 use crate::profile::kind::ReportKind;
+use crate::profile::symbol::Symbols;
 use crate::profile::table::{Calls, ROOT};
+use crate::profile::values::sum;
 
 pub struct CallTree {
     /// One row per call path.
@@ -58,6 +60,39 @@ impl CallTree {
             self.hasher.hash_one(call_of(&self.parents, &self.builder, row))
         });
         Ok(row)
+    }
+
+    pub fn has_callees(&self, row: usize) -> bool {
+        self.parents.contains(&(row as u32))
+    }
+
+    /// A warning, if most stacks end where a program or a thread starts.
+    pub fn reversal(&self, symbols: &Symbols) -> Option<Warning> {
+        const STARTS: [&str; 7] = [
+            "_start",
+            "__libc_start_main",
+            "__libc_start_call_main",
+            "start_thread",
+            "clone",
+            "clone3",
+            "__clone3",
+        ];
+        let (weights, frames) =
+            (&self.builder.columns.first()?.1.values, self.builder.symbols.as_ref()?);
+        let is_start = |row: &usize| {
+            weights[*row] > 0.0
+                && self.parents[*row] != ROOT
+                && STARTS.contains(&symbols.parts(frames[*row]).function)
+        };
+        let in_starts: f64 = (0..weights.len()).filter(is_start).map(|row| weights[row]).sum();
+        (in_starts > sum(weights) / 2.0).then(|| {
+Warning::new(
+None,
+"most stacks end in the function that starts the program, so they seem to be reversed",
+"`call-graph.order = caller` in ~/.perfconfig makes `perf script` print them so",
+"print them again with PERF_CONFIG=/dev/null",
+)
+})
     }
 
     /// Samples without callers make no call tree.

@@ -15,7 +15,20 @@ pub enum Content<R = Report> {
     Report(R),
     /// Nothing but blank lines and a profiler's messages.
     Empty,
+    /// No report starts within this limit.
+    PastALimit(InputError),
     Other,
+}
+
+impl<R> Content<R> {
+    pub fn map<T>(self, convert: impl FnOnce(R) -> T) -> Content<T> {
+        match self {
+            Self::Report(report) => Content::Report(convert(report)),
+            Self::Empty => Content::Empty,
+            Self::PastALimit(error) => Content::PastALimit(error),
+            Self::Other => Content::Other,
+        }
+    }
 }
 
 pub struct Reading<R = Report> {
@@ -28,11 +41,7 @@ pub struct Reading<R = Report> {
 
 impl<R> Reading<R> {
     pub fn map<T>(self, convert: impl FnOnce(R) -> T) -> Reading<T> {
-        let content = self.content.map(|content| match content {
-            Content::Report(report) => Content::Report(convert(report)),
-            Content::Empty => Content::Empty,
-            Content::Other => Content::Other,
-        });
+        let content = self.content.map(|content| content.map(convert));
         Reading { content, checksum: self.checksum, is_recording: self.is_recording }
     }
 }

@@ -4,10 +4,10 @@ use std::io::Read;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use super::foreign::{self, ForeignLines};
 use super::vtune::progress;
 use crate::input::error::{EXPORT_AGAIN, InputError, Warning};
 use crate::input::limits::{LINE_BYTES, REPORT_BYTES};
-use crate::wording::{count, excerpt};
 
 const BLOCK_BYTES: usize = 1 << 18;
 /// How much [`Lines::ahead`] shows at least.
@@ -24,18 +24,14 @@ pub struct Lines<'r> {
     bytes_read: usize,
     at_end: bool,
     is_job_log: bool,
-    is_past_a_limit: bool,
+    /// The limit that the text to come is past, and whether that is the one of a line.
+    past_limit: Option<(InputError, bool)>,
     /// The line just read has no line end.
     is_cut: bool,
+    may_have_scheduler_message: bool,
+    /// The number of the report's last line of data.
+    last_data: Option<u64>,
     foreign: ForeignLines,
-}
-
-/// Lines of other output. They are inside a report only once more of its data follows.
-#[derive(Default)]
-struct ForeignLines {
-    first: Option<(u64, String)>,
-    seen: usize,
-    inside: usize,
 }
 
 pub struct Line<'t> {
@@ -68,8 +64,10 @@ impl<'r> Lines<'r> {
             bytes_read: 0,
             at_end: false,
             is_job_log: false,
-            is_past_a_limit: false,
+            past_limit: None,
             is_cut: false,
+            may_have_scheduler_message: false,
+            last_data: None,
             foreign: ForeignLines::default(),
         }
     }
@@ -84,8 +82,20 @@ impl<'r> Lines<'r> {
         self.is_job_log
     }
 
-    pub fn is_past_a_limit(&self) -> bool {
-        self.is_past_a_limit
+    /// About how many bytes the lines read so far have.
+    pub fn bytes_passed(&self) -> usize {
+        self.bytes_read.saturating_sub(self.unfinished.len() + self.buffered().len())
+    }
+
+    /// Goes on after a line that is too long, if that was the error.
+    pub fn pass_long_line(&mut self) -> bool {
+        if self.past_limit.take_if(|(_, is_of_line)| *is_of_line).is_none() {
+            return false;
+        }
+        let end = memchr::memchr2(b'\n', b'\r', &self.unfinished);
+        self.unfinished.drain(..end.unwrap_or(self.unfinished.len()));
+        self.at_end = false;
+        true
     }
 
     pub fn next(&mut self) -> Result<Option<Line<'_>>, InputError> {
@@ -124,52 +134,68 @@ impl<'r> Lines<'r> {
         self.is_cut = false;
     }
 
+    /// Whether the line just read comes right after the report's data.
+    pub fn follows_data(&self) -> bool {
+        self.last_data.is_some_and(|last| last + 1 == self.number)
+    }
+
     /// Passes over the line just read as other output, such as a job script's.
-    pub fn mark_foreign(&mut self) {
-        let text = first(&self.text[self.previous..]);
-        self.foreign.first.get_or_insert_with(|| (self.number, excerpt(text.trim())));
-        self.foreign.seen += 1;
+    pub fn mark_foreign(&mut self) -> Result<(), InputError> {
+        match self.scheduler_message().filter(|_| self.follows_data()) {
+            Some(0) => self.foreign.add_job_end(self.number),
+            Some(_) => return Err(foreign::cut_by_scheduler()),
+            None => {}
+        }
+        self.foreign.add(self.number, first(&self.text[self.previous..]));
         self.is_cut = false;
+        Ok(())
+    }
+
+    /// Passes over a line that may as well be what is left of a row.
+    pub fn mark_doubtful(&mut self) -> Result<(), InputError> {
+        self.mark_foreign()?;
+        if self.scheduler_message() != Some(0) {
+            self.foreign.enclose();
+        }
+        Ok(())
     }
 
     /// Notes that the line just read is data, so any foreign lines before it are inside the report.
     #[inline]
-    pub fn mark_data(&mut self) {
-        self.foreign.inside = self.foreign.seen;
+    pub fn mark_data(&mut self) -> Result<(), InputError> {
+        self.last_data = Some(self.number);
+        self.foreign.enclose();
+        self.scheduler_message().map_or(Ok(()), |_| Err(foreign::cut_by_scheduler()))
+    }
+
+    #[inline]
+    fn scheduler_message(&self) -> Option<usize> {
+        let line = || first(&self.text[self.previous..]);
+        self.may_have_scheduler_message.then(|| foreign::scheduler_message(line())).flatten()
     }
 
     /// What is doubtful about the lines of the report that was just read.
-    pub fn take_warnings(&mut self) -> Vec<Warning> {
-        let ForeignLines { first, inside, .. } = std::mem::take(&mut self.foreign);
-        let foreign = first.filter(|_| inside > 0).map(|(number, text)| {
-            Warning::new(
-                Some(number),
-                format!(
-                    "passed over {} of other output inside the report, first {text}",
-                    count(inside, "line")
-                ),
-                "something else wrote to the file at the same time, and may have overwritten rows",
-                "write the report to a file of its own",
-            )
-        });
-        let cut = std::mem::take(&mut self.is_cut).then(|| {
-            Warning::new(
-                Some(self.number),
-                "the last line has no line end, so its last field may be cut and rows may be missing",
-                "the report is still being written, was cut off, or was saved by an editor",
-                format!("if it is whole, add a line end; otherwise {EXPORT_AGAIN}"),
-            )
-        });
-        foreign.into_iter().chain(cut).collect()
+    pub fn finish_report(&mut self) -> Result<Vec<Warning>, InputError> {
+        let (is_cut, last_data) = (std::mem::take(&mut self.is_cut), self.last_data.take());
+        if is_cut && last_data.is_none() {
+            return Err(InputError::damaged("the report ends within its header").at(self.number));
+        }
+        let cut = is_cut.then(|| {
+Warning::new(
+Some(self.number),
+"the last line has no line end, so its last field may be cut and rows may be missing",
+"the report is still being written, was cut off, or was saved by an editor",
+format!("if it is whole, add a line end; otherwise {EXPORT_AGAIN}"),
+)
+});
+        Ok(std::mem::take(&mut self.foreign).into_warnings().chain(cut).collect())
     }
 
     /// Some of the lines to come, for [`split`].
     pub fn ahead(&mut self) -> Result<&str, InputError> {
         // A limit is an error only once a reader reaches it, since the file may be no report.
-        if !self.is_past_a_limit {
-            self.fill(LOOKAHEAD_BYTES)
-                .or_else(|error| if self.is_past_a_limit { Ok(()) } else { Err(error) })?;
-        }
+        self.fill(LOOKAHEAD_BYTES)
+            .or_else(|error| self.past_limit.as_ref().map(drop).ok_or(error))?;
         Ok(self.buffered())
     }
 
@@ -179,7 +205,12 @@ impl<'r> Lines<'r> {
     }
 
     fn fill(&mut self, wanted: usize) -> Result<(), InputError> {
-        while !self.at_end && self.text.len() - self.position < wanted {
+        while self.text.len() - self.position < wanted {
+            if let Some((error, _)) = &self.past_limit {
+                return Err(error.clone().at(self.number + 1));
+            } else if self.at_end {
+                break;
+            }
             self.text.drain(..self.position);
             (self.previous, self.position) = (0, 0);
             self.read_block()
@@ -195,14 +226,17 @@ impl<'r> Lines<'r> {
         self.at_end = read < BLOCK_BYTES;
         let bytes = self.unfinished.as_slice();
         let first_line = memchr::memchr2(b'\n', b'\r', bytes).unwrap_or(bytes.len());
-        REPORT_BYTES
-            .check(self.bytes_read)
-            .and(LINE_BYTES.check(first_line))
-            .inspect_err(|_| self.is_past_a_limit = true)?;
+        let long_line = LINE_BYTES.check(first_line).err().map(|error| (error, true));
+        self.past_limit =
+            REPORT_BYTES.check(self.bytes_read).err().map(|error| (error, false)).or(long_line);
+        if self.past_limit.is_some() {
+            return Ok(());
+        }
         let end = if self.at_end { bytes.len() } else { progress::whole_lines(bytes) };
         // `from_utf8` is several times faster than the lossy conversion, on valid text.
         let block = str::from_utf8(&bytes[..end])
             .map_or_else(|_| String::from_utf8_lossy(&bytes[..end]), Into::into);
+        self.may_have_scheduler_message |= foreign::may_have_scheduler_message(&block);
         self.text.push_str(&progress::remove(&block));
         self.unfinished.drain(..end);
         Ok(())

@@ -3,6 +3,7 @@
 mod call_tree;
 mod file;
 mod folded;
+mod foreign;
 mod lines;
 mod perf;
 mod table_builder;
@@ -46,8 +47,8 @@ pub trait Reader: Sync {
         false
     }
 
-    /// Whether a file of this name makes its folder one for [`Self::read_recording`].
-    fn claims_folder_of(&self, _file_name: &str) -> bool {
+    /// Whether this file makes its folder one for [`Self::read_recording`].
+    fn claims_folder_of(&self, _file: &Path) -> bool {
         false
     }
 
@@ -82,15 +83,15 @@ pub trait Reader: Sync {
     }
 }
 
-/// The reader that takes the folder of a file with this name for one recording.
-pub fn of_folder_with(file_name: &str) -> Option<&'static dyn Reader> {
-    READERS.iter().copied().find(|reader| reader.claims_folder_of(file_name))
+/// The reader that takes the folder of `file` for one recording.
+pub fn of_folder_with(file: &Path) -> Option<&'static dyn Reader> {
+    READERS.iter().copied().find(|reader| reader.claims_folder_of(file))
 }
 
 /// The reader that takes `folder` for one recording.
 pub fn of_folder(folder: &Path) -> Option<&'static dyn Reader> {
     let mut files = folder.read_dir().ok()?.flatten().filter(|entry| entry.path().is_file());
-    files.find_map(|entry| of_folder_with(&entry.file_name().to_string_lossy()))
+    files.find_map(|entry| of_folder_with(&entry.path()))
 }
 
 /// Whether any of these readers has a newer version in this program.

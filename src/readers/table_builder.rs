@@ -3,21 +3,23 @@
 use indexmap::{IndexMap, IndexSet};
 
 use crate::input::error::InputError;
-use crate::input::limits::{CELLS, COLUMNS, ROWS};
-use crate::profile::metric::Unit;
-
+use crate::input::limits::{CELLS, COLUMNS, NAME_BYTES, ROWS};
 use crate::profile::kind::ReportKind;
+use crate::profile::metric::Unit;
 use crate::profile::table::{Calls, Column, Key, Table};
+use crate::profile::values::sum;
 
 pub struct TableBuilder {
     kind: ReportKind,
     rows: usize,
+    /// Of the columns, and of every row's items.
+    name_bytes: usize,
     pub symbols: Option<Vec<u32>>,
     keys: Vec<KeyBuilder>,
     pub columns: IndexMap<String, ColumnBuilder, foldhash::fast::RandomState>,
     pub sampled: Option<String>,
     pub truncated: bool,
-    pub samples: Option<f64>,
+
     pub calls: Calls,
 }
 
@@ -32,6 +34,8 @@ pub struct ColumnBuilder {
     /// May be shorter than the table; the rest is empty.
     pub values: Vec<f64>,
     pub total: Option<f64>,
+    /// The value of the rows that the report leaves out.
+    pub remainder: Option<f64>,
 }
 
 impl TableBuilder {
@@ -45,7 +49,7 @@ impl TableBuilder {
             columns: IndexMap::default(),
             sampled: None,
             truncated: false,
-            samples: None,
+            name_bytes: 0,
             calls: Calls::Unknown,
         }
     }
@@ -74,6 +78,8 @@ impl TableBuilder {
             let known = key.items.get_index_of(item);
             let number = known.unwrap_or_else(|| key.items.insert_full(item.clone()).0);
             key.item_of_row.push(number as u32);
+            self.name_bytes += item.len();
+            NAME_BYTES.check(self.name_bytes)?;
         }
         self.rows += 1;
         Ok(self.rows - 1)
@@ -98,11 +104,16 @@ impl TableBuilder {
         if let Some(column) = self.columns.get_index_of(name) {
             return Ok(column);
         }
+        self.name_bytes += name.len();
+        NAME_BYTES.check(self.name_bytes)?;
         COLUMNS.check(self.columns.len() + 1)?;
         CELLS.check(self.rows * (self.columns.len() + 1))?;
         Ok(self
             .columns
-            .insert_full(name.to_owned(), ColumnBuilder { unit, values: Vec::new(), total: None })
+            .insert_full(
+                name.to_owned(),
+                ColumnBuilder { unit, values: Vec::new(), total: None, remainder: None },
+            )
             .0)
     }
 
@@ -132,7 +143,9 @@ impl TableBuilder {
     pub fn finish(self) -> Result<Table, InputError> {
         let mut columns = Vec::with_capacity(self.columns.len());
         let is_huge = |value: &f64| value.abs() > 1e30;
-        for (name, ColumnBuilder { unit, mut values, total }) in self.columns {
+        for (name, ColumnBuilder { unit, mut values, total, remainder }) in self.columns {
+            let total =
+                remainder.filter(|_| unit.adds()).map(|own| sum(&[sum(&values), own])).or(total);
             if values
                 .iter()
                 .fold(total.as_ref().is_some_and(is_huge), |any, value| any | is_huge(value))
@@ -142,7 +155,7 @@ impl TableBuilder {
                 )));
             }
             values.resize(self.rows, f64::NAN);
-            columns.push(Column { name, unit, values: values.into(), total });
+            columns.push(Column::new(name, unit, values.into(), total));
         }
 
         columns.sort_unstable_by(|a, b| a.name.cmp(&b.name));
@@ -153,7 +166,7 @@ impl TableBuilder {
         };
         let mut keys: Vec<Key> = self.keys.into_iter().map(key).collect();
         keys.sort_by(|a, b| a.kind.cmp(&b.kind));
-        let Self { kind, symbols, sampled, truncated, samples, calls, .. } = self;
+        let Self { kind, symbols, sampled, truncated, calls, .. } = self;
         Ok(Table {
             id: 0,
             kind,
@@ -163,7 +176,7 @@ impl TableBuilder {
             columns,
             sampled,
             truncated,
-            samples,
+            samples: None,
             calls,
         })
     }

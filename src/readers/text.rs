@@ -4,9 +4,10 @@ use std::io::Read;
 
 use super::lines::Lines;
 use super::{Content, READERS, Reader, sign};
-use crate::input::error::InputError;
-use crate::input::limits::REPORT_BYTES;
+use crate::input::error::{EXPORT_AGAIN, InputError, Warning};
+use crate::input::limits::{LEADING_BYTES, REPORT_BYTES};
 use crate::profile::report::Report;
+use crate::wording::excerpt;
 
 /// One layout of text that a profiler prints.
 pub struct TextFormat {
@@ -16,24 +17,43 @@ pub struct TextFormat {
     pub distinctive: bool,
     /// Reads the report, and stops before whatever follows it.
     pub read: fn(&mut Lines<'_>, &mut Report) -> Result<(), InputError>,
+    /// Without a header, a damaged first row looks like text before the report. This tells which it is.
+    pub judge_line_before: fn(line: &str) -> LineBefore,
+    /// Whether a line outside any report can only be from one, whose start is then damaged.
+    pub is_remnant: fn(line: &str) -> bool,
 }
 
-/// How much other text may come before a distinctive report, and how many lines before any other.
-const SEARCHED_BYTES: usize = 8 << 20;
+#[derive(PartialEq)]
+pub enum LineBefore {
+    OtherOutput,
+    Doubtful,
+    DamagedRow,
+}
+
+impl TextFormat {
+    /// A format that is known by its header, anywhere in a job log.
+    pub const fn new(
+        starts: fn(&str) -> bool,
+        read: fn(&mut Lines<'_>, &mut Report) -> Result<(), InputError>,
+    ) -> Self {
+        let judge_line_before = |_: &str| LineBefore::OtherOutput;
+        Self { starts, distinctive: true, read, judge_line_before, is_remnant: |_| false }
+    }
+}
+
+/// How many lines of other text may come before a report that is not distinctive.
 const SEARCHED_LINES: usize = 20;
 
-fn formats() -> impl Iterator<Item = (&'static dyn Reader, &'static TextFormat)> {
+type Found = (&'static dyn Reader, &'static TextFormat);
+
+fn formats() -> impl Iterator<Item = Found> {
     READERS.iter().flat_map(|&reader| reader.text_formats().iter().map(move |own| (reader, own)))
 }
 
 /// `size` is that of the file, if there is one.
 pub fn read(input: impl Read, size: u64) -> Result<Content, InputError> {
     let mut report = Report::default();
-    Ok(match read_into(&mut report, input, size)? {
-        Content::Report(()) => Content::Report(report),
-        Content::Empty => Content::Empty,
-        Content::Other => Content::Other,
-    })
+    Ok(read_into(&mut report, input, size)?.map(|()| report))
 }
 
 /// Adds every report in `input` to `report`.
@@ -42,48 +62,120 @@ pub fn read_into(
     input: impl Read,
     size: u64,
 ) -> Result<Content<()>, InputError> {
-    let mut lines = Lines::new(input, size);
-    let mut content = Content::Empty;
-    loop {
-        let has_report = matches!(content, Content::Report(()));
-        let (reader, format) = match find_report(&mut lines) {
-            Ok(Content::Report(found)) => found,
-            Err(error) if has_report || !lines.is_past_a_limit() => return Err(error),
-            Ok(Content::Empty) => return Ok(content),
-            _ => return Ok(if has_report { content } else { Content::Other }),
-        };
-        content = Content::Report(());
+    let (mut lines, mut search) = (Lines::new(input, size), Search::default());
+    while let Some((reader, format)) = search.next_report(&mut lines)? {
         REPORT_BYTES.check(size as usize)?;
+        report.warnings.extend(search.check_line_before(format)?);
         (format.read)(&mut lines, report).map_err(|error| error.at(lines.number()))?;
-        report.warnings.extend(lines.take_warnings());
+        report.warnings.extend(lines.finish_report()?);
         sign(report, reader);
     }
+    Ok(match search {
+        Search { has_report: true, remnant, .. } => {
+            report.warnings.extend(remnant);
+            Content::Report(())
+        }
+        Search { limit: Some(error), .. } => Content::PastALimit(error),
+        Search { has_text: true, .. } => Content::Other,
+        _ => Content::Empty,
+    })
 }
 
-/// Moves to the start of the next report.
-fn find_report(
-    lines: &mut Lines<'_>,
-) -> Result<Content<(&'static dyn Reader, &'static TextFormat)>, InputError> {
-    let (mut bytes, mut passed, mut content) = (0, 0, Content::Empty);
-    while let Some(line) = lines.next()? {
-        bytes += line.text.len() + 1;
-        if bytes > SEARCHED_BYTES || line.text.contains('\0') {
-            return Ok(Content::Other);
+/// What was met outside the reports.
+#[derive(Default)]
+struct Search {
+    has_report: bool,
+    has_text: bool,
+    /// The last line that is not blank, unless a report or a profiler's message follows it.
+    line_before: Option<(u64, String)>,
+    remnant: Option<Warning>,
+    /// Most files are no reports, so a limit is an error only in one that turns out to be.
+    limit: Option<InputError>,
+}
+
+impl Search {
+    /// Moves to the start of the next report.
+    fn next_report(&mut self, lines: &mut Lines<'_>) -> Result<Option<Found>, InputError> {
+        let mut passed = 0;
+        loop {
+            let is_known = self.has_report || lines.is_job_log();
+            if !self.has_report
+                && let Err(error) = LEADING_BYTES.check(lines.bytes_passed())
+            {
+                self.limit.get_or_insert(error.at(lines.number()));
+                return self.limit.clone().filter(|_| is_known).map_or(Ok(None), Err);
+            }
+            let line = match lines.next() {
+                Ok(Some(line)) => line,
+                Ok(None) => return Ok(None),
+                Err(error) => {
+                    if is_known || lines.is_job_log() || !lines.pass_long_line() {
+                        return Err(error);
+                    }
+                    self.limit.get_or_insert(error);
+                    continue;
+                }
+            };
+            if line.is_blank() {
+                continue;
+            }
+            self.has_text = true;
+            // A killed job can leave NULs in its log, but a binary file starts with them.
+            if line.text.contains('\0') && !is_known && line.number <= 1 {
+                return Ok(None);
+            }
+            if line.follows_profiler_message {
+                (passed, self.line_before) = (0, None);
+            }
+            passed += 1;
+            lines.put_back();
+            let text = lines.ahead()?;
+            let mut believed =
+                formats().filter(|(_, own)| own.distinctive || passed <= SEARCHED_LINES);
+            if let Some(found) = believed.find(|(_, format)| (format.starts)(text)) {
+                self.has_report = true;
+                return self.limit.take().map_or(Ok(Some(found)), Err);
+            }
+            if let Some(line) = lines.next()? {
+                self.pass(line.number, line.text);
+            }
         }
-        if line.is_blank() {
-            continue;
-        }
-        passed = if line.follows_profiler_message { 0 } else { passed + 1 };
-        lines.put_back();
-        let text = lines.ahead()?;
-        let mut believed = formats().filter(|(_, own)| own.distinctive || passed <= SEARCHED_LINES);
-        if let Some(found) = believed.find(|(_, format)| (format.starts)(text)) {
-            return Ok(Content::Report(found));
-        }
-        content = Content::Other;
-        lines.next()?;
     }
-    Ok(content)
+
+    fn pass(&mut self, number: u64, text: &str) {
+        if self.remnant.is_none() && formats().any(|(_, format)| (format.is_remnant)(text)) {
+            self.remnant = Some(Warning::new(
+                Some(number),
+                format!(
+                    "passed over {}, which is part of a report whose start is missing",
+                    excerpt(text.trim())
+                ),
+                "the report's first lines were cut off, edited or mixed with other output",
+                EXPORT_AGAIN,
+            ));
+        }
+        let (line_number, line) = self.line_before.get_or_insert_default();
+        *line_number = number;
+        text.clone_into(line);
+    }
+
+    fn check_line_before(&mut self, format: &TextFormat) -> Result<Option<Warning>, InputError> {
+        let Some((number, text)) = self.line_before.take() else { return Ok(None) };
+        let shown = excerpt(text.trim());
+        match (format.judge_line_before)(&text) {
+            LineBefore::OtherOutput => Ok(None),
+            LineBefore::Doubtful => Ok(Some(Warning::new(
+                Some(number),
+                format!("passed over {shown} before the first row"),
+                "the format has no header, so this may be other output or a damaged row",
+                format!("delete the line if it is no row; otherwise {EXPORT_AGAIN}"),
+            ))),
+            LineBefore::DamagedRow => Err(InputError::damaged(format!(
+                "{shown} looks like the rows below it, but cannot be read"
+            ))
+            .at(number)),
+        }
+    }
 }
 
 /// Whether another report starts on the line just read. If so, that line is left unread.

@@ -2,6 +2,7 @@
 
 use super::Grid;
 use crate::input::error::InputError;
+use crate::input::limits::SHEET_CELLS;
 
 type Record = (u64, Vec<String>);
 
@@ -10,13 +11,20 @@ const SAMPLED_ROWS: usize = 50;
 
 pub fn read(text: &str, key: &str) -> Result<Grid, InputError> {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    SHEET_CELLS.check(text.bytes().filter(|byte| b"\n,;|\t".contains(byte)).count())?;
+    if let Some(grid) = read_fixed(&text) {
+        return Ok(grid);
+    }
+    // R's `write.table` sets quoted names apart by spaces.
+    let is_from_r =
+        text.starts_with('"') && text.lines().next().is_some_and(|own| own.contains("\" \""));
     let mut best = None;
     // Decimal commas can make a comma fit too, so it loses a tie. Spaces split titles and
     // names too, so they count only where they set apart the key's heading.
     for separator in [b'\t', b';', b'|', b',', b' '] {
         let sample: Vec<Record> = records(&text, separator).take(SAMPLED_ROWS).collect();
         if let Some((header, fit)) = find_header(&sample, key).filter(|(_, fit)| {
-            (fit.0 || separator != b' ') && best.is_none_or(|(_, _, best)| *fit > best)
+            (fit.0 || separator != b' ' || is_from_r) && best.is_none_or(|(_, _, best)| *fit > best)
         }) {
             best = Some((separator, header, fit));
         }
@@ -31,24 +39,99 @@ pub fn read(text: &str, key: &str) -> Result<Grid, InputError> {
         .at(1));
     };
     let mut records = records(&text, separator).skip(header);
-    let (header_line, names) = records.next().unwrap_or_default();
+    let (header_line, mut names) = records.next().unwrap_or_default();
     let mut rows = Vec::new();
-    for (line, mut cells) in records {
-        let width = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
+    for record in records {
+        SHEET_CELLS.check((rows.len() + 1) * record.1.len().max(names.len()))?;
+        rows.push(record);
+    }
+    check_quotes(&text, separator, (header_line, &names), &rows)?;
+    // R leaves the heading of its row names out, and quotes them as it does the headings.
+    let line_of = |(line, _): &Record| text.lines().nth(*line as usize - 1).unwrap_or_default();
+    let has_row_names =
+        rows.first().is_some_and(|own| line_of(own).starts_with('"') && text.starts_with('"'));
+    if has_row_names && rows.iter().all(|(_, cells)| cells.len() == names.len() + 1) {
+        names.insert(0, String::new());
+    }
+    let width = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
+    names.truncate(width);
+    for (line, cells) in &mut rows {
         if cells.len() < width || cells.iter().skip(width).any(|cell| !cell.is_empty()) {
             let cause = "a cell is missing, has no heading, or holds the separator without quotes";
             let what = format!("expected {width} fields, found {}", cells.len());
-            return Err(
-                InputError::new(what, cause, "give every row one cell under each heading").at(line)
-            );
+            return Err(InputError::new(what, cause, "give every row one cell under each heading")
+                .at(*line));
         }
-        let mut columns = names.iter();
-        cells.retain(|_| columns.next().is_some_and(|name| !name.is_empty()));
-        rows.push((line, cells));
+        cells.truncate(width);
     }
-    // An unnamed column is an index that pandas or R added, or a spacer.
-    let names = names.into_iter().filter(|name| !name.is_empty()).collect();
-    Ok(Grid { names, header_line, rows, is_comma_separated: separator == b',' })
+    let is_comma_separated = separator == b',';
+    Ok(Grid {
+        names,
+        header_line,
+        rows,
+        is_comma_separated,
+        has_sure_header: false,
+        notes: Vec::new(),
+    })
+}
+
+/// A quote that is not closed makes one cell of all rows up to the next quote, or to the end.
+fn check_quotes(
+    text: &str,
+    separator: u8,
+    header: (u64, &Vec<String>),
+    rows: &[Record],
+) -> Result<(), InputError> {
+    let has_rows = |cell: &String| {
+        let is_row = |line: &str| line.matches(char::from(separator)).count() + 1 == header.1.len();
+        separator != b' ' && cell.lines().skip(1).any(is_row)
+    };
+    let mut all = std::iter::once(header).chain(rows.iter().map(|(line, cells)| (*line, cells)));
+    let unclosed = all.clone().last().filter(|(line, _)| {
+        let rest = text.split_inclusive('\n').skip(*line as usize - 1).collect::<String>();
+        let opens = rest.starts_with('"') || rest.contains(&format!("{}\"", char::from(separator)));
+        opens && rest.matches('"').count() % 2 == 1
+    });
+    match all.find(|(_, cells)| cells.iter().any(has_rows)).or(unclosed) {
+        Some((line, _)) => Err(InputError::new(
+            "a quote is not closed",
+            "the rest of the row, and the rows after it, would be read as one cell",
+            "close the quote or delete it; a quote within a quoted cell is written twice",
+        )
+        .at(line)),
+        None => Ok(()),
+    }
+}
+
+/// Columns of fixed width above a rule of dashes, as `sacct` prints them.
+fn read_fixed(text: &str) -> Option<Grid> {
+    let mut lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
+    let ((header_line, header), (_, rule)) = (lines.next()?, lines.next()?);
+    if !rule.contains("- -") || rule.contains(|own| own != '-' && own != ' ') {
+        return None;
+    }
+    let starts: Vec<usize> = rule.match_indices(" -").map(|(space, _)| space + 1).collect();
+    SHEET_CELLS.check((starts.len() + 1) * text.lines().count()).ok()?;
+    let cells = |line: &str| {
+        let (mut characters, mut start) = (line.chars(), 0);
+        let cell = |end: &usize| {
+            let cell: String =
+                characters.by_ref().take(end - std::mem::replace(&mut start, *end)).collect();
+            // A cell that reaches into the gap is not in its column.
+            (*end == usize::MAX || cell.ends_with(' ') || characters.clone().next().is_none())
+                .then(|| cell.trim().to_owned())
+        };
+        starts.iter().chain(&[usize::MAX]).map(cell).collect::<Option<Vec<_>>>()
+    };
+    let rows = lines.map(|(number, line)| Some((number, cells(line)?))).collect::<Option<_>>()?;
+    Some(Grid {
+        names: cells(header)?,
+        header_line,
+        rows,
+        is_comma_separated: false,
+        has_sure_header: true,
+        notes: Vec::new(),
+    })
 }
 
 /// The rows that hold something. `csv` skips empty lines, so lines are counted from the offsets.
@@ -92,8 +175,11 @@ fn find_header(sample: &[Record], key: &str) -> Option<(usize, (bool, usize))> {
     let widest = sample.iter().map(|(_, cells)| filled(cells)).max()?;
     let keyed =
         sample.iter().position(|(_, cells)| has_key(cells) && (filled(cells) > 1 || widest == 1));
+    let has_row_names = |cells: &[String]| cells.len() == 2 && cells[0].is_empty();
     let is_header = |(_, cells): &Record| {
-        filled(cells) > 1 && filled(cells) + 1 >= widest && !cells[0].starts_with("# ")
+        (filled(cells) > 1 || has_row_names(cells))
+            && filled(cells) + 1 >= widest
+            && !cells[0].starts_with("# ")
     };
     let header = keyed.or_else(|| sample.iter().position(is_header))?;
     let width = sample[header].1.len();

@@ -1,7 +1,9 @@
 //! Reads users' own tables, of instance features and of runs, as people save them.
 
 mod delimited;
+mod header;
 mod json;
+mod sacct;
 mod values;
 
 use std::fs::File;
@@ -12,6 +14,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_128;
 
+use crate::answer::Cell;
 use crate::campaign::run::STATUS_OK;
 use crate::campaign::user_tables::{FeatureTable, RunTableRow};
 use crate::input::error::InputError;
@@ -25,6 +28,16 @@ struct Grid {
     rows: Vec<(u64, Vec<String>)>,
     /// A comma between the fields is not also the decimal mark.
     is_comma_separated: bool,
+    /// The format itself tells names from values.
+    has_sure_header: bool,
+    notes: Vec<String>,
+}
+
+/// What tells a table's names from its values where its layout does not.
+struct Hints<'h> {
+    /// The heading of the column of instances.
+    key: &'h str,
+    is_instance: &'h dyn Fn(&str) -> bool,
 }
 
 impl Grid {
@@ -65,7 +78,7 @@ impl Grid {
     }
 }
 
-fn read_grid(path: &Path, key: &str) -> Result<(Grid, String), InputError> {
+fn read_grid(path: &Path, hints: &Hints<'_>) -> Result<(Grid, String), InputError> {
     let mut bytes = Vec::new();
     let decoded = DecodeReaderBytesBuilder::new()
         .utf8_passthru(true)
@@ -84,12 +97,22 @@ fn read_grid(path: &Path, key: &str) -> Result<(Grid, String), InputError> {
         )
         .at(line as u64)
     })?;
-    let grid = if text.trim_start().starts_with(['{', '[']) {
-        json::read(&text)?
+    let mut grid = if text.trim_start().starts_with(['{', '[']) {
+        json::read(&text, hints)?
     } else {
-        delimited::read(&text, key)?
+        delimited::read(&text, hints.key)?
     };
+    header::settle_unnamed(&mut grid, hints);
+    if grid.names.is_empty() {
+        return Err(InputError::new(
+            "the file holds no table",
+            "no column has a name",
+            "add a row of column names",
+        )
+        .at(grid.header_line));
+    }
     COLUMNS.check(grid.names.len()).map_err(|error| error.at(grid.header_line))?;
+    header::check(&grid, hints)?;
     if let Some(name) = grid.names.iter().duplicates_by(|name| name.to_lowercase()).next() {
         let what = format!("two columns are named {}", excerpt(name));
         return Err(InputError::new(what, "SQL could not tell them apart", "rename or delete one")
@@ -98,9 +121,14 @@ fn read_grid(path: &Path, key: &str) -> Result<(Grid, String), InputError> {
     Ok((grid, format!("{:032x}", xxh3_128(text.as_bytes()))))
 }
 
-/// The key is the column `key`, else `instance`, else the first.
-pub fn read_features(path: &Path, key: Option<&str>) -> Result<FeatureTable, InputError> {
-    let (mut grid, hash) = read_grid(path, key.unwrap_or("instance"))?;
+/// The key is the column `key`, else `instance`, else the first. `is_instance` tells whether a key
+/// names a run that is loaded.
+pub fn read_features(
+    path: &Path,
+    key: Option<&str>,
+    is_instance: &dyn Fn(&str) -> bool,
+) -> Result<FeatureTable, InputError> {
+    let (mut grid, hash) = read_grid(path, &Hints { key: key.unwrap_or("instance"), is_instance })?;
     let key_column = match key {
         Some(key) => grid.column(key).ok_or_else(|| {
             InputError::new(
@@ -113,7 +141,8 @@ pub fn read_features(path: &Path, key: Option<&str>) -> Result<FeatureTable, Inp
         None => grid.column("instance").unwrap_or(0),
     };
     grid.check_keys(&[key_column])?;
-    let mut sheet = FeatureTable { hash, ..FeatureTable::default() };
+    let mut sheet =
+        FeatureTable { hash, warnings: std::mem::take(&mut grid.notes), ..FeatureTable::default() };
     sheet.rows =
         grid.rows.iter().map(|(_, cells)| (cells[key_column].clone(), Vec::new())).collect();
     for column in (0..grid.names.len()).filter(|&column| column != key_column) {
@@ -126,9 +155,11 @@ pub fn read_features(path: &Path, key: Option<&str>) -> Result<FeatureTable, Inp
 }
 
 pub fn read_run_table(path: &Path) -> Result<Vec<RunTableRow>, InputError> {
-    let (mut grid, _) = read_grid(path, "instance")?;
+    let (mut grid, _) = read_grid(path, &Hints { key: "instance", is_instance: &|_| false })?;
+    sacct::drop_steps(&mut grid);
     let [instance, config, repeat, status] =
         ["instance", "config", "repeat", "status"].map(|name| grid.column(name));
+    let (instance, state) = (instance.or(grid.column("jobname")), sacct::state_column(&grid));
     let Some(instance) = instance else {
         let what = unknown("column", "instance", &grid.names);
         return Err(InputError::new(
@@ -144,9 +175,11 @@ pub fn read_run_table(path: &Path) -> Result<Vec<RunTableRow>, InputError> {
         let cell = |column: Option<usize>| {
             column.map(|column| cells[column].clone()).filter(|cell| !cell.is_empty())
         };
-        let status = cell(status).map(|status| match status.to_lowercase() {
-            finished if finished == "completed" => STATUS_OK.to_owned(),
-            other => other,
+        let status = cell(status.or(state)).map(|own| {
+            match sacct::state(&own).unwrap_or(&own).to_lowercase() {
+                finished if finished == "completed" => STATUS_OK.to_owned(),
+                other => other,
+            }
         });
         RunTableRow {
             key: cells[instance].clone(),
@@ -161,8 +194,11 @@ pub fn read_run_table(path: &Path) -> Result<Vec<RunTableRow>, InputError> {
         (0..grid.names.len()).filter(|column| !keys.contains(column) && Some(*column) != status)
     {
         for (run_row, value) in run_rows.iter_mut().zip(values::typed(&grid, column)?.0) {
-            if value != crate::answer::Cell::Null {
-                run_row.tags.insert(grid.names[column].clone(), value.to_string());
+            if value.cell != Cell::Null {
+                run_row.tags.insert(
+                    grid.names[column].clone(),
+                    value.text.unwrap_or_else(|| value.cell.to_string()),
+                );
             }
         }
     }

@@ -8,7 +8,8 @@ use rusqlite::{Connection, params_from_iter};
 
 use super::Options;
 use super::guard::ReadOnlyGuard;
-use super::{errors, instances, quoted};
+use super::spelling::SAME_NUMBER;
+use super::{errors, instances, quoted, spelling};
 use crate::store::select;
 use crate::wording::unknown;
 
@@ -16,10 +17,12 @@ const NAMES_OF_RUN: [&str; 4] = ["instance", "config", "repeat", "status"];
 /// Also offered, unless a tag or a feature has the name.
 const FIGURES_OF_RUN: [&str; 5] = ["run_id", "cpu_time", "elapsed_time", "cpi", "samples"];
 
-/// A name, and the SQL for its value on the run `r`. Any `?` in it stands for the name.
+/// A name, and the SQL for its value on the run `r` and for that as it was written. Any `?` in them
+/// stands for the name.
 struct Column {
     name: String,
     value: String,
+    text: String,
 }
 
 /// The ids of the selected runs, or `None` if nothing narrows them.
@@ -57,7 +60,7 @@ fn runs_meeting(
     let mentioned = all.iter().filter(|column| text.contains(&column.name.to_lowercase()));
     let used =
         mentioned.filter(|column| !ambiguous.contains(&column.name.to_lowercase())).collect_vec();
-    fill(connection, &used, notes)?;
+    fill(connection, &used, condition, notes)?;
     let sql = format!("SELECT \" id\" FROM temp.run WHERE (\n{condition}\n)");
 
     let explain = |error: rusqlite::Error| {
@@ -84,13 +87,28 @@ fn runs_meeting(
 }
 
 fn columns(connection: &Connection) -> Result<Vec<Column>> {
-    let of_run = |name: &str| Column { name: name.to_owned(), value: format!("r.{name}") };
+    let of_run = |name: &str| Column {
+        name: name.to_owned(),
+        value: format!("r.{name}"),
+        text: format!("r.{name}"),
+    };
     let mut columns = Vec::from(NAMES_OF_RUN.map(of_run));
-    for (view, key) in [("tags", "run_id"), ("features", "instance")] {
-        let value = format!("(SELECT value FROM {view} WHERE {key} = r.{key} AND name = ?)");
+    // Format 1 does not have the features' spellings.
+    let has_spellings = connection.prepare("SELECT text FROM _feature").is_ok();
+    let of_feature =
+        if has_spellings { "coalesce(text, value) FROM _feature" } else { "value FROM _feature" };
+    for (view, key, text) in
+        [("tags", "run_id", "text FROM tags"), ("features", "instance", of_feature)]
+    {
+        let [value, text] = [&format!("value FROM {view}"), text]
+            .map(|own| format!("(SELECT {own} WHERE {key} = r.{key} AND name = ?)"));
         let names =
             select(connection, &format!("SELECT DISTINCT name FROM {view}"), [], |row| row.get(0))?;
-        columns.extend(names.into_iter().map(|name| Column { name, value: value.clone() }));
+        columns.extend(names.into_iter().map(|name| Column {
+            name,
+            value: value.clone(),
+            text: text.clone(),
+        }));
     }
     let is_free =
         |name: &&str| !columns.iter().any(|column| column.name.eq_ignore_ascii_case(name));
@@ -98,35 +116,62 @@ fn columns(connection: &Connection) -> Result<Vec<Column>> {
     Ok(columns.into_iter().chain(figures).collect())
 }
 
-/// NUMERIC columns make numbers compare as numbers, however either side is quoted.
-fn fill(connection: &Connection, columns: &[&Column], notes: &mut Vec<String>) -> Result<()> {
-    let mut declarations = String::new();
-    for Column { name, .. } in columns {
+/// Gives each column the type that `condition` needs of it. In a NUMERIC one, numbers compare as
+/// numbers. In a TEXT one they are in the same order, but equal only if they are written alike.
+fn fill(
+    connection: &Connection,
+    columns: &[&Column],
+    condition: &str,
+    notes: &mut Vec<String>,
+) -> Result<()> {
+    let (mut declarations, mut values, mut numeric) = (String::new(), String::new(), Vec::new());
+    for column @ Column { name, value, text } in columns.iter().copied() {
         let has_text = NAMES_OF_RUN.contains(&name.as_str())
             && connection
                 .prepare(&format!("SELECT 1 FROM runs WHERE {name} GLOB '*[^0-9.]*'"))?
                 .exists([])?;
-        declarations +=
-            &format!(", {} {}", quoted(name), if has_text { "TEXT" } else { "NUMERIC" });
+        let is_figure = FIGURES_OF_RUN.contains(&name.as_str()) && value == text;
+        if has_text || !is_figure && spelling::is_used_as_text(condition, name) {
+            declarations += &format!(", {} TEXT COLLATE {}", quoted(name), spelling::COLLATION);
+            values += &format!(", {text}");
+        } else {
+            declarations += &format!(", {} NUMERIC", quoted(name));
+            values += &format!(", {value}");
+            numeric.extend((!is_figure).then_some(column));
+        }
     }
     connection.execute_batch(&format!(
         "CREATE TEMP TABLE run (\" id\" INTEGER PRIMARY KEY{declarations})"
     ))?;
-    let values = columns.iter().map(|column| format!(", {}", column.value)).join("");
     let names =
         columns.iter().filter(|column| column.value.contains('?')).map(|column| &column.name);
     connection.execute(
         &format!("INSERT INTO temp.run SELECT run_id{values} FROM runs AS r"),
         params_from_iter(names),
     )?;
-    for Column { name, .. } in columns {
-        let sql = format!(
-            "SELECT count(*) FROM temp.run HAVING max(typeof({0}) = 'text') AND max(typeof({0}) IN ('integer', 'real'))",
-            quoted(name)
-        );
-        if connection.prepare(&sql)?.exists([])? {
-            notes.push(format!("`{name}` holds both numbers and text, and SQL takes any text to be greater than any number"));
-        }
+    numeric.into_iter().try_for_each(|column| note_surprises(connection, column, notes))
+}
+
+/// Says where comparing a column as numbers may not do what is meant.
+fn note_surprises(
+    connection: &Connection,
+    Column { name, text, .. }: &Column,
+    notes: &mut Vec<String>,
+) -> Result<()> {
+    let sql = format!(
+        "SELECT count(*) FROM temp.run HAVING max(typeof({0}) = 'text') AND max(typeof({0}) IN ('integer', 'real'))",
+        quoted(name)
+    );
+    if connection.prepare(&sql)?.exists([])? {
+        notes.push(format!("`{name}` holds both numbers and text, and SQL takes any text to be greater than any number"));
     }
+    let sql = format!(
+"SELECT min(text), max(text) FROM (SELECT CAST({text} AS TEXT) AS text, t.{} AS value FROM runs AS r JOIN temp.run AS t ON t.\" id\" = r.run_id)
+         GROUP BY value HAVING count(DISTINCT text) > 1 LIMIT 1", quoted(name));
+    let alike =
+        select(connection, &sql, params_from_iter(text.contains('?').then_some(name)), |row| {
+            <(String, String)>::try_from(row)
+        })?;
+    notes.extend(alike.iter().map(|(a, b)| format!("`{name}` has both {a} and {b}, {SAME_NUMBER}; to choose, quote the values, as in {name} = '{b}'")));
     Ok(())
 }

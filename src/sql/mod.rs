@@ -12,6 +12,7 @@ mod options;
 pub mod question;
 pub mod schema;
 mod session;
+pub mod spelling;
 mod statement;
 mod status;
 mod tables;

@@ -10,7 +10,7 @@ use super::guard::ReadOnlyGuard;
 use super::question::Question;
 use super::statement::{Sink, bind, run};
 use super::virtual_tables::ComputedTables;
-use super::{By, Options, blocks, condition, errors, functions, instances, views};
+use super::{By, Options, blocks, condition, errors, functions, instances, spelling, views};
 use crate::analysis::file_notes::file_notes;
 use crate::analysis::{Analysis, Settings};
 use crate::answer::Answer;
@@ -43,6 +43,7 @@ impl Session {
     pub fn open(database: &Database) -> Result<Self> {
         let mut connection = database.open_for_reading()?;
         functions::register(&connection)?;
+        spelling::register(&connection)?;
         blocks::register(&connection)?;
         Ok(Self {
             database: database.clone(),
@@ -148,9 +149,9 @@ impl Session {
     }
 
     /// The runs that `options` select, which may be none.
-    pub fn selected_runs(&self, options: &Options) -> Result<Vec<RunKey>> {
+    pub fn selected_runs(&self, options: &Options, notes: &mut Vec<String>) -> Result<Vec<RunKey>> {
         let _lock = self.lock()?;
-        let ids = condition::select_runs(&self.connection, &self.guard, options, &mut Vec::new())?;
+        let ids = condition::select_runs(&self.connection, &self.guard, options, notes)?;
         let sql = "SELECT instance, config, repeat, run_id FROM runs ORDER BY 1, 2, 3";
         let mut runs =
             select(&self.connection, sql, [], |row| Ok((run_key(row, 0)?, row.get(3)?)))?;

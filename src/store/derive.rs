@@ -9,6 +9,7 @@ use rusqlite::params;
 use super::reports::{self, ReportRecord, StoredReport};
 use super::{Store, Weights, tables};
 use crate::campaign::agreement::disagreement;
+use crate::campaign::parts;
 use crate::campaign::run_profile::{RunProfile, RunReport, total};
 use crate::campaign::totals::{Totals, samples};
 use crate::profile::report::Tags;
@@ -25,13 +26,14 @@ impl Store {
         }
         let reports =
             of_new_run.map_or_else(|| reports::find(&self.connection, "r.id = ?", [run_id]), Ok)?;
-        if !is_new || reports.len() > 1 {
-            self.write_disagreements(&reports)?;
-        }
+
         // Tags that the user gave override those in the content.
         self.write_tags(run_id, reports.iter().map(|report| &report.record.content_tags))?;
         self.write_tags(run_id, reports.iter().map(|report| &report.record.tags))?;
-        let mut profile = self.profile(reports)?;
+        let mut profile = self.profile(&reports)?;
+        if !is_new || reports.len() > 1 {
+            self.write_run_warnings(&reports, &profile)?;
+        }
         self.write_totals(run_id, &profile)?;
         // The views know functions, and not symbols.
         for symbol in profile.tables_mut().flat_map(Table::symbols_mut) {
@@ -40,16 +42,16 @@ impl Store {
         self.write_sources(run_id, &profile)
     }
 
-    fn profile(&mut self, reports: Vec<StoredReport>) -> Result<RunProfile> {
+    fn profile(&mut self, reports: &[StoredReport]) -> Result<RunProfile> {
         let mut contents = Vec::new();
         for StoredReport { id, record, .. } in reports {
-            let tables = match self.pending.tables.remove(&id) {
+            let tables = match self.pending.tables.remove(id) {
                 Some(tables) => tables,
-                None => tables::read(&self.connection, &mut self.dictionary, id)?,
+                None => tables::read(&self.connection, &mut self.dictionary, *id)?,
             };
             contents.push(RunReport {
-                part: record.run_part.part,
-                hash: record.summary.hash,
+                part: record.run_part.part.clone(),
+                hash: record.summary.hash.clone(),
                 tables,
             });
         }
@@ -76,14 +78,19 @@ impl Store {
         self.execute("INSERT INTO _ranking VALUES (?, ?)", params![run_id, weights.as_stored()])
     }
 
-    fn write_disagreements(&mut self, reports: &[StoredReport]) -> Result<()> {
-        let parts = reports.iter().into_group_map_by(|report| &report.record.run_part.part);
-        for (_, reports) in parts.into_iter().sorted_by_key(|(part, _)| *part) {
+    fn write_run_warnings(&mut self, reports: &[StoredReport], profile: &RunProfile) -> Result<()> {
+        // It is kept with the first report of the first part.
+        let is_whole = reports.iter().any(|own| own.record.run_part.part.is_empty())
+            && profile.is_profiled_throughout();
+        let mut missing =
+            parts::missing(&profile.parts_showing(Scope::Functions)).filter(|_| !is_whole);
+        let by_part = reports.iter().into_group_map_by(|report| &report.record.run_part.part);
+        for (_, reports) in by_part.into_iter().sorted_by_key(|(part, _)| *part) {
             let records = reports.iter().map(|report| &report.record);
-            let found = disagreement(&records.filter_map(ReportRecord::total).collect_vec());
-            for report in reports {
+            let found = disagreement(&records.map(ReportRecord::total).collect_vec());
+            for report in reports.into_iter().sorted_by_key(|report| &report.record.path) {
                 let own = found.iter().filter(|(path, _)| *path == report.record.path);
-                let own = own.map(|(_, warning)| warning.clone()).collect();
+                let own = own.map(|(_, warning)| warning.clone()).chain(missing.take()).collect();
                 self.set_derived_warnings(report, own)?;
             }
         }

@@ -9,7 +9,7 @@ use super::sql_values::Json;
 use super::{Store, select};
 use crate::answer::Cell;
 use crate::campaign::keys::{match_keys, stem};
-use crate::campaign::user_tables::FeatureTable;
+use crate::campaign::user_tables::{FeatureTable, Value};
 
 /// Where features and runs do not meet.
 pub struct Gaps {
@@ -30,15 +30,16 @@ impl Store {
     pub(super) fn set_feature_cells<'c>(
         &mut self,
         key: &str,
-        cells: impl IntoIterator<Item = (&'c String, &'c Cell)>,
+        cells: impl IntoIterator<Item = (&'c String, &'c Value)>,
         load: i64,
     ) -> Result<()> {
         let stem = stem(key);
         self.mark_stem(stem)?;
-        let mut replace =
-            self.connection.prepare_cached("REPLACE INTO _feature_cell VALUES (?, ?, ?, ?, ?)")?;
+        let mut replace = self
+            .connection
+            .prepare_cached("REPLACE INTO _feature_cell VALUES (?, ?, ?, ?, ?, ?)")?;
         for (name, value) in cells {
-            replace.execute(params![stem, key, name, value, load])?;
+            replace.execute(params![stem, key, name, value.cell, load, value.text])?;
         }
         Ok(())
     }
@@ -63,14 +64,15 @@ impl Store {
             self.match_features(&stem)?;
             stems.remove(&stem);
         }
-        let sql = format!("REPLACE INTO _feature SELECT stem, c.key, name, c.value FROM {CELLS}");
+        let sql =
+            format!("REPLACE INTO _feature SELECT stem, c.key, name, c.value, c.text FROM {CELLS}");
         self.execute(&sql, [Json(&stems)])
     }
 
     fn match_features(&mut self, stem: &str) -> Result<()> {
-        let sql = "SELECT load, key, name, value FROM _feature_cell WHERE stem = ?";
+        let sql = "SELECT load, key, name, value, text FROM _feature_cell WHERE stem = ?";
         let mut cells = select(&self.connection, sql, [stem], |row| {
-            <(i64, String, String, Cell)>::try_from(row)
+            <(i64, String, String, Cell, Option<String>)>::try_from(row)
         })?;
         cells.sort_by_key(|(load, ..)| *load);
 
@@ -79,15 +81,21 @@ impl Store {
             select(&self.connection, sql, [stem], |row| row.get(0))?.into_iter().collect();
         self.execute("DELETE FROM _feature WHERE stem = ?", [stem])?;
         let mut replace =
-            self.connection.prepare_cached("REPLACE INTO _feature VALUES (?, ?, ?, ?)")?;
+            self.connection.prepare_cached("REPLACE INTO _feature VALUES (?, ?, ?, ?, ?)")?;
         for table in cells.chunk_by(|a, b| a.0 == b.0) {
-            let matches = match_keys(table.iter().map(|(_, key, _, _)| key.as_str()), &instances);
-            for (_, key, name, value) in table {
+            let matches = match_keys(table.iter().map(|(_, key, ..)| key.as_str()), &instances);
+            for (_, key, name, value, text) in table {
                 let instance = matches.get(key.as_str()).copied().unwrap_or(key);
-                replace.execute(params![stem, instance, name, value])?;
+                replace.execute(params![stem, instance, name, value, text])?;
             }
         }
         Ok(())
+    }
+
+    /// Whether `key` may name an instance that has a run.
+    pub fn has_instance_like(&self, key: &str) -> bool {
+        let statement = self.connection.prepare_cached("SELECT 1 FROM _run WHERE stem = ?");
+        statement.and_then(|mut own| own.exists([stem(key)])).unwrap_or(false)
     }
 
     pub fn feature_gaps(&self) -> Result<Gaps> {

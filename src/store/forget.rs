@@ -24,10 +24,10 @@ impl Store {
                 &listed,
                 &all.iter().map(|run| run.instance.clone()).collect(),
             ) {
-                for run_row in listed {
-                    let mut covered = all.iter().filter(|run| {
-                        run.instance == instance && run_row.covers(&run.config, &run.repeat)
-                    });
+                let own = all.iter().filter(|run| run.instance == instance).cloned().collect_vec();
+                for (run_row, respelt) in listed.iter().zip(self.respelt(&listed, &own)?) {
+                    let mut covered =
+                        own.iter().filter(|run| respelt.covers(&run.config, &run.repeat));
                     if covered.all(|run| forgotten.contains(run)) {
                         self.execute(
                             &format!("DELETE FROM _listing WHERE {}", run_tables::SAME_KEY),
@@ -45,6 +45,7 @@ impl Store {
             self.mark_stem(stem)?;
             self.pending.may_have_empty_runs = true;
         }
+        self.pending.loaded_names = None;
         self.commit()?;
         Ok(removed)
     }

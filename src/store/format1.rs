@@ -17,7 +17,7 @@ use crate::profile::table::{Calls, Column, Key, Table};
 use crate::profile::values::Values;
 
 /// Format 1's values for the columns that `reports::find` reads last.
-pub const RECORD_COLUMNS: &str = "stamp, NULL, '{}', '{}', NULL";
+pub const RECORD_COLUMNS: &str = "stamp, NULL, '{}', '{}', NULL, NULL";
 
 /// By the tag of a table's kind: its name, and the reader that read it.
 const KINDS: [(&str, &str); 10] = [
@@ -126,7 +126,7 @@ fn column(stored: StoredColumn<'_>, rows: usize) -> Option<Column> {
         };
         codes.into_iter().map(value).collect()
     });
-    Some(Column { name: stored.name, unit: *UNITS.get(stored.unit)?, values, total: stored.total })
+    Some(Column::new(stored.name, *UNITS.get(stored.unit)?, values, stored.total))
 }
 
 /// Fills in what format 1 did not record. `last_written` is the time of the database file.

@@ -9,6 +9,7 @@ use super::reports::{ReportRecord, StoredReport};
 use super::{EncodedReport, Snapshot, Store, problems, run_tables, select};
 use crate::answer::Cell;
 use crate::campaign::keys::stem;
+use crate::campaign::user_tables::Value;
 use crate::input::error::Warning;
 use crate::profile::report::{Report, Tags};
 
@@ -25,7 +26,7 @@ impl Store {
         self.begin()?;
         let source = Snapshot::open(shard)?;
         let mut merged = Merged::default();
-        self.merge_features(&source.connection, &mut merged.conflicts)?;
+        self.merge_features(&source, &mut merged.conflicts)?;
         self.merge_run_tables(&source.connection, &mut merged.conflicts)?;
         let mut current_run = None;
         source.each_report(|stored, report| {
@@ -48,7 +49,7 @@ impl Store {
         let report = EncodedReport::new(report);
         let record = ReportRecord { summary: report.summary.clone(), ..theirs.record };
         let here = self.reports_in(&record.run_part)?;
-        match here.iter().find(|ours| ours.record.summary.shape == record.summary.shape) {
+        match self.rival(&here.iter().collect_vec(), &report)? {
             Some(ours) if ours.record.summary.hash != record.summary.hash => {
                 let is_reread =
                     ours.record.path == record.path && ours.record.readers != record.readers;
@@ -127,7 +128,8 @@ impl Store {
         copy("_file_warning", "path, message", RUN)
     }
 
-    fn merge_features(&mut self, source: &Connection, conflicts: &mut Vec<String>) -> Result<()> {
+    fn merge_features(&mut self, source: &Snapshot, conflicts: &mut Vec<String>) -> Result<()> {
+        let (text, source) = (if source.format == 1 { "NULL" } else { "text" }, &source.connection);
         // Two keys may name one instance, so both the keys as written and the instances are compared.
         let mut differences = Vec::new();
         for (table, key_column) in [("_feature_cell", "key"), ("_feature", "instance")] {
@@ -153,9 +155,9 @@ impl Store {
             }
         }
         conflicts.extend(differences.into_iter().unique());
-        let theirs = "SELECT key, name, value, load FROM _feature_cell";
-        for (key, name, value, load) in
-            select(source, theirs, [], |row| <(String, String, Cell, i64)>::try_from(row))?
+        let theirs = format!("SELECT key, name, value, load, {text} FROM _feature_cell");
+        for (key, name, value, load, text) in
+            select(source, &theirs, [], |row| <(String, String, Cell, i64, _)>::try_from(row))?
         {
             let sql = "SELECT 1 FROM _feature_cell WHERE stem = ? AND key = ? AND name = ? AND (value IS NOT NULL OR ? IS NULL)";
             if !self.connection.prepare_cached(sql)?.exists(params![
@@ -164,7 +166,7 @@ impl Store {
                 name,
                 value
             ])? {
-                self.set_feature_cells(&key, [(&name, &value)], load)?;
+                self.set_feature_cells(&key, [(&name, &Value { cell: value, text })], load)?;
             }
         }
         Ok(())

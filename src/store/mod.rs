@@ -12,6 +12,7 @@ mod migration;
 mod problems;
 mod ranking;
 pub mod reports;
+mod rivals;
 mod run_tables;
 mod share_sums;
 mod snapshot;

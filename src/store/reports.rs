@@ -47,9 +47,14 @@ impl StoredReport {
 }
 
 impl ReportRecord {
-    pub fn total(&self) -> Option<ReportTotal<'_>> {
-        let cpu_time = self.summary.cpu_time.or(self.summary.whole_run_cpu_time)?;
-        Some(ReportTotal { path: &self.path, kind: &self.summary.kind, cpu_time })
+    pub fn total(&self) -> ReportTotal<'_> {
+        let ContentSummary { kind, cpu_time, whole_run_cpu_time, clockticks, .. } = &self.summary;
+        ReportTotal {
+            path: &self.path,
+            kind,
+            cpu_time: cpu_time.or(*whole_run_cpu_time),
+            clockticks: *clockticks,
+        }
     }
 }
 
@@ -59,7 +64,7 @@ pub(super) fn find(
     condition: &str,
     parameters: impl rusqlite::Params,
 ) -> Result<Vec<StoredReport>> {
-    let columns = "fingerprint, checksum, content_tags, readers, whole_run_cpu_time";
+    let columns = "fingerprint, checksum, content_tags, readers, whole_run_cpu_time, p.clockticks";
     find_with(connection, columns, condition, parameters)
 }
 
@@ -85,6 +90,7 @@ pub(super) fn find_with(
                 shape: row.get(10)?,
                 cpu_time: row.get(11)?,
                 whole_run_cpu_time: row.get(17)?,
+                clockticks: row.get(18)?,
             },
             loaded_at: row.get(12)?,
             fingerprint: row.get(13)?,
@@ -165,12 +171,13 @@ impl Store {
         record: &ReportRecord,
     ) -> Result<()> {
         let ReportRecord { run_part, path, fingerprint, checksum, loaded_at, .. } = record;
-        let ContentSummary { kind, hash, shape, cpu_time, whole_run_cpu_time } = &record.summary;
+        let ContentSummary { kind, hash, shape, cpu_time, whole_run_cpu_time, clockticks } =
+            &record.summary;
         let [tags, content_tags] = [&record.tags, &record.content_tags].map(Json);
         let sql = format!(
             "{verb} INTO _report (id, run_id, part, path, fingerprint, checksum, tags, content_tags, \
-             readers, kind, hash, shape, cpu_time, whole_run_cpu_time, loaded_at) \
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+             readers, kind, hash, shape, cpu_time, whole_run_cpu_time, clockticks, loaded_at) \
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
         );
         let readers = Json(&record.readers);
         self.execute(
@@ -190,6 +197,7 @@ impl Store {
                 shape,
                 cpu_time,
                 whole_run_cpu_time,
+                clockticks,
                 loaded_at
             ],
         )

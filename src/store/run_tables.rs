@@ -11,6 +11,7 @@ use super::sql_values::Json;
 use super::{Store, run_key, select};
 use crate::campaign::keys::{match_keys, stem};
 use crate::campaign::run::{DEFAULT_CONFIG, DEFAULT_REPEAT, RunKey, STATUS_OK};
+use crate::campaign::spelling::{LoadedNames, respell};
 use crate::campaign::user_tables::RunTableRow;
 
 /// The rows of run tables that meet `condition`, each with its load, oldest first.
@@ -54,6 +55,17 @@ pub(super) fn by_instance<'l>(
     grouped
 }
 
+pub(super) fn loaded_names(connection: &Connection) -> Result<LoadedNames> {
+    let names = |column: &str, default: &str| {
+        let sql = format!(
+            "SELECT DISTINCT {column} FROM _run AS r WHERE EXISTS (SELECT 1 FROM _report WHERE run_id = r.id)"
+        );
+        let names: Vec<String> = select(connection, &sql, [], |row| row.get(0))?;
+        anyhow::Ok(if names.is_empty() { vec![default.to_owned()] } else { names })
+    };
+    Ok([names("config", DEFAULT_CONFIG)?, names("repeat", DEFAULT_REPEAT)?])
+}
+
 /// What became of one row of a run table.
 pub struct PlannedRun {
     pub run_row: RunTableRow,
@@ -74,7 +86,17 @@ impl PlannedRun {
             run_rows.iter().map(|run_row| run_row.key.as_str()),
             &runs.keys().cloned().collect(),
         );
-        let check = |run_row: &RunTableRow| {
+        let (loaded, by_key) =
+            (loaded_names(connection)?, run_rows.iter().into_group_map_by(|own| &own.key));
+        let mut respelt: HashMap<_, _> = by_key
+            .into_iter()
+            .map(|(key, own)| (key, respell(&own, &loaded).into_iter()))
+            .collect();
+        let check = |listed: &RunTableRow| {
+            let run_row = respelt
+                .get_mut(&listed.key)
+                .and_then(Iterator::next)
+                .unwrap_or_else(|| listed.clone());
             let own = matches.get(run_row.key.as_str()).and_then(|instance| runs.get(*instance));
             let own: Vec<_> =
                 own.into_iter().flatten().filter(|run| run_row.covers(&run.1, &run.2)).collect();
@@ -86,7 +108,7 @@ impl PlannedRun {
                     None if own.iter().any(|run| run.4 == Some(true)) => "no samples",
                     None => STATUS_OK,
                 };
-            Self { run_row: run_row.clone(), state: state.to_owned() }
+            Self { run_row: listed.clone(), state: state.to_owned() }
         };
         Ok(run_rows.iter().map(check).collect())
     }
@@ -113,6 +135,20 @@ impl Store {
         self.execute("REPLACE INTO _listing VALUES (?, ?, ?, ?, ?, ?, ?)", values)
     }
 
+    /// One instance's rows, spelt as the runs are. Other instances' runs are read only if need be.
+    pub(super) fn respelt(
+        &mut self,
+        run_rows: &[&RunTableRow],
+        runs: &[RunKey],
+    ) -> Result<Vec<RunTableRow>> {
+        if run_rows.iter().all(|own| runs.iter().any(|run| own.covers(&run.config, &run.repeat))) {
+            return Ok(run_rows.iter().copied().cloned().collect());
+        }
+        let loaded =
+            self.pending.loaded_names.take().map_or_else(|| loaded_names(&self.connection), Ok)?;
+        Ok(respell(run_rows, self.pending.loaded_names.insert(loaded)))
+    }
+
     /// Also removes the runs that have no reports and that no run table asks for.
     pub(super) fn apply_run_tables(&mut self, stem: &str) -> Result<()> {
         let sql = "SELECT instance, config, repeat, id, EXISTS (SELECT 1 FROM _report WHERE run_id = r.id) FROM _run AS r WHERE stem = ?";
@@ -136,6 +172,7 @@ impl Store {
         )?;
         for (instance, run_rows) in by_instance(&run_rows, &instances) {
             let runs = runs_of.entry(instance.to_owned()).or_default();
+            let run_rows = self.respelt(&run_rows, runs)?;
             add_listed_runs(instance, &run_rows, runs);
             for run in runs {
                 let id = self.run_id(run)?;
@@ -159,7 +196,7 @@ impl Store {
 }
 
 /// Adds a run for each row that covers none, the most specific rows first.
-fn add_listed_runs(instance: &str, run_rows: &[&RunTableRow], runs: &mut Vec<RunKey>) {
+fn add_listed_runs(instance: &str, run_rows: &[RunTableRow], runs: &mut Vec<RunKey>) {
     for run_row in run_rows
         .iter()
         .sorted_by_key(|run_row| Reverse((run_row.config.is_some(), run_row.repeat.is_some())))

@@ -18,8 +18,9 @@ use super::tables::block_id;
 use super::{Store, id_range, select};
 use crate::campaign::pool::pool;
 use crate::campaign::run_profile::RunProfile;
-use crate::input::limits::ROWS;
-use crate::profile::metric::{CPU_TIME, Role};
+use crate::input::limits::RUN_ROWS;
+use crate::profile::event::Role;
+use crate::profile::metric::CPU_TIME;
 use crate::profile::series::Series;
 use crate::profile::table::{MetricSelector, Scope, Table};
 
@@ -81,7 +82,7 @@ impl<'f, I: Item> Items<'f, I> {
     /// With `with_absent`, the items that `tables` lack get a row of the run's own too.
     fn split(&mut self, tables: &[&Table], with_absent: bool) -> Result<Split> {
         tables.iter().for_each(|table| self.add(table));
-        ROWS.check(self.all.len()).map_err(|error| anyhow!("a run has {error}"))?;
+        RUN_ROWS.check(self.all.len()).map_err(|error| anyhow!("a run has {error}"))?;
         let mut row_counts = vec![0u8; self.all.len()];
         for &item in tables.iter().flat_map(|table| &self.rows[&table.id]) {
             row_counts[item as usize] = (row_counts[item as usize] + 1).min(2);

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use foldhash::HashMap;
 use rusqlite::Connection;
 
@@ -13,8 +13,10 @@ use crate::profile::report::Report;
 use crate::profile::symbol::{SymbolParts, Symbols};
 use crate::profile::table::Table;
 
-/// Unresolved addresses can differ in every run, so a cache is emptied when it passes this size.
-const MAX_CACHED: usize = 200_000;
+/// Unresolved addresses can differ in every run, so a cache is emptied when it grows large.
+fn is_full(known: &Symbols) -> bool {
+    known.len() > 200_000 || known.bytes() > 32 << 20
+}
 
 #[derive(Default)]
 pub struct SymbolInterner {
@@ -31,7 +33,7 @@ impl SymbolInterner {
         dictionary: &mut Dictionary,
         symbols: &Symbols,
     ) -> Result<Vec<u32>> {
-        if self.ids.len() > MAX_CACHED {
+        if is_full(&self.known) {
             *self = Self::default();
         }
         let mut ids = Vec::with_capacity(symbols.len());
@@ -80,7 +82,7 @@ impl SymbolSpeller {
         mut tables: Vec<Table>,
         record: &ReportRecord,
     ) -> Result<Report> {
-        if self.numbers.len() > MAX_CACHED {
+        if is_full(&self.known) {
             *self = Self::default();
         }
         let mut symbols = Symbols::default();
@@ -97,9 +99,9 @@ impl SymbolSpeller {
             return Ok(*number);
         }
         let mut number = None;
-        each(connection, id..=id, |_, parts| number = Some(self.known.number(parts)))?;
+        each(connection, id..=id, |_, parts| number = Some(self.known.number_of_stored(parts)))?;
         let number = number.ok_or_else(|| damaged("a report names a symbol that it lacks"))?;
-        Ok(*self.numbers.entry(id).or_insert(number.map_err(|error| anyhow!("{error}"))?))
+        Ok(*self.numbers.entry(id).or_insert(number))
     }
 }
 

@@ -12,6 +12,7 @@ use super::select;
 use super::symbols::SymbolInterner;
 use crate::campaign::keys::stem;
 use crate::campaign::run::RunKey;
+use crate::campaign::spelling::LoadedNames;
 use crate::input::error::Warning;
 use crate::profile::table::Table;
 
@@ -43,6 +44,8 @@ pub(super) struct Pending {
     pub stems: BTreeSet<String>,
     /// Whether a run may have lost its last report or run-table row.
     pub may_have_empty_runs: bool,
+    /// Read once, when a run table first needs them.
+    pub loaded_names: Option<LoadedNames>,
 }
 
 impl Store {

@@ -2,13 +2,14 @@
 
 use super::Reader;
 use super::perf::names;
-use crate::input::error::InputError;
+use crate::input::error::{InputError, Warning};
 use crate::profile::kind::ReportKind;
-use crate::profile::metric::Unit;
+use crate::profile::metric::{Unit, WEIGHT};
 use crate::profile::report::Report;
+use crate::profile::symbol::Symbols;
 use crate::readers::call_tree::CallTree;
 use crate::readers::lines::{self, Lines};
-use crate::readers::text::TextFormat;
+use crate::readers::text::{LineBefore, TextFormat, another_report_starts};
 use crate::wording::excerpt;
 
 pub struct Folded;
@@ -19,11 +20,11 @@ impl Reader for Folded {
     }
 
     fn version(&self) -> u32 {
-        2
+        3
     }
 
     fn text_formats(&self) -> &'static [TextFormat] {
-        &[TextFormat { starts, distinctive: false, read }]
+        const { &[TextFormat { distinctive: false, judge_line_before, ..TextFormat::new(starts, read) }] }
     }
 
     fn kind_words(&self) -> &'static [&'static str] {
@@ -31,20 +32,35 @@ impl Reader for Folded {
     }
 }
 
-/// The file does not say whether weights are samples or periods.
-const WEIGHT: &str = "Weight";
+/// What `export folded` makes its weights add up to.
+const EXPORTED_TOTAL: f64 = 1e9;
 
 /// Lines of a name and a number could be anything, so one stack must have two frames. A sentence
-/// with a semicolon has a space after it, and a table has numbers between its semicolons.
+/// with a semicolon has a space after it, and a table has short numbers between its semicolons.
 fn starts(text: &str) -> bool {
-    let mut stacks =
-        lines::split(text).take(1000).map_while(split_weight).map(|(stack, _)| frames(stack));
+    let filled = lines::split(text).take(1000).filter(|line| !line.trim().is_empty());
+    let mut stacks = filled.map_while(split_weight).map(|(stack, _)| frames(stack));
     let is_name = |frame: &&str| {
+        let is_address = frame.len() >= 6 && frame.bytes().all(|byte| byte.is_ascii_hexdigit());
         !frame.is_empty()
             && !frame.starts_with(' ')
-            && frame.replace(',', ".").parse::<f64>().is_err()
+            && (is_address || frame.replace(',', ".").parse::<f64>().is_err())
     };
-    stacks.find(|frames| frames.len() > 1).is_some_and(|frames| frames.iter().all(is_name))
+    stacks.any(|frames| frames.len() > 1 && frames.iter().all(is_name))
+}
+
+fn is_remark(line: &str) -> bool {
+    line.starts_with("# ") || line == "#" || line.starts_with("Filtering for events of type")
+}
+
+fn judge_line_before(line: &str) -> LineBefore {
+    let has_frames =
+        frames(line).iter().skip(1).any(|frame| frame.starts_with(|first| first != ' '));
+    match () {
+        () if is_remark(line) => LineBefore::OtherOutput,
+        () if has_frames => LineBefore::DamagedRow,
+        () => LineBefore::Doubtful,
+    }
 }
 
 fn split_weight(line: &str) -> Option<(&str, f64)> {
@@ -72,32 +88,91 @@ fn frames(stack: &str) -> Vec<&str> {
     frames
 }
 
+/// A mark says how the code ran: `_[k]` in the kernel, the others compiled, inlined or interpreted.
+fn symbol(frame: &str, symbols: &mut Symbols) -> Result<u32, InputError> {
+    let marked = frame.strip_suffix(']').and_then(|rest| rest.rsplit_once("_["));
+    let (module, function) = match marked {
+        Some((function, "k")) => ("[kernel.kallsyms]", function),
+        Some((function, "j" | "i" | "0" | "1")) => ("", function),
+        _ => ("", frame),
+    };
+    names::symbol(symbols, module, if function.is_empty() { names::UNKNOWN } else { function })
+}
+
+/// Whether a frame holds one stack's weight and the next one's root, as when a line end is lost.
+fn joins_two_stacks(frames: &[&str]) -> bool {
+    frames[1..]
+        .iter()
+        .filter_map(|frame| frame.strip_suffix(frames[0]))
+        .any(|start| split_weight(start).is_some())
+}
+
 fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
     let mut tree = CallTree::new(ReportKind::FOLDED);
     let column = tree.builder.column(WEIGHT, Unit::Count)?;
     tree.builder.sampled = Some(WEIGHT.into());
+    let (first_line, mut all_have_two_weights) = (lines.number() + 1, true);
+    // Lines such as `job 17 took 20`, by their row: each is a stack of one frame, or other output.
+    let mut sentences = Vec::new();
     while let Some(line) = lines.next()? {
-        if line.is_blank() || line.text.starts_with("# ") {
+        if line.is_blank() || is_remark(line.text) {
             continue;
         }
-        let no_weight = || {
-            InputError::damaged(format!(
-                "the stack {} does not end in a weight",
-                excerpt(line.text)
-            ))
+        let Some((stack, weight)) = split_weight(line.text) else {
+            let what = format!("the stack {} does not end in a weight", excerpt(line.text));
+            if another_report_starts(lines)? {
+                break;
+            }
+            return Err(InputError::damaged(what));
         };
-        let (stack, weight) = split_weight(line.text).ok_or_else(no_weight)?;
-        let symbol = |frame: &str| match frame.strip_suffix("_[k]") {
-            Some(function) => names::symbol(&mut report.symbols, "[kernel.kallsyms]", function),
-            None => names::symbol(
-                &mut report.symbols,
-                "",
-                if frame.is_empty() { names::UNKNOWN } else { frame },
-            ),
-        };
-        let symbols = frames(stack).into_iter().map(symbol).collect::<Result<Vec<_>, _>>()?;
-        let row = tree.row(symbols.into_iter())?;
+        all_have_two_weights &= split_weight(stack).is_some();
+        let frames = frames(stack);
+        if joins_two_stacks(&frames) {
+            return Err(InputError::damaged("two stacks are on one line"));
+        }
+        let symbols = frames.iter().map(|frame| symbol(frame, &mut report.symbols));
+        let row = tree.row(symbols.collect::<Result<Vec<_>, _>>()?.into_iter())?;
         tree.builder.add(row, column, weight);
+        let is_sentence =
+            || stack.ends_with([':', '=']) || (stack.contains(' ') && !stack.contains(['(', '<']));
+        if frames.len() == 1 && is_sentence() && sentences.len() < 100 {
+            sentences.push((row, line.number, excerpt(line.text)));
+        }
+        lines.mark_data()?;
     }
+    if all_have_two_weights {
+        return Err(InputError::new(
+            "every stack ends in two weights",
+            "this is the difference between two profiles, as `difffolded.pl` writes it",
+            "load the two profiles as two configs, and use `hotspotdb query compare`",
+        )
+        .at(first_line));
+    }
+    let lone = sentences.into_iter().find(|(row, ..)| !tree.has_callees(*row));
+    report.warnings.extend(lone.map(|(_, number, text)| {
+        Warning::new(
+            Some(number),
+            format!("{text} is read as a stack of one frame and its weight"),
+            "it may be other output that happens to end in a number",
+            "delete the line if it is no stack",
+        )
+    }));
+    report.warnings.extend(tree.reversal(&report.symbols));
+    report.warnings.extend(merged_by_export(&tree.builder.columns[column].values));
     report.add(tree.into_builder().finish()?)
+}
+
+/// A second of CPU time has the same total, but in multiples of its sampling period.
+fn merged_by_export(weights: &[f64]) -> Option<Warning> {
+    let weights = || weights.iter().filter(|weight| **weight > 0.0);
+    let is_total =
+        (weights().sum::<f64>() - EXPORTED_TOTAL).abs() <= weights().count() as f64 / 2.0;
+    (is_total && weights().any(|weight| weight % 1000.0 != 0.0)).then(|| {
+        Warning::new(
+            None,
+            "the weights add up to a billion, as those of `hotspotdb export folded` do",
+            "such a file merges other runs, which would count twice",
+            "if it is an export, move it out of the folder and `hotspotdb forget` its run",
+        )
+    })
 }

@@ -1,13 +1,17 @@
 //! Linux perf: the output of `report`, `script` and `stat`, and raw recordings.
 
 mod counters;
+mod events;
 mod losses;
 pub mod names;
 mod recording;
 mod report;
 mod report_section;
 mod script;
+mod script_lines;
 mod stat;
+mod stat_metrics;
+mod stat_records;
 
 use std::path::Path;
 
@@ -25,7 +29,7 @@ impl Reader for Perf {
     }
 
     fn version(&self) -> u32 {
-        2
+        3
     }
 
     fn export_command(&self) -> Option<&'static str> {
@@ -33,11 +37,28 @@ impl Reader for Perf {
     }
 
     fn text_formats(&self) -> &'static [TextFormat] {
-        &[report::FORMAT, stat::TEXT, stat::RECORDS, script::FORMAT]
+        &[
+            report::FORMAT,
+            stat::FORMAT,
+            stat_records::FORMAT,
+            stat_records::LOOSE_FORMAT,
+            script::USUAL_FIELDS,
+            script::ANY_FIELDS,
+        ]
     }
 
     fn claims_file(&self, start: &[u8]) -> bool {
-        start.starts_with(b"PERFILE2")
+        start.starts_with(recording::MAGIC)
+    }
+
+    fn claims_folder_of(&self, file: &Path) -> bool {
+        recording::heads_a_folder(file)
+    }
+
+    fn is_folder_data(&self, entry_name: &str) -> bool {
+        entry_name.strip_prefix("data").is_some_and(|rest| {
+            rest.trim_start_matches('.').bytes().all(|own| own.is_ascii_digit())
+        })
     }
 
     fn has_tool(&self) -> bool {

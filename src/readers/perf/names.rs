@@ -1,22 +1,46 @@
-//! Symbols and events as perf spells them.
+//! Symbols as perf spells them.
 
 use std::borrow::Cow;
 
 use cpp_demangle::DemangleOptions;
 
 use crate::input::error::InputError;
-use crate::profile::metric::{EventName, Unit};
+use crate::input::limits::LINE_BYTES;
+
 use crate::profile::symbol::{SymbolParts, Symbols};
-use crate::readers::table_builder::TableBuilder;
 
 pub const UNKNOWN: &str = "[unknown]";
 
 /// The symbol of `function` in the module at `path`, named as `perf report` would name it.
 pub fn symbol(symbols: &mut Symbols, path: &str, function: &str) -> Result<u32, InputError> {
-    let module = path.rsplit('/').next().unwrap_or(path).trim_end_matches(" (deleted)");
+    let module = module_at(path);
     let (function, signature) = demangle(function)
         .map_or((Cow::from(function), String::new()), |(short, full)| (short.into(), full));
     symbols.number(SymbolParts { module, function: &function, signature: &signature, file: "" })
+}
+
+/// Code that a JIT compiled is in a module named after the process, which differs in every run.
+pub fn module_at(path: &str) -> &str {
+    let name = path.rsplit('/').next().unwrap_or(path).trim_end_matches(" (deleted)");
+    let is_numbered = |start: &str, end: &str| {
+        let ids = name.strip_prefix(start).and_then(|rest| rest.strip_suffix(end));
+        ids.is_some_and(|ids| ids.split('-').all(|id| id.parse::<u32>().is_ok()))
+    };
+    let is_jit = is_numbered("[JIT] tid ", "")
+        || is_numbered("perf-", ".map")
+        || is_numbered("jitted-", ".so");
+    if is_jit { "[JIT]" } else { name }
+}
+
+/// Refuses text past the length of a line, since a short mangled name can stand for a huge one.
+#[derive(Default)]
+struct BoundedText(String);
+
+impl std::fmt::Write for BoundedText {
+    fn write_str(&mut self, text: &str) -> std::fmt::Result {
+        self.0.push_str(text);
+        LINE_BYTES.check(self.0.len()).map_err(|_| std::fmt::Error)
+    }
 }
 
 /// The name without and with its parameters, if it is mangled.
@@ -33,21 +57,10 @@ fn demangle(name: &str) -> Option<(String, String)> {
         return Some((format!("{rust:#}{version}"), String::new()));
     }
     let cpp = cpp_demangle::Symbol::new(mangled).ok()?;
-    let short =
-        cpp.demangle_with_options(&DemangleOptions::new().no_params().no_return_type()).ok()?;
-    Some((short + version, cpp.demangle().ok()?))
-}
-
-/// Turns the nanoseconds of the clock events into seconds.
-pub fn clocks_to_seconds(builder: &mut TableBuilder) {
-    for column in 0..builder.columns.len() {
-        if builder
-            .columns
-            .get_index(column)
-            .is_some_and(|(name, _)| EventName::parse(name).is_clock())
-        {
-            builder.divide(column, 1e9);
-            builder.columns[column].unit = Unit::Seconds;
-        }
-    }
+    let spelt = |options: DemangleOptions| {
+        let mut text = BoundedText::default();
+        cpp.structured_demangle(&mut text, &options).ok().map(|()| text.0)
+    };
+    let short = spelt(DemangleOptions::new().no_params().no_return_type())?;
+    Some((short + version, spelt(DemangleOptions::new())?))
 }

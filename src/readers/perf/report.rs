@@ -1,15 +1,21 @@
 //! `perf report --stdio`: one section per event or group of events, gathered into one table.
 
+use std::collections::HashMap;
+
 use super::report_section::{Field, Section};
-use super::{losses, names};
-use crate::input::error::InputError;
+use super::{events, losses};
+use crate::input::error::{EXPORT_AGAIN, InputError, Warning};
+use crate::input::limits::COLUMNS;
 use crate::profile::kind::ReportKind;
 use crate::profile::report::{Report, second_report};
 use crate::readers::lines::{self, Lines};
 use crate::readers::table_builder::TableBuilder;
 use crate::readers::text::{TextFormat, another_report_starts};
 
-pub const FORMAT: TextFormat = TextFormat { starts, distinctive: true, read };
+pub const FORMAT: TextFormat = TextFormat {
+    is_remnant: |line| line.starts_with("# Event count (approx.)"),
+    ..TextFormat::new(starts, read)
+};
 
 const SECTION: &str = "# Samples: ";
 
@@ -23,54 +29,102 @@ fn starts(text: &str) -> bool {
         || (first.starts_with(SECTION) && first.contains(" of event"))
 }
 
+/// The sections so far.
+#[derive(Default)]
+struct Sections {
+    builder: Option<TableBuilder>,
+    current: Option<Section>,
+    events: Vec<String>,
+    /// By column.
+    samples: HashMap<String, f64>,
+    warnings: Vec<Warning>,
+}
+
 fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
-    let mut builder: Option<TableBuilder> = None;
-    let mut section: Option<Section> = None;
-    let mut events_seen = Vec::new();
+    let (mut sections, mut first_loss) = (Sections::default(), None);
     while let Some(line) = lines.next()? {
-        if let Some(title) = line.text.strip_prefix(SECTION) {
-            let next = Section::titled(title)?;
-            if next.events.iter().any(|event| events_seen.contains(event)) {
-                return Err(second_report("perf"));
-            }
-            events_seen.extend(next.events.clone());
-            section
-                .replace(next)
-                .zip(builder.as_mut())
-                .map_or(Ok(()), |(done, builder)| done.finish(builder))?;
+        if let Some(warning) = losses::stated_in(line.text, Some(line.number)) {
+            first_loss.get_or_insert(warning);
+        } else if let Some(title) = line.text.strip_prefix(SECTION) {
+            sections.start(Section::titled(title)?, line.number)?;
         } else if let Some(comment) = line.text.strip_prefix('#') {
-            report.warnings.extend(losses::stated_in(comment, Some(line.number)));
-            match &mut section {
-                Some(section) => section.comment(comment)?,
-                None => tag(comment, report),
-            }
-            if let Some(section) =
-                section.as_ref().filter(|section| builder.is_none() && !section.fields.is_empty())
-            {
-                builder = Some(TableBuilder::new(
-                    ReportKind::PERF_REPORT,
-                    section.fields.contains(&Field::Symbol),
-                    &section.key_kinds(),
-                ));
-            }
-        } else if let Some(warning) = losses::stated_in(line.text, Some(line.number)) {
-            report.warnings.push(warning);
-        } else if !line.is_blank() && !losses::is_advice(line.text) {
-            let outcome = match section.as_mut().zip(builder.as_mut()) {
+            sections.comment(comment, report)?;
+        } else if line.is_blank() {
+            sections.current.iter_mut().for_each(Section::end_paragraph);
+        } else if !losses::is_advice(line.text) {
+            let outcome = match sections.current.as_mut().zip(sections.builder.as_mut()) {
                 Some((section, builder)) => section.row(&line, builder, &mut report.symbols),
                 None => Err(InputError::damaged("a row comes before the column headings")),
             };
-            if outcome.is_err() && another_report_starts(lines)? {
-                break;
+            let is_row = resembles_a_row(line.text) || !line.is_whole;
+            match outcome {
+                Ok(true) => lines.mark_data()?,
+                Ok(false) => {}
+                Err(_) if another_report_starts(lines)? => break,
+                Err(error) if is_row => return Err(error),
+                Err(_) => lines.mark_foreign()?,
             }
-            outcome?;
         }
     }
-    let mut builder =
-        builder.unwrap_or_else(|| TableBuilder::new(ReportKind::PERF_REPORT, true, &[]));
-    section.map_or(Ok(()), |section| section.finish(&mut builder))?;
-    names::clocks_to_seconds(&mut builder);
-    report.add(builder.finish()?)
+    sections.end_section(lines.number())?;
+    let Sections { builder, events, samples, warnings, .. } = sections;
+    report.warnings.extend(first_loss.into_iter().chain(warnings));
+    report.warnings.extend(events.is_empty().then(|| {
+        Warning::new(
+            Some(lines.number()),
+            "the report ends before any samples",
+            "it was cut off, or the recording is empty",
+            EXPORT_AGAIN,
+        )
+    }));
+    let builder = builder.unwrap_or_else(|| TableBuilder::new(ReportKind::PERF_REPORT, true, &[]));
+    report.add(events::finish(builder, &samples)?)
+}
+
+fn resembles_a_row(line: &str) -> bool {
+    let first = line.split_whitespace().next().unwrap_or_default();
+    line.contains("[.] ")
+        || line.contains("[k] ")
+        || first.contains('%')
+        || line.starts_with(' ') && first.starts_with(char::is_numeric)
+}
+
+impl Sections {
+    fn start(&mut self, next: Section, line: u64) -> Result<(), InputError> {
+        if next.events.iter().any(|event| self.events.contains(event)) {
+            return Err(second_report("perf"));
+        }
+        self.events.extend(next.events.clone());
+        COLUMNS.check(self.events.len())?;
+        self.end_section(line)?;
+        self.current = Some(next);
+        Ok(())
+    }
+
+    fn comment(&mut self, comment: &str, report: &mut Report) -> Result<(), InputError> {
+        let Some(section) = &mut self.current else {
+            tag(comment, report);
+            return Ok(());
+        };
+        section.comment(comment)?;
+        if !section.fields.is_empty() {
+            let by_function = section.fields.contains(&Field::Symbol);
+            self.builder.get_or_insert_with(|| {
+                TableBuilder::new(ReportKind::PERF_REPORT, by_function, &section.key_kinds())
+            });
+        }
+        Ok(())
+    }
+
+    fn end_section(&mut self, line: u64) -> Result<(), InputError> {
+        let Some(section) = self.current.take() else { return Ok(()) };
+        section.check_headings()?;
+        if let Some(builder) = &mut self.builder {
+            self.samples.extend(section.samples_by_column());
+            self.warnings.extend(section.finish(builder, line)?);
+        }
+        Ok(())
+    }
 }
 
 /// Keeps the facts of `--header` that a VTune summary also gives.

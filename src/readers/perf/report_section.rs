@@ -1,9 +1,10 @@
 //! One section of `perf report`: its headings, its rows and its true total.
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 
 use super::{names, plain_number};
-use crate::input::error::InputError;
+use crate::input::error::{EXPORT_AGAIN, InputError, Warning};
 use crate::profile::metric::{SAMPLES, Unit};
 use crate::profile::symbol::Symbols;
 use crate::profile::table::Calls;
@@ -71,6 +72,8 @@ pub struct Section {
     /// The sums of each event's percentages and periods.
     sums: Vec<(f64, f64)>,
     children: IndexMap<u32, f64>,
+    /// perf ends a section with a blank line, and a report that is cut off does not.
+    is_ended: bool,
 }
 
 impl Section {
@@ -89,8 +92,18 @@ impl Section {
         Ok(Self { sums: vec![(0.0, 0.0); events.len()], events, samples, ..Self::default() })
     }
 
+    pub fn end_paragraph(&mut self) {
+        self.is_ended = !self.fields.is_empty();
+    }
+
     pub fn comment(&mut self, comment: &str) -> Result<(), InputError> {
         let comment = comment.trim();
+        if comment.contains("[.] ")
+            || comment.contains("[k] ")
+            || comment.contains("# ") && !self.fields.is_empty() && comment.contains("Samples: ")
+        {
+            return Err(InputError::damaged("the comment runs into the next line"));
+        }
         if let Some(count) = comment.strip_prefix("Event count (approx.):") {
             let bad = || {
                 InputError::damaged(format!(
@@ -151,18 +164,19 @@ impl Section {
     fn is_call_graph(&self, line: &str) -> bool {
         let mut words = line.split_whitespace();
         let starts_with_number = words.next().and_then(number).is_some();
+        let is_row = self.has_separator(line) || line.contains(" [.] ") && starts_with_number;
         match lines::indent(line) {
+            _ if is_row => false,
             // `-g folded` puts a weight and a stack at the margin.
             0 => {
                 starts_with_number
-                    && self.separator.as_ref().is_none_or(|separator| {
-                        line.matches(separator).count() + 1 != self.fields.len()
-                    })
+                    && words.next().is_some()
+                    && (self.separator.is_some() || !line.contains("  "))
             }
             indent => {
                 indent >= GRAPH_INDENT
                     && (!starts_with_number || words.next().is_none())
-                    && !self.has_separator(line)
+                    && !line.contains(" [.] ")
             }
         }
     }
@@ -199,12 +213,13 @@ impl Section {
         self.fields.iter().enumerate().map(field).collect()
     }
 
+    /// Takes a row, or passes over a line of a call graph. Says whether it was a row.
     pub fn row(
         &mut self,
         line: &Line<'_>,
         builder: &mut TableBuilder,
         symbols: &mut Symbols,
-    ) -> Result<(), InputError> {
+    ) -> Result<bool, InputError> {
         if self.fields.is_empty()
             || builder.symbols.is_some() != self.fields.contains(&Field::Symbol)
             || builder.key_kinds() != self.key_kinds()
@@ -212,7 +227,7 @@ impl Section {
             return Err(InputError::damaged("the row does not belong under the column headings"));
         }
         if self.is_call_graph(line.text) && line.is_whole {
-            return Ok(());
+            return Ok(false);
         }
         let cells = self
             .split(line.text)
@@ -227,9 +242,18 @@ impl Section {
             };
             text.map(|text| number(text).ok_or_else(|| bad(text))).transpose()
         };
+        // All numbers are checked before any is added, since the line may be other output.
+        for (field, event) in
+            self.fields.iter().filter(|own| own.is_number()).cartesian_product(0..self.events.len())
+        {
+            if *field != Field::OtherNumber {
+                value(*field, event)?;
+            }
+        }
         let symbol = cell(Field::Symbol).map(|symbol| {
             let function =
                 symbol[0].strip_prefix('[').and_then(|rest| rest.get(1..)?.strip_prefix("] "));
+            let function = function.filter(|own| !own.contains(" [.] ") && !own.contains(" [k] "));
             let function = function.ok_or_else(|| {
                 InputError::damaged(format!("{} is not a symbol", excerpt(symbol[0])))
             })?;
@@ -269,8 +293,8 @@ impl Section {
         for (sum, weight) in self.sums.iter_mut().zip(weights) {
             *sum = (sum.0 + weight.0, sum.1 + weight.1);
         }
-        self.rows += 1;
-        Ok(())
+        (self.rows, self.is_ended) = (self.rows + 1, false);
+        Ok(true)
     }
 
     /// The event count of a group sums all its events, so it is no single event's total.
@@ -284,13 +308,27 @@ impl Section {
         if is_counted { event.to_owned() } else { format!("% of {event}") }
     }
 
-    pub fn finish(self, builder: &mut TableBuilder) -> Result<(), InputError> {
-        if self.samples > 0.0 && self.fields.is_empty() {
-            return Err(InputError::damaged("the report ends before its column headings"));
+    pub fn check_headings(&self) -> Result<(), InputError> {
+        match self.samples > 0.0 && self.fields.is_empty() {
+            true => Err(InputError::damaged("the report ends before its column headings")),
+            false => Ok(()),
         }
+    }
+
+    pub fn samples_by_column(&self) -> impl Iterator<Item = (String, f64)> {
+        self.events.iter().map(|name| (self.metric(name), self.samples / self.events.len() as f64))
+    }
+
+    /// Checks the rows against the total. The section ends on `line`.
+    pub fn finish(
+        self,
+        builder: &mut TableBuilder,
+        line: u64,
+    ) -> Result<Option<Warning>, InputError> {
+        let (mut is_any_short, mut is_any_over) = (false, false);
         let has_periods = self.fields.contains(&Field::Period);
         let all_periods: f64 = self.sums.iter().map(|(_, periods)| periods).sum();
-        let is_first = builder.sampled.is_none();
+
         for (name, &(percent, periods)) in self.events.iter().zip(&self.sums) {
             let is_short = match self.event_count.filter(|_| has_periods) {
                 Some(count) => all_periods < count,
@@ -300,6 +338,10 @@ impl Section {
                         && percent < 100.0 - ROUNDING * self.rows as f64 - 1e-9
                 }
             };
+            is_any_over |= match self.event_count.filter(|_| has_periods) {
+                Some(count) => all_periods > 1.01 * count,
+                None => percent > 101.0 + ROUNDING * self.rows as f64,
+            };
             let column = builder.column(&self.metric(name), Unit::Count)?;
             builder.columns[column].total = match (self.own_total(), has_periods) {
                 (Some(count), _) => Some(count.max(periods)),
@@ -308,19 +350,25 @@ impl Section {
                 }
                 (None, false) => (percent > 0.0).then_some(100.0),
             };
-            builder.truncated |= is_short && (percent > 0.0 || self.events.len() == 1);
-            builder.sampled.get_or_insert_with(|| self.metric(name));
+            is_any_short |= is_short && (percent > 0.0 || self.events.len() == 1);
         }
-        if is_first {
-            builder.samples = Some(self.samples / self.events.len() as f64);
-            if !self.children.is_empty() {
-                builder.calls = Calls::Sums {
-                    inclusive: self.children.into_iter().collect(),
-                    edges: Vec::new(),
-                };
-            }
+        builder.truncated |= is_any_short;
+        if builder.calls == Calls::Unknown && !self.children.is_empty() {
+            builder.calls =
+                Calls::Sums { inclusive: self.children.into_iter().collect(), edges: Vec::new() };
         }
-        Ok(())
+        let doubt = match () {
+            () if is_any_over => (
+                "the rows add up to more than the report's total",
+                "rows were repeated, or are of another report",
+            ),
+            () if is_any_short && !self.is_ended => (
+                "the rows stop short of the report's total, and the report has no end",
+                "it was cut off, as by `head` or a full disk; the shares of its rows are right",
+            ),
+            () => return Ok(None),
+        };
+        Ok(Some(Warning::new(Some(line), doubt.0, doubt.1, EXPORT_AGAIN)))
     }
 }
 

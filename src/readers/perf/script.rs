@@ -1,89 +1,85 @@
 //! `perf script`: one header line per sample, then its frames from the innermost outwards.
 
-use super::losses;
+use std::collections::HashMap;
+
 use super::names::{self, UNKNOWN};
-use crate::input::error::InputError;
+use super::script_lines::{Frame, Header, is_source_line};
+use super::{events, losses};
+use crate::input::error::{InputError, Warning};
 use crate::input::limits::STACK_DEPTH;
 use crate::profile::kind::ReportKind;
-use crate::profile::metric::{SAMPLES, Unit};
+use crate::profile::metric::{SAMPLES, Unit, WEIGHT};
 use crate::profile::report::Report;
 use crate::profile::symbol::Symbols;
 use crate::readers::call_tree::CallTree;
-use crate::readers::lines::{self, Lines};
+use crate::readers::lines::{self, Line, Lines};
 use crate::readers::table_builder::TableBuilder;
-use crate::readers::text::TextFormat;
-use crate::wording::excerpt;
+use crate::readers::text::{LineBefore, TextFormat, another_report_starts};
+use crate::wording::{count, excerpt};
 
-pub const FORMAT: TextFormat = TextFormat { starts, distinctive: false, read };
+/// With perf's default fields, a sample can be told from any other output.
+pub const USUAL_FIELDS: TextFormat =
+    TextFormat { judge_line_before, ..TextFormat::new(starts_with_usual_fields, read) };
+pub const ANY_FIELDS: TextFormat = TextFormat { distinctive: false, starts, ..USUAL_FIELDS };
 
-fn starts(text: &str) -> bool {
-    let mut lines = lines::split(text).skip_while(|line| line.starts_with('#'));
-    lines.next().and_then(Header::parse).is_some_and(|header| {
-        Frame::parse(header.rest).is_some()
-            || lines.next().is_some_and(|next| next.is_empty() || Frame::parse(next).is_some())
+/// Unwinding fails now and then, which leaves a sample without frames.
+const TOLERATED_FRAMELESS: f64 = 0.05;
+
+/// The first sample's header and its first frame.
+fn first_sample<'t>(
+    mut lines: impl Iterator<Item = &'t str>,
+) -> Option<(Header<'t>, Option<Frame<'t>>)> {
+    let header = Header::parse(lines.next().filter(|line| !line.starts_with('\t'))?)?;
+    let next = lines.next();
+    let frame = next
+        .filter(|next| next.starts_with('\t'))
+        .and_then(Frame::parse)
+        .or_else(|| Frame::parse(header.rest));
+    let frame = frame
+        .or_else(|| Frame::parse(next.filter(|next| next.starts_with(' ') && header.has_time)?));
+    (frame.is_some() || next == Some("")).then_some((header, frame))
+}
+
+fn starts_with_usual_fields(text: &str) -> bool {
+    first_sample(lines::split(text)).is_some_and(|(header, frame)| {
+        let has_module =
+            frame.is_some_and(|own| own.module.is_some_and(|own| own.starts_with(['/', '['])));
+        header.has_time && header.thread.is_some() && header.event.is_some() && has_module
     })
 }
 
-/// `comm [pid/]tid [cpu] time: period event:`, where the CPU and the period may be absent.
-struct Header<'l> {
-    command: &'l str,
-    thread: &'l str,
-    cpu: Option<&'l str>,
-    period: Option<f64>,
-    event: &'l str,
-    rest: &'l str,
+fn starts(text: &str) -> bool {
+    let lines = || lines::split(text).skip_while(|line| line.starts_with('#'));
+    let is_stack = lines().nth(1).is_some_and(|line| line.starts_with('\t'));
+    first_sample(lines()).is_some_and(|(header, frame)| match frame {
+        Some(frame) if frame.module.is_some_and(|own| own.starts_with(['/', '['])) => true,
+        _ if header.has_time && header.thread.is_some() && header.event.is_some() => true,
+        Some(frame) => {
+            is_stack && header.rest.trim().is_empty()
+                || header.thread.is_some() && frame.address > 0xf_ffff
+        }
+        None => false,
+    })
 }
 
-impl<'l> Header<'l> {
-    fn parse(line: &'l str) -> Option<Self> {
-        let last_word =
-            |text: &'l str| text.trim_end().rsplit_once(' ').unwrap_or(("", text.trim_end()));
-        let first_word =
-            |text: &'l str| text.trim_start().split_once(' ').unwrap_or((text.trim_start(), ""));
-        // A thread's name may hold spaces and digits, so the time is the anchor.
-        let (before, after) = line.match_indices(": ").find_map(|(colon, _)| {
-            let (before, time) = last_word(&line[..colon]);
-            (time.contains('.') && time.parse::<f64>().is_ok())
-                .then(|| (before, &line[colon + 2..]))
-        })?;
-        let cpu = last_word(before).1.strip_prefix('[').and_then(|cpu| cpu.strip_suffix(']'));
-        let (command, ids) = last_word(if cpu.is_some() { last_word(before).0 } else { before });
-        let thread = ids.rsplit('/').next().filter(|thread| thread.parse::<i64>().is_ok())?;
-        let period = first_word(after).0.parse::<u64>().ok().map(|period| period as f64);
-        let (event, rest) = first_word(if period.is_some() { first_word(after).1 } else { after });
-        Some(Self {
-            command: command.trim(),
-            thread,
-            cpu,
-            period,
-            event: event.strip_suffix(':')?,
-            rest,
-        })
-    }
+/// Lines that perf prints beside its samples.
+fn is_remark(line: &str) -> bool {
+    line.starts_with('#')
+        || line.starts_with("[ perf record:")
+        || line.contains("PERF_RECORD_")
+        || losses::is_advice(line)
 }
 
-/// `address symbol+0xoffset (module)`.
-struct Frame<'l> {
-    address: u64,
-    function: &'l str,
-    module: &'l str,
+fn resembles_a_sample(line: &str) -> bool {
+    line.contains(" (/") && line.trim_end().ends_with(')')
+        || line.starts_with('\t') && line.contains("+0x")
 }
 
-impl<'l> Frame<'l> {
-    fn parse(line: &'l str) -> Option<Self> {
-        let (address, rest) = line.trim_ascii().split_once(' ')?;
-        let address = u64::from_str_radix(address, 16).ok()?;
-        // Both a symbol and a path may hold parentheses, but a module starts with `/` or `[`.
-        let opening =
-            rest.rfind(" (/").or_else(|| rest.rfind(" (")).filter(|_| rest.ends_with(')'));
-        let (function, module) =
-            opening.map_or((rest, ""), |at| (&rest[..at], &rest[at + 2..rest.len() - 1]));
-        let offset = function.rfind('+').filter(|&plus| function[plus..].starts_with("+0x"));
-        Some(Self {
-            address,
-            function: function[..offset.unwrap_or(function.len())].trim_ascii(),
-            module,
-        })
+fn judge_line_before(line: &str) -> LineBefore {
+    match () {
+        () if is_remark(line) => LineBefore::OtherOutput,
+        () if resembles_a_sample(line) => LineBefore::DamagedRow,
+        () => LineBefore::Doubtful,
     }
 }
 
@@ -91,90 +87,123 @@ struct Samples {
     tree: CallTree,
     threads: TableBuilder,
     cores: TableBuilder,
+    /// Whether the first header has a time, a thread and an event, and the first frame a module.
+    /// Any other line that differs is damaged.
+    header_fields: Option<[bool; 3]>,
+    has_modules: Option<bool>,
     /// The sample being read: its column, its weight and its frames so far.
     open: Option<(usize, f64)>,
     frames: Vec<u32>,
     /// The address of the last frame, if that was marked as inlined.
     inlined_at: Option<u64>,
-    count: f64,
+    /// By column.
+    counts: Vec<f64>,
+    frameless: usize,
 }
 
 fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
     let [threads, cores] =
         ["thread", "core"].map(|kind| TableBuilder::new(ReportKind::PERF_SCRIPT, false, &[kind]));
     let tree = CallTree::new(ReportKind::PERF_SCRIPT);
+    let (header_fields, has_modules, open, frames, inlined_at, counts, frameless) =
+        Default::default();
     let mut samples = Samples {
         tree,
         threads,
         cores,
-        open: None,
-        frames: Vec::new(),
-        inlined_at: None,
-        count: 0.0,
+        header_fields,
+        has_modules,
+        open,
+        frames,
+        inlined_at,
+        counts,
+        frameless,
     };
-    let symbols = &mut report.symbols;
-    let mut first_loss = None;
+    let (symbols, mut first_loss) = (&mut report.symbols, None);
     while let Some(line) = lines.next()? {
         let text = line.text;
-        if line.is_blank() || text.starts_with('#') {
+        if line.is_blank() {
             samples.close(symbols)?;
-        } else if !line.is_whole && !text.trim_end().ends_with(')') {
-            return Err(InputError::damaged("the file ends within a sample"));
-        } else if let Some(header) =
-            (!text.starts_with('\t')).then(|| Header::parse(text)).flatten()
-        {
-            samples.close(symbols)?;
-            samples.open(&header)?;
-            Frame::parse(header.rest).map_or(Ok(()), |frame| samples.frame(&frame, symbols))?;
-        } else if let Some(frame) =
-            Frame::parse(text).filter(|_| samples.open.is_some() && text.starts_with(['\t', ' ']))
-        {
-            samples.frame(&frame, symbols)?;
+        } else if samples.add(&line, symbols)? {
+            lines.mark_data()?;
         } else if let Some(warning) = losses::stated_in(text, Some(line.number)) {
             first_loss.get_or_insert(warning);
-        } else if !text.contains("PERF_RECORD_")
-            && !is_source_line(text)
-            && !losses::is_advice(text)
-        {
-            return Err(InputError::damaged(format!(
-                "{} is neither a sample nor a frame",
-                excerpt(text.trim())
-            )));
+        } else if !is_remark(text) && !is_source_line(text) {
+            let what = format!("{} is neither a sample nor a frame", excerpt(text.trim()));
+            let error =
+                (resembles_a_sample(text) || !line.is_whole).then(|| InputError::damaged(what));
+            if another_report_starts(lines)? {
+                break;
+            }
+            error.map_or(Ok(()), Err)?;
+            lines.mark_doubtful()?;
         }
+    }
+    if samples.open.is_some() && samples.frames.is_empty() && samples.has_modules.is_some() {
+        return Err(InputError::damaged("the file ends within a sample"));
     }
     samples.close(symbols)?;
     report.warnings.extend(first_loss);
-    let mut functions = samples.tree.into_builder();
-    functions.samples = Some(samples.count);
-    let several = |builder: &TableBuilder| builder.rows() > 1;
-    for mut builder in std::iter::once(functions)
-        .chain([samples.threads, samples.cores].into_iter().filter(several))
-    {
-        builder.sampled = builder.columns.keys().next().cloned();
-        names::clocks_to_seconds(&mut builder);
-        report.add(builder.finish()?)?;
-    }
-    Ok(())
-}
-
-/// What `-F +srcline` prints under a frame.
-fn is_source_line(line: &str) -> bool {
-    line.strip_prefix("  ").is_some_and(|rest| !rest.starts_with(' ') && rest.contains([':', '[']))
+    samples.finish(report)
 }
 
 impl Samples {
+    /// Takes a header or a frame, and says whether `line` is one.
+    fn add(&mut self, line: &Line<'_>, symbols: &mut Symbols) -> Result<bool, InputError> {
+        let text = line.text;
+        let fields = |header: &Header<'_>| {
+            [header.has_time, header.thread.is_some(), header.event.is_some()]
+        };
+        let header = (!text.starts_with(['\t', '#'])).then(|| Header::parse(text)).flatten();
+        let header =
+            header.filter(|own| fields(own) == *self.header_fields.get_or_insert(fields(own)));
+        let fits =
+            |frame: &Frame<'_>| self.has_modules.is_none_or(|has| has == frame.module.is_some());
+        let frame = Frame::parse(header.as_ref().map_or(text, |header| header.rest)).filter(fits);
+        let is_cut = || !line.is_whole && !text.trim_end().ends_with(')');
+        match header {
+            _ if (header.is_some() || text.starts_with('\t')) && is_cut() => {
+                return Err(InputError::damaged("the file ends within a sample"));
+            }
+            // Without a time, only a frame tells a header from a message such as `perf: error: ...`.
+            Some(header)
+                if !header.has_time
+                    && header.thread.is_none()
+                    && frame.is_none()
+                    && !header.rest.trim().is_empty() =>
+            {
+                return Ok(false);
+            }
+            Some(header)
+                if frame.is_none()
+                    && header.rest.starts_with("  ")
+                    && self.has_modules.is_some() =>
+            {
+                return Ok(false);
+            }
+            Some(header) => {
+                self.close(symbols)?;
+                self.open(&header)?;
+            }
+            None if frame.is_some() && self.open.is_some() && text.starts_with(['\t', ' ']) => {}
+            None => return Ok(false),
+        }
+        frame.map_or(Ok(()), |frame| self.frame(&frame, symbols)).map(|()| true)
+    }
+
     fn open(&mut self, header: &Header<'_>) -> Result<(), InputError> {
         // Without periods the weights are counts of samples, not of the event.
-        let metric = if header.period.is_some() {
-            header.event
-        } else {
-            &format!("{SAMPLES}:{}", header.event)
+        let metric = match (header.period, header.event) {
+            (Some(_), event) => event.unwrap_or(WEIGHT),
+            (None, Some(event)) => &format!("{SAMPLES}:{event}"),
+            (None, None) => SAMPLES,
         };
         let weight = header.period.unwrap_or(1.0);
         let column = self.tree.builder.column(metric, Unit::Count)?;
         self.open = Some((column, weight));
-        self.count += f64::from(column == 0);
-        let thread = Some(format!("{} (TID: {})", header.command, header.thread));
+        self.counts.resize(self.tree.builder.columns.len(), 0.0);
+        self.counts[column] += 1.0;
+        let thread = header.thread.map(|thread| format!("{} (TID: {thread})", header.command));
         let core =
             header.cpu.and_then(|cpu| cpu.parse::<u32>().ok()).map(|cpu| format!("CPU{cpu}"));
         for (builder, item) in [(&mut self.threads, thread), (&mut self.cores, core)] {
@@ -192,24 +221,46 @@ impl Samples {
         if self.inlined_at == Some(frame.address) {
             self.frames.pop();
         }
-        let is_inlined = frame.module == "inlined";
+        let is_inlined = frame.module == Some("inlined");
         self.inlined_at = is_inlined.then_some(frame.address);
-        self.frames.push(names::symbol(
-            symbols,
-            if is_inlined { "" } else { frame.module },
-            frame.function,
-        )?);
+        self.has_modules = Some(frame.module.is_some());
+        let module = frame.module.filter(|_| !is_inlined).unwrap_or_default();
+        self.frames.push(names::symbol(symbols, module, frame.function)?);
         STACK_DEPTH.check(self.frames.len())
     }
 
     fn close(&mut self, symbols: &mut Symbols) -> Result<(), InputError> {
         let Some((column, weight)) = self.open.take() else { return Ok(()) };
         if self.frames.is_empty() {
+            self.frameless += 1;
             self.frames.push(names::symbol(symbols, UNKNOWN, UNKNOWN)?);
         }
         self.inlined_at = None;
         let row = self.tree.row(self.frames.drain(..).rev())?;
         self.tree.builder.add(row, column, weight);
         Ok(())
+    }
+
+    fn finish(self, report: &mut Report) -> Result<(), InputError> {
+        let all: f64 = self.counts.iter().sum();
+        if self.frameless as f64 > TOLERATED_FRAMELESS * all {
+            report.warnings.push(Warning::new(
+                None,
+                format!(
+                    "{} of {} have no frame, and count as {UNKNOWN}",
+                    self.frameless,
+                    count(all as usize, "sample")
+                ),
+                "unwinding failed, or the recording has only --kernel-callchains",
+                "print it again with `perf script --hide-call-graph`, or load the perf.data itself",
+            ));
+        }
+        report.warnings.extend(self.tree.reversal(&report.symbols));
+        let functions = self.tree.into_builder();
+        let counts: HashMap<String, f64> =
+            functions.columns.keys().cloned().zip(self.counts).collect();
+        let breakdowns = [self.threads, self.cores].into_iter().filter(|own| own.rows() > 1);
+        let mut builders = std::iter::once(functions).chain(breakdowns);
+        builders.try_for_each(|builder| report.add(events::finish(builder, &counts)?))
     }
 }

@@ -3,7 +3,7 @@
 use super::heading::{Heading, Metric};
 use super::rows::Rows;
 use crate::input::error::InputError;
-use crate::input::limits::STACK_DEPTH;
+use crate::input::limits::{CELLS, ROWS, STACK_DEPTH};
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::Unit;
 use crate::profile::symbol::Symbols;
@@ -16,6 +16,7 @@ struct Block {
     function: u32,
     values: Vec<f64>,
     stacks: Vec<(Vec<u32>, Vec<f64>)>,
+    frames: usize,
 }
 
 pub fn read(mut rows: Rows<'_, '_>, symbols: &mut Symbols) -> Result<TableBuilder, InputError> {
@@ -32,6 +33,7 @@ pub fn read(mut rows: Rows<'_, '_>, symbols: &mut Symbols) -> Result<TableBuilde
                 function: rows.symbol(function, symbols)?,
                 values: rows.values.clone(),
                 stacks: Vec::new(),
+                frames: 0,
             };
             block.replace(next).map_or(Ok(()), |block| block.add_to(&mut tree, &adding))?;
             continue;
@@ -40,6 +42,8 @@ pub fn read(mut rows: Rows<'_, '_>, symbols: &mut Symbols) -> Result<TableBuilde
             .as_mut()
             .ok_or_else(|| InputError::damaged("a caller comes before any function"))?;
         let frame = rows.symbol(caller, symbols)?;
+        block.frames += 1;
+        ROWS.check(block.frames).and(CELLS.check(block.stacks.len() * adding.len()))?;
         // Only the first caller of a stack repeats its weight.
         let has_weight = rows.values.iter().zip(&adding).any(|(value, adds)| *adds && *value > 0.0);
         match block.stacks.last_mut().filter(|_| !has_weight) {

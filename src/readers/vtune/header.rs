@@ -18,6 +18,24 @@ use crate::wording::excerpt;
 /// Narrow text reports wrap their headings over at most this many lines.
 const MAX_HEADER_LINES: usize = 6;
 
+/// Columns that only users' tables and hotspotdb's own answers have.
+const FOREIGN_HEADINGS: [&str; 14] = [
+    "run_id",
+    "share",
+    "mean_share",
+    "total_share",
+    "cpi",
+    "scope",
+    "metric",
+    "per_kilo_instruction",
+    "core_type",
+    "ratio",
+    "rho",
+    "exponent",
+    "total_speedup",
+    "check",
+];
+
 const MAX_RECENT_HEADERS: usize = 8;
 
 pub struct Header {
@@ -28,7 +46,9 @@ pub struct Header {
     pub lines: usize,
     /// In a GUI export, the column in which rows are indented under the row that they expand.
     pub tree_column: Option<usize>,
-    pub has_wait_time: bool,
+    /// Rows without CPU time stand anywhere, as those that only wait and lines of source do.
+    pub has_timeless_rows: bool,
+    pub is_source_view: bool,
     checked: OnceCell<Result<(), InputError>>,
 }
 
@@ -115,9 +135,21 @@ impl Header {
             text.contains(" / ") && !matches!(heading, Heading::Metric(_))
         };
         let tree_column = texts.iter().zip(&headings).position(is_tree);
-        let has_wait_time = texts.iter().any(|text| text.contains("Wait"));
+        let is_source_view = texts
+            .iter()
+            .any(|text| ["Source", "Assembly"].iter().any(|own| own.eq_ignore_ascii_case(text)));
+        let has_timeless_rows = is_source_view || texts.iter().any(|text| text.contains("Wait"));
         let checked = OnceCell::new();
-        let header = Self { layout, texts, headings, lines, tree_column, has_wait_time, checked };
+        let header = Self {
+            layout,
+            texts,
+            headings,
+            lines,
+            tree_column,
+            has_timeless_rows,
+            is_source_view,
+            checked,
+        };
         let by_function = header.has(&Heading::Function)
             || header.has(&Heading::Stack)
             || header.kind() == ReportKind::GPROF_CC;
@@ -132,8 +164,13 @@ impl Header {
             }
         };
         // A feature table may well have columns named `cpu` and `CPU time`.
-        (is_report && header.texts.len() > 1 && header.named("instance").is_none())
-            .then_some(header)
+        let is_foreign = header.named("instance").is_some()
+            || header.texts.iter().any(|text| FOREIGN_HEADINGS.contains(&text.as_str()));
+        (is_report && header.texts.len() > 1 && !is_foreign).then_some(header)
+    }
+
+    pub fn is_spelt_like_an_answer(&self) -> bool {
+        ["function", "cpu_time"].iter().all(|name| self.texts.iter().any(|text| text == name))
     }
 
     pub fn check(&self) -> Result<(), InputError> {
@@ -198,6 +235,15 @@ impl Header {
         };
         let mut keys: Vec<_> =
             self.headings.iter().enumerate().filter_map(key).unique_by(|(kind, _)| *kind).collect();
+        // An id names the rows where no name does. Beside a function, a process id only describes it.
+        if keys.iter().all(|(kind, _)| *kind != "thread") {
+            keys.extend(self.column(&Heading::ThreadId).map(|column| ("thread", column)));
+        }
+        if keys.is_empty() && !self.has(&Heading::Function) {
+            keys.extend(
+                self.named("PID").or(self.named("Process ID")).map(|column| ("process", column)),
+            );
+        }
         // Beside a function, a module or a file only describes it; so does a file beside a line.
         if !self.has(&Heading::Function) && keys.iter().all(|(kind, _)| *kind != "source-line") {
             let file = self.column(&Heading::File).map(|column| ("file", column));

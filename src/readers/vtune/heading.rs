@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use crate::profile::event::EventName;
 use crate::profile::metric::{self, Unit};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -36,7 +37,7 @@ const SPELLINGS: &[&str] = &[
     metric::CLOCKTICKS,
     metric::CPI_RATE,
     metric::ELAPSED_TIME,
-    "Instructions Retired",
+    metric::INSTRUCTIONS,
     "Effective Time",
     "Spin Time",
     "Overhead Time",
@@ -133,14 +134,40 @@ impl Metric {
     pub fn in_percent(self) -> Self {
         let is_part_of_total = self.is_event
             || self.name.starts_with("% of ")
-            || metric::Role::CpuTime.names().contains(&self.name.as_str())
-            || [metric::CLOCKTICKS, "Instructions Retired"].contains(&self.name.as_str());
+            || EventName::parse(&self.name).role().is_some();
         match is_part_of_total {
             true if self.name.starts_with("% of ") => Self { unit: Some(Unit::Count), ..self },
             true => Self { name: format!("% of {}", self.name), unit: Some(Unit::Count), ..self },
             false => Self { unit: Some(Unit::Percent), ..self },
         }
     }
+}
+
+/// The unit of a metric that VTune is not known to print. It must not depend on the values, or a
+/// column would add in one file and be averaged in the next.
+pub fn presumed_unit(name: &str) -> Unit {
+    const COUNTED: [&str; 10] = [
+        "size",
+        "consumption",
+        "bytes",
+        "transferred",
+        "executed",
+        "retired",
+        "miss",
+        "hit",
+        "flop",
+        "weight",
+    ];
+    let lower = name.to_lowercase();
+    let last_word = lower.rsplit([' ', '-', ':', '_']).next().unwrap_or(&lower);
+    let is_event = EventName::parse(name).role().is_some()
+        || name.contains(['_', '.'])
+            && !name.contains(|own: char| own.is_lowercase() || own == ' ');
+    let is_plural =
+        last_word.ends_with('s') && !["threads", "cores", "cpus", "ranks"].contains(&last_word);
+    let counts = is_event
+        || (is_plural || COUNTED.contains(&last_word)) && !metric::is_named_like_a_ratio(name);
+    if counts { Unit::Count } else { Unit::Ratio }
 }
 
 /// Takes a unit such as `(%)` or `(K)` off the end of a heading.

@@ -1,10 +1,11 @@
 //! One metric column of a VTune table: checking its cells, and settling its unit.
 
-use super::heading::Metric;
+use super::heading::{Metric, presumed_unit};
 use super::quantity;
 use crate::input::error::InputError;
 use crate::input::number::DecimalMark;
-use crate::profile::metric::{self, CLOCKTICKS, CPI_RATE, CPU_TIME, Role, Unit};
+use crate::profile::event::{EventName, Role};
+use crate::profile::metric::{self, CLOCKTICKS, CPI_RATE, CPU_TIME, Unit};
 use crate::profile::values::sum;
 use crate::readers::table_builder::TableBuilder;
 use crate::wording::excerpt;
@@ -12,7 +13,7 @@ use crate::wording::excerpt;
 pub struct MetricColumn {
     pub position: usize,
     pub metric: Metric,
-    printed_unit: Option<Unit>,
+    pub printed_unit: Option<Unit>,
     /// For a column that its heading does not explain: how many of its cells are numbers and text,
     /// and the error of the first text.
     pub numbers: usize,
@@ -71,7 +72,8 @@ impl MetricColumn {
                 "export the report again under LC_ALL=C",
             ));
         }
-        if adds && value < 0.0 {
+        // In a cycle of gprof-cc, what is left for the children can be negative.
+        if adds && value < 0.0 && !name.ends_with(":Children") {
             return Err(bad("negative"));
         }
         if adds && unit.is_some_and(|unit| unit != Unit::Percent && Some(unit) != self.metric.unit)
@@ -101,11 +103,8 @@ pub fn settle(
         } else {
             column.metric
         };
-        let are_whole = || cells.values.iter().all(|value| value.is_nan() || value.fract() == 0.0);
-        cells.unit = metric
-            .unit
-            .or(column.printed_unit)
-            .unwrap_or_else(|| if are_whole() { Unit::Count } else { Unit::Ratio });
+        cells.unit =
+            metric.unit.or(column.printed_unit).unwrap_or_else(|| presumed_unit(&metric.name));
         let stands_for_samples = ["% of ", "Hardware Event Sample Count"]
             .iter()
             .any(|start| metric.name.starts_with(start));
@@ -130,29 +129,43 @@ fn add_implied_columns(builder: &mut TableBuilder) -> Result<(), InputError> {
     if find(builder, &[CPU_TIME]).is_none() && time_part(builder, "Effective Time").is_some() {
         let time_parts =
             ["Effective Time", "Spin Time", "Overhead Time"].map(|own| time_part(builder, own));
-        let time = builder.column(CPU_TIME, Unit::Seconds)?;
-        for row in 0..builder.rows() {
-            builder.add(
-                row,
-                time,
-                sum(&time_parts.map(|part| part.map_or(0.0, |part| builder.value(row, part)))),
-            );
-        }
+        add_column(builder, CPU_TIME, Unit::Seconds, |value| {
+            sum(&time_parts.map(|part| part.map_or(0.0, value)))
+        })?;
     }
+    let in_role = |builder: &TableBuilder, role: Role| {
+        let roles = builder
+            .columns
+            .keys()
+            .enumerate()
+            .filter_map(|(column, name)| Some((EventName::parse(name).role()?, column)));
+        roles.filter(|(own, _)| own.role == role).min().map(|(_, column)| column)
+    };
     let is_cpi =
         |name: &String| metric::leaf(name) == CPI_RATE && metric::core_type(name).is_none();
-    if find(builder, Role::Clockticks.names()).is_none()
-        && let Some(instructions) = find(builder, Role::Instructions.names())
-        && let Some(cpi) = builder.columns.keys().position(is_cpi)
+    if let Some(cpi) = builder.columns.keys().position(is_cpi)
+        && in_role(builder, Role::Clockticks).is_none()
+        && let Some(instructions) = in_role(builder, Role::Instructions)
     {
-        let clockticks = builder.column(CLOCKTICKS, Unit::Count)?;
-        for row in 0..builder.rows() {
-            builder.add(
-                row,
-                clockticks,
-                builder.value(row, instructions) * builder.value(row, cpi),
-            );
-        }
+        add_column(builder, CLOCKTICKS, Unit::Count, |value| value(instructions) * value(cpi))?;
+    }
+    Ok(())
+}
+
+/// Adds a column that a `formula` gives from the others, for each row and for the rows left out.
+fn add_column(
+    builder: &mut TableBuilder,
+    name: &str,
+    unit: Unit,
+    formula: impl Fn(&dyn Fn(usize) -> f64) -> f64,
+) -> Result<(), InputError> {
+    let column = builder.column(name, unit)?;
+    for row in 0..builder.rows() {
+        builder.add(row, column, formula(&|other| builder.value(row, other)));
+    }
+    if builder.truncated {
+        builder.columns[column].remainder =
+            Some(formula(&|other| builder.columns[other].remainder.unwrap_or(f64::NAN)));
     }
     Ok(())
 }

@@ -9,6 +9,7 @@ mod layout;
 mod metric_column;
 pub mod progress;
 mod quantity;
+mod remainders;
 mod result;
 mod rows;
 mod summary;
@@ -30,7 +31,7 @@ impl Reader for VTune {
     }
 
     fn version(&self) -> u32 {
-        2
+        3
     }
 
     fn export_command(&self) -> Option<&'static str> {
@@ -41,13 +42,13 @@ impl Reader for VTune {
         &[summary::CSV, summary::TEXT, table::FUNCTION_TABLE, table::ANY_TABLE]
     }
 
-    fn claims_folder_of(&self, file_name: &str) -> bool {
-        file_name.rsplit_once('.').is_some_and(|(_, end)| end == "vtune" || end == "amplxe")
+    fn claims_folder_of(&self, file: &Path) -> bool {
+        file.extension().is_some_and(|end| end == "vtune" || end == "amplxe")
     }
 
     /// Reporting on a result rewrites its caches.
     fn is_folder_data(&self, entry_name: &str) -> bool {
-        entry_name.starts_with("data.")
+        entry_name.strip_prefix("data.").is_some_and(|number| number.parse::<u32>().is_ok())
     }
 
     fn has_tool(&self) -> bool {

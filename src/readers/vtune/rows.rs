@@ -6,8 +6,10 @@ use super::header::Header;
 use super::heading::Heading;
 use super::layout::{Layout, Span, text_cell};
 use super::metric_column::{self, MetricColumn};
+use super::quantity;
 use crate::input::error::{EXPORT_AGAIN, InputError};
 use crate::input::number::{DecimalMark, PlainDecimal, leading_decimal, split_unit};
+use crate::profile::kind::ReportKind;
 use crate::profile::metric::Unit;
 use crate::profile::symbol::{SymbolParts, Symbols};
 use crate::readers::lines::{self, Line, Lines};
@@ -25,10 +27,15 @@ pub struct Rows<'a, 'r> {
     /// Where plain rows can be read in one pass: the delimiter, and which columns are metrics.
     plain_layout: Option<(u8, Vec<bool>)>,
     line: String,
+    /// Of the line before it. VTune pads every row, unless an editor has trimmed them.
+    previous_length: usize,
     spans: Vec<Span>,
     /// The current row's value of each metric.
     pub values: Vec<f64>,
     pub follows_blank: bool,
+    /// Blank lines are part of the layout, so they do not end the table.
+    has_blank_lines: bool,
+    first_line: u64,
 }
 
 impl<'a, 'r> Rows<'a, 'r> {
@@ -49,6 +56,9 @@ impl<'a, 'r> Rows<'a, 'r> {
             _ => None,
         };
         Self {
+            has_blank_lines: [ReportKind::CALLSTACKS, ReportKind::GPROF_CC]
+                .contains(&header.kind()),
+            first_line: lines.number() + 1,
             header,
             lines,
             mark: OnceCell::new(),
@@ -56,6 +66,7 @@ impl<'a, 'r> Rows<'a, 'r> {
             descriptions,
             plain_layout,
             line: String::new(),
+            previous_length: 0,
             spans: Vec::with_capacity(header.texts.len()),
             values: Vec::with_capacity(header.texts.len()),
             follows_blank: false,
@@ -74,6 +85,7 @@ impl<'a, 'r> Rows<'a, 'r> {
                 break;
             }
             let Line { text, is_whole, .. } = line;
+            self.previous_length = self.line.len();
             self.line.clear();
             self.line.push_str(text);
             let read = match self.read_plain_row() {
@@ -81,16 +93,22 @@ impl<'a, 'r> Rows<'a, 'r> {
                 None => self.split(is_whole).and_then(|()| self.read_metrics()),
             };
             let Err(error) = read else {
-                self.lines.mark_data();
-                return Ok(true);
+                return self.lines.mark_data().map(|()| true);
             };
             if another_report_starts(self.lines)? {
                 break;
             }
-            if !(is_whole && self.lines.is_job_log() && self.is_other_output()) {
+            // Only where a blank line or a job's other output is to be expected can a row not be meant.
+            let follows_row = self.lines.follows_data()
+                || self.lines.number() == self.first_line
+                || self.has_blank_lines;
+            if !((is_whole || !follows_row) && self.is_other_output(follows_row)) {
                 return Err(error);
             }
-            self.lines.mark_foreign();
+            match follows_row && !self.lines.is_job_log() {
+                true => self.lines.mark_doubtful()?,
+                false => self.lines.mark_foreign()?,
+            }
         }
         Ok(false)
     }
@@ -136,8 +154,19 @@ impl<'a, 'r> Rows<'a, 'r> {
             let ends_in_metric =
                 self.columns.last().is_some_and(|column| column.position == expected - 1);
             let is_cut = match is_whole {
+                true if self.header.is_source_view => false,
                 true => {
-                    self.line.trim_end().len() <= columns[0].end && self.line.len() <= last.start
+                    let module = self.descriptions[0].filter(|_| {
+                        self.header.has(&Heading::Function) || self.header.has(&Heading::Stack)
+                    });
+                    let lacks_module = module.is_some_and(|own| {
+                        self.line.len() <= columns[own].start
+                            && self.lines.follows_data()
+                            && self.previous_length >= last.end
+                    });
+                    lacks_module
+                        || self.line.trim_end().len() <= columns[0].end
+                            && self.line.len() <= last.start
                 }
                 false => self.line.len() < if ends_in_metric { last.end } else { last.start + 1 },
             };
@@ -167,13 +196,23 @@ impl<'a, 'r> Rows<'a, 'r> {
     }
 
     /// Whether the line has nothing of a row about it, like a job script's own messages.
-    fn is_other_output(&self) -> bool {
+    fn is_other_output(&self, follows_row: bool) -> bool {
+        let line = &self.line;
         match &self.header.layout {
-            Layout::Delimited(_) => {
-                self.spans.len() == 1 || self.spans.len() * 4 <= self.header.texts.len()
+            Layout::Delimited(delimiter) => {
+                let cells = || line.split(delimiter.as_str()).skip(1);
+                let is_narrow = cells().next().is_none()
+                    || (cells().count() + 1) * 4 <= self.header.texts.len();
+                let is_sentence = cells().all(|cell| {
+                    cell.starts_with(' ') && !cell.trim_start().starts_with(char::is_numeric)
+                });
+                let starts_like_row = line.trim_start().starts_with('"')
+                    || cells().any(|cell| cell.starts_with(char::is_numeric));
+                (is_narrow || is_sentence) && !(follows_row && starts_like_row)
             }
             Layout::Fixed(columns) => {
-                !self.line.contains("   ") && self.line.len() < columns[columns.len() - 1].end
+                !line.trim().contains("  ")
+                    || !line.contains("   ") && line.len() < columns[columns.len() - 1].end
             }
         }
     }
@@ -216,6 +255,18 @@ impl<'a, 'r> Rows<'a, 'r> {
     #[inline(always)]
     pub fn text(&self, column: usize) -> std::borrow::Cow<'_, str> {
         self.spans[column].text(&self.line)
+    }
+
+    /// The number in a column that is no metric.
+    pub fn number(&self, column: usize) -> Option<f64> {
+        let cell = self.text(column);
+        let mark = self
+            .mark
+            .get()
+            .copied()
+            .flatten()
+            .or_else(|| DecimalMark::shown_by([split_unit(&cell).0]));
+        Some(quantity::parse(&cell, mark.unwrap_or(DecimalMark::Point))?.0)
     }
 
     pub fn indent(&self, column: usize) -> usize {

@@ -3,27 +3,24 @@
 use super::header::Header;
 use super::rows::Rows;
 use super::{callstacks, flat, gprof, top_down};
-use crate::input::error::InputError;
+use crate::input::error::{InputError, Warning};
 use crate::profile::kind::ReportKind;
 use crate::profile::report::Report;
 use crate::readers::lines::{self, Lines};
 use crate::readers::text::TextFormat;
 
-pub const FUNCTION_TABLE: TextFormat = TextFormat {
-    starts: |text| {
-        let line = lines::first(text).trim_start_matches([' ', '"']);
-        ["Function", "Source Function", "Index "].iter().any(|start| line.starts_with(start))
-            && Header::find(text).is_some_and(|header| header.has_known_metric())
-    },
-    distinctive: true,
-    read: read_table,
-};
-
+pub const FUNCTION_TABLE: TextFormat = TextFormat::new(starts_with_functions, read_table);
 pub const ANY_TABLE: TextFormat = TextFormat {
     starts: |text| Header::find(text).is_some(),
     distinctive: false,
-    read: read_table,
+    ..FUNCTION_TABLE
 };
+
+fn starts_with_functions(text: &str) -> bool {
+    let line = lines::first(text).trim_start_matches([' ', '"']);
+    ["Function", "Source Function", "Index "].iter().any(|start| line.starts_with(start))
+        && Header::find(text).is_some_and(|header| header.has_known_metric())
+}
 
 fn read_table(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
     let header = Header::find(lines.ahead()?)
@@ -33,13 +30,20 @@ fn read_table(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputErr
     for _ in 1..header.lines {
         lines.next()?;
     }
+    if header.is_spelt_like_an_answer() {
+        report.warnings.push(Warning::new(
+            Some(lines.number()),
+            "the headings `function` and `cpu_time` are those of hotspotdb's own answers",
+            "this may be the saved output of a query, whose time is that of other runs",
+            "if so, move it out of the folder and `hotspotdb forget` its run",
+        ));
+    }
     let rows = Rows::new(&header, lines);
-    let symbols = &mut report.symbols;
     let builder = match header.kind() {
-        kind if kind == ReportKind::TOP_DOWN => top_down::read(rows, symbols),
-        kind if kind == ReportKind::CALLSTACKS => callstacks::read(rows, symbols),
-        kind if kind == ReportKind::GPROF_CC => gprof::read(rows, symbols),
-        _ => flat::read(rows, symbols),
+        kind if kind == ReportKind::TOP_DOWN => top_down::read(rows, report),
+        kind if kind == ReportKind::CALLSTACKS => callstacks::read(rows, &mut report.symbols),
+        kind if kind == ReportKind::GPROF_CC => gprof::read(rows, report),
+        _ => flat::read(rows, report),
     };
     report.add(builder?.finish()?)
 }

@@ -6,6 +6,7 @@ mod hash;
 pub mod outline;
 pub mod scale;
 
+use crate::profile::event::Role;
 use crate::profile::report::Report;
 use crate::profile::table::Scope;
 use column::EncodedColumn;
@@ -32,6 +33,7 @@ pub struct ContentSummary {
     pub cpu_time: Option<f64>,
     /// As a summary or `perf stat` states it.
     pub whole_run_cpu_time: Option<f64>,
+    pub clockticks: Option<f64>,
 }
 
 impl EncodedReport {
@@ -52,8 +54,11 @@ impl EncodedReport {
             kind: report.kind(),
             hash: hash::content(hashes, &report.tags),
             shape: hash::shape(&report.tables),
-            cpu_time: report.cpu_time(Scope::Functions),
-            whole_run_cpu_time: report.cpu_time(Scope::WholeRun),
+            cpu_time: report.total(Scope::Functions, Role::CpuTime),
+            whole_run_cpu_time: report.total(Scope::WholeRun, Role::CpuTime),
+            clockticks: [Scope::Functions, Scope::WholeRun]
+                .into_iter()
+                .find_map(|scope| report.total(scope, Role::Clockticks)),
         };
         Self { report, columns, summary }
     }

@@ -84,7 +84,7 @@ impl Outline {
             else {
                 return Ok(None);
             };
-            columns.push(Column { name, unit, values, total });
+            columns.push(Column::new(name, unit, values, total));
         }
         let key = |(kind, items, item_of_row)| Key { kind, items, item_of_row };
         let table = Table {

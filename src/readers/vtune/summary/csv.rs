@@ -9,7 +9,7 @@ use crate::readers::text::{TextFormat, another_report_starts};
 use crate::readers::vtune::layout::Layout;
 
 pub const FORMAT: TextFormat =
-    TextFormat { starts: |text| delimiter(lines::first(text)).is_some(), distinctive: true, read };
+    TextFormat::new(|text| delimiter(lines::first(text)).is_some(), read);
 
 fn delimiter(header: &str) -> Option<&str> {
     let (first, rest) = header.trim_start_matches('"').split_at_checked("Hierarchy Level".len())?;
@@ -35,6 +35,8 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
             continue;
         }
         let is_whole = line.is_whole;
+        let is_row = !is_whole
+            || line.text.split(&delimiter).skip(1).any(|cell| cell.starts_with(char::is_numeric));
         // A command line is printed as it is, with its quotes and delimiters.
         let verbatim = || line.text.splitn(3, &delimiter).map(str::to_owned).collect();
         let mut cells: Vec<String> = layout.cells(line.text).unwrap_or_else(verbatim);
@@ -46,14 +48,19 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
             if summary.is_about_platform() {
                 continue;
             }
-            if lines.is_job_log() {
-                lines.mark_foreign();
-                continue;
+            match lines.is_job_log() {
+                _ if is_row => {
+                    return Err(InputError::damaged(
+                        "the row does not start with a hierarchy level",
+                    ));
+                }
+                true => lines.mark_foreign()?,
+                false => lines.mark_doubtful()?,
             }
-            return Err(InputError::damaged("the row does not start with a hierarchy level"));
+            continue;
         };
-        lines.mark_data();
-        if cells.len() < 2 && !is_whole {
+        lines.mark_data()?;
+        if cells.len() < 2 && (!is_whole || cells.is_empty()) {
             return Err(InputError::damaged("the row ends before its value"));
         }
         while cells.len() > 2 && cells.pop_if(|cell| cell.is_empty()).is_some() {}

@@ -3,7 +3,8 @@
 use chrono::NaiveDateTime;
 
 use crate::input::error::InputError;
-use crate::input::number::DecimalMark;
+use crate::input::limits::SUMMARY_DEPTH;
+use crate::input::number::{DecimalMark, split_unit};
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::{CPU_TIME, ELAPSED_TIME, Unit};
 use crate::profile::report::{Report, second_report};
@@ -55,6 +56,7 @@ impl<'r> Summary<'r> {
     pub fn entry(&mut self, depth: usize, name: &str, value: &str) -> Result<(), InputError> {
         while self.path.pop_if(|(above, _)| *above >= depth).is_some() {}
         self.path.push((depth, name.to_owned()));
+        SUMMARY_DEPTH.check(self.path.len())?;
         if self.is_about_platform() {
             self.tag(name, value);
             return Ok(());
@@ -80,10 +82,19 @@ impl<'r> Summary<'r> {
         let value =
             leading_quantity(text, self.mark).filter(|(value, _)| *value >= 0.0 || !is_core_time);
         let Some((value, printed_unit)) = value else {
-            return if is_core_time && !text.is_empty() {
-                Err(not_a_time(&name, text))
-            } else {
-                Ok(())
+            // A word or a number in an unknown unit is no metric, but a broken number is damage.
+            let digits = split_unit(text.split(' ').next().unwrap_or(text)).0;
+            let is_broken = digits.starts_with(char::is_numeric)
+                && digits.contains(char::is_alphabetic)
+                && !digits.starts_with("0x")
+                && unit.or(unit_of(&name)).is_some();
+            return match () {
+                () if is_core_time && !text.is_empty() => Err(not_a_time(&name, text)),
+                () if is_broken => Err(InputError::damaged(format!(
+                    "`{name}` is {}, which is not a number",
+                    excerpt(text)
+                ))),
+                () => Ok(()),
             };
         };
         if name == ELAPSED_TIME && self.has(ELAPSED_TIME) {

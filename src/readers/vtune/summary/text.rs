@@ -9,7 +9,7 @@ use crate::readers::lines::{self, Lines};
 use crate::readers::text::{TextFormat, another_report_starts};
 use crate::readers::vtune::layout::Layout;
 
-pub const FORMAT: TextFormat = TextFormat { starts, distinctive: true, read };
+pub const FORMAT: TextFormat = TextFormat { is_remnant, ..TextFormat::new(starts, read) };
 
 /// What VTune prints right after the elapsed time, and a program's own `Elapsed Time:` lacks.
 const SECOND_ENTRIES: &[&str] = &[
@@ -26,6 +26,15 @@ const SECOND_ENTRIES: &[&str] = &[
     "Average CPU",
     "CPU Usage",
     "Average Concurrency",
+    "Allocation Size",
+    "Effective CPU Utilization",
+    "Effective Physical Core",
+    "Inactive Wait Time",
+    "DP GFLOPS",
+    "Memory Bound",
+    "Microarchitecture Usage",
+    "GPU Usage",
+    "GPU Utilization",
     "CPU\n",
 ];
 
@@ -54,8 +63,22 @@ fn starts(text: &str) -> bool {
     }
 }
 
+fn is_remnant(line: &str) -> bool {
+    let time = line.strip_prefix("    CPU Time: ");
+    time.is_some_and(|time| {
+        time.ends_with('s') && leading_quantity(time, DecimalMark::Point).is_some()
+    })
+}
+
+/// VTune's titles and names start each longer word with a capital, and a job's messages do not.
+fn is_other_output(name: &str, value: &str) -> bool {
+    let is_lower_case = |word: &str| word.len() > 4 && word.starts_with(char::is_lowercase);
+    let has_number = value.starts_with(char::is_numeric) || value.starts_with("N/A");
+    !name.starts_with(char::is_uppercase) || !has_number && name.split(' ').any(is_lower_case)
+}
+
 fn is_advice(line: &str) -> bool {
-    line.trim_start().starts_with('|')
+    line.trim_start().starts_with(['|', '*'])
 }
 
 fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
@@ -89,6 +112,17 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
         {
             break;
         }
+        let (name, value) = split_entry(text.trim(), summary.is_about_platform());
+        if rule.is_none()
+            && depth == 0
+            && !is_underlined
+            && !summary.is_about_platform()
+            && is_other_output(name, value)
+        {
+            lines.mark_foreign()?;
+            continue;
+        }
+        lines.mark_data()?;
         match rule {
             Some(Layout::Fixed(columns)) if columns.len() == 1 => {
                 is_underlined = true;
@@ -99,10 +133,7 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
                 lines.next()?;
                 read_table(lines, &layout, &text, &mut summary)?;
             }
-            None => {
-                let (name, value) = split_entry(text.trim(), summary.is_about_platform());
-                summary.entry(depth + usize::from(is_underlined), name, value)?;
-            }
+            None => summary.entry(depth + usize::from(is_underlined), name, value)?,
         }
     }
     summary.finish()
@@ -148,6 +179,7 @@ fn read_table(
             cells.filter(|cells| has_number(cells) || line.text.trim().contains("   "))
         {
             summary.table_row(&headings, &cells)?;
+            lines.mark_data()?;
         } else if line.is_whole {
             // The next entry may follow without a blank line.
             lines.put_back();

@@ -1,0 +1,46 @@
+//! Checks that no rank or node of a run is missing.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+
+use crate::input::error::Warning;
+use crate::wording::{count, list};
+
+/// A warning, if the run's parts are not all there. Each comes with whether it has a profile.
+pub fn missing(parts: &BTreeMap<&str, bool>) -> Option<Warning> {
+    let lacking = parts.iter().filter(|(_, has_profile)| !**has_profile).map(|(part, _)| part);
+    let lacking = lacking.collect_vec();
+    let what = match gaps(parts.keys().copied()) {
+        gaps if !gaps.is_empty() => format!("the run has no part {}", list(gaps, 5)),
+        _ if lacking.is_empty() || lacking.len() == parts.len() => return None,
+        _ => format!(
+            "{} of the run's {} no profile of functions ({})",
+            lacking.len(),
+            count(parts.len(), "part") + if lacking.len() == 1 { " has" } else { " have" },
+            list(lacking, 5)
+        ),
+    };
+    Some(Warning::new(
+        None,
+        format!("{what}, so its shares are those of the other parts"),
+        "a rank or node failed or was not profiled, or its report is not loaded yet",
+        "load the missing reports, or remove the run with `hotspotdb forget`",
+    ))
+}
+
+/// The first few numbers missing between ranks that count from 0 or 1, as `rank0` and `rank2` do.
+/// Hosts and process ids have no such order, and a few ranks of many may be profiled by choice.
+fn gaps<'p>(parts: impl Iterator<Item = &'p str>) -> Vec<u32> {
+    let rank = |part: &str| {
+        let lower = part.to_lowercase();
+        lower.trim_start_matches("rank").trim_start_matches(['-', '_', '.']).parse().ok()
+    };
+    let Some(ranks) = parts.map(rank).collect::<Option<BTreeSet<u32>>>() else { return Vec::new() };
+    match ranks.first().zip(ranks.last()) {
+        Some((&first @ 0..=1, &last)) if (last as usize) < 2 * ranks.len() => {
+            (first..last).filter(|rank| !ranks.contains(rank)).collect()
+        }
+        _ => Vec::new(),
+    }
+}

@@ -1,0 +1,47 @@
+//! Writes a file whole or not at all, so that a failure leaves the earlier one as it was.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use tempfile::NamedTempFile;
+
+use super::interrupt::removed_on_signal;
+
+/// A file that is written, but not yet in its place.
+pub struct NewFile {
+    path: PathBuf,
+    /// `None` for a device or a pipe, which has been written directly.
+    temporary: Option<NamedTempFile>,
+}
+
+impl NewFile {
+    pub fn write(path: &Path, write: impl FnOnce(File) -> Result<()>) -> Result<Self> {
+        Self::try_write(path, write).with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    fn try_write(path: &Path, write: impl FnOnce(File) -> Result<()>) -> Result<Self> {
+        let earlier = path.metadata().ok();
+        if earlier.as_ref().is_some_and(|own| !own.is_file()) {
+            write(File::create(path)?)?;
+            return Ok(Self { path: path.to_owned(), temporary: None });
+        }
+        // A link stays a link.
+        let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        let folder = path.parent().unwrap_or(&path);
+        // Readers of a data set ignore hidden files, such as this one.
+        let temporary = removed_on_signal(|| {
+            tempfile::Builder::new().make_in(folder, |own| File::create_new(own))
+        })?;
+        earlier.map_or(Ok(()), |own| temporary.as_file().set_permissions(own.permissions()))?;
+        write(temporary.as_file().try_clone()?)?;
+        // A network file system may report a full disk only now.
+        temporary.as_file().sync_all()?;
+        Ok(Self { path, temporary: Some(temporary) })
+    }
+
+    pub fn put_in_place(self) -> Result<()> {
+        let moved = self.temporary.map(|own| own.persist(&self.path)).transpose();
+        moved.map(drop).with_context(|| format!("cannot write {}", self.path.display()))
+    }
+}

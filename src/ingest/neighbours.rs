@@ -1,0 +1,69 @@
+//! What the files beside a report say of its run, where the user has not named it.
+
+use std::collections::{HashMap, HashSet};
+
+use itertools::Itertools;
+
+use super::candidate::Candidate;
+use super::naming::stem_instance;
+use crate::readers;
+use crate::wording::list;
+
+fn folder_and_name(candidate: &Candidate) -> (&str, &str) {
+    candidate.identity.rsplit_once('/').unwrap_or_default()
+}
+
+/// A name that recurs in folders that are instances already, as `lines.txt` does beside each
+/// `report.txt`, says what the file is. Such a file goes to its folder's instance.
+pub fn adopt_recurring_names(candidates: &mut [Candidate]) {
+    let is_named_by_folder = |own: &Candidate| {
+        stem_instance(folder_and_name(own).1, own.folder_reader.is_some()).is_none()
+    };
+    let has_own_name = |own: &&Candidate| {
+        !own.identity.rsplit('/').skip(1).take(2).contains(&&*own.run_part.run.instance)
+    };
+    let named = candidates
+        .iter()
+        .enumerate()
+        .filter(|(_, own)| has_own_name(own) && own.folder_reader.is_none());
+    let mut namesakes = named.into_group_map_by(|(_, own)| folder_and_name(own).1);
+    namesakes.retain(|_, files| files.len() > 1);
+    if namesakes.is_empty() {
+        return;
+    }
+    let of_folders = candidates.iter().filter(|own| is_named_by_folder(own));
+    let instances: HashMap<&str, &String> =
+        of_folders.map(|own| (folder_and_name(own).0, &own.run_part.run.instance)).collect();
+    let mut adopted = Vec::new();
+    for files in namesakes.values() {
+        let homes = files
+            .iter()
+            .filter_map(|(position, own)| {
+                Some((*position, (*instances.get(folder_and_name(own).0)?).clone()))
+            })
+            .collect_vec();
+        if homes.iter().map(|(_, instance)| instance).collect::<HashSet<_>>().len() > 1 {
+            adopted.extend(homes);
+        }
+    }
+    adopted
+        .into_iter()
+        .for_each(|(position, instance)| candidates[position].run_part.run.instance = instance);
+}
+
+/// A note, if recordings side by side are named as those of one run's nodes or ranks are: `big.node1`
+/// and `big.node2`. They could as well be instances, so only the user can say.
+pub fn suggest_parts(candidates: &[Candidate]) -> Option<String> {
+    let recordings =
+        candidates.iter().filter(|own| own.folder_reader.is_some()).map(folder_and_name);
+    let unexplained =
+        recordings.filter(|(_, name)| readers::part_of_generated_name(name).is_none());
+    let by_start = unexplained
+        .filter_map(|(folder, name)| Some(((folder, name.split_once('.')?.0), name)))
+        .into_group_map();
+    let (_, names) = by_start.into_iter().filter(|(_, names)| names.len() > 1).min()?;
+    Some(format!(
+        "{} are taken for different instances; if they are the nodes or ranks of one run, load them with --pattern '{{instance}}.{{part}}', or '{{instance}}.{{part}}/*' for the reports in them",
+        list(names, 2)
+    ))
+}

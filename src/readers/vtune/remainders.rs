@@ -1,0 +1,67 @@
+//! Checks a table's rows against the totals that it states.
+
+use super::header::Header;
+use crate::input::error::{EXPORT_AGAIN, Warning};
+use crate::profile::metric::CPU_TIME;
+use crate::profile::values::sum;
+use crate::readers::table_builder::TableBuilder;
+
+/// How far a share may be from the stated one, beyond rounding.
+const TOLERANCE: f64 = 0.01;
+/// Text reports print times to the millisecond, and percentages to one decimal.
+const TIME_ROUNDING: f64 = 0.0005;
+const PERCENT_ROUNDING: f64 = 0.05;
+
+fn rows_are_missing() -> Warning {
+    Warning::new(
+        None,
+        "the rows do not add up to the totals that the report states",
+        "rows are missing, as after -limit or when a file is cut off",
+        EXPORT_AGAIN,
+    )
+}
+
+/// A warning, if the `stated` inclusive shares are not those that the rows give. Each comes with its
+/// `time`. The `rows` together have the time `total`.
+pub fn check_shares(
+    mut stated: impl Iterator<Item = (f64, f64)>,
+    total: f64,
+    rows: usize,
+) -> Option<Warning> {
+    let tolerance = TOLERANCE + TIME_ROUNDING * rows as f64 / total;
+    let differs = |(share, time): (f64, f64)| match total > 0.0 {
+        true => (share - time / total).abs() > tolerance,
+        false => share > 0.0,
+    };
+    stated.any(differs).then(rows_are_missing)
+}
+
+/// Percentages that add up to less than 100 show how much time is in the rows that were left out.
+pub fn add_by_percentages(header: &Header, builder: &mut TableBuilder) -> Option<Warning> {
+    let (time, percent) = (header.metric(CPU_TIME)?, header.metric("% of CPU Time")?);
+    let listed = sum(&builder.columns[percent].values);
+    let least = 100.0 * (1.0 - TOLERANCE) - PERCENT_ROUNDING * builder.rows() as f64;
+    // A spreadsheet may save percentages as fractions.
+    if builder.truncated || listed >= least || listed <= 1.0 + TOLERANCE {
+        return None;
+    }
+    builder.columns[time].remainder =
+        Some(sum(&builder.columns[time].values) * (100.0 / listed - 1.0));
+    builder.truncated = true;
+    Some(rows_are_missing())
+}
+
+/// Whether `values` are the sums of the table's times and counts, as a spreadsheet's last row is.
+pub fn are_sums(header: &Header, builder: &TableBuilder, values: &[f64]) -> bool {
+    let columns = header.metrics().zip(builder.columns.values()).zip(values);
+    let mut adding = columns
+        .filter(|(((_, metric), _), value)| {
+            metric.unit.is_some_and(|unit| unit.adds()) && **value > 0.0
+        })
+        .peekable();
+    adding.peek().is_some()
+        && adding.all(|((_, column), value)| {
+            let all = sum(&[sum(&column.values), column.remainder.unwrap_or(0.0)]);
+            (all - value).abs() <= 1e-3 * value
+        })
+}

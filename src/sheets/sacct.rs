@@ -1,0 +1,47 @@
+//! Slurm's `sacct` as a run table.
+
+use super::Grid;
+
+const STATES: &[&str] = &[
+    "BOOT_FAIL",
+    "CANCELLED",
+    "COMPLETED",
+    "COMPLETING",
+    "DEADLINE",
+    "FAILED",
+    "NODE_FAIL",
+    "OUT_OF_MEMORY",
+    "PENDING",
+    "PREEMPTED",
+    "REQUEUED",
+    "RESIZING",
+    "REVOKED",
+    "RUNNING",
+    "SUSPENDED",
+    "TIMEOUT",
+];
+
+/// The state in a cell such as `CANCELLED by 1001`, or `OUT_OF_ME+` in a narrow column.
+pub fn state(cell: &str) -> Option<&'static str> {
+    let word = cell.split(' ').next().unwrap_or(cell).to_uppercase();
+    let is_it = |state: &&str| {
+        word.strip_suffix('+').map_or(**state == word, |start| state.starts_with(start))
+    };
+    STATES.iter().copied().find(is_it)
+}
+
+/// The column `State`, if it holds Slurm's states.
+pub fn state_column(grid: &Grid) -> Option<usize> {
+    let column = grid.column("state")?;
+    grid.rows.iter().any(|(_, cells)| state(&cells[column]).is_some()).then_some(column)
+}
+
+/// Without -X, each job is followed by its steps, such as `7_0.batch`. The job's row says how it ended.
+pub fn drop_steps(grid: &mut Grid) {
+    let Some(column) = grid.column("jobid").or(grid.column("jobidraw")) else { return };
+    let jobs: std::collections::HashSet<String> =
+        grid.rows.iter().map(|(_, cells)| cells[column].clone()).collect();
+    grid.rows.retain(|(_, cells)| {
+        cells[column].split_once('.').is_none_or(|(job, _)| !jobs.contains(job))
+    });
+}

@@ -1,0 +1,31 @@
+//! Finds the stored report that a new one cannot stand beside.
+
+use anyhow::Result;
+
+use super::reports::StoredReport;
+use super::{EncodedReport, Store};
+
+impl Store {
+    /// The one of `others`, all of one part, that has the same kinds of table and columns as
+    /// `report`. Where only some tables are alike, as of a job log and an export, they are rivals
+    /// if those differ by more than rounding.
+    pub fn rival<'s>(
+        &mut self,
+        others: &[&'s StoredReport],
+        report: &EncodedReport,
+    ) -> Result<Option<&'s StoredReport>> {
+        let own = &report.summary;
+        if let Some(same) = others.iter().find(|other| other.record.summary.shape == own.shape) {
+            return Ok(Some(same));
+        }
+        for other in others {
+            let mut kinds = other.record.summary.kind.split(", ");
+            if kinds.any(|kind| own.kind.split(", ").any(|own| own == kind))
+                && self.content(other)?.contradicts(&report.report)
+            {
+                return Ok(Some(other));
+            }
+        }
+        Ok(None)
+    }
+}
