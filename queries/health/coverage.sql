@@ -47,7 +47,7 @@ findings (position, finding, item, fix) AS (
     SELECT 8, 'runs with under 100 samples', run, 'sample faster, or add repeats'
     FROM chosen WHERE weight > 0 AND samples < 100
     UNION ALL
-    SELECT 9, 'runs with over 5% in unresolved symbols', run, 'build with -g, and do not strip'
+    SELECT 9, 'runs with over 5% in unresolved symbols', run, 'build with -g, do not strip, and report before you rebuild'
     FROM unresolved_shares CROSS JOIN chosen USING (run_id) WHERE share > 0.05
     UNION ALL
     SELECT DISTINCT 10, 'instances without features', instance, 'load them with `hotspotdb features`'

@@ -86,13 +86,13 @@ impl CallTree {
         };
         let in_starts: f64 = (0..weights.len()).filter(is_start).map(|row| weights[row]).sum();
         (in_starts > sum(weights) / 2.0).then(|| {
-Warning::new(
-None,
-"most stacks end in the function that starts the program, so they seem to be reversed",
-"`call-graph.order = caller` in ~/.perfconfig makes `perf script` print them so",
-"print them again with PERF_CONFIG=/dev/null",
-)
-})
+            Warning::new(
+                None,
+                "most stacks end where the program starts, so they seem to be reversed",
+                "`call-graph.order = caller` in ~/.perfconfig makes `perf script` print them so",
+                "print them again with PERF_CONFIG=/dev/null",
+            )
+        })
     }
 
     /// Samples without callers make no call tree.

@@ -14,8 +14,6 @@ pub struct ForeignLines {
     first: Option<(u64, String)>,
     seen: usize,
     inside: usize,
-    /// The line on which a scheduler says that it ended the job, right after the report's data.
-    job_end: Option<u64>,
 }
 
 impl ForeignLines {
@@ -30,12 +28,8 @@ impl ForeignLines {
         self.inside = self.seen;
     }
 
-    pub fn add_job_end(&mut self, number: u64) {
-        self.job_end = Some(number);
-    }
-
-    pub fn into_warnings(self) -> impl Iterator<Item = Warning> {
-        let inside = self.first.filter(|_| self.inside > 0).map(|(number, text)| {
+    pub fn into_warning(self) -> Option<Warning> {
+        self.first.filter(|_| self.inside > 0).map(|(number, text)| {
             Warning::new(
                 Some(number),
                 format!(
@@ -45,16 +39,7 @@ impl ForeignLines {
                 "something else wrote to the file at the same time, and may have overwritten rows",
                 "write the report to a file of its own",
             )
-        });
-        let job_end = self.job_end.map(|number| {
-            Warning::new(
-                Some(number),
-                "the scheduler ended the job right after the last row, so rows may be missing",
-                "the job reached a limit, or was cancelled",
-                EXPORT_AGAIN,
-            )
-        });
-        inside.into_iter().chain(job_end)
+        })
     }
 }
 
@@ -65,13 +50,26 @@ pub fn may_have_scheduler_message(text: &str) -> bool {
         .any(|own| memmem::find(text.as_bytes(), own.as_bytes()).is_some())
 }
 
-/// Where Slurm or PBS begins to say that it ends the job.
+/// Where a message of Slurm or PBS begins.
 pub fn scheduler_message(line: &str) -> Option<usize> {
     static MESSAGE: LazyLock<Regex> = LazyLock::new(|| {
         let slurm = r"(?:\[[\dT:.-]+\] )?(?:(?:slurmstepd[\w.-]*|srun): (?:error:|Job step aborted|forcing)|error: \*\*\* (?:JOB|STEP) )";
         Regex::new(&format!("(?-u){slurm}|=>> PBS: job killed")).expect("the pattern is valid")
     });
     MESSAGE.find(line).map(|found| found.start())
+}
+
+/// A warning, if `line` says that the scheduler killed the job.
+pub fn job_end(number: u64, line: &str) -> Option<Warning> {
+    let message = &line[scheduler_message(line)?..];
+    ["*** JOB ", "*** STEP ", "job killed"].iter().any(|own| message.contains(own)).then(|| {
+        Warning::new(
+            Some(number),
+            "the scheduler killed the job, so the run or its report may be incomplete",
+            excerpt(message),
+            "run it again, or give the run its status with --runs",
+        )
+    })
 }
 
 pub fn cut_by_scheduler() -> InputError {

@@ -29,6 +29,7 @@ pub struct Lines<'r> {
     /// The line just read has no line end.
     is_cut: bool,
     may_have_scheduler_message: bool,
+    pub job_end: Option<Warning>,
     /// The number of the report's last line of data.
     last_data: Option<u64>,
     foreign: ForeignLines,
@@ -67,6 +68,7 @@ impl<'r> Lines<'r> {
             past_limit: None,
             is_cut: false,
             may_have_scheduler_message: false,
+            job_end: None,
             last_data: None,
             foreign: ForeignLines::default(),
         }
@@ -120,6 +122,9 @@ impl<'r> Lines<'r> {
                     follows_profiler_message,
                 };
                 self.is_cut = !line.is_whole && !line.is_blank();
+                if self.may_have_scheduler_message && self.job_end.is_none() {
+                    self.job_end = foreign::job_end(self.number, text);
+                }
                 return Ok(Some(line));
             }
             self.is_job_log = true;
@@ -141,23 +146,20 @@ impl<'r> Lines<'r> {
 
     /// Passes over the line just read as other output, such as a job script's.
     pub fn mark_foreign(&mut self) -> Result<(), InputError> {
-        match self.scheduler_message().filter(|_| self.follows_data()) {
-            Some(0) => self.foreign.add_job_end(self.number),
-            Some(_) => return Err(foreign::cut_by_scheduler()),
-            None => {}
+        if self.follows_data() && self.scheduler_message().is_some_and(|start| start > 0) {
+            return Err(foreign::cut_by_scheduler());
         }
         self.foreign.add(self.number, first(&self.text[self.previous..]));
-        self.is_cut = false;
+        // A line without an end may be the start of a row.
+        if std::mem::take(&mut self.is_cut) {
+            self.foreign.enclose();
+        }
         Ok(())
     }
 
     /// Passes over a line that may as well be what is left of a row.
     pub fn mark_doubtful(&mut self) -> Result<(), InputError> {
-        self.mark_foreign()?;
-        if self.scheduler_message() != Some(0) {
-            self.foreign.enclose();
-        }
-        Ok(())
+        self.mark_foreign().map(|()| self.foreign.enclose())
     }
 
     /// Notes that the line just read is data, so any foreign lines before it are inside the report.
@@ -181,14 +183,14 @@ impl<'r> Lines<'r> {
             return Err(InputError::damaged("the report ends within its header").at(self.number));
         }
         let cut = is_cut.then(|| {
-Warning::new(
-Some(self.number),
-"the last line has no line end, so its last field may be cut and rows may be missing",
-"the report is still being written, was cut off, or was saved by an editor",
-format!("if it is whole, add a line end; otherwise {EXPORT_AGAIN}"),
-)
-});
-        Ok(std::mem::take(&mut self.foreign).into_warnings().chain(cut).collect())
+            Warning::new(
+                Some(self.number),
+                "the last line has no line end, so it may be cut and rows may be missing",
+                "the report is still being written, was cut off, or was saved by an editor",
+                format!("if it is whole, add a line end; otherwise {EXPORT_AGAIN}"),
+            )
+        });
+        Ok(std::mem::take(&mut self.foreign).into_warning().into_iter().chain(cut).collect())
     }
 
     /// Some of the lines to come, for [`split`].

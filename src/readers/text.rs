@@ -72,7 +72,7 @@ pub fn read_into(
     }
     Ok(match search {
         Search { has_report: true, remnant, .. } => {
-            report.warnings.extend(remnant);
+            report.warnings.extend(remnant.into_iter().chain(lines.job_end));
             Content::Report(())
         }
         Search { limit: Some(error), .. } => Content::PastALimit(error),

@@ -91,3 +91,31 @@ fn input_past_a_limit_is_refused() {
         (0..2000).map(|column| format!(",Hardware Event Count:E{column}")).collect();
     assert_refused(format!("Function{columns}\n"), 1, "columns");
 }
+
+#[test]
+fn a_line_just_past_the_limit_does_not_end_the_report() {
+    let name = "g".repeat((4 << 20) + 1);
+    let log = format!("vtune: Collection stopped.\n{HEADER}");
+    assert_refused(format!("{HEADER}{name},1,app\nh,1,app\n"), 3, "bytes in a line");
+    assert_refused(format!("{log}{name}\nh,1,app\n"), 4, "bytes in a line");
+    assert_refused(format!("main;f 1\n{name} 1\nmain;h 1\n"), 2, "bytes in a line");
+}
+
+#[test]
+fn names_that_would_fill_the_memory_are_refused() {
+    let filler = gzip(&vec![b'g'; 1 << 20]);
+    let mut file = gzip(HEADER.as_bytes());
+    for number in 0..2400 {
+        file.extend(&filler);
+        file.extend(gzip(format!("{number},1,app\n").as_bytes()));
+    }
+    assert_refused(file, 130, "bytes of names");
+}
+
+#[test]
+fn a_damaged_first_row_or_a_schedulers_message_in_a_row_is_an_error() {
+    assert_refused("main;f 9x0\nmain;g 1\nmain;h 2\n", 1, "main;f");
+    assert_refused("1x2,,cycles,90,100.00,,\n7,,instructions,90,100.00,,\n", 1, "cycles");
+    let message = "slurmstepd: error: *** JOB 4 ON n1 CANCELLED ***";
+    assert_refused(format!("{HEADER}g,2.0,a{message}\n"), 3, "scheduler");
+}

@@ -102,6 +102,46 @@ fn a_write_that_fails_for_lack_of_space_loses_nothing() {
 }
 
 #[test]
+fn a_file_that_cannot_be_written_whole_leaves_the_earlier_one() {
+    let sandbox = Sandbox::two_instances();
+    let files = || {
+        let all = walkdir::WalkDir::new(sandbox.path("out")).sort_by_file_name().into_iter();
+        let files = all.flatten().filter(|entry| entry.file_type().is_file());
+        files.map(|own| (own.path().to_owned(), fs::read(own.path()).unwrap())).collect::<Vec<_>>()
+    };
+    let commands = ["export parquet out", "report --output out/page.html"];
+    commands.iter().for_each(|command| drop(sandbox.ok(command)));
+    let before = files();
+    sandbox.report("runs/third.csv", &[("parse", 1.0)]);
+    sandbox.ok("ingest runs");
+
+    for command in commands {
+        let limited = format!(
+            "-c 'trap \"\" XFSZ; ulimit -f 1; exec \"$0\" {command}' '{}'",
+            env!("CARGO_BIN_EXE_hotspotdb")
+        );
+        Outcome::of(sandbox.program("sh".as_ref(), &limited).spawn().unwrap(), &limited).exits(1);
+        assert!(files() == before, "{command}");
+    }
+}
+
+#[test]
+fn an_interrupted_query_removes_its_temporary_database() {
+    let sandbox = Sandbox::two_instances();
+    let endless = "WITH RECURSIVE n AS (SELECT 1 UNION ALL SELECT 1 FROM n) SELECT count(*) FROM n";
+    fs::create_dir(sandbox.path("temporary")).unwrap();
+    let entries = || walkdir::WalkDir::new(sandbox.path("temporary")).into_iter().count() - 1;
+    for name in ["INT", "TERM"] {
+        let mut command = sandbox.command(&format!("query '{endless}' --from runs"));
+        let mut query = command.env("TMPDIR", sandbox.path("temporary")).spawn().unwrap();
+        wait_until(|| entries() > 1);
+        signal(&query, name);
+        query.wait().unwrap();
+        assert_eq!(entries(), 0);
+    }
+}
+
+#[test]
 fn questions_asked_during_a_load_see_whole_reports() {
     let sandbox = large_campaign();
     sandbox.ok("ingest runs/i0.csv");

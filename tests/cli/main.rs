@@ -2,21 +2,26 @@
 
 mod bad_reports;
 mod cluster;
+mod combining;
 mod comparing;
+mod damage;
 mod decisions;
 mod docs;
+mod events;
 mod export;
 mod features;
 mod format_1;
 mod ingest;
 mod layout;
 mod merge;
+mod names;
 mod output;
 mod perf_forms;
 mod properties;
 mod questions;
 mod rebuild;
 mod recordings;
+mod run_tables;
 mod sandbox;
 mod sql;
 mod statistics;

@@ -110,3 +110,16 @@ fn a_closed_pipe_is_no_error() {
         assert_eq!(Outcome::of(child, &line).exits(0).stderr, "");
     }
 }
+
+#[test]
+fn the_page_of_a_deep_call_tree_grows_with_its_frames_and_not_their_square() {
+    let page_bytes = |depth: usize| {
+        let row = |level: usize| format!("{}f{level},1,app\n", " ".repeat(level));
+        let rows: String = (1..=depth).map(row).collect();
+        let sandbox =
+            Sandbox::with_report(format!("Function Stack,CPU Time:Self,Module\nTotal,0,\n{rows}"));
+        sandbox.ok("report --output page.html");
+        sandbox.read("page.html").len()
+    };
+    assert!(page_bytes(6000) < 4 * page_bytes(1500));
+}

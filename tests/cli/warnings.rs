@@ -203,3 +203,15 @@ fn a_merge_keeps_the_same_warnings_in_any_order() {
         }
     }
 }
+
+#[test]
+fn a_killed_job_and_reversed_stacks_are_warnings() {
+    let killed = "slurmstepd: error: *** JOB 4 ON n1 CANCELLED DUE TO TIME LIMIT ***";
+    let reversed = "app 7 1.1: 300 cycles:\n\t10 _start (/opt/app)\n\t20 f (/opt/app)\n\n";
+    for (text, word) in [(format!("{JOB_LOG}{killed}\n"), "killed"), (reversed.into(), "reversed")]
+    {
+        let sandbox = Sandbox::new();
+        sandbox.write("a.txt", text);
+        sandbox.ok("ingest a.txt").says(word).says("1 warning");
+    }
+}

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 
 import pytest
@@ -40,3 +41,41 @@ def test_stat_gives_cpu_time_in_every_form(hotspotdb, spinner, tmp_path, flags):
     metrics = {row["metric"]: row["value"] for row in hotspotdb.query("SELECT * FROM run_metrics")}
     assert hotspotdb.query("SELECT cpu_time FROM runs") == [{"cpu_time": metrics["task-clock"]}]
     assert metrics["page-faults"] > 0
+
+
+def record(folder, program, *flags):
+    (folder / "input").write_text("20")
+    command = ["perf", "record", *flags, "-e", "cpu-clock", "-o", "raw.data", program, "input"]
+    subprocess.run(command, cwd=folder, check=True)
+
+
+def test_a_users_perfconfig_does_not_reverse_the_stacks(hotspotdb, spinner, tmp_path, monkeypatch):
+    record(tmp_path, spinner, "-g")
+    plain = hotspotdb.query("top", "--from", "raw.data")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / ".perfconfig").write_text("[call-graph]\n\torder = caller\n")
+
+    assert hotspotdb.query("top", "--from", "raw.data") == plain
+    assert plain[0]["function"] == "heavy"
+
+
+@pytest.mark.parametrize("flags", ["--threads", "--per-thread", "-g --kernel-callchains"])
+def test_every_kind_of_recording_is_read(hotspotdb, spinner, tmp_path, flags):
+    record(tmp_path, spinner, *flags.split())
+
+    hotspotdb("ingest", "raw.data", "--strict")
+
+    assert [row["function"] for row in hotspotdb.query("top")[:2]] == ["heavy", "light"]
+
+
+def test_a_rebuilt_program_is_named_as_the_cause(hotspotdb, spinner, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    program = shutil.copy(spinner, tmp_path / "program")
+    record(tmp_path, program, "--no-buildid-cache")
+    source = hotspotdb.root / "tests" / "system" / "spinner.c"
+    subprocess.run(["cc", "-O1", "-o", program, source], check=True)
+
+    hotspotdb("ingest", "raw.data")
+
+    [warning] = hotspotdb.query("SELECT message FROM warnings")
+    assert "the build ids differ" in warning["message"]

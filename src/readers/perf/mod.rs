@@ -10,6 +10,7 @@ mod report_section;
 mod script;
 mod script_lines;
 mod stat;
+mod stat_file;
 mod stat_metrics;
 mod stat_records;
 
@@ -39,6 +40,7 @@ impl Reader for Perf {
     fn text_formats(&self) -> &'static [TextFormat] {
         &[
             report::FORMAT,
+            stat_file::FORMAT,
             stat::FORMAT,
             stat_records::FORMAT,
             stat_records::LOOSE_FORMAT,

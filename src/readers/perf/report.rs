@@ -50,7 +50,7 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
         } else if let Some(comment) = line.text.strip_prefix('#') {
             sections.comment(comment, report)?;
         } else if line.is_blank() {
-            sections.current.iter_mut().for_each(Section::end_paragraph);
+            sections.current.iter_mut().filter(|_| line.is_whole).for_each(Section::end_paragraph);
         } else if !losses::is_advice(line.text) {
             let outcome = match sections.current.as_mut().zip(sections.builder.as_mut()) {
                 Some((section, builder)) => section.row(&line, builder, &mut report.symbols),
@@ -62,7 +62,10 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
                 Ok(false) => {}
                 Err(_) if another_report_starts(lines)? => break,
                 Err(error) if is_row => return Err(error),
-                Err(_) => lines.mark_foreign()?,
+                Err(_) if sections.current.as_ref().is_some_and(Section::is_ended) => {
+                    lines.mark_foreign()?
+                }
+                Err(_) => lines.mark_doubtful()?,
             }
         }
     }

@@ -92,6 +92,10 @@ impl Section {
         Ok(Self { sums: vec![(0.0, 0.0); events.len()], events, samples, ..Self::default() })
     }
 
+    pub fn is_ended(&self) -> bool {
+        self.is_ended
+    }
+
     pub fn end_paragraph(&mut self) {
         self.is_ended = !self.fields.is_empty();
     }

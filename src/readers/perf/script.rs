@@ -132,7 +132,9 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
             let what = format!("{} is neither a sample nor a frame", excerpt(text.trim()));
             let error =
                 (resembles_a_sample(text) || !line.is_whole).then(|| InputError::damaged(what));
-            if another_report_starts(lines)? {
+            // Samples with other fields are not another report: these or the first are damaged.
+            if Header::parse(text).is_none_or(|own| !own.has_time) && another_report_starts(lines)?
+            {
                 break;
             }
             error.map_or(Ok(()), Err)?;

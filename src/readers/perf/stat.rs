@@ -17,7 +17,9 @@ use crate::readers::text::{TextFormat, another_report_starts};
 use crate::wording::excerpt;
 
 pub const FORMAT: TextFormat = TextFormat {
-    is_remnant: |line| line.contains(" seconds time elapsed"),
+    is_remnant: |line| {
+        line.starts_with(" ") && TIMES.iter().any(|(label, ..)| line.trim_end().ends_with(label))
+    },
     ..TextFormat::new(starts, read)
 };
 
@@ -47,7 +49,7 @@ static COUNTER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(r"{INTERVAL}{PLACE}{value}{unit}{event}{remarks}\s*$"), r"\s+")
 });
 
-fn starts(text: &str) -> bool {
+pub fn starts(text: &str) -> bool {
     let line = lines::first(text);
     line.trim_start().starts_with(TITLE)
         || (line.starts_with("#  ") && line.contains(" time ") && interval_headings(line).is_some())
@@ -77,6 +79,15 @@ struct Text {
 }
 
 fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
+    read_counters(lines, report, false)
+}
+
+/// In a file that `is_perfs_own`, no other output is to be expected.
+pub fn read_counters(
+    lines: &mut Lines<'_>,
+    report: &mut Report,
+    is_perfs_own: bool,
+) -> Result<(), InputError> {
     let ahead = lines::split(lines.ahead()?).skip(1).filter_map(|line| COUNTER.captures(line));
     let cells: Vec<&str> =
         ahead.take(1000).filter_map(|found| Some(found.name("value")?.as_str())).collect();
@@ -92,6 +103,10 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
         (!title.contains(TITLE), title.contains(TITLE), false);
     while let Some(line) = lines.next()? {
         let (text, is_whole) = (line.text.trim(), line.is_whole);
+        if is_advice(line.text) && has_intervals {
+            lines.put_back();
+            break;
+        }
         if line.is_blank() || line.text.starts_with('#') || is_table_of_repeats(text) {
             continue;
         }
@@ -105,15 +120,21 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
                 return Err(second_report("perf stat"));
             }
         } else if is_complete && !is_damaged_time(line.text) {
-            lines.put_back();
-            break;
+            if !is_perfs_own || is_advice(line.text) {
+                lines.put_back();
+                break;
+            } else if another_report_starts(lines)? {
+                break;
+            }
+            lines.mark_doubtful()?;
+            continue;
         } else if !own.add(line.text, has_title)? {
             let error = (resembles_a_counter(line.text) || !is_whole).then(|| not_a_counter(text));
             if another_report_starts(lines)? {
                 break;
             }
             error.map_or(Ok(()), Err)?;
-            lines.mark_foreign()?;
+            if is_perfs_own { lines.mark_doubtful() } else { lines.mark_foreign() }?;
             continue;
         }
         lines.mark_data()?;
@@ -122,6 +143,13 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
         return Err(InputError::damaged("the counters end before the elapsed time"));
     }
     own.counters.finish(report)
+}
+
+/// The start of what perf says last about events that it could not count.
+fn is_advice(line: &str) -> bool {
+    ["Some events weren't counted", "The events in group"]
+        .iter()
+        .any(|start| line.starts_with(start))
 }
 
 /// What `-r` prints with `--table`.

@@ -70,7 +70,7 @@ fn headings(line: &str) -> Option<(&'static Patterns, Headings)> {
     labels().any(stat_metrics::is_telltale).then(|| (patterns(which), Headings::of(labels())))
 }
 
-fn starts(text: &str) -> bool {
+pub fn starts(text: &str) -> bool {
     let line = lines::first(text);
     let has_percentage = || {
         let decimals = memchr::memchr2_iter(b'.', b',', line.as_bytes())
@@ -98,7 +98,7 @@ fn starts(text: &str) -> bool {
     }
 }
 
-fn starts_loosely(text: &str) -> bool {
+pub fn starts_loosely(text: &str) -> bool {
     let line = lines::first(text);
     patterns_for_record(line).is_some_and(|own| own.counter.is_match(line))
 }
@@ -118,7 +118,7 @@ fn resembles_a_record(line: &str) -> bool {
     line.starts_with("{\"") && line.contains("counter-") || SEPARATORS[..4].iter().any(has_fields)
 }
 
-fn judge_line_before(line: &str) -> LineBefore {
+pub fn judge_line_before(line: &str) -> LineBefore {
     let is_bare = line.starts_with("{\"")
         || line.trim().starts_with(['<', '{'])
         || line.trim().starts_with(char::is_numeric) && !line.trim().contains(' ');
@@ -140,6 +140,15 @@ struct Records {
 }
 
 fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
+    read_counters(lines, report, false)
+}
+
+/// In a file that `is_perfs_own`, no other output is to be expected.
+pub fn read_counters(
+    lines: &mut Lines<'_>,
+    report: &mut Report,
+    is_perfs_own: bool,
+) -> Result<(), InputError> {
     let first = lines::first(lines.ahead()?);
     let (of_headings, headings) = headings(first).unzip();
     let patterns =
@@ -161,7 +170,7 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
             continue;
         }
         let error = (resembles_a_record(text) || !line.is_whole).then(|| not_a_counter(text));
-        let may_be_record = judge_line_before(text) != LineBefore::OtherOutput;
+        let may_be_record = is_perfs_own || judge_line_before(text) != LineBefore::OtherOutput;
         if another_report_starts(lines)? {
             break;
         }

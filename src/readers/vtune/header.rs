@@ -84,6 +84,11 @@ impl Header {
         if texts.iter().skip(1).all(String::is_empty) {
             return None;
         }
+        // Other output above the rule would be taken for the ends of the headings.
+        if lines::split(text).take(height).skip(1).any(|line| line.starts_with(char::is_lowercase))
+        {
+            return None;
+        }
         for line in pieces {
             for (text, piece) in texts.iter_mut().zip(line?).filter(|(_, piece)| !piece.is_empty())
             {

@@ -64,9 +64,13 @@ fn starts(text: &str) -> bool {
 }
 
 fn is_remnant(line: &str) -> bool {
-    let time = line.strip_prefix("    CPU Time: ");
-    time.is_some_and(|time| {
-        time.ends_with('s') && leading_quantity(time, DecimalMark::Point).is_some()
+    let entry = line.strip_prefix("    ").and_then(|entry| entry.split_once(": "));
+    entry.is_some_and(|(name, value)| {
+        let is_time = name == "CPU Time" && value.ends_with('s');
+        (is_time
+            || ["Clockticks", "Instructions Retired", "CPI Rate", "Total Thread Count"]
+                .contains(&name))
+            && leading_quantity(value, DecimalMark::Point).is_some()
     })
 }
 
@@ -94,13 +98,11 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
             continue;
         }
         let (depth, text) = (lines::indent(line.text), line.text.to_owned());
-        let is_past_the_end = match is_underlined {
-            true => rule.is_none() && summary.section().ends_with(" summary"),
-            false => {
-                depth == 0 && summary.is_about_platform() && !continues_a_value(lines.ahead()?)
-            }
-        };
-        if is_past_the_end {
+        if !is_underlined
+            && depth == 0
+            && summary.is_about_platform()
+            && !continues_a_value(lines.ahead()?)
+        {
             lines.put_back();
             break;
         }
@@ -113,13 +115,20 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
             break;
         }
         let (name, value) = split_entry(text.trim(), summary.is_about_platform());
-        if rule.is_none()
-            && depth == 0
-            && !is_underlined
-            && !summary.is_about_platform()
-            && is_other_output(name, value)
-        {
-            lines.mark_foreign()?;
+        let is_foreign = match rule {
+            Some(_) => text.starts_with(char::is_lowercase),
+            // Only tables follow the titles `Event summary` and the like.
+            None if is_underlined
+                && (summary.section().ends_with(" summary") || value.is_empty()) =>
+            {
+                true
+            }
+            None => depth == 0 && !summary.is_about_platform() && is_other_output(name, value),
+        };
+        if is_foreign {
+            let is_remnant =
+                rule.is_some() || is_underlined && lines.follows_data() && !lines.is_job_log();
+            if is_remnant { lines.mark_doubtful() } else { lines.mark_foreign() }?;
             continue;
         }
         lines.mark_data()?;
@@ -127,10 +136,12 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
             Some(Layout::Fixed(columns)) if columns.len() == 1 => {
                 is_underlined = true;
                 lines.next()?;
+                lines.mark_data()?;
                 summary.entry(0, text.trim(), "")?;
             }
             Some(layout) => {
                 lines.next()?;
+                lines.mark_data()?;
                 read_table(lines, &layout, &text, &mut summary)?;
             }
             None => summary.entry(depth + usize::from(is_underlined), name, value)?,
@@ -175,12 +186,20 @@ fn read_table(
         let cells = layout.cells(line.text);
         if headings[0] == "Parameter" {
             cells.map_or(Ok(()), |cells| summary.table_row(&headings, &cells))?;
+            lines.mark_data()?;
         } else if let Some(cells) =
             cells.filter(|cells| has_number(cells) || line.text.trim().contains("   "))
         {
             summary.table_row(&headings, &cells)?;
             lines.mark_data()?;
         } else if line.is_whole {
+            let text = line.text.to_owned();
+            let (name, value) = split_entry(&text, false);
+            if !text.starts_with([' ', '*']) && is_other_output(name, value) && !lines.is_job_log()
+            {
+                lines.mark_doubtful()?;
+                continue;
+            }
             // The next entry may follow without a blank line.
             lines.put_back();
             break;

@@ -1,0 +1,37 @@
+//! Run tables as Slurm, R and pandas write them.
+
+use crate::sandbox::Sandbox;
+
+const STATUSES: &str = "SELECT instance, config, repeat, status FROM runs ORDER BY 1";
+
+#[test]
+fn every_way_of_writing_a_run_table_gives_the_same_statuses() {
+    for table in [
+        "JobID|JobName|State|Elapsed\n7_0|small|COMPLETED|00:01:00\n7_0.batch|batch|COMPLETED|00:01:00\n\
+         7_1|large|TIMEOUT|01:00:00\n7_1.batch|batch|CANCELLED|01:00:02\n",
+        "JobID           JobName      State \n------------ ---------- ---------- \n\
+         7_0               small  COMPLETED \n7_1               large    TIMEOUT \n",
+        "\"\",\"status\"\n\"small\",\"ok\"\n\"large\",\"timeout\"\n",
+        "\"status\"\n\"small\" \"ok\"\n\"large\" \"timeout\"\n",
+        ",instance,config,repeat,status\n0,small,Default,1.0,ok\n1,large,DEFAULT,01,Timeout\n",
+        r#"{"instance": {"0": "small", "1": "large"}, "status": {"0": "ok", "1": "timeout"}}"#,
+        r#"{"columns": ["instance", "status"], "index": [0, 1], "data": [["small", "ok"], ["large", "timeout"]]}"#,
+    ] {
+        let sandbox = Sandbox::two_instances();
+        sandbox.write("table", table);
+        sandbox.ok("ingest runs --runs table");
+        assert_eq!(sandbox.sql(STATUSES), "large|default|1|timeout small|default|1|ok", "{table}");
+    }
+}
+
+#[test]
+fn a_table_without_a_header_or_with_an_open_quote_is_refused() {
+    for (table, message) in [
+        ("small,10\nlarge,20\n", "table:1: the table seems to have no header"),
+        ("instance,note\nsmall,\"open\nlarge,shut\n", "table:2: "),
+    ] {
+        let sandbox = Sandbox::two_instances();
+        sandbox.write("table", table);
+        sandbox.fails("features table").says(message);
+    }
+}
