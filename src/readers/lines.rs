@@ -46,7 +46,10 @@ pub struct Line<'t> {
 impl Line<'_> {
     /// Spreadsheets save an empty row as separators, and pasted text may keep its code fence.
     pub fn is_blank(&self) -> bool {
-        self.text.bytes().all(|byte| b" \t,;\"".contains(&byte)) || self.text.starts_with("```")
+        let has_only_separators = self.text.bytes().all(|byte| b" \t,;\"".contains(&byte));
+        // A quote that stays open is the start of a row that was cut.
+        has_only_separators && self.text.matches('"').count().is_multiple_of(2)
+            || self.text.starts_with("```")
     }
 }
 

@@ -1,5 +1,7 @@
 //! Tables saved as CSV with any common separator, perhaps under a title.
 
+use itertools::Itertools;
+
 use super::Grid;
 use crate::input::error::InputError;
 use crate::input::limits::SHEET_CELLS;
@@ -18,7 +20,7 @@ pub fn read(text: &str, key: &str) -> Result<Grid, InputError> {
     // R's `write.table` sets quoted names apart by spaces.
     let is_from_r =
         text.starts_with('"') && text.lines().next().is_some_and(|own| own.contains("\" \""));
-    let mut best = None;
+    let mut best = has_one_column_from_r(&text, key).then_some((b' ', 0, (false, SAMPLED_ROWS)));
     // Decimal commas can make a comma fit too, so it loses a tie. Spaces split titles and
     // names too, so they count only where they set apart the key's heading.
     for separator in [b'\t', b';', b'|', b',', b' '] {
@@ -73,6 +75,14 @@ pub fn read(text: &str, key: &str) -> Result<Grid, InputError> {
         has_sure_header: false,
         notes: Vec::new(),
     })
+}
+
+/// Whether one quoted heading stands above rows of a quoted name, a space and a value.
+fn has_one_column_from_r(text: &str, key: &str) -> bool {
+    let mut lines = text.lines().take(SAMPLED_ROWS);
+    let widths = records(text, b' ').take(SAMPLED_ROWS).map(|(_, cells)| cells.len());
+    lines.all(|line| line.starts_with('"') && !line.to_lowercase().contains(&format!("\"{key}\"")))
+        && widths.dedup().eq([1, 2])
 }
 
 /// A quote that is not closed makes one cell of all rows up to the next quote, or to the end.

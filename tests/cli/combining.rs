@@ -48,19 +48,18 @@ fn a_rank_with_only_a_summary_counts_in_the_runs_time() {
 }
 
 #[test]
-fn compare_pools_a_percentage_over_the_functions() {
+fn compare_weighs_a_percentage_by_cpu_time_and_never_adds_it() {
     let sandbox = Sandbox::new();
-    let header = "Function,Clockticks,Instructions Retired,Memory Bound(%),Module";
-    for instance in ["a", "b"] {
-        // (3 × 20% + 60%) / 4 is 30%, and twice 15% is 15%.
-        let [old, new] =
-            ["f,300,100,20,app\ng,100,100,60,app", "f,200,100,15,app\ng,200,100,15,app"];
-        sandbox.write(&format!("runs/old/{instance}.csv"), format!("{header}\n{old}\n"));
-        sandbox.write(&format!("runs/new/{instance}.csv"), format!("{header}\n{new}\n"));
+    for config in ["old", "new"] {
+        sandbox.report(&format!("runs/{config}/a.csv"), &[("f", 3.0)]);
+        sandbox.report(&format!("runs/{config}/b.csv"), &[("f", 1.0)]);
     }
-    sandbox.ok("ingest runs --pattern {config}/{instance}.csv");
-    let rows = sandbox.query("compare --base old --new new --metric 'Memory Bound'");
+    sandbox.write("plan.csv", "config,instance,miss %\nold,a,20\nold,b,60\nnew,a,10\nnew,b,30\n");
+    sandbox.ok("ingest runs --pattern {config}/{instance}.csv --runs plan.csv");
+    let rows = sandbox.query("compare --base old --new new --metric 'miss %'");
     assert_close(rows.number("(total)", "ratio"), 0.5);
+    // (3 × 20% + 60%) / 4
+    assert_close(rows.number("(total)", "base"), 30.0);
 }
 
 #[test]

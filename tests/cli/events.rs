@@ -57,10 +57,11 @@ fn cpi_is_found_on_every_processor() {
 }
 
 #[test]
-fn cpi_never_mixes_modes_or_takes_cycles_from_outside_the_cores() {
+fn cpi_warns_of_mixed_modes_and_never_takes_cycles_from_outside_the_cores() {
     let cpi = |counts| stat(counts).sql("SELECT cpi FROM runs");
     assert_eq!(cpi(&[(800, "cycles:u"), (5000, "cycles:k"), (400, "instructions:u")]), "2");
-    assert_eq!(cpi(&[(800, "cycles"), (400, "instructions:k")]), "NULL");
+    let unlike = stat(&[(800, "cycles"), (400, "instructions:k")]);
+    assert!(unlike.sql("SELECT message FROM warnings").contains("do not count the same code"));
     assert_eq!(cpi(&[(9000, "arm_dsu_0/cycles/"), (400, "instructions")]), "NULL");
     assert_eq!(cpi(&[(9000, "cpu/cycles,cmask=1/"), (800, "cycles"), (400, "instructions")]), "2");
 }
