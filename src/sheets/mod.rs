@@ -4,6 +4,7 @@ mod delimited;
 mod header;
 mod json;
 mod sacct;
+mod total_row;
 mod values;
 
 use std::fs::File;
@@ -113,6 +114,7 @@ fn read_grid(path: &Path, hints: &Hints<'_>) -> Result<(Grid, String), InputErro
     }
     COLUMNS.check(grid.names.len()).map_err(|error| error.at(grid.header_line))?;
     header::check(&grid, hints)?;
+    total_row::drop(&mut grid, hints);
     if let Some(name) = grid.names.iter().duplicates_by(|name| name.to_lowercase()).next() {
         let what = format!("two columns are named {}", excerpt(name));
         return Err(InputError::new(what, "SQL could not tell them apart", "rename or delete one")

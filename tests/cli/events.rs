@@ -114,3 +114,16 @@ fn counts_add_over_cgroups_but_not_over_an_event_that_is_listed_twice() {
     );
     assert_eq!(run_metrics(&in_two_groups), "branches|20 cycles|1000 instructions|500");
 }
+
+#[test]
+fn records_that_a_spreadsheet_quoted_or_spaced_give_the_same_counts() {
+    for text in [
+        "\"500.00\";\"msec\";\"task-clock\";\"5\";\"100.00\"\n\"7\";\"\";\"page-faults\";\"5\";\"100.00\"\n",
+        "500.00, msec, task-clock, 5, 100.00\n7, , page-faults, 5, 100.00\n",
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("a.csv", text);
+        sandbox.ok("ingest a.csv --strict");
+        assert_eq!(sandbox.sql("SELECT value FROM run_metrics ORDER BY 1"), "0.5 7");
+    }
+}

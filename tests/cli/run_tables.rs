@@ -35,3 +35,13 @@ fn a_table_without_a_header_or_with_an_open_quote_is_refused() {
         sandbox.fails("features table").says(message);
     }
 }
+
+#[test]
+fn a_last_row_of_sums_is_no_run() {
+    for (last, runs) in [("Total,3.5", "2"), ("Total,9", "3")] {
+        let sandbox = Sandbox::two_instances();
+        sandbox.write("table", format!("instance,wall\nsmall,1\nlarge,2.5\n{last}\n"));
+        sandbox.ok("ingest runs --runs table");
+        assert_eq!(sandbox.sql("SELECT count(*) FROM runs"), runs);
+    }
+}

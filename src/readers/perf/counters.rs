@@ -86,7 +86,7 @@ impl Counters {
             _ => reading.event.to_owned(),
         };
         let (name, value) = (EventName::parse(&event), reading.value.unwrap_or(0.0));
-        let (unit, divisor) = match reading.unit {
+        let (unit, divisor) = match &*reading.unit.to_lowercase() {
             "msec" | "ms" => (Unit::Seconds, 1e3),
             "usec" | "us" => (Unit::Seconds, 1e6),
             "ns" => (Unit::Seconds, 1e9),

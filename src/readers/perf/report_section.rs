@@ -192,8 +192,9 @@ impl Section {
 
     /// The text of each field. A number field holds one value for each event.
     fn split<'l>(&self, line: &'l str) -> Option<Vec<Vec<&'l str>>> {
-        let mut rest = line;
         let gap = self.separator.as_deref().unwrap_or("  ");
+        // perf keeps its separator out of names, so one at the end is a spreadsheet's empty column.
+        let mut rest = self.separator.as_ref().map_or(line, |own| line.trim_end_matches(own));
         let mut take = |is_number: bool, is_last: bool| {
             rest = rest.trim_start_matches(' ');
             let end = match (is_number, is_last) {

@@ -1,7 +1,9 @@
 //! `perf stat` as `-x` records and as `-j` lines.
 
+use std::borrow::Cow;
 use std::sync::{LazyLock, OnceLock};
 
+use itertools::Itertools;
 use regex::Regex;
 use serde_json::{Map, Value};
 
@@ -56,6 +58,18 @@ fn patterns(which: usize) -> &'static Patterns {
     })
 }
 
+/// `line` without the quotes and spaces that a spreadsheet may put around its fields.
+fn bare(line: &str) -> Cow<'_, str> {
+    let separator = SEPARATORS[..4].iter().find(|own| line.matches(**own).nth(3).is_some());
+    let is_dressed = |own: &&&str| {
+        line.starts_with('"') || line.split(**own).skip(1).take(2).any(|own| own.starts_with(' '))
+    };
+    match separator.filter(|_| !line.starts_with('{')).filter(is_dressed) {
+        Some(own) => line.split(own).map(|field| field.trim_matches([' ', '"'])).join(own).into(),
+        None => line.into(),
+    }
+}
+
 fn patterns_for_record(line: &str) -> Option<&'static Patterns> {
     let could_be = |separator: &&str| line.matches(separator).nth(3).is_some();
     let which = SEPARATORS.iter().position(could_be)?;
@@ -71,7 +85,7 @@ fn headings(line: &str) -> Option<(&'static Patterns, Headings)> {
 }
 
 pub fn starts(text: &str) -> bool {
-    let line = lines::first(text);
+    let line = &*bare(lines::first(text));
     let has_percentage = || {
         let decimals = memchr::memchr2_iter(b'.', b',', line.as_bytes())
             .map(|point| &line.as_bytes()[point + 1..]);
@@ -99,7 +113,7 @@ pub fn starts(text: &str) -> bool {
 }
 
 pub fn starts_loosely(text: &str) -> bool {
-    let line = lines::first(text);
+    let line = &*bare(lines::first(text));
     patterns_for_record(line).is_some_and(|own| own.counter.is_match(line))
 }
 
@@ -113,7 +127,10 @@ fn resembles_a_record(line: &str) -> bool {
             || line.starts_with("<not");
         let has_unit =
             ["", "msec"].iter().any(|unit| line.contains(&format!("{separator}{unit}{separator}")));
-        has_unit && (starts_with_value || line.contains("100.00"))
+        let has_percentage = line.contains("100.00");
+        let is_long = line.matches(separator).count() >= 4;
+        has_unit && (starts_with_value || has_percentage)
+            || starts_with_value && has_percentage && is_long
     };
     line.starts_with("{\"") && line.contains("counter-") || SEPARATORS[..4].iter().any(has_fields)
 }
@@ -149,7 +166,7 @@ pub fn read_counters(
     report: &mut Report,
     is_perfs_own: bool,
 ) -> Result<(), InputError> {
-    let first = lines::first(lines.ahead()?);
+    let first = &*bare(lines::first(lines.ahead()?)).into_owned();
     let (of_headings, headings) = headings(first).unzip();
     let patterns =
         of_headings.or_else(|| patterns_for_record(first).filter(|_| !first.starts_with('{')));
@@ -165,7 +182,7 @@ pub fn read_counters(
         if line.is_blank() || text.starts_with('#') {
             continue;
         }
-        if records.add(text)? {
+        if records.add(&bare(text))? {
             lines.mark_data()?;
             continue;
         }

@@ -180,7 +180,7 @@ impl<'a, 'r> Rows<'a, 'r> {
             self.header.texts.iter().rposition(|text| !text.is_empty()).map_or(0, |last| last + 1);
         let found = self.spans.len();
         if found >= named
-            && self.spans.iter().skip(expected).all(|span| span.raw(&self.line).is_empty())
+            && self.spans.iter().skip(named).all(|span| span.raw(&self.line).is_empty())
         {
             return Ok(());
         }

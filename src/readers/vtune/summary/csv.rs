@@ -89,6 +89,11 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
             summary.entry(level, &cells[0], &cells[1])?;
         } else if summary.section().starts_with("Top Hotspots") {
             return Err(InputError::damaged("the row does not have the columns of its table"));
+        } else if !is_text(&cells[1]) && cells[2..].iter().any(is_text) && table.is_none() {
+            // An entry with a remark beside it.
+            summary.entry(level, &cells[0], &cells[1])?;
+        } else {
+            lines.mark_doubtful()?;
         }
     }
     summary.finish()

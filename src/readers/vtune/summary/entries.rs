@@ -54,6 +54,8 @@ impl<'r> Summary<'r> {
     }
 
     pub fn entry(&mut self, depth: usize, name: &str, value: &str) -> Result<(), InputError> {
+        // Text pasted from a web page has no-break spaces.
+        let name = &*name.replace('\u{a0}', " ");
         while self.path.pop_if(|(above, _)| *above >= depth).is_some() {}
         self.path.push((depth, name.to_owned()));
         SUMMARY_DEPTH.check(self.path.len())?;
