@@ -18,6 +18,9 @@ described AS MATERIALIZED (SELECT DISTINCT instance FROM features),
 part_counts AS MATERIALIZED (
     SELECT run_id, kind, count(DISTINCT part) AS parts FROM loaded WHERE part <> '' GROUP BY run_id, kind
 ),
+run_parts AS MATERIALIZED (
+    SELECT run, config, max(parts) AS parts FROM part_counts JOIN chosen USING (run_id) GROUP BY run_id
+),
 findings (position, finding, item, fix) AS (
     SELECT 1, 'files that did not load', path, 'see `hotspotdb status`' FROM problems
     UNION ALL
@@ -36,6 +39,10 @@ findings (position, finding, item, fix) AS (
     UNION ALL
     SELECT 5, 'runs whose parts have different reports', run, 'load the missing ones; a metric needs every part'
     FROM part_counts JOIN chosen USING (run_id) GROUP BY run_id HAVING min(parts) < max(parts)
+    UNION ALL
+    SELECT 5, 'runs with fewer parts than most of their config', run, 'load the missing ranks or nodes, unless they had fewer'
+    FROM run_parts JOIN (SELECT config, median(parts) AS usual FROM run_parts GROUP BY config) USING (config)
+    WHERE parts < usual
     UNION ALL
     SELECT 6, 'runs whose reports differ by over 10% in CPU time', run, 'check that they are of the same run, and not cut by -limit'
     FROM chosen WHERE run_id IN (

@@ -1,7 +1,6 @@
 //! Checks that the reports of one run agree on its CPU time and its clockticks.
 
 use crate::input::error::Warning;
-use crate::profile::kind::ReportKind;
 
 /// Reports of one recording differ only by rounding.
 const MAX_RATIO: f64 = 1.1;
@@ -11,17 +10,28 @@ const MAX_RATIO_TO_PERF_STAT: f64 = 2.0;
 /// One report's totals.
 pub struct ReportTotal<'r> {
     pub path: &'r str,
-    pub kind: &'r str,
+    /// It is from `perf stat`.
+    pub is_counted: bool,
     pub cpu_time: Option<f64>,
     pub clockticks: Option<f64>,
 }
 
-/// If two of `reports` disagree: the path of the one with less, and a warning about it.
+const PARTS: &str = "its parts together";
+
+impl ReportTotal<'_> {
+    /// What a report of the whole run must agree with.
+    pub fn of_parts(cpu_time: Option<f64>) -> Self {
+        Self { path: PARTS, is_counted: false, cpu_time, clockticks: None }
+    }
+}
+
+/// If two of `reports` disagree: the path of the file with less, and a warning about it.
 pub fn disagreement<'r>(reports: &[ReportTotal<'r>]) -> Option<(&'r str, Warning)> {
     // Start-up and a few samples explain 0.05 s in a short run, or as long in clockticks.
     let of_time = || {
         let [(less, least), (more, most)] = extremes(reports, |own| own.cpu_time, 0.05)?;
-        Some((less, format!("CPU time: {least:.3} s in {less}, and {most:.3} s in {more}")))
+        let path = if less == PARTS { more } else { less };
+        Some((path, format!("CPU time: {least:.3} s in {less}, and {most:.3} s in {more}")))
     };
     let of_clockticks = || {
         let [(less, least), (more, most)] = extremes(reports, |own| own.clockticks, 1e8)?;
@@ -44,8 +54,7 @@ fn extremes<'r>(
     negligible: f64,
 ) -> Option<[(&'r str, f64); 2]> {
     let among = |with_perf_stat: bool, max_ratio: f64| {
-        let included =
-            reports.iter().filter(|own| with_perf_stat || own.kind != ReportKind::PERF_STAT.name());
+        let included = reports.iter().filter(|own| with_perf_stat || !own.is_counted);
         let totals = included.filter_map(|own| Some((own.path, total(own)?)));
         let order = |a: &(&str, f64), b: &(&str, f64)| a.1.total_cmp(&b.1).then(a.0.cmp(b.0));
         let (least, most) = (totals.clone().min_by(order)?, totals.max_by(order)?);

@@ -105,7 +105,7 @@ impl<'c> Placement<'c> {
     ) -> Option<Warning> {
         let beside = |others: &[&StoredReport]| {
             let records = others.iter().map(|own| &own.record).chain([record]);
-            let totals = records.map(ReportRecord::total).collect_vec();
+            let totals = records.flat_map(ReportRecord::totals).collect_vec();
             disagreement(&totals).map(|(_, warning)| warning)
         };
         // Telling which reports are outdated reads their files, so it waits for a disagreement.

@@ -93,7 +93,7 @@ fn listed(event: &str) -> Option<RankedRole> {
 }
 
 /// A name taken apart: `cpu_core/cycles,period=9/u` is `cycles` on `cpu_core`, in user mode.
-#[derive(Debug, PartialEq, Eq, Clone, Copy)]
+#[derive(Debug, Default, PartialEq, Eq, Clone, Copy)]
 pub struct EventName<'a> {
     pub pmu: &'a str,
     /// Empty for an event that is given by its code.
@@ -102,11 +102,14 @@ pub struct EventName<'a> {
     pub is_filtered: bool,
     pub user: bool,
     pub kernel: bool,
+    /// Whether it counts only in virtual machines, or only outside them.
+    pub guest: bool,
+    pub host: bool,
 }
 
 impl<'a> EventName<'a> {
     pub fn parse(name: &'a str) -> Self {
-        let mut own = Self { pmu: "", event: name, is_filtered: false, user: false, kernel: false };
+        let mut own = Self { event: name, ..Self::default() };
         if let Some((first, rest)) = name.split_once('/')
             && let Some((inside, modifiers)) = rest.rsplit_once('/')
             && !first.contains([':', ' '])
@@ -146,6 +149,8 @@ impl<'a> EventName<'a> {
         };
         self.user |= letters.contains('u');
         self.kernel |= letters.contains('k');
+        self.guest |= letters.contains('G');
+        self.host |= letters.contains('H');
         true
     }
 

@@ -52,8 +52,11 @@ pub fn template_name(function: &str) -> String {
         let operators = ["operator<=>", "operator<<", "operator>>", "operator<", "operator>", "->"];
         let operator = operators.into_iter().find(|operator| rest.starts_with(operator));
         let (token, after) = rest.split_at(operator.map_or(character.len_utf8(), str::len));
-        // Rust's `<Type as Trait>::method` names a type; it is no list of arguments.
-        let opens = token == "<" && !name.is_empty();
+        // Rust's `<Type as Trait>::method`, Java's `<init>` and Python's `<lambda>` are no arguments.
+        let is_name = name.is_empty()
+            || name.ends_with('.')
+            || ["<init>", "<clinit>"].iter().any(|own| rest.starts_with(own));
+        let opens = token == "<" && (depth > 0 || !is_name);
         if token == ">" {
             depth = depth.saturating_sub(1);
         }
@@ -103,5 +106,8 @@ mod tests {
         assert_eq!(template_name("Heap<int>::operator<<"), "Heap<>::operator<<");
         assert_eq!(template_name("call<F::operator>, int>::go"), "call<>::go");
         assert_eq!(template_name("<Vec<u8> as Drop>::drop"), "<Vec<> as Drop>::drop");
+        for name in ["Tree.<init>", "Tree::<clinit>", "solve.<locals>.<lambda>"] {
+            assert_eq!(template_name(name), name);
+        }
     }
 }

@@ -5,13 +5,14 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 use super::event::{EventName, Role};
+use super::kind::ReportKind;
 use super::table::{MetricSelector, Table};
 use super::values::sum;
 
-/// What a column counts: two bits, for user and kernel mode, for each core type of its table.
+/// What a column counts: four bits, for user and kernel mode in host and guest, for each core type.
 type Coverage = u64;
 const EVERYTHING: Coverage = u64::MAX;
-const MAX_CORE_TYPES: usize = 32;
+const MAX_CORE_TYPES: usize = 16;
 
 /// Some columns of which no two count the same occurrences.
 #[derive(Default)]
@@ -53,8 +54,8 @@ impl Table {
     pub fn pieces_among(&self, columns: &[usize], name: impl Fn(usize) -> String) -> Vec<usize> {
         let names = columns.iter().map(|&column| name(column)).collect_vec();
         let events = names.iter().map(|name| EventName::parse(name)).collect_vec();
-        let core_types = core_types(events.iter().copied());
-        let coverages = events.iter().map(|event| coverage(event, &core_types));
+        let places = Places::of(events.iter().copied());
+        let coverages = events.iter().map(|event| places.coverage(event));
         self.best_pieces(columns.iter().copied().zip(coverages).collect()).columns
     }
 
@@ -79,9 +80,15 @@ impl Table {
     }
 
     fn pieces(&self, candidates: &[usize], within: Coverage) -> Pieces {
-        let event = |column: usize| EventName::parse(&self.columns[column].name);
-        let core_types = core_types((0..self.columns.len()).map(event));
-        let covered = candidates.iter().map(|&own| (own, coverage(&event(own), &core_types)));
+        let event = |column: usize| match EventName::parse(&self.columns[column].name) {
+            // A clock that is counted, and not sampled, runs in both modes whatever its modifiers.
+            own if self.kind == ReportKind::PERF_STAT && own.is_clock() => {
+                EventName { user: true, kernel: true, ..own }
+            }
+            own => own,
+        };
+        let places = Places::of((0..self.columns.len()).map(event));
+        let covered = candidates.iter().map(|&own| (own, places.coverage(&event(own))));
         self.best_pieces(covered.filter(|(_, coverage)| coverage & !within == 0).collect())
     }
 
@@ -113,14 +120,29 @@ impl Table {
     }
 }
 
-fn core_types<'n>(events: impl Iterator<Item = EventName<'n>>) -> Vec<&'n str> {
-    events.filter_map(|event| event.core_type()).unique().take(MAX_CORE_TYPES).collect()
+/// Where the events of a table count.
+struct Places<'n> {
+    core_types: Vec<&'n str>,
+    has_guests: bool,
 }
 
-fn coverage(event: &EventName<'_>, core_types: &[&str]) -> Coverage {
-    let modes = Coverage::from(event.user) | Coverage::from(event.kernel) << 1;
-    match core_types.iter().position(|known| Some(*known) == event.core_type()) {
-        Some(position) => modes << (2 * position),
-        None => (0..core_types.len().max(1)).map(|position| modes << (2 * position)).sum(),
+impl<'n> Places<'n> {
+    fn of(mut events: impl Iterator<Item = EventName<'n>> + Clone) -> Self {
+        let core_types = events.clone().filter_map(|event| event.core_type()).unique();
+        let core_types = core_types.take(MAX_CORE_TYPES).collect();
+        Self { core_types, has_guests: events.any(|event| event.guest && !event.host) }
+    }
+
+    fn coverage(&self, event: &EventName<'_>) -> Coverage {
+        let modes = Coverage::from(event.user) | Coverage::from(event.kernel) << 1;
+        let modes = match (event.host, event.guest) {
+            (true, false) if self.has_guests => modes,
+            (false, true) => modes << 2,
+            _ => modes | modes << 2,
+        };
+        match self.core_types.iter().position(|known| Some(*known) == event.core_type()) {
+            Some(position) => modes << (4 * position),
+            None => (0..self.core_types.len().max(1)).map(|position| modes << (4 * position)).sum(),
+        }
     }
 }

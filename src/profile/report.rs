@@ -55,9 +55,10 @@ impl Report {
         self.tables.iter().unique_by(|table| &table.kind).map(describe).join(", ")
     }
 
-    /// The total of the first table in `scope` that has a metric in this role.
+    /// The total of the first table in `scope` that has a metric in this role, a full one if there is such.
     pub fn total(&self, scope: Scope<'_>, role: Role) -> Option<f64> {
-        let mut tables = self.tables.iter().filter(|table| table.shows(scope));
+        let tables = self.tables.iter().filter(|table| table.shows(scope));
+        let mut tables = tables.sorted_by_key(|table| table.truncated);
         Some(tables.find_map(|table| table.series(MetricSelector::Role(role)))?.total())
     }
 

@@ -62,10 +62,6 @@ impl CallTree {
         Ok(row)
     }
 
-    pub fn has_callees(&self, row: usize) -> bool {
-        self.parents.contains(&(row as u32))
-    }
-
     /// A warning, if most stacks end where a program or a thread starts.
     pub fn reversal(&self, symbols: &Symbols) -> Option<Warning> {
         const STARTS: [&str; 7] = [

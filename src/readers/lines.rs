@@ -124,7 +124,8 @@ impl<'r> Lines<'r> {
                     is_whole: with_end > length,
                     follows_profiler_message,
                 };
-                self.is_cut = !line.is_whole && !line.is_blank();
+                // A row may start with spaces, so a line of only those can be cut too.
+                self.is_cut = !line.is_whole && (!line.is_blank() || text.trim_ascii().is_empty());
                 if self.may_have_scheduler_message && self.job_end.is_none() {
                     self.job_end = foreign::job_end(self.number, text);
                 }

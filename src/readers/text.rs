@@ -180,9 +180,21 @@ impl Search {
 
 /// Whether another report starts on the line just read. If so, that line is left unread.
 pub fn another_report_starts(lines: &mut Lines<'_>) -> Result<bool, InputError> {
+    report_starts(lines, |format| format.distinctive)
+}
+
+/// The same in any format, for a line that would otherwise be passed over.
+pub fn any_report_starts(lines: &mut Lines<'_>) -> Result<bool, InputError> {
+    report_starts(lines, |_| true)
+}
+
+fn report_starts(
+    lines: &mut Lines<'_>,
+    is_believed: fn(&TextFormat) -> bool,
+) -> Result<bool, InputError> {
     lines.put_back();
     let text = lines.ahead()?;
-    if formats().any(|(_, format)| format.distinctive && (format.starts)(text)) {
+    if formats().any(|(_, format)| is_believed(format) && (format.starts)(text)) {
         return Ok(true);
     }
     lines.next()?;

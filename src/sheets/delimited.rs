@@ -52,6 +52,10 @@ pub fn read(text: &str, key: &str) -> Result<Grid, InputError> {
     let line_of = |(line, _): &Record| text.lines().nth(*line as usize - 1).unwrap_or_default();
     let has_row_names =
         rows.first().is_some_and(|own| line_of(own).starts_with('"') && text.starts_with('"'));
+    // A printed frame has the rows' numbers at the margin.
+    let has_row_numbers = || rows.iter().all(|(_, cells)| cells[0].parse::<u32>().is_ok());
+    let has_row_names =
+        has_row_names || separator == b' ' && text.starts_with(' ') && has_row_numbers();
     if has_row_names && rows.iter().all(|(_, cells)| cells.len() == names.len() + 1) {
         names.insert(0, String::new());
     }

@@ -145,6 +145,9 @@ pub fn read_features(
     grid.check_keys(&[key_column])?;
     let mut sheet =
         FeatureTable { hash, warnings: std::mem::take(&mut grid.notes), ..FeatureTable::default() };
+    sheet.warnings.extend((grid.names.len() == 1).then(|| {
+        "the table has one column, so it gives no features; if it is a printed frame, save it as CSV".into()
+    }));
     sheet.rows =
         grid.rows.iter().map(|(_, cells)| (cells[key_column].clone(), Vec::new())).collect();
     for column in (0..grid.names.len()).filter(|&column| column != key_column) {

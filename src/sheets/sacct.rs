@@ -38,7 +38,12 @@ pub fn state_column(grid: &Grid) -> Option<usize> {
 
 /// Without -X, each job is followed by its steps, such as `7_0.batch`. The job's row says how it ended.
 pub fn drop_steps(grid: &mut Grid) {
-    let Some(column) = grid.column("jobid").or(grid.column("jobidraw")) else { return };
+    let Some(column) = grid.column("jobid").or(grid.column("jobidraw")) else {
+        if let Some(name) = grid.column("jobname").filter(|_| state_column(grid).is_some()) {
+            grid.rows.retain(|(_, cells)| !["batch", "extern"].contains(&&*cells[name]));
+        }
+        return;
+    };
     let jobs: std::collections::HashSet<String> =
         grid.rows.iter().map(|(_, cells)| cells[column].clone()).collect();
     grid.rows.retain(|(_, cells)| {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 use itertools::Itertools;
 use rusqlite::{Connection, params_from_iter};
 
@@ -131,7 +131,15 @@ fn fill(
                 .prepare(&format!("SELECT 1 FROM runs WHERE {name} GLOB '*[^0-9.]*'"))?
                 .exists([])?;
         let is_figure = FIGURES_OF_RUN.contains(&name.as_str()) && value == text;
-        if has_text || !is_figure && spelling::is_used_as_text(condition, name) {
+        let numbers = spelling::numbers_beside(condition, name);
+        if has_text && numbers.is_empty()
+            || !is_figure && spelling::is_used_as_text(condition, name)
+        {
+            if let Some(number) = numbers.into_iter().find(|own| spelling::is_respelt(own)) {
+                bail!(
+                    "--where: `{name}` is compared both with text and with the number {number}\n  fix: quote it, as in '{number}'"
+                );
+            }
             declarations += &format!(", {} TEXT COLLATE {}", quoted(name), spelling::COLLATION);
             values += &format!(", {text}");
         } else {
@@ -149,20 +157,22 @@ fn fill(
         &format!("INSERT INTO temp.run SELECT run_id{values} FROM runs AS r"),
         params_from_iter(names),
     )?;
-    numeric.into_iter().try_for_each(|column| note_surprises(connection, column, notes))
+    let has_order = condition.replace("<>", "").contains(['<', '>']);
+    numeric.into_iter().try_for_each(|column| note_surprises(connection, column, has_order, notes))
 }
 
 /// Says where comparing a column as numbers may not do what is meant.
 fn note_surprises(
     connection: &Connection,
     Column { name, text, .. }: &Column,
+    has_order: bool,
     notes: &mut Vec<String>,
 ) -> Result<()> {
     let sql = format!(
         "SELECT count(*) FROM temp.run HAVING max(typeof({0}) = 'text') AND max(typeof({0}) IN ('integer', 'real'))",
         quoted(name)
     );
-    if connection.prepare(&sql)?.exists([])? {
+    if has_order && connection.prepare(&sql)?.exists([])? {
         notes.push(format!("`{name}` holds both numbers and text, and SQL takes any text to be greater than any number"));
     }
     let sql = format!(

@@ -32,11 +32,43 @@ fn is_match(sql: &str, pattern: &str) -> bool {
     RegexBuilder::new(pattern).case_insensitive(true).build().is_ok_and(|own| own.is_match(sql))
 }
 
+fn column_pattern(name: &str) -> String {
+    let name = regex::escape(&name.replace('"', "\"\""));
+    format!(r#"(?:["`\[]{name}["`\]]|(?-u:\b){name}(?-u:\b))"#)
+}
+
+/// The numbers without quotes that `condition` compares the column `name` with, as they are written.
+pub fn numbers_beside<'c>(condition: &'c str, name: &str) -> Vec<&'c str> {
+    let (column, operator) = (column_pattern(name), format!("(?:{EQUALITY}|[<>]=?)"));
+    let number = r"[-+]?\.?[0-9][\w.]*";
+    let values = format!(
+        r"{operator}\s*{number}|(?:NOT\s+)?(?:IN\s*\((?:'[^']*'|[^()'a-df-z])*|BETWEEN\s+\S+\s+AND\s+\S+)|WHEN\s*{number}"
+    );
+    let patterns = [
+        format!(r"{column}\s*({values})|({number})\s*{operator}\s*{column}"),
+        format!("'[^']*'|{number}"),
+    ];
+    let [Ok(uses), Ok(literals)] =
+        patterns.map(|own| RegexBuilder::new(&own).case_insensitive(true).build())
+    else {
+        return Vec::new();
+    };
+    let uses = uses.captures_iter(condition).filter_map(|found| found.get(1).or(found.get(2)));
+    let literals = uses.flat_map(|own| literals.find_iter(own.as_str())).map(|own| own.as_str());
+    literals.filter(|own| !own.starts_with('\'')).collect()
+}
+
+/// Whether SQL would write `number` otherwise, as it does `1.10` and `007`.
+pub fn is_respelt(number: &str) -> bool {
+    let respelt = number.parse::<i64>().map(|own| own.to_string());
+    let respelt = respelt.or_else(|_| number.parse::<f64>().map(|own| format!("{own:?}")));
+    respelt.is_ok_and(|own| own != number)
+}
+
 /// Whether `condition` treats the column `name` as text: sets it equal to a quoted value, matches it
 /// against a pattern, or gives it to a function of text.
 pub fn is_used_as_text(condition: &str, name: &str) -> bool {
-    let name = regex::escape(&name.replace('"', "\"\""));
-    let column = format!(r#"(?:["`\[]{name}["`\]]|(?-u:\b){name}(?-u:\b))"#);
+    let column = column_pattern(name);
     let after =
         format!(r"{EQUALITY}\s*'|(?:NOT\s+)?(?:IN\s*\([^()']*'|LIKE|GLOB|REGEXP)|WHEN\s*'|\|\|");
     let before = format!(

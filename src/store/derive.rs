@@ -8,10 +8,11 @@ use rusqlite::params;
 
 use super::reports::{self, ReportRecord, StoredReport};
 use super::{Store, Weights, tables};
-use crate::campaign::agreement::disagreement;
+use crate::campaign::agreement::{ReportTotal, disagreement};
 use crate::campaign::parts;
 use crate::campaign::run_profile::{RunProfile, RunReport, total};
 use crate::campaign::totals::{Totals, samples};
+use crate::profile::event::Role;
 use crate::profile::report::Tags;
 use crate::profile::table::{Scope, Table};
 
@@ -31,7 +32,8 @@ impl Store {
         self.write_tags(run_id, reports.iter().map(|report| &report.record.content_tags))?;
         self.write_tags(run_id, reports.iter().map(|report| &report.record.tags))?;
         let mut profile = self.profile(&reports)?;
-        if !is_new || reports.len() > 1 {
+        if !is_new || reports.len() > 1 || reports.iter().any(|own| own.record.has_several_kinds())
+        {
             self.write_run_warnings(&reports, &profile)?;
         }
         self.write_totals(run_id, &profile)?;
@@ -85,12 +87,15 @@ impl Store {
         let mut missing =
             parts::missing(&profile.parts_showing(Scope::Functions)).filter(|_| !is_whole);
         let by_part = reports.iter().into_group_map_by(|report| &report.record.run_part.part);
-        for (_, reports) in by_part.into_iter().sorted_by_key(|(part, _)| *part) {
-            let records = reports.iter().map(|report| &report.record);
-            let found = disagreement(&records.map(ReportRecord::total).collect_vec());
+        let of_parts = profile.total_of_parts(Role::CpuTime).filter(|_| by_part.len() > 1);
+        for (part, reports) in by_part.into_iter().sorted_by_key(|(part, _)| *part) {
+            let totals = reports.iter().map(|report| &report.record).flat_map(ReportRecord::totals);
+            let of_parts = part.is_empty().then(|| ReportTotal::of_parts(of_parts));
+            let mut found = disagreement(&totals.chain(of_parts).collect_vec());
             for report in reports.into_iter().sorted_by_key(|report| &report.record.path) {
-                let own = found.iter().filter(|(path, _)| *path == report.record.path);
-                let own = own.map(|(_, warning)| warning.clone()).chain(missing.take()).collect();
+                let own = found.take_if(|(path, _)| *path == report.record.path);
+                let own =
+                    own.map(|(_, warning)| warning).into_iter().chain(missing.take()).collect();
                 self.set_derived_warnings(report, own)?;
             }
         }

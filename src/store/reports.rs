@@ -10,6 +10,7 @@ use super::{EncodedReport, Store, run_key, select, tables};
 use crate::campaign::agreement::ReportTotal;
 use crate::campaign::keys::stem;
 use crate::campaign::run::RunPart;
+use crate::profile::kind::ReportKind;
 use crate::profile::report::{ReaderVersions, Report, Tags};
 
 /// Starts a fingerprint that is only a time, in nanoseconds: the file is as it was loaded if it has
@@ -47,14 +48,26 @@ impl StoredReport {
 }
 
 impl ReportRecord {
-    pub fn total(&self) -> ReportTotal<'_> {
-        let ContentSummary { kind, cpu_time, whole_run_cpu_time, clockticks, .. } = &self.summary;
-        ReportTotal {
-            path: &self.path,
-            kind,
-            cpu_time: cpu_time.or(*whole_run_cpu_time),
-            clockticks: *clockticks,
-        }
+    /// Whether the file has reports of several kinds, as a job log may.
+    pub(super) fn has_several_kinds(&self) -> bool {
+        self.summary.kind.contains(", ")
+    }
+
+    /// Its totals, and a second one if it has both a profile and another report of the whole run.
+    pub fn totals(&self) -> impl Iterator<Item = ReportTotal<'_>> {
+        let ContentSummary { ref kind, cpu_time, whole_run_cpu_time, clockticks, .. } =
+            self.summary;
+        let (path, perf_stat) = (&self.path, ReportKind::PERF_STAT);
+        let of_run = ReportTotal {
+            path,
+            is_counted: kind.contains(perf_stat.name()),
+            cpu_time: whole_run_cpu_time,
+            clockticks: clockticks.filter(|_| cpu_time.is_none()),
+        };
+        let of_profile =
+            cpu_time.map(|_| ReportTotal { path, is_counted: false, cpu_time, clockticks });
+        let has_own_total = of_profile.is_none() || self.has_several_kinds();
+        of_profile.into_iter().chain(has_own_total.then_some(of_run))
     }
 }
 

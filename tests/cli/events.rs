@@ -127,3 +127,17 @@ fn records_that_a_spreadsheet_quoted_or_spaced_give_the_same_counts() {
         assert_eq!(sandbox.sql("SELECT value FROM run_metrics ORDER BY 1"), "0.5 7");
     }
 }
+
+#[test]
+fn host_and_guest_add_up_but_a_counted_clock_is_whole_in_either_mode() {
+    let sandbox = script(&[(600, "cycles:H", "f"), (400, "cycles:G", "g")]);
+    assert_close(sandbox.query("top").number("g", "mean_share"), 0.4);
+    let clocks = "500.00,msec,task-clock:u,5,100.00,,\n500.00,msec,task-clock:k,5,100.00,,\n";
+    assert_eq!(Sandbox::with_report(clocks).sql("SELECT cpu_time FROM runs"), "0.5");
+}
+
+#[test]
+fn a_raw_event_adds_over_core_types() {
+    let samples = [(600, "cpu_core/event=0x3c/", "f"), (400, "cpu_atom/event=0x3c/", "g")];
+    assert_close(script(&samples).query("top").number("g", "mean_share"), 0.4);
+}

@@ -18,6 +18,7 @@ fn every_way_of_saving_a_table_gives_the_same_features() {
         "file\tsize\tdensity\nsets/small.cnf.xz\t1e1\t.25\nC:\\sets\\large.cnf\t2 000\tn/a",
         ",density, size ,instance\r0,0.25, 10 ,small\r1,,\"2,000\",large\r",
         "instance  size  density\nsmall       10     0,25\nlarge     2000       NA\n",
+        "  instance size density\n1    small   10    0.25\n2    large 2000      NA\n",
         "| instance | size | density |\n|---|---|---|\n| small | 10 | 0.25 |\n| large | 2000 | |\n",
         r#"[{"instance": "small", "size": 10, "density": 0.25}, {"instance": "large", "size": 2000, "density": null}]"#,
         "{\"instance\": \"small\", \"size\": 10, \"density\": 0.25}\n\n{\"size\": 2000, \"instance\": \"large\"}\n",

@@ -39,6 +39,22 @@ fn forget_refuses_a_number_that_two_names_share() {
 }
 
 #[test]
+fn a_number_without_quotes_is_a_number_beside_other_names_too() {
+    let sandbox = two_versions("{config}");
+    for (config, time) in [("main", 10.0), ("007", 20.0), ("1e3", 40.0)] {
+        sandbox.report(&format!("runs/{config}/a.csv"), &[("f", time)]);
+    }
+    sandbox.ok("ingest runs --pattern {config}/{instance}.csv");
+    let top = |condition: &str| sandbox.query(&format!("top --where \"{condition}\""));
+    assert_eq!(top("config = 1.10").noting("same number").number("f", "cpu_time"), 3.0);
+    assert_eq!(top("config IN (7, 1000)").number("f", "cpu_time"), 60.0);
+    assert_eq!(top("config BETWEEN 1.90 AND 7").number("f", "cpu_time"), 23.0);
+    assert_eq!(top("config IN ('main', 1.9)").number("f", "cpu_time"), 13.0);
+    sandbox.fails("query top --where \"config IN ('main', 1.10)\"").says("as in '1.10'");
+    sandbox.fails("forget --where 'config = 1.10'").says("nothing was removed");
+}
+
+#[test]
 fn a_parameter_that_is_compared_with_a_name_is_text() {
     let sandbox = two_versions("{config}");
     let time = |condition: &str| {

@@ -9,6 +9,7 @@ fn every_way_of_writing_a_run_table_gives_the_same_statuses() {
     for table in [
         "JobID|JobName|State|Elapsed\n7_0|small|COMPLETED|00:01:00\n7_0.batch|batch|COMPLETED|00:01:00\n\
          7_1|large|TIMEOUT|01:00:00\n7_1.batch|batch|CANCELLED|01:00:02\n",
+        "JobName|State\nsmall|COMPLETED\nbatch|COMPLETED\nlarge|TIMEOUT\nbatch|CANCELLED\n",
         "JobID           JobName      State \n------------ ---------- ---------- \n\
          7_0               small  COMPLETED \n7_1               large    TIMEOUT \n",
         "\"\",\"status\"\n\"small\",\"ok\"\n\"large\",\"timeout\"\n",

@@ -205,6 +205,64 @@ fn a_merge_keeps_the_same_warnings_in_any_order() {
 }
 
 #[test]
+fn lines_that_may_be_of_something_else_are_warnings() {
+    let group = "# Samples: 9  of events 'anon group { cpu-clock:u, cpu-clock:k }'\n# Event count (approx.): 5\n\
+                 # Overhead  Symbol\n  100.00%   0.00%  [.] f\n    0.00% 100.00%  [k] g\n\n";
+    let later = SAMPLE.replace("1.1", "9.1");
+    for (text, word) in [
+        ("Job 123456\nmain;f 900\n".to_owned(), "`Job 123456` is read as a stack"),
+        ("main;f 900\niterations 500\n".to_owned(), "`iterations 500`"),
+        ("main;f 900\nsolved; exit status 137\n".to_owned(), "`solved; exit"),
+        (format!("{SAMPLE}{later}{SAMPLE}"), "time goes back"),
+        (format!("{PERF_REPORT}   "), "no line end"),
+        (group.to_owned(), "cpu-clock:k"),
+        ("module,cpu_time\napp,3\n".to_owned(), "own answers"),
+        (format!("Elapsed Time: 9s\n    CPU Time: 9s\n{JOB_LOG}"), "disagree"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("a.txt", text);
+        sandbox.ok("ingest a.txt").says(word).says("1 warning");
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write("a.txt", "Main 500\nMain;f 900\nswapper 3\n");
+    sandbox.ok("ingest a.txt --strict");
+    sandbox.write("b.txt", format!("{SAMPLE}# ========\n# captured on    : Mon\n{later}"));
+    sandbox.fails("ingest b.txt").says("a second perf report");
+}
+
+#[test]
+fn a_report_after_another_in_one_log_is_read() {
+    let counters = [
+        "500.00,msec,task-clock,5,100.00,,\n",
+        "{\"counter-value\" : \"500.0\", \"unit\" : \"msec\", \"event\" : \"task-clock\"}\n",
+        " Performance counter stats for 'app':\n\n   500.00 msec task-clock\n\n   2.0 seconds time elapsed\n\n",
+    ];
+    let by_thread = "Thread,Function,CPU Time\nt,f,0.5\n";
+    for first in counters {
+        for second in [PERF_REPORT, SAMPLE, "main;f 5\n", by_thread] {
+            let sandbox = Sandbox::with_report(format!("{first}{second}"));
+            let both = "SELECT function, value FROM hotspots, run_metrics WHERE metric = 'task-clock' AND share > 0";
+            assert_eq!(sandbox.sql(both), "f|0.5", "{first}{second}");
+        }
+    }
+}
+
+#[test]
+fn a_missing_last_rank_shows_beside_a_summary_or_other_runs() {
+    let sandbox = Sandbox::new();
+    for (instance, ranks) in [("a", 3), ("b", 3), ("c", 2)] {
+        for rank in 0..ranks {
+            sandbox.report(&format!("runs/{instance}/rank{rank}.csv"), &[("f", 10.0)]);
+        }
+        sandbox.write(&format!("all/{instance}.txt"), "Elapsed Time: 10s\n    CPU Time: 30s\n");
+    }
+    sandbox.ok("ingest runs --pattern {instance}/rank{part}.csv --strict");
+    let fewer = "runs with fewer parts than most of their config";
+    assert_eq!(sandbox.query("coverage").row(fewer)["affected"], "c");
+    sandbox.ok("ingest all").says("20.000 s in its parts together").says("1 warning");
+}
+
+#[test]
 fn a_killed_job_and_reversed_stacks_are_warnings() {
     let killed = "slurmstepd: error: *** JOB 4 ON n1 CANCELLED DUE TO TIME LIMIT ***";
     let reversed = "app 7 1.1: 300 cycles:\n\t10 _start (/opt/app)\n\t20 f (/opt/app)\n\n";

@@ -68,6 +68,15 @@ def test_every_kind_of_recording_is_read(hotspotdb, spinner, tmp_path, flags):
     assert [row["function"] for row in hotspotdb.query("top")[:2]] == ["heavy", "light"]
 
 
+def test_a_recording_without_periods_gives_no_time(hotspotdb, spinner, tmp_path):
+    record(tmp_path, spinner, "--no-period")
+
+    hotspotdb("ingest", "raw.data")
+
+    first = hotspotdb.query("top")[0]
+    assert (first["function"], first["cpu_time"]) == ("heavy", None)
+
+
 def test_a_rebuilt_program_is_named_as_the_cause(hotspotdb, spinner, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     program = shutil.copy(spinner, tmp_path / "program")

@@ -1,5 +1,7 @@
 //! Folded stacks: `outermost;...;innermost weight`, as flame-graph tools use them.
 
+mod strays;
+
 use super::Reader;
 use super::perf::names;
 use crate::input::error::{InputError, Warning};
@@ -11,6 +13,7 @@ use crate::readers::call_tree::CallTree;
 use crate::readers::lines::{self, Lines};
 use crate::readers::text::{LineBefore, TextFormat, another_report_starts};
 use crate::wording::excerpt;
+use strays::Strays;
 
 pub struct Folded;
 
@@ -112,8 +115,7 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
     let column = tree.builder.column(WEIGHT, Unit::Count)?;
     tree.builder.sampled = Some(WEIGHT.into());
     let (first_line, mut all_have_two_weights) = (lines.number() + 1, true);
-    // Lines such as `job 17 took 20`, by their row: each is a stack of one frame, or other output.
-    let mut sentences = Vec::new();
+    let mut strays = Strays::default();
     while let Some(line) = lines.next()? {
         if line.is_blank() || is_remark(line.text) {
             continue;
@@ -131,13 +133,10 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
             return Err(InputError::damaged("two stacks are on one line"));
         }
         let symbols = frames.iter().map(|frame| symbol(frame, &mut report.symbols));
-        let row = tree.row(symbols.collect::<Result<Vec<_>, _>>()?.into_iter())?;
+        let symbols: Vec<u32> = symbols.collect::<Result<_, _>>()?;
+        strays.add(&line, &frames, &symbols, weight);
+        let row = tree.row(symbols.into_iter())?;
         tree.builder.add(row, column, weight);
-        let is_sentence =
-            || stack.ends_with([':', '=']) || (stack.contains(' ') && !stack.contains(['(', '<']));
-        if frames.len() == 1 && is_sentence() && sentences.len() < 100 {
-            sentences.push((row, line.number, excerpt(line.text)));
-        }
         lines.mark_data()?;
     }
     if all_have_two_weights {
@@ -148,15 +147,7 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
         )
         .at(first_line));
     }
-    let lone = sentences.into_iter().find(|(row, ..)| !tree.has_callees(*row));
-    report.warnings.extend(lone.map(|(_, number, text)| {
-        Warning::new(
-            Some(number),
-            format!("{text} is read as a stack of one frame and its weight"),
-            "it may be other output that happens to end in a number",
-            "delete the line if it is no stack",
-        )
-    }));
+    report.warnings.extend(strays.into_warning());
     report.warnings.extend(tree.reversal(&report.symbols));
     report.warnings.extend(merged_by_export(&tree.builder.columns[column].values));
     report.add(tree.into_builder().finish()?)

@@ -4,9 +4,10 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use crate::input::error::InputError;
+use crate::input::error::{InputError, Warning};
 use crate::profile::event::EventName;
 use crate::profile::metric::{SAMPLES, Unit};
+use crate::profile::report::Report;
 use crate::profile::table::{Column, Table};
 use crate::profile::values::sum;
 use crate::readers::table_builder::TableBuilder;
@@ -20,10 +21,11 @@ fn split_prefix(name: &str) -> (&str, &str) {
 }
 
 /// `samples` has the number of samples behind each column that may give shares.
-pub fn finish(
+pub fn add(
+    report: &mut Report,
     mut builder: TableBuilder,
     samples: &HashMap<String, f64>,
-) -> Result<Table, InputError> {
+) -> Result<(), InputError> {
     // The clock events count nanoseconds.
     for column in 0..builder.columns.len() {
         if builder
@@ -36,8 +38,19 @@ pub fn finish(
         }
     }
     let mut table = builder.finish()?;
-    let pieces = sampled_pieces(&table, samples);
-    let in_roles = table.weight_columns();
+    let (mut pieces, in_roles) = (sampled_pieces(&table, samples), table.weight_columns());
+    let name = |column: usize| split_prefix(&table.columns[column].name);
+    if let [first, second, ..] = pieces[..]
+        && name(first).0 == PREFIXES[1]
+    {
+        report.warnings.push(Warning::new(
+            None,
+            format!("the shares are those of {} alone, without {}", name(first).1, name(second).1),
+            "a report of a group has only each event's own percentages, which do not add",
+            "export it again with --show-total-period, or with --no-group",
+        ));
+        pieces.truncate(1);
+    }
     let samples_in = |table: &Table, columns: &[usize]| {
         columns.iter().filter_map(|&own| samples.get(&table.columns[own].name)).sum()
     };
@@ -48,7 +61,7 @@ pub fn finish(
         [first, _, ..] if in_roles.is_empty() => Some(add_sum(&mut table, first, &pieces)),
         [first, ..] => Some(table.columns[first].name.clone()),
     };
-    Ok(table)
+    report.add(table)
 }
 
 /// The columns of the event that gives shares where none is time or clockticks. It is chosen by its
@@ -59,16 +72,12 @@ fn sampled_pieces(table: &Table, samples: &HashMap<String, f64>) -> Vec<usize> {
         let (prefix, event) = (name(column).0, EventName::parse(name(column).1));
         let role = event.role().map(|own| own.role);
         let is_empty = sum(&table.columns[column].values) == 0.0;
-        let by_code = if event.event.is_empty() { name(column).1 } else { "" };
+        let code = name(column).1.split('/').nth(1);
+        let by_code = code.filter(|_| event.event.is_empty()).unwrap_or_default();
         (is_empty, role.is_none(), role, role.is_none().then_some((event.event, by_code)), prefix)
     };
     let sampled = table.columns.iter().positions(|column| samples.contains_key(&column.name));
-    let mut columns = sampled.min_set_by_key(order);
-    // Percentages of different totals do not add.
-    if columns.first().is_some_and(|&first| name(first).0 == PREFIXES[1]) {
-        columns.truncate(1);
-    }
-    table.pieces_among(&columns, |column| name(column).1.to_owned())
+    table.pieces_among(&sampled.min_set_by_key(order), |column| name(column).1.to_owned())
 }
 
 /// Adds the sum of an event's `pieces` under its plain name, and gives that.

@@ -54,9 +54,13 @@ pub fn read(path: &Path, report: &mut Report) -> Result<(), InputError> {
         .collect_vec();
     let any = |test: &dyn Fn(&str) -> bool| events.iter().any(|event| test(event));
     let mut script = command(&perf, "script", &path);
-    let fields =
-        if any(&|event| !event.contains("|TIME")) { &FIELDS.replace("time,", "") } else { FIELDS };
-    script.args(["--no-inline", "-F", fields]);
+    let is_recorded = |field: &&str| match *field {
+        "time" => !any(&|event| !event.contains("|TIME")),
+        // After --no-period, perf would print the sampling frequency as each sample's period.
+        "period" => !any(&|event| event.contains(" freq: 1") && !event.contains("|PERIOD")),
+        _ => true,
+    };
+    script.args(["--no-inline", "-F", &FIELDS.split(',').filter(is_recorded).join(",")]);
     // With --kernel-callchains, a sample in user code has a symbol but an empty stack.
     let unwinds_later =
         |event: &str| event.contains("STACK_USER") || event.contains("BRANCH_STACK");

@@ -10,7 +10,7 @@ use crate::profile::kind::ReportKind;
 use crate::profile::report::{Report, second_report};
 use crate::readers::lines::{self, Lines};
 use crate::readers::table_builder::TableBuilder;
-use crate::readers::text::{TextFormat, another_report_starts};
+use crate::readers::text::{TextFormat, another_report_starts, any_report_starts};
 
 pub const FORMAT: TextFormat = TextFormat {
     is_remnant: |line| line.starts_with("# Event count (approx.)"),
@@ -63,6 +63,9 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
                 Err(_) if another_report_starts(lines)? => break,
                 Err(error) if is_row => return Err(error),
                 Err(_) if sections.current.as_ref().is_some_and(Section::is_ended) => {
+                    if any_report_starts(lines)? {
+                        break;
+                    }
                     lines.mark_foreign()?
                 }
                 Err(_) => lines.mark_doubtful()?,
@@ -81,7 +84,7 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
         )
     }));
     let builder = builder.unwrap_or_else(|| TableBuilder::new(ReportKind::PERF_REPORT, true, &[]));
-    report.add(events::finish(builder, &samples)?)
+    events::add(report, builder, &samples)
 }
 
 fn resembles_a_row(line: &str) -> bool {

@@ -195,6 +195,9 @@ impl Section {
         let gap = self.separator.as_deref().unwrap_or("  ");
         // perf keeps its separator out of names, so one at the end is a spreadsheet's empty column.
         let mut rest = self.separator.as_ref().map_or(line, |own| line.trim_end_matches(own));
+        // The kernel's functions have no source file.
+        let may_end_early =
+            self.fields.contains(&Field::Symbol) && self.fields.last() == Some(&Field::Key("file"));
         let mut take = |is_number: bool, is_last: bool| {
             rest = rest.trim_start_matches(' ');
             let end = match (is_number, is_last) {
@@ -207,7 +210,7 @@ impl Section {
             let (text, after) = rest.split_at(end.unwrap_or(rest.len()));
             rest = after.trim_start_matches(' ');
             rest = rest.strip_prefix(gap).unwrap_or(rest);
-            Some(text.trim()).filter(|text| !text.is_empty())
+            Some(text.trim()).filter(|text| !text.is_empty() || is_last && may_end_early)
         };
         let field = |(position, field): (usize, &Field)| {
             let values = if field.is_number() { self.events.len() } else { 1 };

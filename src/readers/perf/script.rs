@@ -9,7 +9,7 @@ use crate::input::error::{InputError, Warning};
 use crate::input::limits::STACK_DEPTH;
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::{SAMPLES, Unit, WEIGHT};
-use crate::profile::report::Report;
+use crate::profile::report::{Report, second_report};
 use crate::profile::symbol::Symbols;
 use crate::readers::call_tree::CallTree;
 use crate::readers::lines::{self, Line, Lines};
@@ -25,6 +25,9 @@ pub const ANY_FIELDS: TextFormat = TextFormat { distinctive: false, starts, ..US
 /// Unwinding fails now and then, which leaves a sample without frames.
 const TOLERATED_FRAMELESS: f64 = 0.05;
 
+/// perf sorts samples by time, but for a few from CPUs whose buffers were read late.
+const DISORDER_S: f64 = 1.0;
+
 /// The first sample's header and its first frame.
 fn first_sample<'t>(
     mut lines: impl Iterator<Item = &'t str>,
@@ -35,8 +38,9 @@ fn first_sample<'t>(
         .filter(|next| next.starts_with('\t'))
         .and_then(Frame::parse)
         .or_else(|| Frame::parse(header.rest));
-    let frame = frame
-        .or_else(|| Frame::parse(next.filter(|next| next.starts_with(' ') && header.has_time)?));
+    let frame = frame.or_else(|| {
+        Frame::parse(next.filter(|next| next.starts_with(' ') && header.time.is_some())?)
+    });
     (frame.is_some() || next == Some("")).then_some((header, frame))
 }
 
@@ -44,7 +48,7 @@ fn starts_with_usual_fields(text: &str) -> bool {
     first_sample(lines::split(text)).is_some_and(|(header, frame)| {
         let has_module =
             frame.is_some_and(|own| own.module.is_some_and(|own| own.starts_with(['/', '['])));
-        header.has_time && header.thread.is_some() && header.event.is_some() && has_module
+        header.time.is_some() && header.thread.is_some() && header.event.is_some() && has_module
     })
 }
 
@@ -53,7 +57,7 @@ fn starts(text: &str) -> bool {
     let is_stack = lines().nth(1).is_some_and(|line| line.starts_with('\t'));
     first_sample(lines()).is_some_and(|(header, frame)| match frame {
         Some(frame) if frame.module.is_some_and(|own| own.starts_with(['/', '['])) => true,
-        _ if header.has_time && header.thread.is_some() && header.event.is_some() => true,
+        _ if header.time.is_some() && header.thread.is_some() && header.event.is_some() => true,
         Some(frame) => {
             is_stack && header.rest.trim().is_empty()
                 || header.thread.is_some() && frame.address > 0xf_ffff
@@ -99,6 +103,9 @@ struct Samples {
     /// By column.
     counts: Vec<f64>,
     frameless: usize,
+    /// The first sample's time and the latest, and the line on which time first went back.
+    times: Option<[f64; 2]>,
+    restart: Option<u64>,
 }
 
 fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
@@ -118,6 +125,8 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
         inlined_at,
         counts,
         frameless,
+        times: None,
+        restart: None,
     };
     let (symbols, mut first_loss) = (&mut report.symbols, None);
     while let Some(line) = lines.next()? {
@@ -128,12 +137,19 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
             lines.mark_data()?;
         } else if let Some(warning) = losses::stated_in(text, Some(line.number)) {
             first_loss.get_or_insert(warning);
+        } else if text.starts_with("# captured on") && !samples.counts.is_empty() {
+            return Err(second_report("perf"));
+        } else if text.starts_with('#') {
+            if !samples.counts.is_empty() && another_report_starts(lines)? {
+                break;
+            }
         } else if !is_remark(text) && !is_source_line(text) {
             let what = format!("{} is neither a sample nor a frame", excerpt(text.trim()));
             let error =
                 (resembles_a_sample(text) || !line.is_whole).then(|| InputError::damaged(what));
             // Samples with other fields are not another report: these or the first are damaged.
-            if Header::parse(text).is_none_or(|own| !own.has_time) && another_report_starts(lines)?
+            if Header::parse(text).is_none_or(|own| own.time.is_none())
+                && another_report_starts(lines)?
             {
                 break;
             }
@@ -154,7 +170,7 @@ impl Samples {
     fn add(&mut self, line: &Line<'_>, symbols: &mut Symbols) -> Result<bool, InputError> {
         let text = line.text;
         let fields = |header: &Header<'_>| {
-            [header.has_time, header.thread.is_some(), header.event.is_some()]
+            [header.time.is_some(), header.thread.is_some(), header.event.is_some()]
         };
         let header = (!text.starts_with(['\t', '#'])).then(|| Header::parse(text)).flatten();
         let header =
@@ -169,7 +185,7 @@ impl Samples {
             }
             // Without a time, only a frame tells a header from a message such as `perf: error: ...`.
             Some(header)
-                if !header.has_time
+                if header.time.is_none()
                     && header.thread.is_none()
                     && frame.is_none()
                     && !header.rest.trim().is_empty() =>
@@ -186,11 +202,21 @@ impl Samples {
             Some(header) => {
                 self.close(symbols)?;
                 self.open(&header)?;
+                header.time.inspect(|&time| self.pass_time(time, line.number));
             }
             None if frame.is_some() && self.open.is_some() && text.starts_with(['\t', ' ']) => {}
             None => return Ok(false),
         }
         frame.map_or(Ok(()), |frame| self.frame(&frame, symbols)).map(|()| true)
+    }
+
+    fn pass_time(&mut self, now: f64, line: u64) {
+        let [first, latest] = self.times.get_or_insert([now; 2]);
+        let disorder = if now <= *first { DISORDER_S / 100.0 } else { DISORDER_S };
+        if *latest - now > disorder {
+            self.restart.get_or_insert(line);
+        }
+        *latest = latest.max(now);
     }
 
     fn open(&mut self, header: &Header<'_>) -> Result<(), InputError> {
@@ -257,12 +283,20 @@ impl Samples {
                 "print it again with `perf script --hide-call-graph`, or load the perf.data itself",
             ));
         }
+        report.warnings.extend(self.restart.map(|line| {
+            Warning::new(
+                Some(line),
+                "time goes back here, and the samples before and after are added up",
+                "the output of several executions or nodes may have been appended to one file",
+                "write each to a file of its own, and name them with {repeat} or {part} in --pattern",
+            )
+        }));
         report.warnings.extend(self.tree.reversal(&report.symbols));
         let functions = self.tree.into_builder();
         let counts: HashMap<String, f64> =
             functions.columns.keys().cloned().zip(self.counts).collect();
         let breakdowns = [self.threads, self.cores].into_iter().filter(|own| own.rows() > 1);
         let mut builders = std::iter::once(functions).chain(breakdowns);
-        builders.try_for_each(|builder| report.add(events::finish(builder, &counts)?))
+        builders.try_for_each(|builder| events::add(report, builder, &counts))
     }
 }

@@ -6,7 +6,7 @@ pub struct Header<'l> {
     pub command: &'l str,
     pub thread: Option<&'l str>,
     pub cpu: Option<&'l str>,
-    pub has_time: bool,
+    pub time: Option<f64>,
     pub period: Option<f64>,
     pub event: Option<&'l str>,
     pub rest: &'l str,
@@ -39,15 +39,15 @@ impl<'l> Header<'l> {
         colons.find_map(|colon| {
             let (before, word) = last_word(&line[..colon]);
             let after = &line[colon + 1..];
-            match word.contains('.') && word.parse::<f64>().is_ok() {
+            match word.contains('.').then(|| word.parse().ok()).flatten() {
                 _ if !after.is_empty() && !after.starts_with(' ') => None,
-                true => Some(Self::with_time(before, after)),
-                false => Self::without_time(before, word, after),
+                Some(time) => Some(Self::with_time(before, time, after)),
+                None => Self::without_time(before, word, after),
             }
         })
     }
 
-    fn with_time(before: &'l str, after: &'l str) -> Self {
+    fn with_time(before: &'l str, time: f64, after: &'l str) -> Self {
         let (word, after_word) = first_word(after);
         // Without an event, an address that has only digits could be taken for a period.
         let period = word.parse::<u64>().ok().filter(|_| {
@@ -58,7 +58,7 @@ impl<'l> Header<'l> {
         let event = first_word(after).0.strip_suffix(':');
         let rest = if event.is_some() { first_word(after).1 } else { after };
         Self {
-            has_time: true,
+            time: Some(time),
             period: period.map(|own| own as f64),
             event,
             rest,
@@ -100,7 +100,7 @@ impl<'l> Header<'l> {
         let (command, ids) = last_word(text);
         let thread = ids.rsplit('/').next().filter(|_| is_thread(ids));
         let command = if thread.is_some() { command } else { text }.trim();
-        Self { command, thread, cpu, has_time: false, period: None, event: None, rest: "" }
+        Self { command, thread, cpu, time: None, period: None, event: None, rest: "" }
     }
 }
 

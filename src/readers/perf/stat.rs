@@ -13,7 +13,7 @@ use crate::profile::event::EventName;
 use crate::profile::metric::{ELAPSED_TIME, Unit};
 use crate::profile::report::{Report, second_report};
 use crate::readers::lines::{self, Lines};
-use crate::readers::text::{TextFormat, another_report_starts};
+use crate::readers::text::{TextFormat, another_report_starts, any_report_starts};
 use crate::wording::excerpt;
 
 pub const FORMAT: TextFormat = TextFormat {
@@ -107,7 +107,12 @@ pub fn read_counters(
             lines.put_back();
             break;
         }
-        if line.is_blank() || line.text.starts_with('#') || is_table_of_repeats(text) {
+        if line.text.starts_with('#') {
+            if !is_own_comment(line.text) && another_report_starts(lines)? {
+                break;
+            }
+            continue;
+        } else if line.is_blank() || is_table_of_repeats(text) {
             continue;
         }
         if let Some((_, name, unit)) = TIMES.iter().find(|(label, _, _)| text.contains(label)) {
@@ -123,14 +128,14 @@ pub fn read_counters(
             if !is_perfs_own || is_advice(line.text) {
                 lines.put_back();
                 break;
-            } else if another_report_starts(lines)? {
+            } else if any_report_starts(lines)? {
                 break;
             }
             lines.mark_doubtful()?;
             continue;
         } else if !own.add(line.text, has_title)? {
             let error = (resembles_a_counter(line.text) || !is_whole).then(|| not_a_counter(text));
-            if another_report_starts(lines)? {
+            if another_report_starts(lines)? || error.is_none() && any_report_starts(lines)? {
                 break;
             }
             error.map_or(Ok(()), Err)?;
@@ -145,6 +150,11 @@ pub fn read_counters(
     own.counters.finish(report)
 }
 
+/// The date, and the headings of `-I`, which come again among the counts.
+pub fn is_own_comment(line: &str) -> bool {
+    line.starts_with("# started on ") || starts(line)
+}
+
 /// The start of what perf says last about events that it could not count.
 fn is_advice(line: &str) -> bool {
     ["Some events weren't counted", "The events in group"]
@@ -154,10 +164,7 @@ fn is_advice(line: &str) -> bool {
 
 /// What `-r` prints with `--table`.
 fn is_table_of_repeats(text: &str) -> bool {
-    ["# Table of", "# Final result"].iter().any(|start| text.starts_with(start))
-        || text
-            .split_once(' ')
-            .is_some_and(|(_, rest)| rest.starts_with("(+") || rest.starts_with("(-"))
+    text.split_once(' ').is_some_and(|(_, rest)| rest.starts_with("(+") || rest.starts_with("(-"))
 }
 
 /// perf indents all that it prints, and programs seldom do.

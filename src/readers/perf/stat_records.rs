@@ -9,13 +9,15 @@ use serde_json::{Map, Value};
 
 use super::counters::{Counters, Reading};
 use super::plain_number;
-use super::stat::{PLACE, UNCOUNTED, interval_and_place, not_a_counter, pattern, reading};
+use super::stat::{
+    PLACE, UNCOUNTED, interval_and_place, is_own_comment, not_a_counter, pattern, reading,
+};
 use super::stat_metrics::{self, Headings, signed_number};
 use crate::input::error::InputError;
 use crate::profile::event::EventName;
 use crate::profile::report::Report;
 use crate::readers::lines::{self, Lines};
-use crate::readers::text::{LineBefore, TextFormat, another_report_starts};
+use crate::readers::text::{LineBefore, TextFormat, another_report_starts, any_report_starts};
 
 pub const FORMAT: TextFormat = TextFormat { judge_line_before, ..TextFormat::new(starts, read) };
 /// Without its running percentage, or with spaces between its fields, a record could be any output.
@@ -179,7 +181,12 @@ pub fn read_counters(
     };
     while let Some(line) = lines.next()? {
         let text = line.text;
-        if line.is_blank() || text.starts_with('#') {
+        if text.starts_with('#') {
+            if !is_own_comment(text) && another_report_starts(lines)? {
+                break;
+            }
+            continue;
+        } else if line.is_blank() {
             continue;
         }
         if records.add(&bare(text))? {
@@ -188,7 +195,7 @@ pub fn read_counters(
         }
         let error = (resembles_a_record(text) || !line.is_whole).then(|| not_a_counter(text));
         let may_be_record = is_perfs_own || judge_line_before(text) != LineBefore::OtherOutput;
-        if another_report_starts(lines)? {
+        if another_report_starts(lines)? || error.is_none() && any_report_starts(lines)? {
             break;
         }
         error.map_or(Ok(()), Err)?;

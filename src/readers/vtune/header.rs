@@ -19,7 +19,7 @@ use crate::wording::excerpt;
 const MAX_HEADER_LINES: usize = 6;
 
 /// Columns that only users' tables and hotspotdb's own answers have.
-const FOREIGN_HEADINGS: [&str; 14] = [
+const FOREIGN_HEADINGS: [&str; 17] = [
     "run_id",
     "share",
     "mean_share",
@@ -31,6 +31,9 @@ const FOREIGN_HEADINGS: [&str; 14] = [
     "core_type",
     "ratio",
     "rho",
+    "p_strict",
+    "par2",
+    "cv",
     "exponent",
     "total_speedup",
     "check",
@@ -175,7 +178,8 @@ impl Header {
     }
 
     pub fn is_spelt_like_an_answer(&self) -> bool {
-        ["function", "cpu_time"].iter().all(|name| self.texts.iter().any(|text| text == name))
+        let has = |names: [&str; 2]| self.texts.iter().any(|text| names.contains(&text.as_str()));
+        has(["function", "module"]) && has(["cpu_time", "time"])
     }
 
     pub fn check(&self) -> Result<(), InputError> {

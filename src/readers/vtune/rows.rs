@@ -14,7 +14,7 @@ use crate::profile::metric::Unit;
 use crate::profile::symbol::{SymbolParts, Symbols};
 use crate::readers::lines::{self, Line, Lines};
 use crate::readers::table_builder::TableBuilder;
-use crate::readers::text::another_report_starts;
+use crate::readers::text::{another_report_starts, any_report_starts};
 
 pub struct Rows<'a, 'r> {
     pub header: &'a Header,
@@ -106,6 +106,7 @@ impl<'a, 'r> Rows<'a, 'r> {
                 return Err(error);
             }
             match follows_row && !self.lines.is_job_log() {
+                false if any_report_starts(self.lines)? => break,
                 true => self.lines.mark_doubtful()?,
                 false => self.lines.mark_foreign()?,
             }

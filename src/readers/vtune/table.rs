@@ -33,7 +33,7 @@ fn read_table(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputErr
     if header.is_spelt_like_an_answer() {
         report.warnings.push(Warning::new(
             Some(lines.number()),
-            "the headings `function` and `cpu_time` are those of hotspotdb's own answers",
+            "the headings are spelt like those of hotspotdb's own answers",
             "this may be the saved output of a query, whose time is that of other runs",
             "if so, move it out of the folder and `hotspotdb forget` its run",
         ));

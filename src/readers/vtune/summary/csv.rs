@@ -5,7 +5,7 @@ use crate::input::error::InputError;
 use crate::input::number::DecimalMark;
 use crate::profile::report::Report;
 use crate::readers::lines::{self, Lines};
-use crate::readers::text::{TextFormat, another_report_starts};
+use crate::readers::text::{TextFormat, any_report_starts};
 use crate::readers::vtune::layout::Layout;
 
 pub const FORMAT: TextFormat =
@@ -41,7 +41,7 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
         let verbatim = || line.text.splitn(3, &delimiter).map(str::to_owned).collect();
         let mut cells: Vec<String> = layout.cells(line.text).unwrap_or_else(verbatim);
         let Ok(level) = cells.remove(0).parse::<usize>() else {
-            if another_report_starts(lines)? {
+            if any_report_starts(lines)? {
                 break;
             }
             // Some values, such as the operating system, run over several lines.
