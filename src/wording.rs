@@ -9,6 +9,36 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// Such as `1 run fails` or `3 runs fail`.
+pub fn counted(number: usize, noun: &str, one: &str, many: &str) -> String {
+    format!("{} {}", count(number, noun), if number == 1 { one } else { many })
+}
+
+/// To three significant digits, but with every digit before the point.
+pub fn rounded(value: f64) -> String {
+    match value.abs() {
+        0.0 => "0".into(),
+        size if !(1e-4..1e9).contains(&size) => format!("{value:.2e}"),
+        size => format!("{value:.*}", (2.0 - size.log10().floor()).max(0.0) as usize),
+    }
+}
+
+/// The size of `fraction` without its sign, such as `12%`, `5%` or `0.43%`.
+pub fn rough_percent(fraction: f64) -> String {
+    let percent = 100.0 * fraction.abs();
+    match percent {
+        1e6.. => "over a million percent".into(),
+        9.95.. => format!("{percent:.0}%"),
+        _ => {
+            let decimals = (1.0 - percent.log10().floor()).min(6.0) as usize;
+            format!(
+                "{}%",
+                format!("{percent:.decimals$}").trim_end_matches('0').trim_end_matches('.')
+            )
+        }
+    }
+}
+
 /// The first `most` items, and how many more there are.
 pub fn list<T: Display>(items: impl IntoIterator<Item = T>, most: usize) -> String {
     let mut items = items.into_iter();

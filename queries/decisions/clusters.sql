@@ -1,7 +1,7 @@
 -- summary: Groups of instances with like profiles.
--- help: Each group is one optimisation problem. Without --count, the number from 2 to 8 with the
--- help: best silhouette is used. Any set can be split; a silhouette below 0.25 means that the
--- help: groups are arbitrary. `instance_clusters(count)` gives one row per instance in SQL.
+-- help: Each group is one optimisation problem. Without --count there are up to 8, of at least 3
+-- help: instances each and with clear gaps between them, and one group is an answer. With it, any
+-- help: set is split. `instance_clusters(count)` gives one row per instance in SQL.
 -- example: --count 3
 -- takes: by
 -- param: count? integer | How many groups to make, at most.

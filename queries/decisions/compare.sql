@@ -1,23 +1,37 @@
--- summary: One config against another, on the instances that both finished.
--- help: A ratio below 1 means that the new config is faster; an interval that includes 1 is within
--- help: noise. Instances that either side did not finish are left out and listed, and a config
--- help: that fails on the hard ones can look fast. Sampled time may differ from the clock, so
--- help: check --metric elapsed or task-clock. Inlining moves time between functions.
--- example: --base default --new plain --metric task-clock
+-- summary: One config against another: whether it is faster, and where.
+-- help: The ratio is over the instances that both finished. The total's verdict also charges each
+-- help: unfinished run twice its instance's longest, so failing on the hard ones does not look fast.
+-- help: Drift of the machine between two batches looks like a change, so interleave the configs.
+-- help: Inlining moves time between functions.
+-- example: --base default --new plain --per instance
 -- takes: by inclusive
 -- default: by = name
 -- param: base config | The config to compare with.
 -- param: new config | The config to judge.
--- param: metric? metric | Elapsed time, a whole-run metric or a numeric tag, in place of CPU time. Gives the total only.
--- column: function text | `(total)`, then the functions that explain it, largest change first.
+-- param: metric? metric | Elapsed time, a whole-run metric, an event or a numeric tag, in place of CPU time. Gives no functions.
+-- param: better? lower/higher | Whether a lower or a higher metric is better, if its name does not tell.
+-- param: per function/instance = function | The total and its functions, or each instance, with those that changed first.
+-- column: function text | `(total)`, then the functions that explain it, largest change first. For an instance that changed, the function with the largest part in that.
 -- column: module text | Its executable or library.
--- column: n integer | The paired instances; for a function, those where it ran under both.
--- column: ratio number | The geometric mean of new over base.
--- column: low number | The lower end of its 95% interval.
+-- column: n integer | The instances behind the ratio.
+-- column: ratio number | The geometric mean of new over base. For a function with few samples, the ratio of its sums.
+-- column: low number | The lower end of its 95% interval, unadjusted for the other rows.
 -- column: high number | The upper end.
 -- column: change share | Its part of the total's ratio less 1; the functions add up to the total.
--- column: base number | Its sum over the pairs under the base config; for a percentage or a rate, its weighted mean.
+-- column: base number | Its sum over the pairs under the base config; for a percentage or a rate, its weighted mean. For an instance, the geometric mean of its repeats.
 -- column: new number | The same under the new config.
-SELECT function, module, n, ratio, low, high, change, base, new
-FROM comparison(:base, :new, :metric)
-ORDER BY is_total DESC, abs(change) DESC, function, module;
+-- column: verdict text | `faster`, `slower`, or NULL within noise, adjusted for the number of rows. The total is `mixed` if unfinished runs reverse it.
+-- column: instance text | With --per instance, the instance.
+-- show: per = function | function, module, n, ratio, low, high, change, base, new, verdict
+-- show: per = instance | instance, ratio, low, high, verdict, base, new, function, module
+SELECT function, module, n, ratio, low, high, change, base, new, verdict, instance
+FROM (
+    SELECT function, module, n, ratio, low, high, change, base, new, verdict, NULL AS instance,
+           is_total AS is_first, abs(change) AS size
+    FROM comparison(:base, :new, :metric, :better) WHERE :per = 'function'
+    UNION ALL
+    SELECT function, module, NULL, ratio, low, high, NULL, base, new, verdict, instance,
+           verdict IS NOT NULL, ratio
+    FROM instance_comparison(:base, :new, :metric, :better) WHERE :per = 'instance'
+)
+ORDER BY is_first DESC, size DESC, instance, function, module;

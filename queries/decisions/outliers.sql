@@ -1,6 +1,6 @@
 -- summary: The instances that are unlike the rest by more than sampling noise.
--- help: An outlier is far from the median profile: three times as far as its few samples would
--- help: explain, and further than the others are by --deviations robust standard deviations. A whole
+-- help: An outlier is further from the median profile than the others are: by --deviations robust
+-- help: standard deviations, and by more than chance would give any of them with so few samples. A whole
 -- help: family can be outliers together. In a set of several equal groups nothing stands out; ask `clusters`.
 -- example: --deviations 2.5
 -- takes: by
@@ -14,13 +14,18 @@
 -- column: share share | That function's share of the outlier.
 -- column: median_share share | Its median share.
 -- column: n integer | The instances compared.
--- empty: no instance is unlike the rest by more than sampling noise
+-- lead: sentence
+-- empty: No instance is unlike the rest by more than sampling noise and their usual spread.
 WITH measured AS MATERIALIZED (SELECT *, max(distance - noise, 0) AS excess FROM instance_distances),
 centre AS (SELECT median(excess) AS usual, count(*) AS n FROM measured),
 -- The floor keeps a set of near copies from making any difference an outlier.
 spread AS (SELECT max(1.4826 * median(abs(excess - usual)), 0.02) AS deviation FROM measured, centre)
 SELECT instance, distance, noise, (excess - usual) / deviation AS score, function, module, share,
-       median_share, n
+       median_share, n,
+       format('%d of %d instances %s unlike the rest%s `%s`, where `%s` has %.1f%% against a median of %.1f%%.',
+              count(*) OVER (), n, iif(count(*) OVER () = 1, 'is', 'are'),
+              iif(count(*) OVER () = 1, ':', ', above all'), instance, ifnull(function, module),
+              100 * share, 100 * median_share) AS sentence
 FROM measured, centre, spread
-WHERE distance > 3 * noise AND score > :deviations
+WHERE score > :deviations AND excess - usual > normal_quantile(1 - 0.05 / n) / sqrt(samples)
 ORDER BY score DESC, instance;

@@ -10,17 +10,30 @@
 -- column: module text | Its executable or library.
 -- column: n integer | The instances.
 -- column: total_speedup number | Of the time for all the runs together.
--- column: geomean_speedup number | Of the typical instance.
+-- column: geomean_speedup number | The geometric mean of the instances' speedups.
 -- column: min_speedup number | Of the instance that gains least.
 -- column: max_speedup number | Of the instance that gains most.
 -- column: total_limit number | The total speedup if the function took no time at all.
+-- lead: sentence
 WITH gains AS (
     SELECT function, module, total_share, 1 / (1 - share + share / :speedup) AS speedup
     FROM function_profile(:function)
+),
+overall AS (
+    SELECT function, module, count(*) AS n,
+           1 / (1 - total_share + total_share / :speedup) AS total_speedup,
+           geomean(speedup) AS geomean_speedup, min(speedup) AS min_speedup, max(speedup) AS max_speedup,
+           -- Rounding must not turn a function that is everything into a finite limit.
+           iif(total_share < 1 - 1e-12, 1 / (1 - total_share), NULL) AS total_limit
+    FROM gains
 )
-SELECT function, module, count(*) AS n,
-       1 / (1 - total_share + total_share / :speedup) AS total_speedup,
-       geomean(speedup) AS geomean_speedup, min(speedup) AS min_speedup, max(speedup) AS max_speedup,
-       -- Rounding must not turn a function that is everything into a finite limit.
-       iif(total_share < 1 - 1e-12, 1 / (1 - total_share), NULL) AS total_limit
-FROM gains;
+SELECT overall.*,
+       iif(meaning IS NULL,
+           format('Making `%s` %g times as fast would be a speedup in %s of %.2f%s%s%s.',
+                  ifnull(overall.function, module), :speedup, unit, geomean_speedup,
+                  iif(n > 1, format(' as the geometric mean of %d instances', n), ''),
+                  iif(n > 1 AND total_speedup, format(', and of %.2f for all runs together', total_speedup), ''),
+                  ifnull('; ' || elapsed, '')),
+           format('These gains are out of reach as they stand: `%s` %s.', ifnull(overall.function, module), meaning)
+       ) AS sentence
+FROM overall, gain_caveats(:function);

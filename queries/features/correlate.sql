@@ -1,8 +1,8 @@
 -- summary: Which features predict a function's share, strongest first.
 -- help: Numbers are tested by Spearman's rank correlation and categories by Kruskal-Wallis. Trust
--- help: q, not p: about 1 in 20 of the findings is chance. Both are approximate below 10 instances.
--- help: A correlation may only reflect that families differ; --within family removes that. Shares
--- help: add up to 1, so one function's rise is the others' fall; --metric time avoids that.
+-- help: `finding`, not p: about 1 in 20 of the findings is chance. If a feature is named `family`, a
+-- help: finding must hold within the families or between their means, since relatives are no independent
+-- help: evidence. Shares add up to 1, so one function's rise is the others' fall; --metric time avoids that.
 -- example: --within family
 -- takes: by inclusive
 -- param: function? function | Test only this function.
@@ -16,9 +16,10 @@
 -- column: n integer | The instances where both are known.
 -- column: rho number | From -1 to 1; NULL for a category.
 -- column: p number | Two-sided, for this test alone.
--- column: q number | Adjusted for all the tests made, by Benjamini-Hochberg.
+-- column: q number | `p_strict`, adjusted for all the tests made by Benjamini-Hochberg.
 -- column: finding text | `rises`, `falls` or `differs` if q is below 0.05.
-SELECT function, module, feature, n, rho, p, q,
-       CASE WHEN q >= 0.05 THEN NULL WHEN rho > 0 THEN 'rises' WHEN rho < 0 THEN 'falls' ELSE 'differs' END AS finding
+-- column: p_strict number | The p that also allows for short runs and for families.
+-- column: basis text | Whether the finding holds `within families` or `between families`. Its direction can then differ from rho's.
+SELECT function, module, feature, n, rho, p, q, finding, p_strict, basis
 FROM correlations(:function, :feature, :metric, :within, :functions)
-ORDER BY p, abs(rho) DESC, function, module, feature;
+ORDER BY p_strict, p, abs(rho) DESC, function, module, feature;

@@ -1,6 +1,6 @@
 -- summary: The functions that are hot on a few instances only, and on which.
--- help: A mean hides these, though they may be the whole cost of one kind of input. In a run of
--- help: few samples any function can look hot by chance, so check `samples`.
+-- help: A mean hides these, though they may be the whole cost of one kind of input. A function is
+-- help: listed only if some instance has more samples of it than chance would give.
 -- example: --threshold 0.1
 -- takes: by inclusive
 -- param: threshold fraction = 0.05 | The share from which a function is hot on an instance.
@@ -14,18 +14,27 @@
 -- column: mean_share share | Its mean share of all the instances.
 -- column: samples integer | Its samples on the instances where it is hot, roughly.
 -- column: instances text | Where it is hot, hottest first.
--- empty: no function is hot on just a few instances; lower --threshold or raise --coverage
-WITH rare AS MATERIALIZED (
-    SELECT * FROM function_shares(:threshold)
+-- lead: sentence
+-- empty: No function is hot on just a few instances by more than chance; a lower --threshold, a higher --coverage or longer runs could show one.
+WITH every AS MATERIALIZED (SELECT * FROM function_shares(:threshold)),
+rare AS MATERIALIZED (
+    SELECT *, min(ifnull(total_share, mean_share), :threshold) AS usual FROM every
     WHERE hot_in BETWEEN 1 AND max(1, :coverage * instances + 1e-9) AND hot_in < instances
 ),
 hot AS MATERIALIZED (SELECT * FROM instance_shares(:threshold)),
 sizes AS MATERIALIZED (SELECT * FROM selected_instances)
 SELECT r.function, r.module, r.hot_in, r.instances AS n, avg(h.share) AS hot_share, r.max_share,
        r.mean_share, CAST(round(sum(h.share * s.samples)) AS INTEGER) AS samples,
-       group_concat(h.instance, ', ' ORDER BY h.share DESC, h.instance) AS instances
+       group_concat(h.instance, ', ' ORDER BY h.share DESC, h.instance) AS instances,
+       format('%d %s hot on just a few instances%s `%s` takes %.1f%% on %d of %d, against a mean of %.1f%%.',
+              count(*) OVER (), iif(count(*) OVER () = 1, 'function is', 'functions are'),
+              iif(count(*) OVER () = 1, ':', '; of these,'), ifnull(r.function, r.module),
+              100 * avg(h.share), r.hot_in, r.instances, 100 * r.mean_share) AS sentence
 FROM hot AS h
 JOIN rare AS r ON r.function IS h.function AND r.module IS h.module
 JOIN sizes AS s USING (instance)
 GROUP BY r.function, r.module
+-- Any function could look hot on any instance, so all of them share the 5% of chance.
+HAVING min(binomial_tail(h.share * s.samples, s.samples, r.usual))
+       < 0.05 / (r.instances * (SELECT count(*) FROM every))
 ORDER BY hot_share DESC, r.function, r.module;

@@ -6,6 +6,7 @@
 -- takes: by inclusive
 -- param: threshold fraction = 0.05 | The share from which a function is hot on an instance.
 -- param: sort mean_share/median_share/max_share/hot_in/seen_in/total_share/cpu_time/function/module = mean_share | The column to sort by.
+-- param: balance? feature | Let each value of this feature, such as a family, weigh the same in the mean and the median.
 -- column: function text | The function, or the group that --by makes.
 -- column: module text | Its executable or library.
 -- column: mean_share share | Its share of an instance, averaged with every instance weighing the same.
@@ -20,4 +21,4 @@
 --   SELECT function, module, sum(share) / n, max(share), sum(share >= :threshold), count(*)
 --   FROM instance_shares GROUP BY function, module
 SELECT function, module, mean_share, median_share, max_share, hot_in, seen_in, total_share, cpu_time
-FROM function_shares(:threshold, :sort);
+FROM function_shares(:threshold, :sort, :balance);

@@ -174,6 +174,10 @@ impl Analysis {
         Ok(groups.function_labels.entry(group).or_insert(label).clone())
     }
 
+    pub fn name(&self, group: u32) -> Result<String> {
+        Ok(self.label(group)?.name().to_owned())
+    }
+
     /// Sorts by the value that `key` gives with each group, largest first, and ties by label.
     pub(super) fn sort_hottest_first<T>(
         &self,

@@ -1,5 +1,8 @@
 //! Selections, shares and conclusions, in plain Rust. The averaging rules are all here.
 
+pub mod advice;
+pub mod balance;
+mod build_order;
 pub mod calls;
 mod categories;
 pub mod compare;
@@ -10,17 +13,23 @@ pub mod feature_groups;
 pub mod features;
 pub mod file_notes;
 pub mod folded;
+pub mod gate;
 pub mod groups;
+pub mod history;
 mod key_sums;
 pub mod leaders;
+mod measure;
 mod metrics;
+pub mod noise;
 pub mod pipeline_slots;
 pub mod ranking;
+mod sampling;
 pub mod scaling;
 pub mod selection;
 pub mod share_lookup;
 mod shares;
 pub mod similarity;
+pub mod solved;
 pub mod source_lines;
 mod sparse;
 pub mod stability;
@@ -28,7 +37,7 @@ pub mod stacks;
 pub mod threading;
 
 use std::cell::{LazyCell, OnceCell, RefCell};
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -62,6 +71,7 @@ pub struct Analysis {
     /// In order of instance, config and repeat.
     pub runs: Vec<Run>,
     has_every_run: bool,
+    conclusion: OnceCell<String>,
     notes: RefCell<IndexSet<String>>,
     groups: RefCell<Groups>,
     shares: RefCell<ShareCache>,
@@ -70,6 +80,7 @@ pub struct Analysis {
     leaders: OnceCell<Option<Ranking>>,
     groups_by_name: OnceCell<HashMap<String, Vec<u32>>>,
     function_metrics: OnceCell<BTreeSet<(String, Unit)>>,
+    whole_run_values: OnceCell<BTreeMap<String, measure::Values>>,
     runs_with_lines: OnceCell<HashSet<i64>>,
     sampled_functions: OnceCell<HashMap<u64, Option<u32>>>,
     instances_with_stacks: OnceCell<Vec<Instance>>,
@@ -91,6 +102,7 @@ impl Analysis {
             snapshot,
             by: settings.by,
             inclusive: settings.inclusive,
+            conclusion: OnceCell::new(),
             notes: RefCell::default(),
             shares: RefCell::default(),
             instances: OnceCell::new(),
@@ -98,6 +110,7 @@ impl Analysis {
             leaders: OnceCell::new(),
             groups_by_name: OnceCell::new(),
             function_metrics: OnceCell::new(),
+            whole_run_values: OnceCell::new(),
             runs_with_lines: OnceCell::new(),
             sampled_functions: OnceCell::new(),
             instances_with_stacks: OnceCell::new(),
@@ -105,6 +118,15 @@ impl Analysis {
             named_frames: RefCell::default(),
             frame_matches: RefCell::default(),
         })
+    }
+
+    /// Gives the one sentence that the answer starts with.
+    fn conclude(&self, sentence: String) {
+        self.conclusion.get_or_init(|| sentence);
+    }
+
+    pub fn conclusion(&self) -> Option<&String> {
+        self.conclusion.get()
     }
 
     /// Tells the user something that the answer cannot be read without.

@@ -1,18 +1,18 @@
 //! Which instances have similar profiles, by the L1 distance between their share vectors.
 
+use std::cmp::Reverse;
+
 use anyhow::Result;
 use itertools::Itertools;
 
 use super::selection::Instance;
 use super::{Analysis, percent};
 use crate::stats::describe::median;
-use crate::stats::medoids::{Candidates, MAX_CANDIDATES, distance};
+use crate::stats::medoids::{Candidates, MAX_CANDIDATES, SMALLEST_GROUP, distance};
+use crate::wording::{counted, excerpt, list};
 
 /// The vectors hold up to 48 MB of shares. Past that, the coldest functions count as one.
 const MAX_CELLS: usize = 12_000_000;
-const MAX_CLUSTERS_TRIED: usize = 8;
-/// Below this mean silhouette, groups are conventionally taken to be artificial.
-const WEAK_SILHOUETTE: f64 = 0.25;
 
 /// The groups, hottest first, and each instance's shares of them followed by the remainder.
 fn share_vectors(analysis: &Analysis) -> Result<(Vec<u32>, Vec<Vec<f32>>)> {
@@ -75,7 +75,7 @@ pub struct Membership<'a> {
     pub marker: Marker,
 }
 
-/// Splits the instances into `count` clusters, or into the number with the best silhouette.
+/// Splits the instances into `count` clusters, or into those that are apart.
 pub fn clusters(analysis: &Analysis, count: Option<usize>) -> Result<Vec<Membership<'_>>> {
     let instances = if count.is_none() {
         analysis.at_least(4, "finding clusters")?
@@ -89,12 +89,10 @@ pub fn clusters(analysis: &Analysis, count: Option<usize>) -> Result<Vec<Members
         ));
     }
     let candidates = Candidates::new(&vectors);
-    let counts = count.map_or(2..=MAX_CLUSTERS_TRIED.min(vectors.len() / 2), |own| own..=own);
-    let (medoids, silhouette) = counts
-        .map(|count| candidates.medoids(count))
-        .min_by(|a, b| b.1.total_cmp(&a.1))
-        .unwrap_or_default();
-    let clustering = candidates.assign(medoids);
+    let clustering = match count {
+        Some(count) => candidates.assign(candidates.medoids(count)),
+        None => candidates.natural(&instances.iter().map(Instance::samples).collect_vec()),
+    };
     let members = clustering
         .nearest
         .iter()
@@ -102,17 +100,7 @@ pub fn clusters(analysis: &Analysis, count: Option<usize>) -> Result<Vec<Members
         .map(|((cluster, _), vector)| (*cluster, vector))
         .into_group_map();
     let overall = weighted_sum(vectors.iter().map(|vector| (vector, 1.0 / vectors.len() as f64)));
-    if count.is_none() {
-        let verdict = if silhouette < WEAK_SILHOUETTE {
-            ", so the instances form no clear groups"
-        } else {
-            ""
-        };
-        analysis.note(format!(
-            "the best split, into {}, has a mean silhouette of {silhouette:.2}{verdict}",
-            members.len()
-        ));
-    } else {
+    if count.is_some() {
         let stand_in = weighted_sum(clustering.nearest.iter().map(|(cluster, _)| {
             (&vectors[clustering.medoids[*cluster]], 1.0 / vectors.len() as f64)
         }));
@@ -121,7 +109,12 @@ pub fn clusters(analysis: &Analysis, count: Option<usize>) -> Result<Vec<Members
             .zip(&overall)
             .map(|(a, b)| f64::from((a - b).abs()))
             .fold(0.0, f64::max);
-        analysis.note(format!("weighted, the medoids give every function's mean share over the {} instances to within {}", vectors.len(), percent(worst)));
+        analysis.conclude(format!(
+            "Weighted by the instances nearest to them, {} every function's mean share of all {} to within {} points; a chosen --count does not show that groups exist.",
+            counted(members.len(), "instance", "gives", "give"),
+            vectors.len(),
+            percent(worst).trim_end_matches('%')
+        ));
     }
     let mark = |members: &Vec<&Vec<f32>>| {
         let centre =
@@ -130,6 +123,17 @@ pub fn clusters(analysis: &Analysis, count: Option<usize>) -> Result<Vec<Members
     };
     let markers: std::collections::HashMap<usize, Marker> =
         members.iter().map(|(cluster, members)| (*cluster, mark(members))).collect();
+    if count.is_none() {
+        let sizes = members.iter().map(|(cluster, own)| (own.len(), *cluster));
+        let marked = sizes.sorted_by_key(|&(size, cluster)| (Reverse(size), cluster));
+        let described = |(size, cluster): (usize, usize)| {
+            let medoid = excerpt(instances[clustering.medoids[cluster]].name());
+            let function = excerpt(&analysis.name(markers[&cluster].group)?);
+            Ok(format!("{size} like {medoid} (more {function})"))
+        };
+        let described: Vec<_> = marked.map(described).collect::<Result<_>>()?;
+        analysis.conclude(sentence(instances.len(), &described, clustering.possible_groups));
+    }
     let rows = instances.iter().zip(&clustering.nearest).map(|(instance, (cluster, distance))| {
         Membership {
             instance: instance.name(),
@@ -139,6 +143,23 @@ pub fn clusters(analysis: &Analysis, count: Option<usize>) -> Result<Vec<Members
         }
     });
     Ok(rows.collect())
+}
+
+fn sentence(n: usize, clusters: &[String], possible: usize) -> String {
+    match clusters.len() {
+        1 if n < 2 * SMALLEST_GROUP => format!(
+            "{n} instances are too few to show groups, which need {SMALLEST_GROUP} members each; more instances would settle it."
+        ),
+        1 if possible > 1 => format!(
+            "The {n} instances may form {possible} groups, but chance can leave such gaps among so few; more instances would settle it, and --count {possible} splits them all the same."
+        ),
+        1 => format!(
+            "The {n} instances show no separate groups, since no split leaves a clear gap between their profiles; --count splits them all the same."
+        ),
+        groups => {
+            format!("The {n} instances form {groups} separate groups: {}.", list(clusters, 4))
+        }
+    }
 }
 
 /// How far one instance is from the median profile.

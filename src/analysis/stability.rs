@@ -3,10 +3,11 @@
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::Analysis;
 use super::sparse::SparseMap;
+use super::{Analysis, advice};
 use crate::stats::bootstrap::{RESAMPLES, resample};
 use crate::stats::describe::standard_deviation;
+use crate::wording::{count, excerpt, list};
 
 /// Twice as many are resampled as are reported, so that the last ones reported can fall in rank.
 const REPORTED: usize = 100;
@@ -43,7 +44,34 @@ pub fn resample_ranking(analysis: &Analysis) -> Result<Vec<Stability>> {
             repeat_sd: repeat_deviations[column],
         }
     });
-    Ok(rows.collect())
+    let rows = rows.collect_vec();
+    analysis.conclude(sentence(analysis, &rows)?);
+    Ok(rows)
+}
+
+fn sentence(analysis: &Analysis, rows: &[Stability]) -> Result<String> {
+    let named = |group| Ok(excerpt(&analysis.name(group)?));
+    let (first, rivals) = (named(rows[0].group)?, advice::rivals(analysis, 0, |_| Ok(true))?);
+    if !rivals.is_empty() {
+        let rivals: Vec<String> = rivals.into_iter().map(named).collect::<Result<_>>()?;
+        let is_noisy = rows[0].repeat_sd > 0.7 * rows[0].instance_sd;
+        return Ok(format!(
+            "The first place of {first} is tied within noise with {}; more instances{} would settle it.",
+            list(rivals, 3),
+            if is_noisy { " or repeats" } else { "" }
+        ));
+    }
+    let is_settled = |(rank, own): &(usize, &Stability)| own.ranks == [*rank; 2];
+    Ok(match (1..).zip(rows).take_while(is_settled).count() {
+        settled if settled == rows.len() => format!(
+            "{first} is first, and all {} would hold on other such instances.",
+            count(settled, "rank")
+        ),
+        0 | 1 => format!("{first} is first, but other instances could change the order after it."),
+        settled => format!(
+            "{first} is first, and the first {settled} ranks would hold on other such instances."
+        ),
+    })
 }
 
 /// The pooled standard deviation of each group's share between repeats of one instance and config.

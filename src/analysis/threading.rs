@@ -37,6 +37,12 @@ fn times<'p>(profile: &'p RunProfile, scope: Scope<'_>) -> [Option<Vec<Series<'p
     })
 }
 
+/// Both per function, if the run has both.
+pub(super) fn cpu_and_spin_times(profile: &RunProfile) -> Option<[Vec<Series<'_>>; 2]> {
+    let [cpu_time, _, spin_time, ..] = times(profile, Scope::Functions);
+    Some([cpu_time?, spin_time?])
+}
+
 /// Each region's imbalance as a part of its elapsed time, for reports that have it in no other way.
 fn elapsed_imbalances(profile: &RunProfile) -> HashMap<String, f64> {
     let sums = |name: &str| {

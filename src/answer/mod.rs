@@ -133,6 +133,8 @@ pub struct Heading {
 
 #[derive(Debug, Clone, Default)]
 pub struct Answer {
+    /// One sentence of what it shows.
+    pub lead: Option<String>,
     pub headings: Vec<Heading>,
     pub rows: Vec<Row>,
     pub notes: Vec<String>,
@@ -142,7 +144,7 @@ impl Answer {
     pub fn plain(names: &[&str], rows: Vec<Row>) -> Self {
         let headings =
             names.iter().map(|&name| Heading { name: name.into(), style: Style::Plain }).collect();
-        Self { headings, rows, notes: Vec::new() }
+        Self { headings, rows, ..Self::default() }
     }
 
     /// The cell of `row` under `name`, or NULL if there is no such column.

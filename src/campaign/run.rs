@@ -38,6 +38,15 @@ pub struct Run {
 }
 
 impl Run {
+    pub fn is_finished(&self) -> bool {
+        self.status == STATUS_OK
+    }
+
+    /// Whether the scheduler has yet to say how it ends.
+    pub fn is_pending(&self) -> bool {
+        ["pending", "running", "requeued", "suspended", "completing"].contains(&&*self.status)
+    }
+
     pub fn is_sampled(&self) -> bool {
         self.weight > 0.0
     }

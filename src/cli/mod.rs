@@ -6,6 +6,7 @@ mod export;
 mod features;
 mod flags;
 mod forget;
+mod gate;
 mod ingest;
 mod interrupt;
 mod merge;
@@ -59,6 +60,7 @@ enum Command {
     Ingest(ingest::Ingest),
     Features(features::Features),
     Query(query::Query),
+    Gate(gate::Gate),
     Report(report::Report),
     Status(status::Status),
     Schema(schema::Schema),
@@ -105,6 +107,9 @@ fn report_failure(error: &anyhow::Error) -> u8 {
         drop(usage.print());
         return usage.exit_code() as u8;
     }
+    if let Some(gate::NotPassed(status)) = error.downcast_ref() {
+        return *status;
+    }
     // A closed pipe, as after `| head`, is no failure.
     if error
         .downcast_ref::<std::io::Error>()
@@ -128,6 +133,7 @@ fn run(arguments: Vec<OsString>) -> Result<()> {
         Command::Query(command) => {
             command.run(&database, matches.subcommand_matches("query").unwrap_or(&matches), own_sql)
         }
+        Command::Gate(command) => command.run(&database),
         Command::Report(command) => command.run(&database),
         Command::Status(command) => command.run(&database),
         Command::Schema(command) => command.run(),

@@ -165,7 +165,8 @@ pub fn answer(
     options: &Options,
     format: Format,
 ) -> Result<()> {
-    let notes = session.ask(question, options, &mut |headings, rows| {
+    let notes = session.ask(question, options, &mut |lead, headings, rows| {
+        lead.inspect(|sentence| console::say(sentence));
         console::print_rows(format, headings, rows)
     })?;
     console::notes(&notes);

@@ -2,6 +2,7 @@
 
 use crate::answer::{Cell, Heading, Row, Style};
 use crate::input::number::exact;
+use crate::wording::rounded;
 
 pub fn display(cell: &Cell, style: Style) -> String {
     let Some(value) = cell.number() else { return cell.to_string() };
@@ -25,15 +26,6 @@ fn percentage(percent: f64) -> String {
         _ if percent > 0.0 && percent < 0.05 => "<0.1%".into(),
         _ if percent.abs() < 0.05 => "0.0%".into(),
         _ => format!("{percent:.1}%"),
-    }
-}
-
-/// To three significant digits, but with every digit before the point.
-fn rounded(value: f64) -> String {
-    match value.abs() {
-        0.0 => "0".into(),
-        size if !(1e-4..1e9).contains(&size) => format!("{value:.2e}"),
-        size => format!("{value:.*}", (2.0 - size.log10().floor()).max(0.0) as usize),
     }
 }
 

@@ -43,6 +43,17 @@ pub fn write(out: &mut dyn Write, headings: &[Heading], rows: Rows<'_>) -> Resul
     Ok(())
 }
 
+/// A sentence with names between backticks. A backtick within a name only shifts what is set as code.
+pub fn prose(text: &str) -> String {
+    let piece = |(index, piece): (usize, &str)| match index % 2 {
+        1 if !piece.is_empty() => format!("`{}`", printable(piece)),
+        // Two spans that touched would make one of their backticks.
+        0 if piece.is_empty() => " ".into(),
+        _ => escaped(piece),
+    };
+    text.split('`').enumerate().map(piece).join("").trim_end().into()
+}
+
 fn escaped(text: &str) -> String {
     let characters: Vec<char> = printable(text).chars().collect();
     let is_letter =

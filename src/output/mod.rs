@@ -2,6 +2,7 @@
 
 pub mod cells;
 mod delimited;
+pub mod gate;
 mod json;
 mod markdown;
 pub mod parquet;

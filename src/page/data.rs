@@ -1,5 +1,6 @@
 //! The answers that an HTML report is made of.
 
+use crate::analysis::advice::Target;
 use crate::analysis::folded::MergedStacks;
 use crate::answer::{Answer, Cell};
 
@@ -10,10 +11,12 @@ pub struct PageData {
     pub row_noun: &'static str,
     pub runs: usize,
     pub top: Answer,
-    /// What `whatif` answers for doubling the speed of the first row of `top`.
-    pub whatif: Answer,
-    /// The first row of `top` when sorted by total share.
-    pub costliest: Answer,
+    /// Which row of `top` to work on.
+    pub target: Target,
+    /// What `whatif` answers for doubling its speed.
+    pub whatif: Option<Answer>,
+    /// The name and the total share of what has the most time, if that is other work than the target.
+    pub costliest: Option<(String, f64)>,
     pub coverage: Answer,
     /// Each instance and the medoid of its cluster, cluster by cluster.
     pub instances: Vec<(String, String)>,
@@ -39,4 +42,6 @@ pub struct Trend {
     pub n: Cell,
     pub rho: Cell,
     pub q: Cell,
+    /// Such as `rises within families`.
+    pub finding: String,
 }

@@ -14,20 +14,20 @@ use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior};
 use serde_json::json;
 
-use crate::answer::{Answer, Row};
+use crate::answer::{Answer, Cell, Row, Style};
 use crate::output::cells::display;
-use crate::output::text::shortened;
+use crate::output::text::{printable, shortened};
 pub use data::PageData;
 use tables::TableView;
 
 /// The template escapes everything but the drawings, whose own text their library escapes.
 pub fn render(data: &PageData) -> Result<String> {
-    let PageData { top, whatif, costliest, .. } = data;
+    let PageData { top, target, whatif, costliest, .. } = data;
     let largest_share = data.shares.iter().flatten().copied().fold(0.0, f64::max);
     let names: Vec<String> = top.rows.iter().map(|row| name(top, row)).collect();
     let comparisons = data.comparisons.iter().map(|(base, new, answer)| {
         let table = TableView::new(answer).with_chart("ratio and interval", |_, row| row_charts::interval(answer, row))?;
-        Ok(json!({"base": base, "new": new, "table": table, "total": figures(answer), "notes": answer.notes}))
+        Ok(json!({"base": base, "new": new, "table": table, "lead": answer.lead, "notes": answer.notes}))
     });
     let bottlenecks = data.bottlenecks.as_ref().map(|answer| {
         TableView::new(answer).with_chart("pipeline slots", |_, row| row_charts::slots(answer, row))
@@ -38,9 +38,11 @@ pub fn render(data: &PageData) -> Result<String> {
         "noun": data.row_noun,
         "runs": data.runs,
         "instances": data.instances.len(),
-        "first": figures(top),
-        "whatif": figures(whatif),
-        "costliest": (costliest.rows[0][..2] != top.rows[0][..2] && costliest.cell(&costliest.rows[0], "total_share").number().is_some()).then(|| figures(costliest)),
+        "first": target.rank.map(|rank| figures(top, rank)),
+        "rivals": target.rivals,
+        "passed_over": target.passed_over.iter().take(3).map(|&(rank, meaning)| (figures(top, rank), meaning)).collect::<Vec<_>>(),
+        "whatif": whatif.as_ref().map(|answer| &answer.lead),
+        "costliest": costliest.as_ref().map(|(name, share)| (printable(name), display(&Cell::Real(*share), Style::Share))),
         "caveats": top.notes,
         "coverage": (!data.coverage.rows.is_empty()).then(|| TableView::new(&data.coverage)),
         "ranking": TableView::new(top).with_chart("spread over the instances", |rank, _| row_charts::spread(&data.shares[rank], largest_share))?,
@@ -65,13 +67,12 @@ pub fn render(data: &PageData) -> Result<String> {
 fn name(answer: &Answer, row: &Row) -> String {
     let [function, module] =
         ["function", "module"].map(|column| answer.cell(row, column).to_string());
-    crate::output::text::printable(if function.is_empty() { &module } else { &function })
-        .into_owned()
+    printable(if function.is_empty() { &module } else { &function }).into_owned()
 }
 
-/// The first row as people read it, by column, and its `name`.
-fn figures(answer: &Answer) -> serde_json::Value {
-    let row = &answer.rows[0];
+/// One row as people read it, by column, and its `name`.
+fn figures(answer: &Answer, row: usize) -> serde_json::Value {
+    let row = &answer.rows[row];
     let cells = answer
         .headings
         .iter()

@@ -7,8 +7,7 @@ use anyhow::{Context, Result, bail};
 use itertools::Itertools;
 
 use super::data::{PageData, Trend};
-use crate::analysis::folded;
-use crate::analysis::groups::Label;
+use crate::analysis::{advice, folded};
 use crate::answer::{Answer, Cell, Row};
 use crate::campaign::run::{DEFAULT_CONFIG, RunKey};
 use crate::sql::question::Question;
@@ -30,10 +29,24 @@ impl PageData {
         let _lock = session.lock()?;
         let queries = PageQueries { session, options };
         let top = queries.ask("top", RANKED_ROWS, &[])?;
-        let first = top.rows.first().context("no function has samples")?;
-        let [function, module] =
-            label(&top, first).map(|cell| (cell != Cell::Null).then(|| cell.to_string()));
-        let name = Label { function, module }.qualified();
+        let analysis = session.analysis(options, Snapshot::open)?;
+        let target = advice::first_target(&analysis, RANKED_ROWS)?;
+        let ranking = analysis.ranking()?;
+        let first = target.rank.map(|rank| ranking.groups[rank].group);
+        let whatif = first.map(|group| {
+            queries.ask("whatif", 1, &[("function", &analysis.label(group)?.qualified())])
+        });
+        let costliest = ranking.groups.iter().min_by(|a, b| b.weight.total_cmp(&a.weight));
+        let costliest = match costliest.and_then(|own| Some((own.group, ranking.total_share(own)?)))
+        {
+            Some((group, share))
+                if first != Some(group) && advice::caveat(&analysis, group)?.is_none() =>
+            {
+                Some((analysis.name(group)?, share))
+            }
+            _ => None,
+        };
+        drop(analysis);
         let instances = queries.instances()?;
         let mut omitted = Vec::new();
         let mut section = |title, outcome: Result<Answer>| {
@@ -59,10 +72,8 @@ impl PageData {
             .transpose()?
             .unwrap_or_default();
         if correlations.is_some() && trends.is_empty() {
-            omitted.push((
-                "Features",
-                "no feature predicts the share of the hottest functions with q below 0.05".into(),
-            ));
+            omitted
+                .extend(correlations.and_then(|tests| tests.lead).map(|lead| ("Features", lead)));
         }
         let stacks =
             session.analysis(options, Snapshot::open).and_then(|analysis| folded::merge(&analysis));
@@ -76,8 +87,9 @@ impl PageData {
                 .collect(),
             row_noun: if options.by.is_of_functions() { "function" } else { options.by.name() },
             runs: runs.len(),
-            whatif: queries.ask("whatif", 1, &[("function", &name)])?,
-            costliest: queries.ask("top", 1, &[("sort", "total_share")])?,
+            whatif: whatif.transpose()?,
+            target,
+            costliest,
             coverage: queries.ask("coverage", 0, &[])?,
             shares: queries.shares(&top, &instances)?,
             omitted: omitted.into_iter().unique().collect(),
@@ -216,8 +228,10 @@ impl PageQueries<'_> {
                 .iter()
                 .map(|(name, _)| known.remove(name).unwrap_or(Cell::Null))
                 .collect();
-            let [n, rho, q] = ["n", "rho", "q"].map(|column| tests.cell(test, column).clone());
-            trends.push(Trend { row, feature, values, n, rho, q });
+            let [n, rho, q, finding, basis] = ["n", "rho", "q", "finding", "basis"]
+                .map(|column| tests.cell(test, column).clone());
+            let finding = format!("{finding} {basis}").trim_end().to_owned();
+            trends.push(Trend { row, feature, values, n, rho, q, finding });
         }
         Ok(trends)
     }

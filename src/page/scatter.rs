@@ -119,6 +119,6 @@ pub fn draw(trend: &Trend, function: &str, data: &PageData) -> Result<Value> {
     let [n, rho, q] = [&trend.n, &trend.rho, &trend.q].map(|cell| display(cell, Style::Number));
     Ok(json!({
         "svg": drawing, "size": SIZE, "targets": targets, "function": function, "feature": printable(&trend.feature),
-        "is_logarithmic": matches!(axis, Axis::Logarithmic), "n": n, "rho": rho, "q": q,
+        "is_logarithmic": matches!(axis, Axis::Logarithmic), "n": n, "rho": rho, "q": q, "finding": trend.finding,
     }))
 }

@@ -8,6 +8,7 @@ use rusqlite::{Connection, Error, Result};
 use crate::answer::Cell;
 use crate::stats::association::{pearson, spearman};
 use crate::stats::describe::{geometric_mean, median, quantile, standard_deviation};
+use crate::stats::distributions::{binomial_tail, normal_quantile};
 
 type Unary = fn(f64) -> f64;
 type Binary = fn(f64, f64) -> f64;
@@ -34,6 +35,7 @@ const UNARY: &[(&str, Unary)] = &[
     ("tanh", f64::tanh),
     ("degrees", f64::to_degrees),
     ("radians", f64::to_radians),
+    ("normal_quantile", normal_quantile),
 ];
 const BINARY: &[(&str, Binary)] = &[
     ("pow", f64::powf),
@@ -75,7 +77,11 @@ const STATISTICS: &[Statistic] = &[
 pub fn names() -> impl Iterator<Item = &'static str> {
     let mathematics =
         UNARY.iter().map(|(name, _)| *name).chain(BINARY.iter().map(|(name, _)| *name));
-    STATISTICS.iter().map(|statistic| statistic.name).chain(mathematics).chain(["pi", "regexp"])
+    STATISTICS.iter().map(|statistic| statistic.name).chain(mathematics).chain([
+        "binomial_tail",
+        "pi",
+        "regexp",
+    ])
 }
 
 fn number(context: &Context<'_>, position: usize) -> Result<Option<f64>> {
@@ -141,6 +147,11 @@ pub fn register(connection: &Connection) -> Result<()> {
             statistic,
         )?;
     }
+    connection.create_scalar_function("binomial_tail", 3, flags, |context| {
+        let [hits, draws, chance] = [0, 1, 2].map(|position| number(context, position));
+        let given = hits?.zip(draws?).zip(chance?);
+        Ok(given.and_then(|((hits, draws), chance)| defined(binomial_tail(hits, draws, chance))))
+    })?;
     connection.create_scalar_function("pi", 0, flags, |_| Ok(std::f64::consts::PI))?;
     connection.create_scalar_function("regexp", 2, flags, |context| {
         let compile =

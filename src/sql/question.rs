@@ -42,7 +42,18 @@ pub struct Question {
     pub defaults: BTreeMap<String, String>,
     /// What it means if there are no rows.
     pub empty: Option<String>,
+    /// A column that is not shown. Its first value is the sentence that the answer starts with.
+    pub lead: Option<String>,
+    pub layouts: Vec<Layout>,
     pub text: String,
+}
+
+/// The columns to show, in order, where a parameter has a certain value.
+#[derive(Debug, Clone)]
+pub struct Layout {
+    pub parameter: String,
+    pub value: String,
+    pub columns: Vec<String>,
 }
 
 #[derive(Debug, Clone)]
@@ -168,6 +179,12 @@ impl Question {
             "help" => self.help.push(value.to_owned()),
             "example" => self.example = Some(value.to_owned()),
             "empty" => self.empty = Some(value.to_owned()),
+            "lead" => self.lead = Some(value.to_owned()),
+            "show" if let Some((parameter, value)) = declaration.split_once('=') => {
+                let [parameter, value] = [parameter, value].map(|own| own.trim().to_owned());
+                let columns = about.split(',').map(|name| name.trim().to_owned()).collect();
+                self.layouts.push(Layout { parameter, value, columns });
+            }
             "takes" => {
                 (self.takes_by, self.takes_inclusive) =
                     (value.contains("by"), value.contains("inclusive"))

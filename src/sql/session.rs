@@ -103,7 +103,14 @@ impl Session {
                     bail!(errors::READ_ONLY);
                 }
                 bind(&mut statement, question, options)?;
-                run(&mut statement, question, options, &mut notes, sink)
+                run(
+                    &mut statement,
+                    question,
+                    options,
+                    &mut notes,
+                    || self.computed.conclusion(),
+                    sink,
+                )
             },
         );
         let analysis = self.computed.finish();
@@ -128,7 +135,8 @@ impl Session {
 
     pub fn collect(&self, question: &Question, options: &Options) -> Result<Answer> {
         let mut answer = Answer::default();
-        answer.notes = self.ask(question, options, &mut |headings, rows| {
+        answer.notes = self.ask(question, options, &mut |lead, headings, rows| {
+            answer.lead = lead;
             (answer.headings, answer.rows) = (headings.to_vec(), rows.collect::<Result<_>>()?);
             Ok(())
         })?;

@@ -1,5 +1,6 @@
 //! Binds a question's parameters, and streams its rows up to the limit.
 
+use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use anyhow::{Result, anyhow, bail};
@@ -7,16 +8,19 @@ use itertools::Itertools;
 use rusqlite::Statement;
 
 use super::errors;
-use super::question::Question;
+use super::question::{Layout, Question};
 use crate::answer::{Cell, Heading, Row, Style};
 use crate::profile::folding::{function_name, module_name};
 use crate::wording::{excerpt, unknown};
 
 use super::{By, Options};
 
-/// Takes an answer's rows as they come.
-pub type Sink<'s> =
-    &'s mut dyn FnMut(&[Heading], &mut dyn Iterator<Item = Result<Row>>) -> Result<()>;
+/// Takes the sentence that an answer starts with, if it has one, and then its rows as they come.
+pub type Sink<'s> = &'s mut dyn FnMut(
+    Option<String>,
+    &[Heading],
+    &mut dyn Iterator<Item = Result<Row>>,
+) -> Result<()>;
 
 pub fn bind(statement: &mut Statement<'_>, question: &Question, options: &Options) -> Result<()> {
     let name = |position| {
@@ -44,11 +48,35 @@ pub fn bind(statement: &mut Statement<'_>, question: &Question, options: &Option
     Ok(())
 }
 
+/// The positions of the columns to show, and that of the question's lead.
+fn layout(
+    names: &[&str],
+    question: &Question,
+    options: &Options,
+) -> Result<(Vec<usize>, Option<usize>)> {
+    let position = |name: &String| names.iter().position(|own| own == name);
+    let lead = question.lead.as_ref().and_then(position);
+    let is_chosen = |own: &&Layout| {
+        options.parameters.get(&own.parameter).is_some_and(|given| given.to_string() == own.value)
+    };
+    let shown = match question.layouts.iter().find(is_chosen) {
+        Some(layout) => {
+            let known =
+                |name| position(name).ok_or_else(|| anyhow!(unknown("column", name, names)));
+            layout.columns.iter().map(known).try_collect()?
+        }
+        None => (0..names.len()).filter(|column| Some(*column) != lead).collect(),
+    };
+    Ok((shown, lead))
+}
+
+/// `conclusion` gives what the computed tables have concluded so far.
 pub fn run(
     statement: &mut Statement<'_>,
     question: &Question,
     options: &Options,
     notes: &mut Vec<String>,
+    conclusion: impl FnOnce() -> Option<String>,
     sink: Sink<'_>,
 ) -> Result<()> {
     let style = |name: &str| {
@@ -58,12 +86,17 @@ pub fn run(
             .find(|column| column.name == name)
             .map_or(Style::Plain, |column| column.style)
     };
-    let headings = statement
-        .column_names()
-        .map(|name| Heading { name: name.to_owned(), style: style(name) })
-        .collect_vec();
+    let names = statement.column_names().collect_vec();
+    let (columns, lead_column) = layout(&names, question, options)?;
+    let heading =
+        |&column: &usize| Heading { name: names[column].to_owned(), style: style(names[column]) };
+    let (headings, own_lead) = (columns.iter().map(heading).collect_vec(), OnceCell::new());
     let read = |row: &rusqlite::Row<'_>| {
-        (0..headings.len()).map(|column| row.get(column)).collect::<Result<Row, _>>()
+        if let Some(column) = lead_column.filter(|_| own_lead.get().is_none()) {
+            let text: Option<String> = row.get(column)?;
+            own_lead.get_or_init(|| text);
+        }
+        columns.iter().map(|&column| row.get(column)).collect::<Result<Row, _>>()
     };
     let mut rows = statement
         .raw_query()
@@ -72,9 +105,15 @@ pub fn run(
         .peekable();
     // A question that fails prints nothing, not even its headings.
     rows.next_if(Result::is_err).transpose()?;
-    if rows.peek().is_none() {
-        notes.extend(question.empty.clone());
-    }
+    let empty = question.empty.clone().filter(|_| rows.peek().is_none());
+    let lead = match lead_column {
+        Some(_) => empty.or(own_lead.get().cloned().flatten()),
+        None => {
+            notes.extend(empty);
+            // A user's own SQL may filter the rows or join several tables, so that it shows something else.
+            conclusion().filter(|_| !question.is_plain_sql())
+        }
+    };
     let label_columns = ["function", "module"].map(|name| {
         question
             .takes_by
@@ -88,7 +127,7 @@ pub fn run(
             shown.insert((row[function].to_string(), row[module].to_string()));
         }
     });
-    sink(&headings, &mut limited)?;
+    sink(lead, &headings, &mut limited)?;
     if options.by == By::Function {
         notes.extend(suggest_folding(&shown));
     }

@@ -54,6 +54,10 @@ impl ComputedTables {
         self.state().settings = settings;
     }
 
+    pub fn conclusion(&self) -> Option<String> {
+        self.state().cache.as_ref()?.analysis.conclusion().cloned()
+    }
+
     /// Ends the statement, and gives its analysis if it needed one.
     pub fn finish(&self) -> Option<Analysis> {
         self.state().cache.take().map(|cache| cache.analysis)

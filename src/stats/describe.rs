@@ -4,6 +4,10 @@ pub fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
 }
 
+pub fn dot(x: &[f64], y: &[f64]) -> f64 {
+    x.iter().zip(y).map(|(x, y)| x * y).sum()
+}
+
 /// Of a sample: the divisor is one less than the count.
 pub fn standard_deviation(values: &[f64]) -> f64 {
     let centre = mean(values);
@@ -32,4 +36,24 @@ pub fn quantile(values: &mut [f64], zeros: usize, fraction: f64) -> f64 {
 
 pub fn median(values: &mut [f64]) -> f64 {
     quantile(values, 0, 0.5)
+}
+
+/// The median absolute deviation, scaled to be the standard deviation of normal values.
+pub fn robust_deviation(values: &mut [f64]) -> f64 {
+    let centre = median(values);
+    1.4826 * median(&mut values.iter().map(|value| (value - centre).abs()).collect::<Vec<_>>())
+}
+
+/// Of values with weights that add up to 1. Where they split exactly in half, it is midway between two.
+pub fn weighted_median(values: &mut [(f64, f64)]) -> f64 {
+    values.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let reaching = |part: f64| {
+        let mut below = 0.0;
+        let found = values.iter().find(|(_, weight)| {
+            below += weight;
+            below > part
+        });
+        found.map_or(f64::NAN, |(value, _)| *value)
+    };
+    (reaching(0.5 - 1e-9) + reaching(0.5 + 1e-9)) / 2.0
 }

@@ -1,6 +1,10 @@
-//! Estimates with 95% intervals from Student's t.
+//! Estimates with 95% intervals and tests from Student's t.
 
-use statrs::distribution::{ContinuousCDF, StudentsT};
+use super::distributions::{LEAST_P, normal_quantile, normal_tail, t_quantile, t_tail};
+use super::{LEVEL, POWER};
+
+/// Values that differ by less differ only by the rounding of floats.
+const LEAST_ERROR: f64 = 1e-12;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Interval {
@@ -10,60 +14,148 @@ pub struct Interval {
 }
 
 impl Interval {
-    /// The bounds are NaN without a degree of freedom.
-    fn around(value: f64, standard_error: f64, degrees: f64) -> Self {
-        let t = StudentsT::new(0.0, 1.0, degrees).map_or(f64::NAN, |t| t.inverse_cdf(0.975));
-        Self { value, low: value - t * standard_error, high: value + t * standard_error }
-    }
-
     pub fn exp(self) -> Self {
         Self { value: self.value.exp(), low: self.low.exp(), high: self.high.exp() }
     }
 }
 
-/// The means and centred sums of squares and products of pairs, in constant memory (Welford).
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Moments {
-    pub n: usize,
-    mean_x: f64,
-    mean_y: f64,
-    xx: f64,
-    yy: f64,
-    xy: f64,
+/// Without a degree of freedom it has no interval, and its tests give NaN.
+#[derive(Debug, Clone, Copy)]
+pub struct Estimate {
+    pub value: f64,
+    error: f64,
+    degrees: f64,
+    /// An error that is known from elsewhere. It counts where values happen to agree too well.
+    least_error: f64,
 }
 
-impl Moments {
-    pub fn add_pair(&mut self, x: f64, y: f64) {
-        self.n += 1;
-        let (dx, dy) = (x - self.mean_x, y - self.mean_y);
-        self.mean_x += dx / self.n as f64;
-        self.mean_y += dy / self.n as f64;
-        self.xx += dx * (x - self.mean_x);
-        self.yy += dy * (y - self.mean_y);
-        self.xy += dx * (y - self.mean_y);
+impl Estimate {
+    pub const UNKNOWN: Self =
+        Self { value: f64::NAN, error: f64::NAN, degrees: 0.0, least_error: LEAST_ERROR };
+
+    pub fn new(value: f64, variance: f64, degrees: f64) -> Self {
+        Self { value, error: variance.sqrt(), degrees, ..Self::UNKNOWN }
     }
 
-    pub fn add(&mut self, y: f64) {
-        self.add_pair(0.0, y);
+    pub fn with_variance_of_at_least(self, variance: f64) -> Self {
+        Self { least_error: self.least_error.max(variance.sqrt()), ..self }
     }
 
-    /// The mean of y.
-    pub fn mean(&self) -> Interval {
-        let n = self.n as f64;
-        let mean = if self.n == 0 { f64::NAN } else { self.mean_y };
-        Interval::around(mean, (self.yy / (n - 1.0) / n).sqrt(), n - 1.0)
+    pub fn scaled(self, factor: f64) -> Self {
+        let [error, least_error] = [self.error, self.least_error].map(|own| own * factor.abs());
+        Self { value: self.value * factor, error, least_error, ..self }
     }
 
-    /// The least-squares slope of y on x, unless x is constant.
-    pub fn slope(&self) -> Option<Interval> {
-        let (slope, degrees) = (self.xy / self.xx, self.n as f64 - 2.0);
-        let unexplained = (self.yy - slope * self.xy).max(0.0);
-        (self.xx > 0.0)
-            .then(|| Interval::around(slope, (unexplained / degrees / self.xx).sqrt(), degrees))
+    pub fn has_interval(&self) -> bool {
+        self.degrees > 1.0 - 1e-9 && (self.value + self.error).is_finite()
     }
 
-    /// The part of y's variance that the slope explains.
-    pub fn r_squared(&self) -> f64 {
-        (self.xy * self.xy / (self.xx * self.yy)).clamp(0.0, 1.0)
+    /// Half the width of the interval.
+    pub fn margin(&self) -> f64 {
+        if !self.has_interval() {
+            return f64::NAN;
+        }
+        let fraction = 1.0 - LEVEL / 2.0;
+        (t_quantile(fraction, self.degrees) * self.error)
+            .max(normal_quantile(fraction) * self.least_error)
+    }
+
+    pub fn interval(&self) -> Interval {
+        let margin = self.margin();
+        Interval { value: self.value, low: self.value - margin, high: self.value + margin }
+    }
+
+    /// Below [`LEVEL`] where the whole interval is above `bound`.
+    pub fn p_above(&self, bound: f64) -> f64 {
+        if !self.has_interval() {
+            return f64::NAN;
+        }
+        let excess = self.value - bound;
+        let tail = t_tail(excess / self.error.max(LEAST_ERROR), self.degrees)
+            .max(normal_tail(excess / self.least_error));
+        (2.0 * tail).clamp(LEAST_P, 1.0)
+    }
+
+    /// Two-sided, against 0.
+    pub fn p(&self) -> f64 {
+        Self { value: self.value.abs(), ..*self }.p_above(0.0)
+    }
+
+    /// Whether the known error explains at least half of the variance.
+    pub fn is_mostly_known_noise(&self) -> bool {
+        2.0 * self.least_error.powi(2) >= self.error.powi(2)
+    }
+
+    /// The least true value that `times` as much data would tell from 0, four times in five.
+    pub fn detectable(&self, times: f64) -> f64 {
+        let degrees = (self.degrees + 1.0) * times - 1.0;
+        let by_t = t_quantile(1.0 - LEVEL / 2.0, degrees) + t_quantile(POWER, degrees);
+        let by_normal = normal_quantile(1.0 - LEVEL / 2.0) + normal_quantile(POWER);
+        (by_t * self.error).max(by_normal * self.least_error) / times.sqrt()
+    }
+
+    /// About how many times as much data would tell a true value of `size` from 0, if 100 would.
+    pub fn times_to_detect(&self, size: f64) -> Option<f64> {
+        let steps = [1.5, 2.0, 3.0, 4.0, 6.0, 10.0, 15.0, 20.0, 30.0, 50.0, 100.0];
+        steps.into_iter().find(|&times| self.detectable(times) <= size.abs())
+    }
+}
+
+/// The size, mean and centred sum of squares of some values.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Sample {
+    pub n: f64,
+    pub mean: f64,
+    pub squares: f64,
+}
+
+impl Sample {
+    pub fn from_sums(n: f64, sum: f64, sum_of_squares: f64) -> Self {
+        Self { n, mean: sum / n, squares: (sum_of_squares - sum * sum / n).max(0.0) }
+    }
+
+    pub fn variance(&self) -> f64 {
+        if self.n > 1.0 { self.squares / (self.n - 1.0) } else { f64::NAN }
+    }
+
+    pub fn scaled(self, factor: f64) -> Self {
+        Self { mean: self.mean * factor, squares: self.squares * factor * factor, ..self }
+    }
+}
+
+/// The second mean less the first, by Welch's test. A single value is taken to vary as the others do.
+pub fn difference([a, b]: [Sample; 2]) -> Estimate {
+    let (value, degrees) = (b.mean - a.mean, a.n + b.n - 2.0);
+    let [of_a, of_b] = [a, b].map(|own| own.variance() / own.n);
+    if of_a + of_b > 0.0 {
+        let shares = of_a * of_a / (a.n - 1.0) + of_b * of_b / (b.n - 1.0);
+        return Estimate::new(value, of_a + of_b, (of_a + of_b).powi(2) / shares);
+    }
+    Estimate::new(value, (a.squares + b.squares) / degrees * (1.0 / a.n + 1.0 / b.n), degrees)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::stats::assert_close;
+    use crate::stats::moments::Moments;
+
+    fn sample(values: &[f64]) -> Sample {
+        values.iter().copied().collect::<Moments>().sample()
+    }
+
+    #[test]
+    fn welchs_test_agrees_with_scipy() {
+        let estimate = difference([sample(&[1.0, 2.0, 4.0]), sample(&[5.0, 9.0, 6.0, 12.0])]);
+        assert_close(estimate.p(), 0.02992734);
+        assert_close(estimate.interval().low, 0.85398353);
+    }
+
+    #[test]
+    fn values_that_agree_exactly_keep_their_known_error() {
+        let estimate = difference([sample(&[1.0, 1.0]), sample(&[2.0, 2.0])]);
+        assert!((LEAST_P..1e-20).contains(&estimate.p()));
+        assert_close(estimate.with_variance_of_at_least(0.25).margin(), 1.959_964 * 0.5);
+        assert!(difference([sample(&[1.0]), sample(&[2.0])]).p().is_nan());
     }
 }

@@ -1,13 +1,18 @@
 //! Groups vectors around the few that stand best for the others, by L1 distance.
 
-use kmedoids::arrayadapter::LowerTriangle;
+use itertools::Itertools;
+use kmedoids::arrayadapter::{ArrayAdapter, LowerTriangle};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
 use super::SEED;
+use super::separation::{CHANCE_GAP, merge_inseparable};
 
 /// Medoids are sought among a sample of this size, since the distances grow as its square.
 pub const MAX_CANDIDATES: usize = 1000;
+/// Fewer vectors have no spread to compare a gap with.
+pub const SMALLEST_GROUP: usize = 3;
+const MAX_GROUPS: usize = 8;
 const MAX_PASSES: usize = 100;
 
 pub fn distance(a: &[f32], b: &[f32]) -> f64 {
@@ -34,6 +39,8 @@ pub struct Clustering {
     pub medoids: Vec<usize>,
     /// Each vector's position in `medoids`, and its distance from that medoid.
     pub nearest: Vec<(usize, f64)>,
+    /// The groups that gaps of the size seen would give among many vectors.
+    pub possible_groups: usize,
 }
 
 impl<'v> Candidates<'v> {
@@ -50,19 +57,79 @@ impl<'v> Candidates<'v> {
         Self { vectors, indices, distances: LowerTriangle { n: size, data } }
     }
 
-    /// Up to `count` medoids, and their mean silhouette: near 1 for tight groups far apart, and
-    /// near 0 for no groups.
-    pub fn medoids(&self, count: usize) -> (Vec<usize>, f64) {
-        let (_, _, mut medoids): (f64, _, _) =
-            kmedoids::pam_build(&self.distances, count.min(self.indices.len()));
+    /// The best medoids near these, as positions among the candidates, and each candidate's group.
+    fn split(&self, mut medoids: Vec<usize>) -> (Vec<usize>, Vec<usize>) {
         let (_, groups, _, _): (f64, _, _, _) =
             kmedoids::fasterpam(&self.distances, &mut medoids, MAX_PASSES);
-        let silhouette = if medoids.len() > 1 {
-            kmedoids::silhouette::<_, _, f64>(&self.distances, &groups, false).0
-        } else {
-            0.0
+        (medoids, groups)
+    }
+
+    /// The greedy start for `count` medoids. Its first ones are the start for fewer.
+    fn start(&self, count: usize) -> Vec<usize> {
+        let (_, _, medoids): (f64, _, _) =
+            kmedoids::pam_build(&self.distances, count.min(self.indices.len()));
+        medoids
+    }
+
+    /// Up to `count` medoids.
+    pub fn medoids(&self, count: usize) -> Vec<usize> {
+        self.split(self.start(count)).0.into_iter().map(|medoid| self.indices[medoid]).collect()
+    }
+
+    /// Of the splits with two groups that are large enough, the one with the best mean silhouette.
+    fn best_split(&self) -> Option<(Vec<usize>, Vec<usize>)> {
+        let start = self.start(MAX_GROUPS.min(self.indices.len() / 2));
+        let splits = (2..=start.len()).map(|count| self.split(start[..count].to_vec()));
+        let large = |groups: &[usize]| {
+            groups.iter().counts().values().filter(|size| **size >= SMALLEST_GROUP).count()
         };
-        (medoids.into_iter().map(|medoid| self.indices[medoid]).collect(), silhouette)
+        let scored = splits
+            .filter(|(_, groups)| large(groups) > 1)
+            .map(|own| (kmedoids::silhouette::<_, _, f64>(&self.distances, &own.1, false).0, own));
+        scored.min_by(|a, b| b.0.total_cmp(&a.0)).map(|own| own.1)
+    }
+
+    /// The groups with clear gaps between them, which may be one. Each vector rests on its `samples`.
+    pub fn natural(&self, samples: &[f64]) -> Clustering {
+        let Some((medoids, groups)) = self.best_split() else {
+            return self.assign(self.medoids(1));
+        };
+        let members = |group: usize| groups.iter().positions(move |own| *own == group);
+        let large =
+            (0..medoids.len()).filter(|&own| members(own).count() >= SMALLEST_GROUP).collect_vec();
+        let vectors = |&group: &usize| {
+            members(group)
+                .map(|own| self.indices[own])
+                .map(|own| (&*self.vectors[own], samples[own]))
+                .collect()
+        };
+        let merge = |chance| merge_inseparable(large.iter().map(vectors).collect(), chance);
+        let (merged, possible_groups) = (merge(CHANCE_GAP), merge(0.0).iter().unique().count());
+        // A small group joins that of its nearest neighbour in a large one.
+        let home = |medoid: &usize| {
+            let homes = large
+                .iter()
+                .zip(&merged)
+                .flat_map(|(&group, &home)| members(group).map(move |own| (own, home)));
+            let distance = |own: &(usize, usize)| self.distances.get(*medoid, own.0);
+            homes.min_by(|a, b| distance(a).total_cmp(&distance(b))).map_or(0, |own| own.1)
+        };
+        let homes = medoids.iter().map(home).collect_vec();
+        let clusters = homes.iter().copied().unique().collect_vec();
+        let centre = |&cluster: &usize| {
+            let all = groups.iter().positions(|group| homes[*group] == cluster).collect_vec();
+            let costs = all.iter().map(|&own| {
+                (own, all.iter().map(|&other| self.distances.get(own, other)).sum::<f64>())
+            });
+            costs.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |own| self.indices[own.0])
+        };
+        let centres = clusters.iter().map(centre).collect_vec();
+        let pieces = self.assign(medoids.iter().map(|&medoid| self.indices[medoid]).collect());
+        let nearest = pieces.nearest.iter().zip(self.vectors).map(|((piece, _), vector)| {
+            let cluster = clusters.iter().position(|own| *own == homes[*piece]).unwrap_or(0);
+            (cluster, distance(vector, &self.vectors[centres[cluster]]))
+        });
+        Clustering { nearest: nearest.collect(), medoids: centres, possible_groups }
     }
 
     pub fn assign(&self, medoids: Vec<usize>) -> Clustering {
@@ -71,6 +138,7 @@ impl<'v> Candidates<'v> {
                 medoids.iter().map(|&medoid| distance(vector, &self.vectors[medoid])).enumerate();
             distances.min_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default()
         };
-        Clustering { nearest: self.vectors.iter().map(nearest).collect(), medoids }
+        let nearest = self.vectors.iter().map(nearest).collect();
+        Clustering { nearest, possible_groups: medoids.len(), medoids }
     }
 }

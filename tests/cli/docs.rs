@@ -116,6 +116,8 @@ fn every_question_has_the_columns_of_its_header_and_shows_sql_that_runs() {
     sandbox.ok(&format!("ingest '{}'", fixture("campaign")));
     let extra = fixture("forms/vtune/thread-function.csv");
     sandbox.ok(&format!("ingest '{extra}' --instance mesh-20k --config other"));
+    sandbox.report("again.csv", &[("match_heavy", 9.0)]);
+    sandbox.ok("ingest again.csv --instance mesh-20k --config other --repeat 2");
     for name in question_names(&sandbox) {
         let flags = match name.as_str() {
             "function" | "callers" | "callees" | "whatif" => "--function match_heavy",
@@ -123,6 +125,7 @@ fn every_question_has_the_columns_of_its_header_and_shows_sql_that_runs() {
             "by-feature" | "scaling" => "--feature vertices",
             "events" => "--event Clockticks",
             "compare" => "--base default --new other",
+            "history" | "solved" => "--metric time",
             "specific" => "--coverage 0.5 --inclusive",
             "outliers" => "--deviations 1",
             _ => "",
@@ -130,8 +133,9 @@ fn every_question_has_the_columns_of_its_header_and_shows_sql_that_runs() {
         let question = format!("{name} {flags} --limit 3 --where \"family <> ''\n AND 1\"");
         let (answer, sql) =
             (sandbox.query(&question), sandbox.ok(&format!("query {question} --show-sql")).stdout);
-        let declared =
-            header(&sql, "column").iter().map(|line| line.split(' ').next().unwrap()).join(" ");
+        let shown = header(&sql, "show").first().map(|own| own.split_once(" | ").unwrap().1);
+        let all = header(&sql, "column").into_iter().map(|line| line.split(' ').next().unwrap());
+        let declared = shown.map_or(all.collect_vec().join(" "), |own| own.replace(',', ""));
         assert_eq!(answer.rows[0].as_object().unwrap().keys().join(" "), declared, "{name}");
         assert_eq!(sandbox.query(&shlex::try_quote(&sql).unwrap()).rows, answer.rows, "{name}");
     }
@@ -155,7 +159,7 @@ fn every_help_has_an_example() {
         .map(str::to_owned)
         .chain(questions)
         .collect_vec();
-    assert_eq!(all.len(), 13 + 2 + 21);
+    assert_eq!(all.len(), 14 + 2 + 24);
     for command in all {
         let help = sandbox.ok(&format!("{command} --help")).stdout;
         assert!(

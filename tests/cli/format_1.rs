@@ -22,6 +22,12 @@ const VIEWS: [&str; 9] = [
     "problems",
 ];
 
+/// What the first release got wrong: its tests ignored families, and its ratios ignored few samples.
+const CORRECTED: [(&str, &[&str]); 2] = [
+    ("correlate --config graphs", &["p", "q", "finding"]),
+    ("compare --base default --new plain", &["n", "ratio", "low", "high"]),
+];
+
 /// The fixture is both `hotspots.db` and `old.db`.
 fn with_database(name: &str) -> Sandbox {
     let (sandbox, mut bytes) = (Sandbox::new(), Vec::new());
@@ -61,8 +67,19 @@ fn assert_same_views(sandbox: &Sandbox, database: &str) {
 fn assert_same_answers(sandbox: &Sandbox, database: &str) {
     let answers = fs::read(fixture("format-1/answers.json")).unwrap();
     for (question, expected) in serde_json::from_slice::<Map<String, Value>>(&answers).unwrap() {
-        let answer = sandbox.query(&format!("{question} --limit 8 --db {database}"));
-        assert_same_rows(&answer.rows, expected.as_array().unwrap(), &question);
+        let mut expected = expected.as_array().unwrap().clone();
+        let corrected = CORRECTED.iter().find(|own| own.0 == question).map(|own| own.1);
+        let limit = if corrected.is_some() { 0 } else { 8 };
+        let mut answer = sandbox.query(&format!("{question} --limit {limit} --db {database}"));
+        // A correction can also change the order, and so the rows within the limit.
+        if let Some(corrected) = corrected {
+            let key = |row: &Value| [row["function"].clone(), row["feature"].clone()];
+            answer.rows.retain(|row| expected.iter().any(|own| key(own) == key(row)));
+            for row in expected.iter_mut().filter_map(Value::as_object_mut) {
+                row.retain(|column, _| !corrected.contains(&column.as_str()));
+            }
+        }
+        assert_same_rows(&answer.rows, &expected, &question);
     }
 }
 

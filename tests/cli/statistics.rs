@@ -17,14 +17,19 @@ fn campaign(percents: &[f64], features: &str, row: impl Fn(usize) -> String) -> 
 
 #[test]
 fn correlate_agrees_with_scipy_on_the_solver_campaign() {
-    let tests = Sandbox::solver()
-        .query("correlate --config default --function CaDiCaL::External::internalize --limit 0");
-    assert_within(tests.number("clauses", "rho"), 0.82938531, 1e-6);
-    assert_within(tests.number("clauses", "p"), 7.0956252e-05, 1e-6);
-    assert_within(tests.number("clauses", "q"), 0.00024834688, 1e-6);
-    assert_within(tests.number("family", "p"), 0.0023014728, 1e-6);
+    let sandbox = Sandbox::solver();
+    let tests = sandbox.query("correlate --config default --function Internal::propagate");
+    assert_within(tests.number("variables", "rho"), -0.64117647, 1e-6);
+    assert_within(tests.number("variables", "p"), 0.0074344191, 1e-6);
+    assert_within(tests.number("family", "p"), 0.0056558013, 1e-6);
+    assert_within(tests.number("family", "q"), 7.0 * 0.0056558013, 1e-6);
     assert!(tests.row("family")["rho"].is_null());
     assert!(tests.row("placebo")["finding"].is_null());
+
+    // Half of these shares are 0. Three million shuffles give 0.000178, and the t formula 0.000071.
+    let sparse = sandbox.query("correlate --config default --function External::internalize");
+    assert_within(sparse.number("clauses", "rho"), 0.82938531, 1e-6);
+    assert!((1.1e-4..2.9e-4).contains(&sparse.number("clauses", "p")));
 }
 
 #[test]
@@ -92,7 +97,7 @@ fn clusters_and_representatives_find_planted_groups() {
         "size",
         |_| "1".into(),
     );
-    let clusters = sandbox.query("clusters").noting("into 3");
+    let clusters = sandbox.query("clusters").noting("form 3 separate groups");
     assert_eq!(
         (clusters.column("medoid"), clusters.column("n")),
         ("i2 i6 i9".into(), "5 3 3".into())
@@ -119,7 +124,7 @@ fn an_outlier_differs_by_more_than_its_samples_explain() {
     );
     sandbox
         .ok("query outliers --where \"instance <> 'i6'\"")
-        .says("no instance is unlike the rest");
+        .says("No instance is unlike the rest");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 pub mod cache;
 mod calls;
 mod counters;
+mod decisions;
 pub mod index;
 mod selection;
 mod shares;
@@ -63,10 +64,15 @@ pub const COMPUTED_TABLES: &[&ComputedTable] = &[
     &calls::CALL_SHARES,
     &statistics::CORRELATIONS,
     &statistics::SCALING_FITS,
-    &statistics::COMPARISON,
+    &statistics::GAIN_CAVEATS,
     &statistics::INSTANCE_CLUSTERS,
     &statistics::INSTANCE_DISTANCES,
     &statistics::RESAMPLED_SHARES,
+    &decisions::COMPARISON,
+    &decisions::INSTANCE_COMPARISON,
+    &decisions::BUILD_STEPS,
+    &decisions::INSTANCE_COSTS,
+    &decisions::REPEAT_NOISE,
 ];
 
 /// The values in a table's parentheses. One that was left out is NULL.

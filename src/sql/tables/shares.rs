@@ -10,7 +10,7 @@ use super::{Arguments, ComputedTable, Page, Rows, labelled};
 use crate::analysis::leaders::LEADERS;
 use crate::analysis::ranking::{Ranked, Spread, reaches};
 use crate::analysis::share_lookup::Share;
-use crate::analysis::{Analysis, feature_groups, source_lines};
+use crate::analysis::{Analysis, balance, feature_groups, source_lines};
 use crate::answer::Row;
 use crate::row;
 use crate::wording::unknown;
@@ -83,9 +83,9 @@ pub const MEAN_SHARES: ComputedTable = ComputedTable {
 
 pub const FUNCTION_SHARES: ComputedTable = ComputedTable {
     name: "function_shares",
-    arguments: &["threshold", "sort"],
+    arguments: &["threshold", "sort", "balance"],
     columns: "function, module, mean_share, median_share, max_share, hot_in, seen_in, total_share, cpu_time, instances",
-    about: "Each function across the instances, as `top` shows it, in order of the column `sort` or of mean share.",
+    about: "Each function across the instances, as `top` shows it, in order of the column `sort` or of mean share. Each value of the feature `balance` weighs the same.",
     rows: Rows::Paged(function_shares),
 };
 
@@ -99,8 +99,13 @@ fn function_shares(analysis: &Analysis, arguments: Arguments<'_>, page: usize) -
     });
     let sort = sort.transpose()?;
     let first_page = if sort.is_none() { LEADERS } else { usize::MAX };
-    let ranking =
-        if sort.is_none() && page == 0 { analysis.leaders()? } else { analysis.ranking()? };
+    let balanced =
+        arguments.text(2).map(|feature| balance::rank(analysis, &feature)).transpose()?;
+    let ranking = match &balanced {
+        Some(own) => &own.ranking,
+        None if sort.is_none() && page == 0 => analysis.leaders()?,
+        None => analysis.ranking()?,
+    };
     let pages: [_; 2] = ranking.groups.split_at(ranking.groups.len().min(first_page)).into();
     let Some(groups) = pages.get(page).filter(|groups| !groups.is_empty()) else { return Ok(None) };
     let row = |(ranked, spread): (&Ranked, Spread)| {
@@ -119,8 +124,11 @@ fn function_shares(analysis: &Analysis, arguments: Arguments<'_>, page: usize) -
         ];
         labelled(analysis, ranked.group, figures)
     };
-    let mut rows: Vec<Row> =
-        groups.iter().zip(analysis.spreads(ranking, groups, threshold)?).map(row).try_collect()?;
+    let spreads = match &balanced {
+        Some(own) => own.spreads(analysis, groups, threshold)?,
+        None => analysis.spreads(ranking, groups, threshold)?,
+    };
+    let mut rows: Vec<Row> = groups.iter().zip(spreads).map(row).try_collect()?;
     if let Some(column) = sort {
         // Names ascend and numbers descend.
         rows.sort_by(|a, b| match (a[column].number(), b[column].number()) {

@@ -1,19 +1,18 @@
 //! The statistics that SQL expresses badly.
 
 use super::{ComputedTable, Rows, labelled};
-use crate::analysis::compare::{self, Change};
+use crate::analysis::advice;
 use crate::analysis::correlate::{self, Correlation};
 use crate::analysis::scaling::{self, PowerLaw};
 use crate::analysis::similarity::{self, Distance, Membership};
 use crate::analysis::stability::{self, Stability};
-use crate::answer::Cell;
 use crate::row;
 use crate::stats::estimate::Interval;
 
 pub const CORRELATIONS: ComputedTable = ComputedTable {
     name: "correlations",
     arguments: &["function", "feature", "metric", "within", "functions"],
-    columns: "function, module, feature, n, rho, p, q",
+    columns: "function, module, feature, n, rho, p, q, p_strict, finding, basis",
     about: "Rank tests of one function, or of the hottest `functions`, against one feature or all.",
     rows: Rows::All(|analysis, arguments| {
         let request = correlate::Request {
@@ -23,8 +22,11 @@ pub const CORRELATIONS: ComputedTable = ComputedTable {
             within: arguments.text(3),
             functions: arguments.number(4, 20.0)? as usize,
         };
-        let row = |Correlation { group, feature, n, rho, p, q }| {
-            labelled(analysis, group, row![feature, n, rho, p, q])
+        let row = |own: Correlation| {
+            let (test, finding, basis) = (&own.evidence, own.finding(), own.basis());
+            let figures =
+                row![&*own.feature, test.n, test.rho, test.p, own.q, test.p_strict, finding, basis];
+            labelled(analysis, own.group, figures)
         };
         correlate::test_all(analysis, request)?.into_iter().map(row).collect()
     }),
@@ -33,34 +35,26 @@ pub const CORRELATIONS: ComputedTable = ComputedTable {
 pub const SCALING_FITS: ComputedTable = ComputedTable {
     name: "scaling_fits",
     arguments: &["feature"],
-    columns: "function, module, mean_share, n, exponent, low, high, r_squared",
-    about: "The log-log slope of each function's time on a feature, over the instances where it appears.",
-    rows: Rows::All(|analysis, arguments| {
-        let row = |PowerLaw { group, mean_share, n, exponent, r_squared }| {
+    columns: "function, module, mean_share, n, exponent, low, high, r_squared, method",
+    about: "The log-log slope of each function's time on a feature, hottest first.",
+    rows: Rows::Paged(|analysis, arguments, page| {
+        let row = |PowerLaw { group, mean_share, n, exponent, r_squared, method }| {
             let Interval { value, low, high } = exponent;
-            labelled(analysis, group, row![mean_share, n, value, low, high, r_squared])
+            labelled(analysis, group, row![mean_share, n, value, low, high, r_squared, method])
         };
-        scaling::fit(analysis, &arguments.required(0)?)?.into_iter().map(row).collect()
+        let laws = scaling::fit(analysis, &arguments.required(0)?, page)?;
+        laws.map(|laws| laws.into_iter().map(row).collect()).transpose()
     }),
 };
 
-pub const COMPARISON: ComputedTable = ComputedTable {
-    name: "comparison",
-    arguments: &["base", "new", "metric"],
-    columns: "function, module, is_total, n, ratio, low, high, change, base, new",
-    about: "The paired ratio of two configs, in total and, for CPU time, per function.",
+pub const GAIN_CAVEATS: ComputedTable = ComputedTable {
+    name: "gain_caveats",
+    arguments: &["function"],
+    columns: "unit, meaning, elapsed",
+    about: "What a gain in a function is a gain in; what its time means if it is waiting or has no name; and how elapsed time differs, if it does.",
     rows: Rows::All(|analysis, arguments| {
-        let configs = [arguments.required(0)?, arguments.required(1)?];
-        let row = |Change { group, n, ratio, change, sums: [base, new] }| {
-            let Interval { value, low, high } = ratio;
-            let figures =
-                row![usize::from(group.is_none()), n, value, low, high, change, base, new];
-            match group {
-                None => Ok([row!["(total)", Cell::Null], figures].concat()),
-                Some(group) => labelled(analysis, group, figures),
-            }
-        };
-        compare::compare(analysis, &configs, arguments.text(2))?.into_iter().map(row).collect()
+        let meaning = advice::caveat(analysis, analysis.find_function(&arguments.required(0)?)?)?;
+        Ok(vec![row![advice::unit(analysis)?, meaning, advice::elapsed_caveat(analysis)?]])
     }),
 };
 
@@ -68,7 +62,7 @@ pub const INSTANCE_CLUSTERS: ComputedTable = ComputedTable {
     name: "instance_clusters",
     arguments: &["count"],
     columns: "function, module, share, mean_share, instance, medoid, distance",
-    about: "Each instance's medoid, of `count` or of the best number, and the function that marks its cluster.",
+    about: "Each instance's medoid, of `count` or of the groups that are apart, and the function that marks its cluster.",
     rows: Rows::All(|analysis, arguments| {
         let count = Some(arguments.number(0, 0.0)? as usize).filter(|count| *count > 0);
         let row = |Membership { instance, medoid, distance, marker }| {

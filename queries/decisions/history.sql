@@ -1,0 +1,23 @@
+-- summary: Configs as successive builds: which one changed the time, and in which function.
+-- help: Each build is compared as by `compare`, with the first and with the one before it. A build
+-- help: that was measured on another day or machine can differ for that reason alone, so run the two
+-- help: around a step again, interleaved, before you blame it.
+-- example: --over date
+-- takes: by
+-- default: by = name
+-- default: limit = 0
+-- param: over? text | A tag that orders the builds: numbers, dates or versions. Default: the order of loading.
+-- param: metric? metric | What to compare. Default: elapsed time, else CPU time.
+-- param: better? lower/higher | Whether a lower or a higher metric is better, if its name does not tell.
+-- column: config text | The build.
+-- column: value text | Its value of the tag --over.
+-- column: n integer | The instances that both it and the first build finished.
+-- column: ratio number | The geometric mean of it over the first build.
+-- column: low number | The lower end of its 95% interval.
+-- column: high number | The upper end.
+-- column: step number | The same ratio to the build before.
+-- column: verdict text | Against the build before: `faster`, `slower`, `mixed`, or NULL within noise, adjusted for the number of builds.
+-- column: function text | The function with the largest part in that step.
+SELECT config, value, n, ratio, low, high, step, verdict, ifnull(function, module) AS function
+FROM build_steps(:over, :metric, :better)
+ORDER BY position;

@@ -1,0 +1,298 @@
+//! The part that each function has in a change of CPU time.
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::pairs::Pair;
+use super::{Comparison, Verdict};
+use crate::analysis::Analysis;
+use crate::analysis::measure::Measure;
+use crate::analysis::sampling::{ENOUGH_SAMPLES, Sightings};
+use crate::analysis::sparse::SparseMap;
+use crate::campaign::run::Run;
+use crate::stats::LEVEL;
+use crate::stats::estimate::{Estimate, Sample, difference};
+use crate::stats::false_discovery::benjamini_hochberg;
+use crate::stats::moments::{Moments, PairedSums};
+use crate::wording::count;
+
+pub struct FunctionChange {
+    pub group: u32,
+    pub n: usize,
+    /// The logarithm of new over base.
+    pub ratio: Estimate,
+    /// The changes of all groups add up to the total's ratio less 1.
+    pub change: f64,
+    /// Over the pairs, under the base and the new config.
+    pub sums: [f64; 2],
+    pub verdict: Option<Verdict>,
+}
+
+/// One function over the repeats of one side of a pair.
+#[derive(Default, Clone, Copy)]
+struct Times {
+    /// The runs in which its time is known: a truncated report may have left it out.
+    known: f64,
+    sightings: Sightings,
+    /// The sums of its times and their squares, and of their logarithms and their squares.
+    sums: [f64; 2],
+    log_sums: [f64; 2],
+    samples: f64,
+    inverse_samples: f64,
+}
+
+impl Times {
+    fn sample(&self) -> Sample {
+        Sample::from_sums(self.known, self.sums[0], self.sums[1])
+    }
+
+    /// With a zero among the repeats, the logarithm of their mean stands in.
+    fn logs(&self) -> Sample {
+        match f64::from(self.sightings.seen) == self.known {
+            true => Sample::from_sums(self.known, self.log_sums[0], self.log_sums[1]),
+            false => self.relative_to_mean(),
+        }
+    }
+
+    fn relative_to_mean(&self) -> Sample {
+        let own = self.sample();
+        Sample { mean: own.mean.ln(), ..own.scaled(1.0 / own.mean) }
+    }
+}
+
+/// Reads the sides of one pair after another.
+#[derive(Default)]
+struct PairReader {
+    weights: SparseMap<f64>,
+    sides: [SparseMap<Times>; 2],
+    full_runs: [f64; 2],
+}
+
+impl PairReader {
+    fn read(&mut self, analysis: &Analysis, pair: &Pair<'_>, measure: &Measure) -> Result<()> {
+        for (side, times) in self.sides.iter_mut().enumerate() {
+            let runs = &pair.sides[side].measured;
+            times.clear();
+            self.full_runs[side] = runs.iter().filter(|run| !run.truncated).count() as f64;
+            for run in runs {
+                analysis.run_weights(run, &mut self.weights)?;
+                let total = measure.of(run).filter(|_| !run.is_timed()).unwrap_or(run.weight);
+                let (to_time, to_samples) = (total / run.weight, run.samples / run.weight);
+                for (group, weight) in self.weights.iter().filter(|own| *own.1 > 0.0) {
+                    let (own, time, samples) =
+                        (times.entry(group), weight * to_time, weight * to_samples);
+                    let log = time.ln();
+                    own.known += f64::from(run.truncated);
+                    own.sightings.add(samples);
+                    own.sums = [own.sums[0] + time, own.sums[1] + time * time];
+                    own.log_sums = [own.log_sums[0] + log, own.log_sums[1] + log * log];
+                    own.samples += samples;
+                    own.inverse_samples += 1.0 / samples.max(1.0);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Each function that either side has, unless its time is unknown on the other.
+    fn functions(&self) -> impl Iterator<Item = (u32, [Times; 2])> {
+        let only_new = self.sides[1].iter().filter(|own| self.sides[0].get(own.0).is_none());
+        let both = |(group, _)| {
+            let side = |side: usize| {
+                let own = self.sides[side].get(group).copied().unwrap_or_default();
+                Times { known: own.known + self.full_runs[side], ..own }
+            };
+            (group, [side(0), side(1)])
+        };
+        let all = self.sides[0].iter().chain(only_new).map(both);
+        all.filter(|(_, times)| times.iter().all(|own| own.known > 0.0))
+    }
+}
+
+/// One function over all pairs.
+#[derive(Default)]
+struct Difference {
+    log_change: f64,
+    sightings: Sightings,
+    sums: PairedSums,
+    samples: [f64; 2],
+    /// Where both sides have it, and the sum of their variances from sampling.
+    log_ratios: Moments,
+    log_sampling: f64,
+    /// The difference over the mean of both sides, which is defined where only one has it too.
+    relative: Moments,
+    relative_sampling: f64,
+    /// On some pair, one side has many samples of it and the other none.
+    comes_or_goes: bool,
+    /// If a single pair has it, that pair's repeats give the intervals.
+    first: [Times; 2],
+    first_on_both: [Times; 2],
+}
+
+impl Difference {
+    fn add(&mut self, times: [Times; 2]) {
+        let [before, after] = times.map(|own| own.sums[0] / own.known);
+        let samples = times[0].samples + times[1].samples;
+        if self.sums.n == 0 {
+            self.first = times;
+        }
+        self.sums.add([before, after]);
+        self.samples = [0, 1].map(|side| self.samples[side] + times[side].samples);
+        times.iter().for_each(|own| self.sightings.merge(own.sightings));
+        self.relative.add(2.0 * (after - before) / (after + before));
+        let runs = times[0].known + times[1].known;
+        self.relative_sampling +=
+            runs * runs / (times[0].known * times[1].known * samples.max(1.0));
+        if before == 0.0 || after == 0.0 {
+            self.comes_or_goes |= samples >= ENOUGH_SAMPLES;
+            return;
+        }
+        if self.log_ratios.n == 0 {
+            self.first_on_both = times;
+        }
+        self.log_ratios.add(times[1].logs().mean - times[0].logs().mean);
+        self.log_sampling +=
+            times.iter().map(|own| own.inverse_samples / own.known.powi(2)).sum::<f64>();
+    }
+
+    /// The pairs behind the ratio, and its logarithm. The ratios of a few samples are biased and leave
+    /// out the zeros, so a thin function's is that of its sums.
+    fn ratio(&self) -> (usize, Estimate) {
+        if self.sightings.is_thin() && self.sums.sums.iter().all(|sum| *sum > 0.0) {
+            let ratio = match self.sums.n {
+                1 => difference(self.first.map(|own| own.relative_to_mean())),
+                _ => self.sums.log_ratio(),
+            };
+            let sampling = self.samples.iter().map(|samples| 1.0 / samples).sum();
+            return (self.sums.n, ratio.with_variance_of_at_least(sampling));
+        }
+        let n = self.log_ratios.n;
+        let ratio = match n {
+            1 => difference(self.first_on_both.map(|own| own.logs())),
+            _ => self.log_ratios.mean(),
+        };
+        (n, ratio.with_variance_of_at_least(self.log_sampling / (n as f64).powi(2)))
+    }
+
+    /// What decides its verdict: its ratio, unless that misses pairs where one side lacks it.
+    fn test(&self, ratio: Estimate) -> Estimate {
+        if ratio.has_interval() && (self.sightings.is_thin() || !self.comes_or_goes) {
+            return ratio;
+        }
+        let relative = match self.relative.n {
+            1 => {
+                let [before, after] = self.first.map(|own| own.sample());
+                difference([before, after]).scaled(2.0 / (before.mean + after.mean))
+            }
+            _ => self.relative.mean(),
+        };
+        let sampling = self.relative_sampling / (self.relative.n as f64).powi(2);
+        let relative = relative.with_variance_of_at_least(sampling);
+        let is_contradicted = ratio.p() < LEVEL && ratio.value * relative.value < 0.0;
+        if is_contradicted { Estimate::UNKNOWN } else { relative }
+    }
+}
+
+fn has_times_per_function(analysis: &Analysis, pair: &Pair<'_>) -> bool {
+    let is_comparable = |run: &&Run| {
+        run.is_sampled()
+            && (run.cpu_time.is_none() || run.is_weighed_like_time())
+            && (run.has_stacks || !analysis.inclusive)
+    };
+    pair.sides.iter().flat_map(|side| &side.measured).all(is_comparable)
+}
+
+/// Each function's part of the logarithm of a pair's ratio, as the function of its mean times that
+/// this gives. Dividing by the logarithmic mean of the totals makes the parts add up.
+fn log_part(pair: &Pair<'_>, measure: &Measure) -> impl Fn([Times; 2]) -> f64 + use<> {
+    let totals = pair.finished.map_or([f64::NAN; 2], |logs| logs.map(|own| own.sample.mean.exp()));
+    let to_geometric = [0, 1].map(|side| {
+        let runs = &pair.sides[side].measured;
+        totals[side] * runs.len() as f64
+            / runs.iter().filter_map(|run| measure.of(run)).sum::<f64>()
+    });
+    let [base, new] = totals;
+    let log_mean =
+        if (new / base - 1.0).abs() < 1e-9 { base } else { (new - base) / (new / base).ln() };
+    move |times| {
+        let [before, after] =
+            [0, 1].map(|side| times[side].sums[0] / times[side].known * to_geometric[side]);
+        (after - before) / log_mean
+    }
+}
+
+fn note_limits(analysis: &Analysis, explained: &[&Pair<'_>], others: usize) {
+    let runs = || explained.iter().flat_map(|pair| &pair.sides).flat_map(|side| &side.measured);
+    if others > 0 {
+        analysis.note(format!(
+            "the function rows leave out {} without times per function",
+            count(others, "pair")
+        ));
+    }
+    if runs().any(|run| run.truncated) {
+        analysis.note("some profiles are truncated; a function cut from one is unknown there, so the changes do not add up to the total");
+    }
+    if let Some(run) = runs().find(|run| !run.is_timed() && run.cpu_time.is_some()) {
+        analysis.note(format!(
+            "a function's time is its share of {} times the run's CPU time",
+            run.weight_metric
+        ));
+    }
+}
+
+/// Splits the total change among the functions, if they have a part in the measure. Largest first.
+pub fn explain(analysis: &Analysis, comparison: &Comparison<'_>) -> Result<Vec<FunctionChange>> {
+    if !comparison.measure.has_parts_in_functions() {
+        return Ok(Vec::new());
+    }
+    let explained = comparison
+        .finished_pairs()
+        .filter(|pair| has_times_per_function(analysis, pair))
+        .collect_vec();
+    note_limits(analysis, &explained, comparison.n - explained.len());
+    let (mut differences, mut reader) = (SparseMap::<Difference>::default(), PairReader::default());
+    for pair in explained {
+        reader.read(analysis, pair, comparison.measure)?;
+        let log_part = log_part(pair, comparison.measure);
+        for (group, times) in reader.functions() {
+            let difference = differences.entry(group);
+            difference.log_change += log_part(times) / comparison.n as f64;
+            difference.add(times);
+        }
+    }
+    let total = comparison.finished.value;
+    let to_change = if total.abs() < 1e-9 { 1.0 } else { total.exp_m1() / total };
+    let change = |(group, own): (u32, &Difference)| {
+        let (n, ratio) = own.ratio();
+        let (change, sums) = (own.log_change * to_change, own.sums.sums);
+        (FunctionChange { group, n, ratio, change, sums, verdict: None }, own.test(ratio))
+    };
+    let (mut changes, tests): (Vec<_>, Vec<_>) = differences.iter().map(change).unzip();
+    let q = benjamini_hochberg(&tests.iter().map(Estimate::p).collect_vec());
+    for ((own, test), q) in changes.iter_mut().zip(tests).zip(q) {
+        own.verdict = Verdict::of(test.value, q);
+    }
+    changes.sort_by(|a, b| b.change.abs().total_cmp(&a.change.abs()));
+    Ok(changes)
+}
+
+/// The function with the largest part in the mean change of `pairs`, and the size of that part as a
+/// fraction of the change.
+pub fn largest_part<'p>(
+    analysis: &Analysis,
+    pairs: impl Iterator<Item = &'p Pair<'p>>,
+    measure: &Measure,
+) -> Result<Option<(u32, f64)>> {
+    let (mut parts, mut reader, mut total) =
+        (SparseMap::<f64>::default(), PairReader::default(), 0.0);
+    for pair in pairs.filter(|_| measure.has_parts_in_functions() && !analysis.inclusive) {
+        total += pair.finished.map_or(0.0, super::log_ratio);
+        if pair.finished.is_some() && has_times_per_function(analysis, pair) {
+            reader.read(analysis, pair, measure)?;
+            let log_part = log_part(pair, measure);
+            reader.functions().for_each(|(group, times)| *parts.entry(group) += log_part(times));
+        }
+    }
+    let fractions = parts.iter().map(|(group, part)| (group, part / total));
+    Ok(fractions.filter(|own| own.1.is_finite() && own.1 > 0.0).max_by(|a, b| a.1.total_cmp(&b.1)))
+}

@@ -1,0 +1,285 @@
+//! One config against another, paired by instance.
+
+pub mod functions;
+pub mod instances;
+pub mod pairs;
+pub mod sentence;
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, bail};
+use itertools::Itertools;
+
+use super::Analysis;
+use super::measure::{Clock, Measure};
+use crate::campaign::run::Run;
+use crate::profile::metric::ELAPSED_TIME;
+use crate::stats::LEVEL;
+use crate::stats::estimate::{Estimate, difference};
+use crate::stats::moments::Moments;
+use crate::wording::{count, list, unknown};
+use functions::FunctionChange;
+use instances::InstanceChange;
+use pairs::{Logs, Pair};
+
+/// What the new config is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Verdict {
+    Faster,
+    Slower,
+    /// The finished pairs say one thing, and counting the unfinished runs reverses it.
+    Mixed,
+}
+
+impl Verdict {
+    /// Of a change that is slower where `cost` is above 0, if its test's `q` counts.
+    pub fn of(cost: f64, q: f64) -> Option<Self> {
+        (q < LEVEL).then_some(if cost > 0.0 { Self::Slower } else { Self::Faster })
+    }
+
+    pub fn name(self) -> &'static str {
+        ["faster", "slower", "mixed"][self as usize]
+    }
+}
+
+pub struct Request {
+    /// The base, then the new config.
+    pub configs: [String; 2],
+    pub metric: Option<String>,
+    pub better: Option<String>,
+}
+
+pub struct Comparison<'a> {
+    pub configs: [String; 2],
+    pub measure: &'a Measure,
+    pub pairs: Vec<Pair<'a>>,
+    /// The mean logarithm of new over base on the finished pairs, and with unfinished runs charged.
+    pub finished: Estimate,
+    pub charged: Estimate,
+    /// The finished pairs.
+    pub n: usize,
+}
+
+/// The runs of both configs, and what they are compared by.
+pub struct Subject<'a> {
+    configs: [String; 2],
+    runs: [Vec<&'a Run>; 2],
+    pub measure: Measure,
+    /// Elapsed time and task-clock, where no metric was named. Sampled time can differ from both.
+    other_clocks: Vec<Measure>,
+}
+
+impl<'a> Subject<'a> {
+    pub fn new(analysis: &'a Analysis, request: Request) -> Result<Self> {
+        let Request { configs, metric, better } = request;
+        if configs[0] == configs[1] {
+            bail!("--base and --new are both `{}`", configs[0]);
+        }
+        let runs = configs.each_ref().map(|config| {
+            analysis.runs.iter().filter(|run| run.key.config == *config).collect_vec()
+        });
+        if let Some(side) = runs.iter().position(Vec::is_empty) {
+            let known = analysis.runs.iter().map(|run| &run.key.config).unique().sorted();
+            bail!(unknown("selected config", &configs[side], &known.collect_vec()));
+        }
+        let both = runs.concat();
+        let measure = Measure::choose(analysis, &both, metric.as_deref(), Clock::Cpu)?;
+        let is_other_clock = |name: &&String| {
+            metric.is_none()
+                && **name != measure.name
+                && (*name == ELAPSED_TIME || name.starts_with("task-clock"))
+        };
+        let names = analysis.whole_run_values()?.keys().filter(is_other_clock);
+        let other_clocks =
+            names.map(|name| Measure::of_whole_runs(analysis, &both, name)).try_collect()?;
+        let measure = measure.directed(analysis, better.as_deref());
+        Ok(Self { configs, runs, measure, other_clocks })
+    }
+
+    fn by<'s>(&'s self, measure: &'s Measure) -> Comparison<'s> {
+        Comparison::new(self.configs.clone(), self.runs.each_ref().map(Vec::as_slice), measure)
+    }
+
+    /// Also notes the runs that its ratio leaves out, and what the other clocks say.
+    pub fn compare(&self, analysis: &Analysis) -> Comparison<'_> {
+        let comparison = self.by(&self.measure);
+        comparison.note_left_out(analysis);
+        for other in self.other_clocks.iter().map(|own| self.by(own)) {
+            let ratio = other.finished.interval().exp();
+            let verdict = if other.finished.p() < LEVEL { "" } else { ", which is within noise" };
+            if other.finished.has_interval() {
+                analysis.note(format!(
+                    "by --metric '{}' the ratio is {:.3} ({:.3} to {:.3}, n = {}){verdict}",
+                    other.measure.name, ratio.value, ratio.low, ratio.high, other.n
+                ));
+            }
+        }
+        comparison
+    }
+
+    /// The same by elapsed time, where that is another clock.
+    pub fn by_elapsed_time(&self) -> Option<Comparison<'_>> {
+        let elapsed = self.other_clocks.iter().find(|own| own.name == ELAPSED_TIME)?;
+        Some(self.by(elapsed)).filter(|own| own.n > 0)
+    }
+}
+
+/// The total, and the functions that explain it.
+pub fn by_function<'s>(
+    analysis: &Analysis,
+    subject: &'s Subject<'_>,
+) -> Result<(Comparison<'s>, Vec<FunctionChange>)> {
+    let comparison = subject.compare(analysis);
+    comparison.check_paired()?;
+    let functions = functions::explain(analysis, &comparison)?;
+    let culprit = sentence::culprit(analysis, &comparison, &functions)?;
+    let (instances, elapsed) = (instances::judge(&comparison), subject.by_elapsed_time());
+    analysis.conclude(sentence::of_total(
+        &comparison,
+        culprit.as_deref(),
+        &instances,
+        elapsed.as_ref(),
+    ));
+    Ok((comparison, functions))
+}
+
+/// Each finished pair, and for one that changed the group with the largest part in that.
+pub fn by_instance<'c>(
+    analysis: &Analysis,
+    comparison: &'c Comparison<'_>,
+) -> Result<Vec<(InstanceChange<'c>, Option<u32>)>> {
+    comparison.check_paired()?;
+    let changes = instances::judge(comparison);
+    analysis.conclude(sentence::of_instances(comparison, &changes));
+    let explained = |own: InstanceChange<'c>| {
+        let part = functions::largest_part(
+            analysis,
+            own.verdict.map(|_| own.pair).into_iter(),
+            comparison.measure,
+        )?;
+        Ok((own, part.map(|(group, _)| group)))
+    };
+    changes.into_iter().map(explained).collect()
+}
+
+/// One pair's logarithm of new over base, by Welch's test on its repeats.
+fn of_one_pair(logs: [Logs; 2], measure: &Measure) -> Estimate {
+    difference(logs.map(|own| own.sample)).with_variance_of_at_least(least_variance(logs, measure))
+}
+
+fn least_variance(logs: [Logs; 2], measure: &Measure) -> f64 {
+    let own = |own: &Logs| own.sampling_variance + measure.rounding_variance(own.sample.mean.exp());
+    logs.iter().map(own).sum()
+}
+
+fn log_ratio([base, new]: [Logs; 2]) -> f64 {
+    new.sample.mean - base.sample.mean
+}
+
+/// The paired t interval of what `adjust` makes of the log ratios. It is no narrower than sampling
+/// and the repeats' own noise allow.
+fn of_pairs(pairs: &[[Logs; 2]], measure: &Measure, adjust: impl Fn(f64) -> f64) -> Estimate {
+    if let [only] = pairs {
+        return of_one_pair(*only, measure);
+    }
+    let noise = |own: &Logs| own.sampling_variance.max(own.sample.variance() / own.sample.n);
+    let least = pairs.iter().flatten().map(noise).sum::<f64>() / (pairs.len() as f64).powi(2);
+    let ratios: Moments = pairs.iter().copied().map(log_ratio).map(adjust).collect();
+    ratios.mean().with_variance_of_at_least(least)
+}
+
+impl<'a> Comparison<'a> {
+    pub fn new(configs: [String; 2], runs: [&[&'a Run]; 2], measure: &'a Measure) -> Self {
+        let pairs = pairs::pair(runs, measure);
+        let finished = pairs.iter().filter_map(|pair| pair.finished).collect_vec();
+        let charged = pairs.iter().filter_map(|pair| pair.charged).collect_vec();
+        let n = finished.len();
+        let [finished, charged] = [finished, charged].map(|own| of_pairs(&own, measure, |x| x));
+        Self { configs, measure, pairs, finished, charged, n }
+    }
+
+    pub fn finished_pairs(&self) -> impl Iterator<Item = &Pair<'a>> + Clone {
+        self.pairs.iter().filter(|pair| pair.finished.is_some())
+    }
+
+    /// The finished pairs' mean cost with no gain counted past `most`. It is at least the true cost,
+    /// and a few large gains cannot widen its interval.
+    pub fn cost_with_gains_of_at_most(&self, most: f64) -> Estimate {
+        let pairs = self.pairs.iter().filter_map(|pair| pair.finished).collect_vec();
+        let direction = self.measure.direction();
+        of_pairs(&pairs, self.measure, |own| direction * (direction * own).max(-most))
+            .scaled(direction)
+    }
+
+    /// The p that decides the verdict.
+    pub fn p(&self) -> f64 {
+        if self.is_mixed() { self.finished.p() } else { self.charged.p() }
+    }
+
+    fn is_mixed(&self) -> bool {
+        self.finished.p() < LEVEL && self.finished.value * self.charged.value < 0.0
+    }
+
+    /// `q` is [`Self::p`], adjusted for any other comparisons.
+    pub fn verdict_at(&self, q: f64) -> Option<Verdict> {
+        let verdict = Verdict::of(self.measure.direction() * self.charged.value, q);
+        verdict.map(|own| if self.is_mixed() { Verdict::Mixed } else { own })
+    }
+
+    pub fn verdict(&self) -> Option<Verdict> {
+        self.verdict_at(self.p())
+    }
+
+    /// Over the finished pairs, under the base and the new config.
+    pub fn sums(&self, analysis: &Analysis) -> Result<[f64; 2]> {
+        let sum = |side: usize| {
+            let runs = self.finished_pairs().map(|pair| &*pair.sides[side].measured);
+            self.measure.combined(analysis, &runs.collect_vec())
+        };
+        Ok([sum(0)?, sum(1)?])
+    }
+
+    /// Fails unless some instance has a ratio.
+    pub fn check_paired(&self) -> Result<()> {
+        if self.n > 0 {
+            return Ok(());
+        }
+        let gaps = self.gaps().into_iter();
+        let gaps = gaps.map(|(reason, instances)| format!("{reason} for {}", list(instances, 3)));
+        bail!(
+            "no instance has a finished run with a positive {} in both configs\n  cause: {}\n  fix: `hotspotdb status` shows the runs and their statuses; a finished run has the status `ok`",
+            self.measure.words(),
+            gaps.format("; ")
+        )
+    }
+
+    /// The instances that lack runs or values, by reason.
+    fn gaps(&self) -> BTreeMap<String, Vec<&str>> {
+        let mut reasons: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+        for pair in &self.pairs {
+            for (reason, side) in pairs::gaps(pair, self.measure) {
+                let reason = format!("{reason} under `{}`", self.configs[side]);
+                reasons.entry(reason).or_default().push(pair.instance);
+            }
+        }
+        reasons
+    }
+
+    fn note_left_out(&self, analysis: &Analysis) {
+        let finished = [0, 1]
+            .map(|side| self.pairs.iter().filter(|pair| pair.sides[side].finished() > 0).count());
+        if finished != [self.pairs.len(); 2] {
+            analysis.note(format!(
+                "of {}, `{}` finished {} and `{}` finished {}",
+                count(self.pairs.len(), "instance"),
+                self.configs[0],
+                finished[0],
+                self.configs[1],
+                finished[1]
+            ));
+        }
+        for (reason, instances) in self.gaps() {
+            analysis.note(format!("left out of the ratio, {reason}: {}", list(instances, 200)));
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! What one function and one feature say of each other.
+
+use indexmap::IndexSet;
+use itertools::Itertools;
+
+use crate::analysis::features::Feature;
+use crate::answer::Cell;
+use crate::stats::association::{Confounder, kruskal_wallis, spearman_test};
+use crate::stats::describe::mean;
+use crate::stats::distributions::LEAST_P;
+use crate::stats::regression::{analysis_of_variance, robust_slope};
+
+pub const MIN_INSTANCES: usize = 5;
+
+/// A feature with each category numbered. NaN is a missing value.
+pub struct Variable {
+    pub values: Vec<f64>,
+    is_category: bool,
+}
+
+impl Variable {
+    pub fn of(feature: &Feature) -> Self {
+        match feature.numbers() {
+            Some(numbers) => Self {
+                values: numbers.iter().map(|number| number.unwrap_or(f64::NAN)).collect(),
+                is_category: false,
+            },
+            None => Self::categories(feature),
+        }
+    }
+
+    fn categories(feature: &Feature) -> Self {
+        let mut categories = IndexSet::new();
+        let number = |value: &Cell| match value {
+            Cell::Null => f64::NAN,
+            _ => categories.insert_full(value.to_string()).0 as f64,
+        };
+        Self { values: feature.values.iter().map(number).collect(), is_category: true }
+    }
+
+    /// Each instance's family, unless none has a relative or all are one. An instance without a
+    /// family is one of its own.
+    pub fn families(feature: &Feature) -> Option<Self> {
+        let mut own = Self::categories(feature);
+        let alone = own.values.iter_mut().zip(1..).filter(|(value, _)| value.is_nan());
+        alone.for_each(|(value, number)| *value = -f64::from(number));
+        (2..own.values.len()).contains(&groups(&own.values).len()).then_some(own)
+    }
+}
+
+/// The positions of equal values.
+fn groups(values: &[f64]) -> Vec<Vec<usize>> {
+    let by_value = (0..values.len()).into_group_map_by(|&index| values[index].to_bits());
+    by_value.into_values().sorted().collect()
+}
+
+/// What else may explain a trend.
+#[derive(Clone, Copy)]
+pub enum Control<'v> {
+    None,
+    /// Removed at the user's wish.
+    Within(&'v Variable),
+    /// Relatives are alike, so they are no independent evidence.
+    Families(&'v Variable),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Basis {
+    Instances,
+    WithinFamilies,
+    BetweenFamilies,
+    /// The feature cannot be told from the family.
+    Nothing,
+}
+
+pub struct Evidence {
+    pub n: usize,
+    /// NaN for a category.
+    pub rho: f64,
+    pub p: f64,
+    /// The p that findings rest on, the test that gave it, and that test's rho.
+    pub p_strict: f64,
+    pub basis: Basis,
+    pub strict_rho: f64,
+    /// What `p_strict` would be if all instances were unrelated.
+    pub p_without_families: f64,
+}
+
+/// The rho and p of a rank test, and the larger of that p and the one from the values themselves.
+struct Test {
+    rho: f64,
+    p: f64,
+    p_strict: f64,
+}
+
+/// Sampling biases the ranks of a ratio, such as a share, though not its mean.
+fn test(x: &[f64], is_category: bool, y: &[f64], is_ratio: bool, by: &Confounder) -> Option<Test> {
+    let (rho, p, of_values) = if x.len() < MIN_INSTANCES {
+        return None;
+    } else if is_category {
+        let categories = x.iter().map(|&category| category as usize).collect_vec();
+        (f64::NAN, kruskal_wallis(&categories, y, by)?, analysis_of_variance(&categories, y, by))
+    } else {
+        let (rho, p) = spearman_test(x, y, by)?;
+        let slope = robust_slope(&by.residual_ranks(x), y, by);
+        (rho, p, slope.scaled(rho.signum()).p_above(0.0))
+    };
+    let of_values = if of_values.is_nan() { 1.0 } else { of_values.max(LEAST_P) };
+    Some(Test { rho, p, p_strict: if is_ratio { p.max(of_values) } else { p } })
+}
+
+/// `None` if there is nothing to test. NaN in `y` is unknown.
+pub fn weigh(x: &Variable, y: &[f64], is_ratio: bool, control: Control<'_>) -> Option<Evidence> {
+    let has_control =
+        |index: usize| !matches!(control, Control::Within(own) if own.values[index].is_nan());
+    let is_known = |&index: &usize| !(x.values[index] + y[index]).is_nan() && has_control(index);
+    let known = (0..y.len()).filter(is_known).collect_vec();
+    let pick = |values: &[f64]| known.iter().map(|&index| values[index]).collect_vec();
+    let confounder = match control {
+        Control::Within(within) => {
+            let values = pick(&within.values);
+            let groups = groups(&values);
+            // A number with few values, such as a thread count, need not act in one direction.
+            let is_grouped = within.is_category || 3 * groups.len() <= values.len();
+            if is_grouped { Confounder::Groups(groups) } else { Confounder::Number(values) }
+        }
+        _ => Confounder::None,
+    };
+    let (is_category, x, y) = (x.is_category, pick(&x.values), pick(y));
+    let Test { rho, p, p_strict } = test(&x, is_category, &y, is_ratio, &confounder)?;
+    let plain = Evidence {
+        n: known.len(),
+        rho,
+        p,
+        p_strict,
+        basis: Basis::Instances,
+        strict_rho: rho,
+        p_without_families: p_strict,
+    };
+    let Control::Families(families) = control else { return Some(plain) };
+    let families = groups(&pick(&families.values));
+    let means = |values: &[f64]| {
+        let of = |members: &Vec<usize>| mean(&members.iter().map(|&own| values[own]).collect_vec());
+        families.iter().map(of).collect_vec()
+    };
+    let between =
+        (!is_category).then(|| test(&means(&x), false, &means(&y), is_ratio, &Confounder::None));
+    let within = test(&x, is_category, &y, is_ratio, &Confounder::Groups(families));
+    let tests = [(Basis::WithinFamilies, within), (Basis::BetweenFamilies, between.flatten())];
+    let tests = tests.into_iter().filter_map(|(basis, own)| Some((basis, own?))).collect_vec();
+    Some(match tests.iter().min_by(|a, b| a.1.p_strict.total_cmp(&b.1.p_strict)) {
+        Some((basis, best)) => {
+            let p_strict = (best.p_strict * tests.len() as f64).min(1.0);
+            Evidence { p_strict, basis: *basis, strict_rho: best.rho, ..plain }
+        }
+        None => Evidence { p_strict: 1.0, basis: Basis::Nothing, ..plain },
+    })
+}

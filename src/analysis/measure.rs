@@ -1,0 +1,294 @@
+//! `--metric`: the one number by which a run is judged.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::LazyLock;
+
+use anyhow::{Result, anyhow, bail};
+use itertools::Itertools;
+use regex::Regex;
+
+use super::metrics::find_name;
+use super::{Analysis, cached};
+use crate::campaign::pool::{Mean, pool};
+use crate::campaign::run::Run;
+use crate::profile::metric::{CPI_RATE, ELAPSED_TIME, Unit, is_named_like_a_ratio, leaf};
+use crate::profile::table::{MetricSelector, Scope};
+
+/// By run id.
+pub type Values = HashMap<i64, f64>;
+
+/// The time that a question prefers where no metric is named.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Clock {
+    Cpu,
+    Elapsed,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Source {
+    /// CPU time, or the weight that stands for it, which functions have a part in.
+    Profile,
+    Report(Unit),
+    Tag,
+}
+
+pub struct Measure {
+    /// As --metric takes it.
+    pub name: String,
+    source: Source,
+    values: Values,
+    /// The step to which the values were rounded, or 0.
+    resolution: f64,
+    pub is_better_higher: bool,
+}
+
+const CPU_TIME_NAME: &str = "CPU time";
+
+impl Analysis {
+    pub(super) fn whole_run_values(&self) -> Result<&BTreeMap<String, Values>> {
+        cached(&self.whole_run_values, || self.snapshot.whole_run_values())
+    }
+}
+
+impl Measure {
+    /// The `typed` metric of `runs`. Without one it is the `clock`, unless more runs have the other.
+    pub fn choose(
+        analysis: &Analysis,
+        runs: &[&Run],
+        typed: Option<&str>,
+        clock: Clock,
+    ) -> Result<Self> {
+        if let Some(typed) = typed {
+            return Self::named(analysis, runs, typed);
+        }
+        let (of_profiles, elapsed) = (Self::of_profiles(runs), Self::elapsed(analysis, runs)?);
+        let covers = |own: &Self| {
+            runs.iter().filter(|run| run.is_finished() && own.of(run).is_some()).count()
+        };
+        let measure = match elapsed {
+            Some(own) if covers(&own) > covers(&of_profiles) && clock == Clock::Elapsed => own,
+            Some(own) if covers(&own) == covers(&of_profiles) && clock == Clock::Elapsed => own,
+            Some(own) if covers(&own) > 0 && covers(&of_profiles) == 0 => own,
+            _ => of_profiles,
+        };
+        if measure.values.is_empty() {
+            let names = analysis.whole_run_values()?.keys().collect_vec();
+            let fix = match names.is_empty() {
+                true => "load each run's profile, or give its time as a column of --runs".into(),
+                false => {
+                    format!("name one of these with --metric: {}", crate::wording::list(names, 20))
+                }
+            };
+            bail!("no selected run has CPU time or elapsed time\n  fix: {fix}");
+        }
+        if clock == Clock::Cpu && measure.name != CPU_TIME_NAME {
+            analysis.note(format!("no run has CPU time, so this compares {}", measure.name));
+        }
+        Ok(measure)
+    }
+
+    /// CPU time, unless no run has it and all have the same other weight.
+    pub fn of_profiles(runs: &[&Run]) -> Self {
+        let sampled = runs.iter().filter(|run| run.is_sampled());
+        match sampled.clone().map(|run| &run.weight_metric).all_equal_value() {
+            Ok(weight) if runs.iter().all(|run| run.cpu_time.is_none()) => Self::new(
+                weight,
+                Source::Profile,
+                sampled.map(|run| (run.id, run.weight)).collect(),
+            ),
+            _ => {
+                let times = runs.iter().filter_map(|run| Some((run.id, run.cpu_time?)));
+                Self::new(CPU_TIME_NAME, Source::Profile, times.collect())
+            }
+        }
+    }
+
+    pub fn elapsed(analysis: &Analysis, runs: &[&Run]) -> Result<Option<Self>> {
+        let has_it = analysis.whole_run_values()?.contains_key(ELAPSED_TIME);
+        has_it.then(|| Self::of_whole_runs(analysis, runs, ELAPSED_TIME)).transpose()
+    }
+
+    fn named(analysis: &Analysis, runs: &[&Run], typed: &str) -> Result<Self> {
+        let whole_run = analysis.whole_run_values()?.keys().cloned().collect_vec();
+        let exact = |names: &[String]| {
+            let alike = || names.iter().find(|name| name.eq_ignore_ascii_case(typed));
+            names.iter().find(|name| *name == typed).or_else(alike).cloned()
+        };
+        let plain = typed.to_lowercase().replace(['_', '-'], " ");
+        if ["cpu time", "time"].contains(&&*plain) {
+            let own = Self::of_profiles(runs);
+            if exact(&whole_run).is_none() || !own.values.is_empty() {
+                return Self::choose(analysis, runs, None, Clock::Cpu);
+            }
+        }
+        if plain.starts_with("elapsed")
+            && (plain == "elapsed" || exact(&whole_run).is_none())
+            && let Some(elapsed) = Self::elapsed(analysis, runs)?
+        {
+            return Ok(elapsed);
+        }
+        if let Some(name) = exact(&whole_run) {
+            return Self::of_whole_runs(analysis, runs, &name);
+        }
+        let of_functions = analysis.function_metric_names(|_| true)?;
+        let name = match exact(&of_functions) {
+            Some(name) => name,
+            None => find_name("metric", typed, &whole_run).or_else(|_| {
+                let all = whole_run.iter().chain(&of_functions).unique().cloned().collect_vec();
+                find_name("metric", typed, &all).map_err(|error| {
+                    anyhow!("{error}\n  fix: load each run's `perf stat` output or VTune summary, or give it as a column of --runs")
+                })
+            })?,
+        };
+        match whole_run.contains(&name) {
+            true => Self::of_whole_runs(analysis, runs, &name),
+            false => Self::over_functions(analysis, runs, &name),
+        }
+    }
+
+    pub fn of_whole_runs(analysis: &Analysis, runs: &[&Run], name: &str) -> Result<Self> {
+        let all = &analysis.whole_run_values()?[name];
+        let mut source = match name {
+            "cpi" => Source::Report(Unit::Ratio),
+            "clockticks" | "instructions" => Source::Report(Unit::Count),
+            _ => Source::Tag,
+        };
+        if let Some(run) = runs.iter().find(|run| all.contains_key(&run.id))
+            && let Some(parts) =
+                analysis.profile(run)?.series(Scope::WholeRun, MetricSelector::Metric(name))
+        {
+            source = Source::Report(parts[0].unit);
+        }
+        let values = runs.iter().filter_map(|run| Some((run.id, *all.get(&run.id)?)));
+        Ok(Self::new(name, source, values.collect()))
+    }
+
+    /// A count is summed over the functions, and a percentage or a rate is pooled.
+    fn over_functions(analysis: &Analysis, runs: &[&Run], name: &str) -> Result<Self> {
+        let (mut values, mut unit) = (Values::new(), Unit::Count);
+        for run in runs {
+            let profile = analysis.profile(run)?;
+            if let Some(parts) = profile.series(Scope::Functions, MetricSelector::Metric(name)) {
+                unit = parts[0].unit;
+                let value = match unit.adds() {
+                    true => crate::campaign::run_profile::total(&parts),
+                    false => pool(&parts, 1, |_, _| 0)[0],
+                };
+                values.extend(value.is_finite().then_some((run.id, value)));
+            }
+        }
+        Ok(Self::new(name, Source::Report(unit), values))
+    }
+
+    fn new(name: &str, source: Source, values: Values) -> Self {
+        let is_multiple = |step: &f64| {
+            values.values().all(|value| (value / step - (value / step).round()).abs() < 1e-6)
+        };
+        let resolution = match source {
+            Source::Profile | Source::Report(Unit::Count) => None,
+            _ => [1.0, 0.1, 0.01, 0.001].into_iter().find(is_multiple),
+        };
+        let resolution = resolution.unwrap_or(0.0);
+        Self { name: name.to_owned(), source, values, resolution, is_better_higher: false }
+    }
+
+    /// Takes `better`, which is `higher` or `lower`, or else judges by the name and says so.
+    pub fn directed(mut self, analysis: &Analysis, better: Option<&str>) -> Self {
+        static OUTPUTS: LazyLock<Regex> = LazyLock::new(|| {
+            let words = r"throughput|bandwidth|flops|teps|speedup|efficiency|utili[sz]|retiring|per[ _-]?(cycle|sec)|/s(ec)?\b|\bipc\b";
+            Regex::new(&format!("(?i-u){words}")).expect("the pattern is valid")
+        });
+        self.is_better_higher = better.map_or(OUTPUTS.is_match(&self.name), |own| own == "higher");
+        let is_cost =
+            self.is_time() || matches!(self.source, Source::Profile | Source::Report(Unit::Count));
+        if better.is_none() && (self.is_better_higher || !is_cost) {
+            let [taken, other] =
+                if self.is_better_higher { ["higher", "lower"] } else { ["lower", "higher"] };
+            analysis.note(format!(
+                "a {taken} {} counts as faster; if it is not, add --better {other}",
+                self.words()
+            ));
+        }
+        self
+    }
+
+    pub fn of(&self, run: &Run) -> Option<f64> {
+        self.values.get(&run.id).copied()
+    }
+
+    /// 1 where more is slower, and -1 where it is faster.
+    pub fn direction(&self) -> f64 {
+        if self.is_better_higher { -1.0 } else { 1.0 }
+    }
+
+    pub fn has_parts_in_functions(&self) -> bool {
+        self.source == Source::Profile
+    }
+
+    /// Of a tag, only the name can tell.
+    pub fn is_time(&self) -> bool {
+        static TIMES: LazyLock<Regex> = LazyLock::new(|| {
+            let words =
+                r"time|wall|elapsed|duration|seconds|^m?secs?$|[_ (\[][mun]?s(ec)?s?[)\]]?$|^t$";
+            Regex::new(&format!("(?i-u){words}")).expect("the pattern is valid")
+        });
+        match self.source {
+            Source::Profile => self.name == CPU_TIME_NAME,
+            Source::Report(unit) => matches!(unit, Unit::Seconds | Unit::Elapsed),
+            Source::Tag => TIMES.is_match(&self.name) && !is_named_like_a_ratio(&self.name),
+        }
+    }
+
+    /// Its name within a sentence.
+    pub fn words(&self) -> String {
+        match self.name.as_str() {
+            CPU_TIME_NAME => CPU_TIME_NAME.into(),
+            ELAPSED_TIME => "elapsed time".into(),
+            name => format!("`{name}`"),
+        }
+    }
+
+    /// The least variance of the logarithm of a run's value: 1/k, if it is a count of k samples.
+    pub fn sampling_variance(&self, run: &Run) -> f64 {
+        let is_counted =
+            self.source == Source::Profile && (run.is_timed() || run.cpu_time.is_none());
+        if is_counted && run.samples > 0.0 { 1.0 / run.samples } else { 0.0 }
+    }
+
+    /// The same from rounding, which repeats do not average away.
+    pub fn rounding_variance(&self, value: f64) -> f64 {
+        (self.resolution / value).powi(2) / 12.0
+    }
+
+    /// The sum over instances of the mean of their repeats. A percentage or a rate is instead averaged,
+    /// by the first of clockticks and CPU time that all runs have. CPI is weighted by instructions.
+    pub fn combined(&self, analysis: &Analysis, instances: &[&[&Run]]) -> Result<f64> {
+        let values = || {
+            let weighted =
+                instances.iter().flat_map(|runs| runs.iter().map(|run| (*run, runs.len())));
+            weighted.map(|(run, repeats)| (run, self.values[&run.id], 1.0 / repeats as f64))
+        };
+        let is_mean = match self.source {
+            Source::Tag => is_named_like_a_ratio(&self.name),
+            source => matches!(source, Source::Report(Unit::Percent | Unit::Ratio)),
+        };
+        if !is_mean {
+            return Ok(values().map(|(_, value, part)| value * part).sum());
+        }
+        analysis.note(format!(
+            "{} does not add, so `base` and `new` are its weighted means",
+            self.name
+        ));
+        let is_cpi = self.name == "cpi" || leaf(&self.name) == CPI_RATE;
+        let counts =
+            analysis.whole_run_values()?.get(if is_cpi { "instructions" } else { "clockticks" });
+        let counts = counts.filter(|own| values().all(|(run, ..)| own.contains_key(&run.id)));
+        let are_timed = values().all(|(run, ..)| run.cpu_time.is_some());
+        let mut mean = Mean::default();
+        for (run, value, part) in values() {
+            let weight = counts.map(|own| own[&run.id]).or(run.cpu_time.filter(|_| are_timed));
+            mean.add(value, weight.unwrap_or(1.0) * part);
+        }
+        Ok(mean.value())
+    }
+}

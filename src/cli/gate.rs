@@ -1,0 +1,100 @@
+//! `hotspotdb gate`
+
+use anyhow::Result;
+use clap::Args;
+
+use super::console;
+use super::flags::{Grouping, Output};
+use crate::analysis::compare::{Request, Subject};
+use crate::analysis::gate::judge;
+use crate::output::gate::Summary;
+use crate::sql::{Options, Session};
+use crate::store::Snapshot;
+use crate::store::database::Database;
+use crate::wording::rough_percent;
+
+/// Pass or fail a config in CI, by how much slower it is than another
+#[derive(Args)]
+#[command(
+    mut_arg("by", |flag| flag.default_value("name")),
+    after_help = "Exit status:\n  \
+        0  Both ran the same instances, and the total is shown to be within the limit\n  \
+        3  The total or an instance is shown to be past it, or an instance no longer finishes\n  \
+        4  Noise or missing runs leave it open\n\n\
+        Example:\n  hotspotdb gate --base main --new branch --format markdown > summary.md"
+)]
+pub struct Gate {
+    /// The config to compare with
+    #[arg(long, value_name = "CONFIG")]
+    base: String,
+    /// The config to judge
+    #[arg(long, value_name = "CONFIG")]
+    new: String,
+    /// The slowdown that may pass, as 0.05 or 5%
+    #[arg(long, default_value = "0.05", value_name = "FRACTION", value_parser = limit, allow_negative_numbers = true)]
+    max_slowdown: Limit,
+    /// Elapsed time, a whole-run metric, an event or a numeric tag. Without it, CPU time or elapsed time can fail the gate
+    #[arg(long)]
+    metric: Option<String>,
+    /// Whether a lower or a higher metric is better, if its name does not tell
+    #[arg(long, value_parser = ["lower", "higher"])]
+    better: Option<String>,
+    /// Only the runs that meet an SQL condition on their instance, config, repeat, status, tags and features
+    #[arg(long, value_name = "SQL", allow_hyphen_values = true)]
+    r#where: Option<String>,
+    #[command(flatten)]
+    grouping: Grouping,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(Clone, Copy)]
+struct Limit {
+    fraction: f64,
+    has_percent_sign: bool,
+}
+
+fn limit(text: &str) -> Result<Limit, &'static str> {
+    let (number, has_percent_sign) =
+        text.strip_suffix('%').map_or((text, false), |own| (own, true));
+    let value = number.trim().parse().ok().filter(|value: &f64| (0.0..=1e4).contains(value));
+    let value = value.ok_or("expected a fraction that is not negative, such as 0.05 or 5%")?;
+    Ok(Limit { fraction: if has_percent_sign { value / 100.0 } else { value }, has_percent_sign })
+}
+
+/// The exit status of a gate that did not pass. Its summary has said why.
+#[derive(Debug)]
+pub struct NotPassed(pub u8);
+
+impl std::fmt::Display for NotPassed {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str("the gate did not pass")
+    }
+}
+
+impl Gate {
+    pub fn run(self, database: &Database) -> Result<()> {
+        let options =
+            self.grouping.apply(Options { condition: self.r#where, ..Options::default() });
+        let analysis = Session::open(database)?.analysis(&options, Snapshot::open)?;
+        let Limit { fraction, has_percent_sign } = self.max_slowdown;
+        if fraction >= 1.0 && !has_percent_sign {
+            let meant = rough_percent(fraction);
+            analysis.note(format!(
+                "--max-slowdown {fraction} allows {meant}; for less, write {fraction}%"
+            ));
+        }
+        let request =
+            Request { configs: [self.base, self.new], metric: self.metric, better: self.better };
+        let gate = judge(&analysis, &Subject::new(&analysis, request)?, fraction)?;
+        let summary = Summary::new(gate, analysis)?;
+        let written =
+            console::with_output(|out| summary.write(out, self.output.format, console::screen()));
+        summary.unwritten(self.output.format).iter().for_each(|text| console::say(text));
+        // A closed pipe must not turn a failure into a pass.
+        match summary.exit_status() {
+            0 => written,
+            status => Err(anyhow::Error::msg(NotPassed(status))),
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! Tails and quantiles. Each function gives NaN where it is undefined.
+
+use statrs::distribution::{ContinuousCDF, FisherSnedecor, Normal, StudentsT};
+use statrs::function::beta::checked_beta_reg;
+
+/// No test proves anything, so a p that would round to 0 is given as this.
+pub const LEAST_P: f64 = 1e-300;
+
+pub fn normal_quantile(fraction: f64) -> f64 {
+    let is_inside = fraction > 0.0 && fraction < 1.0;
+    if is_inside { Normal::standard().inverse_cdf(fraction) } else { f64::NAN }
+}
+
+/// The chance of a value above `z`.
+pub fn normal_tail(z: f64) -> f64 {
+    if z.is_nan() { z } else { Normal::standard().sf(z) }
+}
+
+/// Past this many degrees of freedom, Student's t is normal to five digits.
+const MANY_DEGREES: f64 = 1e6;
+
+pub fn t_quantile(fraction: f64, degrees: f64) -> f64 {
+    match StudentsT::new(0.0, 1.0, degrees) {
+        Ok(_) if degrees > MANY_DEGREES => normal_quantile(fraction),
+        Ok(t) => t.inverse_cdf(fraction),
+        Err(_) => f64::NAN,
+    }
+}
+
+pub fn t_tail(t: f64, degrees: f64) -> f64 {
+    match StudentsT::new(0.0, 1.0, degrees) {
+        Ok(_) if degrees > MANY_DEGREES || !t.is_finite() => normal_tail(t),
+        Ok(distribution) => distribution.sf(t),
+        Err(_) => f64::NAN,
+    }
+}
+
+pub fn f_tail(f: f64, degrees: [f64; 2]) -> f64 {
+    match FisherSnedecor::new(degrees[0], degrees[1]) {
+        Ok(distribution) if !f.is_nan() => distribution.sf(f),
+        _ => f64::NAN,
+    }
+}
+
+/// The chance of at least `hits` in `draws`, neither of which need be whole.
+pub fn binomial_tail(hits: f64, draws: f64, chance: f64) -> f64 {
+    // The incomplete beta function converges slowly for huge counts, which are normal anyway.
+    const MANY: f64 = 1e4;
+    let variance = draws * chance * (1.0 - chance);
+    match hits {
+        ..=0.0 => 1.0,
+        _ if variance > MANY => normal_tail((hits - 0.5 - draws * chance) / variance.sqrt()),
+        _ => checked_beta_reg(hits, (draws - hits).max(0.0) + 1.0, chance).unwrap_or(f64::NAN),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::stats::assert_close;
+
+    #[test]
+    fn the_binomial_tail_is_that_of_counting() {
+        // 8, 9 or 10 heads are 45 + 10 + 1 of 1,024 outcomes.
+        assert_close(binomial_tail(8.0, 10.0, 0.5), 56.0 / 1024.0);
+        assert_close(binomial_tail(3.0, 3.0, 0.1), 0.001);
+    }
+}

@@ -1,0 +1,29 @@
+//! Adjusting for the number of tests made.
+
+use itertools::Itertools;
+
+/// The false discovery rate at which each p would count as a finding. NaN is no test, and stays NaN.
+pub fn benjamini_hochberg(p: &[f64]) -> Vec<f64> {
+    let tested = p.iter().positions(|own| !own.is_nan());
+    let order = tested.sorted_by(|&a, &b| p[a].total_cmp(&p[b])).collect_vec();
+    let (mut q, mut least) = (p.to_vec(), 1f64);
+    for (rank, &index) in order.iter().enumerate().rev() {
+        least = least.min(p[index] * order.len() as f64 / (rank + 1) as f64);
+        q[index] = least;
+    }
+    q
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::stats::assert_close;
+
+    #[test]
+    fn q_never_falls_as_p_rises() {
+        // 0.01 * 3 / 1, then 0.03 * 3 / 2 capped by 0.04 * 3 / 3.
+        let q = benjamini_hochberg(&[0.04, 0.01, 0.03, f64::NAN]);
+        q.iter().zip([0.04, 0.03, 0.04]).for_each(|(q, expected)| assert_close(*q, expected));
+        assert!(q[3].is_nan());
+    }
+}
