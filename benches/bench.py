@@ -50,7 +50,10 @@ QUESTIONS = [
     "outliers",
     "stability",
     "coverage",
+    "top --balance family",
 ]
+TWO = "--base default --new again"
+DECISIONS = [f"compare {TWO}", f"compare {TWO} --per instance", "solved", "history"]
 SQL = {
     "scan hotspots": "SELECT sum(cpu_time) FROM hotspots WHERE function LIKE '%_0'",
     "group hotspots": "SELECT function, sum(cpu_time) FROM hotspots GROUP BY 1",
@@ -243,9 +246,20 @@ def questions(bench: Bench) -> None:
     DATABASE.rename(STORE / "shard.db")
     setup.ours("", "ingest", STORE / "again", "--config", "again")
     bench.ours("merge (once)", "merge", STORE / "shard.db")
-    for _ in bench.rounds:
-        bench.ask("compare", "compare --base default --new again")
+    decide(bench, STORE / "again", bench.rounds)
     bench.print("Question")
+
+
+def decide(bench: Bench, reports: Path, rounds: range) -> None:
+    """The database must hold `reports` under the configs `default` and `again`."""
+    for _ in rounds:
+        for question in DECISIONS:
+            bench.ask(question, question)
+        bench.ours("gate", "gate", *TWO.split())
+    Bench(1, 0).ours("", "forget", "--config", "again")
+    Bench(1, 0).ours("", "ingest", reports, "--repeat", "2")
+    for _ in rounds:
+        bench.ask("noise", "noise")
 
 
 def shapes(bench: Bench) -> None:
@@ -286,10 +300,15 @@ def scale(bench: Bench) -> None:
                 bench.ask(f"one instance's {view} of {count}", sql)
         bench.ours(f"add a run to {large}", "ingest", one_run, "--instance", "extra")
     print_size(f"{large} instances", workload("standard", large), DATABASE)
-    for question in ["cpi", "clusters", "outliers", "stability"]:
-        bench.ask(f"{question} {large} (once)", question)
     ratios = {f"{job} {large}": f"{job} {small}" for job in ["load", "top"]}
     bench.print("Scale", ratios | {f"add a run to {large}": "add a run to 0"})
+    Bench(1, 0).ours("", "forget", "--instance", "extra")
+    for question in QUESTIONS:
+        bench.ask(question, question)
+    (STORE / "again").symlink_to(workload("standard", large))
+    Bench(1, 0).ours("", "ingest", STORE / "again", "--config", "again")
+    decide(bench, STORE / "again", range(1))
+    bench.print(f"Question on {large}, once")
 
 
 def layouts(bench: Bench) -> None:

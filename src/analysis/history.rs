@@ -7,6 +7,7 @@ use super::compare::{Comparison, Verdict, functions};
 use super::measure::{Clock, Measure};
 use super::{Analysis, build_order};
 use crate::campaign::run::Run;
+use crate::stats::LEVEL;
 use crate::stats::estimate::Interval;
 use crate::stats::false_discovery::benjamini_hochberg;
 use crate::wording::{count, list};
@@ -68,7 +69,7 @@ pub fn trace(analysis: &Analysis, request: Request) -> Result<Vec<Build>> {
             verdict.is_some() && (measure.is_time() || measure.has_parts_in_functions())
         }) {
             let in_cpu_time = compare([build - 1, build], &of_profiles);
-            if in_cpu_time.finished.p() < crate::stats::LEVEL
+            if in_cpu_time.finished.p() < LEVEL
                 && in_cpu_time.finished.value / step.finished.value > 0.5
             {
                 function =
@@ -118,11 +119,21 @@ fn conclude(
     let largest =
         changed.clone().max_by(|a, b| a.1.charged.value.abs().total_cmp(&b.1.charged.value.abs()));
     let ([first, last], all) = (&overall.configs, count(steps.len(), "step"));
-    let in_all = format!("against `{first}`, `{last}` {} {}", overall.size(), overall.basis());
+    // The size of the finished pairs must not read as a verdict that the unfinished runs deny.
+    let in_all = match overall.verdict() {
+        Some(Verdict::Mixed) => None,
+        verdict if verdict.is_some() != (overall.finished.p() < LEVEL) => None,
+        _ => overall
+            .finished
+            .has_interval()
+            .then(|| format!("`{last}` {} against `{first}`", overall.size())),
+    };
     let Some((build, step)) = largest else {
-        analysis.conclude(match overall.finished.has_interval() {
-            true => format!("The data shows a change in none of {all}, though more instances or repeats could show a smaller one; in all, {in_all}."),
-            false => format!("The data cannot tell a change from noise in any of {all}; repeats, or more instances under every config, would settle it."),
+        analysis.conclude(match (steps, in_all) {
+            ([only], _) => [only.headline(None, None)].into_iter().chain(only.finishing()).join("; ") + ".",
+            (_, Some(in_all)) if overall.verdict().is_some() => format!("None of {all} is a change beyond noise, but they add up: {in_all}."),
+            (_, Some(in_all)) => format!("None of {all} is a change beyond noise, and in all {in_all}; more instances or repeats could show a smaller one."),
+            (_, None) => format!("The data cannot tell a change from noise in any of {all}; repeats, or more instances that finish under every config, would settle it."),
         });
         return Ok(());
     };
@@ -134,8 +145,8 @@ fn conclude(
         1 => sentence += &format!("; that is the only change shown in {all}"),
         changes => sentence += &format!("; that is the largest of {changes} changes in {all}"),
     }
-    if steps.len() > 1 && overall.n > 0 {
-        sentence += &format!(", and in all, against `{first}`, `{last}` {}", overall.size());
+    if let Some(in_all) = in_all.filter(|_| steps.len() > 1) {
+        sentence += &format!(", and in all {in_all}");
     }
     analysis.conclude(sentence + ".");
     Ok(())

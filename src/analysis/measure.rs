@@ -44,9 +44,22 @@ pub struct Measure {
 
 const CPU_TIME_NAME: &str = "CPU time";
 
+fn plain(name: &str) -> String {
+    name.to_lowercase().replace(['_', '-'], " ")
+}
+
 impl Analysis {
+    /// A tag named like elapsed time stands in for it, where no report gives it.
     pub(super) fn whole_run_values(&self) -> Result<&BTreeMap<String, Values>> {
-        cached(&self.whole_run_values, || self.snapshot.whole_run_values())
+        cached(&self.whole_run_values, || {
+            let mut all = self.snapshot.whole_run_values()?;
+            let is_elapsed = |name: &str| ["elapsed", "elapsed time"].contains(&&*plain(name));
+            let tagged = all.iter().filter(|own| is_elapsed(own.0)).flat_map(|own| own.1.clone());
+            for (run, value) in tagged.collect_vec() {
+                all.entry(ELAPSED_TIME.into()).or_default().entry(run).or_insert(value);
+            }
+            Ok(all)
+        })
     }
 }
 
@@ -66,15 +79,16 @@ impl Measure {
             runs.iter().filter(|run| run.is_finished() && own.of(run).is_some()).count()
         };
         let measure = match elapsed {
-            Some(own) if covers(&own) > covers(&of_profiles) && clock == Clock::Elapsed => own,
-            Some(own) if covers(&own) == covers(&of_profiles) && clock == Clock::Elapsed => own,
+            Some(own) if covers(&own) >= covers(&of_profiles) && clock == Clock::Elapsed => own,
             Some(own) if covers(&own) > 0 && covers(&of_profiles) == 0 => own,
             _ => of_profiles,
         };
         if measure.values.is_empty() {
             let names = analysis.whole_run_values()?.keys().collect_vec();
             let fix = match names.is_empty() {
-                true => "load each run's profile, or give its time as a column of --runs".into(),
+                true => {
+                    "load each run's profile, or give it a column `elapsed_time` in --runs".into()
+                }
                 false => {
                     format!("name one of these with --metric: {}", crate::wording::list(names, 20))
                 }
@@ -114,7 +128,7 @@ impl Measure {
             let alike = || names.iter().find(|name| name.eq_ignore_ascii_case(typed));
             names.iter().find(|name| *name == typed).or_else(alike).cloned()
         };
-        let plain = typed.to_lowercase().replace(['_', '-'], " ");
+        let plain = plain(typed);
         if ["cpu time", "time"].contains(&&*plain) {
             let own = Self::of_profiles(runs);
             if exact(&whole_run).is_none() || !own.values.is_empty() {

@@ -17,9 +17,11 @@ use crate::stats::counts::{self, Count};
 use crate::stats::describe::median;
 use crate::stats::estimate::Interval;
 use crate::stats::moments::Moments;
-use crate::wording::{count, excerpt};
+use crate::wording::{count, excerpt, rounded};
 
 const MIN_INSTANCES: usize = 4;
+/// The method for a function with few samples.
+const COUNTS: &str = "counts";
 /// The hottest functions are fitted first, since the others are seldom asked for.
 const FIRST_PAGE: usize = 24;
 /// A later page holds this many times, which is 32 MB.
@@ -123,7 +125,7 @@ impl Sizes {
             let points = usable.map(point).collect_vec();
             let has_enough = points.iter().filter(|own| own.count > 0.0).count() >= MIN_INSTANCES;
             let fit = has_enough.then(|| counts::fit(&points))??;
-            return law(points.len(), fit.slope.interval(), fit.r_squared, Some("counts"));
+            return law(points.len(), fit.slope.interval(), fit.r_squared, Some(COUNTS));
         }
         let point = |(size, weight): (&Size, &f64)| Point {
             x: size.log,
@@ -222,6 +224,13 @@ pub fn fit(analysis: &Analysis, feature: &str, page: usize) -> Result<Option<Vec
         );
     };
     let laws = laws?;
+    if sizes.finish_below.is_finite() && laws.iter().any(|law| law.method == Some(COUNTS)) {
+        analysis.note(format!(
+            "a fit of counts uses only instances with `{}` below {}, where the first run did not finish",
+            sizes.feature,
+            rounded(sizes.finish_below.exp())
+        ));
+    }
     analysis.conclude(sentence(analysis, &sizes.feature, &laws[..laws.len().min(FIRST_PAGE)])?);
     Ok(Some(if first == 0 { laws } else { Vec::new() }))
 }
@@ -242,7 +251,11 @@ fn sentence(analysis: &Analysis, feature: &str, laws: &[PowerLaw]) -> Result<Str
             ", which is the steepest growth shown among the {fitted} hottest functions fitted"
         ),
     };
+    let doubt = match law.r_squared {
+        ..0.5 => format!("; that explains only {:.0}% of its variation", 100.0 * law.r_squared),
+        _ => String::new(),
+    };
     Ok(format!(
-        "The time of {name} grows as `{feature}` to the power {value:.2} ({low:.2} to {high:.2}){among}."
+        "The time of {name} grows as `{feature}` to the power {value:.2} ({low:.2} to {high:.2}){among}{doubt}."
     ))
 }

@@ -29,7 +29,7 @@ use crate::store::database::Database;
     hotspotdb ingest results/ --pattern '{config}/{instance}/run-{repeat}/*' --features sizes.csv")]
 pub struct Ingest {
     /// Reports, raw recordings, or folders to search for them
-    #[arg(required = true, value_name = "PATH")]
+    #[arg(required_unless_present = "runs", value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// How the end of a path names its run: {instance}, {config}, {repeat}, {part}, any other {tag}, * and **
     #[arg(long)]

@@ -112,7 +112,7 @@ impl Progress {
     }
 
     pub fn found_any(&self, request: &Request) -> Result<()> {
-        if !self.found_any {
+        if !self.found_any && !request.paths.is_empty() {
             self.failures()?;
             let fix = match request.naming.pattern {
                 Some(_) => {

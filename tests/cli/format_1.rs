@@ -67,6 +67,8 @@ fn assert_same_views(sandbox: &Sandbox, database: &str) {
 fn assert_same_answers(sandbox: &Sandbox, database: &str) {
     let answers = fs::read(fixture("format-1/answers.json")).unwrap();
     for (question, expected) in serde_json::from_slice::<Map<String, Value>>(&answers).unwrap() {
+        // The first release always split the instances.
+        let question = question.replace("clusters", "clusters --count 4");
         let mut expected = expected.as_array().unwrap().clone();
         let corrected = CORRECTED.iter().find(|own| own.0 == question).map(|own| own.1);
         let limit = if corrected.is_some() { 0 } else { 8 };

@@ -1,16 +1,19 @@
 //! Drives the real binary against real SQLite, each test in a folder of its own.
 
+mod advice;
 mod bad_reports;
 mod cluster;
 mod combining;
+mod compare;
 mod comparing;
 mod damage;
-mod decisions;
 mod docs;
 mod events;
 mod export;
 mod features;
 mod format_1;
+mod gate;
+mod history;
 mod ingest;
 mod layout;
 mod merge;
@@ -23,6 +26,7 @@ mod rebuild;
 mod recordings;
 mod run_tables;
 mod sandbox;
+mod scores;
 mod sql;
 mod statistics;
 mod store;

@@ -76,6 +76,28 @@ impl Sandbox {
         sandbox
     }
 
+    /// Runs from lines of `config instance time...`, with one time for each repeat. `f` takes all of
+    /// it but 1 s. A time may end in a status, as `9:timeout` does.
+    #[track_caller]
+    pub fn with_times(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let (sandbox, mut table) = (Self::new(), "config,instance,repeat,status\n".to_owned());
+        for line in lines {
+            let words: Vec<&str> = line.as_ref().split_whitespace().collect();
+            let (config, instance) = (words[0], words[1]);
+            for (repeat, word) in words[2..].iter().enumerate() {
+                let (time, status) = word.split_once(':').unwrap_or((word, "ok"));
+                table += &format!("{config},{instance},{repeat},{status}\n");
+                if let Ok(time) = time.parse::<f64>() {
+                    let path = format!("runs/{config}/{instance}/{repeat}.csv");
+                    sandbox.report(&path, &[("f", time - 1.0), ("main", 1.0)]);
+                }
+            }
+        }
+        sandbox.write("plan.csv", table);
+        sandbox.ok("ingest runs --pattern {config}/{instance}/{repeat}.csv --runs plan.csv");
+        sandbox
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
@@ -210,6 +232,13 @@ impl Outcome {
             self.stdout,
             self.stderr
         );
+        self
+    }
+
+    #[track_caller]
+    pub fn prints(self, text: &str) -> Self {
+        let Self { command, stdout, .. } = &self;
+        assert!(stdout.contains(text), "hotspotdb {command} does not print `{text}`:\n{stdout}");
         self
     }
 

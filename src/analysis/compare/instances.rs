@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::pairs::{Logs, Pair};
-use super::{Comparison, Verdict, least_variance, log_ratio, of_one_pair};
+use super::{Comparison, Verdict, decisive, least_variance, log_ratio, of_one_pair};
 use crate::analysis::measure::Measure;
 use crate::stats::describe::{median, robust_deviation};
 use crate::stats::estimate::Estimate;
@@ -83,7 +83,10 @@ pub fn judge<'c>(comparison: &'c Comparison<'_>) -> Vec<InstanceChange<'c>> {
         Some(InstanceChange { pair, finished, charged, verdict: None })
     };
     let mut changes = comparison.pairs.iter().filter_map(change).collect_vec();
-    let q = benjamini_hochberg(&changes.iter().map(|own| own.charged.p()).collect_vec());
+    let p = |own: &InstanceChange<'_>| {
+        decisive(own.finished, own.charged, std::slice::from_ref(own.pair), measure).p()
+    };
+    let q = benjamini_hochberg(&changes.iter().map(p).collect_vec());
     for (own, q) in changes.iter_mut().zip(q) {
         own.verdict = Verdict::of(measure.direction() * own.charged.value, q);
     }

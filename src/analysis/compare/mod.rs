@@ -188,6 +188,20 @@ fn of_pairs(pairs: &[[Logs; 2]], measure: &Measure, adjust: impl Fn(f64) -> f64)
     ratios.mean().with_variance_of_at_least(least)
 }
 
+/// The estimate that a verdict rests on. Charges widen an interval, which must not hide a change
+/// where the unfinished runs all speak for it too.
+fn decisive(
+    finished: Estimate,
+    charged: Estimate,
+    pairs: &[Pair<'_>],
+    measure: &Measure,
+) -> Estimate {
+    let winner = usize::from(measure.direction() * finished.value < 0.0);
+    let agree = finished.value * charged.value > 0.0
+        && !pairs.iter().any(|pair| pair.finishes_less_often(winner));
+    if agree && finished.p() < charged.p() { finished } else { charged }
+}
+
 impl<'a> Comparison<'a> {
     pub fn new(configs: [String; 2], runs: [&[&'a Run]; 2], measure: &'a Measure) -> Self {
         let pairs = pairs::pair(runs, measure);
@@ -213,7 +227,10 @@ impl<'a> Comparison<'a> {
 
     /// The p that decides the verdict.
     pub fn p(&self) -> f64 {
-        if self.is_mixed() { self.finished.p() } else { self.charged.p() }
+        match self.is_mixed() {
+            true => self.finished.p(),
+            false => decisive(self.finished, self.charged, &self.pairs, self.measure).p(),
+        }
     }
 
     fn is_mixed(&self) -> bool {

@@ -1,0 +1,80 @@
+//! `solved`, `noise` and `top --balance`.
+
+use crate::sandbox::{Sandbox, assert_close};
+
+#[test]
+fn solved_charges_twice_the_limit_and_averages_repeats() {
+    let sandbox = Sandbox::with_times([
+        "a x 2 4",
+        "a y 10:timeout",
+        "a z 5",
+        "a alone 2",
+        "b x 6",
+        "b y 8 :failed",
+        "b z 3",
+    ]);
+    let scores = sandbox
+        .query("solved --timeout 10")
+        .noting("not run under every config: alone")
+        .noting("its lead over `a` is within noise");
+    assert_eq!(scores.column("config"), "b a (virtual best)");
+    assert_eq!((scores.column("n"), scores.column("solved")), ("3 3 3".into(), "2.5 2 2.5".into()));
+    for (config, costs) in [("a", 3 + 20 + 5), ("b", 6 + 14 + 3), ("(virtual best)", 3 + 14 + 3)] {
+        assert_close(scores.number(config, "par2"), f64::from(costs) / 3.0);
+    }
+    sandbox.fails("query solved").says("2 runs did not finish").says("--timeout");
+    sandbox.ok("query solved --where \"instance <> 'y'\"");
+}
+
+#[test]
+fn solved_takes_the_limit_from_the_runs() {
+    let sandbox = Sandbox::with_times(["a x 2", "a y 10:timeout"]);
+    sandbox.write("limits.csv", "config,instance,repeat,timeout\na,x,0,10\na,y,0,10\n");
+    sandbox.ok("ingest --runs limits.csv");
+    assert_close(sandbox.query("solved").number("a", "par2"), 11.0);
+}
+
+#[test]
+fn noise_is_the_deviation_of_finished_repeats_over_their_mean() {
+    let sandbox = Sandbox::with_times(["a x 99 100 101", "a y 80 100 120 5:failed", "a z 7"]);
+    let noise = sandbox
+        .query("noise")
+        .noting("by 20% at most, on `y`")
+        .noting("not repeated: 1 run")
+        .noting("the smallest change that `compare` would detect on 2 instances");
+    assert_eq!((noise.column("instance"), noise.column("n")), ("y x".into(), "3 3".into()));
+    assert_close(noise.number("y", "cv"), 0.2);
+    assert_close(noise.number("x", "cv"), 0.01);
+    sandbox.fails("query noise --where 'repeat = 0'").says("two finished repeats");
+}
+
+#[test]
+fn a_metric_of_zero_is_named_and_never_gives_nan() {
+    let sandbox = Sandbox::with_times(["a x 5 5", "b x 5 5"]);
+    sandbox.write("zero.csv", "config,instance,repeat,wait\na,x,0,0\na,x,1,0\nb,x,0,0\nb,x,1,0\n");
+    sandbox.ok("ingest --runs zero.csv");
+    sandbox.fails("query noise --metric wait").says("`wait` is 0 in all repeats");
+    for question in ["compare --base a --new b", "history"] {
+        sandbox.fails(&format!("query {question} --metric wait")).says("no `wait` above 0");
+    }
+    sandbox.run("gate --base a --new b --metric wait").exits(4).prints("no `wait` above 0");
+}
+
+#[test]
+fn balance_lets_each_family_weigh_the_same() {
+    let sandbox = Sandbox::new();
+    for instance in ["a1", "a2", "a3"] {
+        sandbox.report(&format!("runs/{instance}.csv"), &[("f", 6.0), ("g", 4.0)]);
+    }
+    sandbox.report("runs/b1.csv", &[("f", 2.0), ("g", 8.0)]);
+    sandbox.report("runs/other.csv", &[("f", 10.0)]);
+    sandbox.write("runs/features.csv", "instance,family\na1,a\na2,a\na3,a\nb1,b\n");
+    sandbox.ok("ingest runs");
+
+    assert_eq!(sandbox.query("top").column("function"), "f g");
+    let top = sandbox.query("top --balance family").noting("lack of `family`: 1 instance");
+    assert_eq!(top.column("function"), "g f");
+    assert_close(top.number("g", "mean_share"), (0.4 + 0.8) / 2.0);
+    assert_close(top.number("g", "total_share"), 20.0 / 40.0);
+    sandbox.fails("query top --balance famly").says("family");
+}
