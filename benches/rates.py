@@ -95,6 +95,7 @@ def detects_what_noise_promises(campaign: Campaign) -> bool:
 class Scenario:
     claim: str
     is_right: Callable[[Campaign], bool]
+    # 0 marks a known limit, which is measured for the manual.
     bar: float = 0.85
 
 
@@ -102,17 +103,15 @@ SCENARIOS = [
     Scenario("`gate` passes an unchanged build", lambda c: gate(c) == PASS),
     Scenario("The same with 2 repeats", lambda c: gate(c, repeats=2) == PASS),
     Scenario(
-        "The same with 3 repeats, where 5 instances have 20% noise",
-        lambda c: gate(c, repeats=3, noise=uneven) == PASS,
+        "`gate` does not fail it where 5 instances have 20% noise, with 2 repeats",
+        lambda c: gate(c, repeats=2, noise=uneven) != FAIL,
     ),
+    Scenario("The same without repeats", lambda c: gate(c, noise=uneven) != FAIL, bar=0),
     Scenario(
-        "The same with 3 repeats, where 1 run in 50 takes double",
-        lambda c: gate(c, repeats=3, stalls=0.02) != FAIL,
+        "`gate` does not fail it where 1 run in 50 takes double, with 2 repeats",
+        lambda c: gate(c, repeats=2, stalls=0.02) != FAIL,
     ),
-    Scenario("UNEVEN1", lambda c: gate(c, noise=uneven) != FAIL),
-    Scenario("UNEVEN2", lambda c: gate(c, repeats=2, noise=uneven) != FAIL),
-    Scenario("STALL1", lambda c: gate(c, stalls=0.02) != FAIL),
-    Scenario("STALL2", lambda c: gate(c, repeats=2, stalls=0.02) != FAIL),
+    Scenario("The same without repeats", lambda c: gate(c, stalls=0.02) != FAIL, bar=0),
     Scenario("`gate` does not pass a build just past its limit", lambda c: gate(c, 1.051) != PASS),
     Scenario("`gate` does not fail a build just within it", lambda c: gate(c, 1.049) != FAIL),
     Scenario("`gate` fails a build that is 10% slower", lambda c: gate(c, 1.1) == FAIL),

@@ -9,7 +9,7 @@ use super::compare::instances::{self, InstanceChange};
 use super::compare::pairs::{self, Pair};
 use super::compare::{Comparison, Subject, Verdict, sentence};
 use crate::stats::LEVEL;
-use crate::stats::estimate::Interval;
+use crate::stats::estimate::{Estimate, Interval};
 use crate::stats::false_discovery::benjamini_hochberg;
 use crate::wording::{counted, excerpt, list, rough_percent};
 
@@ -75,7 +75,11 @@ impl<'c> Judgement<'c> {
         Self { comparison, limit, instances, is_past }
     }
 
-    fn cost(&self) -> crate::stats::estimate::Estimate {
+    fn past(&self) -> impl Iterator<Item = &InstanceChange<'c>> {
+        self.instances.iter().zip(&self.is_past).filter(|own| *own.1).map(|own| own.0)
+    }
+
+    fn cost(&self) -> Estimate {
         self.comparison.finished.scaled(self.comparison.measure.direction())
     }
 
@@ -87,8 +91,7 @@ impl<'c> Judgement<'c> {
     /// count too.
     fn is_total_within(&self) -> bool {
         let direction = self.comparison.measure.direction();
-        let is_within =
-            |cost: crate::stats::estimate::Estimate| cost.interval().high <= self.limit + 1e-9;
+        let is_within = |cost: Estimate| cost.interval().high <= self.limit + 1e-9;
         is_within(self.cost())
             || is_within(self.comparison.cost_with_gains_of_at_most(self.limit))
             || self.comparison.n > 0
@@ -109,10 +112,9 @@ impl<'c> Judgement<'c> {
     fn reasons_to_fail(&self, limit: &str) -> Vec<String> {
         let broken = self.comparison.pairs.iter().filter(|pair| is_broken(pair));
         let broken = broken.map(|pair| excerpt(pair.instance)).collect_vec();
-        let past = self.instances.iter().zip(&self.is_past).filter(|own| *own.1).map(|own| own.0);
         let reason = match self.is_total_past() {
             true => Some(format!("the total is past {limit}")),
-            false => sentence::instances_that(&past.collect_vec(), &format!("past {limit}")),
+            false => sentence::instances_that(&self.past().collect_vec(), &format!("past {limit}")),
         };
         let failing = (!broken.is_empty()).then(|| {
             let start =
@@ -231,6 +233,9 @@ pub fn judge(analysis: &Analysis, subject: &Subject<'_>, max_slowdown: f64) -> R
             }
             _ => {}
         }
+    }
+    if !judgement.is_total_past() {
+        instances::note_single_runs(analysis, judgement.past());
     }
     let comparison = judgement.comparison;
     let mut functions = functions::explain(analysis, comparison)?;

@@ -33,7 +33,11 @@ fn the_total_passes_within_the_limit_fails_past_it_and_is_open_on_it() {
 #[test]
 fn one_instance_past_the_limit_fails_even_beside_gains() {
     let sandbox = Sandbox::with_times(twelve(|index| if index == 4 { 2.0 } else { 0.8 }));
-    sandbox.run(GATE).exits(3).prints("1 instance is past the limit of 5% (`i4` 2.00×)");
+    sandbox
+        .run(GATE)
+        .exits(3)
+        .prints("1 instance is past the limit of 5% (`i4` 2.00×)")
+        .says("a disturbed run: i4");
     sandbox.ok(&format!("{GATE} --where \"instance <> 'i4'\""));
 }
 

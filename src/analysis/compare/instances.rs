@@ -4,11 +4,13 @@ use itertools::Itertools;
 
 use super::pairs::{Logs, Pair};
 use super::{Comparison, Verdict, decisive, least_variance, log_ratio, of_one_pair};
+use crate::analysis::Analysis;
 use crate::analysis::measure::Measure;
 use crate::stats::describe::{median, robust_deviation};
 use crate::stats::estimate::Estimate;
 use crate::stats::false_discovery::benjamini_hochberg;
 use crate::stats::moderation::{self, Variance};
+use crate::wording::list;
 
 /// Fewer ratios have no telling scatter.
 pub const FEWEST_FOR_SCATTER: usize = 5;
@@ -91,4 +93,18 @@ pub fn judge<'c>(comparison: &'c Comparison<'_>) -> Vec<InstanceChange<'c>> {
         own.verdict = Verdict::of(measure.direction() * own.charged.value, q);
     }
     changes
+}
+
+/// One run cannot tell a change from a disturbance, so a finding that rests on one says so.
+pub fn note_single_runs<'c>(
+    analysis: &Analysis,
+    found: impl Iterator<Item = &'c InstanceChange<'c>>,
+) {
+    let single = found.filter(|own| own.pair.sides.iter().all(|side| side.runs() == 1));
+    let single = list(single.map(|own| own.pair.instance), 5);
+    if !single.is_empty() {
+        analysis.note(format!(
+            "judged on one run of each config, by the scatter of the other instances, so repeat to rule out a disturbed run: {single}"
+        ));
+    }
 }

@@ -134,6 +134,9 @@ pub fn by_function<'s>(
     let functions = functions::explain(analysis, &comparison)?;
     let culprit = sentence::culprit(analysis, &comparison, &functions)?;
     let (instances, elapsed) = (instances::judge(&comparison), subject.by_elapsed_time());
+    let is_named =
+        |own: &&InstanceChange<'_>| own.verdict.is_some() && own.verdict != comparison.verdict();
+    instances::note_single_runs(analysis, instances.iter().filter(is_named));
     analysis.conclude(sentence::of_total(
         &comparison,
         culprit.as_deref(),
@@ -151,6 +154,7 @@ pub fn by_instance<'c>(
     comparison.check_paired()?;
     let changes = instances::judge(comparison);
     analysis.conclude(sentence::of_instances(comparison, &changes));
+    instances::note_single_runs(analysis, changes.iter().filter(|own| own.verdict.is_some()));
     let explained = |own: InstanceChange<'c>| {
         let part = functions::largest_part(
             analysis,
