@@ -1,14 +1,13 @@
-//! Metrics other than the weight, per group: finding them by name, adding and pooling them.
+//! Metrics other than the weight, per group: finding them by name and adding them.
 
 use anyhow::{Result, bail};
 use itertools::Itertools;
 
 use super::sparse::SparseMap;
 use super::{Analysis, cached};
-use crate::campaign::pool::Mean;
 use crate::campaign::run::Run;
 use crate::campaign::run_profile::RunProfile;
-use crate::profile::event::{EventName, Role};
+use crate::profile::event::EventName;
 use crate::profile::metric::{self, Unit};
 use crate::profile::series::Series;
 use crate::profile::table::{MetricSelector, Scope};
@@ -39,26 +38,6 @@ pub fn find_name(noun: &str, typed: &str, names: &[String]) -> Result<String> {
     }
 }
 
-/// A percentage or latency pooled over runs: by clockticks if every run has them, else by weight.
-#[derive(Default, Clone, Copy)]
-pub struct Pooled {
-    by_clockticks: Mean,
-    by_weight: Mean,
-    lacks_clockticks: bool,
-    pub runs: usize,
-}
-
-impl Pooled {
-    pub fn value(&self) -> f64 {
-        if self.lacks_clockticks { self.by_weight.value() } else { self.by_clockticks.value() }
-    }
-
-    /// Whether anything ran where it was measured, as nothing does on an unused core type.
-    pub fn has_weight(&self) -> bool {
-        self.lacks_clockticks || self.by_clockticks.has_weight()
-    }
-}
-
 impl Analysis {
     /// A run's profile, as far as `--inclusive` can use it.
     pub fn metric_profile(&self, run: &Run) -> Result<RunProfile> {
@@ -74,7 +53,8 @@ impl Analysis {
         let metrics = cached(&self.function_metrics, || {
             let mut metrics = std::collections::BTreeSet::new();
             for run in &self.runs {
-                for table in self.profile(run)?.tables().filter(|own| own.shows(Scope::Functions)) {
+                let outline = self.snapshot.outline(run.id)?;
+                for table in outline.tables().filter(|own| own.shows(Scope::Functions)) {
                     metrics.extend(table.columns.iter().map(|own| (own.name.clone(), own.unit)));
                 }
             }
@@ -115,59 +95,6 @@ impl Analysis {
         self.add_series(&numerator, &mut sums[0])?;
         self.add_series(&denominator, &mut sums[1])?;
         Ok(true)
-    }
-
-    /// Adds one run's values of a metric that does not add.
-    pub fn add_pooled(
-        &self,
-        profile: &RunProfile,
-        name: &str,
-        pooled: &mut SparseMap<Pooled>,
-    ) -> Result<()> {
-        let Some(parts) = profile.series(Scope::Functions, MetricSelector::Metric(name)) else {
-            return Ok(());
-        };
-        let mut means: SparseMap<Mean> = SparseMap::default();
-        for series in &parts {
-            let weights = series
-                .table
-                .pooling_weights(name)
-                .map(|weights| weights.values)
-                .unwrap_or_default();
-            for (row, group) in self
-                .row_groups(series)?
-                .into_iter()
-                .enumerate()
-                .filter(|(row, _)| !series.values[*row].is_nan())
-            {
-                means
-                    .entry(group)
-                    .add(series.values[row], weights.get(row).copied().unwrap_or(0.0));
-            }
-        }
-        let own_clockticks = parts.iter().map(|series| {
-            series
-                .table
-                .pooling_weights(name)
-                .filter(|_| series.table.has(MetricSelector::Role(Role::Clockticks)))
-        });
-        let clockticks = own_clockticks
-            .collect::<Option<Vec<_>>>()
-            .or_else(|| profile.series(Scope::Functions, MetricSelector::Role(Role::Clockticks)));
-        let (mut by_clockticks, mut by_weight) = Default::default();
-        self.add_series(clockticks.as_deref().unwrap_or_default(), &mut by_clockticks)?;
-        self.add_series(
-            &profile.weight(Scope::Functions).map(|weight| weight.parts).unwrap_or_default(),
-            &mut by_weight,
-        )?;
-        for (group, mean) in means.iter() {
-            let all = pooled.entry(group);
-            all.by_clockticks.add(mean.value(), by_clockticks.value(group));
-            all.by_weight.add(mean.value(), by_weight.value(group));
-            all.lacks_clockticks |= clockticks.is_none();
-            all.runs += 1;
-        }
-        Ok(())
     }
 
     /// Fails if no run was `used`, and otherwise notes those that were not.

@@ -22,6 +22,7 @@ mod measure;
 mod metrics;
 pub mod noise;
 pub mod pipeline_slots;
+mod pooling;
 pub mod ranking;
 mod sampling;
 pub mod scaling;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::Analysis;
-use super::metrics::Pooled;
+use super::pooling::{Pooled, RunPooler};
 use super::sparse::SparseMap;
 use crate::profile::metric::{core_type, leaf};
 use crate::profile::table::Scope;
@@ -51,12 +51,9 @@ pub fn pool(analysis: &Analysis) -> Result<Vec<PipelineSlots>> {
             }
         }
         used.extend((!chosen.is_empty()).then_some(run));
+        let mut pooler = RunPooler::new(analysis, &profile)?;
         for ((core, position), name) in chosen {
-            analysis.add_pooled(
-                &profile,
-                name,
-                &mut pooled.entry(core.map(str::to_owned)).or_default()[position],
-            )?;
+            pooler.add(name, &mut pooled.entry(core.map(str::to_owned)).or_default()[position])?;
         }
     }
     let fix = "collect with `vtune -collect uarch-exploration` (or `memory-access`) and export `-report hotspots`";

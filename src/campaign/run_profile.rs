@@ -93,13 +93,15 @@ impl RunProfile {
         &mut self,
         mut name_of: impl FnMut(u32) -> Result<FrameName, E>,
     ) -> Result<(), E> {
-        let mut counts = [0usize; 2];
+        let (mut any_has_module, mut all_have_module) = (false, true);
         for symbols in self.tables().filter_map(|table| table.symbols.as_ref()) {
             for &symbol in symbols {
-                counts[usize::from(name_of(symbol)?.has_module)] += 1;
+                let has_module = name_of(symbol)?.has_module;
+                any_has_module |= has_module;
+                all_have_module &= has_module;
             }
         }
-        if counts.contains(&0) {
+        if all_have_module || !any_has_module {
             return Ok(());
         }
         let mut hottest: HashMap<u64, (u32, f64)> = HashMap::default();

@@ -29,6 +29,29 @@ pub fn distance(a: &[f32], b: &[f32]) -> f64 {
         .sum()
 }
 
+/// The distances from each vector to those before it, row after row.
+fn lower_triangle(vectors: &[&[f32]]) -> Vec<f64> {
+    // A band of rows stays in the cache while the columns pass by.
+    const BAND: usize = 16;
+    let band = |first: usize| {
+        let rows = &vectors[first..vectors.len().min(first + BAND)];
+        let mut distances = vec![Vec::new(); rows.len()];
+        for (column, other) in vectors[..first + rows.len()].iter().enumerate() {
+            let later = rows.iter().zip(&mut distances).skip((column + 1).saturating_sub(first));
+            later.for_each(|(row, own)| own.push(distance(row, other)));
+        }
+        distances.concat()
+    };
+    // The last three tenths of the rows are half of the work.
+    let starts = (0..vectors.len()).step_by(BAND).collect_vec();
+    let (early, late) = starts.split_at(starts.len() * 7 / 10);
+    let rows = |starts: &[usize]| starts.iter().copied().flat_map(band).collect_vec();
+    std::thread::scope(|scope| {
+        let late = scope.spawn(|| rows(late));
+        [rows(early), late.join().expect("distances do not panic")].concat()
+    })
+}
+
 pub struct Candidates<'v> {
     vectors: &'v [Vec<f32>],
     indices: Vec<usize>,
@@ -39,7 +62,7 @@ pub struct Clustering {
     pub medoids: Vec<usize>,
     /// Each vector's position in `medoids`, and its distance from that medoid.
     pub nearest: Vec<(usize, f64)>,
-    /// The groups that gaps of the size seen would give among many vectors.
+    /// In place of a single group, those that gaps of the size seen would give among many vectors.
     pub possible_groups: usize,
 }
 
@@ -50,10 +73,7 @@ impl<'v> Candidates<'v> {
             rand::seq::index::sample(&mut ChaCha8Rng::seed_from_u64(SEED), vectors.len(), size)
                 .into_vec();
         indices.sort_unstable();
-        let pairs = (0..size).flat_map(|row| (0..row).map(move |column| (row, column)));
-        let data = pairs
-            .map(|(row, column)| distance(&vectors[indices[row]], &vectors[indices[column]]))
-            .collect();
+        let data = lower_triangle(&indices.iter().map(|&own| &*vectors[own]).collect_vec());
         Self { vectors, indices, distances: LowerTriangle { n: size, data } }
     }
 
@@ -104,7 +124,9 @@ impl<'v> Candidates<'v> {
                 .collect()
         };
         let merge = |chance| merge_inseparable(large.iter().map(vectors).collect(), chance);
-        let (merged, possible_groups) = (merge(CHANCE_GAP), merge(0.0).iter().unique().count());
+        let merged = merge(CHANCE_GAP);
+        let possible = if merged.iter().all_equal() { &merge(0.0) } else { &merged };
+        let possible_groups = possible.iter().unique().count();
         // A small group joins that of its nearest neighbour in a large one.
         let home = |medoid: &usize| {
             let homes = large

@@ -128,17 +128,28 @@ impl Snapshot {
     }
 
     pub fn profile(&self, run_id: i64) -> Result<RunProfile> {
+        let reports = self.run_reports(run_id, true)?;
+        self.dictionary.borrow_mut().profile(&self.connection, reports)
+    }
+
+    /// Which tables and columns a run has. It is much quicker than its profile, and has no values.
+    pub fn outline(&self, run_id: i64) -> Result<RunProfile> {
+        self.run_reports(run_id, false).map(RunProfile::new)
+    }
+
+    fn run_reports(&self, run_id: i64, with_values: bool) -> Result<Vec<RunReport>> {
         let (connection, mut dictionary) = (&self.connection, self.dictionary.borrow_mut());
         let sql = "SELECT id, part, hash FROM _report WHERE run_id = ?";
         let mut reports = Vec::new();
         for (id, part, hash) in select(connection, sql, [run_id], |row| row.try_into())? {
             let tables = match self.format {
                 1 => format1::content(connection, id)?.0,
-                _ => tables::read(connection, &mut dictionary, id)?,
+                _ if with_values => tables::read(connection, &mut dictionary, id)?,
+                _ => tables::read_outlines(connection, &mut dictionary, id)?,
             };
             reports.push(RunReport { part, hash, tables });
         }
-        dictionary.profile(connection, reports)
+        Ok(reports)
     }
 
     pub fn function_id(&self, symbol: u32) -> Result<u32> {

@@ -118,17 +118,35 @@ pub(super) fn read_blocks(
     blocks.into_iter().collect::<Option<_>>().ok_or_else(|| damaged("a block has no notation"))
 }
 
+fn outlines(connection: &Connection, report_id: i64) -> Result<Vec<(i64, Outline)>> {
+    let sql = "SELECT id, outline, symbols, parents FROM _table WHERE id BETWEEN ? AND ?";
+    select(connection, sql, id_range(report_id, TABLE_BITS), |row| {
+        let (id, json, symbols, parents) = row.try_into()?;
+        Ok((id, Outline { json, symbols, parents }))
+    })
+}
+
+/// A report's tables with columns that hold no values.
+pub(super) fn read_outlines(
+    connection: &Connection,
+    dictionary: &mut Dictionary,
+    report_id: i64,
+) -> Result<Vec<Table>> {
+    let table = |(id, outline): (i64, Outline)| {
+        let table = outline.decode(id, |metric_id, _| {
+            Ok(Some((dictionary.metric_name(connection, metric_id)?.to_owned(), Vec::new().into())))
+        })?;
+        table.ok_or_else(|| damaged("a report cannot be decoded"))
+    };
+    outlines(connection, report_id)?.into_iter().map(table).collect()
+}
+
 /// A report's tables, with the database's symbol ids.
 pub(super) fn read(
     connection: &Connection,
     dictionary: &mut Dictionary,
     report_id: i64,
 ) -> Result<Vec<Table>> {
-    let sql = "SELECT id, outline, symbols, parents FROM _table WHERE id BETWEEN ? AND ?";
-    let outlines = select(connection, sql, id_range(report_id, TABLE_BITS), |row| {
-        let (id, json, symbols, parents) = row.try_into()?;
-        Ok((id, Outline { json, symbols, parents }))
-    })?;
     let table = |(id, outline): (i64, Outline)| {
         let mut columns: Vec<Vec<Block>> = Vec::new();
         for (block_id, _, block) in read_blocks(connection, id_range(id, BLOCK_BITS + COLUMN_BITS))?
@@ -145,7 +163,7 @@ pub(super) fn read(
         })?;
         table.ok_or_else(|| damaged("a report cannot be decoded"))
     };
-    outlines.into_iter().map(table).collect()
+    outlines(connection, report_id)?.into_iter().map(table).collect()
 }
 
 /// The column that `blocks` make, if they hold exactly `rows` cells.

@@ -3,7 +3,8 @@
 use anyhow::{Result, bail};
 use itertools::Itertools;
 
-use crate::analysis::metrics::{COLLECT_EVENTS, Pooled, find_name};
+use crate::analysis::metrics::{COLLECT_EVENTS, find_name};
+use crate::analysis::pooling::{Pooled, RunPooler};
 use crate::analysis::sampling::ENOUGH_SAMPLES;
 use crate::analysis::selection::Instance;
 use crate::analysis::sparse::SparseMap;
@@ -90,7 +91,7 @@ fn other_metric(
             continue;
         };
         if !parts[0].unit.adds() {
-            analysis.add_pooled(&profile, name, &mut pooled)?;
+            RunPooler::new(analysis, &profile)?.add(name, &mut pooled)?;
             continue;
         }
         let mut own = SparseMap::default();
