@@ -11,14 +11,15 @@ const FRAME_HEIGHT: usize = 18;
 const CHARACTER_WIDTH: f64 = 6.7;
 /// A narrower frame would be under two pixels wide.
 const NARROWEST_SHARE: f64 = 0.002;
-/// Names are long, and recursion repeats them thousands of times.
+/// Recursion repeats a long name thousands of times, so titles are whole only up to this size in all.
+const WHOLE_TITLE_BYTES: usize = 1 << 20;
 const MAX_TITLE_CHARACTERS: usize = 300;
 
 /// The frames, with the outermost at the top. The template draws them.
 pub fn draw(stacks: &MergedStacks) -> Value {
     let mut frames = Vec::new();
     // Where the next frame of each depth starts.
-    let (mut starts, mut rows) = (vec![0.0], 0);
+    let (mut starts, mut rows, mut name_bytes) = (vec![0.0], 0, 0);
     for call in stacks.calls() {
         let (x, width) = (starts[call.depth], call.inclusive_share * WIDTH);
         starts.truncate(call.depth);
@@ -28,6 +29,9 @@ pub fn draw(stacks: &MergedStacks) -> Value {
         }
         rows = rows.max(call.depth + 1);
         let characters = ((width - 6.0) / CHARACTER_WIDTH) as usize;
+        name_bytes += call.name.len();
+        let title_length =
+            if name_bytes > WHOLE_TITLE_BYTES { MAX_TITLE_CHARACTERS } else { usize::MAX };
         frames.push((
             format!("{x:.1}"),
             call.depth * FRAME_HEIGHT,
@@ -36,7 +40,7 @@ pub fn draw(stacks: &MergedStacks) -> Value {
             if characters < 3 { String::new() } else { shortened(call.name, characters) },
             format!(
                 "{} ({:.2}%)",
-                shortened(call.name, MAX_TITLE_CHARACTERS),
+                shortened(call.name, title_length),
                 100.0 * call.inclusive_share
             ),
         ));

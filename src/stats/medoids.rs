@@ -78,7 +78,7 @@ impl<'v> Candidates<'v> {
     }
 
     /// The best medoids near these, as positions among the candidates, and each candidate's group.
-    fn split(&self, mut medoids: Vec<usize>) -> (Vec<usize>, Vec<usize>) {
+    fn refine(&self, mut medoids: Vec<usize>) -> (Vec<usize>, Vec<usize>) {
         let (_, groups, _, _): (f64, _, _, _) =
             kmedoids::fasterpam(&self.distances, &mut medoids, MAX_PASSES);
         (medoids, groups)
@@ -93,13 +93,13 @@ impl<'v> Candidates<'v> {
 
     /// Up to `count` medoids.
     pub fn medoids(&self, count: usize) -> Vec<usize> {
-        self.split(self.start(count)).0.into_iter().map(|medoid| self.indices[medoid]).collect()
+        self.refine(self.start(count)).0.into_iter().map(|medoid| self.indices[medoid]).collect()
     }
 
     /// Of the splits with two groups that are large enough, the one with the best mean silhouette.
     fn best_split(&self) -> Option<(Vec<usize>, Vec<usize>)> {
         let start = self.start(MAX_GROUPS.min(self.indices.len() / 2));
-        let splits = (2..=start.len()).map(|count| self.split(start[..count].to_vec()));
+        let splits = (2..=start.len()).map(|count| self.refine(start[..count].to_vec()));
         let large = |groups: &[usize]| {
             groups.iter().counts().values().filter(|size| **size >= SMALLEST_GROUP).count()
         };
