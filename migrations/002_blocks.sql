@@ -86,6 +86,13 @@ CREATE TABLE _share_sum (
     shares      INTEGER NOT NULL
 );
 
+-- The order in which configs were first loaded. One that is not here comes after those that are.
+CREATE TABLE _config (
+    position          INTEGER PRIMARY KEY,
+    name              TEXT NOT NULL UNIQUE,
+    is_placed_by_name INTEGER NOT NULL
+);
+
 -- A run's own tables hold only what no report does: the sums of rows that are one function or
 -- item, and columns of different reports lined up for `hotspots`.
 CREATE TABLE _run_table (

@@ -11,6 +11,7 @@ use super::groups::By;
 use super::measure::Measure;
 use super::sparse::SparseMap;
 use super::{Analysis, threading};
+use crate::campaign::run::Run;
 use crate::profile::symbol::is_unresolved;
 use crate::stats::LEVEL;
 use crate::stats::describe::median;
@@ -20,6 +21,10 @@ use crate::wording::rounded;
 
 /// How many of the next ranks are checked for a tie.
 const MAX_RIVALS: usize = 8;
+/// A function with less than this part of the first one's share is no rival, however few the runs.
+const LEAST_PART_OF_A_RIVAL: f64 = 1.0 / 3.0;
+/// Below a row that was passed over, a smaller share is not worth the advice.
+const LEAST_SHARE_OF_A_TARGET: f64 = 0.02;
 /// Whether a function spins is judged on the instances where it is hottest.
 const INSTANCES_READ: usize = 8;
 /// CPU time and elapsed time are alike within this factor.
@@ -32,7 +37,7 @@ const COMMUNICATING: &str = "is ranks exchanging messages or waiting for them; l
 /// What a group's time means, if it is not work that could be optimised where it shows.
 pub fn caveat(analysis: &Analysis, group: u32) -> Result<Option<&'static str>> {
     static SPINS: LazyLock<Regex> = LazyLock::new(|| {
-        let runtimes = r"kmp\w*(wait|barrier|yield|spin|pause)|^kmp_flag|gomp_\w*(barrier|mutex_lock|sem_wait)|receive_or_steal_task|^do_(spin|wait)$";
+        let runtimes = r"kmp\w*(wait|barrier|yield|spin|pause)|^kmp_flag|gomp_\w*(barrier|mutex_lock|sem_wait)|receive_or_steal_task|^do_(spin|wait)$|^blas_thread_server$";
         let system = r"^(__)?(GI_)*_*(sched_yield|pthread_spin_(try)?lock)|spin_lock_slowpath|^(intel|poll|default)_idle";
         Regex::new(&format!("(?-u){runtimes}|{system}")).expect("the pattern is valid")
     });
@@ -113,6 +118,16 @@ pub fn elapsed_caveat(analysis: &Analysis) -> Result<Option<String>> {
     })
 }
 
+/// The first group's share less the second's, over the runs of one instance.
+fn lead_in_repeats(analysis: &Analysis, runs: &[Run], groups: [u32; 2]) -> Result<Estimate> {
+    let (mut leads, mut weights) = (Moments::default(), SparseMap::default());
+    for run in runs {
+        analysis.run_weights(run, &mut weights)?;
+        leads.add((weights.value(groups[0]) - weights.value(groups[1])) / run.weight);
+    }
+    Ok(leads.mean())
+}
+
 /// The groups after the one at `rank`, and kept by `keep`, whose mean shares are not shown to be lower.
 pub fn rivals(
     analysis: &Analysis,
@@ -120,8 +135,9 @@ pub fn rivals(
     keep: impl Fn(u32) -> Result<bool>,
 ) -> Result<Vec<u32>> {
     let (instances, ranking) = (analysis.instances()?, analysis.ranking()?);
-    let groups =
-        ranking.groups[rank..].iter().take(1 + MAX_RIVALS).map(|own| own.group).collect_vec();
+    let least = LEAST_PART_OF_A_RIVAL * ranking.groups[rank].mean_share;
+    let near = ranking.groups[rank..].iter().take_while(|own| own.mean_share >= least);
+    let groups = near.take(1 + MAX_RIVALS).map(|own| own.group).collect_vec();
     let found =
         analysis.map_shares(ranking, &groups, |_, (position, _), usage| (position, usage.share))?;
     let shares = |column: usize| {
@@ -138,6 +154,9 @@ pub fn rivals(
         let sampling =
             both.iter().zip(instances).map(sampling).sum::<f64>() / (both.len() as f64).powi(2);
         let lead = match both[..] {
+            [_] if instances[0].len() > 1 => {
+                lead_in_repeats(analysis, &instances[0], [groups[0], group])?
+            }
             [(a, b)] => Estimate::new(a - b, 0.0, 1.0),
             _ => both.iter().map(|(a, b)| a - b).collect::<Moments>().mean(),
         };
@@ -161,6 +180,9 @@ pub struct Target {
 pub fn first_target(analysis: &Analysis, most: usize) -> Result<Target> {
     let mut passed_over = Vec::new();
     for (rank, own) in analysis.ranking()?.groups.iter().enumerate().take(most) {
+        if rank > 0 && own.mean_share < LEAST_SHARE_OF_A_TARGET {
+            break;
+        }
         let Some(meaning) = caveat(analysis, own.group)? else {
             let rivals = rivals(analysis, rank, |group| Ok(caveat(analysis, group)?.is_none()))?;
             let rivals = rivals.into_iter().map(|group| analysis.name(group)).try_collect()?;

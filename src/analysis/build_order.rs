@@ -7,6 +7,7 @@ use chrono::{DateTime, NaiveDate, NaiveDateTime};
 use itertools::Itertools;
 
 use super::Analysis;
+use crate::campaign::order::natural;
 use crate::campaign::run::Run;
 use crate::wording::{excerpt, list, unknown};
 
@@ -19,16 +20,13 @@ pub fn of<'a>(
     configs: &Configs<'a>,
     over: Option<&str>,
 ) -> Result<Vec<(&'a str, Option<String>)>> {
-    let first_loads = analysis.snapshot.first_loads()?;
+    let mut stored = analysis.snapshot.configs()?;
+    stored.retain(|own| configs.contains_key(&*own.name));
     let loaded =
-        configs.keys().copied().sorted_by_key(|config| first_loads[*config].0).collect_vec();
+        stored.iter().filter_map(|own| Some(*configs.get_key_value(&*own.name)?.0)).collect_vec();
     let Some(typed) = over else {
-        let is_alphabetical = |pair: &[&str]| {
-            let [a, b] = [0, 1].map(|own| &first_loads[pair[own]].1);
-            pair[0] < pair[1] && a == b
-        };
-        if loaded.len() > 2 && loaded.windows(2).all(is_alphabetical) {
-            analysis.note("the configs were loaded at one time, in the order of their names; if the builds came in another, give it with --over TAG");
+        if stored.iter().filter(|own| own.is_placed_by_name).count() > 1 {
+            analysis.note("configs that were loaded at one time are in the order of their names; if the builds came in another, give it with --over TAG");
         }
         return Ok(loaded.into_iter().map(|config| (config, None)).collect());
     };
@@ -64,7 +62,7 @@ fn rank<'t>(name: &str, texts: &[&'t str]) -> Result<HashMap<&'t str, usize>> {
         Some(keyed.into_iter().sorted_by(|a, b| a.0.total_cmp(&b.0)).map(|own| own.1).collect_vec())
     };
     let as_versions =
-        texts.iter().copied().sorted_by_cached_key(|text| version(text)).collect_vec();
+        texts.iter().copied().sorted_by_cached_key(|text| natural(text)).collect_vec();
     let is_version = ["version", "release"].iter().any(|own| name.to_lowercase().contains(own));
     let as_numbers = by(&|text| text.parse().ok()).filter(|_| !is_version);
     let mut as_dates = DAYS.iter().filter_map(|days| by(&|text| moment(text, days))).dedup();
@@ -120,19 +118,4 @@ fn moment(text: &str, days: &[&str]) -> Option<f64> {
     };
     let seconds = with_zone.map(|own| own.timestamp());
     seconds.or_else(|| days.iter().chain(&CLEAR_DAYS).find_map(of_day)).map(|own| own as f64)
-}
-
-/// Sorts `v9` before `v10`, and `1.2-rc1` before `1.2`.
-fn version(text: &str) -> Vec<(i8, u128, String)> {
-    let lower = text.to_lowercase();
-    let pieces = lower.chars().chunk_by(char::is_ascii_digit);
-    let piece = |(_, characters): (bool, itertools::Group<'_, _, _, _>)| {
-        let piece: String = Iterator::collect::<String>(characters);
-        let is_early =
-            ["rc", "alpha", "beta", "pre", "dev"].contains(&piece.trim_matches(['-', '.', '_']));
-        piece
-            .parse()
-            .map_or((if is_early { -1 } else { 2 }, 0, piece), |number| (1, number, String::new()))
-    };
-    pieces.into_iter().map(piece).chain([(0, 0, String::new())]).collect()
 }

@@ -79,6 +79,15 @@ impl<'c> Judgement<'c> {
         self.instances.iter().zip(&self.is_past).filter(|own| *own.1).map(|own| own.0)
     }
 
+    /// Whether its own interval is past the limit, which among many instances can still be chance.
+    fn is_suspect(&self, own: &InstanceChange<'_>) -> bool {
+        own.finished.scaled(self.comparison.measure.direction()).p_above(self.limit) < LEVEL
+    }
+
+    fn suspects(&self) -> Vec<&InstanceChange<'c>> {
+        self.instances.iter().filter(|own| self.is_suspect(own)).collect()
+    }
+
     fn cost(&self) -> Estimate {
         self.comparison.finished.scaled(self.comparison.measure.direction())
     }
@@ -102,7 +111,8 @@ impl<'c> Judgement<'c> {
         let pairs = &self.comparison.pairs;
         if self.is_total_past() || self.is_past.contains(&true) || pairs.iter().any(is_broken) {
             Outcome::Fail
-        } else if self.is_total_within() && !pairs.iter().any(is_open) {
+        } else if self.is_total_within() && !pairs.iter().any(is_open) && self.suspects().is_empty()
+        {
             Outcome::Pass
         } else {
             Outcome::Undecided
@@ -149,7 +159,10 @@ impl<'c> Judgement<'c> {
                 "the total is too near {limit} for its noise, which only a quieter machine or metric, or another --max-slowdown, would settle"
             )),
         };
-        lacking.into_iter().chain(noise).collect()
+        let suspects =
+            sentence::instances_that(&self.suspects(), &format!("probably past {limit}"));
+        let suspects = suspects.map(|own| own + ", which more repeats would settle");
+        lacking.into_iter().chain(suspects).chain(noise).collect()
     }
 
     fn sentence(&self, culprit: Option<&str>) -> String {
@@ -191,6 +204,9 @@ impl<'c> Judgement<'c> {
                 _ if is_broken(pair) => (Outcome::Fail, gaps()),
                 Some((_, true)) => (Outcome::Fail, "past the limit".into()),
                 _ if is_open(pair) => (Outcome::Undecided, gaps()),
+                _ if change.is_some_and(|(own, _)| self.is_suspect(own)) => {
+                    (Outcome::Undecided, "probably past the limit".into())
+                }
                 Some((Some(verdict), _)) => (Outcome::Pass, verdict.name().into()),
                 _ if pair.never_finishes(0) => (Outcome::Pass, "now finishes".into()),
                 _ => continue,
@@ -223,7 +239,11 @@ pub fn judge(analysis: &Analysis, subject: &Subject<'_>, max_slowdown: f64) -> R
             (Outcome::Fail, Outcome::Pass) => analysis.note(
                 "elapsed time is within the limit; if only that matters, add --metric elapsed",
             ),
-            (Outcome::Pass | Outcome::Undecided, Outcome::Fail) => {
+            // Elapsed time is noisier, so it keeps the gate open only if it points past the limit.
+            (own, by_elapsed)
+                if by_elapsed < own
+                    && (by_elapsed == Outcome::Fail || other.cost().value > other.limit) =>
+            {
                 analysis.note(format!(
                     "this is by elapsed time, since `{}` {}",
                     usual.configs[1],

@@ -53,7 +53,19 @@ pub fn trace(analysis: &Analysis, request: Request) -> Result<Vec<Build>> {
             measure,
         )
     };
-    let steps = (1..order.len()).map(|build| compare([build - 1, build], &measure)).collect_vec();
+    // After a build that finished nothing, any other would look faster.
+    let has_value = |build: &usize| {
+        runs[*build].iter().any(|run| run.is_finished() && measure.of(run).is_some())
+    };
+    let before = |build: usize| (0..build).rev().find(has_value).unwrap_or(build - 1);
+    let steps =
+        (1..order.len()).map(|build| compare([before(build), build], &measure)).collect_vec();
+    for build in (1..order.len()).filter(|&build| before(build) + 1 < build) {
+        let [earlier, own] = &steps[build - 1].configs;
+        analysis.note(format!(
+            "the step of `{own}` is from `{earlier}`, the last build with finished runs"
+        ));
+    }
     if steps.iter().all(|step| step.n == 0) {
         steps[0].check_paired()?;
     }
@@ -68,7 +80,7 @@ pub fn trace(analysis: &Analysis, request: Request) -> Result<Vec<Build>> {
         if let Some((step, _)) = step.filter(|_| {
             verdict.is_some() && (measure.is_time() || measure.has_parts_in_functions())
         }) {
-            let in_cpu_time = compare([build - 1, build], &of_profiles);
+            let in_cpu_time = compare([before(build), build], &of_profiles);
             if in_cpu_time.finished.p() < LEVEL
                 && in_cpu_time.finished.value / step.finished.value > 0.5
             {

@@ -13,6 +13,7 @@ use crate::campaign::pool::{Mean, pool};
 use crate::campaign::run::Run;
 use crate::profile::metric::{CPI_RATE, ELAPSED_TIME, Unit, is_named_like_a_ratio, leaf};
 use crate::profile::table::{MetricSelector, Scope};
+use crate::wording::list;
 
 /// By run id.
 pub type Values = HashMap<i64, f64>;
@@ -71,6 +72,12 @@ impl Measure {
         typed: Option<&str>,
         clock: Clock,
     ) -> Result<Self> {
+        if !runs.is_empty() && !runs.iter().any(|run| run.is_finished()) {
+            let statuses = list(runs.iter().map(|run| format!("`{}`", run.status)).unique(), 5);
+            analysis.note(format!(
+                "only the status `ok` counts as finished, and the runs have {statuses}"
+            ));
+        }
         if let Some(typed) = typed {
             return Self::named(analysis, runs, typed);
         }
@@ -81,6 +88,7 @@ impl Measure {
         let measure = match elapsed {
             Some(own) if covers(&own) >= covers(&of_profiles) && clock == Clock::Elapsed => own,
             Some(own) if covers(&own) > 0 && covers(&of_profiles) == 0 => own,
+            Some(own) if of_profiles.values.is_empty() => own,
             _ => of_profiles,
         };
         if measure.values.is_empty() {
@@ -90,7 +98,7 @@ impl Measure {
                     "load each run's profile, or give it a column `elapsed_time` in --runs".into()
                 }
                 false => {
-                    format!("name one of these with --metric: {}", crate::wording::list(names, 20))
+                    format!("name one of these with --metric: {}", list(names, 20))
                 }
             };
             bail!("no selected run has CPU time or elapsed time\n  fix: {fix}");
@@ -206,13 +214,24 @@ impl Measure {
         Self { name: name.to_owned(), source, values, resolution, is_better_higher: false }
     }
 
+    /// For questions that add or divide values, which a sign would turn round.
+    pub fn not_negative(self, runs: &[&Run]) -> Result<Self> {
+        let is_negative =
+            |run: &&&Run| run.is_finished() && self.of(run).is_some_and(|own| own < 0.0);
+        match runs.iter().find(is_negative) {
+            None => Ok(self),
+            Some(run) => bail!(
+                "{} is negative for {}\n  fix: if that marks a failure, give the run a status other than `ok`; or choose another --metric",
+                self.words(),
+                run.key
+            ),
+        }
+    }
+
     /// Takes `better`, which is `higher` or `lower`, or else judges by the name and says so.
     pub fn directed(mut self, analysis: &Analysis, better: Option<&str>) -> Self {
-        static OUTPUTS: LazyLock<Regex> = LazyLock::new(|| {
-            let words = r"throughput|bandwidth|flops|teps|speedup|efficiency|utili[sz]|retiring|per[ _-]?(cycle|sec)|/s(ec)?\b|\bipc\b";
-            Regex::new(&format!("(?i-u){words}")).expect("the pattern is valid")
-        });
-        self.is_better_higher = better.map_or(OUTPUTS.is_match(&self.name), |own| own == "higher");
+        self.is_better_higher =
+            better.map_or(self.is_named_like_an_output(), |own| own == "higher");
         let is_cost =
             self.is_time() || matches!(self.source, Source::Profile | Source::Report(Unit::Count));
         if better.is_none() && (self.is_better_higher || !is_cost) {
@@ -224,6 +243,15 @@ impl Measure {
             ));
         }
         self
+    }
+
+    pub fn is_named_like_an_output(&self) -> bool {
+        static OUTPUTS: LazyLock<Regex> = LazyLock::new(|| {
+            let words = r"throughput|bandwidth|flops|teps|speed|efficiency|utili[sz]|retiring|per[ _-]?(cycle|sec)|/s(ec)?\b";
+            let short = r"\b(ipc|[qfrt]ps|[kmgt]?bps|iops)\b";
+            Regex::new(&format!("(?i-u){words}|{short}")).expect("the pattern is valid")
+        });
+        OUTPUTS.is_match(&self.name)
     }
 
     pub fn of(&self, run: &Run) -> Option<f64> {

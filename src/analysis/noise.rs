@@ -22,7 +22,7 @@ pub struct Repeats<'a> {
 
 pub fn of_repeats<'a>(analysis: &'a Analysis, metric: Option<&str>) -> Result<Vec<Repeats<'a>>> {
     let all = analysis.runs.iter().collect_vec();
-    let measure = Measure::choose(analysis, &all, metric, Clock::Elapsed)?;
+    let measure = Measure::choose(analysis, &all, metric, Clock::Elapsed)?.not_negative(&all)?;
     let (finished, unfinished): (Vec<&Run>, Vec<_>) = all.iter().partition(|run| run.is_finished());
     let (runs, unmeasured): (Vec<&Run>, Vec<&Run>) =
         finished.iter().partition(|run| measure.of(run).is_some());
@@ -30,7 +30,7 @@ pub fn of_repeats<'a>(analysis: &'a Analysis, metric: Option<&str>) -> Result<Ve
         let values = runs.iter().filter_map(|run| measure.of(run)).collect_vec();
         let sampling_variance =
             mean(&runs.iter().map(|run| measure.sampling_variance(run)).collect_vec());
-        let cv = standard_deviation(&values) / mean(&values).abs();
+        let cv = standard_deviation(&values) / mean(&values);
         Repeats { key: &runs[0].key, values, cv, sampling_variance }
     };
     let cells =

@@ -154,7 +154,7 @@ fn sentence(n: usize, clusters: &[String], possible: usize) -> String {
             "The {n} instances may form {possible} groups, but chance can leave such gaps among so few; more instances would settle it, and --count {possible} splits them all the same."
         ),
         1 => format!(
-            "The {n} instances show no separate groups, since no split leaves a clear gap between their profiles; --count splits them all the same."
+            "The {n} instances show no separate groups, since no split into at least {SMALLEST_GROUP} each leaves a clear gap; `outliers` finds fewer, and --count splits them all the same."
         ),
         groups => {
             format!("The {n} instances form {groups} separate groups: {}.", list(clusters, 4))

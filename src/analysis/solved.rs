@@ -11,7 +11,7 @@ use crate::campaign::run::Run;
 use crate::stats::LEVEL;
 use crate::stats::describe::mean;
 use crate::stats::moments::Moments;
-use crate::wording::{count, list, rounded};
+use crate::wording::{count, counted, list, rounded};
 
 /// The tag that holds a run's time limit.
 const TIMEOUT_TAG: &str = "timeout";
@@ -52,7 +52,13 @@ pub fn costs<'a>(
     timeout: Option<f64>,
 ) -> Result<Costs<'a>> {
     let runs = analysis.runs.iter().filter(|run| !run.is_pending()).collect_vec();
-    let measure = Measure::choose(analysis, &runs, metric, Clock::Elapsed)?;
+    let measure = Measure::choose(analysis, &runs, metric, Clock::Elapsed)?.not_negative(&runs)?;
+    if measure.is_named_like_an_output() {
+        bail!(
+            "PAR2 scores a cost, and {} is better when higher\n  fix: name a time with --metric, or ask `compare`",
+            measure.words()
+        );
+    }
     let timeout = timeout.map_or_else(|| stored_timeout(analysis, &runs), Ok)?;
     let configs = runs.iter().map(|run| &run.key.config).unique().count();
     let (mut costs, mut unshared, mut unmeasured) = (Costs::new(), Vec::new(), Vec::new());
@@ -88,16 +94,23 @@ pub fn costs<'a>(
         );
     }
     gaps.iter().for_each(|gap| analysis.note(format!("left out, {gap}")));
-    let late = runs
-        .iter()
-        .filter(|run| run.is_finished() && measure.of(run).is_some_and(|own| own > timeout));
-    if let late @ 1.. = late.count() {
+    let over = |limit: f64| {
+        let finished = runs.iter().filter(|run| run.is_finished());
+        finished.filter(|run| measure.of(run).is_some_and(|own| own > limit)).count()
+    };
+    if let late @ 1.. = over(timeout) {
         analysis.note(format!(
             "counted as solved for its status `ok`, though over the time limit: {}",
             count(late, "run")
         ));
     }
-    analysis.conclude(sentence(&costs, &measure));
+    analysis.conclude(match over(2.0 * timeout) {
+        0 => sentence(&costs, &measure),
+        late => format!(
+            "These scores reward failing, since {} more than a timeout does; give the true limit with --timeout.",
+            counted(late, "finished run", "costs", "cost")
+        ),
+    });
     Ok(costs)
 }
 

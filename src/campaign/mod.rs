@@ -2,6 +2,7 @@
 
 pub mod agreement;
 pub mod keys;
+pub mod order;
 pub mod parts;
 pub mod pool;
 

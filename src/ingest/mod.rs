@@ -1,6 +1,7 @@
 //! Finds reports, decides which run each belongs to, and loads each whole or not at all.
 
 mod candidate;
+mod config_order;
 mod discovery;
 mod fingerprint;
 mod identity;
@@ -94,6 +95,7 @@ fn load(
             .into_iter()
             .for_each(|note| observe(Event::Note(note)));
     }
+    store.add_configs(&config_order::of(request, &found))?;
     loader::load(&mut store, request, &found, should_stop, observe)?;
     tables::load_all(&mut store, request, &found.tables, observe)?;
     observe(Event::Done);

@@ -26,6 +26,7 @@ impl Store {
         self.begin()?;
         let source = Snapshot::open(shard)?;
         let mut merged = Merged::default();
+        self.add_configs(&source.configs()?)?;
         self.merge_features(&source, &mut merged.conflicts)?;
         self.merge_run_tables(&source.connection, &mut merged.conflicts)?;
         let mut current_run = None;

@@ -1,5 +1,6 @@
 //! The SQLite file: its formats, every write to it ([`Store`]), and reading it back ([`Snapshot`]).
 
+pub mod configs;
 pub mod database;
 mod derive;
 mod dictionary;

@@ -230,16 +230,6 @@ impl Snapshot {
         Ok(select(&self.connection, sql, [name], |row| row.try_into())?.into_iter().collect())
     }
 
-    /// By config: the id of its first run, which is higher for one loaded later, and the time at which
-    /// its first report was loaded.
-    pub fn first_loads(&self) -> Result<HashMap<String, (i64, Option<String>)>> {
-        let sql = "SELECT config, min(r.id), min(loaded_at)
-                   FROM _run AS r LEFT JOIN _report AS p ON p.run_id = r.id GROUP BY config";
-        let loads =
-            select(&self.connection, sql, [], |row| Ok((row.get(0)?, (row.get(1)?, row.get(2)?))));
-        Ok(loads?.into_iter().collect())
-    }
-
     /// Whole-run metrics, the counts of `runs` and numeric tags: by name, then by run id.
     pub fn whole_run_values(&self) -> Result<BTreeMap<String, HashMap<i64, f64>>> {
         let sql = "SELECT name, run_id, value FROM tags WHERE typeof(value) <> 'text'

@@ -75,3 +75,17 @@ fn a_gain_is_qualified_only_where_elapsed_time_differs_from_cpu_time() {
     sentence(10).noting("keep about 8.00 cores busy");
     sentence(160).noting("on a CPU for only 50% of their elapsed time");
 }
+
+#[test]
+fn the_lead_weighs_one_instances_repeats_and_recommends_nothing_tiny() {
+    let sandbox = Sandbox::new();
+    for (repeat, share) in [60.0, 40.0, 53.0].into_iter().enumerate() {
+        sandbox
+            .report(&format!("x/{repeat}.csv"), &[("f", share), ("g", 99.9 - share), ("z", 0.1)]);
+    }
+    sandbox.ok("ingest x --pattern {instance}/{repeat}.csv");
+    assert!(lead(&sandbox).starts_with("Start with f or g."), "{}", lead(&sandbox));
+
+    let unnamed = lead(&with_rows(&["[Unknown],99,[Unknown]; main,1,app"]));
+    assert!(unnamed.starts_with("No function is worth optimising"), "{unnamed}");
+}

@@ -88,6 +88,14 @@ fn lost_parallelism_fails_by_elapsed_time() {
     sandbox.ok("ingest --runs wall.csv");
     sandbox.run(GATE).exits(3).prints("in elapsed time");
     sandbox.ok(&format!("{GATE} --metric cpu_time"));
+
+    let rows = (0..12).map(|n| format!("b,i{n},0,{}\n", [25.0, 15.0, 40.0, 45.0][n % 4]));
+    sandbox.write(
+        "wall.csv",
+        format!("config,instance,repeat,elapsed_time\n{}", rows.collect::<String>()),
+    );
+    sandbox.ok("ingest --runs wall.csv");
+    sandbox.run(GATE).exits(4).says("this is by elapsed time");
 }
 
 #[test]
@@ -110,4 +118,24 @@ fn a_closed_pipe_does_not_turn_a_failure_into_a_pass() {
     drop(reader);
     let sandbox = Sandbox::with_times(twelve(|_| 2.0));
     Outcome::of(sandbox.command(GATE).stdout(Stdio::from(writer)).spawn().unwrap(), GATE).exits(3);
+}
+
+#[test]
+fn an_erratic_slowdown_of_one_instance_among_many_keeps_it_open() {
+    let steady = (0..60).flat_map(|n| ["a", "b"].map(|own| format!("{own} i{n} 100 100.5 101")));
+    let erratic = ["a x 100 100.5 101", "b x 200 300 400"].map(str::to_owned);
+    let outcome = Sandbox::with_times(steady.chain(erratic)).run(GATE);
+    outcome.exits(4).prints("probably past the limit of 5% (`x` 2.87×)");
+}
+
+#[test]
+fn whole_seconds_cannot_show_a_small_limit_and_a_rate_is_better_higher() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "t.csv",
+        "config,instance,elapsed,qps\na,x,1,900\na,y,2,800\nb,x,1,450\nb,y,2,401\n",
+    );
+    sandbox.ok("ingest --runs t.csv");
+    sandbox.run(GATE).exits(4);
+    sandbox.run(&format!("{GATE} --metric qps")).exits(3);
 }

@@ -71,3 +71,21 @@ fn over_orders_numbers_versions_and_dates_however_they_are_spelt() {
     over("date", ["01/02/2026", "02/01/2026", "03/01/2026"]).exits(1).says("the day or the month");
     over("commit", ["9fceb02", "a1b2c3d", "0e4f5a6"]).exits(1).says("hashes");
 }
+
+#[test]
+fn one_load_counts_its_configs_as_people_do_or_as_its_table_lists_them() {
+    let sandbox = Sandbox::with_times(["v10 x 5", "v2 y 5", "v9 x 5", "v9 y 5"]);
+    assert_eq!(sandbox.query("history").column("config"), "v2 v9 v10");
+
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", "config,instance,elapsed\nf3a,y,5\n0b7,y,5\n0b7,x,5\nc21,x,5\n");
+    sandbox.ok("ingest --runs t.csv");
+    assert_eq!(sandbox.query("history").column("config"), "f3a 0b7 c21");
+}
+
+#[test]
+fn the_build_after_a_broken_one_is_judged_against_the_last_that_ran() {
+    let runs = ["r1 x 100 101 102", "r2 x :failed :failed :failed", "r3 x 150 151 152"];
+    let history = Sandbox::with_times(runs).query("history").noting("`r3` is from `r1`");
+    assert_eq!(history.column("verdict"), "null slower slower");
+}

@@ -78,3 +78,13 @@ fn balance_lets_each_family_weigh_the_same() {
     assert_close(top.number("g", "total_share"), 20.0 / 40.0);
     sandbox.fails("query top --balance famly").says("family");
 }
+
+#[test]
+fn solved_names_no_winner_by_a_score_that_misleads() {
+    let sandbox = Sandbox::with_times(["a x 500", "b x :timeout"]);
+    sandbox.query("solved --timeout 100").noting("These scores reward failing");
+    sandbox.write("more.csv", "config,instance,repeat,wall,throughput\na,x,0,-1,7\n");
+    sandbox.ok("ingest --runs more.csv");
+    sandbox.fails("query solved --timeout 9 --metric wall").says("`wall` is negative for x");
+    sandbox.fails("query solved --timeout 9 --metric throughput").says("better when higher");
+}

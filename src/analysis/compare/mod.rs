@@ -104,6 +104,9 @@ impl<'a> Subject<'a> {
     pub fn compare(&self, analysis: &Analysis) -> Comparison<'_> {
         let comparison = self.by(&self.measure);
         comparison.note_left_out(analysis);
+        if let pending @ 1.. = self.runs.iter().flatten().filter(|run| run.is_pending()).count() {
+            analysis.note(format!("left out, not yet ended: {}", count(pending, "run")));
+        }
         for other in self.other_clocks.iter().map(|own| self.by(own)) {
             let ratio = other.finished.interval().exp();
             let verdict = if other.finished.p() < LEVEL { "" } else { ", which is within noise" };
@@ -180,13 +183,16 @@ fn log_ratio([base, new]: [Logs; 2]) -> f64 {
     new.sample.mean - base.sample.mean
 }
 
-/// The paired t interval of what `adjust` makes of the log ratios. It is no narrower than sampling
-/// and the repeats' own noise allow.
+/// The paired t interval of what `adjust` makes of the log ratios. It is no narrower than sampling,
+/// rounding and the repeats' own noise allow.
 fn of_pairs(pairs: &[[Logs; 2]], measure: &Measure, adjust: impl Fn(f64) -> f64) -> Estimate {
     if let [only] = pairs {
         return of_one_pair(*only, measure);
     }
-    let noise = |own: &Logs| own.sampling_variance.max(own.sample.variance() / own.sample.n);
+    let noise = |own: &Logs| {
+        let known = own.sampling_variance + measure.rounding_variance(own.sample.mean.exp());
+        known.max(own.sample.variance() / own.sample.n)
+    };
     let least = pairs.iter().flatten().map(noise).sum::<f64>() / (pairs.len() as f64).powi(2);
     let ratios: Moments = pairs.iter().copied().map(log_ratio).map(adjust).collect();
     ratios.mean().with_variance_of_at_least(least)
@@ -300,7 +306,8 @@ impl<'a> Comparison<'a> {
             ));
         }
         for (reason, instances) in self.gaps() {
-            analysis.note(format!("left out of the ratio, {reason}: {}", list(instances, 200)));
+            analysis
+                .note(format!("runs left out of the ratio, {reason}: {}", list(instances, 200)));
         }
     }
 }

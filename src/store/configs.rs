@@ -1,0 +1,50 @@
+//! The order in which configs were first loaded, which `history` takes for that of the builds.
+
+use anyhow::Result;
+
+use super::{Snapshot, Store, select};
+
+pub struct LoadedConfig {
+    pub name: String,
+    /// It came with others in one command, so only its name gave it its place.
+    pub is_placed_by_name: bool,
+}
+
+impl Store {
+    /// Places those of `configs` that are new after all others.
+    pub fn add_configs(&mut self, configs: &[LoadedConfig]) -> Result<()> {
+        let mut has_new = false;
+        for config in configs {
+            let mut find =
+                self.connection.prepare_cached("SELECT 1 FROM _config WHERE name = ?")?;
+            has_new |= !find.exists([&config.name])?;
+        }
+        if has_new {
+            self.begin()?;
+            let insert = "INSERT OR IGNORE INTO _config (name, is_placed_by_name)";
+            let unplaced = "SELECT config, false FROM _run GROUP BY config ORDER BY min(id)";
+            self.execute(&format!("{insert} {unplaced}"), [])?;
+            for LoadedConfig { name, is_placed_by_name } in configs {
+                self.execute(&format!("{insert} VALUES (?, ?)"), (name, is_placed_by_name))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Snapshot {
+    /// Those that have runs, in order.
+    pub fn configs(&self) -> Result<Vec<LoadedConfig>> {
+        let sql = match self.format {
+            1 => "SELECT config, false FROM _run GROUP BY config ORDER BY min(id)",
+            _ => {
+                "SELECT config, ifnull(is_placed_by_name, false)
+                  FROM _run AS r LEFT JOIN _config AS c ON c.name = r.config
+                  GROUP BY config ORDER BY position NULLS LAST, min(r.id)"
+            }
+        };
+        select(&self.connection, sql, [], |row| {
+            Ok(LoadedConfig { name: row.get(0)?, is_placed_by_name: row.get(1)? })
+        })
+    }
+}
