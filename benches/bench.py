@@ -1,11 +1,13 @@
 """Measures hotspotdb beside DuckDB, Polars and pandas, and prints the tables of the docs.
 
-    python3 benches/bench.py [peers] [irregular] [questions] [shapes] [scale] [layouts] [--rounds N]
+    python3 benches/bench.py [peers] [irregular] [questions] [shapes] [scale] [sweeps] [layouts]
+        [--rounds N]
 
 Workloads and the peers' environment are kept under target/bench; `scale` needs 7 GB there.
 """
 
 import argparse
+import itertools
 import json
 import math
 import os
@@ -20,6 +22,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 from typing import Any
+
+import sweep
 
 ROOT = Path(__file__).resolve().parent.parent
 SCRATCH = ROOT / "target" / "bench"
@@ -311,6 +315,41 @@ def scale(bench: Bench) -> None:
     bench.print(f"Question on {large}, once")
 
 
+def sweeps(bench: Bench) -> None:
+    runs, standard = 5 * bench.instances, workload("standard", bench.instances)
+    logs, links = SCRATCH / f"sweep-{runs}", SCRATCH / f"sweep-standard-{runs}"
+    for folder in [logs, links]:
+        shutil.rmtree(folder, ignore_errors=True)
+    sweep.of_logs(logs, runs)
+    sweep.of_links(links, runs, standard)
+    extract = ["--extract", r"elapsed=solved in (\S+) s"]
+    for name, reports in [("standard", standard), ("logs", logs)]:
+        for _ in [*bench.rounds] * 3:
+            for label, flags in [("", []), (" --extract", extract)]:
+                empty_store()
+                bench.ours(f"{name}: load{label}", "ingest", reports, *flags)
+    for name, function, more in [
+        ("logs", "f0", ["lines", "paths --function f0"]),
+        ("standard", HOT.split()[1], []),
+    ]:
+        if name == "standard":
+            empty_store()
+            Bench(1, 0).ours("", "ingest", links)
+        questions = [
+            "speedup --over threads",
+            "speedup --over threads --per function",
+            "table",
+            f"table --columns threads --function {function}",
+            "effects",
+            "compare --base threads=1 --new threads=64",
+            "'SELECT * FROM campaign'",
+        ]
+        for _, question in itertools.product(bench.rounds, questions + more):
+            bench.ours(f"{name}: {question}", "query", *shlex.split(question))
+    loads = ["standard: load", "logs: load"]
+    bench.print(f"Sweeps of {runs} runs", {f"{load} --extract": load for load in loads})
+
+
 def layouts(bench: Bench) -> None:
     empty_store()
     program = ROOT / "target" / "release" / "examples" / "layouts"
@@ -318,7 +357,8 @@ def layouts(bench: Bench) -> None:
 
 
 def main() -> None:
-    sections = {job.__name__: job for job in [peers, irregular, questions, shapes, scale, layouts]}
+    jobs = [peers, irregular, questions, shapes, scale, sweeps, layouts]
+    sections = {job.__name__: job for job in jobs}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"of {', '.join(sections)}; default: all")
     parser.add_argument("--rounds", type=int, default=5)

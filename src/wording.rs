@@ -72,6 +72,16 @@ pub fn suggestion<T: AsRef<str>>(typed: &str, choices: impl IntoIterator<Item = 
     }
 }
 
+/// Says that there is no such `noun`, with the choices.
+pub fn unknown_among<T: AsRef<str>>(noun: &str, typed: &str, choices: &[T]) -> String {
+    let all = if choices.is_empty() {
+        "none".into()
+    } else {
+        list(choices.iter().map(AsRef::as_ref), 30)
+    };
+    format!("no {noun} is named `{typed}`; there are {all}{}", suggestion(typed, choices))
+}
+
 /// Says that there is no such `noun`, with the nearest choice or else the choices.
 pub fn unknown<T: AsRef<str>>(noun: &str, typed: &str, choices: &[T]) -> String {
     let help = match suggestion(typed, choices) {

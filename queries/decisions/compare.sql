@@ -6,9 +6,9 @@
 -- example: --base default --new plain --per instance
 -- takes: by inclusive
 -- default: by = name
--- param: base config | The config to compare with.
+-- param: base config | The config to compare with, or NAME=VALUE for all with that factor. Runs then pair on the other factors too.
 -- param: new config | The config to judge.
--- param: metric? metric | Elapsed time, a whole-run metric, an event or a numeric tag, in place of CPU time. Gives no functions.
+-- param: metric? metric | Elapsed time, a whole-run metric, an event or a numeric tag, in place of CPU time. Of these, only an event has functions.
 -- param: better? lower/higher | Whether a lower or a higher metric is better, if its name does not tell.
 -- param: per function/instance = function | The total and its functions, or each instance, with those that changed first.
 -- column: function text | `(total)`, then the functions that explain it, largest change first. For an instance that changed, the function with the largest part in that.
@@ -22,16 +22,17 @@
 -- column: new number | The same under the new config.
 -- column: verdict text | `faster`, `slower`, or NULL within noise, adjusted for the number of rows. The total is `mixed` if unfinished runs reverse it.
 -- column: instance text | With --per instance, the instance.
+-- column: config text | With --per instance, the other factors of the pair.
 -- show: per = function | function, module, n, ratio, low, high, change, base, new, verdict
--- show: per = instance | instance, ratio, low, high, verdict, base, new, function, module
-SELECT function, module, n, ratio, low, high, change, base, new, verdict, instance
+-- show: per = instance | instance, ratio, low, high, verdict, base, new, function, module, config
+SELECT function, module, n, ratio, low, high, change, base, new, verdict, instance, config
 FROM (
     SELECT function, module, n, ratio, low, high, change, base, new, verdict, NULL AS instance,
-           is_total AS is_first, abs(change) AS size
+           NULL AS config, is_total AS is_first, abs(change) AS size
     FROM comparison(:base, :new, :metric, :better) WHERE :per = 'function'
     UNION ALL
     SELECT function, module, NULL, ratio, low, high, NULL, base, new, verdict, instance,
-           verdict IS NOT NULL, ratio
+           config, verdict IS NOT NULL, ratio
     FROM instance_comparison(:base, :new, :metric, :better) WHERE :per = 'instance'
 )
-ORDER BY is_first DESC, size DESC, instance, function, module;
+ORDER BY is_first DESC, size DESC, instance, config, function, module;

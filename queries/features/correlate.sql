@@ -6,8 +6,8 @@
 -- example: --within family
 -- takes: by inclusive
 -- param: function? function | Test only this function.
--- param: feature? feature | Test only this feature.
--- param: metric metric = share | What to predict: share, time, cpi, or any event or other metric.
+-- param: feature? feature | Test only this feature, or a tag.
+-- param: metric metric = share | What to predict: share, time, cpi, or any other metric. One that no function has is of whole runs, as `(total)`.
 -- param: within? feature | A confounder to remove, by ranking within its groups or by partial correlation.
 -- param: functions integer = 20 | How many of the hottest functions to test.
 -- column: function text | The function, or the group that --by makes.

@@ -4,7 +4,8 @@
 -- help: appears. It means little where r_squared is low, as across unlike families.
 -- example: --feature nodes
 -- takes: by inclusive
--- param: feature feature | A positive number, such as a size.
+-- param: feature feature | A feature or a tag that is a positive number, such as a size.
+-- param: metric? metric | Fit this metric of whole runs, as `(total)`. Without functions, that is done for elapsed time.
 -- column: function text | The function, or the group that --by makes.
 -- column: module text | Its executable or library.
 -- column: n integer | The instances in the fit.
@@ -13,6 +14,6 @@
 -- column: high number | The upper end.
 -- column: r_squared number | The part of the variation that the fit explains.
 -- column: mean_share share | Its mean share of the instances.
--- column: method text | NULL for least squares; `censored` if unfinished runs are lower bounds; `counts` for a function with few samples.
+-- column: method text | NULL for least squares; `censored` if unfinished runs are lower bounds; `counts` for a function with few samples; `per instance` for the mean of the instances' slopes on a tag.
 SELECT function, module, n, exponent, low, high, r_squared, mean_share, method
-FROM scaling_fits(:feature);
+FROM scaling_fits(:feature, :metric);

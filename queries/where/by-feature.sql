@@ -3,7 +3,7 @@
 -- help: so the one that you split by need not be the cause; `correlate --within` tests that.
 -- example: --feature family --top 2
 -- takes: by inclusive
--- param: feature feature | The feature to split the instances by.
+-- param: feature feature | The feature or tag to split the instances by. Each value of a factor is a group.
 -- param: quantiles integer = 4 | The groups to make of a number that has more values than this.
 -- param: top integer = 3 | The functions to show for each group.
 -- column: value text | The feature's value, or its range.

@@ -16,6 +16,7 @@
 -- column: bottleneck text | The largest of these.
 -- column: memory_level text | The level of memory with the most stalls.
 -- column: runs integer | The runs that measured it.
+-- column: instance text | If no function has the percentages, `(total)` is all whole runs, and each instance follows.
 -- empty: no function with samples has microarchitecture percentages
 WITH split AS (
     SELECT *, iif(memory IS NULL AND core IS NULL, back_end, NULL) AS unsplit FROM pipeline_slots
@@ -39,6 +40,6 @@ SELECT function, module, core_type, mean_share, retiring, front_end, speculation
            WHEN largest = speculation THEN 'speculation'
            ELSE 'retiring'
        END AS bottleneck,
-       memory_level, runs
+       memory_level, runs, instance
 FROM sized
-ORDER BY mean_share DESC, function, module, core_type DESC;
+ORDER BY mean_share DESC, instance, function, module, core_type DESC;

@@ -1,7 +1,8 @@
 -- summary: Clockticks per instruction, pooled over the runs, most clockticks first.
 -- help: A CPI well above 1 means that the code mostly waits, often for memory; `bottlenecks` says
 -- help: for what. Long runs weigh most. A low CPI is no virtue in a spin loop, and vectorising
--- help: raises CPI while it saves time.
+-- help: raises CPI while it saves time. If no function has the counts, `(total)` is all whole runs, and
+-- help: each instance follows.
 -- example: --per instance
 -- takes: by inclusive
 -- param: per function/instance/thread/core = function | What a row is.
@@ -18,4 +19,4 @@ SELECT function, module, instance, iif(:per = 'thread', item, NULL) AS thread,
        -- A ratio of sums, never a mean of ratios. Any two events work the same way.
        numerator / nullif(denominator, 0) AS cpi
 FROM ratio_sums('(clockticks)', '(instructions)', :per)
-ORDER BY clockticks DESC, function, module, instance, item;
+ORDER BY clockticks DESC, function NULLS LAST, module, instance, item;

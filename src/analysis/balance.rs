@@ -4,6 +4,7 @@ use anyhow::{Result, bail};
 use itertools::Itertools;
 
 use super::Analysis;
+use super::features::Cases;
 use super::ranking::{Ranked, Ranking, Spread, reaches};
 use super::selection::Instance;
 use super::shares::{InstanceProfile, Usage};
@@ -13,13 +14,18 @@ use crate::stats::describe::weighted_median;
 use crate::wording::count;
 
 pub struct Balanced {
-    /// Of each instance. They add up to 1, and one without the feature has 0.
+    cases: Vec<Instance>,
+    /// Of each case. They add up to 1, and one without the feature has 0.
     weights: Vec<f64>,
     pub ranking: Ranking,
 }
 
 pub fn rank(analysis: &Analysis, feature: &str) -> Result<Balanced> {
-    let feature = analysis.feature(feature)?;
+    let Cases { all: cases, is_split } = analysis.cases(analysis.instances()?, Some(feature))?;
+    let feature = analysis.feature(&cases, feature)?;
+    if is_split {
+        analysis.note(format!("an instance counts once for each value of `{}`", feature.name));
+    }
     let sizes = feature.values.iter().filter(|value| **value != Cell::Null).counts();
     let (name, instances) = (&feature.name, sizes.values().sum::<usize>());
     match feature.values.len() - instances {
@@ -40,8 +46,7 @@ pub fn rank(analysis: &Analysis, feature: &str) -> Result<Balanced> {
     let weights = feature.values.iter().map(weight).collect_vec();
     let (mut sums, mut profile) = (SparseMap::<Ranked>::default(), InstanceProfile::default());
     let mut total_weight = 0.0;
-    for (instance, weight) in analysis.instances()?.iter().zip(&weights).filter(|own| *own.1 > 0.0)
-    {
+    for (instance, weight) in cases.iter().zip(&weights).filter(|own| *own.1 > 0.0) {
         analysis.read_instance(instance, &mut profile)?;
         total_weight += instance.iter().map(|run| run.weight).sum::<f64>();
         for (group, usage) in profile.usage.iter() {
@@ -64,7 +69,7 @@ pub fn rank(analysis: &Analysis, feature: &str) -> Result<Balanced> {
         keys,
         narrowed: Default::default(),
     };
-    Ok(Balanced { weights, ranking })
+    Ok(Balanced { cases: cases.into_owned(), weights, ranking })
 }
 
 impl Balanced {
@@ -92,6 +97,10 @@ impl Balanced {
                 median_share: weighted_median(&mut shares),
             }
         };
-        Ok(analysis.map_shares(&self.ranking, &groups, weighted)?.into_iter().map(spread).collect())
+        Ok(analysis
+            .map_shares_of(&self.cases, &self.ranking, &groups, weighted)?
+            .into_iter()
+            .map(spread)
+            .collect())
     }
 }

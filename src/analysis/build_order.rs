@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::Analysis;
 use crate::campaign::order::natural;
 use crate::campaign::run::Run;
-use crate::wording::{excerpt, list, unknown};
+use crate::wording::{excerpt, list};
 
 type Configs<'a> = HashMap<&'a str, Vec<&'a Run>>;
 
@@ -20,36 +20,31 @@ pub fn of<'a>(
     configs: &Configs<'a>,
     over: Option<&str>,
 ) -> Result<Vec<(&'a str, Option<String>)>> {
+    let builds: HashMap<&str, &'a str> = configs
+        .iter()
+        .flat_map(|(build, runs)| runs.iter().map(|run| (&*run.key.config, *build)))
+        .collect();
     let mut stored = analysis.snapshot.configs()?;
-    stored.retain(|own| configs.contains_key(&*own.name));
-    let loaded =
-        stored.iter().filter_map(|own| Some(*configs.get_key_value(&*own.name)?.0)).collect_vec();
+    stored.retain(|own| builds.contains_key(&*own.name));
+    let loaded = stored.iter().map(|own| builds[&*own.name]).unique().collect_vec();
     let Some(typed) = over else {
         if stored.iter().filter(|own| own.is_placed_by_name).count() > 1 {
             analysis.note("configs that were loaded at one time are in the order of their names; if the builds came in another, give it with --over TAG");
         }
         return Ok(loaded.into_iter().map(|config| (config, None)).collect());
     };
-    let names = analysis.snapshot.tag_names()?;
-    let Some(name) = names.iter().find(|name| name.eq_ignore_ascii_case(typed)) else {
-        bail!(
-            "{}\n  fix: give each build a number or a date with `ingest --tag`, or in --runs",
-            unknown("tag", typed, &names)
-        )
-    };
-    let tags = analysis.snapshot.tag(name)?;
-    let values = |config: &str| configs[config].iter().filter_map(|run| tags.get(&run.id));
+    let tag = analysis.tag(typed)?;
+    let name = &tag.name;
+    let values = |config: &str| configs[config].iter().filter_map(|run| tag.text(run));
     let (tagged, untagged): (Vec<&str>, Vec<&str>) =
         loaded.iter().partition(|config| values(config).next().is_some());
-    if tagged.is_empty() {
-        bail!("no selected run has the tag `{name}`\n  fix: choose another with --over");
-    } else if !untagged.is_empty() {
+    if !untagged.is_empty() {
         analysis.note(format!("left out for lack of `{name}`: {}", list(untagged, 10)));
     }
-    let texts = tagged.iter().flat_map(|config| values(config)).map(String::as_str).unique();
+    let texts = tagged.iter().flat_map(|config| values(config)).unique();
     let ranks = rank(name, &texts.collect_vec())?;
     let first =
-        |config: &'a str| (config, values(config).min_by_key(|own| ranks[own.as_str()]).cloned());
+        |config: &'a str| (config, values(config).min_by_key(|own| ranks[own]).map(str::to_owned));
     let order = tagged.into_iter().map(first);
     Ok(order.sorted_by_key(|(_, value)| value.as_deref().map(|own| ranks[own])).collect())
 }

@@ -27,7 +27,7 @@ fn selector(name: &str) -> MetricSelector<'_> {
     }
 }
 
-/// Both sides of a ratio for one function, instance or item.
+/// Both sides of a ratio for one function, instance or item; with none of them, for all runs.
 #[derive(Default)]
 pub struct RatioSums {
     pub group: Option<u32>,
@@ -36,14 +36,17 @@ pub struct RatioSums {
     pub sums: [f64; 2],
 }
 
+pub type GroupSum = (Option<u32>, f64);
+
 impl Analysis {
     /// Each group's sum of one metric, and the total, which counts what truncated reports leave out.
-    pub fn metric_sums(&self, typed: &str) -> Result<(Vec<(u32, f64)>, f64)> {
-        let name = self.metric_or_role(typed)?;
+    /// If only whole runs have the metric, their sum has no group.
+    pub fn metric_sums(&self, typed: &str) -> Result<(Vec<GroupSum>, f64)> {
+        let (name, scope) = self.metric_or_role(typed)?;
         let (mut sums, mut all, mut used) = (SparseMap::default(), 0.0, Vec::new());
         for run in &self.runs {
             let profile = self.metric_profile(run)?;
-            if let Some(parts) = profile.series(Scope::Functions, selector(&name)) {
+            if let Some(parts) = profile.series(scope, selector(&name)) {
                 self.add_series(&parts, &mut sums)?;
                 all += total(&parts);
                 used.push(run);
@@ -51,7 +54,11 @@ impl Analysis {
         }
         let stacks = if self.inclusive { " with call stacks" } else { "" };
         self.check_used(&used, &format!("{name}{stacks}"), COLLECT_EVENTS)?;
-        Ok((sums.into_entries().collect(), all))
+        if scope == Scope::WholeRun {
+            self.note(format!("no function has {name}, so this is of whole runs"));
+            return Ok((vec![(None, all)], all));
+        }
+        Ok((sums.into_entries().map(|(group, sum)| (Some(group), sum)).collect(), all))
     }
 
     /// Sums two metrics over the runs that have both, `per` function, instance or kind of breakdown.
@@ -64,9 +71,14 @@ impl Analysis {
     ) -> Result<Vec<RatioSums>> {
         let (sums, used) = match per {
             "function" => {
-                let [first, second] =
-                    [self.metric_or_role(sides[0])?, self.metric_or_role(sides[1])?];
-                self.ratio_per_function([selector(&first), selector(&second)])?
+                let names = [self.metric_or_role(sides[0])?.0, self.metric_or_role(sides[1])?.0];
+                let names = names.each_ref().map(String::as_str);
+                match self.ratio_per_function(names.map(selector))? {
+                    (_, used) if used.is_empty() && !self.inclusive => {
+                        self.ratio_of_whole_runs(names, is_optional)?
+                    }
+                    found => found,
+                }
             }
             _ => self.ratio_per_item(sides, per)?,
         };
@@ -76,7 +88,7 @@ impl Analysis {
                 if sides == [CLOCKTICKS, INSTRUCTIONS] { "cycles,instructions" } else { "EVENTS" };
             let fix = match per {
                 "function" => {
-                    format!("{COLLECT_EVENTS}; summaries and `perf stat` give --per instance")
+                    format!("{COLLECT_EVENTS}; or load `perf stat -e {events}` for whole runs")
                 }
                 "instance" => format!(
                     "use `perf stat -e {events}`, or load the summary of `vtune -collect uarch-exploration`"
@@ -87,6 +99,7 @@ impl Analysis {
             };
             let what = match per == "function" && self.inclusive {
                 true => format!("{both} with call stacks"),
+                false if sums.iter().all(|own| own.group.is_none()) && per == "function" => both,
                 false => format!("{both} per {per}"),
             };
             self.check_used(&used, &what, &fix)?;
@@ -94,9 +107,9 @@ impl Analysis {
         Ok(sums)
     }
 
-    fn metric_or_role(&self, typed: &str) -> Result<String> {
+    fn metric_or_role(&self, typed: &str) -> Result<(String, Scope<'static>)> {
         match selector(typed) {
-            MetricSelector::Role(_) => Ok(typed.to_owned()),
+            MetricSelector::Role(_) => Ok((typed.to_owned(), Scope::Functions)),
             MetricSelector::Metric(_) => self.find_adding_metric(typed),
         }
     }
@@ -118,6 +131,23 @@ impl Analysis {
             ..RatioSums::default()
         };
         Ok((groups.map(of_group).collect(), used))
+    }
+
+    /// The sums of all runs, and then of each instance.
+    fn ratio_of_whole_runs(
+        &self,
+        sides: [&str; 2],
+        is_optional: bool,
+    ) -> Result<(Vec<RatioSums>, Vec<&Run>)> {
+        let (mut sums, used) = self.ratio_per_item(sides, "instance")?;
+        if !used.is_empty() {
+            let all = [0, 1].map(|side| sums.iter().map(|own| own.sums[side]).sum());
+            sums.insert(0, RatioSums { sums: all, ..RatioSums::default() });
+            if !is_optional {
+                self.note("no function has both counts, so these are of whole runs");
+            }
+        }
+        Ok((sums, used))
     }
 
     /// Threads belong to one instance, while cores are the same from run to run.

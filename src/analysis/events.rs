@@ -6,6 +6,7 @@ use super::Analysis;
 use super::metrics::{COLLECT_EVENTS, find_name};
 use crate::profile::event::EventName;
 use crate::profile::metric::Unit;
+use crate::profile::table::Scope;
 use crate::wording::list;
 
 /// A miss event, and the events that count all attempts, best first. `+` marks one that counts
@@ -66,17 +67,20 @@ pub struct NamedEvent {
 }
 
 impl Analysis {
-    /// The time or count per function that the user means.
+    /// The time or count that the user means.
     pub fn find_event(&self, typed: Option<&str>) -> Result<NamedEvent> {
         let Some(typed) = typed else {
-            let counts = self.function_metric_names(|unit| unit == Unit::Count)?;
+            let mut counts = self.function_metric_names(|unit| unit == Unit::Count)?;
+            if counts.is_empty() {
+                counts = self.metric_names(Scope::WholeRun, |unit| unit == Unit::Count)?;
+            }
             if counts.is_empty() {
                 bail!("no selected run has events per function\n  fix: {COLLECT_EVENTS}");
             }
             bail!("choose an event with --event; there are {}", list(counts, 500));
         };
-        let name = self.find_adding_metric(typed)?;
-        let names = self.function_metric_names(Unit::adds)?;
+        let (name, scope) = self.find_adding_metric(typed)?;
+        let names = self.metric_names(scope, Unit::adds)?;
         let base = rate_base(&name, &names);
         if let Some((base, only_hits)) = base {
             let itself = if only_hits { "itself plus " } else { "" };
@@ -86,13 +90,23 @@ impl Analysis {
         Ok(NamedEvent { base: base.map(|(base, _)| base.to_owned()), name, base_counts_hits })
     }
 
-    pub(super) fn find_adding_metric(&self, typed: &str) -> Result<String> {
-        let name = find_name("event", typed, &self.function_metric_names(Unit::adds)?).map_err(
-            |error| anyhow!("{error}\n  fix: name one that is loaded, or {COLLECT_EVENTS}"),
-        )?;
+    /// Per function if any has one like it, and otherwise of whole runs.
+    pub(super) fn find_adding_metric(&self, typed: &str) -> Result<(String, Scope<'static>)> {
+        let of_functions = self.function_metric_names(Unit::adds)?;
+        let is_of_functions =
+            of_functions.iter().any(|own| own.to_lowercase().contains(&typed.to_lowercase()));
+        let of_runs = self.metric_names(Scope::WholeRun, Unit::adds)?;
+        let (name, scope) = match find_name("event", typed, &of_runs) {
+            Ok(name) if !is_of_functions && !self.inclusive => (Ok(name), Scope::WholeRun),
+            unknown if of_functions.is_empty() => (unknown, Scope::WholeRun),
+            _ => (find_name("event", typed, &of_functions), Scope::Functions),
+        };
+        let name = name.map_err(|error| {
+            anyhow!("{error}\n  fix: name one that is loaded, or {COLLECT_EVENTS}")
+        })?;
         if name != typed {
             self.note(format!("the event is {name}"));
         }
-        Ok(name)
+        Ok((name, scope))
     }
 }

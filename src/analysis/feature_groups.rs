@@ -25,8 +25,9 @@ pub fn rank(
     quantiles: usize,
     top: usize,
 ) -> Result<Vec<FeatureGroup>> {
-    let feature = analysis.feature(feature)?;
-    let instances = analysis.instances()?;
+    let instances = analysis.cases(analysis.instances()?, Some(feature))?.all;
+    let quantiles = if analysis.is_factor(feature)? { usize::MAX } else { quantiles };
+    let feature = analysis.feature(&instances, feature)?;
     let groups = partition(&feature, quantiles);
     match instances.len() - groups.iter().map(|(_, members)| members.len()).sum::<usize>() {
         _ if groups.is_empty() => bail!(

@@ -117,6 +117,6 @@ impl MergedStacks {
 }
 
 /// The format has no way to escape its separator or a line end.
-fn frame_name(name: &str) -> String {
+pub fn frame_name(name: &str) -> String {
     name.replace(';', ",").replace(char::is_control, "?")
 }

@@ -23,6 +23,8 @@ pub enum Outcome {
 /// An instance that changed, or that keeps the gate from passing.
 pub struct Finding {
     pub instance: String,
+    /// Its other factors.
+    pub config: Option<String>,
     /// What it alone would make of the gate.
     pub outcome: Outcome,
     pub what: String,
@@ -121,7 +123,7 @@ impl<'c> Judgement<'c> {
 
     fn reasons_to_fail(&self, limit: &str) -> Vec<String> {
         let broken = self.comparison.pairs.iter().filter(|pair| is_broken(pair));
-        let broken = broken.map(|pair| excerpt(pair.instance)).collect_vec();
+        let broken = broken.map(|pair| excerpt(&pair.name)).collect_vec();
         let reason = match self.is_total_past() {
             true => Some(format!("the total is past {limit}")),
             false => sentence::instances_that(&self.past().collect_vec(), &format!("past {limit}")),
@@ -137,7 +139,7 @@ impl<'c> Judgement<'c> {
     fn reasons_to_doubt(&self, limit: &str) -> Vec<String> {
         let comparison = self.comparison;
         let open = comparison.pairs.iter().filter(|pair| is_open(pair));
-        let open = open.map(|pair| excerpt(pair.instance)).collect_vec();
+        let open = open.map(|pair| excerpt(&pair.name)).collect_vec();
         let lacking = (!open.is_empty()).then(|| {
             let start = counted(open.len(), "instance", "lacks", "lack");
             format!(
@@ -197,7 +199,7 @@ impl<'c> Judgement<'c> {
         let (mut findings, mut judged) =
             (Vec::new(), self.instances.iter().zip(&self.is_past).peekable());
         for pair in pairs {
-            let change = judged.next_if(|(own, _)| own.pair.instance == pair.instance);
+            let change = judged.next_if(|(own, _)| own.pair.name == pair.name);
             let gap = |(reason, side): (String, usize)| format!("{reason} under {}", configs[side]);
             let gaps = || pairs::gaps(pair, measure).into_iter().map(gap).join(", ");
             let (outcome, what) = match change.map(|(own, is_past)| (own.verdict, *is_past)) {
@@ -217,6 +219,7 @@ impl<'c> Judgement<'c> {
             let function = functions::largest_part(analysis, changed, measure)?;
             findings.push(Finding {
                 instance: pair.instance.to_owned(),
+                config: Some(pair.others.to_owned()).filter(|own| !own.is_empty()),
                 outcome,
                 what,
                 ratio: change.map(|(own, _)| own.finished.interval().exp()),

@@ -1,11 +1,15 @@
 //! Configs as successive builds: where the time changed, and in which function.
 
+use std::collections::HashMap;
+
 use anyhow::{Result, bail};
 use itertools::Itertools;
 
+use super::compare::sides::{OtherFactors, other_factors};
 use super::compare::{Comparison, Verdict, functions};
 use super::measure::{Clock, Measure};
 use super::{Analysis, build_order};
+use crate::campaign::factors;
 use crate::campaign::run::Run;
 use crate::stats::LEVEL;
 use crate::stats::estimate::Interval;
@@ -32,8 +36,39 @@ pub struct Request {
     pub better: Option<String>,
 }
 
+/// The build that each config is of. If `over` is one of several factors that vary, each of its values
+/// is a build, and runs pair on the others.
+fn builds_of_configs<'a>(
+    analysis: &'a Analysis,
+    over: Option<&str>,
+) -> Result<(HashMap<&'a str, String>, OtherFactors)> {
+    let runs = analysis.runs.iter().collect_vec();
+    let configs = || runs.iter().map(|run| run.key.config.as_str()).unique();
+    let mut varying = analysis.factor_levels();
+    varying.retain(|_, values| values.len() > 1);
+    let factor =
+        over.map(|own| analysis.find_tag(own)).transpose()?.flatten().filter(|own| own.is_factor);
+    match factor.filter(|_| varying.len() > 1) {
+        Some(tag) => {
+            let name = |config| {
+                factors::value(config, &tag.name)
+                    .map_or(config.to_owned(), |own| format!("{}={own}", tag.name))
+            };
+            Ok((configs().map(|own| (own, name(own))).collect(), other_factors(&runs, &tag)?))
+        }
+        None => {
+            if varying.len() > 1 {
+                let names = list(varying.keys().map(|own| format!("`{own}`")), 10);
+                analysis.note(format!("the configs differ in several factors ({names}); name the one of the builds with --over"));
+            }
+            Ok((configs().map(|own| (own, own.to_owned())).collect(), OtherFactors::default()))
+        }
+    }
+}
+
 pub fn trace(analysis: &Analysis, request: Request) -> Result<Vec<Build>> {
-    let by_config = analysis.runs.iter().into_group_map_by(|run| run.key.config.as_str());
+    let (names, others) = builds_of_configs(analysis, request.over.as_deref())?;
+    let by_config = analysis.runs.iter().into_group_map_by(|run| &*names[&*run.key.config]);
     let order = build_order::of(analysis, &by_config, request.over.as_deref())?;
     if order.len() < 2 {
         bail!(
@@ -51,6 +86,7 @@ pub fn trace(analysis: &Analysis, request: Request) -> Result<Vec<Build>> {
             builds.map(|own| order[own].0.to_owned()),
             builds.map(|own| runs[own]),
             measure,
+            &others,
         )
     };
     // After a build that finished nothing, any other would look faster.
@@ -77,9 +113,7 @@ pub fn trace(analysis: &Analysis, request: Request) -> Result<Vec<Build>> {
         let verdict = step.and_then(|(step, q)| step.verdict_at(q));
         let mut function = None;
         // A function explains a step in time only if CPU time moved the same way.
-        if let Some((step, _)) = step.filter(|_| {
-            verdict.is_some() && (measure.is_time() || measure.has_parts_in_functions())
-        }) {
+        if let Some((step, _)) = step.filter(|_| verdict.is_some() && measure.is_time()) {
             let in_cpu_time = compare([before(build), build], &of_profiles);
             if in_cpu_time.finished.p() < LEVEL
                 && in_cpu_time.finished.value / step.finished.value > 0.5
@@ -87,6 +121,9 @@ pub fn trace(analysis: &Analysis, request: Request) -> Result<Vec<Build>> {
                 function =
                     functions::largest_part(analysis, in_cpu_time.finished_pairs(), &of_profiles)?;
             }
+        }
+        if let Some((step, _)) = step.filter(|_| verdict.is_some() && !measure.is_time()) {
+            function = functions::largest_part(analysis, step.finished_pairs(), &measure)?;
         }
         let first = Interval { value: 1.0, low: f64::NAN, high: f64::NAN };
         builds.push(Build {

@@ -8,12 +8,15 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::metrics::find_name;
+use super::pooling::pooling_weight;
 use super::{Analysis, cached};
 use crate::campaign::pool::{Mean, pool};
 use crate::campaign::run::Run;
-use crate::profile::metric::{CPI_RATE, ELAPSED_TIME, Unit, is_named_like_a_ratio, leaf};
+use crate::profile::metric::{
+    CPI_RATE, ELAPSED_TIME, Unit, is_named_like_a_ratio, is_named_like_a_time, leaf,
+};
 use crate::profile::table::{MetricSelector, Scope};
-use crate::wording::list;
+use crate::wording::{count, list};
 
 /// By run id.
 pub type Values = HashMap<i64, f64>;
@@ -92,7 +95,13 @@ impl Measure {
             _ => of_profiles,
         };
         if measure.values.is_empty() {
-            let names = analysis.whole_run_values()?.keys().collect_vec();
+            let factors = analysis.factor_levels();
+            let names = analysis.whole_run_values()?.keys();
+            let names = names.filter(|own| !factors.contains_key(own.as_str())).collect_vec();
+            if let [only] = names[..] {
+                analysis.note(format!("the metric is `{only}`, since the runs have no other"));
+                return Self::of_whole_runs(analysis, runs, only);
+            }
             let fix = match names.is_empty() {
                 true => {
                     "load each run's profile, or give it a column `elapsed_time` in --runs".into()
@@ -139,7 +148,7 @@ impl Measure {
         let plain = plain(typed);
         if ["cpu time", "time"].contains(&&*plain) {
             let own = Self::of_profiles(runs);
-            if exact(&whole_run).is_none() || !own.values.is_empty() {
+            if exact(&whole_run).is_none() || plain != "time" && !own.values.is_empty() {
                 return Self::choose(analysis, runs, None, Clock::Cpu);
             }
         }
@@ -263,21 +272,21 @@ impl Measure {
         if self.is_better_higher { -1.0 } else { 1.0 }
     }
 
-    pub fn has_parts_in_functions(&self) -> bool {
+    pub fn is_of_profiles(&self) -> bool {
         self.source == Source::Profile
+    }
+
+    /// Whether it is an event or a time that reports may give per function.
+    pub fn may_be_per_function(&self) -> bool {
+        matches!(self.source, Source::Report(unit) if unit.adds())
     }
 
     /// Of a tag, only the name can tell.
     pub fn is_time(&self) -> bool {
-        static TIMES: LazyLock<Regex> = LazyLock::new(|| {
-            let words =
-                r"time|wall|elapsed|duration|seconds|^m?secs?$|[_ (\[][mun]?s(ec)?s?[)\]]?$|^t$";
-            Regex::new(&format!("(?i-u){words}")).expect("the pattern is valid")
-        });
         match self.source {
             Source::Profile => self.name == CPU_TIME_NAME,
             Source::Report(unit) => matches!(unit, Unit::Seconds | Unit::Elapsed),
-            Source::Tag => TIMES.is_match(&self.name) && !is_named_like_a_ratio(&self.name),
+            Source::Tag => is_named_like_a_time(&self.name) && !is_named_like_a_ratio(&self.name),
         }
     }
 
@@ -302,35 +311,71 @@ impl Measure {
         (self.resolution / value).powi(2) / 12.0
     }
 
-    /// The sum over instances of the mean of their repeats. A percentage or a rate is instead averaged,
-    /// by the first of clockticks and CPU time that all runs have. CPI is weighted by instructions.
-    pub fn combined(&self, analysis: &Analysis, instances: &[&[&Run]]) -> Result<f64> {
-        let values = || {
-            let weighted =
-                instances.iter().flat_map(|runs| runs.iter().map(|run| (*run, runs.len())));
-            weighted.map(|(run, repeats)| (run, self.values[&run.id], 1.0 / repeats as f64))
-        };
-        let is_mean = match self.source {
-            Source::Tag => is_named_like_a_ratio(&self.name),
-            source => matches!(source, Source::Report(Unit::Percent | Unit::Ratio)),
-        };
-        if !is_mean {
-            return Ok(values().map(|(_, value, part)| value * part).sum());
+    /// Whether it is a time or a count, and not a percentage or a rate.
+    pub fn adds(&self) -> bool {
+        match self.source {
+            Source::Tag => !is_named_like_a_ratio(&self.name),
+            source => !matches!(source, Source::Report(Unit::Percent | Unit::Ratio)),
         }
-        analysis.note(format!(
-            "{} does not add, so `base` and `new` are its weighted means",
-            self.name
-        ));
+    }
+
+    /// A run's weight in a mean over `runs`, which is 1 if the metric adds. That of CPI is its instructions.
+    pub fn pooling_weight<'a>(
+        &self,
+        analysis: &'a Analysis,
+        runs: &[&Run],
+    ) -> Result<impl Fn(&Run) -> f64 + use<'a>> {
         let is_cpi = self.name == "cpi" || leaf(&self.name) == CPI_RATE;
-        let counts =
-            analysis.whole_run_values()?.get(if is_cpi { "instructions" } else { "clockticks" });
-        let counts = counts.filter(|own| values().all(|(run, ..)| own.contains_key(&run.id)));
-        let are_timed = values().all(|(run, ..)| run.cpu_time.is_some());
-        let mut mean = Mean::default();
-        for (run, value, part) in values() {
-            let weight = counts.map(|own| own[&run.id]).or(run.cpu_time.filter(|_| are_timed));
-            mean.add(value, weight.unwrap_or(1.0) * part);
+        let weight =
+            pooling_weight(analysis, runs, if is_cpi { "instructions" } else { "clockticks" })?;
+        let adds = self.adds();
+        Ok(move |run: &Run| if adds { 1.0 } else { weight(run) })
+    }
+
+    /// The sum over instances of the mean of their repeats. A percentage or a rate is instead pooled.
+    pub fn combined(&self, analysis: &Analysis, instances: &[&[&Run]]) -> Result<f64> {
+        let weighted = instances.iter().flat_map(|runs| runs.iter().map(|run| (*run, runs.len())));
+        let values =
+            weighted.map(|(run, repeats)| (run, self.values[&run.id], 1.0 / repeats as f64));
+        if self.adds() {
+            return Ok(values.map(|(_, value, part)| value * part).sum());
         }
+        let (weight, mut mean) =
+            (self.pooling_weight(analysis, &instances.concat())?, Mean::default());
+        values.for_each(|(run, value, part)| mean.add(value, weight(run) * part));
         Ok(mean.value())
+    }
+
+    /// Fails unless one of `runs` finished with a value that `counts`, and notes those that did not.
+    pub fn check_any(
+        &self,
+        analysis: &Analysis,
+        runs: &[&Run],
+        counts: fn(f64) -> bool,
+    ) -> Result<()> {
+        let reason = |run: &&Run| match self.of(run) {
+            _ if !run.is_finished() => Some(format!("status {}", run.status)),
+            None => Some(format!("no {}", self.words())),
+            Some(value) => (!counts(value)).then(|| format!("no {} above 0", self.words())),
+        };
+        let left_out =
+            runs.iter().filter_map(|run| Some((reason(run)?, &run.key.instance))).into_group_map();
+        let reasons = left_out.iter().sorted().map(|(reason, instances)| {
+            format!(
+                "{} with {reason} ({})",
+                count(instances.len(), "run"),
+                list(instances.iter().dedup(), 5)
+            )
+        });
+        let reasons = reasons.collect_vec();
+        if left_out.values().map(Vec::len).sum::<usize>() == runs.len() {
+            bail!(
+                "no finished run has a value of {}\n  cause: there are {}\n  fix: choose another --metric; `hotspotdb status` shows the runs",
+                self.words(),
+                if runs.is_empty() { "no runs".into() } else { reasons.join(", and ") }
+            );
+        }
+        reasons.iter().for_each(|reason| analysis.note(format!("left out: {reason}")));
+        Ok(())
     }
 }

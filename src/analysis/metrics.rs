@@ -50,22 +50,32 @@ impl Analysis {
 
     /// The names of the selected runs' metrics per function, sorted.
     pub fn function_metric_names(&self, keep: impl Fn(Unit) -> bool) -> Result<Vec<String>> {
-        let metrics = cached(&self.function_metrics, || {
-            let mut metrics = std::collections::BTreeSet::new();
+        self.metric_names(Scope::Functions, keep)
+    }
+
+    /// The same, or those of whole runs.
+    pub fn metric_names(
+        &self,
+        scope: Scope<'_>,
+        keep: impl Fn(Unit) -> bool,
+    ) -> Result<Vec<String>> {
+        const SCOPES: [Scope<'_>; 2] = [Scope::Functions, Scope::WholeRun];
+        let metrics = cached(&self.metrics, || {
+            let mut metrics: [std::collections::BTreeSet<_>; 2] = Default::default();
             for run in &self.runs {
                 let outline = self.snapshot.outline(run.id)?;
-                for table in outline.tables().filter(|own| own.shows(Scope::Functions)) {
-                    metrics.extend(table.columns.iter().map(|own| (own.name.clone(), own.unit)));
+                for (scope, metrics) in SCOPES.into_iter().zip(&mut metrics) {
+                    let columns = outline
+                        .tables()
+                        .filter(|own| own.shows(scope))
+                        .flat_map(|own| &own.columns);
+                    metrics.extend(columns.map(|own| (own.name.clone(), own.unit)));
                 }
             }
             Ok(metrics)
         })?;
-        Ok(metrics
-            .iter()
-            .filter(|(_, unit)| keep(*unit))
-            .map(|(name, _)| name.clone())
-            .dedup()
-            .collect())
+        let kept = metrics[usize::from(scope == Scope::WholeRun)].iter().filter(|own| keep(own.1));
+        Ok(kept.map(|own| own.0.clone()).dedup().collect())
     }
 
     /// Adds a count or a time to each group's sum.

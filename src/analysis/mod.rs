@@ -1,6 +1,7 @@
 //! Selections, shares and conclusions, in plain Rust. The averaging rules are all here.
 
 pub mod advice;
+mod axes;
 pub mod balance;
 mod build_order;
 pub mod calls;
@@ -21,7 +22,9 @@ pub mod leaders;
 mod measure;
 mod metrics;
 pub mod noise;
+pub mod paths;
 pub mod pipeline_slots;
+mod pooled_configs;
 mod pooling;
 pub mod ranking;
 mod sampling;
@@ -31,10 +34,12 @@ pub mod share_lookup;
 mod shares;
 pub mod similarity;
 pub mod solved;
+pub mod source_files;
 pub mod source_lines;
 mod sparse;
 pub mod stability;
 pub mod stacks;
+pub mod sweep;
 pub mod threading;
 
 use std::cell::{LazyCell, OnceCell, RefCell};
@@ -74,13 +79,16 @@ pub struct Analysis {
     has_every_run: bool,
     conclusion: OnceCell<String>,
     notes: RefCell<IndexSet<String>>,
+    pooled: RefCell<pooled_configs::PooledConfigs>,
+    source_folders: RefCell<HashMap<String, source_files::SourceFiles>>,
     groups: RefCell<Groups>,
     shares: RefCell<ShareCache>,
     instances: OnceCell<Vec<Instance>>,
     ranking: OnceCell<Ranking>,
     leaders: OnceCell<Option<Ranking>>,
     groups_by_name: OnceCell<HashMap<String, Vec<u32>>>,
-    function_metrics: OnceCell<BTreeSet<(String, Unit)>>,
+    /// Those per function, and those of whole runs.
+    metrics: OnceCell<[BTreeSet<(String, Unit)>; 2]>,
     whole_run_values: OnceCell<BTreeMap<String, measure::Values>>,
     runs_with_lines: OnceCell<HashSet<i64>>,
     sampled_functions: OnceCell<HashMap<u64, Option<u32>>>,
@@ -105,12 +113,14 @@ impl Analysis {
             inclusive: settings.inclusive,
             conclusion: OnceCell::new(),
             notes: RefCell::default(),
+            pooled: RefCell::default(),
+            source_folders: RefCell::default(),
             shares: RefCell::default(),
             instances: OnceCell::new(),
             ranking: OnceCell::new(),
             leaders: OnceCell::new(),
             groups_by_name: OnceCell::new(),
-            function_metrics: OnceCell::new(),
+            metrics: OnceCell::new(),
             whole_run_values: OnceCell::new(),
             runs_with_lines: OnceCell::new(),
             sampled_functions: OnceCell::new(),
@@ -142,7 +152,7 @@ impl Analysis {
             self.note(note);
         }
         drop(selected);
-        Ok(self.notes.into_inner().into_iter().collect())
+        Ok(self.pooled.into_inner().note().into_iter().chain(self.notes.into_inner()).collect())
     }
 
     fn profile(&self, run: &Run) -> Result<RunProfile> {

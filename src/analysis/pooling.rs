@@ -6,6 +6,7 @@ use itertools::Itertools;
 use super::Analysis;
 use super::sparse::SparseMap;
 use crate::campaign::pool::Mean;
+use crate::campaign::run::Run;
 use crate::campaign::run_profile::RunProfile;
 use crate::profile::event::Role;
 use crate::profile::table::{MetricSelector, Scope, Table};
@@ -30,6 +31,21 @@ impl Pooled {
     pub fn has_weight(&self) -> bool {
         self.lacks_clockticks || self.by_clockticks.has_weight()
     }
+}
+
+/// The weight of a whole run's percentage: the first of `count` and CPU time that all `runs` have.
+pub fn pooling_weight<'a>(
+    analysis: &'a Analysis,
+    runs: &[&Run],
+    count: &str,
+) -> Result<impl Fn(&Run) -> f64 + use<'a>> {
+    let counts = analysis.whole_run_values()?.get(count);
+    let counts = counts.filter(|own| runs.iter().all(|run| own.contains_key(&run.id)));
+    let are_timed = runs.iter().all(|run| run.cpu_time.is_some());
+    Ok(move |run: &Run| {
+        let count = counts.and_then(|own| own.get(&run.id).copied());
+        count.or(run.cpu_time.filter(|_| are_timed)).unwrap_or(1.0)
+    })
 }
 
 /// One run, with the weights that its metrics share.

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::{Analysis, cached};
 
 use crate::campaign::run::Run;
-use crate::wording::{count, list, unknown};
+use crate::wording::{count, unknown};
 
 /// With fewer samples, a share of 10% is uncertain by more than 6 points either way.
 pub const FEW_SAMPLES: f64 = 100.0;
@@ -55,6 +55,20 @@ impl Instance {
     }
 }
 
+pub fn check_enough<'i>(
+    instances: &'i [Instance],
+    fewest: usize,
+    purpose: &str,
+) -> Result<&'i [Instance]> {
+    if instances.len() < fewest {
+        bail!(
+            "{purpose} needs at least {fewest} instances, and the selection has only {}\n  fix: profile more and load them with `hotspotdb ingest`, or widen --where",
+            count(instances.len(), "instance")
+        );
+    }
+    Ok(instances)
+}
+
 impl Analysis {
     /// The instances that averages are taken over.
     pub fn instances(&self) -> Result<&[Instance]> {
@@ -66,14 +80,7 @@ impl Analysis {
 
     /// The instances, if there are enough for a statistic.
     pub(super) fn at_least(&self, fewest: usize, purpose: &str) -> Result<&[Instance]> {
-        let instances = self.instances()?;
-        if instances.len() < fewest {
-            bail!(
-                "{purpose} needs at least {fewest} instances, and the selection has only {}\n  fix: profile more and load them with `hotspotdb ingest`, or widen --where",
-                count(instances.len(), "instance")
-            );
-        }
-        Ok(instances)
+        check_enough(self.instances()?, fewest, purpose)
     }
 
     /// The position of an instance among [`Self::instances`].
@@ -126,17 +133,5 @@ impl Analysis {
             ));
         }
         Ok(instances)
-    }
-
-    pub fn note_pooled_configs<'r>(&self, runs: impl Iterator<Item = &'r Run>) {
-        let configs: Vec<&str> =
-            runs.map(|run| run.key.config.as_str()).unique().sorted().collect();
-        if configs.len() > 1 {
-            self.note(format!(
-                "this pools {} configs ({}); choose one with --config",
-                configs.len(),
-                list(configs.iter().map(|config| format!("`{config}`")), 3)
-            ));
-        }
     }
 }

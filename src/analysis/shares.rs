@@ -130,6 +130,16 @@ impl Analysis {
         groups: &[u32],
         value: impl Fn(u32, (usize, &Instance), Usage) -> T,
     ) -> Result<Vec<Vec<T>>> {
+        self.map_shares_of(self.instances()?, ranking, groups, value)
+    }
+
+    pub(super) fn map_shares_of<T>(
+        &self,
+        instances: &[Instance],
+        ranking: &Ranking,
+        groups: &[u32],
+        value: impl Fn(u32, (usize, &Instance), Usage) -> T,
+    ) -> Result<Vec<Vec<T>>> {
         let positions: foldhash::HashMap<u32, u32> = groups.iter().copied().zip(0..).collect();
         // The keys of `groups`, each with its group's position: as a list, and by key.
         let keys = ranking.keys.iter();
@@ -139,7 +149,7 @@ impl Analysis {
         wanted.iter().for_each(|&(key, column)| columns[key] = Some(column));
         let mut values: Vec<Vec<T>> = groups.iter().map(|_| Vec::new()).collect();
         let mut usages = SparseMap::<Usage>::default();
-        for (position, instance) in self.instances()?.iter().enumerate() {
+        for (position, instance) in instances.iter().enumerate() {
             usages.clear();
             for run in instance.iter() {
                 let (total, is_timed) = (run.weight * instance.len() as f64, run.is_timed());
@@ -188,23 +198,17 @@ impl Analysis {
         Ok(shares)
     }
 
-    /// Visits the instances one at a time, so that memory does not grow with their number.
-    pub fn each_instance(&self, mut visit: impl FnMut(&Instance, &InstanceProfile)) -> Result<()> {
-        let mut profile = InstanceProfile::default();
-        for instance in self.instances()? {
-            self.read_instance(instance, &mut profile)?;
-            visit(instance, &profile);
-        }
-        Ok(())
-    }
-
-    /// One value per instance.
+    /// One value for each of `instances`, which are read one at a time so that memory does not grow.
     pub fn map_instances<T>(
         &self,
+        instances: &[Instance],
         mut value: impl FnMut(&Instance, &InstanceProfile) -> T,
     ) -> Result<Vec<T>> {
-        let mut values = Vec::new();
-        self.each_instance(|instance, profile| values.push(value(instance, profile)))?;
-        Ok(values)
+        let mut profile = InstanceProfile::default();
+        let of_instance = |instance| {
+            self.read_instance(instance, &mut profile)?;
+            Ok(value(instance, &profile))
+        };
+        instances.iter().map(of_instance).collect()
     }
 }

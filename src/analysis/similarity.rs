@@ -27,7 +27,7 @@ fn share_vectors(analysis: &Analysis) -> Result<(Vec<u32>, Vec<Vec<f32>>)> {
     if is_cut {
         analysis.note(format!("functions after the hottest {} count as one", groups.len()));
     }
-    let vectors = analysis.map_instances(|_, profile| {
+    let vectors = analysis.map_instances(analysis.instances()?, |_, profile| {
         let shares = || groups.iter().map(|&group| profile.of(group).share);
         let remainder = if is_cut {
             profile.usage.iter().map(|(_, usage)| usage.share).sum::<f64>() - shares().sum::<f64>()

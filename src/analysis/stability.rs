@@ -27,7 +27,7 @@ pub fn resample_ranking(analysis: &Analysis) -> Result<Vec<Stability>> {
     let n = analysis.at_least(4, "a bootstrap")?.len();
     let ranked = analysis.ranking()?.groups.iter().take(2 * REPORTED).collect_vec();
     let groups = ranked.iter().map(|ranked| ranked.group).collect_vec();
-    let shares: Vec<Vec<f32>> = analysis.map_instances(|_, profile| {
+    let shares: Vec<Vec<f32>> = analysis.map_instances(analysis.instances()?, |_, profile| {
         groups.iter().map(|&group| profile.of(group).share as f32).collect()
     })?;
     let repeat_deviations = between_repeats(analysis, &groups)?;

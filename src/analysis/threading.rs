@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::{Analysis, ratio};
 use crate::campaign::run::Run;
-use crate::campaign::run_profile::RunProfile;
+use crate::campaign::run_profile::{RunProfile, total};
 use crate::profile::metric::{CPU_TIME, ELAPSED_TIME, leaf};
 use crate::profile::series::Series;
 use crate::profile::table::{MetricSelector, Scope};
@@ -57,7 +57,7 @@ fn elapsed_imbalances(profile: &RunProfile) -> HashMap<String, f64> {
     lost.into_iter().filter_map(part).collect()
 }
 
-/// The summed times of one function, or else of one OpenMP region.
+/// The summed times of one function, of one OpenMP region, or else of whole runs.
 pub struct ThreadTimes {
     pub group: Option<u32>,
     pub region: Option<String>,
@@ -77,7 +77,7 @@ pub fn thread_times(analysis: &Analysis) -> Result<Vec<ThreadTimes>> {
             .for_each(|(sum, value)| *sum = value.map(|value| value + sum.unwrap_or(0.0)).or(*sum));
         *runs += 1;
     };
-    let mut has_any = false;
+    let (mut has_any, mut of_whole_runs) = (false, Default::default());
     for run in &analysis.runs {
         let profile = analysis.profile(run)?;
         let by_function = times(&profile, Scope::Functions);
@@ -97,6 +97,10 @@ pub fn thread_times(analysis: &Analysis) -> Result<Vec<ThreadTimes>> {
                 );
             }
         }
+        let of_run = times(&profile, Scope::WholeRun);
+        if of_run[2..].iter().any(Option::is_some) {
+            add(&mut of_whole_runs, of_run.map(|parts| parts.as_deref().map(total)));
+        }
         let mut own_regions: IndexMap<String, [Option<f64>; 6]> = IndexMap::new();
         for (time, parts) in times(&profile, Scope::Breakdown("region")).iter().enumerate() {
             for (region, value) in parts.iter().flatten().flat_map(|series| series.items("region"))
@@ -111,7 +115,13 @@ pub fn thread_times(analysis: &Analysis) -> Result<Vec<ThreadTimes>> {
         }
         has_any |= SPREAD_OVER.iter().any(|kind| profile.breakdown_kinds().contains(*kind));
     }
+    analysis.note_pooled_configs(analysis.runs.iter());
     if functions.iter().next().is_none() && regions.is_empty() {
+        if let (runs @ 1.., times) = of_whole_runs {
+            analysis
+                .note("no function has spin, overhead or wait times, so these are of whole runs");
+            return Ok(vec![ThreadTimes { group: None, region: None, runs, times }]);
+        }
         let fix = "collect with `vtune -collect threading` and export `-report hotspots`, also with `-group-by thread`";
         if !has_any {
             bail!(
@@ -120,7 +130,6 @@ pub fn thread_times(analysis: &Analysis) -> Result<Vec<ThreadTimes>> {
         }
         analysis.note(format!("no selected run has spin, overhead or wait times; {fix}"));
     }
-    analysis.note_pooled_configs(analysis.runs.iter());
     let of_functions = functions.into_entries().map(|(group, (runs, times))| ThreadTimes {
         group: Some(group),
         region: None,

@@ -32,7 +32,8 @@ fn precedence(kind: &ReportKind) -> usize {
         ReportKind::PERF_REPORT,
         ReportKind::FOLDED,
     ];
-    static SUMMARIES: [ReportKind; 2] = [ReportKind::SUMMARY, ReportKind::PERF_STAT];
+    static SUMMARIES: [ReportKind; 3] =
+        [ReportKind::SUMMARY, ReportKind::PERF_STAT, ReportKind::EXTRACTED];
     let position = |kinds: &[ReportKind]| kinds.iter().position(|known| known == kind);
     position(&PROFILES)
         .unwrap_or_else(|| PROFILES.len() + position(&SUMMARIES).map_or(0, |own| own + 1))
@@ -75,14 +76,10 @@ impl RunProfile {
                 tables.retain(|table| !is_excerpt(table));
             }
             // `-limit` leaves no marker, so of two tables of one kind the longer is preferred.
-            tables.sort_by_key(|table| {
-                (
-                    table.truncated,
-                    precedence(&table.kind),
-                    Reverse(table.rows),
-                    Reverse(table.columns.len()),
-                )
-            });
+            let rank =
+                |table: &Table| (table.truncated, precedence(&table.kind), Reverse(table.rows));
+            let tie = |table: &Table| Reverse((table.has_exact_times(), table.columns.len()));
+            tables.sort_by(|a, b| rank(a).cmp(&rank(b)).then_with(|| tie(a).cmp(&tie(b))));
         }
         Self { parts }
     }

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::factors;
 use super::user_tables::RunTableRow;
 
 /// The configs and the repeats of all runs that have reports.
@@ -14,7 +15,13 @@ fn names(row: &RunTableRow) -> [Option<&String>; 2] {
 fn are_alike(a: &str, b: &str) -> bool {
     let number =
         |text: &str| text.parse::<f64>().ok().filter(|_| !text.contains(char::is_alphabetic));
-    a.to_lowercase() == b.to_lowercase() || number(a).is_some_and(|a| Some(a) == number(b))
+    let (ours, theirs) = (factors::of(a), factors::of(b));
+    let is_theirs = |(name, own): &(&str, &str)| {
+        factors::value(b, name).is_some_and(|other| are_alike(own, other))
+    };
+    a.to_lowercase() == b.to_lowercase()
+        || number(a).is_some_and(|a| Some(a) == number(b))
+        || !ours.is_empty() && ours.len() == theirs.len() && ours.iter().all(is_theirs)
 }
 
 /// The `rows` of one instance, spelt as the runs are. A name stays as it is unless exactly one loaded

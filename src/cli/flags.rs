@@ -7,6 +7,7 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::output::Format;
+use crate::sheets::Columns;
 use crate::sql::{By, Options};
 
 #[derive(Args)]
@@ -18,7 +19,7 @@ pub struct Output {
 
 #[derive(Args)]
 pub struct Selection {
-    /// Only the runs of this config
+    /// Only the runs of this config, or of all with these factors, as in threads=4
     #[arg(long)]
     config: Option<String>,
     /// Only the runs that meet an SQL condition on their instance, config, repeat, status, tags and features
@@ -34,6 +35,22 @@ pub struct Grouping {
     /// Your own rules for --by category, which come before the built-in ones
     #[arg(long, value_name = "FILE", env = "HOTSPOTDB_CATEGORIES")]
     categories: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct RunColumns {
+    /// Give a column of --runs another name first, as in Graph=instance
+    #[arg(long, value_name = "OLD=NEW", value_parser = renaming, requires = "runs")]
+    rename: Vec<(String, String)>,
+    /// The columns of --runs that form the config
+    #[arg(long, value_name = "A,B", value_delimiter = ',', requires = "runs")]
+    factors: Vec<String>,
+}
+
+impl From<RunColumns> for Columns {
+    fn from(flags: RunColumns) -> Self {
+        Self { renames: flags.rename, factors: flags.factors }
+    }
 }
 
 impl Selection {
@@ -64,4 +81,10 @@ pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) =
         text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;
     Ok((name.to_owned(), value.to_owned()))
+}
+
+fn renaming(text: &str) -> Result<(String, String), &'static str> {
+    let names =
+        text.rsplit_once('=').filter(|(old, new)| !old.is_empty() && !new.trim().is_empty());
+    names.map(|(old, new)| (old.to_owned(), new.to_owned())).ok_or("expected OLD=NEW")
 }

@@ -8,10 +8,11 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
+use itertools::Itertools;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use tempfile::TempDir;
 
-use super::flags::{Output, assignment, seconds};
+use super::flags::{Output, RunColumns, assignment, seconds};
 use super::interrupt::removed_on_signal;
 use super::progress::Progress;
 use super::{console, usage_error};
@@ -20,13 +21,15 @@ use crate::ingest::naming::Naming;
 use crate::ingest::pattern::Pattern;
 use crate::ingest::{self, Event, Request};
 use crate::output::Format;
+use crate::readers::extract::Extraction;
 use crate::row;
 use crate::store::database::Database;
 
 /// Load reports, recognised by their content; loading them again is safe
 #[derive(Args)]
 #[command(after_help = "Examples:\n  hotspotdb ingest results/\n  \
-    hotspotdb ingest results/ --pattern '{config}/{instance}/run-{repeat}/*' --features sizes.csv")]
+    hotspotdb ingest results/ --pattern '{config}/{instance}/run-{repeat}/*' --features sizes.csv\n  \
+    hotspotdb ingest --runs times.xlsx --rename Graph=instance --factors Threads,Memory")]
 pub struct Ingest {
     /// Reports, raw recordings, or folders to search for them
     #[arg(required_unless_present = "runs", value_name = "PATH")]
@@ -52,6 +55,11 @@ pub struct Ingest {
     /// A table of runs: instance, perhaps config and repeat, a status, and any tags
     #[arg(long, value_name = "FILE")]
     runs: Option<PathBuf>,
+    #[command(flatten)]
+    run_columns: RunColumns,
+    /// A metric from the last match's group in each text file, as in 'solve=solved in (\S+) s'
+    #[arg(long, value_name = "NAME=REGEX")]
+    extract: Vec<Extraction>,
     /// Show each file's kind and run, and leave the database alone
     #[arg(long, conflicts_with = "watch")]
     dry_run: bool,
@@ -85,6 +93,11 @@ impl Ingest {
                 return Err(usage_error(format!("`{name}` is not a tag; use --{name}")));
             }
         }
+        if let Some(name) = self.extract.iter().map(|own| &own.name).duplicates().next() {
+            return Err(usage_error(format!(
+                "--extract names `{name}` twice; join the expressions with |"
+            )));
+        }
         let naming = Naming {
             pattern: self.pattern,
             instance: self.instance,
@@ -97,6 +110,8 @@ impl Ingest {
             naming,
             features: self.features,
             runs: self.runs,
+            run_columns: self.run_columns.into(),
+            extractions: self.extract.into(),
             replace: self.replace,
             strict: self.strict,
         };
@@ -158,14 +173,7 @@ pub fn into_temporary(
     let naming = Naming { pattern, ..Naming::default() };
     load_temporary(
         database,
-        &Request {
-            paths: vec![folder],
-            naming,
-            features: None,
-            runs: None,
-            replace: false,
-            strict: false,
-        },
+        &Request { paths: vec![folder], naming, ..Request::default() },
         &mut |_| {},
     )
 }

@@ -1,5 +1,6 @@
 //! The command line: one file per command.
 
+mod complaints;
 mod completions;
 mod console;
 mod export;

@@ -6,12 +6,10 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow, bail};
 use indicatif::{ProgressBar, ProgressStyle};
 
+use super::complaints::Complaints;
 use super::{AlreadyReported, console};
 use crate::ingest::{Event, Outcome, Request};
 use crate::{readers, wording};
-
-/// The `warnings` view has the rest.
-const MAX_WARNINGS_SHOWN: usize = 20;
 
 pub struct Progress {
     /// Hidden unless standard error is a terminal.
@@ -23,8 +21,18 @@ pub struct Progress {
     skipped: usize,
     failed: usize,
     warnings: usize,
+    /// The errors and the warnings that have yet to be shown.
+    complaints: [Complaints; 2],
+    inferred_pattern: String,
     found_any: bool,
     still_failing: HashSet<PathBuf>,
+}
+
+/// A load that fails as a whole still says what it had found wrong.
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.finish();
+    }
 }
 
 impl Progress {
@@ -37,6 +45,8 @@ impl Progress {
             skipped: 0,
             failed: 0,
             warnings: 0,
+            complaints: Default::default(),
+            inferred_pattern: String::new(),
             found_any: false,
             still_failing,
         }
@@ -58,31 +68,34 @@ impl Progress {
             Event::TableRead(path) => drop(self.still_failing.remove(path)),
             Event::Skipped => self.skipped += 1,
             Event::Failed { path, error } => {
-                self.bar.suspend(|| console::error(&error.in_file(path)));
+                self.complaints[0].add(path, error);
                 self.failed += 1;
                 self.still_failing.insert(path.to_owned());
             }
             Event::Warned { path, warning } => {
                 self.warnings += 1;
-                if self.warnings <= MAX_WARNINGS_SHOWN {
-                    self.bar.suspend(|| console::warning(&warning.to_error().in_file(path)));
-                }
+                self.complaints[1].add(path, &warning.to_error());
+            }
+            Event::Inferred(pattern) if pattern != self.inferred_pattern => {
+                pattern.clone_into(&mut self.inferred_pattern);
+                self.bar.suspend(|| {
+                    console::note(&format!(
+                        "the folders name the runs, as with --pattern '{pattern}'"
+                    ))
+                });
             }
             Event::Note(note) if self.is_verbose => self.bar.suspend(|| console::note(&note)),
-            Event::Note(_) => {}
+            Event::Note(_) | Event::Inferred(_) => {}
             Event::Done => self.sum_up(),
         }
         self.bar.set_position((self.outcomes.len() + self.skipped + self.failed) as u64);
     }
 
-    /// Removes the bar, and counts the warnings that were not shown.
+    /// Removes the bar, and says what went wrong.
     pub fn finish(&mut self) {
         self.bar.finish_and_clear();
-        if let more @ 1.. = self.warnings.saturating_sub(MAX_WARNINGS_SHOWN) {
-            console::warning(&format!(
-                "and {more} more; `hotspotdb query 'SELECT * FROM warnings'` lists all"
-            ));
-        }
+        self.complaints[1].take("warnings").iter().for_each(|own| console::warning(own));
+        self.complaints[0].take("problems").iter().for_each(|own| console::error(own));
     }
 
     fn sum_up(&mut self) {

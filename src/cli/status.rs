@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow};
 use clap::Args;
 
 use super::console;
-use super::flags::Output;
+use super::flags::{Output, RunColumns};
 use crate::sql::Session;
 use crate::store::Snapshot;
 use crate::store::database::Database;
@@ -22,6 +22,8 @@ pub struct Status {
     #[arg(long, value_name = "FILE")]
     runs: Option<PathBuf>,
     #[command(flatten)]
+    run_columns: RunColumns,
+    #[command(flatten)]
     output: Output,
 }
 
@@ -30,7 +32,9 @@ impl Status {
         let session = Session::open(database)?;
         let answer = match self.runs {
             Some(path) => session.unfinished(
-                sheets::read_run_table(&path).map_err(|error| anyhow!(error.in_file(&path)))?,
+                sheets::read_run_table(&path, &self.run_columns.into())
+                    .map_err(|error| anyhow!(error.in_file(&path)))?
+                    .rows,
             )?,
             None => session.status(count_outdated(database)?)?,
         };

@@ -2,10 +2,12 @@
 
 use std::fs::Metadata;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::fingerprint::FileFingerprint;
 use crate::campaign::run::RunPart;
 use crate::profile::report::Tags;
+use crate::readers::extract::Extraction;
 use crate::readers::{self, Reader, Reading};
 use crate::store::EncodedReport;
 use crate::store::reports::ReportRecord;
@@ -25,6 +27,7 @@ pub struct Candidate {
     pub fingerprint: FileFingerprint,
     pub run_part: RunPart,
     pub tags: Tags,
+    pub extractions: Arc<[Extraction]>,
 }
 
 impl Candidate {
@@ -39,12 +42,23 @@ impl Candidate {
             Some(reader) => FileFingerprint::of_folder(&path, reader),
             None => FileFingerprint::of_file(metadata),
         };
-        let (bytes, is_named_by_user) = (metadata.len(), false);
-        Self { path, identity, is_named_by_user, folder_reader, bytes, fingerprint, run_part, tags }
+        let (bytes, is_named_by_user, extractions) = (metadata.len(), false, Arc::default());
+        Self {
+            path,
+            identity,
+            is_named_by_user,
+            folder_reader,
+            bytes,
+            fingerprint,
+            run_part,
+            tags,
+            extractions,
+        }
     }
 
     pub fn parse(&self) -> Parsed {
-        readers::read(&self.path, self.bytes, self.folder_reader).map(EncodedReport::new)
+        readers::read(&self.path, self.bytes, self.folder_reader, &self.extractions)
+            .map(EncodedReport::new)
     }
 
     /// Whether `record` was read from this file as it is now, by whatever version of a reader.

@@ -12,7 +12,10 @@ use crate::store::configs::LoadedConfig;
 pub fn of(request: &Request, found: &Found) -> Vec<LoadedConfig> {
     let has_table = found.tables.iter().any(|(_, kind)| *kind == TableKind::Runs);
     let table = request.runs.as_ref().filter(|own| has_table && own.is_file());
-    let rows = table.and_then(|path| sheets::read_run_table(path).ok()).into_iter().flatten();
+    let rows = table
+        .and_then(|path| sheets::read_run_table(path, &request.run_columns).ok())
+        .into_iter()
+        .flat_map(|own| own.rows);
     let mut listed = rows.filter_map(|row| row.config).unique().collect_vec();
     let mut named =
         found.candidates.iter().map(|own| &own.run_part.run.config).unique().cloned().collect_vec();

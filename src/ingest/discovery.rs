@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::candidate::Candidate;
 use super::identity::{as_text, identity};
+use super::inference::Inference;
 use super::{Request, neighbours};
 use crate::input::error::InputError;
 use crate::readers::{self, Reader};
@@ -31,9 +32,10 @@ pub struct Found {
     pub tables: Vec<(PathBuf, TableKind)>,
     pub skipped: usize,
     pub unreadable: Vec<(PathBuf, InputError)>,
+    pub inferred_pattern: Option<String>,
 }
 
-pub fn discover(request: &Request, database: &Path) -> Found {
+pub fn discover(request: &Request, database: &Path, inference: &mut Inference) -> Found {
     let named = [(&request.features, TableKind::Features), (&request.runs, TableKind::Runs)];
     let named: Vec<_> =
         named.into_iter().filter_map(|(path, kind)| Some((path.clone()?, kind))).collect();
@@ -66,7 +68,10 @@ pub fn discover(request: &Request, database: &Path) -> Found {
     if request.naming.is_by_default() {
         neighbours::adopt_recurring_names(candidates);
     }
-    candidates.sort_unstable_by(|a, b| (&a.run_part, &a.identity).cmp(&(&b.run_part, &b.identity)));
+    found.sort();
+    if request.naming.is_by_default() {
+        inference.apply(&request.naming, &mut found);
+    }
     found
 }
 
@@ -181,6 +186,7 @@ impl Search<'_> {
         match self.request.naming.name(&identity, self.folder_end, folder_reader.is_some()) {
             Some(name) => found.candidates.push(Candidate {
                 is_named_by_user: depth == 0,
+                extractions: self.request.extractions.clone(),
                 ..Candidate::new(path, identity, &metadata, folder_reader, name)
             }),
             None => found.skipped += 1,
@@ -206,6 +212,11 @@ impl Entry {
 }
 
 impl Found {
+    pub fn sort(&mut self) {
+        self.candidates
+            .sort_unstable_by(|a, b| (&a.run_part, &a.identity).cmp(&(&b.run_part, &b.identity)));
+    }
+
     /// A link may dangle, and a job may delete a file just after it was listed.
     fn note_failure(&mut self, entry: &Entry, error: std::io::Error) {
         match entry.depth > 0 && error.kind() == ErrorKind::NotFound {

@@ -1,5 +1,6 @@
 //! Takes each candidate through reading and placing, and records what went wrong.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::Path;
 
@@ -7,6 +8,7 @@ use anyhow::Result;
 
 use super::candidate::{Candidate, Parsed};
 use super::discovery::Found;
+use super::extractions::StoredExtractions;
 use super::identity::{identity, path_of};
 use super::missing::{self, LoadedNames};
 use super::placement::Placement;
@@ -32,7 +34,8 @@ pub fn load(
     }
     let to_read = loader.without_unchanged(store, &found.candidates)?;
     let (to_read, lacking_tool): (Vec<_>, Vec<_>) = to_read
-        .into_iter()
+        .iter()
+        .map(|own| &**own)
         .partition(|candidate| candidate.folder_reader.is_none_or(|reader| reader.has_tool()));
     pipeline::read_and_write(store, &to_read, |store, candidate, parsed| {
         loader.write(store, candidate, parsed)?;
@@ -83,18 +86,22 @@ impl Loader<'_, '_> {
         &mut self,
         store: &Store,
         candidates: &'c [Candidate],
-    ) -> Result<Vec<&'c Candidate>> {
+    ) -> Result<Vec<Cow<'c, Candidate>>> {
         let warned =
             if self.request.strict { store.paths_with_warnings()? } else { HashSet::new() };
         let is_current = |candidate: &Candidate, record: &ReportRecord| {
             record.fingerprint.as_ref() == Some(&candidate.fingerprint.text)
                 && record.run_part == candidate.run_part
                 && candidate.tags.iter().all(|(name, value)| record.tags.get(name) == Some(value))
+                && candidate
+                    .extractions
+                    .iter()
+                    .all(|own| record.readers.contains_key(&own.reader()))
                 && !readers::are_outdated(&record.readers)
                 && !self.troubled.contains(&candidate.identity)
                 && !warned.contains(&candidate.identity)
         };
-        let mut to_read = Vec::new();
+        let (mut to_read, mut extractions) = (Vec::new(), StoredExtractions::default());
         store.reading(|| {
             for candidate in candidates {
                 match store.latest_from(&candidate.identity)? {
@@ -102,7 +109,11 @@ impl Loader<'_, '_> {
                         let kind = &stored.record.summary.kind;
                         (self.observe)(placed(candidate, kind, Outcome::Unchanged));
                     }
-                    _ => to_read.push(candidate),
+                    stored => {
+                        let extended =
+                            stored.and_then(|own| extractions.added_to(candidate, &own.record));
+                        to_read.push(extended.map_or(Cow::Borrowed(candidate), Cow::Owned));
+                    }
                 }
             }
             Ok(to_read)

@@ -3,8 +3,11 @@
 mod candidate;
 mod config_order;
 mod discovery;
+mod extractions;
 mod fingerprint;
 mod identity;
+mod inference;
+mod layout;
 mod loader;
 mod missing;
 pub mod naming;
@@ -18,20 +21,26 @@ pub mod tables;
 pub mod watch;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::Result;
 
 use crate::campaign::run::RunPart;
 use crate::input::error::{InputError, Warning};
+use crate::readers::extract::Extraction;
+use crate::sheets::Columns;
 use crate::store::Store;
 use crate::store::database::Database;
 use naming::Naming;
 
+#[derive(Default)]
 pub struct Request {
     pub paths: Vec<PathBuf>,
     pub naming: Naming,
     pub features: Option<PathBuf>,
     pub runs: Option<PathBuf>,
+    pub run_columns: Columns,
+    pub extractions: Arc<[Extraction]>,
     pub replace: bool,
     /// A warning is an error.
     pub strict: bool,
@@ -67,6 +76,8 @@ pub enum Event<'e> {
     },
     /// A feature or run table is as it should be.
     TableRead(&'e Path),
+    /// The folders gave this pattern.
+    Inferred(&'e str),
     Note(String),
     /// All that was found has been committed.
     Done,
@@ -75,7 +86,7 @@ pub enum Event<'e> {
 pub type Observer<'o> = &'o mut dyn FnMut(Event<'_>);
 
 pub fn ingest(database: &Database, request: &Request, observe: Observer<'_>) -> Result<()> {
-    let found = discovery::discover(request, &database.path);
+    let found = discovery::discover(request, &database.path, &mut Default::default());
     load(database, request, found, &mut || false, observe)
 }
 
@@ -90,7 +101,9 @@ fn load(
     observe(Event::Found(found.candidates.len() + found.skipped + found.unreadable.len()));
     (0..found.skipped).for_each(|_| observe(Event::Skipped));
 
-    if request.naming.is_by_default() {
+    if let Some(pattern) = &found.inferred_pattern {
+        observe(Event::Inferred(pattern));
+    } else if request.naming.is_by_default() {
         neighbours::suggest_parts(&found.candidates)
             .into_iter()
             .for_each(|note| observe(Event::Note(note)));
@@ -98,6 +111,7 @@ fn load(
     store.add_configs(&config_order::of(request, &found))?;
     loader::load(&mut store, request, &found, should_stop, observe)?;
     tables::load_all(&mut store, request, &found.tables, observe)?;
+    extractions::note_unmatched(&store, request, observe)?;
     observe(Event::Done);
     Ok(())
 }

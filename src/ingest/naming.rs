@@ -1,8 +1,7 @@
 //! Which run a file belongs to, from its path and the user's flags.
 
-use itertools::Itertools;
-
 use super::pattern::Pattern;
+use crate::campaign::factors;
 use crate::campaign::keys::without_extension;
 use crate::campaign::run::{DEFAULT_CONFIG, DEFAULT_REPEAT, RunKey, RunPart};
 use crate::profile::report::Tags;
@@ -27,6 +26,13 @@ impl Naming {
         self.pattern.is_none() && self.instance.is_none()
     }
 
+    /// Whether a flag would put runs together again that the pattern tells apart.
+    pub fn is_overruled(&self) -> bool {
+        self.pattern.as_ref().is_none_or(|own| {
+            self.repeat.is_some() && own.has("repeat") || self.config.is_some() && own.has_tags()
+        })
+    }
+
     /// The run, part and tags of the file at the absolute `path`, unless the pattern rules it out.
     /// `below_root` is where the ingested folder ends in it.
     pub fn name(&self, path: &str, below_root: usize, is_folder: bool) -> Option<(RunPart, Tags)> {
@@ -43,7 +49,7 @@ impl Naming {
             ["instance", "config", "repeat", "part"].map(|name| tags.remove(name));
         let of_tags = || {
             (!tags.is_empty())
-                .then(|| tags.iter().map(|(name, value)| format!("{name}={value}")).join(","))
+                .then(|| factors::join(tags.iter().map(|(name, value)| (&**name, &**value))))
         };
         let run = RunKey {
             instance: instance

@@ -19,6 +19,7 @@ enum Token {
 
 type Names<'p> = Vec<(&'p str, &'p str)>;
 
+const RESERVED: [&str; 4] = ["instance", "config", "repeat", "part"];
 /// Matching tries every split, so its time grows as a power of the wildcards' number.
 const MAX_WILDCARDS: usize = 16;
 
@@ -44,9 +45,8 @@ impl FromStr for Pattern {
                             "`{{{name}}}` is not a name; use letters, digits and `_`, as in {{instance}}"
                         ));
                     }
-                    let reserved = ["instance", "config", "repeat", "part"]
-                        .into_iter()
-                        .find(|known| known.eq_ignore_ascii_case(name));
+                    let reserved =
+                        RESERVED.into_iter().find(|known| known.eq_ignore_ascii_case(name));
                     (Token::Name(reserved.unwrap_or(name).to_owned()), name.len() + 2)
                 }
                 '}' => return Err("a `}` has no `{`".into()),
@@ -66,6 +66,10 @@ impl FromStr for Pattern {
 impl Pattern {
     pub fn has(&self, name: &str) -> bool {
         self.0.iter().any(|token| matches!(token, Token::Name(own) if own == name))
+    }
+
+    pub fn has_tags(&self) -> bool {
+        self.0.iter().any(|token| matches!(token, Token::Name(own) if !RESERVED.contains(&&**own)))
     }
 
     /// The names that `path` gives. `**` makes several starts possible: then the match starts as

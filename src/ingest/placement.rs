@@ -1,13 +1,16 @@
 //! Decides what a report does to the database: add, replace, move, nothing, or conflict.
 
+use std::cell::OnceCell;
+use std::cmp::Ordering;
 use std::collections::HashMap;
-use std::path::Path;
 
 use anyhow::Result;
 use itertools::Itertools;
 
 use super::candidate::{Candidate, Parsed};
 use super::identity::path_of;
+use super::inference::Inference;
+use super::naming::Naming;
 use super::{Outcome, Request, missing, rereading};
 use crate::campaign::agreement::disagreement;
 use crate::input::error::{InputError, Warning};
@@ -18,13 +21,29 @@ use crate::store::reports::{ReportRecord, StoredReport};
 pub struct Placement<'c> {
     /// Every file of this command, by its identity.
     candidates: HashMap<&'c str, &'c Candidate>,
+    files: &'c [Candidate],
     request: &'c Request,
+    /// For all conflicts, since one pattern must resolve them.
+    fix: OnceCell<String>,
 }
 
 impl<'c> Placement<'c> {
-    pub fn new(candidates: &'c [Candidate], request: &'c Request) -> Self {
-        let candidates = candidates.iter().map(|own| (own.identity.as_str(), own)).collect();
-        Self { candidates, request }
+    pub fn new(files: &'c [Candidate], request: &'c Request) -> Self {
+        let candidates = files.iter().map(|own| (own.identity.as_str(), own)).collect();
+        Self { candidates, files, request, fix: OnceCell::new() }
+    }
+
+    fn fix(&self, file: &Candidate, other: &StoredReport) -> &str {
+        self.fix.get_or_init(|| {
+            let pattern = Inference::default().layout(self.files, file, &other.record.path).pattern;
+            let Naming { instance, config, repeat, .. } = &self.request.naming;
+            let flags = [("--instance", instance), ("--config", config), ("--repeat", repeat)];
+            let given = flags.iter().filter(|own| own.1.is_some()).map(|own| own.0).join(" and ");
+            format!(
+                "tell them apart with --pattern '{pattern}'{}, where {{part}} would stand for MPI ranks; or load one file alone, with --repeat or --replace",
+                if given.is_empty() { given } else { format!(" in place of {given}") }
+            )
+        })
     }
 
     /// The inner error concerns this file alone, and has changed nothing.
@@ -63,18 +82,29 @@ impl<'c> Placement<'c> {
         }
         let leaving = conflicting.take_if(|other| self.is_about_to_move(other));
         let copy = conflicting.take_if(|other| has_same_content(other));
+        let exactness =
+            conflicting.map(|other| store.exactness(&report, other)).transpose()?.flatten();
+        if exactness == Some(Ordering::Less) {
+            [earlier_self, misnamed.as_ref()]
+                .into_iter()
+                .flatten()
+                .try_for_each(|own| store.remove_report(own))?;
+            return Ok(Ok(Outcome::Unchanged));
+        }
         // If both files are in this command, --replace would swap them at every run.
         let may_replace = |other: &StoredReport| {
             self.request.replace && !self.candidates.contains_key(other.record.path.as_str())
         };
-        if let Some(other) = conflicting.filter(|other| !may_replace(other)) {
-            return Ok(Err(conflict(file, other)));
+        if let Some(other) = conflicting.filter(|other| exactness.is_none() && !may_replace(other))
+        {
+            return Ok(Err(conflict(file, other, self.fix(file, other))));
         }
         for stored in [earlier_self, misnamed.as_ref(), leaving, conflicting].into_iter().flatten()
         {
             store.remove_report(stored)?;
         }
-        let earlier = [copy, earlier_self].into_iter().flatten();
+        let earlier =
+            [copy, conflicting.filter(|_| exactness.is_some()), earlier_self].into_iter().flatten();
         record.tags = earlier.flat_map(|own| own.record.tags.clone()).chain(record.tags).collect();
         match copy {
             None => store.add_report(record, report)?,
@@ -134,7 +164,7 @@ impl<'c> Placement<'c> {
     }
 }
 
-pub fn conflict(file: &Candidate, other: &StoredReport) -> InputError {
+pub fn conflict(file: &Candidate, other: &StoredReport, fix: &str) -> InputError {
     let ReportRecord { summary, path, .. } = &other.record;
     InputError::new(
         format!(
@@ -142,26 +172,6 @@ pub fn conflict(file: &Candidate, other: &StoredReport) -> InputError {
             file.run_part, summary.kind
         ),
         "the two files were taken for the same run, and a run's reports never add",
-        format!(
-            "tell them apart, as with --pattern '{}' ({{part}} for MPI ranks) or --repeat; or load this file alone with --replace",
-            proposed_pattern(&file.identity, path)
-        ),
+        fix,
     )
-}
-
-/// A pattern with a name where the two paths differ.
-fn proposed_pattern(path: &str, other: &str) -> String {
-    let is_repeat = |folder: &str| folder.starts_with('r') || folder.parse::<u32>().is_ok();
-    let mut pairs = path.rsplit('/').zip(other.rsplit('/'));
-    match pairs.position(|(ours, theirs)| ours != theirs) {
-        Some(0) | None => "{instance}/{repeat}".to_owned(),
-        Some(1) if path.rsplit('/').nth(1).is_some_and(is_repeat) => {
-            "{instance}/{repeat}/*".to_owned()
-        }
-        Some(1) => {
-            let extension = Path::new(path).extension().map(|end| format!(".{}", end.display()));
-            format!("{{repeat}}/{{instance}}{}", extension.unwrap_or_default())
-        }
-        Some(depth) => format!("{{config}}/{{instance}}{}", "/*".repeat(depth - 1)),
-    }
 }

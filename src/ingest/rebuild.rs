@@ -6,6 +6,7 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::candidate::{Candidate, Parsed};
+use super::extractions::StoredExtractions;
 use super::identity::path_of;
 use super::{Event, Observer, Outcome, missing, pipeline, placement, rereading, tell_warnings};
 use crate::input::error::InputError;
@@ -33,10 +34,10 @@ pub fn rebuild(database: &Database, observe: Observer<'_>) -> Result<Rebuilt> {
     let mut store = Store::open(database)?;
     store.commit()?;
     let mut rebuilt = Rebuilt::default();
-    let mut files = Vec::new();
+    let (mut files, mut extractions) = (Vec::new(), StoredExtractions::default());
     for StoredReport { record, .. } in store.all_reports()? {
         match file_of(&record) {
-            Ok(file) => files.push(file),
+            Ok(file) => files.push(extractions.added_to(&file, &record).unwrap_or(file)),
             Err(reason) => rebuilt.kept.push((record.path, reason)),
         }
     }
@@ -119,7 +120,11 @@ fn read_again(store: &mut Store, file: &Candidate, parsed: Parsed) -> Result<Rer
     }
     match store.rival(&others, &report)? {
         Some(other) if other.record.summary.hash != report.summary.hash => {
-            return Ok(Reread::Failed(placement::conflict(file, other)));
+            return Ok(Reread::Failed(placement::conflict(
+                file,
+                other,
+                "tell them apart with `ingest --pattern`",
+            )));
         }
         // It turns out to be a copy of another report of the run.
         Some(_) => store.remove_report(stored)?,

@@ -8,7 +8,7 @@ use super::discovery::TableKind;
 use super::identity::identity;
 use super::{Event, Observer, Request};
 use crate::campaign::user_tables::FeatureTable;
-use crate::sheets;
+use crate::sheets::{self, RunTable};
 use crate::store::Store;
 use crate::wording::{count, list};
 
@@ -21,8 +21,8 @@ pub(super) fn load_all(
     let mut features_changed = false;
     for (path, kind) in tables {
         let read = match kind {
-            TableKind::Runs => match sheets::read_run_table(path) {
-                Ok(mut run_rows) => {
+            TableKind::Runs => match sheets::read_run_table(path, &request.run_columns) {
+                Ok(RunTable { rows: mut run_rows, notes }) => {
                     // A table without these columns is about the runs being loaded with it.
                     for run_row in &mut run_rows {
                         run_row.config =
@@ -35,6 +35,9 @@ pub(super) fn load_all(
                         path.display(),
                         count(run_rows.len(), "run")
                     )));
+                    notes.iter().for_each(|note| {
+                        observe(Event::Note(format!("{}: {note}", path.display())))
+                    });
                     Ok(store.add_run_table(run_rows)?)
                 }
                 Err(error) => Err(error),

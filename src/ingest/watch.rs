@@ -26,16 +26,20 @@ pub fn watch(
     Store::open(database)?.commit()?;
     let mut should_stop = || stop.load(Ordering::Relaxed);
     let (mut previous, mut handled) = (Fingerprints::new(), Fingerprints::new());
+    let mut inference = Default::default();
     while !should_stop() {
-        let Found { mut candidates, mut tables, mut unreadable, .. } =
-            discover(request, &database.path);
+        let Found { mut candidates, mut tables, mut unreadable, inferred_pattern, .. } =
+            discover(request, &database.path, &mut inference);
         let (mut current, mut ready) = (Fingerprints::new(), Fingerprints::new());
         let mut is_ready = |path: &Path, state: &String| {
             current.insert(path.to_owned(), state.clone());
             let is_ready = previous.get(path) == Some(state) && handled.get(path) != Some(state);
             is_ready && ready.insert(path.to_owned(), state.clone()).is_none()
         };
-        candidates.retain(|candidate| is_ready(&candidate.path, &candidate.fingerprint.text));
+        // More folders can show that the earlier files belong to other runs.
+        candidates.retain(|own| {
+            is_ready(&own.path, &format!("{} {}", own.fingerprint.text, own.run_part))
+        });
         tables.retain(|(path, _)| {
             path.metadata().is_ok_and(|file| is_ready(path, &FileFingerprint::of_file(&file).text))
         });
@@ -48,7 +52,7 @@ pub fn watch(
             match load(
                 database,
                 request,
-                Found { candidates, tables, unreadable, skipped: 0 },
+                Found { candidates, tables, unreadable, inferred_pattern, skipped: 0 },
                 &mut should_stop,
                 observe,
             ) {

@@ -9,6 +9,7 @@ pub struct Limit {
 
 pub const REPORT_BYTES: Limit = Limit { max: 8 << 30, of: "bytes in a report, unpacked" };
 pub const SHEET_BYTES: Limit = Limit { max: 64 << 20, of: "bytes in a feature or run table" };
+pub const WORKBOOK_BYTES: Limit = Limit { max: 512 << 20, of: "bytes in a workbook, unpacked" };
 pub const LEADING_BYTES: Limit = Limit { max: 8 << 20, of: "bytes of other text before a report" };
 pub const LINE_BYTES: Limit = Limit { max: 4 << 20, of: "bytes in a line" };
 pub const COLUMNS: Limit = Limit { max: 1_900, of: "columns" };

@@ -41,10 +41,22 @@ impl Summary {
         let of_instance = |own: &Finding| {
             let [ratio, low, high] =
                 own.ratio.map_or([f64::NAN; 3], |own| [own.value, own.low, own.high]);
-            row![&*own.instance, &*own.what, ratio, low, high, own.function.clone()]
+            row![
+                &*own.instance,
+                &*own.what,
+                ratio,
+                low,
+                high,
+                own.function.clone(),
+                own.config.clone()
+            ]
         };
         let ratio = [("ratio", Number), ("low", Number), ("high", Number)];
-        let columns = [&[("instance", Text), ("finding", Text)], &ratio[..], &[("function", Text)]];
+        let columns = [
+            &[("instance", Text), ("finding", Text)],
+            &ratio[..],
+            &[("function", Text), ("config", Text)],
+        ];
         let instances = table(&columns.concat(), gate.instances.iter().map(of_instance).collect());
         let mut rows = Vec::new();
         for own in &gate.functions {

@@ -18,6 +18,10 @@ impl ReportKind {
     pub const PERF_REPORT: Self = Self::named("perf-report");
     pub const PERF_STAT: Self = Self::named("perf-stat");
     pub const FOLDED: Self = Self::named("folded");
+    /// Of `--extract`.
+    pub const EXTRACTED: Self = Self::named("extracted");
+    /// Read from a recording beside its samples, and so no report of its own.
+    pub const SOURCE_LINES: Self = Self::named("source-lines");
 
     pub const fn named(name: &'static str) -> Self {
         Self(Cow::Borrowed(name))

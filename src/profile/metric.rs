@@ -1,5 +1,9 @@
 //! The names and units of metrics.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 pub const CPU_TIME: &str = "CPU Time";
 pub const ELAPSED_TIME: &str = "Elapsed Time";
 pub const CLOCKTICKS: &str = "Clockticks";
@@ -49,6 +53,16 @@ pub fn is_named_like_a_ratio(name: &str) -> bool {
     let lower = name.to_lowercase();
     lower.contains(['%', '/'])
         || lower.split([' ', '_', '-', '.']).any(|word| WORDS.contains(&word))
+}
+
+/// Whether a name that a user chose is that of a time.
+pub fn is_named_like_a_time(name: &str) -> bool {
+    static TIMES: LazyLock<Regex> = LazyLock::new(|| {
+        let words =
+            r"time|wall|elapsed|duration|seconds|^m?secs?$|[_ (\[][mun]?s(ec)?s?[)\]]?$|^t$";
+        Regex::new(&format!("(?i-u){words}")).expect("the pattern is valid")
+    });
+    TIMES.is_match(name)
 }
 
 /// The hybrid core type that a VTune metric is about, such as `Efficient-core (E-core)`.

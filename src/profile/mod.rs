@@ -6,6 +6,7 @@ pub mod kind;
 pub mod metric;
 mod pieces;
 pub mod report;
+mod rounding;
 pub mod series;
 pub mod stacks;
 pub mod symbol;

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use itertools::Itertools;
 
 use super::event::Role;
+use super::kind::ReportKind;
 use super::metric::Unit;
 use super::symbol::Symbols;
 use super::table::{MetricSelector, Scope, Table};
@@ -52,7 +53,8 @@ impl Report {
             Some(keys) => format!("{} by {keys}", table.kind),
             None => table.kind.to_string(),
         };
-        self.tables.iter().unique_by(|table| &table.kind).map(describe).join(", ")
+        let own = self.tables.iter().filter(|table| table.kind != ReportKind::SOURCE_LINES);
+        own.unique_by(|table| &table.kind).map(describe).join(", ")
     }
 
     /// The total of the first table in `scope` that has a metric in this role, a full one if there is such.

@@ -7,6 +7,7 @@ use std::path::Path;
 use flate2::bufread::MultiGzDecoder;
 use xxhash_rust::xxh3::Xxh3Default;
 
+use super::extract::Extraction;
 use super::{READERS, Reader, sign, text};
 use crate::input::error::InputError;
 use crate::profile::report::Report;
@@ -62,16 +63,30 @@ impl Read for Checksummed {
 }
 
 /// A `folder_reader` has claimed `path` as a folder; otherwise it is a file of about `size` bytes.
-pub fn read(path: &Path, size: u64, folder_reader: Option<&dyn Reader>) -> Reading {
+pub fn read(
+    path: &Path,
+    size: u64,
+    folder_reader: Option<&dyn Reader>,
+    extractions: &[Extraction],
+) -> Reading {
     let mut reading = Reading { content: Ok(Content::Other), checksum: None, is_recording: true };
     reading.content = match folder_reader {
         Some(reader) => read_recording(reader, path),
-        None => read_file(path, size, &mut reading),
+        None => read_file(path, size, extractions, &mut reading),
     };
+    // A recording has no text, but is as current as if that had been searched.
+    if let Ok(Content::Report(report)) = &mut reading.content {
+        report.readers.extend(extractions.iter().map(|own| (own.reader(), 1)));
+    }
     reading
 }
 
-fn read_file(path: &Path, size: u64, reading: &mut Reading) -> Result<Content, InputError> {
+fn read_file(
+    path: &Path,
+    size: u64,
+    extractions: &[Extraction],
+    reading: &mut Reading,
+) -> Result<Content, InputError> {
     reading.is_recording = false;
     let file =
         Checksummed { file: File::open(path)?, hasher: Xxh3Default::new(), is_at_end: false };
@@ -83,9 +98,9 @@ fn read_file(path: &Path, size: u64, reading: &mut Reading) -> Result<Content, I
             read_recording(*reader, path)
         }
         None if start.starts_with(&[0x1f, 0x8b]) => {
-            text::read(MultiGzDecoder::new(&mut input), size)
+            text::read(MultiGzDecoder::new(&mut input), size, extractions)
         }
-        None => text::read(&mut input, size),
+        None => text::read(&mut input, size, extractions),
     };
     // What follows a report, or an error in it, was not read. A huge file is refused without that.
     let is_wanted = match &content {

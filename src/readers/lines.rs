@@ -4,6 +4,7 @@ use std::io::Read;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use super::extract::Extractor;
 use super::foreign::{self, ForeignLines};
 use super::vtune::progress;
 use crate::input::error::{EXPORT_AGAIN, InputError, Warning};
@@ -33,6 +34,8 @@ pub struct Lines<'r> {
     /// The number of the report's last line of data.
     last_data: Option<u64>,
     foreign: ForeignLines,
+    /// Sees all the text that is read.
+    pub extractor: Extractor<'r>,
 }
 
 pub struct Line<'t> {
@@ -55,7 +58,7 @@ impl Line<'_> {
 
 impl<'r> Lines<'r> {
     /// `size` is a guess of the input's bytes.
-    pub fn new(input: impl Read + 'r, size: u64) -> Self {
+    pub fn new(input: impl Read + 'r, size: u64, extractor: Extractor<'r>) -> Self {
         let input =
             DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
         Self {
@@ -74,6 +77,7 @@ impl<'r> Lines<'r> {
             job_end: None,
             last_data: None,
             foreign: ForeignLines::default(),
+            extractor,
         }
     }
 
@@ -101,6 +105,18 @@ impl<'r> Lines<'r> {
         self.unfinished.drain(..end.unwrap_or(self.unfinished.len()));
         self.at_end = false;
         true
+    }
+
+    /// Reads to the end, past any line that is too long.
+    pub fn pass_rest(&mut self) -> Result<(), InputError> {
+        loop {
+            self.position = self.text.len();
+            match self.fill(1) {
+                Ok(()) if self.buffered().is_empty() => return Ok(()),
+                Err(error) if !self.pass_long_line() => return Err(error),
+                _ => {}
+            }
+        }
     }
 
     pub fn next(&mut self) -> Result<Option<Line<'_>>, InputError> {
@@ -243,7 +259,9 @@ impl<'r> Lines<'r> {
         let block = str::from_utf8(&bytes[..end])
             .map_or_else(|_| String::from_utf8_lossy(&bytes[..end]), Into::into);
         self.may_have_scheduler_message |= foreign::may_have_scheduler_message(&block);
-        self.text.push_str(&progress::remove(&block));
+        let block = progress::remove(&block);
+        self.extractor.pass(&block);
+        self.text.push_str(&block);
         self.unfinished.drain(..end);
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! Turns a file or a folder into a [`Report`]. Each profiler has one [`Reader`].
 
 mod call_tree;
+pub mod extract;
 mod file;
 mod folded;
 mod foreign;

@@ -2,6 +2,7 @@
 
 use std::io::Read;
 
+use super::extract::{Extraction, Extractor};
 use super::lines::Lines;
 use super::{Content, READERS, Reader, sign};
 use crate::input::error::{EXPORT_AGAIN, InputError, Warning};
@@ -51,9 +52,13 @@ fn formats() -> impl Iterator<Item = Found> {
 }
 
 /// `size` is that of the file, if there is one.
-pub fn read(input: impl Read, size: u64) -> Result<Content, InputError> {
+pub fn read(
+    input: impl Read,
+    size: u64,
+    extractions: &[Extraction],
+) -> Result<Content, InputError> {
     let mut report = Report::default();
-    Ok(read_into(&mut report, input, size)?.map(|()| report))
+    Ok(read_into(&mut report, input, size, extractions)?.map(|()| report))
 }
 
 /// Adds every report in `input` to `report`.
@@ -61,14 +66,20 @@ pub fn read_into(
     report: &mut Report,
     input: impl Read,
     size: u64,
+    extractions: &[Extraction],
 ) -> Result<Content<()>, InputError> {
-    let (mut lines, mut search) = (Lines::new(input, size), Search::default());
+    let (mut lines, mut search) =
+        (Lines::new(input, size, Extractor::new(extractions)), Search::default());
     while let Some((reader, format)) = search.next_report(&mut lines)? {
         REPORT_BYTES.check(size as usize)?;
         report.warnings.extend(search.check_line_before(format)?);
         (format.read)(&mut lines, report).map_err(|error| error.at(lines.number()))?;
         report.warnings.extend(lines.finish_report()?);
         sign(report, reader);
+    }
+    if !extractions.is_empty() && !search.is_binary {
+        lines.pass_rest()?;
+        search.has_report |= lines.extractor.finish(report)?;
     }
     Ok(match search {
         Search { has_report: true, remnant, .. } => {
@@ -86,6 +97,7 @@ pub fn read_into(
 struct Search {
     has_report: bool,
     has_text: bool,
+    is_binary: bool,
     /// The last line that is not blank, unless a report or a profiler's message follows it.
     line_before: Option<(u64, String)>,
     remnant: Option<Warning>,
@@ -122,6 +134,7 @@ impl Search {
             self.has_text = true;
             // A killed job can leave NULs in its log, but a binary file starts with them.
             if line.text.contains('\0') && !is_known && line.number <= 1 {
+                self.is_binary = true;
                 return Ok(None);
             }
             if line.follows_profiler_message {

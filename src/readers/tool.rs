@@ -25,7 +25,8 @@ pub fn read_output(mut command: Command, report: &mut Report) -> Result<Outcome,
     let mut errors = tempfile::tempfile()?;
     command.env("LC_ALL", "C").stdin(Stdio::null()).stdout(Stdio::piped());
     let mut child = command.stderr(errors.try_clone()?).spawn()?;
-    let content = text::read_into(report, child.stdout.take().expect("the output is piped"), 0);
+    let content =
+        text::read_into(report, child.stdout.take().expect("the output is piped"), 0, &[]);
     let status = child.wait()?;
     let mut said = Vec::new();
     let length = errors.stream_position()?;

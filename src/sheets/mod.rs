@@ -3,9 +3,11 @@
 mod delimited;
 mod header;
 mod json;
+mod run_table;
 mod sacct;
 mod total_row;
 mod values;
+mod workbook;
 
 use std::fs::File;
 use std::io::Read;
@@ -15,12 +17,11 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::answer::Cell;
-use crate::campaign::run::STATUS_OK;
-use crate::campaign::user_tables::{FeatureTable, RunTableRow};
+use crate::campaign::user_tables::FeatureTable;
 use crate::input::error::InputError;
 use crate::input::limits::{COLUMNS, SHEET_BYTES};
 use crate::wording::{excerpt, unknown};
+pub use run_table::{Columns, RunTable, read_run_table};
 
 /// A table as text: every row has a cell under each name.
 struct Grid {
@@ -46,8 +47,17 @@ impl Grid {
         self.names.iter().position(|known| known.eq_ignore_ascii_case(name))
     }
 
+    fn check_names(&self) -> Result<(), InputError> {
+        let Some(name) = self.names.iter().duplicates_by(|name| name.to_lowercase()).next() else {
+            return Ok(());
+        };
+        let what = format!("two columns are named {}", excerpt(name));
+        Err(InputError::new(what, "SQL could not tell them apart", "rename or delete one")
+            .at(self.header_line))
+    }
+
     /// Refuses rows that have the same cells in `keys` but differ elsewhere, and drops exact repeats.
-    fn check_keys(&mut self, keys: &[usize]) -> Result<(), InputError> {
+    fn check_keys(&mut self, keys: &[usize], fix: &str) -> Result<(), InputError> {
         let mut first_rows = std::collections::HashMap::new();
         for (line, cells) in &self.rows {
             let key = keys.iter().map(|&column| cells[column].as_str()).join(", ");
@@ -66,7 +76,7 @@ impl Grid {
                 return Err(InputError::new(
                     format!("{} is listed twice", excerpt(&key)),
                     cause,
-                    "keep one of the rows, or choose another key column",
+                    fix,
                 )
                 .at(*line));
             }
@@ -79,7 +89,8 @@ impl Grid {
     }
 }
 
-fn read_grid(path: &Path, hints: &Hints<'_>) -> Result<(Grid, String), InputError> {
+/// A table's text, and any note on where it came from.
+fn read_text(path: &Path, key: &str) -> Result<(String, Option<String>), InputError> {
     let mut bytes = Vec::new();
     let decoded = DecodeReaderBytesBuilder::new()
         .utf8_passthru(true)
@@ -87,22 +98,31 @@ fn read_grid(path: &Path, hints: &Hints<'_>) -> Result<(Grid, String), InputErro
         .build(File::open(path)?);
     decoded.take(SHEET_BYTES.max + 1).read_to_end(&mut bytes)?;
     SHEET_BYTES.check(bytes.len())?;
+    if bytes.starts_with(workbook::MAGIC) {
+        return workbook::as_csv(&bytes, key);
+    }
     let text = String::from_utf8(bytes).map_err(|error| {
         let line = error.as_bytes()[..error.utf8_error().valid_up_to()]
             .split(|byte| *byte == b'\n')
             .count();
         InputError::new(
             "the table is not UTF-8 text",
-            "it is a workbook, or was saved in another encoding",
-            "save it as `CSV UTF-8`",
+            "it is an old workbook, or was saved in another encoding",
+            "save it as `CSV UTF-8`, `.xlsx` or `.ods`",
         )
         .at(line as u64)
     })?;
+    Ok((text, None))
+}
+
+fn read_grid(path: &Path, hints: &Hints<'_>) -> Result<(Grid, String), InputError> {
+    let (text, note) = read_text(path, hints.key)?;
     let mut grid = if text.trim_start().starts_with(['{', '[']) {
         json::read(&text, hints)?
     } else {
         delimited::read(&text, hints.key)?
     };
+    grid.notes.extend(note);
     header::settle_unnamed(&mut grid, hints);
     if grid.names.is_empty() {
         return Err(InputError::new(
@@ -115,11 +135,7 @@ fn read_grid(path: &Path, hints: &Hints<'_>) -> Result<(Grid, String), InputErro
     COLUMNS.check(grid.names.len()).map_err(|error| error.at(grid.header_line))?;
     header::check(&grid, hints)?;
     total_row::drop(&mut grid, hints);
-    if let Some(name) = grid.names.iter().duplicates_by(|name| name.to_lowercase()).next() {
-        let what = format!("two columns are named {}", excerpt(name));
-        return Err(InputError::new(what, "SQL could not tell them apart", "rename or delete one")
-            .at(grid.header_line));
-    }
+    grid.check_names()?;
     Ok((grid, format!("{:032x}", xxh3_128(text.as_bytes()))))
 }
 
@@ -142,7 +158,7 @@ pub fn read_features(
         })?,
         None => grid.column("instance").unwrap_or(0),
     };
-    grid.check_keys(&[key_column])?;
+    grid.check_keys(&[key_column], "keep one of the rows, or choose another key column")?;
     let mut sheet =
         FeatureTable { hash, warnings: std::mem::take(&mut grid.notes), ..FeatureTable::default() };
     sheet.warnings.extend((grid.names.len() == 1).then(|| {
@@ -157,55 +173,4 @@ pub fn read_features(
         sheet.rows.iter_mut().zip(values).for_each(|((_, cells), value)| cells.push(value));
     }
     Ok(sheet)
-}
-
-pub fn read_run_table(path: &Path) -> Result<Vec<RunTableRow>, InputError> {
-    let (mut grid, _) = read_grid(path, &Hints { key: "instance", is_instance: &|_| false })?;
-    sacct::drop_steps(&mut grid);
-    let [instance, config, repeat, status] =
-        ["instance", "config", "repeat", "status"].map(|name| grid.column(name));
-    let (instance, state) = (instance.or(grid.column("jobname")), sacct::state_column(&grid));
-    let Some(instance) = instance else {
-        let what = unknown("column", "instance", &grid.names);
-        return Err(InputError::new(
-            what,
-            "a run table is keyed by it",
-            "name the column of instances `instance`",
-        )
-        .at(grid.header_line));
-    };
-    let keys: Vec<usize> = [Some(instance), config, repeat].into_iter().flatten().collect();
-    grid.check_keys(&keys)?;
-    let run_row = |(_, cells): &(u64, Vec<String>)| {
-        let cell = |column: Option<usize>| {
-            column.map(|column| cells[column].clone()).filter(|cell| !cell.is_empty())
-        };
-        let status = cell(status.or(state)).map(|own| {
-            match sacct::state(&own).unwrap_or(&own).to_lowercase() {
-                finished if finished == "completed" => STATUS_OK.to_owned(),
-                other => other,
-            }
-        });
-        RunTableRow {
-            key: cells[instance].clone(),
-            config: cell(config),
-            repeat: cell(repeat),
-            status,
-            tags: Default::default(),
-        }
-    };
-    let mut run_rows: Vec<RunTableRow> = grid.rows.iter().map(run_row).collect();
-    for column in
-        (0..grid.names.len()).filter(|column| !keys.contains(column) && Some(*column) != status)
-    {
-        for (run_row, value) in run_rows.iter_mut().zip(values::typed(&grid, column)?.0) {
-            if value.cell != Cell::Null {
-                run_row.tags.insert(
-                    grid.names[column].clone(),
-                    value.text.unwrap_or_else(|| value.cell.to_string()),
-                );
-            }
-        }
-    }
-    Ok(run_rows)
 }

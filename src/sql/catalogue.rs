@@ -9,7 +9,7 @@ use super::question::Question;
 static QUERIES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/queries");
 
 /// The topic folders, in the order that `query` lists them.
-const TOPICS: [&str; 5] = ["where", "why", "features", "decisions", "health"];
+const TOPICS: [&str; 6] = ["where", "why", "features", "sweeps", "decisions", "health"];
 
 /// Each question with its topic.
 pub fn all() -> &'static [(&'static str, Question)] {

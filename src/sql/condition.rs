@@ -9,7 +9,8 @@ use rusqlite::{Connection, params_from_iter};
 use super::Options;
 use super::guard::ReadOnlyGuard;
 use super::spelling::SAME_NUMBER;
-use super::{errors, instances, quoted, spelling};
+use super::{errors, quoted, spelling, wide_tables};
+use crate::campaign::factors;
 use crate::store::select;
 use crate::wording::unknown;
 
@@ -25,6 +26,14 @@ struct Column {
     text: String,
 }
 
+/// The configs that `--config` selects, or why there are none.
+pub fn configs(connection: &Connection, typed: &str) -> Result<Result<HashSet<String>, String>> {
+    let sql = "SELECT DISTINCT config FROM runs ORDER BY 1";
+    let all: Vec<String> = select(connection, sql, [], |row| row.get(0))?;
+    let selected = factors::select(typed, &all.iter().map(String::as_str).collect_vec());
+    Ok(selected.map(|own| own.into_iter().map(str::to_owned).collect()))
+}
+
 /// The ids of the selected runs, or `None` if nothing narrows them.
 pub fn select_runs(
     connection: &Connection,
@@ -36,9 +45,13 @@ pub fn select_runs(
     if !options.selects_runs() {
         return Ok(None);
     }
-    let sql = "SELECT run_id FROM runs WHERE instance = coalesce(?, instance) AND config = coalesce(?, config)";
+    let chosen = config.as_ref().map(|own| configs(connection, own)).transpose()?;
+    let chosen = chosen.map(Result::unwrap_or_default);
+    let sql = "SELECT run_id, config FROM runs WHERE instance = coalesce(?, instance)";
+    let runs = select(connection, sql, [instance], |row| <(i64, String)>::try_from(row))?;
+    let is_chosen = |config: &String| chosen.as_ref().is_none_or(|own| own.contains(config));
     let mut ids: HashSet<i64> =
-        select(connection, sql, (instance, config), |row| row.get(0))?.into_iter().collect();
+        runs.iter().filter(|own| is_chosen(&own.1)).map(|own| own.0).collect();
     if let Some(condition) = condition {
         let meeting = runs_meeting(connection, guard, condition, notes)?;
         ids.retain(|id| meeting.contains(id));
@@ -80,7 +93,7 @@ fn runs_meeting(
             ),
         }
     };
-    instances::prepare(connection, guard, &sql, false, |prepared| {
+    wide_tables::prepare(connection, guard, &sql, false, |prepared| {
         let mut statement = prepared.map_err(explain)?;
         statement.query_map([], |row| row.get(0)).and_then(Iterator::collect).map_err(explain)
     })

@@ -55,7 +55,7 @@ pub fn explain(error: Error, features: &[String]) -> anyhow::Error {
         .or_else(|| nearest("function", functions::names().map(str::to_owned).collect()));
     match misspelt {
         Some((name, _)) if features.iter().any(|feature| feature == name) => anyhow!(
-            "{message}\n  fix: features are columns of `instances`, so join it; tags are rows of `tags`"
+            "{message}\n  fix: features are columns of `instances`, and with the tags of `campaign`, so join one of those"
         ),
         Some((_, nearest)) => anyhow!(
             "{message}{nearest}\n  fix: `hotspotdb schema` lists the views and their columns; text takes single quotes"

@@ -8,7 +8,7 @@ use rusqlite::{Connection, Error, Result};
 use crate::answer::Cell;
 use crate::stats::association::{pearson, spearman};
 use crate::stats::describe::{geometric_mean, median, quantile, standard_deviation};
-use crate::stats::distributions::{binomial_tail, normal_quantile};
+use crate::stats::distributions::{binomial_tail, normal_quantile, t_quantile};
 
 type Unary = fn(f64) -> f64;
 type Binary = fn(f64, f64) -> f64;
@@ -41,6 +41,7 @@ const BINARY: &[(&str, Binary)] = &[
     ("pow", f64::powf),
     ("power", f64::powf),
     ("atan2", f64::atan2),
+    ("t_quantile", t_quantile),
     ("mod", |x, y| x % y),
     ("log", |base, x| x.log(base)),
 ];

@@ -2,43 +2,14 @@
 
 use anyhow::{Result, anyhow};
 use itertools::Itertools;
-use rusqlite::{Connection, Statement, params_from_iter};
+use rusqlite::{Connection, params_from_iter};
 
-use super::guard::ReadOnlyGuard;
-use super::{errors, quoted};
+use super::quoted;
 use crate::input::limits::COLUMNS;
 use crate::store::select;
 
-/// Prepares a user's `sql` and gives the outcome to `work`, both under the guard. The table is made
-/// only if the statement reads it, since most do not. If the views are narrowed, so is the table.
-pub fn prepare<T>(
-    connection: &Connection,
-    guard: &ReadOnlyGuard,
-    sql: &str,
-    is_narrowed: bool,
-    mut work: impl FnMut(rusqlite::Result<Statement<'_>>) -> Result<T>,
-) -> Result<T> {
-    let lacks_table = |error: &rusqlite::Error| {
-        errors::missing(&errors::message(error), "table")
-            .is_some_and(|name| name.eq_ignore_ascii_case("instances"))
-    };
-    // `PRAGMA table_info` gives no error for a table that does not exist.
-    if !sql.contains("table_info") {
-        let done = guard.read_only(connection, || match connection.prepare(sql) {
-            Err(error) if lacks_table(&error) => Ok(None),
-            prepared => work(prepared).map(Some),
-        })?;
-        if let Some(value) = done {
-            return Ok(value);
-        }
-    }
-    create(connection, is_narrowed)?;
-    let value = guard.read_only(connection, || work(connection.prepare(sql)))?;
-    connection.execute_batch("DROP TABLE temp.instances")?;
-    Ok(value)
-}
-
-fn create(connection: &Connection, is_narrowed: bool) -> Result<()> {
+/// If the views are narrowed, so is the table.
+pub fn create(connection: &Connection, is_narrowed: bool) -> Result<()> {
     let sql = "SELECT name, CASE WHEN min(typeof(value) = 'text') THEN 'TEXT'
                                  WHEN max(typeof(value) = 'text') THEN 'NUMERIC'
                                  WHEN max(typeof(value) = 'real') THEN 'REAL' ELSE 'INTEGER' END

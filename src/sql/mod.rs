@@ -1,6 +1,7 @@
 //! Runs canned questions and users' SQL, without ever changing the database.
 
 mod blocks;
+mod campaign;
 pub mod catalogue;
 mod condition;
 mod errors;
@@ -9,6 +10,7 @@ mod functions;
 mod guard;
 mod instances;
 mod options;
+mod pivot;
 pub mod question;
 pub mod schema;
 mod session;
@@ -18,6 +20,7 @@ mod status;
 mod tables;
 mod views;
 mod virtual_tables;
+mod wide_tables;
 
 pub use crate::analysis::groups::By;
 pub use options::Options;

@@ -45,6 +45,8 @@ pub struct Question {
     /// A column that is not shown. Its first value is the sentence that the answer starts with.
     pub lead: Option<String>,
     pub layouts: Vec<Layout>,
+    /// If the rows become a grid: the parameter whose value heads its first column.
+    pub pivot: Option<String>,
     pub text: String,
 }
 
@@ -84,7 +86,9 @@ pub struct Column {
 impl Kind {
     fn named(name: &str) -> Result<Self> {
         Ok(match name {
-            "text" | "function" | "instance" | "feature" | "config" | "metric" => Self::Text,
+            "text" | "function" | "instance" | "feature" | "config" | "metric" | "tag" => {
+                Self::Text
+            }
             "number" => Self::Number,
             "positive" => Self::Positive,
             "fraction" | "share" => Self::Fraction,
@@ -129,6 +133,7 @@ impl Kind {
 fn style_named(name: &str) -> Result<Style> {
     let styles = [
         ("text", Style::Text),
+        ("plain", Style::Plain),
         ("integer", Style::Number),
         ("number", Style::Number),
         ("share", Style::Share),
@@ -179,6 +184,7 @@ impl Question {
             "help" => self.help.push(value.to_owned()),
             "example" => self.example = Some(value.to_owned()),
             "empty" => self.empty = Some(value.to_owned()),
+            "pivot" => self.pivot = Some(value.to_owned()),
             "lead" => self.lead = Some(value.to_owned()),
             "show" if let Some((parameter, value)) = declaration.split_once('=') => {
                 let [parameter, value] = [parameter, value].map(|own| own.trim().to_owned());

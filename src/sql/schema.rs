@@ -31,12 +31,20 @@ pub fn describe() -> Answer {
             column.meaning
         ]
     });
-    let instances = [row![
-        "instances",
-        "instance, ...",
-        "",
-        "Only in `query` and `shell`: one typed column per feature."
-    ]];
+    let instances = [
+        row![
+            "instances",
+            "instance, ...",
+            "",
+            "Only in `query` and `shell`: one typed column per feature."
+        ],
+        row![
+            "campaign",
+            "run_id, ...",
+            "",
+            "Only in `query` and `shell`: the columns of `runs`, then a typed column per tag, feature and whole-run metric. A name that two of those have gets its kind, as in `nodes (tag)`."
+        ],
+    ];
     let computed = COMPUTED_TABLES.iter().map(|table| {
         let arguments = if table.arguments.is_empty() {
             String::new()
@@ -57,8 +65,11 @@ pub fn describe() -> Answer {
 }
 
 pub fn table_names() -> Vec<String> {
-    let computed =
-        COMPUTED_TABLES.iter().map(|table| table.name).chain(["instances"]).map(str::to_owned);
+    let computed = COMPUTED_TABLES
+        .iter()
+        .map(|table| table.name)
+        .chain(super::wide_tables::NAMES)
+        .map(str::to_owned);
     itertools::Itertools::dedup(view_columns().into_iter().map(|column| column.view))
         .chain(computed)
         .collect()

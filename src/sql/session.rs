@@ -10,14 +10,13 @@ use super::guard::ReadOnlyGuard;
 use super::question::Question;
 use super::statement::{Sink, bind, run};
 use super::virtual_tables::ComputedTables;
-use super::{By, Options, blocks, condition, errors, functions, instances, spelling, views};
+use super::{By, Options, blocks, condition, errors, functions, spelling, views, wide_tables};
 use crate::analysis::file_notes::file_notes;
 use crate::analysis::{Analysis, Settings};
 use crate::answer::Answer;
 use crate::campaign::run::RunKey;
 use crate::store::database::Database;
 use crate::store::{Snapshot, run_key, select};
-use crate::wording::unknown;
 
 pub struct Session {
     database: Database,
@@ -91,7 +90,7 @@ impl Session {
         views::stand_in(&self.connection, &question.text, lock.format, narrowed_to)?;
         let selected = settings.run_ids.clone();
         self.computed.start(settings);
-        let outcome = instances::prepare(
+        let outcome = wide_tables::prepare(
             &self.connection,
             &self.guard,
             &question.text,
@@ -170,14 +169,12 @@ impl Session {
     fn settings(&self, options: &Options, notes: &mut Vec<String>) -> Result<Settings> {
         let run_ids = condition::select_runs(&self.connection, &self.guard, options, notes)?;
         if run_ids.as_ref().is_some_and(HashSet::is_empty) {
-            let sql = "SELECT DISTINCT config FROM runs ORDER BY 1";
-            let configs: Vec<String> = select(&self.connection, sql, [], |row| row.get(0))?;
-            match options.config.as_ref().filter(|config| !configs.contains(config)) {
-                Some(config) => bail!(unknown("config", config, &configs)),
-                None => bail!(
-                    "no run meets the condition\n  fix: see the values in `runs`, `tags` and `features`, as with `hotspotdb query 'SELECT * FROM instances'`"
-                ),
+            if let Some(config) = &options.config {
+                condition::configs(&self.connection, config)?.map_err(|error| anyhow!(error))?;
             }
+            bail!(
+                "no run meets the condition\n  fix: see the values in `runs`, `tags` and `features`, as with `hotspotdb query 'SELECT * FROM campaign'`"
+            );
         }
         let Options { by, inclusive, categories, .. } = options.clone();
         Ok(Settings { run_ids, by, inclusive, categories })

@@ -8,6 +8,7 @@ use itertools::Itertools;
 use rusqlite::Statement;
 
 use super::errors;
+use super::pivot::pivot;
 use super::question::{Layout, Question};
 use crate::answer::{Cell, Heading, Row, Style};
 use crate::profile::folding::{function_name, module_name};
@@ -110,9 +111,18 @@ pub fn run(
         Some(_) => empty.or(own_lead.get().cloned().flatten()),
         None => {
             notes.extend(empty);
-            // A user's own SQL may filter the rows or join several tables, so that it shows something else.
-            conclusion().filter(|_| !question.is_plain_sql())
+            None
         }
+    };
+    // A user's own SQL may filter the rows or join several tables, so that it shows something else.
+    let lead = lead.or_else(|| conclusion().filter(|_| !question.is_plain_sql()));
+    let (headings, mut rows): (_, Box<dyn Iterator<Item = Result<Row>>>) = match &question.pivot {
+        Some(name) => {
+            let corner = options.parameters.get(name).map_or(name.clone(), Cell::to_string);
+            let (headings, rows) = pivot(&corner, &headings, rows.try_collect()?)?;
+            (headings, Box::new(rows.into_iter().map(Ok)))
+        }
+        None => (headings, Box::new(rows)),
     };
     let label_columns = ["function", "module"].map(|name| {
         question

@@ -20,7 +20,7 @@ const NO_WARNINGS: &str = "SELECT *, NULL AS run_id FROM main.problems WHERE fal
 /// Whether `sql` names a view of the reports' numbers. `metrics` is also found in `run_metrics`.
 pub fn may_read_numbers(sql: &str) -> bool {
     let sql = sql.to_lowercase();
-    ["runs", "hotspots", "metrics", "breakdowns"].iter().any(|view| sql.contains(view))
+    ["runs", "hotspots", "metrics", "breakdowns", "campaign"].iter().any(|view| sql.contains(view))
 }
 
 /// Makes the stand-ins that `sql` may read. With `run_ids`, they hide the other runs and the

@@ -8,6 +8,7 @@ pub mod describe;
 pub mod distributions;
 pub mod estimate;
 pub mod false_discovery;
+pub mod least_squares;
 pub mod medoids;
 pub mod moderation;
 pub mod moments;

@@ -1,5 +1,7 @@
 //! Adds another database's reports, features and run tables to this one.
 
+use std::cmp::Ordering;
+
 use anyhow::Result;
 use itertools::Itertools;
 use rusqlite::{Connection, params, params_from_iter};
@@ -50,7 +52,13 @@ impl Store {
         let report = EncodedReport::new(report);
         let record = ReportRecord { summary: report.summary.clone(), ..theirs.record };
         let here = self.reports_in(&record.run_part)?;
-        match self.rival(&here.iter().collect_vec(), &report)? {
+        let mut rival = self.rival(&here.iter().collect_vec(), &report)?;
+        let exactness = rival.map(|ours| self.exactness(&report, ours)).transpose()?.flatten();
+        if let Some(rounded) = rival.take_if(|_| exactness == Some(Ordering::Greater)) {
+            self.remove_report(rounded)?;
+        }
+        match rival {
+            Some(_) if exactness.is_some() => merged.unchanged += 1,
             Some(ours) if ours.record.summary.hash != record.summary.hash => {
                 let is_reread =
                     ours.record.path == record.path && ours.record.readers != record.readers;

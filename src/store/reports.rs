@@ -125,6 +125,10 @@ impl Store {
         read()
     }
 
+    pub fn has_metric(&self, name: &str) -> Result<bool> {
+        Ok(self.connection.prepare("SELECT 1 FROM _metric WHERE name = ?")?.exists([name])?)
+    }
+
     pub fn all_reports(&self) -> Result<Vec<StoredReport>> {
         find(&self.connection, "true", [])
     }

@@ -1,11 +1,27 @@
 //! Finds the stored report that a new one cannot stand beside.
 
+use std::cmp::Ordering;
+
 use anyhow::Result;
 
+use super::encoding::ContentSummary;
 use super::reports::StoredReport;
 use super::{EncodedReport, Store};
 
 impl Store {
+    /// If one is the other with its numbers rounded: whether `report` is the more exact.
+    pub fn exactness(
+        &mut self,
+        report: &EncodedReport,
+        rival: &StoredReport,
+    ) -> Result<Option<Ordering>> {
+        let ContentSummary { shape, hash, .. } = &rival.record.summary;
+        if *shape != report.summary.shape || *hash == report.summary.hash {
+            return Ok(None);
+        }
+        Ok(report.report.exactness_against(&self.content(rival)?))
+    }
+
     /// The one of `others`, all of one part, that has the same kinds of table and columns as
     /// `report`. Where only some tables are alike, as of a job log and an export, they are rivals
     /// if those differ by more than rounding.

@@ -218,6 +218,15 @@ impl Snapshot {
         select(&self.connection, sql, [name], |row| row.try_into())
     }
 
+    /// One feature as it was written, by instance.
+    pub fn feature_texts(&self, name: &str) -> Result<HashMap<String, String>> {
+        let text = if self.format == 1 { "value" } else { "coalesce(text, value)" };
+        let sql =
+            format!("SELECT instance, {text} FROM _feature WHERE name = ? AND value IS NOT NULL");
+        let read = |row: &rusqlite::Row<'_>| Ok((row.get(0)?, row.get::<_, Cell>(1)?.to_string()));
+        Ok(select(&self.connection, &sql, [name], read)?.into_iter().collect())
+    }
+
     pub fn tag_names(&self) -> Result<Vec<String>> {
         select(&self.connection, "SELECT DISTINCT name FROM tags ORDER BY name", [], |row| {
             row.get(0)

@@ -31,7 +31,13 @@ fn assert_generated(page: &str, generated: &str) {
 
 #[test]
 fn the_commands_in_the_docs_print_what_the_docs_show() {
-    for page in ["README.md", "docs/tutorial.md", "docs/solver-example.md", "docs/schema.md"] {
+    for page in [
+        "README.md",
+        "docs/tutorial.md",
+        "docs/solver-example.md",
+        "docs/sweeps.md",
+        "docs/schema.md",
+    ] {
         let sandbox = Sandbox::new();
         let database = sandbox.path("hotspots.db").display().to_string();
         trycmd::TestCases::new().env("HOTSPOTDB", database).env("COLUMNS", "100").case(page).run();
@@ -115,17 +121,20 @@ fn every_question_has_the_columns_of_its_header_and_shows_sql_that_runs() {
     let sandbox = Sandbox::new();
     sandbox.ok(&format!("ingest '{}'", fixture("campaign")));
     let extra = fixture("forms/vtune/thread-function.csv");
-    sandbox.ok(&format!("ingest '{extra}' --instance mesh-20k --config other"));
+    sandbox.ok(&format!("ingest '{extra}' --instance mesh-20k --config other --tag threads=1"));
     sandbox.report("again.csv", &[("match_heavy", 9.0)]);
-    sandbox.ok("ingest again.csv --instance mesh-20k --config other --repeat 2");
+    sandbox.ok("ingest again.csv --instance mesh-20k --config other --repeat 2 --tag threads=2");
+    sandbox.write("lines.csv", "Source File,Source Line,CPU Time\nmatch.c,2,9\n");
+    sandbox.ok("ingest lines.csv --instance mesh-20k --config other --repeat 2");
     for name in question_names(&sandbox) {
         let flags = match name.as_str() {
-            "function" | "callers" | "callees" | "whatif" => "--function match_heavy",
+            "function" | "callers" | "callees" | "paths" | "whatif" => "--function match_heavy",
             "instance" => "--instance mesh-20k",
             "by-feature" | "scaling" => "--feature vertices",
             "events" => "--event Clockticks",
             "compare" => "--base default --new other",
-            "history" | "solved" => "--metric time",
+            "history" | "solved" | "effects" => "--metric time",
+            "speedup" => "--over threads --metric time",
             "specific" => "--coverage 0.5 --inclusive",
             "outliers" => "--deviations 1",
             _ => "",
@@ -136,6 +145,7 @@ fn every_question_has_the_columns_of_its_header_and_shows_sql_that_runs() {
         let shown = header(&sql, "show").first().map(|own| own.split_once(" | ").unwrap().1);
         let all = header(&sql, "column").into_iter().map(|line| line.split(' ').next().unwrap());
         let declared = shown.map_or(all.collect_vec().join(" "), |own| own.replace(',', ""));
+        let declared = if name == "table" { "instance default other" } else { &declared };
         assert_eq!(answer.rows[0].as_object().unwrap().keys().join(" "), declared, "{name}");
         assert_eq!(sandbox.query(&shlex::try_quote(&sql).unwrap()).rows, answer.rows, "{name}");
     }
@@ -159,7 +169,7 @@ fn every_help_has_an_example() {
         .map(str::to_owned)
         .chain(questions)
         .collect_vec();
-    assert_eq!(all.len(), 14 + 2 + 24);
+    assert_eq!(all.len(), 14 + 2 + 29);
     for command in all {
         let help = sandbox.ok(&format!("{command} --help")).stdout;
         assert!(

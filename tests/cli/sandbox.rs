@@ -86,7 +86,7 @@ impl Sandbox {
             let (config, instance) = (words[0], words[1]);
             for (repeat, word) in words[2..].iter().enumerate() {
                 let (time, status) = word.split_once(':').unwrap_or((word, "ok"));
-                table += &format!("{config},{instance},{repeat},{status}\n");
+                table += &format!("\"{config}\",{instance},{repeat},{status}\n");
                 if let Ok(time) = time.parse::<f64>() {
                     let path = format!("runs/{config}/{instance}/{repeat}.csv");
                     sandbox.report(&path, &[("f", time - 1.0), ("main", 1.0)]);

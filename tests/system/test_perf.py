@@ -88,3 +88,16 @@ def test_a_rebuilt_program_is_named_as_the_cause(hotspotdb, spinner, tmp_path, m
 
     [warning] = hotspotdb.query("SELECT message FROM warnings")
     assert "the build ids differ" in warning["message"]
+
+
+def test_a_recording_with_debug_information_gives_its_lines(hotspotdb, spinner, tmp_path):
+    record(tmp_path, spinner, "-g")
+    hotspotdb("ingest", "raw.data")
+
+    source = hotspotdb.root / "tests" / "system"
+    lines = hotspotdb.query("lines", "--function", "heavy", "--source", source)
+
+    assert "step < 4 * steps" in lines[0]["source"]
+    share = hotspotdb.query("function", "--function", "heavy")[0]["share"]
+    assert sum(line["mean_share"] for line in lines) == pytest.approx(share)
+    assert hotspotdb.query("SELECT kind FROM reports") == [{"kind": "perf-script"}]

@@ -1,4 +1,4 @@
-//! The part that each function has in a change of CPU time.
+//! The part that each function has in a change of CPU time or of an event.
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -10,6 +10,9 @@ use crate::analysis::measure::Measure;
 use crate::analysis::sampling::{ENOUGH_SAMPLES, Sightings};
 use crate::analysis::sparse::SparseMap;
 use crate::campaign::run::Run;
+use crate::campaign::run_profile::{Weight, total};
+use crate::campaign::totals::samples;
+use crate::profile::table::{MetricSelector, Scope};
 use crate::stats::LEVEL;
 use crate::stats::estimate::{Estimate, Sample, difference};
 use crate::stats::false_discovery::benjamini_hochberg;
@@ -60,6 +63,14 @@ impl Times {
     }
 }
 
+/// What the functions of one run add up to: in their own weights, in the measure, and in samples.
+struct RunTotal {
+    weight: f64,
+    value: f64,
+    samples: f64,
+    truncated: bool,
+}
+
 /// Reads the sides of one pair after another.
 #[derive(Default)]
 struct PairReader {
@@ -69,20 +80,48 @@ struct PairReader {
 }
 
 impl PairReader {
-    fn read(&mut self, analysis: &Analysis, pair: &Pair<'_>, measure: &Measure) -> Result<()> {
-        for (side, times) in self.sides.iter_mut().enumerate() {
-            let runs = &pair.sides[side].measured;
-            times.clear();
-            self.full_runs[side] = runs.iter().filter(|run| !run.truncated).count() as f64;
-            for run in runs {
+    /// Fills `weights` with the functions' parts of a run, unless it has none that can be compared.
+    fn read_run(
+        &mut self,
+        analysis: &Analysis,
+        run: &Run,
+        measure: &Measure,
+    ) -> Result<Option<RunTotal>> {
+        if measure.is_of_profiles() {
+            let is_comparable = run.is_sampled()
+                && (run.cpu_time.is_none() || run.is_weighed_like_time())
+                && (run.has_stacks || !analysis.inclusive);
+            if is_comparable {
                 analysis.run_weights(run, &mut self.weights)?;
-                let total = measure.of(run).filter(|_| !run.is_timed()).unwrap_or(run.weight);
-                let (to_time, to_samples) = (total / run.weight, run.samples / run.weight);
+            }
+            let Run { weight, samples, truncated, .. } = *run;
+            let value = measure.of(run).filter(|_| !run.is_timed()).unwrap_or(weight);
+            return Ok(is_comparable.then_some(RunTotal { weight, value, samples, truncated }));
+        }
+        let profile = analysis.metric_profile(run)?;
+        let parts = profile.series(Scope::Functions, MetricSelector::Metric(&measure.name));
+        let Some(parts) = parts.filter(|own| total(own) > 0.0) else { return Ok(None) };
+        self.weights.clear();
+        analysis.add_series(&parts, &mut self.weights)?;
+        let (weight, truncated) = (total(&parts), parts.iter().any(|own| own.table.truncated));
+        let samples = samples(&Weight { metric: &measure.name, parts });
+        Ok(Some(RunTotal { weight, value: measure.of(run).unwrap_or(weight), samples, truncated }))
+    }
+
+    /// Says whether every run of the pair has parts.
+    fn read(&mut self, analysis: &Analysis, pair: &Pair<'_>, measure: &Measure) -> Result<bool> {
+        for side in [0, 1] {
+            self.sides[side].clear();
+            self.full_runs[side] = 0.0;
+            for run in &pair.sides[side].measured {
+                let Some(all) = self.read_run(analysis, run, measure)? else { return Ok(false) };
+                self.full_runs[side] += f64::from(!all.truncated);
+                let (to_time, to_samples) = (all.value / all.weight, all.samples / all.weight);
                 for (group, weight) in self.weights.iter().filter(|own| *own.1 > 0.0) {
                     let (own, time, samples) =
-                        (times.entry(group), weight * to_time, weight * to_samples);
+                        (self.sides[side].entry(group), weight * to_time, weight * to_samples);
                     let log = time.ln();
-                    own.known += f64::from(run.truncated);
+                    own.known += f64::from(all.truncated);
                     own.sightings.add(samples);
                     own.sums = [own.sums[0] + time, own.sums[1] + time * time];
                     own.log_sums = [own.log_sums[0] + log, own.log_sums[1] + log * log];
@@ -91,7 +130,7 @@ impl PairReader {
                 }
             }
         }
-        Ok(())
+        Ok(true)
     }
 
     /// Each function that either side has, unless its time is unknown on the other.
@@ -193,13 +232,8 @@ impl Difference {
     }
 }
 
-fn has_times_per_function(analysis: &Analysis, pair: &Pair<'_>) -> bool {
-    let is_comparable = |run: &&Run| {
-        run.is_sampled()
-            && (run.cpu_time.is_none() || run.is_weighed_like_time())
-            && (run.has_stacks || !analysis.inclusive)
-    };
-    pair.sides.iter().flat_map(|side| &side.measured).all(is_comparable)
+fn has_parts(measure: &Measure) -> bool {
+    measure.is_of_profiles() || measure.may_be_per_function()
 }
 
 /// Each function's part of the logarithm of a pair's ratio, as the function of its mean times that
@@ -221,18 +255,23 @@ fn log_part(pair: &Pair<'_>, measure: &Measure) -> impl Fn([Times; 2]) -> f64 + 
     }
 }
 
-fn note_limits(analysis: &Analysis, explained: &[&Pair<'_>], others: usize) {
+fn note_limits(analysis: &Analysis, comparison: &Comparison<'_>, explained: &[&Pair<'_>]) {
+    let (others, is_of_profiles) =
+        (comparison.n - explained.len(), comparison.measure.is_of_profiles());
     let runs = || explained.iter().flat_map(|pair| &pair.sides).flat_map(|side| &side.measured);
-    if others > 0 {
+    if others > 0 && (is_of_profiles || !explained.is_empty()) {
         analysis.note(format!(
-            "the function rows leave out {} without times per function",
-            count(others, "pair")
+            "the function rows leave out {} without {} per function",
+            count(others, "pair"),
+            if is_of_profiles { "times".into() } else { comparison.measure.words() }
         ));
     }
     if runs().any(|run| run.truncated) {
         analysis.note("some profiles are truncated; a function cut from one is unknown there, so the changes do not add up to the total");
     }
-    if let Some(run) = runs().find(|run| !run.is_timed() && run.cpu_time.is_some()) {
+    if let Some(run) =
+        runs().find(|run| is_of_profiles && !run.is_timed() && run.cpu_time.is_some())
+    {
         analysis.note(format!(
             "a function's time is its share of {} times the run's CPU time",
             run.weight_metric
@@ -242,17 +281,13 @@ fn note_limits(analysis: &Analysis, explained: &[&Pair<'_>], others: usize) {
 
 /// Splits the total change among the functions, if they have a part in the measure. Largest first.
 pub fn explain(analysis: &Analysis, comparison: &Comparison<'_>) -> Result<Vec<FunctionChange>> {
-    if !comparison.measure.has_parts_in_functions() {
-        return Ok(Vec::new());
-    }
-    let explained = comparison
-        .finished_pairs()
-        .filter(|pair| has_times_per_function(analysis, pair))
-        .collect_vec();
-    note_limits(analysis, &explained, comparison.n - explained.len());
     let (mut differences, mut reader) = (SparseMap::<Difference>::default(), PairReader::default());
-    for pair in explained {
-        reader.read(analysis, pair, comparison.measure)?;
+    let mut explained = Vec::new();
+    for pair in comparison.finished_pairs().filter(|_| has_parts(comparison.measure)) {
+        if !reader.read(analysis, pair, comparison.measure)? {
+            continue;
+        }
+        explained.push(pair);
         let log_part = log_part(pair, comparison.measure);
         for (group, times) in reader.functions() {
             let difference = differences.entry(group);
@@ -260,6 +295,7 @@ pub fn explain(analysis: &Analysis, comparison: &Comparison<'_>) -> Result<Vec<F
             difference.add(times);
         }
     }
+    note_limits(analysis, comparison, &explained);
     let total = comparison.finished.value;
     let to_change = if total.abs() < 1e-9 { 1.0 } else { total.exp_m1() / total };
     let change = |(group, own): (u32, &Difference)| {
@@ -285,10 +321,9 @@ pub fn largest_part<'p>(
 ) -> Result<Option<(u32, f64)>> {
     let (mut parts, mut reader, mut total) =
         (SparseMap::<f64>::default(), PairReader::default(), 0.0);
-    for pair in pairs.filter(|_| measure.has_parts_in_functions() && !analysis.inclusive) {
+    for pair in pairs.filter(|_| has_parts(measure) && !analysis.inclusive) {
         total += pair.finished.map_or(0.0, super::log_ratio);
-        if pair.finished.is_some() && has_times_per_function(analysis, pair) {
-            reader.read(analysis, pair, measure)?;
+        if pair.finished.is_some() && reader.read(analysis, pair, measure)? {
             let log_part = log_part(pair, measure);
             reader.functions().for_each(|(group, times)| *parts.entry(group) += log_part(times));
         }

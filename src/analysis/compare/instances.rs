@@ -101,7 +101,7 @@ pub fn note_single_runs<'c>(
     found: impl Iterator<Item = &'c InstanceChange<'c>>,
 ) {
     let single = found.filter(|own| own.pair.sides.iter().all(|side| side.runs() == 1));
-    let single = list(single.map(|own| own.pair.instance), 5);
+    let single = list(single.map(|own| &own.pair.name), 5);
     if !single.is_empty() {
         analysis.note(format!(
             "judged on one run of each config, by the scatter of the other instances, so repeat to rule out a disturbed run: {single}"

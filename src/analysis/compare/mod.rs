@@ -4,6 +4,7 @@ pub mod functions;
 pub mod instances;
 pub mod pairs;
 pub mod sentence;
+pub mod sides;
 
 use std::collections::BTreeMap;
 
@@ -12,15 +13,17 @@ use itertools::Itertools;
 
 use super::Analysis;
 use super::measure::{Clock, Measure};
+use crate::campaign::factors;
 use crate::campaign::run::Run;
 use crate::profile::metric::ELAPSED_TIME;
 use crate::stats::LEVEL;
 use crate::stats::estimate::{Estimate, difference};
 use crate::stats::moments::Moments;
-use crate::wording::{count, list, unknown};
+use crate::wording::{count, list};
 use functions::FunctionChange;
 use instances::InstanceChange;
 use pairs::{Logs, Pair};
+use sides::OtherFactors;
 
 /// What the new config is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -58,12 +61,15 @@ pub struct Comparison<'a> {
     pub charged: Estimate,
     /// The finished pairs.
     pub n: usize,
+    /// What a sentence calls a pair.
+    pub noun: &'static str,
 }
 
 /// The runs of both configs, and what they are compared by.
 pub struct Subject<'a> {
     configs: [String; 2],
     runs: [Vec<&'a Run>; 2],
+    others: OtherFactors,
     pub measure: Measure,
     /// Elapsed time and task-clock, where no metric was named. Sampled time can differ from both.
     other_clocks: Vec<Measure>,
@@ -72,16 +78,7 @@ pub struct Subject<'a> {
 impl<'a> Subject<'a> {
     pub fn new(analysis: &'a Analysis, request: Request) -> Result<Self> {
         let Request { configs, metric, better } = request;
-        if configs[0] == configs[1] {
-            bail!("--base and --new are both `{}`", configs[0]);
-        }
-        let runs = configs.each_ref().map(|config| {
-            analysis.runs.iter().filter(|run| run.key.config == *config).collect_vec()
-        });
-        if let Some(side) = runs.iter().position(Vec::is_empty) {
-            let known = analysis.runs.iter().map(|run| &run.key.config).unique().sorted();
-            bail!(unknown("selected config", &configs[side], &known.collect_vec()));
-        }
+        let (runs, others) = sides::select(analysis, &configs)?;
         let both = runs.concat();
         let measure = Measure::choose(analysis, &both, metric.as_deref(), Clock::Cpu)?;
         let is_other_clock = |name: &&String| {
@@ -93,16 +90,24 @@ impl<'a> Subject<'a> {
         let other_clocks =
             names.map(|name| Measure::of_whole_runs(analysis, &both, name)).try_collect()?;
         let measure = measure.directed(analysis, better.as_deref());
-        Ok(Self { configs, runs, measure, other_clocks })
+        Ok(Self { configs, runs, others, measure, other_clocks })
     }
 
     fn by<'s>(&'s self, measure: &'s Measure) -> Comparison<'s> {
-        Comparison::new(self.configs.clone(), self.runs.each_ref().map(Vec::as_slice), measure)
+        Comparison::new(
+            self.configs.clone(),
+            self.runs.each_ref().map(Vec::as_slice),
+            measure,
+            &self.others,
+        )
     }
 
     /// Also notes the runs that its ratio leaves out, and what the other clocks say.
     pub fn compare(&self, analysis: &Analysis) -> Comparison<'_> {
         let comparison = self.by(&self.measure);
+        if self.others.vary() {
+            self.note_other_factors(analysis, &comparison);
+        }
         comparison.note_left_out(analysis);
         if let pending @ 1.. = self.runs.iter().flatten().filter(|run| run.is_pending()).count() {
             analysis.note(format!("left out, not yet ended: {}", count(pending, "run")));
@@ -118,6 +123,28 @@ impl<'a> Subject<'a> {
             }
         }
         comparison
+    }
+
+    fn note_other_factors(&self, analysis: &Analysis, comparison: &Comparison<'_>) {
+        let others = factors::levels(self.runs.iter().flatten().map(|run| self.others.of(run)));
+        let names = others.iter().filter(|own| own.1.len() > 1).map(|own| format!("`{}`", own.0));
+        analysis.note(format!(
+            "a pair shares its instance and {}, and the total pools over them",
+            list(names, 10)
+        ));
+        // One instance's pairs may change alike, so they say less of other instances than their number.
+        let of_instance = |pairs: &[Pair<'_>]| {
+            pairs.iter().filter_map(|own| own.finished).map(log_ratio).collect::<Moments>()
+        };
+        let instances = comparison.pairs.chunk_by(|a, b| a.instance == b.instance).map(of_instance);
+        let means: Moments =
+            instances.filter(|own| own.n > 0).map(|own| own.sample().mean).collect();
+        if comparison.verdict().is_some() && means.mean().p() >= LEVEL {
+            analysis.note(format!(
+                "the verdict is about these {} instances; they differ too much, or are too few, to show it of others",
+                means.n
+            ));
+        }
     }
 
     /// The same by elapsed time, where that is another clock.
@@ -213,13 +240,19 @@ fn decisive(
 }
 
 impl<'a> Comparison<'a> {
-    pub fn new(configs: [String; 2], runs: [&[&'a Run]; 2], measure: &'a Measure) -> Self {
-        let pairs = pairs::pair(runs, measure);
+    pub fn new(
+        configs: [String; 2],
+        runs: [&[&'a Run]; 2],
+        measure: &'a Measure,
+        others: &'a OtherFactors,
+    ) -> Self {
+        let pairs = pairs::pair(runs, measure, others);
         let finished = pairs.iter().filter_map(|pair| pair.finished).collect_vec();
         let charged = pairs.iter().filter_map(|pair| pair.charged).collect_vec();
         let n = finished.len();
         let [finished, charged] = [finished, charged].map(|own| of_pairs(&own, measure, |x| x));
-        Self { configs, measure, pairs, finished, charged, n }
+        let noun = if others.vary() { "pair" } else { "instance" };
+        Self { configs, measure, pairs, finished, charged, n, noun }
     }
 
     pub fn finished_pairs(&self) -> impl Iterator<Item = &Pair<'a>> + Clone {
@@ -259,6 +292,11 @@ impl<'a> Comparison<'a> {
 
     /// Over the finished pairs, under the base and the new config.
     pub fn sums(&self, analysis: &Analysis) -> Result<[f64; 2]> {
+        if !self.measure.adds() {
+            let name = &self.measure.name;
+            analysis
+                .note(format!("{name} does not add, so `base` and `new` are its weighted means"));
+        }
         let sum = |side: usize| {
             let runs = self.finished_pairs().map(|pair| &*pair.sides[side].measured);
             self.measure.combined(analysis, &runs.collect_vec())
@@ -286,19 +324,19 @@ impl<'a> Comparison<'a> {
         for pair in &self.pairs {
             for (reason, side) in pairs::gaps(pair, self.measure) {
                 let reason = format!("{reason} under `{}`", self.configs[side]);
-                reasons.entry(reason).or_default().push(pair.instance);
+                reasons.entry(reason).or_default().push(&pair.name);
             }
         }
         reasons
     }
 
-    fn note_left_out(&self, analysis: &Analysis) {
+    pub fn note_left_out(&self, analysis: &Analysis) {
         let finished = [0, 1]
             .map(|side| self.pairs.iter().filter(|pair| pair.sides[side].finished() > 0).count());
         if finished != [self.pairs.len(); 2] {
             analysis.note(format!(
                 "of {}, `{}` finished {} and `{}` finished {}",
-                count(self.pairs.len(), "instance"),
+                count(self.pairs.len(), self.noun),
                 self.configs[0],
                 finished[0],
                 self.configs[1],

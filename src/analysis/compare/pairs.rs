@@ -1,9 +1,10 @@
-//! The runs of two configs, paired by instance.
+//! The runs of two configs, paired by instance and by their other factors.
 
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
+use super::sides::OtherFactors;
 use crate::analysis::measure::Measure;
 use crate::campaign::run::Run;
 use crate::stats::estimate::Sample;
@@ -31,6 +32,10 @@ pub struct Side<'a> {
 
 pub struct Pair<'a> {
     pub instance: &'a str,
+    /// The factors that both sides share, if those vary.
+    pub others: &'a str,
+    /// Both, as in `grid (memory=far)`.
+    pub name: String,
     /// The base, then the new config.
     pub sides: [Side<'a>; 2],
     /// Of the measured runs, if both sides have some.
@@ -64,7 +69,11 @@ impl Side<'_> {
 }
 
 impl<'a> Pair<'a> {
-    fn new(instance: &'a str, sides: [Side<'a>; 2], measure: &Measure) -> Self {
+    fn new(
+        (instance, others): (&'a str, &'a str),
+        sides: [Side<'a>; 2],
+        measure: &Measure,
+    ) -> Self {
         let both =
             |charge| Some([sides[0].logs(measure, charge)?, sides[1].logs(measure, charge)?]);
         let measured = || sides.iter().flat_map(|side| &side.measured);
@@ -75,7 +84,9 @@ impl<'a> Pair<'a> {
         let worst = values.map(|value| measure.direction() * value.ln()).reduce(f64::max);
         let charge = worst.map(|worst| measure.direction() * (worst + PENALTY.ln()));
         let (finished, charged) = (both(None), measured().next().and_then(|_| both(charge)));
-        Self { instance, sides, finished, charged }
+        let name =
+            if others.is_empty() { instance.to_owned() } else { format!("{instance} ({others})") };
+        Self { instance, others, name, sides, finished, charged }
     }
 
     pub fn has_unfinished(&self) -> bool {
@@ -94,11 +105,18 @@ impl<'a> Pair<'a> {
 }
 
 /// Every instance that either side has run, in order. A run that has yet to end is no run.
-pub fn pair<'a>(runs: [&[&'a Run]; 2], measure: &Measure) -> Vec<Pair<'a>> {
-    let mut instances: BTreeMap<&str, [Side<'a>; 2]> = BTreeMap::new();
+pub fn pair<'a>(
+    runs: [&[&'a Run]; 2],
+    measure: &Measure,
+    others: &'a OtherFactors,
+) -> Vec<Pair<'a>> {
+    let vary = others.vary();
+    let mut instances: BTreeMap<(&str, &str), [Side<'a>; 2]> = BTreeMap::new();
     for (side, runs) in runs.into_iter().enumerate() {
         for &run in runs {
-            let own = &mut instances.entry(&run.key.instance).or_default()[side];
+            let own = &mut instances
+                .entry((&run.key.instance, if vary { others.of(run) } else { "" }))
+                .or_default()[side];
             match measure.of(run) {
                 _ if run.is_pending() => {}
                 _ if !run.is_finished() => own.unfinished.push(run),

@@ -52,8 +52,8 @@ impl Comparison<'_> {
     pub fn basis(&self) -> String {
         let both = if self.n < self.pairs.len() { " that both finished" } else { "" };
         match self.finished_pairs().exactly_one() {
-            Ok(only) => format!("on {}", excerpt(only.instance)),
-            Err(_) => format!("as the geometric mean of {} instances{both}", self.n),
+            Ok(only) => format!("on {}", excerpt(&only.name)),
+            Err(_) => format!("as the geometric mean of {} {}s{both}", self.n, self.noun),
         }
     }
 
@@ -64,7 +64,7 @@ impl Comparison<'_> {
     /// The further runs that would tell `estimate` from a value `distance` away, if any would.
     pub fn more_runs(&self, estimate: &Estimate, distance: f64) -> Option<String> {
         let times = estimate.times_to_detect(distance)?;
-        let instances = format!("about {} instances", (times * self.n as f64).ceil());
+        let instances = format!("about {} {}s", (times * self.n as f64).ceil(), self.noun);
         Some(match self.n {
             1 => format!("about {times} times the repeats"),
             _ if estimate.is_mostly_known_noise() => {
@@ -79,7 +79,7 @@ impl Comparison<'_> {
     pub fn finishing(&self) -> Vec<String> {
         let clause = |test: &dyn Fn(&Pair<'_>) -> bool, one: &str, many: &str| {
             let found = self.pairs.iter().filter(|pair| test(pair)).count();
-            (found > 0).then(|| counted(found, "instance", one, many))
+            (found > 0).then(|| counted(found, self.noun, one, many))
         };
         let sometimes =
             |pair: &Pair<'_>, side| pair.finishes_less_often(side) && !pair.never_finishes(side);
@@ -92,6 +92,30 @@ impl Comparison<'_> {
         .into_iter()
         .flatten()
         .collect()
+    }
+
+    /// For more threads, where more CPU time is work added and not a slowdown.
+    pub fn growth(&self, culprit: Option<&str>) -> String {
+        let ([base, new], Interval { value, low, high }) =
+            (&self.configs, self.finished.interval().exp());
+        let range = if self.finished.has_interval() {
+            format!(" ({low:.2} to {high:.2})")
+        } else {
+            String::new()
+        };
+        let end = match culprit {
+            _ if !self.finished.has_interval() => {
+                "; repeats or more instances would tell that from noise".into()
+            }
+            _ if self.finished.p() >= LEVEL => ", which is within noise".into(),
+            Some(name) => format!(", and the change is mostly in {}", excerpt(name)),
+            None => String::new(),
+        };
+        format!(
+            "From {base} to {new}, {} grows by a factor of {value:.2}{range} {}{end}.",
+            self.measure.words(),
+            self.basis()
+        )
     }
 
     /// The verdict on the total. `culprit` is the function that explains most of it.
@@ -137,8 +161,9 @@ pub fn instances_that(changes: &[&InstanceChange<'_>], are: &str) -> Option<Stri
     let largest_first =
         changes.iter().sorted_by(|a, b| b.finished.value.abs().total_cmp(&a.finished.value.abs()));
     let named = largest_first
-        .map(|own| format!("{} {:.2}×", excerpt(own.pair.instance), own.finished.value.exp()));
-    let start = counted(changes.len(), "instance", "is", "are");
+        .map(|own| format!("{} {:.2}×", excerpt(&own.pair.name), own.finished.value.exp()));
+    let are_pairs = changes.iter().any(|own| !own.pair.others.is_empty());
+    let start = counted(changes.len(), if are_pairs { "pair" } else { "instance" }, "is", "are");
     (!changes.is_empty()).then(|| format!("{start} {are} ({})", list(named, 3)))
 }
 
@@ -188,7 +213,7 @@ pub(super) fn of_instances(
     instances: &[InstanceChange<'_>],
 ) -> String {
     let [base, new] = &comparison.configs;
-    let (all, words) = (count(instances.len(), "instance"), comparison.measure.words());
+    let (all, words) = (count(instances.len(), comparison.noun), comparison.measure.words());
     let found = [Verdict::Slower, Verdict::Faster].map(|own| with_verdict(instances, own));
     let found = found.into_iter().flatten().join(" and ");
     let mut margins = instances.iter().map(|own| own.finished.margin()).collect_vec();

@@ -4,6 +4,7 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 
 use crate::analysis::features::Feature;
+use crate::analysis::selection::Instance;
 use crate::answer::Cell;
 use crate::stats::association::{Confounder, kruskal_wallis, spearman_test};
 use crate::stats::describe::mean;
@@ -36,6 +37,12 @@ impl Variable {
             _ => categories.insert_full(value.to_string()).0 as f64,
         };
         Self { values: feature.values.iter().map(number).collect(), is_category: true }
+    }
+
+    /// The instance of each case.
+    pub fn instances(cases: &[Instance]) -> Self {
+        let values = cases.iter().map(|own| own.name().into()).collect();
+        Self::categories(&Feature { name: String::new(), values })
     }
 
     /// Each instance's family, unless none has a relative or all are one. An instance without a

@@ -3,10 +3,15 @@
 mod evidence;
 mod values;
 
+use std::borrow::Cow;
+
 use anyhow::{Result, bail};
 use itertools::Itertools;
 
 use super::Analysis;
+use super::features::Cases;
+use super::measure::{Clock, Measure};
+use super::selection::{Instance, check_enough};
 use crate::stats::LEVEL;
 use crate::stats::association::detectable_rho;
 use crate::stats::false_discovery::benjamini_hochberg;
@@ -28,7 +33,8 @@ pub struct Request {
 }
 
 pub struct Correlation {
-    pub group: u32,
+    /// `None` is whole runs.
+    pub group: Option<u32>,
     pub feature: String,
     pub evidence: Evidence,
     pub q: f64,
@@ -55,19 +61,52 @@ impl Correlation {
 }
 
 pub fn test_all(analysis: &Analysis, request: Request) -> Result<Vec<Correlation>> {
-    analysis.at_least(MIN_INSTANCES, "a correlation")?;
     let Request { function, functions, feature, metric, within } = request;
-    let groups: Vec<u32> = match function {
-        Some(function) => vec![analysis.find_function(&function)?],
-        None => analysis.ranking()?.groups.iter().take(functions).map(|own| own.group).collect(),
+    let (mut runs, mut of_whole_runs) = (analysis.runs.iter().collect_vec(), None);
+    let instances: Cow<'_, [Instance]> = if function.is_some()
+        || values::is_per_function(analysis, &metric)?
+    {
+        analysis.instances()?.into()
+    } else {
+        let measure =
+            of_whole_runs.insert(Measure::choose(analysis, &runs, Some(&metric), Clock::Elapsed)?);
+        measure.check_any(analysis, &runs, |_| true)?;
+        runs.retain(|run| run.is_finished() && measure.of(run).is_some());
+        analysis.note_pooled_configs(runs.iter().copied());
+        Instance::of(runs.into_iter()).into()
     };
-    let within = within.map(|name| analysis.feature(&name)).transpose()?;
-    let mut features = feature
-        .map_or_else(|| analysis.all_features(), |name| Ok(vec![analysis.feature(&name)?]))?;
+    let Cases { all: cases, is_split } = analysis.cases(&instances, feature.as_deref())?;
+    check_enough(&cases, MIN_INSTANCES, "a correlation")?;
+    let within = within.map(|name| analysis.feature(&cases, &name)).transpose()?;
+    let mut features = feature.map_or_else(
+        || analysis.all_features(&cases),
+        |name| Ok(vec![analysis.feature(&cases, &name)?]),
+    )?;
     features.retain(|feature| within.as_ref().is_none_or(|within| within.name != feature.name));
-    let (values, is_ratio) = values::measure(analysis, &groups, &metric)?;
-    let strata = within.as_ref().map(Variable::of);
-    let families = analysis.feature(FAMILY).ok().and_then(|own| Variable::families(&own));
+    let (groups, values, is_ratio, metric) = match &of_whole_runs {
+        Some(measure) => {
+            let value = |case: &Instance| {
+                Ok(vec![measure.combined(analysis, &[&case.iter().collect_vec()])?])
+            };
+            (vec![None], cases.iter().map(value).collect::<Result<_>>()?, false, measure.words())
+        }
+        None => {
+            let groups: Vec<u32> = match function {
+                Some(function) => vec![analysis.find_function(&function)?],
+                None => {
+                    analysis.ranking()?.groups.iter().take(functions).map(|own| own.group).collect()
+                }
+            };
+            let (values, is_ratio) = values::measure(analysis, &cases, &groups, &metric)?;
+            (groups.into_iter().map(Some).collect(), values, is_ratio, metric)
+        }
+    };
+    if is_split {
+        analysis.note("the tag varies within instances, so it is tested within each, and `n` counts an instance once for each value");
+    }
+    let strata =
+        is_split.then(|| Variable::instances(&cases)).or(within.as_ref().map(Variable::of));
+    let families = analysis.feature(&cases, FAMILY).ok().and_then(|own| Variable::families(&own));
     let mut rows = Vec::new();
     for feature in &features {
         let control = match (&strata, &families) {
@@ -119,6 +158,10 @@ fn trend_of_families(rows: &[Correlation]) -> Option<&Correlation> {
 
 fn sentence(analysis: &Analysis, rows: &[Correlation], metric: &str) -> Result<String> {
     let tests = count(rows.len(), "test");
+    let whose = if rows[0].group.is_some() { "a function's" } else { "the runs'" };
+    let owner = |row: &Correlation| {
+        row.group.map_or(Ok("whole runs".into()), |own| analysis.name(own).map(|own| excerpt(&own)))
+    };
     let findings = rows.iter().filter(|row| row.finding().is_some());
     let strength = |row: &&Correlation| (row.evidence.p_strict, row.evidence.p);
     let strongest = findings
@@ -127,8 +170,8 @@ fn sentence(analysis: &Analysis, rows: &[Correlation], metric: &str) -> Result<S
     let Some(row) = strongest else {
         if let Some(row) = trend_of_families(rows) {
             return Ok(format!(
-                "No feature is shown to predict a function's {metric} in {tests}: that of {} goes with `{}`, but perhaps only because the families differ, which more families or a wider range within them would settle.",
-                excerpt(&analysis.name(row.group)?),
+                "No feature is shown to predict {whose} {metric} in {tests}: that of {} goes with `{}`, but perhaps only because the families differ, which more families or a wider range within them would settle.",
+                owner(row)?,
                 row.feature
             ));
         }
@@ -142,12 +185,12 @@ fn sentence(analysis: &Analysis, rows: &[Correlation], metric: &str) -> Result<S
         };
         let fewer = if rows.len() > 1 { ", or fewer tests," } else { "" };
         return Ok(format!(
-            "No feature is shown to predict a function's {metric} in {tests}; {n} instances could miss {missed}, which more of them{fewer} would settle."
+            "No feature is shown to predict {whose} {metric} in {tests}; {n} instances could miss {missed}, which more of them{fewer} would settle."
         ));
     };
     let finding = format!(
         "{metric} of {} {} with `{}`{}",
-        excerpt(&analysis.name(row.group)?),
+        owner(row)?,
         row.finding().unwrap_or_default(),
         row.feature,
         row.basis().map(|basis| format!(" {basis}")).unwrap_or_default()

@@ -11,16 +11,53 @@ use crate::analysis::sparse::SparseMap;
 use crate::analysis::{Analysis, ratio};
 use crate::campaign::pool::Mean;
 use crate::campaign::run_profile::CPI_SIDES;
+use crate::profile::event::{EventName, Role};
+use crate::profile::metric::Unit;
 use crate::profile::table::{MetricSelector, Scope};
+
+fn plain(metric: &str) -> String {
+    metric.to_lowercase().replace(['_', '-'], " ")
+}
+
+/// Whether `metric` is to be predicted for each function, and not for whole runs.
+pub fn is_per_function(analysis: &Analysis, metric: &str) -> Result<bool> {
+    let has = |role| {
+        let names = analysis.function_metric_names(Unit::adds)?;
+        anyhow::Ok(
+            names
+                .iter()
+                .any(|own| EventName::parse(own).role().is_some_and(|own| own.role == role)),
+        )
+    };
+    let is_of_whole_runs = || {
+        anyhow::Ok(analysis.whole_run_values()?.keys().any(|own| own.eq_ignore_ascii_case(metric)))
+    };
+    Ok(match plain(metric).as_str() {
+        "share" => true,
+        "time" if is_of_whole_runs()? => false,
+        "time" | "cpu time" => analysis.runs.iter().any(|run| run.is_sampled()),
+        "cpi" => has(Role::Instructions)? || !is_of_whole_runs()?,
+        _ => {
+            let names = analysis.function_metric_names(|_| true)?;
+            names.iter().any(|own| own.eq_ignore_ascii_case(metric))
+                || !is_of_whole_runs()?
+                    && names.iter().any(|own| own.to_lowercase().contains(&metric.to_lowercase()))
+        }
+    })
+}
 
 /// Each instance's value of `metric` for each group, or NaN where it is unknown; and whether the
 /// metric is a ratio of samples.
-pub fn measure(analysis: &Analysis, groups: &[u32], metric: &str) -> Result<(Vec<Vec<f64>>, bool)> {
-    let (instances, plain) =
-        (analysis.instances()?, metric.to_lowercase().replace(['_', '-'], " "));
+pub fn measure(
+    analysis: &Analysis,
+    instances: &[Instance],
+    groups: &[u32],
+    metric: &str,
+) -> Result<(Vec<Vec<f64>>, bool)> {
+    let plain = plain(metric);
     let values: Vec<Vec<f64>> = match plain.as_str() {
-        "share" => shares(analysis, groups)?,
-        "time" | "cpu time" => analysis.map_instances(|instance, profile| {
+        "share" => shares(analysis, instances, groups)?,
+        "time" | "cpu time" => analysis.map_instances(instances, |instance, profile| {
             let is_timed = instance.iter().all(|run| run.is_timed());
             groups
                 .iter()
@@ -49,11 +86,11 @@ pub fn measure(analysis: &Analysis, groups: &[u32], metric: &str) -> Result<(Vec
 
 /// A run too short to expect a few samples of a function mostly has none, so its share is unknown.
 /// Otherwise shares would seem to rise with whatever makes runs longer.
-fn shares(analysis: &Analysis, groups: &[u32]) -> Result<Vec<Vec<f64>>> {
-    let mut shares: Vec<Vec<f64>> = analysis.map_instances(|_, profile| {
+fn shares(analysis: &Analysis, instances: &[Instance], groups: &[u32]) -> Result<Vec<Vec<f64>>> {
+    let mut shares: Vec<Vec<f64>> = analysis.map_instances(instances, |_, profile| {
         groups.iter().map(|&group| profile.known(group).map_or(f64::NAN, |own| own.0)).collect()
     })?;
-    let samples = analysis.instances()?.iter().map(Instance::samples).collect_vec();
+    let samples = instances.iter().map(Instance::samples).collect_vec();
     for column in 0..groups.len() {
         let mut usual = Mean::default();
         let all = shares.iter().map(|row| row[column]).zip(&samples);

@@ -9,6 +9,7 @@ mod report;
 mod report_section;
 mod script;
 mod script_lines;
+mod source_lines;
 mod stat;
 mod stat_file;
 mod stat_metrics;

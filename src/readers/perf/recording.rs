@@ -7,8 +7,8 @@ use std::process::Command;
 
 use itertools::Itertools;
 
-use super::losses;
 use super::names::{UNKNOWN, module_at};
+use super::{losses, source_lines};
 use crate::input::error::{InputError, Warning};
 use crate::profile::report::Report;
 use crate::readers::tool::{self, Outcome, quoted};
@@ -83,13 +83,24 @@ pub fn read(path: &Path, report: &mut Report) -> Result<(), InputError> {
             "record again without that flag, or with --all-user",
         ));
     }
-    let warnings = changed_binaries(&perf, &path, report);
+    let recorded = tool::output(&mut command(&perf, "buildid-list", &path));
+    let binaries = recorded
+        .lines()
+        .filter_map(|line| line.split_once(' '))
+        .filter(|own| own.1.starts_with('/'))
+        .collect_vec();
+    let warnings = changed_binaries(&perf, &binaries, report);
+    if warnings.is_empty()
+        && binaries.iter().any(|own| source_lines::has_debug_information(own.1.as_ref()))
+    {
+        source_lines::add(command(&perf, "report", &path), report)?;
+    }
     report.warnings.extend(warnings);
     Ok(())
 }
 
 /// A warning for each binary whose samples have no names because it is not the one that was recorded.
-fn changed_binaries(perf: &Path, recording: &Path, report: &Report) -> Vec<Warning> {
+fn changed_binaries(perf: &Path, binaries: &[(&str, &str)], report: &Report) -> Vec<Warning> {
     let Some(weight) = report.tables.first().and_then(|table| table.weight()) else {
         return Vec::new();
     };
@@ -120,10 +131,10 @@ fn changed_binaries(perf: &Path, recording: &Path, report: &Report) -> Vec<Warni
             "put the recorded build back and run `hotspotdb rebuild`, or record again",
         ))
     };
-    let recorded = build_ids(recording);
-    let binaries = recorded.lines().filter_map(|line| line.split_once(' '));
     binaries
-        .filter(|(_, binary)| binary.starts_with('/') && unnamed.contains_key(module_at(binary)))
+        .iter()
+        .copied()
+        .filter(|(_, binary)| unnamed.contains_key(module_at(binary)))
         .filter_map(warning)
         .collect()
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
-use super::{Arguments, ComputedTable, Rows, labelled};
+use super::{Arguments, ComputedTable, Rows, labelled, labelled_or_total};
 use crate::analysis::counters::{CLOCKTICKS, INSTRUCTIONS, RatioSums};
 use crate::analysis::events::NamedEvent;
 use crate::analysis::pipeline_slots::{self, PipelineSlots};
@@ -31,7 +31,9 @@ pub const METRIC_SUMS: ComputedTable = ComputedTable {
     about: "A time or a count summed per function, and its total. `(cpu_time)`, `(clockticks)` and `(instructions)` stand for whatever each report calls those.",
     rows: Rows::All(|analysis, arguments| {
         let (sums, total) = analysis.metric_sums(&arguments.required(0)?)?;
-        sums.into_iter().map(|(group, sum)| labelled(analysis, group, row![sum, total])).collect()
+        sums.into_iter()
+            .map(|(group, sum)| labelled_or_total(analysis, group, row![sum, total]))
+            .collect()
     }),
 };
 
@@ -56,7 +58,9 @@ fn per(arguments: Arguments<'_>, position: usize) -> String {
 }
 
 fn ratio_row(analysis: &Analysis, own: RatioSums) -> Result<Row> {
-    labelled(analysis, own.group, row![own.instance, own.item, own.sums[0], own.sums[1]])
+    let label =
+        if own.instance.is_none() && own.item.is_none() { labelled_or_total } else { labelled };
+    label(analysis, own.group, row![own.instance, own.item, own.sums[0], own.sums[1]])
 }
 
 pub const POOLED_CPI: ComputedTable = ComputedTable {
@@ -89,14 +93,18 @@ fn event_counts(analysis: &Analysis, arguments: Arguments<'_>) -> Result<Vec<Row
     let over = |other: Option<&str>| {
         let sums = other.map(|other| analysis.ratio_sums([&name, other], "function", true));
         let sums = sums.transpose()?.into_iter().flatten();
-        anyhow::Ok(sums.map(|own| (own.group, own.sums)).collect::<HashMap<_, _>>())
+        anyhow::Ok(
+            sums.filter(|own| own.instance.is_none())
+                .map(|own| (own.group, own.sums))
+                .collect::<HashMap<_, _>>(),
+        )
     };
     let over = [over(Some(INSTRUCTIONS))?, over(base.as_deref())?];
-    let row = |(group, count): (u32, f64)| {
+    let row = |(group, count): (Option<u32>, f64)| {
         let [[events, instructions], [misses, base]] =
-            over.each_ref().map(|sums| sums.get(&Some(group)).copied().unwrap_or_default());
+            over.each_ref().map(|sums| sums.get(&group).copied().unwrap_or_default());
         let rate = ratio(misses, base + if base_counts_hits { misses } else { 0.0 });
-        labelled(
+        labelled_or_total(
             analysis,
             group,
             row![count, ratio(count, total), 1000.0 * ratio(events, instructions), rate],
@@ -108,13 +116,18 @@ fn event_counts(analysis: &Analysis, arguments: Arguments<'_>) -> Result<Vec<Row
 pub const PIPELINE_SLOTS: ComputedTable = ComputedTable {
     name: "pipeline_slots",
     arguments: &[],
-    columns: "function, module, core_type, mean_share, runs, retiring, front_end, speculation, back_end, memory, core, memory_level",
-    about: "Pooled top-down percentages per function and core type, and the memory level that stalls it most.",
+    columns: "function, module, core_type, mean_share, runs, retiring, front_end, speculation, back_end, memory, core, memory_level, instance",
+    about: "Pooled top-down percentages per function and core type, and the memory level that stalls it most. If no function has them, they are of all whole runs and of each instance's.",
     rows: Rows::All(|analysis, _| {
         let row = |own: PipelineSlots| {
             let start = row![own.core_type, own.mean_share, own.runs];
             let percentages = own.percentages.map(Cell::from).to_vec();
-            labelled(analysis, own.group, [start, percentages, row![own.memory_level]].concat())
+            let label = if own.instance.is_none() { labelled_or_total } else { labelled };
+            label(
+                analysis,
+                own.group,
+                [start, percentages, row![own.memory_level, own.instance]].concat(),
+            )
         };
         pipeline_slots::pool(analysis)?.into_iter().map(row).collect()
     }),
@@ -124,10 +137,11 @@ pub const THREAD_TIMES: ComputedTable = ComputedTable {
     name: "thread_times",
     arguments: &[],
     columns: "function, module, region, runs, cpu_time, effective_time, spin_time, overhead_time, wait_time, imbalance_time",
-    about: "Summed times per function, and per OpenMP region, over the runs that split CPU time.",
+    about: "Summed times per function, and per OpenMP region, over the runs that split CPU time. If neither has them, they are of whole runs.",
     rows: Rows::All(|analysis, _| {
         let row = |ThreadTimes { group, region, runs, times }| {
-            labelled(analysis, group, [row![region, runs], times.map(Cell::from).to_vec()].concat())
+            let label = if region.is_none() { labelled_or_total } else { labelled };
+            label(analysis, group, [row![region, runs], times.map(Cell::from).to_vec()].concat())
         };
         threading::thread_times(analysis)?.into_iter().map(row).collect()
     }),

@@ -22,7 +22,7 @@ fn subject<'a>(analysis: &'a Analysis, arguments: Arguments<'_>) -> Result<Subje
 }
 
 /// An end too far out for a float is no bound.
-fn cells(Interval { value, low, high }: Interval) -> Row {
+pub(super) fn cells(Interval { value, low, high }: Interval) -> Row {
     let [low, high] = [low, high].map(|end| Some(end).filter(|_| low > 0.0 && high.is_finite()));
     row![value, low, high]
 }
@@ -31,7 +31,7 @@ pub const COMPARISON: ComputedTable = ComputedTable {
     name: "comparison",
     arguments: &["base", "new", "metric", "better"],
     columns: "function, module, is_total, n, ratio, low, high, change, base, new, verdict",
-    about: "The paired ratio of two configs, in total and, for CPU time, per function.",
+    about: "The paired ratio of two configs, in total and, for CPU time or an event, per function.",
     rows: Rows::All(|analysis, arguments| {
         let subject = subject(analysis, arguments)?;
         let (total, functions) = compare::by_function(analysis, &subject)?;
@@ -57,7 +57,7 @@ pub const COMPARISON: ComputedTable = ComputedTable {
 pub const INSTANCE_COMPARISON: ComputedTable = ComputedTable {
     name: "instance_comparison",
     arguments: COMPARISON.arguments,
-    columns: "function, module, instance, ratio, low, high, verdict, base, new",
+    columns: "function, module, instance, ratio, low, high, verdict, base, new, config",
     about: "The ratio of two configs on each instance that both finished, and the function with the largest part in a change.",
     rows: Rows::All(|analysis, arguments| {
         let subject = subject(analysis, arguments)?;
@@ -67,7 +67,8 @@ pub const INSTANCE_COMPARISON: ComputedTable = ComputedTable {
                 .pair
                 .finished
                 .map_or([f64::NAN; 2], |logs| logs.map(|own| own.sample.mean.exp()));
-            let rest = row![own.verdict.map(Verdict::name), base, new];
+            let others = Some(own.pair.others).filter(|own| !own.is_empty());
+            let rest = row![own.verdict.map(Verdict::name), base, new, others];
             let figures = [row![own.pair.instance], cells(own.finished.interval().exp()), rest];
             rows.push(labelled(analysis, group, figures.concat())?);
         }

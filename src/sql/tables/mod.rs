@@ -2,12 +2,14 @@
 
 pub mod cache;
 mod calls;
+mod code;
 mod counters;
 mod decisions;
 pub mod index;
 mod selection;
 mod shares;
 mod statistics;
+mod sweeps;
 
 use anyhow::{Result, anyhow, bail};
 
@@ -62,6 +64,10 @@ pub const COMPUTED_TABLES: &[&ComputedTable] = &[
     &counters::IMBALANCES,
     &calls::INSTANCE_CALLS,
     &calls::CALL_SHARES,
+    &code::STACKS,
+    &code::INSTANCE_PATHS,
+    &code::INSTANCE_LINES,
+    &code::SOURCE_LINES,
     &statistics::CORRELATIONS,
     &statistics::SCALING_FITS,
     &statistics::GAIN_CAVEATS,
@@ -73,6 +79,10 @@ pub const COMPUTED_TABLES: &[&ComputedTable] = &[
     &decisions::BUILD_STEPS,
     &decisions::INSTANCE_COSTS,
     &decisions::REPEAT_NOISE,
+    &sweeps::SWEEP_RUNS,
+    &sweeps::FUNCTION_GROWTH,
+    &sweeps::RUN_CELLS,
+    &sweeps::VARIANCE_PARTS,
 ];
 
 /// The values in a table's parentheses. One that was left out is NULL.
@@ -114,4 +124,13 @@ impl Arguments<'_> {
 fn labelled(analysis: &Analysis, group: impl Into<Option<u32>>, rest: Row) -> Result<Row> {
     let label = group.into().map(|group| analysis.label(group)).transpose()?.unwrap_or_default();
     Ok([label.function.into(), label.module.into()].into_iter().chain(rest).collect())
+}
+
+/// The same, where no group stands for whole runs.
+fn labelled_or_total(analysis: &Analysis, group: Option<u32>, rest: Row) -> Result<Row> {
+    let mut row = labelled(analysis, group, rest)?;
+    if group.is_none() {
+        row[0] = "(total)".into();
+    }
+    Ok(row)
 }

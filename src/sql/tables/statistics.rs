@@ -1,9 +1,9 @@
 //! The statistics that SQL expresses badly.
 
-use super::{ComputedTable, Rows, labelled};
+use super::{ComputedTable, Rows, labelled, labelled_or_total};
 use crate::analysis::advice;
 use crate::analysis::correlate::{self, Correlation};
-use crate::analysis::scaling::{self, PowerLaw};
+use crate::analysis::scaling::{self, Fit, PowerLaw};
 use crate::analysis::similarity::{self, Distance, Membership};
 use crate::analysis::stability::{self, Stability};
 use crate::row;
@@ -26,7 +26,7 @@ pub const CORRELATIONS: ComputedTable = ComputedTable {
             let (test, finding, basis) = (&own.evidence, own.finding(), own.basis());
             let figures =
                 row![&*own.feature, test.n, test.rho, test.p, own.q, test.p_strict, finding, basis];
-            labelled(analysis, own.group, figures)
+            labelled_or_total(analysis, own.group, figures)
         };
         correlate::test_all(analysis, request)?.into_iter().map(row).collect()
     }),
@@ -34,15 +34,21 @@ pub const CORRELATIONS: ComputedTable = ComputedTable {
 
 pub const SCALING_FITS: ComputedTable = ComputedTable {
     name: "scaling_fits",
-    arguments: &["feature"],
+    arguments: &["feature", "metric"],
     columns: "function, module, mean_share, n, exponent, low, high, r_squared, method",
-    about: "The log-log slope of each function's time on a feature, hottest first.",
+    about: "The log-log slope of each function's time on a feature, hottest first; or that of a metric of whole runs.",
     rows: Rows::Paged(|analysis, arguments, page| {
-        let row = |PowerLaw { group, mean_share, n, exponent, r_squared, method }| {
+        let row = |Fit { group, law: PowerLaw { n, exponent, r_squared, method } }| {
+            let (group, mean_share) = group.unzip();
             let Interval { value, low, high } = exponent;
-            labelled(analysis, group, row![mean_share, n, value, low, high, r_squared, method])
+            labelled_or_total(
+                analysis,
+                group,
+                row![mean_share, n, value, low, high, r_squared, method],
+            )
         };
-        let laws = scaling::fit(analysis, &arguments.required(0)?, page)?;
+        let laws =
+            scaling::fit(analysis, &arguments.required(0)?, arguments.text(1).as_deref(), page)?;
         laws.map(|laws| laws.into_iter().map(row).collect()).transpose()
     }),
 };

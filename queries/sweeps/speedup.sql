@@ -1,0 +1,94 @@
+-- summary: Strong scaling: the speedup over a factor such as threads.
+-- help: Each instance and each setting of the other factors is a series, set against its smallest
+-- help: value. A serial fraction that stays level points at serial code, and one that rises at overhead
+-- help: that grows. --per function sets the largest value against the smallest, and lists the 20
+-- help: functions whose CPU time grows most, and any other that is shown to grow.
+-- example: --over threads --per function
+-- takes: by inclusive
+-- default: by = name
+-- default: limit = 0
+-- param: over tag | The factor, or another numeric tag.
+-- param: metric? metric | The time. Default: elapsed time, else CPU time. With --per function, CPU time or an event.
+-- param: better? lower/higher | Whether a lower or a higher metric is better, if its name does not tell.
+-- param: per instance/function = instance | Each series, or the functions whose CPU time grows.
+-- column: instance text | The instance.
+-- column: config text | The other factors.
+-- column: value plain | The value of --over.
+-- column: n integer | The finished repeats; for a function, the pairs behind its growth.
+-- column: time number | Their mean.
+-- column: speedup number | The time at `base` over this one.
+-- column: efficiency share | The speedup over the ideal one, which is value / base.
+-- column: serial_fraction share | The serial part that would explain the speedup, by Karp and Flatt.
+-- column: low number | The lower end of the 95% interval of the speedup, from the repeats; or of the growth.
+-- column: high number | The upper end.
+-- column: base plain | The smallest value of the series.
+-- column: function text | With --per function, the function.
+-- column: module text | Its executable or library.
+-- column: base_time number | Its mean CPU time at `base`.
+-- column: growth number | The geometric mean of its time at `value` over that at `base`. Perfect scaling has 1.
+-- column: change share | Its part in the growth of all CPU time.
+-- show: per = instance | instance, config, value, n, time, speedup, efficiency, serial_fraction, low, high, base
+-- show: per = function | function, module, base, value, n, base_time, time, growth, low, high, change
+-- lead: sentence
+WITH points AS (
+    SELECT instance, config, value, direction, metric, count(time) AS n, avg(time) AS time,
+           -- Of the logarithm of the mean.
+           max(pow(stddev(time) / avg(time), 2), avg(least_variance)) / count(time) AS variance
+    FROM sweep_runs(:over, :metric, :better)
+    WHERE :per = 'instance'
+    GROUP BY instance, config, value
+),
+based AS (
+    SELECT *, first_value(value) OVER series AS base, first_value(n) OVER series AS base_n,
+           first_value(variance) OVER series AS base_variance,
+           pow(first_value(time) OVER series / time, direction) AS speedup
+    FROM points
+    WINDOW series AS (PARTITION BY instance, config ORDER BY value)
+),
+gains AS MATERIALIZED (
+    SELECT *, 1.0 * value / base AS ideal,
+           -- Welch's interval of the difference of the logarithms.
+           iif(value > base, exp(sqrt(variance + base_variance) * t_quantile(0.975,
+               pow(variance + base_variance, 2)
+               / (pow(variance, 2) / (n - 1) + pow(base_variance, 2) / (base_n - 1)))), NULL) AS margin
+    FROM based
+),
+means AS MATERIALIZED (
+    SELECT value, base, metric, ideal, count(*) AS n, geomean(speedup) AS mean,
+           min(speedup) AS least, max(speedup) AS most
+    FROM gains
+    WHERE value > base AND speedup AND base = (SELECT min(base) FROM gains WHERE speedup)
+    GROUP BY value
+),
+summary AS MATERIALIZED (
+    SELECT format('From %s=%s to %s the speedup in %s is %.2f, an efficiency of %.0f%%%s%s.',
+                  :over, base, value, metric, mean, 100 * mean / ideal,
+                  iif(n > 1, format(', as the geometric mean of %d series from %.2f to %.2f', n, least, most), ''),
+                  ifnull((SELECT format('; it is higher at %s, with %.2f', value, mean) FROM means
+                          WHERE mean > last.mean AND n = last.n ORDER BY mean DESC), '')) AS sentence
+    FROM means AS last
+    ORDER BY value DESC
+    LIMIT 1
+),
+functions AS (
+    SELECT *, row_number() OVER (ORDER BY change DESC, function, module) AS position
+    FROM function_growth(:over, :metric)
+    WHERE :per = 'function'
+)
+SELECT instance, config, value, n, time, speedup, efficiency, serial_fraction, low, high, base,
+       function, module, base_time, growth, change, sentence
+FROM (
+    SELECT instance, config, value, n, time, speedup, speedup / ideal AS efficiency,
+           (1 / speedup - 1 / ideal) / (1 - 1 / ideal) AS serial_fraction,
+           speedup / margin AS low, speedup * margin AS high, base, NULL AS function, NULL AS module,
+           NULL AS base_time, NULL AS growth, NULL AS change, 0 AS position,
+           ifnull((SELECT sentence FROM summary),
+                  format('No instance has a time at its smallest `%s` and at another; running both would settle it.', :over)) AS sentence
+    FROM gains
+    UNION ALL
+    SELECT NULL, NULL, value, n, time, NULL, NULL, NULL, low, high, base, function, module,
+           base_time, ratio, change, position, NULL
+    FROM functions
+    WHERE position <= 20 OR verdict = 'slower'
+)
+ORDER BY position, instance, config, value;

@@ -1,0 +1,21 @@
+-- summary: One number as a grid, such as the time of each instance under each config.
+-- help: A cell is a mean over runs, or empty. A metric counts only finished runs, and a percentage or
+-- help: a rate is weighted. The first column is named after --rows, and the others after the values
+-- help: of --columns.
+-- example: --rows instance --columns threads --function barrier
+-- takes: by inclusive
+-- default: limit = 0
+-- param: rows text = instance | `instance`, `config`, `repeat`, a factor, another tag or a feature.
+-- param: columns text = config | Another of these.
+-- param: metric? metric | The number. Default: elapsed time, else CPU time.
+-- param: function? function | A function whose share is the number.
+-- column: row_label text | The row's value.
+-- column: column_label text | The column's value, which becomes its heading.
+-- column: value number | The cell, for a metric.
+-- column: share share | The cell, for --function.
+-- pivot: rows
+SELECT row_label, column_label,
+       iif(:function IS NULL, ifnull(sum(value * weight) / total(weight * (value IS NOT NULL)), avg(value)), NULL) AS value,
+       iif(:function IS NULL, NULL, avg(value)) AS share
+FROM run_cells(:rows, :columns, :metric, :function)
+GROUP BY row_label, column_label;

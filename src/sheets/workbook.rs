@@ -1,0 +1,114 @@
+//! A spreadsheet's table, from `.xlsx` or `.ods`, as CSV text.
+
+use std::io::Cursor;
+
+use calamine::{Data, Ods, Reader, SheetVisible, Xlsx};
+use itertools::Itertools;
+
+use crate::input::error::InputError;
+use crate::input::limits::{SHEET_CELLS, WORKBOOK_BYTES};
+use crate::input::number::exact;
+use crate::wording::{excerpt, list};
+
+pub const MAGIC: &[u8] = b"PK\x03\x04";
+const SECONDS_PER_DAY: f64 = 86_400.0;
+
+/// The cells that hold something, each with its row and column.
+type Cells = Vec<((usize, usize), String)>;
+
+fn unreadable(cause: impl std::fmt::Display) -> InputError {
+    InputError::new(
+        "the workbook cannot be read",
+        cause,
+        "save it again as `.xlsx`, `.ods` or `CSV UTF-8`",
+    )
+}
+
+fn text(cell: Data) -> String {
+    match cell {
+        Data::Float(value) => exact(value),
+        Data::DateTime(time) if time.is_duration() || time.as_f64() < 1.0 => {
+            exact((time.as_f64() * SECONDS_PER_DAY * 1e3).round() / 1e3)
+        }
+        Data::DateTime(time) => {
+            let (year, month, day, hour, minute, second, _) = time.to_ymd_hms_milli();
+            let text = format!("{year}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02}");
+            text.trim_end_matches(" 00:00:00").to_owned()
+        }
+        other => other.to_string(),
+    }
+}
+
+fn shown<R: Reader<Cursor<B>>, B: AsRef<[u8]>>(workbook: &R) -> Vec<String> {
+    let sheets =
+        workbook.sheets_metadata().iter().filter(|own| own.visible == SheetVisible::Visible);
+    sheets.map(|own| own.name.clone()).collect()
+}
+
+/// Cell by cell, since one stray cell far away would make a whole range huge.
+fn read_xlsx(bytes: &[u8]) -> Result<Vec<(String, Cells)>, InputError> {
+    let (mut workbook, mut sheets) =
+        (Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?, Vec::new());
+    for name in shown(&workbook) {
+        let (mut reader, mut cells) = match workbook.worksheet_cells_reader(&name) {
+            Err(calamine::XlsxError::NotAWorksheet(_)) => continue,
+            reader => (reader.map_err(unreadable)?, Cells::new()),
+        };
+        while let Some(cell) = reader.next_cell().map_err(unreadable)? {
+            let ((row, column), text) =
+                (cell.get_position(), text(cell.get_value().clone().into()));
+            cells.extend((!text.is_empty()).then_some(((row as usize, column as usize), text)));
+            SHEET_CELLS.check(cells.len())?;
+        }
+        sheets.push((name, cells));
+    }
+    Ok(sheets)
+}
+
+fn read_ods(bytes: &[u8]) -> Result<Vec<(String, Cells)>, InputError> {
+    let mut workbook = Ods::new(Cursor::new(bytes)).map_err(unreadable)?;
+    let names = shown(&workbook);
+    let sheet = |name: String| {
+        let range = workbook.worksheet_range(&name).map_err(unreadable)?;
+        SHEET_CELLS.check(range.width() * range.height())?;
+        let first_row = range.start().map_or(0, |own| own.0 as usize);
+        let cells = range
+            .used_cells()
+            .map(|(row, column, cell)| ((first_row + row, column), text(cell.clone())));
+        Ok((name, cells.collect()))
+    };
+    names.into_iter().map(sheet).collect()
+}
+
+/// The first sheet that has the heading `key`, else the first that has anything; and a note if there
+/// are others. A row's number is that of its line.
+pub fn as_csv(bytes: &[u8], key: &str) -> Result<(String, Option<String>), InputError> {
+    let archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(unreadable)?;
+    WORKBOOK_BYTES.check(archive.decompressed_size().map_or(0, |own| own.min(1 << 40) as usize))?;
+    let is_ods = archive.index_for_name("mimetype").is_some();
+    let mut sheets = if is_ods { read_ods(bytes)? } else { read_xlsx(bytes)? };
+    sheets.retain(|(_, cells)| !cells.is_empty());
+    if sheets.is_empty() {
+        return Ok(Default::default());
+    }
+    let has_key =
+        |(_, cells): &(_, Cells)| cells.iter().any(|own| own.1.trim().eq_ignore_ascii_case(key));
+    let (name, mut cells) = sheets.remove(sheets.iter().position(has_key).unwrap_or(0));
+    let others = list(sheets.iter().map(|own| excerpt(&own.0)), 5);
+    let note = (!sheets.is_empty())
+        .then(|| format!("read the sheet {}, and not {others}", excerpt(&name)));
+    cells.sort();
+    let columns = cells.iter().map(|own| own.0.1).sorted().dedup().collect_vec();
+    let mut lines = Vec::new();
+    for (count, row) in cells.chunk_by(|a, b| a.0.0 == b.0.0).enumerate() {
+        SHEET_CELLS.check(((count + 1) * columns.len()).max(row[0].0.0))?;
+        let mut fields = vec![String::new(); columns.len()];
+        for ((_, column), text) in row {
+            let quoted = format!("\"{}\"", text.replace('"', "\"\"").replace(['\n', '\r'], " "));
+            fields[columns.partition_point(|own| own < column)] = quoted;
+        }
+        lines.resize(row[0].0.0, String::new());
+        lines.push(fields.join(","));
+    }
+    Ok((lines.join("\n") + "\n", note))
+}

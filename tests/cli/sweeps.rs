@@ -1,0 +1,180 @@
+//! Factors, and the questions that run along and across them.
+
+use crate::sandbox::{Sandbox, assert_close, assert_within};
+
+/// Four threads take a quarter of the time, and far memory twice the time.
+fn grid() -> Sandbox {
+    let runs = itertools::iproduct!([("a", 80), ("b", 800)], [1, 4], [("dram", 1), ("far", 2)]);
+    Sandbox::with_times(runs.map(|((instance, time), threads, (memory, factor))| {
+        format!("memory={memory},threads={threads} {instance} {}", time * factor / threads)
+    }))
+}
+
+#[test]
+fn factors_select_configs_and_an_answer_says_what_it_pools() {
+    let sandbox = grid();
+    let time = |config: &str| sandbox.query(&format!("top --config {config}"));
+    let four = time("Threads=4").noting("this pools over `memory` (dram, far)");
+    assert_close(four.number("f", "cpu_time"), 660.0 - 4.0);
+    let one = time("threads=4,memory=far");
+    assert!(!one.notes.contains("pools"), "{}", one.notes);
+    assert_close(one.number("f", "cpu_time"), 440.0 - 2.0);
+    sandbox.fails("query top --config threads=2").says("`threads` is 1, 4");
+    sandbox.fails("query top --config thread=4").says("there are memory, threads");
+    sandbox.ok("forget --config memory=far");
+    assert_eq!(sandbox.sql("SELECT count(*) FROM runs"), "4");
+}
+
+#[test]
+fn compare_pairs_on_the_other_factors_and_never_pools_unlike_runs() {
+    let sandbox = Sandbox::with_times([
+        "m=x,t=1 a 100",
+        "m=x,t=4 a 50",
+        "m=y,t=1 a 800",
+        "m=y,t=4 a 100",
+        "m=z,t=1 a 5",
+    ]);
+    let total = sandbox.query("compare --base t=1 --new t=4").noting("no run under `t=4`: a (m=z)");
+    assert_eq!(total.number("(total)", "n"), 2.0);
+    assert_close(total.number("(total)", "ratio"), 0.25);
+    let each = sandbox.query("compare --base t=1 --new t=4 --per instance");
+    assert_close(each.number("m=y", "ratio"), 0.125);
+    assert_close(sandbox.query("compare --base m=x,t=1 --new t=4").number("(total)", "ratio"), 0.5);
+    sandbox.fails("query compare --base m=x --new t=4").says("are both `m=x,t=4`");
+    sandbox.fails("query compare --base m=z --new t=4").says("cannot be paired");
+    sandbox.run("gate --base t=1 --new t=4").exits(4).prints("a (m=z)");
+}
+
+#[test]
+fn history_over_one_factor_holds_the_others_still() {
+    let history = grid().query("history --over threads");
+    assert_eq!(history.column("config"), "threads=1 threads=4");
+    assert_close(history.number("threads=4", "ratio"), 0.25);
+    grid().query("history").noting("name the one of the builds with --over");
+}
+
+#[test]
+fn speedup_is_against_the_smallest_value_with_welchs_interval() {
+    let sandbox = Sandbox::with_times(["t=2 a 900 1100", "t=16 a 240 250 260 9:failed"]);
+    let rows = sandbox.query("speedup --over t").noting("the speedup in CPU time is 4.00").rows;
+    let figure = |name: &str| rows[1][name].as_f64().unwrap();
+    assert_eq!((figure("value"), figure("n"), figure("base")), (16.0, 3.0, 2.0));
+    assert_close(figure("efficiency"), 0.5);
+    assert_close(figure("serial_fraction"), 1.0 / 7.0);
+    // The means' logarithms have the variances 0.02 / 2 and 0.0016 / 3. SciPy gives t for 1.108 degrees.
+    assert_within(figure("high"), 4.0 * (10.123934 * (0.01f64 + 0.0016 / 3.0).sqrt()).exp(), 1e-5);
+    assert!(rows[0]["low"].is_null() && rows[0]["serial_fraction"].is_null());
+}
+
+#[test]
+fn a_series_without_a_time_at_its_smallest_value_has_no_speedup() {
+    let sandbox =
+        Sandbox::with_times(["t=1 a 99:timeout", "t=2 a 60", "t=4 a 30", "t=2 b 8", "t=4 b 4"]);
+    let rows =
+        sandbox.query("speedup --over t").noting("smallest `t`, which --where can leave out: a");
+    assert_eq!(rows.noting("not run with t=1").column("speedup"), "null null null 1.0 2.0");
+}
+
+#[test]
+fn a_tag_that_is_no_factor_serves_unless_two_configs_share_a_value() {
+    let sandbox = Sandbox::with_times(["serial a 80", "wide a 20", "wide-new a 10"]);
+    sandbox.write("t.csv", "instance,config,threads\na,serial,1\na,wide,8\na,wide-new,8\n");
+    sandbox.ok("ingest --runs t.csv");
+    sandbox.fails("query speedup --over threads").says("`wide` and `wide-new` both have threads=8");
+    let rows = sandbox.query("speedup --over threads --where \"config <> 'wide'\"");
+    assert_eq!(rows.column("speedup"), "1.0 8.0");
+    grid().fails("query speedup --over memory").says("it is dram, far").says("numbers: threads");
+    grid().fails("query speedup --over ranks").says("there are memory, threads");
+    grid().fails("query speedup --over threads --config threads=4").says("needs 2 values");
+}
+
+#[test]
+fn per_function_puts_first_what_grows() {
+    let sandbox = Sandbox::new();
+    for instance in ["a", "b"] {
+        sandbox.report(&format!("r/{instance}/t1.csv"), &[("work", 90.0), ("lock", 10.0)]);
+        sandbox.report(&format!("r/{instance}/t8.csv"), &[("work", 30.0), ("lock", 40.0)]);
+    }
+    sandbox.ok("ingest r --pattern {instance}/t{threads}.csv");
+    let rows = sandbox.query("speedup --over threads --per function");
+    assert_eq!(rows.column("function"), "lock work");
+    assert_close(rows.number("lock", "growth"), 4.0);
+    assert_close(rows.number("lock", "time"), 40.0);
+}
+
+#[test]
+fn a_table_orders_its_labels_keeps_their_spelling_and_leaves_out_unfinished_runs() {
+    let sandbox = Sandbox::with_times([
+        "t=16,v=1.10 007 4 6 9:timeout",
+        "t=2,v=1.1 007 8",
+        "t=2,v=1.1 b 2",
+        "t=16,v=1.10 b :failed",
+    ]);
+    let csv = |flags: &str| sandbox.ok(&format!("query table {flags} --format csv"));
+    assert_eq!(csv("--columns t").says("status timeout").stdout, "instance,2,16\n007,8,5\nb,2,\n");
+    let both = csv("--rows v --columns t").says("over different instances");
+    assert_eq!(both.stdout, "v,2,16\n1.1,5,\n1.10,,5\n");
+    sandbox
+        .fails("query table --rows size")
+        .says("there are instance, config, repeat, status, t, v");
+}
+
+#[test]
+fn effects_are_not_fooled_by_missing_combinations() {
+    let even = grid().query("effects").noting("`threads` explains most, 80.0%");
+    assert_eq!(
+        (&even.rows[1]["factor"], &even.rows[1]["best"]),
+        (&"memory".into(), &"dram".into())
+    );
+    assert_close(even.number("memory", "explained"), 0.2);
+
+    // `m=y` only looks slow, since it mostly ran on one thread.
+    let uneven = ["m=x,t=1 a 80", "m=y,t=1 a 80 80 80", "m=x,t=4 a 20 20 20", "m=y,t=4 a 20"];
+    let rows = Sandbox::with_times(uneven).query("effects").noting("not run in every combination");
+    assert_close(rows.number("m", "explained"), 0.0);
+    assert_close(rows.number("t", "explained"), 0.75);
+    assert_close(rows.number("t", "ratio"), 4.0);
+    assert_close(rows.number("(shared by factors)", "explained"), 0.25);
+}
+
+#[test]
+fn interactions_and_repeats_get_their_parts() {
+    // In logarithms to base 2, the cells' means are 3, 5, 5 and 3, and each repeat is 1 away.
+    let runs = ["m=x,t=1 a 4 16", "m=y,t=1 a 16 64", "m=x,t=4 a 16 64", "m=y,t=4 a 4 16"];
+    let rows = Sandbox::with_times(runs).query("effects");
+    assert_close(rows.number("m × t", "explained"), 0.5);
+    assert_close(rows.number("(repeats)", "explained"), 0.5);
+    Sandbox::with_times(["a x 5 6"]).fails("query effects").says("two configs");
+}
+
+#[test]
+fn a_tag_is_tested_and_fitted_within_instances() {
+    // The large instance ran only on many threads, so over all runs time would rise with them.
+    let runs = [("a", 64, [1, 2, 4]), ("b", 6400, [4, 8, 16]), ("c", 640, [2, 4, 8])];
+    let sandbox = Sandbox::with_times(runs.iter().flat_map(|(instance, work, threads)| {
+        threads.map(|own| format!("t={own} {instance} {}", work / own + 1))
+    }));
+    assert_close(sandbox.query("scaling --feature t").number("f", "exponent"), -1.0);
+    assert_close(sandbox.query("correlate --feature t --metric time").number("f", "rho"), -1.0);
+    let groups = sandbox.query("by-feature --feature t --top 1");
+    assert_eq!(
+        (groups.column("value"), groups.column("n")),
+        ("1 2 4 8 16".into(), "1 2 3 2 1".into())
+    );
+    assert!(!groups.notes.contains("pools"), "{}", groups.notes);
+}
+
+#[test]
+fn campaign_has_a_typed_column_for_everything_and_guesses_no_name() {
+    let sandbox = Sandbox::with_times(["t=4,v=1.1 a 8", "t=16,v=1.10 a 2"]);
+    sandbox.write("f.csv", "instance,nodes,t\na,70,x\n");
+    sandbox.ok("features f.csv");
+    let sql = r#"'SELECT v, "t (tag)" AS t, nodes / 7 AS n FROM campaign JOIN instances USING (instance, nodes) ORDER BY 2'"#;
+    let rows = sandbox.query(sql);
+    assert_eq!(
+        [rows.column("v"), rows.column("t"), rows.column("n")],
+        ["1.1 1.10", "4 16", "10 10"]
+    );
+    sandbox.fails("query 'SELECT t FROM campaign'");
+    assert_eq!(sandbox.query("'SELECT * FROM campaign' --config t=4").column("cpu_time"), "8.0");
+}
