@@ -21,7 +21,7 @@ def folders(root: Path, runs: int) -> Iterator[tuple[Path, int]]:
 
 
 def of_logs(root: Path, runs: int) -> None:
-    """A log with a timing and a report by source line, and folded stacks. 1 run in 50 is missing."""
+    """A log with a timing and a report by line, and folded stacks. 1 run in 50 is missing."""
     rng = random.Random(1)
     for folder, threads in folders(root, runs):
         if rng.random() < 0.02:

@@ -102,7 +102,7 @@ impl Analysis {
             Some((run.id, of_config.or_else(|| stored.remove(&run.id))?))
         };
         let texts: HashMap<_, _> = self.runs.iter().filter_map(text).collect();
-        Ok((!texts.is_empty()).then(|| Axis { name, is_factor: !of_configs.is_empty(), texts }))
+        Ok((!texts.is_empty()).then_some(Axis { name, is_factor: !of_configs.is_empty(), texts }))
     }
 
     pub fn tag(&self, typed: &str) -> Result<Axis> {

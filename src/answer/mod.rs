@@ -116,6 +116,8 @@ pub enum Style {
     Text,
     /// A fraction, shown as a percentage.
     Share,
+    /// The same in a grid, where a bar beside one column would mislead.
+    Fraction,
     /// Already from 0 to 100.
     Percent,
     Seconds,

@@ -90,7 +90,7 @@ impl<'p> Level<'p> {
     /// Its part of a pattern, if it names itself. A constant name needs more than a hyphen.
     fn token(&self) -> Option<String> {
         let is_clear = self.is_surely_named()
-            || !self.is_file && (self.varies() || self.is_numbered() && self.name?.1 != "");
+            || !self.is_file && (self.varies() || self.is_numbered() && !self.name?.1.is_empty());
         let (name, separator) = self.name.filter(|_| is_clear)?;
         Some(format!("{name}{separator}{{{}}}", if self.is_repeat() { "repeat" } else { name }))
     }

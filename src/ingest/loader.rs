@@ -93,10 +93,7 @@ impl Loader<'_, '_> {
             record.fingerprint.as_ref() == Some(&candidate.fingerprint.text)
                 && record.run_part == candidate.run_part
                 && candidate.tags.iter().all(|(name, value)| record.tags.get(name) == Some(value))
-                && candidate
-                    .extractions
-                    .iter()
-                    .all(|own| record.readers.contains_key(&own.reader()))
+                && candidate.extractions.iter().all(|own| record.readers.contains_key(&own.reader))
                 && !readers::are_outdated(&record.readers)
                 && !self.troubled.contains(&candidate.identity)
                 && !warned.contains(&candidate.identity)

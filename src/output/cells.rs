@@ -7,7 +7,7 @@ use crate::wording::rounded;
 pub fn display(cell: &Cell, style: Style) -> String {
     let Some(value) = cell.number() else { return cell.to_string() };
     match (style, cell) {
-        (Style::Share, _) => percentage(100.0 * value),
+        (Style::Share | Style::Fraction, _) => percentage(100.0 * value),
         (Style::Percent, _) => percentage(value),
         (Style::Seconds, _) => format!("{}s", rounded(value)),
         (Style::Count, _) => with_prefix(value),

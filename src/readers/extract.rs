@@ -21,6 +21,9 @@ const SEAM_BYTES: usize = 4096;
 pub struct Extraction {
     pub name: String,
     regex: Regex,
+    unit: Unit,
+    /// Its name among a report's readers.
+    pub reader: String,
 }
 
 impl FromStr for Extraction {
@@ -37,36 +40,30 @@ impl FromStr for Extraction {
         if regex.captures_len() < 2 {
             return Err(format!("the expression needs a group around the number, {EXAMPLE}"));
         }
-        Ok(Self { name: name.trim().to_owned(), regex })
+        let name = name.trim().to_owned();
+        let (unit, reader) = (unit(&name, pattern), format!("{READER_PREFIX}{name}={pattern}"));
+        Ok(Self { name, regex, unit, reader })
     }
 }
 
 impl Extraction {
-    pub fn reader(&self) -> String {
-        format!("{READER_PREFIX}{}={}", self.name, self.regex)
-    }
-
     /// The name and the whole text of each one that read a stored report.
     pub fn among(readers: &ReaderVersions) -> impl Iterator<Item = (&str, &str)> {
         let texts = readers.keys().filter_map(|own| own.strip_prefix(READER_PREFIX));
         texts.filter_map(|text| Some((text.split_once('=')?.0, text)))
     }
+}
 
-    /// A program's own timing is of the wall clock, so that of several ranks is the longest.
-    fn unit(&self) -> Unit {
-        let pattern = self.regex.as_str();
-        let ends_in_seconds =
-            [") s", ")s", ") ms", ")ms", "*s", "+s"].iter().any(|own| pattern.ends_with(own));
-        match () {
-            () if is_named_like_a_ratio(&self.name) => Unit::Ratio,
-            () if is_named_like_a_time(&self.name)
-                || is_named_like_a_time(pattern)
-                || ends_in_seconds =>
-            {
-                Unit::Elapsed
-            }
-            () => Unit::Count,
+/// A program's own timing is of the wall clock, so that of several ranks is the longest.
+fn unit(name: &str, pattern: &str) -> Unit {
+    let ends_in_seconds =
+        [") s", ")s", ") ms", ")ms", "*s", "+s"].iter().any(|own| pattern.ends_with(own));
+    match () {
+        () if is_named_like_a_ratio(name) => Unit::Ratio,
+        () if is_named_like_a_time(name) || is_named_like_a_time(pattern) || ends_in_seconds => {
+            Unit::Elapsed
         }
+        () => Unit::Count,
     }
 }
 
@@ -141,7 +138,7 @@ impl<'e> Extractor<'e> {
                 )
                 .at(line)
             })?;
-            let column = table.column(&extraction.name, extraction.unit())?;
+            let column = table.column(&extraction.name, extraction.unit)?;
             table.add(0, column, value);
         }
         let has_any = !table.columns.is_empty();

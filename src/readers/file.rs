@@ -76,7 +76,7 @@ pub fn read(
     };
     // A recording has no text, but is as current as if that had been searched.
     if let Ok(Content::Report(report)) = &mut reading.content {
-        report.readers.extend(extractions.iter().map(|own| (own.reader(), 1)));
+        report.readers.extend(extractions.iter().map(|own| (own.reader.clone(), 1)));
     }
     reading
 }

@@ -50,11 +50,21 @@ fn rename(grid: &mut Grid, renames: &[(String, String)]) -> Result<(), InputErro
 }
 
 /// Each row's value of a column, as a tag has it.
-fn texts(grid: &Grid, column: usize) -> Result<Vec<Option<String>>, InputError> {
+fn texts(grid: &mut Grid, column: usize) -> Result<Vec<Option<String>>, InputError> {
     let text = |value: Value| {
         (value.cell != Cell::Null).then(|| value.text.unwrap_or_else(|| value.cell.to_string()))
     };
-    Ok(values::typed(grid, column)?.0.into_iter().map(text).collect())
+    let (values, warning) = values::typed(grid, column)?;
+    grid.notes.extend(warning.filter(|own| !grid.notes.contains(own)));
+    Ok(values.into_iter().map(text).collect())
+}
+
+/// Without reports to match, nothing else would show that a slip made two names of one.
+fn lookalikes(grid: &Grid, column: usize) -> Option<String> {
+    let names = grid.rows.iter().map(|(_, cells)| &cells[column]).unique();
+    let by_plain = names.into_group_map_by(|name| name.trim_end_matches('.').to_lowercase());
+    let alike = by_plain.into_values().filter(|names| names.len() > 1).min()?;
+    Some(format!("{} and {} are taken for different names", excerpt(alike[0]), excerpt(alike[1])))
 }
 
 /// Adds the column `config`, of the `names` and of any column that was called so.
@@ -190,9 +200,10 @@ pub fn read_run_table(path: &Path, columns: &Columns) -> Result<RunTable, InputE
     };
     let mut rows: Vec<RunTableRow> = grid.rows.iter().map(run_row).collect();
     for column in (0..grid.names.len()).filter(|own| !keys.contains(own) && Some(*own) != status) {
-        for (row, text) in rows.iter_mut().zip(texts(&grid, column)?) {
+        for (row, text) in rows.iter_mut().zip(texts(&mut grid, column)?) {
             row.tags.extend(text.map(|text| (grid.names[column].clone(), text)));
         }
     }
-    Ok(RunTable { rows, notes: grid.notes })
+    let slips = keys.iter().filter_map(|&column| lookalikes(&grid, column)).collect();
+    Ok(RunTable { rows, notes: [grid.notes, slips].concat() })
 }

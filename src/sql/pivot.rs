@@ -46,7 +46,11 @@ pub fn pivot(
     };
     let heading = |label: &String| Heading {
         name: if label == corner { format!("{label} (value)") } else { label.clone() },
-        style: headings[filled].style,
+        style: if headings[filled].style == Style::Share {
+            Style::Fraction
+        } else {
+            headings[filled].style
+        },
     };
     let first = Heading {
         name: corner.to_owned(),

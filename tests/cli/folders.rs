@@ -140,3 +140,13 @@ fn equal_rows_are_repeats_unless_a_factor_was_forgotten() {
     sandbox.ok("ingest --runs t.csv --factors t,m").says("taken for repeats");
     assert_eq!(sandbox.sql(&format!("{RUNS} LIMIT 3")), "a|m=x,t=1|1 a|m=x,t=1|2 a|m=x,t=2|1");
 }
+
+#[test]
+fn a_slip_in_a_table_of_times_is_noted() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", "instance,t,s\nring,1,9\nRing,2,ca. 5\nring,4,3\n");
+    sandbox
+        .ok("ingest --runs t.csv --factors t")
+        .says("`ring` and `Ring`")
+        .says("line 3 has `ca. 5`");
+}
