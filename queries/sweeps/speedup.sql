@@ -61,13 +61,15 @@ means AS MATERIALIZED (
     GROUP BY value
 ),
 summary AS MATERIALIZED (
-    SELECT format('From %s=%s to %s the speedup in %s is %.2f, an efficiency of %.0f%%%s%s.',
-                  :over, base, value, metric, mean, 100 * mean / ideal,
+    SELECT format('From %s=%s to %s%s the speedup in %s is %.2f, an efficiency of %.0f%%%s%s.',
+                  :over, base, value,
+                  iif(value < (SELECT max(value) FROM gains), ', the largest value that the most series reach,', ''),
+                  metric, mean, 100 * mean / ideal,
                   iif(n > 1, format(', as the geometric mean of %d series from %.2f to %.2f', n, least, most), ''),
                   ifnull((SELECT format('; it is higher at %s, with %.2f', value, mean) FROM means
                           WHERE mean > last.mean AND n = last.n ORDER BY mean DESC), '')) AS sentence
     FROM means AS last
-    ORDER BY value DESC
+    ORDER BY n DESC, value DESC
     LIMIT 1
 ),
 functions AS (

@@ -46,7 +46,14 @@ impl Axis {
     /// Fails unless all its values are positive numbers.
     pub fn check_positive(&self, analysis: &Analysis) -> Result<()> {
         let is_positive = |text: &str| number(text).is_some_and(|own| own > 0.0);
-        if self.texts.values().all(|own| is_positive(own)) && !self.has_labels() {
+        if self.texts.values().all(|own| is_positive(own)) {
+            if self.has_labels() {
+                bail!(
+                    "`{}` has one number in two spellings: it is {}\n  fix: spell each value alike in all runs, and load them again",
+                    self.name,
+                    list(self.texts.values().unique().sorted(), 20)
+                );
+            }
             return Ok(());
         }
         let mut numeric = analysis.factor_levels();

@@ -1,10 +1,45 @@
 //! Tells the reader of an answer about the files of its runs that have a warning or did not load.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 use itertools::Itertools;
 
+use super::Analysis;
+use crate::campaign::run::{Run, RunKey};
 use crate::store::Snapshot;
-use crate::wording::count;
+use crate::wording::{count, list};
+
+impl Analysis {
+    /// The runs that would stand beside `runs` if their files had loaded.
+    pub fn lost_runs<'r>(
+        &self,
+        runs: impl Iterator<Item = &'r Run> + Clone,
+    ) -> Result<Vec<RunKey>> {
+        let mut lost = self.snapshot.lost_runs()?;
+        if !lost.is_empty() {
+            let configs: HashSet<_> = runs.clone().map(|run| &run.key.config).collect();
+            let instances: HashSet<_> = runs.map(|run| &run.key.instance).collect();
+            lost.retain(|own| {
+                configs.contains(&own.config)
+                    && (self.has_every_run || instances.contains(&own.instance))
+            });
+        }
+        Ok(lost)
+    }
+
+    pub(super) fn note_lost_runs(&self) -> Result<()> {
+        let lost = self.lost_runs(self.runs.iter())?;
+        if !lost.is_empty() {
+            let instances = list(lost.iter().map(|own| &own.instance).dedup(), 5);
+            self.note(format!(
+                "this lacks {} whose files did not load ({instances}); see `hotspotdb status`",
+                count(lost.len(), "run")
+            ));
+        }
+        Ok(())
+    }
+}
 
 pub fn file_notes(snapshot: &Snapshot, is_selected: impl Fn(i64) -> bool) -> Result<Vec<String>> {
     let counted = |runs: Vec<i64>, noun: &str| {

@@ -8,6 +8,7 @@ use super::compare::functions::{self, FunctionChange};
 use super::compare::instances::{self, InstanceChange};
 use super::compare::pairs::{self, Pair};
 use super::compare::{Comparison, Subject, Verdict, sentence};
+use crate::campaign::run::RunKey;
 use crate::stats::LEVEL;
 use crate::stats::estimate::{Estimate, Interval};
 use crate::stats::false_discovery::benjamini_hochberg;
@@ -53,6 +54,8 @@ struct Judgement<'c> {
     instances: Vec<InstanceChange<'c>>,
     /// For each of `instances`.
     is_past: Vec<bool>,
+    /// Those whose files did not load, which may have failed.
+    lost: &'c [RunKey],
 }
 
 /// An instance that always finished must still do so, and one that ever did must do so sometimes.
@@ -69,12 +72,12 @@ fn is_open(pair: &Pair<'_>) -> bool {
 }
 
 impl<'c> Judgement<'c> {
-    fn new(comparison: &'c Comparison<'c>, max_slowdown: f64) -> Self {
+    fn new(comparison: &'c Comparison<'c>, max_slowdown: f64, lost: &'c [RunKey]) -> Self {
         let (limit, instances) = (max_slowdown.ln_1p(), instances::judge(comparison));
         let direction = comparison.measure.direction();
         let p = instances.iter().map(|own| own.charged.scaled(direction).p_above(limit));
         let is_past = benjamini_hochberg(&p.collect_vec()).iter().map(|q| *q < LEVEL).collect();
-        Self { comparison, limit, instances, is_past }
+        Self { comparison, limit, instances, is_past, lost }
     }
 
     fn past(&self) -> impl Iterator<Item = &InstanceChange<'c>> {
@@ -113,7 +116,10 @@ impl<'c> Judgement<'c> {
         let pairs = &self.comparison.pairs;
         if self.is_total_past() || self.is_past.contains(&true) || pairs.iter().any(is_broken) {
             Outcome::Fail
-        } else if self.is_total_within() && !pairs.iter().any(is_open) && self.suspects().is_empty()
+        } else if self.is_total_within()
+            && !pairs.iter().any(is_open)
+            && self.suspects().is_empty()
+            && self.lost.is_empty()
         {
             Outcome::Pass
         } else {
@@ -164,7 +170,12 @@ impl<'c> Judgement<'c> {
         let suspects =
             sentence::instances_that(&self.suspects(), &format!("probably past {limit}"));
         let suspects = suspects.map(|own| own + ", which more repeats would settle");
-        lacking.into_iter().chain(suspects).chain(noise).collect()
+        let lost = (!self.lost.is_empty()).then(|| {
+            let start = counted(self.lost.len(), "run", "left a file", "left files");
+            let instances = list(self.lost.iter().map(|own| excerpt(&own.instance)).dedup(), 3);
+            format!("{start} that did not load ({instances}), which running them again, or their status in --runs, would settle")
+        });
+        lacking.into_iter().chain(lost).chain(suspects).chain(noise).collect()
     }
 
     fn sentence(&self, culprit: Option<&str>) -> String {
@@ -236,8 +247,9 @@ impl<'c> Judgement<'c> {
 /// Where no metric is named, elapsed time can fail the gate too: a lost parallelism costs no CPU time.
 pub fn judge(analysis: &Analysis, subject: &Subject<'_>, max_slowdown: f64) -> Result<Gate> {
     let (usual, elapsed) = (subject.compare(analysis), subject.by_elapsed_time());
-    let mut judgement = Judgement::new(&usual, max_slowdown);
-    if let Some(other) = elapsed.as_ref().map(|own| Judgement::new(own, max_slowdown)) {
+    let lost = subject.lost_runs(analysis)?;
+    let mut judgement = Judgement::new(&usual, max_slowdown, &lost);
+    if let Some(other) = elapsed.as_ref().map(|own| Judgement::new(own, max_slowdown, &lost)) {
         match (judgement.outcome(), other.outcome()) {
             (Outcome::Fail, Outcome::Pass) => analysis.note(
                 "elapsed time is within the limit; if only that matters, add --metric elapsed",

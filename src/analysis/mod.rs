@@ -152,6 +152,7 @@ impl Analysis {
             self.note(note);
         }
         drop(selected);
+        self.note_lost_runs()?;
         Ok(self.pooled.into_inner().note().into_iter().chain(self.notes.into_inner()).collect())
     }
 

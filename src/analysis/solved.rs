@@ -134,6 +134,10 @@ fn sentence(costs: &Costs<'_>, measure: &Measure) -> String {
     let tied = ranked[1..].iter().filter(|other| !is_behind(other.1)).collect_vec();
     match (ranked.get(1), tied.first()) {
         (None, _) => format!("`{best}` {record}."),
+        (Some((second, other)), _) if own.len() == 1 => format!(
+            "`{best}` {record}, against {} for `{second}`; `compare` judges that by the repeats.",
+            rounded(par2(other))
+        ),
         (Some((second, other)), None) => {
             format!(
                 "`{best}` is best: it {record}, against {} for `{second}`.",
@@ -147,7 +151,7 @@ fn sentence(costs: &Costs<'_>, measure: &Measure) -> String {
                 format!("about {}", (times * own.len() as f64).ceil())
             });
             format!(
-                "`{best}` {record}, but its lead over {} is within noise; it would take {more} instances to settle that.",
+                "`{best}` {record}, but its lead over {} is within the scatter between instances; it would take {more} instances to settle that.",
                 list(tied.iter().map(|(config, _)| format!("`{config}`")), 3)
             )
         }

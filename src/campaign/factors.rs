@@ -83,6 +83,18 @@ pub fn select<'c>(typed: &str, configs: &[&'c str]) -> Result<Vec<&'c str>, Stri
         .ok_or_else(|| format!("no config has all of {typed}; there are {}", list(configs, 10)))
 }
 
+/// A note, if `typed` misses configs only because they pad a whole number otherwise.
+pub fn note_padding(typed: &str, configs: &[&str]) -> Option<String> {
+    of(typed).into_iter().find_map(|(name, wanted)| {
+        let number = wanted.parse::<u64>().ok()?;
+        let other = configs
+            .iter()
+            .filter_map(|own| value(own, name))
+            .find(|own| *own != wanted && own.parse() == Ok(number))?;
+        Some(format!("{name}={wanted} leaves out the runs with {name}={other}"))
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

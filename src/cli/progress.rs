@@ -23,7 +23,7 @@ pub struct Progress {
     warnings: usize,
     /// The errors and the warnings that have yet to be shown.
     complaints: [Complaints; 2],
-    inferred_pattern: String,
+    inference: String,
     found_any: bool,
     still_failing: HashSet<PathBuf>,
 }
@@ -46,7 +46,7 @@ impl Progress {
             failed: 0,
             warnings: 0,
             complaints: Default::default(),
-            inferred_pattern: String::new(),
+            inference: String::new(),
             found_any: false,
             still_failing,
         }
@@ -76,13 +76,9 @@ impl Progress {
                 self.warnings += 1;
                 self.complaints[1].add(path, &warning.to_error());
             }
-            Event::Inferred(pattern) if pattern != self.inferred_pattern => {
-                pattern.clone_into(&mut self.inferred_pattern);
-                self.bar.suspend(|| {
-                    console::note(&format!(
-                        "the folders name the runs, as with --pattern '{pattern}'"
-                    ))
-                });
+            Event::Inferred(note) if note != self.inference => {
+                note.clone_into(&mut self.inference);
+                self.bar.suspend(|| console::note(note));
             }
             Event::Note(note) if self.is_verbose => self.bar.suspend(|| console::note(&note)),
             Event::Note(_) | Event::Inferred(_) => {}

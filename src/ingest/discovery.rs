@@ -32,7 +32,8 @@ pub struct Found {
     pub tables: Vec<(PathBuf, TableKind)>,
     pub skipped: usize,
     pub unreadable: Vec<(PathBuf, InputError)>,
-    pub inferred_pattern: Option<String>,
+    /// What to tell the user, if the folders gave a pattern.
+    pub inference: Option<String>,
 }
 
 pub fn discover(request: &Request, database: &Path, inference: &mut Inference) -> Found {

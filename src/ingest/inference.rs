@@ -1,6 +1,7 @@
 //! Takes the pattern from the folders where the default names would put two reports in one run.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 
 use itertools::Itertools;
 
@@ -11,6 +12,7 @@ use super::naming::{Naming, stem_instance};
 use crate::campaign::keys::without_extension;
 use crate::input::error::InputError;
 use crate::readers::{self, Content};
+use crate::wording::{excerpt, list};
 
 /// A conflict is sought among this many runs of each family of files, and this many files of each.
 const PROBED: usize = 6;
@@ -27,7 +29,7 @@ fn folder_and_name(path: &str) -> (&str, &str) {
 }
 
 /// Files of one depth and extension are named by one scheme.
-fn family(path: &str) -> (usize, &str) {
+pub fn family(path: &str) -> (usize, &str) {
     let name = folder_and_name(path).1;
     (path.matches('/').count(), &name[without_extension(name).map_or(name.len(), str::len)..])
 }
@@ -81,7 +83,7 @@ impl Inference {
         layout::of(&paths, files_differ)
     }
 
-    fn pattern(&mut self, candidates: &[Candidate]) -> Option<String> {
+    fn pattern(&mut self, candidates: &[Candidate]) -> Option<Layout> {
         let runs = candidates.chunk_by(|a, b| a.run_part == b.run_part).filter(|own| own.len() > 1);
         let namesakes = runs.flat_map(|run| {
             let by_name = run.iter().into_group_map_by(|own| match own.folder_reader {
@@ -100,15 +102,15 @@ impl Inference {
         largest_first.take(PROBED).find_map(|(_, runs)| {
             let spread = runs.iter().step_by(runs.len().div_ceil(PROBED));
             let example = spread.into_iter().find_map(|files| self.rival(files.iter().copied()))?;
-            Some(self.layout(candidates, example, ""))
-                .filter(|own| own.names_itself)
-                .map(|own| own.pattern)
+            Some(self.layout(candidates, example, "")).filter(|own| own.names_itself)
         })
     }
 
     /// Names the candidates by their folders, if they need it and the folders name themselves.
     pub fn apply(&mut self, naming: &Naming, found: &mut Found) {
-        let Some(text) = self.pattern(&found.candidates) else { return };
+        let Some(Layout { pattern: text, odd_names, .. }) = self.pattern(&found.candidates) else {
+            return;
+        };
         // A profiler's own folder may stand between a run's folder and its reports.
         let patterns = [text.clone(), text.clone() + "/*"].map(|own| own.parse().ok());
         let [naming, deeper] = patterns.map(|pattern| Naming { pattern, ..naming.clone() });
@@ -131,8 +133,35 @@ impl Inference {
             }
         }
         found.sort();
-        found.inferred_pattern = Some(text);
+        let odd = if odd_names.is_empty() {
+            String::new()
+        } else {
+            format!("; {} count too", list(odd_names.iter().map(|own| excerpt(own)), 5))
+        };
+        found.inference =
+            Some(format!("the folders name the runs, as with --pattern '{text}'{odd}"));
     }
+}
+
+/// A note, if the default names ignore a folder like `threads-4` below one of the user's `roots`.
+pub fn suggest_pattern(candidates: &[Candidate], roots: &[PathBuf]) -> Option<String> {
+    let ignored = |file: &Candidate| {
+        let below = roots.iter().find_map(|root| file.path.parent()?.strip_prefix(root).ok())?;
+        below
+            .iter()
+            .filter_map(|own| own.to_str())
+            .find(|own| layout::is_surely_named(own))
+            .map(excerpt)
+    };
+    let mut inference = Inference::default();
+    let examples = candidates.iter().filter_map(|file| Some((file, ignored(file)?))).take(PROBED);
+    let (example, folder) = examples.into_iter().find(|own| inference.shape(own.0).is_some())?;
+    let pattern = inference.layout(candidates, example, "").pattern;
+    Some(format!(
+        "{} is taken for the instance {}; if {folder} is a factor or a repeat, load with --pattern '{pattern}'",
+        example.path.display(),
+        excerpt(&example.run_part.run.instance)
+    ))
 }
 
 fn misfit(pattern: &str) -> InputError {

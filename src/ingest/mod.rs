@@ -76,7 +76,7 @@ pub enum Event<'e> {
     },
     /// A feature or run table is as it should be.
     TableRead(&'e Path),
-    /// The folders gave this pattern.
+    /// A note on the pattern that the folders gave, which is shown even where others are not.
     Inferred(&'e str),
     Note(String),
     /// All that was found has been committed.
@@ -101,12 +101,14 @@ fn load(
     observe(Event::Found(found.candidates.len() + found.skipped + found.unreadable.len()));
     (0..found.skipped).for_each(|_| observe(Event::Skipped));
 
-    if let Some(pattern) = &found.inferred_pattern {
-        observe(Event::Inferred(pattern));
+    if let Some(note) = &found.inference {
+        observe(Event::Inferred(note));
     } else if request.naming.is_by_default() {
-        neighbours::suggest_parts(&found.candidates)
-            .into_iter()
-            .for_each(|note| observe(Event::Note(note)));
+        let parts = neighbours::suggest_parts(&found.candidates);
+        let is_unnamed = request.naming.config.is_none() && request.naming.repeat.is_none();
+        let pattern =
+            is_unnamed.then(|| inference::suggest_pattern(&found.candidates, &request.paths));
+        parts.into_iter().chain(pattern.flatten()).for_each(|note| observe(Event::Note(note)));
     }
     store.add_configs(&config_order::of(request, &found))?;
     loader::load(&mut store, request, &found, should_stop, observe)?;

@@ -3,13 +3,14 @@
 use std::cell::OnceCell;
 use std::cmp::Ordering;
 use std::collections::HashMap;
+use std::path::Path;
 
 use anyhow::Result;
 use itertools::Itertools;
 
 use super::candidate::{Candidate, Parsed};
 use super::identity::path_of;
-use super::inference::Inference;
+use super::inference::{Inference, family};
 use super::naming::Naming;
 use super::{Outcome, Request, missing, rereading};
 use crate::campaign::agreement::disagreement;
@@ -34,6 +35,12 @@ impl<'c> Placement<'c> {
     }
 
     fn fix(&self, file: &Candidate, other: &StoredReport) -> &str {
+        let paths = [&file.identity, &other.record.path];
+        if paths.iter().map(|own| Path::new(own).parent()).all_equal()
+            && !paths.iter().map(|own| family(own)).all_equal()
+        {
+            return "move one of the two away; or if they are different executions, name each file's own, as --pattern '{instance}/{repeat}' does for one level of folders";
+        }
         self.fix.get_or_init(|| {
             let pattern = Inference::default().layout(self.files, file, &other.record.path).pattern;
             let Naming { instance, config, repeat, .. } = &self.request.naming;

@@ -26,10 +26,10 @@ pub fn watch(
     Store::open(database)?.commit()?;
     let mut should_stop = || stop.load(Ordering::Relaxed);
     let (mut previous, mut handled) = (Fingerprints::new(), Fingerprints::new());
-    let mut inference = Default::default();
+    let mut memory = Default::default();
     while !should_stop() {
-        let Found { mut candidates, mut tables, mut unreadable, inferred_pattern, .. } =
-            discover(request, &database.path, &mut inference);
+        let Found { mut candidates, mut tables, mut unreadable, inference, .. } =
+            discover(request, &database.path, &mut memory);
         let (mut current, mut ready) = (Fingerprints::new(), Fingerprints::new());
         let mut is_ready = |path: &Path, state: &String| {
             current.insert(path.to_owned(), state.clone());
@@ -52,7 +52,7 @@ pub fn watch(
             match load(
                 database,
                 request,
-                Found { candidates, tables, unreadable, inferred_pattern, skipped: 0 },
+                Found { candidates, tables, unreadable, inference, skipped: 0 },
                 &mut should_stop,
                 observe,
             ) {

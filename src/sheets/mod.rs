@@ -66,7 +66,7 @@ impl Grid {
                 return Err(InputError::new(
                     "the row names no instance",
                     cause,
-                    "fill it in, or delete the row",
+                    "fill it in, also where cells were merged; or delete the row",
                 )
                 .at(*line));
             }

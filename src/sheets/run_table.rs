@@ -13,6 +13,8 @@ use crate::campaign::user_tables::{RunTableRow, Value};
 use crate::input::error::InputError;
 use crate::wording::{excerpt, unknown_among};
 
+const SUMMARY_NAMES: [&str; 7] = ["average", "avg", "mean", "geomean", "median", "total", "sum"];
+
 /// What a user says of the columns of a table that was not made for hotspotdb.
 #[derive(Debug, Clone, Default)]
 pub struct Columns {
@@ -205,5 +207,12 @@ pub fn read_run_table(path: &Path, columns: &Columns) -> Result<RunTable, InputE
         }
     }
     let slips = keys.iter().filter_map(|&column| lookalikes(&grid, column)).collect();
+    let summary = rows.iter().find(|row| SUMMARY_NAMES.contains(&&*row.key.to_lowercase()));
+    grid.notes.extend(summary.map(|row| {
+        format!(
+            "{} is taken for an instance; if it sums up the others, delete its rows",
+            excerpt(&row.key)
+        )
+    }));
     Ok(RunTable { rows, notes: [grid.notes, slips].concat() })
 }

@@ -1,5 +1,6 @@
 //! A spreadsheet's table, from `.xlsx` or `.ods`, as CSV text.
 
+use std::collections::HashMap;
 use std::io::Cursor;
 
 use calamine::{Data, Ods, Reader, SheetVisible, Xlsx};
@@ -50,6 +51,8 @@ fn read_xlsx(bytes: &[u8]) -> Result<Vec<(String, Cells)>, InputError> {
     let (mut workbook, mut sheets) =
         (Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?, Vec::new());
     for name in shown(&workbook) {
+        let merged = workbook.merge_cells_by_sheet_name(&name).unwrap_or_default();
+        let last_rows: HashMap<_, _> = merged.iter().map(|own| (own.start, own.end.0)).collect();
         let (mut reader, mut cells) = match workbook.worksheet_cells_reader(&name) {
             Err(calamine::XlsxError::NotAWorksheet(_)) => continue,
             reader => (reader.map_err(unreadable)?, Cells::new()),
@@ -57,8 +60,11 @@ fn read_xlsx(bytes: &[u8]) -> Result<Vec<(String, Cells)>, InputError> {
         while let Some(cell) = reader.next_cell().map_err(unreadable)? {
             let ((row, column), text) =
                 (cell.get_position(), text(cell.get_value().clone().into()));
-            cells.extend((!text.is_empty()).then_some(((row as usize, column as usize), text)));
-            SHEET_CELLS.check(cells.len())?;
+            // A cell that is merged down a column stands in each of its rows.
+            let last_row = last_rows.get(&(row, column)).map_or(row, |own| row.max(*own));
+            SHEET_CELLS.check(cells.len() + (last_row - row) as usize)?;
+            let rows = (row..=last_row).filter(|_| !text.is_empty());
+            cells.extend(rows.map(|row| ((row as usize, column as usize), text.clone())));
         }
         sheets.push((name, cells));
     }

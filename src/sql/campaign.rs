@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rusqlite::{Connection, params_from_iter};
 
-use super::quoted;
+use super::{elapsed, quoted};
 use crate::answer::Cell;
 use crate::campaign::factors;
 use crate::input::limits::COLUMNS;
@@ -94,13 +94,16 @@ pub fn create(connection: &Connection, sql: &str) -> Result<()> {
     connection.execute_batch(&format!("CREATE TEMP TABLE campaign ({declared})"))?;
     let places = vec!["?"; own.len() + columns.len()].join(", ");
     let mut insert = connection.prepare(&format!("INSERT INTO temp.campaign VALUES ({places})"))?;
-    let runs =
-        select(connection, "SELECT * FROM runs ORDER BY instance, config, repeat", [], |row| {
-            Ok((
-                row.get::<_, i64>("run_id")?,
-                (0..own.len()).map(|column| row.get(column)).try_collect()?,
-            ))
-        })?;
+    let elapsed = elapsed::of_run(connection)?;
+    let values =
+        own.iter().map(|(name, _)| if name == "elapsed_time" { &elapsed } else { name }).join(", ");
+    let runs = format!("SELECT {values} FROM runs AS r ORDER BY instance, config, repeat");
+    let runs = select(connection, &runs, [], |row| {
+        Ok((
+            row.get::<_, i64>("run_id")?,
+            (0..own.len()).map(|column| row.get(column)).try_collect()?,
+        ))
+    })?;
     for (run, cells) in runs {
         let (cells, more): (Vec<Cell>, _) =
             (cells, columns.values().map(|own| own.values.get(&run).unwrap_or(&Cell::Null)));

@@ -9,7 +9,7 @@ use rusqlite::{Connection, params_from_iter};
 use super::Options;
 use super::guard::ReadOnlyGuard;
 use super::spelling::SAME_NUMBER;
-use super::{errors, quoted, spelling, wide_tables};
+use super::{elapsed, errors, quoted, spelling, wide_tables};
 use crate::campaign::factors;
 use crate::store::select;
 use crate::wording::unknown;
@@ -49,6 +49,8 @@ pub fn select_runs(
     let chosen = chosen.map(Result::unwrap_or_default);
     let sql = "SELECT run_id, config FROM runs WHERE instance = coalesce(?, instance)";
     let runs = select(connection, sql, [instance], |row| <(i64, String)>::try_from(row))?;
+    let all = runs.iter().map(|own| own.1.as_str()).unique().collect_vec();
+    notes.extend(config.as_ref().and_then(|own| factors::note_padding(own, &all)));
     let is_chosen = |config: &String| chosen.as_ref().is_none_or(|own| own.contains(config));
     let mut ids: HashSet<i64> =
         runs.iter().filter(|own| is_chosen(&own.1)).map(|own| own.0).collect();
@@ -125,7 +127,14 @@ fn columns(connection: &Connection) -> Result<Vec<Column>> {
     }
     let is_free =
         |name: &&str| !columns.iter().any(|column| column.name.eq_ignore_ascii_case(name));
-    let figures = FIGURES_OF_RUN.into_iter().filter(is_free).map(of_run).collect_vec();
+    let elapsed = elapsed::of_run(connection)?;
+    let figure = |name: &str| match name {
+        "elapsed_time" => {
+            Column { name: name.into(), value: elapsed.clone(), text: elapsed.clone() }
+        }
+        _ => of_run(name),
+    };
+    let figures = FIGURES_OF_RUN.into_iter().filter(is_free).map(figure).collect_vec();
     Ok(columns.into_iter().chain(figures).collect())
 }
 

@@ -4,6 +4,7 @@ mod blocks;
 mod campaign;
 pub mod catalogue;
 mod condition;
+mod elapsed;
 mod errors;
 pub mod export;
 mod functions;

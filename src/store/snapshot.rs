@@ -15,7 +15,7 @@ use super::sql_values::Json;
 use super::symbols::{self, SymbolSpeller};
 use super::{Store, Weights, damaged, format1, problems, run_key, select, tables};
 use crate::answer::Cell;
-use crate::campaign::run::Run;
+use crate::campaign::run::{Run, RunKey};
 use crate::campaign::run_profile::{FrameName, RunProfile, RunReport};
 use crate::profile::report::{ReaderVersions, Report};
 use crate::profile::symbol::SymbolParts;
@@ -204,6 +204,18 @@ impl Snapshot {
         match self.format {
             1 => Ok(Vec::new()),
             _ => select(&self.connection, sql, [], |row| row.get(0)),
+        }
+    }
+
+    /// The runs that are not stored, because their files did not load or were no reports.
+    pub fn lost_runs(&self) -> Result<Vec<RunKey>> {
+        let sql = "SELECT instance, config, repeat FROM _problem WHERE instance IS NOT NULL
+                   UNION SELECT instance, config, repeat FROM _file_warning
+                   EXCEPT SELECT instance, config, repeat FROM _run";
+        let any = "SELECT 1 FROM _problem UNION ALL SELECT 1 FROM _file_warning";
+        match self.format == 1 || !self.connection.prepare(any)?.exists([])? {
+            true => Ok(Vec::new()),
+            false => select(&self.connection, sql, [], |row| run_key(row, 0)),
         }
     }
 

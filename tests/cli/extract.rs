@@ -64,3 +64,37 @@ fn bad_expressions_and_unclear_numbers_are_errors() {
     sandbox.fails(&format!("ingest r {SOLVE}")).says("a.out:2").says("decimals or thousands");
     sandbox.fails("ingest r --extract 'solve=Solved in (.*)'").says("found `solve` in no file");
 }
+
+#[test]
+fn an_extracted_elapsed_time_is_never_mixed_with_a_reports() {
+    let sandbox = Sandbox::new();
+    sandbox.write("r/t1/a.out", "solved in 8 s\n");
+    sandbox.write("r/t4/a.out", "solved in 2 s\n");
+    let load = r"ingest r --pattern t{threads}/{instance}.* --extract 'elapsed=solved in (\S+) s'";
+    sandbox.ok(load);
+    let slow = sandbox.query("'SELECT elapsed_time FROM campaign' --where 'elapsed_time > 5'");
+    assert_eq!(slow.column("elapsed_time"), "8.0");
+
+    sandbox.write("r/t1/a.txt", "Elapsed Time: 20.000s\n    CPU Time: 19.000s\n");
+    sandbox.ok(load);
+    let rows = sandbox.query("speedup --over threads").noting("elapsed time is `elapsed` here");
+    assert_eq!(rows.column("speedup"), "1.0 4.0");
+}
+
+#[test]
+fn a_run_whose_log_has_no_result_keeps_the_gate_open() {
+    let sandbox = Sandbox::new();
+    for (config, repeat) in itertools::iproduct!(["a", "b"], 1..=3) {
+        sandbox.write(
+            &format!("r/{config}/x/{repeat}/out.log"),
+            format!("solved in 10.0{repeat} s\n"),
+        );
+    }
+    sandbox.write("r/b/x/3/out.log", "started\n");
+    sandbox.ok(&format!("ingest r --pattern {{config}}/{{instance}}/{{repeat}}/* {SOLVE}"));
+    sandbox
+        .run("gate --base a --new b")
+        .exits(4)
+        .prints("1 run left a file that did not load (`x`)");
+    sandbox.query("table").noting("this lacks 1 run");
+}

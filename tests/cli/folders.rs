@@ -57,6 +57,8 @@ fn other_folders_get_one_error_whose_pattern_resolves_every_conflict() {
             8,
             "{instance}/{factor2}/threads-{threads}/*",
         ),
+        ("{a,b}/threads-{1,4}/hotspots-{1,2}.csv", 8, "{instance}/threads-{threads}/{repeat}.csv"),
+        ("{a,b}/np-{2,4}/rank-{1,2}/report.csv", 4, "{instance}/np-{np}/rank-{part}/*"),
         ("{a,b}/r00{0,1}hs/report.csv", 4, "{instance}/{repeat}/*"),
     ] {
         let sandbox = with_files(paths);
@@ -149,4 +151,27 @@ fn a_slip_in_a_table_of_times_is_noted() {
         .ok("ingest --runs t.csv --factors t")
         .says("`ring` and `Ring`")
         .says("line 3 has `ca. 5`");
+}
+
+#[test]
+fn ranks_add_up_and_doubtful_folders_are_named() {
+    for paths in ["{a,b}/np-{2,4}/rank-{0,1}/report.csv", "{a,b}/np-{2,4}/rank{0,1}.csv"] {
+        let sandbox = with_files(paths);
+        sandbox.ok("ingest r");
+        assert_eq!(sandbox.sql("SELECT cpu_time FROM runs ORDER BY 1"), "3 7 11 15", "{paths}");
+    }
+    with_files("{a,b}/run-{1,2,warmup}/report.csv").ok("ingest r").says("`run-warmup` count too");
+
+    let unique = Sandbox::new();
+    for (job, folder) in ["a/threads-1", "a/threads-4", "b/threads-1"].into_iter().enumerate() {
+        unique.report(&format!("r/{folder}/slurm-7{job}.out"), &[("f", 1.0)]);
+    }
+    unique.ok("ingest r").says("--pattern '{instance}/threads-{threads}/*'");
+}
+
+#[test]
+fn a_cell_merged_down_a_column_stands_in_each_row() {
+    let (sandbox, file) = (Sandbox::new(), fixture("sheets/merged.xlsx"));
+    sandbox.ok(&format!("ingest --runs '{file}' --factors threads"));
+    assert_eq!(sandbox.sql(RUNS), "a|threads=1|1 a|threads=4|1 b|threads=1|1 b|threads=4|1");
 }

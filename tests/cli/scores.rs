@@ -16,7 +16,7 @@ fn solved_charges_twice_the_limit_and_averages_repeats() {
     let scores = sandbox
         .query("solved --timeout 10")
         .noting("not run under every config: alone")
-        .noting("its lead over `a` is within noise");
+        .noting("its lead over `a` is within the scatter");
     assert_eq!(scores.column("config"), "b a (virtual best)");
     assert_eq!((scores.column("n"), scores.column("solved")), ("3 3 3".into(), "2.5 2 2.5".into()));
     for (config, costs) in [("a", 3 + 20 + 5), ("b", 6 + 14 + 3), ("(virtual best)", 3 + 14 + 3)] {

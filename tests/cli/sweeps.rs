@@ -112,7 +112,7 @@ fn a_table_orders_its_labels_keeps_their_spelling_and_leaves_out_unfinished_runs
     ]);
     let csv = |flags: &str| sandbox.ok(&format!("query table {flags} --format csv"));
     assert_eq!(csv("--columns t").says("status timeout").stdout, "instance,2,16\n007,8,5\nb,2,\n");
-    let both = csv("--rows v --columns t").says("over different instances");
+    let both = csv("--rows v --columns t").says("cannot be compared");
     assert_eq!(both.stdout, "v,2,16\n1.1,5,\n1.10,,5\n");
     sandbox
         .fails("query table --rows size")
@@ -177,4 +177,21 @@ fn campaign_has_a_typed_column_for_everything_and_guesses_no_name() {
     );
     sandbox.fails("query 'SELECT t FROM campaign'");
     assert_eq!(sandbox.query("'SELECT * FROM campaign' --config t=4").column("cpu_time"), "8.0");
+}
+
+#[test]
+fn missing_runs_do_not_pass_for_a_result() {
+    let sandbox =
+        Sandbox::with_times(["m=x,t=1 a 80", "m=x,t=4 a 20", "m=y,t=1 a :timeout", "m=y,t=4 a 20"]);
+    sandbox.query("table --columns m").noting("cannot be compared");
+    assert!(!grid().query("table --rows threads --columns memory").notes.contains("compared"));
+
+    let sandbox = Sandbox::with_times([
+        "t=1 a 80", "t=4 a 40", "t=1 b 80", "t=4 b 40", "t=40 b 2", "t=04 c 5",
+    ]);
+    sandbox.query("top --config t=4").noting("leaves out the runs with t=04");
+    sandbox.fails("query speedup --over t").says("one number in two spellings");
+    sandbox.query("speedup --over t --where \"instance <> 'c'\"").noting(
+        "to 4, the largest value that the most series reach, the speedup in CPU time is 2.00",
+    );
 }

@@ -39,6 +39,10 @@ pub fn select<'a>(
         analysis.runs.iter().map(|run| run.key.config.as_str()).unique().sorted().collect_vec();
     let select = |own: &String| factors::select(own, &known).map_err(|error| anyhow!(error));
     let configs = [select(&typed[0])?, select(&typed[1])?];
+    typed
+        .iter()
+        .filter_map(|own| factors::note_padding(own, &known))
+        .for_each(|note| analysis.note(note));
     let runs = configs.each_ref().map(|own| {
         let own: foldhash::HashSet<&str> = own.iter().copied().collect();
         analysis.runs.iter().filter(|run| own.contains(&*run.key.config)).collect_vec()

@@ -1,7 +1,6 @@
 //! What `compare` and `gate` are asked about, and the answers of `compare`.
 
 use anyhow::Result;
-use itertools::Itertools;
 
 use super::functions::FunctionChange;
 use super::instances::InstanceChange;
@@ -11,8 +10,7 @@ use super::{Comparison, functions, instances, log_ratio, sentence, sides};
 use crate::analysis::Analysis;
 use crate::analysis::measure::{Clock, Measure};
 use crate::campaign::factors;
-use crate::campaign::run::Run;
-use crate::profile::metric::ELAPSED_TIME;
+use crate::campaign::run::{Run, RunKey};
 use crate::stats::LEVEL;
 use crate::stats::moments::Moments;
 use crate::wording::{count, list};
@@ -40,16 +38,22 @@ impl<'a> Subject<'a> {
         let (runs, others) = sides::select(analysis, &configs)?;
         let both = runs.concat();
         let measure = Measure::choose(analysis, &both, metric.as_deref(), Clock::Cpu)?;
-        let is_other_clock = |name: &&String| {
-            metric.is_none()
-                && **name != measure.name
-                && (*name == ELAPSED_TIME || name.starts_with("task-clock"))
-        };
-        let names = analysis.whole_run_values()?.keys().filter(is_other_clock);
-        let other_clocks =
-            names.map(|name| Measure::of_whole_runs(analysis, &both, name)).try_collect()?;
+        let mut other_clocks = Vec::new();
+        if metric.is_none() {
+            other_clocks.extend(Measure::elapsed(analysis, &both)?);
+            for name in
+                analysis.whole_run_values()?.keys().filter(|own| own.starts_with("task-clock"))
+            {
+                other_clocks.push(Measure::of_whole_runs(analysis, &both, name)?);
+            }
+            other_clocks.retain(|own| own.name != measure.name);
+        }
         let measure = measure.directed(analysis, better.as_deref());
         Ok(Self { configs, runs, others, measure, other_clocks })
+    }
+
+    pub fn lost_runs(&self, analysis: &Analysis) -> Result<Vec<RunKey>> {
+        analysis.lost_runs(self.runs.iter().flatten().copied())
     }
 
     fn by<'s>(&'s self, measure: &'s Measure) -> Comparison<'s> {
@@ -108,7 +112,7 @@ impl<'a> Subject<'a> {
 
     /// The same by elapsed time, where that is another clock.
     pub fn by_elapsed_time(&self) -> Option<Comparison<'_>> {
-        let elapsed = self.other_clocks.iter().find(|own| own.name == ELAPSED_TIME)?;
+        let elapsed = self.other_clocks.iter().find(|own| own.is_elapsed)?;
         Some(self.by(elapsed)).filter(|own| own.n > 0)
     }
 }

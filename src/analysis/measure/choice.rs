@@ -19,17 +19,8 @@ fn plain(name: &str) -> String {
 }
 
 impl Analysis {
-    /// A tag named like elapsed time stands in for it, where no report gives it.
     pub(in crate::analysis) fn whole_run_values(&self) -> Result<&BTreeMap<String, Values>> {
-        cached(&self.whole_run_values, || {
-            let mut all = self.snapshot.whole_run_values()?;
-            let is_elapsed = |name: &str| ["elapsed", "elapsed time"].contains(&&*plain(name));
-            let tagged = all.iter().filter(|own| is_elapsed(own.0)).flat_map(|own| own.1.clone());
-            for (run, value) in tagged.collect_vec() {
-                all.entry(ELAPSED_TIME.into()).or_default().entry(run).or_insert(value);
-            }
-            Ok(all)
-        })
+        cached(&self.whole_run_values, || self.snapshot.whole_run_values())
     }
 }
 
@@ -79,7 +70,7 @@ impl Measure {
             bail!("no selected run has CPU time or elapsed time\n  fix: {fix}");
         }
         if clock == Clock::Cpu && measure.name != CPU_TIME_NAME {
-            analysis.note(format!("no run has CPU time, so this compares {}", measure.name));
+            analysis.note(format!("no run has CPU time, so this compares {}", measure.words()));
         }
         Ok(measure)
     }
@@ -100,9 +91,29 @@ impl Measure {
         }
     }
 
+    /// From the reports, or from a tag or an extraction of that name if more runs have it. They may time
+    /// different things, so they are never mixed.
     pub fn elapsed(analysis: &Analysis, runs: &[&Run]) -> Result<Option<Self>> {
-        let has_it = analysis.whole_run_values()?.contains_key(ELAPSED_TIME);
-        has_it.then(|| Self::of_whole_runs(analysis, runs, ELAPSED_TIME)).transpose()
+        let sources = analysis
+            .whole_run_values()?
+            .iter()
+            .filter(|own| ["elapsed", "elapsed time"].contains(&&*plain(own.0)));
+        let covered = sources.map(|(name, own)| {
+            (
+                runs.iter().filter(|run| own.contains_key(&run.id)).count(),
+                name == ELAPSED_TIME,
+                name,
+            )
+        });
+        let covered = covered.filter(|own| own.0 > 0).sorted().collect_vec();
+        let Some(&(.., name)) = covered.last() else { return Ok(None) };
+        if covered.len() > 1 {
+            analysis.note(format!(
+                "elapsed time is `{name}` here; for `{0}`, add --metric '{0}'",
+                covered[0].2
+            ));
+        }
+        Ok(Some(Self { is_elapsed: true, ..Self::of_whole_runs(analysis, runs, name)? }))
     }
 
     fn named(analysis: &Analysis, runs: &[&Run], typed: &str) -> Result<Self> {
@@ -119,7 +130,7 @@ impl Measure {
             }
         }
         if plain.starts_with("elapsed")
-            && (plain == "elapsed" || exact(&whole_run).is_none())
+            && exact(&whole_run).is_none()
             && let Some(elapsed) = Self::elapsed(analysis, runs)?
         {
             return Ok(elapsed);

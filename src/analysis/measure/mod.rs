@@ -44,6 +44,7 @@ pub struct Measure {
     /// The step to which the values were rounded, or 0.
     resolution: f64,
     pub is_better_higher: bool,
+    pub is_elapsed: bool,
 }
 
 const CPU_TIME_NAME: &str = "CPU time";
@@ -58,7 +59,14 @@ impl Measure {
             _ => [1.0, 0.1, 0.01, 0.001].into_iter().find(is_multiple),
         };
         let resolution = resolution.unwrap_or(0.0);
-        Self { name: name.to_owned(), source, values, resolution, is_better_higher: false }
+        Self {
+            name: name.to_owned(),
+            source,
+            values,
+            resolution,
+            is_better_higher: false,
+            is_elapsed: name == ELAPSED_TIME,
+        }
     }
 
     /// For questions that add or divide values, which a sign would turn round.
@@ -132,7 +140,7 @@ impl Measure {
     pub fn words(&self) -> String {
         match self.name.as_str() {
             CPU_TIME_NAME => CPU_TIME_NAME.into(),
-            ELAPSED_TIME => "elapsed time".into(),
+            _ if self.is_elapsed => "elapsed time".into(),
             name => format!("`{name}`"),
         }
     }

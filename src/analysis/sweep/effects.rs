@@ -166,7 +166,7 @@ pub fn split(analysis: &Analysis, metric: Option<&str>, better: Option<&str>) ->
     if shared.abs() > 0.02 * total {
         analysis.note("the factors were not run in every combination equally often, so a factor's row has only what no other explains, and `(shared by factors)` the difference");
     }
-    analysis.conclude(sentence(&parts, total, design.factors.len(), &measure));
+    analysis.conclude(sentence(&parts, total, &design, &measure));
     Ok(parts)
 }
 
@@ -201,7 +201,8 @@ fn interactions(
     (parts, left)
 }
 
-fn sentence(parts: &[Part], total: f64, factors: usize, measure: &Measure) -> String {
+fn sentence(parts: &[Part], total: f64, design: &Design<'_>, measure: &Measure) -> String {
+    let (factors, instances) = (design.factors.len(), design.instances.count);
     let largest = parts.iter().max_by(|a, b| a.squares.total_cmp(&b.squares)).unwrap_or(&parts[0]);
     let (name, part) = (&largest.name, percent(largest.squares / total));
     let of = format!("{part} of how {} varies within instances", measure.words());
@@ -216,9 +217,10 @@ fn sentence(parts: &[Part], total: f64, factors: usize, measure: &Measure) -> St
         Some(Levels { best, worst, ratio, p }) => {
             let doubt = match p * factors as f64 {
                 ..LEVEL => "",
-                _ => {
-                    "; the data cannot tell that from noise, which more instances or repeats would settle"
+                _ if instances > 1 => {
+                    "; the instances are too few or too unlike to show that of others, which more would settle"
                 }
+                _ => "; the data cannot tell that from noise, which more repeats would settle",
             };
             format!(
                 "`{name}` explains most, {of}: {worst} is {ratio:.2} times as bad as {best}{doubt}."

@@ -9,6 +9,7 @@ use crate::analysis::Analysis;
 use crate::analysis::axes::Axis;
 use crate::analysis::measure::{Clock, Measure};
 use crate::analysis::sparse::SparseMap;
+use crate::campaign::factors;
 use crate::campaign::run::Run;
 use crate::wording::{count, excerpt};
 
@@ -98,18 +99,37 @@ fn describe(analysis: &Analysis, axes: &[Axis; 2], entries: &[Entry<'_>], what: 
         true => analysis.keep_apart("config"),
         false => analysis.note_pooled_configs(cells.values().flatten().copied()),
     }
-    let of_instances = |axis: &Axis| {
-        let by_instance = entries.chunk_by(|a, b| a.run.key.instance == b.run.key.instance);
-        by_instance.into_iter().all(|own| own.iter().map(|own| axis.text(own.run)).all_equal())
+    note_unlike_cells(analysis, axes, entries, &cells);
+}
+
+/// Along an axis that varies within instances, cells can be compared only if they mix the same
+/// instances and other factors in the same proportions.
+fn note_unlike_cells(
+    analysis: &Analysis,
+    axes: &[Axis; 2],
+    entries: &[Entry<'_>],
+    cells: &HashMap<&[String; 2], Vec<&Run>>,
+) {
+    let is_fixed = axes.each_ref().map(|axis| {
+        let mut by_instance = entries.chunk_by(|a, b| a.run.key.instance == b.run.key.instance);
+        by_instance.all(|own| own.iter().map(|own| axis.text(own.run)).all_equal())
+    });
+    let are_factors = axes.iter().zip(is_fixed).all(|(axis, is_fixed)| is_fixed || axis.is_factor);
+    let names = axes.each_ref().map(|axis| axis.name.as_str());
+    let configs = entries.iter().map(|own| &own.run.key.config).unique().filter(|_| are_factors);
+    let others: HashMap<_, _> = configs.map(|own| (own, factors::without(own, &names))).collect();
+    let mix = |runs: &[&Run]| {
+        let counts =
+            runs.iter().map(|run| (run.key.instance.clone(), others.get(&run.key.config))).counts();
+        counts
+            .into_iter()
+            .map(|(key, count)| (key, count as f64 / runs.len() as f64))
+            .collect::<HashMap<_, _>>()
     };
-    // Cells are comparable along an axis that varies within instances, if they hold the same ones.
-    let is_fixed = axes.each_ref().map(of_instances);
     let comparable = cells
         .iter()
         .into_group_map_by(|(labels, _)| [0, 1].map(|own| is_fixed[own].then(|| &labels[own])));
-    let instances =
-        |runs: &'_ [&Run]| runs.iter().map(|run| run.key.instance.clone()).dedup().collect_vec();
-    if !comparable.values().all(|cells| cells.iter().map(|own| instances(own.1)).all_equal()) {
-        analysis.note("the cells are means over different instances, so they cannot be compared; --rows instance shows which");
+    if !comparable.values().all(|cells| cells.iter().map(|own| mix(own.1)).all_equal()) {
+        analysis.note("the cells mix different instances or settings, so they cannot be compared; `compare` pairs like with like");
     }
 }

@@ -91,6 +91,7 @@ pub fn read(path: &Path, report: &mut Report) -> Result<(), InputError> {
         .collect_vec();
     let warnings = changed_binaries(&perf, &binaries, report);
     if warnings.is_empty()
+        && is_recorded(&"period")
         && binaries.iter().any(|own| source_lines::has_debug_information(own.1.as_ref()))
     {
         source_lines::add(command(&perf, "report", &path), report)?;
