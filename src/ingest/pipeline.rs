@@ -40,8 +40,8 @@ pub fn read_and_write(
 ) -> Result<()> {
     let (jobs, unstarted) = crossbeam_channel::unbounded::<(Batch<'_>, Sender<Vec<Parsed>>)>();
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    // One more than there are cores, since a thread also waits for the disk or the network.
-    let threads = (cores + 1).min(MAX_THREADS).min(candidates.len());
+    // With more, the writer would fall behind, and the cores would stand idle whenever it commits.
+    let threads = cores.clamp(2, MAX_THREADS).min(candidates.len());
     std::thread::scope(|scope| {
         for _ in 0..threads {
             scope.spawn(|| {

@@ -45,9 +45,9 @@ impl ForeignLines {
 
 /// A quick test of a block of lines, for [`scheduler_message`].
 pub fn may_have_scheduler_message(text: &str) -> bool {
-    ["error: ", "srun: ", "PBS: "]
-        .iter()
-        .any(|own| memmem::find(text.as_bytes(), own.as_bytes()).is_some())
+    // One search for their common end spares most reports the three.
+    let has = |part: &str| memmem::find(text.as_bytes(), part.as_bytes()).is_some();
+    has(": ") && ["error: ", "srun: ", "PBS: "].into_iter().any(has)
 }
 
 /// Where a message of Slurm or PBS begins.
