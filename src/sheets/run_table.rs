@@ -86,6 +86,12 @@ fn form_configs(grid: &mut Grid, names: &[String]) -> Result<(), InputError> {
         .at(grid.header_line));
     }
     let values: Vec<_> = columns.iter().map(|&column| texts(grid, column)).try_collect()?;
+    for (&column, own) in columns.iter().zip(&values) {
+        if let Some(row) = own.iter().position(Option::is_none) {
+            let (name, line) = (&grid.names[column], grid.rows[row].0);
+            grid.notes.push(format!("line {line} has no `{name}`, so its config lacks that factor; fill in any merged cells"));
+        }
+    }
     let config = grid.column("config").unwrap_or_else(|| {
         grid.names.push("config".into());
         grid.names.len() - 1

@@ -49,6 +49,9 @@ fn folders_that_name_themselves_need_no_flag() {
 fn other_folders_get_one_error_whose_pattern_resolves_every_conflict() {
     for (paths, runs, expected) in [
         ("{old,new}/{a,b,c}.csv", 6, "{config}/{instance}.csv"),
+        ("{gcc,clang}/{a,b,c}/report.csv", 6, "{config}/{instance}/*"),
+        ("{default,plain}/{a,b}/report.csv", 4, "{config}/{instance}/*"),
+        ("{crop,pad}/{1,2,3}.csv", 6, "{instance}/{repeat}.csv"),
         ("{gcc,clang}/a.csv", 2, "{config}/{instance}.csv"),
         ("{old,new}/{web-a,web-b}/report.csv", 4, "{config}/{instance}/*"),
         ("{a,b}/{gcc,clang}/{1,2,3}/report.csv", 12, "{instance}/{config}/{repeat}/*"),
@@ -147,6 +150,8 @@ fn equal_rows_are_repeats_unless_a_factor_was_forgotten() {
 fn a_slip_in_a_table_of_times_is_noted() {
     let sandbox = Sandbox::new();
     sandbox.write("t.csv", "instance,t,s\nring,1,9\nRing,2,ca. 5\nring,4,3\n");
+    sandbox.write("gap.csv", "instance,t,m\nring,1,x\nring,,y\n");
+    sandbox.ok("ingest --runs gap.csv --factors t,m").says("line 3 has no `t`");
     sandbox
         .ok("ingest --runs t.csv --factors t")
         .says("`ring` and `Ring`")

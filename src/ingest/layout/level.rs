@@ -51,8 +51,12 @@ impl<'p> Level<'p> {
         Self { name: names.into_iter().all_equal_value().ok().flatten(), values, is_file }
     }
 
+    pub fn count(&self) -> usize {
+        self.values.len()
+    }
+
     pub fn varies(&self) -> bool {
-        self.values.len() > 1
+        self.count() > 1
     }
 
     /// Whether a profiler made its names up.
@@ -68,8 +72,7 @@ impl<'p> Level<'p> {
     }
 
     pub fn is_of_configs(&self) -> bool {
-        2 * self.values.iter().filter(|own| is_among(own, &CONFIG_NAMES)).count()
-            > self.values.len()
+        2 * self.values.iter().filter(|own| is_among(own, &CONFIG_NAMES)).count() >= self.count()
     }
 
     /// The values that have no number after the name.

@@ -2,6 +2,8 @@
 
 mod level;
 
+use std::cmp::Reverse;
+
 use itertools::Itertools;
 
 use super::naming::{Naming, stem_instance};
@@ -86,9 +88,12 @@ impl<'p> Paths<'p> {
         let is_output = |name: &str| {
             is_among(name.trim_end_matches(|own: char| !own.is_alphabetic()), &OUTPUT_NAMES)
         };
+        // Below folders that can be instances, a number is a repeat.
+        let may_be_numbers = self.outermost().is_none();
         let names_one = |file: &&str| {
-            stem_instance(file, false)
-                .is_some_and(|own| !is_output(&own) && (!is_number(&own) || own == stem(file)))
+            stem_instance(file, false).is_some_and(|own| {
+                !is_output(&own) && (!is_number(&own) || may_be_numbers && own == stem(file))
+            })
         };
         self.files.iter().all(names_one) && !self.levels[self.depth()].is_surely_named()
     }
@@ -106,7 +111,18 @@ impl<'p> Paths<'p> {
             {
                 depth
             }
-            Some(folder) => folder,
+            // Where several folders do not name themselves, there are usually most instances.
+            Some(folder) => {
+                let is_plain = |at: &usize| {
+                    self.levels[*at].token().is_none() && !self.levels[*at].is_counter()
+                };
+                let plain = self.open_folders().filter(|at| *at > folder).filter(is_plain);
+                [folder]
+                    .into_iter()
+                    .chain(plain)
+                    .min_by_key(|&at| Reverse(self.levels[at].count()))
+                    .unwrap_or(folder)
+            }
             None => {
                 (1..self.first).rfind(|&at| !self.levels[at].is_surely_named()).unwrap_or(depth)
             }
