@@ -8,20 +8,15 @@ use itertools::Itertools;
 use super::Analysis;
 use crate::answer::Cell;
 use crate::campaign::factors;
-use crate::campaign::run::Run;
+use crate::campaign::run::{NAMES_OF_RUN, Run};
+use crate::input::number::finite;
 use crate::wording::{count, list, unknown_among};
-
-const NAMES_OF_RUN: [&str; 4] = ["instance", "config", "repeat", "status"];
 
 pub struct Axis {
     pub name: String,
     pub is_factor: bool,
     /// As they were written, by run id.
     texts: HashMap<i64, String>,
-}
-
-pub fn number(text: &str) -> Option<f64> {
-    text.parse().ok().filter(|value: &f64| value.is_finite())
 }
 
 impl Axis {
@@ -31,13 +26,13 @@ impl Axis {
 
     /// Whether two of its values are one number, as `1.1` and `1.10` are.
     fn has_labels(&self) -> bool {
-        !self.texts.values().unique().filter_map(|own| Some(number(own)?.to_bits())).all_unique()
+        !self.texts.values().unique().filter_map(|own| Some(finite(own)?.to_bits())).all_unique()
     }
 
     /// Gives each run's value as a number, where it is one.
     pub fn cells(&self) -> impl Fn(&Run) -> Cell {
         let has_labels = self.has_labels();
-        move |run| match self.text(run).and_then(number).filter(|_| !has_labels) {
+        move |run| match self.text(run).and_then(finite).filter(|_| !has_labels) {
             Some(value) => Cell::narrowest(value),
             None => self.text(run).into(),
         }
@@ -45,7 +40,7 @@ impl Axis {
 
     /// Fails unless all its values are positive numbers.
     pub fn check_positive(&self, analysis: &Analysis) -> Result<()> {
-        let is_positive = |text: &str| number(text).is_some_and(|own| own > 0.0);
+        let is_positive = |text: &str| finite(text).is_some_and(|own| own > 0.0);
         if self.texts.values().all(|own| is_positive(own)) {
             if self.has_labels() {
                 bail!(

@@ -90,9 +90,8 @@ pub fn trace(analysis: &Analysis, request: Request) -> Result<Vec<Build>> {
         )
     };
     // After a build that finished nothing, any other would look faster.
-    let has_value = |build: &usize| {
-        runs[*build].iter().any(|run| run.is_finished() && measure.of(run).is_some())
-    };
+    let has_value =
+        |build: &usize| runs[*build].iter().any(|run| measure.of_finished(run).is_some());
     let before = |build: usize| (0..build).rev().find(has_value).unwrap_or(build - 1);
     let steps =
         (1..order.len()).map(|build| compare([before(build), build], &measure)).collect_vec();

@@ -16,6 +16,11 @@ use crate::wording::{count, list, unknown};
 pub const COLLECT_EVENTS: &str = "collect with `vtune -collect uarch-exploration` and export `-report hw-events`, \
     or use `perf record -e cycles,instructions,EVENT`";
 
+/// In lower case and with spaces, so that `CPU_time` is `cpu time`.
+pub fn plain(name: &str) -> String {
+    name.to_lowercase().replace(['_', '-'], " ")
+}
+
 /// The one of `names` that the user means: exactly, in another case, without perf's modifiers, by
 /// its last level, or by a unique part.
 pub fn find_name(noun: &str, typed: &str, names: &[String]) -> Result<String> {

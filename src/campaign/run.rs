@@ -7,6 +7,8 @@ use crate::profile::metric::{CPU_TIME, SAMPLES, WEIGHT};
 
 pub const DEFAULT_CONFIG: &str = "default";
 pub const DEFAULT_REPEAT: &str = "1";
+/// The columns of text that every run has.
+pub const NAMES_OF_RUN: [&str; 4] = ["instance", "config", "repeat", "status"];
 pub const STATUS_OK: &str = "ok";
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -10,6 +10,7 @@ use super::flags::{Output, assignment};
 use super::{console, ingest, question_flags, usage_error};
 use crate::answer::{Answer, Cell};
 use crate::ingest::pattern::Pattern;
+use crate::input::number::finite;
 use crate::output::Format;
 use crate::row;
 use crate::sql::question::Question;
@@ -185,7 +186,7 @@ pub fn questions() -> Answer {
 fn number_or_text(text: &str) -> Cell {
     let is_padded =
         text.starts_with('0') && text[1..].starts_with(|digit: char| digit.is_ascii_digit());
-    let real = || text.parse().ok().filter(|value: &f64| value.is_finite()).map(Cell::Real);
+    let real = || finite(text).map(Cell::Real);
     text.parse()
         .ok()
         .map(Cell::Integer)

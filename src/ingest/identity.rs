@@ -16,6 +16,10 @@ pub fn identity(path: &Path) -> String {
     as_text(clean.as_os_str()).replace(std::path::MAIN_SEPARATOR, "/")
 }
 
+pub fn folder_and_name(identity: &str) -> (&str, &str) {
+    identity.rsplit_once('/').unwrap_or_default()
+}
+
 /// A byte that is not UTF-8 is spelt like `%E9`, so that different names stay different.
 pub fn as_text(name: &OsStr) -> String {
     let mut text = String::with_capacity(name.len());

@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use super::candidate::Candidate;
 use super::discovery::Found;
+use super::identity::folder_and_name;
 use super::layout::{self, Layout};
 use super::naming::{Naming, stem_instance};
 use crate::campaign::keys::without_extension;
@@ -22,10 +23,6 @@ const PROBED: usize = 6;
 pub struct Inference {
     /// By identity and fingerprint: the shape of a file's report, if it is one.
     shapes: HashMap<(String, String), Option<i64>>,
-}
-
-fn folder_and_name(path: &str) -> (&str, &str) {
-    path.rsplit_once('/').unwrap_or_default()
 }
 
 /// Files of one depth and extension are named by one scheme.

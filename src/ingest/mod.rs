@@ -110,9 +110,12 @@ fn load(
             is_unnamed.then(|| inference::suggest_pattern(&found.candidates, &request.paths));
         parts.into_iter().chain(pattern.flatten()).for_each(|note| observe(Event::Note(note)));
     }
-    store.add_configs(&config_order::of(request, &found))?;
+    // The run table orders the configs before the reports load, and is stored after them.
+    let run_table = tables::read_runs(request, &found.tables);
+    let rows = run_table.iter().flatten().next().map_or(&[][..], |own| &own.rows);
+    store.add_configs(&config_order::of(rows, &found))?;
     loader::load(&mut store, request, &found, should_stop, observe)?;
-    tables::load_all(&mut store, request, &found.tables, observe)?;
+    tables::load_all(&mut store, request, &found.tables, run_table, observe)?;
     extractions::note_unmatched(&store, request, observe)?;
     observe(Event::Done);
     Ok(())

@@ -5,12 +5,13 @@ use std::collections::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::candidate::Candidate;
+use super::identity;
 use super::naming::stem_instance;
 use crate::readers;
 use crate::wording::list;
 
 fn folder_and_name(candidate: &Candidate) -> (&str, &str) {
-    candidate.identity.rsplit_once('/').unwrap_or_default()
+    identity::folder_and_name(&candidate.identity)
 }
 
 /// A name that recurs in folders that are instances already, as `lines.txt` does beside each

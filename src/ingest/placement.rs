@@ -3,13 +3,12 @@
 use std::cell::OnceCell;
 use std::cmp::Ordering;
 use std::collections::HashMap;
-use std::path::Path;
 
 use anyhow::Result;
 use itertools::Itertools;
 
 use super::candidate::{Candidate, Parsed};
-use super::identity::path_of;
+use super::identity::{folder_and_name, path_of};
 use super::inference::{Inference, family};
 use super::naming::Naming;
 use super::{Outcome, Request, missing, rereading};
@@ -36,7 +35,7 @@ impl<'c> Placement<'c> {
 
     fn fix(&self, file: &Candidate, other: &StoredReport) -> &str {
         let paths = [&file.identity, &other.record.path];
-        if paths.iter().map(|own| Path::new(own).parent()).all_equal()
+        if paths.iter().map(|own| folder_and_name(own).0).all_equal()
             && !paths.iter().map(|own| family(own)).all_equal()
         {
             return "move one of the two away; or if they are different executions, name each file's own, as --pattern '{instance}/{repeat}' does for one level of folders";

@@ -8,21 +8,33 @@ use super::discovery::TableKind;
 use super::identity::identity;
 use super::{Event, Observer, Request};
 use crate::campaign::user_tables::FeatureTable;
+use crate::input::error::InputError;
 use crate::sheets::{self, RunTable};
 use crate::store::Store;
 use crate::wording::{count, list};
 
+pub(super) fn read_runs(
+    request: &Request,
+    tables: &[(PathBuf, TableKind)],
+) -> Option<Result<RunTable, InputError>> {
+    let (path, _) = tables.iter().find(|(_, kind)| *kind == TableKind::Runs)?;
+    Some(sheets::read_run_table(path, &request.run_columns))
+}
+
+/// `run_table` is what [`read_runs`] gave.
 pub(super) fn load_all(
     store: &mut Store,
     request: &Request,
     tables: &[(PathBuf, TableKind)],
+    mut run_table: Option<Result<RunTable, InputError>>,
     observe: Observer<'_>,
 ) -> Result<()> {
     let mut features_changed = false;
     for (path, kind) in tables {
         let read = match kind {
-            TableKind::Runs => match sheets::read_run_table(path, &request.run_columns) {
-                Ok(RunTable { rows: mut run_rows, notes }) => {
+            TableKind::Runs => match run_table.take() {
+                None => continue,
+                Some(Ok(RunTable { rows: mut run_rows, notes })) => {
                     // A table without these columns is about the runs being loaded with it.
                     for run_row in &mut run_rows {
                         run_row.config =
@@ -40,7 +52,7 @@ pub(super) fn load_all(
                     });
                     Ok(store.add_run_table(run_rows)?)
                 }
-                Err(error) => Err(error),
+                Some(Err(error)) => Err(error),
             },
             TableKind::Features | TableKind::FoundFeatures => {
                 match sheets::read_features(path, None, &|key| store.has_instance_like(key)) {

@@ -100,6 +100,11 @@ pub fn leading_decimal(bytes: &[u8]) -> Option<(PlainDecimal, usize)> {
     ))
 }
 
+/// The number that a tag's text is, if it is one.
+pub fn finite(text: &str) -> Option<f64> {
+    text.parse().ok().filter(|value: &f64| value.is_finite())
+}
+
 /// Splits `2.4 GHz` into `2.4` and `GHz`.
 pub fn split_unit(cell: &str) -> (&str, &str) {
     let end = cell.rfind(|character: char| character.is_ascii_digit()).map_or(0, |last| last + 1);

@@ -12,6 +12,7 @@ use super::{elapsed, quoted};
 use crate::answer::Cell;
 use crate::campaign::factors;
 use crate::input::limits::COLUMNS;
+use crate::input::number::finite;
 use crate::store::select;
 
 const SOURCES: [(&str, &str); 3] = [
@@ -31,9 +32,7 @@ impl Column {
     /// Tags are text, which is numeric unless that would make two of them one, as `1.1` and `1.10`.
     fn affinity(&self) -> &'static str {
         let number = |cell: &Cell| match cell {
-            Cell::Text(text) if self.source == "tag" => {
-                text.parse().ok().filter(|own: &f64| own.is_finite())
-            }
+            Cell::Text(text) if self.source == "tag" => finite(text),
             other => other.number(),
         };
         let numbers =

@@ -11,11 +11,11 @@ use super::guard::ReadOnlyGuard;
 use super::spelling::SAME_NUMBER;
 use super::{elapsed, errors, quoted, spelling, wide_tables};
 use crate::campaign::factors;
+use crate::campaign::run::NAMES_OF_RUN;
 use crate::store::select;
 use crate::wording::unknown;
 
-const NAMES_OF_RUN: [&str; 4] = ["instance", "config", "repeat", "status"];
-/// Also offered, unless a tag or a feature has the name.
+/// Offered beside a run's names, unless a tag or a feature has the name.
 const FIGURES_OF_RUN: [&str; 5] = ["run_id", "cpu_time", "elapsed_time", "cpi", "samples"];
 
 /// A name, and the SQL for its value on the run `r` and for that as it was written. Any `?` in them
@@ -49,8 +49,10 @@ pub fn select_runs(
     let chosen = chosen.map(Result::unwrap_or_default);
     let sql = "SELECT run_id, config FROM runs WHERE instance = coalesce(?, instance)";
     let runs = select(connection, sql, [instance], |row| <(i64, String)>::try_from(row))?;
-    let all = runs.iter().map(|own| own.1.as_str()).unique().collect_vec();
-    notes.extend(config.as_ref().and_then(|own| factors::note_padding(own, &all)));
+    if let Some(typed) = config {
+        let all = runs.iter().map(|own| own.1.as_str()).unique().collect_vec();
+        notes.extend(factors::note_padding(typed, &all));
+    }
     let is_chosen = |config: &String| chosen.as_ref().is_none_or(|own| own.contains(config));
     let mut ids: HashSet<i64> =
         runs.iter().filter(|own| is_chosen(&own.1)).map(|own| own.0).collect();

@@ -6,6 +6,8 @@ use anyhow::Result;
 use regex::RegexBuilder;
 use rusqlite::Connection;
 
+use crate::input::number::finite;
+
 /// Orders numbers by value and before any other text, but takes only equal texts to be equal.
 pub const COLLATION: &str = "as_written";
 
@@ -15,9 +17,8 @@ pub const SAME_NUMBER: &str = "which are the same number";
 const EQUALITY: &str = r"(?:==?|!=|<>|IS(?:\s+NOT)?)";
 
 pub fn register(connection: &Connection) -> Result<()> {
-    let number = |text: &str| text.parse::<f64>().ok().filter(|value| value.is_finite());
-    let compare = move |a: &str, b: &str| {
-        let by_value = match (number(a), number(b)) {
+    let compare = |a: &str, b: &str| {
+        let by_value = match (finite(a), finite(b)) {
             (Some(a), Some(b)) => a.total_cmp(&b),
             (Some(_), None) => Ordering::Less,
             (None, Some(_)) => Ordering::Greater,

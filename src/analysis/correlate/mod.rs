@@ -71,7 +71,7 @@ pub fn test_all(analysis: &Analysis, request: Request) -> Result<Vec<Correlation
         let measure =
             of_whole_runs.insert(Measure::choose(analysis, &runs, Some(&metric), Clock::Elapsed)?);
         measure.check_any(analysis, &runs, |_| true)?;
-        runs.retain(|run| run.is_finished() && measure.of(run).is_some());
+        runs.retain(|run| measure.of_finished(run).is_some());
         analysis.note_pooled_configs(runs.iter().copied());
         Instance::of(runs.into_iter()).into()
     };

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use itertools::Itertools;
 
-use crate::analysis::metrics::{COLLECT_EVENTS, find_name};
+use crate::analysis::metrics::{COLLECT_EVENTS, find_name, plain};
 use crate::analysis::pooling::{Pooled, RunPooler};
 use crate::analysis::sampling::ENOUGH_SAMPLES;
 use crate::analysis::selection::Instance;
@@ -14,10 +14,6 @@ use crate::campaign::run_profile::CPI_SIDES;
 use crate::profile::event::{EventName, Role};
 use crate::profile::metric::Unit;
 use crate::profile::table::{MetricSelector, Scope};
-
-fn plain(metric: &str) -> String {
-    metric.to_lowercase().replace(['_', '-'], " ")
-}
 
 /// Whether `metric` is to be predicted for each function, and not for whole runs.
 pub fn is_per_function(analysis: &Analysis, metric: &str) -> Result<bool> {

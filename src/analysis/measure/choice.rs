@@ -6,17 +6,13 @@ use anyhow::{Result, anyhow, bail};
 use itertools::Itertools;
 
 use super::{CPU_TIME_NAME, Clock, Measure, Source, Values};
-use crate::analysis::metrics::find_name;
+use crate::analysis::metrics::{find_name, plain};
 use crate::analysis::{Analysis, cached};
 use crate::campaign::pool::pool;
 use crate::campaign::run::Run;
 use crate::profile::metric::{ELAPSED_TIME, Unit};
 use crate::profile::table::{MetricSelector, Scope};
 use crate::wording::list;
-
-fn plain(name: &str) -> String {
-    name.to_lowercase().replace(['_', '-'], " ")
-}
 
 impl Analysis {
     pub(in crate::analysis) fn whole_run_values(&self) -> Result<&BTreeMap<String, Values>> {
@@ -42,9 +38,7 @@ impl Measure {
             return Self::named(analysis, runs, typed);
         }
         let (of_profiles, elapsed) = (Self::of_profiles(runs), Self::elapsed(analysis, runs)?);
-        let covers = |own: &Self| {
-            runs.iter().filter(|run| run.is_finished() && own.of(run).is_some()).count()
-        };
+        let covers = |own: &Self| runs.iter().filter(|run| own.of_finished(run).is_some()).count();
         let measure = match elapsed {
             Some(own) if covers(&own) >= covers(&of_profiles) && clock == Clock::Elapsed => own,
             Some(own) if covers(&own) > 0 && covers(&of_profiles) == 0 => own,

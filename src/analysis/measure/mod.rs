@@ -71,8 +71,7 @@ impl Measure {
 
     /// For questions that add or divide values, which a sign would turn round.
     pub fn not_negative(self, runs: &[&Run]) -> Result<Self> {
-        let is_negative =
-            |run: &&&Run| run.is_finished() && self.of(run).is_some_and(|own| own < 0.0);
+        let is_negative = |run: &&&Run| self.of_finished(run).is_some_and(|own| own < 0.0);
         match runs.iter().find(is_negative) {
             None => Ok(self),
             Some(run) => bail!(
@@ -111,6 +110,10 @@ impl Measure {
 
     pub fn of(&self, run: &Run) -> Option<f64> {
         self.values.get(&run.id).copied()
+    }
+
+    pub fn of_finished(&self, run: &Run) -> Option<f64> {
+        self.of(run).filter(|_| run.is_finished())
     }
 
     /// 1 where more is slower, and -1 where it is faster.

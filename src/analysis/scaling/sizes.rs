@@ -6,12 +6,12 @@ use anyhow::{Result, bail};
 use itertools::Itertools;
 
 use crate::analysis::Analysis;
-use crate::analysis::axes::number;
 use crate::analysis::features::Cases;
 use crate::analysis::sampling::Sightings;
 use crate::analysis::selection::{Instance, check_enough};
 use crate::answer::Cell;
 use crate::campaign::run::Run;
+use crate::input::number::finite;
 use crate::stats::censored::{self, Point};
 use crate::stats::counts::{self, Count};
 use crate::stats::describe::{dot, mean, median};
@@ -227,7 +227,7 @@ fn smallest_unseen(
         return Ok(f64::INFINITY);
     }
     let axis = analysis.axis(feature)?;
-    let of_unseen = unseen.iter().filter_map(|run| number(axis.text(run)?));
+    let of_unseen = unseen.iter().filter_map(|run| finite(axis.text(run)?));
     let Some(smallest) = of_unseen.filter(|own| *own > 0.0).reduce(f64::min) else {
         return Ok(f64::INFINITY);
     };

@@ -126,7 +126,7 @@ pub fn split(analysis: &Analysis, metric: Option<&str>, better: Option<&str>) ->
     let measure =
         Measure::choose(analysis, &runs, metric, Clock::Elapsed)?.directed(analysis, better);
     measure.check_any(analysis, &runs, |own| own > 0.0)?;
-    runs.retain(|run| run.is_finished() && measure.of(run).is_some_and(|own| own > 0.0));
+    runs.retain(|run| measure.of_finished(run).is_some_and(|own| own > 0.0));
     let design = Design::new(&runs, &measure)?;
     if design.factors.is_empty() {
         bail!(

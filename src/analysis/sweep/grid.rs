@@ -59,11 +59,11 @@ type Values = (Vec<(Option<f64>, f64)>, String);
 fn measured(analysis: &Analysis, runs: &[&Run], metric: Option<&str>) -> Result<Values> {
     let measure = Measure::choose(analysis, runs, metric, Clock::Elapsed)?;
     measure.check_any(analysis, runs, |_| true)?;
-    let value = |run: &Run| measure.of(run).filter(|_| run.is_finished());
-    let counted = runs.iter().copied().filter(|run| value(run).is_some()).collect_vec();
+    let counted =
+        runs.iter().copied().filter(|run| measure.of_finished(run).is_some()).collect_vec();
     let weight = measure.pooling_weight(analysis, &counted)?;
     let mean = if measure.adds() { "mean" } else { "weighted mean" };
-    let values = runs.iter().map(|run| (value(run), weight(run))).collect();
+    let values = runs.iter().map(|run| (measure.of_finished(run), weight(run))).collect();
     Ok((values, format!("the {mean} of {}", measure.words())))
 }
 

@@ -4,12 +4,13 @@ use anyhow::{Result, bail};
 use itertools::Itertools;
 
 use crate::analysis::Analysis;
-use crate::analysis::axes::{Axis, number};
+use crate::analysis::axes::Axis;
 use crate::analysis::compare::functions::{self, FunctionChange};
 use crate::analysis::compare::sides::{OtherFactors, other_factors};
 use crate::analysis::compare::{Comparison, sentence};
 use crate::analysis::measure::{Clock, Measure};
 use crate::campaign::run::Run;
+use crate::input::number::finite;
 use crate::wording::{count, list};
 
 pub struct Point<'a> {
@@ -47,7 +48,7 @@ impl<'a> Series<'a> {
     }
 
     fn value(&self, run: &Run) -> f64 {
-        self.tag.text(run).and_then(number).unwrap_or(f64::NAN)
+        self.tag.text(run).and_then(finite).unwrap_or(f64::NAN)
     }
 }
 
@@ -62,7 +63,7 @@ pub fn points<'a>(
     let measure =
         Measure::choose(analysis, &series.runs, metric, Clock::Elapsed)?.directed(analysis, better);
     let point = |&run: &&'a Run| {
-        let measured = measure.of(run).filter(|own| *own > 0.0 && run.is_finished());
+        let measured = measure.of_finished(run).filter(|own| *own > 0.0);
         let rounding = measured.map_or(0.0, |own| measure.rounding_variance(own));
         Point {
             run,
