@@ -3,6 +3,7 @@
 mod delimited;
 mod header;
 mod json;
+mod ods_outline;
 mod run_table;
 mod sacct;
 mod total_row;

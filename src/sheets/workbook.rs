@@ -1,11 +1,12 @@
 //! A spreadsheet's table, from `.xlsx` or `.ods`, as CSV text.
 
 use std::collections::HashMap;
-use std::io::Cursor;
+use std::io::{BufRead, BufReader, Cursor};
 
 use calamine::{Data, Ods, Reader, SheetVisible, Xlsx};
 use itertools::Itertools;
 
+use super::ods_outline::{self, Outline};
 use crate::input::error::InputError;
 use crate::input::limits::{SHEET_CELLS, WORKBOOK_BYTES};
 use crate::input::number::exact;
@@ -40,6 +41,21 @@ fn text(cell: Data) -> String {
     }
 }
 
+/// A cell that is merged down to `last_row` stands in each of its rows.
+fn add(
+    cells: &mut Cells,
+    (row, column): (usize, usize),
+    last_row: Option<usize>,
+    value: Data,
+) -> Result<(), InputError> {
+    let (last_row, text) = (last_row.map_or(row, |own| own.max(row)), text(value));
+    SHEET_CELLS.check(cells.len() + last_row - row)?;
+    if !text.is_empty() {
+        cells.extend((row..=last_row).map(|row| ((row, column), text.clone())));
+    }
+    Ok(())
+}
+
 fn shown<R: Reader<Cursor<B>>, B: AsRef<[u8]>>(workbook: &R) -> Vec<String> {
     let sheets =
         workbook.sheets_metadata().iter().filter(|own| own.visible == SheetVisible::Visible);
@@ -58,41 +74,45 @@ fn read_xlsx(bytes: &[u8]) -> Result<Vec<(String, Cells)>, InputError> {
             reader => (reader.map_err(unreadable)?, Cells::new()),
         };
         while let Some(cell) = reader.next_cell().map_err(unreadable)? {
-            let ((row, column), text) =
-                (cell.get_position(), text(cell.get_value().clone().into()));
-            // A cell that is merged down a column stands in each of its rows.
-            let last_row = last_rows.get(&(row, column)).map_or(row, |own| row.max(*own));
-            SHEET_CELLS.check(cells.len() + (last_row - row) as usize)?;
-            let rows = (row..=last_row).filter(|_| !text.is_empty());
-            cells.extend(rows.map(|row| ((row as usize, column as usize), text.clone())));
+            let at = cell.get_position();
+            let last_row = last_rows.get(&at).map(|own| *own as usize);
+            let value = cell.get_value().clone().into();
+            add(&mut cells, (at.0 as usize, at.1 as usize), last_row, value)?;
         }
         sheets.push((name, cells));
     }
     Ok(sheets)
 }
 
-fn read_ods(bytes: &[u8]) -> Result<Vec<(String, Cells)>, InputError> {
+fn read_ods(bytes: &[u8], content: impl BufRead) -> Result<Vec<(String, Cells)>, InputError> {
+    let outlines = ods_outline::read(content).map_err(unreadable)?;
+    SHEET_CELLS.check(outlines.iter().map(Outline::cells).fold(0, usize::saturating_add))?;
     let mut workbook = Ods::new(Cursor::new(bytes)).map_err(unreadable)?;
-    let names = shown(&workbook);
-    let sheet = |name: String| {
+    let outlines: HashMap<_, _> = workbook.sheet_names().into_iter().zip(outlines).collect();
+    let mut sheets = Vec::new();
+    for name in shown(&workbook) {
         let range = workbook.worksheet_range(&name).map_err(unreadable)?;
-        SHEET_CELLS.check(range.width() * range.height())?;
-        let first_row = range.start().map_or(0, |own| own.0 as usize);
-        let cells = range
-            .used_cells()
-            .map(|(row, column, cell)| ((first_row + row, column), text(cell.clone())));
-        Ok((name, cells.collect()))
-    };
-    names.into_iter().map(sheet).collect()
+        let ((top, left), mut cells) = (range.start().unwrap_or_default(), Cells::new());
+        for (row, column, value) in range.used_cells() {
+            let at = (top as usize + row, left as usize + column);
+            let last_row = outlines.get(&name).and_then(|own| own.last_rows.get(&at).copied());
+            add(&mut cells, at, last_row, value.clone())?;
+        }
+        sheets.push((name, cells));
+    }
+    Ok(sheets)
 }
 
 /// The first sheet that has the heading `key`, else the first that has anything; and a note if there
 /// are others. A row's number is that of its line.
 pub fn as_csv(bytes: &[u8], key: &str) -> Result<(String, Option<String>), InputError> {
-    let archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(unreadable)?;
+    let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(unreadable)?;
     WORKBOOK_BYTES.check(archive.decompressed_size().map_or(0, |own| own.min(1 << 40) as usize))?;
-    let is_ods = archive.index_for_name("mimetype").is_some();
-    let mut sheets = if is_ods { read_ods(bytes)? } else { read_xlsx(bytes)? };
+    let mut sheets = if archive.index_for_name("mimetype").is_some() {
+        read_ods(bytes, BufReader::new(archive.by_name("content.xml").map_err(unreadable)?))?
+    } else {
+        read_xlsx(bytes)?
+    };
     sheets.retain(|(_, cells)| !cells.is_empty());
     if sheets.is_empty() {
         return Ok(Default::default());

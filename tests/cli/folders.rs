@@ -176,7 +176,15 @@ fn ranks_add_up_and_doubtful_folders_are_named() {
 
 #[test]
 fn a_cell_merged_down_a_column_stands_in_each_row() {
-    let (sandbox, file) = (Sandbox::new(), fixture("sheets/merged.xlsx"));
-    sandbox.ok(&format!("ingest --runs '{file}' --factors threads"));
-    assert_eq!(sandbox.sql(RUNS), "a|threads=1|1 a|threads=4|1 b|threads=1|1 b|threads=4|1");
+    for file in ["sheets/merged.xlsx", "sheets/merged.ods"].map(fixture) {
+        let sandbox = Sandbox::new();
+        sandbox.ok(&format!("ingest --runs '{file}' --factors threads"));
+        assert_eq!(sandbox.sql(RUNS), "a|threads=1|1 a|threads=4|1 b|threads=1|1 b|threads=4|1");
+    }
+}
+
+#[test]
+fn a_sheet_too_large_to_lay_out_is_refused() {
+    let file = fixture("sheets/stray.ods");
+    Sandbox::new().fails(&format!("ingest --runs '{file}'")).says("more than 5000000 cells");
 }
