@@ -2,6 +2,7 @@
 -- readers' versions and warnings. After this script, src/store/migration.rs converts the rows of
 -- _report_content, drops that table and derives every run again, all in the same transaction.
 
+DROP VIEW runs;
 DROP VIEW hotspots;
 DROP VIEW metrics;
 DROP VIEW run_metrics;
@@ -73,6 +74,13 @@ ALTER TABLE _problem ADD COLUMN repeat TEXT;
 
 -- What is derived, again whenever a run's reports change.
 
+-- A run's status is that of a run table, else that of its logs, else 'ok'.
+ALTER TABLE _run ADD COLUMN listed_status TEXT;
+ALTER TABLE _run ADD COLUMN logged_status TEXT;
+ALTER TABLE _run ADD COLUMN exit_code INTEGER;
+ALTER TABLE _run ADD COLUMN peak_memory INTEGER;
+UPDATE _run SET listed_status = nullif(status, 'ok');
+
 -- All that a ranking reads; src/store/ranking.rs gives the layout.
 CREATE TABLE _ranking (
     run_id  INTEGER PRIMARY KEY,
@@ -123,6 +131,11 @@ CREATE TABLE _metric_source (
     supplied    TEXT NOT NULL,    -- a character for each column: 1 if the run takes it from here
     items       TEXT NOT NULL
 );
+
+CREATE VIEW runs AS
+SELECT id AS run_id, instance, config, repeat, status, cpu_time, elapsed_time, clockticks,
+       instructions, cpi, weight_metric, weight, samples, truncated, has_stacks, exit_code, peak_memory
+FROM _run;
 
 -- CROSS JOIN fixes the order of the loops, so that a condition on runs or on the metric skips whole
 -- blocks, and `+` or CAST keeps SQLite from building an index in place of the range of ids.

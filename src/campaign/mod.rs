@@ -1,6 +1,7 @@
 //! Runs, their tags and features, and the rules by which a run's reports combine.
 
 pub mod agreement;
+pub mod ending;
 pub mod factors;
 pub mod keys;
 pub mod order;

@@ -32,8 +32,13 @@ fn precedence(kind: &ReportKind) -> usize {
         ReportKind::PERF_REPORT,
         ReportKind::FOLDED,
     ];
-    static SUMMARIES: [ReportKind; 3] =
-        [ReportKind::SUMMARY, ReportKind::PERF_STAT, ReportKind::EXTRACTED];
+    static SUMMARIES: [ReportKind; 5] = [
+        ReportKind::RECORDED_RUN,
+        ReportKind::SUMMARY,
+        ReportKind::PERF_STAT,
+        ReportKind::RUN_LOG,
+        ReportKind::EXTRACTED,
+    ];
     let position = |kinds: &[ReportKind]| kinds.iter().position(|known| known == kind);
     position(&PROFILES)
         .unwrap_or_else(|| PROFILES.len() + position(&SUMMARIES).map_or(0, |own| own + 1))
@@ -192,6 +197,27 @@ impl RunProfile {
             .filter(|tables| !tables.is_empty())
     }
 
+    /// Each set of tables in `scope`, with the metrics that it supplies.
+    pub fn suppliers(&self, scope: Scope<'_>) -> Vec<(Vec<&Table>, Vec<&str>)> {
+        if let Ok(only) = self.tables().filter(|table| table.shows(scope)).exactly_one() {
+            let names = only.columns.iter().map(|column| column.name.as_str()).collect_vec();
+            return if names.is_empty() { Vec::new() } else { vec![(vec![only], names)] };
+        }
+        let mut groups: Vec<(Vec<&Table>, Vec<&str>)> = Vec::new();
+        for name in self.metric_names(scope) {
+            let supplies = |table: &Table| table.has(MetricSelector::Metric(name));
+            let Some(tables) = self.choose(scope, supplies) else { continue };
+            let is_same = |known: &[&Table]| {
+                known.iter().map(|own| own.id).eq(tables.iter().map(|own| own.id))
+            };
+            match groups.iter_mut().find(|(known, _)| is_same(known)) {
+                Some((_, names)) => names.push(name),
+                None => groups.push((tables, vec![name])),
+            }
+        }
+        groups
+    }
+
     /// One series per part.
     pub fn series(
         &self,
@@ -251,6 +277,7 @@ impl RunProfile {
 
     /// The weights of the tables that know who called whom, whole stacks before mere sums.
     pub fn stacks(&self) -> Option<Weight<'_>> {
+        self.tables().find(|table| table.calls != Calls::Unknown)?;
         self.weight_among(Scope::Functions, |table| matches!(table.calls, Calls::Tree(_)))
             .or_else(|| self.weight_among(Scope::Functions, |table| table.calls != Calls::Unknown))
     }

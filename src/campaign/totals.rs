@@ -3,7 +3,7 @@
 use super::pool::pool;
 use super::run_profile::{RunProfile, Weight, total};
 use crate::profile::event::Role;
-use crate::profile::metric::{self, CPU_TIME, ELAPSED_TIME};
+use crate::profile::metric::{self, CPU_TIME, ELAPSED_TIME, PEAK_MEMORY};
 use crate::profile::series::Series;
 use crate::profile::table::{MetricSelector, Scope};
 
@@ -14,6 +14,7 @@ pub struct Totals {
     pub clockticks: Option<f64>,
     pub instructions: Option<f64>,
     pub cpi: Option<f64>,
+    pub peak_memory: Option<f64>,
 }
 
 impl Totals {
@@ -24,9 +25,11 @@ impl Totals {
         if !is_profiled {
             scopes.reverse();
         }
-        let [first, second] = scopes.map(|scope| {
+        let sides = |scope| {
             profile.clockticks_and_instructions(scope).map(|side| side.as_deref().map(total))
-        });
+        };
+        let first = sides(scopes[0]);
+        let second = if first.contains(&None) { sides(scopes[1]) } else { first };
         let both = [first, second].into_iter().find(|sides| sides.iter().all(Option::is_some));
         let [clockticks, instructions] =
             both.unwrap_or([first[0].or(second[0]), first[1].or(second[1])]);
@@ -46,6 +49,7 @@ impl Totals {
         Self {
             cpu_time: of_parts.or(time.as_deref().map(total)),
             elapsed_time: whole_run_value(profile, ELAPSED_TIME),
+            peak_memory: whole_run_value(profile, PEAK_MEMORY),
             clockticks,
             instructions,
             cpi: counted_cpi

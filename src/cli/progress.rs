@@ -62,7 +62,9 @@ impl Progress {
             }
             Event::Placed { path, outcome, .. } => {
                 self.outcomes.push(outcome);
-                self.still_failing.remove(path);
+                if !self.still_failing.is_empty() {
+                    self.still_failing.remove(path);
+                }
                 self.found_any = true;
             }
             Event::TableRead(path) => drop(self.still_failing.remove(path)),

@@ -103,6 +103,7 @@ impl Search<'_> {
         while !folders.is_empty() {
             let list_all = |folders: &[Entry]| {
                 let mut own = Found::default();
+                own.candidates.reserve(folders.len());
                 let below: Vec<Entry> =
                     folders.iter().flat_map(|folder| self.list(folder, &mut own)).collect();
                 (own, below)
@@ -118,6 +119,7 @@ impl Search<'_> {
                 first.map(list_all).into_iter().chain(others).collect()
             });
             folders.clear();
+            found.candidates.reserve(listed.iter().map(|(own, _)| own.candidates.len()).sum());
             for (own, below) in listed {
                 found.candidates.extend(own.candidates);
                 found.unreadable.extend(own.unreadable);

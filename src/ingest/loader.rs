@@ -1,6 +1,5 @@
 //! Takes each candidate through reading and placing, and records what went wrong.
 
-use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::Path;
 
@@ -35,7 +34,7 @@ pub fn load(
     let to_read = loader.without_unchanged(store, &found.candidates)?;
     let (to_read, lacking_tool): (Vec<_>, Vec<_>) = to_read
         .iter()
-        .map(|own| &**own)
+        .map(|(found, extended)| extended.as_deref().unwrap_or(found))
         .partition(|candidate| candidate.folder_reader.is_none_or(|reader| reader.has_tool()));
     pipeline::read_and_write(store, &to_read, |store, candidate, parsed| {
         loader.write(store, candidate, parsed)?;
@@ -81,12 +80,16 @@ struct Loader<'l, 'o> {
 }
 
 impl Loader<'_, '_> {
-    /// Reports the candidates that need no reading, and gives the others.
+    /// Reports the candidates that need no reading, and gives the others, each with any copy that
+    /// has the extractions of its stored report too.
     fn without_unchanged<'c>(
         &mut self,
         store: &Store,
         candidates: &'c [Candidate],
-    ) -> Result<Vec<Cow<'c, Candidate>>> {
+    ) -> Result<Vec<(&'c Candidate, Option<Box<Candidate>>)>> {
+        if store.has_only_own_reports() {
+            return Ok(candidates.iter().map(|own| (own, None)).collect());
+        }
         let warned =
             if self.request.strict { store.paths_with_warnings()? } else { HashSet::new() };
         let is_current = |candidate: &Candidate, record: &ReportRecord| {
@@ -109,7 +112,7 @@ impl Loader<'_, '_> {
                     stored => {
                         let extended =
                             stored.and_then(|own| extractions.added_to(candidate, &own.record));
-                        to_read.push(extended.map_or(Cow::Borrowed(candidate), Cow::Owned));
+                        to_read.push((candidate, extended.map(Box::new)));
                     }
                 }
             }

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 use std::cmp::Ordering;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -13,6 +13,7 @@ use super::inference::{Inference, family};
 use super::naming::Naming;
 use super::{Outcome, Request, missing, rereading};
 use crate::campaign::agreement::disagreement;
+use crate::campaign::run::RunPart;
 use crate::input::error::{InputError, Warning};
 use crate::readers::Content;
 use crate::store::Store;
@@ -20,7 +21,9 @@ use crate::store::reports::{ReportRecord, StoredReport};
 
 pub struct Placement<'c> {
     /// Every file of this command, by its identity.
-    candidates: HashMap<&'c str, &'c Candidate>,
+    candidates: OnceCell<HashMap<&'c str, &'c Candidate>>,
+    /// The runs and parts that have several files.
+    shared: HashSet<&'c RunPart>,
     files: &'c [Candidate],
     request: &'c Request,
     /// For all conflicts, since one pattern must resolve them.
@@ -28,9 +31,16 @@ pub struct Placement<'c> {
 }
 
 impl<'c> Placement<'c> {
+    /// `files` are in order of run.
     pub fn new(files: &'c [Candidate], request: &'c Request) -> Self {
-        let candidates = files.iter().map(|own| (own.identity.as_str(), own)).collect();
-        Self { candidates, files, request, fix: OnceCell::new() }
+        let neighbours = files.iter().map(|own| &own.run_part).tuple_windows();
+        let shared = neighbours.filter(|(a, b)| a == b).map(|(own, _)| own).collect();
+        Self { candidates: OnceCell::new(), shared, files, request, fix: OnceCell::new() }
+    }
+
+    fn candidate(&self, identity: &str) -> Option<&'c Candidate> {
+        let all = || self.files.iter().map(|own| (own.identity.as_str(), own)).collect();
+        self.candidates.get_or_init(all).get(identity).copied()
     }
 
     fn fix(&self, file: &Candidate, other: &StoredReport) -> &str {
@@ -60,15 +70,18 @@ impl<'c> Placement<'c> {
         parsed: Parsed,
     ) -> Result<Result<Outcome, InputError>> {
         store.begin()?;
+        let is_first = store.has_only_own_reports();
         // The same file under another run's name.
-        let misnamed = store.latest_from(&file.identity)?.filter(|stored| {
+        let earlier = if is_first { None } else { store.latest_from(&file.identity)? };
+        let misnamed = earlier.filter(|stored| {
             stored.record.run_part != file.run_part && file.is_source_of(&stored.record, &parsed)
         });
         let Ok(Content::Report(report)) = parsed.content else {
             return Ok(Err(missing::not_a_report()));
         };
         let mut record = file.record(&report, parsed.checksum);
-        let here = store.reports_in(&file.run_part)?;
+        let is_alone = is_first && !self.shared.contains(&file.run_part);
+        let here = if is_alone { Vec::new() } else { store.reports_in(&file.run_part)? };
         let (own, others): (Vec<_>, Vec<_>) =
             here.iter().partition(|stored| stored.record.path == file.identity);
         let earlier_self = own.first().copied();
@@ -99,7 +112,7 @@ impl<'c> Placement<'c> {
         }
         // If both files are in this command, --replace would swap them at every run.
         let may_replace = |other: &StoredReport| {
-            self.request.replace && !self.candidates.contains_key(other.record.path.as_str())
+            self.request.replace && self.candidate(&other.record.path).is_none()
         };
         if let Some(other) = conflicting.filter(|other| exactness.is_none() && !may_replace(other))
         {
@@ -153,7 +166,7 @@ impl<'c> Placement<'c> {
     /// Whether this same command has a file that will take the place of `stored` with other numbers.
     fn is_about_to_be_replaced(&self, stored: &StoredReport) -> bool {
         let ReportRecord { path, fingerprint, summary, .. } = &stored.record;
-        let file = self.candidates.get(path.as_str());
+        let file = self.candidate(path);
         file.filter(|file| fingerprint.as_ref() != Some(&file.fingerprint.text)).is_some_and(|file| {
             matches!(file.parse().content, Ok(Content::Report(new)) if new.summary.hash != summary.hash)
         })
@@ -161,7 +174,7 @@ impl<'c> Placement<'c> {
 
     /// Whether this same command will load the unchanged file of `stored` into another run.
     fn is_about_to_move(&self, stored: &StoredReport) -> bool {
-        let file = self.candidates.get(stored.record.path.as_str());
+        let file = self.candidate(&stored.record.path);
         file.filter(|file| file.run_part != stored.record.run_part).is_some_and(|file| {
             let parsed = file.parse();
             matches!(parsed.content, Ok(Content::Report(_)))

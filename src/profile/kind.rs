@@ -18,6 +18,10 @@ impl ReportKind {
     pub const PERF_REPORT: Self = Self::named("perf-report");
     pub const PERF_STAT: Self = Self::named("perf-stat");
     pub const FOLDED: Self = Self::named("folded");
+    /// What `record` measured of a run.
+    pub const RECORDED_RUN: Self = Self::named("recorded-run");
+    /// The times and the memory that a tool such as GNU time prints when a run ends.
+    pub const RUN_LOG: Self = Self::named("run-log");
     /// Of `--extract`.
     pub const EXTRACTED: Self = Self::named("extracted");
     /// Read from a recording beside its samples, and so no report of its own.

@@ -59,9 +59,11 @@ impl Grid {
 
     /// Refuses rows that have the same cells in `keys` but differ elsewhere, and drops exact repeats.
     fn check_keys(&mut self, keys: &[usize], fix: &str) -> Result<(), InputError> {
-        let mut first_rows = std::collections::HashMap::new();
+        let mut first_rows = foldhash::HashMap::default();
+        first_rows.reserve(self.rows.len());
+        let mut is_first = Vec::with_capacity(self.rows.len());
         for (line, cells) in &self.rows {
-            let key = keys.iter().map(|&column| cells[column].as_str()).join(", ");
+            let key = keys.iter().map(|&column| cells[column].as_str()).collect_vec();
             if cells[keys[0]].is_empty() {
                 let cause = format!("its `{}` cell is empty", self.names[keys[0]]);
                 return Err(InputError::new(
@@ -71,8 +73,10 @@ impl Grid {
                 )
                 .at(*line));
             }
-            let (first_line, first_cells) = *first_rows.entry(key.clone()).or_insert((line, cells));
+            let (first_line, first_cells) = *first_rows.entry(key).or_insert((line, cells));
+            is_first.push(std::ptr::eq(first_cells, cells));
             if first_cells != cells {
+                let key = keys.iter().map(|&column| &cells[column]).join(", ");
                 let cause = format!("line {first_line} has the same key with other values");
                 return Err(InputError::new(
                     format!("{} is listed twice", excerpt(&key)),
@@ -82,10 +86,8 @@ impl Grid {
                 .at(*line));
             }
         }
-        self.rows = std::mem::take(&mut self.rows)
-            .into_iter()
-            .unique_by(|(_, cells)| cells.clone())
-            .collect();
+        let mut is_first = is_first.into_iter();
+        self.rows.retain(|_| is_first.next() == Some(true));
         Ok(())
     }
 }

@@ -16,7 +16,11 @@ use crate::input::number::finite;
 use crate::store::select;
 
 const SOURCES: [(&str, &str); 3] = [
-    ("tag", "SELECT name, run_id, text FROM tags"),
+    (
+        "tag",
+        "SELECT name, run_id, text FROM tags JOIN runs USING (run_id)
+         WHERE name <> 'exit_code' OR value IS NOT exit_code",
+    ),
     ("feature", "SELECT name, run_id, value FROM runs JOIN features USING (instance)"),
     ("metric", "SELECT metric, run_id, value FROM run_metrics"),
 ];
@@ -75,12 +79,9 @@ pub fn create(connection: &Connection, sql: &str) -> Result<()> {
     COLUMNS.check(columns.len()).map_err(|_| {
         anyhow!("`campaign` would have more than {} columns\n  fix: name the ones you need in place of *", COLUMNS.max)
     })?;
-    let own = select(
-        connection,
-        "SELECT name, type FROM pragma_table_info('runs', 'main')",
-        [],
-        |row| <(String, String)>::try_from(row),
-    )?;
+    let own = select(connection, "SELECT name, type FROM pragma_table_info('runs')", [], |row| {
+        <(String, String)>::try_from(row)
+    })?;
     let uses = own.iter().map(|own| &own.0).chain(columns.keys().map(|own| &own.1)).counts();
     // A name that two sources have would be a guess, so each says which it is.
     let declared = columns.iter().map(|((source, key), column)| {

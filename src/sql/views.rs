@@ -14,8 +14,11 @@ const FASTER: [(&str, &str); 2] = [
     ("hotspots", include_str!("../../queries/views/hotspots.sql")),
     ("metrics", include_str!("../../queries/views/metrics.sql")),
 ];
-/// Format 1 has no such view.
-const NO_WARNINGS: &str = "SELECT *, NULL AS run_id FROM main.problems WHERE false";
+/// Format 1 lacks one view and two columns.
+const FOR_FORMAT_1: [(&str, &str); 2] = [
+    ("warnings", "SELECT *, NULL AS run_id FROM main.problems WHERE false"),
+    ("runs", "SELECT *, NULL AS exit_code, NULL AS peak_memory FROM main.runs"),
+];
 
 /// Whether `sql` names a view of the reports' numbers. `metrics` is also found in `run_metrics`.
 pub fn may_read_numbers(sql: &str) -> bool {
@@ -32,16 +35,16 @@ pub fn stand_in(
     run_ids: Option<&HashSet<i64>>,
 ) -> Result<()> {
     let sql = sql.to_lowercase();
-    let replacement = |view: &str| match FASTER.iter().find(|(name, _)| *name == view) {
-        _ if !sql.contains(view) => None,
-        Some((_, faster)) if format == CURRENT_FORMAT => Some(*faster),
-        _ => (view == "warnings" && format == 1).then_some(NO_WARNINGS),
+    let replacements = if format == CURRENT_FORMAT { FASTER } else { FOR_FORMAT_1 };
+    let replacement = |view: &str| {
+        let is_read = sql.contains(view) || view == "runs" && sql.contains("campaign");
+        replacements.iter().find(|(name, _)| *name == view && is_read).map(|own| own.1)
     };
     let create = |view: &str, select: &str| {
         connection.execute_batch(&format!("CREATE TEMP VIEW {view} AS {select}"))
     };
     let Some(run_ids) = run_ids else {
-        for view in ["hotspots", "metrics", "warnings"] {
+        for (view, _) in replacements {
             replacement(view).map_or(Ok(()), |select| create(view, select))?;
         }
         return Ok(());

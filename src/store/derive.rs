@@ -9,11 +9,12 @@ use rusqlite::params;
 use super::reports::{self, ReportRecord, StoredReport};
 use super::{Store, Weights, tables};
 use crate::campaign::agreement::{ReportTotal, disagreement};
+use crate::campaign::ending::Ending;
 use crate::campaign::parts;
 use crate::campaign::run_profile::{RunProfile, RunReport, total};
 use crate::campaign::totals::{Totals, samples};
 use crate::profile::event::Role;
-use crate::profile::report::Tags;
+use crate::profile::report::STATUS_TAG;
 use crate::profile::table::{Scope, Table};
 
 impl Store {
@@ -29,14 +30,15 @@ impl Store {
             of_new_run.map_or_else(|| reports::find(&self.connection, "r.id = ?", [run_id]), Ok)?;
 
         // Tags that the user gave override those in the content.
-        self.write_tags(run_id, reports.iter().map(|report| &report.record.content_tags))?;
-        self.write_tags(run_id, reports.iter().map(|report| &report.record.tags))?;
+        let content_tags = || reports.iter().map(|report| &report.record.content_tags);
+        self.write_tags(run_id, content_tags().flatten().filter(|(name, _)| *name != STATUS_TAG))?;
+        self.write_tags(run_id, reports.iter().flat_map(|report| &report.record.tags))?;
         let mut profile = self.profile(&reports)?;
         if !is_new || reports.len() > 1 || reports.iter().any(|own| own.record.has_several_kinds())
         {
             self.write_run_warnings(&reports, &profile)?;
         }
-        self.write_totals(run_id, &profile)?;
+        self.write_totals(run_id, &profile, Ending::of(content_tags()))?;
         // The views know functions, and not symbols.
         for symbol in profile.tables_mut().flat_map(Table::symbols_mut) {
             *symbol = self.dictionary.function_id(&self.connection, *symbol)?;
@@ -60,8 +62,14 @@ impl Store {
         self.dictionary.profile(&self.connection, contents)
     }
 
-    fn write_totals(&mut self, run_id: i64, profile: &RunProfile) -> Result<()> {
-        let Totals { cpu_time, elapsed_time, clockticks, instructions, cpi } = Totals::of(profile);
+    fn write_totals(
+        &mut self,
+        run_id: i64,
+        profile: &RunProfile,
+        ending: Ending<'_>,
+    ) -> Result<()> {
+        let Totals { cpu_time, elapsed_time, clockticks, instructions, cpi, peak_memory } =
+            Totals::of(profile);
         let weight = profile.weight(Scope::Functions);
         let (metric, sum) = weight.as_ref().map(|own| (own.metric, total(&own.parts))).unzip();
         let samples = weight.as_ref().map_or(0.0, samples);
@@ -69,10 +77,10 @@ impl Store {
             weight.iter().flat_map(|own| &own.parts).any(|series| series.table.truncated);
         let has_stacks = profile.stacks().is_some_and(|stacks| total(&stacks.parts) > 0.0);
         self.execute(
-            "UPDATE _run SET cpu_time = ?, elapsed_time = ?, clockticks = ?, instructions = ?, cpi = ?,
-                             weight_metric = ?, weight = ?, samples = ?, truncated = ?, has_stacks = ?
-             WHERE id = ?",
-            params![cpu_time, elapsed_time, clockticks, instructions, cpi, metric, sum, samples, truncated, has_stacks, run_id],
+            "UPDATE _run SET logged_status = ?1, status = coalesce(listed_status, ?1, 'ok'), exit_code = ?, \
+             peak_memory = ?, cpu_time = ?, elapsed_time = ?, clockticks = ?, instructions = ?, cpi = ?, \
+             weight_metric = ?, weight = ?, samples = ?, truncated = ?, has_stacks = ? WHERE id = ?",
+            params![ending.status, ending.exit_code, peak_memory, cpu_time, elapsed_time, clockticks, instructions, cpi, metric, sum, samples, truncated, has_stacks, run_id],
         )?;
         let Some((weight, sum)) = weight.zip(sum) else { return Ok(()) };
         let weights = Weights::of_run(&weight);
@@ -103,9 +111,13 @@ impl Store {
     }
 
     /// Where reports differ on a tag, as the hosts of parts do, the tag lists their values.
-    fn write_tags<'t>(&self, run_id: i64, reports: impl Iterator<Item = &'t Tags>) -> Result<()> {
+    fn write_tags<'t>(
+        &self,
+        run_id: i64,
+        tags: impl Iterator<Item = (&'t String, &'t String)>,
+    ) -> Result<()> {
         let mut values: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
-        for (name, value) in reports.flatten() {
+        for (name, value) in tags {
             values.entry(name).or_default().insert(value);
         }
         values

@@ -8,6 +8,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::{damaged, intern, select};
 use crate::campaign::run_profile::{FrameName, RunProfile, RunReport};
+use crate::profile::table::Table;
 
 /// Symbols that were loaded together are used together, so they are read in batches of this many.
 const BATCH: u32 = 256;
@@ -19,6 +20,7 @@ pub struct Dictionary {
     /// By function id.
     frame_names: Vec<Option<FrameName>>,
     metric_ids: HashMap<String, i64>,
+    metric_ids_by_shape: HashMap<u64, Vec<i64>>,
     metric_names: HashMap<i64, String>,
 }
 
@@ -87,6 +89,22 @@ impl Dictionary {
         let id = intern(connection, find, "INSERT INTO _metric (name) VALUES (?)", [name])?;
         self.metric_ids.insert(name.to_owned(), id);
         Ok(id)
+    }
+
+    /// The metric id of each column of `table`, whose shape has the hash `shape`.
+    pub fn metric_ids(
+        &mut self,
+        connection: &Connection,
+        shape: u64,
+        table: &Table,
+    ) -> Result<Vec<i64>> {
+        if let Some(ids) = self.metric_ids_by_shape.get(&shape) {
+            return Ok(ids.clone());
+        }
+        let ids = table.columns.iter().map(|column| self.metric_id(connection, &column.name));
+        let ids = ids.collect::<Result<Vec<_>>>()?;
+        self.metric_ids_by_shape.insert(shape, ids.clone());
+        Ok(ids)
     }
 
     pub fn metric_name(&mut self, connection: &Connection, id: i64) -> Result<&str> {

@@ -163,7 +163,8 @@ impl Store {
         let run_rows = find(&self.connection, "stem = ?", [stem])?;
         let instances = runs_of.keys().cloned().collect();
         self.execute(
-            "UPDATE _run SET status = ?1 WHERE stem = ?2 AND status <> ?1",
+            "UPDATE _run SET listed_status = NULL, status = coalesce(logged_status, ?)
+             WHERE stem = ? AND listed_status IS NOT NULL",
             [STATUS_OK, stem],
         )?;
         self.execute(
@@ -181,7 +182,7 @@ impl Store {
                     run_rows.iter().filter(|run_row| run_row.covers(&run.config, &run.repeat))
                 {
                     self.execute(
-                        "UPDATE _run SET status = coalesce(?, status) WHERE id = ?",
+                        "UPDATE _run SET listed_status = ?1, status = ?1 WHERE id = ?2 AND ?1 IS NOT NULL",
                         params![run_row.status, id],
                     )?;
                     run_row

@@ -165,26 +165,15 @@ impl Store {
 impl SourceWriter<'_> {
     fn write_metrics<I: Item>(&mut self, scope: Scope<'_>, items: &mut Items<'_, I>) -> Result<()> {
         let profile = self.profile;
-        // Each set of tables, with the metrics that it supplies.
-        let mut groups: Vec<(Vec<&Table>, Vec<&str>)> = Vec::new();
-        for name in profile.metric_names(scope) {
-            let supplies = |table: &Table| table.has(MetricSelector::Metric(name));
-            let Some(tables) = profile.choose(scope, supplies) else { continue };
-            let is_same = |known: &[&Table]| {
-                known.iter().map(|own| own.id).eq(tables.iter().map(|own| own.id))
-            };
-            match groups.iter_mut().find(|(known, _)| is_same(known)) {
-                Some((_, names)) => names.push(name),
-                None => groups.push((tables, vec![name])),
-            }
-        }
-        for (tables, names) in &groups {
+        for (tables, names) in &profile.suppliers(scope) {
             // `breakdowns` shows zeros, which `metrics` leaves out.
             let split = items.split(tables, matches!(scope, Scope::Breakdown(_)))?;
             for table in tables {
-                let mut supplied = vec!['0'; table.columns.len()];
-                for column in names.iter().filter_map(|name| table.column_named(name)) {
-                    supplied[column] = '1';
+                // Each of `tables` has all of `names`.
+                let supplies_all = names.len() == table.columns.len();
+                let mut supplied = vec![if supplies_all { '1' } else { '0' }; table.columns.len()];
+                for name in names.iter().filter(|_| !supplies_all) {
+                    table.column_named(name).inspect(|&column| supplied[column] = '1');
                 }
                 let blocks = items.blocks_in_place(table, &split);
                 self.add_metric_sources(scope, table.id, &String::from_iter(supplied), blocks)?;

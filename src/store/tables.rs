@@ -34,16 +34,14 @@ impl Store {
         if report_id > MAX_REPORT_ID {
             bail!("a database holds {MAX_REPORT_ID} reports\n  fix: `merge` it into a new one");
         }
-        let EncodedReport { mut report, columns, .. } = encoded;
+        let EncodedReport { mut report, columns, shapes, .. } = encoded;
         let ids = self.symbols.ids(&self.connection, &mut self.dictionary, &report.symbols)?;
-        for ((table, cells), id) in
-            report.tables.iter_mut().zip(&columns).zip(report_id << TABLE_BITS..)
+        for (table, cells, shape, id) in
+            itertools::izip!(&mut report.tables, &columns, shapes, report_id << TABLE_BITS..)
         {
             table.id = id;
             table.renumber(|symbol| ids[symbol as usize]);
-            let names = table.columns.iter().map(|column| &column.name);
-            let metric_ids = names.map(|name| self.dictionary.metric_id(&self.connection, name));
-            let metric_ids = metric_ids.collect::<Result<Vec<_>>>()?;
+            let metric_ids = self.dictionary.metric_ids(&self.connection, shape, table)?;
             let Outline { json, symbols, parents } = Outline::of(table, &metric_ids);
             let sql = "INSERT INTO _table VALUES (?, ?, ?, ?)";
             self.execute(sql, params![id, json, symbols, parents])?;
@@ -60,9 +58,9 @@ impl Store {
         let blocks = numbers.cartesian_product(columns.iter().enumerate()).collect_vec();
         for blocks in blocks.chunks(BLOCKS_PER_INSERT) {
             let rows = ",(?,?,?,?,?,?,?,?)".repeat(blocks.len());
-            let mut insert = self
-                .connection
-                .prepare_cached(&["INSERT INTO _block VALUES", &rows[1..]].concat())?;
+            // Without OR FAIL, SQLite copies each page first, so as to undo a half-done statement.
+            let sql = ["INSERT OR FAIL INTO _block VALUES", &rows[1..]].concat();
+            let mut insert = self.connection.prepare_cached(&sql)?;
             for (first, &(number, (position, (metric_id, adds, cells)))) in
                 (1..).step_by(8).zip(blocks)
             {

@@ -28,6 +28,8 @@ pub struct Store {
     pub(super) new_warnings: Vec<(String, Warning)>,
     /// The open transaction includes a migration.
     pub(super) is_migrating: bool,
+    /// SQLite's `data_version` from when there were no reports, until another process writes.
+    version_without_reports: Option<i64>,
 }
 
 /// What must be derived again before the transaction ends.
@@ -54,6 +56,9 @@ impl Store {
     pub fn open(database: &Database) -> Result<Self> {
         let mut store = Self::on(database.open_for_writing()?, database);
         store.migrate()?;
+        let sql =
+            "SELECT data_version FROM pragma_data_version WHERE NOT EXISTS (SELECT 1 FROM _report)";
+        store.version_without_reports = select(&store.connection, sql, [], |row| row.get(0))?.pop();
         Ok(store)
     }
 
@@ -66,6 +71,7 @@ impl Store {
             pending: Pending::default(),
             new_warnings: Vec::new(),
             is_migrating: false,
+            version_without_reports: None,
         }
     }
 
@@ -75,7 +81,19 @@ impl Store {
 
     /// Takes the write lock, so that what is read next stays true until the commit.
     pub fn begin(&mut self) -> Result<()> {
-        if self.is_writing() { Ok(()) } else { self.database.begin_writing(&self.connection) }
+        if !self.is_writing() {
+            self.database.begin_writing(&self.connection)?;
+            let version: i64 =
+                self.connection.pragma_query_value(None, "data_version", |row| row.get(0))?;
+            self.version_without_reports.take_if(|earlier| *earlier != version);
+        }
+        Ok(())
+    }
+
+    /// Whether every report came through this store, as of its last transaction. A first load then
+    /// need not look for earlier ones.
+    pub fn has_only_own_reports(&self) -> bool {
+        self.version_without_reports.is_some()
     }
 
     pub fn commit(&mut self) -> Result<()> {

@@ -57,7 +57,7 @@ pub struct TableHasher {
 }
 
 impl TableHasher {
-    pub fn new(table: &Table, symbols: &Symbols) -> Self {
+    pub fn new(table: &Table, shape: u64, symbols: &Symbols) -> Self {
         let mut rows = match &table.symbols {
             Some(own) => own.iter().map(|&symbol| mix(SEED, symbols.hash(symbol))).collect(),
             None => vec![SEED; table.rows as usize],
@@ -69,7 +69,7 @@ impl TableHasher {
             }
         }
         let mut fields = Fields::new();
-        fields.integer(shape_of_table(table)).real(table.samples);
+        fields.integer(shape).real(table.samples);
         fields.text(table.sampled.as_deref().unwrap_or_default());
         let call = |hash, symbol: u32| mix(hash, symbols.hash(symbol));
         match &table.calls {
@@ -115,11 +115,11 @@ pub fn content(table_hashes: Vec<u128>, tags: &Tags) -> String {
     format!("{:032x}", xxh3_128(&fields.0))
 }
 
-pub fn shape(tables: &[Table]) -> i64 {
-    unordered(tables.iter().map(shape_of_table)) as i64
+pub fn shape(table_shapes: &[u64]) -> i64 {
+    unordered(table_shapes.iter().copied()) as i64
 }
 
-fn shape_of_table(table: &Table) -> u64 {
+pub fn shape_of_table(table: &Table) -> u64 {
     let Shape { kind, by_function, truncated, keys, metrics } = table.shape();
     let mut fields = Fields::new();
     fields.text(kind).integer(by_function.into()).integer(truncated.into());

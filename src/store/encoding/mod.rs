@@ -18,6 +18,8 @@ pub struct EncodedReport {
     pub report: Report,
     /// By table, then column.
     pub(super) columns: Vec<Vec<EncodedColumn>>,
+    /// The hash of each table's shape.
+    pub(super) shapes: Vec<u64>,
     pub summary: ContentSummary,
 }
 
@@ -39,8 +41,9 @@ pub struct ContentSummary {
 impl EncodedReport {
     pub fn new(mut report: Report) -> Self {
         let (mut columns, mut hashes) = (Vec::new(), Vec::new());
-        for table in &mut report.tables {
-            let mut hasher = TableHasher::new(table, &report.symbols);
+        let shapes: Vec<u64> = report.tables.iter().map(hash::shape_of_table).collect();
+        for (table, shape) in report.tables.iter_mut().zip(&shapes) {
+            let mut hasher = TableHasher::new(table, *shape, &report.symbols);
             let encoded = table.columns.iter_mut().map(|column| {
                 let (encoded, codes) = EncodedColumn::new(&column.values);
                 hasher.add_column(&encoded, &codes);
@@ -53,13 +56,13 @@ impl EncodedReport {
         let summary = ContentSummary {
             kind: report.kind(),
             hash: hash::content(hashes, &report.tags),
-            shape: hash::shape(&report.tables),
+            shape: hash::shape(&shapes),
             cpu_time: report.total(Scope::Functions, Role::CpuTime),
             whole_run_cpu_time: report.total(Scope::WholeRun, Role::CpuTime),
             clockticks: [Scope::Functions, Scope::WholeRun]
                 .into_iter()
                 .find_map(|scope| report.total(scope, Role::Clockticks)),
         };
-        Self { report, columns, summary }
+        Self { report, columns, shapes, summary }
     }
 }

@@ -27,8 +27,16 @@ fn varints(numbers: &[u32]) -> Vec<u8> {
 impl Outline {
     /// `metric_ids` has the id of each column's name.
     pub fn of(table: &Table, metric_ids: &[i64]) -> Self {
-        let mut json =
-            format!(r#"{{"kind":{},"rows":{},"columns":["#, json!(table.kind.name()), table.rows);
+        let mut json = String::with_capacity(128 + 24 * table.columns.len());
+        let kind = serde_json::to_string(table.kind.name()).expect("text always serialises");
+        let mut rows = itoa::Buffer::new();
+        json.extend([
+            r#"{"kind":"#,
+            &kind,
+            r#","rows":"#,
+            rows.format(table.rows),
+            r#","columns":["#,
+        ]);
         for (position, (column, id)) in table.columns.iter().zip(metric_ids).enumerate() {
             json.extend([if position == 0 { "[" } else { ",[" }, itoa::Buffer::new().format(*id)]);
             json.extend([",\"", unit_tag(column.unit), "\","]);
