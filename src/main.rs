@@ -1,6 +1,6 @@
 //! hotspotdb finds the functions that are hot across a set of profiled runs.
 //!
-//! Data flows one way: files → `readers`, `sheets` → `ingest` → `store` → `analysis` → `sql` →
+//! Data flows one way: `record` → files → `readers`, `sheets` → `ingest` → `store` → `analysis` → `sql` →
 //! `output`, `page`. `docs/architecture.md` describes each.
 
 mod analysis;
@@ -13,6 +13,8 @@ mod output;
 mod page;
 mod profile;
 mod readers;
+#[cfg(target_os = "linux")]
+mod record;
 mod sheets;
 mod sql;
 mod stats;

@@ -5,8 +5,10 @@ use std::time::Duration;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use itertools::Itertools;
 
 use crate::output::Format;
+use crate::readers::extract::Extraction;
 use crate::sheets::Columns;
 use crate::sql::{By, Options};
 
@@ -81,6 +83,15 @@ pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) =
         text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;
     Ok((name.to_owned(), value.to_owned()))
+}
+
+pub fn distinct_names(extractions: &[Extraction]) -> anyhow::Result<()> {
+    match extractions.iter().map(|own| &own.name).duplicates().next() {
+        Some(name) => Err(super::usage_error(format!(
+            "--extract names `{name}` twice; join the expressions with |"
+        ))),
+        None => Ok(()),
+    }
 }
 
 fn renaming(text: &str) -> Result<(String, String), &'static str> {

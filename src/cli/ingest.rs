@@ -8,11 +8,10 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
-use itertools::Itertools;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use tempfile::TempDir;
 
-use super::flags::{Output, RunColumns, assignment, seconds};
+use super::flags::{Output, RunColumns, assignment, distinct_names, seconds};
 use super::interrupt::removed_on_signal;
 use super::progress::Progress;
 use super::{console, usage_error};
@@ -93,11 +92,7 @@ impl Ingest {
                 return Err(usage_error(format!("`{name}` is not a tag; use --{name}")));
             }
         }
-        if let Some(name) = self.extract.iter().map(|own| &own.name).duplicates().next() {
-            return Err(usage_error(format!(
-                "--extract names `{name}` twice; join the expressions with |"
-            )));
-        }
+        distinct_names(&self.extract)?;
         let naming = Naming {
             pattern: self.pattern,
             instance: self.instance,

@@ -16,6 +16,8 @@ mod progress;
 mod query;
 mod question_flags;
 mod rebuild;
+#[cfg(target_os = "linux")]
+mod record;
 mod report;
 mod schema;
 mod shell;
@@ -36,7 +38,7 @@ use crate::store::database::{CURRENT_FORMAT, Database};
 #[command(
     version,
     max_term_width = 100,
-    after_help = "Example:\n  hotspotdb ingest results/\n  hotspotdb query top"
+    after_help = "Examples:\n  hotspotdb record inputs/* -- ./solver\n  hotspotdb ingest results/\n  hotspotdb query top"
 )]
 struct Cli {
     /// The database file
@@ -58,6 +60,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    #[cfg(target_os = "linux")]
+    Record(Box<record::Record>),
     Ingest(ingest::Ingest),
     Features(features::Features),
     Query(query::Query),
@@ -98,7 +102,12 @@ fn usage_error(message: impl std::fmt::Display) -> anyhow::Error {
 }
 
 pub fn main() -> ExitCode {
-    let Err(error) = run(std::env::args_os().collect()) else { return ExitCode::SUCCESS };
+    let arguments: Vec<OsString> = std::env::args_os().collect();
+    #[cfg(target_os = "linux")]
+    if let Some(status) = record::run_role(&arguments) {
+        return status;
+    }
+    let Err(error) = run(arguments) else { return ExitCode::SUCCESS };
     ExitCode::from(report_failure(&error))
 }
 
@@ -129,6 +138,8 @@ fn run(arguments: Vec<OsString>) -> Result<()> {
     let Cli { db, lock_timeout, command } = Cli::from_arg_matches(&matches)?;
     let database = Database { path: db, lock_timeout, on_migration: announce_migration };
     let outcome = match command {
+        #[cfg(target_os = "linux")]
+        Command::Record(command) => command.run(&database),
         Command::Ingest(command) => command.run(&database),
         Command::Features(command) => command.run(&database),
         Command::Query(command) => {

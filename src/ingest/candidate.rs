@@ -21,6 +21,8 @@ pub struct Candidate {
     /// The same from any working directory.
     pub identity: String,
     pub is_named_by_user: bool,
+    /// Its folder says which run it is, so its path is no hint.
+    pub states_its_run: bool,
     /// For a folder, the reader that claims it.
     pub folder_reader: Option<&'static dyn Reader>,
     pub bytes: u64,
@@ -47,6 +49,7 @@ impl Candidate {
             path,
             identity,
             is_named_by_user,
+            states_its_run: false,
             folder_reader,
             bytes,
             fingerprint,

@@ -5,9 +5,10 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::candidate::Candidate;
-use super::identity::{as_text, identity};
+use super::identity::{as_text, folder_and_name, identity};
 use super::inference::Inference;
 use super::{Request, neighbours};
+use crate::campaign::run::RunKey;
 use crate::input::error::InputError;
 use crate::readers::{self, Reader};
 
@@ -66,12 +67,17 @@ pub fn discover(request: &Request, database: &Path, inference: &mut Inference) -
         candidates.sort_by(|a, b| (&a.identity, &a.run_part).cmp(&(&b.identity, &b.run_part)));
         candidates.dedup_by(|later, first| later.identity == first.identity);
     }
+    let stated: Vec<_> = candidates.extract_if(.., |own| own.states_its_run).collect();
     if request.naming.is_by_default() {
         neighbours::adopt_recurring_names(candidates);
     }
     found.sort();
     if request.naming.is_by_default() {
         inference.apply(&request.naming, &mut found);
+    }
+    if !stated.is_empty() {
+        found.candidates.extend(stated);
+        found.sort();
     }
     found
 }
@@ -97,7 +103,7 @@ impl Search<'_> {
     fn walk(&self, root: Entry, found: &mut Found) {
         let mut folders = match root.path.metadata() {
             Ok(metadata) if metadata.is_dir() => vec![root],
-            metadata => return self.consider(root, metadata, None, found),
+            metadata => return self.consider_named_file(root, metadata, found),
         };
         let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
         while !folders.is_empty() {
@@ -158,17 +164,51 @@ impl Search<'_> {
                 }
             }
         }
+        let stated = folder_reader.and_then(|reader| reader.run_of_folder(&folder.path));
         for (name, entry, metadata) in files {
             if !folder_reader.is_some_and(|reader| reader.is_folder_data(&name)) {
-                self.consider(entry, metadata, None, found);
+                self.consider(entry, metadata, None, stated.as_ref(), found);
             }
         }
         // Within a recording, only reports exported beside its data are looked at.
         if folder_reader.is_some() {
-            self.consider(folder.clone(), folder.path.metadata(), folder_reader, found);
+            self.consider(
+                folder.clone(),
+                folder.path.metadata(),
+                folder_reader,
+                stated.as_ref(),
+                found,
+            );
             subfolders.clear();
         }
         subfolders
+    }
+
+    /// A file of a folder that names its run stands for that folder, as a shell's `*` lists them all.
+    fn consider_named_file(
+        &self,
+        file: Entry,
+        metadata: std::io::Result<Metadata>,
+        found: &mut Found,
+    ) {
+        let (folder, name) = folder_and_name(&file.identity);
+        match readers::of_run_around(&file.path).filter(|_| metadata.is_ok()) {
+            Some((reader, run)) if reader.is_folder_data(name) => {
+                let path = file.path.parent().filter(|own| *own != Path::new(""));
+                let path = path.unwrap_or(Path::new(".")).to_owned();
+                let (metadata, identity) = (path.metadata(), folder.to_owned());
+                let folder_end = folder_and_name(folder).0.len() + 1;
+                let folder = Entry { path, identity, depth: 0 };
+                Self { folder_end, ..*self }.consider(
+                    folder,
+                    metadata,
+                    Some(reader),
+                    Some(&run),
+                    found,
+                );
+            }
+            around => self.consider(file, metadata, None, around.map(|own| own.1).as_ref(), found),
+        }
     }
 
     fn consider(
@@ -176,6 +216,7 @@ impl Search<'_> {
         entry: Entry,
         metadata: std::io::Result<Metadata>,
         folder_reader: Option<&'static dyn Reader>,
+        stated: Option<&RunKey>,
         found: &mut Found,
     ) {
         let metadata = match metadata {
@@ -186,9 +227,15 @@ impl Search<'_> {
         if self.not_reports.contains(&identity) || self.is_database(&path, &metadata) {
             return;
         }
-        match self.request.naming.name(&identity, self.folder_end, folder_reader.is_some()) {
+        match self.request.naming.name_or(
+            &identity,
+            self.folder_end,
+            folder_reader.is_some(),
+            stated,
+        ) {
             Some(name) => found.candidates.push(Candidate {
                 is_named_by_user: depth == 0,
+                states_its_run: stated.is_some(),
                 extractions: self.request.extractions.clone(),
                 ..Candidate::new(path, identity, &metadata, folder_reader, name)
             }),
@@ -229,7 +276,7 @@ impl Found {
     }
 }
 
-fn is_unfinished(name: &str) -> bool {
+pub fn is_unfinished(name: &str) -> bool {
     name.starts_with('.')
         || UNFINISHED_ENDINGS.iter().any(|ending| name.ends_with(ending))
         || readers::is_backup(name)

@@ -151,7 +151,8 @@ pub fn suggest_pattern(candidates: &[Candidate], roots: &[PathBuf]) -> Option<St
             .map(excerpt)
     };
     let mut inference = Inference::default();
-    let examples = candidates.iter().filter_map(|file| Some((file, ignored(file)?))).take(PROBED);
+    let unnamed = candidates.iter().filter(|file| !file.states_its_run);
+    let examples = unnamed.filter_map(|file| Some((file, ignored(file)?))).take(PROBED);
     let (example, folder) = examples.into_iter().find(|own| inference.shape(own.0).is_some())?;
     let pattern = inference.layout(candidates, example, "").pattern;
     Some(format!(

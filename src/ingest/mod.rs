@@ -2,10 +2,10 @@
 
 mod candidate;
 mod config_order;
-mod discovery;
+pub mod discovery;
 mod extractions;
 mod fingerprint;
-mod identity;
+pub mod identity;
 mod inference;
 mod layout;
 mod loader;

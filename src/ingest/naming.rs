@@ -1,5 +1,9 @@
 //! Which run a file belongs to, from its path and the user's flags.
 
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
 use super::pattern::Pattern;
 use crate::campaign::factors;
 use crate::campaign::keys::without_extension;
@@ -36,6 +40,17 @@ impl Naming {
     /// The run, part and tags of the file at the absolute `path`, unless the pattern rules it out.
     /// `below_root` is where the ingested folder ends in it.
     pub fn name(&self, path: &str, below_root: usize, is_folder: bool) -> Option<(RunPart, Tags)> {
+        self.name_or(path, below_root, is_folder, None)
+    }
+
+    /// The same, where what the user does not name is as in `stated`, the report's own word.
+    pub fn name_or(
+        &self,
+        path: &str,
+        below_root: usize,
+        is_folder: bool,
+        stated: Option<&RunKey>,
+    ) -> Option<(RunPart, Tags)> {
         let unzipped = unzipped(path);
         let found = match &self.pattern {
             Some(pattern) => {
@@ -47,19 +62,27 @@ impl Naming {
             found.into_iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
         let [instance, config, repeat, part] =
             ["instance", "config", "repeat", "part"].map(|name| tags.remove(name));
+        let stated_config = stated.map(|own| &*own.config).filter(|own| *own != DEFAULT_CONFIG);
         let of_tags = || {
-            (!tags.is_empty())
-                .then(|| factors::join(tags.iter().map(|(name, value)| (&**name, &**value))))
+            let named = tags.iter().map(|(name, value)| (&**name, &**value));
+            let stated_factors = stated_config.map(factors::of).unwrap_or_default();
+            let plain = stated_config.filter(|_| stated_factors.is_empty());
+            let joined =
+                factors::join(stated_factors.into_iter().chain(named).collect::<BTreeMap<_, _>>());
+            (!tags.is_empty()).then(|| plain.into_iter().chain([&*joined]).join(","))
         };
         let run = RunKey {
             instance: instance
                 .or_else(|| self.instance.clone())
+                .or_else(|| stated.map(|own| own.instance.clone()))
                 .unwrap_or_else(|| instance_of(path, is_folder)),
             config: config
                 .or_else(|| self.config.clone())
                 .or_else(of_tags)
-                .unwrap_or_else(|| DEFAULT_CONFIG.into()),
-            repeat: repeat.or_else(|| self.repeat.clone()).unwrap_or_else(|| DEFAULT_REPEAT.into()),
+                .unwrap_or_else(|| stated_config.unwrap_or(DEFAULT_CONFIG).into()),
+            repeat: repeat
+                .or_else(|| self.repeat.clone())
+                .unwrap_or_else(|| stated.map_or(DEFAULT_REPEAT, |own| &own.repeat).into()),
         };
         // Under MPI, a profiler may put the node or the rank in the name of each folder that it makes.
         let folder = path.rsplit('/').nth(usize::from(!is_folder));

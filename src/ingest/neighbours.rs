@@ -55,8 +55,10 @@ pub fn adopt_recurring_names(candidates: &mut [Candidate]) {
 /// A note, if recordings side by side are named as those of one run's nodes or ranks are: `big.node1`
 /// and `big.node2`. They could as well be instances, so only the user can say.
 pub fn suggest_parts(candidates: &[Candidate]) -> Option<String> {
-    let recordings =
-        candidates.iter().filter(|own| own.folder_reader.is_some()).map(folder_and_name);
+    let recordings = candidates
+        .iter()
+        .filter(|own| own.folder_reader.is_some() && !own.states_its_run)
+        .map(folder_and_name);
     let unexplained =
         recordings.filter(|(_, name)| readers::part_of_generated_name(name).is_none());
     let by_start = unexplained

@@ -8,6 +8,8 @@ pub const CPU_TIME: &str = "CPU Time";
 pub const ELAPSED_TIME: &str = "Elapsed Time";
 /// In bytes.
 pub const PEAK_MEMORY: &str = "Peak Memory";
+pub const USER_TIME: &str = "User Time";
+pub const SYSTEM_TIME: &str = "System Time";
 pub const CLOCKTICKS: &str = "Clockticks";
 pub const INSTRUCTIONS: &str = "Instructions Retired";
 pub const CPI_RATE: &str = "CPI Rate";

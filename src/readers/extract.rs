@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use regex::{Regex, RegexBuilder};
+use serde::{Deserialize, Serialize};
 
 use super::table_builder::TableBuilder;
 use crate::input::error::InputError;
@@ -17,11 +18,11 @@ const READER_PREFIX: &str = "extract ";
 /// Text comes in blocks, and a match may reach this far into each of two.
 const SEAM_BYTES: usize = 4096;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
 pub struct Extraction {
     pub name: String,
     regex: Regex,
-    unit: Unit,
     /// Its name among a report's readers.
     pub reader: String,
 }
@@ -41,12 +42,34 @@ impl FromStr for Extraction {
             return Err(format!("the expression needs a group around the number, {EXAMPLE}"));
         }
         let name = name.trim().to_owned();
-        let (unit, reader) = (unit(&name, pattern), format!("{READER_PREFIX}{name}={pattern}"));
-        Ok(Self { name, regex, unit, reader })
+        let reader = format!("{READER_PREFIX}{name}={pattern}");
+        Ok(Self { name, regex, reader })
     }
 }
 
+impl TryFrom<String> for Extraction {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl From<Extraction> for String {
+    fn from(extraction: Extraction) -> Self {
+        extraction.text().to_owned()
+    }
+}
+
+/// The number that an extraction finds, if it matches.
+pub type Match = Option<Result<f64, InputError>>;
+
 impl Extraction {
+    /// `NAME=REGEX`
+    pub fn text(&self) -> &str {
+        &self.reader[READER_PREFIX.len()..]
+    }
+
     /// The name and the whole text of each one that read a stored report.
     pub fn among(readers: &ReaderVersions) -> impl Iterator<Item = (&str, &str)> {
         let texts = readers.keys().filter_map(|own| own.strip_prefix(READER_PREFIX));
@@ -120,33 +143,46 @@ impl<'e> Extractor<'e> {
         }
     }
 
-    /// Adds what was found to `report`, and says whether that is anything.
-    pub fn finish(self, report: &mut Report) -> Result<bool, InputError> {
-        let mut table = TableBuilder::whole_run(ReportKind::EXTRACTED);
-        for (extraction, found) in self.extractions.iter().zip(self.found) {
-            let Some((line, text)) = found else { continue };
-            let value = number(&text).map_err(|cause| {
-                let what = format!(
-                    "--extract finds {} for `{}`, which is not a clear number",
-                    excerpt(&text),
-                    extraction.name
-                );
+    /// In the order of the extractions.
+    pub fn matches(&self) -> impl Iterator<Item = Match> {
+        self.extractions.iter().zip(&self.found).map(|(Extraction { name, .. }, found)| {
+            let (line, text) = found.as_ref()?;
+            Some(number(text).map_err(|cause| {
+                let shown = excerpt(text);
                 InputError::new(
-                    what,
+                    format!("--extract finds {shown} for `{name}`, which is not a clear number"),
                     cause,
                     "put only the number in the group, or leave the file out with --pattern",
                 )
-                .at(line)
-            })?;
-            let column = table.column(&extraction.name, extraction.unit)?;
-            table.add(0, column, value);
-        }
-        let has_any = !table.columns.is_empty();
-        if has_any {
-            report.add(table.finish()?)?;
-        }
-        Ok(has_any)
+                .at(*line)
+            }))
+        })
     }
+
+    /// Adds what was found to `report`, and says whether that is anything.
+    pub fn finish(self, report: &mut Report) -> Result<bool, InputError> {
+        let found = self.extractions.iter().zip(self.matches());
+        let values = found.filter_map(|(own, found)| Some(found?.map(|value| (own.text(), value))));
+        add(report, values.collect::<Result<Vec<_>, _>>()?)
+    }
+}
+
+/// Adds each value under its extraction, `NAME=REGEX`, and says whether there is any.
+pub fn add<'t>(
+    report: &mut Report,
+    values: impl IntoIterator<Item = (&'t str, f64)>,
+) -> Result<bool, InputError> {
+    let mut table = TableBuilder::whole_run(ReportKind::EXTRACTED);
+    for (text, value) in values {
+        let (name, pattern) = text.split_once('=').unwrap_or((text, ""));
+        let column = table.column(name, unit(name, pattern))?;
+        table.add(0, column, value);
+    }
+    let has_any = !table.columns.is_empty();
+    if has_any {
+        report.add(table.finish()?)?;
+    }
+    Ok(has_any)
 }
 
 /// Also takes `1:02:03.5` for seconds, and a number that ends a sentence.

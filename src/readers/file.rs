@@ -71,10 +71,10 @@ pub fn read(
 ) -> Reading {
     let mut reading = Reading { content: Ok(Content::Other), checksum: None, is_recording: true };
     reading.content = match folder_reader {
-        Some(reader) => read_recording(reader, path),
+        Some(reader) => read_recording(reader, path, extractions),
         None => read_file(path, size, extractions, &mut reading),
     };
-    // A recording has no text, but is as current as if that had been searched.
+    // A recording without text is as current as if that had been searched.
     if let Ok(Content::Report(report)) = &mut reading.content {
         report.readers.extend(extractions.iter().map(|own| (own.reader.clone(), 1)));
     }
@@ -95,7 +95,7 @@ fn read_file(
     let content = match READERS.iter().find(|reader| reader.claims_file(start)) {
         Some(reader) => {
             reading.is_recording = true;
-            read_recording(*reader, path)
+            read_recording(*reader, path, extractions)
         }
         None if start.starts_with(&[0x1f, 0x8b]) => {
             text::read(MultiGzDecoder::new(&mut input), size, extractions)
@@ -114,9 +114,13 @@ fn read_file(
     content
 }
 
-fn read_recording(reader: &dyn Reader, path: &Path) -> Result<Content, InputError> {
+fn read_recording(
+    reader: &dyn Reader,
+    path: &Path,
+    extractions: &[Extraction],
+) -> Result<Content, InputError> {
     let mut report = Report::default();
-    reader.read_recording(path, &mut report)?;
+    reader.read_recording(path, extractions, &mut report)?;
     sign(&mut report, reader);
     Ok(Content::Report(report))
 }

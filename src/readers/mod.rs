@@ -6,23 +6,26 @@ mod file;
 mod folded;
 mod foreign;
 mod lines;
-mod perf;
+pub mod perf;
+pub mod recorded;
 mod table_builder;
-mod text;
-mod tool;
-mod vtune;
+pub mod text;
+pub mod tool;
+pub mod vtune;
 
 use std::path::Path;
 
 use itertools::Itertools;
 
+use crate::campaign::run::RunKey;
 use crate::input::error::InputError;
 use crate::profile::report::{ReaderVersions, Report};
+use extract::Extraction;
 pub use file::{Content, Reading, read};
 use text::TextFormat;
 
 /// If two readers claim a file, the first one reads it.
-const READERS: &[&dyn Reader] = &[&vtune::VTune, &perf::Perf, &folded::Folded];
+const READERS: &[&dyn Reader] = &[&recorded::Recorded, &vtune::VTune, &perf::Perf, &folded::Folded];
 
 /// All that hotspotdb knows of one profiler. A reader warns by adding to `Report::warnings`.
 pub trait Reader: Sync {
@@ -58,13 +61,23 @@ pub trait Reader: Sync {
         true
     }
 
+    /// The run that such a folder says it is. Its path then names nothing.
+    fn run_of_folder(&self, _folder: &Path) -> Option<RunKey> {
+        None
+    }
+
     /// Whether the program that [`Self::read_recording`] runs, if any, is installed.
     fn has_tool(&self) -> bool {
         true
     }
 
     /// Reads a binary file or a folder that it has claimed, itself or through [`tool`].
-    fn read_recording(&self, _path: &Path, _report: &mut Report) -> Result<(), InputError> {
+    fn read_recording(
+        &self,
+        _path: &Path,
+        _extractions: &[Extraction],
+        _report: &mut Report,
+    ) -> Result<(), InputError> {
         Ok(())
     }
 
@@ -93,6 +106,12 @@ pub fn of_folder_with(file: &Path) -> Option<&'static dyn Reader> {
 pub fn of_folder(folder: &Path) -> Option<&'static dyn Reader> {
     let mut files = folder.read_dir().ok()?.flatten().filter(|entry| entry.path().is_file());
     files.find_map(|entry| of_folder_with(&entry.path()))
+}
+
+/// If `file` is in a folder that names its own run: that folder's reader, and the run.
+pub fn of_run_around(file: &Path) -> Option<(&'static dyn Reader, RunKey)> {
+    let folder = file.parent()?;
+    READERS.iter().find_map(|reader| Some((*reader, reader.run_of_folder(folder)?)))
 }
 
 /// Whether any of these readers has a newer version in this program.

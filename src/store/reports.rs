@@ -66,7 +66,9 @@ impl ReportRecord {
         };
         let of_profile =
             cpu_time.map(|_| ReportTotal { path, is_counted: false, cpu_time, clockticks });
-        let has_own_total = of_profile.is_none() || self.has_several_kinds();
+        // The reader of a recorded run has compared its profile with its measured time.
+        let is_compared = kind.contains(ReportKind::RECORDED_RUN.name());
+        let has_own_total = of_profile.is_none() || self.has_several_kinds() && !is_compared;
         of_profile.into_iter().chain(has_own_total.then_some(of_run))
     }
 }

@@ -189,6 +189,13 @@ impl Snapshot {
         Ok(select(&self.connection, sql, [Json(kinds)], |row| row.get(0))?.into_iter().collect())
     }
 
+    /// Each report's run and file.
+    pub fn report_paths(&self) -> Result<Vec<(RunKey, String)>> {
+        let sql =
+            "SELECT instance, config, repeat, path FROM _report JOIN _run ON _run.id = run_id";
+        select(&self.connection, sql, [], |row| Ok((run_key(row, 0)?, row.get(3)?)))
+    }
+
     /// The run of each warning that has one.
     pub fn warned_runs(&self) -> Result<Vec<i64>> {
         let sql = "SELECT run_id FROM warnings WHERE run_id IS NOT NULL";

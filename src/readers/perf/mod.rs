@@ -1,15 +1,15 @@
 //! Linux perf: the output of `report`, `script` and `stat`, and raw recordings.
 
 mod counters;
-mod events;
-mod losses;
+pub mod events;
+pub mod losses;
 pub mod names;
-mod recording;
+pub mod recording;
 mod report;
 mod report_section;
 mod script;
 mod script_lines;
-mod source_lines;
+pub mod source_lines;
 mod stat;
 mod stat_file;
 mod stat_metrics;
@@ -18,6 +18,7 @@ mod stat_records;
 use std::path::Path;
 
 use super::Reader;
+use super::extract::Extraction;
 use super::text::TextFormat;
 use crate::input::error::InputError;
 use crate::input::number::DecimalMark;
@@ -68,7 +69,12 @@ impl Reader for Perf {
         recording::program().is_some()
     }
 
-    fn read_recording(&self, path: &Path, report: &mut Report) -> Result<(), InputError> {
+    fn read_recording(
+        &self,
+        path: &Path,
+        _: &[Extraction],
+        report: &mut Report,
+    ) -> Result<(), InputError> {
         recording::read(path, report)
     }
 

@@ -14,7 +14,7 @@ use crate::profile::report::Report;
 use crate::readers::tool::{self, Outcome, quoted};
 
 pub const MAGIC: &[u8] = b"PERFILE2";
-const FIELDS: &str = "comm,tid,time,period,event,ip,sym,dso";
+pub const FIELDS: &str = "comm,tid,time,period,event,ip,sym,dso";
 /// A module with less of the weight in unnamed addresses is not worth a warning.
 const NEGLIGIBLE_SHARE: f64 = 0.01;
 
@@ -32,7 +32,7 @@ pub fn heads_a_folder(file: &Path) -> bool {
 }
 
 /// A user's `~/.perfconfig` can reverse the stacks, and without --force perf refuses another user's file.
-fn command(perf: &Path, subcommand: &str, input: &Path) -> Command {
+pub fn command(perf: &Path, subcommand: &str, input: &Path) -> Command {
     let mut command = Command::new(perf);
     command.env("PERF_CONFIG", "/dev/null").args([subcommand, "--force", "-i"]).arg(input);
     command

@@ -10,6 +10,17 @@ use crate::profile::kind::ReportKind;
 use crate::profile::report::Report;
 use crate::readers::tool::{self, Outcome};
 
+pub const REPORT_FLAGS: [&str; 9] = [
+    "--stdio",
+    "--no-children",
+    "--no-inline",
+    "-g",
+    "none",
+    "--show-total-period",
+    "--full-source-path",
+    "--sort",
+    "dso,sym,srcline",
+];
 /// An ELF file ends with the names of its sections, and their table.
 const SEARCHED_BYTES: u64 = 64 << 10;
 
@@ -25,17 +36,28 @@ pub fn has_debug_information(binary: &Path) -> bool {
 
 /// `command` is `perf report` with its input. A failure leaves the functions as they are, and warns.
 pub fn add(mut command: Command, report: &mut Report) -> Result<(), InputError> {
-    command.args(["--stdio", "--no-children", "--no-inline", "-g", "none", "--show-total-period"]);
-    command.args(["--full-source-path", "--sort", "dso,sym,srcline"]);
-    let mut lines = Report { symbols: std::mem::take(&mut report.symbols), ..Report::default() };
-    let outcome = tool::read_output(command, &mut lines);
-    report.symbols = lines.symbols;
-    if let Ok(Outcome::Failed(error)) | Err(error) = outcome {
+    command.args(REPORT_FLAGS);
+    let read = |lines: &mut Report| match tool::read_output(command, lines)? {
+        Outcome::Read(_) => Ok(()),
+        Outcome::Failed(error) => Err(error),
+    };
+    if let Err(error) = add_from(report, read) {
         let cause = error.message.lines().next().unwrap_or_default();
         let fix = "install binutils for `addr2line` and run `hotspotdb rebuild`; the functions are not affected";
         report.warnings.push(Warning::new(None, "the source lines could not be read", cause, fix));
-        return Ok(());
     }
+    Ok(())
+}
+
+/// Adds the tables that `read` gives as source lines, so that they supply no function's time.
+pub fn add_from(
+    report: &mut Report,
+    read: impl FnOnce(&mut Report) -> Result<(), InputError>,
+) -> Result<(), InputError> {
+    let mut lines = Report { symbols: std::mem::take(&mut report.symbols), ..Report::default() };
+    let outcome = read(&mut lines);
+    report.symbols = lines.symbols;
+    outcome?;
     lines.tables.into_iter().try_for_each(|mut table| {
         table.kind = ReportKind::SOURCE_LINES;
         report.add(table)

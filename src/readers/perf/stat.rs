@@ -10,7 +10,7 @@ use super::stat_metrics::{self, Headings, signed_number};
 use crate::input::error::InputError;
 use crate::input::number::DecimalMark;
 use crate::profile::event::EventName;
-use crate::profile::metric::{ELAPSED_TIME, Unit};
+use crate::profile::metric::{ELAPSED_TIME, SYSTEM_TIME, USER_TIME, Unit};
 use crate::profile::report::{Report, second_report};
 use crate::readers::lines::{self, Lines};
 use crate::readers::text::{TextFormat, another_report_starts, any_report_starts};
@@ -31,8 +31,8 @@ pub const UNCOUNTED: &str = "<not [a-z]+>";
 const INTERVAL: &str = r"^\s*(?:(?<interval>\d+\.\d{9})SEP|summarySEP)?";
 const TIMES: [(&str, &str, Unit); 3] = [
     ("seconds time elapsed", ELAPSED_TIME, Unit::Elapsed),
-    ("seconds user", "User Time", Unit::Seconds),
-    ("seconds sys", "System Time", Unit::Seconds),
+    ("seconds user", USER_TIME, Unit::Seconds),
+    ("seconds sys", SYSTEM_TIME, Unit::Seconds),
 ];
 
 pub fn pattern(text: &str, separator: &str) -> Regex {

@@ -10,7 +10,7 @@ mod metric_column;
 pub mod progress;
 mod quantity;
 mod remainders;
-mod result;
+pub mod result;
 mod rows;
 mod summary;
 mod table;
@@ -19,6 +19,7 @@ mod top_down;
 use std::path::Path;
 
 use super::Reader;
+use super::extract::Extraction;
 use super::text::TextFormat;
 use crate::input::error::InputError;
 use crate::profile::report::Report;
@@ -55,7 +56,12 @@ impl Reader for VTune {
         result::program().is_some()
     }
 
-    fn read_recording(&self, path: &Path, report: &mut Report) -> Result<(), InputError> {
+    fn read_recording(
+        &self,
+        path: &Path,
+        _: &[Extraction],
+        report: &mut Report,
+    ) -> Result<(), InputError> {
         result::read(path, report)
     }
 

@@ -7,7 +7,7 @@ use crate::input::error::InputError;
 use crate::profile::report::Report;
 use crate::readers::tool::{self, Outcome, quoted};
 
-const AS_CSV: [&str; 4] = ["-format", "csv", "-csv-delimiter", "comma"];
+pub const AS_CSV: [&str; 4] = ["-format", "csv", "-csv-delimiter", "comma"];
 
 pub fn program() -> Option<PathBuf> {
     which::which("vtune").or_else(|_| which::which("amplxe-cl")).ok()

@@ -1,0 +1,198 @@
+//! The flags of `record`, and the request that they make.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::builder::NonEmptyStringValueParser;
+use clap::{Args, ValueEnum, value_parser};
+use itertools::Itertools;
+
+use super::values::{self, Factor};
+use crate::cli::flags::{Output, distinct_names, seconds};
+use crate::cli::{console, usage_error};
+use crate::readers::extract::Extraction;
+use crate::record::folder::Folder;
+use crate::record::plan::{Request, Settings};
+use crate::record::profilers::{Profiler, perf, vtune};
+use crate::record::template::Template;
+use crate::record::watcher::Limits;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum ProfilerName {
+    Perf,
+    Vtune,
+    None,
+}
+
+/// Run a program on every input under a profiler, and load each run as it ends
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  hotspotdb record inputs/*.cnf --timeout 60 --ok-exit 10,20 -- ./solver\n  \
+    hotspotdb record inputs/* --param build=old,new --repeats 3 -- ./{build}/solver --seed {repeat}\n  \
+    hotspotdb record inputs/* --param threads=1,8 --slurm --sbatch=-c8 -- ./solver -t {threads} {input}\n\n\
+    The same command again runs only what is missing."
+)]
+pub struct Record {
+    /// The files or folders to run the program on; each is an instance
+    #[arg(required = true, value_name = "INPUT", value_parser = NonEmptyStringValueParser::new())]
+    inputs: Vec<String>,
+    /// The program and its arguments, where {input}, {instance}, {repeat} and each factor's {NAME} are replaced; without {input}, it comes last
+    #[arg(last = true, required = true, value_name = "PROGRAM")]
+    command: Vec<String>,
+    /// A factor and its values; several give every combination
+    #[arg(long, value_name = "NAME=V1,V2", value_parser = values::factor)]
+    param: Vec<Factor>,
+    /// The runs' config [default: their factors, else `default`]
+    #[arg(long, value_parser = NonEmptyStringValueParser::new())]
+    config: Option<String>,
+    /// How often to run each input and config
+    #[arg(long, default_value = "1", value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    repeats: u32,
+    /// Unmeasured runs before the first of each input and config
+    #[arg(long, default_value = "0", value_name = "N")]
+    warmup: u32,
+    /// Runs at once, each on cores of its own [default: 1, or on Slurm as many as fit]
+    #[arg(short, long, value_name = "N", value_parser = value_parser!(u16).range(1..))]
+    pub jobs: Option<u16>,
+    /// End a run and all its processes after this long, with the status `timeout`
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+    /// End a run whose processes together hold more, such as 4G, with the status `memout`
+    #[arg(long, value_name = "SIZE", value_parser = values::bytes)]
+    memory_limit: Option<u64>,
+    /// Exit codes that mean success besides 0
+    #[arg(long, value_name = "CODE,...", value_delimiter = ',', value_parser = |text: &str| text.trim().parse::<u8>())]
+    ok_exit: Vec<u8>,
+    /// A metric from the last match's group in the program's output, as in 'solve=solved in (\S+) s'
+    #[arg(long, value_name = "NAME=REGEX")]
+    extract: Vec<Extraction>,
+    /// The folder of the runs
+    #[arg(short, long, default_value = "results", value_name = "DIR")]
+    output: PathBuf,
+    /// Run again what is not `ok`
+    #[arg(long, conflicts_with = "replace")]
+    retry: bool,
+    /// Run everything again, and drop a config's runs of another command or build
+    #[arg(long)]
+    replace: bool,
+    /// Only print the plan
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Submit job arrays and a last job that loads, in place of running here
+    #[arg(long)]
+    pub slurm: bool,
+    /// An argument for sbatch, as in --sbatch=--partition=short
+    #[arg(long, value_name = "ARG", requires = "slurm", allow_hyphen_values = true)]
+    pub sbatch: Vec<String>,
+    #[command(flatten)]
+    pub shown: Output,
+    #[command(flatten)]
+    profiling: Profiling,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Profiler")]
+struct Profiling {
+    /// With `none`, only times and memory are measured
+    #[arg(long, default_value = "perf", ignore_case = true)]
+    profiler: ProfilerName,
+    /// Record callers too; fp and lbr cost less, but need frame pointers or an Intel CPU
+    #[arg(long, value_name = "HOW", num_args = 0..=1, require_equals = true, default_missing_value = "dwarf", value_parser = ["dwarf", "fp", "lbr"])]
+    stacks: Option<String>,
+    /// Events to sample besides CPU time [default: cycles,instructions where they exist]
+    #[arg(long, value_name = "E,...", value_parser = NonEmptyStringValueParser::new())]
+    events: Vec<String>,
+    /// perf's samples per second [default: 999, or 199 with --stacks=dwarf]
+    #[arg(long, value_name = "HZ", value_parser = value_parser!(u32).range(1..=100_000))]
+    frequency: Option<u32>,
+    /// VTune's analysis, such as uarch-exploration [default: hotspots]
+    #[arg(long, value_name = "TYPE", conflicts_with = "events", value_parser = NonEmptyStringValueParser::new())]
+    analysis: Option<String>,
+    /// Keep the raw recording beside the reports
+    #[arg(long)]
+    keep_raw: bool,
+}
+
+impl Profiling {
+    fn profiler(&self) -> Result<Profiler> {
+        use ProfilerName::{Perf, Vtune};
+        let refinements: [(_, _, &[ProfilerName]); 5] = [
+            ("stacks", self.stacks.is_some(), &[Perf, Vtune]),
+            ("events", !self.events.is_empty(), &[Perf, Vtune]),
+            ("keep-raw", self.keep_raw, &[Perf, Vtune]),
+            ("frequency", self.frequency.is_some(), &[Perf]),
+            ("analysis", self.analysis.is_some(), &[Vtune]),
+        ];
+        if let Some((flag, _, takers)) =
+            refinements.iter().find(|own| own.1 && !own.2.contains(&self.profiler))
+        {
+            let takers = takers
+                .iter()
+                .filter_map(ValueEnum::to_possible_value)
+                .map(|own| own.get_name().to_owned());
+            return Err(usage_error(format!(
+                "--{flag} needs --profiler {}",
+                takers.format(" or ")
+            )));
+        }
+        let events = self.events.iter().flat_map(|own| own.split(',')).map(str::trim).join(",");
+        let (events, keeps_raw) = (Some(events).filter(|own| !own.is_empty()), self.keep_raw);
+        Ok(match self.profiler {
+            ProfilerName::None => Profiler::None,
+            Perf => Profiler::Perf(perf::Options {
+                stacks: self.stacks.clone(),
+                events,
+                frequency: self.frequency,
+                keeps_raw,
+            }),
+            Vtune => Profiler::VTune(vtune::Options {
+                analysis: self.analysis.clone(),
+                stacks: self.stacks.is_some(),
+                events,
+                keeps_raw,
+            }),
+        })
+    }
+}
+
+impl Record {
+    pub fn request(&self) -> Result<Request> {
+        distinct_names(&self.extract)?;
+        let factors = values::merged(self.param.clone()).map_err(usage_error)?;
+        if self.config.is_some() && factors.iter().any(|(_, values)| values.len() > 1) {
+            return Err(usage_error(
+                "--config names one config, and --param gives several; make it a factor too, as in --param build=new",
+            ));
+        }
+        let template = Template::new(self.command.clone());
+        for (name, _) in
+            factors.iter().filter(|(name, values)| values.len() > 1 && !template.uses(name))
+        {
+            console::warning(&format!(
+                "the command has no {{{name}}}, so each value of that factor runs the same"
+            ));
+        }
+        let settings = Settings {
+            template,
+            folder: Folder { path: self.output.clone() },
+            profiler: self.profiling.profiler()?,
+            warmup: self.warmup,
+            limits: Limits {
+                seconds: self.timeout.map(|own| own.as_secs_f64()),
+                bytes: self.memory_limit,
+            },
+            ok_exit: self.ok_exit.clone(),
+            extractions: self.extract.clone(),
+            replace: self.replace,
+        };
+        Ok(Request {
+            inputs: self.inputs.clone(),
+            factors,
+            config: self.config.clone(),
+            repeats: self.repeats,
+            retry: self.retry,
+            settings,
+        })
+    }
+}

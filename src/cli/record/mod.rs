@@ -1,0 +1,185 @@
+//! `hotspotdb record`
+
+mod flags;
+mod progress;
+mod summary;
+mod values;
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::{announce_migration, console, report_failure};
+use crate::answer::Answer;
+use crate::output::Format;
+use crate::record::loading::Loader;
+use crate::record::noise::OtherLoad;
+use crate::record::plan::Plan;
+use crate::record::slurm::{submission, task};
+use crate::record::stop::Stop;
+use crate::record::{local, machine, results, template, watcher};
+use crate::row;
+use crate::store::database::Database;
+use crate::wording::{count, counted, list};
+pub use flags::Record;
+use progress::Progress;
+use summary::Summary;
+
+impl Record {
+    pub fn run(self, database: &Database) -> Result<()> {
+        let mut warnings = Vec::new();
+        let plan = Plan::new(self.request()?, &mut warnings)?;
+        let loader = Loader::new(&plan, database)?;
+        if let dropped @ 1.. = loader.dropped_runs() {
+            warnings.push(format!(
+                "--replace also drops {} of the earlier command or build that this one does not make again; their files move to {}",
+                count(dropped, "run"),
+                plan.settings.folder.of_replaced().display()
+            ));
+        }
+        warnings.iter().for_each(|warning| console::warning(warning));
+        if self.dry_run {
+            return console::print(self.shown.format, listing(&plan));
+        }
+        plan.amend_earlier_runs()?;
+        match plan.due().next() {
+            None => load_and_conclude(&plan, loader, database, self.shown.format),
+            Some(_) if self.slurm => self.submit(&plan, database),
+            Some(_) => self.run_here(&plan, loader, database),
+        }
+    }
+
+    fn run_here(&self, plan: &Plan, loader: Loader<'_>, database: &Database) -> Result<()> {
+        let (cpus_of_jobs, warning) = machine::share_cpus(self.jobs.unwrap_or(1).into());
+        warning.inspect(|warning| console::warning(warning));
+        let stop = Stop::on_signals()?;
+        let collector = plan.settings.profiler.prepare(cpus_of_jobs.len(), &stop)?;
+        plan.settings.folder.prepare()?;
+        let mut progress = Progress::new(plan, loader);
+        plan.runs.iter().filter(|run| !run.is_due).for_each(|run| progress.add_earlier(run));
+        progress.observe(None);
+        let other_load = OtherLoad::from_now();
+        let ran = local::run(plan, &*collector, &cpus_of_jobs, &stop, &mut |ended| {
+            progress.observe(ended)
+        });
+        let noise = other_load.warning();
+        let (loaded, summary) = (progress.finish(), Summary::of(plan));
+        if let Some(signal) = stop.signal() {
+            summary.say_counts(plan);
+            loaded.err().inspect(|error| console::error(&format!("{error:#}")));
+            // A shell's loop ends only if its command died of the signal.
+            return Ok(signal_hook::low_level::emulate_default_handler(signal)?);
+        }
+        let were_read = ran.and(loaded).inspect_err(|_| summary.say_counts_if_any(plan))?;
+        noise.inspect(|warning| console::warning(warning));
+        summary.conclude(plan, database, self.shown.format).and(were_read)
+    }
+
+    fn submit(&self, plan: &Plan, database: &Database) -> Result<()> {
+        let queued = submission::queued_runs(plan)?;
+        let (waiting, runs): (Vec<_>, Vec<_>) =
+            plan.due().partition(|run| queued.contains(&plan.key(run)));
+        if !waiting.is_empty() {
+            console::note(&format!(
+                "{} in Slurm's queue already",
+                counted(waiting.len(), "run", "is", "are")
+            ));
+        }
+        if runs.is_empty() {
+            return Ok(());
+        }
+        // A login node may lack what the compute nodes have.
+        if let Err(error) = plan.settings.profiler.prepare(1, &Stop::on_signals()?) {
+            console::warning(&format!(
+                "the tasks will fail if their nodes are like this one: {error:#}"
+            ));
+        }
+        plan.settings.folder.prepare()?;
+        let sbatch = self.sbatch.iter().flat_map(|own| values::sbatch_words(own)).collect_vec();
+        let request = submission::Request {
+            plan,
+            database,
+            sbatch: &sbatch,
+            jobs: self.jobs.map(Into::into),
+        };
+        let submitted = request.submit(&runs)?;
+        console::say(&format!(
+            "submitted {} in {} ({}); job {} then loads them, and writes the outcome to {}",
+            count(runs.len(), "run"),
+            count(submitted.arrays.len(), "array"),
+            list(&submitted.arrays, 10),
+            submitted.last_job,
+            submitted.log.display()
+        ));
+        if let Some(minutes) = submission::minutes(plan).filter(|_| {
+            !sbatch.iter().any(|own| own.starts_with("-t") || own.starts_with("--time"))
+        }) {
+            console::note(&format!(
+                "each task asks for {minutes} minutes; --sbatch=--time=MINUTES changes that"
+            ));
+        }
+        console::with_output(|out| Ok(writeln!(out, "{}", submitted.last_job)?))
+    }
+}
+
+fn listing(plan: &Plan) -> Answer {
+    let rows = plan.runs.iter().map(|run| {
+        let key = plan.key(run);
+        let earlier = (!run.is_due).then(|| plan.result(run)).flatten();
+        let action = earlier.map_or("run".to_owned(), |file| {
+            format!("keep ({})", results::status_now(&file, &plan.settings))
+        });
+        row![key.instance, key.config, key.repeat, action, template::shown(&plan.words(run))]
+    });
+    let notes =
+        vec![format!("{} of {} would be made", plan.due().count(), count(plan.runs.len(), "run"))];
+    Answer {
+        notes,
+        ..Answer::plain(&["instance", "config", "repeat", "action", "command"], rows.collect())
+    }
+}
+
+fn load_and_conclude(
+    plan: &Plan,
+    loader: Loader<'_>,
+    database: &Database,
+    format: Format,
+) -> Result<()> {
+    let mut progress = Progress::new(plan, loader);
+    plan.runs
+        .iter()
+        .filter(|run| plan.result(run).is_some())
+        .for_each(|run| progress.add_earlier(run));
+    let were_read = progress.finish()?;
+    let summary = Summary::of(plan);
+    summary.say_failures(plan);
+    summary.conclude(plan, database, format).and(were_read)
+}
+
+fn load_as_last_job(plan: &Path, database: &Database) -> Result<()> {
+    let own: Plan = submission::read_json(plan)?;
+    let outcome =
+        load_and_conclude(&own, Loader::new(&own, database)?, database, Format::default());
+    outcome.inspect_err(|_| console::note(&format!("each task's log is beside {}", plan.display())))
+}
+
+/// If `record` started this process, does its work. These arguments change from version to version.
+pub fn run_role(arguments: &[OsString]) -> Option<ExitCode> {
+    let (role, rest) = arguments.get(1..)?.split_first()?;
+    let outcome = match (role.to_str()?, rest) {
+        (watcher::ROLE, _) => return Some(watcher::main(rest)),
+        (task::ROLE, [plan]) => task::run(plan.as_ref()).map(|line| console::say(&line)),
+        (submission::LOADER_ROLE, [plan, path, seconds]) => {
+            let lock_timeout = Duration::from_secs(seconds.to_str()?.parse().ok()?);
+            let database =
+                Database { path: path.into(), lock_timeout, on_migration: announce_migration };
+            load_as_last_job(plan.as_ref(), &database).map_err(|error| database.explain(error))
+        }
+        _ => return None,
+    };
+    Some(outcome.map_or_else(|error| report_failure(&error).into(), |()| ExitCode::SUCCESS))
+}

@@ -1,0 +1,195 @@
+//! What `record` says at its end: how the runs ended, and a first answer.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use anyhow::{Context, Result, anyhow};
+use itertools::Itertools;
+
+use crate::campaign::ending::STATUS_FAILED;
+use crate::campaign::run::STATUS_OK;
+use crate::cli::{AlreadyReported, console, query, question_flags};
+use crate::output::Format;
+use crate::readers::recorded::output::{self, STDERR};
+use crate::readers::recorded::run_file::RunFile;
+use crate::record::noise;
+use crate::record::plan::Plan;
+use crate::record::profilers::Profiler;
+use crate::record::results::SIGNAL_TAG;
+use crate::record::template::shown;
+use crate::sql::{Session, catalogue};
+use crate::store::Snapshot;
+use crate::store::database::Database;
+use crate::wording::{count, counted, excerpt, list};
+
+const MISSING: &str = "missing";
+pub const SHOWN_FAILURES: usize = 5;
+const SHOWN_ROWS: &str = "10";
+
+/// Of runs, by status.
+#[derive(Default)]
+pub struct Counts(BTreeMap<String, usize>);
+
+impl Counts {
+    pub fn add(&mut self, status: &str) {
+        *self.0.entry(status.to_owned()).or_default() += 1;
+    }
+
+    pub fn of(&self, status: &str) -> usize {
+        self.0.get(status).copied().unwrap_or(0)
+    }
+}
+
+impl fmt::Display for Counts {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ok_first = self.0.iter().sorted_by_key(|(status, _)| *status != STATUS_OK);
+        formatter.write_str(&ok_first.map(|(status, runs)| format!("{runs} {status}")).join(", "))
+    }
+}
+
+pub fn failure(plan: &Plan, file: &RunFile) -> String {
+    let how = match file.tags.get(SIGNAL_TAG) {
+        Some(signal) => format!("was ended by {signal}"),
+        None => format!("failed with exit code {}", file.exit_code.unwrap_or_default()),
+    };
+    let folder = plan.settings.folder.of_run(&file.key());
+    let said = output::ending(&folder.join(STDERR))
+        .lines()
+        .last()
+        .map(|line| format!(", saying {}", excerpt(line)));
+    format!("{} {how}{}; see {}", file.key(), said.unwrap_or_default(), folder.display())
+}
+
+/// Of all the plan's runs, the earlier ones too.
+#[derive(Default)]
+pub struct Summary {
+    counts: Counts,
+    earlier: usize,
+    failing_codes: Vec<i64>,
+    first_failures: Vec<RunFile>,
+    /// Of `ok` runs, by config and instance.
+    times: BTreeMap<(usize, usize), Vec<f64>>,
+    unmatched: Vec<String>,
+}
+
+impl Summary {
+    pub fn of(plan: &Plan) -> Self {
+        let mut summary = Self::default();
+        let mut unmatched = plan.settings.extractions.iter().collect_vec();
+        for run in &plan.runs {
+            let Some(file) = plan.result(run) else {
+                summary.counts.add(MISSING);
+                continue;
+            };
+            summary.counts.add(&file.status);
+            summary.earlier += usize::from(!run.is_due);
+            unmatched.retain(|own| file.extracted.get(own.text()).is_none_or(Option::is_none));
+            if file.status == STATUS_OK {
+                summary
+                    .times
+                    .entry((run.config, run.instance))
+                    .or_default()
+                    .extend(file.usage.map(|own| own.elapsed_time));
+            } else if !file.tags.contains_key(SIGNAL_TAG) {
+                summary.failing_codes.extend(file.exit_code);
+            }
+            if file.status == STATUS_FAILED && summary.first_failures.len() < SHOWN_FAILURES {
+                summary.first_failures.push(file);
+            }
+        }
+        summary.unmatched = unmatched.into_iter().map(|own| own.name.clone()).collect();
+        summary
+    }
+
+    pub fn say_counts(&self, plan: &Plan) {
+        let earlier = (self.earlier > 0)
+            .then(|| format!("; {} there already", counted(self.earlier, "run", "was", "were")));
+        let (runs, folder) = (count(plan.runs.len(), "run"), plan.settings.folder.path.display());
+        console::say(&format!(
+            "{runs} in {folder}: {}{}",
+            self.counts,
+            earlier.unwrap_or_default()
+        ));
+        if self.counts.of(MISSING) > 0 {
+            let flag = if plan.settings.replace { ", without --replace," } else { "" };
+            console::note(&format!("the same command{flag} runs what is missing"));
+        }
+    }
+
+    pub fn say_counts_if_any(&self, plan: &Plan) {
+        if self.counts.of(MISSING) < plan.runs.len() {
+            self.say_counts(plan);
+        }
+    }
+
+    pub fn say_failures(&self, plan: &Plan) {
+        self.first_failures.iter().for_each(|file| console::warning(&failure(plan, file)));
+    }
+
+    /// Says it all, and fails if a run did.
+    pub fn conclude(self, plan: &Plan, database: &Database, format: Format) -> Result<()> {
+        self.say_counts(plan);
+        if let Some(warning) = noise::spread_warning(&self.times.values().cloned().collect_vec()) {
+            console::warning(&warning);
+        }
+        for name in &self.unmatched {
+            console::warning(&format!(
+                "--extract found `{name}` in no run's output\n  fix: repeat the command with another expression; nothing is run again"
+            ));
+        }
+        if self.counts.of(STATUS_OK) > 0
+            && let Err(error) = answer(plan, database, format)
+            && error.downcast_ref::<std::io::Error>().is_none()
+        {
+            console::note(&format!("{error:#}"));
+        }
+        if self.counts.of(STATUS_FAILED) > 0 {
+            let codes = self.failing_codes.iter().sorted().dedup().collect_vec();
+            let if_success = (!codes.is_empty()).then(|| {
+                format!("; if exit code {} means success, add it to --ok-exit, and nothing is run again", list(codes, 5))
+            });
+            console::error(&format!(
+                "{} failed\n  fix: add --retry to run them again{}",
+                count(self.counts.of(STATUS_FAILED), "run"),
+                if_success.unwrap_or_default()
+            ));
+        }
+        match self.counts.of(STATUS_FAILED) + self.counts.of(MISSING) {
+            0 => Ok(()),
+            _ => Err(anyhow!(AlreadyReported)),
+        }
+    }
+}
+
+/// The question that the runs were most likely made for, as its name and flags.
+fn first_question(plan: &Plan, database: &Database) -> Result<Vec<String>> {
+    let stored = Snapshot::open(database)?.configs()?.into_iter().map(|own| own.name).collect_vec();
+    let planned = plan.configs.iter().map(|own| own.name.clone()).collect_vec();
+    let has_profiles = !matches!(plan.settings.profiler, Profiler::None);
+    let words = match (&planned[..], &stored[..]) {
+        ([base, new], _) | ([_], [base, new]) => {
+            let of_times =
+                ["--metric", "elapsed", "--per", "instance"].into_iter().filter(|_| !has_profiles);
+            ["compare", "--base", base, "--new", new].into_iter().chain(of_times).collect()
+        }
+        ([_], [_]) if has_profiles => vec!["top"],
+        ([first, ..], _) if has_profiles => vec!["top", "--config", first],
+        _ => vec!["table"],
+    };
+    Ok(words.into_iter().chain(["--limit", SHOWN_ROWS]).map(str::to_owned).collect())
+}
+
+fn answer(plan: &Plan, database: &Database, format: Format) -> Result<()> {
+    let words = first_question(plan, database)?;
+    console::say(&format!("hotspotdb query {}", shown(&words)));
+    let question = catalogue::find(&words[0]).context("a canned question is missing")?;
+    let joined = words[1..].iter().tuples().map(|(flag, value)| format!("{flag}={value}"));
+    let matches =
+        question_flags::command(question).no_binary_name(true).try_get_matches_from(joined)?;
+    query::answer(
+        &Session::open(database)?,
+        question,
+        &question_flags::options(&matches, question)?,
+        format,
+    )
+}

@@ -1,0 +1,165 @@
+//! The folder that `hotspotdb record` leaves of one run.
+
+pub mod output;
+pub mod run_file;
+pub mod stacks;
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::path::Path;
+
+use super::extract::{self, Extraction};
+use super::table_builder::TableBuilder;
+use super::{Content, Reader, perf, text};
+use crate::campaign::run::RunKey;
+use crate::input::error::{InputError, Warning};
+use crate::profile::event::Role;
+use crate::profile::kind::ReportKind;
+use crate::profile::metric::{CPU_TIME, ELAPSED_TIME, PEAK_MEMORY, SYSTEM_TIME, USER_TIME, Unit};
+use crate::profile::report::Report;
+use crate::profile::table::Scope;
+use crate::wording::{rough_percent, rounded};
+use run_file::{RunFile, Usage, damaged};
+
+pub const PERF_REPORT: &str = "perf.txt";
+pub const PERF_LINES: &str = "lines.txt";
+pub const PERF_RECORDING: &str = "perf.data";
+/// Starts the names of VTune's result folder and of its reports.
+pub const VTUNE_PREFIX: &str = "vtune";
+
+/// A profile with less of the measured CPU time misleads, unless the run is too short to tell.
+const LEAST_COVERAGE: f64 = 0.8;
+const NEGLIGIBLE_SECONDS: f64 = 0.1;
+
+pub struct Recorded;
+
+impl Reader for Recorded {
+    fn name(&self) -> &'static str {
+        "record"
+    }
+
+    fn version(&self) -> u32 {
+        1
+    }
+
+    fn claims_folder_of(&self, file: &Path) -> bool {
+        file.file_name().is_some_and(|name| name == run_file::NAME)
+    }
+
+    fn is_folder_data(&self, name: &str) -> bool {
+        let of_every_run = [run_file::NAME, output::STDOUT, output::STDERR];
+        let of_perf = [PERF_REPORT, PERF_LINES, PERF_RECORDING, stacks::NAME];
+        of_every_run.contains(&name) || of_perf.contains(&name) || name.starts_with(VTUNE_PREFIX)
+    }
+
+    fn run_of_folder(&self, folder: &Path) -> Option<RunKey> {
+        RunFile::read(folder).ok().map(|file| file.key())
+    }
+
+    fn read_recording(
+        &self,
+        folder: &Path,
+        extractions: &[Extraction],
+        report: &mut Report,
+    ) -> Result<(), InputError> {
+        let file = RunFile::read(folder)?;
+        for name in &file.reports {
+            if name.contains(['/', '\\']) || !self.is_folder_data(name) {
+                return Err(damaged(run_file::NAME, format!("it lists {name} as a report")));
+            }
+            read_report(folder, name, report)?;
+        }
+        let profiled = report.total(Scope::Functions, Role::CpuTime);
+        report.warnings.extend(profiled.zip(file.usage).and_then(missed_time));
+        report.add(measures(&file)?.finish()?)?;
+        add_extracted(folder, &file, extractions, report)?;
+        report.tags.extend(file.all_tags());
+        let warning = |message| Warning { line: None, message };
+        report.warnings.extend(file.warnings.into_iter().map(warning));
+        Ok(())
+    }
+}
+
+/// Adds one of the profiler's reports in a run's folder.
+pub fn read_report(folder: &Path, name: &str, report: &mut Report) -> Result<(), InputError> {
+    let file = File::open(folder.join(name)).map_err(|error| damaged(name, error))?;
+    let known_warnings = report.warnings.len();
+    let read_text = |report: &mut Report| match text::read_into(report, &file, 0, &[])? {
+        Content::Report(()) => Ok(()),
+        _ => Err(damaged(name, "it holds no report")),
+    };
+    let outcome = match name {
+        stacks::NAME => stacks::read(file, report),
+        PERF_LINES => perf::source_lines::add_from(report, read_text),
+        _ => read_text(report),
+    };
+    for warning in &mut report.warnings[known_warnings..] {
+        *warning = Warning { line: None, message: within(name, &warning.to_error()).message };
+    }
+    outcome.map_err(|error| within(name, &error))
+}
+
+/// The user is shown the folder's path, so the message names the file in it.
+fn within(name: &str, error: &InputError) -> InputError {
+    InputError { line: None, message: error.in_file(Path::new(name)) }
+}
+
+fn measures(file: &RunFile) -> Result<TableBuilder, InputError> {
+    let mut table = TableBuilder::whole_run(ReportKind::RECORDED_RUN);
+    let values = file.usage.map(|usage| {
+        [
+            (ELAPSED_TIME, Unit::Elapsed, usage.elapsed_time),
+            (CPU_TIME, Unit::Seconds, usage.cpu_time()),
+            (USER_TIME, Unit::Seconds, usage.user_time),
+            (SYSTEM_TIME, Unit::Seconds, usage.system_time),
+            (PEAK_MEMORY, Unit::Count, usage.peak_memory as f64),
+        ]
+    });
+    for (name, unit, value) in values.into_iter().flatten() {
+        let column = table.column(name, unit)?;
+        table.add(0, column, value);
+    }
+    Ok(table)
+}
+
+fn missed_time((profiled, usage): (f64, Usage)) -> Option<Warning> {
+    let measured = usage.cpu_time();
+    let missed = measured - profiled;
+    if profiled >= LEAST_COVERAGE * measured || missed < NEGLIGIBLE_SECONDS {
+        return None;
+    }
+    let (cause, fix) = match usage.system_time > missed / 2.0 {
+        true => (
+            "the program spent much time in the kernel, which this user may not sample",
+            "have `kernel.perf_event_paranoid` set to 1, or rely on the metric `System Time`",
+        ),
+        false => (
+            "samples were lost, or the work was done in many very short processes",
+            "record with fewer --jobs, or rely on the metrics `User Time` and `System Time`",
+        ),
+    };
+    let (share, seconds) = (rough_percent(profiled / measured), rounded(measured));
+    let what = format!("the profile holds only {share} of the run's {seconds} s of CPU time");
+    Some(Warning::new(None, what, cause, fix))
+}
+
+/// What was extracted when the run ended, but for the names that `extractions` give anew.
+fn add_extracted(
+    folder: &Path,
+    file: &RunFile,
+    extractions: &[Extraction],
+    report: &mut Report,
+) -> Result<(), InputError> {
+    let kept = file
+        .extracted
+        .iter()
+        .filter_map(|(text, value)| Some((text.split_once('=')?.0, (text.as_str(), (*value)?))));
+    let mut values: BTreeMap<&str, (&str, f64)> = kept.collect();
+    for (extraction, found) in extractions.iter().zip(output::search(folder, extractions)?) {
+        match found.transpose()? {
+            Some(value) => values.insert(&extraction.name, (extraction.text(), value)),
+            None => values.remove(&*extraction.name),
+        };
+    }
+    extract::add(report, values.into_values()).map(drop)
+}

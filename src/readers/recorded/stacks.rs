@@ -1,0 +1,83 @@
+//! The stacks of a recorded run: folded, with each frame as ``module`function``, in nanoseconds.
+//! Unlike the samples that they add up, they stay small however long the run is.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use flate2::Compression;
+use flate2::read::MultiGzDecoder;
+use flate2::write::GzEncoder;
+use itertools::Itertools;
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
+
+use super::run_file::damaged;
+use crate::input::error::InputError;
+use crate::profile::event::Role;
+use crate::profile::kind::ReportKind;
+use crate::profile::metric::Unit;
+use crate::profile::report::Report;
+use crate::profile::symbol::SymbolParts;
+use crate::profile::table::{Calls, MetricSelector, ROOT, Scope};
+use crate::readers::call_tree::CallTree;
+use crate::readers::extract::Extractor;
+use crate::readers::lines::Lines;
+use crate::readers::perf::events;
+
+pub const NAME: &str = "stacks.folded.gz";
+const ESCAPED: &AsciiSet = &CONTROLS.add(b'%').add(b';').add(b'`');
+/// In the first line, between the number of samples and their event.
+const SAMPLES_OF: &str = " samples of ";
+
+/// Says whether `samples` has any time, and so whether there is a file.
+pub fn write(samples: &Report, path: &Path) -> io::Result<bool> {
+    let mut tables = samples.tables.iter().filter(|table| table.shows(Scope::Functions));
+    let Some(time) = tables.find_map(|table| table.series(MetricSelector::Role(Role::CpuTime)))
+    else {
+        return Ok(false);
+    };
+    let symbols = time.table.symbols.as_deref().unwrap_or_default();
+    let caller = |row: &usize| match &time.table.calls {
+        Calls::Tree(parents) if parents[*row] != ROOT => Some(parents[*row] as usize),
+        _ => None,
+    };
+    let frame = |row: usize| {
+        let SymbolParts { module, function, .. } = samples.symbols.parts(symbols[row]);
+        let [module, function] = [module, function].map(|own| utf8_percent_encode(own, ESCAPED));
+        format!("{module}`{function}")
+    };
+    let mut file = BufWriter::new(GzEncoder::new(File::create(path)?, Compression::default()));
+    writeln!(file, "# {}{SAMPLES_OF}{}", time.table.samples.unwrap_or_default(), time.name)?;
+    for (row, seconds) in time.values.iter().enumerate().filter(|(_, seconds)| **seconds > 0.0) {
+        let rows = std::iter::successors(Some(row), caller).collect_vec();
+        writeln!(file, "{} {:.0}", rows.into_iter().rev().map(frame).format(";"), seconds * 1e9)?;
+    }
+    file.into_inner()?.finish()?;
+    Ok(true)
+}
+
+pub fn read(file: File, report: &mut Report) -> Result<(), InputError> {
+    let mut lines = Lines::new(MultiGzDecoder::new(file), 0, Extractor::new(&[]));
+    let heading = lines.next()?.and_then(|line| {
+        let (samples, event) = line.text.strip_prefix("# ")?.split_once(SAMPLES_OF)?;
+        Some((event.to_owned(), f64::from(samples.parse::<u32>().ok()?)))
+    });
+    let (event, samples) = heading.ok_or_else(|| damaged(NAME, "its first line is missing"))?;
+    let mut tree = CallTree::new(ReportKind::PERF_SCRIPT);
+    let column = tree.builder.column(&event, Unit::Count)?;
+    while let Some(line) = lines.next()? {
+        let no_stack = || damaged(NAME, "a line is no stack with a weight").at(line.number);
+        let (stack, weight) = line.text.rsplit_once(' ').ok_or_else(no_stack)?;
+        let weight: u64 = weight.parse().map_err(|_| no_stack())?;
+        let symbol = |frame: &str| {
+            let parts: [&str; 2] = frame.split_once('`').ok_or_else(no_stack)?.into();
+            let [module, function] = &parts.map(|own| percent_decode_str(own).decode_utf8_lossy());
+            report.symbols.number(SymbolParts { module, function, ..SymbolParts::default() })
+        };
+        let frames: Vec<u32> = stack.split(';').map(symbol).try_collect()?;
+        let row = tree.row(frames.into_iter())?;
+        tree.builder.add(row, column, weight as f64);
+    }
+    events::add(report, tree.into_builder(), &HashMap::from([(event, samples)]))
+}

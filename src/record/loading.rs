@@ -1,0 +1,150 @@
+//! Loads a plan's runs as they end, in batches, and keeps other recordings out of their configs.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+use itertools::Itertools;
+
+use super::plan::{Plan, Run};
+use crate::campaign::run::RunKey;
+use crate::ingest::identity::{identity, path_of};
+use crate::ingest::{self, Observer, Request};
+use crate::profile::report::Tags;
+use crate::readers::recorded::run_file::Setup;
+use crate::store::Snapshot;
+use crate::store::Store;
+use crate::store::configs::LoadedConfig;
+use crate::store::database::Database;
+
+const LEAST_PAUSE: Duration = Duration::from_secs(1);
+/// Loading takes at most about one part in this many of the time.
+const PAUSE_FACTOR: u32 = 20;
+
+pub struct Loader<'l> {
+    plan: &'l Plan,
+    database: &'l Database,
+    pending: Vec<RunKey>,
+    next_load: Instant,
+    /// Stored runs that go when the first run of their config loads, since their setup is another.
+    of_other_setups: HashMap<String, Vec<RunKey>>,
+    /// Stored runs that go when their namesake loads, since their reports are from elsewhere.
+    from_elsewhere: HashSet<RunKey>,
+}
+
+impl<'l> Loader<'l> {
+    /// Refuses a plan that would mix with what the database holds. It only reads.
+    pub fn new(plan: &'l Plan, database: &'l Database) -> Result<Self> {
+        let (pending, of_other_setups, from_elsewhere) = Default::default();
+        let mut loader = Self {
+            plan,
+            database,
+            pending,
+            next_load: Instant::now(),
+            of_other_setups,
+            from_elsewhere,
+        };
+        if database.path.metadata().is_ok_and(|file| file.len() > 0) {
+            let snapshot = Snapshot::open(database)?;
+            loader.find_other_setups(&snapshot)?;
+            loader.find_other_sources(&snapshot)?;
+        }
+        Ok(loader)
+    }
+
+    fn find_other_setups(&mut self, snapshot: &Snapshot) -> Result<()> {
+        let tags: Vec<_> = Setup::TAGS.iter().map(|name| snapshot.tag(name)).try_collect()?;
+        let configs: HashMap<_, _> = self.plan.configs.iter().map(|own| (&own.name, own)).collect();
+        for run in snapshot.runs()? {
+            let named = Setup::TAGS.iter().zip(&tags);
+            let own: Tags = named
+                .filter_map(|(name, values)| Some((name.to_string(), values.get(&run.id)?.clone())))
+                .collect();
+            let Some((config, setup)) = configs.get(&run.key.config).zip(Setup::among(&own)) else {
+                continue;
+            };
+            match config.check_same(&setup, &self.database.path.display().to_string()) {
+                Err(_) if self.plan.settings.replace => {
+                    self.of_other_setups.entry(config.name.clone()).or_default().push(run.key)
+                }
+                checked => checked?,
+            }
+        }
+        Ok(())
+    }
+
+    fn find_other_sources(&mut self, snapshot: &Snapshot) -> Result<()> {
+        let due: HashMap<RunKey, &Run> =
+            self.plan.due().map(|run| (self.plan.key(run), run)).collect();
+        for (key, path) in snapshot.report_paths()? {
+            let Some(run) = due.get(&key) else { continue };
+            if Path::new(&path).starts_with(identity(&self.plan.settings.folder.of_run(&key))) {
+                continue;
+            }
+            let was_moved_here = run.earlier.is_some() && !path_of(&path).exists();
+            if !self.plan.settings.replace && !was_moved_here {
+                bail!(
+                    "{} already has the run {key}\n  cause: it was loaded from {path}\n  fix: add --config NAME to keep both, --replace to drop it, or --db FILE for another database",
+                    self.database.path.display()
+                );
+            }
+            self.from_elsewhere.insert(key);
+        }
+        Ok(())
+    }
+
+    /// How many stored runs `--replace` drops without making them again.
+    pub fn dropped_runs(&self) -> usize {
+        let planned: HashSet<RunKey> =
+            self.plan.runs.iter().map(|run| self.plan.key(run)).collect();
+        self.of_other_setups.values().flatten().filter(|key| !planned.contains(key)).count()
+    }
+
+    pub fn add(&mut self, run: &Run) {
+        self.pending.push(self.plan.key(run));
+    }
+
+    pub fn is_due(&self) -> bool {
+        !self.pending.is_empty() && Instant::now() >= self.next_load
+    }
+
+    /// After an error, the runs are still pending.
+    pub fn load(&mut self, observe: Observer<'_>) -> Result<()> {
+        let start = Instant::now();
+        let outcome = self.load_pending(observe);
+        self.next_load = Instant::now() + LEAST_PAUSE.max(start.elapsed() * PAUSE_FACTOR);
+        outcome.map_err(|error| self.database.explain(error))
+    }
+
+    fn load_pending(&mut self, observe: Observer<'_>) -> Result<()> {
+        if self.pending.is_empty() {
+            return Ok(());
+        }
+        let configs: HashSet<&String> = self.pending.iter().map(|key| &key.config).collect();
+        let of_configs = configs.iter().filter_map(|own| self.of_other_setups.get(*own)).flatten();
+        let namesakes = self.pending.iter().filter(|key| self.from_elsewhere.contains(key));
+        let outdated = of_configs.chain(namesakes).cloned().collect_vec();
+        let mut store = Store::open(self.database)?;
+        if !outdated.is_empty() {
+            store.forget(&outdated)?;
+        }
+        // The order in which the user typed them, so that the first is the base of a comparison.
+        let config = |own: &super::plan::Config| LoadedConfig {
+            name: own.name.clone(),
+            is_placed_by_name: false,
+        };
+        store.add_configs(&self.plan.configs.iter().map(config).collect_vec())?;
+        store.commit()?;
+        drop(store);
+        self.of_other_setups.retain(|config, _| !configs.contains(config));
+        self.pending.iter().for_each(|key| drop(self.from_elsewhere.take(key)));
+
+        let folder = &self.plan.settings.folder;
+        let paths = self.pending.iter().map(|key| folder.of_run(key)).collect();
+        let features = Some(folder.path.join("features.csv")).filter(|own| own.is_file());
+        ingest::ingest(self.database, &Request { paths, features, ..Request::default() }, observe)?;
+        self.pending.clear();
+        Ok(())
+    }
+}

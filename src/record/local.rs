@@ -1,0 +1,108 @@
+//! Makes a plan's runs on this machine, a thread for each job.
+
+use std::collections::VecDeque;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use crossbeam_channel::{RecvTimeoutError, Sender};
+
+use super::machine::pin_this_thread;
+use super::plan::{Plan, Run};
+use super::profilers::Collector;
+use super::runner::{Claim, Runner};
+use super::stop::Stop;
+use super::watcher::End;
+use crate::readers::recorded::run_file::RunFile;
+
+const TICK: Duration = Duration::from_millis(250);
+/// A job waits for the observer, whose work would disturb its next run, but not for a busy database.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+/// The job goes on when the last field is dropped.
+struct Ended<'p>(&'p Run, RunFile, Sender<()>);
+
+/// `observe` gets each run as it ends, and nothing at each tick in between.
+pub fn run(
+    plan: &Plan,
+    collector: &dyn Collector,
+    cpus_of_jobs: &[Vec<usize>],
+    stop: &Stop,
+    observe: &mut dyn FnMut(Option<(&Run, &RunFile)>),
+) -> Result<()> {
+    let (runner, queue) = (Runner::new(plan, collector), Mutex::new(plan.due().collect()));
+    let (sender, ended) = crossbeam_channel::unbounded();
+    std::thread::scope(|scope| {
+        let start = |cpus| {
+            let (runner, queue, sender) = (&runner, &queue, sender.clone());
+            scope.spawn(move || {
+                work(runner, queue, cpus, &sender, stop).inspect_err(|_| stop.request())
+            })
+        };
+        let jobs: Vec<_> = cpus_of_jobs.iter().map(Vec::as_slice).map(start).collect();
+        drop(sender);
+        loop {
+            match ended.recv_timeout(TICK) {
+                Ok(Ended(run, file, _waiting)) => observe(Some((run, &file))),
+                Err(RecvTimeoutError::Timeout) => observe(None),
+                Err(RecvTimeoutError::Disconnected) => break,
+            }
+        }
+        jobs.into_iter().try_for_each(|job| job.join().expect("a job does not panic"))
+    })
+}
+
+fn work<'p>(
+    runner: &Runner<'p>,
+    queue: &Mutex<VecDeque<&'p Run>>,
+    cpus: &[usize],
+    sender: &Sender<Ended<'p>>,
+    stop: &Stop,
+) -> Result<()> {
+    pin_this_thread(cpus).context("cannot give a job its own cores")?;
+    let queue = || queue.lock().expect("a job does not panic");
+    let next = || queue().pop_front().filter(|_| !stop.is_requested());
+    let mut busy_in_a_row = 0;
+    while let Some(run) = next() {
+        let file = match runner.claim(run)? {
+            // It is looked at again last, in case the other process dies.
+            Claim::Busy => {
+                queue().push_back(run);
+                busy_in_a_row += 1;
+                if busy_in_a_row > queue().len() {
+                    std::thread::sleep(TICK);
+                }
+                continue;
+            }
+            Claim::Done => runner.plan.result(run),
+            Claim::Ours(lock) => {
+                let measured = runner.measure(run, &lock, stop)?;
+                // A signal to every process of a job reaches the program and this one at about the same time.
+                if matches!(
+                    measured.outcome.end,
+                    End::Stopped | End::Signalled(nix::libc::SIGTERM | nix::libc::SIGINT)
+                ) {
+                    std::thread::sleep(TICK * u32::from(!stop.is_requested()));
+                }
+                match stop.is_requested() {
+                    true => None,
+                    false => runner.keep(run, measured, &lock, stop)?,
+                }
+            }
+        };
+        busy_in_a_row = 0;
+        match file {
+            Some(file) => {
+                let (waiting, released) = crossbeam_channel::bounded(0);
+                drop(sender.send(Ended(run, file, waiting)));
+                let _ = released.recv_timeout(PATIENCE);
+            }
+            None if stop.is_requested() => {}
+            None => bail!(
+                "{} was stopped from outside\n  fix: repeat the command, which runs what is missing",
+                runner.plan.key(run)
+            ),
+        }
+    }
+    Ok(())
+}

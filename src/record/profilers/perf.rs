@@ -1,0 +1,279 @@
+//! Records with Linux perf.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Error, Result, anyhow, bail};
+use itertools::Itertools;
+use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit};
+use serde::{Deserialize, Serialize};
+
+use super::{Collector, LOG, Reporter, Reports, gist, said};
+use crate::profile::event::EventName;
+use crate::profile::report::Report;
+use crate::readers::perf::{losses, recording, source_lines};
+use crate::readers::recorded::{PERF_LINES, PERF_RECORDING, PERF_REPORT, stacks};
+use crate::readers::text;
+use crate::record::folder::cannot_write;
+use crate::record::stop::Stop;
+use crate::record::watcher::{Attached, End, Outcome, PID, Task};
+
+/// Odd, so that it does not beat in step with a program's timers.
+const FREQUENCY: u32 = 999;
+/// Each of these samples copies 8 kB of the stack.
+const FREQUENCY_WITH_DWARF: u32 = 199;
+const CLOCK: &str = "cpu-clock";
+const HARDWARE_EVENTS: &str = "cycles,instructions";
+/// What one user may lock for each core, by default.
+const BUFFER_PAGES: usize = 128;
+const LEAST_SECONDS_FOR_LINES: f64 = 30.0;
+const OTHER_WAYS: &str =
+    "`--profiler none` measures times and memory alone, and `--profiler vtune` uses VTune";
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Options {
+    /// perf's way of unwinding.
+    pub stacks: Option<String>,
+    pub events: Option<String>,
+    pub frequency: Option<u32>,
+    pub keeps_raw: bool,
+}
+
+impl Options {
+    pub fn flags(&self) -> Vec<String> {
+        let stacks = self.stacks.as_ref().map(|own| format!("--stacks={own}"));
+        let frequency = self.frequency.map(|own| format!("--frequency {own}"));
+        stacks
+            .into_iter()
+            .chain(self.events.as_ref().map(|own| format!("--events {own}")))
+            .chain(frequency)
+            .collect()
+    }
+}
+
+pub struct Perf {
+    program: PathBuf,
+    options: Options,
+    events: String,
+    buffer_pages: Option<usize>,
+}
+
+impl Perf {
+    /// Tries it on a trivial program.
+    pub fn prepare(options: &Options, runs_at_once: usize, stop: &Stop) -> Result<Self> {
+        let Some(program) = recording::program() else {
+            bail!(
+                "perf is not on the PATH\n  fix: install it: `apt install linux-perf` on Debian, `apt install linux-tools-$(uname -r)` on Ubuntu, `dnf install perf` on Red Hat, or `module load perf`\n  otherwise: {OTHER_WAYS}"
+            );
+        };
+        let may_lock_all = nix::unistd::geteuid().is_root()
+            || getrlimit(Resource::RLIMIT_MEMLOCK).is_ok_and(|(limit, _)| limit == RLIM_INFINITY);
+        let share = (BUFFER_PAGES / runs_at_once.next_power_of_two()).max(8);
+        let buffer_pages = (runs_at_once > 1 && !may_lock_all).then_some(share);
+        let mut perf =
+            Self { program, options: options.clone(), events: String::new(), buffer_pages };
+        // Shares are of CPU time on every machine, whichever other events it has.
+        let choices = match &options.events {
+            Some(own) if own.split(',').any(|event| EventName::parse(event).is_clock()) => {
+                vec![own.clone()]
+            }
+            Some(own) => vec![format!("{CLOCK},{own}")],
+            None => vec![format!("{CLOCK},{HARDWARE_EVENTS}"), CLOCK.to_owned()],
+        };
+        let (work, mut reason) = (tempfile::tempdir()?, String::new());
+        for events in choices {
+            perf.events = events;
+            let nowhere = || PathBuf::from("/dev/null");
+            let task = Task::of(Command::new(cat()).arg(nowhere()), Some(nowhere()), nowhere());
+            let end = perf.attach(task, work.path()).run(stop)?.end;
+            reason = said(work.path());
+            // Without counters, perf would put a second clock in the place of `cycles`.
+            if end != End::ProfilerFailed
+                && !reason.contains("fall back to cpu-clock")
+                && !perf.has_second_clock(work.path())
+            {
+                return Ok(perf);
+            }
+        }
+        Err(perf.refusal(&reason))
+    }
+
+    fn has_second_clock(&self, work: &Path) -> bool {
+        let events = crate::readers::tool::output(&mut self.command("evlist", work));
+        events.lines().filter(|event| EventName::parse(event.trim()).is_clock()).count() > 1
+    }
+
+    fn refusal(&self, said: &str) -> Error {
+        let level = std::fs::read_to_string("/proc/sys/kernel/perf_event_paranoid").ok();
+        let level = level.and_then(|own| own.trim().parse::<i32>().ok());
+        let mentions = |words: &[&str]| words.iter().any(|word| said.contains(word));
+        let mut cause = gist(said);
+        let fix = if mentions(&["mapping pages", "perf_event_mlock_kb"]) {
+            "use fewer --jobs, or raise `ulimit -l`".to_owned()
+        } else if mentions(&[
+            "perf_event_paranoid",
+            "No permission",
+            "not permitted",
+            "Permission denied",
+        ]) {
+            if let Some(level) = level {
+                cause = format!(
+                    "this user may not open performance events; kernel.perf_event_paranoid is {level}"
+                );
+            }
+            "have root run `sysctl kernel.perf_event_paranoid=2`, or 1 to sample the kernel too. In a container, also start it with `--cap-add PERFMON`".to_owned()
+        } else if mentions(&["not found for kernel", "linux-tools"]) {
+            "install the perf of this kernel: `apt install linux-tools-$(uname -r)`".to_owned()
+        } else if let Some(events) = &self.options.events {
+            format!(
+                "see whether `perf list` has {events} on this machine; a virtual one often has no hardware events"
+            )
+        } else {
+            format!("run it yourself to see why: perf {} true", self.flags().join(" "))
+        };
+        anyhow!(
+            "perf cannot record here\n  cause: {cause}\n  fix: {fix}\n  otherwise: {OTHER_WAYS}"
+        )
+    }
+
+    fn flags(&self) -> Vec<String> {
+        let Options { stacks, frequency, keeps_raw, .. } = &self.options;
+        let usual =
+            if stacks.as_deref() == Some("dwarf") { FREQUENCY_WITH_DWARF } else { FREQUENCY };
+        let mut flags =
+            ["record", "--no-bpf-event", "-e", &self.events, "-F"].map(String::from).to_vec();
+        flags.push(frequency.unwrap_or(usual).to_string());
+        flags.extend(stacks.iter().map(|own| format!("--call-graph={own}")));
+        flags.extend(self.buffer_pages.map(|own| format!("--mmap-pages={own}")));
+        // The cache keeps a copy of every build in the home folder, which only a raw recording needs.
+        flags.extend((!keeps_raw).then(|| "--no-buildid-cache".to_owned()));
+        flags
+    }
+
+    fn attach(&self, task: Task, work: &Path) -> Task {
+        let text = |path: PathBuf| path.to_string_lossy().into_owned();
+        let target = [
+            "-o".into(),
+            text(work.join(PERF_RECORDING)),
+            "-p".into(),
+            PID.into(),
+            "--".into(),
+            text(cat()),
+        ];
+        let words =
+            [text(self.program.clone())].into_iter().chain(self.flags()).chain(target).collect();
+        Task { attached: Some(Attached { words, log: work.join(LOG) }), ..task }
+    }
+
+    fn command(&self, subcommand: &str, work: &Path) -> Command {
+        recording::command(&self.program, subcommand, &work.join(PERF_RECORDING))
+    }
+
+    fn add_stacks(&self, reporter: &mut Reporter<'_>) -> Result<()> {
+        let mut script = self.command("script", reporter.work);
+        script.args(["--no-inline", "-F", recording::FIELDS]);
+        let mut samples = Report::default();
+        let (read, failure) =
+            reporter.run(&script, None, |output| text::read_into(&mut samples, output, 0, &[]))?;
+        if let Some(cause) = read.err().map(|error| gist(&error.message)).or(failure) {
+            reporter.warn(
+                "this run has no stacks",
+                &cause,
+                "record with --keep-raw, and try `perf script` on it",
+            );
+            return Ok(());
+        }
+        let path = reporter.work.join(stacks::NAME);
+        if stacks::write(&samples, &path).map_err(|error| cannot_write(&path, error))? {
+            reporter.reports.names.push(stacks::NAME.to_owned());
+        }
+        reporter.reports.warnings.extend(samples.warnings.into_iter().map(|own| own.message));
+        Ok(())
+    }
+
+    fn add_lines(&self, reporter: &mut Reporter<'_>, outcome: &Outcome) -> Result<()> {
+        let (binaries, _) = reporter.run(
+            &self.command("buildid-list", reporter.work),
+            None,
+            std::io::read_to_string,
+        )?;
+        let binaries = binaries.unwrap_or_default();
+        let mut paths =
+            binaries.lines().filter_map(|line| Some(Path::new(line.split_once(' ')?.1.trim())));
+        if !paths.any(source_lines::has_debug_information) {
+            return Ok(());
+        }
+        let mut report = self.command("report", reporter.work);
+        report.args(source_lines::REPORT_FLAGS);
+        let seconds = outcome.usage.elapsed_time.max(LEAST_SECONDS_FOR_LINES);
+        if let Err(cause) = reporter.save(PERF_LINES, &report, Some(seconds))? {
+            let fix = "install binutils for `addr2line`, or use --keep-raw and ask perf later; the functions are not affected";
+            reporter.warn("the source lines could not be read", &cause, fix);
+        }
+        Ok(())
+    }
+}
+
+/// perf starts it once the events count, and stops when it ends.
+fn cat() -> PathBuf {
+    which::which("cat").unwrap_or_else(|_| "/bin/cat".into())
+}
+
+impl Collector for Perf {
+    fn measure(&self, task: Task, work: &Path, stop: &Stop) -> Result<Outcome> {
+        let outcome = self.attach(task, work).run(stop)?;
+        let said = said(work);
+        match outcome.end {
+            End::ProfilerFailed if stop.is_requested() => Ok(Outcome::without_a_run(End::Stopped)),
+            End::ProfilerFailed if said.is_empty() || said.contains("failed to write") => {
+                let cause = if said.is_empty() { "perf ended early" } else { &gist(&said) };
+                Err(cannot_write(&work.join(PERF_RECORDING), std::io::Error::other(cause)))
+            }
+            End::ProfilerFailed => Err(self.refusal(&said)),
+            _ => Ok(outcome),
+        }
+    }
+
+    fn report(&self, work: &Path, outcome: &Outcome, stop: &Stop) -> Result<Option<Reports>> {
+        let mut reporter = Reporter::new(work, stop);
+        let mut report = self.command("report", work);
+        report.args([
+            "--stdio",
+            "--no-children",
+            "--no-inline",
+            "-g",
+            "none",
+            "-n",
+            "--show-total-period",
+        ]);
+        let saved = reporter.save(PERF_REPORT, report.args(["--sort", "pid,dso,sym"]), None)?;
+        let said = said(work);
+        let mut keeps_raw = self.options.keeps_raw;
+        match saved {
+            Ok(()) => {
+                let loss = said.lines().rev().find_map(|line| losses::stated_in(line, None));
+                let fix = "record again with a lower --frequency, or fewer --jobs";
+                let with_fix = |message: String| {
+                    format!("{}\n  fix: {fix}", message.lines().take(2).join("\n"))
+                };
+                reporter.reports.warnings.extend(loss.map(|own| with_fix(own.message)));
+                if self.options.stacks.is_some() {
+                    self.add_stacks(&mut reporter)?;
+                }
+                self.add_lines(&mut reporter, outcome)?;
+            }
+            // The run was shorter than the time between two samples, or it only waited.
+            Err(_) if said.contains("has no samples") => {}
+            Err(cause) => {
+                keeps_raw = true;
+                reporter.warn(
+                    "perf gave no report of this run",
+                    &cause,
+                    "try `perf report` on the perf.data that is kept in its folder",
+                );
+            }
+        }
+        reporter.reports.scraps.extend((!keeps_raw).then_some(PERF_RECORDING));
+        Ok(reporter.finish())
+    }
+}

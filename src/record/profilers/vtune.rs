@@ -1,0 +1,122 @@
+//! Records with Intel VTune.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Result, bail};
+use serde::{Deserialize, Serialize};
+
+use super::{Collector, LOG, Reporter, Reports, said};
+use crate::readers::recorded::VTUNE_PREFIX;
+use crate::readers::vtune::result::{self, AS_CSV};
+use crate::record::stop::Stop;
+use crate::record::watcher::{End, Outcome, Task};
+
+const RESULT: &str = VTUNE_PREFIX;
+const OUTCOME: &str = ".outcome";
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Options {
+    pub analysis: Option<String>,
+    pub stacks: bool,
+    pub events: Option<String>,
+    pub keeps_raw: bool,
+}
+
+impl Options {
+    pub fn flags(&self) -> Vec<String> {
+        let analysis = self.analysis.as_ref().map(|own| format!("--analysis {own}"));
+        let events = self.events.as_ref().map(|own| format!("--events {own}"));
+        analysis
+            .into_iter()
+            .chain(self.stacks.then(|| "--stacks".to_owned()))
+            .chain(events)
+            .collect()
+    }
+}
+
+pub struct VTune {
+    program: PathBuf,
+    options: Options,
+}
+
+impl VTune {
+    pub fn prepare(options: &Options) -> Result<Self> {
+        let Some(program) = result::program() else {
+            bail!(
+                "vtune is not on the PATH\n  fix: `source /opt/intel/oneapi/setvars.sh`, or `module load vtune`\n  otherwise: `--profiler perf` uses perf, and `--profiler none` measures times and memory alone"
+            );
+        };
+        Ok(Self { program, options: options.clone() })
+    }
+
+    fn collection(&self) -> Command {
+        let Options { analysis, stacks, events, .. } = &self.options;
+        let mut command = Command::new(&self.program);
+        match events {
+            Some(events) => {
+                command.args(["-collect-with", "runsa", "-knob", &format!("event-config={events}")])
+            }
+            None => command.args(["-collect", analysis.as_deref().unwrap_or("hotspots")]),
+        };
+        // The hotspots analysis has stacks anyway.
+        if *stacks && (events.is_some() || analysis.as_deref().is_some_and(|own| own != "hotspots"))
+        {
+            command.args(["-knob", "enable-stack-collection=true"]);
+        }
+        // By default VTune hides the exit code, and stops collecting at 1,000 MB.
+        command.args(["-return-app-exitcode", "-data-limit=0"]);
+        command
+    }
+}
+
+impl Collector for VTune {
+    /// VTune must start the program, so it starts a watcher that does. A limit then ends the program
+    /// alone, and VTune finishes its result.
+    fn measure(&self, task: Task, work: &Path, stop: &Stop) -> Result<Outcome> {
+        let inner = Task { outcome_file: Some(work.join(OUTCOME)), ..task };
+        let mut command = self.collection();
+        command
+            .arg("-r")
+            .arg(work.join(RESULT))
+            .arg("--")
+            .arg(std::env::current_exe()?)
+            .args(inner.arguments()?);
+        let outer = Task::of(&command, Some("/dev/null".into()), work.join(LOG)).run(stop)?;
+        let written = std::fs::read_to_string(work.join(OUTCOME)).unwrap_or_default();
+        match (&outer.end, Outcome::parse(&written).transpose()?) {
+            (End::Stopped, inner) => Ok(Outcome { end: End::Stopped, ..inner.unwrap_or(outer) }),
+            (End::Exited(0), Some(inner)) => Ok(inner),
+            _ => bail!(
+                "VTune cannot record here\n  cause: {}\n  fix: run `vtune-self-checker.sh`, which tests its set-up\n  otherwise: `--profiler perf` uses perf",
+                said(work)
+                    .lines()
+                    .rfind(|line| line.contains("rror"))
+                    .or(said(work).lines().last())
+                    .unwrap_or("it gave no reason")
+            ),
+        }
+    }
+
+    fn report(&self, work: &Path, _: &Outcome, stop: &Stop) -> Result<Option<Reports>> {
+        let (mut reporter, mut keeps_raw) = (Reporter::new(work, stop), self.options.keeps_raw);
+        let kinds = ["summary", "hotspots", "hw-events"]
+            .into_iter()
+            .chain(self.options.stacks.then_some("top-down"));
+        for kind in kinds {
+            let mut command = Command::new(&self.program);
+            command.args(["-report", kind, "-r"]).arg(work.join(RESULT)).args(AS_CSV);
+            // Only some analyses collect events, and VTune fails for the others.
+            if let Err(cause) =
+                reporter.save(&format!("{VTUNE_PREFIX}-{kind}.csv"), &command, None)?
+                && (kind != "hw-events" || self.options.events.is_some())
+            {
+                keeps_raw = true;
+                let fix = "try `vtune -report` on the result that is kept in its folder";
+                reporter.warn(&format!("VTune gave no {kind} report of this run"), &cause, fix);
+            }
+        }
+        reporter.reports.scraps.extend([OUTCOME].into_iter().chain((!keeps_raw).then_some(RESULT)));
+        Ok(reporter.finish())
+    }
+}

@@ -1,0 +1,90 @@
+//! What a run's end and its output mean under the user's `--ok-exit` and `--extract`.
+
+use std::path::Path;
+
+use anyhow::{Result, anyhow};
+
+use super::folder::write_run_file;
+use super::plan::Settings;
+use super::watcher::{End, Outcome};
+use crate::campaign::ending::{STATUS_FAILED, STATUS_MEMOUT, STATUS_TIMEOUT};
+use crate::campaign::run::STATUS_OK;
+use crate::input::error::Warning;
+use crate::readers::recorded::output;
+use crate::readers::recorded::run_file::RunFile;
+use crate::wording::counted;
+
+/// The status and the exit code.
+pub fn ending(end: &End, settings: &Settings) -> (&'static str, Option<i64>) {
+    match *end {
+        End::Exited(code) if is_ok(code.into(), settings) => (STATUS_OK, Some(code.into())),
+        End::Exited(code) => (STATUS_FAILED, Some(code.into())),
+        End::Signalled(signal) => (STATUS_FAILED, Some(128 + i64::from(signal))),
+        End::Timeout => (STATUS_TIMEOUT, None),
+        End::Memout => (STATUS_MEMOUT, None),
+        End::Stopped | End::CannotStart(_) | End::ProfilerFailed => (STATUS_FAILED, None),
+    }
+}
+
+fn is_ok(code: i64, settings: &Settings) -> bool {
+    code == 0 || settings.ok_exit.iter().any(|own| i64::from(*own) == code)
+}
+
+/// A forgotten `--ok-exit` can be made up for without running again.
+pub fn status_now<'f>(file: &'f RunFile, settings: &Settings) -> &'f str {
+    let has_exited_well = file.exit_code.is_some_and(|code| is_ok(code, settings));
+    match file.status == STATUS_FAILED && has_exited_well && !file.tags.contains_key(SIGNAL_TAG) {
+        true => STATUS_OK,
+        false => &file.status,
+    }
+}
+
+pub const SIGNAL_TAG: &str = "signal";
+
+pub fn warnings(outcome: &Outcome, settings: &Settings) -> impl Iterator<Item = String> {
+    let left = (outcome.leftovers > 0).then(|| {
+        Warning::new(
+            None,
+            format!("{} still running when the program ended, and had to be killed", counted(outcome.leftovers, "task", "was", "were")),
+            "the program does not wait for all that it starts, so its times may miss part of the work",
+            "make it wait, as `wait` does in a script, or run it in the foreground",
+        )
+    });
+    let is_under_limit =
+        settings.limits.bytes.is_none_or(|limit| outcome.usage.peak_memory <= limit);
+    let by_kernel = (outcome.end == End::Memout && is_under_limit).then(|| {
+        Warning::new(
+            None,
+            "the kernel ended this run for lack of memory, and not --memory-limit",
+            "the machine or the job has too little, or other runs had taken it",
+            "use fewer --jobs, or ask Slurm for more with --sbatch=--mem=SIZE; then add --retry",
+        )
+    });
+    left.into_iter().chain(by_kernel).map(|warning| warning.message)
+}
+
+/// Searches the output in `folder` for what `file` has not been searched for.
+pub fn extract(folder: &Path, file: &mut RunFile, settings: &Settings) -> Result<()> {
+    let new = settings.extractions.iter().filter(|own| !file.extracted.contains_key(own.text()));
+    let new: Vec<_> = new.cloned().collect();
+    let matches = output::search(folder, &new).map_err(|error| anyhow!(error.in_file(folder)))?;
+    for (extraction, found) in new.iter().zip(matches) {
+        let (same_name, of_warning) =
+            (format!("{}=", extraction.name), format!("`{}` is left out: ", extraction.name));
+        file.extracted.retain(|text, _| !text.starts_with(&same_name));
+        file.warnings.retain(|text| !text.starts_with(&of_warning));
+        let value = found.transpose().unwrap_or_else(|error| {
+            let what = error.message.rsplit_once("\n  fix").map_or(&*error.message, |own| own.0);
+            file.warnings.push(format!("{of_warning}{what}\n  fix: repeat the command with only the number in the group; nothing is run again"));
+            None
+        });
+        file.extracted.insert(extraction.text().to_owned(), value);
+    }
+    Ok(())
+}
+
+pub fn amend(folder: &Path, earlier: RunFile, settings: &Settings) -> Result<()> {
+    let mut file = RunFile { status: status_now(&earlier, settings).to_owned(), ..earlier.clone() };
+    extract(folder, &mut file, settings)?;
+    if file == earlier { Ok(()) } else { write_run_file(folder, &file) }
+}

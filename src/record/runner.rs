@@ -1,0 +1,181 @@
+//! Makes one run of a plan: warms up, measures, has the reports written, and puts it in place.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::Mutex;
+
+use anyhow::Result;
+use chrono::{SecondsFormat, Utc};
+use nix::errno::Errno;
+use nix::sys::signal::Signal;
+use tempfile::TempDir;
+
+use super::folder::{Folder, Lock, write_run_file};
+use super::plan::{Plan, Run};
+use super::profilers::Collector;
+use super::stop::Stop;
+use super::watcher::{End, Outcome, Task};
+use super::{machine, program, results, template};
+use crate::profile::report::Tags;
+use crate::readers::recorded::output::{STDERR, STDOUT};
+use crate::readers::recorded::run_file::{self, RunFile};
+
+pub struct Runner<'p> {
+    pub plan: &'p Plan,
+    collector: &'p dyn Collector,
+    machine: Tags,
+    /// By config and instance.
+    warmed_up: Mutex<HashSet<(usize, usize)>>,
+}
+
+pub enum Claim {
+    Ours(Lock),
+    /// Another process is making the run.
+    Busy,
+    /// Another process has made it since the plan was made.
+    Done,
+}
+
+/// A run that has ended, and is not in place yet.
+pub struct Measured {
+    pub outcome: Outcome,
+    pub timeout: Option<f64>,
+    started: String,
+    work: TempDir,
+}
+
+impl<'p> Runner<'p> {
+    pub fn new(plan: &'p Plan, collector: &'p dyn Collector) -> Self {
+        Self { plan, collector, machine: machine::tags(), warmed_up: Mutex::default() }
+    }
+
+    pub fn claim(&self, run: &Run) -> Result<Claim> {
+        Ok(match self.plan.settings.folder.try_lock(&self.plan.key(run))? {
+            None => Claim::Busy,
+            Some(_) if self.plan.result(run).is_some() => Claim::Done,
+            Some(lock) => Claim::Ours(lock),
+        })
+    }
+
+    fn task(&self, run: &Run, stdout: &Path, stderr: &Path) -> Result<Task> {
+        let words = self.plan.words(run);
+        Ok(Task {
+            program: program::find(&words[0])?,
+            words: words.into_iter().map(Into::into).collect(),
+            stdout: Some(stdout.to_owned()),
+            stderr: stderr.to_owned(),
+            limits: self.plan.settings.limits,
+            ..Task::default()
+        })
+    }
+
+    fn warm_up(&self, run: &Run, stop: &Stop) -> Result<()> {
+        let is_cold =
+            self.warmed_up.lock().is_ok_and(|mut own| own.insert((run.config, run.instance)));
+        let nowhere = Path::new("/dev/null");
+        for _ in (0..self.plan.settings.warmup).take_while(|_| is_cold) {
+            let outcome =
+                self.task(&Run { repeat: 0, ..run.clone() }, nowhere, nowhere)?.run(stop)?;
+            if !matches!(outcome.end, End::Exited(_)) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn measure(&self, run: &Run, lock: &Lock, stop: &Stop) -> Result<Measured> {
+        self.plan.configs[run.config].program.check_unchanged()?;
+        self.warm_up(run, stop)?;
+        let work = self.plan.settings.folder.work_folder(lock)?;
+        let task = self.task(run, &work.path().join(STDOUT), &work.path().join(STDERR))?;
+        let started = Utc::now().to_rfc3339_opts(SecondsFormat::Micros, true);
+        let outcome = match stop.is_requested() {
+            true => Outcome::without_a_run(End::Stopped),
+            false => self.collector.measure(task, work.path(), stop)?,
+        };
+        if let End::CannotStart(errno) = outcome.end {
+            return Err(program::cannot_start(&self.plan.words(run)[0], Errno::from_raw(errno)));
+        }
+        Ok(Measured { outcome, timeout: self.plan.settings.limits.seconds, started, work })
+    }
+
+    /// None if it was stopped before the run was whole.
+    pub fn keep(
+        &self,
+        run: &Run,
+        measured: Measured,
+        lock: &Lock,
+        stop: &Stop,
+    ) -> Result<Option<RunFile>> {
+        if measured.outcome.end == End::Stopped {
+            return Ok(None);
+        }
+        let (settings, config, work) =
+            (&self.plan.settings, &self.plan.configs[run.config], measured.work.path());
+        let mut file = self.describe(run, &measured);
+        let Some(reports) = self.collector.report(work, &measured.outcome, stop)? else {
+            return Ok(None);
+        };
+        config.program.check_unchanged()?;
+        file.reports = reports.names;
+        file.warnings.extend(reports.warnings);
+        results::extract(work, &mut file, settings)?;
+        // A full disk may have failed the program. It fails this too, as nothing is deleted yet.
+        write_run_file(work, &file)?;
+        for scrap in reports.scraps.iter().map(|name| work.join(name)) {
+            drop(std::fs::remove_file(&scrap).or_else(|_| std::fs::remove_dir_all(&scrap)));
+        }
+        Folder::sync(work, &file)?;
+
+        let folder = &settings.folder;
+        let _layout = folder.lock_layout()?;
+        match folder.any_run_of(&config.name).filter(|other| other.setup != config.setup) {
+            Some(_) if settings.replace => folder.retire(&config.name)?,
+            Some(other) => config.check_same(&other.setup, &folder.path.display().to_string())?,
+            None => {}
+        }
+        folder.publish(measured.work, &file.key(), lock)?;
+        Ok(Some(file))
+    }
+
+    fn describe(&self, run: &Run, measured: &Measured) -> RunFile {
+        let (plan, outcome) = (self.plan, &measured.outcome);
+        let (key, config) = (plan.key(run), &plan.configs[run.config]);
+        let (status, exit_code) = results::ending(&outcome.end, &plan.settings);
+        let signal = match outcome.end {
+            End::Signalled(number) => {
+                Some(Signal::try_from(number).map_or(number.to_string(), |own| own.to_string()))
+            }
+            _ => None,
+        };
+        let own = [
+            ("command", Some(template::shown(&plan.words(run)))),
+            ("timeout", measured.timeout.map(|seconds| seconds.to_string())),
+            ("memory_limit", plan.settings.limits.bytes.map(|bytes| bytes.to_string())),
+            (results::SIGNAL_TAG, signal),
+        ];
+        let own = own.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));
+        RunFile {
+            format: run_file::FORMAT,
+            instance: key.instance,
+            config: key.config,
+            repeat: key.repeat,
+            status: status.to_owned(),
+            exit_code,
+            started: measured.started.clone(),
+            usage: self.collector.keeps_times().then_some(outcome.usage),
+            setup: config.setup.clone(),
+            input: plan.instances[run.instance].input.clone(),
+            tags: self
+                .machine
+                .clone()
+                .into_iter()
+                .chain(own)
+                .chain(config.factors.clone())
+                .collect(),
+            extracted: Default::default(),
+            reports: Vec::new(),
+            warnings: results::warnings(outcome, &plan.settings).collect(),
+        }
+    }
+}

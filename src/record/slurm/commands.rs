@@ -1,0 +1,84 @@
+//! Slurm's own programs.
+
+use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::process::{Command, Stdio};
+
+use anyhow::{Result, anyhow, bail};
+
+/// Slurm's default.
+const MAX_ARRAY_SIZE: usize = 1001;
+
+fn output(program: &str, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String> {
+    let mut command = Command::new(program);
+    // These would hide jobs, or change the form of the answer.
+    let of_squeue = std::env::vars_os()
+        .map(|own| own.0)
+        .filter(|name| name.as_encoded_bytes().starts_with(b"SQUEUE_"));
+    for name in of_squeue {
+        command.env_remove(name);
+    }
+    let output = command.args(arguments).stdin(Stdio::null()).output().map_err(|error| {
+        anyhow!("cannot start {program}\n  cause: {error}\n  fix: run this on a login node of the cluster, or leave out --slurm")
+    })?;
+    if !output.status.success() {
+        let said = String::from_utf8_lossy(&output.stderr).trim().replace('\n', "; ");
+        bail!(
+            "{program} failed\n  cause: {said}\n  fix: pass what the cluster needs with --sbatch, as in --sbatch=--partition=short"
+        );
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+/// Gives the job's id.
+pub fn submit(arguments: &[String]) -> Result<String> {
+    let printed =
+        output("sbatch", ["--parsable"].into_iter().chain(arguments.iter().map(String::as_str)))?;
+    // A site may print a banner first, and one with several clusters prints `id;cluster`.
+    let mut ids =
+        printed.lines().filter_map(|line| line.split(';').next()?.split_whitespace().last());
+    let id = ids.rfind(|own| own.parse::<u64>().is_ok()).map(str::to_owned);
+    id.ok_or_else(|| anyhow!("sbatch gave no job id, but `{}`", printed.trim()))
+}
+
+pub fn cancel(jobs: &[String]) {
+    if !jobs.is_empty() {
+        drop(output("scancel", jobs));
+    }
+}
+
+/// The most tasks in one array.
+pub fn array_size() -> usize {
+    let config = output("scontrol", ["show", "config"]).unwrap_or_default();
+    let number_after = |name: &str| {
+        let rest = config.split_once(name)?.1.trim_start_matches([' ', '=']);
+        rest.split(|own: char| !own.is_ascii_digit()).next()?.parse().ok()
+    };
+    number_after("MaxArraySize")
+        .unwrap_or(MAX_ARRAY_SIZE)
+        .min(number_after("max_array_tasks").unwrap_or(usize::MAX))
+}
+
+/// The array and the index of each of this user's tasks that waits or runs.
+pub fn queued_tasks() -> Result<HashSet<(String, usize)>> {
+    let user = nix::unistd::getuid().to_string();
+    let listing =
+        output("squeue", ["--noheader", "--array", "--user", &user, "--format", "%F %K %T"])?;
+    let task = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
+        [array, index, state] if state != "COMPLETING" => {
+            Some((array.to_owned(), index.parse().ok()?))
+        }
+        _ => None,
+    };
+    Ok(listing.lines().filter_map(task).collect())
+}
+
+/// Whether Slurm is ending this job for its time limit, and not to cancel, preempt or requeue it.
+pub fn is_past_time_limit() -> bool {
+    let job = std::env::var("SLURM_JOB_ID").unwrap_or_default();
+    let state = output("scontrol", ["show", "job", "--oneliner", &job]).unwrap_or_default();
+    // The id of an array's last task lists the other tasks too.
+    let own =
+        state.lines().find(|line| line.starts_with(&format!("JobId={job} "))).unwrap_or_default();
+    own.contains(" Reason=TimeLimit ") || own.contains(" JobState=TIMEOUT ")
+}

@@ -1,0 +1,176 @@
+//! Submits a plan. Each submission has a folder with its plans, its scripts and its logs.
+
+use std::collections::{HashMap, HashSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use itertools::Itertools;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::{commands, task};
+use crate::campaign::run::RunKey;
+use crate::readers::tool::quoted;
+use crate::record::folder::cannot_write;
+use crate::record::plan::{Plan, Run};
+use crate::store::database::Database;
+
+/// The first argument of the last job, which the whole plan and the database follow.
+pub const LOADER_ROLE: &str = "--internal-loader";
+/// Each task reads the plan of its array.
+const MAX_ARRAY_TASKS: usize = 5000;
+/// By array's job id, the name of its plan.
+const ARRAYS: &str = "arrays.json";
+/// Beyond the program's own time, for the profiler's reports.
+const SPARE_FACTOR: f64 = 1.5;
+const SPARE_MINUTES: f64 = 5.0;
+
+pub struct Request<'r> {
+    pub plan: &'r Plan,
+    pub database: &'r Database,
+    pub sbatch: &'r [String],
+    pub jobs: Option<usize>,
+}
+
+pub struct Submitted {
+    pub arrays: Vec<String>,
+    pub last_job: String,
+    /// What the last job prints.
+    pub log: PathBuf,
+}
+
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    let read = || anyhow::Ok(serde_json::from_slice(&fs::read(path)?)?);
+    read().with_context(|| format!("cannot read {}", path.display()))
+}
+
+fn write(path: &Path, text: &str) -> Result<()> {
+    fs::write(path, text).map_err(|error| cannot_write(path, error))
+}
+
+fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    write(path, &serde_json::to_string(value)?)
+}
+
+/// The runs that earlier submissions into the same folder have yet to make.
+pub fn queued_runs(plan: &Plan) -> Result<HashSet<RunKey>> {
+    let folders = plan.settings.folder.of_slurm().read_dir().into_iter().flatten().flatten();
+    let mut plans = HashMap::new();
+    for folder in folders.map(|own| own.path()) {
+        let arrays: HashMap<String, String> = read_json(&folder.join(ARRAYS)).unwrap_or_default();
+        plans.extend(arrays.into_iter().map(|(array, name)| (array, folder.join(name))));
+    }
+    let tasks = if plans.is_empty() { HashSet::new() } else { commands::queued_tasks()? };
+    let mut queued = HashSet::new();
+    for (array, indices) in tasks.into_iter().into_group_map() {
+        let Some(other) = plans.get(&array).map(|path| read_json::<Plan>(path)).transpose()? else {
+            continue;
+        };
+        for (own, theirs) in
+            plan.configs.iter().cartesian_product(&other.configs).filter(|(a, b)| a.name == b.name)
+        {
+            own.check_same(
+                &theirs.setup,
+                &format!("Slurm's queue, which `scancel {array}` must end first"),
+            )?;
+        }
+        queued.extend(
+            indices.into_iter().filter_map(|index| Some(other.key(other.runs.get(index)?))),
+        );
+    }
+    Ok(queued)
+}
+
+/// What each task asks Slurm for, unless `--sbatch` says otherwise.
+pub fn minutes(plan: &Plan) -> Option<f64> {
+    let seconds = plan.settings.limits.seconds? * (f64::from(plan.settings.warmup) + SPARE_FACTOR);
+    Some((seconds / 60.0 + SPARE_MINUTES).ceil())
+}
+
+impl Request<'_> {
+    /// On a failure, nothing stays submitted.
+    pub fn submit(&self, runs: &[&Run]) -> Result<Submitted> {
+        let parent = self.plan.settings.folder.of_slurm();
+        let prefix = chrono::Local::now().format("%Y%m%d-%H%M%S-").to_string();
+        let folder = fs::create_dir_all(&parent).and_then(|()| {
+            tempfile::Builder::new().prefix(&prefix).rand_bytes(3).tempdir_in(&parent)
+        });
+        let mut folder = folder.map_err(|error| cannot_write(&parent, error))?;
+        let mut arrays = Vec::new();
+        let last_job = self
+            .submit_all(folder.path(), runs, &mut arrays)
+            .inspect_err(|_| commands::cancel(&arrays))?;
+        folder.disable_cleanup(true);
+        let log = parent.join(folder.path().file_name().unwrap_or_default()).join("load.log");
+        Ok(Submitted { arrays, last_job, log })
+    }
+
+    fn submit_all(&self, folder: &Path, runs: &[&Run], arrays: &mut Vec<String>) -> Result<String> {
+        let size = commands::array_size().min(MAX_ARRAY_TASKS);
+        anyhow::ensure!(
+            size > 0,
+            "this cluster allows no job arrays\n  fix: leave out --slurm, and run the command in one job"
+        );
+        let mut plans = HashMap::new();
+        for (number, runs) in runs.chunks(size).enumerate() {
+            let name = format!("array-{number}");
+            write_json(&folder.join(&name).with_extension("json"), &self.plan.part(runs))?;
+            let throttle = self.jobs.map(|jobs| format!("%{jobs}")).unwrap_or_default();
+            let mut flags = vec![format!("--array=0-{}{throttle}", runs.len() - 1)];
+            // The throttle holds within one array.
+            flags.extend(
+                self.jobs
+                    .and(arrays.last())
+                    .map(|before| format!("--dependency=afterany:{before}")),
+            );
+            let id = self.submit_job(folder, &name, task::ROLE, minutes(self.plan), &flags)?;
+            plans.insert(id.clone(), name + ".json");
+            arrays.push(id);
+            write_json(&folder.join(ARRAYS), &plans)?;
+        }
+        write_json(&folder.join("load.json"), self.plan)?;
+        // With `afterok`, one killed task would keep all runs from loading.
+        self.submit_job(
+            folder,
+            "load",
+            LOADER_ROLE,
+            None,
+            &[format!("--dependency=afterany:{}", arrays.join(":"))],
+        )
+    }
+
+    /// The user's arguments for sbatch overrule the script's lines, and `flags` overrule theirs.
+    fn submit_job(
+        &self,
+        folder: &Path,
+        name: &str,
+        role: &str,
+        minutes: Option<f64>,
+        flags: &[String],
+    ) -> Result<String> {
+        let (script, plan) =
+            (folder.join(name).with_extension("sh"), folder.join(name).with_extension("json"));
+        let time = minutes.map(|own| format!("#SBATCH --time={own}\n")).unwrap_or_default();
+        let mut words = vec![std::env::current_exe()?, role.into(), plan];
+        let (job_name, log) =
+            if role == LOADER_ROLE { ("load", "load.log") } else { ("record", "%A_%a.log") };
+        if role == LOADER_ROLE {
+            words.extend([
+                std::path::absolute(&self.database.path)?,
+                self.database.lock_timeout.as_secs().to_string().into(),
+            ]);
+        }
+        let (here, command) =
+            (quoted(&std::env::current_dir()?), words.iter().map(quoted).join(" "));
+        write(
+            &script,
+            &format!(
+                "#!/bin/sh\n#SBATCH --job-name=hotspotdb-{job_name}\n#SBATCH --open-mode=append\n{time}cd {here} && exec {command}\n"
+            ),
+        )?;
+        let output = format!("--output={}/{log}", folder.display().to_string().replace('%', "%%"));
+        let arguments = [output].into_iter().chain(self.sbatch.iter().chain(flags).cloned());
+        commands::submit(&arguments.chain([script.display().to_string()]).collect_vec())
+    }
+}

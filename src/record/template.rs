@@ -1,0 +1,106 @@
+//! The user's command, with `{input}` and the other placeholders.
+
+use serde::{Deserialize, Serialize};
+
+use crate::profile::report::Tags;
+
+pub const INPUT: &str = "input";
+const INSTANCE: &str = "instance";
+const REPEAT: &str = "repeat";
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Template {
+    words: Vec<String>,
+}
+
+/// What differs between the runs of one config.
+pub struct RunValues<'v> {
+    pub input: &'v str,
+    pub instance: &'v str,
+    pub repeat: &'v str,
+}
+
+fn has(word: &str, name: &str) -> bool {
+    word.contains(&format!("{{{name}}}"))
+}
+
+/// In one pass, so that braces in a value stay text.
+fn fill<'v>(word: &str, value_of: impl Fn(&str) -> Option<&'v str>) -> String {
+    let mut pieces = word.split('{');
+    let mut filled = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        match piece.split_once('}').and_then(|(name, rest)| Some([value_of(name)?, rest])) {
+            Some(parts) => filled.extend(parts),
+            None => filled.extend(["{", piece]),
+        }
+    }
+    filled
+}
+
+impl Template {
+    pub fn new(mut words: Vec<String>) -> Self {
+        if !words.iter().any(|word| has(word, INPUT)) {
+            words.push(format!("{{{INPUT}}}"));
+        }
+        Self { words }
+    }
+
+    pub fn uses(&self, name: &str) -> bool {
+        self.words.iter().any(|word| has(word, name))
+    }
+
+    /// Without `run`, its placeholders stay. An argument that is only an empty factor is left out,
+    /// so that `--param flag=,-v` means without and with.
+    pub fn words(&self, factors: &Tags, run: Option<&RunValues<'_>>) -> Vec<String> {
+        let value_of = |name: &str| match name {
+            INPUT => run.map(|own| own.input),
+            INSTANCE => run.map(|own| own.instance),
+            REPEAT => run.map(|own| own.repeat),
+            factor => factors.get(factor).map(String::as_str),
+        };
+        let filled = self.words.iter().map(|word| (word, fill(word, value_of)));
+        let kept = filled
+            .enumerate()
+            .filter(|(at, (word, own))| *at == 0 || word.is_empty() || !own.is_empty());
+        kept.map(|(_, (_, filled))| filled).collect()
+    }
+
+    /// The words before the first that differs from run to run.
+    pub fn fixed_words(&self, factors: &Tags) -> Vec<String> {
+        let is_fixed =
+            |word: &&String| ![INPUT, INSTANCE, REPEAT].iter().any(|name| has(word, name));
+        Self { words: self.words.iter().take_while(is_fixed).cloned().collect() }
+            .words(factors, None)
+    }
+}
+
+/// As it would be typed in a shell.
+pub fn shown(words: &[String]) -> String {
+    let is_plain = |word: &str| {
+        !word.is_empty()
+            && word.chars().all(|own| own.is_alphanumeric() || "_-+=./:@%{}".contains(own))
+    };
+    let quote = |word: &String| match is_plain(word) {
+        true => word.clone(),
+        false => crate::readers::tool::quoted(word),
+    };
+    words.iter().map(quote).collect::<Vec<_>>().join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_known_names_are_replaced_and_only_once() {
+        let typed = ["./{build}/x", "{flag}", "", "{{build}}", "{a{repeat}}", "{print $1}"];
+        let template = Template::new(typed.map(String::from).into());
+        let factors =
+            [("build", "{input}"), ("flag", "")].map(|(a, b)| (a.into(), b.into())).into();
+        let run = RunValues { input: "{repeat}.cnf", instance: "i", repeat: "2" };
+        assert_eq!(
+            template.words(&factors, Some(&run)),
+            ["./{input}/x", "", "{{input}}", "{a2}", "{print $1}", "{repeat}.cnf"]
+        );
+    }
+}

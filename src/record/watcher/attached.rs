@@ -1,0 +1,39 @@
+//! A profiler beside the program, so that neither its time nor its memory counts as the program's.
+
+use std::io::{Read, Write};
+use std::os::unix::process::CommandExt;
+use std::process::{ChildStdin, Command, Stdio};
+
+use anyhow::{Context, Result};
+use nix::unistd::Pid;
+
+use super::{Attached, PID, child};
+
+pub struct Profiler {
+    pub pid: Pid,
+    /// Closing it ends the profiler.
+    pub input: Option<ChildStdin>,
+}
+
+impl Profiler {
+    /// Waits until it samples. None if it ends first.
+    pub fn attach(attached: &Attached, program: Pid) -> Result<Option<Self>> {
+        let word = |word: &String| if word == PID { program.to_string() } else { word.clone() };
+        let mut command = Command::new(&attached.words[0]);
+        command.args(attached.words[1..].iter().map(word));
+        // The program gets the user's environment, and the profiler this one.
+        command.envs(crate::record::profilers::ENVIRONMENT);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(child::create(&attached.log)?);
+        // A program that signals its own process group must not hit the profiler.
+        command.process_group(0);
+        // SAFETY: it only makes system calls.
+        unsafe { command.pre_exec(|| Ok(child::prepare()?)) };
+        #[expect(clippy::zombie_processes, reason = "the watcher reaps all its children")]
+        let mut profiler =
+            command.spawn().with_context(|| format!("cannot start {}", attached.words[0]))?;
+        let (mut input, mut echo) =
+            profiler.stdin.take().zip(profiler.stdout.take()).expect("both are piped");
+        let samples = input.write_all(b"\n").and_then(|()| echo.read_exact(&mut [0])).is_ok();
+        Ok(samples.then(|| Self { pid: Pid::from_raw(profiler.id() as i32), input: Some(input) }))
+    }
+}

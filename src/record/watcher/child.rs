@@ -1,0 +1,74 @@
+//! Starts the program in two steps, so that a profiler can attach and the clock can start between.
+
+use std::ffi::CString;
+use std::fs::File;
+use std::io::{self, PipeReader, PipeWriter, Read, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use nix::errno::Errno;
+use nix::sys::prctl;
+use nix::sys::signal::{self, SigHandler, SigSet, Signal};
+use nix::unistd::{self, ForkResult, Pid};
+
+use super::Task;
+
+/// A process that waits to become the program.
+pub struct Waiting {
+    pub pid: Pid,
+    go: PipeWriter,
+    /// Closes when the program starts.
+    failure: PipeReader,
+}
+
+pub fn create(path: &Path) -> Result<File> {
+    File::create(path).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Makes a new process die with the watcher, and undoes the watcher's handling of signals.
+pub fn prepare() -> nix::Result<()> {
+    prctl::set_pdeathsig(Signal::SIGKILL)?;
+    // SAFETY: no handler is installed. Rust ignores this signal, which a program would inherit.
+    unsafe { signal::signal(Signal::SIGPIPE, SigHandler::SigDfl) }?;
+    SigSet::empty().thread_set_mask()
+}
+
+impl Waiting {
+    /// The watcher must have only one thread so far.
+    pub fn fork(task: &Task) -> Result<Self> {
+        let program = CString::new(task.program.as_os_str().as_bytes())?;
+        let words = task.words.iter().map(|word| CString::new(word.as_bytes()));
+        let words: Vec<CString> = words.collect::<Result<_, _>>()?;
+        let (stdin, stderr) = (File::open("/dev/null")?, create(&task.stderr)?);
+        let stdout = task.stdout.as_deref().map(create).transpose()?;
+        let ((mut wait, go), (failure, mut report)) = (io::pipe()?, io::pipe()?);
+        // SAFETY: with one thread, the copy may do whatever this process may.
+        match unsafe { unistd::fork() }? {
+            ForkResult::Parent { child } => Ok(Self { pid: child, go, failure }),
+            ForkResult::Child => {
+                drop(go);
+                let mut start = || {
+                    prepare()?;
+                    unistd::dup2_stdin(&stdin)?;
+                    stdout.as_ref().map(unistd::dup2_stdout).transpose()?;
+                    unistd::dup2_stderr(&stderr)?;
+                    wait.read_exact(&mut [0]).map_err(|_| Errno::ECANCELED)?;
+                    // Unlike `execvp`, this never falls back on a shell.
+                    unistd::execv(&program, &words)
+                };
+                let Err(errno) = start();
+                drop(report.write_all(&(errno as i32).to_ne_bytes()));
+                // SAFETY: it ends the copy without running the watcher's destructors.
+                unsafe { nix::libc::_exit(127) }
+            }
+        }
+    }
+
+    /// Gives the `errno`, if the program cannot start.
+    pub fn start(mut self) -> Option<i32> {
+        drop(self.go.write_all(b"x"));
+        let mut errno = [0; 4];
+        self.failure.read_exact(&mut errno).ok().map(|()| i32::from_ne_bytes(errno))
+    }
+}

@@ -1,0 +1,191 @@
+//! What a watcher does: starts the program, waits for its end or a limit, and ends the rest.
+
+use std::os::fd::AsFd;
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use nix::libc;
+use nix::poll::{PollFd, PollFlags, ppoll};
+use nix::sys::prctl;
+use nix::sys::signal::{SigSet, Signal};
+use nix::sys::signalfd::{SfdFlags, SignalFd};
+use nix::unistd::{self, Pid};
+
+use super::attached::Profiler;
+use super::child::Waiting;
+use super::memory::{self, Memory};
+use super::tree::Tree;
+use super::{End, Outcome, Task};
+use crate::readers::recorded::run_file::Usage;
+
+/// Between SIGTERM and SIGKILL, for a solver to print its best answer.
+const GRACE: Duration = Duration::from_secs(1);
+/// For processes that end with the program, such as a pipeline's.
+const GRACE_OF_LEFTOVERS: Duration = Duration::from_millis(100);
+/// A process that waits for a dead file server cannot be killed.
+const PATIENCE: Duration = Duration::from_secs(30);
+const TICK: Duration = Duration::from_millis(10);
+
+pub fn run(task: &Task) -> Result<Outcome> {
+    let is_outermost = task.outcome_file.is_none();
+    if is_outermost {
+        // A session of its own keeps Ctrl-C, and a kill of the caller's group, from the run.
+        unistd::setsid()?;
+    }
+    prctl::set_child_subreaper(true)?;
+    let handled =
+        SigSet::from_iter([Signal::SIGCHLD, Signal::SIGTERM, Signal::SIGINT, Signal::SIGHUP]);
+    handled.thread_block()?;
+    let signals = SignalFd::with_flags(&handled, SfdFlags::SFD_CLOEXEC | SfdFlags::SFD_NONBLOCK)?;
+    let program = Waiting::fork(task)?;
+    // `kill 0` in a script then ends the run alone.
+    unistd::setpgid(program.pid, program.pid)?;
+    let profiler =
+        match task.attached.as_ref().map(|own| Profiler::attach(own, program.pid)).transpose()? {
+            Some(None) => return Ok(Outcome::without_a_run(End::ProfilerFailed)),
+            profiler => profiler.flatten(),
+        };
+    let mut watch = Watch {
+        signals,
+        listens_to_caller: is_outermost,
+        tree: Tree { profiler: profiler.as_ref().map(|own| own.pid) },
+        program: program.pid,
+        ended: None,
+        profiler_status: None,
+        has_children: true,
+        is_stopped: false,
+        usage: Usage::default(),
+    };
+    let mut outcome = watch.measure(program, task)?;
+    if let Some(mut profiler) = profiler {
+        profiler.input = None;
+        watch.wait(None, |own| own.profiler_status.is_some())?;
+        // perf ends by the signal with which it has ended its own child.
+        let is_fine = |own: ExitStatus| own.success() || own.signal() == Some(libc::SIGTERM);
+        if !watch.profiler_status.is_some_and(is_fine) && outcome.end != End::Stopped {
+            outcome.end = End::ProfilerFailed;
+        }
+    }
+    Ok(outcome)
+}
+
+struct Watch {
+    signals: SignalFd,
+    listens_to_caller: bool,
+    tree: Tree,
+    program: Pid,
+    ended: Option<(Instant, ExitStatus)>,
+    profiler_status: Option<ExitStatus>,
+    has_children: bool,
+    is_stopped: bool,
+    usage: Usage,
+}
+
+impl Watch {
+    fn measure(&mut self, program: Waiting, task: &Task) -> Result<Outcome> {
+        let memory = Memory::watch(self.tree, self.program, task.limits.bytes)?;
+        let kernel_kills = memory::kernel_kills();
+        let start = Instant::now();
+        if let Some(errno) = program.start() {
+            return Ok(Outcome::without_a_run(End::CannotStart(errno)));
+        }
+        let limit = task.limits.seconds.and_then(|own| Duration::try_from_secs_f64(own).ok());
+        let left = limit.map(|own| own.saturating_sub(start.elapsed()));
+        self.wait(left, |own| own.ended.is_some() || own.is_stopped)?;
+        let (has_ended, is_stopped) = (self.ended.is_some(), self.is_stopped);
+        if !has_ended {
+            self.tree.signal(Signal::SIGTERM);
+        }
+        let leftovers = self.end_all(if has_ended { GRACE_OF_LEFTOVERS } else { GRACE })?;
+        let (end_time, status) = self.ended.unwrap_or((Instant::now(), ExitStatus::default()));
+        self.usage.elapsed_time = (end_time - start).as_micros() as f64 / 1e6;
+        self.usage.peak_memory = self.usage.peak_memory.max(memory.peak());
+        let is_past_limit = task.limits.bytes.is_some_and(|own| self.usage.peak_memory > own);
+        let end = match status.code() {
+            _ if is_stopped => End::Stopped,
+            _ if !has_ended => End::Timeout,
+            _ if is_past_limit || memory.is_exceeded() => End::Memout,
+            // A wrapper such as a shell or mpirun passes its child's SIGKILL on as 137.
+            code if (code == Some(137) || status.signal() == Some(libc::SIGKILL))
+                && memory::kernel_kills() > kernel_kills =>
+            {
+                End::Memout
+            }
+            Some(code) => End::Exited(code),
+            None => End::Signalled(status.signal().unwrap_or_default()),
+        };
+        let leftovers = if matches!(end, End::Exited(_)) { leftovers } else { 0 };
+        Ok(Outcome { end, usage: self.usage, leftovers })
+    }
+
+    /// Kills what is left after `grace`, and says how many processes that was.
+    fn end_all(&mut self, grace: Duration) -> Result<usize> {
+        let is_empty = |own: &Self| {
+            let has_profiler = own.tree.profiler.is_some() && own.profiler_status.is_none();
+            !own.has_children
+                || has_profiler && own.ended.is_some() && own.tree.members().is_empty()
+        };
+        if self.wait(Some(grace), is_empty)? {
+            return Ok(0);
+        }
+        let (killed, start) = (self.tree.signal(Signal::SIGKILL), Instant::now());
+        // A process may have forked just before it was killed.
+        while !self.wait(Some(TICK), is_empty)? && start.elapsed() < PATIENCE {
+            self.tree.signal(Signal::SIGKILL);
+        }
+        Ok(killed)
+    }
+
+    /// Says whether `is_done` came true in time.
+    fn wait(&mut self, time: Option<Duration>, is_done: impl Fn(&Self) -> bool) -> Result<bool> {
+        let (start, stdin) = (Instant::now(), std::io::stdin());
+        loop {
+            while let Some(signal) = self.signals.read_signal()? {
+                self.is_stopped |= signal.ssi_signo != Signal::SIGCHLD as u32;
+            }
+            self.reap();
+            let left = time.map(|own| own.saturating_sub(start.elapsed()));
+            match is_done(self) {
+                false if left != Some(Duration::ZERO) => {}
+                is_done => return Ok(is_done),
+            }
+            let mut sources = [self.signals.as_fd(), stdin.as_fd()]
+                .map(|own| PollFd::new(own, PollFlags::POLLIN));
+            let count = if self.listens_to_caller && !self.is_stopped { 2 } else { 1 };
+            match ppoll(&mut sources[..count], left.map(Into::into), None) {
+                Ok(_) | Err(nix::Error::EINTR) => self.is_stopped |= sources[1].any() == Some(true),
+                Err(error) => return Err(error.into()),
+            }
+        }
+    }
+
+    /// A child's usage includes that of the children which it has waited for.
+    fn reap(&mut self) {
+        loop {
+            let mut status = 0;
+            // SAFETY: `rusage` is plain numbers, and both pointers are to locals.
+            let (pid, used) = unsafe {
+                let mut used: libc::rusage = std::mem::zeroed();
+                (libc::wait4(-1, &mut status, libc::WNOHANG, &mut used), used)
+            };
+            self.has_children = pid >= 0;
+            let (pid, status) = (Pid::from_raw(pid), ExitStatus::from_raw(status));
+            if pid.as_raw() <= 0 {
+                return;
+            } else if Some(pid) == self.tree.profiler {
+                self.profiler_status = Some(status);
+                continue;
+            } else if pid == self.program {
+                self.ended = Some((Instant::now(), status));
+            }
+            let add = |sum: f64, time: libc::timeval| {
+                ((sum + time.tv_sec as f64) * 1e6 + time.tv_usec as f64).round() / 1e6
+            };
+            self.usage.user_time = add(self.usage.user_time, used.ru_utime);
+            self.usage.system_time = add(self.usage.system_time, used.ru_stime);
+            self.usage.peak_memory = self.usage.peak_memory.max(used.ru_maxrss as u64 * 1024);
+        }
+    }
+}
