@@ -181,7 +181,7 @@ fn first_question(plan: &Plan, database: &Database) -> Result<Vec<String>> {
 
 fn answer(plan: &Plan, database: &Database, format: Format) -> Result<()> {
     let words = first_question(plan, database)?;
-    console::say(&format!("hotspotdb query {}", shown(&words)));
+    console::say(&format!("$ hotspotdb query {}", shown(&words)));
     let question = catalogue::find(&words[0]).context("a canned question is missing")?;
     let joined = words[1..].iter().tuples().map(|(flag, value)| format!("{flag}={value}"));
     let matches =

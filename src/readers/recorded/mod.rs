@@ -69,7 +69,8 @@ impl Reader for Recorded {
             }
             read_report(folder, name, report)?;
         }
-        let profiled = report.total(Scope::Functions, Role::CpuTime);
+        let is_empty = report.tables.first().is_some_and(|table| table.rows == 0);
+        let profiled = report.total(Scope::Functions, Role::CpuTime).or(is_empty.then_some(0.0));
         report.warnings.extend(profiled.zip(file.usage).and_then(missed_time));
         report.add(measures(&file)?.finish()?)?;
         add_extracted(folder, &file, extractions, report)?;
@@ -93,6 +94,10 @@ pub fn read_report(folder: &Path, name: &str, report: &mut Report) -> Result<(),
         PERF_LINES => perf::source_lines::add_from(report, read_text),
         _ => read_text(report),
     };
+    // A run can be too short for a sample, or only wait. `missed_time` tells that from a loss.
+    if name == PERF_REPORT && report.tables.iter().all(|table| table.rows == 0) {
+        report.warnings.truncate(known_warnings);
+    }
     for warning in &mut report.warnings[known_warnings..] {
         *warning = Warning { line: None, message: within(name, &warning.to_error()).message };
     }
