@@ -1,9 +1,10 @@
 """Measures hotspotdb beside DuckDB, Polars and pandas, and prints the tables of the docs.
 
     python3 benches/bench.py [peers] [irregular] [questions] [shapes] [scale] [sweeps] [layouts]
-        [--rounds N]
+        [record] [--rounds N]
 
 Workloads and the peers' environment are kept under target/bench; `scale` needs 7 GB there.
+`record` needs hyperfine and perf.
 """
 
 import argparse
@@ -23,6 +24,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+import recording
 import sweep
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -356,8 +358,14 @@ def layouts(bench: Bench) -> None:
     subprocess.run([program, workload("standard", bench.instances), STORE], check=True)
 
 
+def record(bench: Bench) -> None:
+    tools = recording.Tools(ROOT, SCRATCH / "record")
+    recording.beside_hyperfine(tools, bench.rounds, bench.instances)
+    recording.profilers(tools, bench.rounds)
+
+
 def main() -> None:
-    jobs = [peers, irregular, questions, shapes, scale, sweeps, layouts]
+    jobs = [peers, irregular, questions, shapes, scale, sweeps, layouts, record]
     sections = {job.__name__: job for job in jobs}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"of {', '.join(sections)}; default: all")

@@ -4,9 +4,10 @@
 #     submit.sh PLAN.csv OUT PROGRAM [ARGUMENT]...
 #
 # PLAN's first column, headed `instance`, holds the path of each input. It is passed to PROGRAM as
-# its last argument. Set PROFILER (perf or vtune), SHARDS, FEATURES (a feature table) or TASKS (the
-# rows to run again, from `hotspotdb status --runs`) to change the defaults. sbatch takes its own
-# options from variables such as SBATCH_PARTITION. Prints the id of the last job.
+# its last argument. Set PROFILER (perf or vtune), SHARDS, FEATURES (a feature table), OK_EXIT (the
+# exit codes that mean success besides 0; a SAT solver's 10,20 unless set) or TASKS (the rows to run
+# again, from `hotspotdb status --runs`) to change the defaults. sbatch takes its own options from
+# variables such as SBATCH_PARTITION. Prints the id of the last job.
 set -euo pipefail
 
 if (($# < 3)); then

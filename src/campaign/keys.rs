@@ -24,6 +24,17 @@ pub fn stem(key: &str) -> &str {
     shortenings(key).last().unwrap_or(key)
 }
 
+/// What a key may stand for: `easy/a.cnf`, `a.cnf`, `easy/a` and `a`, in this order.
+fn readings(key: &str) -> impl Iterator<Item = &str> {
+    let key = key.trim_end_matches(['/', '\\']);
+    let name_start = key.rfind(['/', '\\']).map_or(0, |slash| slash + 1);
+    shortenings(key).flat_map(move |name| {
+        let path = &key[..name_start + name.len()];
+        let below_folders = path.match_indices(['/', '\\']).map(|(slash, _)| &path[slash + 1..]);
+        std::iter::once(path).chain(below_folders)
+    })
+}
+
 /// The instance that each of one table's keys stands for. Keys that fit none, or that compete for
 /// one, are left out.
 pub fn match_keys<'k>(
@@ -31,7 +42,7 @@ pub fn match_keys<'k>(
     instances: &HashSet<String>,
 ) -> HashMap<&'k str, &'k str> {
     let fit = |key: &'k str| {
-        std::iter::once(key).chain(shortenings(key)).find(|name| instances.contains(*name))
+        std::iter::once(key).chain(readings(key)).find(|name| instances.contains(*name))
     };
     let claims =
         keys.into_iter().unique().filter_map(|key| Some((fit(key)?, key))).into_group_map();
@@ -51,5 +62,11 @@ mod tests {
         let instances = ["a", "b", "c", "grid-0"].map(String::from).into();
         let keys = ["sets/a.cnf.xz", "x/b.cnf", "y/b.cnf", "c", "c.cnf", "grid-0.5"];
         assert_eq!(match_keys(keys, &instances), [("sets/a.cnf.xz", "a"), ("c", "c")].into());
+
+        let instances = ["x/b", "y/b"].map(String::from).into();
+        assert_eq!(
+            match_keys(["/sets/x/b.cnf", "b"], &instances),
+            [("/sets/x/b.cnf", "x/b")].into()
+        );
     }
 }

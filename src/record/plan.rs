@@ -250,10 +250,11 @@ fn interleaved(
     repeats: u32,
 ) -> impl Iterator<Item = (usize, usize, u32)> {
     (0..repeats).cartesian_product(0..instances).flat_map(move |(repeat, instance)| {
-        let turn = repeat as usize + instance;
+        let (is_mirrored, turn) =
+            ((repeat as usize + instance) % 2 == 1, repeat as usize / 2 + instance / 2);
         (0..configs).map(move |position| {
-            let position = if turn % 2 == 1 { configs - 1 - position } else { position };
-            ((position + turn / 2) % configs, instance, repeat + 1)
+            let position = if is_mirrored { configs - 1 - position } else { position };
+            ((position + turn) % configs, instance, repeat + 1)
         })
     })
 }

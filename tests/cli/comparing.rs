@@ -88,7 +88,15 @@ impl Sandbox {
                 let columns = row.get_column_iter().filter(|(name, _)| *name != "run_id");
                 columns.map(|(name, field)| (name, cell(field))).collect::<Value>()
             };
-            let whole = if view == "runs" { ", CAST(samples AS INTEGER) AS samples" } else { "" };
+            let is_format_1 =
+                self.stored_rows(database, "PRAGMA user_version")[0]["user_version"] == 1;
+            let whole = match view {
+                "runs" if is_format_1 => {
+                    ", CAST(samples AS INTEGER) AS samples, NULL AS exit_code, NULL AS peak_memory"
+                }
+                "runs" => ", CAST(samples AS INTEGER) AS samples",
+                _ => "",
+            };
             let exported = self.exported_rows(folder, view).iter().map(as_json).collect_vec();
             assert_same_rows(
                 &self.stored_rows(database, &format!("SELECT *{whole} FROM {view}")),

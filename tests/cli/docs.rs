@@ -169,7 +169,7 @@ fn every_help_has_an_example() {
         .map(str::to_owned)
         .chain(questions)
         .collect_vec();
-    assert_eq!(all.len(), 14 + 2 + 29);
+    assert_eq!(all.len(), 15 + 2 + 29);
     for command in all {
         let help = sandbox.ok(&format!("{command} --help")).stdout;
         assert!(

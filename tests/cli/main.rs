@@ -26,6 +26,7 @@ mod perf_forms;
 mod properties;
 mod questions;
 mod rebuild;
+mod record;
 mod recordings;
 mod run_tables;
 mod sandbox;

@@ -1,4 +1,4 @@
-"""Runs the recipe under examples/slurm on a private one-node Slurm, on loopback."""
+"""Runs `record --slurm` and the recipe under examples/slurm on a private one-node Slurm, on loopback."""
 
 import getpass
 import os
@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+ARRAY_SIZE = 6
+RUNS = "SELECT * FROM runs ORDER BY instance, config, repeat"
 CONFIG = """
 ClusterName=test
 SlurmctldHost={host}(127.0.0.1)
@@ -23,6 +25,7 @@ CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 MpiDefault=none
+MaxArraySize={array_size}
 SlurmdParameters=config_overrides
 SchedulerParameters=sched_interval=1,batch_sched_delay=0
 SelectType=select/cons_tres
@@ -52,6 +55,10 @@ def output(*command):
     return subprocess.run(command, capture_output=True, text=True, check=False).stdout
 
 
+def wait_for_the_queue():
+    wait_until(lambda: len(output("squeue").splitlines()) == 1)
+
+
 @pytest.fixture
 def slurm(monkeypatch):
     with ExitStack() as stack:
@@ -64,7 +71,7 @@ def slurm(monkeypatch):
 
         host = socket.gethostname().split(".")[0]
         ports = [free_port(), free_port()]
-        config = CONFIG.format(host=host, ports=ports, user=getpass.getuser(), folder=folder)
+        config = CONFIG.format(host=host, ports=ports, user=getpass.getuser(), folder=folder, array_size=ARRAY_SIZE)
         (folder / "slurm.conf").write_text(config)
         monkeypatch.setenv("SLURM_CONF", str(folder / "slurm.conf"))
         (folder / "key").touch(0o600)
@@ -97,7 +104,7 @@ def test_the_recipe_ranks_despite_a_failed_task_and_can_run_it_again(
     def submit():
         script = hotspotdb.root / "examples" / "slurm" / "submit.sh"
         subprocess.run([script, "plan.csv", "out", spinner], cwd=tmp_path, check=True)
-        wait_until(lambda: len(output("squeue").splitlines()) == 1)
+        wait_for_the_queue()
         return (tmp_path / "out" / "unfinished.csv").read_text().splitlines()[1:]
 
     assert submit() == ["broken.in,,,failed,2"]
@@ -108,3 +115,85 @@ def test_the_recipe_ranks_despite_a_failed_task_and_can_run_it_again(
     monkeypatch.setenv("TASKS", "2")
     assert submit() == []
     assert hotspotdb.query("top")[0]["seen_in"] == 4
+
+
+@pytest.mark.usefixtures("slurm")
+def test_the_recipe_keeps_a_solvers_answers_and_inputs_of_one_name(
+    hotspotdb, spinner, tmp_path, monkeypatch
+):
+    inputs = {"easy/a.in": "10", "hard/a.in": "20", "hard/a.txt": "0", "b.in": "0"}
+    for name, code in inputs.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(f"20 {code}")
+    (tmp_path / "plan.csv").write_text("instance\n" + "\n".join(inputs))
+    monkeypatch.setenv("PATH", f"{hotspotdb.binary.parent}:{os.environ['PATH']}")
+    monkeypatch.setenv("HOTSPOTDB", str(tmp_path / "out" / "hotspots.db"))
+    solver = ["sh", "-c", f"{spinner} $0; exit $(cut -d ' ' -f 2 $0)"]
+
+    script = hotspotdb.root / "examples" / "slurm" / "submit.sh"
+    subprocess.run([script, "plan.csv", "out", *solver], cwd=tmp_path, check=True)
+    wait_for_the_queue()
+
+    runs = [(run["instance"], run["status"]) for run in hotspotdb.query(RUNS)]
+    assert runs == [(name, "ok") for name in ["b", "easy/a", "hard/a.in", "hard/a.txt"]]
+    assert hotspotdb.query("top")[0]["seen_in"] == 4
+    assert (tmp_path / "out" / "unfinished.csv").read_text().splitlines()[1:] == []
+
+
+@pytest.mark.usefixtures("slurm")
+def test_record_splits_its_arrays_and_submits_nothing_twice(hotspotdb, spinner, tmp_path):
+    inputs = {"a b.in": "20", "b.in": "30", "broken.in": "none", "slow.in": "100000"}
+    for name, text in inputs.items():
+        (tmp_path / name).write_text(text)
+    flags = ["--repeats", "2", "--timeout", "3", "--slurm", "--output", "100% done"]
+
+    held = hotspotdb("record", *inputs, *flags, "--sbatch=--hold", "--", spinner)
+    jobs = output("squeue", "--noheader", "--format", "%F").split()
+    assert len(jobs) == 2 + 1
+    assert held.strip() in jobs
+    assert hotspotdb("record", *inputs, *flags, "--", spinner) == ""
+    assert not (tmp_path / "hotspots.db").exists()
+    subprocess.run(["scontrol", "release", ",".join(jobs)], check=True)
+    wait_for_the_queue()
+
+    statuses = [run["status"] for run in hotspotdb.query(RUNS)]
+    assert statuses == 4 * ["ok"] + 2 * ["failed"] + 2 * ["timeout"]
+    (log,) = tmp_path.glob("100% done/.slurm/*/load.log")
+    assert "8 runs in 100% done: 4 ok, 2 failed, 2 timeout" in log.read_text()
+    assert "heavy" in log.read_text()
+
+
+@pytest.mark.usefixtures("slurm")
+def test_a_cancelled_task_is_missing_and_a_requeued_one_runs_again(hotspotdb, tmp_path):
+    # Like many solvers, it takes SIGTERM for a reason to exit as if all were well.
+    script = "test -e go && exit; trap 'exit 0' TERM; touch $0.up; sleep 600 & wait"
+    for name in "ab":
+        (tmp_path / name).write_text(script)
+    command = ["record", "a", "b", "--slurm", "--profiler", "none", "--", "sh"]
+    array = int(hotspotdb(*command)) - 1
+    wait_until(lambda: (tmp_path / "a.up").exists() and (tmp_path / "b.up").exists())
+    (tmp_path / "go").touch()
+    subprocess.run(["scancel", f"{array}_0"], check=True)
+    subprocess.run(["scontrol", "requeue", f"{array}_1"], check=True)
+    wait_until(lambda: "PENDING" in output("squeue", "--jobs", f"{array}_1", "--format", "%T"))
+    assert not list(tmp_path.glob("results/default/*"))
+    # Slurm would wait two minutes.
+    subprocess.run(["scontrol", "update", f"JobId={array}_1", "StartTime=now"], check=True)
+    wait_for_the_queue()
+    assert [(run["instance"], run["status"]) for run in hotspotdb.query(RUNS)] == [("b", "ok")]
+
+    hotspotdb(*command)
+    wait_for_the_queue()
+    assert [run["status"] for run in hotspotdb.query(RUNS)] == ["ok", "ok"]
+
+
+@pytest.mark.usefixtures("slurm")
+def test_slurms_time_limit_is_a_timeout_unless_the_runs_own_is_longer(hotspotdb, spinner, tmp_path):
+    (tmp_path / "a.in").write_text("1000000")
+    for flags in [["--config", "open"], ["--config", "long", "--timeout", "3600"]]:
+        hotspotdb("record", "a.in", *flags, "--slurm", "--sbatch", "-t 1", "--", spinner)
+    wait_for_the_queue()
+
+    (run,) = hotspotdb.query(RUNS)
+    assert (run["config"], run["status"]) == ("open", "timeout")
+    assert run["samples"] > 1000

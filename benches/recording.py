@@ -1,0 +1,96 @@
+"""Measures `hotspotdb record` beside hyperfine, and what its profilers cost."""
+
+import json
+import shutil
+import sqlite3
+import subprocess
+import time
+from collections import defaultdict
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+PROFILERS = ["--profiler none", "--profiler perf", "--stacks=fp", "--stacks=dwarf"]
+
+
+@dataclass
+class Timing:
+    # The median of the times that the tool reports.
+    reported: float
+    # The whole command's time, for each run.
+    per_run: float
+    kilobytes: float = 0
+
+
+class Tools:
+    def __init__(self, root: Path, folder: Path) -> None:
+        self.binary = root / "target" / "release" / "hotspotdb"
+        self.folder = folder
+        folder.mkdir(parents=True, exist_ok=True)
+        source = root / "tests" / "system" / "spinner.c"
+        subprocess.run(["cc", "-O0", "-g", "-o", folder / "spinner", source], check=True)
+
+    def timed(self, command: list[str | Path]) -> float:
+        started = time.perf_counter()
+        subprocess.run(command, cwd=self.folder, capture_output=True, check=True)
+        return time.perf_counter() - started
+
+    def hyperfine(self, program: str, argument: str, runs: int) -> Timing:
+        flags = ["--shell=none", f"--runs={runs}", "--export-json=times.json"]
+        whole = self.timed(["hyperfine", *flags, f"{program} {argument}"])
+        result = json.loads((self.folder / "times.json").read_text())["results"][0]
+        return Timing(result["median"], whole / runs)
+
+    def record(self, program: str, argument: str, runs: int, flags: str) -> Timing:
+        results, database = self.folder / "results", self.folder / "hotspots.db"
+        shutil.rmtree(results, ignore_errors=True)
+        database.unlink(missing_ok=True)
+        record = ["record", argument, f"--repeats={runs}", *flags.split(), "--", program]
+        whole = self.timed([self.binary, "--db", database, *record])
+        with closing(sqlite3.connect(database)) as connection:
+            times = [row[0] for row in connection.execute("SELECT elapsed_time FROM runs")]
+        size = sum(path.stat().st_size for path in results.rglob("*") if path.is_file())
+        return Timing(median(times), whole / runs, size / runs / 1000)
+
+    def spinner_input(self, seconds: float) -> str:
+        """An input on which the spinner takes about this long."""
+        name, trial = f"{seconds}.in", 20
+        (self.folder / name).write_text(str(trial))
+        millions = trial * seconds / self.hyperfine("./spinner", name, 3).reported
+        (self.folder / name).write_text(str(max(1, round(millions))))
+        return name
+
+
+def middle(timings: list[Timing]) -> Timing:
+    return Timing(*(median(values) for values in zip(*(vars(own).values() for own in timings), strict=True)))
+
+
+def beside_hyperfine(tools: Tools, rounds: range, trivial_runs: int) -> None:
+    (tools.folder / "0.1").touch()
+    cases = {
+        "`sleep 0.1`": ("sleep", "0.1", 10),
+        "A loop of 100 ms": ("./spinner", tools.spinner_input(0.1), 10),
+        "`true`": ("true", "0.1", trivial_runs),
+    }
+    print("\n| Program | hyperfine | `record` | Ratio | More for each run |\n|---|---:|---:|---:|---:|")
+    for label, case in cases.items():
+        pairs = [(tools.hyperfine(*case), tools.record(*case, PROFILERS[0])) for _ in rounds]
+        theirs, ours = (middle(list(side)) for side in zip(*pairs, strict=True))
+        times = f"{theirs.reported * 1000:.2f} ms | {ours.reported * 1000:.2f} ms"
+        more = (ours.per_run - theirs.per_run) * 1000
+        print(f"| {label} | {times} | {ours.reported / theirs.reported:.3f} | {more:.1f} ms |")
+
+
+def profilers(tools: Tools, rounds: range) -> None:
+    name = tools.spinner_input(1)
+    timings = defaultdict(list)
+    for _ in rounds:
+        for flags in [*PROFILERS, "--keep-raw", "--stacks=dwarf --keep-raw"]:
+            timings[flags].append(tools.record("./spinner", name, 3, flags))
+    plain = middle(timings[PROFILERS[0]])
+    print("\n| Flags | The program's time | Between runs | Files of a run |\n|---|---:|---:|---:|")
+    for flags, results in timings.items():
+        own = middle(results)
+        slowdown, between = own.reported / plain.reported - 1, own.per_run - own.reported
+        print(f"| `{flags}` | {slowdown:+.1%} | {between:.2f} s | {own.kilobytes:.1f} kB |")

@@ -1,0 +1,115 @@
+"""`record` with the real perf."""
+
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+
+RUNS = "SELECT * FROM runs ORDER BY instance"
+MEASURED = "SELECT value FROM run_metrics WHERE metric = 'CPU Time' AND instance = :i"
+
+
+def share(hotspotdb, function, *flags):
+    return {row["function"]: row["mean_share"] for row in hotspotdb.query("top", *flags)}[function]
+
+
+def test_the_profile_has_names_and_lines_after_the_program_is_gone(hotspotdb, spinner, tmp_path):
+    program = Path(shutil.copy(spinner, tmp_path))
+    (tmp_path / "a.in").write_text("60")
+    (tmp_path / "instant.in").write_text("0")
+
+    assert "heavy" in hotspotdb("record", "a.in", "instant.in", "--", program)
+
+    recorded = hotspotdb.query(RUNS)
+    program.unlink()
+    (tmp_path / "hotspots.db").unlink()
+    hotspotdb("ingest", "results", "--strict")
+    assert [{**run, "run_id": 0} for run in hotspotdb.query(RUNS)] == [
+        {**run, "run_id": 0} for run in recorded
+    ]
+    assert share(hotspotdb, "heavy", "--where", "instance = 'a'") == pytest.approx(0.8, abs=0.15)
+    assert "spinner.c" in hotspotdb("query", "lines")
+    assert recorded[0]["cpu_time"] == pytest.approx(
+        hotspotdb.query(MEASURED, "-p", "i=a")[0]["value"], rel=0.2
+    )
+    # perf itself holds more than this.
+    assert recorded[0]["peak_memory"] < 10e6
+    assert not list(tmp_path.glob("results/**/perf.data"))
+
+
+@pytest.mark.parametrize("stacks", ["--stacks", "--stacks=fp"])
+def test_stacks_give_what_the_raw_recording_does(hotspotdb, spinner, tmp_path, stacks):
+    (tmp_path / "a.in").write_text("60")
+    hotspotdb("record", "a.in", stacks, "--keep-raw", "--events", "page-faults", "--", spinner)
+    ours = [share(hotspotdb, name, "--inclusive") for name in ["main", "heavy"]]
+    assert hotspotdb.query("callers", "--function", "heavy")[0]["caller"] == "main"
+
+    (tmp_path / "results/default/a/1/perf.data").rename(tmp_path / "raw.data")
+    (tmp_path / "hotspots.db").unlink()
+    hotspotdb("ingest", "raw.data")
+    assert ours == pytest.approx([share(hotspotdb, name, "--inclusive") for name in ["main", "heavy"]])
+    assert ours[0] > 0.9
+
+
+def test_a_timeout_keeps_the_profile_of_a_wrappers_child(hotspotdb, spinner, tmp_path):
+    (tmp_path / "a.in").write_text("100000")
+    hotspotdb("record", "a.in", "--timeout", "1", "--", "sh", "-c", f"{spinner} $0; true")
+
+    assert hotspotdb.query(RUNS)[0]["status"] == "timeout"
+    hottest = "SELECT function FROM hotspots ORDER BY share DESC LIMIT 1"
+    assert hotspotdb.query(hottest) == [{"function": "heavy"}]
+
+
+def test_perf_does_not_outlive_a_kill(hotspotdb, tmp_path):
+    (tmp_path / "a.sh").write_text("echo $PPID > .up; mv .up up; sleep 600")
+    with subprocess.Popen([hotspotdb.binary, "record", "a.sh", "--", "sh"], cwd=tmp_path) as record:
+        while not (tmp_path / "up").exists():
+            assert record.poll() is None
+            time.sleep(0.05)
+        watcher = (tmp_path / "up").read_text().strip()
+
+        def session():
+            listing = ["ps", "--sid", watcher, "-o", "stat=,comm="]
+            lines = subprocess.run(listing, capture_output=True, text=True, check=False).stdout
+            return [line.split()[1] for line in lines.splitlines() if not line.startswith("Z")]
+
+        assert "perf" in session()
+        record.send_signal(signal.SIGKILL)
+    deadline = time.monotonic() + 30
+    while session():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def test_an_event_that_does_not_exist_is_named_before_any_run(hotspotdb, tmp_path):
+    (tmp_path / "a.sh").write_text("touch ran")
+    command = [hotspotdb.binary, "record", "a.sh", "--events", "no-such-event", "--", "sh"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+
+    assert done.returncode == 1
+    assert "`perf list` has no-such-event" in done.stderr
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="only root can become another user")
+def test_a_user_without_privileges_gets_a_profile_or_the_setting_to_change(hotspotdb, spinner):
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        folder.chmod(0o777)
+        shutil.copy(hotspotdb.binary, folder)
+        shutil.copy(spinner, folder)
+        for instance in "ab":
+            (folder / instance).write_text("40")
+        command = ["./hotspotdb", "record", "a", "b", "--jobs", "2", "--", "./spinner"]
+        done = subprocess.run(
+            command, cwd=folder, user=65534, capture_output=True, text=True, check=False
+        )
+    if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) <= 2:
+        assert "heavy" in done.stdout, done.stderr
+    else:
+        assert "heavy" in done.stdout or "sysctl kernel.perf_event_paranoid=2" in done.stderr
