@@ -63,7 +63,9 @@ class Tools:
 
 
 def middle(timings: list[Timing]) -> Timing:
-    return Timing(*(median(values) for values in zip(*(vars(own).values() for own in timings), strict=True)))
+    return Timing(
+        *(median(values) for values in zip(*(vars(own).values() for own in timings), strict=True))
+    )
 
 
 def beside_hyperfine(tools: Tools, rounds: range, trivial_runs: int) -> None:
@@ -73,7 +75,7 @@ def beside_hyperfine(tools: Tools, rounds: range, trivial_runs: int) -> None:
         "A loop of 100 ms": ("./spinner", tools.spinner_input(0.1), 10),
         "`true`": ("true", "0.1", trivial_runs),
     }
-    print("\n| Program | hyperfine | `record` | Ratio | More for each run |\n|---|---:|---:|---:|---:|")
+    print("\n| Program | hyperfine | `record` | Ratio | More per run |\n|---|---:|---:|---:|---:|")
     for label, case in cases.items():
         pairs = [(tools.hyperfine(*case), tools.record(*case, PROFILERS[0])) for _ in rounds]
         theirs, ours = (middle(list(side)) for side in zip(*pairs, strict=True))

@@ -47,12 +47,14 @@ def test_stacks_give_what_the_raw_recording_does(hotspotdb, spinner, tmp_path, s
     (tmp_path / "a.in").write_text("60")
     hotspotdb("record", "a.in", stacks, "--keep-raw", "--events", "page-faults", "--", spinner)
     ours = [share(hotspotdb, name, "--inclusive") for name in ["main", "heavy"]]
-    assert hotspotdb.query("callers", "--function", "heavy")[0]["caller"] == "main"
+    assert hotspotdb.query("callers", "--function", "heavy")[0]["function"] == "main"
 
     (tmp_path / "results/default/a/1/perf.data").rename(tmp_path / "raw.data")
     (tmp_path / "hotspots.db").unlink()
     hotspotdb("ingest", "raw.data")
-    assert ours == pytest.approx([share(hotspotdb, name, "--inclusive") for name in ["main", "heavy"]])
+    assert ours == pytest.approx(
+        [share(hotspotdb, name, "--inclusive") for name in ["main", "heavy"]]
+    )
     assert ours[0] > 0.9
 
 

@@ -1,4 +1,4 @@
-"""Runs `record --slurm` and the recipe under examples/slurm on a private one-node Slurm, on loopback."""
+"""Runs `record --slurm` and examples/slurm on a private one-node Slurm, on loopback."""
 
 import getpass
 import os
@@ -71,7 +71,9 @@ def slurm(monkeypatch):
 
         host = socket.gethostname().split(".")[0]
         ports = [free_port(), free_port()]
-        config = CONFIG.format(host=host, ports=ports, user=getpass.getuser(), folder=folder, array_size=ARRAY_SIZE)
+        config = CONFIG.format(
+            host=host, ports=ports, user=getpass.getuser(), folder=folder, array_size=ARRAY_SIZE
+        )
         (folder / "slurm.conf").write_text(config)
         monkeypatch.setenv("SLURM_CONF", str(folder / "slurm.conf"))
         (folder / "key").touch(0o600)
