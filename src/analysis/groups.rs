@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::str::FromStr;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use foldhash::HashMap;
 use indexmap::IndexSet;
 
@@ -25,12 +25,14 @@ pub enum By {
     Module,
     File,
     Category,
+    /// No grouping of symbols: GPU kernels take their place.
+    Kernel,
 }
 
 impl By {
-    pub const NAMES: [&str; 7] =
-        ["function", "name", "signature", "template", "module", "file", "category"];
-    const ALL: [Self; 7] = [
+    pub const NAMES: [&str; 8] =
+        ["function", "name", "signature", "template", "module", "file", "category", "kernel"];
+    const ALL: [Self; 8] = [
         Self::Function,
         Self::Name,
         Self::Signature,
@@ -38,6 +40,7 @@ impl By {
         Self::Module,
         Self::File,
         Self::Category,
+        Self::Kernel,
     ];
 
     pub fn name(self) -> &'static str {
@@ -45,7 +48,7 @@ impl By {
     }
 
     pub fn is_of_functions(self) -> bool {
-        !matches!(self, Self::Module | Self::File | Self::Category)
+        !matches!(self, Self::Module | Self::File | Self::Category | Self::Kernel)
     }
 }
 
@@ -60,7 +63,7 @@ impl FromStr for By {
     }
 }
 
-/// A group as answers show it. A file or a category stands in the place of the function.
+/// A group as answers show it. A file, a category or a kernel stands in the place of the function.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Label {
     pub function: Option<String>,
@@ -118,6 +121,10 @@ impl Groups {
     fn look_up(&mut self, snapshot: &Snapshot, symbol: u32) -> Result<u32> {
         if self.by == By::Function {
             return snapshot.function_id(symbol).inspect(|&id| self.set(symbol, id));
+        } else if self.by == By::Kernel {
+            bail!(
+                "this needs functions, and a kernel has only its time and its calls\n  fix: leave out --by kernel, or ask `top` or `compare`"
+            );
         }
         snapshot.each_symbol(symbol & !BLOCK_MASK..=symbol | BLOCK_MASK, |id, parts| {
             let group = self.labels.insert_full(self.label(parts)).0;
@@ -125,6 +132,10 @@ impl Groups {
         })?;
         let group = self.of_symbol.get(symbol as usize).filter(|group| **group != UNSEEN);
         group.copied().context("the database is damaged: a report names a symbol that it lacks")
+    }
+
+    pub fn of_kernel(&mut self, name: String) -> u32 {
+        self.labels.insert_full(Label { function: Some(name), module: None }).0 as u32
     }
 
     fn set(&mut self, symbol: u32, group: u32) {
@@ -136,7 +147,7 @@ impl Groups {
         let or =
             |text: &str, fallback: &str| if text.is_empty() { fallback } else { text }.to_owned();
         let (function, module) = match self.by {
-            By::Function => (Some(function.to_owned()), Some(module.to_owned())),
+            By::Function | By::Kernel => (Some(function.to_owned()), Some(module.to_owned())),
             By::Name => (Some(function_name(function)), Some(module_name(module))),
             By::Signature => (Some(or(signature, function)), Some(module.to_owned())),
             By::Template => {

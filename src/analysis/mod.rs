@@ -17,6 +17,7 @@ pub mod folded;
 pub mod gate;
 pub mod groups;
 pub mod history;
+mod kernels;
 mod key_sums;
 pub mod leaders;
 mod measure;
@@ -52,7 +53,7 @@ use indexmap::IndexSet;
 use crate::campaign::run::Run;
 use crate::campaign::run_profile::RunProfile;
 use crate::profile::metric::Unit;
-use crate::store::Snapshot;
+use crate::store::{Snapshot, Weights};
 use groups::{By, Groups};
 use ranking::Ranking;
 use selection::Instance;
@@ -82,6 +83,8 @@ pub struct Analysis {
     pooled: RefCell<pooled_configs::PooledConfigs>,
     source_folders: RefCell<HashMap<String, source_files::SourceFiles>>,
     groups: RefCell<Groups>,
+    /// By run id, under `--by kernel`. Their keys are groups.
+    kernel_weights: HashMap<i64, Weights>,
     shares: RefCell<ShareCache>,
     instances: OnceCell<Vec<Instance>>,
     ranking: OnceCell<Ranking>,
@@ -104,7 +107,8 @@ impl Analysis {
         let mut runs = snapshot.runs()?;
         let stored = runs.len();
         runs.retain(|run| settings.run_ids.as_ref().is_none_or(|ids| ids.contains(&run.id)));
-        Ok(Self {
+        let mut analysis = Self {
+            kernel_weights: HashMap::new(),
             has_every_run: runs.len() == stored,
             runs,
             groups: RefCell::new(Groups::new(settings.by, settings.categories.as_deref())?),
@@ -128,7 +132,11 @@ impl Analysis {
             frames: OnceCell::new(),
             named_frames: RefCell::default(),
             frame_matches: RefCell::default(),
-        })
+        };
+        if settings.by == By::Kernel {
+            analysis.weigh_by_kernel()?;
+        }
+        Ok(analysis)
     }
 
     /// Gives the one sentence that the answer starts with.

@@ -5,10 +5,12 @@ use std::ops::Deref;
 use anyhow::{Result, bail};
 use itertools::Itertools;
 
+use super::groups::By;
 use super::{Analysis, cached};
-
 use crate::campaign::run::Run;
-use crate::wording::{count, unknown};
+use crate::profile::event::{EventName, Role};
+use crate::profile::kind::ReportKind;
+use crate::wording::{count, list, unknown};
 
 /// With fewer samples, a share of 10% is uncertain by more than 6 points either way.
 pub const FEW_SAMPLES: f64 = 100.0;
@@ -107,9 +109,43 @@ impl Analysis {
         self.sampled_instances(|run| run.has_stacks)
     }
 
+    /// Says what the shares are of, unless that is the program's time.
+    fn note_units(&self, runs: &[&Run]) -> Result<()> {
+        let named = |metric: &str| match EventName::parse(metric).role() {
+            Some(own) if own.role == Role::Instructions => format!("instructions (`{metric}`)"),
+            _ => format!("`{metric}`"),
+        };
+        let others =
+            runs.iter().filter(|run| !run.is_weighed_like_time()).map(|run| &run.weight_metric);
+        match others.counts().into_iter().sorted().collect_vec()[..] {
+            [] => {}
+            [(metric, all)] if all == runs.len() => {
+                self.note(format!("the shares are of {}, and not of CPU time", named(metric)))
+            }
+            ref several => {
+                let each = several
+                    .iter()
+                    .map(|(metric, own)| format!("{} in {}", named(metric), count(*own, "run")));
+                let timed = runs.len() - several.iter().map(|own| own.1).sum::<usize>();
+                let of_time = (timed > 0).then(|| format!("time in {}", count(timed, "run")));
+                self.note(format!(
+                    "this pools shares of different things: {}; choose one with --config or --where",
+                    list(each.chain(of_time), 5)
+                ));
+            }
+        }
+        let of_gprof = self.snapshot.runs_with(&ReportKind::GPROF)?;
+        if self.by != By::Kernel && runs.iter().any(|run| of_gprof.contains(&run.id)) {
+            self.note("gprof's shares and times are of the executable alone, without its libraries and the kernel");
+        }
+        Ok(())
+    }
+
     fn sampled_instances(&self, keep: impl Fn(&Run) -> bool) -> Result<Vec<Instance>> {
         let instances = Instance::of(self.runs.iter().filter(|run| run.is_sampled() && keep(run)));
-        if instances.is_empty() {
+        if instances.is_empty() && self.has_kernels()? {
+            bail!("the selected runs have GPU kernels, but no functions\n  fix: add --by kernel");
+        } else if instances.is_empty() {
             bail!(
                 "no function has samples in the {} selected\n  fix: load a report by function, from \
                  `vtune -report hotspots` or `perf report --stdio`; `hotspotdb status` shows what is loaded",
@@ -118,6 +154,7 @@ impl Analysis {
         }
         let runs = || instances.iter().flat_map(|instance| instance.iter());
         self.note_pooled_configs(runs());
+        self.note_units(&runs().collect_vec())?;
         let empty = self.runs.iter().filter(|run| !run.is_sampled()).count();
         if empty > 0 {
             self.note(format!(

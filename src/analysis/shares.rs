@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::Analysis;
+use super::groups::By;
 use super::ranking::{Narrowed, Ranking};
 use super::selection::Instance;
 use super::sparse::SparseMap;
@@ -60,7 +61,9 @@ impl InstanceProfile {
 impl Analysis {
     /// A run's self weights by symbol, or its inclusive weights by group. Either is called a key.
     pub(super) fn weights_by_key(&self, run: &Run) -> Result<Weights> {
-        if !self.inclusive {
+        if let Some(weights) = self.kernel_weights.get(&run.id) {
+            return Ok(weights.clone());
+        } else if !self.inclusive {
             return self.snapshot.weights(run.id);
         }
         let mut weights = SparseMap::default();
@@ -72,17 +75,21 @@ impl Analysis {
         narrowed.get(&run.id).map_or_else(|| self.weights_by_key(run), |own| Ok(own.clone()))
     }
 
+    pub(super) fn are_keys_groups(&self) -> bool {
+        self.inclusive || self.by == By::Kernel
+    }
+
     pub(super) fn group_of_key(&self, key: usize) -> Result<u32> {
-        if self.inclusive { Ok(key as u32) } else { self.group_of(key as u32) }
+        if self.are_keys_groups() { Ok(key as u32) } else { self.group_of(key as u32) }
     }
 
     /// Calls `visit` with self or inclusive weights, perhaps several for one group.
     fn each_weight(&self, run: &Run, mut visit: impl FnMut(u32, f64)) -> Result<()> {
         let (weights, mut outcome) = (self.weights_by_key(run)?, Ok(()));
-        let mut groups = self.groups.borrow_mut();
+        let (mut groups, are_keys_groups) = (self.groups.borrow_mut(), self.are_keys_groups());
         weights.each(
             #[inline(always)]
-            |key, weight| match if self.inclusive {
+            |key, weight| match if are_keys_groups {
                 Ok(key as u32)
             } else {
                 groups.of(&self.snapshot, key as u32)

@@ -10,7 +10,7 @@ const MAX_RATIO_TO_PERF_STAT: f64 = 2.0;
 /// One report's totals.
 pub struct ReportTotal<'r> {
     pub path: &'r str,
-    /// It is from `perf stat`.
+    /// It is from `perf stat` or a log.
     pub is_counted: bool,
     pub cpu_time: Option<f64>,
     pub clockticks: Option<f64>,

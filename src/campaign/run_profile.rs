@@ -22,7 +22,7 @@ pub const CPI_SIDES: [MetricSelector<'_>; 2] =
 /// Where two reports have a metric, the kind with the lower precedence supplies it. A kind that is
 /// not listed comes after the listed profiles, and before the summaries.
 fn precedence(kind: &ReportKind) -> usize {
-    static PROFILES: [ReportKind; 8] = [
+    static PROFILES: [ReportKind; 13] = [
         ReportKind::HOTSPOTS,
         ReportKind::HW_EVENTS,
         ReportKind::TOP_DOWN,
@@ -30,13 +30,21 @@ fn precedence(kind: &ReportKind) -> usize {
         ReportKind::GPROF_CC,
         ReportKind::PERF_SCRIPT,
         ReportKind::PERF_REPORT,
+        ReportKind::UPROF,
+        ReportKind::PPROF,
         ReportKind::FOLDED,
+        ReportKind::GPROF,
+        ReportKind::CALLGRIND,
+        ReportKind::CACHEGRIND,
     ];
-    static SUMMARIES: [ReportKind; 5] = [
+    static SUMMARIES: [ReportKind; 8] = [
         ReportKind::RECORDED_RUN,
         ReportKind::SUMMARY,
         ReportKind::PERF_STAT,
-        ReportKind::RUN_LOG,
+        ReportKind::RUNSOLVER,
+        ReportKind::RUNLIM,
+        ReportKind::GNU_TIME,
+        ReportKind::HYPERFINE,
         ReportKind::EXTRACTED,
     ];
     let position = |kinds: &[ReportKind]| kinds.iter().position(|known| known == kind);
@@ -264,7 +272,9 @@ impl RunProfile {
         [false, true].into_iter().cartesian_product(selectors).find_map(
             |(truncated, (selector, metric))| {
                 let fits = |table: &Table| {
-                    (truncated || !table.truncated) && suitable(table) && table.has(selector)
+                    (truncated || !table.truncated)
+                        && suitable(table)
+                        && table.may_weigh_by(selector)
                 };
                 Some(Weight { metric, parts: read(&self.choose_among(scope, fits)?, selector)? })
             },

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::candidate::Candidate;
 use super::identity::{as_text, folder_and_name, identity};
 use super::inference::Inference;
-use super::{Request, neighbours};
+use super::{Request, neighbours, own_names};
 use crate::campaign::run::RunKey;
 use crate::input::error::InputError;
 use crate::readers::{self, Reader};
@@ -55,7 +55,7 @@ pub fn discover(request: &Request, database: &Path, inference: &mut Inference) -
             true => identity.len() + 1,
             false => identity.rfind('/').map_or(0, |slash| slash + 1),
         };
-        let root = Entry { path: root.clone(), identity, depth: 0 };
+        let root = Entry { path: root.clone(), identity, depth: 0, is_only_job_log: false };
         Search { request, database: database.as_deref(), not_reports: &not_reports, folder_end }
             .walk(root, &mut found);
     }
@@ -96,6 +96,8 @@ struct Entry {
     path: PathBuf,
     identity: String,
     depth: usize,
+    /// It is its folder's one `slurm-ID.out`, beside other files.
+    is_only_job_log: bool,
 }
 
 impl Search<'_> {
@@ -147,7 +149,12 @@ impl Search<'_> {
         for listed in listing {
             let name = as_text(&listed.file_name());
             let identity = [folder.identity.trim_end_matches('/'), &name].join("/");
-            let entry = Entry { path: listed.path(), identity, depth: folder.depth + 1 };
+            let entry = Entry {
+                path: listed.path(),
+                identity,
+                depth: folder.depth + 1,
+                is_only_job_log: false,
+            };
             let is_link = listed.file_type().is_ok_and(|kind| kind.is_symlink());
             let metadata = if is_link { entry.path.metadata() } else { listed.metadata() };
             match metadata {
@@ -165,7 +172,10 @@ impl Search<'_> {
             }
         }
         let stated = folder_reader.and_then(|reader| reader.run_of_folder(&folder.path));
-        for (name, entry, metadata) in files {
+        let job_logs = files.iter().filter(|own| own_names::is_named_by_slurm(&own.0)).count();
+        let has_one_job = job_logs == 1 && files.len() > 1;
+        for (name, mut entry, metadata) in files {
+            entry.is_only_job_log = has_one_job && own_names::is_named_by_slurm(&name);
             if !folder_reader.is_some_and(|reader| reader.is_folder_data(&name)) {
                 self.consider(entry, metadata, None, stated.as_ref(), found);
             }
@@ -198,7 +208,7 @@ impl Search<'_> {
                 let path = path.unwrap_or(Path::new(".")).to_owned();
                 let (metadata, identity) = (path.metadata(), folder.to_owned());
                 let folder_end = folder_and_name(folder).0.len() + 1;
-                let folder = Entry { path, identity, depth: 0 };
+                let folder = Entry { path, identity, depth: 0, is_only_job_log: false };
                 Self { folder_end, ..*self }.consider(
                     folder,
                     metadata,
@@ -223,12 +233,18 @@ impl Search<'_> {
             Ok(metadata) => metadata,
             Err(error) => return found.note_failure(&entry, error),
         };
-        let Entry { path, identity, depth } = entry;
+        let Entry { path, identity, depth, is_only_job_log } = entry;
         if self.not_reports.contains(&identity) || self.is_database(&path, &metadata) {
             return;
         }
+        // A pipe can be read only once.
+        let may_look =
+            self.request.naming.is_by_default() && stated.is_none() && metadata.is_file();
+        let renamed = may_look
+            .then(|| own_names::path_for_naming(&path, &identity, is_only_job_log))
+            .flatten();
         match self.request.naming.name_or(
-            &identity,
+            renamed.as_ref().unwrap_or(&identity),
             self.folder_end,
             folder_reader.is_some(),
             stated,

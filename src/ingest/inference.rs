@@ -35,6 +35,7 @@ impl Inference {
     fn shape(&mut self, file: &Candidate) -> Option<i64> {
         let read = || match file.parse().content {
             Ok(Content::Report(report)) => Some(report.summary.shape),
+            Ok(Content::Members(all)) => all.first().map(|own| own.1.summary.shape),
             _ => None,
         };
         *self

@@ -11,11 +11,12 @@ use super::extractions::StoredExtractions;
 use super::identity::{identity, path_of};
 use super::missing::{self, LoadedNames};
 use super::placement::Placement;
-use super::{Event, Observer, Outcome, Request, pipeline, rereading, tell_warnings};
+use super::{Event, Observer, Outcome, Request, members, pipeline, rereading, tell_warnings};
 use crate::input::error::InputError;
+use crate::profile::report::Place;
 use crate::readers::{self, Content};
-use crate::store::Store;
 use crate::store::reports::ReportRecord;
+use crate::store::{EncodedReport, Store};
 
 pub fn load(
     store: &mut Store,
@@ -133,6 +134,9 @@ impl Loader<'_, '_> {
             let event = placed(candidate, &stored.record.summary.kind, Outcome::Unchanged);
             return self.succeed(store, candidate, event);
         }
+        if let Ok(Content::Members(all)) = parsed.content {
+            return self.write_members(store, candidate, all, parsed.checksum);
+        }
         let error = match &parsed.content {
             Ok(Content::Report(report)) => {
                 let kind = report.summary.kind.clone();
@@ -155,6 +159,27 @@ impl Loader<'_, '_> {
             Err(error) => error.clone(),
         };
         self.fail(store, candidate, &error)
+    }
+
+    fn write_members(
+        &mut self,
+        store: &mut Store,
+        file: &Candidate,
+        all: Vec<(Place, EncodedReport)>,
+        checksum: Option<String>,
+    ) -> Result<()> {
+        self.placement.expect_others_anywhere();
+        match members::place(store, self.request, file, all, checksum)? {
+            Ok(placed) => placed.iter().try_for_each(|own| {
+                let members::Placed { run_part, kind, outcome } = own;
+                self.succeed(
+                    store,
+                    file,
+                    Event::Placed { path: &file.path, kind, run_part, outcome: *outcome },
+                )
+            }),
+            Err(error) => self.fail(store, file, &error),
+        }
     }
 
     /// Only when all else has loaded is it known which skipped files are named like reports.

@@ -13,7 +13,7 @@ use crate::readers;
 
 /// Words that say what a file is, and not what it is about. Each reader adds its own.
 const KIND_WORDS: &[&str] = &["myreport", "report", "reports", "events", "cpi", "profile"];
-const SEPARATORS: [char; 3] = ['-', '_', '.'];
+pub const SEPARATORS: [char; 3] = ['-', '_', '.'];
 
 #[derive(Debug, Clone, Default)]
 pub struct Naming {
@@ -93,7 +93,7 @@ impl Naming {
     }
 }
 
-fn unzipped(path: &str) -> &str {
+pub fn unzipped(path: &str) -> &str {
     path.strip_suffix(".gz").or_else(|| path.strip_suffix(".GZ")).unwrap_or(path)
 }
 

@@ -22,8 +22,8 @@ use crate::store::reports::{ReportRecord, StoredReport};
 pub struct Placement<'c> {
     /// Every file of this command, by its identity.
     candidates: OnceCell<HashMap<&'c str, &'c Candidate>>,
-    /// The runs and parts that have several files.
-    shared: HashSet<&'c RunPart>,
+    /// The runs and parts that have several files, unless any may.
+    shared: Option<HashSet<&'c RunPart>>,
     files: &'c [Candidate],
     request: &'c Request,
     /// For all conflicts, since one pattern must resolve them.
@@ -35,7 +35,18 @@ impl<'c> Placement<'c> {
     pub fn new(files: &'c [Candidate], request: &'c Request) -> Self {
         let neighbours = files.iter().map(|own| &own.run_part).tuple_windows();
         let shared = neighbours.filter(|(a, b)| a == b).map(|(own, _)| own).collect();
-        Self { candidates: OnceCell::new(), shared, files, request, fix: OnceCell::new() }
+        Self {
+            candidates: OnceCell::new(),
+            shared: Some(shared),
+            files,
+            request,
+            fix: OnceCell::new(),
+        }
+    }
+
+    /// A file has gone to other runs than its path names.
+    pub fn expect_others_anywhere(&mut self) {
+        self.shared = None;
     }
 
     fn candidate(&self, identity: &str) -> Option<&'c Candidate> {
@@ -80,7 +91,8 @@ impl<'c> Placement<'c> {
             return Ok(Err(missing::not_a_report()));
         };
         let mut record = file.record(&report, parsed.checksum);
-        let is_alone = is_first && !self.shared.contains(&file.run_part);
+        let is_alone =
+            is_first && self.shared.as_ref().is_some_and(|own| !own.contains(&file.run_part));
         let here = if is_alone { Vec::new() } else { store.reports_in(&file.run_part)? };
         let (own, others): (Vec<_>, Vec<_>) =
             here.iter().partition(|stored| stored.record.path == file.identity);

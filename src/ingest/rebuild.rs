@@ -8,7 +8,9 @@ use itertools::Itertools;
 use super::candidate::{Candidate, Parsed};
 use super::extractions::StoredExtractions;
 use super::identity::path_of;
-use super::{Event, Observer, Outcome, missing, pipeline, placement, rereading, tell_warnings};
+use super::{
+    Event, Observer, Outcome, members, missing, pipeline, placement, rereading, tell_warnings,
+};
 use crate::input::error::InputError;
 use crate::readers::{self, Content};
 use crate::store::Store;
@@ -35,7 +37,10 @@ pub fn rebuild(database: &Database, observe: Observer<'_>) -> Result<Rebuilt> {
     store.commit()?;
     let mut rebuilt = Rebuilt::default();
     let (mut files, mut extractions) = (Vec::new(), StoredExtractions::default());
-    for StoredReport { record, .. } in store.all_reports()? {
+    // A file of many runs is read once for all of them.
+    let source =
+        |own: &StoredReport| (own.record.path.clone(), own.record.checksum.clone().ok_or(own.id));
+    for StoredReport { record, .. } in store.all_reports()?.into_iter().unique_by(source) {
         match file_of(&record) {
             Ok(file) => files.push(extractions.added_to(&file, &record).unwrap_or(file)),
             Err(reason) => rebuilt.kept.push((record.path, reason)),
@@ -111,6 +116,14 @@ fn read_again(store: &mut Store, file: &Candidate, parsed: Parsed) -> Result<Rer
     }
     let report = match parsed.content {
         Ok(Content::Report(report)) => report,
+        Ok(Content::Members(all)) => {
+            return Ok(match members::confirm(store, file, all, parsed.checksum)? {
+                true => Reread::Done(Outcome::Unchanged),
+                false => {
+                    Reread::Kept("it now gives other runs, which is a job for `ingest`".to_owned())
+                }
+            });
+        }
         Ok(_) => return Ok(Reread::Failed(missing::no_longer_a_report())),
         Err(error) => return Ok(Reread::Failed(error)),
     };

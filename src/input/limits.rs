@@ -22,6 +22,9 @@ pub const NAME_BYTES: Limit = Limit { max: 128 << 20, of: "bytes of names in a r
 /// The store numbers a report's tables in 12 bits, a table's rows in 24 and its columns in 11.
 pub const TABLES: Limit = Limit { max: 4_000, of: "different reports in a file" };
 pub const RUN_ROWS: Limit = Limit { max: 16_000_000, of: "distinct rows" };
+pub const PPROF_BYTES: Limit = Limit { max: 512 << 20, of: "bytes in a pprof file, unpacked" };
+pub const RUNS_IN_A_FILE: Limit = Limit { max: 200_000, of: "runs in a file" };
+pub const NESTED_LOGS: Limit = Limit { max: 20, of: "logs within one another" };
 pub const SUMMARY_DEPTH: Limit = Limit { max: 100, of: "levels in a summary" };
 
 impl Limit {

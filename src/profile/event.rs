@@ -39,6 +39,11 @@ const ROLES: &[(&str, Role)] = &[
     ("PM_CYC", Role::Clockticks),
     ("PM_RUN_INST_CMPL", Role::Instructions),
     ("PM_INST_CMPL", Role::Instructions),
+    // AMD uProf
+    ("CYCLES_NOT_IN_HALT", Role::Clockticks),
+    ("RETIRED_INST", Role::Instructions),
+    // Valgrind
+    ("Ir", Role::Instructions),
 ];
 
 /// PMUs that count on every core, and the starts of those that count on one type of core. Any other

@@ -20,12 +20,29 @@ impl ReportKind {
     pub const FOLDED: Self = Self::named("folded");
     /// What `record` measured of a run.
     pub const RECORDED_RUN: Self = Self::named("recorded-run");
-    /// The times and the memory that a tool such as GNU time prints when a run ends.
-    pub const RUN_LOG: Self = Self::named("run-log");
+    pub const CALLGRIND: Self = Self::named("callgrind");
+    pub const CACHEGRIND: Self = Self::named("cachegrind");
+    pub const GPROF: Self = Self::named("gprof");
+    pub const UPROF: Self = Self::named("uprof");
+    pub const PPROF: Self = Self::named("pprof");
+    pub const GPU_KERNELS: Self = Self::named("gpu-kernels");
+    pub const RUNSOLVER: Self = Self::named("runsolver");
+    pub const RUNLIM: Self = Self::named("runlim");
+    pub const GNU_TIME: Self = Self::named("gnu-time");
+    pub const HYPERFINE: Self = Self::named("hyperfine");
     /// Of `--extract`.
     pub const EXTRACTED: Self = Self::named("extracted");
     /// Read from a recording beside its samples, and so no report of its own.
     pub const SOURCE_LINES: Self = Self::named("source-lines");
+
+    /// These measure a run from outside, so their totals include the profiler, or are of another execution.
+    pub const MEASURES: [Self; 5] =
+        [Self::PERF_STAT, Self::RUNSOLVER, Self::RUNLIM, Self::GNU_TIME, Self::HYPERFINE];
+
+    /// Whether such a report says which of its metrics gives the shares.
+    pub fn states_its_weight(&self) -> bool {
+        [Self::UPROF, Self::PPROF].contains(self)
+    }
 
     pub const fn named(name: &'static str) -> Self {
         Self(Cow::Borrowed(name))

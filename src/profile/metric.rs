@@ -13,6 +13,10 @@ pub const SYSTEM_TIME: &str = "System Time";
 pub const CLOCKTICKS: &str = "Clockticks";
 pub const INSTRUCTIONS: &str = "Instructions Retired";
 pub const CPI_RATE: &str = "CPI Rate";
+pub const CALLS: &str = "Calls";
+pub const GPU_TIME: &str = "GPU Time";
+/// The kind of breakdown that has kernels.
+pub const GPU_TASK: &str = "gpu-task";
 pub const SAMPLES: &str = "Samples";
 /// Samples or periods; folded stacks do not say which.
 pub const WEIGHT: &str = "Weight";

@@ -30,6 +30,18 @@ pub struct Report {
     pub tags: Tags,
     pub warnings: Vec<Warning>,
     pub readers: ReaderVersions,
+    /// Where a file holds several runs, or says that it is a part of one. They take the place of the rest.
+    pub members: Vec<(Place, Report)>,
+}
+
+/// What a file says of one report's place within the run that its path names.
+#[derive(Debug, Default, Clone)]
+pub struct Place {
+    pub config: Option<String>,
+    pub repeat: Option<String>,
+    pub part: Option<String>,
+    /// What the profiler adds to the file's name for this part.
+    pub name_ending: String,
 }
 
 impl Report {

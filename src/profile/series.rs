@@ -71,11 +71,21 @@ impl Table {
         self.sum_of(&self.weight_columns())
     }
 
+    pub fn may_weigh_by(&self, selector: MetricSelector<'_>) -> bool {
+        let is_stated = |column: usize| Some(&self.columns[column].name) == self.sampled.as_ref();
+        self.has(selector)
+            && (!self.kind.states_its_weight()
+                || self.columns_of(selector).into_iter().any(is_stated))
+    }
+
     pub fn weight_columns(&self) -> Vec<usize> {
         let roles = [Role::CpuTime, Role::Clockticks].map(MetricSelector::Role);
         let mut selectors =
             roles.into_iter().chain(self.sampled.as_deref().map(MetricSelector::Metric));
-        selectors.find(|own| self.has(*own)).map(|own| self.columns_of(own)).unwrap_or_default()
+        selectors
+            .find(|own| self.may_weigh_by(*own))
+            .map(|own| self.columns_of(own))
+            .unwrap_or_default()
     }
 
     /// The weight of each row in a mean of the metric `name`: clockticks, else time. CPI is weighted

@@ -10,10 +10,12 @@ use xxhash_rust::xxh3::Xxh3Default;
 use super::extract::Extraction;
 use super::{READERS, Reader, sign, text};
 use crate::input::error::InputError;
-use crate::profile::report::Report;
+use crate::profile::report::{Place, Report};
 
 pub enum Content<R = Report> {
     Report(R),
+    /// At least one.
+    Members(Vec<(Place, R)>),
     /// Nothing but blank lines and a profiler's messages.
     Empty,
     /// No report starts within this limit.
@@ -22,9 +24,12 @@ pub enum Content<R = Report> {
 }
 
 impl<R> Content<R> {
-    pub fn map<T>(self, convert: impl FnOnce(R) -> T) -> Content<T> {
+    pub fn map<T>(self, convert: impl Fn(R) -> T) -> Content<T> {
         match self {
             Self::Report(report) => Content::Report(convert(report)),
+            Self::Members(all) => Content::Members(
+                all.into_iter().map(|(place, own)| (place, convert(own))).collect(),
+            ),
             Self::Empty => Content::Empty,
             Self::PastALimit(error) => Content::PastALimit(error),
             Self::Other => Content::Other,
@@ -41,7 +46,7 @@ pub struct Reading<R = Report> {
 }
 
 impl<R> Reading<R> {
-    pub fn map<T>(self, convert: impl FnOnce(R) -> T) -> Reading<T> {
+    pub fn map<T>(self, convert: impl Fn(R) -> T) -> Reading<T> {
         let content = self.content.map(|content| content.map(convert));
         Reading { content, checksum: self.checksum, is_recording: self.is_recording }
     }
@@ -97,14 +102,20 @@ fn read_file(
             reading.is_recording = true;
             read_recording(*reader, path, extractions)
         }
-        None if start.starts_with(&[0x1f, 0x8b]) => {
-            text::read(MultiGzDecoder::new(&mut input), size, extractions)
-        }
-        None => text::read(&mut input, size, extractions),
+        None => match binary_reader(start) {
+            Some(reader) => {
+                let mut report = Report::default();
+                sign(&mut report, reader);
+                reader
+                    .read_binary(&mut unzipped(&mut input)?, &mut report)
+                    .map(|()| Content::Report(report))
+            }
+            None => text::read(unzipped(&mut input)?, size, extractions),
+        },
     };
     // What follows a report, or an error in it, was not read. A huge file is refused without that.
     let is_wanted = match &content {
-        Ok(content) => matches!(content, Content::Report(_)),
+        Ok(content) => matches!(content, Content::Report(_) | Content::Members(_)),
         Err(_) => size < 1 << 30 && path.is_file(),
     };
     if is_wanted {
@@ -112,6 +123,30 @@ fn read_file(
         reading.checksum = Some(format!("{:016x}", input.get_ref().hasher.digest()));
     }
     content
+}
+
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+
+fn unzipped<'i>(mut input: impl BufRead + 'i) -> io::Result<Box<dyn Read + 'i>> {
+    let is_zipped = input.fill_buf()?.starts_with(&GZIP_MAGIC);
+    Ok(if is_zipped { Box::new(MultiGzDecoder::new(input)) } else { Box::new(input) })
+}
+
+fn binary_reader(start: &[u8]) -> Option<&'static dyn Reader> {
+    const PROBED_BYTES: u64 = 4096;
+    let mut inflated = Vec::new();
+    if start.starts_with(&GZIP_MAGIC) {
+        // `start` is only a part of the file, so the unzipping may end in an error.
+        drop(MultiGzDecoder::new(start).take(PROBED_BYTES).read_to_end(&mut inflated));
+    }
+    let start = if inflated.is_empty() { start } else { &inflated };
+    READERS.iter().copied().find(|reader| reader.claims_binary(start))
+}
+
+/// The reader of a file's first report, which is not read.
+pub fn reader_of(path: &Path) -> Option<&'static dyn Reader> {
+    let mut input = BufReader::new(File::open(path).ok()?);
+    binary_reader(input.fill_buf().ok()?).or_else(|| text::first_reader(unzipped(input).ok()?))
 }
 
 fn read_recording(

@@ -8,7 +8,7 @@ use super::extract::Extractor;
 use super::foreign::{self, ForeignLines};
 use super::vtune::progress;
 use crate::input::error::{EXPORT_AGAIN, InputError, Warning};
-use crate::input::limits::{LINE_BYTES, REPORT_BYTES};
+use crate::input::limits::{LINE_BYTES, NESTED_LOGS, REPORT_BYTES};
 
 const BLOCK_BYTES: usize = 1 << 18;
 /// How much [`Lines::ahead`] shows at least.
@@ -34,6 +34,8 @@ pub struct Lines<'r> {
     /// The number of the report's last line of data.
     last_data: Option<u64>,
     foreign: ForeignLines,
+    /// How many logs enclose the report that is being read.
+    depth: usize,
     /// Sees all the text that is read.
     pub extractor: Extractor<'r>,
 }
@@ -77,6 +79,7 @@ impl<'r> Lines<'r> {
             job_end: None,
             last_data: None,
             foreign: ForeignLines::default(),
+            depth: 0,
             extractor,
         }
     }
@@ -211,6 +214,18 @@ impl<'r> Lines<'r> {
             )
         });
         Ok(std::mem::take(&mut self.foreign).into_warning().into_iter().chain(cut).collect())
+    }
+
+    /// Starts a report within a log, and gives what is doubtful about the log so far.
+    pub fn enter_enclosed(&mut self) -> Result<Vec<Warning>, InputError> {
+        self.depth += 1;
+        NESTED_LOGS.check(self.depth)?;
+        self.finish_report()
+    }
+
+    pub fn leave_enclosed(&mut self) -> Result<Vec<Warning>, InputError> {
+        self.depth -= 1;
+        self.finish_report()
     }
 
     /// Some of the lines to come, for [`split`].

@@ -1,18 +1,28 @@
 //! Turns a file or a folder into a [`Report`]. Each profiler has one [`Reader`].
 
 mod call_tree;
+pub mod callgrind;
+mod cells;
 pub mod extract;
 mod file;
 mod folded;
 mod foreign;
+mod gprof;
+mod gpu;
+mod hyperfine;
+mod line_table;
 mod lines;
+mod logs;
 pub mod perf;
+mod pprof;
 pub mod recorded;
 mod table_builder;
 pub mod text;
 pub mod tool;
+mod uprof;
 pub mod vtune;
 
+use std::io::Read;
 use std::path::Path;
 
 use itertools::Itertools;
@@ -21,11 +31,23 @@ use crate::campaign::run::RunKey;
 use crate::input::error::InputError;
 use crate::profile::report::{ReaderVersions, Report};
 use extract::Extraction;
-pub use file::{Content, Reading, read};
+pub use file::{Content, Reading, read, reader_of};
 use text::TextFormat;
 
 /// If two readers claim a file, the first one reads it.
-const READERS: &[&dyn Reader] = &[&recorded::Recorded, &vtune::VTune, &perf::Perf, &folded::Folded];
+const READERS: &[&dyn Reader] = &[
+    &recorded::Recorded,
+    &vtune::VTune,
+    &perf::Perf,
+    &folded::Folded,
+    &callgrind::Callgrind,
+    &gprof::Gprof,
+    &uprof::Uprof,
+    &pprof::Pprof,
+    &gpu::Gpu,
+    &logs::Logs,
+    &hyperfine::Hyperfine,
+];
 
 /// All that hotspotdb knows of one profiler. A reader warns by adding to `Report::warnings`.
 pub trait Reader: Sync {
@@ -44,6 +66,15 @@ pub trait Reader: Sync {
     /// Its formats of text, which may stand anywhere in a job log.
     fn text_formats(&self) -> &'static [TextFormat] {
         &[]
+    }
+
+    /// Whether a file that starts so, once unzipped, is one for [`Self::read_binary`].
+    fn claims_binary(&self, _start: &[u8]) -> bool {
+        false
+    }
+
+    fn read_binary(&self, _input: &mut dyn Read, _report: &mut Report) -> Result<(), InputError> {
+        Ok(())
     }
 
     /// Whether a file that starts with these bytes is one for [`Self::read_recording`].
@@ -86,6 +117,16 @@ pub trait Reader: Sync {
         &[]
     }
 
+    /// Such words as count only at the end of the name of a file that this reader reads.
+    fn own_words(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// The rest of a file's name, if it starts as the profiler's own names do.
+    fn after_own_prefix<'n>(&self, _file_name: &'n str) -> Option<&'n str> {
+        None
+    }
+
     /// Whether the profiler keeps a file of this name as the backup of an earlier run.
     fn is_backup(&self, _file_name: &str) -> bool {
         false
@@ -117,6 +158,10 @@ pub fn of_run_around(file: &Path) -> Option<(&'static dyn Reader, RunKey)> {
 /// Whether any of these readers has a newer version in this program.
 pub fn are_outdated(versions: &ReaderVersions) -> bool {
     READERS.iter().any(|own| versions.get(own.name()).is_some_and(|old| *old < own.version()))
+}
+
+pub fn all() -> impl Iterator<Item = &'static dyn Reader> {
+    READERS.iter().copied()
 }
 
 pub fn kind_words() -> impl Iterator<Item = &'static str> {

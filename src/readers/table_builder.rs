@@ -18,8 +18,8 @@ pub struct TableBuilder {
     keys: Vec<KeyBuilder>,
     pub columns: IndexMap<String, ColumnBuilder, foldhash::fast::RandomState>,
     pub sampled: Option<String>,
+    pub samples: Option<f64>,
     pub truncated: bool,
-
     pub calls: Calls,
 }
 
@@ -48,6 +48,7 @@ impl TableBuilder {
             keys: key_kinds.iter().map(key).collect(),
             columns: IndexMap::default(),
             sampled: None,
+            samples: None,
             truncated: false,
             name_bytes: 0,
             calls: Calls::Unknown,
@@ -166,7 +167,7 @@ impl TableBuilder {
         };
         let mut keys: Vec<Key> = self.keys.into_iter().map(key).collect();
         keys.sort_by(|a, b| a.kind.cmp(&b.kind));
-        let Self { kind, symbols, sampled, truncated, calls, .. } = self;
+        let Self { kind, symbols, sampled, samples, truncated, calls, .. } = self;
         Ok(Table {
             id: 0,
             kind,
@@ -176,7 +177,7 @@ impl TableBuilder {
             columns,
             sampled,
             truncated,
-            samples: None,
+            samples,
             calls,
         })
     }

@@ -7,8 +7,9 @@ use super::lines::Lines;
 use super::{Content, READERS, Reader, sign};
 use crate::input::error::{EXPORT_AGAIN, InputError, Warning};
 use crate::input::limits::{LEADING_BYTES, REPORT_BYTES};
+use crate::profile::kind::ReportKind;
 use crate::profile::report::Report;
-use crate::wording::excerpt;
+use crate::wording::{count, excerpt};
 
 /// One layout of text that a profiler prints.
 pub struct TextFormat {
@@ -58,7 +59,55 @@ pub fn read(
     extractions: &[Extraction],
 ) -> Result<Content, InputError> {
     let mut report = Report::default();
-    Ok(read_into(&mut report, input, size, extractions)?.map(|()| report))
+    Ok(match read_into(&mut report, input, size, extractions)? {
+        Content::Report(()) => with_members(report),
+        other => other.map(|()| Report::default()),
+    })
+}
+
+/// Another report in the file belongs to the run of its path, and so to the file's only part.
+fn with_members(mut report: Report) -> Content {
+    let mut members = std::mem::take(&mut report.members);
+    match &mut members[..] {
+        [] if report.tables.is_empty() && report.warnings.is_empty() => return Content::Other,
+        [] => return Content::Report(report),
+        [(place, _)] if place.part.is_some() => {
+            return Content::Members(vec![(place.clone(), report)]);
+        }
+        _ if report.tables.iter().any(|table| table.kind != ReportKind::EXTRACTED) => {
+            report.warnings.push(Warning::new(
+                None,
+                format!("passed over a list of {}", count(members.len(), "run")),
+                "the same file has a report of one run",
+                "write the list to a file of its own",
+            ));
+            return Content::Report(report);
+        }
+        [(_, first), ..] => first.warnings.append(&mut report.warnings),
+    }
+    members.iter_mut().for_each(|(_, own)| own.readers.clone_from(&report.readers));
+    Content::Members(members)
+}
+
+pub fn first_reader(input: impl Read) -> Option<&'static dyn Reader> {
+    let found = Search::default().next_report(&mut Lines::new(input, 0, Extractor::new(&[])));
+    Some(found.ok()??.0)
+}
+
+/// For a log that encloses a program's output: reads the report that starts on the line just read, if any.
+pub fn read_enclosed(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
+    lines.put_back();
+    let text = lines.ahead()?;
+    let Some((reader, format)) = formats().find(|(_, own)| own.distinctive && (own.starts)(text))
+    else {
+        return lines.next().map(drop);
+    };
+    let outer = lines.enter_enclosed()?;
+    report.warnings.extend(outer);
+    (format.read)(lines, report)?;
+    report.warnings.extend(lines.leave_enclosed()?);
+    sign(report, reader);
+    Ok(())
 }
 
 /// Adds every report in `input` to `report`.

@@ -57,10 +57,10 @@ impl ReportRecord {
     pub fn totals(&self) -> impl Iterator<Item = ReportTotal<'_>> {
         let ContentSummary { ref kind, cpu_time, whole_run_cpu_time, clockticks, .. } =
             self.summary;
-        let (path, perf_stat) = (&self.path, ReportKind::PERF_STAT);
+        let path = &self.path;
         let of_run = ReportTotal {
             path,
-            is_counted: kind.contains(perf_stat.name()),
+            is_counted: ReportKind::MEASURES.iter().any(|own| kind.contains(own.name())),
             cpu_time: whole_run_cpu_time,
             clockticks: clockticks.filter(|_| cpu_time.is_none()),
         };
@@ -142,6 +142,10 @@ impl Store {
     /// The report last loaded from `path`.
     pub fn latest_from(&self, path: &str) -> Result<Option<StoredReport>> {
         Ok(find(&self.connection, "path = ?", [path])?.pop())
+    }
+
+    pub fn all_from(&self, path: &str) -> Result<Vec<StoredReport>> {
+        find(&self.connection, "path = ?", [path])
     }
 
     pub fn reports_in(&self, run_part: &RunPart) -> Result<Vec<StoredReport>> {

@@ -17,6 +17,7 @@ use super::{Store, Weights, damaged, format1, problems, run_key, select, tables}
 use crate::answer::Cell;
 use crate::campaign::run::{Run, RunKey};
 use crate::campaign::run_profile::{FrameName, RunProfile, RunReport};
+use crate::profile::kind::ReportKind;
 use crate::profile::report::{ReaderVersions, Report};
 use crate::profile::symbol::SymbolParts;
 
@@ -187,6 +188,12 @@ impl Snapshot {
             }
         };
         Ok(select(&self.connection, sql, [Json(kinds)], |row| row.get(0))?.into_iter().collect())
+    }
+
+    /// The ids of the runs with a report of this kind.
+    pub fn runs_with(&self, kind: &ReportKind) -> Result<HashSet<i64>> {
+        let sql = "SELECT run_id FROM _report WHERE instr(', ' || kind || ',', ', ' || ? || ',')";
+        Ok(select(&self.connection, sql, [kind.name()], |row| row.get(0))?.into_iter().collect())
     }
 
     /// Each report's run and file.

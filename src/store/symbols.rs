@@ -91,7 +91,7 @@ impl SymbolSpeller {
             *symbol = symbols.number_from(&self.known, number);
         }
         let (tags, readers) = (record.content_tags.clone(), record.readers.clone());
-        Ok(Report { symbols, tables, tags, readers, warnings: Vec::new() })
+        Ok(Report { symbols, tables, tags, readers, ..Report::default() })
     }
 
     fn number(&mut self, connection: &Connection, id: u32) -> Result<u32> {

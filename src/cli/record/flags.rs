@@ -14,7 +14,7 @@ use crate::cli::{console, usage_error};
 use crate::readers::extract::Extraction;
 use crate::record::folder::Folder;
 use crate::record::plan::{Request, Settings};
-use crate::record::profilers::{Profiler, perf, vtune};
+use crate::record::profilers::{Profiler, callgrind, perf, vtune};
 use crate::record::template::Template;
 use crate::record::watcher::Limits;
 
@@ -22,6 +22,7 @@ use crate::record::watcher::Limits;
 enum ProfilerName {
     Perf,
     Vtune,
+    Callgrind,
     None,
 }
 
@@ -94,7 +95,7 @@ pub struct Record {
 #[derive(Args)]
 #[command(next_help_heading = "Profiler")]
 struct Profiling {
-    /// With `none`, only times and memory are measured
+    /// callgrind counts instructions; with `none`, only times and memory are measured
     #[arg(long, default_value = "perf", ignore_case = true)]
     profiler: ProfilerName,
     /// Record callers too; fp and lbr cost less, but need frame pointers or an Intel CPU
@@ -116,10 +117,10 @@ struct Profiling {
 
 impl Profiling {
     fn profiler(&self) -> Result<Profiler> {
-        use ProfilerName::{Perf, Vtune};
+        use ProfilerName::{Callgrind, Perf, Vtune};
         let refinements: [(_, _, &[ProfilerName]); 5] = [
-            ("stacks", self.stacks.is_some(), &[Perf, Vtune]),
-            ("events", !self.events.is_empty(), &[Perf, Vtune]),
+            ("stacks", self.stacks.is_some(), &[Perf, Vtune, Callgrind]),
+            ("events", !self.events.is_empty(), &[Perf, Vtune, Callgrind]),
             ("keep-raw", self.keep_raw, &[Perf, Vtune]),
             ("frequency", self.frequency.is_some(), &[Perf]),
             ("analysis", self.analysis.is_some(), &[Vtune]),
@@ -140,6 +141,9 @@ impl Profiling {
         let (events, keeps_raw) = (Some(events).filter(|own| !own.is_empty()), self.keep_raw);
         Ok(match self.profiler {
             ProfilerName::None => Profiler::None,
+            Callgrind => {
+                Profiler::Callgrind(callgrind::Options::of(events.as_deref()).map_err(usage_error)?)
+            }
             Perf => Profiler::Perf(perf::Options {
                 stacks: self.stacks.clone(),
                 events,

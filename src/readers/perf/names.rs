@@ -44,7 +44,7 @@ impl std::fmt::Write for BoundedText {
 }
 
 /// The name without and with its parameters, if it is mangled.
-fn demangle(name: &str) -> Option<(String, String)> {
+pub fn demangle(name: &str) -> Option<(String, String)> {
     if !name.starts_with("_Z") && !name.starts_with("_R") {
         return None;
     }

@@ -8,14 +8,14 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::Path;
 
+use super::callgrind::Dumps;
 use super::extract::{self, Extraction};
-use super::table_builder::TableBuilder;
+use super::logs::Outcome;
 use super::{Content, Reader, perf, text};
 use crate::campaign::run::RunKey;
 use crate::input::error::{InputError, Warning};
 use crate::profile::event::Role;
 use crate::profile::kind::ReportKind;
-use crate::profile::metric::{CPU_TIME, ELAPSED_TIME, PEAK_MEMORY, SYSTEM_TIME, USER_TIME, Unit};
 use crate::profile::report::Report;
 use crate::profile::table::Scope;
 use crate::wording::{rough_percent, rounded};
@@ -26,6 +26,9 @@ pub const PERF_LINES: &str = "lines.txt";
 pub const PERF_RECORDING: &str = "perf.data";
 /// Starts the names of VTune's result folder and of its reports.
 pub const VTUNE_PREFIX: &str = "vtune";
+/// Each is followed by a process's id.
+pub const CALLGRIND_DUMP: &str = "callgrind.out.";
+pub const CALLGRIND_LOG: &str = "callgrind.log.";
 
 /// A profile with less of the measured CPU time misleads, unless the run is too short to tell.
 const LEAST_COVERAGE: f64 = 0.8;
@@ -49,7 +52,9 @@ impl Reader for Recorded {
     fn is_folder_data(&self, name: &str) -> bool {
         let of_every_run = [run_file::NAME, output::STDOUT, output::STDERR];
         let of_perf = [PERF_REPORT, PERF_LINES, PERF_RECORDING, stacks::NAME];
-        of_every_run.contains(&name) || of_perf.contains(&name) || name.starts_with(VTUNE_PREFIX)
+        of_every_run.contains(&name)
+            || of_perf.contains(&name)
+            || [VTUNE_PREFIX, CALLGRIND_DUMP, CALLGRIND_LOG].iter().any(|own| name.starts_with(own))
     }
 
     fn run_of_folder(&self, folder: &Path) -> Option<RunKey> {
@@ -63,16 +68,28 @@ impl Reader for Recorded {
         report: &mut Report,
     ) -> Result<(), InputError> {
         let file = RunFile::read(folder)?;
+        let mut dumps: Option<Dumps> = None;
         for name in &file.reports {
             if name.contains(['/', '\\']) || !self.is_folder_data(name) {
                 return Err(damaged(run_file::NAME, format!("it lists {name} as a report")));
             }
-            read_report(folder, name, report)?;
+            match name.starts_with(CALLGRIND_DUMP) {
+                true => {
+                    let dump =
+                        File::open(folder.join(name)).map_err(|error| damaged(name, error))?;
+                    dumps
+                        .get_or_insert_default()
+                        .add(dump, report)
+                        .map_err(|error| within(name, &error))?;
+                }
+                false => read_report(folder, name, report)?,
+            }
         }
+        dumps.map(|own| own.finish(report)).transpose()?;
         let is_empty = report.tables.first().is_some_and(|table| table.rows == 0);
         let profiled = report.total(Scope::Functions, Role::CpuTime).or(is_empty.then_some(0.0));
         report.warnings.extend(profiled.zip(file.usage).and_then(missed_time));
-        report.add(measures(&file)?.finish()?)?;
+        measures(&file).add_to(ReportKind::RECORDED_RUN, report)?;
         add_extracted(folder, &file, extractions, report)?;
         report.tags.extend(file.all_tags());
         let warning = |message| Warning { line: None, message };
@@ -109,22 +126,14 @@ fn within(name: &str, error: &InputError) -> InputError {
     InputError { line: None, message: error.in_file(Path::new(name)) }
 }
 
-fn measures(file: &RunFile) -> Result<TableBuilder, InputError> {
-    let mut table = TableBuilder::whole_run(ReportKind::RECORDED_RUN);
-    let values = file.usage.map(|usage| {
-        [
-            (ELAPSED_TIME, Unit::Elapsed, usage.elapsed_time),
-            (CPU_TIME, Unit::Seconds, usage.cpu_time()),
-            (USER_TIME, Unit::Seconds, usage.user_time),
-            (SYSTEM_TIME, Unit::Seconds, usage.system_time),
-            (PEAK_MEMORY, Unit::Count, usage.peak_memory as f64),
-        ]
-    });
-    for (name, unit, value) in values.into_iter().flatten() {
-        let column = table.column(name, unit)?;
-        table.add(0, column, value);
-    }
-    Ok(table)
+fn measures(file: &RunFile) -> Outcome {
+    file.usage.map_or_else(Outcome::default, |usage| Outcome {
+        elapsed_time: Some(usage.elapsed_time),
+        user_time: Some(usage.user_time),
+        system_time: Some(usage.system_time),
+        peak_memory: Some(usage.peak_memory as f64),
+        ..Outcome::default()
+    })
 }
 
 fn missed_time((profiled, usage): (f64, Usage)) -> Option<Warning> {

@@ -1,5 +1,6 @@
 //! The profilers that `record` can run. Each is a [`Collector`].
 
+pub mod callgrind;
 pub mod perf;
 pub mod vtune;
 
@@ -32,6 +33,7 @@ pub enum Profiler {
     None,
     Perf(perf::Options),
     VTune(vtune::Options),
+    Callgrind(callgrind::Options),
 }
 
 /// A profiler that was found to work on this machine.
@@ -62,6 +64,7 @@ impl Profiler {
         Ok(match self {
             Self::None => Box::new(Unprofiled),
             Self::Perf(options) => Box::new(perf::Perf::prepare(options, runs_at_once, stop)?),
+            Self::Callgrind(options) => Box::new(callgrind::Callgrind::prepare(options)?),
             Self::VTune(options) => Box::new(vtune::VTune::prepare(options)?),
         })
     }
@@ -73,6 +76,7 @@ impl fmt::Display for Profiler {
         let (name, flags) = match self {
             Self::None => ("none", Vec::new()),
             Self::Perf(options) => ("perf", options.flags()),
+            Self::Callgrind(options) => ("callgrind", options.flags()),
             Self::VTune(options) => ("vtune", options.flags()),
         };
         formatter.write_str(&[name.to_owned()].into_iter().chain(flags).join(" "))

@@ -27,8 +27,7 @@ const HARDWARE_EVENTS: &str = "cycles,instructions";
 /// What one user may lock for each core, by default.
 const BUFFER_PAGES: usize = 128;
 const LEAST_SECONDS_FOR_LINES: f64 = 30.0;
-const OTHER_WAYS: &str =
-    "`--profiler none` measures times and memory alone, and `--profiler vtune` uses VTune";
+const OTHER_WAYS: &str = "`--profiler none` measures times and memory alone, `--profiler callgrind` needs no privileges, and `--profiler vtune` uses VTune";
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Options {

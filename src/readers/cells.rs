@@ -1,0 +1,52 @@
+//! One line of a CSV report, as its profiler writes it or a spreadsheet saves it again.
+
+use crate::input::number::DecimalMark;
+
+const SEPARATORS: [char; 3] = [',', ';', '\t'];
+
+#[derive(Clone, Copy)]
+pub struct Separator(char);
+
+impl Separator {
+    /// The first one in a line whose first cell has none.
+    pub fn of(line: &str) -> Option<Self> {
+        line.chars().find(|own| SEPARATORS.contains(own)).map(Self)
+    }
+
+    /// Trimmed, and without the empty ones with which a spreadsheet fills a short row.
+    pub fn cells(self, line: &str) -> Vec<String> {
+        let mut builder = csv::ReaderBuilder::new();
+        builder.has_headers(false).delimiter(self.0 as u8).buffer_capacity(line.len() + 1);
+        let record = builder.from_reader(line.as_bytes()).into_records().flatten().next();
+        let mut cells: Vec<String> =
+            record.iter().flatten().map(|cell| cell.trim().to_owned()).collect();
+        cells.truncate(cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1));
+        cells
+    }
+
+    /// It is not negative. Spreadsheets that write a decimal comma separate cells by semicolons.
+    pub fn number(self, cell: &str) -> Option<f64> {
+        let marks = match self.0 {
+            ';' if cell.contains(',') => [DecimalMark::Comma, DecimalMark::Point],
+            _ => [DecimalMark::Point, DecimalMark::Comma],
+        };
+        marks.into_iter().find_map(|mark| mark.parse(cell)).filter(|value| *value >= 0.0)
+    }
+}
+
+impl Default for Separator {
+    fn default() -> Self {
+        Self(',')
+    }
+}
+
+/// How many of a unit of time make a second.
+pub fn per_second(unit: &str) -> Option<f64> {
+    match &*unit.trim().to_lowercase() {
+        "s" | "sec" | "second" | "seconds" => Some(1.0),
+        "ms" | "msec" | "millisecond" | "milliseconds" => Some(1e3),
+        "us" | "µs" | "μs" | "usec" | "microsecond" | "microseconds" => Some(1e6),
+        "ns" | "nsec" | "nanosecond" | "nanoseconds" => Some(1e9),
+        _ => None,
+    }
+}

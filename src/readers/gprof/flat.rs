@@ -1,0 +1,144 @@
+//! gprof's flat profile: each function's own time and calls.
+
+use super::{first_word, numbers};
+use crate::input::error::{EXPORT_AGAIN, InputError, Warning};
+use crate::profile::metric::{CALLS, CPU_TIME, Unit};
+use crate::profile::report::Report;
+use crate::readers::lines::{self, Lines};
+use crate::readers::table_builder::TableBuilder;
+use crate::readers::text::another_report_starts;
+use crate::wording::{excerpt, rough_percent};
+
+const TITLE: &str = "Flat profile:";
+const SAMPLE: &str = "Each sample counts as ";
+const MAX_HEADER_LINES: usize = 8;
+/// Three times that are each rounded to 0.01 s.
+const ROUNDING_SECONDS: f64 = 0.0151;
+
+struct Row<'t> {
+    percent: f64,
+    cumulative: f64,
+    own: f64,
+    calls: Option<f64>,
+    name: &'t str,
+}
+
+fn is_heading(line: &str) -> bool {
+    let words = || line.split_whitespace();
+    line.trim_start().starts_with("time ")
+        && words().nth(3) == Some("calls")
+        && words().nth(6) == Some("name")
+}
+
+/// Users also save the table without its title.
+pub fn starts(text: &str) -> bool {
+    let first = lines::first(text).trim();
+    let is_upper_heading = first.starts_with('%') && first.contains("cumulative");
+    first == TITLE
+        || (first.starts_with(SAMPLE) || is_upper_heading)
+            && lines::split(text).take(MAX_HEADER_LINES).any(is_heading)
+}
+
+fn row(line: &str) -> Option<Row<'_>> {
+    let ([percent, cumulative, own], rest) = numbers(line)?;
+    let (calls, name) =
+        numbers(rest).map_or((None, rest), |([calls, _, _], name)| (Some(calls), name));
+    let is_name = !name.is_empty() && !name.starts_with(|first: char| first.is_ascii_digit());
+    is_name.then_some(Row { percent, cumulative, own, calls, name })
+}
+
+/// Other output may have three numbers and a word too, but not in gprof's columns.
+pub fn is_row(line: &str) -> bool {
+    row(line).is_some()
+        && [3, 13, 22].iter().all(|at| matches!(line.as_bytes().get(*at), Some(b'.' | b',')))
+}
+
+/// Gives the seconds of one sample, if the header says.
+fn read_header(lines: &mut Lines<'_>) -> Result<Option<f64>, InputError> {
+    let mut interval = None;
+    for _ in 0..MAX_HEADER_LINES {
+        let Some(line) = lines.next()? else { break };
+        if is_heading(line.text) {
+            return lines.mark_data().map(|()| interval);
+        } else if let Some(([seconds], unit)) =
+            line.text.trim().strip_prefix(SAMPLE).and_then(numbers)
+        {
+            if !first_word(unit).0.starts_with("second") {
+                let what = format!("its samples count {}, and not seconds", excerpt(unit));
+                return Err(InputError::new(
+                    what,
+                    "it is not from `gcc -pg`",
+                    "profile the time with `gcc -pg`",
+                ));
+            }
+            interval = Some(seconds).filter(|own| *own > 0.0);
+        }
+    }
+    Err(InputError::damaged("the flat profile lacks its heading"))
+}
+
+pub fn read(
+    lines: &mut Lines<'_>,
+    builder: &mut TableBuilder,
+    report: &mut Report,
+) -> Result<(), InputError> {
+    let (interval, time) = (read_header(lines)?, builder.column(CPU_TIME, Unit::Seconds)?);
+    let (mut cumulative, mut percent, mut has_end) = (0.0, 0.0, false);
+    while let Some(line) = lines.next()? {
+        if line.is_blank() || line.text.starts_with('\u{c}') {
+            has_end = true;
+            break;
+        }
+        let Some(row) = row(line.text) else {
+            let error = InputError::damaged(format!(
+                "{} is no row of a flat profile",
+                excerpt(line.text.trim())
+            ));
+            if numbers::<2>(line.text).is_some() || line.text.starts_with(' ') && !line.is_whole {
+                return Err(error);
+            } else if another_report_starts(lines)? {
+                break;
+            }
+            lines.mark_foreign()?;
+            continue;
+        };
+        if (row.cumulative - cumulative - row.own).abs() > ROUNDING_SECONDS {
+            return Err(InputError::damaged(
+                "the cumulative seconds show that a row is missing before this one",
+            ));
+        }
+        (cumulative, percent) = (row.cumulative, percent + row.percent);
+        let number = builder.push_row(Some(report.symbols.number_by_name(row.name)?), &[])?;
+        builder.add(number, time, row.own);
+        if let Some(calls) = row.calls {
+            let column = builder.column(CALLS, Unit::Count)?;
+            builder.add(number, column, calls);
+        }
+        lines.mark_data()?;
+    }
+    // The percentages are of a total that is a little off, but show when rows are missing from the end.
+    let tolerance = 0.005 * builder.rows() as f64 + if has_end { 2.0 } else { 0.1 };
+    builder.truncated = percent > 0.0 && percent < 100.0 - tolerance;
+    if builder.truncated {
+        cumulative *= 100.0 / percent;
+        let what = format!("the rows hold only {} of the time", rough_percent(percent / 100.0));
+        report.warnings.push(Warning::new(
+            None,
+            what,
+            "the flat profile was cut off",
+            EXPORT_AGAIN,
+        ));
+    } else if builder.rows() == 0 && !has_end {
+        let cause = "it was cut off, or the program has no function that was built with -pg";
+        report.warnings.push(Warning::new(
+            None,
+            "the flat profile has no rows",
+            cause,
+            EXPORT_AGAIN,
+        ));
+    }
+    // Each row is rounded, so their sum can miss the total by several percent.
+    builder.columns[time].total = Some(cumulative);
+    builder.samples = interval.map(|own| (cumulative / own).round());
+    Ok(())
+}

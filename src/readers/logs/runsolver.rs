@@ -1,0 +1,110 @@
+//! The watcher file of runsolver.
+
+use super::outcome::{KIB, Outcome, number, require};
+use crate::campaign::ending::{STATUS_FAILED, STATUS_MEMOUT, STATUS_TIMEOUT};
+use crate::campaign::run::STATUS_OK;
+use crate::input::error::InputError;
+use crate::profile::kind::ReportKind;
+use crate::profile::report::{Report, second_report};
+use crate::readers::lines::Lines;
+use crate::readers::text::{TextFormat, read_enclosed};
+
+pub const FORMAT: TextFormat = TextFormat::new(starts, read);
+
+const RESIDENT: &str = "maximum resident set size=";
+const LIMITS: [(&str, &str); 4] = [
+    ("Maximum CPU time exceeded", STATUS_TIMEOUT),
+    ("Maximum wall clock time exceeded", STATUS_TIMEOUT),
+    ("Maximum VSize exceeded", STATUS_MEMOUT),
+    ("Maximum memory exceeded", STATUS_MEMOUT),
+];
+
+fn starts(text: &str) -> bool {
+    text.starts_with("runsolver version") || text.starts_with("runsolver Copyright")
+}
+
+#[derive(Default)]
+struct Log {
+    outcome: Outcome,
+    exceeded: Option<&'static str>,
+    /// The sampled peak of all processes, and the exact one of the largest.
+    sampled_memory: Option<f64>,
+    resident_memory: Option<f64>,
+}
+
+impl Log {
+    /// Says whether the line is one that counts.
+    fn take(&mut self, line: &str) -> Result<bool, InputError> {
+        let (outcome, (name, value)) =
+            (&mut self.outcome, line.rsplit_once(':').unwrap_or_default());
+        let after = |start: &str| line.strip_prefix(start).map(number).transpose();
+        if let Some((_, status)) = LIMITS.iter().find(|(message, _)| line.contains(message)) {
+            self.exceeded.get_or_insert(status);
+        } else if let Some(signal) = after("Child ended because it received signal")? {
+            (outcome.status, outcome.exit_code) = (Some(STATUS_FAILED), Some(128 + signal as i64));
+        } else if let Some(size) = after(RESIDENT)? {
+            self.resident_memory = Some(size * KIB);
+        } else {
+            match name {
+                // Solvers exit with 10, 20 or 30 on success.
+                "Child status" => {
+                    (outcome.status, outcome.exit_code) =
+                        (Some(STATUS_OK), Some(number(value)? as i64))
+                }
+                "Real time (s)" | "Wall clock time (s)" => {
+                    outcome.elapsed_time = Some(number(value)?)
+                }
+                "CPU time (s)" => outcome.cpu_time = Some(number(value)?),
+                "CPU user time (s)" => outcome.user_time = Some(number(value)?),
+                "CPU system time (s)" => outcome.system_time = Some(number(value)?),
+                _ if name.starts_with("Max. memory") => {
+                    self.sampled_memory = Some(number(value)? * KIB)
+                }
+                _ if name.starts_with("Enforcing")
+                    && name.contains("(soft")
+                    && value.ends_with("seconds") =>
+                {
+                    outcome.time_limits.push(number(value)?);
+                }
+                _ => return Ok(false),
+            }
+        }
+        Ok(true)
+    }
+}
+
+fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
+    let mut log = Log::default();
+    lines.next()?;
+    while let Some(line) = lines.next()? {
+        let text = line.text.trim();
+        if starts(text) {
+            return Err(second_report("runsolver"));
+        } else if log.take(text)? {
+            lines.mark_data()?;
+        } else if !text.is_empty() {
+            read_enclosed(lines, report)?;
+        }
+        if log.resident_memory.is_some() {
+            break;
+        }
+    }
+    let Log { mut outcome, exceeded, sampled_memory, resident_memory } = log;
+    // A solver may answer the signal at a limit by exiting as if all were well.
+    if exceeded.is_some() {
+        (outcome.status, outcome.exit_code) = (exceeded, None);
+    }
+    let needed = [
+        ("Child status", outcome.status.is_some()),
+        ("Real time", outcome.elapsed_time.is_some()),
+        ("CPU time", outcome.cpu_time.is_some()),
+        (RESIDENT, resident_memory.is_some()),
+    ];
+    require("runsolver", &needed)?;
+    outcome.peak_memory = [sampled_memory, resident_memory]
+        .into_iter()
+        .flatten()
+        .reduce(f64::max)
+        .filter(|own| *own > 0.0);
+    outcome.add_to(ReportKind::RUNSOLVER, report)
+}

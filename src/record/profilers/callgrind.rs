@@ -1,0 +1,164 @@
+//! Records with Valgrind's callgrind, whose counts do not depend on the machine's load.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::{Collector, Reports, gist};
+use crate::input::error::Warning;
+use crate::profile::report::Report;
+use crate::readers::callgrind::Dumps;
+use crate::readers::recorded::{CALLGRIND_DUMP, CALLGRIND_LOG, output};
+use crate::record::stop::Stop;
+use crate::record::watcher::{End, Outcome, Task};
+
+const CACHE_EVENTS: [&str; 8] = ["Dr", "Dw", "I1mr", "D1mr", "D1mw", "ILmr", "DLmr", "DLmw"];
+const BRANCH_EVENTS: [&str; 4] = ["Bc", "Bcm", "Bi", "Bim"];
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Options {
+    /// Valgrind's flags for the simulations that give the events.
+    simulations: Vec<String>,
+}
+
+impl Options {
+    pub fn of(events: Option<&str>) -> Result<Self, String> {
+        let simulation = |event: &str| {
+            let among = |known: &[&str]| known.iter().any(|own| own.eq_ignore_ascii_case(event));
+            match () {
+                () if among(&["Ir", "instructions"]) => Ok(None),
+                () if among(&CACHE_EVENTS) => Ok(Some("--cache-sim=yes".to_owned())),
+                () if among(&BRANCH_EVENTS) => Ok(Some("--branch-sim=yes".to_owned())),
+                () => Err(format!(
+                    "callgrind has no event `{event}`, but Ir, {}",
+                    CACHE_EVENTS.iter().chain(&BRANCH_EVENTS).join(", ")
+                )),
+            }
+        };
+        let simulations: Vec<_> =
+            events.into_iter().flat_map(|own| own.split(',')).map(simulation).try_collect()?;
+        Ok(Self { simulations: simulations.into_iter().flatten().sorted().dedup().collect() })
+    }
+
+    pub fn flags(&self) -> Vec<String> {
+        self.simulations.clone()
+    }
+}
+
+pub struct Callgrind {
+    program: PathBuf,
+    options: Options,
+}
+
+impl Callgrind {
+    pub fn prepare(options: &Options) -> Result<Self> {
+        let Ok(program) = which::which("valgrind") else {
+            bail!(
+                "valgrind is not on the PATH\n  fix: `apt install valgrind`, `dnf install valgrind` or `module load valgrind`\n  otherwise: `--profiler perf` uses perf, and `--profiler none` measures times and memory alone"
+            );
+        };
+        Ok(Self { program, options: options.clone() })
+    }
+}
+
+/// The names in `work` that start so, in order. Empty files are deleted.
+fn written(work: &Path, prefix: &str) -> Result<Vec<String>> {
+    let mut names = Vec::new();
+    for entry in work.read_dir()? {
+        let (entry, name) =
+            entry.map(|own| (own.path(), own.file_name().to_string_lossy().into_owned()))?;
+        if name.starts_with(prefix) {
+            if entry.metadata()?.len() > 0 {
+                names.push(name)
+            } else {
+                std::fs::remove_file(entry)?
+            }
+        }
+    }
+    Ok(names.into_iter().sorted().collect())
+}
+
+fn said(work: &Path) -> Result<String> {
+    Ok(gist(
+        &written(work, CALLGRIND_LOG)?
+            .iter()
+            .map(|name| output::ending(&work.join(name)))
+            .join("\n"),
+    ))
+}
+
+impl Collector for Callgrind {
+    fn measure(&self, task: Task, work: &Path, stop: &Stop) -> Result<Outcome> {
+        let folder = work.display().to_string().replace('%', "%%");
+        let own = [
+            "valgrind".to_owned(),
+            "--tool=callgrind".to_owned(),
+            "--quiet".to_owned(),
+            "--vgdb=no".to_owned(),
+            "--trace-children=yes".to_owned(),
+            // A child would start with a copy of its parent's counts. A dump sets them to 0.
+            "--dump-before=fork".to_owned(),
+            "--dump-before=fork@*".to_owned(),
+            format!("--callgrind-out-file={folder}/{CALLGRIND_DUMP}%p"),
+            format!("--log-file={folder}/{CALLGRIND_LOG}%p"),
+        ];
+        let flags = own
+            .into_iter()
+            .chain(self.options.flags())
+            .chain(["--".to_owned()])
+            .map(OsString::from);
+        let stderr = task.stderr.clone();
+        let outcome = Task {
+            program: self.program.clone(),
+            words: flags.chain(task.words.clone()).collect(),
+            ..task
+        }
+        .run(stop)?;
+        // However a program exits, callgrind writes a dump.
+        if matches!(outcome.end, End::Exited(_)) && written(work, CALLGRIND_DUMP)?.is_empty() {
+            let cause = Some(output::ending(&stderr))
+                .filter(|own| own.starts_with("valgrind:"))
+                .map_or(said(work)?, |own| gist(&own));
+            bail!(
+                "callgrind gave no profile\n  cause: {cause}\n  fix: check that the disk has room, and that `valgrind --tool=callgrind PROGRAM` works"
+            );
+        }
+        Ok(outcome)
+    }
+
+    fn report(&self, work: &Path, outcome: &Outcome, _: &Stop) -> Result<Option<Reports>> {
+        let (mut reports, said) = (Reports::default(), said(work)?);
+        let mut warn = |what: &str, cause: &str, fix: &str| {
+            reports.warnings.push(Warning::new(None, what, cause, fix).message)
+        };
+        let is_whole = |name: &String| {
+            let (dump, mut report) = (std::fs::File::open(work.join(name)), Report::default());
+            dump.is_ok_and(|own| Dumps::default().add(own, &mut report).is_ok())
+                && report.warnings.is_empty()
+        };
+        let (whole, cut): (Vec<_>, Vec<_>) =
+            written(work, CALLGRIND_DUMP)?.into_iter().partition(is_whole);
+        if !cut.is_empty() || whole.is_empty() {
+            warn(
+                "the profile lacks a process",
+                "it was killed before callgrind could write its counts",
+                "raise the limits, and add --retry",
+            );
+        }
+        if outcome.end == End::Signalled(nix::libc::SIGILL) {
+            warn(
+                "Valgrind may not know an instruction of this program",
+                &said,
+                "build it without AVX-512, as with -march=x86-64-v3",
+            );
+        }
+        Ok(Some(Reports { names: whole, ..reports }))
+    }
+
+    fn keeps_times(&self) -> bool {
+        false
+    }
+}
