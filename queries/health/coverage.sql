@@ -13,7 +13,10 @@ WITH chosen AS MATERIALIZED (
     FROM selected_runs AS s CROSS JOIN runs AS r USING (run_id)
 ),
 loaded AS MATERIALIZED (SELECT p.* FROM chosen CROSS JOIN reports AS p USING (run_id)),
-kinds AS MATERIALIZED (SELECT DISTINCT run_id, kind FROM loaded),
+-- A file with several reports lists their kinds.
+kinds AS MATERIALIZED (
+    SELECT DISTINCT run_id, value AS kind FROM loaded, json_each('["' || replace(kind, ', ', '","') || '"]')
+),
 described AS MATERIALIZED (SELECT DISTINCT instance FROM features),
 part_counts AS MATERIALIZED (
     SELECT run_id, kind, count(DISTINCT part) AS parts FROM loaded WHERE part <> '' GROUP BY run_id, kind
@@ -33,7 +36,8 @@ findings (position, finding, item, fix) AS (
     SELECT 3, 'runs with no samples', run, 'load a report by function, or profile for longer'
     FROM chosen WHERE ifnull(weight, 0) = 0
     UNION ALL
-    SELECT 4, 'runs without a ' || kind || ' report', run, 'export and load it'
+    SELECT 4, iif(kind = 'extracted', 'runs without a match of --extract', 'runs without a ' || kind || ' report'),
+           run, iif(kind = 'extracted', 'check their output', 'export and load it')
     FROM chosen, (SELECT DISTINCT kind FROM kinds) AS k
     WHERE (run_id, k.kind) NOT IN (SELECT run_id, kind FROM kinds)
     UNION ALL

@@ -28,6 +28,22 @@ impl Analysis {
         Ok(lost)
     }
 
+    pub(super) fn note_changed_inputs(&self) -> Result<()> {
+        let hashes = self.snapshot.input_hashes()?;
+        let instances = self.runs.chunk_by(|a, b| a.key.instance == b.key.instance);
+        let changed =
+            instances.filter(|runs| !runs.iter().filter_map(|run| hashes.get(&run.id)).all_equal());
+        let changed = changed.map(|runs| &runs[0].key.instance).collect_vec();
+        if !changed.is_empty() {
+            self.note(format!(
+                "the input file changed between the runs of {} ({}), so these do not solve the same problem; record them again with --replace",
+                count(changed.len(), "instance"),
+                list(&changed, 5)
+            ));
+        }
+        Ok(())
+    }
+
     pub(super) fn note_lost_runs(&self) -> Result<()> {
         let lost = self.lost_runs(self.runs.iter())?;
         if !lost.is_empty() {

@@ -161,6 +161,7 @@ impl Analysis {
         }
         drop(selected);
         self.note_lost_runs()?;
+        self.note_changed_inputs()?;
         Ok(self.pooled.into_inner().note().into_iter().chain(self.notes.into_inner()).collect())
     }
 

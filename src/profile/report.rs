@@ -17,6 +17,8 @@ pub type Tags = BTreeMap<String, String>;
 /// Where a report says how its run ended, these are among its tags. The first becomes the run's status.
 pub const STATUS_TAG: &str = "status";
 pub const EXIT_CODE_TAG: &str = "exit_code";
+/// Tells two contents of one instance's input apart.
+pub const INPUT_HASH_TAG: &str = "input_hash";
 
 /// The version of each reader that read a part of a file, by the reader's name.
 pub type ReaderVersions = BTreeMap<String, u32>;

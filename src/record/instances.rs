@@ -37,18 +37,20 @@ pub fn name(
         inputs.iter().map(|own| by_path.get(&*own.absolute_path).copied()).collect_vec();
     let mut claimed: HashSet<&str> = earlier.iter().flatten().map(|own| &*own.name).collect();
     let by_file_name = known.iter().into_group_map_by(|own| file_name(&own.input));
-    let moves: [fn(&Input, &Input) -> bool; 2] = [
-        |old, new| old.path == new.path,
-        |old, new| old.fingerprint == new.fingerprint && !new.fingerprint.is_empty(),
+    // An input may have been moved or copied, alone or with the whole project.
+    let moves: [fn(&Input, &Input) -> bool; 3] = [
+        |old, new| old.path == new.path && (is_gone(old) || has_same_content(old, new)),
+        |old, new| has_same_content(old, new) && parent_name(old) == parent_name(new),
+        |old, new| has_same_content(old, new) && is_gone(old),
     ];
     for is_same in moves {
         for (input, earlier) in inputs.iter().zip(&mut earlier).filter(|own| own.1.is_none()) {
-            *earlier =
-                by_file_name.get(file_name(input)).into_iter().flatten().copied().find(|old| {
-                    is_same(&old.input, input)
-                        && !Path::new(&old.input.absolute_path).exists()
-                        && claimed.insert(&old.name)
-                });
+            *earlier = by_file_name
+                .get(file_name(input))
+                .into_iter()
+                .flatten()
+                .copied()
+                .find(|old| is_same(&old.input, input) && claimed.insert(&old.name));
         }
     }
     let changed = inputs.iter().zip(&earlier).filter_map(|(new, old)| {
@@ -84,14 +86,31 @@ fn changed_inputs(paths: &[&String]) -> Option<String> {
     })
 }
 
+fn is_gone(input: &Input) -> bool {
+    !Path::new(&input.absolute_path).exists()
+}
+
+fn has_same_content(a: &Input, b: &Input) -> bool {
+    a.fingerprint == b.fingerprint && !a.fingerprint.is_empty()
+}
+
+fn parent_name(input: &Input) -> &str {
+    folder_and_name(folder_and_name(&input.absolute_path).0).1
+}
+
 fn file_name(input: &Input) -> &str {
     folder_and_name(&input.absolute_path).1
 }
 
 fn input(path: &str) -> Result<Input> {
+    let of_stacks = if ["dwarf", "fp", "lbr"].contains(&path) {
+        ", and --stacks takes its value after ="
+    } else {
+        ""
+    };
     let fingerprint = fingerprint(Path::new(path)).map_err(|error| {
         anyhow!(
-            "{path}: this input cannot be read\n  cause: {error}\n  fix: name files or folders before `--`, and the program after it; other values go in --param"
+            "{path}: this input cannot be read\n  cause: {error}\n  fix: name files or folders before `--`, and the program after it; other values go in --param{of_stacks}"
         )
     })?;
     Ok(Input { path: path.to_owned(), absolute_path: identity(Path::new(path)), fingerprint })

@@ -12,7 +12,7 @@ use crate::campaign::run::RunKey;
 use crate::ingest::identity::{identity, path_of};
 use crate::ingest::{self, Observer, Request};
 use crate::profile::report::Tags;
-use crate::readers::recorded::run_file::Setup;
+use crate::readers::recorded::run_file::{RunFile, Setup};
 use crate::store::Snapshot;
 use crate::store::Store;
 use crate::store::configs::LoadedConfig;
@@ -82,7 +82,11 @@ impl<'l> Loader<'l> {
             if Path::new(&path).starts_with(identity(&self.plan.settings.folder.of_run(&key))) {
                 continue;
             }
-            let was_moved_here = run.earlier.is_some() && !path_of(&path).exists();
+            // The folder was moved or copied here, with this run in it.
+            let was_moved_here = run.earlier.is_some()
+                && (!path_of(&path).exists()
+                    || RunFile::read(&path_of(&path))
+                        .is_ok_and(|own| Some(own.started) == run.earlier));
             if !self.plan.settings.replace && !was_moved_here {
                 bail!(
                     "{} already has the run {key}\n  cause: it was loaded from {path}\n  fix: add --config NAME to keep both, --replace to drop it, or --db FILE for another database",

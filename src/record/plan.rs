@@ -210,9 +210,7 @@ impl Config {
         };
         let another_name = match self.factors.is_empty() {
             true => "--config NAME",
-            false => {
-                "one more factor, such as --param build=2 (or --config NAME for a single one),"
-            }
+            false => "a new factor, such as --param try=2,",
         };
         Err(anyhow!(
             "the config {} has runs of another {what} in {place}\n  cause: {cause}\n  fix: add {another_name} to keep both, or --replace to drop the earlier runs",

@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::{Result, anyhow};
 
 use super::folder::write_run_file;
+use super::machine::allowed_cpus;
 use super::plan::Settings;
 use super::watcher::{End, Outcome};
 use crate::campaign::ending::{STATUS_FAILED, STATUS_MEMOUT, STATUS_TIMEOUT};
@@ -12,7 +13,7 @@ use crate::campaign::run::STATUS_OK;
 use crate::input::error::Warning;
 use crate::readers::recorded::output;
 use crate::readers::recorded::run_file::RunFile;
-use crate::wording::counted;
+use crate::wording::{count, counted};
 
 /// The status and the exit code.
 pub fn ending(end: &End, settings: &Settings) -> (&'static str, Option<i64>) {
@@ -60,7 +61,15 @@ pub fn warnings(outcome: &Outcome, settings: &Settings) -> impl Iterator<Item = 
             "use fewer --jobs, or ask Slurm for more with --sbatch=--mem=SIZE; then add --retry",
         )
     });
-    left.into_iter().chain(by_kernel).map(|warning| warning.message)
+    let crowded = outcome.crowding.map(|threads| {
+        Warning::new(
+            None,
+            "more threads were ready to run than the run had cores, so its elapsed time is too long",
+            format!("up to {threads} threads shared {}", count(allowed_cpus().len(), "core")),
+            "use fewer threads or --jobs, or on Slurm add --sbatch=--cpus-per-task=N; then add --replace",
+        )
+    });
+    left.into_iter().chain(by_kernel).chain(crowded).map(|warning| warning.message)
 }
 
 /// Searches the output in `folder` for what `file` has not been searched for.

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Mutex;
+use std::time::Duration;
 
 use anyhow::Result;
 use chrono::{SecondsFormat, Utc};
@@ -19,6 +20,9 @@ use super::{machine, program, results, template};
 use crate::profile::report::Tags;
 use crate::readers::recorded::output::{STDERR, STDOUT};
 use crate::readers::recorded::run_file::{self, RunFile};
+
+/// Slurm signals a job's processes one by one, and a program may take that for a reason to exit.
+pub const SIGNAL_DELAY: Duration = Duration::from_secs(1);
 
 pub struct Runner<'p> {
     pub plan: &'p Plan,
@@ -65,6 +69,7 @@ impl<'p> Runner<'p> {
             stdout: Some(stdout.to_owned()),
             stderr: stderr.to_owned(),
             limits: self.plan.settings.limits,
+            is_timed: true,
             ..Task::default()
         })
     }
@@ -83,7 +88,19 @@ impl<'p> Runner<'p> {
         Ok(())
     }
 
+    /// A run that was suspended starts anew, since its times would be wrong.
     pub fn measure(&self, run: &Run, lock: &Lock, stop: &Stop) -> Result<Measured> {
+        loop {
+            let measured = self.measure_once(run, lock, stop)?;
+            // Slurm also sends SIGCONT just before it ends a job.
+            std::thread::sleep(SIGNAL_DELAY * u32::from(measured.outcome.was_suspended));
+            if !measured.outcome.was_suspended || stop.is_requested() {
+                return Ok(measured);
+            }
+        }
+    }
+
+    fn measure_once(&self, run: &Run, lock: &Lock, stop: &Stop) -> Result<Measured> {
         self.plan.configs[run.config].program.check_unchanged()?;
         self.warm_up(run, stop)?;
         let work = self.plan.settings.folder.work_folder(lock)?;
@@ -152,6 +169,7 @@ impl<'p> Runner<'p> {
             ("command", Some(template::shown(&plan.words(run)))),
             ("timeout", measured.timeout.map(|seconds| seconds.to_string())),
             ("memory_limit", plan.settings.limits.bytes.map(|bytes| bytes.to_string())),
+            ("allowed_cpus", Some(machine::allowed_cpus().len().to_string())),
             (results::SIGNAL_TAG, signal),
         ];
         let own = own.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));

@@ -18,7 +18,7 @@ use crate::answer::Cell;
 use crate::campaign::run::{Run, RunKey};
 use crate::campaign::run_profile::{FrameName, RunProfile, RunReport};
 use crate::profile::kind::ReportKind;
-use crate::profile::report::{ReaderVersions, Report};
+use crate::profile::report::{INPUT_HASH_TAG, ReaderVersions, Report};
 use crate::profile::symbol::SymbolParts;
 
 /// Most questions go over the weights more than once.
@@ -257,6 +257,14 @@ impl Snapshot {
         select(&self.connection, "SELECT DISTINCT name FROM tags ORDER BY name", [], |row| {
             row.get(0)
         })
+    }
+
+    /// By run id. It is asked for every answer, so it spares the view.
+    pub fn input_hashes(&self) -> Result<HashMap<i64, String>> {
+        let sql = "SELECT run_id, text FROM _tag WHERE name = ?";
+        Ok(select(&self.connection, sql, [INPUT_HASH_TAG], |row| row.try_into())?
+            .into_iter()
+            .collect())
     }
 
     /// One tag as it was written, by run id.

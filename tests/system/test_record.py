@@ -115,3 +115,34 @@ def test_a_user_without_privileges_gets_a_profile_or_the_setting_to_change(hotsp
         assert "heavy" in done.stdout, done.stderr
     else:
         assert "heavy" in done.stdout or "sysctl kernel.perf_event_paranoid=2" in done.stderr
+
+
+DEEP = """
+static volatile long state;
+static void deep(int levels) {
+    volatile char frame[1000];
+    frame[0] = 0;
+    if (levels) deep(levels - 1);
+    else for (long step = 0; step < 300000000; step++) state += step + frame[0];
+}
+int main(void) { deep(30); return 0; }
+"""
+
+
+def test_stacks_that_are_cut_off_get_a_warning_with_a_fix_that_works(hotspotdb, tmp_path):
+    (tmp_path / "deep.c").write_text(DEEP)
+    subprocess.run(["cc", "-O0", "-o", "deep", "deep.c"], cwd=tmp_path, check=True)
+    hotspotdb("record", "deep.c", "--stacks", "--", "./deep")
+    (warning,) = hotspotdb.query("SELECT message FROM warnings")
+    assert "--stacks=dwarf,65528" in warning["message"]
+
+    hotspotdb("record", "deep.c", "--stacks=dwarf,65528", "--replace", "--", "./deep")
+    assert hotspotdb.query("SELECT * FROM warnings WHERE message LIKE '%unwound%'") == []
+    assert share(hotspotdb, "main", "--inclusive") > 0.9
+
+
+def test_the_samples_are_counted_exactly(hotspotdb, spinner, tmp_path):
+    (tmp_path / "a.in").write_text("100")
+    hotspotdb("record", "a.in", "--keep-raw", "--frequency", "4999", "--events", "cpu-clock", "--", spinner)
+    script = ["perf", "script", "-F", "ip", "-i", tmp_path / "results/default/a/1/perf.data"]
+    assert hotspotdb.query(RUNS)[0]["samples"] == len(subprocess.check_output(script).splitlines())

@@ -98,8 +98,8 @@ struct Profiling {
     /// callgrind counts instructions; with `none`, only times and memory are measured
     #[arg(long, default_value = "perf", ignore_case = true)]
     profiler: ProfilerName,
-    /// Record callers too; fp and lbr cost less, but need frame pointers or an Intel CPU
-    #[arg(long, value_name = "HOW", num_args = 0..=1, require_equals = true, default_missing_value = "dwarf", value_parser = ["dwarf", "fp", "lbr"])]
+    /// Record callers too: dwarf, or dwarf,BYTES for deep stacks; fp and lbr cost less, but need frame pointers or an Intel CPU
+    #[arg(long, value_name = "HOW", num_args = 0..=1, require_equals = true, default_missing_value = "dwarf", value_parser = values::unwinding)]
     stacks: Option<String>,
     /// Events to sample besides CPU time [default: cycles,instructions where they exist]
     #[arg(long, value_name = "E,...", value_parser = NonEmptyStringValueParser::new())]

@@ -6,7 +6,7 @@ use std::fmt;
 use anyhow::{Context, Result, anyhow};
 use itertools::Itertools;
 
-use crate::campaign::ending::STATUS_FAILED;
+use crate::campaign::ending::{STATUS_FAILED, STATUS_MEMOUT, STATUS_TIMEOUT};
 use crate::campaign::run::STATUS_OK;
 use crate::cli::{AlreadyReported, console, query, question_flags};
 use crate::output::Format;
@@ -17,6 +17,7 @@ use crate::record::plan::Plan;
 use crate::record::profilers::Profiler;
 use crate::record::results::SIGNAL_TAG;
 use crate::record::template::shown;
+use crate::record::watcher::Limits;
 use crate::sql::{Session, catalogue};
 use crate::store::Snapshot;
 use crate::store::database::Database;
@@ -65,6 +66,8 @@ pub fn failure(plan: &Plan, file: &RunFile) -> String {
 pub struct Summary {
     counts: Counts,
     earlier: usize,
+    /// Earlier runs that ended at another limit than this command's.
+    at_other_limits: usize,
     failing_codes: Vec<i64>,
     first_failures: Vec<RunFile>,
     /// Of `ok` runs, by config and instance.
@@ -83,6 +86,16 @@ impl Summary {
             };
             summary.counts.add(&file.status);
             summary.earlier += usize::from(!run.is_due);
+            let Limits { seconds, bytes } = plan.settings.limits;
+            let is_below = |tag: &str, limit: Option<f64>| {
+                let own = file.tags.get(tag).and_then(|own| own.parse::<f64>().ok());
+                !run.is_due && own.is_some_and(|own| limit.is_none_or(|limit| own < limit))
+            };
+            summary.at_other_limits += usize::from(match &*file.status {
+                STATUS_TIMEOUT => is_below("timeout", seconds),
+                STATUS_MEMOUT => is_below("memory_limit", bytes.map(|own| own as f64)),
+                _ => false,
+            });
             unmatched.retain(|own| file.extracted.get(own.text()).is_none_or(Option::is_none));
             if file.status == STATUS_OK {
                 summary
@@ -91,7 +104,10 @@ impl Summary {
                     .or_default()
                     .extend(file.usage.map(|own| own.elapsed_time));
             } else if !file.tags.contains_key(SIGNAL_TAG) {
-                summary.failing_codes.extend(file.exit_code);
+                // With these, a shell or `env` says that it could not start a program.
+                summary
+                    .failing_codes
+                    .extend(file.exit_code.filter(|code| ![126, 127].contains(code)));
             }
             if file.status == STATUS_FAILED && summary.first_failures.len() < SHOWN_FAILURES {
                 summary.first_failures.push(file);
@@ -110,6 +126,12 @@ impl Summary {
             self.counts,
             earlier.unwrap_or_default()
         ));
+        if self.at_other_limits > 0 {
+            let runs = count(self.at_other_limits, "earlier run");
+            console::note(&format!(
+                "{runs} ended at a lower limit than this command's; --retry makes them again"
+            ));
+        }
         if self.counts.of(MISSING) > 0 {
             let flag = if plan.settings.replace { ", without --replace," } else { "" };
             console::note(&format!("the same command{flag} runs what is missing"));

@@ -7,8 +7,10 @@ use crate::campaign::factors;
 use crate::campaign::run::NAMES_OF_RUN;
 
 /// Placeholders, and the tags that `record` gives every run.
-const RESERVED: [&str; 12] = [
+const RESERVED: [&str; 14] = [
     "input",
+    "input_hash",
+    "allowed_cpus",
     "host",
     "cpu",
     "command",
@@ -56,6 +58,17 @@ pub fn merged(given: Vec<Factor>) -> Result<Vec<Factor>, String> {
         return Err(format!("--param names `{name}` twice, in different letter case"));
     }
     Ok(merged.into_iter().map(|(name, values)| (name, values.into_iter().collect())).collect())
+}
+
+/// As perf's `--call-graph` takes it.
+pub fn unwinding(text: &str) -> Result<String, &'static str> {
+    let bytes = text.strip_prefix("dwarf,").and_then(|own| own.parse::<u32>().ok());
+    match ["dwarf", "fp", "lbr"].contains(&text)
+        || bytes.is_some_and(|own| (8..=65_528).contains(&own))
+    {
+        true => Ok(text.to_owned()),
+        false => Err("expected dwarf, dwarf,BYTES with up to 65528, fp or lbr"),
+    }
 }
 
 /// Every unit is a power of 1,024, as in Slurm.

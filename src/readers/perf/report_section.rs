@@ -65,6 +65,8 @@ pub struct Section {
     pub fields: Vec<Field>,
     /// From the title, where `1K` is any number from 1,000 to 1,999.
     samples: f64,
+    /// The sum of the rows' exact counts, which -n prints.
+    listed_samples: f64,
     event_count: Option<f64>,
     /// The separator of `-t`; otherwise columns are two spaces apart.
     separator: Option<String>,
@@ -275,7 +277,7 @@ impl Section {
         let items: Vec<String> =
             self.keys().map(|(_, position)| cells[position][0].to_owned()).collect();
         let row = builder.push_row(symbol, &items)?;
-        let mut weights = Vec::new();
+        let (mut weights, mut listed) = (Vec::new(), 0.0);
         for (event, name) in self.events.iter().enumerate() {
             let (percent, period) =
                 (value(Field::Overhead, event)?.unwrap_or(0.0), value(Field::Period, event)?);
@@ -293,6 +295,7 @@ impl Section {
                     if column == 0 { SAMPLES.to_owned() } else { format!("{SAMPLES}:{name}") };
                 let column = builder.column(&name, Unit::Count)?;
                 builder.add(row, column, samples);
+                listed += samples;
             }
         }
         if let Some((symbol, children)) = symbol.zip(value(Field::Children, 0)?) {
@@ -301,6 +304,7 @@ impl Section {
         for (sum, weight) in self.sums.iter_mut().zip(weights) {
             *sum = (sum.0 + weight.0, sum.1 + weight.1);
         }
+        self.listed_samples += listed;
         (self.rows, self.is_ended) = (self.rows + 1, false);
         Ok(true)
     }
@@ -324,7 +328,8 @@ impl Section {
     }
 
     pub fn samples_by_column(&self) -> impl Iterator<Item = (String, f64)> {
-        self.events.iter().map(|name| (self.metric(name), self.samples / self.events.len() as f64))
+        let each = self.samples.max(self.listed_samples) / self.events.len() as f64;
+        self.events.iter().map(move |name| (self.metric(name), each))
     }
 
     /// Checks the rows against the total. The section ends on `line`.

@@ -96,7 +96,7 @@ impl<'b> Index<'b> {
                 Some(symbol) => Ok(*symbol),
                 None => self
                     .symbol(module, id, symbols)
-                    .inspect(|own| drop(known.insert((location.mapping, id), *own))),
+                    .map(|own| *known.entry((location.mapping, id)).or_insert(own)),
             };
             let ids = location
                 .lines

@@ -88,7 +88,12 @@ impl Reader for Recorded {
         dumps.map(|own| own.finish(report)).transpose()?;
         let is_empty = report.tables.first().is_some_and(|table| table.rows == 0);
         let profiled = report.total(Scope::Functions, Role::CpuTime).or(is_empty.then_some(0.0));
-        report.warnings.extend(profiled.zip(file.usage).and_then(missed_time));
+        report.warnings.extend(
+            profiled
+                .zip(file.usage)
+                .filter(|_| file.setup.profiler.starts_with("perf"))
+                .and_then(missed_time),
+        );
         measures(&file).add_to(ReportKind::RECORDED_RUN, report)?;
         add_extracted(folder, &file, extractions, report)?;
         report.tags.extend(file.all_tags());
@@ -139,7 +144,18 @@ fn measures(file: &RunFile) -> Outcome {
 fn missed_time((profiled, usage): (f64, Usage)) -> Option<Warning> {
     let measured = usage.cpu_time();
     let missed = measured - profiled;
-    if profiled >= LEAST_COVERAGE * measured || missed < NEGLIGIBLE_SECONDS {
+    if measured < LEAST_COVERAGE * profiled && -missed > NEGLIGIBLE_SECONDS {
+        return Some(Warning::new(
+            None,
+            format!(
+                "the profile holds {} s of CPU time, and only {} s were measured",
+                rounded(profiled),
+                rounded(measured)
+            ),
+            "the program ignores SIGCHLD, so the kernel discards its children's times; or the host of a virtual machine took the cores",
+            "rely on `runs.cpu_time`, and not on the metrics `User Time` and `System Time`",
+        ));
+    } else if profiled >= LEAST_COVERAGE * measured || missed < NEGLIGIBLE_SECONDS {
         return None;
     }
     let (cause, fix) = match usage.system_time > missed / 2.0 {

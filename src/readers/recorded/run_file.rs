@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::campaign::run::RunKey;
 use crate::input::error::InputError;
 use crate::input::limits::SHEET_BYTES;
-use crate::profile::report::{EXIT_CODE_TAG, STATUS_TAG, Tags};
+use crate::profile::report::{EXIT_CODE_TAG, INPUT_HASH_TAG, STATUS_TAG, Tags};
 
 pub const NAME: &str = "hotspotdb-run.json";
 pub const FORMAT: u32 = 1;
@@ -136,6 +136,7 @@ impl RunFile {
         let own = [
             (STATUS_TAG, Some(self.status.clone())),
             (EXIT_CODE_TAG, self.exit_code.map(|code| code.to_string())),
+            (INPUT_HASH_TAG, Some(self.input.fingerprint.clone()).filter(|own| !own.is_empty())),
             ("started", Some(self.started.clone())),
         ];
         let own = own.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));

@@ -13,20 +13,24 @@ use itertools::Itertools;
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
 use super::run_file::damaged;
-use crate::input::error::InputError;
+use crate::input::error::{InputError, Warning};
 use crate::profile::event::Role;
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::Unit;
 use crate::profile::report::Report;
-use crate::profile::symbol::SymbolParts;
+use crate::profile::symbol::{SymbolParts, Symbols};
 use crate::profile::table::{Calls, MetricSelector, ROOT, Scope};
 use crate::readers::call_tree::CallTree;
 use crate::readers::extract::Extractor;
 use crate::readers::lines::Lines;
 use crate::readers::perf::events;
+use crate::wording::rough_percent;
 
 pub const NAME: &str = "stacks.folded.gz";
 const ESCAPED: &AsciiSet = &CONTROLS.add(b'%').add(b';').add(b'`');
+const TOLERATED_CUT: f64 = 0.05;
+/// A few samples fall where a process starts or ends, and has no stack.
+const LEAST_CUT_SAMPLES: f64 = 10.0;
 /// In the first line, between the number of samples and their event.
 const SAMPLES_OF: &str = " samples of ";
 
@@ -66,6 +70,7 @@ pub fn read(file: File, report: &mut Report) -> Result<(), InputError> {
     let (event, samples) = heading.ok_or_else(|| damaged(NAME, "its first line is missing"))?;
     let mut tree = CallTree::new(ReportKind::PERF_SCRIPT);
     let column = tree.builder.column(&event, Unit::Count)?;
+    let (mut total, mut in_cut_stacks) = (0.0, 0.0);
     while let Some(line) = lines.next()? {
         let no_stack = || damaged(NAME, "a line is no stack with a weight").at(line.number);
         let (stack, weight) = line.text.rsplit_once(' ').ok_or_else(no_stack)?;
@@ -76,8 +81,45 @@ pub fn read(file: File, report: &mut Report) -> Result<(), InputError> {
             report.symbols.number(SymbolParts { module, function, ..SymbolParts::default() })
         };
         let frames: Vec<u32> = stack.split(';').map(symbol).try_collect()?;
+        total += weight as f64;
+        if !is_whole(&frames, &report.symbols) {
+            in_cut_stacks += weight as f64;
+        }
         let row = tree.row(frames.into_iter())?;
         tree.builder.add(row, column, weight as f64);
     }
+    report.warnings.extend((in_cut_stacks > TOLERATED_CUT * total && samples * in_cut_stacks / total >= LEAST_CUT_SAMPLES).then(|| {
+        Warning::new(
+            None,
+            "many stacks end before the program's start, so outer functions have too small an inclusive share",
+            format!(
+                "{} of the time is in stacks that could not be unwound: they are deeper than DWARF's 8 kB or 127 frames, or a function has no frame pointer",
+                rough_percent(in_cut_stacks / total)
+            ),
+            "record with --stacks=dwarf,65528, or build everything with -fno-omit-frame-pointer for --stacks=fp",
+        )
+    }));
     events::add(report, tree.into_builder(), &HashMap::from([(event, samples)]))
+}
+
+/// Whether a stack, outermost first, goes back to where a program or a thread starts. A stripped C
+/// library has no name for that place, and frame pointers may give one wrong frame beyond it.
+fn is_whole(frames: &[u32], symbols: &Symbols) -> bool {
+    const STARTS: [&str; 9] = [
+        "_start",
+        "main",
+        "MAIN__",
+        "start_thread",
+        "_dl_start",
+        "runtime.goexit",
+        "runtime.mstart",
+        "runtime.systemstack",
+        "runtime.mcall",
+    ];
+    const LIBRARIES: [&str; 4] = ["libc.", "libc-", "libpthread", "ld-"];
+    let parts = || frames.iter().map(|own| symbols.parts(*own));
+    let in_library =
+        |own: SymbolParts<'_>| LIBRARIES.iter().any(|name| own.module.starts_with(name));
+    parts().any(|own| STARTS.contains(&own.function.trim_end_matches(".abi0")))
+        || parts().take(2.min(frames.len() - 1)).any(in_library)
 }

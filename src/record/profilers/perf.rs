@@ -55,6 +55,7 @@ pub struct Perf {
     options: Options,
     events: String,
     buffer_pages: Option<usize>,
+    may_lock_all: bool,
 }
 
 impl Perf {
@@ -69,8 +70,13 @@ impl Perf {
             || getrlimit(Resource::RLIMIT_MEMLOCK).is_ok_and(|(limit, _)| limit == RLIM_INFINITY);
         let share = (BUFFER_PAGES / runs_at_once.next_power_of_two()).max(8);
         let buffer_pages = (runs_at_once > 1 && !may_lock_all).then_some(share);
-        let mut perf =
-            Self { program, options: options.clone(), events: String::new(), buffer_pages };
+        let mut perf = Self {
+            program,
+            options: options.clone(),
+            events: String::new(),
+            buffer_pages,
+            may_lock_all,
+        };
         // Shares are of CPU time on every machine, whichever other events it has.
         let choices = match &options.events {
             Some(own) if own.split(',').any(|event| EventName::parse(event).is_clock()) => {
@@ -87,11 +93,12 @@ impl Perf {
             let end = perf.attach(task, work.path()).run(stop)?.end;
             reason = said(work.path());
             // Without counters, perf would put a second clock in the place of `cycles`.
-            if end != End::ProfilerFailed
-                && !reason.contains("fall back to cpu-clock")
-                && !perf.has_second_clock(work.path())
-            {
-                return Ok(perf);
+            match end {
+                End::ProfilerFailed => {}
+                _ if perf.has_second_clock(work.path()) => {
+                    reason = "this machine has no hardware counters".to_owned()
+                }
+                _ => return Ok(perf),
             }
         }
         Err(perf.refusal(&reason))
@@ -137,13 +144,22 @@ impl Perf {
 
     fn flags(&self) -> Vec<String> {
         let Options { stacks, frequency, keeps_raw, .. } = &self.options;
-        let usual =
-            if stacks.as_deref() == Some("dwarf") { FREQUENCY_WITH_DWARF } else { FREQUENCY };
+        let usual = if stacks.as_ref().is_some_and(|own| own.starts_with("dwarf")) {
+            FREQUENCY_WITH_DWARF
+        } else {
+            FREQUENCY
+        };
         let mut flags =
             ["record", "--no-bpf-event", "-e", &self.events, "-F"].map(String::from).to_vec();
         flags.push(frequency.unwrap_or(usual).to_string());
         flags.extend(stacks.iter().map(|own| format!("--call-graph={own}")));
-        flags.extend(self.buffer_pages.map(|own| format!("--mmap-pages={own}")));
+        // A sample with a large stack would overrun the usual buffer.
+        let for_deep_stacks = stacks
+            .as_ref()
+            .filter(|own| own.contains(',') && self.may_lock_all)
+            .map(|_| 8 * BUFFER_PAGES);
+        flags
+            .extend(self.buffer_pages.or(for_deep_stacks).map(|own| format!("--mmap-pages={own}")));
         // The cache keeps a copy of every build in the home folder, which only a raw recording needs.
         flags.extend((!keeps_raw).then(|| "--no-buildid-cache".to_owned()));
         flags

@@ -1,7 +1,6 @@
 //! One task of an array. It writes only files, so the database needs no locks across nodes.
 
 use std::path::Path;
-use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
@@ -9,14 +8,12 @@ use super::commands;
 use super::submission::read_json;
 use crate::record::machine;
 use crate::record::plan::Plan;
-use crate::record::runner::{Claim, Runner};
+use crate::record::runner::{Claim, Runner, SIGNAL_DELAY};
 use crate::record::stop::Stop;
 use crate::record::watcher::End;
 
 /// The first argument of a task, which its array's plan follows.
 pub const ROLE: &str = "--internal-task";
-/// Slurm signals a job's processes one by one, and a program may take that for a reason to exit.
-const SIGNAL_DELAY: Duration = Duration::from_secs(1);
 
 /// Gives a line for the task's log.
 pub fn run(plan: &Path) -> Result<String> {

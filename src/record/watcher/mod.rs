@@ -4,7 +4,7 @@
 
 mod attached;
 mod child;
-mod memory;
+mod sampler;
 mod supervise;
 mod tree;
 
@@ -38,6 +38,7 @@ pub struct Task {
     pub stdout: Option<PathBuf>,
     pub stderr: PathBuf,
     pub limits: Limits,
+    pub is_timed: bool,
     pub attached: Option<Attached>,
     /// Where a watcher that a profiler starts leaves its outcome.
     pub outcome_file: Option<PathBuf>,
@@ -75,6 +76,10 @@ pub struct Outcome {
     pub usage: Usage,
     /// How many processes were still running after the program had ended.
     pub leftovers: usize,
+    /// How many threads were ready to run, if that was often more than the cores.
+    pub crowding: Option<usize>,
+    /// It was stopped for that reason.
+    pub was_suspended: bool,
 }
 
 impl Task {
@@ -125,7 +130,7 @@ impl Task {
 
 impl Outcome {
     pub fn without_a_run(end: End) -> Self {
-        Self { end, usage: Usage::default(), leftovers: 0 }
+        Self { end, usage: Usage::default(), leftovers: 0, crowding: None, was_suspended: false }
     }
 
     /// What a watcher wrote, if it got that far.

@@ -3,6 +3,7 @@
 use std::os::fd::AsFd;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
+use std::sync::PoisonError;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -15,7 +16,7 @@ use nix::unistd::{self, Pid};
 
 use super::attached::Profiler;
 use super::child::Waiting;
-use super::memory::{self, Memory};
+use super::sampler::{self, Samples};
 use super::tree::Tree;
 use super::{End, Outcome, Task};
 use crate::readers::recorded::run_file::Usage;
@@ -35,8 +36,10 @@ pub fn run(task: &Task) -> Result<Outcome> {
         unistd::setsid()?;
     }
     prctl::set_child_subreaper(true)?;
-    let handled =
+    let mut handled =
         SigSet::from_iter([Signal::SIGCHLD, Signal::SIGTERM, Signal::SIGINT, Signal::SIGHUP]);
+    // It shows that the clock ran on while the run was suspended.
+    handled.extend(task.is_timed.then_some(Signal::SIGCONT));
     handled.thread_block()?;
     let signals = SignalFd::with_flags(&handled, SfdFlags::SFD_CLOEXEC | SfdFlags::SFD_NONBLOCK)?;
     let program = Waiting::fork(task)?;
@@ -56,6 +59,7 @@ pub fn run(task: &Task) -> Result<Outcome> {
         profiler_status: None,
         has_children: true,
         is_stopped: false,
+        was_suspended: false,
         usage: Usage::default(),
     };
     let mut outcome = watch.measure(program, task)?;
@@ -80,13 +84,14 @@ struct Watch {
     profiler_status: Option<ExitStatus>,
     has_children: bool,
     is_stopped: bool,
+    was_suspended: bool,
     usage: Usage,
 }
 
 impl Watch {
     fn measure(&mut self, program: Waiting, task: &Task) -> Result<Outcome> {
-        let memory = Memory::watch(self.tree, self.program, task.limits.bytes)?;
-        let kernel_kills = memory::kernel_kills();
+        let samples = Samples::take(self.tree, self.program, task.limits.bytes)?;
+        let kernel_kills = sampler::kernel_kills();
         let start = Instant::now();
         if let Some(errno) = program.start() {
             return Ok(Outcome::without_a_run(End::CannotStart(errno)));
@@ -94,22 +99,24 @@ impl Watch {
         let limit = task.limits.seconds.and_then(|own| Duration::try_from_secs_f64(own).ok());
         let left = limit.map(|own| own.saturating_sub(start.elapsed()));
         self.wait(left, |own| own.ended.is_some() || own.is_stopped)?;
-        let (has_ended, is_stopped) = (self.ended.is_some(), self.is_stopped);
+        let (has_ended, is_stopped, was_suspended) =
+            (self.ended.is_some(), self.is_stopped, self.was_suspended);
         if !has_ended {
             self.tree.signal(Signal::SIGTERM);
         }
         let leftovers = self.end_all(if has_ended { GRACE_OF_LEFTOVERS } else { GRACE })?;
         let (end_time, status) = self.ended.unwrap_or((Instant::now(), ExitStatus::default()));
         self.usage.elapsed_time = (end_time - start).as_micros() as f64 / 1e6;
-        self.usage.peak_memory = self.usage.peak_memory.max(memory.peak());
+        let samples = *samples.lock().unwrap_or_else(PoisonError::into_inner);
+        self.usage.peak_memory = self.usage.peak_memory.max(samples.peak_memory);
         let is_past_limit = task.limits.bytes.is_some_and(|own| self.usage.peak_memory > own);
         let end = match status.code() {
             _ if is_stopped => End::Stopped,
             _ if !has_ended => End::Timeout,
-            _ if is_past_limit || memory.is_exceeded() => End::Memout,
+            _ if is_past_limit => End::Memout,
             // A wrapper such as a shell or mpirun passes its child's SIGKILL on as 137.
             code if (code == Some(137) || status.signal() == Some(libc::SIGKILL))
-                && memory::kernel_kills() > kernel_kills =>
+                && sampler::kernel_kills() > kernel_kills =>
             {
                 End::Memout
             }
@@ -117,7 +124,13 @@ impl Watch {
             None => End::Signalled(status.signal().unwrap_or_default()),
         };
         let leftovers = if matches!(end, End::Exited(_)) { leftovers } else { 0 };
-        Ok(Outcome { end, usage: self.usage, leftovers })
+        Ok(Outcome {
+            end,
+            usage: self.usage,
+            leftovers,
+            crowding: samples.crowding(),
+            was_suspended,
+        })
     }
 
     /// Kills what is left after `grace`, and says how many processes that was.
@@ -144,6 +157,7 @@ impl Watch {
         loop {
             while let Some(signal) = self.signals.read_signal()? {
                 self.is_stopped |= signal.ssi_signo != Signal::SIGCHLD as u32;
+                self.was_suspended |= signal.ssi_signo == Signal::SIGCONT as u32;
             }
             self.reap();
             let left = time.map(|own| own.saturating_sub(start.elapsed()));

@@ -73,3 +73,20 @@ fn what_the_program_leaves_running_is_ended_with_a_warning() {
     sandbox.ok(&record("a.sh")).says("1 task was still running");
     assert_eq!(living(&sandbox), 0);
 }
+
+#[test]
+fn threads_that_outnumber_the_cores_get_a_warning() {
+    let many = "for i in $(seq 0 $(nproc)); do (while :; do :; done) & done; wait";
+    let sandbox = with_scripts(&[("one", "while :; do :; done"), ("many", many)]);
+    sandbox.ok(&record("one many --timeout 2")).says("more threads were ready to run");
+    assert_eq!(sandbox.sql("SELECT instance FROM warnings JOIN runs USING (run_id)"), "many");
+    sandbox.ok(&record("one --timeout 3")).says("ended at a lower limit");
+}
+
+#[test]
+fn a_run_that_was_suspended_starts_anew() {
+    let script = "printf a >> log; test -e again && exit; touch again; kill -STOP $PPID; sleep 0.1; kill -CONT $PPID; sleep 600";
+    let sandbox = with_scripts(&[("a", script)]);
+    sandbox.ok(&record("a")).says("1 ok");
+    assert_eq!(text(&sandbox, "log"), "aa");
+}

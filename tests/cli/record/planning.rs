@@ -1,6 +1,7 @@
 //! Which runs are made, with what command, and under what names.
 
 use super::{BY_RUN, executable, record, text, with_scripts};
+use crate::sandbox::Outcome;
 
 #[test]
 fn every_combination_runs_with_its_values_and_the_configs_take_turns() {
@@ -189,4 +190,47 @@ fn jobs_run_at_once_on_cores_of_their_own() {
     let [a, b] =
         ["a", "b"].map(|own| text(&sandbox, &format!("results/default/{own}/1/stdout.txt")));
     assert_ne!(a, b);
+}
+
+#[test]
+fn a_copy_of_the_whole_project_has_the_same_runs() {
+    let sandbox = with_scripts(&[("one/a.sh", "true")]);
+    let record_in = |folder: &str, flags: &str| {
+        let line = record(&format!("a.sh {flags}"));
+        Outcome::of(
+            sandbox.command(&line).current_dir(sandbox.path(folder)).spawn().unwrap(),
+            &line,
+        )
+        .exits(0)
+    };
+    record_in("one", "");
+    assert!(sandbox.program("cp".as_ref(), "-a one two").status().unwrap().success());
+    record_in("two", "").says("1 run was there already");
+    record_in("two", "--replace");
+    assert_eq!(
+        sandbox.query("'SELECT instance FROM runs' --db two/hotspots.db").column("instance"),
+        "a"
+    );
+}
+
+#[test]
+fn every_answer_says_when_an_input_changed_between_its_runs() {
+    let sandbox = with_scripts(&[("a.sh", "true"), ("b.sh", "true")]);
+    sandbox.ok(&record("a.sh b.sh --config old"));
+    sandbox.write("b.sh", "true; true");
+    sandbox.ok(&record("a.sh b.sh --config new"));
+
+    sandbox
+        .query("compare --base old --new new")
+        .noting("changed between the runs of 1 instance (b)");
+    assert!(!sandbox.query("table --config new").notes.contains("changed"));
+}
+
+#[test]
+fn coverage_names_the_runs_without_an_extracted_value_and_no_others() {
+    let sandbox = with_scripts(&[("a.sh", "echo n 1"), ("b.sh", "")]);
+    sandbox.ok(&record(r"a.sh b.sh --extract 'n=n (\d)'"));
+    let findings = sandbox.query("coverage").column("finding");
+    assert_eq!(findings.matches("runs without").count(), 1, "{findings}");
+    assert!(findings.contains("runs without a match of --extract"));
 }

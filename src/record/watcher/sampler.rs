@@ -1,7 +1,6 @@
-//! Samples the memory of a run's processes together, on a thread that never delays the clock.
+//! Samples the memory and the busy threads of a run's processes, on a thread that never delays the clock.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use nix::sys::signal::Signal;
@@ -10,41 +9,53 @@ use procfs::process::Process;
 use procfs::{Current, LoadAverage};
 
 use super::tree::Tree;
+use crate::record::machine::allowed_cpus;
 
-const INTERVAL: Duration = Duration::from_millis(200);
-const INTERVAL_UNDER_A_LIMIT: Duration = Duration::from_millis(20);
+const SHORTEST_INTERVAL: Duration = Duration::from_millis(20);
+const LONGEST_INTERVAL: Duration = Duration::from_millis(200);
 /// A costly look is followed by a pause this many times as long, to leave the cores to the run.
 const PAUSE_FACTOR: u32 = 100;
 
-#[derive(Default)]
-pub struct Memory {
-    peak: AtomicU64,
-    is_exceeded: AtomicBool,
+/// Of the looks, for a run to count as short of cores.
+const CROWDED_PART: f64 = 0.25;
+
+#[derive(Default, Clone, Copy)]
+pub struct Samples {
+    pub peak_memory: u64,
+    looks: u32,
+    /// The looks at which more threads were ready to run than there are cores, and the most there were.
+    crowded_looks: u32,
+    most_threads: usize,
 }
 
-impl Memory {
+impl Samples {
     /// Kills the tree when it passes `limit`. The thread ends with the watcher.
-    pub fn watch(tree: Tree, program: Pid, limit: Option<u64>) -> std::io::Result<Arc<Self>> {
-        let memory = Arc::<Self>::default();
-        let (shared, mut sampler) = (Arc::clone(&memory), Sampler::new(tree, program));
-        let limit_bytes = limit.unwrap_or(u64::MAX);
+    pub fn take(tree: Tree, program: Pid, limit: Option<u64>) -> std::io::Result<Arc<Mutex<Self>>> {
+        let samples = Arc::<Mutex<Self>>::default();
+        let (shared, mut sampler) = (Arc::clone(&samples), Sampler::new(tree, program));
         std::thread::Builder::new().spawn(move || {
-            while shared.peak() <= limit_bytes {
-                std::thread::sleep(limit.map_or(INTERVAL, |_| INTERVAL_UNDER_A_LIMIT));
-                shared.peak.fetch_max(sampler.bytes(shared.peak()), SeqCst);
+            let (mut own, mut pause) = (Self::default(), SHORTEST_INTERVAL);
+            while limit.is_none_or(|bytes| own.peak_memory <= bytes) {
+                std::thread::sleep(pause);
+                pause = limit.map_or((2 * pause).min(LONGEST_INTERVAL), |_| SHORTEST_INTERVAL);
+                own.peak_memory = own.peak_memory.max(sampler.bytes(own.peak_memory));
+                if let Some(threads) = sampler.ready_threads() {
+                    own.looks += 1;
+                    own.crowded_looks += u32::from(threads > allowed_cpus().len());
+                    own.most_threads = own.most_threads.max(threads);
+                }
+                *shared.lock().unwrap_or_else(PoisonError::into_inner) = own;
             }
-            shared.is_exceeded.store(true, SeqCst);
             tree.signal(Signal::SIGKILL);
         })?;
-        Ok(memory)
+        Ok(samples)
     }
 
-    pub fn peak(&self) -> u64 {
-        self.peak.load(SeqCst)
-    }
-
-    pub fn is_exceeded(&self) -> bool {
-        self.is_exceeded.load(SeqCst)
+    /// How many threads were ready to run, if they often had to share cores.
+    pub fn crowding(&self) -> Option<usize> {
+        let is_often =
+            f64::from(self.crowded_looks) >= (CROWDED_PART * f64::from(self.looks)).max(2.0);
+        is_often.then_some(self.most_threads)
     }
 }
 
@@ -61,6 +72,7 @@ struct Sampler {
     newest: u32,
     next_listing: Instant,
     next_sharing: Instant,
+    next_threads: Instant,
 }
 
 fn then_pause<T>(until: &mut Instant, look: impl FnOnce() -> T) -> T {
@@ -76,7 +88,24 @@ fn then_pause<T>(until: &mut Instant, look: impl FnOnce() -> T) -> T {
 impl Sampler {
     fn new(tree: Tree, program: Pid) -> Self {
         let now = Instant::now();
-        Self { tree, members: vec![program], newest: 0, next_listing: now, next_sharing: now }
+        Self {
+            tree,
+            members: vec![program],
+            newest: 0,
+            next_listing: now,
+            next_sharing: now,
+            next_threads: now,
+        }
+    }
+
+    /// None if it is too soon for another look.
+    fn ready_threads(&mut self) -> Option<usize> {
+        let threads =
+            self.members.iter().filter_map(|pid| Process::new(pid.as_raw()).ok()?.tasks().ok());
+        let is_ready =
+            |thread: &procfs::process::Task| thread.stat().is_ok_and(|own| own.state == 'R');
+        let count = || threads.flatten().flatten().filter(is_ready).count();
+        (Instant::now() >= self.next_threads).then(|| then_pause(&mut self.next_threads, count))
     }
 
     /// At least this much is in use. It is exact only where it could exceed `peak`.
