@@ -1,10 +1,10 @@
 """Measures hotspotdb beside DuckDB, Polars and pandas, and prints the tables of the docs.
 
     python3 benches/bench.py [peers] [irregular] [questions] [shapes] [scale] [sweeps] [layouts]
-        [record] [--rounds N]
+        [record] [profilers] [--rounds N]
 
 Workloads and the peers' environment are kept under target/bench; `scale` needs 7 GB there.
-`record` needs hyperfine and perf.
+`record` needs hyperfine and perf, and `profilers` Valgrind and Go.
 """
 
 import argparse
@@ -24,6 +24,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+import other_profiles
 import recording
 import sweep
 
@@ -364,8 +365,30 @@ def record(bench: Bench) -> None:
     recording.profilers(tools, bench.rounds)
 
 
+def profilers(bench: Bench) -> None:
+    SCRATCH.mkdir(parents=True, exist_ok=True)
+    callgrind, pprof = (SCRATCH / f"{bench.instances}.{end}" for end in ["callgrind", "pprof"])
+    other_profiles.callgrind(callgrind, bench.instances / 10)
+    other_profiles.pprof(pprof, 1000 * bench.instances)
+    peers: dict[str, tuple[Path, list[str | Path]]] = {
+        "callgrind_annotate": (callgrind, ["callgrind_annotate", "--auto=no", callgrind]),
+        "go tool pprof": (pprof, ["go", "tool", "pprof", "-top", "-nodecount=10", pprof]),
+    }
+    for peer, (path, command) in peers.items():
+        for _ in bench.rounds:
+            empty_store()
+            bench.ours(f"load {path.suffix}", "ingest", path)
+            bench.results[peer].append(measure(command))
+        hottest = bench.ask(f"top of {path.suffix}", "top --limit 1")[0]["function"]
+        rows = [line for line in bench.results[peer][-1].output.splitlines() if "step" in line]
+        if hottest not in rows[0]:
+            sys.exit(f"{peer} has another hottest function than {hottest}: {rows[0]}")
+        print(f"Size, {path.suffix}: {path.stat().st_size / 1e6:.0f} MB")
+    bench.print("Other profilers", {f"load {own[0].suffix}": peer for peer, own in peers.items()})
+
+
 def main() -> None:
-    jobs = [peers, irregular, questions, shapes, scale, sweeps, layouts, record]
+    jobs = [peers, irregular, questions, shapes, scale, sweeps, layouts, record, profilers]
     sections = {job.__name__: job for job in jobs}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"of {', '.join(sections)}; default: all")

@@ -33,7 +33,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::store::database::{CURRENT_FORMAT, Database};
 
-/// Finds the functions that are hot across a whole set of profiled runs, from VTune and perf reports.
+/// Finds the functions that are hot across a whole set of profiled runs.
 #[derive(Parser)]
 #[command(
     version,

@@ -55,7 +55,7 @@ pub fn discover(request: &Request, database: &Path, inference: &mut Inference) -
             true => identity.len() + 1,
             false => identity.rfind('/').map_or(0, |slash| slash + 1),
         };
-        let root = Entry { path: root.clone(), identity, depth: 0, is_only_job_log: false };
+        let root = Entry { path: root.clone(), identity, depth: 0 };
         Search { request, database: database.as_deref(), not_reports: &not_reports, folder_end }
             .walk(root, &mut found);
     }
@@ -69,6 +69,7 @@ pub fn discover(request: &Request, database: &Path, inference: &mut Inference) -
     }
     let stated: Vec<_> = candidates.extract_if(.., |own| own.states_its_run).collect();
     if request.naming.is_by_default() {
+        own_names::apply(candidates);
         neighbours::adopt_recurring_names(candidates);
     }
     found.sort();
@@ -96,8 +97,6 @@ struct Entry {
     path: PathBuf,
     identity: String,
     depth: usize,
-    /// It is its folder's one `slurm-ID.out`, beside other files.
-    is_only_job_log: bool,
 }
 
 impl Search<'_> {
@@ -149,12 +148,7 @@ impl Search<'_> {
         for listed in listing {
             let name = as_text(&listed.file_name());
             let identity = [folder.identity.trim_end_matches('/'), &name].join("/");
-            let entry = Entry {
-                path: listed.path(),
-                identity,
-                depth: folder.depth + 1,
-                is_only_job_log: false,
-            };
+            let entry = Entry { path: listed.path(), identity, depth: folder.depth + 1 };
             let is_link = listed.file_type().is_ok_and(|kind| kind.is_symlink());
             let metadata = if is_link { entry.path.metadata() } else { listed.metadata() };
             match metadata {
@@ -172,10 +166,7 @@ impl Search<'_> {
             }
         }
         let stated = folder_reader.and_then(|reader| reader.run_of_folder(&folder.path));
-        let job_logs = files.iter().filter(|own| own_names::is_named_by_slurm(&own.0)).count();
-        let has_one_job = job_logs == 1 && files.len() > 1;
-        for (name, mut entry, metadata) in files {
-            entry.is_only_job_log = has_one_job && own_names::is_named_by_slurm(&name);
+        for (name, entry, metadata) in files {
             if !folder_reader.is_some_and(|reader| reader.is_folder_data(&name)) {
                 self.consider(entry, metadata, None, stated.as_ref(), found);
             }
@@ -208,7 +199,7 @@ impl Search<'_> {
                 let path = path.unwrap_or(Path::new(".")).to_owned();
                 let (metadata, identity) = (path.metadata(), folder.to_owned());
                 let folder_end = folder_and_name(folder).0.len() + 1;
-                let folder = Entry { path, identity, depth: 0, is_only_job_log: false };
+                let folder = Entry { path, identity, depth: 0 };
                 Self { folder_end, ..*self }.consider(
                     folder,
                     metadata,
@@ -233,18 +224,12 @@ impl Search<'_> {
             Ok(metadata) => metadata,
             Err(error) => return found.note_failure(&entry, error),
         };
-        let Entry { path, identity, depth, is_only_job_log } = entry;
+        let Entry { path, identity, depth } = entry;
         if self.not_reports.contains(&identity) || self.is_database(&path, &metadata) {
             return;
         }
-        // A pipe can be read only once.
-        let may_look =
-            self.request.naming.is_by_default() && stated.is_none() && metadata.is_file();
-        let renamed = may_look
-            .then(|| own_names::path_for_naming(&path, &identity, is_only_job_log))
-            .flatten();
         match self.request.naming.name_or(
-            renamed.as_ref().unwrap_or(&identity),
+            &identity,
             self.folder_end,
             folder_reader.is_some(),
             stated,

@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::candidate::Candidate;
 use super::identity::{folder_and_name, path_of};
-use super::naming::stem_instance;
+use super::naming::{stem_instance, unzipped};
 use super::placement::conflict;
 use super::{Outcome, Request, rereading};
 use crate::campaign::run::{DEFAULT_CONFIG, DEFAULT_REPEAT, RunPart};
@@ -31,7 +31,7 @@ fn at_place(file: &Candidate, place: &Place, has_one_config: bool) -> Candidate 
     }
     within(&mut run.repeat, DEFAULT_REPEAT, ".", &place.repeat);
     within(part, "", "-", &place.part);
-    let name = folder_and_name(&file.identity).1;
+    let name = folder_and_name(unzipped(&file.identity)).1;
     let shorter = name
         .strip_suffix(&place.name_ending)
         .filter(|_| stem_instance(name, false).as_ref() == Some(&run.instance));
@@ -57,7 +57,9 @@ pub fn place(
     store.begin()?;
     let has_one_config = members.iter().map(|(place, _)| &place.config).all_equal();
     let mut steps = Vec::new();
-    for (place, report) in members {
+    for (place, mut report) in members {
+        let is_alone = !unzipped(&file.identity).ends_with(&place.name_ending);
+        report.report.warnings.extend(place.warning_if_alone.clone().filter(|_| is_alone));
         if let Some(warning) = report.report.warnings.first().filter(|_| request.strict) {
             return Ok(Err(warning.to_error()));
         }

@@ -108,7 +108,7 @@ pub fn stem_instance(name: &str, is_folder: bool) -> Option<String> {
     Some(without_kind_words(stem.unwrap_or(name))).filter(|stem| is_instance_name(stem))
 }
 
-fn instance_of(path: &str, is_folder: bool) -> String {
+pub fn instance_of(path: &str, is_folder: bool) -> String {
     let mut components = path.rsplit('/');
     let name = components.next().unwrap_or_default();
     let of_folder =

@@ -44,6 +44,8 @@ pub struct Place {
     pub part: Option<String>,
     /// What the profiler adds to the file's name for this part.
     pub name_ending: String,
+    /// For a file whose name lacks that ending, and so is unlikely to have the other parts beside it.
+    pub warning_if_alone: Option<Warning>,
 }
 
 impl Report {

@@ -127,7 +127,7 @@ fn read_file(
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
-fn unzipped<'i>(mut input: impl BufRead + 'i) -> io::Result<Box<dyn Read + 'i>> {
+pub(super) fn unzipped<'i>(mut input: impl BufRead + 'i) -> io::Result<Box<dyn Read + 'i>> {
     let is_zipped = input.fill_buf()?.starts_with(&GZIP_MAGIC);
     Ok(if is_zipped { Box::new(MultiGzDecoder::new(input)) } else { Box::new(input) })
 }

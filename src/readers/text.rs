@@ -96,9 +96,11 @@ pub fn first_reader(input: impl Read) -> Option<&'static dyn Reader> {
 
 /// For a log that encloses a program's output: reads the report that starts on the line just read, if any.
 pub fn read_enclosed(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
+    let is_early = lines.number() <= SEARCHED_LINES as u64;
     lines.put_back();
     let text = lines.ahead()?;
-    let Some((reader, format)) = formats().find(|(_, own)| own.distinctive && (own.starts)(text))
+    let Some((reader, format)) =
+        formats().find(|(_, own)| (own.distinctive || is_early) && (own.starts)(text))
     else {
         return lines.next().map(drop);
     };
@@ -261,4 +263,39 @@ fn report_starts(
     }
     lines.next()?;
     Ok(false)
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::*;
+
+    #[test]
+    fn each_fixture_is_claimed_by_its_own_reader_and_no_other() {
+        let forms = walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/forms"));
+        let files =
+            forms.min_depth(2).into_iter().map(|own| own.unwrap().into_path()).collect_vec();
+        assert!(files.len() > 40);
+        for path in files {
+            let mut bytes = Vec::new();
+            let file = std::io::BufReader::new(std::fs::File::open(&path).unwrap());
+            super::super::file::unzipped(file).unwrap().read_to_end(&mut bytes).unwrap();
+            let mut lines = Lines::new(&bytes[..], 0, Extractor::new(&[]));
+            let has_text = Search::default().next_report(&mut lines).unwrap().is_some();
+            let text = if has_text { lines.ahead().unwrap() } else { "" };
+            let of_text = formats().filter(|(_, own)| (own.starts)(text)).map(|own| own.0);
+            let of_bytes = READERS
+                .iter()
+                .copied()
+                .filter(|own| own.claims_binary(&bytes) || own.claims_file(&bytes));
+            let expected = match path.extension().and_then(|own| own.to_str()) {
+                Some("folded") => "folded",
+                _ if path.ends_with("hyperfine.json") => "hyperfine",
+                _ => path.parent().unwrap().file_name().unwrap().to_str().unwrap(),
+            };
+            let names = of_text.chain(of_bytes).map(|own| own.name()).unique().collect_vec();
+            assert_eq!(names, [expected], "{}", path.display());
+        }
+    }
 }

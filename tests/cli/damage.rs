@@ -22,7 +22,7 @@ struct Damaged {
     is_cut_between_rows: bool,
 }
 
-/// The text of each fixture. The long script is cut after a sample, to keep the test quick.
+/// The text of each fixture but the binary ones. The long script is cut after a sample, to keep the test quick.
 fn fixtures() -> Vec<(String, String)> {
     let files = walkdir::WalkDir::new(fixture("forms")).sort_by_file_name().into_iter().flatten();
     let read = |path: std::path::PathBuf| {
@@ -37,7 +37,11 @@ fn fixtures() -> Vec<(String, String)> {
         }
         (name, text)
     };
-    files.map(walkdir::DirEntry::into_path).filter(|path| path.is_file()).map(read).collect()
+    files
+        .map(walkdir::DirEntry::into_path)
+        .filter(|path| path.is_file() && !path.starts_with(fixture("forms/pprof")))
+        .map(read)
+        .collect()
 }
 
 fn cuts(text: &str, cases: usize, random: &mut ChaCha8Rng) -> Vec<Damaged> {
@@ -130,8 +134,9 @@ fn no_cut_or_damaged_line_changes_a_number_in_silence() {
             paths.split(' ').filter_map(|path| path.rsplit('/').next()).collect();
         assert!(!reported.contains("whole"), "{name}: {}", outcome.stderr);
         let numbers = numbers(&sandbox);
-        let has_total =
-            ["report", "top-down", "gprof", "summary"].iter().any(|own| name.contains(own));
+        let has_total = ["report", "top-down", "gprof", "summary", "graph", ".out"]
+            .iter()
+            .any(|own| name.contains(own));
         for (case, damaged) in all.iter().enumerate() {
             let instance = format!("d{case}");
             if reported.contains(&*instance) || numbers[&instance] == numbers["whole"] {
@@ -145,4 +150,19 @@ fn no_cut_or_damaged_line_changes_a_number_in_silence() {
         }
     }
     assert!(silent.is_empty(), "{} silent faults:\n{}", silent.len(), silent.join("\n"));
+}
+
+#[test]
+fn a_pprof_file_that_is_cut_anywhere_is_refused_or_gives_the_same_numbers() {
+    let zipped = std::fs::read(fixture("forms/pprof/cpu.pb.gz")).unwrap();
+    let mut plain = Vec::new();
+    GzDecoder::new(&zipped[..]).read_to_end(&mut plain).unwrap();
+    for whole in [zipped, plain] {
+        let sandbox = Sandbox::new();
+        (0..=whole.len()).for_each(|at| sandbox.write(&format!("d{at}"), &whole[..at]));
+        sandbox
+            .fails(&format!("ingest {}", (0..=whole.len()).map(|at| format!("d{at}")).join(" ")));
+        let numbers = numbers(&sandbox);
+        assert!(numbers.values().all(|own| *own == numbers[&format!("d{}", whole.len())]));
+    }
 }

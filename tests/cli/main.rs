@@ -2,6 +2,7 @@
 
 mod advice;
 mod bad_reports;
+mod callgrind;
 mod cluster;
 mod code;
 mod combining;
@@ -16,11 +17,14 @@ mod features;
 mod folders;
 mod format_1;
 mod gate;
+mod gpu;
 mod history;
 mod ingest;
 mod layout;
+mod logs;
 mod merge;
 mod names;
+mod other_profilers;
 mod output;
 mod perf_forms;
 mod properties;

@@ -41,6 +41,10 @@ fn forms(profile: &[(&str, u32)]) -> Vec<String> {
             + &rows(&|name, weight| format!("     1.00%  {weight}000000  [.] {name}")),
         rows(&|name, weight| format!("app 1 1.0: {weight}000000 cpu-clock:\n\t1 {name}+0x1 (/app)\n\t2 main (/app)\n")),
         rows(&|name, weight| format!("main;{name} {weight}")),
+        "events: Dr Ir\n".to_owned() + &rows(&|name, weight| format!("fn={name}\n+1 7 {weight}")),
+        "\"AMD uProf (Version:5.0)\"\nProfile Duration:,1 seconds\n\n\"ALL FUNCTIONS (Sort Event - CPU_TIME)\"\nFUNCTION,CPU_TIME (seconds)\n".to_owned()
+            + &rows(&|name, weight| format!("\"{name}\",{}", seconds(weight)))
+            + &format!("\n\"ALL PROCESSES (Sort Event - CPU_TIME)\"\nPROCESS,CPU_TIME (seconds)\napp,{}\n", total as f64 / 1e9),
     ]
 }
 
@@ -100,7 +104,10 @@ proptest! {
         let sandbox = Sandbox::new();
         let files = walkdir::WalkDir::new(fixture("forms")).sort_by_file_name().into_iter().map(|entry| entry.unwrap().into_path());
         for (file, path) in files.filter(|path| path.is_file()).enumerate() {
-            let original = std::fs::read(path).unwrap();
+            let mut original = std::fs::read(&path).unwrap();
+            if path.starts_with(fixture("forms/pprof")) {
+                original = std::io::Read::bytes(std::io::BufReader::new(flate2::read::GzDecoder::new(&original[..]))).map(Result::unwrap).collect();
+            }
             for (number, edits) in mutations.chunks(2).enumerate() {
                 let mut bytes = original[..original.len().min(4000)].to_vec();
                 for (position, removed, piece) in edits {

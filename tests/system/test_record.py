@@ -143,6 +143,16 @@ def test_stacks_that_are_cut_off_get_a_warning_with_a_fix_that_works(hotspotdb, 
 
 def test_the_samples_are_counted_exactly(hotspotdb, spinner, tmp_path):
     (tmp_path / "a.in").write_text("100")
-    hotspotdb("record", "a.in", "--keep-raw", "--frequency", "4999", "--events", "cpu-clock", "--", spinner)
+    hotspotdb(
+        "record",
+        "a.in",
+        "--keep-raw",
+        "--frequency",
+        "4999",
+        "--events",
+        "cpu-clock",
+        "--",
+        spinner,
+    )
     script = ["perf", "script", "-F", "ip", "-i", tmp_path / "results/default/a/1/perf.data"]
     assert hotspotdb.query(RUNS)[0]["samples"] == len(subprocess.check_output(script).splitlines())

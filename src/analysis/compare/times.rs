@@ -10,7 +10,7 @@ use crate::analysis::sparse::SparseMap;
 use crate::campaign::run::Run;
 use crate::campaign::run_profile::{Weight, total};
 use crate::campaign::totals::samples;
-use crate::profile::table::{MetricSelector, Scope};
+use crate::profile::table::Scope;
 use crate::stats::estimate::Sample;
 
 /// One function over the repeats of one side of a pair.
@@ -81,7 +81,7 @@ impl PairReader {
             return Ok(is_comparable.then_some(RunTotal { weight, value, samples, truncated }));
         }
         let profile = analysis.metric_profile(run)?;
-        let parts = profile.series(Scope::Functions, MetricSelector::Metric(&measure.name));
+        let parts = profile.series(Scope::Functions, measure.selector());
         let Some(parts) = parts.filter(|own| total(own) > 0.0) else { return Ok(None) };
         self.weights.clear();
         analysis.add_series(&parts, &mut self.weights)?;

@@ -13,9 +13,11 @@ use super::Analysis;
 use super::pooling::pooling_weight;
 use crate::campaign::pool::Mean;
 use crate::campaign::run::Run;
+use crate::profile::event::Role;
 use crate::profile::metric::{
     CPI_RATE, ELAPSED_TIME, Unit, is_named_like_a_ratio, is_named_like_a_time, leaf,
 };
+use crate::profile::table::MetricSelector;
 use crate::wording::{count, list};
 
 /// By run id.
@@ -128,6 +130,15 @@ impl Measure {
     /// Whether it is an event or a time that reports may give per function.
     pub fn may_be_per_function(&self) -> bool {
         matches!(self.source, Source::Report(unit) if unit.adds())
+    }
+
+    /// Finds it among a report's columns, whatever the profiler calls the counts of `runs`.
+    pub fn selector(&self) -> MetricSelector<'_> {
+        match self.name.as_str() {
+            "clockticks" => MetricSelector::Role(Role::Clockticks),
+            "instructions" => MetricSelector::Role(Role::Instructions),
+            name => MetricSelector::Metric(name),
+        }
     }
 
     /// Of a tag, only the name can tell.

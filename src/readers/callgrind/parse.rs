@@ -337,7 +337,18 @@ impl Parser<'_> {
         self.end_dump();
         self.costs.is_callgrinds |= self.header.is_callgrinds || !self.header.has_command;
         let Header { dumps, thread, is_unfinished, .. } = self.header;
-        let [number] = dumps[..] else { return Ok(None) };
+        let unfinished = is_unfinished.then(|| {
+            Warning::new(
+                None,
+                "this dump was made before the program ended, so it is only a part of the run",
+                "the file was cut between two dumps, or the later ones are elsewhere",
+                "load all of the run's dumps, under the names that callgrind gave them",
+            )
+        });
+        let [number] = dumps[..] else {
+            self.warnings.extend(unfinished);
+            return Ok(None);
+        };
         let dump = (number > 1 || is_unfinished).then(|| format!("dump{number}"));
         let part = [dump, thread.map(|own| format!("thread{own}"))]
             .into_iter()
@@ -345,6 +356,11 @@ impl Parser<'_> {
             .reduce(|a, b| a + "-" + &b);
         let of_dump = is_unfinished.then(|| format!(".{number}")).unwrap_or_default();
         let name_ending = of_dump + &thread.map(|own| format!("-{own:02}")).unwrap_or_default();
-        Ok(part.map(|part| Place { part: Some(part), name_ending, ..Place::default() }))
+        Ok(part.map(|part| Place {
+            part: Some(part),
+            name_ending,
+            warning_if_alone: unfinished,
+            ..Place::default()
+        }))
     }
 }

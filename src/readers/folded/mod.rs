@@ -2,8 +2,8 @@
 
 mod strays;
 
-use super::Reader;
 use super::perf::names;
+use super::{Reader, logs};
 use crate::input::error::{InputError, Warning};
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::{Unit, WEIGHT};
@@ -119,6 +119,10 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
     while let Some(line) = lines.next()? {
         if line.is_blank() || is_remark(line.text) {
             continue;
+        } else if line.text.starts_with(['[', '\t', 'C']) && logs::starts(line.text) {
+            // A log's lines end in numbers too.
+            lines.put_back();
+            break;
         }
         let Some((stack, weight)) = split_weight(line.text) else {
             let what = format!("the stack {} does not end in a weight", excerpt(line.text));

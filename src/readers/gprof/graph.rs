@@ -89,6 +89,8 @@ impl Graph {
                         calls: calls.map(|own| own + entry.calls.unwrap_or(0.0)),
                     };
                 }
+            } else if text.starts_with('[') {
+                return Err(damaged());
             } else if text.starts_with("-----") {
                 current = None;
             } else if text.trim() != "<spontaneous>" {

@@ -55,8 +55,6 @@ impl Log {
                     outcome.elapsed_time = Some(number(value)?)
                 }
                 "CPU time (s)" => outcome.cpu_time = Some(number(value)?),
-                "CPU user time (s)" => outcome.user_time = Some(number(value)?),
-                "CPU system time (s)" => outcome.system_time = Some(number(value)?),
                 _ if name.starts_with("Max. memory") => {
                     self.sampled_memory = Some(number(value)? * KIB)
                 }
@@ -74,12 +72,22 @@ impl Log {
 }
 
 fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
-    let mut log = Log::default();
+    let (mut log, mut is_virtual_memory) = (Log::default(), false);
     lines.next()?;
     while let Some(line) = lines.next()? {
         let text = line.text.trim();
         if starts(text) {
             return Err(second_report("runsolver"));
+        }
+        // Old versions go on with a blank line.
+        let follows_virtual_memory =
+            std::mem::replace(&mut is_virtual_memory, text.starts_with("Max. virtual memory"));
+        if follows_virtual_memory
+            && !text.is_empty()
+            && !text.starts_with("Max")
+            && !text.starts_with("getrusage")
+        {
+            return Err(InputError::damaged("the line on the peak of memory is missing"));
         } else if log.take(text)? {
             lines.mark_data()?;
         } else if !text.is_empty() {

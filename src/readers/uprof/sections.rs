@@ -1,6 +1,6 @@
 //! Splits a uProf report into the parts that are read.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::input::error::{InputError, Warning};
 use crate::input::limits::{CELLS, COLUMNS, NAME_BYTES, ROWS};
@@ -35,6 +35,7 @@ pub struct Document {
     pub duration: Option<f64>,
     /// What one sample of an event stands for: seconds, or a count. An event sampled at a rate has none.
     pub intervals: HashMap<String, f64>,
+    listed_events: HashSet<String>,
     pub sections: Vec<Section>,
     /// It has a trace's tables, which are no profile.
     pub has_other_report: bool,
@@ -124,7 +125,7 @@ impl Section {
 
 impl Document {
     pub fn read(lines: &mut Lines<'_>, warnings: &mut Vec<Warning>) -> Result<Self, InputError> {
-        let (mut document, mut has_started, mut is_in_events) = (Self::default(), false, false);
+        let (mut document, mut has_started) = (Self::default(), false);
         while let Some(line) = lines.next()? {
             let (text, number) = (line.text, line.number);
             if is_banner(text) && has_started {
@@ -145,14 +146,13 @@ impl Document {
                 .trim();
             let is_title =
                 !line.is_blank() && first_cell == text.trim_matches(['"', ',', ';', '\t', ' ']);
-            is_in_events = first_cell.ends_with(" Events:")
-                || is_in_events && first_cell.is_empty() && !line.is_blank();
+            let is_event = first_cell.is_empty() && document.sections.is_empty();
             if first_cell == "Profile Duration:" {
                 let duration =
                     separator.cells(text).get(1).and_then(|cell| seconds(cell, separator));
                 document.duration =
                     Some(duration.ok_or_else(|| InputError::damaged("the duration is no time"))?);
-            } else if is_in_events && first_cell.is_empty() {
+            } else if is_event {
                 document.add_interval(&separator.cells(text), separator)?;
             } else if ["FUNCTION", "PROCESS", "MODULE", "THREAD"].contains(&first_cell)
                 && !document.has_other_report
@@ -166,6 +166,18 @@ impl Document {
             }
             has_started |= !line.is_blank();
             lines.mark_data()?;
+        }
+        let sort_event =
+            document.sections.first().map(|own| &*own.sort_event).filter(|own| *own != "CPU_TIME");
+        if let Some(event) = sort_event.filter(|own| {
+            !document.listed_events.is_empty() && !document.listed_events.contains(*own)
+        }) {
+            warnings.push(Warning::new(
+                None,
+                format!("the values of {} may be samples, and not counts", excerpt(event)),
+                "MONITORED EVENTS gives no interval for it",
+                "rely on the shares, which are the same either way",
+            ));
         }
         if document.duration.is_none() {
             let what = "the report lacks its header, so it has no elapsed time, and its counts may be samples";
@@ -196,6 +208,7 @@ impl Document {
     fn add_interval(&mut self, cells: &[String], separator: Separator) -> Result<(), InputError> {
         let [_, name, interval, ..] = cells else { return Ok(()) };
         let event = name.split(" (").next().unwrap_or(name);
+        self.listed_events.insert(event.to_owned());
         match seconds(interval, separator)
             .or_else(|| separator.number(interval))
             .filter(|own| *own > 0.0)
@@ -209,6 +222,6 @@ impl Document {
             }
             None => {}
         }
-        COLUMNS.check(self.intervals.len())
+        COLUMNS.check(self.listed_events.len())
     }
 }
