@@ -147,7 +147,7 @@ impl Analysis {
             bail!("the selected runs have GPU kernels, but no functions\n  fix: add --by kernel");
         } else if instances.is_empty() {
             bail!(
-                "no function has samples in the {} selected\n  fix: load a report by function, from \
+                "no function has samples in the {} selected\n  fix: load a report by function, as from \
                  `vtune -report hotspots` or `perf report --stdio`; `hotspotdb status` shows what is loaded",
                 count(self.runs.len(), "run")
             );

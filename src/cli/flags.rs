@@ -31,7 +31,7 @@ pub struct Selection {
 
 #[derive(Args)]
 pub struct Grouping {
-    /// What a row is: `name` folds builds together, `template` instantiations too
+    /// What a row is: `name` folds builds together, `template` instantiations too; `kernel` ranks GPU kernels
     #[arg(long, default_value = "function", value_parser = PossibleValuesParser::new(By::NAMES).try_map(|name| name.parse::<By>()))]
     by: By,
     /// Your own rules for --by category, which come before the built-in ones

@@ -78,7 +78,7 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
         }
     }
     // JSON shows by itself whether it is whole.
-    drop(lines.finish_report());
+    lines.excuse_cut();
     let export: Export = serde_json::from_str(&text).map_err(|error| {
         let message = error.to_string();
         InputError::damaged(message.split(" at line ").next().unwrap_or_default())

@@ -216,6 +216,11 @@ impl<'r> Lines<'r> {
         Ok(std::mem::take(&mut self.foreign).into_warning().into_iter().chain(cut).collect())
     }
 
+    /// Takes the line just read for whole, since nothing is read from it.
+    pub fn excuse_cut(&mut self) {
+        self.is_cut = false;
+    }
+
     /// Starts a report within a log, and gives what is doubtful about the log so far.
     pub fn enter_enclosed(&mut self) -> Result<Vec<Warning>, InputError> {
         self.depth += 1;

@@ -25,7 +25,7 @@ pub struct TableBuilder {
 
 struct KeyBuilder {
     kind: &'static str,
-    items: IndexSet<String>,
+    items: IndexSet<String, foldhash::fast::RandomState>,
     item_of_row: Vec<u32>,
 }
 
@@ -40,7 +40,7 @@ pub struct ColumnBuilder {
 
 impl TableBuilder {
     pub fn new(kind: ReportKind, by_function: bool, key_kinds: &[&'static str]) -> Self {
-        let key = |&kind| KeyBuilder { kind, items: IndexSet::new(), item_of_row: Vec::new() };
+        let key = |&kind| KeyBuilder { kind, items: IndexSet::default(), item_of_row: Vec::new() };
         Self {
             kind,
             rows: 0,

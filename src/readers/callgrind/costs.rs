@@ -87,8 +87,12 @@ impl Costs {
         line: u64,
         weight: u64,
     ) -> Result<(), InputError> {
-        if weight > 0 {
-            *self.lines.entry((context, files, line)).or_default() += weight as f64;
+        let key = (context, files, line);
+        // A line's instructions mostly follow one another, which spares the search.
+        match self.lines.last_mut() {
+            Some((last, sum)) if *last == key => *sum += weight as f64,
+            _ if weight > 0 => *self.lines.entry(key).or_default() += weight as f64,
+            _ => {}
         }
         ROWS.check(self.lines.len())
     }

@@ -112,8 +112,16 @@ fn no_number(text: &str) -> InputError {
     InputError::damaged(format!("{} is not a whole number", excerpt(text)))
 }
 
-#[inline]
+#[inline(always)]
 fn number(text: &str) -> Result<u64, InputError> {
+    // Up to 19 digits cannot overflow.
+    let digit =
+        |sum: u64, byte: u8| byte.is_ascii_digit().then(|| 10 * sum + u64::from(byte - b'0'));
+    let decimal = (1..20).contains(&text.len()).then(|| text.bytes().try_fold(0, digit)).flatten();
+    decimal.map_or_else(|| other_number(text), Ok)
+}
+
+fn other_number(text: &str) -> Result<u64, InputError> {
     let parsed = match text.strip_prefix("0x") {
         Some(digits) => u64::from_str_radix(digits, 16),
         // Old versions of cachegrind write a dot for 0.

@@ -93,8 +93,13 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
             "build with -fno-ipa-cp-clone -fno-ipa-sra -fno-partial-inlining, or use another profiler",
         )
     }));
+    // gprof leaves its own counting of calls out of the graph.
+    let in_graph = timed
+        .into_iter()
+        .filter(|(symbol, _)| !is_gprofs_own(report.symbols.parts(*symbol).function));
+    let in_graph: Vec<_> = in_graph.collect();
     match graph {
-        Some(graph) if graph.covers(&timed) => table.calls = graph.into_sums(total),
+        Some(graph) if graph.covers(&in_graph) => table.calls = graph.into_sums(total),
         Some(_) => report.warnings.push(Warning::new(
             None,
             "the call graph lacks some functions, so it is left out",
@@ -104,6 +109,10 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
         None => {}
     }
     report.add(table)
+}
+
+fn is_gprofs_own(function: &str) -> bool {
+    ["mcount", "mcleanup"].iter().any(|own| function.contains(own))
 }
 
 /// Passes over gprof's explanations, and reads the graph if one follows them.

@@ -165,6 +165,9 @@ impl Document {
                 document.has_other_report |= is_of_trace && !first_cell.starts_with("..");
             }
             has_started |= !line.is_blank();
+            if document.has_other_report {
+                lines.excuse_cut();
+            }
             lines.mark_data()?;
         }
         let sort_event =
