@@ -71,6 +71,9 @@ fn forget_vanished_trouble(store: &mut Store, request: &Request) -> Result<HashS
     Ok(remaining)
 }
 
+/// A file, and any copy of it that has the extractions of its stored report too.
+type ToRead<'c> = (&'c Candidate, Option<Box<Candidate>>);
+
 struct Loader<'l, 'o> {
     request: &'l Request,
     placement: Placement<'l>,
@@ -81,13 +84,12 @@ struct Loader<'l, 'o> {
 }
 
 impl Loader<'_, '_> {
-    /// Reports the candidates that need no reading, and gives the others, each with any copy that
-    /// has the extractions of its stored report too.
+    /// Reports the candidates that need no reading, and gives the others.
     fn without_unchanged<'c>(
         &mut self,
         store: &Store,
         candidates: &'c [Candidate],
-    ) -> Result<Vec<(&'c Candidate, Option<Box<Candidate>>)>> {
+    ) -> Result<Vec<ToRead<'c>>> {
         if store.has_only_own_reports() {
             return Ok(candidates.iter().map(|own| (own, None)).collect());
         }

@@ -28,7 +28,7 @@ pub fn run(
     collector: &dyn Collector,
     cpus_of_jobs: &[Vec<usize>],
     stop: &Stop,
-    observe: &mut dyn FnMut(Option<(&Run, &RunFile)>),
+    mut observe: impl FnMut(Option<(&Run, &RunFile)>),
 ) -> Result<()> {
     let (runner, queue) = (Runner::new(plan, collector), Mutex::new(plan.due().collect()));
     let (sender, ended) = crossbeam_channel::unbounded();

@@ -154,11 +154,8 @@ impl Plan {
     /// Gives the runs that are not made again this command's `--ok-exit` and `--extract`.
     pub fn amend_earlier_runs(&self) -> Result<()> {
         let Settings { ok_exit, extractions, folder, .. } = &self.settings;
-        let kept = self
-            .runs
-            .iter()
-            .filter(|run| !run.is_due && !(ok_exit.is_empty() && extractions.is_empty()));
-        for run in kept {
+        let has_news = !ok_exit.is_empty() || !extractions.is_empty();
+        for run in self.runs.iter().filter(|run| has_news && !run.is_due) {
             let key = self.key(run);
             if let (Some(_lock), Some(file)) = (folder.try_lock(&key)?, self.result(run)) {
                 results::amend(&folder.of_run(&key), file, &self.settings)?;

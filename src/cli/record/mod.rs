@@ -63,9 +63,8 @@ impl Record {
         plan.runs.iter().filter(|run| !run.is_due).for_each(|run| progress.add_earlier(run));
         progress.observe(None);
         let other_load = OtherLoad::from_now();
-        let ran = local::run(plan, &*collector, &cpus_of_jobs, &stop, &mut |ended| {
-            progress.observe(ended)
-        });
+        let ran =
+            local::run(plan, &*collector, &cpus_of_jobs, &stop, |ended| progress.observe(ended));
         let noise = other_load.warning();
         let (loaded, summary) = (progress.finish(), Summary::of(plan));
         if let Some(signal) = stop.signal() {

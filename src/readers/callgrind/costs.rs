@@ -17,6 +17,8 @@ use crate::readers::perf::names::{UNKNOWN, module_at};
 use crate::readers::table_builder::TableBuilder;
 
 type Hasher = foldhash::fast::RandomState;
+/// Each one's module and name.
+type Functions<'n> = IndexSet<(&'n str, &'n str), Hasher>;
 
 const INSTRUCTIONS: &str = "Ir";
 /// Callgrind's `summary:` often exceeds the costs by a few instructions.
@@ -109,8 +111,8 @@ impl Costs {
         ROWS.check(self.calls.len())
     }
 
-    /// The module and the name of each function, and for each context its function and whether it is nested.
-    fn functions(&self) -> (IndexSet<(&str, &str), Hasher>, Vec<(usize, bool)>) {
+    /// The functions, and for each context its function and whether it is nested.
+    fn functions(&self) -> (Functions<'_>, Vec<(usize, bool)>) {
         let mut functions = IndexSet::default();
         let of_context = |&(object, name): &(u32, u32)| {
             let (function, is_nested) = function_of(self.names.text(name));

@@ -362,7 +362,7 @@ impl Parser<'_> {
             .into_iter()
             .flatten()
             .reduce(|a, b| a + "-" + &b);
-        let of_dump = is_unfinished.then(|| format!(".{number}")).unwrap_or_default();
+        let of_dump = if is_unfinished { format!(".{number}") } else { String::new() };
         let name_ending = of_dump + &thread.map(|own| format!("-{own:02}")).unwrap_or_default();
         Ok(part.map(|part| Place {
             part: Some(part),

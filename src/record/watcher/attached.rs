@@ -28,7 +28,7 @@ impl Profiler {
         command.process_group(0);
         // SAFETY: it only makes system calls.
         unsafe { command.pre_exec(|| Ok(child::prepare()?)) };
-        #[expect(clippy::zombie_processes, reason = "the watcher reaps all its children")]
+        // The watcher reaps it, with all its other children.
         let mut profiler =
             command.spawn().with_context(|| format!("cannot start {}", attached.words[0]))?;
         let (mut input, mut echo) =
