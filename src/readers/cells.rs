@@ -24,10 +24,12 @@ impl Separator {
         cells
     }
 
-    /// It is not negative. Spreadsheets that write a decimal comma separate cells by semicolons.
-    pub fn number(self, cell: &str) -> Option<f64> {
-        let marks = match self.0 {
-            ';' if cell.contains(',') => [DecimalMark::Comma, DecimalMark::Point],
+    /// The number in one of a row's cells, which is not negative. A spreadsheet that separates cells
+    /// by semicolons may write a decimal comma, and the other cells then tell what `400.000` is.
+    pub fn number(self, cell: &str, row: &[String]) -> Option<f64> {
+        let shown = || DecimalMark::shown_by(row.iter().map(String::as_str));
+        let marks = match (self.0 != ',').then(shown).flatten() {
+            Some(DecimalMark::Comma) => [DecimalMark::Comma, DecimalMark::Point],
             _ => [DecimalMark::Point, DecimalMark::Comma],
         };
         marks.into_iter().find_map(|mark| mark.parse(cell)).filter(|value| *value >= 0.0)
