@@ -11,7 +11,8 @@ use crate::wording::{count, list};
 pub fn missing(parts: &BTreeMap<&str, bool>) -> Option<Warning> {
     let lacking = parts.iter().filter(|(_, has_profile)| !**has_profile).map(|(part, _)| part);
     let lacking = lacking.collect_vec();
-    let what = match gaps(parts.keys().copied()) {
+    let ranks = gaps(parts.keys().copied()).into_iter().map(|own| own.to_string());
+    let what = match ranks.chain(missing_dumps(parts)).collect_vec() {
         gaps if !gaps.is_empty() => format!("the run has no part {}", list(gaps, 5)),
         _ if lacking.is_empty() || lacking.len() == parts.len() => return None,
         _ => format!(
@@ -24,7 +25,7 @@ pub fn missing(parts: &BTreeMap<&str, bool>) -> Option<Warning> {
     Some(Warning::new(
         None,
         format!("{what}, so its shares are those of the other parts"),
-        "a rank or node failed or was not profiled, or its report is not loaded yet",
+        "a rank, node or thread failed or was not profiled, or its report is not loaded yet",
         "load the missing reports, or remove the run with `hotspotdb forget`",
     ))
 }
@@ -43,4 +44,17 @@ fn gaps<'p>(parts: impl Iterator<Item = &'p str>) -> Vec<u32> {
         }
         _ => Vec::new(),
     }
+}
+
+/// A profiler that writes a file for each dump or thread counts them from 1, as in `dump2-thread1`.
+fn missing_dumps(parts: &BTreeMap<&str, bool>) -> Vec<String> {
+    const MAX_NUMBER: u32 = 10_000;
+    let of_word = |word: &'static str| {
+        let pieces = parts.keys().flat_map(|part| part.split('-'));
+        let numbers: BTreeSet<u32> =
+            pieces.filter_map(|own| own.strip_prefix(word)?.parse().ok()).collect();
+        let last = numbers.last().copied().filter(|own| *own < MAX_NUMBER).unwrap_or(0);
+        (1..last).filter(move |own| !numbers.contains(own)).map(move |own| format!("{word}{own}"))
+    };
+    ["dump", "thread"].into_iter().flat_map(of_word).collect()
 }

@@ -71,6 +71,7 @@ pub fn discover(request: &Request, database: &Path, inference: &mut Inference) -
     if request.naming.is_by_default() {
         own_names::apply(candidates);
         neighbours::adopt_recurring_names(candidates);
+        neighbours::adopt_lone_logs(candidates);
     }
     found.sort();
     if request.naming.is_by_default() {

@@ -150,7 +150,7 @@ impl Loader<'_, '_> {
                 }
             }
             Ok(Content::PastALimit(error)) if candidate.is_named_by_user => error.clone(),
-            Ok(_) if candidate.is_named_by_user => missing::not_a_report(),
+            Ok(_) if candidate.is_named_by_user => missing::not_a_report(&candidate.path),
             Ok(_) if store.latest_from(&candidate.identity)?.is_some() => {
                 missing::no_longer_a_report()
             }

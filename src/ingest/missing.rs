@@ -18,7 +18,15 @@ const SAMPLED_REPORTS: usize = 1_000;
 /// Names of a job's other output, which is often empty.
 const LOG_NAMES: [&str; 8] = ["stdout", "stderr", "out", "err", "output", "error", "errors", "log"];
 
-pub fn not_a_report() -> InputError {
+pub fn not_a_report(path: &std::path::Path) -> InputError {
+    if let Some(command) = readers::command_for_raw(path) {
+        let cause = "it is a profiler's raw data, which has addresses and no names";
+        return InputError::new(
+            "this is not a report",
+            cause,
+            format!("load what `{command}` writes"),
+        );
+    }
     let commands = readers::export_commands();
     InputError::new(
         "this is not a report",

@@ -44,9 +44,9 @@ fn folder(file: &Candidate) -> &str {
 fn shortened_name(file: &Candidate, is_only_job_log: bool) -> Option<&str> {
     let name = folder_and_name(unzipped(&file.identity)).1;
     let stem = without_extension(name).unwrap_or(name);
-    let shortened = |reader: &dyn Reader| match reader.after_own_prefix(name) {
+    let shortened = |reader: &dyn Reader| match reader.beside_own_name(name) {
         _ if is_only_job_log && !reader.own_words().is_empty() => Some(""),
-        Some(rest) => Some(rest.trim_start_matches(SEPARATORS)),
+        Some(rest) => Some(rest.trim_matches(SEPARATORS)),
         None => Some(without_words(stem, reader)).filter(|rest| rest.len() < stem.len()),
     };
     readers::all().find_map(shortened)?;

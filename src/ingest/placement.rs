@@ -88,7 +88,7 @@ impl<'c> Placement<'c> {
             stored.record.run_part != file.run_part && file.is_source_of(&stored.record, &parsed)
         });
         let Ok(Content::Report(report)) = parsed.content else {
-            return Ok(Err(missing::not_a_report()));
+            return Ok(Err(missing::not_a_report(&file.path)));
         };
         let mut record = file.record(&report, parsed.checksum);
         let is_alone =

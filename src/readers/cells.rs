@@ -24,16 +24,19 @@ impl Separator {
         cells
     }
 
-    /// The number in one of a row's cells, which is not negative. A spreadsheet that separates cells
-    /// by semicolons may write a decimal comma, and the other cells then tell what `400.000` is.
+    /// A spreadsheet that separates cells by commas writes no decimal comma.
     pub fn number(self, cell: &str, row: &[String]) -> Option<f64> {
-        let shown = || DecimalMark::shown_by(row.iter().map(String::as_str));
-        let marks = match (self.0 != ',').then(shown).flatten() {
-            Some(DecimalMark::Comma) => [DecimalMark::Comma, DecimalMark::Point],
-            _ => [DecimalMark::Point, DecimalMark::Comma],
-        };
-        marks.into_iter().find_map(|mark| mark.parse(cell)).filter(|value| *value >= 0.0)
+        number_in_row(cell, if self.0 == ',' { &[] } else { row })
     }
+}
+
+/// The number in one of a row's cells, which is not negative. The others tell what `400.000` is.
+pub fn number_in_row(cell: &str, row: &[String]) -> Option<f64> {
+    let marks = match DecimalMark::shown_by(row.iter().map(String::as_str)) {
+        Some(DecimalMark::Comma) => [DecimalMark::Comma, DecimalMark::Point],
+        _ => [DecimalMark::Point, DecimalMark::Comma],
+    };
+    marks.into_iter().find_map(|mark| mark.parse(cell)).filter(|value| *value >= 0.0)
 }
 
 impl Default for Separator {

@@ -93,6 +93,10 @@ fn read_file(
     reading: &mut Reading,
 ) -> Result<Content, InputError> {
     reading.is_recording = false;
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    if READERS.iter().any(|reader| reader.disowns(&name)) {
+        return Ok(Content::Other);
+    }
     let file =
         Checksummed { file: File::open(path)?, hasher: Xxh3Default::new(), is_at_end: false };
     let mut input = BufReader::new(file);
@@ -147,6 +151,13 @@ fn binary_reader(start: &[u8]) -> Option<&'static dyn Reader> {
 pub fn reader_of(path: &Path) -> Option<&'static dyn Reader> {
     let mut input = BufReader::new(File::open(path).ok()?);
     binary_reader(input.fill_buf().ok()?).or_else(|| text::first_reader(unzipped(input).ok()?))
+}
+
+/// The command that makes a report of this file, if it is a profiler's raw data.
+pub fn command_for_raw(path: &Path) -> Option<&'static str> {
+    let mut input = BufReader::new(path.is_file().then(|| File::open(path))?.ok()?);
+    let start = input.fill_buf().ok()?;
+    READERS.iter().find_map(|reader| reader.command_for_raw(start))
 }
 
 fn read_recording(

@@ -121,6 +121,14 @@ impl Benchmark {
         } else if lengths.into_iter().flatten().any(|own| own != runs && own > 0) {
             return Err(InputError::damaged(format!("the lists of {command} differ in length")));
         }
+        if let Some(name) = self.parameters.keys().find(|own| NAMES_OF_RUN.contains(&&***own)) {
+            return Ok(Some(Warning::new(
+                None,
+                format!("the parameter `{name}` does not name the runs"),
+                "a hyperfine file holds one instance, and each of its commands is a config",
+                "write one file for each instance, and name the configs alike in all with -n",
+            )));
+        }
         let mean = self.times.iter().sum::<f64>() / runs as f64;
         Ok(self.mean.filter(|stated| (stated - mean).abs() > 1e-3 * mean).map(|stated| {
             let what =

@@ -31,7 +31,7 @@ use crate::campaign::run::RunKey;
 use crate::input::error::InputError;
 use crate::profile::report::{ReaderVersions, Report};
 use extract::Extraction;
-pub use file::{Content, Reading, read, reader_of};
+pub use file::{Content, Reading, command_for_raw, read, reader_of};
 use text::TextFormat;
 
 /// If two readers claim a file, the first one reads it.
@@ -122,8 +122,23 @@ pub trait Reader: Sync {
         &[]
     }
 
-    /// The rest of a file's name, if it starts as the profiler's own names do.
-    fn after_own_prefix<'n>(&self, _file_name: &'n str) -> Option<&'n str> {
+    /// What names the instance in a file's name, if the rest is the profiler's own name for it.
+    fn beside_own_name<'n>(&self, _file_name: &'n str) -> Option<&'n str> {
+        None
+    }
+
+    /// Whether a file of this name is no report, though nothing in it tells it from one.
+    fn disowns(&self, _file_name: &str) -> bool {
+        false
+    }
+
+    /// Whether its files only say how a run ended, and so belong to a profile beside them.
+    fn gives_only_outcomes(&self) -> bool {
+        false
+    }
+
+    /// The command that makes a report of the profiler's raw file, if this starts like one.
+    fn command_for_raw(&self, _start: &[u8]) -> Option<&'static str> {
         None
     }
 

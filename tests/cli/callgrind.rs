@@ -119,3 +119,28 @@ fn instructions_are_never_pooled_with_time_in_silence_and_gate_a_small_change() 
     sandbox.ok("ingest d.csv --config old");
     sandbox.query("common --config old").noting("instructions (`Ir`) in 3 runs, time in 1 run");
 }
+
+#[test]
+fn a_missing_dump_or_thread_is_named() {
+    let sandbox = Sandbox::new();
+    let early = "part: 1\ndesc: Trigger: --dump-after=f";
+    sandbox.write("runs/a/callgrind.out.70.1", dump(early, "fn=f\n1 30", 30));
+    sandbox.write("runs/a/callgrind.out.70", dump("part: 3", "fn=g\n1 10", 10));
+    sandbox.write("runs/b.cg-01", dump("part: 1\nthread: 1", "fn=f\n1 5", 5));
+    sandbox.write("runs/b.cg-03", dump("part: 1\nthread: 3", "fn=f\n1 15", 15));
+    sandbox.ok("ingest runs");
+    let warnings = sandbox.sql("SELECT message FROM warnings");
+    assert!(
+        warnings.contains("no part dump2") && warnings.contains("no part thread2"),
+        "{warnings}"
+    );
+}
+
+#[test]
+fn mangled_names_are_demangled_and_compressed_contexts_are_refused() {
+    let sandbox =
+        Sandbox::with_report(dump("part: 1", "fn=_Z4evenil\n1 3\nfn=_Z4evenil'2\n1 2", 5));
+    assert_eq!(sandbox.sql("SELECT function, share FROM hotspots"), "even(int, long)|1");
+    sandbox.write("y", dump("part: 1", "fn=(1) f\nfn=(2) g\nfn=(3) (1)'(2)\n1 5", 5));
+    sandbox.fails("ingest y").says("--compress-mangled");
+}

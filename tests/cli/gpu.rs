@@ -19,7 +19,12 @@ fn every_form_of_a_summary_gives_the_same_seconds() {
         .replace("0,6000000", "0,6000")
         .replace("0,1600000", "0,1600")
         .replace("5.0,400000", "5.0,400");
+    let in_german = table.replace("*, ", "\0").replace(',', "\u{1}").replace('.', ",");
+    let in_german = in_german.replace('\u{1}', ".").replace('\0', "*, ");
+    let (heading, rows) = csv.split_once('\n').unwrap();
     for saved in [
+        in_german,
+        format!("{}\n{rows}", heading.to_uppercase()),
         table.clone() + &csv,
         csv.clone() + "\n" + &table,
         with_semicolons,
@@ -42,6 +47,8 @@ fn kernels_of_all_three_profilers_rank_across_instances_and_are_no_functions() {
     sandbox.write("runs/a_cuda_gpu_kern_sum.csv", text("nsys.csv"));
     sandbox.write("runs/b/results.stats.csv", text("rocprof.csv"));
     sandbox.write("runs/b/results.hip_stats.csv", format!("{ROCPROF}\"hipMemcpy\",1,9,9,100.0\n"));
+    sandbox
+        .write("runs/b/results_marker_api_stats.csv", format!("{ROCPROF}\"step\",1,9,9,100.0\n"));
     sandbox.write(
         "runs/b/domains.csv",
         format!("{ROCPROF}\"KERNEL_DISPATCH\",1,9,9,90.0\n\"HIP_API\",1,1,1,10.0\n"),

@@ -87,6 +87,7 @@ fn a_log_goes_to_the_instance_of_the_reports_beside_it() {
         ("a/report.csv", "a/time.log"),
         ("b.csv", "b.time.txt"),
         ("c/report.csv", "c/slurm-77_3.out"),
+        ("d/report.csv", "d/solver.log"),
         ("real-time.csv", "real-time.log"),
     ] {
         sandbox.write(&format!("runs/{report}"), REPORT);
@@ -95,7 +96,7 @@ fn a_log_goes_to_the_instance_of_the_reports_beside_it() {
     sandbox.ok("ingest runs");
     assert_eq!(
         sandbox.sql("SELECT instance, status, cpu_time FROM runs ORDER BY 1"),
-        "a|timeout|1 b|timeout|1 c|timeout|1 real-time|timeout|1"
+        "a|timeout|1 b|timeout|1 c|timeout|1 d|timeout|1 real-time|timeout|1"
     );
 }
 
@@ -133,4 +134,36 @@ fn hyperfines_means_are_no_single_runs_and_its_parameters_are_tags() {
             .column("config"),
         "./kiln 2000"
     );
+}
+
+#[test]
+fn a_log_joins_a_profile_that_has_its_profilers_own_name() {
+    let sandbox = Sandbox::new();
+    for (profile, log) in [
+        ("a/callgrind.out.70", "a/run.err"),
+        ("b/callgrind.out.71", "b/run.err"),
+        ("c.callgrind.out.72", "c.log"),
+    ] {
+        sandbox.write(&format!("runs/{profile}"), text("callgrind/cache.out"));
+        sandbox.write(&format!("runs/{log}"), text("logs/runlim.txt"));
+    }
+    sandbox.ok("ingest runs");
+    assert_eq!(
+        sandbox.sql("SELECT instance, status, instructions FROM runs ORDER BY 1"),
+        "a|timeout|134202 b|timeout|134202 c|timeout|134202"
+    );
+}
+
+#[test]
+fn runsolver_tells_a_missing_program_and_its_hard_limit_from_an_answer() {
+    let log = text("logs/runsolver.txt").replace("Maximum wall clock time exceeded", "");
+    for (end, status) in [
+        ("Child status: 20", "ok"),
+        ("Child status: 127", "failed"),
+        ("Child ended because it received signal 24 (SIGXCPU)", "timeout"),
+        ("Mem limit exceeded: sending SIGTERM then SIGKILL\nChild status: 0", "memout"),
+    ] {
+        let sandbox = Sandbox::with_report(log.replace("Child status: 0", end));
+        assert_eq!(sandbox.sql("SELECT status FROM runs"), status);
+    }
 }

@@ -44,6 +44,30 @@ fn a_cut_gprof_report_keeps_true_shares_and_a_hot_filler_is_explained() {
 }
 
 #[test]
+fn gprofs_other_layouts_give_the_same_names_and_true_shares() {
+    let whole = text("gprof/flat-and-graph.txt");
+    let flat = &whole[..whole.find("Call graph").unwrap()];
+    for name in ["stoke [2]", "stoke <cycle 1> [2]", "stoke (kiln.c:12 @ 11a0)"] {
+        let sandbox = Sandbox::with_report(flat.replace("stoke", name));
+        assert_close(
+            sandbox.query("top").noting("executable").number("stoke", "mean_share"),
+            1.17 / 1.86,
+        );
+    }
+
+    let graph = text("gprof/graph.txt");
+    let only_stoke = [
+        &graph[..graph.find("     <spontaneous>").unwrap()],
+        "\n[2]     62.9    1.17    0.00       4         stoke [2]\n-----\n\n",
+    ];
+    let sandbox = Sandbox::with_report(only_stoke[0].trim_end().to_owned() + only_stoke[1]);
+    assert_close(sandbox.query("top").noting("1 warning").number("stoke", "mean_share"), 0.629);
+
+    sandbox.write("gmon.out", b"gmon\x01\0\0\0");
+    sandbox.fails("ingest gmon.out").says("gprof PROGRAM gmon.out");
+}
+
+#[test]
 fn uprof_is_truncated_with_its_true_total_however_it_is_saved() {
     let plain = text("uprof/report.csv");
     let padded = plain.lines().map(|line| format!("{line},,,\r\n")).collect();

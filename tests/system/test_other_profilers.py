@@ -127,6 +127,24 @@ def test_record_counts_each_process_once_and_gates_on_instructions(hotspotdb, ki
     assert failed.returncode == 3
 
 
+def test_record_keeps_the_work_before_an_exec(hotspotdb, tmp_path):
+    (tmp_path / "relay.c").write_text(
+        """#include <stdlib.h>
+        #include <unistd.h>
+        void leg(void) {}
+        int main(int count, char **words) {
+            leg();
+            if (system("true")) return 1;
+            if (count > 1) execv(words[0] = "./relay", (words[1] = words[0], words + 1));
+        }"""
+    )
+    output(tmp_path, "cc", "-o", "relay", "relay.c")
+    (tmp_path / "a").touch()
+    hotspotdb("record", "a", "--profiler", "callgrind", "--", "./relay", "{input}", "again")
+
+    assert ours(hotspotdb, "Calls")["leg"] == 3
+
+
 def test_callgrind_keeps_the_profile_of_a_timeout(hotspotdb, kiln, tmp_path):
     (tmp_path / "9000000").touch()
     hotspotdb(

@@ -13,7 +13,7 @@ use crate::profile::metric::{CALLS, Unit};
 use crate::profile::report::Report;
 use crate::profile::symbol::SymbolParts;
 use crate::readers::line_table::LineTable;
-use crate::readers::perf::names::{UNKNOWN, module_at};
+use crate::readers::perf::names::{UNKNOWN, in_full, module_at};
 use crate::readers::table_builder::TableBuilder;
 
 type Hasher = foldhash::fast::RandomState;
@@ -144,6 +144,7 @@ impl Costs {
         let files = self.files(&contexts);
         let symbol = |(number, &(module, function))| {
             let file = self.names.text(files.get(&number).map_or(0, |own| own.0));
+            let function = &in_full(function);
             report.symbols.number(SymbolParts { module, function, file, signature: "" })
         };
         let symbols: Vec<u32> = functions.iter().enumerate().map(symbol).try_collect()?;

@@ -52,10 +52,13 @@ impl Reader for Callgrind {
     }
 
     /// Valgrind's own name goes on with the process id, the dump and the thread.
-    fn after_own_prefix<'n>(&self, name: &'n str) -> Option<&'n str> {
-        let rest =
-            ["callgrind.out", "cachegrind.out"].iter().find_map(|own| name.strip_prefix(own))?;
-        Some(if rest.contains(char::is_alphabetic) { rest } else { "" })
+    fn beside_own_name<'n>(&self, name: &'n str) -> Option<&'n str> {
+        let (before, rest) =
+            ["callgrind.out", "cachegrind.out"].iter().find_map(|own| name.split_once(own))?;
+        match rest.contains(char::is_alphabetic) {
+            true => before.is_empty().then_some(rest),
+            false => Some(before),
+        }
     }
 }
 

@@ -56,6 +56,13 @@ impl Abbreviations {
             Some((id, "")) => self.0.get(&id).copied().ok_or_else(|| {
                 InputError::damaged(format!("({id}) stands for a name that no line before gives"))
             }),
+            Some((_, name)) if name.starts_with('(') && name[1..].starts_with(char::is_numeric) => {
+                Err(InputError::new(
+                    "a name is made of the numbers of other names",
+                    "callgrind was run with --compress-mangled=yes",
+                    "run it without that",
+                ))
+            }
             Some((id, name)) => {
                 let number = names.number(name)?;
                 self.0.insert(id, number);

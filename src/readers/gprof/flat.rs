@@ -1,10 +1,16 @@
 //! gprof's flat profile: each function's own time and calls.
 
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::{first_word, numbers};
 use crate::input::error::{EXPORT_AGAIN, InputError, Warning};
 use crate::profile::metric::{CALLS, CPU_TIME, Unit};
 use crate::profile::report::Report;
 use crate::readers::lines::{self, Lines};
+use crate::readers::perf::names::in_full;
 use crate::readers::table_builder::TableBuilder;
 use crate::readers::text::another_report_starts;
 use crate::wording::{excerpt, rough_percent};
@@ -45,6 +51,15 @@ fn row(line: &str) -> Option<Row<'_>> {
         numbers(rest).map_or((None, rest), |([calls, _, _], name)| (Some(calls), name));
     let is_name = !name.is_empty() && !name.starts_with(|first: char| first.is_ascii_digit());
     is_name.then_some(Row { percent, cumulative, own, calls, name })
+}
+
+/// The BSD layout adds a cycle and an index to a name, and `gprof -l` a line and an address.
+fn function_of(name: &str) -> Cow<'_, str> {
+    static ADDED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"( <cycle [0-9]+>)? (\[[0-9]+\]|\([0-9]+\)|\([^ ]+:[0-9]+ @ [0-9a-f]+\))$")
+            .expect("the pattern is valid")
+    });
+    in_full(&name[..ADDED.find(name).map_or(name.len(), |own| own.start())])
 }
 
 /// Other output may have three numbers and a word too, but not in gprof's columns.
@@ -108,7 +123,8 @@ pub fn read(
             ));
         }
         (cumulative, percent) = (row.cumulative, percent + row.percent);
-        let number = builder.push_row(Some(report.symbols.number_by_name(row.name)?), &[])?;
+        let number =
+            builder.push_row(Some(report.symbols.number_by_name(&function_of(row.name))?), &[])?;
         builder.add(number, time, row.own);
         if let Some(calls) = row.calls {
             let column = builder.column(CALLS, Unit::Count)?;

@@ -11,8 +11,9 @@ use crate::profile::report::Report;
 use crate::profile::symbol::Symbols;
 use crate::profile::table::Calls;
 use crate::readers::lines::Lines;
+use crate::readers::perf::names::in_full;
 use crate::readers::table_builder::TableBuilder;
-use crate::wording::excerpt;
+use crate::wording::{excerpt, rough_percent};
 
 #[derive(Default)]
 struct Entry {
@@ -29,6 +30,8 @@ pub struct Graph {
     /// Whether the last entry has its closing line, and whether anything follows that.
     is_closed: bool,
     has_end: bool,
+    /// The largest percentage of an entry, and its seconds.
+    largest: (f64, f64),
 }
 
 pub fn is_heading(line: &str) -> bool {
@@ -36,15 +39,14 @@ pub fn is_heading(line: &str) -> bool {
         && line.split_whitespace().eq(["index", "%", "time", "self", "children", "called", "name"])
 }
 
-/// Its own seconds, those below it, and the rest of the line.
-fn entry(line: &str) -> Option<(f64, f64, &str)> {
+/// Its percentage, its own seconds and those below it; and the rest of the line.
+fn entry(line: &str) -> Option<([f64; 3], &str)> {
     let (index, rest) = line.strip_prefix('[')?.split_once(']')?;
-    let ([_percent, own, below], rest) = numbers(rest).filter(|_| index.parse::<u32>().is_ok())?;
-    Some((own, below, rest))
+    numbers(rest).filter(|_| index.parse::<u32>().is_ok())
 }
 
 pub fn is_entry(line: &str) -> bool {
-    entry(line).is_some_and(|own| own.2.ends_with(']'))
+    entry(line).is_some_and(|own| own.1.ends_with(']'))
 }
 
 /// The number of calls, as in `5`, `5+2` or `5/9`, and the name less its cycle and its index.
@@ -76,10 +78,13 @@ impl Graph {
             if line.is_blank() || text.starts_with('\u{c}') {
                 graph.has_end = true;
                 break;
-            } else if let Some((own, below, rest)) = entry(text) {
+            } else if let Some(([percent, own, below], rest)) = entry(text) {
+                if percent > graph.largest.0 {
+                    graph.largest = (percent, own + below);
+                }
                 let (calls, name) = calls_and_name(rest).ok_or_else(damaged)?;
                 current = (!name.starts_with("<cycle "))
-                    .then(|| symbols.number_by_name(name))
+                    .then(|| symbols.number_by_name(&in_full(name)))
                     .transpose()?;
                 if let Some(entry) = current.map(|symbol| graph.entries.entry(symbol).or_default())
                 {
@@ -99,8 +104,10 @@ impl Graph {
                 let ([own, below], rest) = timed.unwrap_or(([0.0; 2], text));
                 let (_, name) = calls_and_name(rest).ok_or_else(damaged)?;
                 if let Some(caller) = current {
-                    *graph.edges.entry((caller, symbols.number_by_name(name)?)).or_default() +=
-                        own + below;
+                    *graph
+                        .edges
+                        .entry((caller, symbols.number_by_name(&in_full(name))?))
+                        .or_default() += own + below;
                     ROWS.check(graph.edges.len())?;
                 }
             }
@@ -126,6 +133,20 @@ impl Graph {
             let row = builder.push_row(Some(*symbol), &[])?;
             builder.add(row, time, entry.own);
             builder.add(row, calls, entry.calls.unwrap_or(f64::NAN));
+        }
+        // The least total that the rounded percentage and seconds allow.
+        let (percent, seconds) = self.largest;
+        let least = 100.0 * (seconds - 0.01) / (percent + 0.05);
+        let listed: f64 = self.entries.values().map(|own| own.own).sum();
+        if percent > 0.0 && listed + 0.005 * self.entries.len() as f64 + 0.01 < 0.98 * least {
+            let total = 100.0 * seconds / percent;
+            (builder.truncated, builder.columns[time].total) = (true, Some(total));
+            report.warnings.push(Warning::new(
+                None,
+                format!("the call graph holds only {} of the time", rough_percent(listed / total)),
+                "it was cut off, or gprof was told to print only some functions",
+                "run `gprof -b PROGRAM gmon.out` again",
+            ));
         }
         Ok(())
     }

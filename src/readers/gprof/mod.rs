@@ -33,6 +33,10 @@ impl Reader for Gprof {
         const { &[TextFormat::new(starts, read)] }
     }
 
+    fn command_for_raw(&self, start: &[u8]) -> Option<&'static str> {
+        start.starts_with(b"gmon\x01").then_some("gprof PROGRAM gmon.out > FILE")
+    }
+
     fn own_words(&self) -> &'static [&'static str] {
         &["gprof", "gmon", "analysis"]
     }
@@ -99,6 +103,7 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
         .filter(|(symbol, _)| !is_gprofs_own(report.symbols.parts(*symbol).function));
     let in_graph: Vec<_> = in_graph.collect();
     match graph {
+        Some(_) if table.truncated && !has_flat => {}
         Some(graph) if graph.covers(&in_graph) => table.calls = graph.into_sums(total),
         Some(_) => report.warnings.push(Warning::new(
             None,

@@ -1,7 +1,13 @@
 //! Where a kernel summary has its numbers: in CSV, or in nsys's table of text.
 
-use crate::readers::cells::{Separator, per_second};
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use crate::readers::cells::{Separator, number_in_row, per_second};
 use crate::readers::lines;
+
+const MAX_HEADING_BYTES: usize = 1000;
 
 pub struct Layout {
     pub is_rocprofs: bool,
@@ -45,13 +51,11 @@ impl Cells {
 impl Layout {
     /// Of a summary whose heading starts `text`.
     pub fn of(text: &str) -> Option<Self> {
-        let start = text.trim_start_matches([' ', '"']);
-        let first = ["Time", "Name"]
-            .iter()
-            .any(|own| start.starts_with(own))
-            .then(|| lines::first(text))?;
-        if !first.contains("Instances") && !first.contains("TotalDurationNs") || first.len() > 1000
-        {
+        static MARK: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new("(?i-u)instances|totaldurationns").expect("the pattern is valid")
+        });
+        let first = lines::first(text);
+        if first.len() > MAX_HEADING_BYTES || !MARK.is_match(first.as_bytes()) {
             return None;
         }
         let cells =
@@ -61,19 +65,20 @@ impl Layout {
                 ),
                 None => Cells::Separated(Separator::of(first)?),
             };
-        let heading: Vec<String> = cells.of(first).iter().map(|own| own.replace(' ', "")).collect();
+        let heading: Vec<String> =
+            cells.of(first).iter().map(|own| own.replace(' ', "").to_lowercase()).collect();
         let named = |names: &[&str]| heading.iter().position(|own| names.contains(&&**own));
         let timed = |name: &str| match name {
-            "TotalDurationNs" | "TotalTime" => Some(1e9),
+            "totaldurationns" | "totaltime" => Some(1e9),
             _ => per_second(
-                name.trim_start_matches("Total").strip_prefix("Time(")?.strip_suffix(')')?,
+                name.trim_start_matches("total").strip_prefix("time(")?.strip_suffix(')')?,
             ),
         };
         let (time, per_second) =
             heading.iter().enumerate().find_map(|(at, own)| Some((at, timed(own)?)))?;
-        let is_rocprofs = heading[time] == "TotalDurationNs";
-        let calls = named(if is_rocprofs { &["Calls"] } else { &["Instances"] })?;
-        let columns = [named(&["Name"])?, time, calls, named(&["Time(%)", "Percentage"])?];
+        let is_rocprofs = heading[time] == "totaldurationns";
+        let calls = named(if is_rocprofs { &["calls"] } else { &["instances"] })?;
+        let columns = [named(&["name"])?, time, calls, named(&["time(%)", "percentage"])?];
         Some(Self { is_rocprofs, per_second, cells, width: heading.len(), columns })
     }
 
@@ -85,10 +90,10 @@ impl Layout {
         1 + usize::from(self.is_text())
     }
 
-    fn number(&self, cell: &str) -> Option<f64> {
+    fn number(&self, cell: &str, row: &[String]) -> Option<f64> {
         match self.cells {
-            Cells::Separated(separator) => separator.number(cell),
-            Cells::Aligned(_) => Separator::default().number(cell),
+            Cells::Separated(separator) => separator.number(cell, row),
+            Cells::Aligned(_) => number_in_row(cell, row),
         }
     }
 
@@ -98,11 +103,12 @@ impl Layout {
         {
             return None;
         }
-        let [time, calls, percent] = [time, calls, percent].map(|at| self.number(&cells[at]));
+        let [time, calls, percent] =
+            [time, calls, percent].map(|at| self.number(&cells[at], &cells));
         Some(Row { name: cells.swap_remove(name), time: time?, calls: calls?, percent: percent? })
     }
 
     pub fn resembles_a_row(&self, line: &str) -> bool {
-        self.cells.of(line).iter().filter(|cell| self.number(cell).is_some()).count() > 1
+        self.cells.of(line).iter().filter(|cell| self.number(cell, &[]).is_some()).count() > 1
     }
 }

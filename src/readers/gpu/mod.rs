@@ -37,6 +37,11 @@ impl Reader for Gpu {
         const { &[TextFormat::new(starts, read), TextFormat::new(starts_a_lookalike, pass_lookalike)] }
     }
 
+    /// rocprof's summary of a program's own markers has the heading of that of kernels, and any names.
+    fn disowns(&self, name: &str) -> bool {
+        ["marker_api_stats.csv", "roctx_stats.csv"].iter().any(|own| name.contains(own))
+    }
+
     fn own_words(&self) -> &'static [&'static str] {
         &[
             "nsys",

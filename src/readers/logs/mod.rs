@@ -24,6 +24,10 @@ impl Reader for Logs {
         &[gnu_time::FORMAT, runlim::FORMAT, runsolver::FORMAT]
     }
 
+    fn gives_only_outcomes(&self) -> bool {
+        true
+    }
+
     fn own_words(&self) -> &'static [&'static str] {
         &[
             "time",

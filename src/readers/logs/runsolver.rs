@@ -12,12 +12,16 @@ use crate::readers::text::{TextFormat, read_enclosed};
 pub const FORMAT: TextFormat = TextFormat::new(starts, read);
 
 const RESIDENT: &str = "maximum resident set size=";
-const LIMITS: [(&str, &str); 4] = [
+const LIMITS: [(&str, &str); 6] = [
     ("Maximum CPU time exceeded", STATUS_TIMEOUT),
     ("Maximum wall clock time exceeded", STATUS_TIMEOUT),
     ("Maximum VSize exceeded", STATUS_MEMOUT),
     ("Maximum memory exceeded", STATUS_MEMOUT),
+    ("Mem limit exceeded", STATUS_MEMOUT),
+    ("received signal 24 (SIGXCPU)", STATUS_TIMEOUT),
 ];
+/// The codes of a program that could not be started.
+const NOT_STARTED: [i64; 2] = [126, 127];
 
 fn starts(text: &str) -> bool {
     text.starts_with("runsolver version") || text.starts_with("runsolver Copyright")
@@ -48,8 +52,10 @@ impl Log {
             match name {
                 // Solvers exit with 10, 20 or 30 on success.
                 "Child status" => {
-                    (outcome.status, outcome.exit_code) =
-                        (Some(STATUS_OK), Some(number(value)? as i64))
+                    let code = number(value)? as i64;
+                    let status =
+                        if NOT_STARTED.contains(&code) { STATUS_FAILED } else { STATUS_OK };
+                    (outcome.status, outcome.exit_code) = (Some(status), Some(code));
                 }
                 "Real time (s)" | "Wall clock time (s)" => {
                     outcome.elapsed_time = Some(number(value)?)
@@ -62,7 +68,7 @@ impl Log {
                     && name.contains("(soft")
                     && value.ends_with("seconds") =>
                 {
-                    outcome.time_limits.push(number(value)?);
+                    outcome.time_limits.extend(Some(number(value)?).filter(|own| *own > 0.0));
                 }
                 _ => return Ok(false),
             }

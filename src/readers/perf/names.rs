@@ -43,6 +43,12 @@ impl std::fmt::Write for BoundedText {
     }
 }
 
+/// A name with its parameters, as Valgrind and gprof print it when they demangle.
+pub fn in_full(name: &str) -> Cow<'_, str> {
+    let spelt = demangle(name).map(|(short, full)| if full.is_empty() { short } else { full });
+    spelt.map_or(name.into(), Cow::from)
+}
+
 /// The name without and with its parameters, if it is mangled.
 pub fn demangle(name: &str) -> Option<(String, String)> {
     if !name.starts_with("_Z") && !name.starts_with("_R") {

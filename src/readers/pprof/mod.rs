@@ -74,8 +74,14 @@ impl Reader for Pprof {
         read(&bytes, report)
     }
 
+    /// gperftools' own format starts with the 64-bit words 0, 3 and 0.
+    fn command_for_raw(&self, start: &[u8]) -> Option<&'static str> {
+        let header = [0_u64, 3, 0].map(u64::to_le_bytes).concat();
+        start.starts_with(&header).then_some("go tool pprof -proto PROGRAM PROFILE > FILE")
+    }
+
     fn own_words(&self) -> &'static [&'static str] {
-        &["pprof", "prof", "pb", "cpu", "mem", "heap", "allocs"]
+        &["pprof", "prof", "pb", "cpu", "mem", "heap", "allocs", "block", "mutex", "goroutine"]
     }
 }
 

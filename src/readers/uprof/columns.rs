@@ -90,7 +90,7 @@ impl<'s> Numbers<'s> {
 fn values(section: &Section, column: usize) -> Result<Vec<f64>, InputError> {
     let value = |(line, cells): &(u64, Vec<String>)| match &*cells[column] {
         "" | "-" | "NA" | "N/A" | "nan" | "-nan" | "inf" => Ok(f64::NAN),
-        cell => section.separator.number(cell).ok_or_else(|| {
+        cell => section.separator.number(cell, cells).ok_or_else(|| {
             InputError::damaged(format!("{} is not a number", excerpt(cell))).at(*line)
         }),
     };

@@ -76,7 +76,7 @@ pub fn title(line: &str) -> Option<Section> {
 /// Such as `12.5 seconds`.
 fn seconds(cell: &str, separator: Separator) -> Option<f64> {
     let (number, unit) = split_unit(cell);
-    Some(separator.number(number)? / per_second(unit)?)
+    Some(separator.number(number, &[])? / per_second(unit)?)
 }
 
 impl Section {
@@ -213,7 +213,7 @@ impl Document {
         let event = name.split(" (").next().unwrap_or(name);
         self.listed_events.insert(event.to_owned());
         match seconds(interval, separator)
-            .or_else(|| separator.number(interval))
+            .or_else(|| separator.number(interval, &[]))
             .filter(|own| *own > 0.0)
         {
             Some(value) => drop(self.intervals.insert(event.to_owned(), value)),

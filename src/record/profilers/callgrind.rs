@@ -2,6 +2,8 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 use itertools::Itertools;
@@ -16,6 +18,12 @@ use crate::record::stop::Stop;
 use crate::record::watcher::{End, Outcome, Task};
 
 const CACHE_EVENTS: [&str; 8] = ["Dr", "Dw", "I1mr", "D1mr", "D1mw", "ILmr", "DLmr", "DLmw"];
+/// A child starts with a copy of its parent's counts, and `exec` drops them. A dump saves them and
+/// sets them to 0.
+const DUMP_BEFORE: [&str; 8] =
+    ["fork", "vfork", "posix_spawn", "posix_spawnp", "system", "popen", "execve", "execveat"];
+/// Valgrind takes many times as long to start after an `exec`.
+const RENAMING_INTERVAL: Duration = Duration::from_millis(10);
 const BRANCH_EVENTS: [&str; 4] = ["Bc", "Bcm", "Bi", "Bim"];
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -81,6 +89,18 @@ fn written(work: &Path, prefix: &str) -> Result<Vec<String>> {
     Ok(names.into_iter().sorted().collect())
 }
 
+/// After an `exec`, callgrind numbers the process's dumps from 1 again, and would overwrite `PID.1`.
+fn rename_dumps(work: &Path, renamed: &mut usize) {
+    for entry in work.read_dir().into_iter().flatten().flatten() {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if name.strip_prefix(CALLGRIND_DUMP).is_some_and(|own| own.matches('.').count() == 1) {
+            *renamed += 1;
+            // A dump that keeps its name is read all the same.
+            drop(std::fs::rename(entry.path(), work.join(format!("{name}.{renamed}"))));
+        }
+    }
+}
+
 fn said(work: &Path) -> Result<String> {
     Ok(gist(
         &written(work, CALLGRIND_LOG)?
@@ -99,24 +119,32 @@ impl Collector for Callgrind {
             "--quiet".to_owned(),
             "--vgdb=no".to_owned(),
             "--trace-children=yes".to_owned(),
-            // A child would start with a copy of its parent's counts. A dump sets them to 0.
-            "--dump-before=fork".to_owned(),
-            "--dump-before=fork@*".to_owned(),
             format!("--callgrind-out-file={folder}/{CALLGRIND_DUMP}%p"),
             format!("--log-file={folder}/{CALLGRIND_LOG}%p"),
         ];
         let flags = own
             .into_iter()
+            .chain(
+                DUMP_BEFORE
+                    .iter()
+                    .flat_map(|own| ["", "@*"].map(|end| format!("--dump-before={own}{end}"))),
+            )
             .chain(self.options.flags())
             .chain(["--".to_owned()])
             .map(OsString::from);
         let stderr = task.stderr.clone();
-        let outcome = Task {
-            program: self.program.clone(),
-            words: flags.chain(task.words.clone()).collect(),
-            ..task
-        }
-        .run(stop)?;
+        let words = flags.chain(task.words.clone()).collect();
+        let task = Task { program: self.program.clone(), words, ..task };
+        let outcome = std::thread::scope(|scope| {
+            let (_running, ended) = mpsc::channel::<()>();
+            scope.spawn(move || {
+                let mut renamed = 0;
+                while ended.recv_timeout(RENAMING_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                    rename_dumps(work, &mut renamed);
+                }
+            });
+            task.run(stop)
+        })?;
         // However a program exits, callgrind writes a dump.
         if matches!(outcome.end, End::Exited(_)) && written(work, CALLGRIND_DUMP)?.is_empty() {
             let cause = Some(output::ending(&stderr))
