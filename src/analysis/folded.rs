@@ -13,10 +13,9 @@ const TOTAL_WEIGHT: f64 = 1e9;
 
 pub struct MergedStacks {
     names: IndexSet<String>,
-    /// Each call path's parent and name, its own share, and its share with all that it calls.
+    /// Each call path's parent and name, and its own share.
     paths: Vec<(u32, u32)>,
     own: Vec<f64>,
-    below: Vec<f64>,
     /// Sorted by parent, so that each path's children are one range, and then by name.
     order: Vec<u32>,
 }
@@ -25,7 +24,6 @@ pub struct Call<'s> {
     pub depth: usize,
     pub name: &'s str,
     pub own_share: f64,
-    pub inclusive_share: f64,
 }
 
 pub fn merge(analysis: &Analysis) -> Result<MergedStacks> {
@@ -63,17 +61,11 @@ pub fn merge(analysis: &Analysis) -> Result<MergedStacks> {
         })?;
     }
     let (paths, own): (Vec<(u32, u32)>, Vec<f64>) = paths.into_iter().unzip();
-    let mut below = own.clone();
-    for (path, &(parent, _)) in
-        paths.iter().enumerate().rev().filter(|(_, (parent, _))| *parent != ROOT)
-    {
-        below[parent as usize] += below[path];
-    }
     let mut order: Vec<u32> = (0..paths.len() as u32).collect();
     order.sort_unstable_by_key(|&path| {
         (paths[path as usize].0, &names[paths[path as usize].1 as usize])
     });
-    Ok(MergedStacks { names, paths, own, below, order })
+    Ok(MergedStacks { names, paths, own, order })
 }
 
 impl MergedStacks {
@@ -93,7 +85,7 @@ impl MergedStacks {
             let (path, depth) = pending.pop()?;
             pending.extend(children(path as u32, depth + 1));
             let name = &self.names[self.paths[path].1 as usize];
-            Some(Call { depth, name, own_share: self.own[path], inclusive_share: self.below[path] })
+            Some(Call { depth, name, own_share: self.own[path] })
         })
     }
 

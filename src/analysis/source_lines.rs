@@ -1,11 +1,12 @@
 //! The hot source lines: of all functions, or of one.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use anyhow::{Result, bail};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
+use super::run_shares::Shares;
 use super::selection::Instance;
 use super::{Analysis, cached, percent};
 use crate::campaign::run::Run;
@@ -87,6 +88,45 @@ fn lines_of(analysis: &Analysis, run: &Run, only: Option<u32>) -> Result<(Vec<Li
         }
     }
     Ok((lines, total(&parts)))
+}
+
+/// The names of the groups' source files, which tell whose a line may be if its report does not.
+#[derive(Default)]
+pub struct Files {
+    seen: HashSet<u32>,
+    pairs: BTreeSet<(u32, String)>,
+}
+
+impl Files {
+    pub fn into_pairs(self) -> impl Iterator<Item = (u32, String)> {
+        self.pairs.into_iter().filter(|own| !own.1.is_empty())
+    }
+}
+
+/// One run's shares by group, file and line. If a line has no group, the run adds to `files`.
+pub fn of_run(
+    analysis: &Analysis,
+    run: &Run,
+    files: &mut Files,
+) -> Result<Shares<(Option<u32>, String, usize)>> {
+    if !analysis.runs_with_lines.get().is_none_or(|own| own.contains(&run.id)) {
+        return Ok(None);
+    }
+    let (lines, total) = lines_of(analysis, run, None)?;
+    if lines.iter().any(|own| own.group.is_none()) {
+        let profile = analysis.profile(run)?;
+        let symbols = profile.tables().flat_map(|table| table.symbols.iter().flatten());
+        for &symbol in symbols.filter(|own| files.seen.insert(**own)) {
+            let group = analysis.group_of(symbol)?;
+            analysis.snapshot.each_symbol(symbol..=symbol, |_, parts| {
+                files.pairs.insert((group, file_name(parts.file).to_owned()));
+            })?;
+        }
+    }
+    let share = |Line { place, group, weight }| {
+        split(&place).map(|(file, line)| ((group, file.to_owned(), line), weight / total))
+    };
+    Ok((total > 0.0).then(|| lines.into_iter().filter_map(share).collect()))
 }
 
 /// One line's share of one instance.

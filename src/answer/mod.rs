@@ -109,7 +109,8 @@ pub enum Type {
 }
 
 /// How a table shows a column. CSV and JSON are exact whatever the style.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Style {
     /// As SQL gave it.
     Plain,

@@ -33,6 +33,8 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::store::database::{CURRENT_FORMAT, Database};
 
+const DEFAULT_DATABASE: &str = "hotspots.db";
+
 /// Finds the functions that are hot across a whole set of profiled runs.
 #[derive(Parser)]
 #[command(
@@ -46,7 +48,7 @@ struct Cli {
         long,
         global = true,
         env = "HOTSPOTDB",
-        default_value = "hotspots.db",
+        default_value = DEFAULT_DATABASE,
         value_name = "FILE",
         help_heading = "Database"
     )]

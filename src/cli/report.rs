@@ -1,21 +1,24 @@
 //! `hotspotdb report`
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
 
-use super::flags::{Grouping, Selection};
+use super::flags::{self, Grouping, Selection};
 use super::new_file::NewFile;
-use super::{console, usage_error};
-use crate::page::{self, PageData};
+use super::{DEFAULT_DATABASE, console, usage_error};
+use crate::page;
 use crate::sql::Session;
 use crate::store::database::Database;
 
-/// Write one HTML page about the campaign, which works offline
+/// Write one HTML page in which to explore the campaign, offline
 #[derive(Args)]
-#[command(after_help = "Example:\n  hotspotdb report --output campaign.html --config default")]
+#[command(
+    after_help = "Examples:\n  hotspotdb report --output campaign.html\n  hotspotdb report --output change.html --base old --new new"
+)]
 pub struct Report {
     /// The page to write
     #[arg(short, long, value_name = "FILE.html")]
@@ -24,6 +27,24 @@ pub struct Report {
     selection: Selection,
     #[command(flatten)]
     grouping: Grouping,
+    /// The config that the others are compared with, or NAME=VALUE for all with that factor
+    #[arg(long, value_name = "CONFIG")]
+    base: Option<String>,
+    /// The config to judge first
+    #[arg(long, value_name = "CONFIG", requires = "base")]
+    new: Option<String>,
+    /// What comparisons and sweeps measure: elapsed time, a whole-run metric, an event or a numeric tag
+    #[arg(long)]
+    metric: Option<String>,
+    /// Whether a lower or a higher metric is better, if its name does not tell
+    #[arg(long, value_parser = ["lower", "higher"])]
+    better: Option<String>,
+    /// The time limit of a run, for the PAR2 scores, if `record` did not set it
+    #[arg(long, value_name = "SECONDS", value_parser = flags::seconds)]
+    timeout: Option<Duration>,
+    /// A tag that orders the builds of the history
+    #[arg(long, value_name = "TAG")]
+    over: Option<String>,
 }
 
 impl Report {
@@ -32,10 +53,18 @@ impl Report {
         if self.output.canonicalize().ok() == Some(database.path.canonicalize()?) {
             return Err(usage_error("--output names the database itself"));
         }
-        let page = page::render(&PageData::collect(
-            &session,
-            &self.grouping.apply(self.selection.options()),
-        )?)?;
+        let Self { base, new, metric, better, over, .. } = self;
+        let is_default = database.path == Path::new(DEFAULT_DATABASE);
+        let request = page::Request {
+            base,
+            new,
+            metric,
+            better,
+            over,
+            timeout: self.timeout.map(|own| own.as_secs_f64()),
+            database: (!is_default).then(|| database.path.to_string_lossy().into_owned()),
+        };
+        let page = page::make(&session, &self.grouping.apply(self.selection.options()), &request)?;
         NewFile::write(&self.output, |mut file| Ok(file.write_all(page.as_bytes())?))?
             .put_in_place()?;
         console::say(&format!("wrote {}", self.output.display()));

@@ -1,47 +1,122 @@
-//! The answers that an HTML report is made of.
+//! All that a page shows. `script/types.d.ts` describes it for the script.
 
-use crate::analysis::advice::Target;
-use crate::analysis::folded::MergedStacks;
-use crate::answer::{Answer, Cell};
+use anyhow::{Result, bail};
+use itertools::Itertools;
+use serde::Serialize;
+use serde_json::{Value, json};
 
+use super::Request;
+use super::contest::Contest;
+use super::profiles::Profiles;
+use super::questions::{PageAnswer, PageQueries, flags};
+use super::summary::{self, Summary};
+use super::sweeps::Sweeps;
+use crate::analysis::Analysis;
+use crate::analysis::measure::{Clock, Measure};
+use crate::answer::Row;
+use crate::campaign::run::Run;
+use crate::sql::fields::Field;
+use crate::sql::{Options, Session};
+use crate::store::Snapshot;
+
+const DETAIL_ROWS: usize = 100;
+const MAX_TESTS: usize = 2000;
+/// Tags and features are kept up to this many values in all, and at least the first few are.
+const MAX_FIELD_VALUES: usize = 500_000;
+const FEWEST_FIELDS: usize = 30;
+
+#[derive(Serialize)]
 pub struct PageData {
-    /// The flags that chose the runs, as typed.
-    pub selection: Vec<String>,
     /// What a row is, such as `function` or `module`.
-    pub row_noun: &'static str,
-    pub runs: usize,
-    pub top: Answer,
-    /// Which row of `top` to work on.
-    pub target: Target,
-    /// What `whatif` answers for doubling its speed.
-    pub whatif: Option<Answer>,
-    /// The name and the total share of what has the most time, if that is other work than the target.
-    pub costliest: Option<(String, f64)>,
-    pub coverage: Answer,
-    /// Each instance and the medoid of its cluster, cluster by cluster.
-    pub instances: Vec<(String, String)>,
-    /// For each row of `top`, its share of each of `instances`.
-    pub shares: Vec<Vec<f64>>,
-    pub trends: Vec<Trend>,
-    pub cpi: Option<Answer>,
-    pub bottlenecks: Option<Answer>,
-    pub stacks: Option<MergedStacks>,
-    /// The base config, the new one, and their comparison.
-    pub comparisons: Vec<(String, String, Answer)>,
-    /// The sections that lack data, and why.
-    pub omitted: Vec<(&'static str, String)>,
+    pub noun: &'static str,
+    /// The flags that a command needs to ask about the same runs.
+    pub command: Value,
+    runs: Value,
+    /// The instance comes first.
+    pub fields: Vec<Field>,
+    fields_left_out: Vec<String>,
+    pub profiles: Profiles,
+    #[serde(skip)]
+    pub advice: Option<Value>,
+    warnings: Vec<String>,
+    /// Each instance, and the medoid of its cluster.
+    medoids: Vec<Row>,
+    answers: Answers,
+    contest: Option<Contest>,
+    sweeps: Sweeps,
 }
 
-/// A feature that predicts a function's share.
-pub struct Trend {
-    /// The function's row in `top`.
-    pub row: usize,
-    pub feature: String,
-    /// One for each instance.
-    pub values: Vec<Cell>,
-    pub n: Cell,
-    pub rho: Cell,
-    pub q: Cell,
-    /// Such as `rises within families`.
-    pub finding: String,
+#[derive(Serialize)]
+struct Answers {
+    correlate: PageAnswer,
+    cpi: PageAnswer,
+    bottlenecks: PageAnswer,
+    coverage: PageAnswer,
+}
+
+impl PageData {
+    pub fn collect(session: &Session, options: &Options, request: &Request) -> Result<Self> {
+        let _lock = session.lock()?;
+        let (analysis, queries) =
+            (session.analysis(options, Snapshot::open)?, PageQueries { session, options });
+        check(&analysis, request)?;
+        let most_fields = FEWEST_FIELDS.max(MAX_FIELD_VALUES / analysis.runs.len());
+        let (fields, fields_left_out) = session.fields(&analysis.runs, most_fields)?;
+        let profiles = Profiles::collect(&analysis)?;
+        let summary = profiles.shares.error.is_none().then(|| summary::collect(&analysis, queries));
+        let (advice, warnings) =
+            summary.transpose()?.map(|Summary { advice, notes }| (advice, notes)).unzip();
+        Ok(Self {
+            noun: if options.by.is_of_functions() { "function" } else { options.by.name() },
+            command: json!({
+                "database": flags(&[("db", request.database.as_deref())]),
+                "config": options.config,
+                "condition": options.condition,
+                "grouping": queries.grouping(),
+            }),
+            runs: columns_of(&analysis.runs),
+            advice,
+            warnings: warnings.unwrap_or_default(),
+            // Too few instances for clusters are still worth a map.
+            medoids: queries
+                .sql("SELECT instance, medoid FROM instance_clusters", &[])
+                .unwrap_or_default(),
+            answers: Answers {
+                correlate: queries.answer("correlate", MAX_TESTS, &[]),
+                cpi: queries.answer("cpi", DETAIL_ROWS, &[]),
+                bottlenecks: queries.answer("bottlenecks", DETAIL_ROWS, &[]),
+                coverage: queries.answer("coverage", 0, &[]),
+            },
+            contest: Contest::collect(&analysis, queries, request, &profiles.shares.lengths)?,
+            sweeps: Sweeps::collect(&analysis, queries, request, &fields),
+            fields,
+            fields_left_out,
+            profiles,
+        })
+    }
+}
+
+/// A view that lacks data says so on the page, but a mistyped flag is an error.
+fn check(analysis: &Analysis, request: &Request) -> Result<()> {
+    if analysis.runs.is_empty() {
+        bail!("the database has no runs\n  fix: load some with `hotspotdb ingest FOLDER`");
+    }
+    if let Some(metric) = &request.metric {
+        Measure::choose(analysis, &analysis.runs.iter().collect_vec(), Some(metric), Clock::Cpu)?;
+    }
+    request.over.iter().try_for_each(|over| analysis.tag(over).map(drop))
+}
+
+fn columns_of(runs: &[Run]) -> Value {
+    let column = |value: fn(&Run) -> Value| runs.iter().map(value).collect::<Value>();
+    json!({
+        "weight": column(|run| run.weight.into()),
+        "weight_metric": column(|run| run.weight_metric.as_str().into()),
+        "cpu_time": column(|run| run.cpu_time.into()),
+        "samples": column(|run| run.samples.into()),
+        "is_timed": column(|run| run.is_timed().into()),
+        "is_like_time": column(|run| run.is_weighed_like_time().into()),
+        "is_truncated": column(|run| run.truncated.into()),
+        "is_pending": column(|run| run.is_pending().into()),
+    })
 }

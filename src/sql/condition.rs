@@ -7,6 +7,7 @@ use itertools::Itertools;
 use rusqlite::{Connection, params_from_iter};
 
 use super::Options;
+use super::fields::Kind;
 use super::guard::ReadOnlyGuard;
 use super::spelling::SAME_NUMBER;
 use super::{elapsed, errors, quoted, spelling, wide_tables};
@@ -20,10 +21,11 @@ const FIGURES_OF_RUN: [&str; 5] = ["run_id", "cpu_time", "elapsed_time", "cpi", 
 
 /// A name, and the SQL for its value on the run `r` and for that as it was written. Any `?` in them
 /// stands for the name.
-struct Column {
-    name: String,
-    value: String,
-    text: String,
+pub(super) struct Column {
+    pub name: String,
+    pub kind: Kind,
+    pub value: String,
+    pub text: String,
 }
 
 /// The configs that `--config` selects, or why there are none.
@@ -103,37 +105,43 @@ fn runs_meeting(
     })
 }
 
-fn columns(connection: &Connection) -> Result<Vec<Column>> {
-    let of_run = |name: &str| Column {
-        name: name.to_owned(),
-        value: format!("r.{name}"),
-        text: format!("r.{name}"),
-    };
+fn of_run(name: &str) -> Column {
+    let value = format!("r.{name}");
+    Column { name: name.to_owned(), kind: Kind::Run, text: value.clone(), value }
+}
+
+/// The run's names, then the tags, then the features.
+pub(super) fn named_columns(connection: &Connection) -> Result<Vec<Column>> {
     let mut columns = Vec::from(NAMES_OF_RUN.map(of_run));
     // Format 1 does not have the features' spellings.
     let has_spellings = connection.prepare("SELECT text FROM _feature").is_ok();
     let of_feature =
         if has_spellings { "coalesce(text, value) FROM _feature" } else { "value FROM _feature" };
-    for (view, key, text) in
-        [("tags", "run_id", "text FROM tags"), ("features", "instance", of_feature)]
-    {
+    for (kind, view, key, text) in [
+        (Kind::Tag, "tags", "run_id", "text FROM tags"),
+        (Kind::Feature, "features", "instance", of_feature),
+    ] {
         let [value, text] = [&format!("value FROM {view}"), text]
             .map(|own| format!("(SELECT {own} WHERE {key} = r.{key} AND name = ?)"));
         let names =
             select(connection, &format!("SELECT DISTINCT name FROM {view}"), [], |row| row.get(0))?;
         columns.extend(names.into_iter().map(|name| Column {
             name,
+            kind,
             value: value.clone(),
             text: text.clone(),
         }));
     }
+    Ok(columns)
+}
+
+fn columns(connection: &Connection) -> Result<Vec<Column>> {
+    let columns = named_columns(connection)?;
     let is_free =
         |name: &&str| !columns.iter().any(|column| column.name.eq_ignore_ascii_case(name));
     let elapsed = elapsed::of_run(connection)?;
     let figure = |name: &str| match name {
-        "elapsed_time" => {
-            Column { name: name.into(), value: elapsed.clone(), text: elapsed.clone() }
-        }
+        "elapsed_time" => Column { value: elapsed.clone(), text: elapsed.clone(), ..of_run(name) },
         _ => of_run(name),
     };
     let figures = FIGURES_OF_RUN.into_iter().filter(is_free).map(figure).collect_vec();
@@ -149,7 +157,7 @@ fn fill(
     notes: &mut Vec<String>,
 ) -> Result<()> {
     let (mut declarations, mut values, mut numeric) = (String::new(), String::new(), Vec::new());
-    for column @ Column { name, value, text } in columns.iter().copied() {
+    for column @ Column { name, value, text, .. } in columns.iter().copied() {
         let has_text = NAMES_OF_RUN.contains(&name.as_str())
             && connection
                 .prepare(&format!("SELECT 1 FROM runs WHERE {name} GLOB '*[^0-9.]*'"))?

@@ -7,6 +7,7 @@ mod condition;
 mod elapsed;
 mod errors;
 pub mod export;
+pub mod fields;
 mod functions;
 mod guard;
 mod instances;

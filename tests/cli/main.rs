@@ -26,6 +26,7 @@ mod merge;
 mod names;
 mod other_profilers;
 mod output;
+mod page;
 mod perf_forms;
 mod properties;
 mod questions;

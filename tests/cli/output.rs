@@ -53,32 +53,6 @@ fn control_characters_and_markup_never_get_through() {
 }
 
 #[test]
-fn the_report_shows_hostile_names_as_text() {
-    let sandbox = hostile();
-    sandbox.write("x.folded", format!("main;{} 5\n", HOSTILE[2]));
-    sandbox.ok("ingest x.folded");
-    sandbox.ok("report --output page.html");
-    let page = String::from_utf8(sandbox.read("page.html")).unwrap();
-    assert!(page.contains("id=\"flame\"") && page.contains("&lt;img") && !page.contains("<img"));
-    sandbox.run("report --output hotspots.db").exits(2);
-}
-
-#[test]
-fn the_report_has_the_sections_that_the_data_allows() {
-    let sandbox = Sandbox::solver();
-    sandbox.ok("report --output page.html --by module");
-    let page = String::from_utf8(sandbox.read("page.html")).unwrap();
-    for expected in [
-        "Optimise <code title=\"libcadical.so.3.0.1\">",
-        "id=\"features\"",
-        "class=\"comparison\"",
-        "Not shown: CPI, Bottlenecks",
-    ] {
-        assert!(page.contains(expected), "{expected}");
-    }
-}
-
-#[test]
 fn a_table_fits_the_terminal_and_csv_keeps_the_whole_name() {
     let sandbox = Sandbox::new();
     let name = format!("{}::solve<{}>", "deep::".repeat(30), "int, ".repeat(80));
@@ -109,17 +83,4 @@ fn a_closed_pipe_is_no_error() {
         child.stdout.take().unwrap().read_exact(&mut [0; 100]).unwrap();
         assert_eq!(Outcome::of(child, &line).exits(0).stderr, "");
     }
-}
-
-#[test]
-fn the_page_of_a_deep_call_tree_grows_with_its_frames_and_not_their_square() {
-    let page_bytes = |depth: usize| {
-        let row = |level: usize| format!("{}f{level},1,app\n", " ".repeat(level));
-        let rows: String = (1..=depth).map(row).collect();
-        let sandbox =
-            Sandbox::with_report(format!("Function Stack,CPU Time:Self,Module\nTotal,0,\n{rows}"));
-        sandbox.ok("report --output page.html");
-        sandbox.read("page.html").len()
-    };
-    assert!(page_bytes(6000) < 4 * page_bytes(1500));
 }

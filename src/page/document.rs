@@ -1,0 +1,71 @@
+//! Puts the data, the style sheet, the script and the plotting library into one HTML file.
+
+use std::io::Write;
+
+use anyhow::{Context, Result};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use include_dir::{Dir, include_dir};
+use minijinja::value::Serde;
+use minijinja::{Environment, UndefinedBehavior};
+use serde_json::{Map, Value, json};
+
+use super::data::PageData;
+use crate::output::text::shortened;
+
+static SCRIPT: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/page/script");
+
+/// Gzip in base64, which is also safe inside any element.
+fn pack(bytes: &[u8], level: u32) -> Result<String> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::new(level));
+    encoder.write_all(bytes)?;
+    Ok(BASE64_STANDARD.encode(encoder.finish()?))
+}
+
+pub fn pack_plotly() -> Result<String> {
+    // The crate gives Plotly and then MathJax, each in an element.
+    let elements = plotly::Plot::offline_js_sources();
+    let script = elements.split_once('>').and_then(|own| own.1.split_once("</script>"));
+    pack(script.context("the plotly crate holds no script")?.0.as_bytes(), 6)
+}
+
+/// Gives each module a `data:` address, so that they import each other with no bundler.
+fn import_map() -> Value {
+    let files = SCRIPT.files().chain(SCRIPT.dirs().flat_map(Dir::files));
+    let modules = files.filter(|file| file.path().extension().is_some_and(|own| own == "js"));
+    let entry = |file: &include_dir::File<'_>| {
+        let name = format!("page/{}", file.path().display());
+        let source = [file.contents(), format!("//# sourceURL={name}").as_bytes()].concat();
+        let address = format!("data:text/javascript;base64,{}", BASE64_STANDARD.encode(source));
+        (name, address.into())
+    };
+    json!({"imports": modules.map(entry).collect::<Map<_, _>>()})
+}
+
+pub fn render(data: &PageData, plotly: String) -> Result<String> {
+    let mut packed = vec![("plotly", plotly), ("data", pack(&serde_json::to_vec(data)?, 6)?)];
+    let own = &data.profiles;
+    for (name, matrix) in [
+        ("shares", &own.shares),
+        ("stacks", &own.stacks),
+        ("calls", &own.calls),
+        ("lines", &own.lines),
+    ] {
+        // The digits of shares gain nothing from a longer search.
+        packed.push((name, pack(&matrix.bytes(), 2)?));
+    }
+    let page = json!({
+        "noun": data.noun,
+        "instances": data.fields[0].texts.len(),
+        "command": data.command,
+        "advice": data.advice,
+        "style": include_str!("report.css"),
+        "imports": import_map().to_string(),
+        "packed": packed,
+    });
+    let mut templates = Environment::new();
+    templates.set_undefined_behavior(UndefinedBehavior::Strict);
+    templates.add_filter("shortened", |text: &str, width: usize| shortened(text, width));
+    Ok(templates.render_named_str("report.html", include_str!("report.html"), Serde(page))?)
+}

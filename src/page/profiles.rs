@@ -1,0 +1,93 @@
+//! The functions, stacks, calls and source lines of every run, as far as they fit in a page.
+
+use anyhow::Result;
+use indexmap::IndexSet;
+use serde::Serialize;
+
+use super::matrix::Matrix;
+use super::stacks::{self, SMALL_CALLS};
+use crate::analysis::groups::Label;
+use crate::analysis::{Analysis, source_lines};
+use crate::profile::table::ROOT;
+
+/// In cells, of which each adds about 5 bytes to the page. The functions get what the others leave.
+const BUDGET: usize = 3_300_000;
+const STACKS_BUDGET: usize = 1_400_000;
+const CALLS_BUDGET: usize = 300_000;
+const LINES_BUDGET: usize = 300_000;
+/// A column's key takes up as much room as this many cells, besides any name.
+const KEY_COST: usize = 4;
+
+#[derive(Serialize)]
+pub struct Profiles {
+    /// The columns of `shares` come first, hottest first. The lists below point into this one.
+    functions: Vec<(Option<String>, Option<String>)>,
+    pub shares: Matrix,
+    paths: PathList,
+    pub stacks: Matrix,
+    edges: Vec<(usize, usize)>,
+    pub calls: Matrix,
+    places: Vec<(Option<usize>, String, usize)>,
+    pub lines: Matrix,
+    files: Vec<(usize, String)>,
+}
+
+/// -1 stands for the root as a parent, and for small calls as a function.
+#[derive(Serialize)]
+struct PathList {
+    parents: Vec<i64>,
+    functions: Vec<i64>,
+}
+
+impl Profiles {
+    pub fn collect(analysis: &Analysis) -> Result<Self> {
+        let runs = &analysis.runs;
+        fn or_lacking<K: Default>(analysis: &Analysis, made: Result<(Matrix, K)>) -> (Matrix, K) {
+            made.unwrap_or_else(|error| (Matrix::lacking(&analysis.runs, &error), K::default()))
+        }
+        let (stacks, paths) = or_lacking(analysis, stacks::matrix(analysis, STACKS_BUDGET));
+        let calls = analysis.instances_with_stacks().and_then(|_| {
+            let budget = (CALLS_BUDGET, |_: &_| Ok(KEY_COST));
+            Matrix::of(runs, Vec::new(), budget, |run| analysis.edge_shares(run))
+        });
+        let (calls, edges) = or_lacking(analysis, calls);
+        let mut files = source_lines::Files::default();
+        let lines = source_lines::Selection::new(analysis, None).and_then(|_| {
+            let budget = (LINES_BUDGET, |_: &_| Ok(KEY_COST));
+            Matrix::of(runs, Vec::new(), budget, |run| {
+                source_lines::of_run(analysis, run, &mut files)
+            })
+        });
+        let (lines, places) = or_lacking(analysis, lines);
+
+        let (shares, ranked) = match analysis.instances() {
+            Err(error) => (Matrix::lacking(runs, &error), Vec::new()),
+            Ok(_) => {
+                let used = stacks.cells() + KEY_COST * paths.len() + calls.cells() + lines.cells();
+                let cost = |group: &u32| Ok(KEY_COST + analysis.label(*group)?.name().len() / 8);
+                let order = analysis.ranking()?.groups.iter().map(|own| own.group).collect();
+                Matrix::of(runs, order, (BUDGET - used, cost), |run| analysis.function_shares(run))?
+            }
+        };
+
+        let mut groups: IndexSet<u32> = ranked.into_iter().collect();
+        let mut position = |group: u32| groups.insert_full(group).0;
+        let (parents, functions) = paths
+            .into_iter()
+            .map(|(parent, group)| {
+                let parent = if parent == ROOT { -1 } else { parent.into() };
+                (parent, if group == SMALL_CALLS { -1 } else { position(group) as i64 })
+            })
+            .unzip();
+        let edges = edges.into_iter().map(|(from, to)| (position(from), position(to))).collect();
+        let places =
+            places.into_iter().map(|(group, file, line)| (group.map(&mut position), file, line));
+        let places = places.collect();
+        let files = files.into_pairs().map(|(group, file)| (position(group), file)).collect();
+        let label =
+            |group| analysis.label(group).map(|Label { function, module }| (function, module));
+        let paths = PathList { parents, functions };
+        let functions = groups.into_iter().map(label).collect::<Result<_>>()?;
+        Ok(Self { functions, shares, paths, stacks, edges, calls, places, lines, files })
+    }
+}

@@ -1,0 +1,99 @@
+// Numbers and names as the command line shows them.
+
+const ROOM_FOR_BOTH_ENDS = 24;
+
+/** @type {Intl.NumberFormat[]} */
+const formats = [];
+
+/**
+ * Rust rounds an exact half to the even digit, which `toFixed` does not.
+ * @param {number} value
+ * @param {number} digits
+ */
+function fixed(value, digits) {
+  const doubled = value * 2 ** (digits + 1);
+  if (!Number.isInteger(doubled)) return value.toFixed(digits);
+  const options = { minimumFractionDigits: digits, maximumFractionDigits: digits, useGrouping: false };
+  formats[digits] ??= new Intl.NumberFormat("en", { ...options, roundingMode: "halfEven" });
+  return formats[digits].format(value);
+}
+
+/** @param {number} value To three significant digits, but with every digit before the point. */
+export function rounded(value) {
+  const size = Math.abs(value);
+  if (size === 0) return "0";
+  if (size < 1e-4 || size >= 1e9) return value.toExponential(2).replace("+", "");
+  return fixed(value, Math.max(0, 2 - Math.floor(Math.log10(size))));
+}
+
+/** @param {number} value From 0 to 100. */
+function percentage(value) {
+  if (value > 0 && value < 0.05) return "<0.1%";
+  return Math.abs(value) < 0.05 ? "0.0%" : `${fixed(value, 1)}%`;
+}
+
+/** @param {number} share */
+export const percent = (share) => percentage(100 * share);
+
+/** @param {number} value */
+function withPrefix(value) {
+  const step = Math.min(5, Math.floor(Math.log10(Math.abs(value)) / 3));
+  if (step > 0) return rounded(value / 1000 ** step) + " kMGTP"[step];
+  return Number.isInteger(value) ? String(value) : rounded(value);
+}
+
+/** @param {string} text With escapes for control characters and those that reverse the text. */
+export const printable = (text) =>
+  text.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (own) => `\\u{${own.charCodeAt(0).toString(16)}}`);
+
+/** @type {(cell: Cell, style: Style) => string} */
+export function display(cell, style) {
+  if (typeof cell !== "number") return printable(cell ?? "");
+  if (style === "share" || style === "fraction") return percent(cell);
+  if (style === "percent") return percentage(cell);
+  if (style === "seconds") return `${rounded(cell)}s`;
+  if (style === "count") return withPrefix(cell);
+  if (style === "number") return rounded(cell);
+  return String(Number.isInteger(cell) ? cell : Number(cell.toPrecision(12)));
+}
+
+/** @param {string} name */
+function withoutTemplateArguments(name) {
+  let [kept, depth] = ["", 0];
+  for (const [piece] of name.matchAll(/operator(?:<=>|[<>]{1,2}=?|->)|->|[<>]|[^<>o-]+|./g)) {
+    if (piece === ">" && depth > 0) depth--;
+    if (depth === 0) kept += piece === "<" ? "<…" : piece;
+    if (piece === "<") depth++;
+  }
+  return depth === 0 ? kept : name;
+}
+
+/**
+ * Template arguments go first, then the middle of the name. In little room, a C++ name keeps only
+ * its end, and any other only its start.
+ * @param {string} name
+ * @param {number} width
+ */
+export function shortened(name, width) {
+  const text = printable(name);
+  const characters = Array.from(text.length > width ? withoutTemplateArguments(text) : text);
+  if (characters.length <= width) return characters.join("");
+  const head = width >= ROOM_FOR_BOTH_ENDS ? Math.floor(width / 3) : text.includes("::") ? 0 : width - 1;
+  return [...characters.slice(0, head), "…", ...characters.slice(characters.length - (width - head - 1))].join("");
+}
+
+/** @param {string} words What a measure is called in a sentence, as the title of an axis. */
+export const titled = (words) => (["CPU time", "elapsed time"].includes(words) ? `${words} (s)` : words.replaceAll("`", ""));
+
+/** @type {(number: number, noun: string) => string} */
+export const count = (number, noun) => `${number} ${number === 1 ? noun : plural(noun)}`;
+
+/** @param {string} noun */
+export const plural = (noun) => (noun.endsWith("y") ? `${noun.slice(0, -1)}ies` : `${noun}s`);
+
+/** @type {(items: string[], most: number) => string} */
+export const list = (items, most) =>
+  items.slice(0, most).join(", ") + (items.length > most ? ` and ${items.length - most} more` : "");
+
+/** @param {string} text */
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);

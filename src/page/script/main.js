@@ -1,0 +1,112 @@
+// Draws the view that the address names, and again whenever the address changes.
+
+import { addressWith, setting, visit } from "page/address.js";
+import { data } from "page/data.js";
+import { byId, html, lacking } from "page/dom.js";
+import { closePanel, filterBar } from "page/filters.js";
+import { capitalised, plural } from "page/format.js";
+import { discardPlots, drawWaiting } from "page/plot.js";
+import { readSelection } from "page/selection.js";
+import { hideTooltip } from "page/tooltip.js";
+import { compareView } from "page/views/compare.js";
+import { featuresView } from "page/views/features.js";
+import { flameView } from "page/views/flame.js";
+import { functionView } from "page/views/function.js";
+import { gapsView, hardwareView } from "page/views/health.js";
+import { instanceView, instancesView } from "page/views/instances.js";
+import { overview } from "page/views/overview.js";
+import { sweepsView } from "page/views/sweeps.js";
+
+/** @typedef {(selected: import("page/selection.js").Selected) => import("page/dom.js").Child[]} View */
+
+/** @type {[name: string, title: string, view: View][]} */
+const TABS = [
+  ["overview", capitalised(plural(data.noun)), overview],
+  ["instances", "Instances", instancesView],
+  ["features", "Features", featuresView],
+  ["flame", "Flame graph", flameView],
+  ["compare", "Compare", compareView],
+  ["sweeps", "Sweeps", sweepsView],
+  ["hardware", "Hardware", hardwareView],
+  ["gaps", "Gaps", gapsView],
+];
+
+/** @type {Map<string, View>} */
+const VIEWS = new Map([
+  ...TABS.map(([name, , view]) => /** @type {const} */ ([name, view])),
+  ["function", functionView],
+  ["instance", instanceView],
+  ["all", (selected) => TABS.flatMap(([, , view]) => view(selected))],
+]);
+
+const [main, content] = [byId("main"), byId("view")];
+let [lastPlace, lastWidth, drawings] = ["", 0, 0];
+
+/** @param {() => void} redraw Replaces elements, whose successors of the same id get the focus. */
+function keepingFocus(redraw) {
+  const id = document.activeElement?.id;
+  const scrolled = document.querySelector(".panel")?.scrollTop ?? 0;
+  redraw();
+  document.querySelector(".panel")?.scrollTo(0, scrolled);
+  if (id) document.getElementById(id)?.focus({ preventScroll: true });
+}
+
+function drawFilters() {
+  byId("filters").replaceChildren(...filterBar(readSelection()));
+  const panel = document.querySelector(".panel");
+  const overflow = (panel?.getBoundingClientRect().right ?? 0) - document.documentElement.clientWidth;
+  if (overflow > 0) panel?.setAttribute("style", `left: ${-overflow - 8}px`);
+}
+
+/** @param {string} current */
+function drawTabs(current) {
+  const tab = { function: "overview", instance: "instances" }[current] ?? current;
+  const links = [...TABS, ["all", "All"]].map(([name, title]) =>
+    html("a", { id: `tab-${name}`, href: addressWith({ view: name }), "aria-current": name === tab && "page" }, title),
+  );
+  byId("tabs").replaceChildren(...links);
+}
+
+async function render() {
+  const drawing = ++drawings;
+  const name = setting("view") ?? "overview";
+  const [selected, view] = [readSelection(), VIEWS.get(name)];
+  main.ariaBusy = "true";
+  hideTooltip();
+  discardPlots(content);
+  keepingFocus(() => {
+    drawFilters();
+    drawTabs(name);
+    byId("summary").hidden = !(name === "overview" || name === "all") || !selected.isWhole;
+    const empty = view ? "no run meets the selection; widen or clear it" : `the link names the view \`${name}\`, which this page does not have`;
+    content.replaceChildren(html("div", {}, view && selected.runs.length > 0 ? view(selected) : lacking(empty)));
+  });
+  const place = [name, setting("function"), setting("instance")].join();
+  if (lastPlace && place !== lastPlace) {
+    scrollTo(0, 0);
+    if (document.activeElement === document.body) main.focus({ preventScroll: true });
+  }
+  [lastPlace, lastWidth] = [place, main.clientWidth];
+  await drawWaiting();
+  if (drawing === drawings) main.ariaBusy = "false";
+}
+
+addEventListener("hashchange", render);
+addEventListener("filtersopened", () => keepingFocus(drawFilters));
+addEventListener("keydown", (event) => event.key === "Escape" && closePanel());
+addEventListener("click", (event) => {
+  const target = /** @type {Element} */ (event.target);
+  const hash = target.closest("a")?.getAttribute("href");
+  if (target.isConnected && !target.closest(".chip, #add-filter")) closePanel();
+  if (hash?.startsWith("#") && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
+    event.preventDefault();
+    visit(hash);
+  }
+});
+let resizing = 0;
+addEventListener("resize", () => {
+  clearTimeout(resizing);
+  resizing = setTimeout(() => main.clientWidth !== lastWidth && render(), 150);
+});
+byId("loading").remove();
+await render();

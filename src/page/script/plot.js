@@ -1,0 +1,126 @@
+// Plots, which Plotly draws once their place is in the page.
+
+import { go } from "page/address.js";
+import { FAINT, GREY, INK } from "page/colours.js";
+import { unpack } from "page/data.js";
+import { html } from "page/dom.js";
+import { shortened } from "page/format.js";
+import { saveButton } from "page/save.js";
+import { hideTooltip, showTooltip } from "page/tooltip.js";
+
+/**
+ * @typedef {object} Plot
+ * @property {string} name Of its file.
+ * @property {string} description For those who cannot see it.
+ * @property {number} [height]
+ * @property {object[]} traces
+ * @property {{xaxis?: object, yaxis?: object, [key: string]: unknown}} layout
+ * @property {(point: PlotPoint) => string[] | undefined} tip
+ * @property {(point: PlotPoint) => import("page/address.js").Changes | undefined} [open]
+ */
+
+/** @type {(() => unknown)[]} */
+const waiting = [];
+/** @type {Promise<unknown> | undefined} */
+let library;
+
+async function loadLibrary() {
+  document.head.append(html("script", {}, await (await unpack("packed-plotly")).text()));
+}
+
+/** @param {() => unknown} draw Is called when the elements made so far are in the page. */
+export const whenPlaced = (draw) => void waiting.push(draw);
+
+/** Draws what waits, and lets the browser answer the user in between. */
+export async function drawWaiting() {
+  for (let draw; (draw = waiting.shift()); ) await draw();
+}
+
+/** @param {HTMLElement} container */
+export function discardPlots(container) {
+  waiting.length = 0;
+  for (const element of container.querySelectorAll(".js-plotly-plot")) Plotly.purge(element);
+}
+
+/** Plotly reads a few HTML tags in its labels. */
+export const label = (/** @type {string} */ text, width = 40) =>
+  shortened(text, width).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+
+/** @type {(title: string, more?: object) => object} */
+export const axis = (title, more) => ({ title: { text: label(title, 70), standoff: 8 }, ...more });
+
+/**
+ * A logarithmic axis whose ticks are whole numbers, such as 20 and 50, however few decades it spans.
+ * @type {(title: string, extent: number[], more?: object) => object}
+ */
+export function logAxis(title, [least, most], more) {
+  const steps = most / least > 2000 ? [1] : most / least > 5 ? [1, 2, 5] : [1, 1.2, 1.5, 2, 3, 4, 5, 7];
+  const [first, last] = [least, most].map((end) => Math.floor(Math.log10(end)));
+  const stride = Math.ceil((last - first + 1) / 10);
+  const decades = Array.from({ length: (last - first) / stride + 3 }, (_, step) => first + (step - 1) * stride);
+  const tickvals = decades.flatMap((decade) => steps.map((step) => Number(`${step}e${decade}`)));
+  const ticktext = tickvals.map((tick) => (tick >= 1e5 || tick < 1e-3 ? tick.toExponential().replace("+", "") : String(tick)));
+  return axis(title, { type: "log", ...(most / least > 1.5 && { tickvals, ticktext }), ...more });
+}
+
+/**
+ * An axis with a name at each whole number, since Plotly would take some names for numbers or dates.
+ * @type {(title: string, names: string[], most?: number) => object}
+ */
+export function namedAxis(title, names, most = 40) {
+  const tickvals = [...names.keys()].filter((position) => position % Math.ceil(names.length / most) === 0);
+  const ticktext = tickvals.map((position) => label(names[position], 28));
+  return axis(title, { tickvals, ticktext, range: [-0.5, names.length - 0.5], showgrid: false });
+}
+
+/**
+ * @param {HTMLElement} element
+ * @param {Plot} options
+ */
+async function draw(element, { traces, layout, tip, open }) {
+  await (library ??= loadLibrary());
+  if (!element.isConnected) return;
+  const style = { automargin: true, gridcolor: FAINT, linecolor: GREY, zeroline: false, showline: true };
+  const [width, height] = [element.clientWidth, element.clientHeight];
+  const plotted = await Plotly.newPlot(
+    element,
+    traces.map((trace) => ({ hoverinfo: "none", ...trace })),
+    {
+      width,
+      height,
+      font: { family: "Helvetica, Arial, sans-serif", size: 12, color: INK },
+      margin: { l: 56, r: 16, t: 12, b: 44 },
+      hovermode: "closest",
+      showlegend: false,
+      ...layout,
+      xaxis: { ...style, ...layout.xaxis },
+      yaxis: { ...style, ...layout.yaxis },
+    },
+    { displayModeBar: false, showTips: false },
+  );
+  // These let the style sheet scale it to the paper.
+  element.style.setProperty("--shape", `${width} / ${height}`);
+  for (const layer of element.querySelectorAll(".main-svg")) layer.setAttribute("viewBox", `0 0 ${width} ${height}`);
+  plotted.on("plotly_unhover", hideTooltip);
+  plotted.on("plotly_hover", ({ points, event }) => {
+    const lines = tip(points[0]);
+    if (lines) showTooltip(lines, event);
+  });
+  plotted.on("plotly_click", ({ points }) => {
+    const changes = open?.(points[0]);
+    if (changes) go(changes);
+  });
+  await new Promise((resolve) => setTimeout(resolve));
+}
+
+/**
+ * @param {Plot} options
+ * @param {(import("page/dom.js").Child | import("page/dom.js").Child[])[]} caption
+ */
+export function plot(options, ...caption) {
+  const { name, description, height = 340 } = options;
+  const element = html("div", { class: "plot drawing", role: "img", "aria-label": description, style: `height: ${height}px` });
+  whenPlaced(() => draw(element, options));
+  const markup = () => Plotly.toImage(element, { format: "svg", imageDataOnly: true, width: null, height: null });
+  return html("figure", { "data-plot": name }, element, html("figcaption", {}, saveButton(name, markup), ...caption));
+}

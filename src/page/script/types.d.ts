@@ -1,0 +1,145 @@
+// What `page/data.rs` writes into the page. Lists "by run" are in the order of `Data.runs`.
+
+type Cell = string | number | null;
+type Style = "plain" | "text" | "share" | "fraction" | "percent" | "seconds" | "count" | "number";
+
+/** A canned question's answer for all the runs of the page, or why there is none. */
+interface Answer {
+  /** What follows `hotspotdb query`. */
+  arguments: string[];
+  error: string | null;
+  lead: string | null;
+  headings: [name: string, style: Style][];
+  rows: Cell[][];
+  is_cut: boolean;
+  notes: string[];
+}
+
+/** A name, factor, tag or feature that runs can be selected by. */
+interface Field {
+  id: string;
+  name: string;
+  kind: "run" | "factor" | "tag" | "feature";
+  /** How a condition names it, unless another column has that name too. */
+  column: string | null;
+  /** Whether it is part of a config's name. */
+  is_factor: boolean;
+  /** As they were written, in order. */
+  texts: string[];
+  numbers: number[] | null;
+  /** By run, a position in `texts`, or -1. */
+  codes: number[];
+}
+
+/** Describes a binary matrix of each run's shares. */
+interface MatrixHead {
+  /** By run, its number of cells, or -1 if it lacks such data. */
+  lengths: number[];
+  value_bytes: 4 | 8;
+  columns: number;
+  /** How many columns did not fit, and the largest share that one has of a run. */
+  left_out: number;
+  largest_left_out: number;
+  /** Why no run has such data. */
+  error: string | null;
+}
+
+interface Measure {
+  words: string;
+  is_better_higher: boolean;
+  is_of_profiles: boolean;
+  values: (number | null)[];
+}
+
+/** What can be the base or the new side. Two of one family can be compared. */
+interface Side {
+  name: string;
+  family: string;
+  /** Each of its configs, with the other factors that a pair must share. */
+  configs: [config: string, others: string][];
+}
+
+interface Comparison {
+  sides: [base: number, next: number];
+  measure: string | null;
+  functions: Answer;
+  instances: Answer;
+}
+
+interface Series {
+  over: string;
+  words: string;
+  /** -1 if a higher metric is better. */
+  direction: number;
+  points: [run: number, others: string | null, value: number, time: number | null][];
+  speedup: Answer;
+  functions: Answer;
+}
+
+interface Data {
+  noun: string;
+  command: { database: string[]; config: string | null; condition: string | null; grouping: string[] };
+  runs: {
+    weight: number[];
+    weight_metric: string[];
+    cpu_time: (number | null)[];
+    samples: number[];
+    is_timed: boolean[];
+    is_like_time: boolean[];
+    is_truncated: boolean[];
+    is_pending: boolean[];
+  };
+  /** The first four are instance, config, repeat and status. */
+  fields: Field[];
+  fields_left_out: string[];
+  profiles: {
+    functions: [name: string | null, module: string | null][];
+    shares: MatrixHead;
+    /** A path's parent is -1 at the root, and its function is -1 for calls too small to keep. */
+    paths: { parents: number[]; functions: number[] };
+    stacks: MatrixHead;
+    edges: [caller: number, callee: number][];
+    calls: MatrixHead;
+    places: [function_: number | null, file: string, line: number][];
+    lines: MatrixHead;
+    /** The file names of functions, where some lines come without their function. */
+    files: [function_: number, file: string][];
+  };
+  /** The notes of `top` on all the runs. */
+  warnings: string[];
+  medoids: [instance: string, medoid: string][];
+  answers: Record<"correlate" | "cpi" | "bottlenecks" | "coverage", Answer>;
+  contest: {
+    sides: Side[];
+    first: [base: number, next: number];
+    comparisons: Comparison[];
+    /** The flags that `compare` was given besides its sides. */
+    arguments: string[];
+    measures: Record<string, Measure>;
+    measure: string | null;
+    cost: Measure | null;
+    solved: Answer;
+    history: Answer | null;
+  } | null;
+  sweeps: {
+    series: Series[];
+    effects: Answer;
+    cells: { arguments: string[]; words: string; values: (number | null)[]; weights: number[] } | string;
+  };
+}
+
+interface PlotPoint {
+  curveNumber: number;
+  /** A heat map's is its row and column. */
+  pointNumber: number & [number, number];
+}
+
+interface PlotElement extends HTMLElement {
+  on(name: string, handler: (event: { points: PlotPoint[]; event: MouseEvent }) => void): void;
+}
+
+declare const Plotly: {
+  newPlot(element: HTMLElement, traces: object[], layout: object, config: object): Promise<PlotElement>;
+  purge(element: Element): void;
+  toImage(element: HTMLElement, options: object): Promise<string>;
+};

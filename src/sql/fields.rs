@@ -1,0 +1,137 @@
+//! Each run's names, factors, tags and features, exactly as `--where` sees them.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use itertools::Itertools;
+use rusqlite::params_from_iter;
+use serde::Serialize;
+
+use super::{Session, condition, quoted};
+use crate::answer::Cell;
+use crate::campaign::factors;
+use crate::campaign::order::natural;
+use crate::campaign::run::Run;
+use crate::input::number::finite;
+use crate::store::select;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Run,
+    /// A part of the configs' names that no tag holds.
+    Factor,
+    Tag,
+    Feature,
+}
+
+#[derive(Serialize)]
+pub struct Field {
+    /// Its name, with its kind if another field has that name too.
+    pub id: String,
+    pub name: String,
+    pub kind: Kind,
+    /// How a condition names it, unless another column has that name too.
+    column: Option<String>,
+    pub is_factor: bool,
+    /// As they were written, in order.
+    pub texts: Vec<String>,
+    /// One for each text, if all are numbers.
+    pub numbers: Option<Vec<f64>>,
+    /// For each run a position in `texts`, or -1.
+    pub codes: Vec<i32>,
+}
+
+/// A value as it was written, and as a number.
+type Value = (String, Option<f64>);
+
+impl Field {
+    fn new(name: &str, kind: Kind, values: &[Option<Value>]) -> Self {
+        let mut distinct = values.iter().flatten().unique_by(|own| &own.0).collect_vec();
+        distinct.sort_by_cached_key(|own| (natural(&own.0), &own.0));
+        // `1.1` and `1.10` are labels.
+        let is_numeric = distinct.iter().all(|own| own.1.is_some_and(f64::is_finite))
+            && distinct.iter().map(|own| own.1.map(f64::to_bits)).all_unique();
+        if is_numeric {
+            distinct.sort_by(|a, b| a.1.unwrap_or_default().total_cmp(&b.1.unwrap_or_default()));
+        }
+        let codes: HashMap<&String, i32> = distinct.iter().map(|own| &own.0).zip(0..).collect();
+        Self {
+            id: name.to_owned(),
+            name: name.to_owned(),
+            kind,
+            column: None,
+            is_factor: kind == Kind::Factor,
+            codes: values.iter().map(|own| own.as_ref().map_or(-1, |own| codes[&own.0])).collect(),
+            numbers: is_numeric.then(|| distinct.iter().filter_map(|own| own.1).collect()),
+            texts: distinct.iter().map(|own| own.0.clone()).collect(),
+        }
+    }
+
+    fn text(&self, run: usize) -> Option<&str> {
+        self.texts.get(usize::try_from(self.codes[run]).ok()?).map(String::as_str)
+    }
+}
+
+impl Session {
+    /// The fields of `runs`, and the names of the tags and features past the first `most`.
+    pub fn fields(&self, runs: &[Run], most: usize) -> Result<(Vec<Field>, Vec<String>)> {
+        let mut columns = condition::named_columns(&self.connection)?;
+        let uses = columns.iter().counts_by(|own| own.name.to_lowercase());
+        let left_out = columns.split_off(most.min(columns.len()));
+        let mut fields = Vec::new();
+        for condition::Column { name, kind, value, text } in &columns {
+            let sql = format!("SELECT run_id, CAST({text} AS TEXT), {value} FROM runs AS r");
+            let names = params_from_iter(sql.matches('?').map(|_| name));
+            let read = |row: &rusqlite::Row<'_>| {
+                let (text, value) = (row.get::<_, Option<String>>(1)?, row.get::<_, Cell>(2)?);
+                let known = text.filter(|_| value != Cell::Null).map(|own| (own, value.number()));
+                Ok((row.get::<_, i64>(0)?, known))
+            };
+            let mut known: HashMap<_, _> =
+                select(&self.connection, &sql, names, read)?.into_iter().collect();
+            let values = runs.iter().map(|run| known.remove(&run.id).flatten()).collect_vec();
+            let column = (uses[&name.to_lowercase()] == 1).then(|| self.spelt(name));
+            fields.push(Field { column, ..Field::new(name, *kind, &values) });
+        }
+        fields.retain(|own| !own.texts.is_empty());
+        add_factors(&mut fields, runs);
+        let uses = fields.iter().counts_by(|own| own.name.to_lowercase());
+        for field in fields.iter_mut().filter(|own| own.kind != Kind::Run) {
+            if uses[&field.name.to_lowercase()] > 1 {
+                field.id = format!("{} ({:?})", field.name, field.kind).to_lowercase();
+            }
+        }
+        Ok((fields, left_out.into_iter().map(|own| own.name).collect()))
+    }
+
+    /// A column's name in SQL: in quotes only if it is more than a word, or a keyword.
+    fn spelt(&self, name: &str) -> String {
+        let sql = format!("SELECT 1 FROM (SELECT 'own' AS {}) WHERE {name} = 'own'", quoted(name));
+        let is_plain = name.chars().all(|own| own.is_ascii_alphanumeric() || own == '_')
+            && self.connection.query_row(&sql, [], |_| Ok(())).is_ok();
+        if is_plain { name.to_owned() } else { quoted(name) }
+    }
+}
+
+/// Marks the tags that hold a factor, and adds the other factors.
+fn add_factors(fields: &mut Vec<Field>, runs: &[Run]) {
+    for name in factors::levels(runs.iter().map(|run| run.key.config.as_str())).into_keys() {
+        let texts = runs.iter().map(|run| factors::value(&run.key.config, name)).collect_vec();
+        let holds_it = |field: &&mut Field| {
+            field.kind == Kind::Tag
+                && field.name.eq_ignore_ascii_case(name)
+                && texts
+                    .iter()
+                    .enumerate()
+                    .all(|(run, own)| own.is_none() || *own == field.text(run))
+        };
+        match fields.iter_mut().find(holds_it) {
+            Some(tag) => tag.is_factor = true,
+            None => {
+                let value = |text: &Option<&str>| text.map(|own| (own.to_owned(), finite(own)));
+                fields.push(Field::new(name, Kind::Factor, &texts.iter().map(value).collect_vec()));
+            }
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! What `report` puts into its page. `tests/system/page` tests what a browser makes of it.
+
+use std::io::Read;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value, json};
+
+use crate::sandbox::Sandbox;
+
+struct Page {
+    html: String,
+    data: Value,
+}
+
+fn page(sandbox: &Sandbox, flags: &str) -> Page {
+    sandbox.ok(&format!("report --output page.html {flags}"));
+    let html = String::from_utf8(sandbox.read("page.html")).unwrap();
+    let packed = html.split_once("id=\"packed-data\">").unwrap().1.split_once('<').unwrap().0;
+    let mut text = String::new();
+    let bytes = BASE64_STANDARD.decode(packed).unwrap();
+    flate2::read::GzDecoder::new(&bytes[..]).read_to_string(&mut text).unwrap();
+    Page { html, data: serde_json::from_str(&text).unwrap() }
+}
+
+impl Page {
+    /// Each as `base>new`.
+    fn comparisons(&self) -> Vec<String> {
+        let contest = &self.data["contest"];
+        let name =
+            |side: &Value| contest["sides"][side.as_u64().unwrap() as usize]["name"].as_str();
+        let pair = |own: &Value| {
+            format!("{}>{}", name(&own["sides"][0]).unwrap(), name(&own["sides"][1]).unwrap())
+        };
+        contest["comparisons"].as_array().unwrap().iter().map(pair).collect()
+    }
+}
+
+#[test]
+fn names_and_flags_are_text() {
+    let (sandbox, name) = (Sandbox::new(), "</script><img src=x onerror=alert(1)>");
+    sandbox.write("x.folded", format!("main;{name} 5\n"));
+    sandbox.ok("ingest x.folded");
+    let page = page(&sandbox, "--where \"instance <> '<img>'\"");
+    assert!(page.html.contains("&lt;img") && !page.html.contains("<img"));
+    assert_eq!(page.data["profiles"]["functions"][0][0], name);
+}
+
+#[test]
+fn a_mistyped_flag_is_an_error_and_writes_nothing() {
+    let sandbox = Sandbox::with_times(["old a 3", "new a 2"]);
+    for (flags, cause) in [
+        ("--base olde", "did you mean `old`"),
+        ("--base old --new old", "both `old`"),
+        ("--base old --config old", "nothing is like `old`"),
+        ("--metric nothing", "no metric is named"),
+        ("--over date", "no factor or tag"),
+    ] {
+        sandbox.fails(&format!("report --output page.html {flags}")).says(cause);
+    }
+    sandbox.run("report --output page.html --new old").exits(2);
+    sandbox.run("report --output hotspots.db").exits(2);
+    assert!(!sandbox.path("page.html").exists());
+}
+
+#[test]
+fn every_config_is_compared_with_the_base_first() {
+    let sandbox = Sandbox::with_times((1..=6).map(|config| format!("c{config} a {}", config + 1)));
+    let compared = page(&sandbox, "--base c3 --new c5").comparisons();
+    assert_eq!(compared[..5], ["c3>c5", "c3>c1", "c3>c2", "c3>c4", "c3>c6"]);
+    assert_eq!(compared.len(), 6 * 5);
+}
+
+#[test]
+fn the_values_of_a_factor_can_be_the_sides() {
+    let lines = ["bind=a,n=1 x 9", "bind=b,n=1 x 7", "bind=a,n=4 x 3", "bind=b,n=4 x 2"];
+    let page = page(&Sandbox::with_times(lines), "--base n=1 --new n=4");
+    assert_eq!(page.comparisons()[0], "n=1>n=4");
+    assert!(page.comparisons().contains(&"bind=a>bind=b".into()));
+    // sqrt(3/9 * 2/7), over 2 pairs.
+    let total = &page.data["contest"]["comparisons"][0]["functions"]["rows"][0];
+    assert_eq!([&total[2], &total[3]], [&json!(2), &json!(0.308_606_7)]);
+}
+
+#[test]
+fn a_table_of_times_without_profiles_gets_a_page() {
+    let sandbox = Sandbox::new();
+    sandbox.write("times.csv", "instance,threads,elapsed_time\na,1,8\na,2,5\n");
+    sandbox.ok("ingest --runs times.csv --factors threads");
+    let page = page(&sandbox, "");
+    assert!(page.data["profiles"]["shares"]["error"].as_str().unwrap().contains("perf report"));
+    assert_eq!(
+        page.data["sweeps"]["series"][0]["points"],
+        json!([[0, null, 1, 8.0], [1, null, 2, 5.0]])
+    );
+}
+
+#[test]
+fn the_rows_follow_by() {
+    let page = page(&Sandbox::solver(), "--by module");
+    assert!(page.html.contains("Optimise <code title=\"libcadical.so.3.0.1\">"));
+    assert_eq!(page.data["command"]["grouping"], json!(["--by", "module"]));
+    assert!(page.data["answers"]["cpi"]["error"].as_str().unwrap().contains("fix: "));
+}
+
+#[test]
+fn the_data_of_a_deep_call_tree_grows_with_its_frames_and_not_their_square() {
+    let bytes = |depth: usize| {
+        let row = |level: usize| format!("{}f{level},1,app\n", " ".repeat(level));
+        let rows: String = (1..=depth).map(row).collect();
+        let sandbox =
+            Sandbox::with_report(format!("Function Stack,CPU Time:Self,Module\nTotal,0,\n{rows}"));
+        page(&sandbox, "").data.to_string().len()
+    };
+    assert!(bytes(6000) < 5 * bytes(1500));
+}

@@ -1,0 +1,133 @@
+"""Opens pages in real Chromium. Any console message, dialog or request fails the test."""
+
+import json
+import re
+import shutil
+import subprocess
+from urllib.parse import urlencode
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+# A number's cell has its exact value as its title, and so has a name's innermost element.
+READ_TABLE = """table => {
+    const names = [...table.querySelectorAll("th")].map(own => own.textContent.replace(/ /g, "_"));
+    const value = cell => cell.matches(".number")
+        ? (cell.title === "" ? null : Number(cell.title))
+        : cell.querySelector("[title]")?.title ?? (cell.textContent || null);
+    return [...table.querySelectorAll("tbody tr")].map(row =>
+        Object.fromEntries([...row.cells].map((cell, column) => [names[column], value(cell)])));
+}"""
+
+
+class Report:
+    def __init__(self, page, hotspotdb):
+        self.page, self.hotspotdb = page, hotspotdb
+        self.address = (hotspotdb.folder / "report.html").as_uri()
+
+    def write(self, *flags):
+        self.hotspotdb("report", "--output", "report.html", *flags)
+        return self
+
+    def open(self, **state):
+        """`in_config` stands for the address's `in.config`."""
+        named = {name.replace("_", ".", 1): value for name, value in state.items()}
+        self.page.goto("about:blank")
+        self.page.goto(f"{self.address}#{urlencode(named, doseq=True)}")
+        return self.settle()
+
+    def settle(self):
+        self.page.evaluate("new Promise(done => setTimeout(done, 30))")
+        self.page.wait_for_selector("main[aria-busy=false]")
+        return self
+
+    def click(self, selector):
+        self.page.locator(selector).first.click()
+        return self.settle()
+
+    def choose(self, name, label):
+        self.page.select_option(f"#choose-{name}", label=label)
+        return self.settle()
+
+    def text(self, selector="main"):
+        return " ".join(self.page.inner_text(selector).split())
+
+    def rows(self, table):
+        """All of them, however many are shown at first."""
+        while (more := self.page.locator(f"#{table}-table .cut button")).is_visible():
+            more.click()
+        return self.page.eval_on_selector(f"#{table}-table", READ_TABLE)
+
+    def traces(self, plot):
+        return self.page.eval_on_selector(f"[data-plot={plot}] .plot", "plot => plot.data")
+
+    def run(self, section, *more):
+        """Gives a section's last command to a shell, as a user would."""
+        line = self.page.locator(f"#{section} .command").last.text_content()
+        line = re.sub("^hotspotdb", str(self.hotspotdb.binary), line)
+        done = subprocess.run(
+            ["bash", "-c", " ".join([line, "--format json", *more])],
+            cwd=self.hotspotdb.folder,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    def assert_table(self, table, expected, key, columns):
+        def by_key(rows):
+            return {
+                (*(row.get(name) for name in key), column): row[column]
+                for row in rows
+                for column in columns
+                if row.get(column) is not None
+            }
+
+        assert by_key(expected)
+        assert by_key(self.rows(table)) == pytest.approx(by_key(expected), rel=1e-9, abs=1e-12)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def report(browser, hotspotdb):
+    page = browser.new_page(viewport={"width": 1240, "height": 800})
+    requests, complaints = [], []
+    page.on("request", lambda request: requests.append(request.url))
+    for event in ["console", "pageerror", "dialog"]:
+        page.on(event, lambda complaint: complaints.append(complaint))
+    yield Report(page, hotspotdb)
+    page.close()
+    assert complaints == []
+    local = ("data:", "blob:", hotspotdb.folder.as_uri())
+    assert [url for url in requests if not url.startswith(local)] == []
+
+
+@pytest.fixture
+def solver(report, hotspotdb):
+    """The real campaign of a SAT solver under two configs."""
+    folder = hotspotdb.root / "fixtures" / "solver"
+    hotspotdb("ingest", folder, "--pattern", "{config}/{instance}/*", "--runs", folder / "runs.csv")
+    return report.write("--timeout", "6")
+
+
+@pytest.fixture
+def load(hotspotdb):
+    """Loads files given by `CONFIG/INSTANCE/REPEAT.EXTENSION`."""
+
+    def load(files, *flags):
+        for name, text in files.items():
+            path = hotspotdb.folder / "runs" / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text)
+        hotspotdb("ingest", "runs", "--pattern", "{config}/{instance}/{repeat}.*", *flags)
+
+    return load

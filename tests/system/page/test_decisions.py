@@ -1,0 +1,106 @@
+"""Comparisons and sweeps."""
+
+import subprocess
+
+import pytest
+
+TIMES = """config,instance,repeat,elapsed_time,status
+old,a,1,1,ok
+old,a,2,4,ok
+old,b,1,8,ok
+old,c,1,10,timeout
+new,a,1,1,ok
+new,a,2,10,timeout
+new,b,1,10,timeout
+new,c,1,3,ok
+newer,a,1,5,ok
+"""
+
+
+@pytest.fixture
+def times(report, hotspotdb):
+    (hotspotdb.folder / "times.csv").write_text(TIMES)
+    hotspotdb("ingest", "--runs", "times.csv")
+    return report.write("--base", "old", "--new", "new", "--timeout", "10").open(view="compare")
+
+
+@pytest.fixture
+def sweep(report, hotspotdb):
+    hotspotdb(
+        "ingest", hotspotdb.root / "fixtures" / "sweep", "--extract", "elapsed=solved in (.+) s"
+    )
+    return report.write()
+
+
+def printed(report, base, new):
+    asked = [report.hotspotdb.binary, "query", "compare", "--base", base, "--new", new]
+    done = subprocess.run(asked, cwd=report.hotspotdb.folder, capture_output=True, check=True)
+    return " ".join((done.stderr + done.stdout).decode().replace("`", "").split())
+
+
+def test_the_verdict_is_that_of_compare_for_any_base(solver):
+    solver.open(view="compare")
+    assert solver.text("#verdict") in printed(solver, "default", "plain")
+    assert solver.choose("base", "plain").text("#verdict") in printed(solver, "plain", "default")
+    expected = solver.run("pairs", "--limit 0")
+    assert [row["ratio"] for row in solver.rows("pairs")] == pytest.approx(
+        [row["ratio"] for row in expected]
+    )
+
+
+def test_a_selection_redraws_the_scatter_but_flags_the_verdict(solver):
+    solver.open(view="compare", in_family="php")
+    count = solver.hotspotdb.query("SELECT count(*) AS n FROM features WHERE value = 'php'")[0]["n"]
+    assert sum(len(trace["x"]) for trace in solver.traces("scatter")) == count
+    assert "not for the selection" in solver.text("#compare .notice")
+    assert "no run of default" in solver.open(view="compare", in_config="plain").text("#compare")
+
+
+def test_timeouts_stand_on_the_border(times):
+    points = {
+        trace["name"]: list(zip(trace["x"], trace["y"], strict=True))
+        for trace in times.traces("scatter")
+    }
+    # The geometric mean of 1 and 4, against the repeat that finished.
+    assert points["no change shown (1)"] == [pytest.approx((2, 1))]
+    (b, c) = points["did not finish (2)"]
+    assert (b[0], c[1]) == pytest.approx((8, 3)) and b[1] == c[0] > 8
+
+
+def test_the_cactus_counts_an_instance_by_its_finished_repeats(times):
+    curves = {trace["name"]: (trace["x"], trace["y"]) for trace in times.traces("cactus")}
+    assert curves == {"old": ([0.5, 1, 2], [1, 4, 8]), "new": ([0.5, 1.5], [1, 3])}
+    assert "Not shown: 1 config" in times.text("[data-plot=cactus]")
+
+
+def test_every_config_and_the_history_are_listed(times):
+    assert {row["new"]: row["ratio"] for row in times.rows("rivals")} == {"new": 0.5, "newer": 2.5}
+    assert times.traces("history")[0]["y"] == [1, 0.5, 2.5]
+
+
+def test_the_sides_of_a_factor_pair_on_the_others(sweep):
+    sweep.open(view="compare", base="threads=1", new="threads=64")
+    assert sweep.text("#verdict") in printed(sweep, "threads=1", "threads=64")
+    assert [trace["name"] for trace in sweep.traces("scatter")] == ["slower (6)"]
+
+
+@pytest.mark.parametrize("state", [{}, {"in_threads": [4, 16, 64], "in_repeat": 1}])
+def test_speedups_equal_the_question(sweep, state):
+    sweep.open(view="sweeps", **state)
+    expected = [row | {"other_factors": row["config"]} for row in sweep.run("speedup")]
+    key = ["instance", "other_factors", "value"]
+    sweep.assert_table("speedup", expected, key, ["n", "time", "speedup", "efficiency"])
+    ideal = sweep.traces("speed-up")[-1]
+    assert (ideal["name"], ideal["y"]) == ("ideal", [1, 4, 16] if state else [1, 4, 16, 64])
+
+
+def test_the_grid_equals_the_table(sweep):
+    sweep.open(view="sweeps", in_instance="road")
+    expected = [list(row.values())[1:] for row in sweep.run("grid")]
+    written = [[float(text) for text in row] for row in sweep.traces("grid")[0]["text"]]
+    assert written == [pytest.approx(row, rel=0.005) for row in expected]
+
+
+def test_a_grid_of_unlike_cells_says_so(times):
+    times.open(view="sweeps", rows="repeat", columns="config")
+    assert "cannot be compared" in times.text("#grid") and "†" in times.text("#grid .notes")

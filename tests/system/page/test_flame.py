@@ -1,0 +1,107 @@
+import pytest
+
+# The mean instance has 50% in solve;f, 25% in solve;g and 25% in parse;f.
+STACKS = {
+    "old/a/1.folded": "main;solve;f 1000\nmain;solve;g 1000\n",
+    "old/b/1.folded": "main;solve;f 100\nmain;parse;f 100\n",
+}
+
+
+def frames(report):
+    """Each drawn frame as its row, its name and its percentage of the width."""
+    return report.page.eval_on_selector(
+        "#flame-graph",
+        """graph => [...graph.children].map(frame => [
+            frame.transform.baseVal[0].matrix.f / 18,
+            frame.textContent,
+            Math.round(100 * frame.firstChild.width.baseVal.value / graph.width.baseVal.value)])""",
+    )
+
+
+def frame(name):
+    return f"#flame-graph g:has(text:text-is('{name}'))"
+
+
+@pytest.fixture
+def flame(report, load):
+    load(STACKS)
+    return report.write().open(view="flame")
+
+
+def test_every_instance_weighs_the_same(flame):
+    assert frames(flame)[2:] == [
+        [2, "solve", 75],
+        [2, "parse", 25],
+        [3, "f", 50],
+        [3, "g", 25],
+        [3, "f", 25],
+    ]
+    assert frames(flame.open(view="flame", in_instance="a"))[2:] == [
+        [2, "solve", 100],
+        [3, "f", 50],
+        [3, "g", 50],
+    ]
+
+
+def test_the_inverted_view_starts_where_the_time_is_spent(flame):
+    shown = frames(flame.choose("order", "inverted"))
+    assert shown[1:5] == [[1, "f", 75], [1, "g", 25], [2, "solve", 50], [2, "parse", 25]]
+
+
+def test_a_zoom_by_mouse_or_keyboard_is_kept_in_the_address(flame):
+    zoomed = [[2, "solve", 100], [3, "f", 67], [3, "g", 33]]
+    flame.click(frame("solve")).page.reload()
+    assert frames(flame.settle())[2:] == zoomed
+    flame.page.focus("#flame-graph")
+    flame.page.keyboard.press("Escape")
+    assert [2, "parse", 25] in frames(flame.settle())
+    for key in ["ArrowDown", "ArrowDown", "ArrowRight", "ArrowLeft", "Enter"]:
+        flame.page.keyboard.press(key)
+    assert frames(flame.settle())[2:] == zoomed
+
+
+def test_a_search_counts_each_stack_once(report, load):
+    load({"old/a/1.folded": "main;sort;sort;sort 300\nmain;sort 100\nmain;read 600\n"})
+    report.write().open(view="flame").page.fill("#flame-search", "SORT")
+    assert "40.0%" in report.text("#matched")
+
+
+def test_the_caption_counts_the_instances_that_have_stacks(report, load):
+    flat = {f"old/{name}/1.csv": "Function,CPU Time,Module\nf,2,app\n" for name in "bcd"}
+    load({"old/a/1.folded": "main;f 1000\n", **flat})
+    assert "The stacks of 1 of 4 instances" in report.write().open(view="flame").text()
+
+
+def test_the_deepest_row_is_whole_and_deeper_ones_can_be_reached(report, load):
+    load({"old/a/1.folded": ";".join(f"f{depth}" for depth in range(1, 251)) + " 1000\n"})
+    report.write().open(view="flame")
+    assert "Only 200 rows are drawn" in report.text()
+    report.click(frame("f199"))
+    last, graph = (
+        report.page.locator(own).bounding_box() for own in [frame("f250"), "#flame-graph"]
+    )
+    assert last["y"] + last["height"] <= graph["y"] + graph["height"]
+
+
+def test_the_difference_is_in_time_and_agrees_with_compare(report, hotspotdb, load):
+    # g doubles on `a`. f loses share there, but no time.
+    new = {
+        "new/a/1.folded": "main;solve;f 1000\nmain;solve;g 2000\n",
+        "new/b/1.folded": STACKS["old/b/1.folded"],
+    }
+    load(STACKS | new)
+    report.write("--base", "old").open(view="flame", mode="difference")
+    (change,) = (
+        row["change"]
+        for row in hotspotdb.query("compare", "--base", "old", "--new", "new")
+        if row["function"] == "g"
+    )
+    assert change == pytest.approx(1.5**0.5 - 1)
+    for name, text in [("g", "adds 22.5% to the total"), ("f", "0.0%")]:
+        report.page.locator(frame(name)).first.hover()
+        assert text in report.text("#tooltip")
+    colours = {
+        name: report.page.locator(f"{frame(name)} rect").first.get_attribute("fill")
+        for name in "fg"
+    }
+    assert colours["g"].startswith("hsl(14,") and not colours["f"].startswith("hsl")
