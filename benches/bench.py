@@ -1,10 +1,10 @@
 """Measures hotspotdb beside DuckDB, Polars and pandas, and prints the tables of the docs.
 
     python3 benches/bench.py [peers] [irregular] [questions] [shapes] [scale] [sweeps] [layouts]
-        [record] [profilers] [--rounds N]
+        [record] [profilers] [page] [--rounds N]
 
 Workloads and the peers' environment are kept under target/bench; `scale` needs 7 GB there.
-`record` needs hyperfine and perf, and `profilers` Valgrind and Go.
+`record` needs hyperfine and perf, `profilers` Valgrind and Go, and `page` Chromium.
 """
 
 import argparse
@@ -147,7 +147,7 @@ def peers_python() -> Path:
     python = environment / "bin" / "python"
     if not (environment / "ready").exists():
         subprocess.run([sys.executable, "-m", "venv", environment], check=True)
-        packages = ["duckdb", "polars", "pandas", "pyarrow"]
+        packages = ["duckdb", "polars", "pandas", "pyarrow", "playwright"]
         subprocess.run([python, "-m", "pip", "install", "--quiet", *packages], check=True)
         (environment / "ready").touch()
     return python
@@ -241,13 +241,11 @@ def questions(bench: Bench) -> None:
     for _ in bench.rounds:
         for question in QUESTIONS:
             bench.ask(question, question)
-        bench.ours("report", "report", "--output", STORE / "report.html")
         for label, sql in SQL.items():
             bench.ask(f"SQL: {label}", shlex.quote(sql))
             if "_shares" not in sql:
                 bench.stock(f"stock SQLite: {label}", sql)
     bench.ours("rebuild (once)", "rebuild")
-    print(f"Size, report: {(STORE / 'report.html').stat().st_size / 1e6:.1f} MB")
     # Another path to the same files gives a second config, in a shard of its own.
     (STORE / "again").symlink_to(reports)
     DATABASE.rename(STORE / "shard.db")
@@ -387,8 +385,21 @@ def profilers(bench: Bench) -> None:
     bench.print("Other profilers", {f"load {own[0].suffix}": peer for peer, own in peers.items()})
 
 
+def page(bench: Bench) -> None:
+    count, path = bench.instances, STORE / "report.html"
+    for shape, size in [("standard", count), ("stacks", count), ("standard", 10 * count)]:
+        empty_store()
+        Bench(1, 0).ours("", "ingest", workload(shape, size))
+        for _ in bench.rounds:
+            bench.ours("write", "report", "--output", path)
+            steps = measure([peers_python(), ROOT / "benches" / "browser.py", path])
+            for step, seconds in json.loads(steps.output).items():
+                bench.results[step].append(Measurement(seconds, 0, ""))
+        bench.print(f"The page of {shape} {size}, {path.stat().st_size / 1e6:.1f} MB")
+
+
 def main() -> None:
-    jobs = [peers, irregular, questions, shapes, scale, sweeps, layouts, record, profilers]
+    jobs = [peers, irregular, questions, shapes, scale, sweeps, layouts, record, profilers, page]
     sections = {job.__name__: job for job in jobs}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"of {', '.join(sections)}; default: all")

@@ -109,7 +109,8 @@ function grid(axes, { values, weights, words, arguments: flags }, selected) {
 export function gridSection(selected) {
   const { cells } = data.sweeps;
   if (typeof cells === "string") return section("grid", "Grid", lacking(cells));
-  if (offered.length < 2) return section("grid", "Grid", lacking("a grid needs two things that vary\nfix: run `hotspotdb record` with `--param`, or load features"));
+  const isSweep = offered.length > 1 && (offered.includes(configField) || data.sweeps.series.length > 0);
+  if (!isSweep) return section("grid", "Grid", lacking("a grid needs several configs, and something else that varies\nfix: run `hotspotdb record` with `--param`"));
   const bySize = [...factors].sort((a, b) => b.texts.length - a.texts.length);
   const pick = (/** @type {string} */ name, /** @type {Field[]} */ among) => among.find(({ id }) => id === setting(name));
   const columns = pick("columns", offered) ?? bySize[0] ?? offered.find((field) => field === configField) ?? offered[1];
