@@ -30,9 +30,11 @@ STEPS = {
     "filter to 7 families of 8": MOST_FAMILIES,
     "filter to 1 family": "in.family=family3",
     "the instances": "view=instances",
+    "the first plots, of features": "view=features",
+    "the same plots, filtered": f"view=features&{MOST_FAMILIES}",
     "the flame graph": "view=flame",
-    "the same, filtered": f"view=flame&{MOST_FAMILIES}",
-    "the same, inverted": "view=flame&order=inverted",
+    "the flame graph, filtered": f"view=flame&{MOST_FAMILIES}",
+    "the flame graph, inverted": "view=flame&order=inverted",
 }
 
 

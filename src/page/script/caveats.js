@@ -54,6 +54,6 @@ export function caveats(instances, selected, lack) {
 /** @type {(matrix: Matrix, noun: string) => string[]} */
 export function sizeNotes({ head }, noun) {
   if (head.left_out === 0) return [];
-  const bound = percent(head.largest_left_out).replace("<", "");
+  const bound = percent(Math.ceil(1000 * head.largest_left_out) / 1000);
   return [`to stay small, the page leaves out ${count(head.left_out, noun)}, none with over ${bound} of any run`];
 }

@@ -13,8 +13,8 @@ export const INK = "#1c2430";
 
 export const SERIES = [BLUE, VERMILION, TEAL, ORANGE, PINK, SKY, INK];
 
-export const WHITE_TO_BLUE = [
-  [0, "#ffffff"],
+export const PALE_TO_BLUE = [
+  [0, "#eef6fb"],
   [0.5, SKY],
   [1, "#00456e"],
 ];

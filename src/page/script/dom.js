@@ -56,7 +56,11 @@ export const section = (id, title, ...children) => html("section", { id }, html(
 export const link = (changes, ...children) => html("a", { href: addressWith(changes) }, ...children);
 
 /** @type {(name: string, width?: number) => HTMLElement} */
-export const named = (name, width = 46) => html("span", { title: printable(name) }, shortened(name, width));
+export function named(name, width = 46) {
+  // A narrow column breaks a name between its words.
+  const words = shortened(name, width).split(/(?<=::|[a-z]_)/);
+  return html("span", { title: printable(name) }, words.flatMap((word, at) => [at > 0 && html("wbr"), word]));
+}
 
 /** @param {string} name */
 export const instanceLink = (name) => link({ view: "instance", instance: name }, named(name));

@@ -4,8 +4,8 @@ import { go } from "page/address.js";
 import { FAINT, GREY, INK } from "page/colours.js";
 import { unpack } from "page/data.js";
 import { html } from "page/dom.js";
+import { figure } from "page/drawing.js";
 import { shortened } from "page/format.js";
-import { saveButton } from "page/save.js";
 import { hideTooltip, showTooltip } from "page/tooltip.js";
 
 /**
@@ -28,10 +28,6 @@ async function loadLibrary() {
   document.head.append(html("script", {}, await (await unpack("packed-plotly")).text()));
 }
 
-/** @param {() => unknown} draw Is called when the elements made so far are in the page. */
-export const whenPlaced = (draw) => void waiting.push(draw);
-
-/** Draws what waits, and lets the browser answer the user in between. */
 export async function drawWaiting() {
   for (let draw; (draw = waiting.shift()); ) await draw();
 }
@@ -70,7 +66,7 @@ export function logAxis(title, [least, most], more) {
 export function namedAxis(title, names, most = 40) {
   const tickvals = [...names.keys()].filter((position) => position % Math.ceil(names.length / most) === 0);
   const ticktext = tickvals.map((position) => label(names[position], 28));
-  return axis(title, { tickvals, ticktext, range: [-0.5, names.length - 0.5], showgrid: false });
+  return axis(title, { tickvals, ticktext, range: [-0.5, names.length - 0.5], showgrid: false, automargin: true });
 }
 
 /**
@@ -80,8 +76,9 @@ export function namedAxis(title, names, most = 40) {
 async function draw(element, { traces, layout, tip, open }) {
   await (library ??= loadLibrary());
   if (!element.isConnected) return;
-  const style = { automargin: true, gridcolor: FAINT, linecolor: GREY, zeroline: false, showline: true };
+  const style = { gridcolor: FAINT, linecolor: GREY, zeroline: false, showline: true };
   const [width, height] = [element.clientWidth, element.clientHeight];
+  element.style.setProperty("--shape", `${width} / ${height}`);
   const plotted = await Plotly.newPlot(
     element,
     traces.map((trace) => ({ hoverinfo: "none", ...trace })),
@@ -89,7 +86,7 @@ async function draw(element, { traces, layout, tip, open }) {
       width,
       height,
       font: { family: "Helvetica, Arial, sans-serif", size: 12, color: INK },
-      margin: { l: 56, r: 16, t: 12, b: 44 },
+      margin: { l: 68, r: 16, t: 12, b: 44 },
       hovermode: "closest",
       showlegend: false,
       ...layout,
@@ -98,8 +95,7 @@ async function draw(element, { traces, layout, tip, open }) {
     },
     { displayModeBar: false, showTips: false },
   );
-  // These let the style sheet scale it to the paper.
-  element.style.setProperty("--shape", `${width} / ${height}`);
+  // The style sheet scales it to the paper by its shape and its view box.
   for (const layer of element.querySelectorAll(".main-svg")) layer.setAttribute("viewBox", `0 0 ${width} ${height}`);
   plotted.on("plotly_unhover", hideTooltip);
   plotted.on("plotly_hover", ({ points, event }) => {
@@ -110,7 +106,6 @@ async function draw(element, { traces, layout, tip, open }) {
     const changes = open?.(points[0]);
     if (changes) go(changes);
   });
-  await new Promise((resolve) => setTimeout(resolve));
 }
 
 /**
@@ -120,7 +115,7 @@ async function draw(element, { traces, layout, tip, open }) {
 export function plot(options, ...caption) {
   const { name, description, height = 340 } = options;
   const element = html("div", { class: "plot drawing", role: "img", "aria-label": description, style: `height: ${height}px` });
-  whenPlaced(() => draw(element, options));
+  waiting.push(() => draw(element, options));
   const markup = () => Plotly.toImage(element, { format: "svg", imageDataOnly: true, width: null, height: null });
-  return html("figure", { "data-plot": name }, element, html("figcaption", {}, saveButton(name, markup), ...caption));
+  return figure(name, element, markup, ...caption);
 }

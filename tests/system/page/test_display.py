@@ -84,7 +84,7 @@ def test_hostile_names_are_text(campaign):
 def test_the_tooltip_stays_in_the_window(campaign):
     page = campaign.open().page
     names = [row["function"] for row in campaign.rows("ranking")]
-    cells = page.locator("#heat-map .nsewdrag")
+    cells = page.locator("#heat-cells")
     box = cells.bounding_box()
     row = box["y"] + box["height"] * (names.index(HOSTILE) + 0.5) / len(names)
     page.evaluate("y => scrollBy(0, y - innerHeight + 4)", row)
@@ -117,7 +117,7 @@ def test_a_print_is_light_and_nothing_is_cut(campaign):
     page.emulate_media(media="print", color_scheme="dark")
     page.add_style_tag(content="body { width: 700px; margin: 0 }")
     right = "own => Math.max(...own.map(element => element.getBoundingClientRect().right))"
-    assert page.eval_on_selector_all(".main-svg, #flame-graph, table", right) <= 701
+    assert page.eval_on_selector_all(".main-svg, .whole, table", right) <= 701
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(255, 255, 255)"
     assert not page.is_visible("nav")
 

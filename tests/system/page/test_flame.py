@@ -105,3 +105,16 @@ def test_the_difference_is_in_time_and_agrees_with_compare(report, hotspotdb, lo
         for name in "fg"
     }
     assert colours["g"].startswith("hsl(14,") and not colours["f"].startswith("hsl")
+
+
+def test_what_does_not_fit_is_stated_and_still_counts(report, load):
+    # Each of 700,000 functions has a millionth, and `hot` the other 30%.
+    cold = "".join(f"main;cold;f{number} 1\n" for number in range(700_000))
+    load({"old/a/1.folded": cold + "main;hot 300000\n"})
+    report.write().open()
+    assert "functions, none with over 0.1% of any run" in report.text("#ranking .notes")
+    assert report.page.locator("#ranking td.number").first.inner_text() == "30.0%"
+    shown = frames(report.click("#tab-flame"))
+    assert [2, "cold", 70] in shown and [2, "hot", 30] in shown
+    assert [row for row, name, _ in shown if name == "(small calls)"] == [3]
+    assert "their time is in (small calls)" in report.text("#flame .notes")

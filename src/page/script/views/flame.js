@@ -4,10 +4,10 @@ import { go, remember, setting, state } from "page/address.js";
 import { sizeNotes } from "page/caveats.js";
 import { data, instanceOf } from "page/data.js";
 import { byId, choice, controls, functionLink, html, lacking, link, notes, paragraph, section } from "page/dom.js";
+import { figure, markupOf } from "page/drawing.js";
 import { percent } from "page/format.js";
 import { mean, unique } from "page/lists.js";
 import { stacks } from "page/matrix.js";
-import { saveButton } from "page/save.js";
 import { verdict } from "page/views/compare.js";
 import { MAX_ROWS, flameGraph } from "page/views/flame_graph.js";
 import { Frame, SMALL_CALLS, matchedWeight } from "page/views/flame_tree.js";
@@ -19,7 +19,7 @@ import { ONE_CONFIG, chosenSides } from "page/views/pairs.js";
 const MATCH_COLOUR = "#e08ae0";
 
 /** @type {(weights: Weights, isInverted: boolean) => import("page/dom.js").Child[]} */
-function figure(weights, isInverted) {
+function graph(weights, isInverted) {
   const root = Frame.root(weights.sides, isInverted);
   const trail = state().getAll("zoom");
   let zoomed = root;
@@ -51,14 +51,13 @@ function figure(weights, isInverted) {
   };
   const search = html("input", { id: "flame-search", type: "search", value: setting("search"), placeholder: "Search frames", "aria-label": "Search frames", input });
   draw();
-  const save = saveButton("flame-graph", () => new XMLSerializer().serializeToString(holder.children[0]));
   const order = isInverted ? "The top row is where the time is spent, with the callers below." : "Callers stand above what they call.";
   const pruned = sizeNotes(stacks, "call path").map((note) => `${note}; their time is in \`${SMALL_CALLS}\``);
   const lost = zoomed.trail.length < trail.length ? ["the selected stacks lack the frame that was zoomed in on"] : [];
   return [
     paragraph(`${weights.caption} ${order}`),
     controls(search, found, trail.length > 0 && link({ zoom: null }, "Zoom out"), zoomed.position >= 0 && html("span", {}, "Open ", functionLink(zoomed.position))),
-    html("figure", { "data-plot": "flame-graph" }, holder, html("figcaption", {}, save, "Click a frame to zoom in, or use the arrow keys and Enter.", cut)),
+    figure("flame-graph", holder, () => markupOf(holder.children[0]), "Click a frame to zoom in, or use the arrow keys and Enter.", cut),
     notes([...lost, ...weights.notes, ...pruned]),
   ];
 }
@@ -81,7 +80,7 @@ export function flameView(selected) {
         ...(chosen?.choices ?? []),
       ),
       contest && chosen && [notes(chosen.faults), ...verdict(contest, chosen, selected)],
-      typeof weights === "string" ? lacking(weights) : figure(weights, isInverted),
+      typeof weights === "string" ? lacking(weights) : graph(weights, isInverted),
     ),
   ];
 }

@@ -1,7 +1,7 @@
 // Draws a tree of frames, and moves through it by mouse and keyboard.
 
-import { INK } from "page/colours.js";
 import { svg } from "page/dom.js";
+import { CHARACTER_WIDTH, drawing } from "page/drawing.js";
 import { shortened } from "page/format.js";
 import { hideTooltip, showTooltip } from "page/tooltip.js";
 
@@ -9,7 +9,6 @@ import { hideTooltip, showTooltip } from "page/tooltip.js";
 /** @typedef {{frame: Frame, x: number, width: number, row: number}} Box */
 
 const ROW_HEIGHT = 18;
-const CHARACTER_WIDTH = 6.7;
 const LEAST_WIDTH = 1;
 export const MAX_ROWS = 200;
 /** How many callers of the zoomed frame stay in view, besides the root. */
@@ -94,13 +93,6 @@ export function flameGraph({ root, zoomed, width, colour, describe, zoom }) {
   };
   const attributes = {
     id: "flame-graph",
-    class: "drawing",
-    viewBox: `0 0 ${width} ${height}`,
-    width,
-    height,
-    "font-family": "DejaVu Sans Mono, Menlo, Consolas, monospace",
-    "font-size": 11,
-    fill: INK,
     tabindex: 0,
     role: "application",
     "aria-label": "Flame graph. Arrow keys move, Enter zooms in, and Escape zooms out.",
@@ -108,5 +100,5 @@ export function flameGraph({ root, zoomed, width, colour, describe, zoom }) {
     mouseleave: hideTooltip,
     focusout: hideTooltip,
   };
-  return { element: svg("svg", attributes, shapes), isCut };
+  return { element: drawing([width, height], attributes, shapes), isCut };
 }

@@ -1,7 +1,7 @@
 // One number over two factors, by the rule of `table`: a cell is the mean over its finished runs.
 
 import { setting } from "page/address.js";
-import { WHITE_TO_BLUE } from "page/colours.js";
+import { PALE_TO_BLUE } from "page/colours.js";
 import { sameAs } from "page/commands.js";
 import { configField, data, instanceField, instanceOf, isFinished, textOf } from "page/data.js";
 import { choice, controls, lacking, notes, paragraph, section } from "page/dom.js";
@@ -60,7 +60,7 @@ function grid(axes, { values, weights, words, arguments: flags }, selected) {
   const trace = {
     type: "heatmap",
     z: cells.map((row) => row.map(({ value }) => (value !== null && isLogarithmic ? Math.log(value) : value))),
-    colorscale: [[0, "#eef6fb"], ...WHITE_TO_BLUE.slice(1)],
+    colorscale: PALE_TO_BLUE,
     showscale: false,
     xgap: 2,
     ygap: 2,
