@@ -214,3 +214,19 @@ FROM _report_warning AS w
 CROSS JOIN _report AS p ON p.id = w.report_id
 UNION ALL
 SELECT path, NULL, message, id FROM _file_warning LEFT JOIN _run USING (instance, config, repeat);
+
+-- The mean of `top` for each config. An instance is the mean of its runs that have samples, every
+-- instance weighs the same, and a function that has no row in a run counts as 0 there.
+CREATE VIEW ranking AS
+WITH repeats AS (
+    SELECT config, instance, count(*) AS runs FROM runs WHERE weight > 0 GROUP BY config, instance
+),
+parts AS (
+    SELECT config, instance, runs * count(*) OVER (PARTITION BY config) AS divisor FROM repeats
+)
+SELECT p.config, h.module, h.function, sum(h.share / p.divisor) AS mean_share
+FROM parts AS p
+CROSS JOIN hotspots AS h ON h.instance = p.instance AND h.config = p.config
+GROUP BY p.config, h.module, h.function
+HAVING mean_share > 0
+ORDER BY p.config, mean_share DESC, h.function, h.module;

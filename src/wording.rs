@@ -77,7 +77,7 @@ pub fn unknown_among<T: AsRef<str>>(noun: &str, typed: &str, choices: &[T]) -> S
     let all = if choices.is_empty() {
         "none".into()
     } else {
-        list(choices.iter().map(AsRef::as_ref), 30)
+        list(choices.iter().map(AsRef::as_ref), 40)
     };
     format!("no {noun} is named `{typed}`; there are {all}{}", suggestion(typed, choices))
 }

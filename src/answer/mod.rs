@@ -97,7 +97,7 @@ macro_rules! row {
 
 pub type Row = Vec<Cell>;
 
-/// What a column of a view holds.
+/// What a column holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Type {
@@ -132,6 +132,19 @@ pub enum Style {
 pub struct Heading {
     pub name: String,
     pub style: Style,
+    /// What it is known to hold, even where no row tells.
+    pub kind: Type,
+}
+
+impl Heading {
+    pub fn new(name: &str, style: Style) -> Self {
+        let kind = match style {
+            Style::Plain => Type::Any,
+            Style::Text => Type::Text,
+            _ => Type::Real,
+        };
+        Self { name: name.to_owned(), style, kind }
+    }
 }
 
 #[derive(Debug, Clone, Default)]
@@ -145,8 +158,7 @@ pub struct Answer {
 
 impl Answer {
     pub fn plain(names: &[&str], rows: Vec<Row>) -> Self {
-        let headings =
-            names.iter().map(|&name| Heading { name: name.into(), style: Style::Plain }).collect();
+        let headings = names.iter().map(|&name| Heading::new(name, Style::Plain)).collect();
         Self { headings, rows, ..Self::default() }
     }
 

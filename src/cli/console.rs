@@ -61,7 +61,7 @@ pub fn with_output<T>(write: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result
 }
 
 pub fn print_rows(format: Format, headings: &[Heading], rows: Rows<'_>) -> Result<()> {
-    with_output(|out| output::write(out, format, screen(), headings, rows))
+    with_output(|out| output::write(out, format, screen(), headings, rows)).map(|own| notes(&own))
 }
 
 pub fn print(format: Format, answer: Answer) -> Result<()> {

@@ -28,7 +28,7 @@ pub struct Export {
 
 #[derive(Subcommand)]
 enum Target {
-    /// Write every view as DIR/VIEW/*.parquet; several databases may share one DIR
+    /// Write every view but `ranking` as DIR/VIEW/*.parquet; several databases may share one DIR
     #[command(after_help = "Example:\n  hotspotdb --db shard-1.db export parquet dataset/")]
     Parquet {
         #[arg(value_name = "DIR")]

@@ -1,5 +1,6 @@
 //! Flags and value parsers that several commands share.
 
+use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -14,8 +15,16 @@ use crate::sql::{By, Options};
 
 #[derive(Args)]
 pub struct Output {
+    /// Tables and Markdown are rounded; the others are exact
+    #[arg(long, global = true, default_value = "table", value_parser = any_format())]
+    pub format: Format,
+}
+
+/// For a command that may print several answers.
+#[derive(Args)]
+pub struct TextOutput {
     /// Tables and Markdown are rounded; CSV, TSV and JSON are exact
-    #[arg(long, global = true, default_value = "table", value_parser = format())]
+    #[arg(long, default_value = "table", value_parser = text_format())]
     pub format: Format,
 }
 
@@ -67,7 +76,15 @@ impl Grouping {
     }
 }
 
-fn format() -> impl TypedValueParser<Value = Format> {
+fn any_format() -> impl TypedValueParser<Value = Format> {
+    let names = Format::NAMED.map(|(name, _)| name).into_iter().chain(["parquet"]);
+    PossibleValuesParser::new(names).try_map(|name| match Format::named(&name) {
+        None if std::io::stdout().is_terminal() => Err("it is not text; add `> FILE.parquet`"),
+        format => Ok(format.unwrap_or(Format::Parquet)),
+    })
+}
+
+fn text_format() -> impl TypedValueParser<Value = Format> {
     PossibleValuesParser::new(Format::NAMED.map(|(name, _)| name))
         .map(|name| Format::named(&name).unwrap_or_default())
 }

@@ -12,6 +12,7 @@ mod ingest;
 mod interrupt;
 mod merge;
 mod new_file;
+mod parsing;
 mod progress;
 mod query;
 mod question_flags;

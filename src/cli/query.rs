@@ -1,12 +1,14 @@
 //! `hotspotdb query`
 
 use std::ffi::OsString;
+use std::iter::repeat;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use clap::{ArgMatches, Args, Command};
 
 use super::flags::{Output, assignment};
+use super::parsing::parse;
 use super::{console, ingest, question_flags, usage_error};
 use crate::answer::{Answer, Cell};
 use crate::ingest::pattern::Pattern;
@@ -16,7 +18,7 @@ use crate::row;
 use crate::sql::question::Question;
 use crate::sql::{Options, Session, catalogue, spelling};
 use crate::store::database::Database;
-use crate::wording::unknown;
+use crate::wording::unknown_among;
 
 /// Ask a canned question, or run your own SQL
 #[derive(Args)]
@@ -34,6 +36,9 @@ pub struct Query {
     /// A value for :NAME in your SQL
     #[arg(short, long, value_name = "NAME=VALUE", value_parser = assignment)]
     param: Vec<(String, String)>,
+    /// The same for a value that is text even if it looks like a number
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    text_param: Vec<(String, String)>,
     /// Let your SQL read another SQLite file as NAME.table
     #[arg(long, value_name = "NAME=FILE", value_parser = assignment)]
     attach: Vec<(String, String)>,
@@ -55,7 +60,7 @@ pub fn with_questions(query: Command) -> Command {
 
 /// Parses the whole command line, and reads the user's own SQL if it has any.
 pub fn parse_arguments(arguments: &[OsString]) -> Result<(ArgMatches, Option<Question>)> {
-    let parsed = super::command().try_get_matches_from(arguments);
+    let parsed = parse(super::command(), arguments);
     let has_sql = |matches: &ArgMatches| {
         matches.subcommand_matches("query").is_some_and(|own| own.contains_id("sql"))
     };
@@ -66,7 +71,7 @@ pub fn parse_arguments(arguments: &[OsString]) -> Result<(ArgMatches, Option<Que
         Some(question) if !question.is_plain_sql() => {
             let command = super::command()
                 .mut_subcommand("query", |query| question_flags::add_own(query, &question));
-            Ok((command.try_get_matches_from(arguments)?, Some(question)))
+            Ok((parse(command, arguments)?, Some(question)))
         }
         question => Ok((parsed?, question)),
     }
@@ -100,7 +105,7 @@ fn own_sql(arguments: &[OsString]) -> Result<Option<Question>> {
                 "{flag} is not a flag of `query`; a question's flags follow its name"
             )));
         }
-        name => return Err(usage_error(unknown("question", name, &catalogue::names()))),
+        name => return Err(usage_error(unknown_among("question", name, &catalogue::names()))),
     };
     Question::parse(name, &text).map(Some)
 }
@@ -133,12 +138,14 @@ impl Query {
             return console::with_output(|out| Ok(out.write_all(sql.as_bytes())?));
         }
         let mut options = question_flags::options(matches, question)?;
-        for (name, text) in &self.param {
+        let (guessed, texts) =
+            (self.param.iter().zip(repeat(false)), self.text_param.iter().zip(repeat(true)));
+        for ((name, text), is_text) in guessed.chain(texts) {
             let name = name.trim_start_matches(':');
             let declared = question.parameters.iter().find(|parameter| parameter.name == name);
             let value = match declared {
                 Some(parameter) => parameter.kind.parse(text),
-                None if spelling::is_compared_with_a_name(&question.text, name) => {
+                None if is_text || spelling::is_compared_with_a_name(&question.text, name) => {
                     Ok(text.as_str().into())
                 }
                 None => Ok(number_or_text(text)),

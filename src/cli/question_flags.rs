@@ -29,11 +29,11 @@ fn complete(command: Command, question: &Question) -> Command {
         question.name,
         question.example.as_deref().unwrap_or_default()
     );
-    let width = question.columns.iter().map(|column| column.name.len()).max().unwrap_or(0);
+    let width = question.columns.iter().map(|column| column.heading.name.len()).max().unwrap_or(0);
     let columns = question
         .columns
         .iter()
-        .map(|column| format!("  {:width$}  {}\n", column.name, column.about))
+        .map(|column| format!("  {:width$}  {}\n", column.heading.name, column.about))
         .join("");
     add_own(add_common(command, question.takes_by, question.takes_inclusive), question)
         .long_about(format!("{summary}\n\n{}", question.help.join(" ")))

@@ -9,7 +9,7 @@ use rustyline::error::ReadlineError;
 use rustyline::history::DefaultHistory;
 use rustyline::{CompletionType, Config, Editor};
 
-use super::flags::Output;
+use super::flags::TextOutput;
 use super::{AlreadyReported, console, query, question_flags, report_failure};
 use crate::output::Format;
 use crate::sql::question::Question;
@@ -28,7 +28,7 @@ const COMMANDS: [&str; 5] = [".questions", ".schema", ".format", ".help", ".quit
 )]
 pub struct Shell {
     #[command(flatten)]
-    output: Output,
+    output: TextOutput,
 }
 
 impl Shell {

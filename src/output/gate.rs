@@ -26,7 +26,7 @@ pub struct Summary {
 }
 
 fn table(columns: &[(&str, Style)], rows: Vec<Row>) -> Answer {
-    let headings = columns.iter().map(|&(name, style)| Heading { name: name.into(), style });
+    let headings = columns.iter().map(|&(name, style)| Heading::new(name, style));
     Answer { headings: headings.collect(), rows, ..Answer::default() }
 }
 
@@ -92,7 +92,7 @@ impl Summary {
         let notes = self.notes.iter().map(|note| format!("note: {note}"));
         match format {
             Format::Table => notes.collect(),
-            Format::Csv | Format::Tsv => {
+            Format::Csv | Format::Tsv | Format::Parquet => {
                 [self.gate.sentence.clone()].into_iter().chain(notes).collect()
             }
             Format::Json | Format::Markdown => Vec::new(),
@@ -102,11 +102,13 @@ impl Summary {
     pub fn write(&self, out: &mut dyn Write, format: Format, screen: Screen) -> Result<()> {
         let write_rows = |out: &mut dyn Write, table: &Answer, most: usize| {
             let mut rows = table.rows.iter().take(most).cloned().map(Ok);
-            super::write(out, format, screen, &table.headings, &mut rows)
+            super::write(out, format, screen, &table.headings, &mut rows).map(drop)
         };
         match format {
             Format::Json => return Ok(writeln!(out, "{:#}", self.as_json())?),
-            Format::Csv | Format::Tsv => return write_rows(out, &self.instances, usize::MAX),
+            Format::Csv | Format::Tsv | Format::Parquet => {
+                return write_rows(out, &self.instances, usize::MAX);
+            }
             Format::Table => writeln!(out, "{}", printable(&self.gate.sentence))?,
             Format::Markdown => {
                 let (word, rest) = self.gate.sentence.split_once(':').unwrap_or_default();

@@ -1,26 +1,16 @@
 //! One array of objects, exact.
 
-use std::collections::HashSet;
 use std::io::Write;
 
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::Rows;
 use super::text::is_unsafe;
+use super::{Rows, distinct_names};
 use crate::answer::Heading;
 
 pub fn write(out: &mut dyn Write, headings: &[Heading], rows: Rows<'_>) -> Result<()> {
-    // A join may give two columns one name, and readers of JSON keep only one value per key.
-    let mut taken = HashSet::new();
-    let unique = |heading: &Heading| {
-        let numbered = (2..).map(|number| format!("{}:{number}", heading.name));
-        std::iter::once(heading.name.clone())
-            .chain(numbered)
-            .find(|name| taken.insert(name.clone()))
-            .unwrap_or_default()
-    };
-    let keys = headings.iter().map(unique).map(|name| encode(&name)).collect_vec();
+    let keys = distinct_names(headings).iter().map(encode).collect_vec();
     write!(out, "[")?;
     for (index, row) in rows.enumerate() {
         let members =

@@ -9,6 +9,7 @@ pub mod parquet;
 mod table;
 pub mod text;
 
+use std::collections::HashSet;
 use std::io::Write;
 
 use anyhow::Result;
@@ -25,9 +26,11 @@ pub enum Format {
     Tsv,
     Json,
     Markdown,
+    Parquet,
 }
 
 impl Format {
+    /// Those that are text, so that several answers can follow each other.
     pub const NAMED: [(&str, Self); 5] = [
         ("table", Self::Table),
         ("csv", Self::Csv),
@@ -49,18 +52,32 @@ pub struct Screen {
     pub has_colour: bool,
 }
 
+/// Returns notes on what the format could not keep.
 pub fn write(
     out: &mut dyn Write,
     format: Format,
     screen: Screen,
     headings: &[Heading],
     rows: Rows<'_>,
-) -> Result<()> {
+) -> Result<Vec<String>> {
     match format {
+        Format::Parquet => return parquet::answer::write(out, headings, rows),
         Format::Table => table::write(out, screen, headings, rows),
         Format::Csv => delimited::write(out, b',', screen, headings, rows),
         Format::Tsv => delimited::write(out, b'\t', screen, headings, rows),
         Format::Json => json::write(out, headings, rows),
         Format::Markdown => markdown::write(out, headings, rows),
     }
+    .map(|()| Vec::new())
+}
+
+/// A join may give two columns one name, and readers of JSON and Parquet need one for each.
+fn distinct_names(headings: &[Heading]) -> Vec<String> {
+    let mut taken = HashSet::new();
+    let distinct = |heading: &Heading| {
+        let numbered = (2..).map(|number| format!("{}:{number}", heading.name));
+        let mut names = std::iter::once(heading.name.clone()).chain(numbered);
+        names.find(|name| taken.insert(name.clone())).unwrap_or_default()
+    };
+    headings.iter().map(distinct).collect()
 }

@@ -24,6 +24,7 @@ pub struct ExportedView {
 
 impl ExportedView {
     /// A column that holds numbers or text is exported as text, with a further column `number`.
+    /// `ranking` is left out, since the means of several databases in one folder would not be that of all.
     pub fn all() -> Vec<Self> {
         let view = |described: &[ViewColumn]| {
             let mut columns =
@@ -36,7 +37,9 @@ impl ExportedView {
             let name = described[0].view.clone();
             Self { sql: format!("SELECT {expressions} FROM {name}"), name, columns }
         };
-        schema::view_columns().chunk_by(|a, b| a.view == b.view).map(view).collect()
+        let described = schema::view_columns();
+        let views = described.chunk_by(|a, b| a.view == b.view);
+        views.filter(|own| own[0].view != "ranking").map(view).collect()
     }
 }
 

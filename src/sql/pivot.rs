@@ -44,18 +44,16 @@ pub fn pivot(
         let first = number(label).filter(|_| are_numbers).unwrap_or_else(|| label.as_str().into());
         [first].into_iter().chain(column_labels.iter().map(cell)).collect()
     };
-    let heading = |label: &String| Heading {
-        name: if label == corner { format!("{label} (value)") } else { label.clone() },
-        style: if headings[filled].style == Style::Share {
-            Style::Fraction
-        } else {
-            headings[filled].style
-        },
+    let style = if headings[filled].style == Style::Share {
+        Style::Fraction
+    } else {
+        headings[filled].style
     };
-    let first = Heading {
-        name: corner.to_owned(),
-        style: if are_numbers { Style::Plain } else { Style::Text },
+    let heading = |label: &String| match label == corner {
+        true => Heading::new(&format!("{label} (value)"), style),
+        false => Heading::new(label, style),
     };
+    let first = Heading::new(corner, if are_numbers { Style::Plain } else { Style::Text });
     Ok((
         [first].into_iter().chain(column_labels.iter().map(heading)).collect(),
         row_labels.iter().map(row).collect(),

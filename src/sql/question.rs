@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, anyhow, bail};
 
-use crate::answer::{Cell, Style};
+use crate::answer::{Cell, Heading, Style, Type};
 use crate::wording::unknown;
 
 /// Flags that every question has, or that `query` itself has, so that no parameter may.
@@ -78,8 +78,7 @@ pub enum Kind {
 
 #[derive(Debug, Clone)]
 pub struct Column {
-    pub name: String,
-    pub style: Style,
+    pub heading: Heading,
     pub about: String,
 }
 
@@ -203,11 +202,11 @@ impl Question {
             }
             "column" => {
                 let (name, style) = declaration.split_once(' ').ok_or_else(malformed)?;
-                self.columns.push(Column {
-                    name: name.to_owned(),
-                    style: style_named(style.trim())?,
-                    about: about.to_owned(),
-                });
+                let mut heading = Heading::new(name, style_named(style.trim())?);
+                if style.trim() == "integer" {
+                    heading.kind = Type::Integer;
+                }
+                self.columns.push(Column { heading, about: about.to_owned() });
             }
             "param" => {
                 let (declaration, default) = declaration

@@ -1,5 +1,7 @@
 //! The public views and tables, described for users.
 
+use std::sync::LazyLock;
+
 use serde::Deserialize;
 
 use super::tables::COMPUTED_TABLES;
@@ -82,4 +84,10 @@ pub fn column_names() -> Vec<String> {
         view_columns().into_iter().map(|column| column.column).chain(computed),
     )
     .collect()
+}
+
+/// What the stored views hold under the name of a column.
+pub fn type_of(column: &str) -> Type {
+    static COLUMNS: LazyLock<Vec<ViewColumn>> = LazyLock::new(view_columns);
+    COLUMNS.iter().find(|own| own.column == column).map_or(Type::Any, |own| own.r#type)
 }

@@ -7,9 +7,9 @@ use anyhow::{Result, anyhow, bail};
 use itertools::Itertools;
 use rusqlite::Statement;
 
-use super::errors;
 use super::pivot::pivot;
 use super::question::{Layout, Question};
+use super::{errors, schema};
 use crate::answer::{Cell, Heading, Row, Style};
 use crate::profile::folding::{function_name, module_name};
 use crate::wording::{excerpt, unknown};
@@ -80,17 +80,15 @@ pub fn run(
     conclusion: impl FnOnce() -> Option<String>,
     sink: Sink<'_>,
 ) -> Result<()> {
-    let style = |name: &str| {
-        question
-            .columns
-            .iter()
-            .find(|column| column.name == name)
-            .map_or(Style::Plain, |column| column.style)
-    };
     let names = statement.column_names().collect_vec();
     let (columns, lead_column) = layout(&names, question, options)?;
-    let heading =
-        |&column: &usize| Heading { name: names[column].to_owned(), style: style(names[column]) };
+    let heading = |&column: &usize| {
+        let name = names[column];
+        match question.columns.iter().find(|own| own.heading.name == name) {
+            Some(declared) => declared.heading.clone(),
+            None => Heading { kind: schema::type_of(name), ..Heading::new(name, Style::Plain) },
+        }
+    };
     let (headings, own_lead) = (columns.iter().map(heading).collect_vec(), OnceCell::new());
     let read = |row: &rusqlite::Row<'_>| {
         if let Some(column) = lead_column.filter(|_| own_lead.get().is_none()) {

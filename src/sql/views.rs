@@ -14,16 +14,21 @@ const FASTER: [(&str, &str); 2] = [
     ("hotspots", include_str!("../../queries/views/hotspots.sql")),
     ("metrics", include_str!("../../queries/views/metrics.sql")),
 ];
-/// Format 1 lacks one view and two columns.
+/// Besides `ranking`, format 1 lacks one view and two columns.
 const FOR_FORMAT_1: [(&str, &str); 2] = [
     ("warnings", "SELECT *, NULL AS run_id FROM main.problems WHERE false"),
     ("runs", "SELECT *, NULL AS exit_code, NULL AS peak_memory FROM main.runs"),
 ];
 
+/// It reads whatever stands in for `runs` and `hotspots`.
+const RANKING: &str = include_str!("../../queries/views/ranking.sql");
+
 /// Whether `sql` names a view of the reports' numbers. `metrics` is also found in `run_metrics`.
 pub fn may_read_numbers(sql: &str) -> bool {
     let sql = sql.to_lowercase();
-    ["runs", "hotspots", "metrics", "breakdowns", "campaign"].iter().any(|view| sql.contains(view))
+    ["runs", "hotspots", "metrics", "breakdowns", "campaign", "ranking"]
+        .iter()
+        .any(|view| sql.contains(view))
 }
 
 /// Makes the stand-ins that `sql` may read. With `run_ids`, they hide the other runs and the
@@ -37,12 +42,17 @@ pub fn stand_in(
     let sql = sql.to_lowercase();
     let replacements = if format == CURRENT_FORMAT { FASTER } else { FOR_FORMAT_1 };
     let replacement = |view: &str| {
-        let is_read = sql.contains(view) || view == "runs" && sql.contains("campaign");
+        let is_read = sql.contains(view)
+            || view == "runs" && sql.contains("campaign")
+            || view == "hotspots" && sql.contains("ranking");
         replacements.iter().find(|(name, _)| *name == view && is_read).map(|own| own.1)
     };
     let create = |view: &str, select: &str| {
         connection.execute_batch(&format!("CREATE TEMP VIEW {view} AS {select}"))
     };
+    if sql.contains("ranking") {
+        create("ranking", RANKING)?;
+    }
     let Some(run_ids) = run_ids else {
         for (view, _) in replacements {
             replacement(view).map_or(Ok(()), |select| create(view, select))?;

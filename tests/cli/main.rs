@@ -24,6 +24,7 @@ mod layout;
 mod logs;
 mod merge;
 mod names;
+mod notebook;
 mod other_profilers;
 mod output;
 mod page;

@@ -44,7 +44,12 @@ def test_the_systems_sqlite_reads_every_view(hotspotdb, tmp_path):
     hotspotdb("ingest", hotspotdb.root / "fixtures" / "campaign")
     database = sqlite3.connect(tmp_path / "hotspots.db")
     views = database.execute("SELECT name FROM sqlite_master WHERE type = 'view'").fetchall()
-    assert len(views) == 10
+    assert len(views) == 11
     for (view,) in views:
         ours = [tuple(row.values()) for row in hotspotdb.query(f"SELECT * FROM main.{view}")]
-        assert database.execute(f"SELECT * FROM {view}").fetchall() == ours
+        theirs = database.execute(f"SELECT * FROM {view}").fetchall()
+        if view == "ranking":
+            # Newer versions of SQLite add more exactly, which can also reorder ties.
+            theirs = pytest.approx({row[:3]: row[3] for row in theirs})
+            ours = {row[:3]: row[3] for row in ours}
+        assert theirs == ours

@@ -9,7 +9,7 @@ use clap::{Args, ValueEnum, value_parser};
 use itertools::Itertools;
 
 use super::values::{self, Factor};
-use crate::cli::flags::{Output, distinct_names, seconds};
+use crate::cli::flags::{TextOutput, distinct_names, seconds};
 use crate::cli::{console, usage_error};
 use crate::readers::extract::Extraction;
 use crate::record::folder::Folder;
@@ -87,7 +87,7 @@ pub struct Record {
     #[arg(long, value_name = "ARG", requires = "slurm", allow_hyphen_values = true)]
     pub sbatch: Vec<String>,
     #[command(flatten)]
-    pub shown: Output,
+    pub shown: TextOutput,
     #[command(flatten)]
     profiling: Profiling,
 }

@@ -1,9 +1,11 @@
 //! Parquet files. Each batch is a row group, and several are encoded at once.
 
+pub mod answer;
 mod text_column;
 
 use std::collections::VecDeque;
 use std::fs::File;
+use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 use std::thread::ScopedJoinHandle;
@@ -11,15 +13,14 @@ use std::thread::ScopedJoinHandle;
 use anyhow::{Result, anyhow};
 use bytes::Bytes;
 use itertools::Itertools;
-use parquet::basic::Compression;
+use parquet::basic::{Compression, LogicalType, Type as Physical};
 use parquet::column::writer::{ColumnCloseResult, ColumnWriterImpl};
 use parquet::data_type::{DataType, DoubleType, Int64Type};
 use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesPtr};
 use parquet::file::reader::SerializedFileReader;
 use parquet::file::writer::{SerializedFileWriter, SerializedPageWriter, TrackedWrite};
 use parquet::record::RowAccessor;
-use parquet::schema::parser::parse_message_type;
-use parquet::schema::types::ColumnDescPtr;
+use parquet::schema::types::{ColumnDescPtr, Type as Field};
 
 use crate::answer::Type;
 use crate::answer::batch::{Batch, BatchColumn};
@@ -32,17 +33,23 @@ type EncodedColumn = (Bytes, ColumnCloseResult);
 
 /// Writes the batches that `produce` gives to its argument.
 pub fn write(
-    file: File,
+    file: impl Write + Send,
     columns: &[(String, Type)],
     produce: impl FnOnce(&mut dyn FnMut(Batch) -> Result<()>) -> Result<()>,
 ) -> Result<()> {
-    let field = |(name, kind): &(String, Type)| match kind {
-        Type::Integer => format!("optional int64 {name};"),
-        Type::Real => format!("optional double {name};"),
-        Type::Text | Type::Any => format!("optional binary {name} (STRING);"),
+    let field = |(name, kind): &(String, Type)| {
+        let (physical, logical) = match kind {
+            Type::Integer => (Physical::INT64, None),
+            Type::Real => (Physical::DOUBLE, None),
+            Type::Text | Type::Any => (Physical::BYTE_ARRAY, Some(LogicalType::String)),
+        };
+        Field::primitive_type_builder(name, physical)
+            .with_logical_type(logical)
+            .build()
+            .map(Arc::new)
     };
-    let schema =
-        parse_message_type(&format!("message view {{ {} }}", columns.iter().map(field).join("")))?;
+    let fields = columns.iter().map(field).try_collect()?;
+    let schema = Field::group_type_builder("view").with_fields(fields).build()?;
     let properties = properties();
     let mut writer = SerializedFileWriter::new(file, Arc::new(schema), Arc::clone(&properties))?;
     let descriptors = writer.schema_descr().columns().to_vec();

@@ -1,0 +1,26 @@
+"""The HTML report, shown in a notebook."""
+
+from __future__ import annotations
+
+import html
+import os
+from pathlib import Path
+
+
+class Report:
+    """One page, which a notebook shows inline. `html` is its text."""
+
+    def __init__(self, html: str) -> None:
+        self.html = html
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        Path(path).expanduser().write_text(self.html, encoding="utf-8")
+
+    def __repr__(self) -> str:
+        return f"<hotspotdb.Report of {len(self.html) / 1e6:.1f} MB; .save(path) writes it>"
+
+    def _repr_html_(self) -> str:
+        # A frame keeps the page's style and address apart from the notebook's.
+        style = "width: 100%; height: 800px; border: 0"
+        source = html.escape(self.html)
+        return f'<iframe title="hotspotdb report" style="{style}" srcdoc="{source}"></iframe>'
