@@ -1,7 +1,7 @@
 """Measures hotspotdb beside DuckDB, Polars and pandas, and prints the tables of the docs.
 
     python3 benches/bench.py [peers] [irregular] [questions] [shapes] [scale] [sweeps] [layouts]
-        [record] [profilers] [page] [--rounds N]
+        [record] [profilers] [page] [notebook] [--rounds N]
 
 Workloads and the peers' environment are kept under target/bench; `scale` needs 7 GB there.
 `record` needs hyperfine and perf, `profilers` Valgrind and Go, and `page` Chromium.
@@ -398,9 +398,22 @@ def page(bench: Bench) -> None:
         bench.print(f"The page of {shape} {size}, {path.stat().st_size / 1e6:.1f} MB")
 
 
+def notebook(bench: Bench) -> None:
+    empty_store()
+    Bench(1, 0).ours("", "ingest", workload("standard", bench.instances))
+    site = STORE / "site"
+    shutil.copytree(ROOT / "python" / "hotspotdb", site / "hotspotdb")
+    (site / "bin").mkdir()
+    shutil.copy(ROOT / "target" / "release" / "hotspotdb", site / "bin")
+    for _, job in itertools.product(bench.rounds, ["the command", "top", "hotspots", "read_sql"]):
+        whole = measure([peers_python(), ROOT / "benches" / "notebook.py", job, DATABASE, site])
+        bench.results[job].append(Measurement(float(whole.output), whole.megabytes, ""))
+    bench.print("Into pandas", {"top": "the command", "hotspots": "read_sql"})
+
+
 def main() -> None:
-    jobs = [peers, irregular, questions, shapes, scale, sweeps, layouts, record, profilers, page]
-    sections = {job.__name__: job for job in jobs}
+    jobs = [peers, irregular, questions, shapes, scale, sweeps, layouts, record, profilers]
+    sections = {job.__name__: job for job in [*jobs, page, notebook]}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"of {', '.join(sections)}; default: all")
     parser.add_argument("--rounds", type=int, default=5)
