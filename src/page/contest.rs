@@ -7,6 +7,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::Request;
+use super::measures::Values;
 use super::questions::{PageAnswer, PageQueries, flags};
 use super::sides::{self, Side};
 use crate::analysis::Analysis;
@@ -26,6 +27,8 @@ const WORK_PER_RUN: usize = 100;
 pub struct Contest {
     sides: Vec<Side>,
     first: [usize; 2],
+    /// Whether --base asked for it, so that the page opens on it.
+    is_asked: bool,
     comparisons: Vec<Comparison>,
     /// The flags of `compare` besides its sides.
     arguments: Vec<String>,
@@ -33,8 +36,6 @@ pub struct Contest {
     measures: BTreeMap<String, Values>,
     /// The one for two sides that have no comparison.
     measure: Option<String>,
-    /// What `solved` scores.
-    cost: Option<Values>,
     solved: PageAnswer,
     history: Option<PageAnswer>,
 }
@@ -45,25 +46,6 @@ struct Comparison {
     measure: Option<String>,
     functions: PageAnswer,
     instances: PageAnswer,
-}
-
-#[derive(Serialize)]
-struct Values {
-    words: String,
-    is_better_higher: bool,
-    is_of_profiles: bool,
-    values: Vec<Option<f64>>,
-}
-
-impl Values {
-    fn of(measure: &Measure, analysis: &Analysis) -> Self {
-        Self {
-            words: measure.words(),
-            is_better_higher: measure.is_better_higher,
-            is_of_profiles: measure.is_of_profiles(),
-            values: analysis.runs.iter().map(|run| measure.of(run)).collect(),
-        }
-    }
 }
 
 impl Contest {
@@ -80,11 +62,8 @@ impl Contest {
             return Ok(None);
         };
         let ([metric, better], runs) = (request.measuring(), analysis.runs.iter().collect_vec());
-        let of_all = |clock| {
-            let chosen = Measure::choose(analysis, &runs, metric.1, clock).ok();
-            chosen.map(|own| own.directed(analysis, better.1))
-        };
-        let (usual, cost) = (of_all(Clock::Cpu), of_all(Clock::Elapsed));
+        let usual = Measure::choose(analysis, &runs, metric.1, Clock::Cpu).ok();
+        let usual = usual.map(|own| own.directed(analysis, better.1));
         let timeout = request.timeout.map(|own| own.to_string());
         let has_history =
             request.over.is_some() || runs.iter().map(|run| &run.key.config).unique().count() > 2;
@@ -97,7 +76,7 @@ impl Contest {
                 .map(|own| (own.name.clone(), Values::of(own, analysis)))
                 .collect(),
             measure: usual.map(|own| own.name),
-            cost: cost.filter(|own| !own.is_better_higher).map(|own| Values::of(&own, analysis)),
+            is_asked: request.base.is_some(),
             solved: queries.answer("solved", 0, &[metric, ("timeout", timeout.as_deref())]),
             history: has_history.then(|| queries.answer("history", 0, &[over, metric, better])),
             sides,

@@ -5,12 +5,12 @@ use itertools::Itertools;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::Request;
 use super::contest::Contest;
 use super::profiles::Profiles;
 use super::questions::{PageAnswer, PageQueries, flags};
 use super::summary::{self, Summary};
 use super::sweeps::Sweeps;
+use super::{Request, measures};
 use crate::analysis::Analysis;
 use crate::analysis::measure::{Clock, Measure};
 use crate::answer::Row;
@@ -42,6 +42,8 @@ pub struct PageData {
     /// Each instance, and the medoid of its cluster.
     medoids: Vec<Row>,
     answers: Answers,
+    /// Or why there are none.
+    clocks: Value,
     contest: Option<Contest>,
     sweeps: Sweeps,
 }
@@ -87,6 +89,8 @@ impl PageData {
                 bottlenecks: queries.answer("bottlenecks", DETAIL_ROWS, &[]),
                 coverage: queries.answer("coverage", 0, &[]),
             },
+            clocks: measures::clocks(&analysis, request)
+                .map_or_else(|error| json!(format!("{error:#}")), |own| json!(own)),
             contest: Contest::collect(&analysis, queries, request, &profiles.shares.lengths)?,
             sweeps: Sweeps::collect(&analysis, queries, request, &fields),
             fields,

@@ -7,6 +7,7 @@ mod contest;
 mod data;
 mod document;
 mod matrix;
+mod measures;
 mod profiles;
 mod questions;
 mod sides;

@@ -6,8 +6,9 @@ use serde::Serialize;
 
 use super::matrix::Matrix;
 use super::stacks::{self, SMALL_CALLS};
-use crate::analysis::groups::Label;
+use crate::analysis::groups::{By, Label};
 use crate::analysis::{Analysis, source_lines};
+use crate::profile::folding::function_name;
 use crate::profile::table::ROOT;
 
 /// In cells, of which each adds about 5 bytes to the page. The functions get what the others leave.
@@ -21,7 +22,8 @@ const KEY_COST: usize = 4;
 #[derive(Serialize)]
 pub struct Profiles {
     /// The columns of `shares` come first, hottest first. The lists below point into this one.
-    functions: Vec<(Option<String>, Option<String>)>,
+    /// Each has its name, its module, and its name under `--by name` if that is another.
+    functions: Vec<[Option<String>; 3]>,
     pub shares: Matrix,
     paths: PathList,
     pub stacks: Matrix,
@@ -84,8 +86,13 @@ impl Profiles {
             places.into_iter().map(|(group, file, line)| (group.map(&mut position), file, line));
         let places = places.collect();
         let files = files.into_pairs().map(|(group, file)| (position(group), file)).collect();
-        let label =
-            |group| analysis.label(group).map(|Label { function, module }| (function, module));
+        let label = |group| {
+            let Label { function, module } = analysis.label(group)?;
+            let folded =
+                function.as_deref().filter(|_| analysis.by == By::Function).map(function_name);
+            let folded = folded.filter(|own| Some(own) != function.as_ref());
+            Ok([function, module, folded])
+        };
         let paths = PathList { parents, functions };
         let functions = groups.into_iter().map(label).collect::<Result<_>>()?;
         Ok(Self { functions, shares, paths, stacks, edges, calls, places, lines, files })

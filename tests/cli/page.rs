@@ -87,11 +87,9 @@ fn a_table_of_times_without_profiles_gets_a_page() {
     sandbox.write("times.csv", "instance,threads,elapsed_time\na,1,8\na,2,5\n");
     sandbox.ok("ingest --runs times.csv --factors threads");
     let page = page(&sandbox, "");
+    assert_eq!(page.data["clocks"][0]["values"], json!([8.0, 5.0]));
     assert!(page.data["profiles"]["shares"]["error"].as_str().unwrap().contains("perf report"));
-    assert_eq!(
-        page.data["sweeps"]["series"][0]["points"],
-        json!([[0, null, 1, 8.0], [1, null, 2, 5.0]])
-    );
+    assert_eq!(page.data["sweeps"]["series"][0]["points"], json!([[0, null, 1], [1, null, 2]]));
 }
 
 #[test]

@@ -35,4 +35,4 @@ export function visit(hash) {
 export const go = (changes) => visit(addressWith(changes));
 
 /** @param {Changes} changes Of a part that redraws itself. */
-export const remember = (changes) => history.replaceState(null, "", absolute(addressWith(changes)));
+export const remember = (changes) => history.replaceState("shown", "", absolute(addressWith(changes)));

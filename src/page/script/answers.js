@@ -41,7 +41,8 @@ export function answerTable(answer, { id, noun, chart, rows = rowsOf(answer), fi
  */
 export function framed(answer, selected, body, isWhole = selected.isWhole) {
   const notice = !isWhole && wholeSetNotice(answer.arguments, selected);
-  if (answer.error !== null) return [lacking(answer.error)];
+  const other = () => html("p", { class: "same" }, "That is of all the runs. For the selection, run ", command(answer.arguments, selected));
+  if (answer.error !== null) return [lacking(answer.error), !isWhole && other()];
   const whole = () => command([...answer.arguments, "--limit", "0"], selected);
   return [
     notice,

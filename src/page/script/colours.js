@@ -13,11 +13,5 @@ export const INK = "#1c2430";
 
 export const SERIES = [BLUE, VERMILION, TEAL, ORANGE, PINK, SKY, INK];
 
-export const PALE_TO_BLUE = [
-  [0, "#eef6fb"],
-  [0.5, SKY],
-  [1, "#00456e"],
-];
-
 /** @param {Cell | undefined} verdict */
 export const verdictColour = (verdict) => (verdict === "faster" ? BLUE : verdict === "slower" ? VERMILION : GREY);

@@ -30,8 +30,10 @@ export const isFinished = (run) => textOf(statusField, run) === "ok";
 /** @param {string | null} id */
 export const findField = (id) => data.fields.find((field) => field.id === id);
 
-export const functions = data.profiles.functions.map(([name, module]) => ({
+export const functions = data.profiles.functions.map(([name, module, folded]) => ({
   name: name ?? module ?? "",
+  /** The same in every build, as `compare` matches it. */
+  folded: folded ?? name ?? module ?? "",
   module: name === null ? null : module,
   /** As `--function` takes it. */
   qualified: name !== null && module !== null ? `${name} @ ${module || "?"}` : (name ?? module ?? ""),
@@ -42,7 +44,7 @@ const positions = new Map(functions.map((own, position) => [own.qualified, posit
 /** @param {string | null} qualified */
 export const findFunction = (qualified) => positions.get(qualified ?? "");
 
-const namesakes = groupBy(functions.keys(), (position) => functions[position].name);
+const namesakes = groupBy(functions.keys(), (position) => functions[position].folded);
 
 /** @param {string} name */
 export const onlyNamed = (name) => (namesakes.get(name)?.length === 1 ? namesakes.get(name)?.[0] : undefined);

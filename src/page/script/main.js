@@ -1,6 +1,6 @@
 // Draws the view that the address names, and again whenever the address changes.
 
-import { addressWith, setting, visit } from "page/address.js";
+import { addressWith, remember, setting, visit } from "page/address.js";
 import { data } from "page/data.js";
 import { byId, html, lacking } from "page/dom.js";
 import { closePanel, filterBar } from "page/filters.js";
@@ -40,6 +40,8 @@ const VIEWS = new Map([
 ]);
 
 const [main, content] = [byId("main"), byId("view")];
+/** @type {Map<string, number>} */
+const scrolls = new Map();
 let [lastPlace, lastWidth, drawings] = ["", 0, 0];
 
 /** @param {() => void} redraw Replaces elements, whose successors of the same id get the focus. */
@@ -69,8 +71,9 @@ function drawTabs(current) {
 
 async function render() {
   const drawing = ++drawings;
-  const name = setting("view") ?? "overview";
+  const name = setting("view") ?? (data.contest?.is_asked ? "compare" : "overview");
   const [selected, view] = [readSelection(), VIEWS.get(name)];
+  scrolls.set(lastPlace, scrollY);
   main.ariaBusy = "true";
   hideTooltip();
   discardPlots(content);
@@ -83,14 +86,17 @@ async function render() {
   });
   const place = [name, setting("function"), setting("instance")].join();
   if (lastPlace && place !== lastPlace) {
-    scrollTo(0, 0);
+    // Only an entry of the history that was shown before has a state, so Back returns to its place.
+    scrollTo(0, history.state ? (scrolls.get(place) ?? 0) : 0);
     if (document.activeElement === document.body) main.focus({ preventScroll: true });
   }
+  remember({});
   [lastPlace, lastWidth] = [place, main.clientWidth];
   await drawWaiting();
   if (drawing === drawings) main.ariaBusy = "false";
 }
 
+history.scrollRestoration = "manual";
 addEventListener("hashchange", render);
 addEventListener("filtersopened", () => keepingFocus(drawFilters));
 addEventListener("keydown", (event) => event.key === "Escape" && closePanel());

@@ -19,6 +19,8 @@ import { hideTooltip, showTooltip } from "page/tooltip.js";
  * @property {(point: PlotPoint) => import("page/address.js").Changes | undefined} [open]
  */
 
+const FEWEST_TICKS = 4;
+
 /** @type {(() => unknown)[]} */
 const waiting = [];
 /** @type {Promise<unknown> | undefined} */
@@ -50,13 +52,13 @@ export const axis = (title, more) => ({ title: { text: label(title, 70), standof
  * @type {(title: string, extent: number[], more?: object) => object}
  */
 export function logAxis(title, [least, most], more) {
-  const steps = most / least > 2000 ? [1] : most / least > 5 ? [1, 2, 5] : [1, 1.2, 1.5, 2, 3, 4, 5, 7];
   const [first, last] = [least, most].map((end) => Math.floor(Math.log10(end)));
   const stride = Math.ceil((last - first + 1) / 10);
   const decades = Array.from({ length: (last - first) / stride + 3 }, (_, step) => first + (step - 1) * stride);
-  const tickvals = decades.flatMap((decade) => steps.map((step) => Number(`${step}e${decade}`)));
+  const candidates = [[1], [1, 2, 5], [1, 1.5, 2, 3, 4, 5, 7]].map((steps) => decades.flatMap((decade) => steps.map((step) => Number(`${step}e${decade}`))));
+  const tickvals = candidates.find((own) => own.filter((tick) => tick >= least && tick <= most).length >= FEWEST_TICKS) ?? [];
   const ticktext = tickvals.map((tick) => (tick >= 1e5 || tick < 1e-3 ? tick.toExponential().replace("+", "") : String(tick)));
-  return axis(title, { type: "log", ...(most / least > 1.5 && { tickvals, ticktext }), ...more });
+  return axis(title, { type: "log", ...(tickvals.length > 0 ? { tickvals, ticktext } : { tickformat: ".3~r" }), ...more });
 }
 
 /**

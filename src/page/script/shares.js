@@ -24,6 +24,14 @@ export function shareOf(matrix, runs, column) {
   return total / runs.length;
 }
 
+/**
+ * Whether a truncated report lacks the function, which may then have had any share below the last row's.
+ * @type {(runs: number[], position: number) => boolean}
+ */
+export const isCut = (runs, position) => runs.some((run) => data.runs.is_truncated[run] && shares.get(run, position) === 0);
+
+export const CUT = "at least: cut from a truncated report";
+
 /** @type {(matrix: Matrix, instances: Instance[]) => Float64Array} */
 export function meanShares(matrix, instances) {
   const means = new Float64Array(matrix.head.columns);

@@ -21,6 +21,8 @@ import { naturally } from "page/lists.js";
 const MORE_ROWS = 200;
 /** With more, a narrow page has no room for the module. */
 const MANY_COLUMNS = 10;
+/** So few need no search. */
+const FEW_ROWS = 3;
 
 /**
  * @template R
@@ -54,9 +56,10 @@ function sorted(rows, value, isDescending) {
 
 /**
  * @template R
- * @param {{id: string, noun: string, rows: R[], columns: Column<R>[], first?: number}} options
+ * @param {{id: string, noun: string, rows: R[], columns: Column<R>[], first?: number, unlisted?: () => R[]}} options
+ *   Only a search finds the unlisted rows.
  */
-export function table({ id, noun, rows, columns: offered, first = 25 }) {
+export function table({ id, noun, rows, columns: offered, first = 25, unlisted = () => [] }) {
   const example = (/** @type {Column<R>} */ { value }) => {
     const row = rows.findIndex((own) => value?.(own) !== null);
     return row < 0 ? null : value?.(rows[row]);
@@ -84,7 +87,8 @@ export function table({ id, noun, rows, columns: offered, first = 25 }) {
   function fill() {
     const wanted = (setting(searchKey) ?? "").toLowerCase();
     const matches = (/** @type {R} */ row) => searched.some((own) => String(own.value?.(row) ?? "").toLowerCase().includes(wanted));
-    let found = wanted ? rows.filter(matches) : rows;
+    const all = wanted ? [...rows, ...unlisted()] : rows;
+    let found = wanted ? all.filter(matches) : all;
     const order = setting(sortKey) ?? "";
     columns.forEach(({ name, value }, position) => {
       headings[position].ariaSort = name === order.slice(1) ? (order[0] === "-" ? "descending" : "ascending") : null;
@@ -92,8 +96,8 @@ export function table({ id, noun, rows, columns: offered, first = 25 }) {
     });
     const shown = found.slice(0, limit());
     body.replaceChildren(...shown.map((row) => html("tr", {}, columns.map((own, at) => cell(own, row, isNumeric[at])))));
-    const all = wanted ? `${found.length} that match, among ${count(rows.length, noun)}` : count(rows.length, noun);
-    status.textContent = shown.length < rows.length ? `Showing ${shown.length} of ${all}. ` : "";
+    const among = wanted ? `${found.length} that match, among ` : "";
+    status.textContent = shown.length < all.length ? `Showing ${shown.length} of ${among}${count(all.length, noun)}. ` : "";
     more.hidden = shown.length === found.length;
   }
 
@@ -109,7 +113,7 @@ export function table({ id, noun, rows, columns: offered, first = 25 }) {
   return html(
     "div",
     { class: columns.length > MANY_COLUMNS ? "table wide" : "table", id: `${id}-table` },
-    searched.length > 0 && (rows.length > 5 || setting(searchKey) !== null) && search,
+    searched.length > 0 && (rows.length + unlisted().length > FEW_ROWS || setting(searchKey) !== null) && search,
     html("div", { class: "scroll" }, html("table", {}, html("thead", {}, html("tr", {}, headings)), body)),
     html("p", { class: "cut" }, status, more),
   );

@@ -45,10 +45,14 @@ interface MatrixHead {
 }
 
 interface Measure {
+  /** As --metric takes it. */
+  name: string;
   words: string;
   is_better_higher: boolean;
   is_of_profiles: boolean;
   values: (number | null)[];
+  /** For a mean of percentages or rates. */
+  weights: number[] | null;
 }
 
 /** What can be the base or the new side. Two of one family can be compared. */
@@ -68,10 +72,7 @@ interface Comparison {
 
 interface Series {
   over: string;
-  words: string;
-  /** -1 if a higher metric is better. */
-  direction: number;
-  points: [run: number, others: string | null, value: number, time: number | null][];
+  points: [run: number, others: string | null, value: number][];
   speedup: Answer;
   functions: Answer;
 }
@@ -93,7 +94,7 @@ interface Data {
   fields: Field[];
   fields_left_out: string[];
   profiles: {
-    functions: [name: string | null, module: string | null][];
+    functions: [name: string | null, module: string | null, folded: string | null][];
     shares: MatrixHead;
     /** A path's parent is -1 at the root, and its function is -1 for calls too small to keep. */
     paths: { parents: number[]; functions: number[] };
@@ -109,22 +110,25 @@ interface Data {
   warnings: string[];
   medoids: [instance: string, medoid: string][];
   answers: Record<"correlate" | "cpi" | "bottlenecks" | "coverage", Answer>;
+  /** Or why there are none. */
+  clocks: Measure[] | string;
   contest: {
     sides: Side[];
     first: [base: number, next: number];
+    is_asked: boolean;
     comparisons: Comparison[];
     /** The flags that `compare` was given besides its sides. */
     arguments: string[];
     measures: Record<string, Measure>;
     measure: string | null;
-    cost: Measure | null;
     solved: Answer;
     history: Answer | null;
   } | null;
   sweeps: {
     series: Series[];
     effects: Answer;
-    cells: { arguments: string[]; words: string; values: (number | null)[]; weights: number[] } | string;
+    /** The flags that `table` was given besides its axes. */
+    arguments: string[];
   };
 }
 

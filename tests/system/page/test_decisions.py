@@ -104,3 +104,40 @@ def test_the_grid_equals_the_table(sweep):
 def test_a_grid_of_unlike_cells_says_so(times):
     times.open(view="sweeps", rows="repeat", columns="config")
     assert "cannot be compared" in times.text("#grid") and "†" in times.text("#grid .notes")
+
+
+def test_a_selection_chooses_its_clock_as_the_questions_do(report, hotspotdb, load):
+    runs = [(name, threads) for name in "ab" for threads in [1, 4]]
+    load({f"threads={n}/{name}/1.csv": "Function,CPU Time,Module\nf,9,app\n" for name, n in runs})
+    rows = "".join(f"threads={n},{name},{8 / n}\n" for name, n in runs[:3])
+    (hotspotdb.folder / "times.csv").write_text("config,instance,elapsed\n" + rows)
+    hotspotdb("ingest", "--runs", "times.csv")
+    report.write()
+    for state, expected in [({"in_instance": "a"}, [1, 4]), ({"in_instance": "b"}, [1, 1])]:
+        report.open(view="sweeps", **state)
+        assert [row["speedup"] for row in report.rows("speedup")] == expected
+        assert [row["speedup"] for row in report.run("speedup")] == expected
+        assert ("adds up over threads" in report.text("#speedup")) == (expected == [1, 1])
+
+
+def test_curves_that_start_at_different_values_are_all_drawn(report, hotspotdb):
+    rows = "a,1,8\na,2,4\nb,2,6\nb,4,5\nc,2,6\nc,4,4\n"
+    (hotspotdb.folder / "times.csv").write_text("instance,threads,elapsed\n" + rows)
+    hotspotdb("ingest", "--runs", "times.csv", "--factors", "threads")
+    traces = report.write().open(view="sweeps").traces("speed-up")
+    assert [(own["name"], own["x"]) for own in traces if own["name"] != "geometric mean of 2"] == [
+        ("a", [1, 2]),
+        ("b", [2, 4]),
+        ("c", [2, 4]),
+        ("ideal", [2, 4]),
+        ("ideal", [1, 2]),
+    ]
+
+
+def test_the_page_opens_on_an_asked_comparison_and_lists_what_did_not_finish(times):
+    rows = times.open().rows("unfinished")
+    assert [tuple(row.values()) for row in rows] == [
+        ("a", "2.00", "1.00; timeout in 1 run"),
+        ("b", "8.00", "timeout in 1 run"),
+        ("c", "timeout in 1 run", "3.00"),
+    ]

@@ -66,6 +66,13 @@ def test_a_search_counts_each_stack_once(report, load):
     assert "40.0%" in report.text("#matched")
 
 
+def test_a_function_that_only_calls_is_found_and_matched_exactly(report, load):
+    load({"old/a/1.folded": "main;free;f 100\nmain;free_all;f 900\n"})
+    report.write().open().page.fill("#ranking input", "free")
+    report.click("#ranking td a:has([title=free])").click("#function a")
+    assert report.text("#matched") == "1 name found, in 10.0% of all stacks"
+
+
 def test_the_caption_counts_the_instances_that_have_stacks(report, load):
     flat = {f"old/{name}/1.csv": "Function,CPU Time,Module\nf,2,app\n" for name in "bcd"}
     load({"old/a/1.folded": "main;f 1000\n", **flat})
@@ -84,9 +91,9 @@ def test_the_deepest_row_is_whole_and_deeper_ones_can_be_reached(report, load):
 
 
 def test_the_difference_is_in_time_and_agrees_with_compare(report, hotspotdb, load):
-    # g doubles on `a`. f loses share there, but no time.
+    # g doubles on `a`. f is cloned and loses share there, but no time.
     new = {
-        "new/a/1.folded": "main;solve;f 1000\nmain;solve;g 2000\n",
+        "new/a/1.folded": "main;solve;f.isra.0 1000\nmain;solve;g 2000\n",
         "new/b/1.folded": STACKS["old/b/1.folded"],
     }
     load(STACKS | new)

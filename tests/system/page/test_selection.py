@@ -130,3 +130,23 @@ def test_clusters_count_all_their_instances(report, load):
         "501",
     ]
     assert "Each column is the mean of up to 4 instances" in report.text("#heat-map")
+
+
+def test_a_function_cut_from_a_truncated_report_is_no_measured_zero(report, hotspotdb):
+    forms = hotspotdb.root / "fixtures" / "forms" / "perf"
+    hotspotdb("ingest", forms / "stacks.folded", "--instance", "whole")
+    hotspotdb(
+        "ingest", hotspotdb.root / "fixtures" / "forms" / "uprof", "--pattern", "{instance}.*"
+    )
+    name = hotspotdb.query("SELECT instance FROM runs WHERE truncated")[0]["instance"]
+    rows = report.write().open(view="instance", instance=name).rows("profile")
+    absent = [row for row in rows if row["share"] == 0]
+    assert absent and all(
+        row["difference"] is None and "at least" in row["caveat"] for row in absent
+    )
+
+
+def test_back_returns_to_the_same_place(solver):
+    solver.open().page.evaluate("scrollTo(0, 300)")
+    solver.click("#ranking tr:nth-child(9) a").page.go_back()
+    assert solver.settle().page.evaluate("scrollY") == 300

@@ -9,7 +9,7 @@ import { table } from "page/table.js";
 import { cactus } from "page/views/cactus.js";
 import { historySection } from "page/views/history.js";
 import { ONE_CONFIG, chosenSides, problemsOf } from "page/views/pairs.js";
-import { scatter } from "page/views/scatter.js";
+import { scatter, unfinishedPairs } from "page/views/scatter.js";
 
 /** @import { Contest } from "page/views/pairs.js" */
 /** @import { Selected } from "page/selection.js" */
@@ -88,7 +88,7 @@ export function compareView(selected) {
   const absent = sides.find((side) => problemsOf([side], selected.runs).length === 0);
   const family = [...sides, ...contest.sides.filter((side) => side.family === base.family && !sides.includes(side))];
   const judged = hasAllRuns(sides, selected) ? comparison?.instances : undefined;
-  const figures = () => [measure && scatter(sides, measure, judged, selected.runs), contest.cost && cactus(family, contest.cost, selected.runs)];
+  const figures = () => [measure && scatter(sides, measure, judged, selected.runs), cactus(family, measure, selected.runs)];
   const { solved } = contest;
   return [
     section(
@@ -99,6 +99,7 @@ export function compareView(selected) {
       absent ? lacking(`the selection has no run of \`${absent.name}\`; widen it, or choose another side`) : [...verdict(contest, chosen, selected), html("div", { class: "figures" }, figures())],
     ),
     ...(comparison && !absent ? explanation(comparison, sides, selected) : []),
+    measure && !absent && unfinishedPairs(sides, measure, selected.runs),
     everyRival(contest, base, selected),
     section("solved", "Which config finishes most", framed(solved, selected, [answerTable(solved, { id: "solved", noun: "config" })])),
     historySection(contest.history, selected),

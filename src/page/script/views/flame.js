@@ -2,10 +2,10 @@
 
 import { go, remember, setting, state } from "page/address.js";
 import { sizeNotes } from "page/caveats.js";
-import { data, instanceOf } from "page/data.js";
-import { byId, choice, controls, functionLink, html, lacking, link, notes, paragraph, section } from "page/dom.js";
+import { data, functions, instanceOf } from "page/data.js";
+import { byId, choice, controls, functionLink, html, lacking, link, named, notes, paragraph, section } from "page/dom.js";
 import { figure, markupOf } from "page/drawing.js";
-import { percent } from "page/format.js";
+import { count, percent } from "page/format.js";
 import { mean, unique } from "page/lists.js";
 import { stacks } from "page/matrix.js";
 import { verdict } from "page/views/compare.js";
@@ -17,10 +17,15 @@ import { ONE_CONFIG, chosenSides } from "page/views/pairs.js";
 /** @import { Weights } from "page/views/flame_weights.js" */
 
 const MATCH_COLOUR = "#e08ae0";
+const MAX_LINKS = 10;
+
+/** @type {(position: number, _: number, all: number[]) => HTMLElement} */
+const opener = (position, _, all) =>
+  html("span", {}, "Open ", functionLink(position), all.length > 1 && [" in ", named(functions[position].module || "?", 24)]);
 
 /** @type {(weights: Weights, isInverted: boolean) => import("page/dom.js").Child[]} */
 function graph(weights, isInverted) {
-  const root = Frame.root(weights.sides, isInverted);
+  const root = Frame.root(weights.sides, weights.names, isInverted);
   const trail = state().getAll("zoom");
   let zoomed = root;
   for (const name of trail) {
@@ -29,9 +34,13 @@ function graph(weights, isInverted) {
     zoomed = child;
   }
   const [holder, found, cut] = [html("div"), html("span", { id: "matched", role: "status" }), html("span")];
+  const allNames = unique(weights.names);
   const draw = () => {
-    const sought = (setting("search") ?? "").toLowerCase();
-    const matches = (/** @type {string} */ name) => sought !== "" && name !== SMALL_CALLS && name.toLowerCase().includes(sought);
+    const [sought, isExact] = [setting("search") ?? "", setting("match") === "exact"];
+    const lower = sought.toLowerCase();
+    const isLike = (/** @type {string} */ name) => (isExact ? name === sought : name.toLowerCase().includes(lower));
+    const matching = new Set(sought ? allNames.filter((name) => name !== SMALL_CALLS && isLike(name)) : []);
+    const matches = (/** @type {string} */ name) => matching.has(name);
     const { element, isCut } = flameGraph({
       root,
       zoomed,
@@ -41,12 +50,12 @@ function graph(weights, isInverted) {
       zoom: (frame) => go({ zoom: frame.trail.map((own) => own.name) }),
     });
     holder.replaceChildren(element);
-    const share = () => mean(weights.sides.map((side) => matchedWeight(side, matches))) / root.size;
-    found.textContent = sought && `Stacks with a match: ${stacks.head.left_out > 0 ? "at least " : ""}${percent(share())} of all`;
+    const share = () => mean(weights.sides.map((side) => matchedWeight(side, weights.names, matches))) / root.size;
+    found.textContent = sought && `${count(matching.size, "name")} found, in ${stacks.head.left_out > 0 ? "at least " : ""}${percent(share())} of all stacks`;
     cut.textContent = isCut ? ` Only ${MAX_ROWS} rows are drawn; zoom in on the last for more.` : "";
   };
   const input = () => {
-    remember({ search: search.value || null });
+    remember({ search: search.value || null, match: null });
     draw();
   };
   const search = html("input", { id: "flame-search", type: "search", value: setting("search"), placeholder: "Search frames", "aria-label": "Search frames", input });
@@ -56,7 +65,7 @@ function graph(weights, isInverted) {
   const lost = zoomed.trail.length < trail.length ? ["the selected stacks lack the frame that was zoomed in on"] : [];
   return [
     paragraph(`${weights.caption} ${order}`),
-    controls(search, found, trail.length > 0 && link({ zoom: null }, "Zoom out"), zoomed.position >= 0 && html("span", {}, "Open ", functionLink(zoomed.position))),
+    controls(search, found, trail.length > 0 && link({ zoom: null }, "Zoom out"), ...zoomed.positions.slice(0, MAX_LINKS).map(opener)),
     figure("flame-graph", holder, () => markupOf(holder.children[0]), "Click a frame to zoom in, or use the arrow keys and Enter.", cut),
     notes([...lost, ...weights.notes, ...pruned]),
   ];
@@ -69,7 +78,7 @@ export function flameView(selected) {
   const [isInverted, isDifference] = [setting("order") === "inverted", setting("mode") === "difference"];
   const chosen = contest && isDifference ? chosenSides(contest) : null;
   const ofMean = () => (isDifference ? ONE_CONFIG : meanWeights(selected.runs, unique(selected.runs.map(instanceOf)).length));
-  const weights = chosen ? differenceWeights([chosen.base, chosen.next], chosen.measure, selected.runs) : ofMean();
+  const weights = chosen ? differenceWeights([chosen.base, chosen.next], selected.runs) : ofMean();
   return [
     section(
       "flame",

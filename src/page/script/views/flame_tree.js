@@ -1,11 +1,13 @@
 // The call paths as a tree of frames, merged by name only as far as they are looked at.
 
 import { data, functions } from "page/data.js";
+import { unique } from "page/lists.js";
 
 export const SMALL_CALLS = "(small calls)";
 
 const { parents } = data.profiles.paths;
-const names = data.profiles.paths.functions.map((position) => functions[position]?.name ?? SMALL_CALLS);
+/** @param {"name" | "folded"} spelling */
+export const pathNames = (spelling) => data.profiles.paths.functions.map((position) => functions[position]?.[spelling] ?? SMALL_CALLS);
 /** @type {Map<number, number[]>} */
 const callees = new Map();
 parents.forEach((parent, path) => (callees.get(parent) ?? callees.set(parent, []).get(parent))?.push(path));
@@ -27,7 +29,7 @@ export class Frame {
   /**
    * @param {string} name
    * @param {Frame | null} parent
-   * @param {{sides: Float64Array[], isInverted: boolean}} tree
+   * @param {{sides: Float64Array[], names: string[], isInverted: boolean}} tree
    */
   constructor(name, parent, tree) {
     this.name = name;
@@ -39,10 +41,11 @@ export class Frame {
 
   /**
    * @param {Float64Array[]} own Each side's weight at the end of each path.
+   * @param {string[]} names Of each path's frame.
    * @param {boolean} isInverted
    */
-  static root(own, isInverted) {
-    const root = new Frame("all", null, { sides: isInverted ? own : own.map(inclusive), isInverted });
+  static root(own, names, isInverted) {
+    const root = new Frame("all", null, { sides: isInverted ? own : own.map(inclusive), names, isInverted });
     root.weights = own.map((side) => side.reduce((total, weight) => total + weight, 0));
     return root;
   }
@@ -51,9 +54,9 @@ export class Frame {
     return this.weights.reduce((total, weight) => total + weight) / this.weights.length;
   }
 
-  /** The position in `functions` of one of the functions of its name. */
-  get position() {
-    return data.profiles.paths.functions[this.paths[0]] ?? -1;
+  /** The positions in `functions` of those that it merges. */
+  get positions() {
+    return unique(this.paths.map((path) => data.profiles.paths.functions[path])).filter((position) => position >= 0);
   }
 
   /** Its callees, or its callers if the tree is inverted; widest first. */
@@ -63,7 +66,7 @@ export class Frame {
 
   /** @returns {Frame[]} */
   #expand() {
-    const { sides, isInverted } = this.tree;
+    const { sides, names, isInverted } = this.tree;
     /** @type {Map<string, Frame>} */
     const children = new Map();
     /** @type {(path: number, source: number) => void} */
@@ -92,9 +95,10 @@ export class Frame {
 /**
  * The weight of the stacks that have a matching frame. Each counts once, however many it has.
  * @param {Float64Array} own
+ * @param {string[]} names
  * @param {(name: string) => boolean} matches
  */
-export function matchedWeight(own, matches) {
+export function matchedWeight(own, names, matches) {
   const isMatched = new Uint8Array(own.length);
   let total = 0;
   for (let path = 0; path < own.length; path++) {

@@ -1,12 +1,12 @@
 // What a flame graph is of: the mean instance, or the difference between two sides.
 
 import { caveats } from "page/caveats.js";
-import { data } from "page/data.js";
+import { data, isFinished } from "page/data.js";
 import { count, percent } from "page/format.js";
 import { sum } from "page/lists.js";
 import { stacks } from "page/matrix.js";
 import { instancesIn, meanShares } from "page/shares.js";
-import { SMALL_CALLS } from "page/views/flame_tree.js";
+import { SMALL_CALLS, pathNames } from "page/views/flame_tree.js";
 import { outcome, problemsOf } from "page/views/pairs.js";
 
 /** @import { Frame } from "page/views/flame_tree.js" */
@@ -14,6 +14,7 @@ import { outcome, problemsOf } from "page/views/pairs.js";
 /**
  * @typedef {object} Weights
  * @property {Float64Array[]} sides Each path's own weight.
+ * @property {string[]} names Of each path's frame.
  * @property {string} caption
  * @property {string[]} notes
  * @property {(frame: Frame) => string} colour
@@ -37,6 +38,7 @@ export function meanWeights(runs, all) {
   const which = instances.length === all && all > 1 ? `all ${all} instances` : `${instances.length} of ${count(all, "instance")}`;
   return {
     sides: [meanShares(stacks, instances)],
+    names: pathNames("name"),
     caption: `The stacks of ${which}, each weighing the same.`,
     notes: caveats(instances, runs, "whole call stacks"),
     colour: warmColour,
@@ -45,16 +47,24 @@ export function meanWeights(runs, all) {
 }
 
 /**
+ * What the shares of these runs can be scaled by: their CPU time, or else the one weight that all have.
+ * @param {number[]} runs
+ */
+function totalsOf(runs) {
+  const { cpu_time: times, is_like_time: isLikeTime, weight, weight_metric: metrics } = data.runs;
+  if (runs.every((run) => times[run] !== null && isLikeTime[run])) return { words: "CPU time", values: times };
+  return runs.every((run) => metrics[run] === metrics[runs[0]]) ? { words: `\`${metrics[runs[0]]}\``, values: weight } : null;
+}
+
+/**
  * Dividing by the logarithmic mean of a pair's totals makes the frames' changes add up to the
  * logarithm of its ratio, as those of the functions do in `compare`.
- * @type {(sides: Side[], measure: Measure | undefined, runs: number[]) => Weights | string}
+ * @type {(sides: Side[], runs: number[]) => Weights | string}
  */
-export function differenceWeights(sides, measure, runs) {
+export function differenceWeights(sides, runs) {
   const problems = problemsOf(sides, runs);
-  const isComparable = (/** @type {number} */ run) => data.runs.cpu_time[run] === null || data.runs.is_like_time[run];
-  const withStacks = problems.flatMap((problem) => problem.runs.flat()).filter((run) => stacks.has(run));
-  const timed = measure?.is_of_profiles && withStacks.every(isComparable) ? measure : undefined;
-  const used = timed ?? { words: "", is_better_higher: false, is_of_profiles: false, values: data.runs.weight.map(() => 1) };
+  const timed = totalsOf(problems.flatMap((problem) => problem.runs.flat()).filter((run) => stacks.has(run) && isFinished(run)));
+  const used = timed ?? { values: data.runs.weight.map(() => 1) };
   const outcomes = problems.map((problem) => problem.runs.map((own) => outcome(own.filter((run) => stacks.has(run)), used)));
   const pairs = outcomes.filter((ends) => ends.every((end) => end.value !== null));
   if (pairs.length === 0) return "no selected instance has a finished run with whole call stacks on both sides";
@@ -75,9 +85,10 @@ export function differenceWeights(sides, measure, runs) {
   const counted = pairs.flatMap((ends) => ends.map((end) => end.measured)).flat();
   return {
     sides: own,
+    names: pathNames("folded"),
     caption:
       `The ${pairs.length} of ${count(problems.length, "pair")} that both sides finished with stacks, each weighing the same. ` +
-      `Width is the mean of both sides. Red grows and blue shrinks in ${what}. Colours are not tested against noise.`,
+      `Width is the mean of both sides. Red grows and blue shrinks in ${what}. Colours are not tested against noise, and clones of a function are one frame.`,
     notes: caveats(instancesIn(stacks, counted), counted, "").filter((note) => !/^this pools \d/.test(note)),
     colour: (frame) => {
       const strength = Math.min(1, Math.abs(frame.weights[1] - frame.weights[0]) / frame.size / 0.67);

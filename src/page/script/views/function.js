@@ -9,7 +9,7 @@ import { choice, controls, html, instanceLink, lacking, link, notes, paragraph, 
 import { count, printable } from "page/format.js";
 import { calls, lines, shares } from "page/matrix.js";
 import { besideMean } from "page/row_charts.js";
-import { instancesIn, rank, shareOf, summarise } from "page/shares.js";
+import { CUT, instancesIn, isCut, rank, shareOf, summarise } from "page/shares.js";
 import { table } from "page/table.js";
 import { tests } from "page/views/features.js";
 import { NO_SAMPLES, nameColumns, rankingColumns } from "page/views/overview.js";
@@ -25,17 +25,13 @@ const asking = (question, position) => [question, "--function", functions[positi
 
 /** @type {(position: number, ranking: Ranking, selected: Selected) => HTMLElement} */
 function itsInstances(position, ranking, selected) {
-  const rows = ranking.instances.map((own) => {
-    // A function that a truncated report lacks may have had any share below its last row's.
-    const isCut = own.runs.some((run) => data.runs.is_truncated[run] && shares.get(run, position) === 0);
-    return { ...own, isCut, share: shareOf(shares, own.runs, position) };
-  });
+  const rows = ranking.instances.map((own) => ({ ...own, share: shareOf(shares, own.runs, position) }));
   rows.sort((a, b) => b.share - a.share);
   /** @type {Column<(typeof rows)[0]>[]} */
   const columns = [
     { name: "instance", value: (row) => row.name, show: (row) => instanceLink(row.name) },
     { name: "share", style: "share", value: (row) => row.share },
-    { name: "caveat", value: (row) => (row.isCut ? "at least: cut from a truncated report" : null) },
+    { name: "caveat", value: (row) => (isCut(row.runs, position) ? CUT : null) },
     { name: "runs", style: "plain", value: (row) => row.runs.length },
     { name: "samples of the instance", style: "count", value: (row) => samplesOf(row.runs) },
     { name: "beside the mean", show: (row) => besideMean(row.share, ranking.means[position], ranking.most[position] || 1) },
@@ -144,7 +140,7 @@ export function functionView(selected) {
       {},
       module && `In ${printable(module)}. `,
       place < 0 ? `It has ${absence}. ` : `Number ${place + 1} in the ranking across ${count(ranking.instances.length, "instance")}. `,
-      data.profiles.stacks.error === null && link({ view: "flame", search: name }, "Find it in the flame graph"),
+      data.profiles.stacks.error === null && link({ view: "flame", search: name, match: "exact" }, "Find it in the flame graph"),
     ),
     place >= 0 && table({ id: "function", noun: data.noun, rows: [position], columns: rankingColumns(ranking) }),
     notes(caveats(ranking.instances, selected.runs, "samples")),

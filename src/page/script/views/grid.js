@@ -1,7 +1,8 @@
 // One number over two factors, by the rule of `table`: a cell is the mean over its finished runs.
 
 import { setting } from "page/address.js";
-import { PALE_TO_BLUE } from "page/colours.js";
+import { clockFor } from "page/clocks.js";
+import { INK, SKY } from "page/colours.js";
 import { sameAs } from "page/commands.js";
 import { configField, data, instanceField, instanceOf, isFinished, textOf } from "page/data.js";
 import { choice, controls, lacking, notes, paragraph, section } from "page/dom.js";
@@ -10,7 +11,6 @@ import { extent, groupBy, mean, sum, unique } from "page/lists.js";
 import { namedAxis, plot } from "page/plot.js";
 
 /** @import { Selected } from "page/selection.js" */
-/** @typedef {Exclude<Data["sweeps"]["cells"], string>} Cells */
 
 const MAX_LABELS = 60;
 const MAX_WRITTEN_COLUMNS = 16;
@@ -35,18 +35,23 @@ function areAlike(axes, cells) {
   return [...comparable.values()].every((own) => unique(own.map(mix)).length === 1);
 }
 
-/** @type {(axes: Field[], cells: Cells, selected: Selected) => import("page/dom.js").Child[]} */
-function grid(axes, { values, weights, words, arguments: flags }, selected) {
+/** @type {(axes: Field[], selected: Selected) => import("page/dom.js").Child[]} */
+function grid(axes, selected) {
   const placed = selected.runs.filter((run) => axes.every((axis) => axis.codes[run] >= 0));
+  const clock = clockFor(placed);
+  if (typeof clock === "string") return [lacking(clock)];
+  const { values, weights } = clock;
+  const words = `the ${weights ? "weighted mean" : "mean"} of ${clock.words}`;
+  const weightOf = (/** @type {number} */ run) => weights?.[run] ?? 1;
   const codes = axes.map((axis) => unique(placed.map((run) => axis.codes[run])).sort((a, b) => a - b));
   const [rows, columns] = codes.map((own) => own.slice(0, MAX_LABELS));
   const byCell = groupBy(placed, (run) => axes.map((axis) => axis.codes[run]).join());
   const cells = rows.map((row) =>
     columns.map((column) => {
       const runs = byCell.get(`${row},${column}`) ?? [];
-      const counted = runs.filter((run) => values[run] !== null);
-      const total = sum(counted.map((run) => weights[run]));
-      const value = total > 0 ? sum(counted.map((run) => Number(values[run]) * weights[run])) / total : mean(counted.map((run) => Number(values[run])));
+      const counted = runs.filter((run) => isFinished(run) && values[run] !== null);
+      const total = sum(counted.map(weightOf));
+      const value = total > 0 ? sum(counted.map((run) => Number(values[run]) * weightOf(run))) / total : mean(counted.map((run) => Number(values[run])));
       return { counted, value: counted.length > 0 ? value : null, unfinished: runs.filter((run) => !isFinished(run)).length };
     }),
   );
@@ -60,13 +65,13 @@ function grid(axes, { values, weights, words, arguments: flags }, selected) {
   const trace = {
     type: "heatmap",
     z: cells.map((row) => row.map(({ value }) => (value !== null && isLogarithmic ? Math.log(value) : value))),
-    colorscale: PALE_TO_BLUE,
+    colorscale: [[0, "#f3f9fd"], [1, SKY]],
     showscale: false,
     xgap: 2,
     ygap: 2,
     text: cells.map((row) => row.map(written)),
     texttemplate: "%{text}",
-    textfont: columns.length <= MAX_WRITTEN_COLUMNS ? { size: 12 } : {},
+    textfont: { color: INK, ...(columns.length <= MAX_WRITTEN_COLUMNS && { size: 12 }) },
   };
   const what = words.replaceAll("`", "");
   const figure = plot({
@@ -101,14 +106,12 @@ function grid(axes, { values, weights, words, arguments: flags }, selected) {
     paragraph(`Each cell is ${words}. A stronger blue is more${isLogarithmic ? ", on a logarithmic scale" : ""}.`),
     figure,
     notes(caveats.filter(([holds]) => holds).map(([, note]) => note)),
-    sameAs(["table", "--rows", axes[0].name, "--columns", axes[1].name, ...flags], selected),
+    sameAs(["table", "--rows", axes[0].name, "--columns", axes[1].name, ...data.sweeps.arguments], selected),
   ];
 }
 
 /** @param {Selected} selected */
 export function gridSection(selected) {
-  const { cells } = data.sweeps;
-  if (typeof cells === "string") return section("grid", "Grid", lacking(cells));
   const isSweep = offered.length > 1 && (offered.includes(configField) || data.sweeps.series.length > 0);
   if (!isSweep) return section("grid", "Grid", lacking("a grid needs several configs, and something else that varies\nfix: run `hotspotdb record` with `--param`"));
   const bySize = [...factors].sort((a, b) => b.texts.length - a.texts.length);
@@ -120,5 +123,5 @@ export function gridSection(selected) {
     choice("Rows", "rows", others.map(({ id }) => id), rows.id),
     choice("Columns", "columns", offered.map(({ id }) => id), columns.id),
   );
-  return section("grid", "Grid", choices, grid([rows, columns], cells, selected));
+  return section("grid", "Grid", choices, grid([rows, columns], selected));
 }

@@ -1,6 +1,6 @@
 // Draws the heat map. It is on the first view, which would take a second longer to open with Plotly.
 
-import { FAINT, INK } from "page/colours.js";
+import { FAINT, GREY, INK } from "page/colours.js";
 import { svg } from "page/dom.js";
 import { CHARACTER_WIDTH, drawing } from "page/drawing.js";
 import { percent, shortened } from "page/format.js";
@@ -34,9 +34,10 @@ function legend(largest, right, top) {
  * @param {number[]} options.borders The columns that start a cluster.
  * @param {number} options.width
  * @param {(row: number, column: number) => string[]} options.describe
+ * @param {(row: number, column: number) => boolean} options.isUnknown
  * @param {(row: number, column: number) => void} options.open
  */
-export function heatCells({ shares, rowNames, columnNames, borders, width, describe, open }) {
+export function heatCells({ shares, rowNames, columnNames, borders, width, describe, isUnknown, open }) {
   const [rows, columns] = [shares.length, shares[0].length];
   const labels = [rowNames.map((name) => shortened(name, width < 900 ? 30 : 44)), columnNames.map((name) => shortened(name, 22))];
   const [left, below] = labels.map((own) => 8 + CHARACTER_WIDTH * Math.max(0, ...own.map((label) => label.length)));
@@ -70,6 +71,8 @@ export function heatCells({ shares, rowNames, columnNames, borders, width, descr
     return svg("text", { transform, y: isUpright ? 4 : 10, "text-anchor": isUpright ? "end" : "middle" }, label);
   };
   const cells = paths.map((d, shade) => shade > 0 && d !== "" && svg("path", { d, fill: colourOf(shade) }));
+  const dashes = shares.flatMap((own, row) => own.map((_, column) => (isUnknown(row, column) ? `M${column + 0.25} ${row + 0.45}h.5v.1h-.5z` : "")));
+  cells.push(svg("path", { d: dashes.join(""), fill: GREY }));
   return drawing(
     [width, legendTop + 14],
     { role: "img", "aria-label": `The share of each of the ${rows} hottest on each instance` },

@@ -8,7 +8,7 @@ import { figure, markupOf } from "page/drawing.js";
 import { count, percent } from "page/format.js";
 import { groupBy, mean } from "page/lists.js";
 import { shares } from "page/matrix.js";
-import { shareOf } from "page/shares.js";
+import { CUT, isCut, shareOf } from "page/shares.js";
 import { heatCells } from "page/views/heat_cells.js";
 
 /** @import { Instance, Ranking } from "page/shares.js" */
@@ -40,6 +40,8 @@ export function heatMap({ instances, hottestFirst }, selected) {
   const z = rows.map((row) => columns.map((members) => mean(members.map((own) => shareOf(shares, own.runs, row)))));
   const nameOf = (/** @type {Instance[]} */ members) =>
     members.length === 1 ? members[0].name : `${members.length} instances from ${members[0].name}, on average`;
+  /** @type {(row: number, column: number) => boolean} */
+  const isUnknown = (row, column) => columns[column].some((own) => isCut(own.runs, rows[row]));
   const width = byId("main").clientWidth;
   const cells = heatCells({
     shares: z,
@@ -47,7 +49,8 @@ export function heatMap({ instances, hottestFirst }, selected) {
     columnNames: NAME_HEIGHT * instances.length <= width - NAMES_WIDTH ? columns.map(nameOf) : [],
     borders: starts.slice(1),
     width,
-    describe: (row, column) => [functions[rows[row]].name, `${percent(z[row][column])} of ${nameOf(columns[column])}`],
+    describe: (row, column) => [functions[rows[row]].name, `${percent(z[row][column])} of ${nameOf(columns[column])}`, ...(isUnknown(row, column) ? [CUT] : [])],
+    isUnknown,
     open: (row, column) =>
       go(step === 1 ? { view: "instance", instance: columns[column][0].name } : { view: "function", function: functions[rows[row]].qualified }),
   });
@@ -57,7 +60,7 @@ export function heatMap({ instances, hottestFirst }, selected) {
     "heat-map",
     `Where each ${data.noun} is hot`,
     paragraph(cut + (step === 1 ? "One column per instance." : `Each column is the mean of up to ${step} instances.`)),
-    figure("heat-map", cells, () => markupOf(cells)),
+    figure("heat-map", cells, () => markupOf(cells), z.some((own, row) => own.some((_, column) => isUnknown(row, column))) && "A dash marks a share that is a lower bound, since a truncated report lacks it."),
     clusters.length > 1 && [
       paragraph("Lines divide the clusters of instances with like profiles. From the left, each with its most typical one:"),
       html("ol", { id: "clusters" }, sizes),

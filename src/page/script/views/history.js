@@ -24,7 +24,7 @@ function steps(history) {
       name: "history",
       description: "The ratio of each build to the first",
       traces: [trace],
-      layout: { xaxis: namedAxis("", builds.map((row) => String(row.config))), yaxis: axis("ratio to the first build") },
+      layout: { xaxis: { ...namedAxis("", builds.map((row) => String(row.config))), ...(builds.length > 12 && { tickangle: 60 }) }, yaxis: axis("ratio to the first build") },
       tip: ({ pointNumber }) => {
         const { config, ratio, verdict } = builds[pointNumber];
         return [String(config), `${rounded(Number(ratio))} of the first${verdict ? `; ${verdict} than the one before` : ""}`];

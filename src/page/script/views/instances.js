@@ -9,7 +9,7 @@ import { count, printable } from "page/format.js";
 import { groupBy, mean, naturally, unique } from "page/lists.js";
 import { shares, stacks } from "page/matrix.js";
 import { besideMean } from "page/row_charts.js";
-import { instancesIn, meanShares } from "page/shares.js";
+import { CUT, instancesIn, isCut, meanShares } from "page/shares.js";
 import { table } from "page/table.js";
 import { nameColumns } from "page/views/overview.js";
 
@@ -82,7 +82,8 @@ function profile(name, runs, selected) {
     ...nameColumns((row) => row),
     { name: "share", style: "share", value: (row) => own[row] },
     { name: "mean share", style: "share", value: (row) => means[row] },
-    { name: "difference", style: "share", value: (row) => own[row] - means[row] },
+    { name: "difference", style: "share", value: (row) => (isCut(runs, row) ? null : own[row] - means[row]) },
+    { name: "caveat", value: (row) => (isCut(runs, row) ? CUT : null), wraps: true },
     { name: "beside the mean", show: (row) => besideMean(own[row], means[row], largest) },
   ];
   return [

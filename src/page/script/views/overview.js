@@ -42,7 +42,16 @@ export function rankingColumns(ranking) {
 export function overview(selected) {
   const ranking = rank(selected.runs);
   if (ranking.instances.length === 0) return [section("ranking", "Ranking", lacking(shares.head.error ?? NO_SAMPLES))];
-  const columns = [...nameColumns((row) => row), ...rankingColumns(ranking)];
+  const isRanked = (/** @type {number} */ row) => ranking.seenIn[row] > 0;
+  const absence = shares.head.left_out > 0 ? "none of its own, or left out" : "no samples of its own";
+  /** @type {Column<number>[]} */
+  const figures = rankingColumns(ranking).map(({ value, show, ...column }) => ({
+    ...column,
+    value: value && ((row) => (isRanked(row) ? value(row) : null)),
+    show: show && ((row) => (isRanked(row) ? show(row) : absence)),
+  }));
+  const columns = [...nameColumns((row) => row), ...figures];
+  const unlisted = () => [...functions.keys()].filter((row) => !isRanked(row));
   const hasGaps = data.answers.coverage.rows.length > 0;
   return [
     section(
@@ -52,7 +61,7 @@ export function overview(selected) {
         "Every instance weighs the same in the mean share; long runs decide the total share. Hot is 5% or more. " +
           "The box spans the middle half of the instances, and its line is the median.",
       ),
-      table({ id: "ranking", noun: data.noun, rows: ranking.hottestFirst, columns }),
+      table({ id: "ranking", noun: data.noun, rows: ranking.hottestFirst, columns, unlisted }),
       // For all the runs, the summary above has the notes.
       notes([...(selected.isWhole ? [] : caveats(ranking.instances, selected.runs, "samples")), ...sizeNotes(shares, data.noun)]),
       !selected.isWhole && data.warnings.length > 0 && html("details", {}, html("summary", {}, "The notes on all the runs may apply too"), notes(data.warnings)),

@@ -53,7 +53,7 @@ export function problemsOf(sides, runs) {
 /**
  * One side's finished runs that have a value, their geometric mean, and its other runs.
  * @param {number[]} runs
- * @param {Measure} measure
+ * @param {Pick<Measure, "values">} measure
  */
 export function outcome(runs, { values }) {
   const measured = runs.filter((run) => isFinished(run) && Number(values[run]) > 0);

@@ -1,15 +1,42 @@
-// Each instance under the base against the new side, on logarithmic axes.
+// Each instance under the base against the new side, on logarithmic axes, and those that did not finish.
 
 import { rowsOf } from "page/answers.js";
 import { GREY, INK, verdictColour } from "page/colours.js";
 import { statusField, textOf } from "page/data.js";
-import { lacking } from "page/dom.js";
+import { lacking, link, named, section } from "page/dom.js";
 import { count, list, rounded, shortened, titled } from "page/format.js";
 import { extent, groupBy, unique } from "page/lists.js";
 import { logAxis, plot } from "page/plot.js";
+import { table } from "page/table.js";
 import { outcome, problemsOf } from "page/views/pairs.js";
 
 const UNFINISHED = "did not finish";
+
+/** @type {(sides: Side[], measure: Measure, runs: number[]) => (ReturnType<typeof problemsOf>[0] & {ends: ReturnType<typeof outcome>[]})[]} */
+const pairsOf = (sides, measure, runs) => problemsOf(sides, runs).map((own) => ({ ...own, ends: own.runs.map((side) => outcome(side, measure)) }));
+
+/** @param {ReturnType<typeof outcome>} end */
+function described({ value, unfinished }) {
+  const statuses = unique(unfinished.map((run) => textOf(statusField, run))).join(", ");
+  return [value !== null && rounded(value), statuses && `${statuses} in ${count(unfinished.length, "run")}`].filter(Boolean).join("; ") || "no value";
+}
+
+/**
+ * The pairs with a run that did not finish, which a ratio cannot show. Those that only the base finished come first.
+ * @type {(sides: Side[], measure: Measure, runs: number[]) => HTMLElement | false}
+ */
+export function unfinishedPairs(sides, measure, runs) {
+  const rows = pairsOf(sides, measure, runs).filter(({ ends }) => ends.some((end) => end.unfinished.length > 0));
+  const gain = (/** @type {(typeof rows)[0]} */ { ends }) => ends[0].unfinished.length - ends[1].unfinished.length;
+  /** @type {import("page/table.js").Column<(typeof rows)[0]>[]} */
+  const columns = [
+    { name: "instance", value: (row) => row.name, show: (row) => link({ view: "instance", instance: row.instance }, named(row.name)) },
+    { name: "base", value: (row) => described(row.ends[0]) },
+    { name: "new", value: (row) => described(row.ends[1]) },
+  ];
+  rows.sort((a, b) => gain(a) - gain(b));
+  return rows.length > 0 && section("unfinished", "Runs that did not finish", table({ id: "unfinished", noun: "instance", rows, columns, first: 10 }));
+}
 
 /**
  * @param {Side[]} sides
@@ -19,7 +46,7 @@ const UNFINISHED = "did not finish";
  */
 export function scatter(sides, measure, judged, runs) {
   const verdicts = new Map((judged ? rowsOf(judged) : []).map((row) => [JSON.stringify([row.instance, row.config]), row.verdict]));
-  const all = problemsOf(sides, runs).map((own) => ({ ...own, ends: own.runs.map((side) => outcome(side, measure)) }));
+  const all = pairsOf(sides, measure, runs);
   const points = all.filter(({ ends }) => ends.every((end) => end.value !== null || end.unfinished.length > 0));
   const values = points.flatMap(({ ends }) => ends.flatMap((end) => end.value ?? []));
   if (values.length === 0) return lacking(`no selected instance has ${measure.words} on one side and a run on the other`);
@@ -51,12 +78,6 @@ export function scatter(sides, measure, judged, runs) {
   const words = titled(measure.words);
   const [xaxis, yaxis] = sides.map((side) => logAxis(`${words} of ${shortened(side.name, 36)}`, [least, most], { range, constrain: "domain" }));
   const at = (/** @type {PlotPoint} */ point) => kinds[point.curveNumber][1][point.pointNumber];
-  /** @type {(end: ReturnType<typeof outcome>, side: number) => string} */
-  const described = ({ value, unfinished }, side) => {
-    const statuses = unique(unfinished.map((run) => textOf(statusField, run))).join(", ");
-    const parts = [value !== null && rounded(value), statuses && `${statuses} in ${count(unfinished.length, "run")}`];
-    return `${sides[side].name}: ${parts.filter(Boolean).join("; ")}`;
-  };
   const shown = new Set(points);
   const absent = all.filter((own) => !shown.has(own)).map((own) => shortened(own.name, 40));
   return plot(
@@ -72,7 +93,7 @@ export function scatter(sides, measure, judged, runs) {
         showlegend: true,
         legend: { orientation: "h", y: 1, yanchor: "bottom", x: 0.5, xanchor: "center" },
       },
-      tip: (point) => [at(point).name, ...at(point).ends.map(described)],
+      tip: (point) => [at(point).name, ...at(point).ends.map((end, side) => `${sides[side].name}: ${described(end)}`)],
       open: (point) => ({ view: "instance", instance: at(point).instance }),
     },
     `${measure.is_better_higher ? "Above" : "Below"} the diagonal, the new side is faster. A point is the geometric mean of its finished repeats.`,

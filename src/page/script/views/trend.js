@@ -7,7 +7,7 @@ import { count, percent, shortened } from "page/format.js";
 import { extent, groupBy, unique } from "page/lists.js";
 import { shares } from "page/matrix.js";
 import { axis, logAxis, namedAxis, plot } from "page/plot.js";
-import { shareOf } from "page/shares.js";
+import { isCut, shareOf } from "page/shares.js";
 
 /** Over a wider range of positive values, most would crowd at the left of a linear axis. */
 const WIDE_RANGE = 30;
@@ -27,8 +27,7 @@ export const predictors = ["feature", "factor", "tag", "run"].flatMap((kind) =>
  */
 export function trend(position, field, instances, caption = []) {
   const { name: function_ } = functions[position];
-  // A function that a truncated report lacks may have had any share below its last row's.
-  const isKnown = (/** @type {number} */ run) => field.codes[run] >= 0 && (!data.runs.is_truncated[run] || shares.get(run, position) > 0);
+  const isKnown = (/** @type {number} */ run) => field.codes[run] >= 0 && !isCut([run], position);
   const points = instances.flatMap(({ name, runs }) =>
     [...groupBy(runs.filter(isKnown), (run) => field.codes[run])].map(([code, own]) => ({ name, code, share: shareOf(shares, own, position) })),
   );
