@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import os
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal, overload
+from typing import Literal, Union, overload
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ._flags import to_flags
-from ._program import Outcome, run, tell
+from ._program import Error, Outcome, run, tell
 from ._report import Report
 
+StrPath = Union[str, "os.PathLike[str]"]
 
-def open(path: str | os.PathLike[str] | None = None) -> Database:
+
+def open(path: StrPath | None = None) -> Database:
     """The database at `path`, else at `$HOTSPOTDB`, else `hotspots.db`. `ingest` makes the file."""
     return Database(path or os.environ.get("HOTSPOTDB") or "hotspots.db")
 
@@ -29,23 +32,26 @@ class Database:
     and a failure raises `hotspotdb.Error`. No file stays open between calls.
     """
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path).expanduser().absolute()
+    def __init__(self, path: StrPath) -> None:
+        self.path = Path(_expanded(path)).absolute()
 
     def __repr__(self) -> str:
         return f"hotspotdb.open({str(self.path)!r})"
 
     def _command(self, *words: str, flags: dict[str, object]) -> list[str]:
+        if flags.get("help") and words[0] != "query":
+            raise Error(run([words[0], "--help"]).output.decode())
         return [*words, *to_flags({"db": self.path}), *to_flags(flags)]
 
-    def ingest(self, *paths: str | os.PathLike[str], **flags: object) -> pd.DataFrame | None:
+    def ingest(self, *paths: StrPath | Iterable[StrPath], **flags: object) -> pd.DataFrame | None:
         """Loads reports, or folders of them. With `dry_run`, it returns each file's run instead."""
         command = self._command("ingest", "--format=parquet", flags=flags)
-        outcome = run([*command, "--", *map(_expanded, paths)])
+        lists = ([own] if isinstance(own, (str, os.PathLike)) else own for own in paths)
+        outcome = run([*command, "--", *(_expanded(path) for own in lists for path in own)])
         tell(outcome.sentence)
         return _frame(outcome) if outcome.output else None
 
-    def features(self, path: str | os.PathLike[str], **flags: object) -> None:
+    def features(self, path: StrPath, **flags: object) -> None:
         """Loads a table of the instances' features."""
         tell(run([*self._command("features", flags=flags), "--", _expanded(path)]).sentence)
 
@@ -55,17 +61,13 @@ class Database:
 
     @overload
     def query(  # type: ignore[overload-overlap]
-        self, question: str | os.PathLike[str], /, *, show_sql: Literal[True], **flags: object
+        self, question: StrPath, *, show_sql: Literal[True], **flags: object
     ) -> str: ...
 
     @overload
-    def query(
-        self, question: str | os.PathLike[str] | None = None, /, **flags: object
-    ) -> pd.DataFrame: ...
+    def query(self, question: StrPath | None = None, **flags: object) -> pd.DataFrame: ...
 
-    def query(
-        self, question: str | os.PathLike[str] | None = None, /, **flags: object
-    ) -> pd.DataFrame | str:
+    def query(self, question: StrPath | None = None, **flags: object) -> pd.DataFrame | str:
         """Answers a canned question, SQL, or a file of SQL. With none, it lists the questions.
 
         Most questions give 20 rows unless `limit=0`. `param={"name": value}` binds `:name` in SQL.
@@ -79,7 +81,7 @@ class Database:
         tell(outcome.sentence)
         return _frame(outcome)
 
-    def report(self, output: str | os.PathLike[str] | None = None, **flags: object) -> Report:
+    def report(self, output: StrPath | None = None, **flags: object) -> Report:
         """The page in which to explore the campaign. With `output`, it is also written there."""
         with tempfile.TemporaryDirectory() as folder:
             path = Path(_expanded(output) if output else Path(folder, "report.html"))
@@ -87,17 +89,17 @@ class Database:
             return Report(path.read_text(encoding="utf-8"))
 
 
-def _expanded(path: str | os.PathLike[str]) -> str:
+def _expanded(path: StrPath) -> str:
     return os.path.expanduser(path)  # noqa: PTH111, since Path would take "" for "."
 
 
-def _asked(question: str | os.PathLike[str] | None) -> tuple[list[str], str]:
+def _asked(question: StrPath | None) -> tuple[list[str], str]:
     """The arguments that name a question, and the SQL for standard input, where any length fits."""
     if question is None:
         return [], ""
     text = os.fspath(question)
     if isinstance(question, os.PathLike) or (text.endswith(".sql") and "\n" not in text):
-        return [str(Path(text).expanduser().absolute())], ""
+        return [str(Path(_expanded(text)).absolute())], ""
     is_name = text.split() == [text] and not text.startswith("-")
     return ([text], "") if is_name else (["-"], text)
 
@@ -109,6 +111,5 @@ def _frame(outcome: Outcome) -> pd.DataFrame:
         # Otherwise one missing value would turn whole numbers into floats.
         if column.null_count and pa.types.is_integer(column.type):
             frame[name] = column.to_pandas(types_mapper=lambda _: pd.Int64Dtype())
-    if outcome.sentence:
-        frame.attrs["conclusion"] = outcome.sentence
+    frame.attrs.update(conclusion=outcome.sentence or None, notes=outcome.notes)
     return frame

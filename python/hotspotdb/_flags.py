@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Iterator, Mapping
 from numbers import Real
@@ -19,9 +20,9 @@ def _text(keyword: str, value: object) -> str:
     value = _plain(value)
     if isinstance(value, (str, os.PathLike)):
         return os.fsdecode(value)
-    if isinstance(value, Real) and value == value:
+    if isinstance(value, Real) and math.isfinite(value):
         return str(int(value) if isinstance(value, bool) else value)
-    raise Error(f"`{keyword}` takes text, a path or a number, and not {value!r}")
+    raise Error(f"`{keyword}` takes text, a path or a finite number, and not {value!r}")
 
 
 def to_flags(keywords: Mapping[str, object]) -> Iterator[str]:
@@ -36,6 +37,8 @@ def to_flags(keywords: Mapping[str, object]) -> Iterator[str]:
                 is_text = flag == "--param" and isinstance(own, str)
                 yield f"{'--text-param' if is_text else flag}={name}={_text(keyword, own)}"
         elif isinstance(value, (list, tuple)):
+            if not value:
+                raise Error(f"`{keyword}` is an empty list; to give no value, leave it out")
             yield from (f"{flag}={_text(keyword, own)}" for own in value)
         elif value is not None and value is not False:
             yield f"{flag}={_text(keyword, value)}"

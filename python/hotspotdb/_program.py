@@ -22,12 +22,16 @@ class Note(UserWarning):
 
 
 Error.__module__ = Note.__module__ = "hotspotdb"
+# Python would show a note only once in a loop, though each answer needs it.
+# The user's own filters come first.
+warnings.simplefilter("always", Note, append=True)
 
 
 class Outcome(NamedTuple):
     output: bytes
     #: What the program said besides its notes, such as the verdict of a comparison.
     sentence: str
+    notes: list[str]
 
 
 @cache
@@ -58,15 +62,16 @@ def run(arguments: list[str], standard_input: str = "") -> Outcome:
     said = done.stderr.decode(errors="replace").strip()
     if done.returncode != 0:
         raise Error(said.removeprefix("error: ") or f"hotspotdb ended with {done.returncode}")
-    sentences = []
+    sentences, notes = [], []
     # A message goes on in indented lines.
     for message in re.split(r"\n(?=\S)", said):
         kind, _, text = message.partition(": ")
         if kind in ("note", "warning"):
             warnings.warn(text, Note, stacklevel=3)
+            notes.append(text)
         else:
             sentences.append(message)
-    return Outcome(done.stdout, "\n".join(sentences))
+    return Outcome(done.stdout, "\n".join(sentences), notes)
 
 
 def tell(sentence: str) -> None:

@@ -2,7 +2,7 @@
 -- help: The ratio is over the instances that both finished. The total's verdict also charges each
 -- help: unfinished run twice its instance's longest, so failing on the hard ones does not look fast.
 -- help: Drift of the machine between two batches looks like a change, so interleave the configs.
--- help: Inlining moves time between functions.
+-- help: Inlining moves time between functions. Rows are `--by name` unless you say otherwise, so that builds match.
 -- example: --base default --new plain --per instance
 -- takes: by inclusive
 -- default: by = name

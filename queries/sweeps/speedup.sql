@@ -57,7 +57,10 @@ means AS MATERIALIZED (
     SELECT value, base, metric, ideal, count(*) AS n, geomean(speedup) AS mean,
            min(speedup) AS least, max(speedup) AS most
     FROM gains
-    WHERE value > base AND speedup AND base = (SELECT min(base) FROM gains WHERE speedup)
+    WHERE value > base AND speedup AND base = (
+        -- Speedups can be averaged only from one base, so take the one that the most series have.
+        SELECT base FROM gains WHERE value > base AND speedup
+        GROUP BY base ORDER BY count(DISTINCT instance || char(10) || ifnull(config, '')) DESC, base)
     GROUP BY value
 ),
 summary AS MATERIALIZED (

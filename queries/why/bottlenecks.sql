@@ -1,5 +1,5 @@
 -- summary: What holds back each hot function: the front end, speculation, memory or the core.
--- help: These are VTune's top-down percentages, weighted by clockticks, else CPU time. Pooling is
+-- help: These are VTune's top-down percentages, from 0 to 100, weighted by clockticks, else CPU time. Pooling is
 -- help: approximate, so they need not add up to 100. A memory-access analysis measures only
 -- help: `memory`; a bottleneck is named only if nothing unmeasured could be larger.
 -- example: --config default --limit 10

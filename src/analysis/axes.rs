@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::Analysis;
 use crate::answer::Cell;
 use crate::campaign::factors;
+use crate::campaign::order::are_labels;
 use crate::campaign::run::{NAMES_OF_RUN, Run};
 use crate::input::number::finite;
 use crate::wording::{count, list, unknown_among};
@@ -24,9 +25,8 @@ impl Axis {
         self.texts.get(&run.id).map(String::as_str)
     }
 
-    /// Whether two of its values are one number, as `1.1` and `1.10` are.
     fn has_labels(&self) -> bool {
-        !self.texts.values().unique().filter_map(|own| Some(finite(own)?.to_bits())).all_unique()
+        are_labels(self.texts.values().map(String::as_str))
     }
 
     /// Gives each run's value as a number, where it is one.
@@ -44,7 +44,7 @@ impl Axis {
         if self.texts.values().all(|own| is_positive(own)) {
             if self.has_labels() {
                 bail!(
-                    "`{}` has one number in two spellings: it is {}\n  fix: spell each value alike in all runs, and load them again",
+                    "`{}` has one number in two spellings, or is a version: it is {}\n  fix: spell each value alike in all runs, and load them again",
                     self.name,
                     list(self.texts.values().unique().sorted(), 20)
                 );

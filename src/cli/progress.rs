@@ -110,8 +110,10 @@ impl Progress {
             unusual.map(|(outcome, word)| format!("{} {word}, ", count(outcome))).collect();
         if self.is_verbose || self.failed > 0 {
             let (added, unchanged) = (count(Outcome::Added), count(Outcome::Unchanged));
+            // A quiet load may be a dry run, which adds nothing.
+            let verb = if self.is_verbose { "added" } else { "read" };
             console::say(&format!(
-                "{added} added, {unusual}{unchanged} unchanged, {} skipped, {} failed{warnings}",
+                "{added} {verb}, {unusual}{unchanged} unchanged, {} skipped, {} failed{warnings}",
                 self.skipped, self.failed
             ));
         }

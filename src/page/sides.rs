@@ -51,7 +51,7 @@ pub fn offer(
     };
     let first = match typed {
         [None, _] => {
-            let order = |own: &Side| (own.name != DEFAULT_CONFIG, instances(own));
+            let order = |own: &Side| (!is_named_like_a_base(&own.name), instances(own));
             let base =
                 offered[..configs.len()].iter().position_min_by_key(order).unwrap_or_default();
             rival(base).map(|new| [base, new])
@@ -110,4 +110,9 @@ fn factor_sides(configs: &[&str]) -> Vec<Side> {
         }
     }
     sides
+}
+
+fn is_named_like_a_base(config: &str) -> bool {
+    let name = config.rsplit('=').next().unwrap_or(config).to_lowercase();
+    [DEFAULT_CONFIG, "base", "baseline", "old", "before", "main", "master"].contains(&&*name)
 }

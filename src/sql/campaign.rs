@@ -11,6 +11,7 @@ use rusqlite::{Connection, params_from_iter};
 use super::{elapsed, quoted};
 use crate::answer::Cell;
 use crate::campaign::factors;
+use crate::campaign::order::are_labels;
 use crate::input::limits::COLUMNS;
 use crate::input::number::finite;
 use crate::store::select;
@@ -33,17 +34,19 @@ struct Column {
 }
 
 impl Column {
-    /// Tags are text, which is numeric unless that would make two of them one, as `1.1` and `1.10`.
+    /// Tags are text, which is numeric unless they are labels such as `1.1` and `1.10`.
     fn affinity(&self) -> &'static str {
         let number = |cell: &Cell| match cell {
             Cell::Text(text) if self.source == "tag" => finite(text),
             other => other.number(),
         };
-        let numbers =
-            self.values.values().unique().filter_map(number).map(f64::to_bits).collect_vec();
+        let texts = self.values.values().filter_map(|cell| match cell {
+            Cell::Text(text) => Some(text.as_str()),
+            _ => None,
+        });
         match self.source {
-            _ if numbers.is_empty() => "TEXT",
-            "tag" if !numbers.iter().all_unique() => "TEXT",
+            _ if self.values.values().all(|own| number(own).is_none()) => "TEXT",
+            "tag" if are_labels(texts) => "TEXT",
             "metric" => "REAL",
             _ => "NUMERIC",
         }

@@ -12,6 +12,7 @@ use super::guard::ReadOnlyGuard;
 use super::spelling::SAME_NUMBER;
 use super::{elapsed, errors, quoted, spelling, wide_tables};
 use crate::campaign::factors;
+use crate::campaign::order::are_labels;
 use crate::campaign::run::NAMES_OF_RUN;
 use crate::store::select;
 use crate::wording::unknown;
@@ -214,6 +215,14 @@ fn note_surprises(
         select(connection, &sql, params_from_iter(text.contains('?').then_some(name)), |row| {
             <(String, String)>::try_from(row)
         })?;
+    let sql = format!("SELECT DISTINCT CAST({text} AS TEXT) FROM runs AS r");
+    if has_order && alike.is_empty() {
+        let names = params_from_iter(text.contains('?').then_some(name));
+        let texts: Vec<Option<String>> = select(connection, &sql, names, |row| row.get(0))?;
+        if are_labels(texts.iter().flatten().map(String::as_str)) {
+            notes.push(format!("`{name}` looks like a version, but is compared as a number, by which 3.10 is below 3.9; list the values in quotes, as in {name} IN ('3.10', '3.11')"));
+        }
+    }
     notes.extend(alike.iter().map(|(a, b)| format!("`{name}` has both {a} and {b}, {SAME_NUMBER}; to choose, quote the values, as in {name} = '{b}'")));
     Ok(())
 }

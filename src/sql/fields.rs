@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::{Session, condition, quoted};
 use crate::answer::Cell;
 use crate::campaign::factors;
-use crate::campaign::order::natural;
+use crate::campaign::order::{are_labels, natural};
 use crate::campaign::run::Run;
 use crate::input::number::finite;
 use crate::store::select;
@@ -49,9 +49,8 @@ impl Field {
     fn new(name: &str, kind: Kind, values: &[Option<Value>]) -> Self {
         let mut distinct = values.iter().flatten().unique_by(|own| &own.0).collect_vec();
         distinct.sort_by_cached_key(|own| (natural(&own.0), &own.0));
-        // `1.1` and `1.10` are labels.
         let is_numeric = distinct.iter().all(|own| own.1.is_some_and(f64::is_finite))
-            && distinct.iter().map(|own| own.1.map(f64::to_bits)).all_unique();
+            && !are_labels(distinct.iter().map(|own| own.0.as_str()));
         if is_numeric {
             distinct.sort_by(|a, b| a.1.unwrap_or_default().total_cmp(&b.1.unwrap_or_default()));
         }

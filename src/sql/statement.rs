@@ -10,7 +10,7 @@ use rusqlite::Statement;
 use super::pivot::pivot;
 use super::question::{Layout, Question};
 use super::{errors, schema};
-use crate::answer::{Cell, Heading, Row, Style};
+use crate::answer::{Cell, Heading, Row, Style, Type};
 use crate::profile::folding::{function_name, module_name};
 use crate::wording::{excerpt, unknown};
 
@@ -82,11 +82,19 @@ pub fn run(
 ) -> Result<()> {
     let names = statement.column_names().collect_vec();
     let (columns, lead_column) = layout(&names, question, options)?;
+    let declared = statement.columns().collect_vec();
     let heading = |&column: &usize| {
         let name = names[column];
         match question.columns.iter().find(|own| own.heading.name == name) {
-            Some(declared) => declared.heading.clone(),
-            None => Heading { kind: schema::type_of(name), ..Heading::new(name, Style::Plain) },
+            Some(own) => own.heading.clone(),
+            None => {
+                let kind = match declared[column].decl_type() {
+                    Some("TEXT") => Type::Text,
+                    Some("INTEGER") => Type::Integer,
+                    _ => schema::type_of(name),
+                };
+                Heading { kind, ..Heading::new(name, Style::Plain) }
+            }
         }
     };
     let (headings, own_lead) = (columns.iter().map(heading).collect_vec(), OnceCell::new());

@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::question::Question;
 use super::{Options, Session};
-use crate::answer::Answer;
+use crate::answer::{Answer, Type};
 use crate::campaign::run::STATUS_OK;
 use crate::campaign::user_tables::RunTableRow;
 use crate::row;
@@ -34,6 +34,8 @@ impl Session {
         });
         let mut answer =
             Answer::plain(&["instance", "config", "repeat", "status", "row"], rows.collect());
+        answer.headings[..4].iter_mut().for_each(|own| own.kind = Type::Text);
+        answer.headings[4].kind = Type::Integer;
         answer.notes.push(format!(
             "{} of {} finished",
             planned.len() - unfinished.len(),

@@ -99,3 +99,13 @@ fn a_text_parameter_is_never_taken_for_a_number() {
         Sandbox::two_instances().query("'SELECT :a AS a, :b AS b' -p a=1.10 --text-param b=1.10");
     assert_eq!(rows.rows, [serde_json::json!({"a": 1.1, "b": "1.10"})]);
 }
+
+#[test]
+fn a_tag_that_counts_like_a_version_stays_text() {
+    let sandbox = Sandbox::with_times(["python=3.9 a 2", "python=3.10 a 3", "python=3.11 a 4"]);
+    sandbox.ok("ingest runs --pattern python={python}/{instance}/{repeat}.csv");
+    let (columns, rows, _) = parquet(&sandbox, "'SELECT python FROM campaign ORDER BY cpu_time'");
+    assert_eq!((&*columns, rows.join(" ")), ("python:BYTE_ARRAY", r#""3.9" "3.10" "3.11""#.into()));
+    sandbox.query("top --where 'python >= 3.10'").noting("looks like a version");
+    assert_eq!(parquet(&sandbox, "'SELECT python FROM campaign WHERE 0'").0, columns);
+}

@@ -195,3 +195,9 @@ fn missing_runs_do_not_pass_for_a_result() {
         "to 4, the largest value that the most series reach, the speedup in CPU time is 2.00",
     );
 }
+
+#[test]
+fn the_sentence_of_speedup_is_of_the_base_that_most_series_have() {
+    let lines = ["n=1 a 8", "n=2 a 4", "n=2 b 6", "n=4 b 5", "n=2 c 6", "n=4 c 5"];
+    Sandbox::with_times(lines).ok("query speedup --over n").says("From n=2 to 4").says("is 1.20");
+}

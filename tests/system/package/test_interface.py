@@ -1,4 +1,6 @@
 import subprocess
+import sys
+import warnings
 from pathlib import Path
 
 import duckdb
@@ -73,6 +75,12 @@ def test_notes_are_warnings_at_the_callers_line(db, package):
     assert [own.filename for own in caught] == [__file__]
 
 
+def test_a_note_is_shown_every_time_in_a_loop(db, site):
+    loop = f"import hotspotdb\nfor _ in 'ab': print({db!r}.query('top', limit=1).attrs['notes'])"
+    done = subprocess.run([sys.executable, "-c", loop], cwd=site, capture_output=True, check=True)
+    assert done.stderr.count(b"Note: showing") == done.stdout.count(b"showing") == 2
+
+
 def test_the_verdict_is_printed_and_kept(db, capsys):
     sentence = db.query("whatif", function="g", speedup=2).attrs["conclusion"]
     assert "2 times as fast" in sentence and sentence in capsys.readouterr().err
@@ -86,9 +94,11 @@ def test_the_verdict_is_printed_and_kept(db, capsys):
         ("SELECT 1", {"colour": "red"}, "--attach"),
         ("top", {"limit": object()}, "`limit` takes text"),
         ("top", {"where": "a\0b"}, "null byte"),
+        ("top", {"config": []}, "empty list"),
+        ("SELECT :n", {"param": {"n": float("inf")}}, "finite"),
         ("DELETE FROM _run", {}, "read"),
         ("--version", {}, "SQL|read"),
-        ("SELECT abs(-9223372036854775807 - run_id + 1) FROM runs", {}, "overflow"),
+        ("SELECT abs(-9223372036854775807 - (run_id - 1)) FROM runs", {}, "overflow"),
     ],
 )
 def test_a_failure_raises_an_error_that_helps(db, package, monkeypatch, question, flags, message):
@@ -106,10 +116,10 @@ def test_a_report_that_does_not_load_is_an_error_and_the_others_load(db, package
     assert len(db.query("SELECT * FROM runs")) == 3
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning")
 def test_every_question_is_reachable_and_equals_the_command(package, hotspotdb, tmp_path):
+    warnings.simplefilter("ignore", package.Note)
     db = package.open(tmp_path / "hotspots.db")
-    db.ingest(hotspotdb.root / "fixtures" / "campaign")
+    db.ingest([hotspotdb.root / "fixtures" / "campaign"])
     answered = 0
     for name in db.query().question:
         assert name in db.query(name, help=True)
