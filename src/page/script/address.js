@@ -15,8 +15,11 @@ export const isFilter = (name) => /^(in|missing|min|max)\./.test(name);
  * @param {Changes} changes
  */
 export function addressWith(changes) {
-  const isKept = (/** @type {string} */ name) => !("view" in changes) || isFilter(name) || /^(base|new)$/.test(name);
-  const next = new URLSearchParams([...state()].filter(([name]) => isKept(name) && !(name in changes)));
+  const isKept = (/** @type {string} */ name) =>
+    !("view" in changes) || isFilter(name) || /^(base|new)$/.test(name);
+  const next = new URLSearchParams(
+    [...state()].filter(([name]) => isKept(name) && !(name in changes)),
+  );
   for (const [name, values] of Object.entries(changes)) {
     for (const value of [values ?? []].flat()) next.append(name, value);
   }
@@ -35,4 +38,5 @@ export function visit(hash) {
 export const go = (changes) => visit(addressWith(changes));
 
 /** @param {Changes} changes Of a part that redraws itself. */
-export const remember = (changes) => history.replaceState("shown", "", absolute(addressWith(changes)));
+export const remember = (changes) =>
+  history.replaceState("shown", "", absolute(addressWith(changes)));

@@ -19,7 +19,10 @@ const columnsOf = (answer) =>
     const column = { name: name.replaceAll("_", " "), style, value: (row) => row[name] };
     if (name === "instance") column.show = (row) => instanceLink(String(row.instance));
     if (name === "function") {
-      column.show = (row) => (row.function === "(total)" ? html("b", {}, "(total)") : labelLink(String(row.function), row.module ?? null));
+      column.show = (row) =>
+        row.function === "(total)"
+          ? html("b", {}, "(total)")
+          : labelLink(String(row.function), row.module ?? null);
     }
     return { ...column, wraps: ["finding", "affected", "fix"].includes(name) };
   });
@@ -29,7 +32,10 @@ const columnsOf = (answer) =>
  * @param {{id: string, noun: string, chart?: Column<Row>, rows?: Row[], first?: number}} options
  */
 export function answerTable(answer, { id, noun, chart, rows = rowsOf(answer), first = 10 }) {
-  return rows.length > 0 && table({ id, noun, rows, first, columns: [...columnsOf(answer), ...(chart ? [chart] : [])] });
+  return (
+    rows.length > 0 &&
+    table({ id, noun, rows, first, columns: [...columnsOf(answer), ...(chart ? [chart] : [])] })
+  );
 }
 
 /**
@@ -41,7 +47,13 @@ export function answerTable(answer, { id, noun, chart, rows = rowsOf(answer), fi
  */
 export function framed(answer, selected, body, isWhole = selected.isWhole) {
   const notice = !isWhole && wholeSetNotice(answer.arguments, selected);
-  const other = () => html("p", { class: "same" }, "That is of all the runs. For the selection, run ", command(answer.arguments, selected));
+  const other = () =>
+    html(
+      "p",
+      { class: "same" },
+      "That is of all the runs. For the selection, run ",
+      command(answer.arguments, selected),
+    );
   if (answer.error !== null) return [lacking(answer.error), !isWhole && other()];
   const whole = () => command([...answer.arguments, "--limit", "0"], selected);
   return [
@@ -50,7 +62,12 @@ export function framed(answer, selected, body, isWhole = selected.isWhole) {
     ...body,
     notes(answer.notes),
     answer.is_cut
-      ? html("p", { class: "same" }, `The page has only the first ${answer.rows.length} rows. All: `, whole())
+      ? html(
+          "p",
+          { class: "same" },
+          `The page has only the first ${answer.rows.length} rows. All: `,
+          whole(),
+        )
       : isWhole && sameAs(answer.arguments, selected),
   ];
 }

@@ -16,12 +16,16 @@ export const samplesOf = (runs) =>
 
 /** @param {number[]} runs */
 function unitNotes(runs) {
-  const units = groupBy(runs, (run) => (data.runs.is_like_time[run] ? "time" : `\`${data.runs.weight_metric[run]}\``));
+  const units = groupBy(runs, (run) =>
+    data.runs.is_like_time[run] ? "time" : `\`${data.runs.weight_metric[run]}\``,
+  );
   if (units.size > 1) {
     const each = [...units].map(([unit, own]) => `${unit} in ${count(own.length, "run")}`);
     return [`this pools shares of different things: ${list(each, 5)}; choose one in the selection`];
   }
-  return [...units.keys()].filter((unit) => unit !== "time").map((unit) => `the shares are of ${unit}, and not of CPU time`);
+  return [...units.keys()]
+    .filter((unit) => unit !== "time")
+    .map((unit) => `the shares are of ${unit}, and not of CPU time`);
 }
 
 /**
@@ -33,15 +37,23 @@ export function caveats(instances, selected, lack) {
   const runs = instances.flatMap((instance) => instance.runs);
   const notes = unitNotes(runs);
   const configs = unique(runs.map(configOf)).map((config) => `\`${config}\``);
-  if (configs.length > 1) notes.push(`this pools ${configs.length} configs (${list(configs, 3)}); choose one in the selection`);
-  if (runs.length < selected.length) notes.push(`left out for lack of ${lack}: ${count(selected.length - runs.length, "run")}`);
+  if (configs.length > 1)
+    notes.push(
+      `this pools ${configs.length} configs (${list(configs, 3)}); choose one in the selection`,
+    );
+  if (runs.length < selected.length)
+    notes.push(`left out for lack of ${lack}: ${count(selected.length - runs.length, "run")}`);
   const unfinished = runs.filter((run) => !isFinished(run));
   if (unfinished.length > 0) {
-    notes.push(`this includes ${count(unfinished.length, "run")} that did not finish (${list(unique(unfinished.map(instanceOf)), 4)})`);
+    notes.push(
+      `this includes ${count(unfinished.length, "run")} that did not finish (${list(unique(unfinished.map(instanceOf)), 4)})`,
+    );
   }
   const truncated = runs.filter((run) => data.runs.is_truncated[run]).length;
   if (truncated > 0) {
-    notes.push(`the profile is truncated in ${truncated} of ${count(runs.length, "run")}, so a share across them is a lower bound`);
+    notes.push(
+      `the profile is truncated in ${truncated} of ${count(runs.length, "run")}, so a share across them is a lower bound`,
+    );
   }
   const short = instances.filter((own) => samplesOf(own.runs) < FEW_SAMPLES).map((own) => own.name);
   if (short.length > 0) {
@@ -55,5 +67,7 @@ export function caveats(instances, selected, lack) {
 export function sizeNotes({ head }, noun) {
   if (head.left_out === 0) return [];
   const bound = percent(Math.ceil(1000 * head.largest_left_out) / 1000);
-  return [`to stay small, the page leaves out ${count(head.left_out, noun)}, none with over ${bound} of any run`];
+  return [
+    `to stay small, the page leaves out ${count(head.left_out, noun)}, none with over ${bound} of any run`,
+  ];
 }

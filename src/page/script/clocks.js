@@ -9,6 +9,7 @@ import { data, isFinished } from "page/data.js";
 export function clockFor(runs) {
   const { clocks } = data;
   if (typeof clocks === "string") return clocks;
-  const covers = (/** @type {Measure} */ { values }) => runs.filter((run) => isFinished(run) && values[run] !== null).length;
+  const covers = (/** @type {Measure} */ { values }) =>
+    runs.filter((run) => isFinished(run) && values[run] !== null).length;
   return clocks.reduce((best, own) => (covers(own) > covers(best) ? own : best));
 }

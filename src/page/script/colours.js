@@ -14,4 +14,5 @@ export const INK = "#1c2430";
 export const SERIES = [BLUE, VERMILION, TEAL, ORANGE, PINK, SKY, INK];
 
 /** @param {Cell | undefined} verdict */
-export const verdictColour = (verdict) => (verdict === "faster" ? BLUE : verdict === "slower" ? VERMILION : GREY);
+export const verdictColour = (verdict) =>
+  verdict === "faster" ? BLUE : verdict === "slower" ? VERMILION : GREY;

@@ -36,7 +36,8 @@ export const functions = data.profiles.functions.map(([name, module, folded]) =>
   folded: folded ?? name ?? module ?? "",
   module: name === null ? null : module,
   /** As `--function` takes it. */
-  qualified: name !== null && module !== null ? `${name} @ ${module || "?"}` : (name ?? module ?? ""),
+  qualified:
+    name !== null && module !== null ? `${name} @ ${module || "?"}` : (name ?? module ?? ""),
 }));
 
 const positions = new Map(functions.map((own, position) => [own.qualified, position]));
@@ -47,4 +48,5 @@ export const findFunction = (qualified) => positions.get(qualified ?? "");
 const namesakes = groupBy(functions.keys(), (position) => functions[position].folded);
 
 /** @param {string} name */
-export const onlyNamed = (name) => (namesakes.get(name)?.length === 1 ? namesakes.get(name)?.[0] : undefined);
+export const onlyNamed = (name) =>
+  namesakes.get(name)?.length === 1 ? namesakes.get(name)?.[0] : undefined;

@@ -10,8 +10,23 @@ export const CHARACTER_WIDTH = 6.7;
 
 /** @type {(size: number[], attributes: Attributes, ...children: (Child | Child[])[]) => SVGElement} */
 export function drawing([width, height], attributes, ...children) {
-  const font = { "font-family": "DejaVu Sans Mono, Menlo, Consolas, monospace", "font-size": 11, fill: INK };
-  return svg("svg", { class: "drawing whole", viewBox: `0 0 ${width} ${height}`, width, height, ...font, ...attributes }, ...children);
+  const font = {
+    "font-family": "DejaVu Sans Mono, Menlo, Consolas, monospace",
+    "font-size": 11,
+    fill: INK,
+  };
+  return svg(
+    "svg",
+    {
+      class: "drawing whole",
+      viewBox: `0 0 ${width} ${height}`,
+      width,
+      height,
+      ...font,
+      ...attributes,
+    },
+    ...children,
+  );
 }
 
 /** @param {Element} element */

@@ -13,7 +13,8 @@ const FEW_VALUES = 12;
 const MAX_LISTED = 200;
 const FIRST_CHIPS = 6;
 
-const varies = (/** @type {Field} */ field) => field.texts.length + Number(field.codes.includes(-1)) > 1;
+const varies = (/** @type {Field} */ field) =>
+  field.texts.length + Number(field.codes.includes(-1)) > 1;
 const offered = data.fields.filter(varies);
 
 /** The fields that have a chip: at first the config, status and factors, then features with few values. */
@@ -34,8 +35,16 @@ function range(field, filter) {
   /** @type {(end: "min" | "max", label: string, placeholder: number) => HTMLElement} */
   const input = (end, label, placeholder) => {
     const id = `${end}.${field.id}`;
-    const change = (/** @type {{target: HTMLInputElement}} */ { target }) => go({ [id]: target.value || null });
-    const box = html("input", { id, type: "number", step: "any", value: filter?.[end], placeholder, change });
+    const change = (/** @type {{target: HTMLInputElement}} */ { target }) =>
+      go({ [id]: target.value || null });
+    const box = html("input", {
+      id,
+      type: "number",
+      step: "any",
+      value: filter?.[end],
+      placeholder,
+      change,
+    });
     return html("label", { class: "range" }, label, box);
   };
   return [input("min", "from", numbers[0]), input("max", "to", numbers[numbers.length - 1])];
@@ -46,32 +55,61 @@ function checklist(field, filter) {
   const chosen = filter?.texts ?? [];
   /** @type {(id: string, text: string, checked: boolean, change: () => void) => HTMLElement} */
   const box = (id, text, checked, change) =>
-    html("label", { title: text }, html("input", { id, type: "checkbox", checked, change }), shortened(text, 60));
+    html(
+      "label",
+      { title: text },
+      html("input", { id, type: "checkbox", checked, change }),
+      shortened(text, 60),
+    );
   const ofText = (/** @type {string} */ text) => {
-    const toggled = () => (chosen.includes(text) ? chosen.filter((own) => own !== text) : [...chosen, text]);
-    return box(`in.${field.id}=${text}`, text, chosen.includes(text), () => go({ [`in.${field.id}`]: toggled() }));
+    const toggled = () =>
+      chosen.includes(text) ? chosen.filter((own) => own !== text) : [...chosen, text];
+    return box(`in.${field.id}=${text}`, text, chosen.includes(text), () =>
+      go({ [`in.${field.id}`]: toggled() }),
+    );
   };
   const [boxes, missing] = [html("div"), `missing.${field.id}`];
   const fill = () => {
     const found = field.texts.filter((text) => text.toLowerCase().includes(sought.toLowerCase()));
     const hidden = found.length - MAX_LISTED;
-    boxes.replaceChildren(...unique([...found.slice(0, MAX_LISTED), ...chosen]).map(ofText), hidden > 0 ? `Search for the other ${hidden}.` : "");
+    boxes.replaceChildren(
+      ...unique([...found.slice(0, MAX_LISTED), ...chosen]).map(ofText),
+      hidden > 0 ? `Search for the other ${hidden}.` : "",
+    );
   };
   const input = () => {
     sought = search.value;
     fill();
   };
-  const search = html("input", { id: `among.${field.id}`, type: "search", value: sought, "aria-label": "Search the values", placeholder: "Search", input });
+  const search = html("input", {
+    id: `among.${field.id}`,
+    type: "search",
+    value: sought,
+    "aria-label": "Search the values",
+    placeholder: "Search",
+    input,
+  });
   fill();
   const takesMissing = filter?.takesMissing ?? false;
-  const none = box(missing, "(no value)", takesMissing, () => go({ [missing]: takesMissing ? null : "" }));
-  return [...(field.texts.length > FEW_VALUES ? [search] : []), boxes, ...(field.codes.includes(-1) ? [none] : [])];
+  const none = box(missing, "(no value)", takesMissing, () =>
+    go({ [missing]: takesMissing ? null : "" }),
+  );
+  return [
+    ...(field.texts.length > FEW_VALUES ? [search] : []),
+    boxes,
+    ...(field.codes.includes(-1) ? [none] : []),
+  ];
 }
 
 /** @param {Filter} filter */
 function described({ texts, takesMissing, min, max }) {
-  const values = [...texts.map((text) => shortened(text, 24)), ...(takesMissing ? ["no value"] : [])];
-  return [list(values, 3), min !== null && `from ${min}`, max !== null && `to ${max}`].filter(Boolean).join(" ");
+  const values = [
+    ...texts.map((text) => shortened(text, 24)),
+    ...(takesMissing ? ["no value"] : []),
+  ];
+  return [list(values, 3), min !== null && `from ${min}`, max !== null && `to ${max}`]
+    .filter(Boolean)
+    .join(" ");
 }
 
 /** @param {Field | null} field */
@@ -85,13 +123,26 @@ function chip(field, filter) {
   const isOpen = field === opened;
   const button = html(
     "button",
-    { id: `chip.${field.id}`, class: filter && "active", "aria-expanded": String(isOpen), click: () => open(isOpen ? null : field) },
+    {
+      id: `chip.${field.id}`,
+      class: filter && "active",
+      "aria-expanded": String(isOpen),
+      click: () => open(isOpen ? null : field),
+    },
     shortened(field.id, 30) + (filter ? `: ${described(filter)}` : ""),
   );
   if (!isOpen) return html("div", { class: "chip" }, button);
-  const isRange = field.numbers !== null && field.texts.length > FEW_VALUES && !filter?.texts.length;
-  const cleared = Object.fromEntries(["in", "missing", "min", "max"].map((kind) => [`${kind}.${field.id}`, null]));
-  const panel = html("div", { class: "panel" }, (isRange ? range : checklist)(field, filter), filter && link(cleared, "Clear"));
+  const isRange =
+    field.numbers !== null && field.texts.length > FEW_VALUES && !filter?.texts.length;
+  const cleared = Object.fromEntries(
+    ["in", "missing", "min", "max"].map((kind) => [`${kind}.${field.id}`, null]),
+  );
+  const panel = html(
+    "div",
+    { class: "panel" },
+    (isRange ? range : checklist)(field, filter),
+    filter && link(cleared, "Clear"),
+  );
   return html("div", { class: "chip" }, button, panel);
 }
 
@@ -105,9 +156,15 @@ export function filterBar({ filters, faults, runs, isWhole }) {
     open(field);
   };
   const names = ["Filter by…", ...others.map((field) => shortened(field.id, 40))];
-  const adder = html("select", { id: "add-filter", "aria-label": "Add a filter", change }, names.map((name) => html("option", {}, name)));
+  const adder = html(
+    "select",
+    { id: "add-filter", "aria-label": "Add a filter", change },
+    names.map((name) => html("option", {}, name)),
+  );
   const instances = unique(runs.map((run) => instanceField.codes[run])).length;
-  const cleared = Object.fromEntries([...state().keys()].filter(isFilter).map((name) => [name, null]));
+  const cleared = Object.fromEntries(
+    [...state().keys()].filter(isFilter).map((name) => [name, null]),
+  );
   const size = isWhole
     ? `All ${count(runs.length, "run")} of ${count(instances, "instance")}`
     : `${runs.length} of ${count(allRuns.length, "run")}, ${instances} of ${count(instanceField.texts.length, "instance")}`;
@@ -121,7 +178,12 @@ export function filterBar({ filters, faults, runs, isWhole }) {
       html("span", { id: "selected", role: "status" }, size),
       filters.size + faults.length > 0 && link(cleared, "Clear the selection"),
     ),
-    notes([...faults, ...(left.length > 0 ? [`to stay small, the page leaves out ${left.length} tags and features: ${list(left, 3)}`] : [])]) || "",
+    notes([
+      ...faults,
+      ...(left.length > 0
+        ? [`to stay small, the page leaves out ${left.length} tags and features: ${list(left, 3)}`]
+        : []),
+    ]) || "",
   ];
 }
 

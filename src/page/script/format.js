@@ -13,7 +13,11 @@ const formats = [];
 function fixed(value, digits) {
   const doubled = value * 2 ** (digits + 1);
   if (!Number.isInteger(doubled)) return value.toFixed(digits);
-  const options = { minimumFractionDigits: digits, maximumFractionDigits: digits, useGrouping: false };
+  const options = {
+    minimumFractionDigits: digits,
+    maximumFractionDigits: digits,
+    useGrouping: false,
+  };
   formats[digits] ??= new Intl.NumberFormat("en", { ...options, roundingMode: "halfEven" });
   return formats[digits].format(value);
 }
@@ -44,7 +48,10 @@ function withPrefix(value) {
 
 /** @param {string} text With escapes for control characters and those that reverse the text. */
 export const printable = (text) =>
-  text.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (own) => `\\u{${own.charCodeAt(0).toString(16)}}`);
+  text.replace(
+    /[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu,
+    (own) => `\\u{${own.charCodeAt(0).toString(16)}}`,
+  );
 
 /** @type {(cell: Cell, style: Style) => string} */
 export function display(cell, style) {
@@ -78,12 +85,18 @@ export function shortened(name, width) {
   const text = printable(name);
   const characters = Array.from(text.length > width ? withoutTemplateArguments(text) : text);
   if (characters.length <= width) return characters.join("");
-  const head = width >= ROOM_FOR_BOTH_ENDS ? Math.floor(width / 3) : text.includes("::") ? 0 : width - 1;
-  return [...characters.slice(0, head), "…", ...characters.slice(characters.length - (width - head - 1))].join("");
+  const head =
+    width >= ROOM_FOR_BOTH_ENDS ? Math.floor(width / 3) : text.includes("::") ? 0 : width - 1;
+  return [
+    ...characters.slice(0, head),
+    "…",
+    ...characters.slice(characters.length - (width - head - 1)),
+  ].join("");
 }
 
 /** @param {string} words What a measure is called in a sentence, as the title of an axis. */
-export const titled = (words) => (["CPU time", "elapsed time"].includes(words) ? `${words} (s)` : words.replaceAll("`", ""));
+export const titled = (words) =>
+  ["CPU time", "elapsed time"].includes(words) ? `${words} (s)` : words.replaceAll("`", "");
 
 /** @type {(number: number, noun: string) => string} */
 export const count = (number, noun) => `${number} ${number === 1 ? noun : plural(noun)}`;

@@ -56,7 +56,8 @@ function keepingFocus(redraw) {
 function drawFilters() {
   byId("filters").replaceChildren(...filterBar(readSelection()));
   const panel = document.querySelector(".panel");
-  const overflow = (panel?.getBoundingClientRect().right ?? 0) - document.documentElement.clientWidth;
+  const overflow =
+    (panel?.getBoundingClientRect().right ?? 0) - document.documentElement.clientWidth;
   if (overflow > 0) panel?.setAttribute("style", `left: ${-overflow - 8}px`);
 }
 
@@ -64,7 +65,15 @@ function drawFilters() {
 function drawTabs(current) {
   const tab = { function: "overview", instance: "instances" }[current] ?? current;
   const links = [...TABS, ["all", "All"]].map(([name, title]) =>
-    html("a", { id: `tab-${name}`, href: addressWith({ view: name }), "aria-current": name === tab && "page" }, title),
+    html(
+      "a",
+      {
+        id: `tab-${name}`,
+        href: addressWith({ view: name }),
+        "aria-current": name === tab && "page",
+      },
+      title,
+    ),
   );
   byId("tabs").replaceChildren(...links);
 }
@@ -81,8 +90,12 @@ async function render() {
     drawFilters();
     drawTabs(name);
     byId("summary").hidden = !(name === "overview" || name === "all") || !selected.isWhole;
-    const empty = view ? "no run meets the selection; widen or clear it" : `the link names the view \`${name}\`, which this page does not have`;
-    content.replaceChildren(html("div", {}, view && selected.runs.length > 0 ? view(selected) : lacking(empty)));
+    const empty = view
+      ? "no run meets the selection; widen or clear it"
+      : `the link names the view \`${name}\`, which this page does not have`;
+    content.replaceChildren(
+      html("div", {}, view && selected.runs.length > 0 ? view(selected) : lacking(empty)),
+    );
   });
   const place = [name, setting("function"), setting("instance")].join();
   if (lastPlace && place !== lastPlace) {

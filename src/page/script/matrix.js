@@ -24,11 +24,13 @@ export class Matrix {
     this.head = head;
     /** A run's cells are from its start to the next run's. */
     this.starts = [0];
-    for (const [run, length] of head.lengths.entries()) this.starts.push(this.starts[run] + Math.max(0, length));
+    for (const [run, length] of head.lengths.entries())
+      this.starts.push(this.starts[run] + Math.max(0, length));
     const split = 4 * this.starts[head.lengths.length];
     const columns = new Uint32Array(interleaved(bytes.subarray(0, split), 4));
     for (let run = 0; run < head.lengths.length; run++) {
-      for (let cell = this.starts[run] + 1; cell < this.starts[run + 1]; cell++) columns[cell] += columns[cell - 1];
+      for (let cell = this.starts[run] + 1; cell < this.starts[run + 1]; cell++)
+        columns[cell] += columns[cell - 1];
     }
     this.columns = columns;
     const values = interleaved(bytes.subarray(split), head.value_bytes);
@@ -66,13 +68,17 @@ export class Matrix {
   addTo(run, scale, sums) {
     const { columns, values } = this;
     const end = this.starts[run + 1];
-    for (let cell = this.starts[run]; cell < end; cell++) sums[columns[cell]] += scale * values[cell];
+    for (let cell = this.starts[run]; cell < end; cell++)
+      sums[columns[cell]] += scale * values[cell];
   }
 }
 
 /** @param {"shares" | "stacks" | "calls" | "lines"} name */
 const load = async (name) =>
-  new Matrix(data.profiles[name], new Uint8Array(await (await unpack(`packed-${name}`)).arrayBuffer()));
+  new Matrix(
+    data.profiles[name],
+    new Uint8Array(await (await unpack(`packed-${name}`)).arrayBuffer()),
+  );
 
 export const [shares, stacks, calls, lines] = await Promise.all([
   load("shares"),

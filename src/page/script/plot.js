@@ -31,7 +31,7 @@ async function loadLibrary() {
 }
 
 export async function drawWaiting() {
-  for (let draw; (draw = waiting.shift()); ) await draw();
+  for (let draw; (draw = waiting.shift());) await draw();
 }
 
 /** @param {HTMLElement} container */
@@ -54,11 +54,25 @@ export const axis = (title, more) => ({ title: { text: label(title, 70), standof
 export function logAxis(title, [least, most], more) {
   const [first, last] = [least, most].map((end) => Math.floor(Math.log10(end)));
   const stride = Math.ceil((last - first + 1) / 10);
-  const decades = Array.from({ length: (last - first) / stride + 3 }, (_, step) => first + (step - 1) * stride);
-  const candidates = [[1], [1, 2, 5], [1, 1.5, 2, 3, 4, 5, 7]].map((steps) => decades.flatMap((decade) => steps.map((step) => Number(`${step}e${decade}`))));
-  const tickvals = candidates.find((own) => own.filter((tick) => tick >= least && tick <= most).length >= FEWEST_TICKS) ?? [];
-  const ticktext = tickvals.map((tick) => (tick >= 1e5 || tick < 1e-3 ? tick.toExponential().replace("+", "") : String(tick)));
-  return axis(title, { type: "log", ...(tickvals.length > 0 ? { tickvals, ticktext } : { tickformat: ".3~r" }), ...more });
+  const decades = Array.from(
+    { length: (last - first) / stride + 3 },
+    (_, step) => first + (step - 1) * stride,
+  );
+  const candidates = [[1], [1, 2, 5], [1, 1.5, 2, 3, 4, 5, 7]].map((steps) =>
+    decades.flatMap((decade) => steps.map((step) => Number(`${step}e${decade}`))),
+  );
+  const tickvals =
+    candidates.find(
+      (own) => own.filter((tick) => tick >= least && tick <= most).length >= FEWEST_TICKS,
+    ) ?? [];
+  const ticktext = tickvals.map((tick) =>
+    tick >= 1e5 || tick < 1e-3 ? tick.toExponential().replace("+", "") : String(tick),
+  );
+  return axis(title, {
+    type: "log",
+    ...(tickvals.length > 0 ? { tickvals, ticktext } : { tickformat: ".3~r" }),
+    ...more,
+  });
 }
 
 /**
@@ -66,9 +80,17 @@ export function logAxis(title, [least, most], more) {
  * @type {(title: string, names: string[], most?: number) => object}
  */
 export function namedAxis(title, names, most = 40) {
-  const tickvals = [...names.keys()].filter((position) => position % Math.ceil(names.length / most) === 0);
+  const tickvals = [...names.keys()].filter(
+    (position) => position % Math.ceil(names.length / most) === 0,
+  );
   const ticktext = tickvals.map((position) => label(names[position], 28));
-  return axis(title, { tickvals, ticktext, range: [-0.5, names.length - 0.5], showgrid: false, automargin: true });
+  return axis(title, {
+    tickvals,
+    ticktext,
+    range: [-0.5, names.length - 0.5],
+    showgrid: false,
+    automargin: true,
+  });
 }
 
 /**
@@ -98,7 +120,8 @@ async function draw(element, { traces, layout, tip, open }) {
     { displayModeBar: false, showTips: false },
   );
   // The style sheet scales it to the paper by its shape and its view box.
-  for (const layer of element.querySelectorAll(".main-svg")) layer.setAttribute("viewBox", `0 0 ${width} ${height}`);
+  for (const layer of element.querySelectorAll(".main-svg"))
+    layer.setAttribute("viewBox", `0 0 ${width} ${height}`);
   plotted.on("plotly_unhover", hideTooltip);
   plotted.on("plotly_hover", ({ points, event }) => {
     const lines = tip(points[0]);
@@ -116,8 +139,14 @@ async function draw(element, { traces, layout, tip, open }) {
  */
 export function plot(options, ...caption) {
   const { name, description, height = 340 } = options;
-  const element = html("div", { class: "plot drawing", role: "img", "aria-label": description, style: `height: ${height}px` });
+  const element = html("div", {
+    class: "plot drawing",
+    role: "img",
+    "aria-label": description,
+    style: `height: ${height}px`,
+  });
   waiting.push(() => draw(element, options));
-  const markup = () => Plotly.toImage(element, { format: "svg", imageDataOnly: true, width: null, height: null });
+  const markup = () =>
+    Plotly.toImage(element, { format: "svg", imageDataOnly: true, width: null, height: null });
   return figure(name, element, markup, ...caption);
 }

@@ -17,13 +17,21 @@ const x = (fraction) => `${2 + 96 * Math.min(1, Math.max(0, fraction))}%`;
 
 /** @type {(from: number, to: number, height: number, fill: string) => SVGElement} */
 const bar = (from, to, height, fill) =>
-  svg("rect", { x: x(from), y: 9 - height / 2, width: `${parseFloat(x(to)) - parseFloat(x(from))}%`, height, fill });
+  svg("rect", {
+    x: x(from),
+    y: 9 - height / 2,
+    width: `${parseFloat(x(to)) - parseFloat(x(from))}%`,
+    height,
+    fill,
+  });
 
 /** @type {(at: number, stroke: string, width: number) => SVGElement} */
-const tick = (at, stroke, width) => svg("line", { x1: x(at), x2: x(at), y1: 1, y2: 17, stroke, "stroke-width": width });
+const tick = (at, stroke, width) =>
+  svg("line", { x1: x(at), x2: x(at), y1: 1, y2: 17, stroke, "stroke-width": width });
 
 /** @type {(label: string, ...shapes: (Child | Child[])[]) => SVGElement} */
-const chart = (label, ...shapes) => svg("svg", { class: "drawing", role: "img" }, svg("title", {}, label), ...shapes);
+const chart = (label, ...shapes) =>
+  svg("svg", { class: "drawing", role: "img" }, svg("title", {}, label), ...shapes);
 
 /**
  * The range, quartiles and median, on a scale that ends at `largest`.
@@ -34,7 +42,8 @@ export function spread(sorted, largest) {
   const quantiles = [0, 0.25, 0.5, 0.75, 1].map((fraction) => quantile(sorted, fraction));
   const [least, lower, middle, upper, most] = quantiles.map((share) => share / largest);
   const words = quantiles.map(percent);
-  const dot = (/** @type {number} */ share) => svg("circle", { cx: x(share / largest), cy: 9, r: 2, fill: BLUE, opacity: 0.55 });
+  const dot = (/** @type {number} */ share) =>
+    svg("circle", { cx: x(share / largest), cy: 9, r: 2, fill: BLUE, opacity: 0.55 });
   return chart(
     `least ${words[0]}, quartiles ${words[1]} and ${words[3]}, median ${words[2]}, most ${words[4]}`,
     bar(least, most, 1, GREY),
@@ -46,7 +55,11 @@ export function spread(sorted, largest) {
 
 /** @type {(share: number, mean: number, largest: number) => SVGElement} */
 export const besideMean = (share, mean, largest) =>
-  chart(`${percent(share)}, and ${percent(mean)} on average`, bar(0, share / largest, 12, SKY), tick(mean / largest, INK, 2));
+  chart(
+    `${percent(share)}, and ${percent(mean)} on average`,
+    bar(0, share / largest, 12, SKY),
+    tick(mean / largest, INK, 2),
+  );
 
 /** @param {Row} row Its ratio and interval, on a logarithmic scale from a quarter to four. */
 export function interval({ ratio, low, high, verdict }) {
@@ -64,14 +77,24 @@ export function interval({ ratio, low, high, verdict }) {
 export function slots(row) {
   const measured = Object.entries(SLOTS).filter(([name]) => row[name] !== null);
   const sizes = measured.map(([name]) => Math.max(0, Number(row[name])));
-  const at = (/** @type {number} */ position) => sum(sizes.slice(0, position)) / Math.max(100, sum(sizes));
-  const label = measured.map(([name], position) => `${name.replace("_", " ")} ${percent(sizes[position] / 100)}`);
-  const parts = measured.map(([, colour], position) => bar(at(position), at(position + 1), 14, colour));
+  const at = (/** @type {number} */ position) =>
+    sum(sizes.slice(0, position)) / Math.max(100, sum(sizes));
+  const label = measured.map(
+    ([name], position) => `${name.replace("_", " ")} ${percent(sizes[position] / 100)}`,
+  );
+  const parts = measured.map(([, colour], position) =>
+    bar(at(position), at(position + 1), 14, colour),
+  );
   return chart(label.join(", "), bar(0, 1, 14, FAINT), parts);
 }
 
 export function slotLegend() {
-  const swatch = (/** @type {string} */ colour) => html("i", { class: "drawing", style: `background: ${colour}` });
+  const swatch = (/** @type {string} */ colour) =>
+    html("i", { class: "drawing", style: `background: ${colour}` });
   const entries = Object.entries({ ...SLOTS, not_measured: FAINT });
-  return html("p", { class: "legend" }, entries.map(([name, colour]) => html("span", {}, swatch(colour), name.replace("_", " "))));
+  return html(
+    "p",
+    { class: "legend" },
+    entries.map(([name, colour]) => html("span", {}, swatch(colour), name.replace("_", " "))),
+  );
 }

@@ -28,7 +28,8 @@ export function shareOf(matrix, runs, column) {
  * Whether a truncated report lacks the function, which may then have had any share below the last row's.
  * @type {(runs: number[], position: number) => boolean}
  */
-export const isCut = (runs, position) => runs.some((run) => data.runs.is_truncated[run] && shares.get(run, position) === 0);
+export const isCut = (runs, position) =>
+  runs.some((run) => data.runs.is_truncated[run] && shares.get(run, position) === 0);
 
 export const CUT = "at least: cut from a truncated report";
 
@@ -48,7 +49,10 @@ export function meanShares(matrix, instances) {
  */
 export function summarise(matrix, instances) {
   const { columns, starts } = matrix;
-  const [own, most, hotIn, seenIn] = Array.from({ length: 4 }, () => new Float64Array(matrix.head.columns));
+  const [own, most, hotIn, seenIn] = Array.from(
+    { length: 4 },
+    () => new Float64Array(matrix.head.columns),
+  );
   const threshold = HOT * (1 - matrix.precision);
   for (const { runs } of instances) {
     for (const run of runs) matrix.addTo(run, 1 / runs.length, own);
@@ -88,7 +92,8 @@ export function rank(selected) {
   const hasOneUnit = unique(runs.map((run) => metrics[run])).length === 1;
   const hasTime = runs.some((run) => isTimed[run]);
   /** @param {number} column */
-  const sorted = (column) => Float64Array.from(instances, (own) => shareOf(shares, own.runs, column)).sort();
+  const sorted = (column) =>
+    Float64Array.from(instances, (own) => shareOf(shares, own.runs, column)).sort();
   /** @type {number[]} */
   const medians = [];
   return {
@@ -97,8 +102,10 @@ export function rank(selected) {
     runs,
     sorted,
     median: (/** @type {number} */ column) =>
-      (medians[column] ??= 2 * summary.seenIn[column] < instances.length ? 0 : quantile(sorted(column), 0.5)),
-    totalShare: (/** @type {number} */ column) => (hasOneUnit ? (weights[column] + times[column]) / total : null),
+      (medians[column] ??=
+        2 * summary.seenIn[column] < instances.length ? 0 : quantile(sorted(column), 0.5)),
+    totalShare: (/** @type {number} */ column) =>
+      hasOneUnit ? (weights[column] + times[column]) / total : null,
     cpuTime: (/** @type {number} */ column) => (hasTime ? times[column] : null),
   };
 }

@@ -33,9 +33,15 @@ const FEW_ROWS = 3;
 function cell({ name, style = "text", value, show, wraps }, row, isNumeric) {
   if (!value) return html("td", { class: "chart" }, show?.(row));
   const own = value(row);
-  if (isNumeric) return html("td", { class: "number", title: own }, show?.(row) ?? display(own, style));
-  const text = () => (wraps ? printable(String(own)) : named(display(own, style), name === "module" ? 24 : 46));
-  return html("td", { class: wraps ? "wraps" : name === "module" ? "text module" : "text" }, own !== null && (show?.(row) ?? text()));
+  if (isNumeric)
+    return html("td", { class: "number", title: own }, show?.(row) ?? display(own, style));
+  const text = () =>
+    wraps ? printable(String(own)) : named(display(own, style), name === "module" ? 24 : 46);
+  return html(
+    "td",
+    { class: wraps ? "wraps" : name === "module" ? "text module" : "text" },
+    own !== null && (show?.(row) ?? text()),
+  );
 }
 
 /**
@@ -48,7 +54,8 @@ function sorted(rows, value, isDescending) {
   const keyed = rows.map((row) => ({ row, key: value(row) }));
   keyed.sort(({ key: a }, { key: b }) => {
     if (a === null || b === null) return Number(a === null) - Number(b === null);
-    const ascending = typeof a === "number" && typeof b === "number" ? a - b : naturally(String(a), String(b));
+    const ascending =
+      typeof a === "number" && typeof b === "number" ? a - b : naturally(String(a), String(b));
     return isDescending ? -ascending : ascending;
   });
   return keyed.map((own) => own.row);
@@ -75,29 +82,54 @@ export function table({ id, noun, rows, columns: offered, first = 25, unlisted =
     remember({ [name]: value });
     fill();
   };
-  const more = html("button", { id: rowsKey, click: () => set(rowsKey, String(limit() + MORE_ROWS)) }, "Show more");
+  const more = html(
+    "button",
+    { id: rowsKey, click: () => set(rowsKey, String(limit() + MORE_ROWS)) },
+    "Show more",
+  );
 
   const headings = columns.map(({ name, value }, position) => {
     const [usual, other] = isNumeric[position] ? ["-", "+"] : ["+", "-"];
     const click = () => set(sortKey, (setting(sortKey) === usual + name ? other : usual) + name);
     const label = printable(name);
-    return html("th", { scope: "col", class: isNumeric[position] ? "number" : name === "module" && name }, value ? html("button", { click }, label) : label);
+    return html(
+      "th",
+      { scope: "col", class: isNumeric[position] ? "number" : name === "module" && name },
+      value ? html("button", { click }, label) : label,
+    );
   });
 
   function fill() {
     const wanted = (setting(searchKey) ?? "").toLowerCase();
-    const matches = (/** @type {R} */ row) => searched.some((own) => String(own.value?.(row) ?? "").toLowerCase().includes(wanted));
+    const matches = (/** @type {R} */ row) =>
+      searched.some((own) =>
+        String(own.value?.(row) ?? "")
+          .toLowerCase()
+          .includes(wanted),
+      );
     const all = wanted ? [...rows, ...unlisted()] : rows;
     let found = wanted ? all.filter(matches) : all;
     const order = setting(sortKey) ?? "";
     columns.forEach(({ name, value }, position) => {
-      headings[position].ariaSort = name === order.slice(1) ? (order[0] === "-" ? "descending" : "ascending") : null;
+      headings[position].ariaSort =
+        name === order.slice(1) ? (order[0] === "-" ? "descending" : "ascending") : null;
       if (value && name === order.slice(1)) found = sorted(found, value, order[0] === "-");
     });
     const shown = found.slice(0, limit());
-    body.replaceChildren(...shown.map((row) => html("tr", {}, columns.map((own, at) => cell(own, row, isNumeric[at])))));
+    body.replaceChildren(
+      ...shown.map((row) =>
+        html(
+          "tr",
+          {},
+          columns.map((own, at) => cell(own, row, isNumeric[at])),
+        ),
+      ),
+    );
     const among = wanted ? `${found.length} that match, among ` : "";
-    status.textContent = shown.length < all.length ? `Showing ${shown.length} of ${among}${count(all.length, noun)}. ` : "";
+    status.textContent =
+      shown.length < all.length
+        ? `Showing ${shown.length} of ${among}${count(all.length, noun)}. `
+        : "";
     more.hidden = shown.length === found.length;
   }
 
@@ -113,8 +145,14 @@ export function table({ id, noun, rows, columns: offered, first = 25, unlisted =
   return html(
     "div",
     { class: columns.length > MANY_COLUMNS ? "table wide" : "table", id: `${id}-table` },
-    searched.length > 0 && (rows.length + unlisted().length > FEW_ROWS || setting(searchKey) !== null) && search,
-    html("div", { class: "scroll" }, html("table", {}, html("thead", {}, html("tr", {}, headings)), body)),
+    searched.length > 0 &&
+      (rows.length + unlisted().length > FEW_ROWS || setting(searchKey) !== null) &&
+      search,
+    html(
+      "div",
+      { class: "scroll" },
+      html("table", {}, html("thead", {}, html("tr", {}, headings)), body),
+    ),
     html("p", { class: "cut" }, status, more),
   );
 }

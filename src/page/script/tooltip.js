@@ -13,7 +13,8 @@ const tooltip = byId("tooltip");
  * @param {{clientX: number, clientY: number}} at
  */
 export function showTooltip(lines, { clientX, clientY }) {
-  const cut = (/** @type {string} */ line) => (line.length > MAX_CHARACTERS ? `${line.slice(0, MAX_CHARACTERS)}…` : line);
+  const cut = (/** @type {string} */ line) =>
+    line.length > MAX_CHARACTERS ? `${line.slice(0, MAX_CHARACTERS)}…` : line;
   tooltip.textContent = lines.map(printable).map(cut).join("\n");
   tooltip.hidden = false;
   tooltip.style.left = tooltip.style.top = "0";

@@ -79,7 +79,12 @@ interface Series {
 
 interface Data {
   noun: string;
-  command: { database: string[]; config: string | null; condition: string | null; grouping: string[] };
+  command: {
+    database: string[];
+    config: string | null;
+    condition: string | null;
+    grouping: string[];
+  };
   runs: {
     weight: number[];
     weight_metric: string[];
@@ -143,7 +148,12 @@ interface PlotElement extends HTMLElement {
 }
 
 declare const Plotly: {
-  newPlot(element: HTMLElement, traces: object[], layout: object, config: object): Promise<PlotElement>;
+  newPlot(
+    element: HTMLElement,
+    traces: object[],
+    layout: object,
+    config: object,
+  ): Promise<PlotElement>;
   purge(element: Element): void;
   toImage(element: HTMLElement, options: object): Promise<string>;
 };

@@ -13,7 +13,11 @@ const MAX_TRENDS = 4;
 /** Each test of `correlate`, strongest first, with the function and the field that it is about. */
 export const tests = rowsOf(data.answers.correlate).map((row) => ({
   row,
-  position: findFunction(row.function !== null && row.module !== null ? `${row.function} @ ${row.module || "?"}` : String(row.function ?? row.module)),
+  position: findFunction(
+    row.function !== null && row.module !== null
+      ? `${row.function} @ ${row.module || "?"}`
+      : String(row.function ?? row.module),
+  ),
   field: predictors.find((field) => field.name === row.feature),
 }));
 
@@ -22,16 +26,30 @@ export function featuresView(selected) {
   const instances = instancesIn(shares, selected.runs);
   const [figures, used] = [html("div", { class: "figures" }), new Set()];
   for (const { row, position, field } of tests) {
-    if (row.finding === null || position === undefined || !field || used.has(position) || used.has(field)) continue;
+    if (
+      row.finding === null ||
+      position === undefined ||
+      !field ||
+      used.has(position) ||
+      used.has(field)
+    )
+      continue;
     const test = `${row.rho === null ? "Kruskal-Wallis" : `Spearman's ρ = ${rounded(Number(row.rho))}`}, q = ${rounded(Number(row.q))}, n = ${row.n}`;
     const finding = `${selected.isWhole ? "it" : "over all runs it"} ${[row.finding, row.basis].filter(Boolean).join(" ")}`;
-    figures.append(trend(position, field, instances, [functionLink(position), ` against ${printable(field.id)}: ${finding} (${test}).`]));
+    figures.append(
+      trend(position, field, instances, [
+        functionLink(position),
+        ` against ${printable(field.id)}: ${finding} (${test}).`,
+      ]),
+    );
     if (used.add(position).add(field).size === 2 * MAX_TRENDS) break;
   }
   const { correlate } = data.answers;
   const body = [
     figures,
-    paragraph(`The tests cover the 20 hottest. Open any ${data.noun} to plot it against any feature.`),
+    paragraph(
+      `The tests cover the 20 hottest. Open any ${data.noun} to plot it against any feature.`,
+    ),
     answerTable(correlate, { id: "correlate", noun: "test" }),
   ];
   return [section("features", "Share against features", framed(correlate, selected, body))];

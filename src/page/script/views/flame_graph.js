@@ -40,8 +40,15 @@ function layOut(root, zoomed, width) {
 /** @type {(boxes: Box[], from: number, key: string) => number} */
 function neighbour(boxes, from, key) {
   const { frame, row } = boxes[from];
-  if (key === "ArrowDown") return boxes.findIndex((box) => box.row === row + 1 && (row === 0 || box.frame.parent === frame));
-  if (key === "ArrowUp") return Math.max(0, boxes.findIndex((box) => box.frame === frame.parent));
+  if (key === "ArrowDown")
+    return boxes.findIndex(
+      (box) => box.row === row + 1 && (row === 0 || box.frame.parent === frame),
+    );
+  if (key === "ArrowUp")
+    return Math.max(
+      0,
+      boxes.findIndex((box) => box.frame === frame.parent),
+    );
   const beside = from + (key === "ArrowLeft" ? -1 : 1);
   return boxes[beside]?.row === row ? beside : -1;
 }
@@ -68,7 +75,11 @@ export function flameGraph({ root, zoomed, width, colour, describe, zoom }) {
         click: () => zoom(frame),
         mousemove: (event) => showTooltip(describe(frame), event),
       },
-      svg("rect", { width: Math.max(0.5, own - 0.5).toFixed(2), height: ROW_HEIGHT - 1, fill: colour(frame) }),
+      svg("rect", {
+        width: Math.max(0.5, own - 0.5).toFixed(2),
+        height: ROW_HEIGHT - 1,
+        fill: colour(frame),
+      }),
       room >= 3 && svg("text", { x: 3, y: 12.5 }, shortened(frame.name, room)),
     );
   });

@@ -7,15 +7,19 @@ export const SMALL_CALLS = "(small calls)";
 
 const { parents } = data.profiles.paths;
 /** @param {"name" | "folded"} spelling */
-export const pathNames = (spelling) => data.profiles.paths.functions.map((position) => functions[position]?.[spelling] ?? SMALL_CALLS);
+export const pathNames = (spelling) =>
+  data.profiles.paths.functions.map((position) => functions[position]?.[spelling] ?? SMALL_CALLS);
 /** @type {Map<number, number[]>} */
 const callees = new Map();
-parents.forEach((parent, path) => (callees.get(parent) ?? callees.set(parent, []).get(parent))?.push(path));
+parents.forEach((parent, path) =>
+  (callees.get(parent) ?? callees.set(parent, []).get(parent))?.push(path),
+);
 
 /** @param {Float64Array} own */
 function inclusive(own) {
   const sums = own.slice();
-  for (let path = sums.length - 1; path >= 0; path--) if (parents[path] >= 0) sums[parents[path]] += sums[path];
+  for (let path = sums.length - 1; path >= 0; path--)
+    if (parents[path] >= 0) sums[parents[path]] += sums[path];
   return sums;
 }
 
@@ -45,7 +49,11 @@ export class Frame {
    * @param {boolean} isInverted
    */
   static root(own, names, isInverted) {
-    const root = new Frame("all", null, { sides: isInverted ? own : own.map(inclusive), names, isInverted });
+    const root = new Frame("all", null, {
+      sides: isInverted ? own : own.map(inclusive),
+      names,
+      isInverted,
+    });
     root.weights = own.map((side) => side.reduce((total, weight) => total + weight, 0));
     return root;
   }
@@ -56,7 +64,9 @@ export class Frame {
 
   /** The positions in `functions` of those that it merges. */
   get positions() {
-    return unique(this.paths.map((path) => data.profiles.paths.functions[path])).filter((position) => position >= 0);
+    return unique(this.paths.map((path) => data.profiles.paths.functions[path])).filter(
+      (position) => position >= 0,
+    );
   }
 
   /** Its callees, or its callers if the tree is inverted; widest first. */
@@ -78,8 +88,11 @@ export class Frame {
       child.sources.push(source);
       sides.forEach((side, position) => (child.weights[position] += side[source]));
     };
-    if (!isInverted) for (const path of this.parent ? this.paths : [-1]) callees.get(path)?.forEach((own) => add(own, own));
-    else if (this.parent) this.paths.forEach((path, position) => add(parents[path], this.sources[position]));
+    if (!isInverted)
+      for (const path of this.parent ? this.paths : [-1])
+        callees.get(path)?.forEach((own) => add(own, own));
+    else if (this.parent)
+      this.paths.forEach((path, position) => add(parents[path], this.sources[position]));
     else parents.forEach((_, path) => add(path, path));
     return [...children.values()].sort((a, b) => b.size - a.size || (a.name < b.name ? -1 : 1));
   }
@@ -87,7 +100,8 @@ export class Frame {
   /** From below the root down to itself. */
   get trail() {
     const frames = [];
-    for (let frame = /** @type {Frame} */ (this); frame.parent; frame = frame.parent) frames.push(frame);
+    for (let frame = /** @type {Frame} */ (this); frame.parent; frame = frame.parent)
+      frames.push(frame);
     return frames.reverse();
   }
 }

@@ -5,7 +5,17 @@ import { answerTable } from "page/answers.js";
 import { caveats, samplesOf, sizeNotes } from "page/caveats.js";
 import { command, sameAs, wholeSetNotice } from "page/commands.js";
 import { data, findFunction, functions } from "page/data.js";
-import { choice, controls, html, instanceLink, lacking, link, notes, paragraph, section } from "page/dom.js";
+import {
+  choice,
+  controls,
+  html,
+  instanceLink,
+  lacking,
+  link,
+  notes,
+  paragraph,
+  section,
+} from "page/dom.js";
 import { count, printable } from "page/format.js";
 import { calls, lines, shares } from "page/matrix.js";
 import { besideMean } from "page/row_charts.js";
@@ -21,11 +31,19 @@ import { predictors, trend } from "page/views/trend.js";
 /** @import { Column } from "page/table.js" */
 
 /** @type {(question: string, position: number) => string[]} */
-const asking = (question, position) => [question, "--function", functions[position].qualified, ...data.command.grouping];
+const asking = (question, position) => [
+  question,
+  "--function",
+  functions[position].qualified,
+  ...data.command.grouping,
+];
 
 /** @type {(position: number, ranking: Ranking, selected: Selected) => HTMLElement} */
 function itsInstances(position, ranking, selected) {
-  const rows = ranking.instances.map((own) => ({ ...own, share: shareOf(shares, own.runs, position) }));
+  const rows = ranking.instances.map((own) => ({
+    ...own,
+    share: shareOf(shares, own.runs, position),
+  }));
   rows.sort((a, b) => b.share - a.share);
   /** @type {Column<(typeof rows)[0]>[]} */
   const columns = [
@@ -34,25 +52,58 @@ function itsInstances(position, ranking, selected) {
     { name: "caveat", value: (row) => (isCut(row.runs, position) ? CUT : null) },
     { name: "runs", style: "plain", value: (row) => row.runs.length },
     { name: "samples of the instance", style: "count", value: (row) => samplesOf(row.runs) },
-    { name: "beside the mean", show: (row) => besideMean(row.share, ranking.means[position], ranking.most[position] || 1) },
+    {
+      name: "beside the mean",
+      show: (row) => besideMean(row.share, ranking.means[position], ranking.most[position] || 1),
+    },
   ];
-  return section("its-instances", "Its instances", table({ id: "its-instances", noun: "instance", rows, columns, first: 10 }), sameAs(asking("function", position), selected));
+  return section(
+    "its-instances",
+    "Its instances",
+    table({ id: "its-instances", noun: "instance", rows, columns, first: 10 }),
+    sameAs(asking("function", position), selected),
+  );
 }
 
 /** @type {(position: number, ranking: Ranking, selected: Selected) => HTMLElement} */
 function itsFeatures(position, ranking, selected) {
   const own = tests.filter((test) => test.position === position);
-  const field = predictors.find(({ id }) => id === setting("feature")) ?? own[0]?.field ?? predictors[0];
-  if (!field) return section("its-features", "Its features", lacking("the instances have no features that vary\nfix: load a table of them with `hotspotdb features`"));
+  const field =
+    predictors.find(({ id }) => id === setting("feature")) ?? own[0]?.field ?? predictors[0];
+  if (!field)
+    return section(
+      "its-features",
+      "Its features",
+      lacking(
+        "the instances have no features that vary\nfix: load a table of them with `hotspotdb features`",
+      ),
+    );
   const { correlate } = data.answers;
   return section(
     "its-features",
     "Its features",
-    controls(choice("Against", "feature", predictors.map(({ id }) => id), field.id)),
+    controls(
+      choice(
+        "Against",
+        "feature",
+        predictors.map(({ id }) => id),
+        field.id,
+      ),
+    ),
     trend(position, field, ranking.instances),
     own.length > 0 && !selected.isWhole && wholeSetNotice(correlate.arguments, selected),
-    answerTable(correlate, { id: "its-tests", noun: "test", rows: own.map((test) => test.row), first: 5 }) ||
-      html("p", { class: "same" }, "The page has no test of these. For one, run ", command(asking("correlate", position), selected)),
+    answerTable(correlate, {
+      id: "its-tests",
+      noun: "test",
+      rows: own.map((test) => test.row),
+      first: 5,
+    }) ||
+      html(
+        "p",
+        { class: "same" },
+        "The page has no test of these. For one, run ",
+        command(asking("correlate", position), selected),
+      ),
   );
 }
 
@@ -65,7 +116,8 @@ function itsFeatures(position, ranking, selected) {
  */
 function partsOf(matrix, what, selected, ranking) {
   const instances = instancesIn(matrix, selected.runs);
-  if (instances.length === 0) return lacking(matrix.head.error ?? `no selected run has ${what}; widen the selection`);
+  if (instances.length === 0)
+    return lacking(matrix.head.error ?? `no selected run has ${what}; widen the selection`);
   const { means, most, seenIn, hottestFirst } = summarise(matrix, instances);
   const isKnown = (/** @type {number} */ row) => !Number.isNaN(means[row]);
   /** @type {Column<number>[]} */
@@ -91,7 +143,9 @@ function itsCalls(position, ranking, selected) {
       `its-${name}`,
       `Its ${name}`,
       paragraph(`The share that passes through each call. ${parts.among}`),
-      rows.length > 0 ? table({ id: name, noun: name.slice(0, -1), rows, columns, first: 10 }) : lacking(`the page has no ${name} of it`),
+      rows.length > 0
+        ? table({ id: name, noun: name.slice(0, -1), rows, columns, first: 10 })
+        : lacking(`the page has no ${name} of it`),
       notes(sizeNotes(calls, "call")),
       sameAs(asking(name, position), selected),
     );
@@ -104,7 +158,8 @@ function itsLines(position, ranking, selected) {
   if (parts instanceof Element) return section("its-lines", "Its source lines", parts);
   const { places, files } = data.profiles;
   const ownFiles = new Set(files.filter(([own]) => own === position).map(([, file]) => file));
-  const isInFile = (/** @type {number} */ row) => places[row][0] === null && ownFiles.has(places[row][1].replace(/^.*[/\\]/, ""));
+  const isInFile = (/** @type {number} */ row) =>
+    places[row][0] === null && ownFiles.has(places[row][1].replace(/^.*[/\\]/, ""));
   const rows = parts.rows.filter((row) => places[row][0] === position || isInFile(row));
   /** @type {Column<number>[]} */
   const columns = [
@@ -117,7 +172,9 @@ function itsLines(position, ranking, selected) {
     "its-lines",
     "Its source lines",
     paragraph(`Each line's share of the instance. ${parts.among}`),
-    rows.length > 0 ? table({ id: "lines", noun: "line", rows, columns, first: 10 }) : lacking("the page has no source line of it\nfix: build it with -g"),
+    rows.length > 0
+      ? table({ id: "lines", noun: "line", rows, columns, first: 10 })
+      : lacking("the page has no source line of it\nfix: build it with -g"),
     notes(sizeNotes(lines, "line")),
     sameAs(asking("lines", position), selected),
   );
@@ -126,12 +183,16 @@ function itsLines(position, ranking, selected) {
 /** @param {Selected} selected */
 export function functionView(selected) {
   const position = findFunction(setting("function"));
-  if (position === undefined) return [lacking(`the link names \`${setting("function")}\`, which this page does not have`)];
+  if (position === undefined)
+    return [lacking(`the link names \`${setting("function")}\`, which this page does not have`)];
   const { name, module } = functions[position];
   const ranking = rank(selected.runs);
   if (ranking.instances.length === 0) return [lacking(NO_SAMPLES)];
   const place = ranking.hottestFirst.indexOf(position);
-  const absence = shares.head.left_out > 0 ? "no samples of its own in the selection, or the page leaves them out" : "no samples of its own in the selection";
+  const absence =
+    shares.head.left_out > 0
+      ? "no samples of its own in the selection, or the page leaves them out"
+      : "no samples of its own in the selection";
   const head = section(
     "function",
     html("code", {}, printable(name)),
@@ -139,12 +200,29 @@ export function functionView(selected) {
       "p",
       {},
       module && `In ${printable(module)}. `,
-      place < 0 ? `It has ${absence}. ` : `Number ${place + 1} in the ranking across ${count(ranking.instances.length, "instance")}. `,
-      data.profiles.stacks.error === null && link({ view: "flame", search: name, match: "exact" }, "Find it in the flame graph"),
+      place < 0
+        ? `It has ${absence}. `
+        : `Number ${place + 1} in the ranking across ${count(ranking.instances.length, "instance")}. `,
+      data.profiles.stacks.error === null &&
+        link({ view: "flame", search: name, match: "exact" }, "Find it in the flame graph"),
     ),
-    place >= 0 && table({ id: "function", noun: data.noun, rows: [position], columns: rankingColumns(ranking) }),
+    place >= 0 &&
+      table({
+        id: "function",
+        noun: data.noun,
+        rows: [position],
+        columns: rankingColumns(ranking),
+      }),
     notes(caveats(ranking.instances, selected.runs, "samples")),
   );
-  const own = place < 0 ? [] : [itsInstances(position, ranking, selected), itsFeatures(position, ranking, selected)];
-  return [head, ...own, ...itsCalls(position, ranking, selected), itsLines(position, ranking, selected)];
+  const own =
+    place < 0
+      ? []
+      : [itsInstances(position, ranking, selected), itsFeatures(position, ranking, selected)];
+  return [
+    head,
+    ...own,
+    ...itsCalls(position, ranking, selected),
+    itsLines(position, ranking, selected),
+  ];
 }

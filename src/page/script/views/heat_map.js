@@ -28,18 +28,25 @@ const medoids = new Map(data.medoids);
  */
 export function heatMap({ instances, hottestFirst }, selected) {
   const rows = hottestFirst.slice(0, ROWS);
-  const clusters = [...groupBy(instances, (own) => medoids.get(own.name))].sort((a, b) => b[1].length - a[1].length);
+  const clusters = [...groupBy(instances, (own) => medoids.get(own.name))].sort(
+    (a, b) => b[1].length - a[1].length,
+  );
   const step = Math.ceil(instances.length / MAX_COLUMNS);
   /** @type {Instance[][]} */
   const columns = [];
   const starts = clusters.map(([, members]) => {
     const start = columns.length;
-    for (let first = 0; first < members.length; first += step) columns.push(members.slice(first, first + step));
+    for (let first = 0; first < members.length; first += step)
+      columns.push(members.slice(first, first + step));
     return start;
   });
-  const z = rows.map((row) => columns.map((members) => mean(members.map((own) => shareOf(shares, own.runs, row)))));
+  const z = rows.map((row) =>
+    columns.map((members) => mean(members.map((own) => shareOf(shares, own.runs, row)))),
+  );
   const nameOf = (/** @type {Instance[]} */ members) =>
-    members.length === 1 ? members[0].name : `${members.length} instances from ${members[0].name}, on average`;
+    members.length === 1
+      ? members[0].name
+      : `${members.length} instances from ${members[0].name}, on average`;
   /** @type {(row: number, column: number) => boolean} */
   const isUnknown = (row, column) => columns[column].some((own) => isCut(own.runs, rows[row]));
   const width = byId("main").clientWidth;
@@ -49,20 +56,46 @@ export function heatMap({ instances, hottestFirst }, selected) {
     columnNames: NAME_HEIGHT * instances.length <= width - NAMES_WIDTH ? columns.map(nameOf) : [],
     borders: starts.slice(1),
     width,
-    describe: (row, column) => [functions[rows[row]].name, `${percent(z[row][column])} of ${nameOf(columns[column])}`, ...(isUnknown(row, column) ? [CUT] : [])],
+    describe: (row, column) => [
+      functions[rows[row]].name,
+      `${percent(z[row][column])} of ${nameOf(columns[column])}`,
+      ...(isUnknown(row, column) ? [CUT] : []),
+    ],
     isUnknown,
     open: (row, column) =>
-      go(step === 1 ? { view: "instance", instance: columns[column][0].name } : { view: "function", function: functions[rows[row]].qualified }),
+      go(
+        step === 1
+          ? { view: "instance", instance: columns[column][0].name }
+          : { view: "function", function: functions[rows[row]].qualified },
+      ),
   });
-  const sizes = clusters.map(([medoid, members]) => html("li", {}, `${members.length} like `, instanceLink(medoid ?? "")));
-  const cut = hottestFirst.length > ROWS ? `The ${ROWS} hottest of ${count(hottestFirst.length, data.noun)}. ` : "";
+  const sizes = clusters.map(([medoid, members]) =>
+    html("li", {}, `${members.length} like `, instanceLink(medoid ?? "")),
+  );
+  const cut =
+    hottestFirst.length > ROWS
+      ? `The ${ROWS} hottest of ${count(hottestFirst.length, data.noun)}. `
+      : "";
   return section(
     "heat-map",
     `Where each ${data.noun} is hot`,
-    paragraph(cut + (step === 1 ? "One column per instance." : `Each column is the mean of up to ${step} instances.`)),
-    figure("heat-map", cells, () => markupOf(cells), z.some((own, row) => own.some((_, column) => isUnknown(row, column))) && "A dash marks a share that is a lower bound, since a truncated report lacks it."),
+    paragraph(
+      cut +
+        (step === 1
+          ? "One column per instance."
+          : `Each column is the mean of up to ${step} instances.`),
+    ),
+    figure(
+      "heat-map",
+      cells,
+      () => markupOf(cells),
+      z.some((own, row) => own.some((_, column) => isUnknown(row, column))) &&
+        "A dash marks a share that is a lower bound, since a truncated report lacks it.",
+    ),
     clusters.length > 1 && [
-      paragraph("Lines divide the clusters of instances with like profiles. From the left, each with its most typical one:"),
+      paragraph(
+        "Lines divide the clusters of instances with like profiles. From the left, each with its most typical one:",
+      ),
       html("ol", { id: "clusters" }, sizes),
       !selected.isWhole && wholeSetNotice(["clusters", ...data.command.grouping], selected),
     ],

@@ -19,7 +19,11 @@ export const NO_SAMPLES = "no selected run has samples; widen the selection";
 
 /** @type {(position: (row: any) => number) => Column<any>[]} */
 export const nameColumns = (position) => [
-  { name: data.noun, value: (row) => functions[position(row)].name, show: (row) => functionLink(position(row)) },
+  {
+    name: data.noun,
+    value: (row) => functions[position(row)].name,
+    show: (row) => functionLink(position(row)),
+  },
   { name: "module", value: (row) => functions[position(row)].module },
 ];
 
@@ -41,9 +45,11 @@ export function rankingColumns(ranking) {
 /** @param {Selected} selected */
 export function overview(selected) {
   const ranking = rank(selected.runs);
-  if (ranking.instances.length === 0) return [section("ranking", "Ranking", lacking(shares.head.error ?? NO_SAMPLES))];
+  if (ranking.instances.length === 0)
+    return [section("ranking", "Ranking", lacking(shares.head.error ?? NO_SAMPLES))];
   const isRanked = (/** @type {number} */ row) => ranking.seenIn[row] > 0;
-  const absence = shares.head.left_out > 0 ? "none of its own, or left out" : "no samples of its own";
+  const absence =
+    shares.head.left_out > 0 ? "none of its own, or left out" : "no samples of its own";
   /** @type {Column<number>[]} */
   const figures = rankingColumns(ranking).map(({ value, show, ...column }) => ({
     ...column,
@@ -63,9 +69,26 @@ export function overview(selected) {
       ),
       table({ id: "ranking", noun: data.noun, rows: ranking.hottestFirst, columns, unlisted }),
       // For all the runs, the summary above has the notes.
-      notes([...(selected.isWhole ? [] : caveats(ranking.instances, selected.runs, "samples")), ...sizeNotes(shares, data.noun)]),
-      !selected.isWhole && data.warnings.length > 0 && html("details", {}, html("summary", {}, "The notes on all the runs may apply too"), notes(data.warnings)),
-      hasGaps && html("p", { class: "same" }, "The data has ", link({ view: "gaps" }, "gaps"), " that could bend this."),
+      notes([
+        ...(selected.isWhole ? [] : caveats(ranking.instances, selected.runs, "samples")),
+        ...sizeNotes(shares, data.noun),
+      ]),
+      !selected.isWhole &&
+        data.warnings.length > 0 &&
+        html(
+          "details",
+          {},
+          html("summary", {}, "The notes on all the runs may apply too"),
+          notes(data.warnings),
+        ),
+      hasGaps &&
+        html(
+          "p",
+          { class: "same" },
+          "The data has ",
+          link({ view: "gaps" }, "gaps"),
+          " that could bend this.",
+        ),
       sameAs(["top", ...data.command.grouping, "--limit", "0"], selected),
     ),
     heatMap(ranking, selected),

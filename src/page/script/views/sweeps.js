@@ -12,6 +12,10 @@ export function sweepsView(selected) {
   return [
     ...speedupSections(selected),
     gridSection(selected),
-    section("effects", "Which factors matter", framed(effects, selected, [answerTable(effects, { id: "effects", noun: "factor" })])),
+    section(
+      "effects",
+      "Which factors matter",
+      framed(effects, selected, [answerTable(effects, { id: "effects", noun: "factor" })]),
+    ),
   ];
 }
