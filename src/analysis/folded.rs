@@ -20,10 +20,10 @@ pub struct MergedStacks {
     order: Vec<u32>,
 }
 
-pub struct Call<'s> {
-    pub depth: usize,
-    pub name: &'s str,
-    pub own_share: f64,
+struct Call<'s> {
+    depth: usize,
+    name: &'s str,
+    own_share: f64,
 }
 
 pub fn merge(analysis: &Analysis) -> Result<MergedStacks> {
@@ -70,7 +70,7 @@ pub fn merge(analysis: &Analysis) -> Result<MergedStacks> {
 
 impl MergedStacks {
     /// Depth first, and in order of name.
-    pub fn calls(&self) -> impl Iterator<Item = Call<'_>> {
+    fn calls(&self) -> impl Iterator<Item = Call<'_>> {
         let children = |parent: u32, depth: usize| {
             let before = |bound: u64| {
                 self.order.partition_point(|&path| u64::from(self.paths[path as usize].0) < bound)
@@ -93,7 +93,7 @@ impl MergedStacks {
     pub fn each_line(&self, mut emit: impl FnMut(&str) -> Result<()>) -> Result<()> {
         // The length of the line before the frame of each depth.
         let (mut line, mut lengths) = (String::new(), vec![0]);
-        for Call { depth, name, own_share, .. } in self.calls() {
+        for Call { depth, name, own_share } in self.calls() {
             lengths.truncate(depth + 1);
             line.truncate(lengths[depth]);
             line.push_str(name);

@@ -6,7 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::Analysis;
 use super::sparse::SparseMap;
 use crate::campaign::run::Run;
-use crate::profile::stacks::once_per_stack;
+use crate::profile::stacks::{once_per_stack, with_callees};
 use crate::profile::table::{Calls, ROOT};
 
 type Hasher = foldhash::fast::RandomState;
@@ -99,16 +99,11 @@ impl Analysis {
                 let parent = merged.get(parent as usize).copied().unwrap_or(ROOT);
                 merged.push(paths.insert_full((parent, group)).0 as u32);
             }
-            let mut below = vec![0.0; parents.len()];
-            for (row, weight) in series.values.iter().enumerate().rev() {
-                let own = weight.max(0.0) * to_share;
-                let inclusive = own + below[row];
-                if let Some(of_parent) = below.get_mut(parents[row] as usize) {
-                    *of_parent += inclusive;
-                }
-                let share = shares.entry(merged[row]).or_default();
-                share.own += own;
-                share.inclusive += inclusive;
+            let inclusive = with_callees(parents, &series.values);
+            for (row, &path) in merged.iter().enumerate() {
+                let share = shares.entry(path).or_default();
+                share.own += series.values[row].max(0.0) * to_share;
+                share.inclusive += inclusive[row] * to_share;
             }
             Ok(())
         })?;

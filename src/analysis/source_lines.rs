@@ -36,9 +36,12 @@ pub fn introduce(analysis: &Analysis, typed: &str) -> Result<u32> {
     note_lines(analysis, group).map(|()| group)
 }
 
+fn ids_with_lines(analysis: &Analysis) -> Result<&HashSet<i64>> {
+    cached(&analysis.runs_with_lines, || analysis.snapshot.runs_with_breakdown(&[KIND]))
+}
+
 fn runs_with_lines(analysis: &Analysis) -> Result<impl Iterator<Item = &Run>> {
-    let with_lines =
-        cached(&analysis.runs_with_lines, || analysis.snapshot.runs_with_breakdown(&[KIND]))?;
+    let with_lines = ids_with_lines(analysis)?;
     Ok(analysis.runs.iter().filter(|run| with_lines.contains(&run.id)))
 }
 
@@ -109,7 +112,7 @@ pub fn of_run(
     run: &Run,
     files: &mut Files,
 ) -> Result<Shares<(Option<u32>, String, usize)>> {
-    if !analysis.runs_with_lines.get().is_none_or(|own| own.contains(&run.id)) {
+    if !ids_with_lines(analysis)?.contains(&run.id) {
         return Ok(None);
     }
     let (lines, total) = lines_of(analysis, run, None)?;

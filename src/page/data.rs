@@ -8,9 +8,8 @@ use serde_json::{Value, json};
 use super::contest::Contest;
 use super::profiles::Profiles;
 use super::questions::{PageAnswer, PageQueries, flags};
-use super::summary::{self, Summary};
 use super::sweeps::Sweeps;
-use super::{Request, measures};
+use super::{Request, measures, summary};
 use crate::analysis::Analysis;
 use crate::analysis::measure::{Clock, Measure};
 use crate::answer::Row;
@@ -38,7 +37,7 @@ pub struct PageData {
     pub profiles: Profiles,
     #[serde(skip)]
     pub advice: Option<Value>,
-    warnings: Vec<String>,
+    warnings: Value,
     /// Each instance, and the medoid of its cluster.
     medoids: Vec<Row>,
     answers: Answers,
@@ -65,9 +64,8 @@ impl PageData {
         let most_fields = FEWEST_FIELDS.max(MAX_FIELD_VALUES / analysis.runs.len());
         let (fields, fields_left_out) = session.fields(&analysis.runs, most_fields)?;
         let profiles = Profiles::collect(&analysis)?;
-        let summary = profiles.shares.error.is_none().then(|| summary::collect(&analysis, queries));
-        let (advice, warnings) =
-            summary.transpose()?.map(|Summary { advice, notes }| (advice, notes)).unzip();
+        let advice = profiles.shares.error.is_none().then(|| summary::collect(&analysis, queries));
+        let advice = advice.transpose()?;
         Ok(Self {
             noun: if options.by.is_of_functions() { "function" } else { options.by.name() },
             command: json!({
@@ -77,8 +75,8 @@ impl PageData {
                 "grouping": queries.grouping(),
             }),
             runs: columns_of(&analysis.runs),
+            warnings: advice.as_ref().map_or(json!([]), |own| own["notes"].clone()),
             advice,
-            warnings: warnings.unwrap_or_default(),
             // Too few instances for clusters are still worth a map.
             medoids: queries
                 .sql("SELECT instance, medoid FROM instance_clusters", &[])

@@ -100,14 +100,14 @@ impl Matrix {
 
     /// Adds the next run. The shares of one column are summed.
     pub fn push(&mut self, shares: Shares<u32>) {
-        let (start, mut last) = (self.cells(), 0);
-        let mut cells = shares.as_deref().unwrap_or_default().to_vec();
+        let (start, mut last, has_data) = (self.cells(), 0, shares.is_some());
+        let mut cells = shares.unwrap_or_default();
         cells.sort_unstable_by_key(|own| own.0);
         for own in cells.chunk_by(|a, b| a.0 == b.0) {
             self.steps.push(own[0].0 - std::mem::replace(&mut last, own[0].0));
             self.values.push(own.iter().map(|own| own.1).sum());
         }
-        self.lengths.push(shares.map_or(-1, |_| (self.cells() - start) as i64));
+        self.lengths.push(if has_data { (self.cells() - start) as i64 } else { -1 });
         self.value_bytes = if self.cells() <= MAX_EXACT_CELLS { 8 } else { 4 };
     }
 

@@ -12,15 +12,8 @@ use crate::output::text::printable;
 /// How many ranks are searched for a function that is worth working on.
 const RANKS: usize = 25;
 
-pub struct Summary {
-    /// For the template.
-    pub advice: Value,
-    /// Those of `top`.
-    pub notes: Vec<String>,
-}
-
-/// The runs must have samples.
-pub fn collect(analysis: &Analysis, queries: PageQueries<'_>) -> Result<Summary> {
+/// The values of the template, with the `notes` of `top`. The runs must have samples.
+pub fn collect(analysis: &Analysis, queries: PageQueries<'_>) -> Result<Value> {
     let (top, _) = queries.ask("top", RANKS, &[])?;
     let (target, ranking) = (advice::first_target(analysis, RANKS)?, analysis.ranking()?);
     let first = target.rank.map(|rank| ranking.groups[rank].group);
@@ -38,7 +31,7 @@ pub fn collect(analysis: &Analysis, queries: PageQueries<'_>) -> Result<Summary>
         _ => None,
     };
     let passed_over = target.passed_over.iter().take(3);
-    let advice = json!({
+    Ok(json!({
         "instances": ranking.instances,
         "first": target.rank.map(|rank| figures(&top, rank)),
         "rivals": target.rivals.iter().map(|own| printable(own)).collect::<Vec<_>>(),
@@ -46,8 +39,7 @@ pub fn collect(analysis: &Analysis, queries: PageQueries<'_>) -> Result<Summary>
         "whatif": whatif.transpose()?.and_then(|own| own.0.lead),
         "costliest": costliest,
         "notes": top.notes,
-    });
-    Ok(Summary { advice, notes: top.notes })
+    }))
 }
 
 /// One row as people read it, by column, and its `name`: its function, or else its module.

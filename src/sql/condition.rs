@@ -215,8 +215,8 @@ fn note_surprises(
         select(connection, &sql, params_from_iter(text.contains('?').then_some(name)), |row| {
             <(String, String)>::try_from(row)
         })?;
-    let sql = format!("SELECT DISTINCT CAST({text} AS TEXT) FROM runs AS r");
     if has_order && alike.is_empty() {
+        let sql = format!("SELECT DISTINCT CAST({text} AS TEXT) FROM runs AS r");
         let names = params_from_iter(text.contains('?').then_some(name));
         let texts: Vec<Option<String>> = select(connection, &sql, names, |row| row.get(0))?;
         if are_labels(texts.iter().flatten().map(String::as_str)) {

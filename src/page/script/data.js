@@ -12,7 +12,7 @@ export async function unpack(id) {
 /** @type {Data} */
 export const data = await (await unpack("packed-data")).json();
 
-export const [instanceField, configField, repeatField, statusField] = data.fields;
+export const [instanceField, configField, , statusField] = data.fields;
 export const allRuns = instanceField.codes.map((_, run) => run);
 
 /** @type {(field: Field, run: number) => string | null} */
@@ -30,20 +30,25 @@ export const isFinished = (run) => textOf(statusField, run) === "ok";
 /** @param {string | null} id */
 export const findField = (id) => data.fields.find((field) => field.id === id);
 
+/**
+ * A function as `--function` takes it. A module has no name, and a category no module.
+ * @type {(name: Cell, module: Cell) => string}
+ */
+export const qualified = (name, module) =>
+  name !== null && module !== null ? `${name} @ ${module || "?"}` : String(name ?? module ?? "");
+
 export const functions = data.profiles.functions.map(([name, module, folded]) => ({
   name: name ?? module ?? "",
   /** The same in every build, as `compare` matches it. */
   folded: folded ?? name ?? module ?? "",
   module: name === null ? null : module,
-  /** As `--function` takes it. */
-  qualified:
-    name !== null && module !== null ? `${name} @ ${module || "?"}` : (name ?? module ?? ""),
+  qualified: qualified(name, module),
 }));
 
 const positions = new Map(functions.map((own, position) => [own.qualified, position]));
 
-/** @param {string | null} qualified */
-export const findFunction = (qualified) => positions.get(qualified ?? "");
+/** @param {string | null} label As `qualified` gives it. */
+export const findFunction = (label) => positions.get(label ?? "");
 
 const namesakes = groupBy(functions.keys(), (position) => functions[position].folded);
 

@@ -1,7 +1,7 @@
 // Builds elements. Text is always added as text, so no name can become markup.
 
 import { addressWith, go } from "page/address.js";
-import { findFunction, functions, onlyNamed } from "page/data.js";
+import { findFunction, functions, onlyNamed, qualified } from "page/data.js";
 import { capitalised, printable, shortened } from "page/format.js";
 
 /** @typedef {Node | string | null | undefined | false} Child */
@@ -100,8 +100,7 @@ export const functionLink = (position) =>
  * @param {Cell} module
  */
 export function labelLink(name, module) {
-  const position =
-    findFunction(module === null ? name : `${name} @ ${module || "?"}`) ?? onlyNamed(name);
+  const position = findFunction(qualified(name, module)) ?? onlyNamed(name);
   return position === undefined
     ? link({ view: "overview", "ranking.search": name }, named(name))
     : functionLink(position);

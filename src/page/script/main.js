@@ -53,8 +53,9 @@ function keepingFocus(redraw) {
   if (id) document.getElementById(id)?.focus({ preventScroll: true });
 }
 
-function drawFilters() {
-  byId("filters").replaceChildren(...filterBar(readSelection()));
+/** @param {import("page/selection.js").Selected} selected */
+function drawFilters(selected) {
+  byId("filters").replaceChildren(...filterBar(selected));
   const panel = document.querySelector(".panel");
   const overflow =
     (panel?.getBoundingClientRect().right ?? 0) - document.documentElement.clientWidth;
@@ -87,7 +88,7 @@ async function render() {
   hideTooltip();
   discardPlots(content);
   keepingFocus(() => {
-    drawFilters();
+    drawFilters(selected);
     drawTabs(name);
     byId("summary").hidden = !(name === "overview" || name === "all") || !selected.isWhole;
     const empty = view
@@ -111,7 +112,7 @@ async function render() {
 
 history.scrollRestoration = "manual";
 addEventListener("hashchange", render);
-addEventListener("filtersopened", () => keepingFocus(drawFilters));
+addEventListener("filtersopened", () => keepingFocus(() => drawFilters(readSelection())));
 addEventListener("keydown", (event) => event.key === "Escape" && closePanel());
 addEventListener("click", (event) => {
   const target = /** @type {Element} */ (event.target);

@@ -1,7 +1,7 @@
 // Which features predict a function's share.
 
 import { answerTable, framed, rowsOf } from "page/answers.js";
-import { data, findFunction } from "page/data.js";
+import { data, findFunction, qualified } from "page/data.js";
 import { functionLink, html, paragraph, section } from "page/dom.js";
 import { printable, rounded } from "page/format.js";
 import { shares } from "page/matrix.js";
@@ -13,11 +13,7 @@ const MAX_TRENDS = 4;
 /** Each test of `correlate`, strongest first, with the function and the field that it is about. */
 export const tests = rowsOf(data.answers.correlate).map((row) => ({
   row,
-  position: findFunction(
-    row.function !== null && row.module !== null
-      ? `${row.function} @ ${row.module || "?"}`
-      : String(row.function ?? row.module),
-  ),
+  position: findFunction(qualified(row.function, row.module)),
   field: predictors.find((field) => field.name === row.feature),
 }));
 
