@@ -7,6 +7,7 @@ mod analysis;
 mod answer;
 mod campaign;
 mod cli;
+mod command_line;
 mod ingest;
 mod input;
 mod output;
@@ -19,6 +20,7 @@ mod sheets;
 mod sql;
 mod stats;
 mod store;
+mod temporary;
 mod wording;
 
 /// Loading frees on one thread what it allocates on others, which the system's allocator does slowly.

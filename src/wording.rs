@@ -4,6 +4,8 @@ use std::fmt::Display;
 
 use itertools::Itertools;
 
+use crate::command_line::mask_text;
+
 /// Such as `1 run` or `3 runs`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
@@ -49,8 +51,9 @@ pub fn list<T: Display>(items: impl IntoIterator<Item = T>, most: usize) -> Stri
     }
 }
 
-/// The start of `text`, quoted.
+/// The start of `text`, quoted. Its secrets are masked first, since a part of one is not recognised.
 pub fn excerpt(text: &str) -> String {
+    let text = mask_text(&text[..text.floor_char_boundary(4096)]);
     match text.char_indices().nth(60) {
         Some((end, _)) => format!("`{}…`", &text[..end]),
         None => format!("`{text}`"),

@@ -6,6 +6,8 @@ import html
 import os
 from pathlib import Path
 
+_SQLITE_HEADER = b"SQLite format 3\0"
+
 
 class Report:
     """One page, which a notebook shows inline. `html` is its text."""
@@ -14,7 +16,14 @@ class Report:
         self.html = html
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        Path(path).expanduser().write_text(self.html, encoding="utf-8")
+        """Writes the page. It replaces any file but a database."""
+        target = Path(path).expanduser()
+        if target.is_file():
+            with target.open("rb") as file:
+                if file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER:
+                    message = f"{target} is a database, and was left as it is; name another file"
+                    raise FileExistsError(message)
+        target.write_text(self.html, encoding="utf-8")
 
     def __repr__(self) -> str:
         return f"<hotspotdb.Report of {len(self.html) / 1e6:.1f} MB; .save(path) writes it>"

@@ -1,15 +1,16 @@
 //! Runs, their tags and features, and the rules by which a run's reports combine.
 
 pub mod agreement;
+pub mod column_type;
 pub mod ending;
 pub mod factors;
 pub mod keys;
 pub mod order;
 pub mod parts;
 pub mod pool;
-
 pub mod run;
 pub mod run_profile;
+pub mod secrets;
 pub mod spelling;
 pub mod totals;
 pub mod user_tables;

@@ -2,8 +2,11 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use crate::profile::event::{EventName, Role};
 use crate::profile::metric::{CPU_TIME, SAMPLES, WEIGHT};
+use crate::profile::report::Tags;
 
 pub const DEFAULT_CONFIG: &str = "default";
 pub const DEFAULT_REPEAT: &str = "1";
@@ -23,6 +26,17 @@ pub struct RunKey {
 pub struct RunPart {
     pub run: RunKey,
     pub part: String,
+}
+
+/// The names that a file has from the user, and not from a default rule. The keys are `instance`,
+/// `config`, `repeat` and `part`, and a pattern's tags.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct GivenNames {
+    #[serde(skip_serializing_if = "Tags::is_empty")]
+    pub by_pattern: Tags,
+    #[serde(skip_serializing_if = "Tags::is_empty")]
+    pub by_flags: Tags,
 }
 
 /// A stored run, with the totals that its shares rest on.

@@ -3,9 +3,11 @@
 use anyhow::{Result, bail};
 use clap::Args;
 
-use super::flags::Selection;
+use super::flags::{Selection, TextOutput};
 use super::{console, usage_error};
-use crate::sql::spelling::SAME_NUMBER;
+use crate::answer::Answer;
+use crate::campaign::run::RunKey;
+use crate::row;
 use crate::sql::{Options, Session};
 use crate::store::Store;
 use crate::store::database::Database;
@@ -20,6 +22,11 @@ pub struct Forget {
     instance: Option<String>,
     #[command(flatten)]
     selection: Selection,
+    /// Only list the runs that would be removed
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    output: TextOutput,
 }
 
 impl Forget {
@@ -30,25 +37,20 @@ impl Forget {
                 "say which runs to forget, with --instance, --config or --where",
             ));
         }
-        let session = Session::open(database)?;
-        let selected = |notes: &mut Vec<String>| match session.selected_runs(&options, notes)? {
-            runs if runs.is_empty() => bail!(
-                "no run matches, so nothing was removed\n  fix: `hotspotdb query 'SELECT * FROM runs'` lists them"
-            ),
-            runs => Ok(runs),
-        };
         // A mistaken command must not migrate the file.
-        let mut notes = Vec::new();
-        selected(&mut notes)?;
-        if let Some(doubt) = notes.iter().find(|note| note.contains(SAME_NUMBER)) {
-            bail!("nothing was removed, since {doubt}");
-        }
+        let (runs, notes) = selected_runs(database, &options)?;
         console::notes(&notes);
+        if self.dry_run {
+            let notes = vec![format!("{} would be removed", count(runs.len(), "run"))];
+            let rows = runs.into_iter().map(|run| row![run.instance, run.config, run.repeat]);
+            let listing = Answer::plain(&["instance", "config", "repeat"], rows.collect());
+            return console::print(self.output.format, Answer { notes, ..listing });
+        }
         let mut store = Store::open(database)?;
         store.commit()?;
         // With the write lock held, the runs selected are still the runs removed.
         store.begin()?;
-        let runs = selected(&mut Vec::new())?;
+        let (runs, _) = selected_runs(database, &options)?;
         let reports = store.forget(&runs)?;
         console::say(&format!(
             "removed {} with {}: {}",
@@ -58,4 +60,18 @@ impl Forget {
         ));
         Ok(())
     }
+}
+
+/// With the notes on them.
+fn selected_runs(database: &Database, options: &Options) -> Result<(Vec<RunKey>, Vec<String>)> {
+    let (runs, selection) = Session::open(database)?.selected_runs(options)?;
+    if let Some(doubt) = selection.doubts.iter().find(|doubt| doubt.may_select_too_much()) {
+        bail!("nothing was removed, since {doubt}");
+    } else if runs.is_empty() {
+        bail!(
+            "no run matches, so nothing was removed{}\n  fix: `hotspotdb query 'SELECT * FROM runs'` lists them",
+            selection.causes()
+        );
+    }
+    Ok((runs, selection.all_notes().collect()))
 }

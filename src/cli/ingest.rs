@@ -12,10 +12,10 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use tempfile::TempDir;
 
 use super::flags::{Output, RunColumns, assignment, distinct_names, seconds};
-use super::interrupt::removed_on_signal;
 use super::progress::Progress;
 use super::{console, usage_error};
 use crate::answer::Answer;
+use crate::campaign::secrets::mask_tags;
 use crate::ingest::naming::Naming;
 use crate::ingest::pattern::Pattern;
 use crate::ingest::{self, Event, Request};
@@ -93,12 +93,14 @@ impl Ingest {
             }
         }
         distinct_names(&self.extract)?;
+        let mut tags = self.tag.into_iter().collect();
+        mask_tags(&mut tags);
         let naming = Naming {
             pattern: self.pattern,
             instance: self.instance,
             config: self.config,
             repeat: self.repeat,
-            tags: self.tag.into_iter().collect(),
+            tags,
         };
         let request = Request {
             paths: self.paths,
@@ -148,7 +150,7 @@ fn load_temporary(
     request: &Request,
     observe: ingest::Observer<'_>,
 ) -> Result<TemporaryDatabase> {
-    let folder = removed_on_signal(tempfile::tempdir)?;
+    let folder = crate::temporary::folder()?;
     let database = database.at(folder.path().join("temporary.db"));
     let mut progress = Progress::new(false);
     let loaded = ingest::ingest(&database, request, &mut |event| {

@@ -9,7 +9,6 @@ mod flags;
 mod forget;
 mod gate;
 mod ingest;
-mod interrupt;
 mod merge;
 mod new_file;
 mod parsing;

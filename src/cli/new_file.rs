@@ -1,12 +1,13 @@
 //! Writes a file whole or not at all, so that a failure leaves the earlier one as it was.
 
 use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use tempfile::NamedTempFile;
 
-use super::interrupt::removed_on_signal;
+use crate::temporary::removed_on_signal;
 
 /// A file that is written, but not yet in its place.
 pub struct NewFile {
@@ -15,8 +16,30 @@ pub struct NewFile {
     temporary: Option<NamedTempFile>,
 }
 
+const SQLITE_HEADER: &[u8; 16] = b"SQLite format 3\0";
+
+/// No output replaces a database, or the journal that it may need after a crash.
+pub fn refuse_database(path: &Path) -> Result<()> {
+    let is_database = |path: &Path| {
+        let mut header = [0; SQLITE_HEADER.len()];
+        path.is_file()
+            && File::open(path).and_then(|mut file| file.read_exact(&mut header)).is_ok()
+            && header == *SQLITE_HEADER
+    };
+    let name = path.to_string_lossy();
+    let mut of_journal =
+        ["-journal", "-wal", "-shm"].iter().filter_map(|ending| name.strip_suffix(ending));
+    if is_database(path) || of_journal.any(|database| is_database(Path::new(database))) {
+        bail!(
+            "{name} belongs to a database, and was left as it is\n  fix: name another file, or delete this one first"
+        );
+    }
+    Ok(())
+}
+
 impl NewFile {
     pub fn write(path: &Path, write: impl FnOnce(File) -> Result<()>) -> Result<Self> {
+        refuse_database(path)?;
         Self::try_write(path, write).with_context(|| format!("cannot write {}", path.display()))
     }
 

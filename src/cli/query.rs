@@ -16,7 +16,8 @@ use crate::input::number::finite;
 use crate::output::Format;
 use crate::row;
 use crate::sql::question::Question;
-use crate::sql::{Options, Session, catalogue, spelling};
+use crate::sql::tokens::Tokens;
+use crate::sql::{Options, Session, catalogue};
 use crate::store::database::Database;
 use crate::wording::unknown_among;
 
@@ -145,7 +146,7 @@ impl Query {
             let declared = question.parameters.iter().find(|parameter| parameter.name == name);
             let value = match declared {
                 Some(parameter) => parameter.kind.parse(text),
-                None if is_text || spelling::is_compared_with_a_name(&question.text, name) => {
+                None if is_text || Tokens::of(&question.text).compares_with_a_name(name) => {
                     Ok(text.as_str().into())
                 }
                 None => Ok(number_or_text(text)),

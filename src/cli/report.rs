@@ -8,7 +8,7 @@ use anyhow::Result;
 use clap::Args;
 
 use super::flags::{self, Grouping, Selection};
-use super::new_file::NewFile;
+use super::new_file::{NewFile, refuse_database};
 use super::{DEFAULT_DATABASE, console, usage_error};
 use crate::page;
 use crate::sql::Session;
@@ -53,6 +53,7 @@ impl Report {
         if self.output.canonicalize().ok() == Some(database.path.canonicalize()?) {
             return Err(usage_error("--output names the database itself"));
         }
+        refuse_database(&self.output)?;
         let Self { base, new, metric, better, over, .. } = self;
         let is_default = database.path == Path::new(DEFAULT_DATABASE);
         let request = page::Request {

@@ -68,6 +68,9 @@ impl Shell {
                 Err(ReadlineError::Eof) => (";".to_owned(), true),
                 Err(error) => return Err(error.into()),
             };
+            if state.session.is_outdated(database) {
+                state.session = Session::open(database)?;
+            }
             if let Err(error) = state.take(&line) {
                 has_failed |= report_failure(&database.explain(error)) != 0;
             }

@@ -45,6 +45,6 @@ impl Status {
 /// The reports that a newer reader would read again.
 fn count_outdated(database: &Database) -> Result<usize> {
     let mut versions = Snapshot::open(database)?.reader_versions()?;
-    versions.retain(|(versions, _)| versions.as_ref().is_none_or(readers::are_outdated));
+    versions.retain(|(versions, _)| readers::are_outdated(versions));
     Ok(versions.iter().map(|(_, reports)| reports).sum())
 }

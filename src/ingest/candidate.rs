@@ -4,13 +4,16 @@ use std::fs::Metadata;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use anyhow::Result;
+
 use super::fingerprint::FileFingerprint;
-use crate::campaign::run::RunPart;
+use super::identity::path_of;
+use crate::campaign::run::{GivenNames, RunPart};
 use crate::profile::report::Tags;
 use crate::readers::extract::Extraction;
 use crate::readers::{self, Reader, Reading};
-use crate::store::EncodedReport;
-use crate::store::reports::ReportRecord;
+use crate::store::reports::{ReportRecord, StoredReport};
+use crate::store::{EncodedReport, Store};
 
 pub type Parsed = Reading<EncodedReport>;
 
@@ -29,6 +32,8 @@ pub struct Candidate {
     pub fingerprint: FileFingerprint,
     pub run_part: RunPart,
     pub tags: Tags,
+    /// None only where a report of an earlier format is read again.
+    pub given_names: Option<GivenNames>,
     pub extractions: Arc<[Extraction]>,
 }
 
@@ -55,8 +60,17 @@ impl Candidate {
             fingerprint,
             run_part,
             tags,
+            given_names: None,
             extractions,
         }
+    }
+
+    /// For reading a stored report again. It keeps its names, and is still of the file that it was
+    /// loaded from, even if its path has since been rewritten with equal bytes.
+    pub fn as_stored(mut self, record: &ReportRecord) -> Self {
+        self.fingerprint.file_id = record.file_id.clone().unwrap_or(self.fingerprint.file_id);
+        let ReportRecord { run_part, tags, given_names, .. } = record.clone();
+        Self { run_part, tags, given_names, ..self }
     }
 
     pub fn parse(&self) -> Parsed {
@@ -64,7 +78,30 @@ impl Candidate {
             .map(EncodedReport::new)
     }
 
-    /// Whether `record` was read from this file as it is now, by whatever version of a reader.
+    /// Whether `record` is of this very file, and nothing has written to it since. Equal bytes do not
+    /// show that, since a new execution may give them too.
+    pub fn is_unchanged_since(&self, record: &ReportRecord) -> bool {
+        match &record.file_id {
+            Some(file_id) => *file_id == self.fingerprint.file_id,
+            None => record.fingerprint.iter().any(|old| self.fingerprint.shows_no_edit_since(old)),
+        }
+    }
+
+    /// What this unchanged file gave before, under this path or else under one that is gone. The
+    /// latest is last.
+    pub fn earlier_reports(&self, store: &Store) -> Result<Vec<StoredReport>> {
+        let mut reports = store.all_from(&self.identity)?;
+        reports.retain(|stored| self.is_unchanged_since(&stored.record));
+        if reports.is_empty() {
+            reports = store.all_of_file(&self.fingerprint.file_id)?;
+            reports.retain(|stored| {
+                path_of(&stored.record.path).try_exists().is_ok_and(|exists| !exists)
+            });
+        }
+        Ok(reports)
+    }
+
+    /// Whether `record` was read from content like this file's, by whatever version of a reader.
     pub fn is_source_of(&self, record: &ReportRecord, parsed: &Parsed) -> bool {
         let has_same_content = matches!(&parsed.content,
             Ok(readers::Content::Report(report)) if report.summary.hash == record.summary.hash);
@@ -81,6 +118,8 @@ impl Candidate {
             run_part: self.run_part.clone(),
             path: self.identity.clone(),
             fingerprint: self.fingerprint.reliable(),
+            file_id: Some(self.fingerprint.file_id.clone()),
+            given_names: self.given_names.clone(),
             checksum,
             tags: self.tags.clone(),
             content_tags: report.report.tags.clone(),

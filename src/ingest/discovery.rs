@@ -10,6 +10,7 @@ use super::inference::Inference;
 use super::{Request, neighbours, own_names};
 use crate::campaign::run::RunKey;
 use crate::input::error::InputError;
+use crate::readers::recorded::FILE_LIST;
 use crate::readers::{self, Reader};
 
 /// Jobs write under such names until a report is complete.
@@ -146,6 +147,7 @@ impl Search<'_> {
             Vec::new()
         });
         let (mut subfolders, mut files, mut folder_reader) = (Vec::new(), Vec::new(), None);
+        let mut is_of_record = false;
         for listed in listing {
             let name = as_text(&listed.file_name());
             let identity = [folder.identity.trim_end_matches('/'), &name].join("/");
@@ -158,6 +160,7 @@ impl Search<'_> {
                     subfolders.extend((!is_unfinished(&name)).then_some(entry))
                 }
                 _ if self.not_reports.contains(&entry.identity) => {}
+                _ if name == FILE_LIST => is_of_record = true,
                 _ if is_unfinished(&name) => found.skipped += 1,
                 Ok(own) if !own.is_file() => found.skipped += 1,
                 metadata => {
@@ -165,6 +168,11 @@ impl Search<'_> {
                     files.push((name, entry, metadata));
                 }
             }
+        }
+        // The run is being replaced, or has been moved away from the user's own files.
+        if is_of_record && folder_reader.is_none() {
+            found.skipped += files.len();
+            return Vec::new();
         }
         let stated = folder_reader.and_then(|reader| reader.run_of_folder(&folder.path));
         for (name, entry, metadata) in files {
@@ -236,6 +244,7 @@ impl Search<'_> {
             stated,
         ) {
             Some(name) => found.candidates.push(Candidate {
+                given_names: Some(self.request.naming.given(&name)),
                 is_named_by_user: depth == 0,
                 states_its_run: stated.is_some(),
                 extractions: self.request.extractions.clone(),

@@ -15,6 +15,8 @@ const TOO_FRESH: Duration = Duration::from_secs(2);
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct FileFingerprint {
     pub text: String,
+    /// It stays the same through a rename or a change of mode, and changes with every write.
+    pub file_id: String,
     is_reliable: bool,
     /// The later of the file's two times, in nanoseconds since 1970.
     last_change: i128,
@@ -28,15 +30,16 @@ impl FileFingerprint {
         let nanoseconds = modified.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
         // `cp -p` and `rsync` keep the time of modification, but not that of the change.
         #[cfg(unix)]
-        let (changed, fraction) = {
+        let (changed, fraction, inode) = {
             use std::os::unix::fs::MetadataExt;
-            (file.ctime(), file.ctime_nsec())
+            (file.ctime(), file.ctime_nsec(), file.ino())
         };
         #[cfg(not(unix))]
-        let (changed, fraction) = (0, 0);
+        let (changed, fraction, inode) = (0, 0, 0);
         let change = i128::from(changed) * 1_000_000_000 + i128::from(fraction);
         Self {
             text: format!("{}:{nanoseconds}:{changed}", file.len()),
+            file_id: format!("{inode}:{}:{nanoseconds}", file.len()),
             is_reliable: file.is_file() && age > TOO_FRESH,
             last_change: change.max(nanoseconds as i128),
         }
@@ -52,9 +55,12 @@ impl FileFingerprint {
             WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_data).flatten();
         let files =
             entries.filter_map(|entry| entry.path().metadata().ok().filter(Metadata::is_file));
-        let all: String = files.map(|file| Self::of_file(&file).text).collect();
+        let (texts, file_ids): (String, String) =
+            files.map(|file| Self::of_file(&file)).map(|file| (file.text, file.file_id)).collect();
+        let hash = |text: String| format!("{:016x}", xxhash_rust::xxh3::xxh3_64(text.as_bytes()));
         Self {
-            text: format!("{:016x}", xxhash_rust::xxh3::xxh3_64(all.as_bytes())),
+            text: hash(texts),
+            file_id: hash(file_ids),
             is_reliable: true,
             last_change: i128::MAX,
         }

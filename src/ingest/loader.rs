@@ -98,6 +98,7 @@ impl Loader<'_, '_> {
         let is_current = |candidate: &Candidate, record: &ReportRecord| {
             record.fingerprint.as_ref() == Some(&candidate.fingerprint.text)
                 && record.run_part == candidate.run_part
+                && (record.given_names.is_none() || record.given_names == candidate.given_names)
                 && candidate.tags.iter().all(|(name, value)| record.tags.get(name) == Some(value))
                 && candidate.extractions.iter().all(|own| record.readers.contains_key(&own.reader))
                 && !readers::are_outdated(&record.readers)

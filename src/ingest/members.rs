@@ -55,6 +55,20 @@ pub fn place(
     checksum: Option<String>,
 ) -> Result<Result<Vec<Placed>, InputError>> {
     store.begin()?;
+    let mut of_this_file = file.earlier_reports(store)?;
+    of_this_file.retain(|stored| stored.record.checksum == checksum);
+    // Formats 1 and 2 did not record which names the user gave, so all of them stay.
+    if request.naming.gives_no_names()
+        && of_this_file.iter().any(|stored| stored.record.given_names.is_none())
+    {
+        confirm(store, file, members, checksum)?;
+        let unchanged = |StoredReport { record, .. }| Placed {
+            run_part: record.run_part,
+            kind: record.summary.kind,
+            outcome: Outcome::Unchanged,
+        };
+        return Ok(Ok(of_this_file.into_iter().map(unchanged).collect()));
+    }
     let has_one_config = members.iter().map(|(place, _)| &place.config).all_equal();
     let mut steps = Vec::new();
     for (place, mut report) in members {
@@ -87,12 +101,10 @@ pub fn place(
         steps.iter().filter_map(|step| Some(step.2.as_ref()?.id)).collect();
     let series: foldhash::HashSet<_> =
         steps.iter().map(|step| series_of(&step.0.run_part)).collect();
-    let is_outdated = |stored: &StoredReport| {
-        !kept.contains(&stored.id)
-            && (stored.record.checksum == checksum
-                || series.contains(&series_of(&stored.record.run_part)))
-    };
-    let outdated = store.all_from(&file.identity)?.into_iter().filter(is_outdated).collect_vec();
+    let mut of_this_path = store.all_from(&file.identity)?;
+    of_this_path.retain(|stored| series.contains(&series_of(&stored.record.run_part)));
+    let earlier = of_this_file.into_iter().chain(of_this_path).unique_by(|stored| stored.id);
+    let outdated = earlier.filter(|stored| !kept.contains(&stored.id)).collect_vec();
     outdated.iter().try_for_each(|stored| store.remove_report(stored))?;
     let configs = steps.iter().map(|step| &step.0.run_part.run.config).unique();
     store.add_configs(
@@ -127,7 +139,7 @@ fn series_of(own: &RunPart) -> [String; 4] {
     [&*own.run.instance, &own.run.config, named_repeat, &own.part].map(str::to_owned)
 }
 
-/// For `rebuild`: records that the unchanged file was read again. Says whether it gave all that is stored.
+/// Records that the unchanged file was read again. Says whether it gave all that is stored.
 pub fn confirm(
     store: &mut Store,
     file: &Candidate,
@@ -140,13 +152,9 @@ pub fn confirm(
     for stored in
         store.all_from(&file.identity)?.iter().rev().filter(|own| own.record.checksum == checksum)
     {
-        let own = Candidate {
-            run_part: stored.record.run_part.clone(),
-            tags: stored.record.tags.clone(),
-            ..file.clone()
-        };
+        let file = file.clone().as_stored(&stored.record);
         match by_hash.get_mut(&stored.record.summary.hash).and_then(Vec::pop) {
-            Some(report) => rereading::confirm(store, stored, &own, report, checksum.clone())?,
+            Some(report) => rereading::confirm(store, stored, &file, report, checksum.clone())?,
             None => has_all = false,
         }
     }

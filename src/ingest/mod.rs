@@ -5,6 +5,7 @@ mod config_order;
 pub mod discovery;
 mod extractions;
 mod fingerprint;
+mod given_names;
 pub mod identity;
 mod inference;
 mod layout;
@@ -33,6 +34,7 @@ use crate::readers::extract::Extraction;
 use crate::sheets::Columns;
 use crate::store::Store;
 use crate::store::database::Database;
+use crate::wording::counted;
 use naming::Naming;
 
 #[derive(Default)]
@@ -78,7 +80,7 @@ pub enum Event<'e> {
     },
     /// A feature or run table is as it should be.
     TableRead(&'e Path),
-    /// A note on the pattern that the folders gave, which is shown even where others are not.
+    /// A note on where the names came from, which is shown even where others are not.
     Inferred(&'e str),
     Note(String),
     /// All that was found has been committed.
@@ -95,7 +97,7 @@ pub fn ingest(database: &Database, request: &Request, observe: Observer<'_>) -> 
 fn load(
     database: &Database,
     request: &Request,
-    found: discovery::Found,
+    mut found: discovery::Found,
     should_stop: &mut dyn FnMut() -> bool,
     observe: Observer<'_>,
 ) -> Result<()> {
@@ -103,9 +105,23 @@ fn load(
     observe(Event::Found(found.candidates.len() + found.skipped + found.unreadable.len()));
     (0..found.skipped).for_each(|_| observe(Event::Skipped));
 
-    if let Some(note) = &found.inference {
+    let restored = given_names::restore(&store, &request.naming, &mut found)?;
+    if restored > 0 {
+        let files = counted(
+            restored,
+            "file",
+            "keeps the names that it was",
+            "keep the names that they were",
+        );
+        let others = match restored < found.candidates.len() {
+            true => "; a new file needs the same --pattern or flags to be named like them",
+            false => "",
+        };
+        observe(Event::Inferred(&format!("{files} given earlier{others}")));
+    }
+    if let Some(note) = found.inference.as_ref().filter(|_| restored < found.candidates.len()) {
         observe(Event::Inferred(note));
-    } else if request.naming.is_by_default() {
+    } else if request.naming.is_by_default() && restored == 0 {
         let parts = neighbours::suggest_parts(&found.candidates);
         let is_unnamed = request.naming.config.is_none() && request.naming.repeat.is_none();
         let pattern =

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::pattern::Pattern;
 use crate::campaign::factors;
 use crate::campaign::keys::without_extension;
-use crate::campaign::run::{DEFAULT_CONFIG, DEFAULT_REPEAT, RunKey, RunPart};
+use crate::campaign::run::{DEFAULT_CONFIG, DEFAULT_REPEAT, GivenNames, RunKey, RunPart};
 use crate::profile::report::Tags;
 use crate::readers;
 
@@ -35,6 +35,34 @@ impl Naming {
         self.pattern.as_ref().is_none_or(|own| {
             self.repeat.is_some() && own.has("repeat") || self.config.is_some() && own.has_tags()
         })
+    }
+
+    pub fn gives_no_names(&self) -> bool {
+        self.is_by_default() && self.config.is_none() && self.repeat.is_none()
+    }
+
+    /// Which of the names and tags that it gave a file come from the user.
+    pub fn given(&self, (run_part, tags): &(RunPart, Tags)) -> GivenNames {
+        let RunPart { run, part } = run_part;
+        let names = [
+            ("instance", &run.instance, &self.instance),
+            ("config", &run.config, &self.config),
+            ("repeat", &run.repeat, &self.repeat),
+            ("part", part, &None),
+        ];
+        let mut given = GivenNames::default();
+        for (name, value, flag) in names {
+            let is_in =
+                |pattern: &Pattern| pattern.has(name) || name == "config" && pattern.has_tags();
+            if flag.is_some() {
+                given.by_flags.insert(name.to_owned(), value.clone());
+            } else if self.pattern.as_ref().is_some_and(is_in) {
+                given.by_pattern.insert(name.to_owned(), value.clone());
+            }
+        }
+        let of_pattern = tags.iter().filter(|(name, _)| !self.tags.contains_key(*name));
+        given.by_pattern.extend(of_pattern.map(|(name, value)| (name.clone(), value.clone())));
+        given
     }
 
     /// The run, part and tags of the file at the absolute `path`, unless the pattern rules it out.

@@ -83,7 +83,7 @@ impl<'c> Placement<'c> {
         store.begin()?;
         let is_first = store.has_only_own_reports();
         // The same file under another run's name.
-        let earlier = if is_first { None } else { store.latest_from(&file.identity)? };
+        let earlier = if is_first { None } else { file.earlier_reports(store)?.pop() };
         let misnamed = earlier.filter(|stored| {
             stored.record.run_part != file.run_part && file.is_source_of(&stored.record, &parsed)
         });
@@ -187,6 +187,7 @@ impl<'c> Placement<'c> {
     /// Whether this same command will load the unchanged file of `stored` into another run.
     fn is_about_to_move(&self, stored: &StoredReport) -> bool {
         let file = self.candidate(&stored.record.path);
+        let file = file.filter(|file| file.is_unchanged_since(&stored.record));
         file.filter(|file| file.run_part != stored.record.run_part).is_some_and(|file| {
             let parsed = file.parse();
             matches!(parsed.content, Ok(Content::Report(_)))

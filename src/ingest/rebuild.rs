@@ -12,6 +12,7 @@ use super::{
     Event, Observer, Outcome, members, missing, pipeline, placement, rereading, tell_warnings,
 };
 use crate::input::error::InputError;
+use crate::profile::report::Tags;
 use crate::readers::{self, Content};
 use crate::store::Store;
 use crate::store::database::Database;
@@ -91,8 +92,8 @@ fn file_of(record: &ReportRecord) -> Result<Candidate, String> {
     if folder_reader.is_none() && !metadata.is_file() {
         return Err(GONE.to_owned());
     }
-    let name = (record.run_part.clone(), record.tags.clone());
-    Ok(Candidate::new(path, record.path.clone(), &metadata, folder_reader, name))
+    let name = (record.run_part.clone(), Tags::new());
+    Ok(Candidate::new(path, record.path.clone(), &metadata, folder_reader, name).as_stored(record))
 }
 
 enum Reread {

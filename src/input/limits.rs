@@ -9,7 +9,9 @@ pub struct Limit {
 
 pub const REPORT_BYTES: Limit = Limit { max: 8 << 30, of: "bytes in a report, unpacked" };
 pub const SHEET_BYTES: Limit = Limit { max: 64 << 20, of: "bytes in a feature or run table" };
-pub const WORKBOOK_BYTES: Limit = Limit { max: 512 << 20, of: "bytes in a workbook, unpacked" };
+pub const WORKBOOK_BYTES: Limit = Limit { max: 256 << 20, of: "bytes in a workbook, unpacked" };
+pub const WORKBOOK_TEXT_BYTES: Limit =
+    Limit { max: 64 << 20, of: "bytes of text in a workbook's cells" };
 pub const LEADING_BYTES: Limit = Limit { max: 8 << 20, of: "bytes of other text before a report" };
 pub const LINE_BYTES: Limit = Limit { max: 4 << 20, of: "bytes in a line" };
 pub const COLUMNS: Limit = Limit { max: 1_900, of: "columns" };
@@ -24,6 +26,7 @@ pub const TABLES: Limit = Limit { max: 4_000, of: "different reports in a file" 
 pub const RUN_ROWS: Limit = Limit { max: 16_000_000, of: "distinct rows" };
 pub const PPROF_BYTES: Limit = Limit { max: 512 << 20, of: "bytes in a pprof file, unpacked" };
 pub const RUNS_IN_A_FILE: Limit = Limit { max: 200_000, of: "runs in a file" };
+pub const TAGS_IN_A_FILE: Limit = Limit { max: 1_000_000, of: "parameters of all runs in a file" };
 pub const NESTED_LOGS: Limit = Limit { max: 20, of: "logs within one another" };
 pub const SUMMARY_DEPTH: Limit = Limit { max: 100, of: "levels in a summary" };
 

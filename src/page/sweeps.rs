@@ -11,7 +11,8 @@ use super::Request;
 use super::questions::{PageAnswer, PageQueries, flags};
 use crate::analysis::Analysis;
 use crate::answer::Cell;
-use crate::sql::fields::{Field, Kind};
+use crate::sql::columns::Kind;
+use crate::sql::fields::Field;
 
 #[derive(Serialize)]
 pub struct Sweeps {

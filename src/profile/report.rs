@@ -17,6 +17,9 @@ pub type Tags = BTreeMap<String, String>;
 /// Where a report says how its run ended, these are among its tags. The first becomes the run's status.
 pub const STATUS_TAG: &str = "status";
 pub const EXIT_CODE_TAG: &str = "exit_code";
+pub const COMMAND_TAG: &str = "command";
+/// What all commands of a recorded config have in common.
+pub const COMMAND_TEMPLATE_TAG: &str = "command_template";
 /// Tells two contents of one instance's input apart.
 pub const INPUT_HASH_TAG: &str = "input_hash";
 

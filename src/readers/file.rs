@@ -9,6 +9,8 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use super::extract::Extraction;
 use super::{READERS, Reader, sign, text};
+use crate::campaign::secrets::mask_tags;
+use crate::command_line::mask_text;
 use crate::input::error::InputError;
 use crate::profile::report::{Place, Report};
 
@@ -83,7 +85,18 @@ pub fn read(
     if let Ok(Content::Report(report)) = &mut reading.content {
         report.readers.extend(extractions.iter().map(|own| (own.reader.clone(), 1)));
     }
+    match &mut reading.content {
+        Ok(Content::Report(report)) => mask_secrets(report),
+        Ok(Content::Members(all)) => all.iter_mut().for_each(|(_, report)| mask_secrets(report)),
+        Err(error) => error.message = mask_text(&error.message),
+        Ok(_) => {}
+    }
     reading
+}
+
+fn mask_secrets(report: &mut Report) {
+    mask_tags(&mut report.tags);
+    report.warnings.iter_mut().for_each(|warning| warning.message = mask_text(&warning.message));
 }
 
 fn read_file(

@@ -10,8 +10,9 @@ use super::logs::Outcome;
 use super::text::TextFormat;
 use crate::campaign::ending::STATUS_FAILED;
 use crate::campaign::run::{NAMES_OF_RUN, STATUS_OK};
+use crate::campaign::secrets::mask_named_by_command;
 use crate::input::error::{EXPORT_AGAIN, InputError, Warning};
-use crate::input::limits::{RUNS_IN_A_FILE, SHEET_BYTES};
+use crate::input::limits::{NAME_BYTES, RUNS_IN_A_FILE, SHEET_BYTES, TAGS_IN_A_FILE};
 use crate::profile::kind::ReportKind;
 use crate::profile::report::{Place, Report, Tags, second_report};
 use crate::wording::excerpt;
@@ -79,7 +80,7 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
     }
     // JSON shows by itself whether it is whole.
     lines.excuse_cut();
-    let export: Export = serde_json::from_str(&text).map_err(|error| {
+    let mut export: Export = serde_json::from_str(&text).map_err(|error| {
         let message = error.to_string();
         InputError::damaged(message.split(" at line ").next().unwrap_or_default())
             .at(lines_before + error.line() as u64)
@@ -88,6 +89,14 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
         return Err(second_report("hyperfine"));
     }
     RUNS_IN_A_FILE.check(export.results.iter().map(|own| own.times.len()).sum())?;
+    let parameters = |benchmark: &Benchmark| benchmark.times.len() * benchmark.parameters.len();
+    TAGS_IN_A_FILE.check(export.results.iter().map(parameters).sum())?;
+    NAME_BYTES.check(
+        export.results.iter().map(|benchmark| benchmark.times.len() * benchmark.text_bytes()).sum(),
+    )?;
+    for benchmark in &mut export.results {
+        mask_named_by_command(&mut benchmark.command, &mut benchmark.parameters);
+    }
     let mut seen: HashMap<&str, usize> = HashMap::new();
     for benchmark in &export.results {
         let count = *seen.entry(&benchmark.command).and_modify(|own| *own += 1).or_insert(1);
@@ -110,6 +119,12 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
 }
 
 impl Benchmark {
+    /// What each of its runs has a copy of.
+    fn text_bytes(&self) -> usize {
+        let parameters = self.parameters.iter().map(|(name, value)| name.len() + value.len());
+        self.command.len() + parameters.sum::<usize>()
+    }
+
     fn check(&self) -> Result<Option<Warning>, InputError> {
         let (runs, command) = (self.times.len(), excerpt(&self.command));
         let lengths =

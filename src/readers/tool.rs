@@ -1,12 +1,12 @@
 //! Runs a profiler's own program on a recording, and reads the report that it prints.
 
-use std::ffi::OsStr;
 use std::io::{Read, Seek, SeekFrom};
 use std::process::{Command, Stdio};
 
 use itertools::Itertools;
 
 use super::{Content, text};
+use crate::command_line::quoted;
 use crate::input::error::InputError;
 use crate::profile::report::Report;
 
@@ -56,9 +56,4 @@ pub fn not_installed(what: &str, program: &str, command: &str) -> InputError {
         format!("only {program} can read it, and {program} is not on the PATH"),
         format!("where it is installed, run: {command}"),
     )
-}
-
-/// `word` as a shell would take it.
-pub fn quoted(word: &(impl AsRef<OsStr> + ?Sized)) -> String {
-    shlex::try_quote(&word.as_ref().to_string_lossy()).unwrap_or_default().into_owned()
 }

@@ -1,25 +1,30 @@
 //! The output folder, `CONFIG/INSTANCE/REPEAT`. A run is written aside, and renamed into place.
 
 use std::fs::{self, File};
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::Result;
 use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, fcntl};
 use nix::libc;
 use serde::{Deserialize, Serialize};
-use tempfile::TempDir;
+use walkdir::WalkDir;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::file_names;
+use super::run_folder::{RunFolder, cannot_write, not_ours};
+use super::work_folder::WorkFolder;
 use crate::campaign::run::RunKey;
 use crate::ingest::discovery::is_unfinished;
-use crate::readers::recorded::run_file::{self, RunFile};
+use crate::readers::recorded::Recorded;
+use crate::readers::recorded::run_file::{self, RunFile, Setup};
+use crate::readers::{self, Reader};
 
 /// `ingest` skips these, as it does all hidden names.
 const LOCKS: &str = ".lock";
 const UNFINISHED: &str = ".unfinished";
 const REPLACED: &str = ".replaced";
+const REPLACING: &str = ".replacing";
 const SLURM: &str = ".slurm";
 
 /// File systems allow 255.
@@ -34,7 +39,6 @@ pub struct Folder {
 
 /// One byte of the lock file. The kernel frees it when this is dropped or its process dies.
 pub struct Lock {
-    byte: i64,
     _file: File,
 }
 
@@ -64,20 +68,9 @@ fn any_run_of_instance(folder: &Path) -> Option<RunFile> {
     subfolders(folder).find_map(|run| RunFile::read(&run).ok())
 }
 
-pub fn cannot_write(path: &Path, error: std::io::Error) -> anyhow::Error {
-    anyhow!(
-        "cannot write {}\n  cause: {error}\n  fix: make room or choose another --output; the same command then runs what is missing",
-        path.display()
-    )
-}
-
-/// Replaces the file of that name at one stroke.
-pub fn write_run_file(folder: &Path, file: &RunFile) -> Result<()> {
-    let (path, aside) =
-        (folder.join(run_file::NAME), folder.join(format!(".{}", std::process::id())));
-    let text = serde_json::to_string_pretty(file)? + "\n";
-    let written = fs::write(&aside, text).and_then(|()| fs::rename(&aside, &path));
-    written.map_err(|error| cannot_write(&path, error))
+/// The folders two levels below that of a config.
+fn run_folders(config_folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    subfolders(config_folder).flat_map(|instance| subfolders(&instance))
 }
 
 impl Folder {
@@ -97,8 +90,61 @@ impl Folder {
         self.path.join(REPLACED)
     }
 
+    pub fn of_unfinished(&self) -> PathBuf {
+        self.path.join(UNFINISHED)
+    }
+
+    pub fn of_replacement(&self, config: &str) -> PathBuf {
+        self.path.join(REPLACING).join(folder_name(config) + ".json")
+    }
+
+    /// A copy that the user has made under another name is none of them.
+    fn runs_of(&self, config: &str) -> impl Iterator<Item = RunFile> {
+        let in_its_place = |path: PathBuf| {
+            RunFile::read(&path).ok().filter(|file| self.of_run(&file.key()) == path)
+        };
+        run_folders(&self.of_config(config)).filter_map(in_its_place)
+    }
+
     pub fn any_run_of(&self, config: &str) -> Option<RunFile> {
-        subfolders(&self.of_config(config)).find_map(|instance| any_run_of_instance(&instance))
+        self.runs_of(config).next()
+    }
+
+    /// Refuses to replace the runs in a folder that has other files and no run.
+    pub fn check_replaceable(&self, config: &str) -> Result<()> {
+        let path = self.of_config(config);
+        if run_folders(&path).any(|run| RunFolder::find(&run).is_some()) {
+            return Ok(());
+        }
+        match WalkDir::new(&path).into_iter().flatten().find(|entry| !entry.path().is_dir()) {
+            Some(file) => Err(not_ours(
+                &path,
+                &format!("it holds {}, and no run to replace", file.path().display()),
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// Refuses a new execution of `run` that would overwrite someone else's file, or count with it.
+    pub fn check_vacancy(&self, run: &RunKey, setup: &Setup) -> Result<()> {
+        let path = self.of_run(run);
+        let is_needed = |name: &str| file_names::is_of_run(setup.profiler_name(), name);
+        let foreign = RunFolder::vacancy(&path, is_needed)?.map(|folder| folder.foreign_entries());
+        let is_loaded_with_run = |name: &&String| {
+            let file = path.join(name);
+            !name.contains('/')
+                && !is_unfinished(name)
+                && !Recorded.is_folder_data(name)
+                && file.is_file()
+                && readers::reader_of(&file).is_some()
+        };
+        match foreign.iter().flatten().find(is_loaded_with_run) {
+            Some(name) => Err(not_ours(
+                &path.join(name),
+                "it is a report of the earlier execution, and would count as one of the new",
+            )),
+            None => Ok(()),
+        }
     }
 
     pub fn a_run_of_each_config_and_instance(&self) -> impl Iterator<Item = RunFile> {
@@ -108,18 +154,9 @@ impl Folder {
 
     /// Makes the folder, and removes what killed commands left in it.
     pub fn prepare(&self) -> Result<()> {
-        let unfinished = self.path.join(UNFINISHED);
+        let unfinished = self.of_unfinished();
         fs::create_dir_all(&unfinished).map_err(|error| cannot_write(&self.path, error))?;
-        for left in unfinished.read_dir()?.flatten() {
-            let name = left.file_name();
-            let byte = name.to_str().and_then(|own| own.split('.').next()?.parse().ok());
-            // Without locks, a run under way cannot be told from a dead one.
-            if let Some(byte) = byte
-                && let (_held, Ok(())) = self.lock_byte(byte, false)?
-            {
-                drop(fs::remove_dir_all(left.path()));
-            }
-        }
+        WorkFolder::remove_abandoned(&unfinished, &[]);
         Ok(())
     }
 
@@ -132,7 +169,7 @@ impl Folder {
         let request =
             if waits { FcntlArg::F_OFD_SETLKW(&range) } else { FcntlArg::F_OFD_SETLK(&range) };
         let outcome = fcntl(&file, request).map(drop);
-        Ok((Lock { byte, _file: file }, outcome))
+        Ok((Lock { _file: file }, outcome))
     }
 
     /// None if another process has the run. On a file system without locks both may run it, and
@@ -148,20 +185,22 @@ impl Folder {
         Ok(self.lock_byte(0, true)?.0)
     }
 
-    /// Where the run of `lock` is written. It is deleted when dropped.
-    pub fn work_folder(&self, lock: &Lock) -> Result<TempDir> {
-        let (parent, prefix) = (self.path.join(UNFINISHED), format!("{}.", lock.byte));
-        let made = tempfile::Builder::new().prefix(&prefix).tempdir_in(&parent);
-        made.map_err(|error| cannot_write(&parent, error))
-    }
-
     /// Moves a config's runs out of sight, where they stay until it is replaced again.
-    pub fn retire(&self, config: &str) -> Result<()> {
-        let retired = self.of_replaced().join(folder_name(config));
-        drop(fs::remove_dir_all(&retired));
-        let moved = fs::create_dir_all(self.of_replaced())
-            .and_then(|()| fs::rename(self.of_config(config), &retired));
-        moved.map_err(|error| cannot_write(&retired, error))
+    pub fn retire(&self, config: &str, setup: &Setup) -> Result<()> {
+        let retired = Self { path: self.of_replaced() };
+        // Those of this setup are from an earlier attempt, which was interrupted.
+        let older: Vec<_> = retired.runs_of(config).filter(|file| file.setup != *setup).collect();
+        for path in older.iter().map(|file| retired.of_run(&file.key())) {
+            RunFolder::find(&path).map_or(Ok(()), RunFolder::remove)?;
+            remove_empty_parent(&path);
+        }
+        for run in self.runs_of(config).map(|file| file.key()).collect::<Vec<_>>() {
+            let path = self.of_run(&run);
+            RunFolder::find(&path)
+                .map_or(Ok(()), |folder| folder.move_to(&retired.of_run(&run)))?;
+            remove_empty_parent(&path);
+        }
+        Ok(())
     }
 
     pub fn sync(work: &Path, file: &RunFile) -> Result<()> {
@@ -176,22 +215,10 @@ impl Folder {
         };
         names.map(|name| work.join(name)).try_for_each(sync)
     }
+}
 
-    /// An earlier run of that name is deleted.
-    pub fn publish(&self, mut work: TempDir, run: &RunKey, lock: &Lock) -> Result<()> {
-        let path = self.of_run(run);
-        let parent = path.parent().context("a run's folder has a parent")?;
-        fs::create_dir_all(parent).map_err(|error| cannot_write(parent, error))?;
-        let mut moved = fs::rename(work.path(), &path);
-        if moved.as_ref().is_err_and(|error| {
-            matches!(error.kind(), ErrorKind::DirectoryNotEmpty | ErrorKind::AlreadyExists)
-        }) {
-            let earlier = self.work_folder(lock)?;
-            moved = fs::rename(&path, earlier.path()).and_then(|()| fs::rename(work.path(), &path));
-        }
-        work.disable_cleanup(moved.is_ok());
-        moved.map_err(|error| cannot_write(&path, error))
-    }
+fn remove_empty_parent(run_folder: &Path) {
+    run_folder.parent().inspect(|instance| drop(fs::remove_dir(instance)));
 }
 
 #[cfg(test)]

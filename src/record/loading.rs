@@ -65,7 +65,7 @@ impl<'l> Loader<'l> {
                 continue;
             };
             match config.check_same(&setup, &self.database.path.display().to_string()) {
-                Err(_) if self.plan.settings.replace => {
+                Err(_) if config.replaces => {
                     self.of_other_setups.entry(config.name.clone()).or_default().push(run.key)
                 }
                 checked => checked?,
@@ -79,15 +79,18 @@ impl<'l> Loader<'l> {
             self.plan.due().map(|run| (self.plan.key(run), run)).collect();
         for (key, path) in snapshot.report_paths()? {
             let Some(run) = due.get(&key) else { continue };
-            if Path::new(&path).starts_with(identity(&self.plan.settings.folder.of_run(&key))) {
+            let folder = identity(&self.plan.settings.folder.of_run(&key));
+            if path == folder {
                 continue;
             }
+            // It is a report of the execution that is about to be replaced.
+            let was_beside_run = Path::new(&path).starts_with(folder);
             // The folder was moved or copied here, with this run in it.
             let was_moved_here = run.earlier.is_some()
                 && (!path_of(&path).exists()
                     || RunFile::read(&path_of(&path))
                         .is_ok_and(|own| Some(own.started) == run.earlier));
-            if !self.plan.settings.replace && !was_moved_here {
+            if !run.replaces && !was_moved_here && !was_beside_run {
                 bail!(
                     "{} already has the run {key}\n  cause: it was loaded from {path}\n  fix: add --config NAME to keep both, --replace to drop it, or --db FILE for another database",
                     self.database.path.display()

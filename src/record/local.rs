@@ -75,8 +75,8 @@ fn work<'p>(
                 continue;
             }
             Claim::Done => runner.plan.result(run),
-            Claim::Ours(lock) => {
-                let measured = runner.measure(run, &lock, stop)?;
+            Claim::Ours(_lock) => {
+                let measured = runner.measure(run, stop)?;
                 // A signal to every process of a job reaches the program and this one at about the same time.
                 if matches!(
                     measured.outcome.end,
@@ -86,7 +86,7 @@ fn work<'p>(
                 }
                 match stop.is_requested() {
                     true => None,
-                    false => runner.keep(run, measured, &lock, stop)?,
+                    false => runner.keep(run, measured, stop)?,
                 }
             }
         };

@@ -8,15 +8,19 @@ use super::folder::Folder;
 use super::instances::{self, Instance};
 use super::profilers::Profiler;
 use super::program::{self, Program};
+use super::replacement::Replacement;
 use super::results;
-use super::template::{self, RunValues, Template};
+use super::run_folder::not_ours;
+use super::template::{RunValues, Template};
 use super::watcher::Limits;
 use crate::campaign::factors;
 use crate::campaign::run::{DEFAULT_CONFIG, RunKey, STATUS_OK};
-use crate::profile::report::Tags;
+use crate::campaign::secrets::mask_recorded_run;
+use crate::command_line::{Secrets, shown};
+use crate::profile::report::{COMMAND_TAG, COMMAND_TEMPLATE_TAG, Tags};
 use crate::readers::extract::Extraction;
-use crate::readers::recorded::run_file::{RunFile, Setup};
-use crate::wording::excerpt;
+use crate::readers::recorded::run_file::{self, RunFile, Setup};
+use crate::wording::{count, excerpt};
 
 pub const MAX_RUNS: usize = 1_000_000;
 
@@ -49,6 +53,9 @@ pub struct Config {
     pub factors: Tags,
     pub program: Program,
     pub setup: Setup,
+    /// Whether its runs of another setup may go: under `--replace`, or after an interrupted one.
+    #[serde(default)]
+    pub replaces: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -59,6 +66,9 @@ pub struct Run {
     /// When the execution started that the folder held as the plan was made.
     pub earlier: Option<String>,
     pub is_due: bool,
+    /// Whether it takes the place of any run of its name, wherever that came from.
+    #[serde(default)]
+    pub replaces: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -79,9 +89,16 @@ impl Plan {
                 "this would be more than {MAX_RUNS} runs\n  fix: give fewer inputs, values or --repeats"
             );
         }
-        let (configs, settings) = (configs(&request)?, request.settings);
-        for config in configs.iter().filter(|_| !settings.replace) {
-            if let Some(other) = settings.folder.any_run_of(&config.name) {
+        let (mut configs, settings) = (configs(&request)?, request.settings);
+        let interrupted =
+            configs.iter().map(|config| config.replacement(&settings.folder)).collect_vec();
+        for (config, interrupted) in configs.iter_mut().zip(&interrupted) {
+            config.replaces = settings.replace || interrupted.is_some();
+            if settings.replace {
+                settings.folder.check_replaceable(&config.name)?;
+            } else if let Some(other) =
+                settings.folder.any_run_of(&config.name).filter(|_| !config.replaces)
+            {
                 config.check_same(&other.setup, &settings.folder.path.display().to_string())?;
             }
         }
@@ -97,13 +114,30 @@ impl Plan {
         for (config, instance, repeat) in
             interleaved(plan.configs.len(), plan.instances.len(), request.repeats)
         {
-            let mut run = Run { config, instance, repeat, earlier: None, is_due: true };
-            if let Some(file) = plan.earlier(&run, warnings) {
+            let mut run =
+                Run { config, instance, repeat, earlier: None, is_due: true, replaces: false };
+            let (key, setup) = (plan.key(&run), &plan.configs[config].setup);
+            let earlier = plan.earlier(&key, warnings)?;
+            run.earlier = earlier.as_ref().map(|file| file.started.clone());
+            run.replaces = plan.settings.replace
+                || interrupted[config]
+                    .as_ref()
+                    .is_some_and(|left| left.is_waiting_for(&key, run.earlier.as_deref()));
+            if let Some(file) = earlier.filter(|file| file.setup == *setup) {
                 let is_ok = results::status_now(&file, &plan.settings) == STATUS_OK;
-                run.is_due = plan.settings.replace || request.retry && !is_ok;
-                run.earlier = Some(file.started);
+                run.is_due = run.replaces || request.retry && !is_ok;
+            }
+            if run.is_due {
+                plan.settings.folder.check_vacancy(&key, setup)?;
             }
             plan.runs.push(run);
+        }
+        let resumed = plan.runs.iter().filter(|run| run.replaces && run.earlier.is_some()).count();
+        if resumed > 0 && !plan.settings.replace {
+            warnings.push(format!(
+                "an interrupted --replace had yet to replace {}, so this command does",
+                count(resumed, "run")
+            ));
         }
         // Where the program differs from run to run, `configs` has not looked for it.
         let unchecked =
@@ -115,14 +149,58 @@ impl Plan {
         Ok(plan)
     }
 
-    fn earlier(&self, run: &Run, warnings: &mut Vec<String>) -> Option<RunFile> {
-        let path = self.settings.folder.of_run(&self.key(run));
-        let read = path.exists().then(|| RunFile::read(&path))?;
-        let warn = |error: &crate::input::error::InputError| {
-            let what = error.message.lines().next().unwrap_or_default();
-            warnings.push(format!("{}: {what}, so this run is made again", path.display()));
-        };
-        read.inspect_err(warn).ok()
+    fn earlier(&self, run: &RunKey, warnings: &mut Vec<String>) -> Result<Option<RunFile>> {
+        let path = self.settings.folder.of_run(run);
+        if !path.join(run_file::NAME).exists() {
+            return Ok(None);
+        }
+        match RunFile::read(&path) {
+            Ok(file) if file.key() == *run => Ok(Some(file)),
+            Ok(file) => Err(not_ours(&path, &format!("it holds the run {}", file.key()))),
+            Err(_) if let Some(error) = RunFile::too_new(&path) => bail!(error.in_file(&path)),
+            Err(error) => {
+                let what = error.message.lines().next().unwrap_or_default();
+                warnings.push(format!("{}: {what}, so this run is made again", path.display()));
+                Ok(None)
+            }
+        }
+    }
+
+    /// Makes the output folder, and notes there what is to be replaced.
+    pub fn prepare_folder(&self) -> Result<()> {
+        let folder = &self.settings.folder;
+        folder.prepare()?;
+        let _layout = folder.lock_layout()?;
+        let runs = self.runs.iter().into_group_map_by(|run| run.config);
+        for (position, config) in self.configs.iter().enumerate().filter(|_| self.settings.replace)
+        {
+            let mut replacement = config
+                .replacement(folder)
+                .unwrap_or_else(|| Replacement::new(&config.name, &config.setup));
+            runs[&position]
+                .iter()
+                .for_each(|run| replacement.add(self.key(run), run.earlier.clone()));
+            replacement.write(folder)?;
+        }
+        Ok(())
+    }
+
+    /// For when the runs are loaded. A command of another setup shows that the user has given a
+    /// replacement up.
+    pub fn forget_ended_replacements(&self) -> Result<()> {
+        let folder = &self.settings.folder;
+        for config in
+            self.configs.iter().filter(|config| folder.of_replacement(&config.name).exists())
+        {
+            let _layout = folder.lock_layout()?;
+            let replacement = Replacement::read(folder, &config.name);
+            if let Some(ended) =
+                replacement.filter(|left| left.setup != config.setup || left.is_done(folder))
+            {
+                ended.remove(folder);
+            }
+        }
+        Ok(())
     }
 
     pub fn due(&self) -> impl Iterator<Item = &Run> {
@@ -142,6 +220,20 @@ impl Plan {
         let values =
             RunValues { input: &input.path, instance: name, repeat: &run.repeat.to_string() };
         self.settings.template.words(&self.configs[run.config].factors, Some(&values))
+    }
+
+    /// The run's command and factors, as they are stored.
+    pub fn masked_tags(&self, run: &Run) -> Tags {
+        let mut tags = tags_of_config(&self.settings.template, &self.configs[run.config].factors);
+        tags.insert(COMMAND_TAG.to_owned(), shown(&self.words(run)));
+        mask_recorded_run(&mut String::new(), &mut tags);
+        tags.remove(COMMAND_TEMPLATE_TAG);
+        tags
+    }
+
+    pub fn secrets(&self, run: &Run) -> Secrets {
+        let factors = &self.configs[run.config].factors;
+        Secrets::of(&shown(&self.settings.template.words(factors, None)), factors)
     }
 
     /// What the folder holds of `run` now, unless that is still to be replaced.
@@ -181,6 +273,11 @@ impl Plan {
 }
 
 impl Config {
+    /// What an earlier command of this setup has yet to replace.
+    fn replacement(&self, folder: &Folder) -> Option<Replacement> {
+        Replacement::read(folder, &self.name).filter(|replacement| replacement.setup == self.setup)
+    }
+
     /// `other` is the setup of this config's runs in `place`.
     pub fn check_same(&self, other: &Setup, place: &str) -> Result<(), Error> {
         let own = &self.setup;
@@ -216,6 +313,12 @@ impl Config {
     }
 }
 
+/// With their secrets.
+fn tags_of_config(template: &Template, factors: &Tags) -> Tags {
+    let command = (COMMAND_TEMPLATE_TAG.to_owned(), shown(&template.words(factors, None)));
+    factors.clone().into_iter().chain([command]).collect()
+}
+
 fn configs(request: &Request) -> Result<Vec<Config>> {
     let choices = request
         .factors
@@ -224,15 +327,23 @@ fn configs(request: &Request) -> Result<Vec<Config>> {
     let Settings { template, profiler, .. } = &request.settings;
     let mut hashed = program::Hashed::default();
     let config = |factors: Tags| {
-        let of_factors = factors::join(factors.iter().map(|(name, value)| (&**name, &**value)));
+        let mut of_factors = factors::join(factors.iter().map(|(name, value)| (&**name, &**value)));
+        let mut tags = tags_of_config(template, &factors);
+        mask_recorded_run(&mut of_factors, &mut tags);
         let name = request.config.clone().or(Some(of_factors).filter(|own| !own.is_empty()));
         let program = Program::of(&template.fixed_words(&factors), &mut hashed)?;
         let setup = Setup {
-            command_template: template::shown(&template.words(&factors, None)),
+            command_template: tags.remove(COMMAND_TEMPLATE_TAG).unwrap_or_default(),
             program_hash: program.hash(),
             profiler: profiler.to_string(),
         };
-        Ok(Config { name: name.unwrap_or(DEFAULT_CONFIG.into()), factors, program, setup })
+        Ok(Config {
+            name: name.unwrap_or(DEFAULT_CONFIG.into()),
+            factors,
+            program,
+            setup,
+            replaces: false,
+        })
     };
     choices.multi_cartesian_product().map(Tags::from_iter).map(config).collect()
 }

@@ -4,15 +4,15 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow};
 
-use super::folder::write_run_file;
 use super::machine::allowed_cpus;
 use super::plan::Settings;
+use super::run_folder::{RunFolder, write_json};
 use super::watcher::{End, Outcome};
 use crate::campaign::ending::{STATUS_FAILED, STATUS_MEMOUT, STATUS_TIMEOUT};
 use crate::campaign::run::STATUS_OK;
 use crate::input::error::Warning;
 use crate::readers::recorded::output;
-use crate::readers::recorded::run_file::RunFile;
+use crate::readers::recorded::run_file::{self, RunFile};
 use crate::wording::{count, counted};
 
 /// The status and the exit code.
@@ -95,5 +95,10 @@ pub fn extract(folder: &Path, file: &mut RunFile, settings: &Settings) -> Result
 pub fn amend(folder: &Path, earlier: RunFile, settings: &Settings) -> Result<()> {
     let mut file = RunFile { status: status_now(&earlier, settings).to_owned(), ..earlier.clone() };
     extract(folder, &mut file, settings)?;
-    if file == earlier { Ok(()) } else { write_run_file(folder, &file) }
+    if file == earlier {
+        return Ok(());
+    }
+    // Without a list, the time of the run's file tells which others are its own.
+    RunFolder::find(folder).map_or(Ok(()), |found| found.write_list())?;
+    write_json(&folder.join(run_file::NAME), &file)
 }

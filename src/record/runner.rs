@@ -9,14 +9,15 @@ use anyhow::Result;
 use chrono::{SecondsFormat, Utc};
 use nix::errno::Errno;
 use nix::sys::signal::Signal;
-use tempfile::TempDir;
 
-use super::folder::{Folder, Lock, write_run_file};
+use super::folder::{Folder, Lock};
 use super::plan::{Plan, Run};
 use super::profilers::Collector;
+use super::run_folder::{RunFolder, write_json};
 use super::stop::Stop;
 use super::watcher::{End, Outcome, Task};
-use super::{machine, program, results, template};
+use super::work_folder::WorkFolder;
+use super::{machine, output_masks, program, results};
 use crate::profile::report::Tags;
 use crate::readers::recorded::output::{STDERR, STDOUT};
 use crate::readers::recorded::run_file::{self, RunFile};
@@ -28,6 +29,8 @@ pub struct Runner<'p> {
     pub plan: &'p Plan,
     collector: &'p dyn Collector,
     machine: Tags,
+    /// The job array that this process is a task of.
+    pub slurm_array: Option<String>,
     /// By config and instance.
     warmed_up: Mutex<HashSet<(usize, usize)>>,
 }
@@ -45,12 +48,18 @@ pub struct Measured {
     pub outcome: Outcome,
     pub timeout: Option<f64>,
     started: String,
-    work: TempDir,
+    work: WorkFolder,
 }
 
 impl<'p> Runner<'p> {
     pub fn new(plan: &'p Plan, collector: &'p dyn Collector) -> Self {
-        Self { plan, collector, machine: machine::tags(), warmed_up: Mutex::default() }
+        Self {
+            plan,
+            collector,
+            machine: machine::tags(),
+            slurm_array: None,
+            warmed_up: Mutex::default(),
+        }
     }
 
     pub fn claim(&self, run: &Run) -> Result<Claim> {
@@ -89,9 +98,9 @@ impl<'p> Runner<'p> {
     }
 
     /// A run that was suspended starts anew, since its times would be wrong.
-    pub fn measure(&self, run: &Run, lock: &Lock, stop: &Stop) -> Result<Measured> {
+    pub fn measure(&self, run: &Run, stop: &Stop) -> Result<Measured> {
         loop {
-            let measured = self.measure_once(run, lock, stop)?;
+            let measured = self.measure_once(run, stop)?;
             // Slurm also sends SIGCONT just before it ends a job.
             std::thread::sleep(SIGNAL_DELAY * u32::from(measured.outcome.was_suspended));
             if !measured.outcome.was_suspended || stop.is_requested() {
@@ -100,15 +109,16 @@ impl<'p> Runner<'p> {
         }
     }
 
-    fn measure_once(&self, run: &Run, lock: &Lock, stop: &Stop) -> Result<Measured> {
+    fn measure_once(&self, run: &Run, stop: &Stop) -> Result<Measured> {
         self.plan.configs[run.config].program.check_unchanged()?;
         self.warm_up(run, stop)?;
-        let work = self.plan.settings.folder.work_folder(lock)?;
+        let work =
+            WorkFolder::new(&self.plan.settings.folder.of_unfinished(), self.slurm_array.clone())?;
         let task = self.task(run, &work.path().join(STDOUT), &work.path().join(STDERR))?;
         let started = Utc::now().to_rfc3339_opts(SecondsFormat::Micros, true);
         let outcome = match stop.is_requested() {
             true => Outcome::without_a_run(End::Stopped),
-            false => self.collector.measure(task, work.path(), stop)?,
+            false => self.collector.measure(task, &work.path(), stop)?,
         };
         if let End::CannotStart(errno) = outcome.end {
             return Err(program::cannot_start(&self.plan.words(run)[0], Errno::from_raw(errno)));
@@ -117,18 +127,12 @@ impl<'p> Runner<'p> {
     }
 
     /// None if it was stopped before the run was whole.
-    pub fn keep(
-        &self,
-        run: &Run,
-        measured: Measured,
-        lock: &Lock,
-        stop: &Stop,
-    ) -> Result<Option<RunFile>> {
+    pub fn keep(&self, run: &Run, measured: Measured, stop: &Stop) -> Result<Option<RunFile>> {
         if measured.outcome.end == End::Stopped {
             return Ok(None);
         }
         let (settings, config, work) =
-            (&self.plan.settings, &self.plan.configs[run.config], measured.work.path());
+            (&self.plan.settings, &self.plan.configs[run.config], &measured.work.path());
         let mut file = self.describe(run, &measured);
         let Some(reports) = self.collector.report(work, &measured.outcome, stop)? else {
             return Ok(None);
@@ -138,7 +142,8 @@ impl<'p> Runner<'p> {
         file.warnings.extend(reports.warnings);
         results::extract(work, &mut file, settings)?;
         // A full disk may have failed the program. It fails this too, as nothing is deleted yet.
-        write_run_file(work, &file)?;
+        write_json(&work.join(run_file::NAME), &file)?;
+        output_masks::mask_files(work, &self.plan.secrets(run))?;
         for scrap in reports.scraps.iter().map(|name| work.join(name)) {
             drop(std::fs::remove_file(&scrap).or_else(|_| std::fs::remove_dir_all(&scrap)));
         }
@@ -147,11 +152,11 @@ impl<'p> Runner<'p> {
         let folder = &settings.folder;
         let _layout = folder.lock_layout()?;
         match folder.any_run_of(&config.name).filter(|other| other.setup != config.setup) {
-            Some(_) if settings.replace => folder.retire(&config.name)?,
+            Some(other) if config.replaces => folder.retire(&config.name, &other.setup)?,
             Some(other) => config.check_same(&other.setup, &folder.path.display().to_string())?,
             None => {}
         }
-        folder.publish(measured.work, &file.key(), lock)?;
+        RunFolder::in_work(work).move_to(&folder.of_run(&file.key()))?;
         Ok(Some(file))
     }
 
@@ -165,14 +170,13 @@ impl<'p> Runner<'p> {
             }
             _ => None,
         };
-        let own = [
-            ("command", Some(template::shown(&plan.words(run)))),
+        let facts = [
             ("timeout", measured.timeout.map(|seconds| seconds.to_string())),
             ("memory_limit", plan.settings.limits.bytes.map(|bytes| bytes.to_string())),
             ("allowed_cpus", Some(machine::allowed_cpus().len().to_string())),
             (results::SIGNAL_TAG, signal),
         ];
-        let own = own.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));
+        let facts = facts.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));
         RunFile {
             format: run_file::FORMAT,
             instance: key.instance,
@@ -188,8 +192,8 @@ impl<'p> Runner<'p> {
                 .machine
                 .clone()
                 .into_iter()
-                .chain(own)
-                .chain(config.factors.clone())
+                .chain(facts)
+                .chain(plan.masked_tags(run))
                 .collect(),
             extracted: Default::default(),
             reports: Vec::new(),

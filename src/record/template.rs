@@ -74,19 +74,6 @@ impl Template {
     }
 }
 
-/// As it would be typed in a shell.
-pub fn shown(words: &[String]) -> String {
-    let is_plain = |word: &str| {
-        !word.is_empty()
-            && word.chars().all(|own| own.is_alphanumeric() || "_-+=./:@%{}".contains(own))
-    };
-    let quote = |word: &String| match is_plain(word) {
-        true => word.clone(),
-        false => crate::readers::tool::quoted(word),
-    };
-    words.iter().map(quote).collect::<Vec<_>>().join(" ")
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -9,6 +9,7 @@ use super::{Grid, Hints, read_grid, sacct, values};
 use crate::answer::Cell;
 use crate::campaign::factors;
 use crate::campaign::run::STATUS_OK;
+use crate::campaign::secrets::mask_tags;
 use crate::campaign::user_tables::{RunTableRow, Value};
 use crate::input::error::InputError;
 use crate::wording::{excerpt, unknown_among};
@@ -212,6 +213,7 @@ pub fn read_run_table(path: &Path, columns: &Columns) -> Result<RunTable, InputE
             row.tags.extend(text.map(|text| (grid.names[column].clone(), text)));
         }
     }
+    rows.iter_mut().for_each(|row| mask_tags(&mut row.tags));
     let slips = keys.iter().filter_map(|&column| lookalikes(&grid, column)).collect();
     let summary = rows.iter().find(|row| SUMMARY_NAMES.contains(&&*row.key.to_lowercase()));
     grid.notes.extend(summary.map(|row| {

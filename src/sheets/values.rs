@@ -4,7 +4,9 @@ use itertools::Itertools;
 
 use super::Grid;
 use crate::answer::Cell;
+use crate::campaign::column_type::is_mostly_numbers;
 use crate::campaign::user_tables::Value;
+use crate::command_line::mask_text;
 use crate::input::error::InputError;
 use crate::input::number::DecimalMark;
 use crate::wording::excerpt;
@@ -50,6 +52,7 @@ pub fn typed(grid: &Grid, column: usize) -> Result<(Vec<Value>, Option<String>),
     let (cells, warning) = typed_cells(grid, column)?;
     let value = |(cell, (_, row)): (Cell, &(u64, Vec<String>))| {
         let written = &row[column];
+        let cell = if let Cell::Text(text) = cell { Cell::Text(mask_text(&text)) } else { cell };
         let is_respelt = cell
             .number()
             .is_some_and(|own| written.parse() == Ok(own) && cell.to_string() != *written);
@@ -65,7 +68,7 @@ fn typed_cells(grid: &Grid, column: usize) -> Result<(Vec<Cell>, Option<String>)
     let is_number = |cell: &str| {
         DecimalMark::Point.parse(cell).or_else(|| DecimalMark::Comma.parse(cell)).is_some()
     };
-    if 2 * present().filter(|(_, cell)| is_number(cell)).count() < present().count()
+    if !is_mostly_numbers(present().filter(|(_, cell)| is_number(cell)).count(), present().count())
         || are_labels(name, present().map(|(_, cell)| cell))
     {
         return Ok((

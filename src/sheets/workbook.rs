@@ -1,14 +1,14 @@
 //! A spreadsheet's table, from `.xlsx` or `.ods`, as CSV text.
 
 use std::collections::HashMap;
-use std::io::{BufRead, BufReader, Cursor};
+use std::io::{self, BufRead, BufReader, Cursor, Read};
 
 use calamine::{Data, Ods, Reader, SheetVisible, Xlsx};
 use itertools::Itertools;
 
 use super::ods_outline::{self, Outline};
 use crate::input::error::InputError;
-use crate::input::limits::{SHEET_CELLS, WORKBOOK_BYTES};
+use crate::input::limits::{SHEET_CELLS, WORKBOOK_BYTES, WORKBOOK_TEXT_BYTES};
 use crate::input::number::exact;
 use crate::wording::{excerpt, list};
 
@@ -41,19 +41,32 @@ fn text(cell: Data) -> String {
     }
 }
 
-/// A cell that is merged down to `last_row` stands in each of its rows.
-fn add(
-    cells: &mut Cells,
-    (row, column): (usize, usize),
-    last_row: Option<usize>,
-    value: Data,
-) -> Result<(), InputError> {
-    let (last_row, text) = (last_row.map_or(row, |own| own.max(row)), text(value));
-    SHEET_CELLS.check(cells.len() + last_row - row)?;
-    if !text.is_empty() {
-        cells.extend((row..=last_row).map(|row| ((row, column), text.clone())));
+/// What all sheets hold so far. A shared string or a merged cell is short in the file, and long here.
+#[derive(Default)]
+struct Size {
+    cells: usize,
+    bytes: usize,
+}
+
+impl Size {
+    /// A cell that is merged down to `last_row` stands in each of its rows.
+    fn add(
+        &mut self,
+        cells: &mut Cells,
+        (row, column): (usize, usize),
+        last_row: Option<usize>,
+        value: Data,
+    ) -> Result<(), InputError> {
+        let (rows, text) = (row..last_row.map_or(row, |last| last.max(row)) + 1, text(value));
+        if !text.is_empty() {
+            self.cells += rows.len();
+            self.bytes += rows.len() * text.len();
+            SHEET_CELLS.check(self.cells)?;
+            WORKBOOK_TEXT_BYTES.check(self.bytes)?;
+            cells.extend(rows.map(|row| ((row, column), text.clone())));
+        }
+        Ok(())
     }
-    Ok(())
 }
 
 fn shown<R: Reader<Cursor<B>>, B: AsRef<[u8]>>(workbook: &R) -> Vec<String> {
@@ -66,6 +79,7 @@ fn shown<R: Reader<Cursor<B>>, B: AsRef<[u8]>>(workbook: &R) -> Vec<String> {
 fn read_xlsx(bytes: &[u8]) -> Result<Vec<(String, Cells)>, InputError> {
     let (mut workbook, mut sheets) =
         (Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?, Vec::new());
+    let mut size = Size::default();
     for name in shown(&workbook) {
         let merged = workbook.merge_cells_by_sheet_name(&name).unwrap_or_default();
         let last_rows: HashMap<_, _> = merged.iter().map(|own| (own.start, own.end.0)).collect();
@@ -77,7 +91,7 @@ fn read_xlsx(bytes: &[u8]) -> Result<Vec<(String, Cells)>, InputError> {
             let at = cell.get_position();
             let last_row = last_rows.get(&at).map(|own| *own as usize);
             let value = cell.get_value().clone().into();
-            add(&mut cells, (at.0 as usize, at.1 as usize), last_row, value)?;
+            size.add(&mut cells, (at.0 as usize, at.1 as usize), last_row, value)?;
         }
         sheets.push((name, cells));
     }
@@ -87,16 +101,19 @@ fn read_xlsx(bytes: &[u8]) -> Result<Vec<(String, Cells)>, InputError> {
 fn read_ods(bytes: &[u8], content: impl BufRead) -> Result<Vec<(String, Cells)>, InputError> {
     let outlines = ods_outline::read(content).map_err(unreadable)?;
     SHEET_CELLS.check(outlines.iter().map(Outline::cells).fold(0, usize::saturating_add))?;
+    WORKBOOK_TEXT_BYTES
+        .check(outlines.iter().map(|outline| outline.text_bytes).fold(0, usize::saturating_add))?;
     let mut workbook = Ods::new(Cursor::new(bytes)).map_err(unreadable)?;
     let outlines: HashMap<_, _> = workbook.sheet_names().into_iter().zip(outlines).collect();
     let mut sheets = Vec::new();
+    let mut size = Size::default();
     for name in shown(&workbook) {
         let range = workbook.worksheet_range(&name).map_err(unreadable)?;
         let ((top, left), mut cells) = (range.start().unwrap_or_default(), Cells::new());
         for (row, column, value) in range.used_cells() {
             let at = (top as usize + row, left as usize + column);
             let last_row = outlines.get(&name).and_then(|own| own.last_rows.get(&at).copied());
-            add(&mut cells, at, last_row, value.clone())?;
+            size.add(&mut cells, at, last_row, value.clone())?;
         }
         sheets.push((name, cells));
     }
@@ -107,7 +124,13 @@ fn read_ods(bytes: &[u8], content: impl BufRead) -> Result<Vec<(String, Cells)>,
 /// are others. A row's number is that of its line.
 pub fn as_csv(bytes: &[u8], key: &str) -> Result<(String, Option<String>), InputError> {
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(unreadable)?;
-    WORKBOOK_BYTES.check(archive.decompressed_size().map_or(0, |own| own.min(1 << 40) as usize))?;
+    // The sizes that an archive states may be missing or wrong.
+    let mut unpacked = 0;
+    for position in 0..archive.len() {
+        let mut part = archive.by_index(position).map_err(unreadable)?.take(WORKBOOK_BYTES.max + 1);
+        unpacked += io::copy(&mut part, &mut io::sink()).map_err(unreadable)?;
+        WORKBOOK_BYTES.check(unpacked as usize)?;
+    }
     let mut sheets = if archive.index_for_name("mimetype").is_some() {
         read_ods(bytes, BufReader::new(archive.by_name("content.xml").map_err(unreadable)?))?
     } else {

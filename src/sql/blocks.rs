@@ -17,6 +17,8 @@ use crate::store::view_blocks::{decode_block, decode_items};
 /// The visible columns: the item, and the four values. The arguments follow in the same order.
 const WIDTH: usize = 5;
 
+pub const TABLE: &str = "_zip";
+
 pub fn register(connection: &Connection) -> Result<()> {
     const MODULE: Module<Zip> = Module::eponymous_only_module();
     let flags = FunctionFlags::SQLITE_UTF8 | FunctionFlags::SQLITE_DETERMINISTIC;
@@ -26,7 +28,7 @@ pub fn register(connection: &Connection) -> Result<()> {
         let values = values.map_err(|error| Error::UserFunctionError(error.into()))?;
         Ok(Some(values.into_iter().flat_map(f64::to_ne_bytes).collect::<Vec<u8>>()))
     })?;
-    connection.create_module("_zip", &MODULE, None)
+    connection.create_module(TABLE, &MODULE, None)
 }
 
 #[repr(C)]

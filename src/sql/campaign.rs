@@ -8,109 +8,111 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rusqlite::{Connection, params_from_iter};
 
+use super::columns::{Column, Kind, instances_of_runs};
+use super::tokens::Tokens;
 use super::{elapsed, quoted};
 use crate::answer::Cell;
+use crate::campaign::column_type::Written;
 use crate::campaign::factors;
-use crate::campaign::order::are_labels;
 use crate::input::limits::COLUMNS;
-use crate::input::number::finite;
 use crate::store::select;
 
-const SOURCES: [(&str, &str); 3] = [
-    (
-        "tag",
-        "SELECT name, run_id, text FROM tags JOIN runs USING (run_id)
-         WHERE name <> 'exit_code' OR value IS NOT exit_code",
-    ),
-    ("feature", "SELECT name, run_id, value FROM runs JOIN features USING (instance)"),
-    ("metric", "SELECT metric, run_id, value FROM run_metrics"),
-];
-
-struct Column {
-    name: String,
-    source: &'static str,
-    /// By run id.
-    values: HashMap<i64, Cell>,
+/// A name that two sources have would be a guess, so each says which it is.
+fn name_with_kind(name: &str, kind: Kind) -> String {
+    format!("{name} ({})", format!("{kind:?}").to_lowercase())
 }
 
-impl Column {
-    /// Tags are text, which is numeric unless they are labels such as `1.1` and `1.10`.
-    fn affinity(&self) -> &'static str {
-        let number = |cell: &Cell| match cell {
-            Cell::Text(text) if self.source == "tag" => finite(text),
-            other => other.number(),
-        };
-        let texts = self.values.values().filter_map(|cell| match cell {
-            Cell::Text(text) => Some(text.as_str()),
-            _ => None,
-        });
-        match self.source {
-            _ if self.values.values().all(|own| number(own).is_none()) => "TEXT",
-            "tag" if are_labels(texts) => "TEXT",
-            "metric" => "REAL",
-            _ => "NUMERIC",
-        }
+/// The values of each name, whatever its letter case.
+fn by_name<V>(rows: Vec<(String, i64, V)>) -> impl Iterator<Item = (String, HashMap<i64, V>)> {
+    let mut groups: IndexMap<String, (String, HashMap<i64, V>)> = IndexMap::new();
+    for (name, run, value) in rows {
+        groups.entry(name.to_lowercase()).or_insert((name, HashMap::new())).1.insert(run, value);
     }
+    groups.into_values()
 }
 
-/// Makes it from the views as they stand, with the columns that `sql` may read.
-pub fn create(connection: &Connection, sql: &str) -> Result<()> {
-    let sql = sql.to_lowercase().replace("(*)", "").replace("\"\"", "\"");
-    let wants_all = sql.contains('*') || sql.contains("table_info") || sql.contains("natural");
-    let mut columns: IndexMap<(&str, String), Column> = IndexMap::new();
-    let mut add = |source: &'static str, name: &str, run: i64, value: Cell| {
-        let key = name.to_lowercase();
-        if wants_all || sql.contains(&key) {
-            let new = || Column { name: name.to_owned(), source, values: HashMap::new() };
-            columns.entry((source, key)).or_insert_with(new).values.insert(run, value);
-        }
-    };
-    let configs = select(connection, "SELECT run_id, config FROM runs", [], |row| {
-        <(i64, String)>::try_from(row)
-    })?;
-    for (run, config) in &configs {
-        factors::of(config)
-            .into_iter()
-            .for_each(|(name, value)| add("tag", name, *run, value.into()));
-    }
-    for (source, rows) in SOURCES {
-        select(connection, rows, [], |row| {
-            add(source, row.get_ref(0)?.as_str()?, row.get(1)?, row.get(2)?);
+fn read_columns(connection: &Connection, is_wanted: &dyn Fn(&str) -> bool) -> Result<Vec<Column>> {
+    let wanted_rows = |sql: &str| {
+        let mut rows = Vec::new();
+        select(connection, sql, [], |row| {
+            if is_wanted(row.get_ref(0)?.as_str()?) {
+                rows.push(<(String, i64, Cell)>::try_from(row)?);
+            }
             Ok(())
-        })?;
+        })
+        .map(|_| rows)
+    };
+    let mut tags = Vec::new();
+    for (run, config) in select(connection, "SELECT run_id, config FROM main.runs", [], |row| {
+        <(i64, String)>::try_from(row)
+    })? {
+        let wanted = factors::of(&config).into_iter().filter(|(name, _)| is_wanted(name));
+        tags.extend(wanted.map(|(name, value)| (name.to_owned(), run, Cell::from(value))));
     }
+    tags.extend(wanted_rows(
+        "SELECT name, run_id, text FROM main.tags JOIN main.runs USING (run_id)
+         WHERE name <> 'exit_code' OR value IS NOT exit_code",
+    )?);
+    let tags = by_name(tags).map(|(name, texts)| {
+        let values = texts.into_iter().map(|(run, text)| (run, Written::new(text.to_string())));
+        Column::of_texts(&name, Kind::Tag, values.collect())
+    });
+    let runs = instances_of_runs(connection)?;
+    let features =
+        Column::features(connection, is_wanted)?.into_iter().map(|feature| feature.by_run(&runs));
+    let metrics = by_name(wanted_rows("SELECT metric, run_id, value FROM main.run_metrics")?);
+    let metrics = metrics.map(|(name, values)| Column::of_metric(&name, values));
+    Ok(tags.chain(features).chain(metrics).filter(|column| !column.values.is_empty()).collect())
+}
+
+/// Makes it of the runs that the views show, with the columns that `sql` may read. Gives the notes on them.
+pub fn create(connection: &Connection, sql: &Tokens) -> Result<Vec<String>> {
+    let takes_all = sql.takes_all_columns();
+    let is_wanted = |name: &str| {
+        let with_kinds = [Kind::Tag, Kind::Feature, Kind::Metric]
+            .into_iter()
+            .map(|kind| name_with_kind(name, kind));
+        takes_all || sql.has_name(name) || with_kinds.into_iter().any(|name| sql.has_name(&name))
+    };
+    let columns = read_columns(connection, &is_wanted)?;
     COLUMNS.check(columns.len()).map_err(|_| {
         anyhow!("`campaign` would have more than {} columns\n  fix: name the ones you need in place of *", COLUMNS.max)
     })?;
-    let own = select(connection, "SELECT name, type FROM pragma_table_info('runs')", [], |row| {
-        <(String, String)>::try_from(row)
-    })?;
-    let uses = own.iter().map(|own| &own.0).chain(columns.keys().map(|own| &own.1)).counts();
-    // A name that two sources have would be a guess, so each says which it is.
-    let declared = columns.iter().map(|((source, key), column)| {
+    let of_runs =
+        select(connection, "SELECT name, type FROM pragma_table_info('runs')", [], |row| {
+            <(String, String)>::try_from(row)
+        })?;
+    let names =
+        of_runs.iter().map(|(name, _)| name).chain(columns.iter().map(|column| &column.name));
+    let uses = names.counts_by(|name| name.to_lowercase());
+    let declared = columns.iter().map(|column| {
+        let is_shared = uses[&column.name.to_lowercase()] > 1;
         let name =
-            if uses[key] > 1 { format!("{} ({source})", column.name) } else { column.name.clone() };
+            if is_shared { name_with_kind(&column.name, column.kind) } else { column.name.clone() };
         format!("{} {}", quoted(&name), column.affinity())
     });
-    let declared =
-        own.iter().map(|(name, kind)| format!("{name} {kind}")).chain(declared).join(", ");
+    let declared = of_runs
+        .iter()
+        .map(|(name, affinity)| format!("{name} {affinity}"))
+        .chain(declared)
+        .join(", ");
     connection.execute_batch(&format!("CREATE TEMP TABLE campaign ({declared})"))?;
-    let places = vec!["?"; own.len() + columns.len()].join(", ");
+    let places = vec!["?"; of_runs.len() + columns.len()].join(", ");
     let mut insert = connection.prepare(&format!("INSERT INTO temp.campaign VALUES ({places})"))?;
     let elapsed = elapsed::of_run(connection)?;
-    let values =
-        own.iter().map(|(name, _)| if name == "elapsed_time" { &elapsed } else { name }).join(", ");
+    let values = of_runs
+        .iter()
+        .map(|(name, _)| if name == "elapsed_time" { &elapsed } else { name })
+        .join(", ");
     let runs = format!("SELECT {values} FROM runs AS r ORDER BY instance, config, repeat");
     let runs = select(connection, &runs, [], |row| {
-        Ok((
-            row.get::<_, i64>("run_id")?,
-            (0..own.len()).map(|column| row.get(column)).try_collect()?,
-        ))
+        let cells: Vec<Cell> = (0..of_runs.len()).map(|column| row.get(column)).try_collect()?;
+        Ok((row.get::<_, i64>("run_id")?, cells))
     })?;
     for (run, cells) in runs {
-        let (cells, more): (Vec<Cell>, _) =
-            (cells, columns.values().map(|own| own.values.get(&run).unwrap_or(&Cell::Null)));
-        insert.execute(params_from_iter(cells.iter().chain(more)))?;
+        insert.execute(params_from_iter(
+            cells.into_iter().chain(columns.iter().map(|column| column.cell(&run))),
+        ))?;
     }
-    Ok(())
+    Ok(columns.iter().filter_map(Column::note_on_words).collect())
 }

@@ -4,26 +4,20 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use itertools::Itertools;
-use rusqlite::params_from_iter;
 use serde::Serialize;
 
-use super::{Session, condition, quoted};
-use crate::answer::Cell;
+use super::columns::{self, Column, Kind};
+use super::{Session, quoted};
+use crate::campaign::column_type::ColumnType;
 use crate::campaign::factors;
 use crate::campaign::order::{are_labels, natural};
 use crate::campaign::run::Run;
 use crate::input::number::finite;
-use crate::store::select;
+use crate::profile::report::{COMMAND_TAG, COMMAND_TEMPLATE_TAG};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Kind {
-    Run,
-    /// A part of the configs' names that no tag holds.
-    Factor,
-    Tag,
-    Feature,
-}
+/// A page is made to be sent to others, and no mask finds every secret.
+const COMMAND_LINES: [&str; 6] =
+    [COMMAND_TAG, COMMAND_TEMPLATE_TAG, "command_line", "cmd", "cmdline", "submitline"];
 
 #[derive(Serialize)]
 pub struct Field {
@@ -75,21 +69,22 @@ impl Field {
 impl Session {
     /// The fields of `runs`, and the names of the tags and features past the first `most`.
     pub fn fields(&self, runs: &[Run], most: usize) -> Result<(Vec<Field>, Vec<String>)> {
-        let mut columns = condition::named_columns(&self.connection)?;
-        let uses = columns.iter().counts_by(|own| own.name.to_lowercase());
-        let left_out = columns.split_off(most.min(columns.len()));
+        let mut names = columns::names(&self.connection)?;
+        let uses = names.iter().counts_by(|(name, _)| name.to_lowercase());
+        names.retain(|(name, _)| !COMMAND_LINES.contains(&&*name.to_lowercase()));
+        let left_out = names.split_off(most.min(names.len()));
         let mut fields = Vec::new();
-        for condition::Column { name, kind, value, text } in &columns {
-            let sql = format!("SELECT run_id, CAST({text} AS TEXT), {value} FROM runs AS r");
-            let names = params_from_iter(sql.matches('?').map(|_| name));
-            let read = |row: &rusqlite::Row<'_>| {
-                let (text, value) = (row.get::<_, Option<String>>(1)?, row.get::<_, Cell>(2)?);
-                let known = text.filter(|_| value != Cell::Null).map(|own| (own, value.number()));
-                Ok((row.get::<_, i64>(0)?, known))
+        for (name, kind) in &names {
+            let Column { mut values, column_type, .. } =
+                Column::read(&self.connection, name, *kind)?;
+            // A run's names are text, and so is what a table's reader took for labels.
+            let has_numbers = *kind != Kind::Run && column_type == ColumnType::Numbers;
+            let value = |run: &Run| {
+                values
+                    .remove(&run.id)
+                    .map(|value| (value.text, value.number.number().filter(|_| has_numbers)))
             };
-            let mut known: HashMap<_, _> =
-                select(&self.connection, &sql, names, read)?.into_iter().collect();
-            let values = runs.iter().map(|run| known.remove(&run.id).flatten()).collect_vec();
+            let values = runs.iter().map(value).collect_vec();
             let column = (uses[&name.to_lowercase()] == 1).then(|| self.spelt(name));
             fields.push(Field { column, ..Field::new(name, *kind, &values) });
         }
@@ -101,7 +96,7 @@ impl Session {
                 field.id = format!("{} ({:?})", field.name, field.kind).to_lowercase();
             }
         }
-        Ok((fields, left_out.into_iter().map(|own| own.name).collect()))
+        Ok((fields, left_out.into_iter().map(|(name, _)| name).collect()))
     }
 
     /// A column's name in SQL: in quotes only if it is more than a word, or a keyword.

@@ -46,6 +46,10 @@ const BINARY: &[(&str, Binary)] = &[
     ("log", |base, x| x.log(base)),
 ];
 
+pub fn is_mathematical(name: &str) -> bool {
+    UNARY.iter().any(|(known, _)| *known == name) || BINARY.iter().any(|(known, _)| *known == name)
+}
+
 /// An aggregate of one or two columns. Rows with a NULL are left out.
 #[derive(Clone, Copy)]
 struct Statistic {

@@ -3,6 +3,7 @@
 mod blocks;
 mod campaign;
 pub mod catalogue;
+pub mod columns;
 mod condition;
 mod elapsed;
 mod errors;
@@ -16,22 +17,18 @@ mod pivot;
 pub mod question;
 pub mod schema;
 mod session;
-pub mod spelling;
 mod statement;
 mod status;
 mod tables;
+pub mod tokens;
 mod views;
 mod virtual_tables;
 mod wide_tables;
 
 pub use crate::analysis::groups::By;
+use crate::store::quoted;
 pub use options::Options;
 pub use session::Session;
-
-/// A user's name as an SQL identifier.
-fn quoted(name: &str) -> String {
-    format!("\"{}\"", name.replace('"', "\"\"").replace('\0', ""))
-}
 
 /// The first whole statement of `text`, and what follows it.
 pub fn split_statement(text: &str) -> Option<(&str, &str)> {

@@ -6,29 +6,31 @@ use std::path::Path;
 use anyhow::{Result, anyhow, bail};
 use rusqlite::Connection;
 
+use super::condition::Selection;
 use super::guard::ReadOnlyGuard;
 use super::question::Question;
 use super::statement::{Sink, bind, run};
+use super::tables::COMPUTED_TABLES;
+use super::tokens::Tokens;
 use super::virtual_tables::ComputedTables;
-use super::{By, Options, blocks, condition, errors, functions, spelling, views, wide_tables};
+use super::{By, Options, blocks, condition, errors, functions, views, wide_tables};
 use crate::analysis::file_notes::file_notes;
 use crate::analysis::{Analysis, Settings};
 use crate::answer::Answer;
 use crate::campaign::run::RunKey;
 use crate::store::database::Database;
-use crate::store::{Snapshot, run_key, select};
+use crate::store::{Readable, Snapshot, run_key, select};
 
 pub struct Session {
-    database: Database,
     pub(super) connection: Connection,
     guard: ReadOnlyGuard,
     computed: ComputedTables,
+    source: Readable,
 }
 
 /// Keeps writers out, and undoes the temporary tables and views made meanwhile when it is dropped.
 pub struct ReadLock<'s> {
     connection: &'s Connection,
-    format: usize,
 }
 
 impl Drop for ReadLock<'_> {
@@ -40,16 +42,18 @@ impl Drop for ReadLock<'_> {
 
 impl Session {
     pub fn open(database: &Database) -> Result<Self> {
-        let mut connection = database.open_for_reading()?;
+        let (source, mut connection) = Readable::open(database)?;
         functions::register(&connection)?;
-        spelling::register(&connection)?;
+        condition::register(&connection)?;
         blocks::register(&connection)?;
-        Ok(Self {
-            database: database.clone(),
-            computed: ComputedTables::register(&connection, database)?,
-            guard: ReadOnlyGuard::install(&mut connection)?,
-            connection,
-        })
+        let computed = ComputedTables::register(&connection, &source.database)?;
+        refuse_hidden_tables(&connection, database)?;
+        Ok(Self { computed, guard: ReadOnlyGuard::install(&mut connection)?, connection, source })
+    }
+
+    /// Whether it reads a copy that `database` has since left behind.
+    pub fn is_outdated(&self, database: &Database) -> bool {
+        self.source.is_outdated(database)
     }
 
     /// Lets SQL read another SQLite file as `name.table`.
@@ -70,9 +74,9 @@ impl Session {
     /// Until it is dropped, all answers describe one state of the database. Locks may nest.
     pub fn lock(&self) -> Result<ReadLock<'_>> {
         self.connection.execute_batch("SAVEPOINT reading")?;
-        let mut lock = ReadLock { connection: &self.connection, format: 0 };
-        // This first read takes the lock. Another process may have migrated the file since the last.
-        lock.format = self.database.format(&self.connection)?;
+        let lock = ReadLock { connection: &self.connection };
+        // This first read takes the lock. A newer release may have migrated the file since the last.
+        self.source.database.format(&self.connection)?;
         Ok(lock)
     }
 
@@ -83,11 +87,12 @@ impl Session {
         options: &Options,
         sink: Sink<'_>,
     ) -> Result<Vec<String>> {
-        let (lock, mut notes) = (self.lock()?, Vec::new());
+        let (_lock, mut notes) = (self.lock()?, Vec::new());
         let settings = self.settings(options, &mut notes)?;
         let narrowed_to = settings.run_ids.as_ref().filter(|_| question.is_plain_sql());
         let is_narrowed = narrowed_to.is_some();
-        views::stand_in(&self.connection, &question.text, lock.format, narrowed_to)?;
+        let tokens = Tokens::of(&question.text);
+        views::stand_in(&self.connection, &tokens, narrowed_to)?;
         let selected = settings.run_ids.clone();
         self.computed.start(settings);
         let outcome = wide_tables::prepare(
@@ -113,13 +118,14 @@ impl Session {
             },
         );
         let analysis = self.computed.finish();
-        outcome?;
+        let ((), of_tables) = outcome?;
+        notes.extend(of_tables);
         match analysis {
             Some(analysis) => notes = [analysis.into_notes()?, notes].concat(),
             None => {
-                if question.is_plain_sql() && views::may_read_numbers(&question.text) {
+                if question.is_plain_sql() && views::may_read_numbers(&tokens) {
                     let is_selected = |id| selected.as_ref().is_none_or(|ids| ids.contains(&id));
-                    notes.extend(file_notes(&Snapshot::open(&self.database)?, is_selected)?);
+                    notes.extend(file_notes(&Snapshot::open(&self.source.database)?, is_selected)?);
                 }
                 if options.selects_runs() && !is_narrowed {
                     notes.push("--config and --where had no effect: under a header they act through tables such as `selected_runs`, and this SQL reads none".into());
@@ -150,34 +156,36 @@ impl Session {
     ) -> Result<Analysis> {
         let (_lock, mut notes) = (self.lock()?, Vec::new());
         let settings = self.settings(options, &mut notes)?;
-        let analysis = Analysis::new(open(&self.database)?, &settings)?;
+        let analysis = Analysis::new(open(&self.source.database)?, &settings)?;
         notes.into_iter().for_each(|note| analysis.note(note));
         Ok(analysis)
     }
 
     /// The runs that `options` select, which may be none.
-    pub fn selected_runs(&self, options: &Options, notes: &mut Vec<String>) -> Result<Vec<RunKey>> {
+    pub fn selected_runs(&self, options: &Options) -> Result<(Vec<RunKey>, Selection)> {
         let _lock = self.lock()?;
-        let ids = condition::select_runs(&self.connection, &self.guard, options, notes)?;
+        let selection = condition::select_runs(&self.connection, &self.guard, options)?;
         let sql = "SELECT instance, config, repeat, run_id FROM runs ORDER BY 1, 2, 3";
         let mut runs =
             select(&self.connection, sql, [], |row| Ok((run_key(row, 0)?, row.get(3)?)))?;
-        runs.retain(|(_, id)| ids.as_ref().is_none_or(|ids| ids.contains(id)));
-        Ok(runs.into_iter().map(|(run, _)| run).collect())
+        runs.retain(|(_, id)| selection.run_ids.as_ref().is_none_or(|ids| ids.contains(id)));
+        Ok((runs.into_iter().map(|(run, _)| run).collect(), selection))
     }
 
     fn settings(&self, options: &Options, notes: &mut Vec<String>) -> Result<Settings> {
-        let run_ids = condition::select_runs(&self.connection, &self.guard, options, notes)?;
-        if run_ids.as_ref().is_some_and(HashSet::is_empty) {
+        let selection = condition::select_runs(&self.connection, &self.guard, options)?;
+        notes.extend(selection.all_notes());
+        if selection.run_ids.as_ref().is_some_and(HashSet::is_empty) {
             if let Some(config) = &options.config {
                 condition::configs(&self.connection, config)?.map_err(|error| anyhow!(error))?;
             }
             bail!(
-                "no run meets the condition\n  fix: see the values in `runs`, `tags` and `features`, as with `hotspotdb query 'SELECT * FROM campaign'`"
+                "no run meets the condition{}\n  fix: see the values in `runs`, `tags` and `features`, as with `hotspotdb query 'SELECT * FROM campaign'`",
+                selection.causes()
             );
         }
         let Options { by, inclusive, categories, .. } = options.clone();
-        Ok(Settings { run_ids, by, inclusive, categories })
+        Ok(Settings { run_ids: selection.run_ids, by, inclusive, categories })
     }
 
     /// The names of the features and tags, which SQL may use as columns.
@@ -185,4 +193,19 @@ impl Session {
         let sql = "SELECT name FROM features UNION SELECT name FROM tags";
         select(&self.connection, sql, [], |row| row.get(0)).unwrap_or_default()
     }
+}
+
+/// A stored table or view would be read in the place of a computed one of its name.
+fn refuse_hidden_tables(connection: &Connection, database: &Database) -> Result<()> {
+    let sql = "SELECT type, name FROM main.sqlite_schema WHERE type IN ('table', 'view')";
+    for (kind, name) in select(connection, sql, [], |row| <(String, String)>::try_from(row))? {
+        let mut computed = COMPUTED_TABLES.iter().map(|table| table.name).chain([blocks::TABLE]);
+        if computed.any(|computed| computed.eq_ignore_ascii_case(&name)) {
+            bail!(
+                "{} was changed by another program, so its answers cannot be trusted\n  cause: the {kind} `{name}` was added, and hides a table that questions read\n  fix: give it another name, or drop it",
+                database.path.display()
+            );
+        }
+    }
+    Ok(())
 }

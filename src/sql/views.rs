@@ -7,54 +7,43 @@ use itertools::Itertools;
 use rusqlite::Connection;
 
 use super::schema;
-use crate::store::database::CURRENT_FORMAT;
+use super::tokens::Tokens;
 
 /// The same rows as the stored views give, decoded in Rust.
 const FASTER: [(&str, &str); 2] = [
     ("hotspots", include_str!("../../queries/views/hotspots.sql")),
     ("metrics", include_str!("../../queries/views/metrics.sql")),
 ];
-/// Besides `ranking`, format 1 lacks one view and two columns.
-const FOR_FORMAT_1: [(&str, &str); 2] = [
-    ("warnings", "SELECT *, NULL AS run_id FROM main.problems WHERE false"),
-    ("runs", "SELECT *, NULL AS exit_code, NULL AS peak_memory FROM main.runs"),
-];
 
 /// It reads whatever stands in for `runs` and `hotspots`.
 const RANKING: &str = include_str!("../../queries/views/ranking.sql");
 
-/// Whether `sql` names a view of the reports' numbers. `metrics` is also found in `run_metrics`.
-pub fn may_read_numbers(sql: &str) -> bool {
-    let sql = sql.to_lowercase();
-    ["runs", "hotspots", "metrics", "breakdowns", "campaign", "ranking"]
+/// Whether `sql` names a view of the reports' numbers.
+pub fn may_read_numbers(sql: &Tokens) -> bool {
+    ["runs", "hotspots", "metrics", "run_metrics", "breakdowns", "campaign", "ranking"]
         .iter()
-        .any(|view| sql.contains(view))
+        .any(|view| sql.has_table(view))
 }
 
 /// Makes the stand-ins that `sql` may read. With `run_ids`, they hide the other runs and the
 /// features of their instances. `main.VIEW` is always the stored view.
 pub fn stand_in(
     connection: &Connection,
-    sql: &str,
-    format: usize,
+    sql: &Tokens,
     run_ids: Option<&HashSet<i64>>,
 ) -> Result<()> {
-    let sql = sql.to_lowercase();
-    let replacements = if format == CURRENT_FORMAT { FASTER } else { FOR_FORMAT_1 };
     let replacement = |view: &str| {
-        let is_read = sql.contains(view)
-            || view == "runs" && sql.contains("campaign")
-            || view == "hotspots" && sql.contains("ranking");
-        replacements.iter().find(|(name, _)| *name == view && is_read).map(|own| own.1)
+        let is_read = sql.has_table(view) || view == "hotspots" && sql.has_table("ranking");
+        FASTER.iter().find(|(name, _)| *name == view && is_read).map(|(_, select)| *select)
     };
     let create = |view: &str, select: &str| {
         connection.execute_batch(&format!("CREATE TEMP VIEW {view} AS {select}"))
     };
-    if sql.contains("ranking") {
+    if sql.has_table("ranking") {
         create("ranking", RANKING)?;
     }
     let Some(run_ids) = run_ids else {
-        for (view, _) in replacements {
+        for (view, _) in FASTER {
             replacement(view).map_or(Ok(()), |select| create(view, select))?;
         }
         return Ok(());

@@ -4,29 +4,31 @@ use anyhow::Result;
 use rusqlite::{Connection, Statement};
 
 use super::guard::ReadOnlyGuard;
+use super::tokens::Tokens;
 use super::{campaign, errors, instances};
 
 pub const NAMES: [&str; 2] = ["instances", "campaign"];
 
-/// Prepares a user's `sql` and gives the outcome to `work`, both under the guard.
+/// Prepares a user's `sql` and gives the outcome to `work`, both under the guard. The notes are on the
+/// tables that it read.
 pub fn prepare<T>(
     connection: &Connection,
     guard: &ReadOnlyGuard,
     sql: &str,
     is_narrowed: bool,
     mut work: impl FnMut(rusqlite::Result<Statement<'_>>) -> Result<T>,
-) -> Result<T> {
+) -> Result<(T, Vec<String>)> {
+    let (tokens, mut notes) = (Tokens::of(sql), Vec::new());
     // `PRAGMA table_info` gives no error for a table that does not exist.
-    let is_described =
-        |name: &&str| sql.contains("table_info") && sql.to_lowercase().contains(name);
+    let is_described = |name: &&str| tokens.describes_a_table() && tokens.has_table(name);
     let (mut wanted, mut made): (Vec<_>, _) =
         (NAMES.into_iter().filter(is_described).collect(), Vec::new());
     let value = loop {
         for name in wanted.drain(..) {
-            match name {
-                "instances" => instances::create(connection, is_narrowed)?,
-                _ => campaign::create(connection, sql)?,
-            }
+            notes.extend(match name {
+                "instances" => instances::create(connection, &tokens, is_narrowed)?,
+                _ => campaign::create(connection, &tokens)?,
+            });
             made.push(name);
         }
         let lacking = |error: &rusqlite::Error| {
@@ -47,5 +49,5 @@ pub fn prepare<T>(
     };
     made.iter()
         .try_for_each(|name| connection.execute_batch(&format!("DROP TABLE temp.{name}")))?;
-    Ok(value)
+    Ok((value, notes))
 }

@@ -35,14 +35,9 @@ impl Store {
 impl Snapshot {
     /// Those that have runs, in order.
     pub fn configs(&self) -> Result<Vec<LoadedConfig>> {
-        let sql = match self.format {
-            1 => "SELECT config, false FROM _run GROUP BY config ORDER BY min(id)",
-            _ => {
-                "SELECT config, ifnull(is_placed_by_name, false)
-                  FROM _run AS r LEFT JOIN _config AS c ON c.name = r.config
-                  GROUP BY config ORDER BY position NULLS LAST, min(r.id)"
-            }
-        };
+        let sql = "SELECT config, ifnull(is_placed_by_name, false)
+                   FROM _run AS r LEFT JOIN _config AS c ON c.name = r.config
+                   GROUP BY config ORDER BY position NULLS LAST, min(r.id)";
         select(&self.connection, sql, [], |row| {
             Ok(LoadedConfig { name: row.get(0)?, is_placed_by_name: row.get(1)? })
         })

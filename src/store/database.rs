@@ -8,10 +8,12 @@ use anyhow::{Result, anyhow, bail};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
+use super::schema_check::{self, SchemaFault};
+
 /// The number of scripts under `migrations/`.
-pub const CURRENT_FORMAT: usize = 2;
+pub const CURRENT_FORMAT: usize = 3;
 /// "HSDB".
-pub(super) const APPLICATION_ID: i32 = 0x4853_4442;
+pub(super) const APPLICATION_ID: i64 = 0x4853_4442;
 
 #[derive(Debug, Clone)]
 pub struct Database {
@@ -39,12 +41,12 @@ impl Database {
         // Only a connection that may write can roll back what a killed writer left. SQLite opens
         // the file read-only where it must.
         let connection = self.connect(OpenFlags::empty())?;
-        if self.format(&connection)? == 0 { Err(missing()) } else { Ok(connection) }
+        if self.checked_format(&connection)? == 0 { Err(missing()) } else { Ok(connection) }
     }
 
     pub(super) fn open_for_writing(&self) -> Result<Connection> {
         let connection = self.connect(OpenFlags::SQLITE_OPEN_CREATE)?;
-        if self.format(&connection)? == 0 {
+        if self.checked_format(&connection)? == 0 {
             // A run's blocks are tens of kilobytes, and larger pages mean fewer system calls.
             connection.execute_batch("PRAGMA page_size = 16384")?;
         }
@@ -65,24 +67,51 @@ impl Database {
         // An absolute path is never taken for a URI or for `:memory:`.
         let connection = Connection::open_with_flags(std::path::absolute(&self.path)?, flags)?;
         connection.busy_timeout(self.lock_timeout)?;
-        connection.set_prepared_statement_cache_capacity(96);
-        // Otherwise a misspelt "column" would be a string.
-        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, false)?;
-        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DDL, false)?;
+        configure(&connection)?;
         Ok(connection)
+    }
+
+    /// The format of a file whose schema is as that format has it.
+    fn checked_format(&self, connection: &Connection) -> Result<usize> {
+        // Another process may be migrating the file, so both are read in one state.
+        let reading = connection.unchecked_transaction()?;
+        let format = self.format(&reading)?;
+        let fault = (format > 0).then(|| schema_check::find_fault(&reading, format));
+        let Some(SchemaFault { cause, mending_sql }) = fault.transpose()?.flatten() else {
+            return Ok(format);
+        };
+        let fix = match mending_sql {
+            Some(sql) => format!("run this on it, as with `sqlite3`:\n{sql};"),
+            None => "undo that change, or load the reports into a new database".to_owned(),
+        };
+        bail!(
+            "{} was changed by another program, so its answers cannot be trusted\n  cause: {cause}\n  fix: {fix}",
+            self.path.display()
+        )
     }
 
     /// The file's format, which is 0 if it is empty.
     pub fn format(&self, connection: &Connection) -> Result<usize> {
-        let sql = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
-                   FROM pragma_application_id, pragma_user_version";
+        let header = || -> rusqlite::Result<_> {
+            let _one_state = connection
+                .is_autocommit()
+                .then(|| connection.unchecked_transaction())
+                .transpose()?;
+            let number = |sql| connection.query_row(sql, [], |row| row.get::<_, i64>(0));
+            let objects = number("SELECT count(*) FROM main.sqlite_schema")?;
+            Ok((
+                number("PRAGMA main.application_id")?,
+                number("PRAGMA main.user_version")?,
+                objects,
+            ))
+        };
         let path = self.path.display();
         let foreign = || {
             anyhow!(
                 "{path} is not a hotspotdb database, and was left as it is\n  fix: name another file with --db"
             )
         };
-        match connection.query_row(sql, [], |row| <(i32, i64, i64)>::try_from(row)) {
+        match header() {
             Ok((0, 0, 0)) => Ok(0),
             Ok((APPLICATION_ID, version @ 1.., _)) if version as usize <= CURRENT_FORMAT => {
                 Ok(version as usize)
@@ -143,4 +172,20 @@ impl Database {
         };
         anyhow!("{} {what}\n  cause: {error}\n  fix: {fix}", self.path.display())
     }
+}
+
+/// For every connection, also one to a temporary copy.
+pub(super) fn configure(connection: &Connection) -> Result<()> {
+    connection.set_prepared_statement_cache_capacity(96);
+    let switched_off = [
+        // Otherwise a misspelt "column" would be a string.
+        DbConfig::SQLITE_DBCONFIG_DQS_DML,
+        DbConfig::SQLITE_DBCONFIG_DQS_DDL,
+        // hotspotdb has neither triggers nor foreign keys, so any are another program's.
+        DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER,
+        DbConfig::SQLITE_DBCONFIG_ENABLE_FKEY,
+    ];
+    Ok(switched_off
+        .into_iter()
+        .try_for_each(|option| connection.set_db_config(option, false).map(drop))?)
 }

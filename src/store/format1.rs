@@ -4,20 +4,16 @@
 //! and variant.
 
 use anyhow::Result;
-use chrono::NaiveDateTime;
 use rusqlite::Connection;
 use serde::Deserialize;
 
-use super::reports::{ReportRecord, UNCHANGED_SINCE};
-use super::{Weights, damaged};
+use super::damaged;
+use super::reports::ReportRecord;
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::Unit;
 use crate::profile::report::Tags;
 use crate::profile::table::{Calls, Column, Key, Table};
 use crate::profile::values::Values;
-
-/// Format 1's values for the columns that `reports::find` reads last.
-pub const RECORD_COLUMNS: &str = "stamp, NULL, '{}', '{}', NULL, NULL";
 
 /// By the tag of a table's kind: its name, and the reader that read it.
 const KINDS: [(&str, &str); 10] = [
@@ -129,34 +125,10 @@ fn column(stored: StoredColumn<'_>, rows: usize) -> Option<Column> {
     Some(Column::new(stored.name, *UNITS.get(stored.unit)?, values, stored.total))
 }
 
-/// Fills in what format 1 did not record. `last_written` is the time of the database file.
-pub fn complete_record(
-    record: &mut ReportRecord,
-    tables: &[Table],
-    content_tags: Tags,
-    last_written: Option<i64>,
-) {
+/// Fills in what format 1 did not record.
+pub fn complete_record(record: &mut ReportRecord, tables: &[Table], content_tags: Tags) {
     let is_present = |kind: &str| tables.iter().any(|table| table.kind.name() == kind);
     let readers = KINDS.iter().filter(|(kind, _)| is_present(kind));
     record.readers = readers.map(|(_, reader)| ((*reader).to_owned(), 1)).collect();
     record.content_tags = content_tags;
-    // A file that was fresh when it was loaded has no fingerprint, and `loaded_at` is in seconds.
-    record.fingerprint = record.fingerprint.take().or_else(|| {
-        let loaded = NaiveDateTime::parse_from_str(&record.loaded_at, "%FT%TZ").ok()?;
-        let next_second = loaded.and_utc().timestamp_nanos_opt()? + 1_000_000_000;
-        Some(format!("{UNCHANGED_SINCE}{}", next_second.min(last_written.unwrap_or(i64::MAX))))
-    });
-}
-
-/// A ranking vector was a little-endian u32 symbol id and an f64 weight for each symbol.
-pub fn weights(bytes: &[u8]) -> Option<Weights> {
-    let (entries, []) = bytes.as_chunks::<12>() else { return None };
-    Some(Weights::of(
-        entries
-            .iter()
-            .map(|&[a, b, c, d, weight @ ..]| {
-                (u32::from_le_bytes([a, b, c, d]), f64::from_le_bytes(weight))
-            })
-            .collect(),
-    ))
 }

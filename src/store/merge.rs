@@ -118,8 +118,8 @@ impl Store {
     /// A problem is dropped if its file has loaded into either database.
     fn merge_problems(&mut self, source: &Snapshot) -> Result<()> {
         const RUN: &str = "instance, config, repeat";
-        let copy = |table: &str, columns: &str, their_run: &str| {
-            let theirs = format!("SELECT {columns}, {their_run} FROM {table}");
+        let copy = |table: &str, columns: &str| {
+            let theirs = format!("SELECT {columns}, {RUN} FROM {table}");
             let rows: Vec<Vec<Cell>> = select(&source.connection, &theirs, [], |row| {
                 (0..row.as_ref().column_count()).map(|column| row.get(column)).collect()
             })?;
@@ -130,15 +130,12 @@ impl Store {
             );
             rows.into_iter().try_for_each(|row| self.execute(&insert, params_from_iter(row)))
         };
-        if source.format == 1 {
-            return copy("_problem", "path, line, message", "NULL, NULL, NULL");
-        }
-        copy("_problem", "path, line, message", RUN)?;
-        copy("_file_warning", "path, message", RUN)
+        copy("_problem", "path, line, message")?;
+        copy("_file_warning", "path, message")
     }
 
     fn merge_features(&mut self, source: &Snapshot, conflicts: &mut Vec<String>) -> Result<()> {
-        let (text, source) = (if source.format == 1 { "NULL" } else { "text" }, &source.connection);
+        let source = &source.connection;
         // Two keys may name one instance, so both the keys as written and the instances are compared.
         let mut differences = Vec::new();
         for (table, key_column) in [("_feature_cell", "key"), ("_feature", "instance")] {
@@ -164,9 +161,9 @@ impl Store {
             }
         }
         conflicts.extend(differences.into_iter().unique());
-        let theirs = format!("SELECT key, name, value, load, {text} FROM _feature_cell");
+        let theirs = "SELECT key, name, value, load, text FROM _feature_cell";
         for (key, name, value, load, text) in
-            select(source, &theirs, [], |row| <(String, String, Cell, i64, _)>::try_from(row))?
+            select(source, theirs, [], |row| <(String, String, Cell, i64, _)>::try_from(row))?
         {
             let sql = "SELECT 1 FROM _feature_cell WHERE stem = ? AND key = ? AND name = ? AND (value IS NOT NULL OR ? IS NULL)";
             if !self.connection.prepare_cached(sql)?.exists(params![

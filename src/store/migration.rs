@@ -3,12 +3,32 @@
 use anyhow::Result;
 use include_dir::{Dir, include_dir};
 use itertools::Itertools;
+use rusqlite::Connection;
 
 use super::database::{APPLICATION_ID, CURRENT_FORMAT};
+use super::reports::UNCHANGED_SINCE;
 use super::symbols::SymbolSpeller;
 use super::{EncodedReport, Store, format1, reports};
 
 static MIGRATIONS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/migrations");
+
+fn run_scripts(connection: &Connection, from_format: usize, to_format: usize) -> Result<()> {
+    let scripts = MIGRATIONS.files().sorted_by_key(|file| file.path());
+    for script in scripts.take(to_format).skip(from_format) {
+        connection.execute_batch(script.contents_utf8().unwrap_or_default())?;
+    }
+    Ok(())
+}
+
+/// Gives an empty database the tables and views that a file of `format` has.
+pub(super) fn create_schema(connection: &Connection, format: usize) -> Result<()> {
+    run_scripts(connection, 0, format)?;
+    if format >= 2 { drop_format_1_content(connection) } else { Ok(()) }
+}
+
+fn drop_format_1_content(connection: &Connection) -> Result<()> {
+    Ok(connection.execute_batch("DROP TABLE _report_content")?)
+}
 
 impl Store {
     /// A new file is committed at once. An older one's transaction stays open.
@@ -20,24 +40,32 @@ impl Store {
         // Processes race to migrate, so the format is read again under the lock.
         let format = self.database.format(&self.connection)?;
         let last_written = self.database.last_written();
-        for script in MIGRATIONS.files().sorted_by_key(|file| file.path()).skip(format) {
-            self.connection.execute_batch(script.contents_utf8().unwrap_or_default())?;
-        }
+        // What is deleted is overwritten, so that no secret stays in a free page.
+        self.connection.pragma_update(None, "secure_delete", format > 0)?;
+        run_scripts(&self.connection, format, CURRENT_FORMAT)?;
         if format < 2 {
-            self.convert_format_1(last_written)?;
+            self.convert_format_1()?;
         }
+        if (1..3).contains(&format) {
+            self.date_fresh_files(last_written)?;
+            self.mask_stored_secrets()?;
+            self.derive_pending()?;
+            // Warnings found here are left to `status`: they are not about the command that migrates.
+            self.new_warnings.clear();
+        }
+        self.connection.pragma_update(None, "secure_delete", false)?;
         self.connection.pragma_update(None, "application_id", APPLICATION_ID)?;
         self.connection.pragma_update(None, "user_version", CURRENT_FORMAT)?;
         self.is_migrating = (1..CURRENT_FORMAT).contains(&format);
         if self.is_migrating { Ok(()) } else { self.commit() }
     }
 
-    fn convert_format_1(&mut self, last_written: Option<i64>) -> Result<()> {
+    fn convert_format_1(&mut self) -> Result<()> {
         let mut speller = SymbolSpeller::default();
         for run_id in self.runs_and_stems()?.0 {
             for mut stored in reports::find(&self.connection, "r.id = ?", [run_id])? {
                 let (tables, tags) = format1::content(&self.connection, stored.id)?;
-                format1::complete_record(&mut stored.record, &tables, tags, last_written);
+                format1::complete_record(&mut stored.record, &tables, tags);
                 let report = speller.report(&self.connection, tables, &stored.record)?;
                 let report = EncodedReport::new(report);
                 stored.record.summary = report.summary.clone();
@@ -47,12 +75,21 @@ impl Store {
             self.pending.runs.insert(run_id);
             self.derive_changed_runs()?;
         }
-        // Warnings found here are left to `status`: they are not about the command that migrates.
-        self.new_warnings.clear();
-        Ok(self.connection.execute_batch("DROP TABLE _report_content")?)
+        drop_format_1_content(&self.connection)
     }
 
-    /// Gives back the space of the old layout. If that fails, later loads use it instead.
+    /// A file that was fresh when it was loaded has no fingerprint. It is as it was loaded if it has
+    /// not changed since the end of that second, nor since `last_written`, the database's own time.
+    fn date_fresh_files(&self, last_written: Option<i64>) -> Result<()> {
+        self.execute(
+            "UPDATE _report SET fingerprint = ? || min((unixepoch(loaded_at) + 1) * 1000000000, ?)
+             WHERE fingerprint IS NULL",
+            (UNCHANGED_SINCE, last_written.unwrap_or(i64::MAX)),
+        )
+    }
+
+    /// Gives back the space of the old layout, with whatever was deleted before. If that fails, later
+    /// loads use the space instead.
     pub(super) fn finish_migration(&mut self) {
         drop(self.connection.execute_batch("VACUUM"));
         (self.database.on_migration)(&self.database.path);

@@ -1,5 +1,6 @@
 //! The SQLite file: its formats, every write to it ([`Store`]), and reading it back ([`Snapshot`]).
 
+mod cleaning;
 pub mod configs;
 pub mod database;
 mod derive;
@@ -12,9 +13,11 @@ mod merge;
 mod migration;
 mod problems;
 mod ranking;
+mod readable;
 pub mod reports;
 mod rivals;
 mod run_tables;
+mod schema_check;
 mod share_sums;
 mod snapshot;
 mod sources;
@@ -31,6 +34,7 @@ use crate::campaign::run::RunKey;
 pub use encoding::EncodedReport;
 
 pub use ranking::Weights;
+pub use readable::Readable;
 pub use run_tables::PlannedRun;
 pub use snapshot::Snapshot;
 pub use writer::Store;
@@ -43,6 +47,11 @@ pub fn select<T>(
     read: impl FnMut(&rusqlite::Row<'_>) -> rusqlite::Result<T>,
 ) -> Result<Vec<T>> {
     Ok(connection.prepare_cached(sql)?.query_map(parameters, read)?.collect::<Result<_, _>>()?)
+}
+
+/// A user's name as an SQL identifier.
+pub fn quoted(name: &str) -> String {
+    format!("\"{}\"", name.replace('"', "\"\"").replace('\0', ""))
 }
 
 /// The run in the three columns from `first` on.

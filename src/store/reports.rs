@@ -9,12 +9,12 @@ use super::symbols::SymbolSpeller;
 use super::{EncodedReport, Store, run_key, select, tables};
 use crate::campaign::agreement::ReportTotal;
 use crate::campaign::keys::stem;
-use crate::campaign::run::RunPart;
+use crate::campaign::run::{GivenNames, RunPart};
 use crate::profile::kind::ReportKind;
 use crate::profile::report::{ReaderVersions, Report, Tags};
 
 /// Starts a fingerprint that is only a time, in nanoseconds: the file is as it was loaded if it has
-/// not changed since. Reports from format 1 may have no better one.
+/// not changed since. Reports from formats 1 and 2 may have no better one.
 pub const UNCHANGED_SINCE: &str = "unchanged since ";
 
 /// What is known of a report apart from its tables.
@@ -24,6 +24,10 @@ pub struct ReportRecord {
     pub path: String,
     /// The file's size and times; `None` if it was too fresh for them to be trusted.
     pub fingerprint: Option<String>,
+    /// The same after a rename, and another after a rewrite. Formats 1 and 2 did not record it.
+    pub file_id: Option<String>,
+    /// Formats 1 and 2 did not record them.
+    pub given_names: Option<GivenNames>,
     /// The hash of the file's bytes.
     pub checksum: Option<String>,
     /// From the pattern and `--tag`.
@@ -53,6 +57,10 @@ impl ReportRecord {
         self.summary.kind.contains(", ")
     }
 
+    pub(super) fn is_of_kind(&self, kind: &ReportKind) -> bool {
+        self.summary.kind.split(", ").any(|name| name == kind.name())
+    }
+
     /// Its totals, and a second one if it has both a profile and another report of the whole run.
     pub fn totals(&self) -> impl Iterator<Item = ReportTotal<'_>> {
         let ContentSummary { ref kind, cpu_time, whole_run_cpu_time, clockticks, .. } =
@@ -67,7 +75,7 @@ impl ReportRecord {
         let of_profile =
             cpu_time.map(|_| ReportTotal { path, is_counted: false, cpu_time, clockticks });
         // The reader of a recorded run has compared its profile with its measured time.
-        let is_compared = kind.contains(ReportKind::RECORDED_RUN.name());
+        let is_compared = self.is_of_kind(&ReportKind::RECORDED_RUN);
         let has_own_total = of_profile.is_none() || self.has_several_kinds() && !is_compared;
         of_profile.into_iter().chain(has_own_total.then_some(of_run))
     }
@@ -79,20 +87,10 @@ pub(super) fn find(
     condition: &str,
     parameters: impl rusqlite::Params,
 ) -> Result<Vec<StoredReport>> {
-    let columns = "fingerprint, checksum, content_tags, readers, whole_run_cpu_time, p.clockticks";
-    find_with(connection, columns, condition, parameters)
-}
-
-/// `last_columns` are those that differ between formats.
-pub(super) fn find_with(
-    connection: &Connection,
-    last_columns: &str,
-    condition: &str,
-    parameters: impl rusqlite::Params,
-) -> Result<Vec<StoredReport>> {
     let sql = format!(
         "SELECT p.id, r.id, instance, config, repeat, part, path, tags, hash, kind, shape, p.cpu_time, \
-         loaded_at, {last_columns} FROM _report AS p JOIN _run AS r ON r.id = p.run_id WHERE {condition}"
+         loaded_at, fingerprint, checksum, content_tags, readers, whole_run_cpu_time, p.clockticks, \
+         file_id, given_names FROM _report AS p JOIN _run AS r ON r.id = p.run_id WHERE {condition}"
     );
     let mut reports = select(connection, &sql, parameters, |row| {
         let record = ReportRecord {
@@ -109,6 +107,8 @@ pub(super) fn find_with(
             },
             loaded_at: row.get(12)?,
             fingerprint: row.get(13)?,
+            file_id: row.get(19)?,
+            given_names: row.get::<_, Option<Json<_>>>(20)?.map(|json| json.0),
             checksum: row.get(14)?,
             content_tags: row.get::<_, Json<_>>(15)?.0,
             readers: row.get::<_, Json<_>>(16)?.0,
@@ -146,6 +146,11 @@ impl Store {
 
     pub fn all_from(&self, path: &str) -> Result<Vec<StoredReport>> {
         find(&self.connection, "path = ?", [path])
+    }
+
+    /// The reports of the file with this id, under whatever path.
+    pub fn all_of_file(&self, file_id: &str) -> Result<Vec<StoredReport>> {
+        find(&self.connection, "file_id = ?", [file_id])
     }
 
     pub fn reports_in(&self, run_part: &RunPart) -> Result<Vec<StoredReport>> {
@@ -199,8 +204,8 @@ impl Store {
         let [tags, content_tags] = [&record.tags, &record.content_tags].map(Json);
         let sql = format!(
             "{verb} INTO _report (id, run_id, part, path, fingerprint, checksum, tags, content_tags, \
-             readers, kind, hash, shape, cpu_time, whole_run_cpu_time, clockticks, loaded_at) \
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+             readers, kind, hash, shape, cpu_time, whole_run_cpu_time, clockticks, loaded_at, file_id, \
+             given_names) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
         );
         let readers = Json(&record.readers);
         self.execute(
@@ -221,7 +226,9 @@ impl Store {
                 cpu_time,
                 whole_run_cpu_time,
                 clockticks,
-                loaded_at
+                loaded_at,
+                record.file_id,
+                record.given_names.as_ref().map(Json)
             ],
         )
     }

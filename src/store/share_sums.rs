@@ -46,9 +46,6 @@ impl Snapshot {
     /// The symbols of the `count` functions whose shares of all runs add up to most, in ascending
     /// order, and a sum that no other function exceeds. `None` if no other function is known.
     pub fn hottest_symbols(&self, count: usize) -> Result<Option<(Vec<u32>, f64)>> {
-        if self.format == 1 {
-            return Ok(None);
-        }
         let sql = "SELECT function_id, shares FROM _share_sum ORDER BY shares DESC LIMIT ?";
         let sums: Vec<(u32, f64)> =
             select(&self.connection, sql, [count + 1], |row| row.try_into())?;

@@ -1,4 +1,4 @@
-//! Reads one state of a database of any format, and never changes the file.
+//! Reads one state of a database, and never changes the file.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -6,14 +6,14 @@ use std::ops::RangeInclusive;
 
 use anyhow::Result;
 use rusqlite::Connection;
-use rusqlite::backup::{Backup, StepResult};
 
-use super::database::{CURRENT_FORMAT, Database};
+use super::database::{self, CURRENT_FORMAT, Database};
 use super::dictionary::Dictionary;
+use super::readable::migrated_copy;
 use super::reports::{self, StoredReport};
 use super::sql_values::Json;
 use super::symbols::{self, SymbolSpeller};
-use super::{Store, Weights, damaged, format1, problems, run_key, select, tables};
+use super::{Weights, damaged, problems, run_key, select, tables};
 use crate::answer::Cell;
 use crate::campaign::run::{Run, RunKey};
 use crate::campaign::run_profile::{FrameName, RunProfile, RunReport};
@@ -26,8 +26,6 @@ const MAX_KEPT_WEIGHT_BYTES: usize = 48 << 20;
 
 pub struct Snapshot {
     pub(super) connection: Connection,
-    pub(super) format: usize,
-    last_written: Option<i64>,
     pub(super) dictionary: RefCell<Dictionary>,
     /// By run id, and their size together.
     weights: RefCell<(foldhash::HashMap<i64, Weights>, usize)>,
@@ -36,35 +34,27 @@ pub struct Snapshot {
 impl Snapshot {
     /// Writers wait until it is dropped.
     pub fn open(database: &Database) -> Result<Self> {
-        Self::on(database.open_for_reading()?, database)
+        let connection = database.open_for_reading()?;
+        match database.format(&connection)? {
+            CURRENT_FORMAT => Self::on(connection, database),
+            _ => Self::of_copy(database),
+        }
     }
 
     /// For long work. Writers wait only while the file is copied to a temporary one, which has no
     /// name and so cannot be left behind.
     pub fn of_copy(database: &Database) -> Result<Self> {
-        let (source, mut copy) = (Self::open(database)?, Connection::open("")?);
-        if Backup::new(&source.connection, &mut copy)?.step(-1)? != StepResult::Done {
-            anyhow::bail!("{} could not be copied", database.path.display());
-        }
-        drop(source);
-        let mut store = Store::on(copy, database);
-        store.migrate()?;
-        // Nobody sees the copy, so it is neither compacted nor announced.
-        store.is_migrating = false;
-        store.commit()?;
-        Self::on(store.connection, database)
+        let (original, copy) = (database.open_for_reading()?, Connection::open("")?);
+        database::configure(&copy)?;
+        Self::on(migrated_copy(database, original, copy)?, database)
     }
 
     fn on(connection: Connection, database: &Database) -> Result<Self> {
         // A question reads most pages once, and filling a cache costs more than it saves.
         connection.execute_batch("PRAGMA query_only = ON; PRAGMA cache_size = 64; BEGIN")?;
-        Ok(Self {
-            format: database.format(&connection)?,
-            last_written: database.last_written(),
-            connection,
-            dictionary: RefCell::default(),
-            weights: RefCell::default(),
-        })
+        // This first read takes the lock.
+        database.format(&connection)?;
+        Ok(Self { connection, dictionary: RefCell::default(), weights: RefCell::default() })
     }
 
     /// For SQL on the stored views.
@@ -124,8 +114,8 @@ impl Snapshot {
     }
 
     fn decode_weights(&self, row: &rusqlite::Row<'_>) -> Result<Weights> {
-        let decode = if self.format == 1 { format1::weights } else { Weights::from_stored };
-        decode(row.get_ref(0)?.as_blob()?).ok_or_else(|| damaged("a ranking is cut short"))
+        Weights::from_stored(row.get_ref(0)?.as_blob()?)
+            .ok_or_else(|| damaged("a ranking is cut short"))
     }
 
     pub fn profile(&self, run_id: i64) -> Result<RunProfile> {
@@ -143,10 +133,9 @@ impl Snapshot {
         let sql = "SELECT id, part, hash FROM _report WHERE run_id = ?";
         let mut reports = Vec::new();
         for (id, part, hash) in select(connection, sql, [run_id], |row| row.try_into())? {
-            let tables = match self.format {
-                1 => format1::content(connection, id)?.0,
-                _ if with_values => tables::read(connection, &mut dictionary, id)?,
-                _ => tables::read_outlines(connection, &mut dictionary, id)?,
+            let tables = match with_values {
+                true => tables::read(connection, &mut dictionary, id)?,
+                false => tables::read_outlines(connection, &mut dictionary, id)?,
             };
             reports.push(RunReport { part, hash, tables });
         }
@@ -178,15 +167,7 @@ impl Snapshot {
 
     /// The ids of the runs that have a breakdown of one of these kinds.
     pub fn runs_with_breakdown(&self, kinds: &[&str]) -> Result<HashSet<i64>> {
-        let sql = match self.format {
-            1 => {
-                "SELECT id FROM _run AS r WHERE EXISTS (SELECT 1 FROM _item
-                  WHERE run_id = r.id AND kind IN (SELECT value FROM json_each(?)))"
-            }
-            _ => {
-                "SELECT DISTINCT id >> 24 FROM _metric_source WHERE kind IN (SELECT value FROM json_each(?))"
-            }
-        };
+        let sql = "SELECT DISTINCT id >> 24 FROM _metric_source WHERE kind IN (SELECT value FROM json_each(?))";
         Ok(select(&self.connection, sql, [Json(kinds)], |row| row.get(0))?.into_iter().collect())
     }
 
@@ -206,19 +187,13 @@ impl Snapshot {
     /// The run of each warning that has one.
     pub fn warned_runs(&self) -> Result<Vec<i64>> {
         let sql = "SELECT run_id FROM warnings WHERE run_id IS NOT NULL";
-        match self.format {
-            1 => Ok(Vec::new()),
-            _ => select(&self.connection, sql, [], |row| row.get(0)),
-        }
+        select(&self.connection, sql, [], |row| row.get(0))
     }
 
     /// The run of each file that did not load, where that run exists.
     pub fn runs_with_problems(&self) -> Result<Vec<i64>> {
         let sql = "SELECT id FROM _problem CROSS JOIN _run USING (instance, config, repeat)";
-        match self.format {
-            1 => Ok(Vec::new()),
-            _ => select(&self.connection, sql, [], |row| row.get(0)),
-        }
+        select(&self.connection, sql, [], |row| row.get(0))
     }
 
     /// The runs that are not stored, because their files did not load or were no reports.
@@ -227,7 +202,7 @@ impl Snapshot {
                    UNION SELECT instance, config, repeat FROM _file_warning
                    EXCEPT SELECT instance, config, repeat FROM _run";
         let any = "SELECT 1 FROM _problem UNION ALL SELECT 1 FROM _file_warning";
-        match self.format == 1 || !self.connection.prepare(any)?.exists([])? {
+        match !self.connection.prepare(any)?.exists([])? {
             true => Ok(Vec::new()),
             false => select(&self.connection, sql, [], |row| run_key(row, 0)),
         }
@@ -246,11 +221,9 @@ impl Snapshot {
 
     /// One feature as it was written, by instance.
     pub fn feature_texts(&self, name: &str) -> Result<HashMap<String, String>> {
-        let text = if self.format == 1 { "value" } else { "coalesce(text, value)" };
-        let sql =
-            format!("SELECT instance, {text} FROM _feature WHERE name = ? AND value IS NOT NULL");
+        let sql = "SELECT instance, coalesce(text, value) FROM _feature WHERE name = ? AND value IS NOT NULL";
         let read = |row: &rusqlite::Row<'_>| Ok((row.get(0)?, row.get::<_, Cell>(1)?.to_string()));
-        Ok(select(&self.connection, &sql, [name], read)?.into_iter().collect())
+        Ok(select(&self.connection, sql, [name], read)?.into_iter().collect())
     }
 
     pub fn tag_names(&self) -> Result<Vec<String>> {
@@ -287,14 +260,10 @@ impl Snapshot {
         Ok(values)
     }
 
-    /// Each set of reader versions with its number of reports. `None` is format 1, whose readers
-    /// are all older than today's.
-    pub fn reader_versions(&self) -> Result<Vec<(Option<ReaderVersions>, usize)>> {
-        let readers = if self.format == 1 { "NULL" } else { "readers" };
-        let sql = format!("SELECT {readers}, count(*) FROM _report GROUP BY 1");
-        select(&self.connection, &sql, [], |row| {
-            Ok((row.get::<_, Option<Json<_>>>(0)?.map(|json| json.0), row.get(1)?))
-        })
+    /// Each set of reader versions with its number of reports.
+    pub fn reader_versions(&self) -> Result<Vec<(ReaderVersions, usize)>> {
+        let sql = "SELECT readers, count(*) FROM _report GROUP BY 1";
+        select(&self.connection, sql, [], |row| Ok((row.get::<_, Json<_>>(0)?.0, row.get(1)?)))
     }
 
     /// Calls `visit` with every report, run by run.
@@ -303,21 +272,11 @@ impl Snapshot {
         mut visit: impl FnMut(StoredReport, Report) -> Result<()>,
     ) -> Result<()> {
         let (connection, mut speller) = (&self.connection, SymbolSpeller::default());
-        let mut all = match self.format {
-            CURRENT_FORMAT => reports::find(connection, "true", [])?,
-            _ => reports::find_with(connection, format1::RECORD_COLUMNS, "true", [])?,
-        };
+        let mut all = reports::find(connection, "true", [])?;
         all.sort_by_key(|stored| stored.run_id);
-        for mut stored in all {
-            let (tables, warnings) = if self.format == 1 {
-                let (tables, tags) = format1::content(connection, stored.id)?;
-                format1::complete_record(&mut stored.record, &tables, tags, self.last_written);
-                (tables, Vec::new())
-            } else {
-                let tables =
-                    tables::read(connection, &mut self.dictionary.borrow_mut(), stored.id)?;
-                (tables, problems::warnings_of(connection, stored.id, false)?)
-            };
+        for stored in all {
+            let tables = tables::read(connection, &mut self.dictionary.borrow_mut(), stored.id)?;
+            let warnings = problems::warnings_of(connection, stored.id, false)?;
             let report = speller.report(connection, tables, &stored.record)?;
             visit(stored, Report { warnings, ..report })?;
         }

@@ -106,7 +106,10 @@ fn a_name_that_is_a_tag_and_a_feature_is_refused_only_where_it_is_used() {
 
 #[test]
 fn text_among_numbers_is_pointed_out() {
-    let sandbox = load("instance,size\nsmall,10\nlarge,huge\n");
+    let sandbox = load("instance,size\nsmall,10\nlarge,huge\nunrun,20\n");
     sandbox.ok("features f").says("line 3 has `huge`");
-    sandbox.query("top --where 'size > 5'").noting("both numbers and text");
+    assert_eq!(
+        sandbox.query("'SELECT instance FROM runs' --where 'size > 5'").column("instance"),
+        "small"
+    );
 }

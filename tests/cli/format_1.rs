@@ -106,14 +106,14 @@ fn migrating_and_merging_keep_every_value_without_the_report_files() {
     for name in ["forms", "campaigns"] {
         let sandbox = with_database(name);
         sandbox.report("extra.csv", &[("f", 1.0)]);
-        sandbox.ok("ingest extra.csv").says("now has format 2");
+        sandbox.ok("ingest extra.csv").says("now has format 3");
         sandbox.ok("forget --instance extra");
         sandbox.ok("merge old.db --db merged.db");
 
         assert_untouched(&sandbox, "old.db", name);
         assert_eq!(
             sandbox.sql("SELECT * FROM pragma_user_version, pragma_integrity_check"),
-            "2|ok"
+            "3|ok"
         );
         for database in ["hotspots.db", "merged.db"] {
             assert_same_views(&sandbox, database);

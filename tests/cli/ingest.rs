@@ -125,7 +125,7 @@ fn a_better_pattern_moves_reports_even_into_each_others_places() {
     assert_eq!(sandbox.sql(RUNS), "1|default|2|2 2|default|1|1");
 
     sandbox.ok("ingest runs --config new").says("2 moved");
-    assert_eq!(sandbox.sql(RUNS), "1|new|1|2 2|new|1|1");
+    assert_eq!(sandbox.sql(RUNS), "1|new|2|2 2|new|1|1");
 }
 
 #[test]

@@ -3,9 +3,25 @@
 use regex::Regex;
 
 /// A module may use only those before it.
-const MODULES: [&str; 16] = [
-    "wording", "input", "answer", "stats", "profile", "campaign", "readers", "sheets", "store",
-    "ingest", "record", "analysis", "sql", "output", "page", "cli",
+const MODULES: [&str; 18] = [
+    "command_line",
+    "temporary",
+    "wording",
+    "input",
+    "answer",
+    "stats",
+    "profile",
+    "campaign",
+    "readers",
+    "sheets",
+    "store",
+    "ingest",
+    "record",
+    "analysis",
+    "sql",
+    "output",
+    "page",
+    "cli",
 ];
 const OWNERS: [(&str, &[&str]); 2] = [("rusqlite", &["store", "sql"]), ("clap", &["cli"])];
 

@@ -50,7 +50,10 @@ fn a_number_without_quotes_is_a_number_beside_other_names_too() {
     assert_eq!(top("config IN (7, 1000)").number("f", "cpu_time"), 60.0);
     assert_eq!(top("config BETWEEN 1.90 AND 7").number("f", "cpu_time"), 23.0);
     assert_eq!(top("config IN ('main', 1.9)").number("f", "cpu_time"), 13.0);
-    sandbox.fails("query top --where \"config IN ('main', 1.10)\"").says("as in '1.10'");
+    assert_eq!(
+        top("config IN ('main', 1.10)").noting("as in config = '1.10'").number("f", "cpu_time"),
+        13.0
+    );
     sandbox.fails("forget --where 'config = 1.10'").says("nothing was removed");
 }
 

@@ -16,12 +16,14 @@ use itertools::Itertools;
 use super::{announce_migration, console, report_failure};
 use crate::answer::Answer;
 use crate::output::Format;
+use crate::profile::report::COMMAND_TAG;
 use crate::record::loading::Loader;
 use crate::record::noise::OtherLoad;
 use crate::record::plan::Plan;
+use crate::record::slurm::plan_files::{self, PlanFiles};
 use crate::record::slurm::{submission, task};
 use crate::record::stop::Stop;
-use crate::record::{local, machine, results, template, watcher};
+use crate::record::{local, machine, results, watcher};
 use crate::row;
 use crate::store::database::Database;
 use crate::wording::{count, counted, list};
@@ -45,6 +47,7 @@ impl Record {
         if self.dry_run {
             return console::print(self.shown.format, listing(&plan));
         }
+        plan_files::remove_ended(&plan.settings.folder)?;
         plan.amend_earlier_runs()?;
         match plan.due().next() {
             None => load_and_conclude(&plan, loader, database, self.shown.format),
@@ -58,7 +61,7 @@ impl Record {
         warning.inspect(|warning| console::warning(warning));
         let stop = Stop::on_signals()?;
         let collector = plan.settings.profiler.prepare(cpus_of_jobs.len(), &stop)?;
-        plan.settings.folder.prepare()?;
+        plan.prepare_folder()?;
         let mut progress = Progress::new(plan, loader);
         plan.runs.iter().filter(|run| !run.is_due).for_each(|run| progress.add_earlier(run));
         progress.observe(None);
@@ -97,7 +100,7 @@ impl Record {
                 "the tasks will fail if their nodes are like this one: {error:#}"
             ));
         }
-        plan.settings.folder.prepare()?;
+        plan.prepare_folder()?;
         let sbatch = self.sbatch.iter().flat_map(|own| values::sbatch_words(own)).collect_vec();
         let request = submission::Request {
             plan,
@@ -132,7 +135,13 @@ fn listing(plan: &Plan) -> Answer {
         let action = earlier.map_or("run".to_owned(), |file| {
             format!("keep ({})", results::status_now(&file, &plan.settings))
         });
-        row![key.instance, key.config, key.repeat, action, template::shown(&plan.words(run))]
+        row![
+            key.instance,
+            key.config,
+            key.repeat,
+            action,
+            plan.masked_tags(run).remove(COMMAND_TAG)
+        ]
     });
     let notes =
         vec![format!("{} of {} would be made", plan.due().count(), count(plan.runs.len(), "run"))];
@@ -159,11 +168,15 @@ fn load_and_conclude(
     summary.conclude(plan, database, format).and(were_read)
 }
 
-fn load_as_last_job(plan: &Path, database: &Database) -> Result<()> {
-    let own: Plan = submission::read_json(plan)?;
-    let outcome =
-        load_and_conclude(&own, Loader::new(&own, database)?, database, Format::default());
-    outcome.inspect_err(|_| console::note(&format!("each task's log is beside {}", plan.display())))
+fn load_as_last_job(plan_file: &Path, database: &Database) -> Result<()> {
+    let plan: Plan = plan_files::read_json(plan_file)?;
+    let folder = plan_file.parent().unwrap_or(plan_file);
+    let outcome = Loader::new(&plan, database)
+        .and_then(|loader| load_and_conclude(&plan, loader, database, Format::default()));
+    // The submission may not have ended yet, if its jobs were quick.
+    let _layout = plan.settings.folder.lock_layout()?;
+    PlanFiles::open(folder)?.remove(&plan.settings.folder);
+    outcome.inspect_err(|_| console::note(&format!("each task's log is in {}", folder.display())))
 }
 
 /// If `record` started this process, does its work. These arguments change from version to version.

@@ -105,6 +105,7 @@ impl<'p> Progress<'p> {
     pub fn finish(mut self) -> Result<Result<()>> {
         self.bar.finish_and_clear();
         self.load()?;
+        self.plan.forget_ended_replacements()?;
         self.loading.finish();
         Ok(self.loading.failures())
     }

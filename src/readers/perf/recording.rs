@@ -9,9 +9,10 @@ use itertools::Itertools;
 
 use super::names::{UNKNOWN, module_at};
 use super::{losses, source_lines};
+use crate::command_line::quoted;
 use crate::input::error::{InputError, Warning};
 use crate::profile::report::Report;
-use crate::readers::tool::{self, Outcome, quoted};
+use crate::readers::tool::{self, Outcome};
 
 pub const MAGIC: &[u8] = b"PERFILE2";
 pub const FIELDS: &str = "comm,tid,time,period,event,ip,sym,dso";

@@ -139,7 +139,7 @@ fn tag(comment: &str, report: &mut Report) {
     let tag = match name.trim() {
         "hostname" => "host",
         "cpudesc" => "cpu",
-        "cmdline" => "command",
+        "cmdline" => crate::profile::report::COMMAND_TAG,
         _ => return,
     };
     report.tags.insert(tag.to_owned(), value.trim().to_owned());

@@ -21,6 +21,8 @@ use crate::profile::table::Scope;
 use crate::wording::{rough_percent, rounded};
 use run_file::{RunFile, Usage, damaged};
 
+/// The list of the files that `record` wrote in a run's folder.
+pub const FILE_LIST: &str = ".hotspotdb-files";
 pub const PERF_REPORT: &str = "perf.txt";
 pub const PERF_LINES: &str = "lines.txt";
 pub const PERF_RECORDING: &str = "perf.data";
@@ -91,7 +93,7 @@ impl Reader for Recorded {
         report.warnings.extend(
             profiled
                 .zip(file.usage)
-                .filter(|_| file.setup.profiler.starts_with("perf"))
+                .filter(|_| file.setup.profiler_name() == "perf")
                 .and_then(missed_time),
         );
         measures(&file).add_to(ReportKind::RECORDED_RUN, report)?;

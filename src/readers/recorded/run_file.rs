@@ -7,9 +7,12 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::campaign::run::RunKey;
+use crate::campaign::secrets::mask_recorded_run;
 use crate::input::error::InputError;
 use crate::input::limits::SHEET_BYTES;
-use crate::profile::report::{EXIT_CODE_TAG, INPUT_HASH_TAG, STATUS_TAG, Tags};
+use crate::profile::report::{
+    COMMAND_TEMPLATE_TAG, EXIT_CODE_TAG, INPUT_HASH_TAG, STATUS_TAG, Tags,
+};
 
 pub const NAME: &str = "hotspotdb-run.json";
 pub const FORMAT: u32 = 1;
@@ -49,7 +52,7 @@ pub struct Usage {
 /// What all runs of a config have in common.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Setup {
-    /// With the factors filled in.
+    /// With the factors filled in, and its secrets masked.
     pub command_template: String,
     /// Empty where each input is a program.
     pub program_hash: String,
@@ -72,7 +75,7 @@ impl Usage {
 }
 
 impl Setup {
-    pub const TAGS: [&str; 3] = ["command_template", "program_hash", "profiler"];
+    pub const TAGS: [&str; 3] = [COMMAND_TEMPLATE_TAG, "program_hash", "profiler"];
 
     /// That of a stored report, if it is of a recorded run.
     pub fn among(tags: &Tags) -> Option<Self> {
@@ -84,6 +87,11 @@ impl Setup {
         })
     }
 
+    /// Without its flags.
+    pub fn profiler_name(&self) -> &str {
+        self.profiler.split(' ').next().unwrap_or_default()
+    }
+
     fn tags(&self) -> impl Iterator<Item = (String, String)> {
         let values = [&self.command_template, &self.program_hash, &self.profiler];
         let named = Self::TAGS.into_iter().zip(values).filter(|(_, value)| !value.is_empty());
@@ -92,26 +100,38 @@ impl Setup {
 }
 
 impl RunFile {
-    pub fn read(folder: &Path) -> Result<Self, InputError> {
+    fn bytes(folder: &Path) -> std::io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        std::fs::File::open(folder.join(NAME))?.take(SHEET_BYTES.max).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    /// The error for a run that a newer release has recorded, if this is one.
+    pub fn too_new(folder: &Path) -> Option<InputError> {
         #[derive(Deserialize)]
         struct Version {
             format: u32,
         }
-        let mut bytes = Vec::new();
-        std::fs::File::open(folder.join(NAME))?.take(SHEET_BYTES.max).read_to_end(&mut bytes)?;
-        let parsed = serde_json::from_slice::<Self>(&bytes);
-        let format = match &parsed {
-            Ok(file) => file.format,
-            Err(_) => serde_json::from_slice::<Version>(&bytes).map_or(FORMAT, |own| own.format),
-        };
-        if format > FORMAT {
-            return Err(InputError::new(
+        let Version { format } = serde_json::from_slice(&Self::bytes(folder).ok()?).ok()?;
+        (format > FORMAT).then(|| {
+            InputError::new(
                 format!("{NAME} has format {format}, and this hotspotdb reads up to {FORMAT}"),
                 "a newer hotspotdb recorded the run",
                 "upgrade hotspotdb",
-            ));
-        }
-        let file = parsed.map_err(|error| damaged(NAME, error))?;
+            )
+        })
+    }
+
+    pub fn read(folder: &Path) -> Result<Self, InputError> {
+        let mut file = match serde_json::from_slice::<Self>(&Self::bytes(folder)?) {
+            Ok(file) if file.format <= FORMAT => file,
+            parsed => {
+                let cause = parsed.err().map(|error| error.to_string()).unwrap_or_default();
+                return Err(Self::too_new(folder).unwrap_or_else(|| damaged(NAME, cause)));
+            }
+        };
+        // Earlier releases wrote them as they were.
+        file.mask_secrets();
         let has_empty_name = [&file.instance, &file.config, &file.repeat, &file.status]
             .iter()
             .any(|name| name.is_empty());
@@ -124,6 +144,13 @@ impl RunFile {
             }
             () => Ok(file),
         }
+    }
+
+    fn mask_secrets(&mut self) {
+        let template = std::mem::take(&mut self.setup.command_template);
+        self.tags.insert(COMMAND_TEMPLATE_TAG.to_owned(), template);
+        mask_recorded_run(&mut self.config, &mut self.tags);
+        self.setup.command_template = self.tags.remove(COMMAND_TEMPLATE_TAG).unwrap_or_default();
     }
 
     pub fn key(&self) -> RunKey {

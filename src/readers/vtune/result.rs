@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use crate::command_line::quoted;
 use crate::input::error::InputError;
 use crate::profile::report::Report;
-use crate::readers::tool::{self, Outcome, quoted};
+use crate::readers::tool::{self, Outcome};
 
 pub const AS_CSV: [&str; 4] = ["-format", "csv", "-csv-delimiter", "comma"];
 

@@ -14,7 +14,8 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::folder::cannot_write;
+use super::file_names::PROFILER_LOG as LOG;
+use super::run_folder::cannot_write;
 use super::stop::Stop;
 use super::watcher::{End, Limits, Outcome, Task};
 use crate::input::error::Warning;
@@ -24,8 +25,6 @@ use crate::readers::recorded::{output, read_report};
 /// Of a profiler's own programs. The user's settings could reverse stacks, or fetch symbols for minutes.
 pub const ENVIRONMENT: [(&str, &str); 3] =
     [("LC_ALL", "C"), ("PERF_CONFIG", "/dev/null"), ("DEBUGINFOD_URLS", "")];
-/// What a profiler said last. It is hidden, and deleted with the scraps.
-const LOG: &str = ".log";
 
 /// As the user asked for it.
 #[derive(Clone, Serialize, Deserialize)]

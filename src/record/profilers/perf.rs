@@ -14,9 +14,10 @@ use crate::profile::report::Report;
 use crate::readers::perf::{losses, recording, source_lines};
 use crate::readers::recorded::{PERF_LINES, PERF_RECORDING, PERF_REPORT, stacks};
 use crate::readers::text;
-use crate::record::folder::cannot_write;
+use crate::record::run_folder::cannot_write;
 use crate::record::stop::Stop;
 use crate::record::watcher::{Attached, End, Outcome, PID, Task};
+use crate::temporary::private_folders;
 
 /// Odd, so that it does not beat in step with a program's timers.
 const FREQUENCY: u32 = 999;
@@ -85,7 +86,7 @@ impl Perf {
             Some(own) => vec![format!("{CLOCK},{own}")],
             None => vec![format!("{CLOCK},{HARDWARE_EVENTS}"), CLOCK.to_owned()],
         };
-        let (work, mut reason) = (tempfile::tempdir()?, String::new());
+        let (work, mut reason) = (private_folders().tempdir()?, String::new());
         for events in choices {
             perf.events = events;
             let nowhere = || PathBuf::from("/dev/null");

@@ -9,11 +9,11 @@ use serde::{Deserialize, Serialize};
 use super::{Collector, LOG, Reporter, Reports, said};
 use crate::readers::recorded::VTUNE_PREFIX;
 use crate::readers::vtune::result::{self, AS_CSV};
+use crate::record::file_names::{VTUNE_REPORTS, WATCHER_OUTCOME, WATCHER_TASK, vtune_report};
 use crate::record::stop::Stop;
 use crate::record::watcher::{End, Outcome, Task};
 
 const RESULT: &str = VTUNE_PREFIX;
-const OUTCOME: &str = ".outcome";
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Options {
@@ -74,16 +74,16 @@ impl Collector for VTune {
     /// VTune must start the program, so it starts a watcher that does. A limit then ends the program
     /// alone, and VTune finishes its result.
     fn measure(&self, task: Task, work: &Path, stop: &Stop) -> Result<Outcome> {
-        let inner = Task { outcome_file: Some(work.join(OUTCOME)), ..task };
+        let inner = Task { outcome_file: Some(work.join(WATCHER_OUTCOME)), ..task };
         let mut command = self.collection();
         command
             .arg("-r")
             .arg(work.join(RESULT))
             .arg("--")
             .arg(std::env::current_exe()?)
-            .args(inner.arguments()?);
+            .args(inner.arguments_through(&work.join(WATCHER_TASK))?);
         let outer = Task::of(&command, Some("/dev/null".into()), work.join(LOG)).run(stop)?;
-        let written = std::fs::read_to_string(work.join(OUTCOME)).unwrap_or_default();
+        let written = std::fs::read_to_string(work.join(WATCHER_OUTCOME)).unwrap_or_default();
         match (&outer.end, Outcome::parse(&written).transpose()?) {
             (End::Stopped, inner) => Ok(Outcome { end: End::Stopped, ..inner.unwrap_or(outer) }),
             (End::Exited(0), Some(inner)) => Ok(inner),
@@ -100,15 +100,13 @@ impl Collector for VTune {
 
     fn report(&self, work: &Path, _: &Outcome, stop: &Stop) -> Result<Option<Reports>> {
         let (mut reporter, mut keeps_raw) = (Reporter::new(work, stop), self.options.keeps_raw);
-        let kinds = ["summary", "hotspots", "hw-events"]
-            .into_iter()
-            .chain(self.options.stacks.then_some("top-down"));
+        let kinds =
+            VTUNE_REPORTS.into_iter().filter(|kind| *kind != "top-down" || self.options.stacks);
         for kind in kinds {
             let mut command = Command::new(&self.program);
             command.args(["-report", kind, "-r"]).arg(work.join(RESULT)).args(AS_CSV);
             // Only some analyses collect events, and VTune fails for the others.
-            if let Err(cause) =
-                reporter.save(&format!("{VTUNE_PREFIX}-{kind}.csv"), &command, None)?
+            if let Err(cause) = reporter.save(&vtune_report(kind), &command, None)?
                 && (kind != "hw-events" || self.options.events.is_some())
             {
                 keeps_raw = true;
@@ -116,7 +114,9 @@ impl Collector for VTune {
                 reporter.warn(&format!("VTune gave no {kind} report of this run"), &cause, fix);
             }
         }
-        reporter.reports.scraps.extend([OUTCOME].into_iter().chain((!keeps_raw).then_some(RESULT)));
+        reporter.reports.scraps.extend(
+            [WATCHER_TASK, WATCHER_OUTCOME].into_iter().chain((!keeps_raw).then_some(RESULT)),
+        );
         Ok(reporter.finish())
     }
 }

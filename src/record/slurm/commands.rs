@@ -30,15 +30,27 @@ fn output(program: &str, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>)
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
-/// Gives the job's id.
-pub fn submit(arguments: &[String]) -> Result<String> {
+pub struct Job {
+    pub id: String,
+    /// Only a site with several names it.
+    pub cluster: Option<String>,
+}
+
+pub fn submit(arguments: &[String]) -> Result<Job> {
     let printed =
         output("sbatch", ["--parsable"].into_iter().chain(arguments.iter().map(String::as_str)))?;
     // A site may print a banner first, and one with several clusters prints `id;cluster`.
-    let mut ids =
-        printed.lines().filter_map(|line| line.split(';').next()?.split_whitespace().last());
-    let id = ids.rfind(|own| own.parse::<u64>().is_ok()).map(str::to_owned);
-    id.ok_or_else(|| anyhow!("sbatch gave no job id, but `{}`", printed.trim()))
+    let job = |line: &str| {
+        let (start, cluster) =
+            line.split_once(';').map_or((line, None), |(start, cluster)| (start, Some(cluster)));
+        let id = start.split_whitespace().last().filter(|id| id.parse::<u64>().is_ok())?;
+        Some(Job { id: id.to_owned(), cluster: cluster.map(|name| name.trim().to_owned()) })
+    };
+    printed
+        .lines()
+        .rev()
+        .find_map(job)
+        .ok_or_else(|| anyhow!("sbatch gave no job id, but `{}`", printed.trim()))
 }
 
 pub fn cancel(jobs: &[String]) {
@@ -59,11 +71,29 @@ pub fn array_size() -> usize {
         .min(number_after("max_array_tasks").unwrap_or(usize::MAX))
 }
 
+pub fn cluster_name() -> Option<String> {
+    let config = output("scontrol", ["show", "config"]).ok()?;
+    let setting = config.lines().find_map(|line| line.strip_prefix("ClusterName"))?;
+    Some(setting.trim_matches([' ', '=']).to_owned())
+}
+
+/// A line for each of this user's jobs and tasks, also in hidden partitions.
+fn queue() -> Result<String> {
+    let user = nix::unistd::getuid().to_string();
+    output("squeue", ["--noheader", "--all", "--array", "--user", &user, "--format", "%F %K %T"])
+}
+
+/// The ids of this user's jobs and arrays that have not ended.
+pub fn listed_jobs() -> Result<HashSet<String>> {
+    Ok(queue()?
+        .lines()
+        .filter_map(|line| line.split_whitespace().next().map(str::to_owned))
+        .collect())
+}
+
 /// The array and the index of each of this user's tasks that waits or runs.
 pub fn queued_tasks() -> Result<HashSet<(String, usize)>> {
-    let user = nix::unistd::getuid().to_string();
-    let listing =
-        output("squeue", ["--noheader", "--array", "--user", &user, "--format", "%F %K %T"])?;
+    let listing = queue()?;
     let task = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
         [array, index, state] if state != "COMPLETING" => {
             Some((array.to_owned(), index.parse().ok()?))

@@ -4,24 +4,22 @@ use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use itertools::Itertools;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 
-use super::{commands, task};
+use super::commands::{self, Job};
+use super::plan_files::{LOADER_PLAN, PlanFiles, array_plan, read_json};
+use super::task;
 use crate::campaign::run::RunKey;
-use crate::readers::tool::quoted;
-use crate::record::folder::cannot_write;
+use crate::command_line::quoted;
 use crate::record::plan::{Plan, Run};
+use crate::record::run_folder::cannot_write;
 use crate::store::database::Database;
 
 /// The first argument of the last job, which the whole plan and the database follow.
 pub const LOADER_ROLE: &str = "--internal-loader";
 /// Each task reads the plan of its array.
 const MAX_ARRAY_TASKS: usize = 5000;
-/// By array's job id, the name of its plan.
-const ARRAYS: &str = "arrays.json";
 /// Beyond the program's own time, for the profiler's reports.
 const SPARE_FACTOR: f64 = 1.5;
 const SPARE_MINUTES: f64 = 5.0;
@@ -40,26 +38,11 @@ pub struct Submitted {
     pub log: PathBuf,
 }
 
-pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    let read = || anyhow::Ok(serde_json::from_slice(&fs::read(path)?)?);
-    read().with_context(|| format!("cannot read {}", path.display()))
-}
-
-fn write(path: &Path, text: &str) -> Result<()> {
-    fs::write(path, text).map_err(|error| cannot_write(path, error))
-}
-
-fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
-    write(path, &serde_json::to_string(value)?)
-}
-
 /// The runs that earlier submissions into the same folder have yet to make.
 pub fn queued_runs(plan: &Plan) -> Result<HashSet<RunKey>> {
-    let folders = plan.settings.folder.of_slurm().read_dir().into_iter().flatten().flatten();
     let mut plans = HashMap::new();
-    for folder in folders.map(|own| own.path()) {
-        let arrays: HashMap<String, String> = read_json(&folder.join(ARRAYS)).unwrap_or_default();
-        plans.extend(arrays.into_iter().map(|(array, name)| (array, folder.join(name))));
+    for PlanFiles { folder, jobs } in PlanFiles::all(&plan.settings.folder) {
+        plans.extend(jobs.into_iter().map(|(job, name)| (job, folder.join(name))));
     }
     let tasks = if plans.is_empty() { HashSet::new() } else { commands::queued_tasks()? };
     let mut queued = HashSet::new();
@@ -91,6 +74,7 @@ pub fn minutes(plan: &Plan) -> Option<f64> {
 impl Request<'_> {
     /// On a failure, nothing stays submitted.
     pub fn submit(&self, runs: &[&Run]) -> Result<Submitted> {
+        let _layout = self.plan.settings.folder.lock_layout()?;
         let parent = self.plan.settings.folder.of_slurm();
         let prefix = chrono::Local::now().format("%Y%m%d-%H%M%S-").to_string();
         let folder = fs::create_dir_all(&parent).and_then(|()| {
@@ -112,10 +96,10 @@ impl Request<'_> {
             size > 0,
             "this cluster allows no job arrays\n  fix: leave out --slurm, and run the command in one job"
         );
-        let mut plans = HashMap::new();
+        let mut plans = PlanFiles::create(folder)?;
         for (number, runs) in runs.chunks(size).enumerate() {
-            let name = format!("array-{number}");
-            write_json(&folder.join(&name).with_extension("json"), &self.plan.part(runs))?;
+            let name = array_plan(number);
+            plans.write_plan(&name, &self.plan.part(runs))?;
             let throttle = self.jobs.map(|jobs| format!("%{jobs}")).unwrap_or_default();
             let mut flags = vec![format!("--array=0-{}{throttle}", runs.len() - 1)];
             // The throttle holds within one array.
@@ -124,35 +108,29 @@ impl Request<'_> {
                     .and(arrays.last())
                     .map(|before| format!("--dependency=afterany:{before}")),
             );
-            let id = self.submit_job(folder, &name, task::ROLE, minutes(self.plan), &flags)?;
-            plans.insert(id.clone(), name + ".json");
-            arrays.push(id);
-            write_json(&folder.join(ARRAYS), &plans)?;
+            let job =
+                self.submit_job(&folder.join(&name), task::ROLE, minutes(self.plan), &flags)?;
+            arrays.push(job.id.clone());
+            plans.add_job(&job, &name)?;
         }
-        write_json(&folder.join("load.json"), self.plan)?;
+        plans.write_plan(LOADER_PLAN, self.plan)?;
         // With `afterok`, one killed task would keep all runs from loading.
-        self.submit_job(
-            folder,
-            "load",
-            LOADER_ROLE,
-            None,
-            &[format!("--dependency=afterany:{}", arrays.join(":"))],
-        )
+        let after_arrays = format!("--dependency=afterany:{}", arrays.join(":"));
+        let job = self.submit_job(&folder.join(LOADER_PLAN), LOADER_ROLE, None, &[after_arrays])?;
+        plans.add_job(&job, LOADER_PLAN).map(|()| job.id)
     }
 
     /// The user's arguments for sbatch overrule the script's lines, and `flags` overrule theirs.
     fn submit_job(
         &self,
-        folder: &Path,
-        name: &str,
+        plan: &Path,
         role: &str,
         minutes: Option<f64>,
         flags: &[String],
-    ) -> Result<String> {
-        let (script, plan) =
-            (folder.join(name).with_extension("sh"), folder.join(name).with_extension("json"));
+    ) -> Result<Job> {
+        let (folder, script) = (plan.parent().unwrap_or(plan), plan.with_extension("sh"));
         let time = minutes.map(|own| format!("#SBATCH --time={own}\n")).unwrap_or_default();
-        let mut words = vec![std::env::current_exe()?, role.into(), plan];
+        let mut words = vec![std::env::current_exe()?, role.into(), plan.into()];
         let (job_name, log) =
             if role == LOADER_ROLE { ("load", "load.log") } else { ("record", "%A_%a.log") };
         if role == LOADER_ROLE {
@@ -163,12 +141,12 @@ impl Request<'_> {
         }
         let (here, command) =
             (quoted(&std::env::current_dir()?), words.iter().map(quoted).join(" "));
-        write(
+        fs::write(
             &script,
-            &format!(
+            format!(
                 "#!/bin/sh\n#SBATCH --job-name=hotspotdb-{job_name}\n#SBATCH --open-mode=append\n{time}cd {here} && exec {command}\n"
             ),
-        )?;
+        ).map_err(|error| cannot_write(&script, error))?;
         let output = format!("--output={}/{log}", folder.display().to_string().replace('%', "%%"));
         let arguments = [output].into_iter().chain(self.sbatch.iter().chain(flags).cloned());
         commands::submit(&arguments.chain([script.display().to_string()]).collect_vec())

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 
 use super::commands;
-use super::submission::read_json;
+use super::plan_files::read_json;
 use crate::record::machine;
 use crate::record::plan::Plan;
 use crate::record::runner::{Claim, Runner, SIGNAL_DELAY};
@@ -31,8 +31,9 @@ pub fn run(plan: &Path) -> Result<String> {
         .settings
         .profiler
         .prepare((on_node / machine::allowed_cpus().len().max(1)).max(1), &stop)?;
-    let runner = Runner::new(&plan, &*collector);
-    let lock = loop {
+    let mut runner = Runner::new(&plan, &*collector);
+    runner.slurm_array = std::env::var("SLURM_ARRAY_JOB_ID").ok();
+    let _lock = loop {
         match runner.claim(run)? {
             Claim::Ours(lock) => break lock,
             Claim::Done => return Ok(format!("{key} is there already")),
@@ -40,7 +41,7 @@ pub fn run(plan: &Path) -> Result<String> {
             Claim::Busy => std::thread::sleep(SIGNAL_DELAY),
         }
     };
-    let mut measured = runner.measure(run, &lock, &stop)?;
+    let mut measured = runner.measure(run, &stop)?;
     let has_own_end = matches!(measured.outcome.end, End::Timeout | End::Memout);
     if !has_own_end && !stop.is_requested() {
         std::thread::sleep(SIGNAL_DELAY);
@@ -62,7 +63,7 @@ pub fn run(plan: &Path) -> Result<String> {
         // Slurm waits a while before SIGKILL, which is time for the reports.
         stop = Stop::on_signals()?;
     }
-    match runner.keep(run, measured, &lock, &stop)? {
+    match runner.keep(run, measured, &stop)? {
         Some(file) => Ok(format!("{key}: {}", file.status)),
         None => bail!(
             "Slurm ended {key} early, so it is not kept\n  fix: repeat the command, which submits what is missing; for more time add --sbatch=--time=MINUTES"

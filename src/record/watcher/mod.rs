@@ -11,7 +11,7 @@ mod tree;
 use std::ffi::OsString;
 use std::io::Read;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{ChildStdout, Command, ExitCode, Stdio};
 
 use anyhow::{Context, Result, bail};
@@ -91,9 +91,17 @@ impl Task {
     }
 
     /// What follows the name of this program in the command of a watcher.
-    pub fn arguments(&self) -> Result<Vec<OsString>> {
+    fn arguments(&self) -> Result<Vec<OsString>> {
         let start = [ROLE.into(), serde_json::to_string(self)?.into()];
         Ok(start.into_iter().chain(self.words.iter().cloned()).collect())
+    }
+
+    /// The same with all of the task in `file`, for a profiler that would store its command line.
+    pub fn arguments_through(&self, file: &Path) -> Result<[OsString; 2]> {
+        let arguments = serde_json::to_vec(&self.arguments()?[1..])?;
+        std::fs::write(file, arguments)
+            .with_context(|| format!("cannot write {}", file.display()))?;
+        Ok([ROLE.into(), file.into()])
     }
 
     pub fn run(&self, stop: &Stop) -> Result<Outcome> {
@@ -142,6 +150,12 @@ impl Outcome {
 
 /// The whole life of a watcher. `arguments` follow [`ROLE`].
 pub fn main(arguments: &[OsString]) -> ExitCode {
+    let arguments = match arguments {
+        [file] => {
+            serde_json::from_slice(&std::fs::read(file).unwrap_or_default()).unwrap_or_default()
+        }
+        all => all.to_vec(),
+    };
     let task = arguments.split_first().and_then(|(task, words)| {
         Some(Task { words: words.to_vec(), ..serde_json::from_str(task.to_str()?).ok()? })
     });

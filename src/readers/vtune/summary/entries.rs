@@ -115,7 +115,7 @@ impl<'r> Summary<'r> {
         let of_cpu = self.path.iter().rev().nth(1).is_some_and(|(_, parent)| parent == "CPU");
         let (tag, value) = match name {
             "Computer Name" => ("host", value.to_owned()),
-            "Application Command Line" => ("command", value.to_owned()),
+            "Application Command Line" => (crate::profile::report::COMMAND_TAG, value.to_owned()),
             "Name" if of_cpu => ("cpu", value.to_owned()),
             "Collection start time" => {
                 let start = NaiveDateTime::parse_from_str(value, "%H:%M:%S %d/%m/%Y UTC");

@@ -1,0 +1,63 @@
+//! Whether a tag or a feature holds numbers or text. That is decided once, for the whole column.
+
+use super::order::are_labels;
+use crate::answer::Cell;
+use crate::input::number::finite;
+
+/// One value of a tag or a feature.
+#[derive(Debug, Clone)]
+pub struct Written {
+    pub text: String,
+    /// NULL if the text is no number.
+    pub number: Cell,
+}
+
+impl Written {
+    pub fn new(text: String) -> Self {
+        Self { number: number_in(&text), text }
+    }
+}
+
+/// NULL if `text` is no number.
+pub fn number_in(text: &str) -> Cell {
+    let real = |_| finite(text.trim()).map_or(Cell::Null, Cell::narrowest);
+    text.trim().parse().map_or_else(real, Cell::Integer)
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ColumnType {
+    /// Its few other values are NULL wherever a number is needed.
+    Numbers,
+    /// Numbers whose spelling matters, as that of the versions `1.1` and `1.10` does.
+    Labels,
+    Text,
+}
+
+pub fn is_mostly_numbers(numbers: usize, values: usize) -> bool {
+    2 * numbers > values
+}
+
+impl ColumnType {
+    /// For values that are stored as they were written, as tags and a run's names are.
+    pub fn of<'v>(values: impl Iterator<Item = &'v Written> + Clone) -> Self {
+        let numbers = values.clone().filter(|value| value.number != Cell::Null).count();
+        let texts = || values.clone().map(|value| value.text.as_str());
+        let is_hex =
+            |text: &str| text.len() >= 7 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let are_hashes =
+            texts().all(is_hex) && texts().any(|text| text.contains(char::is_alphabetic));
+        match () {
+            () if !is_mostly_numbers(numbers, values.clone().count()) || are_hashes => Self::Text,
+            () if are_labels(texts()) => Self::Labels,
+            () => Self::Numbers,
+        }
+    }
+
+    /// The value in a typed column of a table.
+    pub fn cell(self, value: &Written) -> Cell {
+        match self {
+            Self::Numbers => value.number.clone(),
+            Self::Labels | Self::Text => value.text.as_str().into(),
+        }
+    }
+}

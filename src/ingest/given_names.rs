@@ -1,0 +1,80 @@
+//! Keeps the names that the user gave a file earlier, where this command gives it none in their place.
+
+use anyhow::Result;
+
+use super::candidate::Candidate;
+use super::discovery::Found;
+use super::naming::{Naming, instance_of};
+use crate::campaign::run::{DEFAULT_CONFIG, DEFAULT_REPEAT, GivenNames, RunPart};
+use crate::profile::report::Tags;
+use crate::store::Store;
+use crate::store::reports::ReportRecord;
+
+/// Gives the number of files whose names this changed.
+pub fn restore(store: &Store, naming: &Naming, found: &mut Found) -> Result<usize> {
+    // A pattern names a file whole, so that it can undo a wrong one.
+    if naming.pattern.is_some() || store.has_only_own_reports() {
+        return Ok(0);
+    }
+    let restored = store.reading(|| {
+        let restored =
+            found.candidates.iter_mut().map(|file| restore_one(store, file).map(usize::from));
+        restored.sum()
+    })?;
+    found.sort();
+    Ok(restored)
+}
+
+fn restore_one(store: &Store, file: &mut Candidate) -> Result<bool> {
+    let by_flags_now = file.given_names.clone().unwrap_or_default().by_flags;
+    let (mut given, earlier_tags) = match file
+        .earlier_reports(store)?
+        .pop()
+        .map(|stored| stored.record)
+    {
+        Some(ReportRecord { given_names: Some(given), tags, .. }) => (given, tags),
+        Some(record) if by_flags_now.is_empty() => (presumably_given(&record, file), record.tags),
+        Some(_) => return Ok(false),
+        // The file was rewritten. Its path still means the same, but flags were about its old content.
+        None => {
+            match store.latest_from(&file.identity)?.and_then(|stored| stored.record.given_names) {
+                Some(given) => (GivenNames { by_flags: Tags::new(), ..given }, Tags::new()),
+                None => return Ok(false),
+            }
+        }
+    };
+    given.by_pattern.retain(|name, _| !by_flags_now.contains_key(name));
+    given.by_flags.extend(by_flags_now);
+    let default_names = file.run_part.clone();
+    let RunPart { run, part } = &mut file.run_part;
+    // Where a file now has tags from its folders, those of an earlier guess are outdated.
+    let mut tags = if file.tags.is_empty() { earlier_tags } else { Tags::new() };
+    for (name, value) in given.by_pattern.iter().chain(&given.by_flags) {
+        match name.as_str() {
+            "instance" => run.instance.clone_from(value),
+            "config" => run.config.clone_from(value),
+            "repeat" => run.repeat.clone_from(value),
+            "part" => part.clone_from(value),
+            _ => drop(tags.insert(name.clone(), value.clone())),
+        }
+    }
+    tags.append(&mut file.tags);
+    (file.tags, file.given_names) = (tags, Some(given));
+    Ok(file.run_part != default_names)
+}
+
+/// For a report whose given names were not recorded: those that no default rule explains.
+fn presumably_given(record: &ReportRecord, file: &Candidate) -> GivenNames {
+    let (stored, now) = (&record.run_part, &file.run_part);
+    let default_instance = instance_of(&file.identity, file.folder_reader.is_some());
+    let names = [
+        ("instance", &stored.run.instance, &now.run.instance, &*default_instance),
+        ("config", &stored.run.config, &now.run.config, DEFAULT_CONFIG),
+        ("repeat", &stored.run.repeat, &now.run.repeat, DEFAULT_REPEAT),
+        ("part", &stored.part, &now.part, ""),
+    ];
+    let given =
+        names.into_iter().filter(|(_, stored, now, default)| stored != now && stored != default);
+    let by_flags = given.map(|(name, stored, ..)| (name.to_owned(), stored.clone())).collect();
+    GivenNames { by_flags, ..GivenNames::default() }
+}

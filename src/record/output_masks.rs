@@ -1,0 +1,69 @@
+//! Masks a command's secrets in the files of its run, where the program or the profiler repeats them.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, BufWriter, Write};
+use std::path::Path;
+
+use aho_corasick::AhoCorasick;
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::run_folder::rewrite;
+use crate::command_line::Secrets;
+use crate::readers::recorded::output::{STDERR, STDOUT};
+use crate::readers::recorded::{CALLGRIND_DUMP, CALLGRIND_LOG};
+
+/// A shorter number would also be found inside the program's results.
+const LEAST_DIGITS: usize = 8;
+
+pub fn mask_files(work: &Path, secrets: &Secrets) -> Result<()> {
+    let is_distinctive =
+        |secret: &str| secret.len() >= LEAST_DIGITS || secret.parse::<f64>().is_err();
+    let (values, masks): (Vec<_>, Vec<_>) =
+        secrets.replacements().filter(|(secret, _)| is_distinctive(secret)).unzip();
+    let finder = AhoCorasick::new(&values)?;
+    for entry in work.read_dir()?.collect_vec() {
+        let (name, path) =
+            entry.map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry.path()))?;
+        let is_output = [STDOUT, STDERR].contains(&&*name) || name.starts_with(CALLGRIND_LOG);
+        if name.starts_with(CALLGRIND_DUMP) {
+            mask_callgrind_header(&path, |header| {
+                secrets.mask_command(&finder.replace_all(header, &masks))
+            })?;
+        } else if is_output
+            && !values.is_empty()
+            && finder.stream_find_iter(File::open(&path)?).next().is_some()
+        {
+            rewrite(&path, |file| {
+                let mut masked = BufWriter::new(file);
+                finder.try_stream_replace_all(File::open(&path)?, &mut masked, &masks)?;
+                masked.flush()
+            })?;
+        }
+    }
+    Ok(())
+}
+
+/// Only the command is touched, since a function may have the same name as a secret.
+fn mask_callgrind_header(dump: &Path, mask: impl Fn(&str) -> String) -> Result<()> {
+    let (mut rest, mut header) = (BufReader::new(File::open(dump)?), Vec::new());
+    loop {
+        let line_start = header.len();
+        if rest.read_until(b'\n', &mut header)? == 0 || header[line_start..].starts_with(b"part:") {
+            break;
+        }
+    }
+    let header = String::from_utf8_lossy(&header);
+    let parts = header
+        .split_once("\ncmd:")
+        .and_then(|(before, after)| Some((before, after.rsplit_once("\npart:")?)));
+    let Some((before, (command, after))) = parts else { return Ok(()) };
+    let masked = mask(command);
+    if masked == command {
+        return Ok(());
+    }
+    rewrite(dump, |file| {
+        write!(file, "{before}\ncmd:{masked}\npart:{after}")?;
+        io::copy(&mut rest, file).map(drop)
+    })
+}

@@ -1,0 +1,187 @@
+//! The folder of one run, with the list of the files that `record` wrote there. Only those are ever
+//! deleted or moved.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Error, Result, anyhow};
+use serde::Serialize;
+use walkdir::{DirEntry, WalkDir};
+
+use super::file_names;
+use crate::readers::recorded::FILE_LIST;
+use crate::readers::recorded::output::{STDERR, STDOUT};
+use crate::readers::recorded::run_file::{self, RunFile};
+
+pub struct RunFolder {
+    path: PathBuf,
+    /// Files and folders at any depth, below `path`.
+    written: BTreeSet<String>,
+}
+
+pub fn cannot_write(path: &Path, error: io::Error) -> Error {
+    anyhow!(
+        "cannot write {}\n  cause: {error}\n  fix: make room or choose another --output; the same command then runs what is missing",
+        path.display()
+    )
+}
+
+/// Replaces the file of that name at one stroke.
+pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    let text = serde_json::to_string_pretty(value)? + "\n";
+    rewrite(path, |file| file.write_all(text.as_bytes()))
+}
+
+pub fn rewrite(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
+    let written = || {
+        let folder = path.parent().unwrap_or(path);
+        let mut aside = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
+        write(aside.as_file_mut())?;
+        Ok(aside.persist(path).map(drop)?)
+    };
+    written().map_err(|error| cannot_write(path, error))
+}
+
+/// All that is below `folder`, each folder after what it holds. Links are not followed.
+fn entries(folder: &Path) -> impl Iterator<Item = (String, DirEntry)> {
+    let below = WalkDir::new(folder).min_depth(1).contents_first(true).into_iter().flatten();
+    below.filter_map(move |entry| {
+        Some((entry.path().strip_prefix(folder).ok()?.to_string_lossy().into_owned(), entry))
+    })
+}
+
+fn top_name(path: &str) -> &str {
+    path.split('/').next().unwrap_or(path)
+}
+
+impl RunFolder {
+    /// None if `record` did not make this folder.
+    pub fn find(path: &Path) -> Option<Self> {
+        let listed = fs::read(path.join(FILE_LIST)).ok();
+        let listed = listed.and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        Some(Self { written: listed.or_else(|| without_list(path))?, path: path.to_owned() })
+    }
+
+    /// A folder in which a run is being made. Only the profiler knows the names of its files in full.
+    pub fn in_work(path: &Path) -> Self {
+        let names = entries(path).map(|(name, _)| name);
+        let written = names.filter(|name| file_names::is_written_in_work(top_name(name))).collect();
+        Self { path: path.to_owned(), written }
+    }
+
+    /// The files and folders that someone else put there.
+    pub fn foreign_entries(&self) -> Vec<String> {
+        let names = entries(&self.path).map(|(name, _)| name);
+        names.filter(|name| name != FILE_LIST && !self.written.contains(name)).collect()
+    }
+
+    pub fn write_list(&self) -> Result<()> {
+        write_json(&self.path.join(FILE_LIST), &self.written)
+    }
+
+    /// The folder goes too, unless it holds someone else's files. It is then left with an empty list,
+    /// which shows that `record` may use it again.
+    pub fn remove(mut self) -> Result<()> {
+        let list = self.path.join(FILE_LIST);
+        if !list.exists() {
+            self.write_list()?;
+        }
+        self.remove_files()?;
+        self.written.clear();
+        if !self.foreign_entries().is_empty() {
+            return self.write_list();
+        }
+        drop(fs::remove_file(list).and_then(|()| fs::remove_dir(&self.path)));
+        Ok(())
+    }
+
+    /// The run's file goes first, so that no part of a run is ever taken for a whole one.
+    pub fn remove_files(&self) -> Result<()> {
+        let mut ours: Vec<_> =
+            entries(&self.path).filter(|(name, _)| self.written.contains(name)).collect();
+        ours.sort_by_key(|(name, _)| name != run_file::NAME);
+        for (_, entry) in ours {
+            if entry.file_type().is_dir() {
+                // It stays if it holds someone else's file.
+                drop(fs::remove_dir(entry.path()));
+            } else if let Err(error) = fs::remove_file(entry.path())
+                && error.kind() != io::ErrorKind::NotFound
+            {
+                return Err(cannot_write(entry.path(), error));
+            }
+        }
+        Ok(())
+    }
+
+    /// Puts this run in the place of the one at `target`, if there is one.
+    pub fn move_to(self, target: &Path) -> Result<()> {
+        let earlier = Self::vacancy(target, |name| self.written.contains(name))?;
+        self.write_list()?;
+        earlier.map_or(Ok(()), Self::remove)?;
+        let parent = target.parent().unwrap_or(target);
+        fs::create_dir_all(parent).map_err(|error| cannot_write(parent, error))?;
+        let is_all_ours = self.foreign_entries().is_empty() && !self.path.is_symlink();
+        if is_all_ours && fs::rename(&self.path, target).is_ok() {
+            return Ok(());
+        }
+        fs::create_dir_all(target).map_err(|error| cannot_write(target, error))?;
+        write_json(&target.join(FILE_LIST), &self.written)?;
+        let mut ours: Vec<_> =
+            entries(&self.path).filter(|(name, _)| self.written.contains(name)).collect();
+        ours.sort_by_key(|(name, _)| name == run_file::NAME);
+        for (name, entry) in ours {
+            let path = target.join(name);
+            let moved = match entry.file_type().is_dir() {
+                true => fs::create_dir_all(&path),
+                false => fs::create_dir_all(path.parent().unwrap_or(target))
+                    .and_then(|()| fs::rename(entry.path(), &path)),
+            };
+            moved.map_err(|error| cannot_write(&path, error))?;
+        }
+        self.remove()
+    }
+
+    /// Refuses a place in which a new run would touch someone else's files. Gives the run's folder
+    /// that is there. `is_needed` tells the names that the new run takes.
+    pub fn vacancy(path: &Path, is_needed: impl Fn(&str) -> bool) -> Result<Option<Self>> {
+        let Some(folder) = Self::find(path) else {
+            return match entries(path).next() {
+                Some((name, _)) => Err(not_ours(path, &format!("it holds {name}, and no run"))),
+                None if path.exists() && !path.is_dir() => Err(not_ours(path, "it is a file")),
+                None => Ok(None),
+            };
+        };
+        match folder.foreign_entries().into_iter().find(|name| is_needed(name)) {
+            Some(name) => Err(not_ours(&path.join(name), "the new run needs that name")),
+            None => Ok(Some(folder)),
+        }
+    }
+}
+
+pub fn not_ours(path: &Path, cause: &str) -> Error {
+    anyhow!(
+        "`record` did not make {}, and leaves it as it is\n  cause: {cause}\n  fix: move it away, or choose another --output or --config",
+        path.display()
+    )
+}
+
+/// What was written in a folder that has no list, as those of format 2 have none: the files that the
+/// run names, and those of its profiler that are no newer than the run.
+fn without_list(folder: &Path) -> Option<BTreeSet<String>> {
+    let ended = folder.join(run_file::NAME).metadata().ok()?.modified().ok()?;
+    let run = RunFile::read(folder).ok();
+    let profiler = run.as_ref().map(|run| run.setup.profiler_name());
+    let is_of_profiler = |(name, entry): &(String, DirEntry)| {
+        let is_older =
+            || entry.metadata().is_ok_and(|file| file.modified().is_ok_and(|time| time <= ended));
+        file_names::is_of_profiler(profiler, top_name(name))
+            && (entry.file_type().is_dir() || is_older())
+    };
+    let mut written: BTreeSet<_> =
+        entries(folder).filter(is_of_profiler).map(|(name, _)| name).collect();
+    written.extend([run_file::NAME, STDOUT, STDERR].map(str::to_owned));
+    written.extend(run.iter().flat_map(|run| run.reports.clone()));
+    Some(written)
+}

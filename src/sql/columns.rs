@@ -1,0 +1,176 @@
+//! A run's names, tags, features and metrics as typed columns. `--where`, `campaign`, `instances` and
+//! the page all read them here, from the whole database, so that no selection changes a type.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+
+use anyhow::Result;
+use rusqlite::{Connection, Row};
+use serde::Serialize;
+
+use crate::answer::Cell;
+use crate::campaign::column_type::{ColumnType, Written, is_mostly_numbers};
+use crate::campaign::run::NAMES_OF_RUN;
+use crate::store::select;
+use crate::wording::{counted, excerpt};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Run,
+    /// A part of the configs' names that no tag holds.
+    Factor,
+    Tag,
+    Feature,
+    /// Measured, and so always a number.
+    Metric,
+}
+
+pub struct Column<Key = i64> {
+    pub name: String,
+    pub kind: Kind,
+    pub column_type: ColumnType,
+    /// By run id, or by instance.
+    pub values: HashMap<Key, Written>,
+}
+
+/// The run's names, then the tags, then the features.
+pub fn names(connection: &Connection) -> Result<Vec<(String, Kind)>> {
+    let mut names = Vec::from(NAMES_OF_RUN.map(|name| (name.to_owned(), Kind::Run)));
+    for (kind, view) in [(Kind::Tag, "tags"), (Kind::Feature, "features")] {
+        let sql = format!("SELECT DISTINCT name FROM main.{view}");
+        names.extend(select(connection, &sql, [], |row| Ok((row.get(0)?, kind)))?);
+    }
+    Ok(names)
+}
+
+impl Column {
+    /// For one of [`names`].
+    pub fn read(connection: &Connection, name: &str, kind: Kind) -> Result<Self> {
+        let written = |row: &Row<'_>| Ok((row.get(0)?, Written::new(row.get(1)?)));
+        let values = match kind {
+            Kind::Feature => {
+                let sql = format!("{FEATURE_CELLS} AND name = ?");
+                let cells = select(connection, &sql, [name], |row| Ok(feature_cell(row)?.1))?;
+                return Ok(Column::of_feature(name, cells).by_run(&instances_of_runs(connection)?));
+            }
+            Kind::Run => {
+                select(connection, &format!("SELECT run_id, {name} FROM main.runs"), [], written)?
+            }
+            _ => select(
+                connection,
+                "SELECT run_id, text FROM main.tags WHERE name = ?",
+                [name],
+                written,
+            )?,
+        };
+        Ok(Self::of_texts(name, kind, values.into_iter().collect()))
+    }
+
+    pub fn of_texts(name: &str, kind: Kind, values: HashMap<i64, Written>) -> Self {
+        Self { name: name.to_owned(), kind, column_type: ColumnType::of(values.values()), values }
+    }
+
+    pub fn of_metric(name: &str, values: impl IntoIterator<Item = (i64, Cell)>) -> Self {
+        let known = values.into_iter().filter(|(_, number)| *number != Cell::Null);
+        let values = known
+            .map(|(run, number)| (run, Written { text: number.to_string(), number }))
+            .collect();
+        Self { name: name.to_owned(), kind: Kind::Metric, column_type: ColumnType::Numbers, values }
+    }
+}
+
+const FEATURE_CELLS: &str =
+    "SELECT name, instance, value, text FROM _feature WHERE value IS NOT NULL";
+
+/// The instance, the value as its table was read, and its spelling if that is not the shortest.
+type FeatureCell = (String, Cell, Option<String>);
+
+fn feature_cell(row: &Row<'_>) -> rusqlite::Result<(String, FeatureCell)> {
+    Ok((row.get(0)?, (row.get(1)?, row.get(2)?, row.get(3)?)))
+}
+
+pub fn instances_of_runs(connection: &Connection) -> Result<Vec<(i64, String)>> {
+    select(connection, "SELECT run_id, instance FROM main.runs", [], |row| row.try_into())
+}
+
+impl Column<String> {
+    /// In order of name.
+    pub fn features(
+        connection: &Connection,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<Vec<Self>> {
+        let mut by_name: std::collections::BTreeMap<String, (String, Vec<FeatureCell>)> =
+            Default::default();
+        select(connection, FEATURE_CELLS, [], |row| {
+            if is_wanted(row.get_ref(0)?.as_str()?) {
+                let (name, cell) = feature_cell(row)?;
+                by_name.entry(name.to_ascii_lowercase()).or_insert((name, Vec::new())).1.push(cell);
+            }
+            Ok(())
+        })?;
+        Ok(by_name.into_values().map(|(name, cells)| Self::of_feature(&name, cells)).collect())
+    }
+
+    /// The reader of its table has told numbers from labels and hashes, by the whole table.
+    fn of_feature(name: &str, cells: Vec<FeatureCell>) -> Self {
+        let numbers = cells.iter().filter(|(_, value, _)| value.number().is_some()).count();
+        let written = |(instance, value, spelling): FeatureCell| match value {
+            Cell::Text(text) => (instance, Written::new(text)),
+            number => {
+                (instance, Written { text: spelling.unwrap_or_else(|| number.to_string()), number })
+            }
+        };
+        let values: HashMap<_, _> = cells.into_iter().map(written).collect();
+        let column_type = match ColumnType::of(values.values()) {
+            _ if is_mostly_numbers(numbers, values.len()) => ColumnType::Numbers,
+            ColumnType::Text => ColumnType::Text,
+            _ => ColumnType::Labels,
+        };
+        Self { name: name.to_owned(), kind: Kind::Feature, column_type, values }
+    }
+
+    pub fn by_run(self, instances_of_runs: &[(i64, String)]) -> Column {
+        let of_run =
+            |(run, instance): &(i64, String)| Some((*run, self.values.get(instance)?.clone()));
+        let values = instances_of_runs.iter().filter_map(of_run).collect();
+        Column { name: self.name, kind: self.kind, column_type: self.column_type, values }
+    }
+}
+
+impl<Key: Hash + Eq> Column<Key> {
+    /// Its value in a typed table.
+    pub fn cell(&self, key: &Key) -> Cell {
+        self.values.get(key).map_or(Cell::Null, |value| self.column_type.cell(value))
+    }
+
+    /// Its declared type in a typed table.
+    pub fn affinity(&self) -> &'static str {
+        let has_fraction =
+            || self.values.values().any(|value| matches!(value.number, Cell::Real(_)));
+        match (self.column_type, self.kind) {
+            (ColumnType::Labels | ColumnType::Text, _) => "TEXT",
+            (_, Kind::Metric) => "REAL",
+            (_, Kind::Feature) if has_fraction() => "REAL",
+            (_, Kind::Feature) => "INTEGER",
+            _ => "NUMERIC",
+        }
+    }
+
+    /// For a column of numbers that also has words, which a typed table cannot show.
+    pub fn note_on_words(&self) -> Option<String> {
+        let words = self.values.values().filter(|value| value.number == Cell::Null);
+        let first = words
+            .clone()
+            .map(|value| &value.text)
+            .min()
+            .filter(|_| self.column_type == ColumnType::Numbers)?;
+        let view = if self.kind == Kind::Feature { "features" } else { "tags" };
+        Some(format!(
+            "`{}` holds numbers, so {} NULL here, such as {}; the view `{view}` has all values as written",
+            self.name,
+            counted(words.count(), "other value", "is", "are"),
+            excerpt(first)
+        ))
+    }
+}

@@ -1,0 +1,183 @@
+//! `--where`: a condition in which a run's names, tags, features and whole-run metrics are columns.
+
+mod doubts;
+mod operands;
+mod run_table;
+mod translation;
+
+use std::collections::HashSet;
+
+use anyhow::{Result, anyhow};
+use itertools::Itertools;
+use rusqlite::Connection;
+
+use super::columns::{self, Column, Kind};
+use super::guard::ReadOnlyGuard;
+use super::tokens::Tokens;
+use super::{Options, elapsed, errors, wide_tables};
+use crate::answer::Cell;
+use crate::campaign::factors;
+use crate::store::select;
+use crate::wording::unknown;
+pub use doubts::Doubt;
+use run_table::ID_COLUMN;
+pub use run_table::register;
+
+/// Columns of `runs` that are offered too, unless a tag or a feature has the name.
+const FIGURES_OF_RUN: [&str; 9] = [
+    "run_id",
+    "cpu_time",
+    "elapsed_time",
+    "cpi",
+    "samples",
+    "clockticks",
+    "instructions",
+    "exit_code",
+    "peak_memory",
+];
+
+#[derive(Default)]
+pub struct Selection {
+    /// None if nothing narrows the runs.
+    pub run_ids: Option<HashSet<i64>>,
+    pub doubts: Vec<Doubt>,
+    pub notes: Vec<String>,
+}
+
+impl Selection {
+    pub fn all_notes(&self) -> impl Iterator<Item = String> {
+        self.notes.iter().cloned().chain(self.doubts.iter().map(Doubt::to_string))
+    }
+
+    /// The lines to add to the message that it is empty.
+    pub fn causes(&self) -> String {
+        self.all_notes().map(|note| format!("\n  cause: {note}")).collect()
+    }
+}
+
+/// The configs that `--config` selects, or why there are none.
+pub fn configs(connection: &Connection, typed: &str) -> Result<Result<HashSet<String>, String>> {
+    let sql = "SELECT DISTINCT config FROM runs ORDER BY 1";
+    let all: Vec<String> = select(connection, sql, [], |row| row.get(0))?;
+    let selected = factors::select(typed, &all.iter().map(String::as_str).collect_vec());
+    Ok(selected.map(|configs| configs.into_iter().map(str::to_owned).collect()))
+}
+
+pub fn select_runs(
+    connection: &Connection,
+    guard: &ReadOnlyGuard,
+    options: &Options,
+) -> Result<Selection> {
+    let (Options { instance, config, condition, .. }, mut selection) =
+        (options, Selection::default());
+    if !options.selects_runs() {
+        return Ok(selection);
+    }
+    let chosen = config.as_ref().map(|typed| configs(connection, typed)).transpose()?;
+    let chosen = chosen.map(Result::unwrap_or_default);
+    let sql = "SELECT run_id, config FROM runs WHERE instance = coalesce(?, instance)";
+    let runs = select(connection, sql, [instance], |row| <(i64, String)>::try_from(row))?;
+    if let Some(typed) = config {
+        let all = runs.iter().map(|(_, config)| config.as_str()).unique().collect_vec();
+        selection.notes.extend(factors::note_padding(typed, &all));
+    }
+    let is_chosen = |config: &String| chosen.as_ref().is_none_or(|chosen| chosen.contains(config));
+    let mut run_ids: HashSet<i64> =
+        runs.iter().filter(|(_, config)| is_chosen(config)).map(|(id, _)| *id).collect();
+    if let Some(condition) = condition {
+        let meeting = runs_meeting(connection, guard, condition, &mut selection)?;
+        run_ids.retain(|id| meeting.contains(id));
+    }
+    Ok(Selection { run_ids: Some(run_ids), ..selection })
+}
+
+fn runs_meeting(
+    connection: &Connection,
+    guard: &ReadOnlyGuard,
+    condition: &str,
+    selection: &mut Selection,
+) -> Result<HashSet<i64>> {
+    let (tokens, names) = (Tokens::of(condition), all_names(connection)?);
+    let ambiguous: HashSet<String> =
+        names.iter().map(|(name, _)| name.to_ascii_lowercase()).duplicates().collect();
+    let used = names.iter().filter(|(name, _)| {
+        tokens.has_name(name) && !ambiguous.contains(&name.to_ascii_lowercase())
+    });
+    let columns: Vec<Column> =
+        used.map(|(name, kind)| read_column(connection, name, *kind)).try_collect()?;
+    let run_ids = select(connection, "SELECT run_id FROM runs", [], |row| row.get(0))?;
+    run_table::create(connection, &columns, &run_ids)?;
+
+    let not_a_condition = |cause: anyhow::Error| {
+        anyhow!(
+            "--where: {cause}\n  fix: write an SQL condition, such as \"family = 'miter' AND threads >= 16\""
+        )
+    };
+    let explain = |error: rusqlite::Error| match errors::missing(&errors::message(&error), "column")
+    {
+        Some(name) if ambiguous.contains(&name.to_ascii_lowercase()) => anyhow!(
+            "--where: `{name}` is ambiguous: it names more than one of a tag, a feature and the run's own column\n  \
+             fix: say which, as in \"run_id IN (SELECT run_id FROM tags WHERE name = '{name}' AND value = 1)\""
+        ),
+        Some(name) => anyhow!(
+            "--where: {}\n  fix: use the name of a feature, a tag or a whole-run metric; text takes single quotes",
+            unknown("column", name, &names.iter().map(|(name, _)| name).collect_vec())
+        ),
+        None => not_a_condition(errors::explain(error, &[])),
+    };
+    let statement =
+        |condition: &str| format!("SELECT {ID_COLUMN} FROM temp.run WHERE (\n{condition}\n)");
+    // SQLite checks the condition as the user wrote it, so that its messages are about that.
+    let (meeting, notes) =
+        wide_tables::prepare(connection, guard, &statement(condition), false, |checked| {
+            checked.map_err(explain)?;
+            let translated =
+                translation::translate(condition, &columns).map_err(not_a_condition)?;
+            let uses = translated.numeric_uses.into_iter();
+            selection.doubts.extend(
+                uses.filter_map(|(position, is_ordered)| {
+                    Doubt::about(&columns[position], is_ordered)
+                }),
+            );
+            let mut statement = connection.prepare(&statement(&translated.sql)).map_err(explain)?;
+            statement.query_map([], |row| row.get(0)).and_then(Iterator::collect).map_err(explain)
+        })?;
+    selection.notes.extend(notes);
+    Ok(meeting)
+}
+
+/// A figure or a metric gives way to a tag or a feature of its name.
+fn all_names(connection: &Connection) -> Result<Vec<(String, Kind)>> {
+    let mut names = columns::names(connection)?;
+    let mut taken: HashSet<String> =
+        names.iter().map(|(name, _)| name.to_ascii_lowercase()).collect();
+    let metrics =
+        select(connection, "SELECT DISTINCT metric FROM run_metrics", [], |row| row.get(0))?;
+    let measured = FIGURES_OF_RUN.map(str::to_owned).into_iter().chain(metrics);
+    names.extend(
+        measured
+            .filter(|name| taken.insert(name.to_ascii_lowercase()))
+            .map(|name| (name, Kind::Metric)),
+    );
+    Ok(names)
+}
+
+fn read_column(connection: &Connection, name: &str, kind: Kind) -> Result<Column> {
+    if kind != Kind::Metric {
+        return Column::read(connection, name, kind);
+    }
+    let value_of_run = |row: &rusqlite::Row<'_>| <(i64, Cell)>::try_from(row);
+    let values = if FIGURES_OF_RUN.contains(&name) {
+        let figure =
+            if name == "elapsed_time" { elapsed::of_run(connection)? } else { name.to_owned() };
+        select(connection, &format!("SELECT run_id, {figure} FROM runs AS r"), [], value_of_run)?
+    } else {
+        select(
+            connection,
+            "SELECT run_id, value FROM run_metrics WHERE metric = ?",
+            [name],
+            value_of_run,
+        )?
+    };
+    Ok(Column::of_metric(name, values))
+}
