@@ -25,8 +25,11 @@ pub const NAME_BYTES: Limit = Limit { max: 128 << 20, of: "bytes of names in a r
 pub const TABLES: Limit = Limit { max: 4_000, of: "different reports in a file" };
 pub const RUN_ROWS: Limit = Limit { max: 16_000_000, of: "distinct rows" };
 pub const PPROF_BYTES: Limit = Limit { max: 512 << 20, of: "bytes in a pprof file, unpacked" };
-pub const RUNS_IN_A_FILE: Limit = Limit { max: 200_000, of: "runs in a file" };
-pub const TAGS_IN_A_FILE: Limit = Limit { max: 1_000_000, of: "parameters of all runs in a file" };
+pub const RUNS_IN_A_FILE: Limit = Limit { max: 100_000, of: "runs in a file" };
+pub const CALLGRIND_FUNCTIONS: Limit = Limit { max: 500_000, of: "functions in a callgrind file" };
+pub const TAGS_IN_A_FILE: Limit = Limit { max: 500_000, of: "parameters of all runs in a file" };
+pub const TEXT_IN_A_FILE: Limit =
+    Limit { max: 32 << 20, of: "bytes in the commands and parameters of all runs in a file" };
 pub const NESTED_LOGS: Limit = Limit { max: 20, of: "logs within one another" };
 pub const SUMMARY_DEPTH: Limit = Limit { max: 100, of: "levels in a summary" };
 

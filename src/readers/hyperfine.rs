@@ -12,7 +12,7 @@ use crate::campaign::ending::STATUS_FAILED;
 use crate::campaign::run::{NAMES_OF_RUN, STATUS_OK};
 use crate::campaign::secrets::mask_named_by_command;
 use crate::input::error::{EXPORT_AGAIN, InputError, Warning};
-use crate::input::limits::{NAME_BYTES, RUNS_IN_A_FILE, SHEET_BYTES, TAGS_IN_A_FILE};
+use crate::input::limits::{RUNS_IN_A_FILE, SHEET_BYTES, TAGS_IN_A_FILE, TEXT_IN_A_FILE};
 use crate::profile::kind::ReportKind;
 use crate::profile::report::{Place, Report, Tags, second_report};
 use crate::wording::excerpt;
@@ -91,7 +91,7 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
     RUNS_IN_A_FILE.check(export.results.iter().map(|own| own.times.len()).sum())?;
     let parameters = |benchmark: &Benchmark| benchmark.times.len() * benchmark.parameters.len();
     TAGS_IN_A_FILE.check(export.results.iter().map(parameters).sum())?;
-    NAME_BYTES.check(
+    TEXT_IN_A_FILE.check(
         export.results.iter().map(|benchmark| benchmark.times.len() * benchmark.text_bytes()).sum(),
     )?;
     for benchmark in &mut export.results {

@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 
 use crate::comparing::assert_same_rows;
 use crate::sandbox::{Outcome, Sandbox, fixture};
+use crate::secrets::SECRET;
 
 const VIEWS: [&str; 9] = [
     "runs",
@@ -29,9 +30,9 @@ const CORRECTED: [(&str, &[&str]); 2] = [
 ];
 
 /// The fixture is both `hotspots.db` and `old.db`.
-fn with_database(name: &str) -> Sandbox {
+pub fn with_database(name: &str) -> Sandbox {
     let (sandbox, mut bytes) = (Sandbox::new(), Vec::new());
-    let file = File::open(fixture(&format!("format-1/{name}.db.gz"))).unwrap();
+    let file = File::open(fixture(&format!("{name}.db.gz"))).unwrap();
     GzDecoder::new(file).read_to_end(&mut bytes).unwrap();
     sandbox.write("hotspots.db", &bytes);
     sandbox.write("old.db", bytes);
@@ -46,7 +47,8 @@ fn assert_untouched(sandbox: &Sandbox, database: &str, fixture: &str) {
 }
 
 /// Each format has its own hash. Run ids are replaced by names, since a merge numbers them anew.
-fn assert_same_views(sandbox: &Sandbox, database: &str) {
+/// Rows with a secret, or its mask, are not compared.
+pub fn assert_same_views(sandbox: &Sandbox, database: &str) {
     for view in VIEWS {
         let sql = match view {
             "tags" => "SELECT instance, config, repeat, name, value, text FROM tags JOIN runs USING (run_id)".to_owned(),
@@ -57,6 +59,7 @@ fn assert_same_views(sandbox: &Sandbox, database: &str) {
             for row in rows.iter_mut().filter_map(Value::as_object_mut) {
                 row.retain(|column, _| !["run_id", "hash"].contains(&column.as_str()));
             }
+            rows.retain(|row| ![SECRET, "***"].iter().any(|text| row.to_string().contains(text)));
             rows
         });
         assert!(!old.is_empty() || view == "problems", "the fixture has no {view}");
@@ -87,7 +90,7 @@ fn assert_same_answers(sandbox: &Sandbox, database: &str) {
 
 #[test]
 fn commands_that_read_give_the_releases_answers_and_leave_the_file_alone() {
-    let sandbox = with_database("campaigns");
+    let sandbox = with_database("format-1/campaigns");
     assert_same_answers(&sandbox, "hotspots.db");
     assert!(sandbox.ok("status").stdout.contains("older reader"));
     assert!(
@@ -98,12 +101,12 @@ fn commands_that_read_give_the_releases_answers_and_leave_the_file_alone() {
     }
     sandbox.assert_export_has_the_views("out", "hotspots.db");
     sandbox.fails("forget --instance nothing");
-    assert_untouched(&sandbox, "hotspots.db", "campaigns");
+    assert_untouched(&sandbox, "hotspots.db", "format-1/campaigns");
 }
 
 #[test]
 fn migrating_and_merging_keep_every_value_without_the_report_files() {
-    for name in ["forms", "campaigns"] {
+    for name in ["format-1/forms", "format-1/campaigns"] {
         let sandbox = with_database(name);
         sandbox.report("extra.csv", &[("f", 1.0)]);
         sandbox.ok("ingest extra.csv").says("now has format 3");
@@ -117,7 +120,7 @@ fn migrating_and_merging_keep_every_value_without_the_report_files() {
         );
         for database in ["hotspots.db", "merged.db"] {
             assert_same_views(&sandbox, database);
-            if name == "campaigns" {
+            if name == "format-1/campaigns" {
                 assert_same_answers(&sandbox, database);
             }
         }
@@ -129,22 +132,22 @@ fn migrating_and_merging_keep_every_value_without_the_report_files() {
 fn a_migrated_report_is_recognised_when_it_is_loaded_again() {
     let report = fixture("forms/vtune/top-down.csv");
     let command = format!("ingest '{report}' --pattern {{config}}/{{instance}}");
-    with_database("forms").ok(&command).says("1 unchanged");
+    with_database("format-1/forms").ok(&command).says("1 unchanged");
 }
 
 #[test]
 fn a_merge_that_fails_does_not_migrate() {
-    let sandbox = with_database("campaigns");
+    let sandbox = with_database("format-1/campaigns");
     sandbox.write("features.csv", "instance,family\nmesh-20k,other\n");
     sandbox.ok("features features.csv --db shard.db");
     sandbox.fails("merge shard.db").says("nothing was changed");
-    assert_untouched(&sandbox, "hotspots.db", "campaigns");
+    assert_untouched(&sandbox, "hotspots.db", "format-1/campaigns");
 }
 
 #[test]
 fn a_kill_during_the_migration_leaves_one_format_whole() {
     for delay in [0, 10, 60] {
-        let sandbox = with_database("campaigns");
+        let sandbox = with_database("format-1/campaigns");
         let mut writer = sandbox.start("rebuild");
         while !sandbox.path("hotspots.db-journal").exists() && writer.try_wait().unwrap().is_none()
         {
@@ -156,7 +159,7 @@ fn a_kill_during_the_migration_leaves_one_format_whole() {
 
         sandbox.ok("status");
         if sandbox.sql("PRAGMA user_version") == "1" {
-            assert_untouched(&sandbox, "hotspots.db", "campaigns");
+            assert_untouched(&sandbox, "hotspots.db", "format-1/campaigns");
         }
         assert_same_views(&sandbox, "hotspots.db");
     }
@@ -166,7 +169,7 @@ fn a_kill_during_the_migration_leaves_one_format_whole() {
 #[cfg(unix)]
 #[test]
 fn a_migration_without_space_leaves_the_file_as_it_was() {
-    let sandbox = with_database("campaigns");
+    let sandbox = with_database("format-1/campaigns");
     let blocks = sandbox.read("hotspots.db").len() / 512;
     let binary = env!("CARGO_BIN_EXE_hotspotdb");
     for limit in [blocks / 4, blocks] {
@@ -176,7 +179,7 @@ fn a_migration_without_space_leaves_the_file_as_it_was() {
             .exits(1)
             .says("free space");
         sandbox.ok("status");
-        assert_untouched(&sandbox, "hotspots.db", "campaigns");
+        assert_untouched(&sandbox, "hotspots.db", "format-1/campaigns");
     }
 }
 
@@ -184,7 +187,7 @@ fn a_migration_without_space_leaves_the_file_as_it_was() {
 #[test]
 fn a_read_only_file_answers_exports_and_merges() {
     use std::os::unix::fs::PermissionsExt;
-    let sandbox = with_database("campaigns");
+    let sandbox = with_database("format-1/campaigns");
     sandbox.write("out/.keep", "");
     fs::set_permissions(sandbox.path("out"), fs::Permissions::from_mode(0o777)).unwrap();
     let [top, export, merge, write] = sandbox.run_read_only([
@@ -203,7 +206,7 @@ fn a_read_only_file_answers_exports_and_merges() {
 /// Format 1 has no checksums, and no fingerprint of a file that was fresh when it was loaded.
 #[test]
 fn rebuild_reads_an_old_reports_file_only_if_it_has_not_changed_since() {
-    let sandbox = with_database("campaigns");
+    let sandbox = with_database("format-1/campaigns");
     let point_at = |instance: &str, name: &str| {
         let sql = "UPDATE _report SET path = ?, stamp = NULL, loaded_at = '2100-01-01T00:00:00Z'
                    WHERE run_id = (SELECT id FROM _run WHERE instance = ?)";

@@ -7,12 +7,12 @@ use serde_json::{Value, json};
 
 use crate::sandbox::Sandbox;
 
-struct Page {
-    html: String,
-    data: Value,
+pub struct Page {
+    pub html: String,
+    pub data: Value,
 }
 
-fn page(sandbox: &Sandbox, flags: &str) -> Page {
+pub fn page(sandbox: &Sandbox, flags: &str) -> Page {
     sandbox.ok(&format!("report --output page.html {flags}"));
     let html = String::from_utf8(sandbox.read("page.html")).unwrap();
     let packed = html.split_once("id=\"packed-data\">").unwrap().1.split_once('<').unwrap().0;

@@ -9,7 +9,7 @@ use crate::sandbox::{Sandbox, assert_close, fixture};
 
 const NAMES: [&str; 5] = ["main", "ns::sort<int, 4>", "operator new", "größe", "step<[u8; 2]>"];
 
-fn seeded(cases: u32) -> ProptestConfig {
+pub fn seeded(cases: u32) -> ProptestConfig {
     ProptestConfig {
         cases,
         rng_seed: RngSeed::Fixed(1),

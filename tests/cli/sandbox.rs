@@ -1,9 +1,11 @@
 //! A folder in which to run the binary, and what it answered.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
 
 use rusqlite::Connection;
 use serde_json::Value;
@@ -27,6 +29,12 @@ pub fn fixture(path: &str) -> String {
     format!("{}/fixtures/{path}", env!("CARGO_MANIFEST_DIR"))
 }
 
+pub fn files_below(folder: &Path) -> BTreeMap<String, Vec<u8>> {
+    let paths = walkdir::WalkDir::new(folder).into_iter().map(|entry| entry.unwrap().into_path());
+    let name = |path: &Path| path.strip_prefix(folder).unwrap().to_string_lossy().into_owned();
+    paths.filter(|path| path.is_file()).map(|path| (name(&path), fs::read(path).unwrap())).collect()
+}
+
 #[track_caller]
 pub fn assert_close(got: f64, expected: f64) {
     assert_within(got, expected, 1e-9);
@@ -38,6 +46,20 @@ pub fn assert_within(got: f64, expected: f64, tolerance: f64) {
         (got - expected).abs() <= tolerance * expected.abs().max(1e-3),
         "{got} is not {expected}"
     );
+}
+
+#[track_caller]
+pub fn wait_until(mut condition: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !condition() {
+        assert!(start.elapsed() < Duration::from_secs(60), "it never came true");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+pub fn send(sandbox: &Sandbox, signal: &str, pid: u32) {
+    let line = format!("-c 'kill -{signal} {pid}'");
+    assert!(sandbox.program("sh".as_ref(), &line).status().unwrap().success());
 }
 
 impl Sandbox {
@@ -109,6 +131,11 @@ impl Sandbox {
 
     pub fn read(&self, name: &str) -> Vec<u8> {
         fs::read(self.path(name)).unwrap()
+    }
+
+    /// By their paths below `folder`, with their content.
+    pub fn files_below(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
+        files_below(&self.path(folder))
     }
 
     /// A hotspots report of functions in the module `app`.

@@ -162,3 +162,13 @@ def test_callgrind_keeps_the_profile_of_a_timeout(hotspotdb, kiln, tmp_path):
     assert hotspotdb.query("SELECT status FROM runs") == [{"status": "timeout"}]
     assert hotspotdb.query("top")[0]["function"] == "stoke"
     assert ours(hotspotdb, "D1mr")
+
+
+@pytest.mark.parametrize("profiler", ["callgrind", "perf"])
+def test_a_profilers_files_do_not_repeat_a_secret(hotspotdb, kiln, tmp_path, profiler):
+    (tmp_path / "3000").touch()
+    hotspotdb("record", "3000", "--profiler", profiler, "--", kiln, "{input}", "--token=hunter2x9")
+
+    files = [path for path in tmp_path.rglob("*") if path.is_file()]
+    assert [path for path in files if b"hunter2x9" in path.read_bytes()] == []
+    assert hotspotdb.query("top")[0]["function"] == "stoke"

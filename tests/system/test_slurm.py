@@ -199,3 +199,25 @@ def test_slurms_time_limit_is_a_timeout_unless_the_runs_own_is_longer(hotspotdb,
     (run,) = hotspotdb.query(RUNS)
     assert (run["config"], run["status"]) == ("open", "timeout")
     assert run["samples"] > 1000
+
+
+@pytest.mark.usefixtures("slurm")
+def test_only_the_user_reads_a_plan_and_it_goes_when_the_jobs_end(hotspotdb, tmp_path):
+    def files_with_secret():
+        files = (path for path in (tmp_path / "results").rglob("*") if path.is_file())
+        return [path for path in files if b"hunter2x9" in path.read_bytes()]
+
+    (tmp_path / "a").write_text("echo $DB_PASSWORD > got")
+    flags = ["record", "a", "--slurm", "--profiler", "none"]
+    program = ["--", "env", "DB_PASSWORD=hunter2x9", "sh"]
+    hotspotdb(*flags, "--sbatch=--hold", *program)
+    assert {path.stat().st_mode & 0o777 for path in files_with_secret()} == {0o600}
+
+    # A cancelled job removes nothing, so the next command does.
+    subprocess.run(["scancel", "--user", getpass.getuser()], check=True)
+    wait_for_the_queue()
+    hotspotdb(*flags, *program)
+    wait_for_the_queue()
+    assert (tmp_path / "got").read_text() == "hunter2x9\n"
+    assert [run["status"] for run in hotspotdb.query(RUNS)] == ["ok"]
+    assert files_with_secret() == []

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::graph::{Call, Graph};
 use super::names::{Names, function_of};
 use crate::input::error::InputError;
-use crate::input::limits::{CELLS, COLUMNS, ROWS};
+use crate::input::limits::{CALLGRIND_FUNCTIONS, CELLS, COLUMNS, ROWS};
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::{CALLS, Unit};
 use crate::profile::report::Report;
@@ -65,7 +65,7 @@ impl Costs {
     pub fn context(&mut self, object: u32, name: u32) -> Result<u32, InputError> {
         let (context, is_new) = self.contexts.insert_full((object, name));
         if is_new {
-            ROWS.check(self.contexts.len())?;
+            CALLGRIND_FUNCTIONS.check(self.contexts.len())?;
             CELLS.check(self.contexts.len() * self.events.len())?;
             self.own.iter_mut().for_each(|column| column.push(0.0));
         }

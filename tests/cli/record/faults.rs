@@ -2,7 +2,7 @@
 
 use std::process::Child;
 
-use super::{BY_RUN, executable, living, record, text, wait_until, with_scripts};
+use super::{BY_RUN, executable, living, record, send, text, wait_until, with_scripts};
 use crate::sandbox::{Outcome, Sandbox};
 
 /// `b` hangs until the file `go` exists.
@@ -12,11 +12,6 @@ fn start_hanging() -> (Sandbox, Child) {
     let child = sandbox.start(&record("a b c"));
     wait_until(|| sandbox.path("pids").exists());
     (sandbox, child)
-}
-
-fn send(sandbox: &Sandbox, signal: &str, pid: impl std::fmt::Display) {
-    let line = format!("-c 'kill -{signal} {pid}'");
-    assert!(sandbox.program("sh".as_ref(), &line).status().unwrap().success());
 }
 
 #[test]

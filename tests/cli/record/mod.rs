@@ -3,13 +3,14 @@
 
 mod faults;
 mod folder;
+mod foreign_files;
 mod limits;
 mod planning;
+mod secrets;
+mod sequences;
 mod vtune;
 
-use std::time::{Duration, Instant};
-
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, send, wait_until};
 
 const BY_RUN: &str = "FROM runs ORDER BY instance, config, repeat";
 
@@ -29,19 +30,10 @@ fn text(sandbox: &Sandbox, name: &str) -> String {
 }
 
 /// A file that another test's child holds open for writing cannot be run, but a copy can.
-fn executable(sandbox: &Sandbox, name: &str, script: &str) {
+pub fn executable(sandbox: &Sandbox, name: &str, script: &str) {
     sandbox.write("draft", script);
     let mut install = sandbox.program("install".as_ref(), &format!("-D draft {name}"));
     assert!(install.status().unwrap().success());
-}
-
-#[track_caller]
-fn wait_until(condition: impl Fn() -> bool) {
-    let start = Instant::now();
-    while !condition() {
-        assert!(start.elapsed() < Duration::from_secs(60), "it never came true");
-        std::thread::sleep(Duration::from_millis(10));
-    }
 }
 
 /// How many of the processes whose ids are in the file `pids` still run.

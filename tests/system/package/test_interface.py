@@ -141,6 +141,12 @@ def test_the_report_is_shown_inline_and_can_be_saved(db):
     assert report._repr_html_().count("<") == 2
 
 
+def test_a_saved_report_does_not_replace_a_database(db):
+    with pytest.raises(FileExistsError):
+        db.report().save("-my campaign.db")
+    assert len(db.query("SELECT * FROM runs")) == 2
+
+
 def test_polars_and_duckdb_read_a_parquet_answer(db, hotspotdb):
     asked = [hotspotdb.binary, f"--db={db.path}", "query", "top", "--format", "parquet"]
     Path("top.parquet").write_bytes(subprocess.check_output(asked))
