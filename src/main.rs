@@ -1,32 +1,9 @@
-//! hotspotdb finds the functions that are hot across a set of profiled runs.
-//!
-//! Data flows one way: `record` → files → `readers`, `sheets` → `ingest` → `store` → `analysis` → `sql` →
-//! `output`, `page`. `docs/architecture.md` describes each.
-
-mod analysis;
-mod answer;
-mod campaign;
-mod cli;
-mod command_line;
-mod ingest;
-mod input;
-mod output;
-mod page;
-mod profile;
-mod readers;
-#[cfg(target_os = "linux")]
-mod record;
-mod sheets;
-mod sql;
-mod stats;
-mod store;
-mod temporary;
-mod wording;
+//! The `hotspotdb` command.
 
 /// Loading frees on one thread what it allocates on others, which the system's allocator does slowly.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
-    cli::main()
+    hotspotdb::main()
 }

@@ -1,7 +1,7 @@
 //! How much means, and their order, depend on which rows were drawn.
 
+use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
-use rand_chacha::ChaCha8Rng;
 
 use super::SEED;
 use super::describe::quantile;

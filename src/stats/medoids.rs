@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use kmedoids::arrayadapter::{ArrayAdapter, LowerTriangle};
 use rand::SeedableRng;
-use rand_chacha::ChaCha8Rng;
+use rand::rngs::ChaCha8Rng;
 
 use super::SEED;
 use super::separation::{CHANCE_GAP, merge_inseparable};

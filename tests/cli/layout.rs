@@ -35,7 +35,7 @@ fn a_module_uses_only_earlier_ones_and_only_its_own_crates() {
             continue;
         };
         let Some(own) = MODULES.iter().position(|known| *known == module) else {
-            assert_eq!(module, "main");
+            assert!(["lib", "main"].contains(&module), "{module} has no place in the order");
             continue;
         };
         let text = std::fs::read_to_string(entry.path()).unwrap();
