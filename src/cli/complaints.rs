@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use indexmap::IndexMap;
 use regex::Regex;
 
-use crate::input::error::InputError;
+use crate::input::error::{Diagnostic, InputError};
 
 const MAX_CAUSES: usize = 20;
 const MAX_EXAMPLES: usize = 5;
@@ -29,15 +29,16 @@ impl Complaints {
         static DETAILS: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"`[^`]*`|'[^']*'|[^ \n]*[/0-9][^ \n]*").expect("the pattern is valid")
         });
-        let advice = error.message.split_once('\n').map_or(&*error.message, |own| own.1);
-        let key = DETAILS.replace_all(advice, "").into_owned();
+        let Diagnostic { what, cause, fix } = &*error.diagnostic;
+        let advice =
+            format!("{}\n{}", cause.as_ref().unwrap_or(what), fix.as_deref().unwrap_or_default());
+        let key = DETAILS.replace_all(&advice, "").into_owned();
         let is_full = self.causes.len() == MAX_CAUSES;
         match self.causes.get_mut(&key) {
             Some(cause) => {
                 cause.count += 1;
-                let example =
-                    || error.in_file(path).lines().next().map(|own| format!("  also: {own}"));
-                cause.examples.extend((cause.count <= MAX_EXAMPLES).then(example).flatten());
+                let example = || format!("  also: {}: {what}", error.place(path));
+                cause.examples.extend((cause.count <= MAX_EXAMPLES).then(example));
             }
             None if is_full => self.of_further_causes += 1,
             None => drop(

@@ -65,7 +65,7 @@ impl Forget {
 /// With the notes on them.
 fn selected_runs(database: &Database, options: &Options) -> Result<(Vec<RunKey>, Vec<String>)> {
     let (runs, selection) = Session::open(database)?.selected_runs(options)?;
-    if let Some(doubt) = selection.doubts.iter().find(|doubt| doubt.may_select_too_much()) {
+    if let Some(doubt) = selection.doubts.first() {
         bail!("nothing was removed, since {doubt}");
     } else if runs.is_empty() {
         bail!(

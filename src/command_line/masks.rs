@@ -70,13 +70,32 @@ impl Style {
     }
 
     fn line(self, line: &str) -> String {
-        self.apply(line, &finding::in_line(line))
+        settled(line, |line| self.apply(line, &finding::in_line(line)))
     }
 
     fn words(self, words: &[String]) -> Vec<String> {
         let found = finding::in_words(words);
         words.iter().zip(found).map(|(word, found)| self.apply(word, &found)).collect()
     }
+}
+
+/// Masks `text` until it changes no more. A mask can change where the next value seems to end, and
+/// stored text is masked again when it is read, which must leave it as it is.
+fn settled(text: &str, mask: impl Fn(&str) -> String) -> String {
+    const MAX_ROUNDS: usize = 8;
+    let mut text = text.to_owned();
+    for _ in 0..MAX_ROUNDS {
+        let masked = mask(&text);
+        if masked == text {
+            break;
+        }
+        text = masked;
+    }
+    text
+}
+
+pub fn has_mask(text: &str) -> bool {
+    text.contains(MASK)
 }
 
 /// For any text that may quote a command: a message, or a cell of a user's table.
@@ -89,10 +108,15 @@ fn exact_words(command: &str) -> Option<Vec<String>> {
     shlex::split(command).filter(|words| shown(words) == command)
 }
 
-/// The values in one command that are clearly secrets.
+/// A shorter secret, or a shorter number, could also be a part of a program's results.
+const DISTINCTIVE_BYTES: usize = 4;
+const DISTINCTIVE_DIGITS: usize = 8;
+
+/// The secrets of one command.
 pub struct Secrets {
-    values: Vec<String>,
-    /// Those that parameters have put there, under whatever name. The longest is first.
+    /// Each text that shows a secret where a program repeats it, with its replacement.
+    pub replacements: Vec<(String, String)>,
+    /// The secrets that parameters have put there, under whatever name. The longest is first.
     of_parameters: Vec<String>,
 }
 
@@ -103,24 +127,29 @@ impl Secrets {
             Some(words) => (words.clone(), finding::in_words(&words)),
             None => (vec![command.to_owned()], vec![finding::in_line(command)]),
         };
-        let clear = texts.iter().zip(found).flat_map(|(text, found)| {
-            let clear = found.into_iter().filter(|secret| secret.certainty == Certainty::Clear);
-            clear.map(|secret| text[secret.range].to_owned())
-        });
-        let mut values = clear.filter(|value| !is_mask(value)).collect_vec();
+        let (mut clear, mut replacements) = (Vec::new(), Vec::new());
+        for (position, (text, found)) in texts.iter().zip(found).enumerate() {
+            for Found { range, certainty } in found {
+                let secret = &text[range.clone()];
+                let name = match range.start {
+                    0 => format!("{} ", texts[position.saturating_sub(1)]),
+                    start => last_word(&text[..start]).to_owned(),
+                };
+                replacements.push((format!("{name}{secret}"), format!("{name}{MASK}")));
+                clear.extend((certainty == Certainty::Clear && !is_mask(secret)).then_some(secret));
+            }
+        }
         let secret_parameters = parameters.iter().filter(|(name, value)| {
-            values.contains(value)
+            clear.contains(&value.as_str())
                 || certainty(name, value) == Some(Certainty::Clear) && !is_mask(value)
         });
         let mut of_parameters = secret_parameters.map(|(_, value)| value.clone()).collect_vec();
+        of_parameters.retain(|value| !value.is_empty());
         of_parameters.sort_by_key(|value| std::cmp::Reverse(value.len()));
-        values.extend(of_parameters.iter().cloned());
-        Self { values, of_parameters }
-    }
-
-    /// Each secret with its mask, for text in which nothing shows that it is one.
-    pub fn replacements(&self) -> impl Iterator<Item = (&str, &'static str)> {
-        self.values.iter().unique().map(|value| (value.as_str(), MASK))
+        let clear = clear.into_iter().chain(of_parameters.iter().map(String::as_str));
+        let distinctive = clear.filter(|secret| is_distinctive(secret));
+        replacements.extend(distinctive.map(|secret| (secret.to_owned(), MASK.to_owned())));
+        Self { replacements, of_parameters }
     }
 
     pub fn mask_parameter(&self, value: &str) -> String {
@@ -148,15 +177,29 @@ impl Secrets {
         let without_parameters = |text: &str| {
             let replace =
                 |text: String, secret: &String| text.replace(secret, &(style.mask)(secret));
-            self.of_parameters.iter().fold(text.to_owned(), replace)
+            let distinctive = self.of_parameters.iter().filter(|secret| is_distinctive(secret));
+            match self.of_parameters.iter().any(|secret| secret == text) {
+                true => (style.mask)(text),
+                false => distinctive.fold(text.to_owned(), replace),
+            }
         };
-        match exact_words(command) {
+        settled(command, |command| match exact_words(command) {
             Some(words) => shown(
                 &style.words(&words.iter().map(|word| without_parameters(word)).collect_vec()),
             ),
             None => style.line(&without_parameters(command)),
-        }
+        })
     }
+}
+
+fn is_distinctive(secret: &str) -> bool {
+    secret.len()
+        >= if secret.parse::<f64>().is_ok() { DISTINCTIVE_DIGITS } else { DISTINCTIVE_BYTES }
+}
+
+/// With the spaces after it.
+fn last_word(text: &str) -> &str {
+    &text[text.trim_end().rfind(' ').map_or(0, |space| space + 1)..]
 }
 
 #[cfg(test)]
@@ -183,6 +226,15 @@ mod tests {
             ("x https://host/a?n=1&access_token=ab", "x https://host/a?n=1&access_token=***"),
             ("x -H \"Authorization: Bearer ab.cd\" u", "x -H \"Authorization: Bearer ***\" u"),
             ("x --opt=password=ab u", "x --opt=password=*** u"),
+            ("x {'api_key':'a1'}", "x {'api_key':'***'}"),
+            (r#"{"token":"abc","password": "d"}"#, r#"{"token":"***","password": "***"}"#),
+            ("host=h password = a1 db=b", "host=h password = *** db=b"),
+            ("x --password \\\n  a1 b", "x --password \\\n  *** b"),
+            ("x https://a1b2c3d4e5f6:x-oauth@h/", "x https://***:***@h/"),
+            ("x https://a1b2c3d4e5f6:@h/", "x https://***:@h/"),
+            ("SSHPASS=abcd API_TOKEN_PROD=efgh x", "SSHPASS=*** API_TOKEN_PROD=*** x"),
+            (r#"export "DB_PASSWORD=a b"; x "$0""#, r#"export "DB_PASSWORD=***"; x "$0""#),
+            (r#"x --db "h=1 password=ab" "$0""#, r#"x --db "h=1 password=***" "$0""#),
             ("x {\"secret\": \"a b\" }", "x {\"secret\": \"***\" }"),
         ] {
             assert_eq!(COMMAND.line(line), expected);
@@ -191,6 +243,8 @@ mod tests {
         for harmless in [
             "x --max-tokens 10 --password-file p.txt --no-password a --keys=3 --passes 2",
             "x --ask-password --verbose http://host:80/a@b ssh://git@host Lexer::token::get",
+            "x --multi-pass --threads=4 --pass -t1 --llvm-pass=licm --sort-key time --auth none",
+            "x --max-token 4096 ms_per_token=3.5 --key=2 BYPASS=cache",
         ] {
             assert_eq!(masked(harmless), harmless);
         }
@@ -208,7 +262,7 @@ mod tests {
     #[test]
     fn names_keep_what_may_be_a_setting_and_stay_apart() {
         let name = |command: &str| Secrets::of(command, &BTreeMap::new()).mask_name(command);
-        for kept in ["sort --key=2", "opt --pass=inline", "x --use-token 1"] {
+        for kept in ["sort --key=2", "opt --pass=inline", "x --use-token 1", "x --token=word"] {
             assert_eq!(name(kept), kept);
         }
         let [first, second] = ["x --pass=hunter2", "x --pass=hunter3"].map(name);
@@ -216,14 +270,14 @@ mod tests {
     }
 
     #[test]
-    fn any_text_is_masked_without_a_panic() {
+    fn masking_any_text_again_changes_nothing() {
         let pieces =
             ["token", "=", ": ", "'", "\"", "\\", " ", "--key", "é", "://", "@", ":", "-c "];
         for text in (0..4).map(|_| pieces).multi_cartesian_product().map(|parts| parts.concat()) {
             for text in
                 [format!("{text}abcd1"), format!("'token={text}"), format!("x://a:{text}@h")]
             {
-                assert!(masked(&text).len() <= 4 * text.len());
+                assert_eq!(masked(&masked(&text)), masked(&text), "{text}");
             }
         }
     }

@@ -8,7 +8,7 @@ use std::ffi::OsStr;
 
 use itertools::Itertools;
 
-pub use masks::{Secrets, mask_text};
+pub use masks::{Secrets, has_mask, mask_text};
 
 /// `word` as a shell would take it.
 pub fn quoted(word: &(impl AsRef<OsStr> + ?Sized)) -> String {

@@ -68,7 +68,10 @@ impl Candidate {
     /// For reading a stored report again. It keeps its names, and is still of the file that it was
     /// loaded from, even if its path has since been rewritten with equal bytes.
     pub fn as_stored(mut self, record: &ReportRecord) -> Self {
-        self.fingerprint.file_id = record.file_id.clone().unwrap_or(self.fingerprint.file_id);
+        if !self.is_unchanged_since(record) {
+            // No file has the empty id.
+            self.fingerprint.file_id = record.file_id.clone().unwrap_or_default();
+        }
         let ReportRecord { run_part, tags, given_names, .. } = record.clone();
         Self { run_part, tags, given_names, ..self }
     }

@@ -9,15 +9,15 @@ use super::identity::{as_text, folder_and_name, identity};
 use super::inference::Inference;
 use super::{Request, neighbours, own_names};
 use crate::campaign::run::RunKey;
+use crate::command_line::has_mask;
 use crate::input::error::InputError;
+use crate::readers::recorded;
 use crate::readers::recorded::FILE_LIST;
 use crate::readers::{self, Reader};
 
-/// Jobs write under such names until a report is complete.
-const UNFINISHED_ENDINGS: &[&str] = &[".tmp", ".part", ".partial", "~"];
-
 /// Listing a folder waits for the file system, above all on a network, so several threads do it.
 const MAX_THREADS: usize = 4;
+
 const MIN_FOLDERS_PER_THREAD: usize = 64;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -157,11 +157,11 @@ impl Search<'_> {
             match metadata {
                 Ok(own) if own.is_dir() && is_link && entry.is_loop() => found.skipped += 1,
                 Ok(own) if own.is_dir() => {
-                    subfolders.extend((!is_unfinished(&name)).then_some(entry))
+                    subfolders.extend((!readers::is_unfinished(&name)).then_some(entry))
                 }
                 _ if self.not_reports.contains(&entry.identity) => {}
                 _ if name == FILE_LIST => is_of_record = true,
-                _ if is_unfinished(&name) => found.skipped += 1,
+                _ if readers::is_unfinished(&name) => found.skipped += 1,
                 Ok(own) if !own.is_file() => found.skipped += 1,
                 metadata => {
                     folder_reader = folder_reader.or_else(|| readers::of_folder_with(&entry.path));
@@ -237,6 +237,10 @@ impl Search<'_> {
         if self.not_reports.contains(&identity) || self.is_database(&path, &metadata) {
             return;
         }
+        let identity = match stated.filter(|run| has_mask(&run.config)) {
+            Some(_) => recorded::masked_path(&identity, &path),
+            None => identity,
+        };
         match self.request.naming.name_or(
             &identity,
             self.folder_end,
@@ -285,10 +289,4 @@ impl Found {
             false => self.unreadable.push((entry.path.clone(), error.into())),
         }
     }
-}
-
-pub fn is_unfinished(name: &str) -> bool {
-    name.starts_with('.')
-        || UNFINISHED_ENDINGS.iter().any(|ending| name.ends_with(ending))
-        || readers::is_backup(name)
 }

@@ -37,9 +37,15 @@ impl FileFingerprint {
         #[cfg(not(unix))]
         let (changed, fraction, inode) = (0, 0, 0);
         let change = i128::from(changed) * 1_000_000_000 + i128::from(fraction);
+        // A new file may get the inode of one that was just deleted.
+        let born = file.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
         Self {
             text: format!("{}:{nanoseconds}:{changed}", file.len()),
-            file_id: format!("{inode}:{}:{nanoseconds}", file.len()),
+            file_id: format!(
+                "{inode}:{}:{nanoseconds}:{}",
+                file.len(),
+                born.unwrap_or_default().as_nanos()
+            ),
             is_reliable: file.is_file() && age > TOO_FRESH,
             last_change: change.max(nanoseconds as i128),
         }

@@ -25,9 +25,7 @@ pub fn reason_to_keep(
             })
         }
         Ok(_) => None,
-        Err(error) => {
-            Some(error.message.lines().take(2).map(str::trim).collect::<Vec<_>>().join("; "))
-        }
+        Err(error) => Some(error.diagnostic.summary()),
     })
 }
 

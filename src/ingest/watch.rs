@@ -45,7 +45,7 @@ pub fn watch(
         });
         // The folder to watch may be made by the first job.
         unreadable.retain(|(path, error)| {
-            path.try_exists().unwrap_or(true) && is_ready(path, &error.message)
+            path.try_exists().unwrap_or(true) && is_ready(path, &error.to_string())
         });
         previous = current;
         if !ready.is_empty() {

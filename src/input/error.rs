@@ -3,26 +3,76 @@
 use std::fmt;
 use std::path::Path;
 
+use crate::command_line::mask_text;
+
+/// What is wrong, why, and how to mend it. It is worded only when it is shown or stored.
+#[derive(Debug, Clone)]
+pub struct Diagnostic {
+    pub what: String,
+    pub cause: Option<String>,
+    pub fix: Option<String>,
+}
+
+impl Diagnostic {
+    pub fn new(what: impl fmt::Display, cause: impl fmt::Display, fix: impl fmt::Display) -> Self {
+        Self { what: what.to_string(), cause: Some(cause.to_string()), fix: Some(fix.to_string()) }
+    }
+
+    /// Text that was worded earlier, as a database or a run's folder stores it.
+    pub fn worded(text: String) -> Self {
+        Self { what: text, cause: None, fix: None }
+    }
+
+    /// What is wrong and its cause, on one line.
+    pub fn summary(&self) -> String {
+        match &self.cause {
+            Some(cause) => format!("{}; cause: {cause}", self.what),
+            None => self.what.clone(),
+        }
+    }
+
+    pub fn mask_secrets(&mut self) {
+        for text in [&mut self.what].into_iter().chain(&mut self.cause).chain(&mut self.fix) {
+            *text = mask_text(text);
+        }
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.what)?;
+        self.cause.iter().try_for_each(|cause| write!(formatter, "\n  cause: {cause}"))?;
+        self.fix.iter().try_for_each(|fix| write!(formatter, "\n  fix: {fix}"))
+    }
+}
+
+/// A stored diagnostic equals the one that it was worded from.
+impl PartialEq for Diagnostic {
+    fn eq(&self, other: &Self) -> bool {
+        self.to_string() == other.to_string()
+    }
+}
+
 /// Keeps a file from loading.
 #[derive(Debug, Clone)]
 pub struct InputError {
     pub line: Option<u64>,
-    /// What is wrong, then a line each for its cause and its fix.
-    pub message: String,
+    /// Boxed, since readers return a result for every cell.
+    pub diagnostic: Box<Diagnostic>,
 }
 
 /// Something that loads but may mislead. `--strict` makes it an error.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Warning {
     pub line: Option<u64>,
-    pub message: String,
+    pub diagnostic: Diagnostic,
 }
 
 pub const EXPORT_AGAIN: &str = "export this report again, then rerun the command";
 
 impl InputError {
     pub fn new(what: impl fmt::Display, cause: impl fmt::Display, fix: impl fmt::Display) -> Self {
-        Self { line: None, message: format!("{what}\n  cause: {cause}\n  fix: {fix}") }
+        Self { line: None, diagnostic: Box::new(Diagnostic::new(what, cause, fix)) }
     }
 
     /// The report is not as its profiler writes it.
@@ -37,8 +87,13 @@ impl InputError {
     }
 
     pub fn in_file(&self, path: &Path) -> String {
+        format!("{}: {}", self.place(path), self.diagnostic)
+    }
+
+    /// Such as `a.csv:17`.
+    pub fn place(&self, path: &Path) -> String {
         let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
-        format!("{}{line}: {}", path.display(), self.message)
+        format!("{}{line}", path.display())
     }
 }
 
@@ -49,17 +104,17 @@ impl Warning {
         cause: impl fmt::Display,
         fix: impl fmt::Display,
     ) -> Self {
-        Self { line, message: InputError::new(what, cause, fix).message }
+        Self { line, diagnostic: Diagnostic::new(what, cause, fix) }
     }
 
     pub fn to_error(&self) -> InputError {
-        InputError { line: self.line, message: self.message.clone() }
+        InputError { line: self.line, diagnostic: Box::new(self.diagnostic.clone()) }
     }
 }
 
 impl fmt::Display for InputError {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.message)
+        self.diagnostic.fmt(formatter)
     }
 }
 

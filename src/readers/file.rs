@@ -10,7 +10,6 @@ use xxhash_rust::xxh3::Xxh3Default;
 use super::extract::Extraction;
 use super::{READERS, Reader, sign, text};
 use crate::campaign::secrets::mask_tags;
-use crate::command_line::mask_text;
 use crate::input::error::InputError;
 use crate::profile::report::{Place, Report};
 
@@ -88,7 +87,7 @@ pub fn read(
     match &mut reading.content {
         Ok(Content::Report(report)) => mask_secrets(report),
         Ok(Content::Members(all)) => all.iter_mut().for_each(|(_, report)| mask_secrets(report)),
-        Err(error) => error.message = mask_text(&error.message),
+        Err(error) => error.diagnostic.mask_secrets(),
         Ok(_) => {}
     }
     reading
@@ -96,7 +95,7 @@ pub fn read(
 
 fn mask_secrets(report: &mut Report) {
     mask_tags(&mut report.tags);
-    report.warnings.iter_mut().for_each(|warning| warning.message = mask_text(&warning.message));
+    report.warnings.iter_mut().for_each(|warning| warning.diagnostic.mask_secrets());
 }
 
 fn read_file(

@@ -200,3 +200,13 @@ pub fn export_commands() -> String {
 fn sign(report: &mut Report, reader: &dyn Reader) {
     report.readers.insert(reader.name().to_owned(), reader.version());
 }
+
+/// Whether a search of folders passes over this name.
+pub fn is_unfinished(name: &str) -> bool {
+    /// Jobs write under such names until a report is complete.
+    const UNFINISHED_ENDINGS: &[&str] = &[".tmp", ".part", ".partial", "~"];
+
+    name.starts_with('.')
+        || UNFINISHED_ENDINGS.iter().any(|ending| name.ends_with(ending))
+        || is_backup(name)
+}

@@ -46,3 +46,8 @@ pub fn is_written_in_work(name: &str) -> bool {
         || [PROFILER_LOG, WATCHER_TASK, WATCHER_OUTCOME].contains(&name)
         || is_of_profiler(None, name)
 }
+
+/// Whether it is a profiler's own recording, which a run has only with `--keep-raw` or after a fault.
+pub fn is_raw(name: &str) -> bool {
+    [PERF_RECORDING, VTUNE_PREFIX].contains(&name)
+}

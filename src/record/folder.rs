@@ -15,10 +15,10 @@ use super::file_names;
 use super::run_folder::{RunFolder, cannot_write, not_ours};
 use super::work_folder::WorkFolder;
 use crate::campaign::run::RunKey;
-use crate::ingest::discovery::is_unfinished;
 use crate::readers::recorded::Recorded;
+use crate::readers::recorded::layout::folder_name;
 use crate::readers::recorded::run_file::{self, RunFile, Setup};
-use crate::readers::{self, Reader};
+use crate::readers::{self, Reader, is_unfinished};
 
 /// `ingest` skips these, as it does all hidden names.
 const LOCKS: &str = ".lock";
@@ -27,8 +27,6 @@ const REPLACED: &str = ".replaced";
 const REPLACING: &str = ".replacing";
 const SLURM: &str = ".slurm";
 
-/// File systems allow 255.
-const MAX_NAME_BYTES: usize = 200;
 /// A shorter run is quicker to repeat after a power cut than to sync.
 const SYNCED_FROM_SECONDS: f64 = 1.0;
 
@@ -40,23 +38,6 @@ pub struct Folder {
 /// One byte of the lock file. The kernel frees it when this is dropped or its process dies.
 pub struct Lock {
     _file: File,
-}
-
-/// A name that is one folder, and that `ingest` does not skip.
-fn folder_name(name: &str) -> String {
-    let escaped = |own: char| match own.is_ascii_control() || "%/\\".contains(own) {
-        true => format!("%{:02X}", own as u8),
-        false => own.to_string(),
-    };
-    let mut text: String = name.chars().map(escaped).collect();
-    if is_unfinished(&text) {
-        text = text.replace('.', "%2E").replace('~', "%7E");
-    }
-    if text.len() > MAX_NAME_BYTES {
-        text.truncate(text.floor_char_boundary(MAX_NAME_BYTES - 20));
-        text += &format!("%-{:016x}", xxh3_64(name.as_bytes()));
-    }
-    text
 }
 
 fn subfolders(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
@@ -126,9 +107,12 @@ impl Folder {
     }
 
     /// Refuses a new execution of `run` that would overwrite someone else's file, or count with it.
-    pub fn check_vacancy(&self, run: &RunKey, setup: &Setup) -> Result<()> {
+    pub fn check_vacancy(&self, run: &RunKey, setup: &Setup, keeps_raw: bool) -> Result<()> {
         let path = self.of_run(run);
-        let is_needed = |name: &str| file_names::is_of_run(setup.profiler_name(), name);
+        let is_needed = |name: &str| {
+            file_names::is_of_run(setup.profiler_name(), name)
+                && (keeps_raw || !file_names::is_raw(name))
+        };
         let foreign = RunFolder::vacancy(&path, is_needed)?.map(|folder| folder.foreign_entries());
         let is_loaded_with_run = |name: &&String| {
             let file = path.join(name);
@@ -157,6 +141,28 @@ impl Folder {
         let unfinished = self.of_unfinished();
         fs::create_dir_all(&unfinished).map_err(|error| cannot_write(&self.path, error))?;
         WorkFolder::remove_abandoned(&unfinished, &[]);
+        Ok(())
+    }
+
+    /// Moves the runs out of folders whose names hold a secret, as those of earlier releases may.
+    pub fn mask_config_folders(&self) -> Result<()> {
+        for config_folder in subfolders(&self.path) {
+            let first = run_folders(&config_folder).find_map(|path| RunFile::read(&path).ok());
+            let unmasked = first.and_then(|file| file.unmasked_config);
+            if unmasked.is_none_or(|config| self.of_config(&config) != config_folder) {
+                continue;
+            }
+            let _layout = self.lock_layout()?;
+            for path in run_folders(&config_folder).collect::<Vec<_>>() {
+                let target = RunFile::read(&path).ok().map(|file| self.of_run(&file.key()));
+                let vacant = target.filter(|target| !target.exists());
+                if let Some((run, target)) = RunFolder::find(&path).zip(vacant) {
+                    run.move_to(&target)?;
+                    remove_empty_parent(&path);
+                }
+            }
+            drop(fs::remove_dir(config_folder));
+        }
         Ok(())
     }
 
@@ -219,24 +225,4 @@ impl Folder {
 
 fn remove_empty_parent(run_folder: &Path) {
     run_folder.parent().inspect(|instance| drop(fs::remove_dir(instance)));
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn any_name_is_one_folder_that_ingest_searches() {
-        for (name, folder) in [
-            ("grid-1.5 größe", "grid-1.5 größe"),
-            ("easy/a%2F", "easy%2Fa%252F"),
-            ("..", "%2E%2E"),
-            ("mode=x.tmp", "mode=x%2Etmp"),
-            ("a\n~", "a%0A%7E"),
-        ] {
-            assert_eq!(folder_name(name), folder);
-        }
-        let [a, b] = ["a", "b"].map(|end| folder_name(&("é".repeat(300) + end)));
-        assert!(a != b && a.len() <= MAX_NAME_BYTES);
-    }
 }

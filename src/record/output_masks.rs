@@ -13,14 +13,8 @@ use crate::command_line::Secrets;
 use crate::readers::recorded::output::{STDERR, STDOUT};
 use crate::readers::recorded::{CALLGRIND_DUMP, CALLGRIND_LOG};
 
-/// A shorter number would also be found inside the program's results.
-const LEAST_DIGITS: usize = 8;
-
 pub fn mask_files(work: &Path, secrets: &Secrets) -> Result<()> {
-    let is_distinctive =
-        |secret: &str| secret.len() >= LEAST_DIGITS || secret.parse::<f64>().is_err();
-    let (values, masks): (Vec<_>, Vec<_>) =
-        secrets.replacements().filter(|(secret, _)| is_distinctive(secret)).unzip();
+    let (values, masks): (Vec<_>, Vec<_>) = secrets.replacements.iter().cloned().unzip();
     let finder = AhoCorasick::new(&values)?;
     for entry in work.read_dir()?.collect_vec() {
         let (name, path) =

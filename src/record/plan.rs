@@ -128,7 +128,11 @@ impl Plan {
                 run.is_due = run.replaces || request.retry && !is_ok;
             }
             if run.is_due {
-                plan.settings.folder.check_vacancy(&key, setup)?;
+                plan.settings.folder.check_vacancy(
+                    &key,
+                    setup,
+                    plan.settings.profiler.keeps_raw(),
+                )?;
             }
             plan.runs.push(run);
         }
@@ -159,7 +163,7 @@ impl Plan {
             Ok(file) => Err(not_ours(&path, &format!("it holds the run {}", file.key()))),
             Err(_) if let Some(error) = RunFile::too_new(&path) => bail!(error.in_file(&path)),
             Err(error) => {
-                let what = error.message.lines().next().unwrap_or_default();
+                let what = error.diagnostic.what;
                 warnings.push(format!("{}: {what}, so this run is made again", path.display()));
                 Ok(None)
             }
@@ -232,8 +236,7 @@ impl Plan {
     }
 
     pub fn secrets(&self, run: &Run) -> Secrets {
-        let factors = &self.configs[run.config].factors;
-        Secrets::of(&shown(&self.settings.template.words(factors, None)), factors)
+        Secrets::of(&shown(&self.words(run)), &self.configs[run.config].factors)
     }
 
     /// What the folder holds of `run` now, unless that is still to be replaced.

@@ -14,6 +14,8 @@ use nix::unistd::{AccessFlags, access};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use crate::command_line::mask_text;
+
 const SCRIPT_EXTENSIONS: [&str; 11] =
     ["py", "sh", "bash", "jl", "jar", "r", "js", "rb", "pl", "lua", "php"];
 
@@ -71,7 +73,7 @@ pub fn cannot_start(word: &str, errno: Errno) -> Error {
         ),
         other => (other.desc(), "check its path and its arguments".to_owned()),
     };
-    anyhow!("cannot start {word}\n  cause: {cause}\n  fix: {fix}")
+    anyhow!(mask_text(&format!("cannot start {word}\n  cause: {cause}\n  fix: {fix}")))
 }
 
 impl Program {

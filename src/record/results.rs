@@ -10,7 +10,7 @@ use super::run_folder::{RunFolder, write_json};
 use super::watcher::{End, Outcome};
 use crate::campaign::ending::{STATUS_FAILED, STATUS_MEMOUT, STATUS_TIMEOUT};
 use crate::campaign::run::STATUS_OK;
-use crate::input::error::Warning;
+use crate::input::error::{Diagnostic, Warning};
 use crate::readers::recorded::output;
 use crate::readers::recorded::run_file::{self, RunFile};
 use crate::wording::{count, counted};
@@ -69,7 +69,7 @@ pub fn warnings(outcome: &Outcome, settings: &Settings) -> impl Iterator<Item = 
             "use fewer threads or --jobs, or on Slurm add --sbatch=--cpus-per-task=N; then add --replace",
         )
     });
-    left.into_iter().chain(by_kernel).chain(crowded).map(|warning| warning.message)
+    left.into_iter().chain(by_kernel).chain(crowded).map(|warning| warning.diagnostic.to_string())
 }
 
 /// Searches the output in `folder` for what `file` has not been searched for.
@@ -83,7 +83,7 @@ pub fn extract(folder: &Path, file: &mut RunFile, settings: &Settings) -> Result
         file.extracted.retain(|text, _| !text.starts_with(&same_name));
         file.warnings.retain(|text| !text.starts_with(&of_warning));
         let value = found.transpose().unwrap_or_else(|error| {
-            let what = error.message.rsplit_once("\n  fix").map_or(&*error.message, |own| own.0);
+            let what = Diagnostic { fix: None, ..*error.diagnostic };
             file.warnings.push(format!("{of_warning}{what}\n  fix: repeat the command with only the number in the group; nothing is run again"));
             None
         });

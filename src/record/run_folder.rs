@@ -2,8 +2,9 @@
 //! deleted or moved.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
 use std::io::{self, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Error, Result, anyhow};
@@ -170,12 +171,17 @@ pub fn not_ours(path: &Path, cause: &str) -> Error {
 /// What was written in a folder that has no list, as those of format 2 have none: the files that the
 /// run names, and those of its profiler that are no newer than the run.
 fn without_list(folder: &Path) -> Option<BTreeSet<String>> {
-    let ended = folder.join(run_file::NAME).metadata().ok()?.modified().ok()?;
+    let run_file = folder.join(run_file::NAME).metadata().ok()?;
     let run = RunFile::read(folder).ok();
     let profiler = run.as_ref().map(|run| run.setup.profiler_name());
     let is_of_profiler = |(name, entry): &(String, DirEntry)| {
+        // A user's own recording keeps its time of modification when it is moved here.
+        let time = |file: &Metadata| match file_names::is_raw(top_name(name)) {
+            true => (file.ctime(), file.ctime_nsec()),
+            false => (file.mtime(), file.mtime_nsec()),
+        };
         let is_older =
-            || entry.metadata().is_ok_and(|file| file.modified().is_ok_and(|time| time <= ended));
+            || entry.path().symlink_metadata().is_ok_and(|file| time(&file) <= time(&run_file));
         file_names::is_of_profiler(profiler, top_name(name))
             && (entry.file_type().is_dir() || is_older())
     };

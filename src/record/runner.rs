@@ -178,6 +178,7 @@ impl<'p> Runner<'p> {
         ];
         let facts = facts.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));
         RunFile {
+            unmasked_config: None,
             format: run_file::FORMAT,
             instance: key.instance,
             config: key.config,

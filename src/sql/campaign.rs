@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rusqlite::{Connection, params_from_iter};
 
-use super::columns::{Column, Kind, instances_of_runs};
+use super::columns::{Column, Kind, WordsAmongNumbers, instances_of_runs};
 use super::tokens::Tokens;
 use super::{elapsed, quoted};
 use crate::answer::Cell;
@@ -66,7 +66,7 @@ fn read_columns(connection: &Connection, is_wanted: &dyn Fn(&str) -> bool) -> Re
 }
 
 /// Makes it of the runs that the views show, with the columns that `sql` may read. Gives the notes on them.
-pub fn create(connection: &Connection, sql: &Tokens) -> Result<Vec<String>> {
+pub fn create(connection: &Connection, sql: &Tokens) -> Result<Vec<WordsAmongNumbers>> {
     let takes_all = sql.takes_all_columns();
     let is_wanted = |name: &str| {
         let with_kinds = [Kind::Tag, Kind::Feature, Kind::Metric]
@@ -114,5 +114,5 @@ pub fn create(connection: &Connection, sql: &Tokens) -> Result<Vec<String>> {
             cells.into_iter().chain(columns.iter().map(|column| column.cell(&run))),
         ))?;
     }
-    Ok(columns.iter().filter_map(Column::note_on_words).collect())
+    Ok(columns.iter().filter_map(Column::words_among_numbers).collect())
 }

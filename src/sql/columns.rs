@@ -2,6 +2,7 @@
 //! the page all read them here, from the whole database, so that no selection changes a type.
 
 use std::collections::HashMap;
+use std::fmt;
 use std::hash::Hash;
 
 use anyhow::Result;
@@ -157,20 +158,36 @@ impl<Key: Hash + Eq> Column<Key> {
         }
     }
 
-    /// For a column of numbers that also has words, which a typed table cannot show.
-    pub fn note_on_words(&self) -> Option<String> {
+    pub fn words_among_numbers(&self) -> Option<WordsAmongNumbers> {
         let words = self.values.values().filter(|value| value.number == Cell::Null);
-        let first = words
-            .clone()
-            .map(|value| &value.text)
-            .min()
-            .filter(|_| self.column_type == ColumnType::Numbers)?;
+        let example = words.clone().map(|value| &value.text).min()?.clone();
+        let (name, kind) = (self.name.clone(), self.kind);
+        (self.column_type == ColumnType::Numbers).then(|| WordsAmongNumbers {
+            name,
+            kind,
+            count: words.count(),
+            example,
+        })
+    }
+}
+
+/// The values of a numeric column that a typed table cannot show.
+pub struct WordsAmongNumbers {
+    name: String,
+    kind: Kind,
+    count: usize,
+    example: String,
+}
+
+impl fmt::Display for WordsAmongNumbers {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let view = if self.kind == Kind::Feature { "features" } else { "tags" };
-        Some(format!(
-            "`{}` holds numbers, so {} NULL here, such as {}; the view `{view}` has all values as written",
+        write!(
+            formatter,
+            "`{}` holds numbers, so {} NULL in `campaign` and `instances`, such as {}; the view `{view}` has all values as written",
             self.name,
-            counted(words.count(), "other value", "is", "are"),
-            excerpt(first)
-        ))
+            counted(self.count, "other value", "is", "are"),
+            excerpt(&self.example)
+        )
     }
 }

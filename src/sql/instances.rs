@@ -4,7 +4,7 @@ use anyhow::{Result, anyhow};
 use itertools::Itertools;
 use rusqlite::{Connection, params_from_iter};
 
-use super::columns::Column;
+use super::columns::{Column, WordsAmongNumbers};
 use super::quoted;
 use super::tokens::Tokens;
 use crate::answer::Cell;
@@ -13,7 +13,11 @@ use crate::store::select;
 
 /// Makes it with the columns that `sql` may read, and gives the notes on them. If the views are
 /// narrowed, so is the table.
-pub fn create(connection: &Connection, sql: &Tokens, is_narrowed: bool) -> Result<Vec<String>> {
+pub fn create(
+    connection: &Connection,
+    sql: &Tokens,
+    is_narrowed: bool,
+) -> Result<Vec<WordsAmongNumbers>> {
     let takes_all = sql.takes_all_columns();
     let is_wanted =
         |name: &str| !name.eq_ignore_ascii_case("instance") && (takes_all || sql.has_name(name));
@@ -37,5 +41,5 @@ pub fn create(connection: &Connection, sql: &Tokens, is_narrowed: bool) -> Resul
         insert
             .execute(params_from_iter([Cell::from(instance.as_str())].into_iter().chain(cells)))?;
     }
-    Ok(features.iter().filter_map(Column::note_on_words).collect())
+    Ok(features.iter().filter_map(Column::words_among_numbers).collect())
 }

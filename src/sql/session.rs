@@ -119,7 +119,7 @@ impl Session {
         );
         let analysis = self.computed.finish();
         let ((), of_tables) = outcome?;
-        notes.extend(of_tables);
+        notes.extend(of_tables.iter().map(ToString::to_string));
         match analysis {
             Some(analysis) => notes = [analysis.into_notes()?, notes].concat(),
             None => {

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use rusqlite::{Connection, Statement};
 
+use super::columns::WordsAmongNumbers;
 use super::guard::ReadOnlyGuard;
 use super::tokens::Tokens;
 use super::{campaign, errors, instances};
@@ -17,7 +18,7 @@ pub fn prepare<T>(
     sql: &str,
     is_narrowed: bool,
     mut work: impl FnMut(rusqlite::Result<Statement<'_>>) -> Result<T>,
-) -> Result<(T, Vec<String>)> {
+) -> Result<(T, Vec<WordsAmongNumbers>)> {
     let (tokens, mut notes) = (Tokens::of(sql), Vec::new());
     // `PRAGMA table_info` gives no error for a table that does not exist.
     let is_described = |name: &&str| tokens.describes_a_table() && tokens.has_table(name);

@@ -10,12 +10,22 @@ use crate::campaign::secrets::{mask_named_by_command, mask_recorded_run, mask_ta
 use crate::command_line::mask_text;
 use crate::profile::kind::ReportKind;
 use crate::profile::report::Report;
+use crate::readers::recorded::layout::{folder_name, with_config_folder};
 
 /// Each table with its column of free text.
 const TEXTS: [(&str, &str); 5] = [
     ("_feature_cell", "value"),
     ("_feature", "value"),
     ("_problem", "message"),
+    ("_file_warning", "message"),
+    ("_report_warning", "message"),
+];
+
+/// Each table with a column that may name a run's folder.
+const PATHS: [(&str, &str); 5] = [
+    ("_problem", "path"),
+    ("_problem", "message"),
+    ("_file_warning", "path"),
     ("_file_warning", "message"),
     ("_report_warning", "message"),
 ];
@@ -60,7 +70,7 @@ impl Store {
         if config != *stored_config {
             self.rename_config(stored_config, &config)?;
             // `record` names a folder after the config.
-            record.path = record.path.replace(stored_config, &config);
+            record.path = with_config_folder(&record.path, stored_config, &config);
         } else if (&record.tags, &record.content_tags)
             == (&stored.record.tags, &stored.record.content_tags)
         {
@@ -81,6 +91,13 @@ impl Store {
             == 0
         {
             return Ok(());
+        }
+        for (table, column) in PATHS {
+            let sql = format!("UPDATE OR REPLACE {table} SET {column} = replace({column}, ?, ?)");
+            self.execute(
+                &sql,
+                [old_name, new_name].map(|name| format!("/{}/", folder_name(name))),
+            )?;
         }
         let others = [
             ("_config", "name"),

@@ -8,7 +8,7 @@ use rusqlite::{Connection, params};
 use super::reports::StoredReport;
 use super::{Store, select};
 use crate::campaign::run::RunKey;
-use crate::input::error::{InputError, Warning};
+use crate::input::error::{Diagnostic, InputError, Warning};
 
 /// The warnings of one report that came from its reader, or else those from its run.
 pub(super) fn warnings_of(
@@ -18,7 +18,7 @@ pub(super) fn warnings_of(
 ) -> Result<Vec<Warning>> {
     let sql = "SELECT line, message FROM _report_warning WHERE report_id = ? AND derived = ?";
     select(connection, sql, (report_id, derived), |row| {
-        Ok(Warning { line: row.get(0)?, message: row.get(1)? })
+        Ok(Warning { line: row.get(0)?, diagnostic: Diagnostic::worded(row.get(1)?) })
     })
 }
 
@@ -46,7 +46,7 @@ impl Store {
         self.clear_trouble(path)?;
         let instance = run.map(|run| &run.instance);
         let (config, repeat) = run.map(|run| (&run.config, &run.repeat)).unzip();
-        let values = params![path, error.line, error.message, instance, config, repeat];
+        let values = params![path, error.line, error.to_string(), instance, config, repeat];
         self.execute("INSERT INTO _problem VALUES (?, ?, ?, ?, ?, ?)", values)
     }
 
@@ -60,7 +60,8 @@ impl Store {
         let sql = "SELECT 1 FROM _file_warning WHERE path = ?";
         let is_new = !self.connection.prepare_cached(sql)?.exists([path])?;
         self.clear_trouble(path)?;
-        let values = [path, &warning.message, &run.instance, &run.config, &run.repeat];
+        let values =
+            [path, &warning.diagnostic.to_string(), &run.instance, &run.config, &run.repeat];
         self.execute("INSERT INTO _file_warning VALUES (?, ?, ?, ?, ?)", values)?;
         if is_new {
             self.new_warnings.push((path.to_owned(), warning));
@@ -95,7 +96,7 @@ impl Store {
         let sql = "DELETE FROM _report_warning WHERE report_id = ? AND derived = ?";
         self.execute(sql, (of.id, derived))?;
         for warning in new {
-            let values = params![of.id, derived, warning.line, warning.message];
+            let values = params![of.id, derived, warning.line, warning.diagnostic.to_string()];
             self.execute("INSERT INTO _report_warning VALUES (?, ?, ?, ?)", values)?;
             if !old.contains(&warning) {
                 self.new_warnings.push((of.record.path.clone(), warning));

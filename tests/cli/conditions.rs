@@ -41,6 +41,7 @@ fn text_is_null_in_every_form_of_numeric_comparison() {
         ("nodes + 0 < 100", "d"),
         ("max(nodes, 0) > 1000", "b"),
         ("coalesce(nodes, 0) > 1000", "b"),
+        ("coalesce(nodes, 1) < 100", "d"),
         ("CAST(nodes AS INTEGER) < 100", "d"),
         ("CASE WHEN nodes > 1000 THEN 1 ELSE 0 END", "b"),
         ("instance IN (SELECT instance FROM features WHERE name = 'nodes' AND value > 1000)", "b"),
@@ -61,6 +62,8 @@ fn a_quoted_value_affects_only_its_own_comparison() {
         ("version = '3.10'", "b c"),
         ("family = 'nodes > 1' OR threads < 8", "a"),
         ("family = '7'", "b"),
+        ("(instance, nodes) IN (VALUES ('c', 'unknown'), ('b', '2000'))", "b c"),
+        ("nodes IN (SELECT value FROM features WHERE instance IN ('c', 'd'))", "c d"),
     ] {
         assert_eq!(selected(&sandbox, condition), instances, "{condition}");
     }
@@ -87,6 +90,8 @@ fn forget_refuses_a_condition_that_may_select_too_much() {
     for (condition, cause) in [
         ("version < 3.9", "looks like a version"),
         ("family > 3", "is text"),
+        ("family IS NOT TRUE", "is text"),
+        ("instance NOT IN (SELECT instance FROM campaign WHERE nodes = char(117))", "is NULL in"),
         ("1) OR (1", "parentheses"),
         ("node > 3", "did you mean `nodes`"),
     ] {

@@ -52,3 +52,17 @@ fn a_renamed_file_moves_and_a_copy_is_another_report() {
     sandbox.ok("ingest out");
     assert_eq!(sandbox.sql(RUNS), "default|copy|1 default|typo|1");
 }
+
+#[test]
+fn rebuild_does_not_take_a_rewritten_file_for_the_one_that_was_loaded() {
+    let sandbox = Sandbox::new();
+    sandbox.report("a.csv", &[("f", 1.0)]);
+    sandbox.ok("ingest a.csv --config v1");
+    // Earlier formats have no id of the file.
+    sandbox.connection().execute("UPDATE _report SET file_id = NULL", []).unwrap();
+    next_tick();
+    sandbox.report("a.csv", &[("f", 1.0)]);
+    sandbox.ok("rebuild");
+    sandbox.ok("ingest a.csv --config v2");
+    assert_eq!(sandbox.sql(RUNS), "v1|a|1 v2|a|1");
+}

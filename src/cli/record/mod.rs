@@ -34,7 +34,11 @@ use summary::Summary;
 impl Record {
     pub fn run(self, database: &Database) -> Result<()> {
         let mut warnings = Vec::new();
-        let plan = Plan::new(self.request()?, &mut warnings)?;
+        let request = self.request()?;
+        if !self.dry_run {
+            request.settings.folder.mask_config_folders()?;
+        }
+        let plan = Plan::new(request, &mut warnings)?;
         let loader = Loader::new(&plan, database)?;
         if let dropped @ 1.. = loader.dropped_runs() {
             warnings.push(format!(

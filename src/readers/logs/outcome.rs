@@ -65,7 +65,7 @@ impl Outcome {
         }
         let table = table.finish()?;
         let is_second = report.tables.iter().any(|own| own.kind == kind && *own != table);
-        if is_second || report.warnings.iter().any(|own| own.message.starts_with(SEVERAL)) {
+        if is_second || report.warnings.contains(&several_logs()) {
             return pass_over_all(&kind, report);
         }
         self.add_tags(&mut report.tags);
@@ -102,14 +102,17 @@ fn pass_over_all(kind: &ReportKind, report: &mut Report) -> Result<(), InputErro
         return Err(second_report(kind.name()));
     }
     report.tags.retain(|name, _| ![STATUS_TAG, EXIT_CODE_TAG].contains(&&**name));
-    let warning = Warning::new(
+    if !report.warnings.contains(&several_logs()) {
+        report.warnings.push(several_logs());
+    }
+    Ok(())
+}
+
+fn several_logs() -> Warning {
+    Warning::new(
         None,
         SEVERAL,
         "the job has timed several steps or ranks, and nothing says which one is the run",
         "write the run's log to a file of its own, as `time -v -o FILE` does",
-    );
-    if !report.warnings.contains(&warning) {
-        report.warnings.push(warning);
-    }
-    Ok(())
+    )
 }

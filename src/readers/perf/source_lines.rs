@@ -42,7 +42,7 @@ pub fn add(mut command: Command, report: &mut Report) -> Result<(), InputError> 
         Outcome::Failed(error) => Err(error),
     };
     if let Err(error) = add_from(report, read) {
-        let cause = error.message.lines().next().unwrap_or_default();
+        let cause = &error.diagnostic.what;
         let fix = "install binutils for `addr2line` and run `hotspotdb rebuild`; the functions are not affected";
         report.warnings.push(Warning::new(None, "the source lines could not be read", cause, fix));
     }

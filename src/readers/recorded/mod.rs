@@ -1,5 +1,6 @@
 //! The folder that `hotspotdb record` leaves of one run.
 
+pub mod layout;
 pub mod output;
 pub mod run_file;
 pub mod stacks;
@@ -13,7 +14,7 @@ use super::extract::{self, Extraction};
 use super::logs::Outcome;
 use super::{Content, Reader, perf, text};
 use crate::campaign::run::RunKey;
-use crate::input::error::{InputError, Warning};
+use crate::input::error::{Diagnostic, InputError, Warning};
 use crate::profile::event::Role;
 use crate::profile::kind::ReportKind;
 use crate::profile::report::Report;
@@ -99,9 +100,19 @@ impl Reader for Recorded {
         measures(&file).add_to(ReportKind::RECORDED_RUN, report)?;
         add_extracted(folder, &file, extractions, report)?;
         report.tags.extend(file.all_tags());
-        let warning = |message| Warning { line: None, message };
+        let warning = |text| Warning { line: None, diagnostic: Diagnostic::worded(text) };
         report.warnings.extend(file.warnings.into_iter().map(warning));
         Ok(())
+    }
+}
+
+/// The text of a path to a run's folder or to a file in it, without a secret in its config's name.
+pub fn masked_path(text: &str, path: &Path) -> String {
+    match path.ancestors().take(2).find_map(|folder| RunFile::read(folder).ok()) {
+        Some(RunFile { unmasked_config: Some(unmasked), config, .. }) => {
+            layout::with_config_folder(text, &unmasked, &config)
+        }
+        _ => text.to_owned(),
     }
 }
 
@@ -123,14 +134,17 @@ pub fn read_report(folder: &Path, name: &str, report: &mut Report) -> Result<(),
         report.warnings.truncate(known_warnings);
     }
     for warning in &mut report.warnings[known_warnings..] {
-        *warning = Warning { line: None, message: within(name, &warning.to_error()).message };
+        *warning =
+            Warning { line: None, diagnostic: *within(name, &warning.to_error()).diagnostic };
     }
     outcome.map_err(|error| within(name, &error))
 }
 
 /// The user is shown the folder's path, so the message names the file in it.
 fn within(name: &str, error: &InputError) -> InputError {
-    InputError { line: None, message: error.in_file(Path::new(name)) }
+    let mut diagnostic = error.diagnostic.clone();
+    diagnostic.what = format!("{}: {}", error.place(Path::new(name)), diagnostic.what);
+    InputError { line: None, diagnostic }
 }
 
 fn measures(file: &RunFile) -> Outcome {

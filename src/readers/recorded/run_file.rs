@@ -22,6 +22,9 @@ pub struct RunFile {
     pub format: u32,
     pub instance: String,
     pub config: String,
+    /// The config as an earlier release wrote it, if that holds a secret.
+    #[serde(skip)]
+    pub unmasked_config: Option<String>,
     pub repeat: String,
     pub status: String,
     /// 128 and its number for a signal, as in a shell. None if a limit ended the run.
@@ -149,7 +152,9 @@ impl RunFile {
     fn mask_secrets(&mut self) {
         let template = std::mem::take(&mut self.setup.command_template);
         self.tags.insert(COMMAND_TEMPLATE_TAG.to_owned(), template);
+        let written_config = self.config.clone();
         mask_recorded_run(&mut self.config, &mut self.tags);
+        self.unmasked_config = (written_config != self.config).then_some(written_config);
         self.setup.command_template = self.tags.remove(COMMAND_TEMPLATE_TAG).unwrap_or_default();
     }
 

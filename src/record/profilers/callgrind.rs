@@ -10,7 +10,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{Collector, Reports, gist};
-use crate::input::error::Warning;
+use crate::input::error::Diagnostic;
 use crate::profile::report::Report;
 use crate::readers::callgrind::Dumps;
 use crate::readers::recorded::{CALLGRIND_DUMP, CALLGRIND_LOG, output};
@@ -160,7 +160,7 @@ impl Collector for Callgrind {
     fn report(&self, work: &Path, outcome: &Outcome, _: &Stop) -> Result<Option<Reports>> {
         let (mut reports, said) = (Reports::default(), said(work)?);
         let mut warn = |what: &str, cause: &str, fix: &str| {
-            reports.warnings.push(Warning::new(None, what, cause, fix).message)
+            reports.warnings.push(Diagnostic::new(what, cause, fix).to_string())
         };
         let is_whole = |name: &String| {
             let (dump, mut report) = (std::fs::File::open(work.join(name)), Report::default());

@@ -18,7 +18,7 @@ use super::file_names::PROFILER_LOG as LOG;
 use super::run_folder::cannot_write;
 use super::stop::Stop;
 use super::watcher::{End, Limits, Outcome, Task};
-use crate::input::error::Warning;
+use crate::input::error::Diagnostic;
 use crate::profile::report::Report;
 use crate::readers::recorded::{output, read_report};
 
@@ -58,6 +58,14 @@ pub struct Reports {
 }
 
 impl Profiler {
+    pub fn keeps_raw(&self) -> bool {
+        match self {
+            Self::Perf(options) => options.keeps_raw,
+            Self::VTune(options) => options.keeps_raw,
+            Self::None | Self::Callgrind(_) => false,
+        }
+    }
+
     /// `runs_at_once` share this machine.
     pub fn prepare(&self, runs_at_once: usize, stop: &Stop) -> Result<Box<dyn Collector>> {
         Ok(match self {
@@ -160,9 +168,7 @@ impl<'r> Reporter<'r> {
         let (copied, failure) = self.run(command, seconds, copy)?;
         copied.map_err(|error| cannot_write(&path, error))?;
         let unreadable = || read_report(self.work, name, &mut Report::default()).err();
-        match failure
-            .or_else(|| unreadable().map(|error| gist(&error.message).replace("   ", "; ")))
-        {
+        match failure.or_else(|| unreadable().map(|error| error.diagnostic.summary())) {
             Some(cause) => std::fs::remove_file(&path).map(|()| Err(cause)).map_err(Into::into),
             None => {
                 self.reports.names.push(name.to_owned());
@@ -172,7 +178,7 @@ impl<'r> Reporter<'r> {
     }
 
     fn warn(&mut self, what: &str, cause: &str, fix: &str) {
-        self.reports.warnings.push(Warning::new(None, what, cause, fix).message);
+        self.reports.warnings.push(Diagnostic::new(what, cause, fix).to_string());
     }
 
     fn finish(self) -> Option<Reports> {

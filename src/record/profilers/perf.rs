@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Error, Result, anyhow, bail};
-use itertools::Itertools;
 use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit};
 use serde::{Deserialize, Serialize};
 
 use super::{Collector, LOG, Reporter, Reports, gist, said};
+use crate::input::error::{Diagnostic, Warning};
 use crate::profile::event::EventName;
 use crate::profile::report::Report;
 use crate::readers::perf::{losses, recording, source_lines};
@@ -191,7 +191,7 @@ impl Perf {
         let mut samples = Report::default();
         let (read, failure) =
             reporter.run(&script, None, |output| text::read_into(&mut samples, output, 0, &[]))?;
-        if let Some(cause) = read.err().map(|error| gist(&error.message)).or(failure) {
+        if let Some(cause) = read.err().map(|error| error.diagnostic.summary()).or(failure) {
             reporter.warn(
                 "this run has no stacks",
                 &cause,
@@ -203,7 +203,10 @@ impl Perf {
         if stacks::write(&samples, &path).map_err(|error| cannot_write(&path, error))? {
             reporter.reports.names.push(stacks::NAME.to_owned());
         }
-        reporter.reports.warnings.extend(samples.warnings.into_iter().map(|own| own.message));
+        reporter
+            .reports
+            .warnings
+            .extend(samples.warnings.into_iter().map(|warning| warning.diagnostic.to_string()));
         Ok(())
     }
 
@@ -269,10 +272,9 @@ impl Collector for Perf {
             Ok(()) => {
                 let loss = said.lines().rev().find_map(|line| losses::stated_in(line, None));
                 let fix = "record again with a lower --frequency, or fewer --jobs";
-                let with_fix = |message: String| {
-                    format!("{}\n  fix: {fix}", message.lines().take(2).join("\n"))
-                };
-                reporter.reports.warnings.extend(loss.map(|own| with_fix(own.message)));
+                let with_fix =
+                    |warning: Warning| Diagnostic { fix: Some(fix.into()), ..warning.diagnostic };
+                reporter.reports.warnings.extend(loss.map(|warning| with_fix(warning).to_string()));
                 if self.options.stacks.is_some() {
                     self.add_stacks(&mut reporter)?;
                 }

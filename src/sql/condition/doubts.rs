@@ -7,12 +7,21 @@ use itertools::Itertools;
 use crate::answer::Cell;
 use crate::campaign::column_type::ColumnType;
 use crate::campaign::order::are_labels;
-use crate::sql::columns::{Column, Kind};
+use crate::sql::columns::{Column, Kind, WordsAmongNumbers};
 
 pub enum Doubt {
-    SameNumber { name: String, spellings: [String; 2] },
-    OrderOfVersions { name: String },
-    TextAsNumber { name: String },
+    SameNumber {
+        name: String,
+        spellings: [String; 2],
+    },
+    OrderOfVersions {
+        name: String,
+    },
+    TextAsNumber {
+        name: String,
+    },
+    /// A subquery reads a typed table, in which words among numbers are NULL.
+    WordsInTypedTable(WordsAmongNumbers),
 }
 
 impl Doubt {
@@ -36,16 +45,12 @@ impl Doubt {
         (is_ordered && are_labels(spellings.iter().map(|(_, text)| text.as_str())))
             .then_some(Self::OrderOfVersions { name })
     }
-
-    /// Whether the condition may select runs that the user did not mean.
-    pub fn may_select_too_much(&self) -> bool {
-        !matches!(self, Self::TextAsNumber { .. })
-    }
 }
 
 impl fmt::Display for Doubt {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::WordsInTypedTable(words) => words.fmt(formatter),
             Self::SameNumber { name, spellings: [first, second] } => write!(
                 formatter,
                 "`{name}` has both {first} and {second}, which are the same number; to choose, quote the values, as in {name} = '{second}'"

@@ -142,7 +142,7 @@ fn runs_meeting(
             let mut statement = connection.prepare(&statement(&translated.sql)).map_err(explain)?;
             statement.query_map([], |row| row.get(0)).and_then(Iterator::collect).map_err(explain)
         })?;
-    selection.notes.extend(notes);
+    selection.doubts.extend(notes.into_iter().map(Doubt::WordsInTypedTable));
     Ok(meeting)
 }
 

@@ -17,6 +17,8 @@ pub enum Need {
     },
     /// As it was written.
     Text,
+    /// A number where it is one, and else its text. It is for tests of equality with unknown values.
+    NumberOrText,
     Anything,
 }
 
@@ -62,6 +64,10 @@ pub fn function(name: &str) -> Function {
         other if functions::is_mathematical(other) => Function::OfNumbers,
         _ => Function::Other,
     }
+}
+
+pub fn is_coalesce(name: &str) -> bool {
+    ["coalesce", "ifnull"].contains(&&*unquoted(name).to_ascii_lowercase())
 }
 
 /// By SQLite's rules of affinity.
@@ -170,7 +176,7 @@ impl Scope<'_> {
             () if operands.contains(&Unknown)
                 && !operands.iter().any(|operand| is_text(*operand)) =>
             {
-                Need::Anything
+                Need::NumberOrText
             }
             () if operands.contains(&ComputedNumber) => UNORDERED,
             () if operands

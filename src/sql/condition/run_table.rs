@@ -1,5 +1,6 @@
-//! The temporary table `run`, on which a condition is evaluated. It has each column three times: as
-//! numbers, as the text that was written, and under its own name with its own type.
+//! The temporary table `run`, on which a condition is evaluated. It has each column four times: as
+//! numbers, as the text that was written, as numbers with its words among them, and under its own
+//! name with its own type.
 
 use std::cmp::Ordering;
 
@@ -27,6 +28,10 @@ pub fn number_column(position: usize) -> String {
 
 pub fn text_column(position: usize) -> String {
     format!("\" text {position}\"")
+}
+
+pub fn mixed_column(position: usize) -> String {
+    format!("\" mixed {position}\"")
 }
 
 pub fn register(connection: &Connection) -> Result<()> {
@@ -59,9 +64,12 @@ fn is_text_by_name(column: &Column) -> bool {
 pub fn create(connection: &Connection, columns: &[Column], run_ids: &[i64]) -> Result<()> {
     let text_type = format!("TEXT COLLATE {COLLATION}");
     let declared = columns.iter().enumerate().map(|(position, column)| {
-        let own_type = if is_text_by_name(column) { &text_type } else { "NUMERIC" };
+        let column_type = if is_text_by_name(column) { &text_type } else { "NUMERIC" };
         let (number, text) = (number_column(position), text_column(position));
-        format!(", {number} NUMERIC, {text} {text_type}, {} {own_type}", quoted(&column.name))
+        let (mixed, name) = (mixed_column(position), quoted(&column.name));
+        format!(
+            ", {number} NUMERIC, {text} {text_type}, {mixed} {column_type}, {name} {column_type}"
+        )
     });
     connection.execute_batch(&format!(
         "DROP TABLE IF EXISTS temp.run; CREATE TEMP TABLE run ({ID_COLUMN} INTEGER PRIMARY KEY{})",
@@ -69,11 +77,11 @@ pub fn create(connection: &Connection, columns: &[Column], run_ids: &[i64]) -> R
     ))?;
     let mut insert = connection.prepare(&format!(
         "INSERT INTO temp.run VALUES (?{})",
-        ", ?, ?, ?".repeat(columns.len())
+        ", ?, ?, ?, ?".repeat(columns.len())
     ))?;
     for run_id in run_ids {
         let cells = columns.iter().flat_map(|column| {
-            let Some(value) = column.values.get(run_id) else { return [const { Cell::Null }; 3] };
+            let Some(value) = column.values.get(run_id) else { return [const { Cell::Null }; 4] };
             let number = if column.column_type == ColumnType::Text {
                 Cell::Null
             } else {
@@ -81,7 +89,8 @@ pub fn create(connection: &Connection, columns: &[Column], run_ids: &[i64]) -> R
             };
             let text = Cell::from(value.text.as_str());
             let by_name = if is_text_by_name(column) { text.clone() } else { number.clone() };
-            [number, text, by_name]
+            let mixed = if by_name == Cell::Null { text.clone() } else { by_name.clone() };
+            [number, text, mixed, by_name]
         });
         insert.execute(params_from_iter([Cell::Integer(*run_id)].into_iter().chain(cells)))?;
     }

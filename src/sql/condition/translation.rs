@@ -14,9 +14,10 @@ use sqlite3_parser::lexer::sql::Parser;
 use sqlite3_parser::{Bump, FallibleIterator};
 
 use super::operands::{
-    Function, Need, ORDERED, Operand, Scope, UNORDERED, function, is_cast_to_text, number_literal,
+    Function, Need, ORDERED, Operand, Scope, UNORDERED, function, is_cast_to_text, is_coalesce,
+    number_literal,
 };
-use super::run_table::{NUMBER_FUNCTION, number_column, text_column};
+use super::run_table::{NUMBER_FUNCTION, mixed_column, number_column, text_column};
 use crate::sql::columns::{Column, Kind};
 
 pub struct Translated {
@@ -80,7 +81,14 @@ impl Translator<'_> {
             (Expr::Parenthesized(inner), _) => {
                 format!(
                     "({})",
-                    self.list(inner.iter(), if inner.len() == 1 { need } else { Need::Anything })
+                    self.list(
+                        inner.iter(),
+                        if inner.len() == 1 || need == Need::NumberOrText {
+                            need
+                        } else {
+                            Need::Anything
+                        }
+                    )
                 )
             }
             (Expr::Collate(inner, collation), _) => {
@@ -104,6 +112,17 @@ impl Translator<'_> {
                 sql + &else_expr
                     .map_or(String::new(), |other| format!(" ELSE {}", self.write(other, need)))
                     + " END"
+            }
+            // A word is no missing value, so it does not give way to the next argument.
+            (Expr::FunctionCall { name, args: Some(arguments), .. }, _)
+                if matches!(need, Need::Number { .. }) && is_coalesce(name.0) =>
+            {
+                let branch = |argument| {
+                    let (text, number) =
+                        (self.write(argument, Need::Text), self.write(argument, need));
+                    format!(" WHEN ({text}) NOTNULL THEN {number}")
+                };
+                format!("CASE{} END", arguments.iter().map(branch).join(""))
             }
             (Expr::FunctionCall { name, args: Some(arguments), .. }, _)
                 if let Function::Chooses(first) = function(name.0) =>
@@ -135,6 +154,7 @@ impl Translator<'_> {
                 Some(number_column(position))
             }
             Need::Text => Some(text_column(position)),
+            Need::NumberOrText => Some(mixed_column(position)),
             Need::Anything => None,
         }
     }
@@ -187,7 +207,7 @@ impl Translator<'_> {
             Expr::InList { lhs, not, rhs: Some(items @ [_, ..]) } => {
                 let scope = self.scope;
                 let tests =
-                    [UNORDERED, Need::Text, Need::Anything].into_iter().filter_map(|need| {
+                    [UNORDERED, Need::Text, Need::NumberOrText].into_iter().filter_map(|need| {
                         let alike = items.iter().filter(|item| scope.equality([lhs, item]) == need);
                         let alike = Some(self.list(alike, need)).filter(|list| !list.is_empty())?;
                         Some(format!("{} IN ({alike})", self.write(lhs, need)))
@@ -197,7 +217,7 @@ impl Translator<'_> {
             Expr::InSelect { lhs, not, rhs } => {
                 format!(
                     "{} {}IN ({})",
-                    self.write(lhs, Need::Anything),
+                    self.write(lhs, Need::NumberOrText),
                     negation(not),
                     self.subquery(rhs)
                 )
