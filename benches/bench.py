@@ -1,7 +1,7 @@
 """Measures hotspotdb beside DuckDB, Polars and pandas, and prints the tables of the docs.
 
-    python3 benches/bench.py [peers] [irregular] [questions] [shapes] [scale] [sweeps] [layouts]
-        [record] [profilers] [page] [notebook] [--rounds N]
+    python3 benches/bench.py [peers] [irregular] [sql] [questions] [shapes] [scale] [growing]
+        [sweeps] [layouts] [record] [profilers] [page] [notebook] [--rounds N]
 
 Workloads and the peers' environment are kept under target/bench; `scale` needs 7 GB there.
 `record` needs hyperfine and perf, `profilers` Valgrind and Go, and `page` Chromium.
@@ -24,6 +24,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+import growth
 import other_profiles
 import recording
 import sweep
@@ -61,13 +62,27 @@ QUESTIONS = [
 ]
 TWO = "--base default --new again"
 DECISIONS = [f"compare {TWO}", f"compare {TWO} --per instance", "solved", "history"]
+# Each gives a name and then numbers, in a fixed order, so that the engines' rows can be compared.
 SQL = {
-    "scan hotspots": "SELECT sum(cpu_time) FROM hotspots WHERE function LIKE '%_0'",
-    "group hotspots": "SELECT function, sum(cpu_time) FROM hotspots GROUP BY 1",
-    "scan one metric": "SELECT max(value) FROM metrics WHERE metric = 'CPI Rate'",
-    "correlated subquery": "SELECT (SELECT max(share) FROM instance_shares AS s"
-    " WHERE s.function = f.function) FROM function_shares AS f",
+    "one function by family": "SELECT family, avg(share), sum(cpu_time)"
+    " FROM hotspots JOIN instances USING (instance)"
+    " WHERE function = 'Partitioner<double>::refine_21' GROUP BY family ORDER BY family",
+    "two instances side by side": "SELECT function, a.share, b.share"
+    " FROM hotspots AS a JOIN hotspots AS b USING (module, function)"
+    " WHERE a.instance = 'i00001' AND b.instance = 'i00002'"
+    " ORDER BY a.share DESC, function LIMIT 20",
+    "hotspots with one metric": "SELECT function, sum(value) / sum(cpu_time), count(*)"
+    " FROM hotspots JOIN metrics USING (run_id, module, function)"
+    " WHERE metric = 'MEM_LOAD_RETIRED.L2_MISS'"
+    " GROUP BY module, function ORDER BY sum(value) DESC, function LIMIT 20",
+    "group all hotspots": "SELECT function, sum(cpu_time) FROM hotspots"
+    " GROUP BY module, function ORDER BY 2 DESC LIMIT 20",
+    "scan one metric": "SELECT 'all', max(value) FROM metrics WHERE metric = 'CPI Rate'",
 }
+CORRELATED = (
+    "'SELECT (SELECT max(share) FROM instance_shares AS s WHERE s.function = f.function)"
+    " FROM function_shares AS f'"
+)
 
 
 @dataclass
@@ -97,14 +112,14 @@ class Bench:
         )
         return rows
 
-    def stock(self, label: str, sql: str) -> None:
+    def stock(self, label: str, statement: str) -> None:
         """Times SQL in Python's own SQLite."""
         script = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).execute(sys.argv[2]).fetchall()"
-        self.results[label].append(measure([sys.executable, "-c", script, DATABASE, sql]))
+        self.results[label].append(measure([sys.executable, "-c", script, DATABASE, statement]))
 
-    def peer(self, label: str, job: str, reports: Path, *family: str) -> list[list[Any]]:
+    def peer(self, label: str, job: str, reports: Path, *argument: str) -> list[list[Any]]:
         script = ROOT / "benches" / "peers.py"
-        whole = measure([peers_python(), script, job, reports, STORE, *family])
+        whole = measure([peers_python(), script, job, reports, STORE, *argument])
         answer = json.loads(whole.output)
         self.results[label].append(Measurement(answer["seconds"], whole.megabytes, ""))
         return list(answer["ranking"])
@@ -189,12 +204,16 @@ def print_size(name: str, reports: Path, *files: Path) -> None:
     print(f"Size, {name}: {stored / 1e6:.0f} MB, {stored / read:.2f} of {read / 1e6:.0f} MB")
 
 
+def check_rows(peer: str, ours: list[list[Any]], theirs: list[list[Any]]) -> None:
+    """A peer gives the name and the first few, or all, of our numbers."""
+    for our_row, their_row in zip(ours, theirs, strict=True):
+        if our_row[0] != their_row[0] or not all(map(math.isclose, our_row[1:], their_row[1:])):
+            sys.exit(f"{peer} has {their_row}, where hotspotdb has {our_row}")
+
+
 def check_ranking(peer: str, ours: list[dict[str, Any]], theirs: list[list[Any]]) -> None:
-    """A peer gives the function and the first few, or all, of our numbers."""
-    for row, (function, *numbers) in zip(ours, theirs, strict=True):
-        own_function, _, *own_numbers = row.values()
-        if own_function != function or not all(map(math.isclose, own_numbers, numbers)):
-            sys.exit(f"{peer} has {function} with {numbers}, where hotspotdb has {row}")
+    without_modules = [[row[name] for name in row if name != "module"] for row in ours]
+    check_rows(peer, without_modules, theirs)
 
 
 def peers(bench: Bench) -> None:
@@ -234,6 +253,37 @@ def beside_peers(bench: Bench, reports: Path) -> None:
     bench.print(reports.name, ratios)
 
 
+def sql(bench: Bench) -> None:
+    reports, setup = workload("standard", bench.instances), Bench(1, 0)
+    empty_store()
+    setup.ours("", "ingest", reports)
+    setup.ours("", "export", "parquet", STORE / "parquet")
+    setup.peer("", "duckdb_views", reports)
+    ratios = {}
+    for (label, statement), _ in itertools.product(SQL.items(), bench.rounds):
+        ours = bench.ask(label, shlex.quote(statement))
+        theirs = bench.peer(f"DuckDB: {label}", "duckdb_sql", reports, statement)
+        check_rows("DuckDB", [list(row.values()) for row in ours], theirs)
+        if "instances" not in statement:
+            bench.stock(f"stock SQLite: {label}", statement)
+        ratios[label] = f"DuckDB: {label}"
+    bench.print("SQL", ratios)
+
+
+def growing(bench: Bench) -> None:
+    ratios = {}
+    for shape in growth.SHAPES:
+        labels = [f"{shape.__name__} {size}" for size in growth.SIZES]
+        for label, size in zip(labels, growth.SIZES, strict=True):
+            empty_store()
+            campaign = shape(STORE / "campaign", size)
+            Bench(1, 0).ours("", "ingest", *campaign.load)
+            for _ in bench.rounds:
+                bench.ours(label, *campaign.command)
+        ratios[labels[1]] = labels[0]
+    bench.print("Four times the input", ratios)
+
+
 def questions(bench: Bench) -> None:
     reports, setup = workload("standard", bench.instances), Bench(1, 0)
     empty_store()
@@ -241,10 +291,7 @@ def questions(bench: Bench) -> None:
     for _ in bench.rounds:
         for question in QUESTIONS:
             bench.ask(question, question)
-        for label, sql in SQL.items():
-            bench.ask(f"SQL: {label}", shlex.quote(sql))
-            if "_shares" not in sql:
-                bench.stock(f"stock SQLite: {label}", sql)
+        bench.ask("correlated subquery", CORRELATED)
     bench.ours("rebuild (once)", "rebuild")
     # Another path to the same files gives a second config, in a shard of its own.
     (STORE / "again").symlink_to(reports)
@@ -301,8 +348,8 @@ def scale(bench: Bench) -> None:
             for _ in bench.rounds:
                 bench.ask(f"top {count}", "top")
             for view in ["hotspots", "metrics"]:
-                sql = f"\"SELECT count(*) FROM {view} WHERE instance = 'i00001'\""
-                bench.ask(f"one instance's {view} of {count}", sql)
+                statement = f"\"SELECT count(*) FROM {view} WHERE instance = 'i00001'\""
+                bench.ask(f"one instance's {view} of {count}", statement)
         bench.ours(f"add a run to {large}", "ingest", one_run, "--instance", "extra")
     print_size(f"{large} instances", workload("standard", large), DATABASE)
     ratios = {f"{job} {large}": f"{job} {small}" for job in ["load", "top"]}
@@ -382,7 +429,8 @@ def profilers(bench: Bench) -> None:
         if hottest not in rows[0]:
             sys.exit(f"{peer} has another hottest function than {hottest}: {rows[0]}")
         print(f"Size, {path.suffix}: {path.stat().st_size / 1e6:.0f} MB")
-    bench.print("Other profilers", {f"load {own[0].suffix}": peer for peer, own in peers.items()})
+    ratios = {f"load {path.suffix}": peer for peer, (path, _) in peers.items()}
+    bench.print("Other profilers", ratios)
 
 
 def page(bench: Bench) -> None:
@@ -412,8 +460,8 @@ def notebook(bench: Bench) -> None:
 
 
 def main() -> None:
-    jobs = [peers, irregular, questions, shapes, scale, sweeps, layouts, record, profilers]
-    sections = {job.__name__: job for job in [*jobs, page, notebook]}
+    jobs = [peers, irregular, sql, questions, shapes, scale, growing, sweeps, layouts]
+    sections = {job.__name__: job for job in [*jobs, record, profilers, page, notebook]}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"of {', '.join(sections)}; default: all")
     parser.add_argument("--rounds", type=int, default=5)

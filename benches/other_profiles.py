@@ -81,7 +81,7 @@ def pprof(path: Path, stacks: int) -> None:
             line = message(4, number(1, location // 5 + 1), number(2, location + 1))
             out.write(message(4, number(1, location + 1), number(3, 0x1000 + 4 * location), line))
         for function in range(FUNCTIONS):
-            own = number(2, len(strings) + function)
-            out.write(message(5, number(1, function + 1), own, number(4, 5)))
+            name = number(2, len(strings) + function)
+            out.write(message(5, number(1, function + 1), name, number(4, 5)))
         for text in [*strings, *(f"solver.step{function}" for function in range(FUNCTIONS))]:
             out.write(message(6, text.encode()))

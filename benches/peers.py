@@ -2,7 +2,7 @@
 
 Only the job itself is timed, not starting Python or importing the library.
 
-    python peers.py JOB REPORTS STORE [FAMILY]
+    python peers.py JOB REPORTS STORE [FAMILY or SQL]
 """
 
 import json
@@ -82,6 +82,22 @@ def duckdb_top(_: Path, store: Path, family: str | None) -> Ranking:
         return db.execute(DUCKDB_TOP, {"family": family}).fetchall()
 
 
+def duckdb_views(reports: Path, store: Path, _: str | None) -> Ranking:
+    """Gives DuckDB tables with the rows of hotspotdb's views. This is not charged to it."""
+    with duckdb.connect(store / "views.duckdb") as db:
+        for view in ["hotspots", "metrics"]:
+            files = f"{store}/parquet/{view}/*.parquet"
+            db.execute(f"CREATE TABLE {view} AS FROM read_parquet(?)", [files])
+        db.execute("CREATE TABLE instances AS FROM read_csv(?)", [f"{reports}/features.csv"])
+    return []
+
+
+def duckdb_sql(_: Path, store: Path, sql: str | None) -> Ranking:
+    with duckdb.connect(store / "views.duckdb", read_only=True) as db:
+        restart_clock()
+        return db.execute(sql or "").fetchall()
+
+
 def polars_load(reports: Path, store: Path, _: str | None) -> Ranking:
     def convert(table: str, name: str) -> pl.LazyFrame:
         schema = pl.read_csv(next(reports.glob(f"*/{name}"))).schema
@@ -127,6 +143,8 @@ JOBS: list[Callable[[Path, Path, str | None], Ranking]] = [
     duckdb_load,
     duckdb_intern,
     duckdb_top,
+    duckdb_views,
+    duckdb_sql,
     polars_load,
     polars_top,
     pandas_load,
@@ -140,10 +158,10 @@ def restart_clock() -> None:
 
 
 def main() -> None:
-    name, reports, store, *family = sys.argv[1:]
+    name, reports, store, *argument = sys.argv[1:]
     job = next(job for job in JOBS if job.__name__ == name)
     restart_clock()
-    ranking = job(Path(reports), Path(store), family[0] if family else None)
+    ranking = job(Path(reports), Path(store), argument[0] if argument else None)
     print(json.dumps({"seconds": time.perf_counter() - clock_starts[-1], "ranking": ranking}))
 
 

@@ -64,7 +64,7 @@ class Tools:
 
 def middle(timings: list[Timing]) -> Timing:
     return Timing(
-        *(median(values) for values in zip(*(vars(own).values() for own in timings), strict=True))
+        *(median(values) for values in zip(*(vars(timing).values() for timing in timings), strict=True))
     )
 
 
@@ -93,6 +93,6 @@ def profilers(tools: Tools, rounds: range) -> None:
     plain = middle(timings[PROFILERS[0]])
     print("\n| Flags | The program's time | Between runs | Files of a run |\n|---|---:|---:|---:|")
     for flags, results in timings.items():
-        own = middle(results)
-        slowdown, between = own.reported / plain.reported - 1, own.per_run - own.reported
-        print(f"| `{flags}` | {slowdown:+.1%} | {between:.2f} s | {own.kilobytes:.1f} kB |")
+        timing = middle(results)
+        slowdown, between = timing.reported / plain.reported - 1, timing.per_run - timing.reported
+        print(f"| `{flags}` | {slowdown:+.1%} | {between:.2f} s | {timing.kilobytes:.1f} kB |")

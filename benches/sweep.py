@@ -38,6 +38,6 @@ def of_logs(root: Path, runs: int) -> None:
 
 def of_links(root: Path, runs: int, reports: Path) -> None:
     """Each run is a link to one instance's folder of `reports`."""
-    targets = itertools.cycle(sorted(own for own in reports.iterdir() if own.is_dir()))
+    targets = itertools.cycle(sorted(path for path in reports.iterdir() if path.is_dir()))
     for (folder, _), target in zip(folders(root, runs), targets, strict=False):
         folder.symlink_to(target)

@@ -46,17 +46,20 @@ impl BatchColumn {
         match (&mut *self, cell) {
             (Self::Integers(values), Cell::Integer(value)) => values.resize(length, Some(*value)),
             (Self::Integers(values), _) => {
-                values.resize(length, cell.number().map(|own| own as i64))
+                values.resize(length, cell.number().map(|number| number as i64))
             }
             (Self::Reals(values), _) => values.resize(length, cell.number().unwrap_or(f64::NAN)),
-            (Self::Texts { .. }, _) => {
-                let code = match cell {
-                    Cell::Null => NO_TEXT,
-                    Cell::Text(text) => self.code_of(text),
-                    number => self.code_of(&number.to_string()),
-                };
-                self.extend_codes(std::iter::repeat_n(code, count));
-            }
+            (Self::Texts { codes, .. }, Cell::Null) => codes.resize(length, NO_TEXT),
+            (Self::Texts { .. }, _) => self.repeat_text(&cell.to_string(), count),
+        }
+    }
+
+    /// Adds `count` rows with the same text. In a column of numbers they are NULL.
+    pub fn repeat_text(&mut self, text: &str, count: usize) {
+        let code = self.code_of(text);
+        match self {
+            Self::Texts { codes, .. } => codes.resize(codes.len() + count, code),
+            _ => self.repeat(&Cell::Null, count),
         }
     }
 

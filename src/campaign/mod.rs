@@ -2,6 +2,7 @@
 
 pub mod agreement;
 pub mod column_type;
+pub mod coverage;
 pub mod ending;
 pub mod factors;
 pub mod keys;

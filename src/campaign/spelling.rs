@@ -1,51 +1,80 @@
 //! Matches the configs and repeats of a run table, such as `Default` and `1.0`, to those of the runs.
 
+use std::collections::HashMap;
+
 use itertools::Itertools;
 
 use super::factors;
 use super::user_tables::RunTableRow;
 
-/// The configs and the repeats of all runs that have reports.
-pub type LoadedNames = [Vec<String>; 2];
-
-fn names(row: &RunTableRow) -> [Option<&String>; 2] {
-    [row.config.as_ref(), row.repeat.as_ref()]
+/// A name without its letter case, its spelling of numbers and its order of factors.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Meaning {
+    Text(String),
+    /// Its bits.
+    Number(u64),
+    Factors(Vec<(String, Meaning)>),
 }
 
-fn are_alike(a: &str, b: &str) -> bool {
-    let number =
-        |text: &str| text.parse::<f64>().ok().filter(|_| !text.contains(char::is_alphabetic));
-    let (ours, theirs) = (factors::of(a), factors::of(b));
-    let is_theirs = |(name, own): &(&str, &str)| {
-        factors::value(b, name).is_some_and(|other| are_alike(own, other))
-    };
-    a.to_lowercase() == b.to_lowercase()
-        || number(a).is_some_and(|a| Some(a) == number(b))
-        || !ours.is_empty() && ours.len() == theirs.len() && ours.iter().all(is_theirs)
+impl Meaning {
+    fn of(name: &str) -> Self {
+        let factor = |(name, value): (&str, &str)| (name.to_lowercase(), Self::of_value(value));
+        let factors = factors::of(name).into_iter().map(factor).sorted().collect_vec();
+        if factors.is_empty() { Self::of_value(name) } else { Self::Factors(factors) }
+    }
+
+    fn of_value(text: &str) -> Self {
+        match text.parse::<f64>() {
+            Ok(number) if !text.contains(char::is_alphabetic) => {
+                Self::Number((number + 0.0).to_bits())
+            }
+            _ => Self::Text(text.to_lowercase()),
+        }
+    }
 }
 
-/// The `rows` of one instance, spelt as the runs are. A name stays as it is unless exactly one loaded
-/// name is like it, and no other row is about that one.
-pub fn respell(rows: &[&RunTableRow], loaded: &LoadedNames) -> Vec<RunTableRow> {
-    let listed =
-        [0, 1].map(|which| rows.iter().filter_map(|row| names(row)[which]).unique().collect_vec());
-    let respelt = |which: usize, name: &String| {
-        let alike = loaded[which].iter().filter(|own| are_alike(own, name)).exactly_one().ok();
-        let is_free = |own: &&String| {
-            listed[which].iter().all(|other| *other == name || !are_alike(own, other))
+/// The configs and the repeats of all runs that have reports, by their meaning.
+pub struct LoadedNames {
+    configs: HashMap<Meaning, Vec<String>>,
+    repeats: HashMap<Meaning, Vec<String>>,
+}
+
+impl LoadedNames {
+    pub fn new(configs: Vec<String>, repeats: Vec<String>) -> Self {
+        let [configs, repeats] = [configs, repeats]
+            .map(|names| names.into_iter().into_group_map_by(|name| Meaning::of(name)));
+        Self { configs, repeats }
+    }
+
+    /// The `rows` of one instance, spelt as the runs are.
+    pub fn respell(&self, rows: &[&RunTableRow]) -> Vec<RunTableRow> {
+        let configs = spellings(rows.iter().filter_map(|row| row.config.as_ref()), &self.configs);
+        let repeats = spellings(rows.iter().filter_map(|row| row.repeat.as_ref()), &self.repeats);
+        let respelt = |row: &&RunTableRow| RunTableRow {
+            config: row.config.as_ref().map(|name| (*configs.get(name).unwrap_or(&name)).clone()),
+            repeat: row.repeat.as_ref().map(|name| (*repeats.get(name).unwrap_or(&name)).clone()),
+            ..(*row).clone()
         };
-        alike.filter(is_free).unwrap_or(name).clone()
+        rows.iter().map(respelt).collect()
+    }
+}
+
+/// The loaded name for each listed one, where exactly one name on each side has that meaning.
+fn spellings<'n>(
+    listed: impl Iterator<Item = &'n String>,
+    loaded: &'n HashMap<Meaning, Vec<String>>,
+) -> HashMap<&'n String, &'n String> {
+    let only_pair = |(meaning, listed): (Meaning, Vec<&'n String>)| match (
+        &listed[..],
+        &loaded.get(&meaning)?[..],
+    ) {
+        ([listed], [loaded]) => Some((*listed, loaded)),
+        _ => None,
     };
-    let spellings = [0, 1].map(|which| {
-        listed[which]
-            .iter()
-            .map(|name| (*name, respelt(which, name)))
-            .collect::<std::collections::HashMap<_, _>>()
-    });
-    let respell = |row: &&RunTableRow| {
-        let [config, repeat] =
-            [0, 1].map(|which| Some(spellings[which][names(row)[which]?].clone()));
-        RunTableRow { config, repeat, ..(*row).clone() }
-    };
-    rows.iter().map(respell).collect()
+    listed
+        .unique()
+        .into_group_map_by(|name| Meaning::of(name))
+        .into_iter()
+        .filter_map(only_pair)
+        .collect()
 }

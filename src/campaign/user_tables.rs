@@ -27,10 +27,3 @@ pub struct RunTableRow {
     pub status: Option<String>,
     pub tags: crate::profile::report::Tags,
 }
-
-impl RunTableRow {
-    pub fn covers(&self, config: &str, repeat: &str) -> bool {
-        self.config.as_deref().is_none_or(|own| own == config)
-            && self.repeat.as_deref().is_none_or(|own| own == repeat)
-    }
-}

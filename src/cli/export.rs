@@ -82,10 +82,10 @@ fn write_parquet(database: &Database, folder: &Path) -> Result<()> {
 }
 
 /// A run in two files of one data set would be counted twice.
-fn refuse_duplicates(folder: &Path, own_name: &str, runs: &HashMap<i64, &RunKey>) -> Result<()> {
+fn refuse_duplicates(folder: &Path, file_name: &str, runs: &HashMap<i64, &RunKey>) -> Result<()> {
     for path in folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()) {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        if name == own_name || name.starts_with('.') || !name.ends_with(".parquet") {
+        if name == file_name || name.starts_with('.') || !name.ends_with(".parquet") {
             continue;
         }
         let ids = parquet::first_column(&path)

@@ -1,18 +1,16 @@
 //! The stored views as they are exported, with run ids that are the same in every database.
 
-use std::collections::HashMap;
-
 use anyhow::Result;
+use foldhash::HashMap;
 use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::schema::{self, ViewColumn};
-use crate::analysis::ratio;
 use crate::answer::batch::{Batch, BatchColumn};
 use crate::answer::{Cell, Type};
 use crate::campaign::run::{Run, RunKey};
-use crate::store::Snapshot;
 use crate::store::database::Database;
+use crate::store::{Snapshot, metric_blocks};
 
 const BATCH_ROWS: usize = 250_000;
 
@@ -28,7 +26,7 @@ impl ExportedView {
     pub fn all() -> Vec<Self> {
         let view = |described: &[ViewColumn]| {
             let mut columns =
-                described.iter().map(|own| (own.column.clone(), own.r#type)).collect_vec();
+                described.iter().map(|column| (column.column.clone(), column.r#type)).collect_vec();
             let mut expressions = columns.iter().map(|(name, _)| name).join(", ");
             if let Some((name, _)) = columns.iter().find(|(_, kind)| *kind == Type::Any) {
                 expressions += &format!(", iif(typeof({name}) = 'text', NULL, {name})");
@@ -39,7 +37,7 @@ impl ExportedView {
         };
         let described = schema::view_columns();
         let views = described.chunk_by(|a, b| a.view == b.view);
-        views.filter(|own| own[0].view != "ranking").map(view).collect()
+        views.filter(|columns| columns[0].view != "ranking").map(view).collect()
     }
 }
 
@@ -68,17 +66,16 @@ impl Export {
     }
 
     pub fn read(&self, view: &ExportedView, sink: BatchSink<'_>) -> Result<()> {
-        let mut rows =
+        let mut batches =
             Batches { view, batch: Vec::new(), function_codes: Default::default(), sink };
-        rows.flush()?;
+        batches.flush()?;
         match view.name.as_str() {
-            "hotspots" => {
-                self.runs.iter().try_for_each(|run| self.read_hotspots(run, &mut rows))?
+            "metrics" => {
+                self.runs.iter().try_for_each(|run| self.read_metrics(run, &mut batches))?
             }
-            "metrics" => self.runs.iter().try_for_each(|run| self.read_metrics(run, &mut rows))?,
-            _ => self.read_by_sql(&mut rows)?,
+            _ => self.read_by_sql(&mut batches)?,
         }
-        rows.flush()
+        batches.flush()
     }
 
     fn read_by_sql(&self, batches: &mut Batches<'_>) -> Result<()> {
@@ -89,6 +86,10 @@ impl Export {
         let mut rows = statement.query([])?;
         while let Some(row) = rows.next()? {
             for (position, column) in batches.batch.iter_mut().enumerate() {
+                if let Ok(text) = row.get_ref(position)?.as_str() {
+                    column.repeat_text(text, 1);
+                    continue;
+                }
                 let cell = match row.get(position)? {
                     Cell::Integer(id) if Some(position) == run_id => {
                         ids.get(&id).map_or(Cell::Null, |id| Cell::Integer(*id))
@@ -102,36 +103,23 @@ impl Export {
         Ok(())
     }
 
-    fn read_hotspots(&self, run: &Run, rows: &mut Batches<'_>) -> Result<()> {
-        self.snapshot.each_hotspot_block(run.id, |function_ids, columns| {
-            rows.add_functions(&self.snapshot, run, function_ids)?;
-            let [time, clockticks, instructions, weight] =
-                columns.map(|values| values.unwrap_or_else(|| vec![f64::NAN; function_ids.len()]));
-            rows.column("share").extend_reals(weight.into_iter().map(|own| ratio(own, run.weight)));
-            rows.column("cpi")
-                .extend_reals(clockticks.iter().zip(&instructions).map(|(a, b)| ratio(*a, *b)));
-            for (name, values) in
-                [("cpu_time", time), ("clockticks", clockticks), ("instructions", instructions)]
+    fn read_metrics(&self, run: &Run, batches: &mut Batches<'_>) -> Result<()> {
+        let RunKey { instance, config, repeat } = &run.key;
+        let mut values = Vec::new();
+        metric_blocks::read(self.snapshot.connection(), run.id, None, &mut values)?;
+        for cells in values.chunk_by(|a, b| a.metric_id == b.metric_id) {
+            batches.column("run_id").repeat(&Cell::Integer(exported_id(&run.key)), cells.len());
+            let metric = &self.snapshot.metric_name(cells[0].metric_id)?;
+            for (name, text) in
+                [("instance", instance), ("config", config), ("repeat", repeat), ("metric", metric)]
             {
-                rows.column(name).extend_reals(values.into_iter());
+                batches.column(name).repeat_text(text, cells.len());
             }
-            rows.flush_if_full()
-        })
-    }
-
-    fn read_metrics(&self, run: &Run, rows: &mut Batches<'_>) -> Result<()> {
-        self.snapshot.each_metric_block(run.id, |metric, function_ids, values| {
-            let (function_ids, values): (Vec<u32>, Vec<f64>) = function_ids
-                .iter()
-                .zip(values)
-                .filter(|(_, value)| **value != 0.0)
-                .map(|(a, b)| (*a, *b))
-                .unzip();
-            rows.add_functions(&self.snapshot, run, &function_ids)?;
-            rows.column("metric").repeat(&metric.into(), values.len());
-            rows.column("value").extend_reals(values.into_iter());
-            rows.flush_if_full()
-        })
+            batches.add_functions(&self.snapshot, cells.iter().map(|cell| cell.function_id))?;
+            batches.column("value").extend_reals(cells.iter().map(|cell| cell.value));
+            batches.flush_if_full()?;
+        }
+        Ok(())
     }
 }
 
@@ -140,7 +128,7 @@ struct Batches<'b> {
     view: &'b ExportedView,
     batch: Batch,
     /// By function id: the codes of its name and its module in this batch.
-    function_codes: foldhash::HashMap<u32, [u32; 2]>,
+    function_codes: HashMap<u32, [u32; 2]>,
     sink: BatchSink<'b>,
 }
 
@@ -150,34 +138,24 @@ impl Batches<'_> {
         &mut self.batch[position.expect("the tests export every view")]
     }
 
-    /// Fills the columns that name the run and the functions.
-    fn add_functions(
-        &mut self,
-        snapshot: &Snapshot,
-        run: &Run,
-        function_ids: &[u32],
-    ) -> Result<()> {
-        let RunKey { instance, config, repeat } = &run.key;
-        self.column("run_id").repeat(&Cell::Integer(exported_id(&run.key)), function_ids.len());
-        for (name, text) in [("instance", instance), ("config", config), ("repeat", repeat)] {
-            self.column(name).repeat(&text.as_str().into(), function_ids.len());
-        }
-        let mut codes = Vec::with_capacity(function_ids.len());
-        for id in function_ids {
-            codes.push(match self.function_codes.get(id) {
+    /// Fills the columns `function` and `module`.
+    fn add_functions(&mut self, snapshot: &Snapshot, ids: impl Iterator<Item = u32>) -> Result<()> {
+        let mut codes = Vec::new();
+        for id in ids {
+            codes.push(match self.function_codes.get(&id) {
                 Some(known) => *known,
                 None => {
-                    let (name, module) = snapshot.function(*id)?;
+                    let (name, module) = snapshot.function(id)?;
                     let new = [
                         self.column("function").code_of(&name),
                         self.column("module").code_of(&module),
                     ];
-                    *self.function_codes.entry(*id).or_insert(new)
+                    *self.function_codes.entry(id).or_insert(new)
                 }
             });
         }
-        self.column("function").extend_codes(codes.iter().map(|own| own[0]));
-        self.column("module").extend_codes(codes.iter().map(|own| own[1]));
+        self.column("function").extend_codes(codes.iter().map(|[function, _]| *function));
+        self.column("module").extend_codes(codes.iter().map(|[_, module]| *module));
         Ok(())
     }
 

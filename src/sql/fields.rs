@@ -36,28 +36,34 @@ pub struct Field {
     pub codes: Vec<i32>,
 }
 
-/// A value as it was written, and as a number.
-type Value = (String, Option<f64>);
+struct Value {
+    /// As it was written.
+    text: String,
+    number: Option<f64>,
+}
 
 impl Field {
     fn new(name: &str, kind: Kind, values: &[Option<Value>]) -> Self {
-        let mut distinct = values.iter().flatten().unique_by(|own| &own.0).collect_vec();
-        distinct.sort_by_cached_key(|own| (natural(&own.0), &own.0));
-        let is_numeric = distinct.iter().all(|own| own.1.is_some_and(f64::is_finite))
-            && !are_labels(distinct.iter().map(|own| own.0.as_str()));
+        let mut distinct = values.iter().flatten().unique_by(|value| &value.text).collect_vec();
+        distinct.sort_by_cached_key(|value| (natural(&value.text), &value.text));
+        let is_numeric = distinct.iter().all(|value| value.number.is_some_and(f64::is_finite))
+            && !are_labels(distinct.iter().map(|value| value.text.as_str()));
         if is_numeric {
-            distinct.sort_by(|a, b| a.1.unwrap_or_default().total_cmp(&b.1.unwrap_or_default()));
+            let number = |value: &Value| value.number.unwrap_or_default();
+            distinct.sort_by(|a, b| number(a).total_cmp(&number(b)));
         }
-        let codes: HashMap<&String, i32> = distinct.iter().map(|own| &own.0).zip(0..).collect();
+        let texts = distinct.iter().map(|value| value.text.clone()).collect_vec();
+        let codes: HashMap<&String, i32> = texts.iter().zip(0..).collect();
+        let code = |value: &Option<Value>| value.as_ref().map_or(-1, |value| codes[&value.text]);
         Self {
             id: name.to_owned(),
             name: name.to_owned(),
             kind,
             column: None,
             is_factor: kind == Kind::Factor,
-            codes: values.iter().map(|own| own.as_ref().map_or(-1, |own| codes[&own.0])).collect(),
-            numbers: is_numeric.then(|| distinct.iter().filter_map(|own| own.1).collect()),
-            texts: distinct.iter().map(|own| own.0.clone()).collect(),
+            codes: values.iter().map(code).collect(),
+            numbers: is_numeric.then(|| distinct.iter().filter_map(|value| value.number).collect()),
+            texts,
         }
     }
 
@@ -80,18 +86,19 @@ impl Session {
             // A run's names are text, and so is what a table's reader took for labels.
             let has_numbers = *kind != Kind::Run && column_type == ColumnType::Numbers;
             let value = |run: &Run| {
-                values
-                    .remove(&run.id)
-                    .map(|value| (value.text, value.number.number().filter(|_| has_numbers)))
+                values.remove(&run.id).map(|written| Value {
+                    text: written.text,
+                    number: written.number.number().filter(|_| has_numbers),
+                })
             };
             let values = runs.iter().map(value).collect_vec();
-            let column = (uses[&name.to_lowercase()] == 1).then(|| self.spelt(name));
+            let column = (uses[&name.to_lowercase()] == 1).then(|| self.column_in_sql(name));
             fields.push(Field { column, ..Field::new(name, *kind, &values) });
         }
-        fields.retain(|own| !own.texts.is_empty());
+        fields.retain(|field| !field.texts.is_empty());
         add_factors(&mut fields, runs);
-        let uses = fields.iter().counts_by(|own| own.name.to_lowercase());
-        for field in fields.iter_mut().filter(|own| own.kind != Kind::Run) {
+        let uses = fields.iter().counts_by(|field| field.name.to_lowercase());
+        for field in fields.iter_mut().filter(|field| field.kind != Kind::Run) {
             if uses[&field.name.to_lowercase()] > 1 {
                 field.id = format!("{} ({:?})", field.name, field.kind).to_lowercase();
             }
@@ -100,9 +107,10 @@ impl Session {
     }
 
     /// A column's name in SQL: in quotes only if it is more than a word, or a keyword.
-    fn spelt(&self, name: &str) -> String {
-        let sql = format!("SELECT 1 FROM (SELECT 'own' AS {}) WHERE {name} = 'own'", quoted(name));
-        let is_plain = name.chars().all(|own| own.is_ascii_alphanumeric() || own == '_')
+    fn column_in_sql(&self, name: &str) -> String {
+        let sql =
+            format!("SELECT 1 FROM (SELECT 'probe' AS {}) WHERE {name} = 'probe'", quoted(name));
+        let is_plain = name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
             && self.connection.query_row(&sql, [], |_| Ok(())).is_ok();
         if is_plain { name.to_owned() } else { quoted(name) }
     }
@@ -118,12 +126,14 @@ fn add_factors(fields: &mut Vec<Field>, runs: &[Run]) {
                 && texts
                     .iter()
                     .enumerate()
-                    .all(|(run, own)| own.is_none() || *own == field.text(run))
+                    .all(|(run, text)| text.is_none() || *text == field.text(run))
         };
         match fields.iter_mut().find(holds_it) {
             Some(tag) => tag.is_factor = true,
             None => {
-                let value = |text: &Option<&str>| text.map(|own| (own.to_owned(), finite(own)));
+                let value = |text: &Option<&str>| {
+                    text.map(|text| Value { text: text.to_owned(), number: finite(text) })
+                };
                 fields.push(Field::new(name, Kind::Factor, &texts.iter().map(value).collect_vec()));
             }
         }

@@ -1,6 +1,5 @@
 //! Runs canned questions and users' SQL, without ever changing the database.
 
-mod blocks;
 mod campaign;
 pub mod catalogue;
 pub mod columns;
@@ -12,6 +11,7 @@ pub mod fields;
 mod functions;
 mod guard;
 mod instances;
+mod metric_values;
 mod options;
 mod pivot;
 pub mod question;

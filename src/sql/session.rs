@@ -13,7 +13,7 @@ use super::statement::{Sink, bind, run};
 use super::tables::COMPUTED_TABLES;
 use super::tokens::Tokens;
 use super::virtual_tables::ComputedTables;
-use super::{By, Options, blocks, condition, errors, functions, views, wide_tables};
+use super::{By, Options, condition, errors, functions, metric_values, views, wide_tables};
 use crate::analysis::file_notes::file_notes;
 use crate::analysis::{Analysis, Settings};
 use crate::answer::Answer;
@@ -43,9 +43,11 @@ impl Drop for ReadLock<'_> {
 impl Session {
     pub fn open(database: &Database) -> Result<Self> {
         let (source, mut connection) = Readable::open(database)?;
+        // GROUP BY and ORDER BY then sort on other cores while rows are still being read.
+        connection.pragma_update(None, "threads", 2)?;
         functions::register(&connection)?;
         condition::register(&connection)?;
-        blocks::register(&connection)?;
+        metric_values::register(&connection)?;
         let computed = ComputedTables::register(&connection, &source.database)?;
         refuse_hidden_tables(&connection, database)?;
         Ok(Self { computed, guard: ReadOnlyGuard::install(&mut connection)?, connection, source })
@@ -199,7 +201,8 @@ impl Session {
 fn refuse_hidden_tables(connection: &Connection, database: &Database) -> Result<()> {
     let sql = "SELECT type, name FROM main.sqlite_schema WHERE type IN ('table', 'view')";
     for (kind, name) in select(connection, sql, [], |row| <(String, String)>::try_from(row))? {
-        let mut computed = COMPUTED_TABLES.iter().map(|table| table.name).chain([blocks::TABLE]);
+        let mut computed =
+            COMPUTED_TABLES.iter().map(|table| table.name).chain([metric_values::TABLE]);
         if computed.any(|computed| computed.eq_ignore_ascii_case(&name)) {
             bail!(
                 "{} was changed by another program, so its answers cannot be trusted\n  cause: the {kind} `{name}` was added, and hides a table that questions read\n  fix: give it another name, or drop it",

@@ -6,10 +6,9 @@ use itertools::Itertools;
 use super::question::Question;
 use super::{Options, Session};
 use crate::answer::{Answer, Type};
-use crate::campaign::run::STATUS_OK;
 use crate::campaign::user_tables::RunTableRow;
 use crate::row;
-use crate::store::PlannedRun;
+use crate::store::{PlanState, plan_states};
 use crate::wording::count;
 
 impl Session {
@@ -25,21 +24,26 @@ impl Session {
     /// The rows of a run table that have no finished run with samples. `row` counts from 0, like
     /// the tasks of a job array.
     pub fn unfinished(&self, plan: Vec<RunTableRow>) -> Result<Answer> {
-        let planned = PlannedRun::check(&self.connection, plan)?;
-        let unfinished =
-            planned.iter().enumerate().filter(|(_, run)| run.state != STATUS_OK).collect_vec();
-        let rows = unfinished.iter().map(|(row, run)| {
-            let RunTableRow { key, config, repeat, .. } = run.run_row.clone();
-            row![key, config, repeat, run.state.as_str(), *row]
+        let states = plan_states(&self.connection, &plan)?;
+        let unfinished = states.iter().enumerate().filter_map(|(position, state)| match state {
+            PlanState::Finished => None,
+            PlanState::Missing => Some((position, "missing")),
+            PlanState::NoSamples => Some((position, "no samples")),
+            PlanState::Unfinished(status) => Some((position, status.as_str())),
+        });
+        let unfinished = unfinished.collect_vec();
+        let rows = unfinished.iter().map(|&(position, status)| {
+            let RunTableRow { key, config, repeat, .. } = plan[position].clone();
+            row![key, config, repeat, status, position]
         });
         let mut answer =
             Answer::plain(&["instance", "config", "repeat", "status", "row"], rows.collect());
-        answer.headings[..4].iter_mut().for_each(|own| own.kind = Type::Text);
+        answer.headings[..4].iter_mut().for_each(|heading| heading.kind = Type::Text);
         answer.headings[4].kind = Type::Integer;
         answer.notes.push(format!(
             "{} of {} finished",
-            planned.len() - unfinished.len(),
-            count(planned.len(), "planned run")
+            plan.len() - unfinished.len(),
+            count(plan.len(), "planned run")
         ));
         if !unfinished.is_empty() {
             answer.notes.push(format!(

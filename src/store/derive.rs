@@ -7,6 +7,7 @@ use itertools::Itertools;
 use rusqlite::params;
 
 use super::reports::{self, ReportRecord, StoredReport};
+use super::row_items::RowItems;
 use super::{Store, Weights, tables};
 use crate::campaign::agreement::{ReportTotal, disagreement};
 use crate::campaign::ending::Ending;
@@ -22,6 +23,7 @@ impl Store {
         let of_new_run = self.pending.new_runs.remove(&run_id);
         let is_new = of_new_run.is_some();
         if !is_new {
+            self.delete_plain_rows(run_id)?;
             self.delete_sources(run_id)?;
             self.delete_ranking(run_id)?;
             self.execute("DELETE FROM _tag WHERE run_id = ? AND NOT listed", [run_id])?;
@@ -33,17 +35,36 @@ impl Store {
         let content_tags = || reports.iter().map(|report| &report.record.content_tags);
         self.write_tags(run_id, content_tags().flatten().filter(|(name, _)| *name != STATUS_TAG))?;
         self.write_tags(run_id, reports.iter().flat_map(|report| &report.record.tags))?;
-        let mut profile = self.profile(&reports)?;
-        if !is_new || reports.len() > 1 || reports.iter().any(|own| own.record.has_several_kinds())
+        let profile = self.profile(&reports)?;
+        if !is_new
+            || reports.len() > 1
+            || reports.iter().any(|report| report.record.has_several_kinds())
         {
             self.write_run_warnings(&reports, &profile)?;
         }
         self.write_totals(run_id, &profile, Ending::of(content_tags()))?;
+        self.write_metrics(run_id, profile)
+    }
+
+    fn write_metrics(&mut self, run_id: i64, mut profile: RunProfile) -> Result<()> {
         // The views know functions, and not symbols.
         for symbol in profile.tables_mut().flat_map(Table::symbols_mut) {
             *symbol = self.dictionary.function_id(&self.connection, *symbol)?;
         }
-        self.write_sources(run_id, &profile)
+        let function_id = |table: &Table, row| table.symbols.as_ref().map_or(0, |ids| ids[row]);
+        let mut functions = RowItems::new(&function_id);
+        self.write_sources(run_id, &profile, Scope::Functions, &mut functions)?;
+        self.write_hotspots(run_id, &profile, &mut functions)?;
+        for kind in profile.breakdown_kinds() {
+            let item = |table: &Table, row| table.item(&kind, row);
+            self.write_sources(
+                run_id,
+                &profile,
+                Scope::Breakdown(&kind),
+                &mut RowItems::new(&item),
+            )?;
+        }
+        self.write_run_metrics(run_id, &profile)
     }
 
     fn profile(&mut self, reports: &[StoredReport]) -> Result<RunProfile> {
@@ -71,10 +92,11 @@ impl Store {
         let Totals { cpu_time, elapsed_time, clockticks, instructions, cpi, peak_memory } =
             Totals::of(profile);
         let weight = profile.weight(Scope::Functions);
-        let (metric, sum) = weight.as_ref().map(|own| (own.metric, total(&own.parts))).unzip();
+        let (metric, sum) =
+            weight.as_ref().map(|weight| (weight.metric, total(&weight.parts))).unzip();
         let samples = weight.as_ref().map_or(0.0, samples);
         let truncated =
-            weight.iter().flat_map(|own| &own.parts).any(|series| series.table.truncated);
+            weight.iter().flat_map(|weight| &weight.parts).any(|series| series.table.truncated);
         let has_stacks = profile.stacks().is_some_and(|stacks| total(&stacks.parts) > 0.0);
         self.execute(
             "UPDATE _run SET logged_status = ?1, status = coalesce(listed_status, ?1, 'ok'), exit_code = ?, \
@@ -89,8 +111,8 @@ impl Store {
     }
 
     fn write_run_warnings(&mut self, reports: &[StoredReport], profile: &RunProfile) -> Result<()> {
-        // It is kept with the first report of the first part.
-        let is_whole = reports.iter().any(|own| own.record.run_part.part.is_empty())
+        // The warning on missing parts is stored with the first report of the first part.
+        let is_whole = reports.iter().any(|report| report.record.run_part.part.is_empty())
             && profile.is_profiled_throughout();
         let mut missing =
             parts::missing(&profile.parts_showing(Scope::Functions)).filter(|_| !is_whole);
@@ -101,10 +123,10 @@ impl Store {
             let of_parts = part.is_empty().then(|| ReportTotal::of_parts(of_parts));
             let mut found = disagreement(&totals.chain(of_parts).collect_vec());
             for report in reports.into_iter().sorted_by_key(|report| &report.record.path) {
-                let own = found.take_if(|(path, _)| *path == report.record.path);
-                let own =
-                    own.map(|(_, warning)| warning).into_iter().chain(missing.take()).collect();
-                self.set_derived_warnings(report, own)?;
+                let disagreement = found.take_if(|(path, _)| *path == report.record.path);
+                let warnings =
+                    disagreement.map(|(_, warning)| warning).into_iter().chain(missing.take());
+                self.set_derived_warnings(report, warnings.collect())?;
             }
         }
         Ok(())
@@ -120,9 +142,9 @@ impl Store {
         for (name, value) in tags {
             values.entry(name).or_default().insert(value);
         }
-        values
-            .into_iter()
-            .try_for_each(|(name, own)| self.write_tag(run_id, name, &own.iter().join(", "), false))
+        values.into_iter().try_for_each(|(name, texts)| {
+            self.write_tag(run_id, name, &texts.iter().join(", "), false)
+        })
     }
 
     pub(super) fn write_tag(

@@ -95,7 +95,7 @@ impl Store {
     /// Whether `key` may name an instance that has a run.
     pub fn has_instance_like(&self, key: &str) -> bool {
         let statement = self.connection.prepare_cached("SELECT 1 FROM _run WHERE stem = ?");
-        statement.and_then(|mut own| own.exists([stem(key)])).unwrap_or(false)
+        statement.and_then(|mut statement| statement.exists([stem(key)])).unwrap_or(false)
     }
 
     pub fn feature_gaps(&self) -> Result<Gaps> {

@@ -6,6 +6,7 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::{Store, reports, run_key, run_tables, select};
+use crate::campaign::coverage::covered_runs;
 use crate::campaign::keys::stem;
 use crate::campaign::run::RunKey;
 
@@ -24,11 +25,10 @@ impl Store {
                 &listed,
                 &all.iter().map(|run| run.instance.clone()).collect(),
             ) {
-                let own = all.iter().filter(|run| run.instance == instance).cloned().collect_vec();
-                for (run_row, respelt) in listed.iter().zip(self.respelt(&listed, &own)?) {
-                    let mut covered =
-                        own.iter().filter(|run| respelt.covers(&run.config, &run.repeat));
-                    if covered.all(|run| forgotten.contains(run)) {
+                let runs = all.iter().filter(|run| run.instance == instance).cloned().collect_vec();
+                let respelt = self.respelt(&listed, &runs)?;
+                for (run_row, covered) in listed.iter().zip(covered_runs(&respelt, &runs)) {
+                    if covered.into_iter().all(|run| forgotten.contains(&runs[run])) {
                         self.execute(
                             &format!("DELETE FROM _listing WHERE {}", run_tables::SAME_KEY),
                             run_tables::primary_key(run_row),

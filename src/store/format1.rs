@@ -77,7 +77,10 @@ fn decode(report_id: i64, symbol_ids: &[u8], content: &[u8]) -> Option<(Vec<Tabl
     let symbol_ids: Vec<u32> = postcard::from_bytes(symbol_ids).ok()?;
     let (tables, tags): (Vec<StoredTable<'_>>, Tags) = postcard::from_bytes(content).ok()?;
     let table = |stored: StoredTable<'_>| {
-        let columns = stored.columns.into_iter().map(|own| column(own, stored.rows as usize));
+        let columns = stored
+            .columns
+            .into_iter()
+            .map(|stored_column| column(stored_column, stored.rows as usize));
         let key = |(kind, items, item_of_row)| Key { kind, items, item_of_row };
         let mut table = Table {
             id: report_id,

@@ -49,6 +49,7 @@ impl Store {
         if (1..3).contains(&format) {
             self.date_fresh_files(last_written)?;
             self.mask_stored_secrets()?;
+            self.pending.runs.extend(self.runs_and_stems()?.0);
             self.derive_pending()?;
             // Warnings found here are left to `status`: they are not about the command that migrates.
             self.new_warnings.clear();
@@ -72,8 +73,7 @@ impl Store {
                 self.update_report(&stored, &stored.record)?;
                 self.write_tables(stored.id, report)?;
             }
-            self.pending.runs.insert(run_id);
-            self.derive_changed_runs()?;
+            self.pending.tables.clear();
         }
         drop_format_1_content(&self.connection)
     }

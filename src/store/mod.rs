@@ -10,12 +10,16 @@ mod features;
 mod forget;
 mod format1;
 mod merge;
+pub mod metric_blocks;
 mod migration;
+mod plain_rows;
+mod planned_runs;
 mod problems;
 mod ranking;
 mod readable;
 pub mod reports;
 mod rivals;
+mod row_items;
 mod run_tables;
 mod schema_check;
 mod share_sums;
@@ -24,7 +28,6 @@ mod sources;
 mod sql_values;
 mod symbols;
 mod tables;
-pub mod view_blocks;
 mod writer;
 
 use anyhow::Result;
@@ -33,9 +36,9 @@ use rusqlite::Connection;
 use crate::campaign::run::RunKey;
 pub use encoding::EncodedReport;
 
+pub use planned_runs::{PlanState, plan_states};
 pub use ranking::Weights;
 pub use readable::Readable;
-pub use run_tables::PlannedRun;
 pub use snapshot::Snapshot;
 pub use writer::Store;
 

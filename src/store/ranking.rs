@@ -24,8 +24,9 @@ fn encode(weight: &Weight<'_>) -> Vec<u8> {
     let mut entries: Vec<(u32, f64)> =
         weight.parts.iter().flat_map(|series| series.symbol_values()).collect();
     entries.sort_by_key(|(symbol, _)| *symbol);
-    let sum =
-        |own: &[(u32, f64)]| (u64::from(own[0].0), own.iter().map(|entry| entry.1).sum::<f64>());
+    let sum = |rows: &[(u32, f64)]| {
+        (u64::from(rows[0].0), rows.iter().map(|(_, weight)| weight).sum::<f64>())
+    };
     let (symbols, values): (Vec<u64>, Vec<f64>) =
         entries.chunk_by(|a, b| a.0 == b.0).map(sum).unzip();
     let width = |numbers: &[u64]| match numbers.iter().max().copied().unwrap_or(0) {
@@ -68,7 +69,7 @@ impl Weights {
         let [symbol_width @ (2 | 4), weight_width @ (2 | 4 | 8), scale @ ..] = header else {
             return None;
         };
-        let [step, divisor] = [0, 1].map(|own| f64::from_le_bytes(scale.as_chunks().0[own]));
+        let [step, divisor] = [0, 1].map(|field| f64::from_le_bytes(scale.as_chunks().0[field]));
         let entry_bytes = usize::from(symbol_width + weight_width);
         let (scale, keys) = (Scale { step, divisor }, entries.len() / entry_bytes);
         (keys * entry_bytes == entries.len()).then(|| Self { bytes: bytes.into(), scale, keys })
@@ -138,8 +139,8 @@ impl Weights {
     #[inline(always)]
     fn position(&self, key: usize) -> Option<usize> {
         let keys = self.arrays().0;
-        // Keys are distinct, so none is further in than its own value. The hottest are loaded first,
-        // and so have the smallest.
+        // Keys are distinct and sorted, so a key's position is at most the key itself. The hottest
+        // symbols are loaded first and have the smallest keys, which makes their search short.
         let keys = &keys[..keys.len().min((key + 1) * usize::from(self.bytes[0]))];
         match self.bytes[0] {
             2 => keys.as_chunks::<2>().0.binary_search_by_key(&(key as u64), widened).ok(),

@@ -68,7 +68,7 @@ impl ReportRecord {
         let path = &self.path;
         let of_run = ReportTotal {
             path,
-            is_counted: ReportKind::MEASURES.iter().any(|own| kind.contains(own.name())),
+            is_counted: ReportKind::MEASURES.iter().any(|measure| kind.contains(measure.name())),
             cpu_time: whole_run_cpu_time,
             clockticks: clockticks.filter(|_| cpu_time.is_none()),
         };
@@ -136,7 +136,7 @@ impl Store {
     }
 
     pub fn latest_reports(&self, count: usize) -> Result<Vec<StoredReport>> {
-        find(&self.connection, "p.id > (SELECT max(id) FROM _report) - ?", [count])
+        find(&self.connection, "p.id IN (SELECT id FROM _report ORDER BY id DESC LIMIT ?)", [count])
     }
 
     /// The report last loaded from `path`.

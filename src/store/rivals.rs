@@ -30,13 +30,14 @@ impl Store {
         others: &[&'s StoredReport],
         report: &EncodedReport,
     ) -> Result<Option<&'s StoredReport>> {
-        let own = &report.summary;
-        if let Some(same) = others.iter().find(|other| other.record.summary.shape == own.shape) {
+        let summary = &report.summary;
+        if let Some(same) = others.iter().find(|other| other.record.summary.shape == summary.shape)
+        {
             return Ok(Some(same));
         }
         for other in others {
             let mut kinds = other.record.summary.kind.split(", ");
-            if kinds.any(|kind| own.kind.split(", ").any(|own| own == kind))
+            if kinds.any(|kind| summary.kind.split(", ").any(|new_kind| new_kind == kind))
                 && self.content(other)?.contradicts(&report.report)
             {
                 return Ok(Some(other));

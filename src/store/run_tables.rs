@@ -1,6 +1,5 @@
 //! Stores run tables, and gives runs the status and tags of the rows that cover them.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::Result;
@@ -9,9 +8,10 @@ use rusqlite::{Connection, params};
 
 use super::sql_values::Json;
 use super::{Store, run_key, select};
+use crate::campaign::coverage::{covered_runs, listed_runs};
 use crate::campaign::keys::{match_keys, stem};
 use crate::campaign::run::{DEFAULT_CONFIG, DEFAULT_REPEAT, RunKey, STATUS_OK};
-use crate::campaign::spelling::{LoadedNames, respell};
+use crate::campaign::spelling::LoadedNames;
 use crate::campaign::user_tables::RunTableRow;
 
 /// The rows of run tables that meet `condition`, each with its load, oldest first.
@@ -63,55 +63,7 @@ pub(super) fn loaded_names(connection: &Connection) -> Result<LoadedNames> {
         let names: Vec<String> = select(connection, &sql, [], |row| row.get(0))?;
         anyhow::Ok(if names.is_empty() { vec![default.to_owned()] } else { names })
     };
-    Ok([names("config", DEFAULT_CONFIG)?, names("repeat", DEFAULT_REPEAT)?])
-}
-
-/// What became of one row of a run table.
-pub struct PlannedRun {
-    pub run_row: RunTableRow,
-    /// `missing`, `no samples`, or the status of its runs.
-    pub state: String,
-}
-
-impl PlannedRun {
-    /// Compares a table with the database, and changes neither.
-    pub fn check(connection: &Connection, run_rows: Vec<RunTableRow>) -> Result<Vec<Self>> {
-        let sql = "SELECT instance, config, repeat, status, weight = 0,
-                          EXISTS (SELECT 1 FROM _report WHERE run_id = r.id) FROM _run AS r";
-        let runs = select(connection, sql, [], |row| {
-            <(String, String, String, String, Option<bool>, bool)>::try_from(row)
-        })?;
-        let runs = runs.into_iter().into_group_map_by(|run| run.0.clone());
-        let matches = match_keys(
-            run_rows.iter().map(|run_row| run_row.key.as_str()),
-            &runs.keys().cloned().collect(),
-        );
-        let (loaded, by_key) =
-            (loaded_names(connection)?, run_rows.iter().into_group_map_by(|own| &own.key));
-        let mut respelt: HashMap<_, _> = by_key
-            .into_iter()
-            .map(|(key, own)| (key, respell(&own, &loaded).into_iter()))
-            .collect();
-        let check = |listed: &RunTableRow| {
-            let run_row = respelt
-                .get_mut(&listed.key)
-                .and_then(Iterator::next)
-                .unwrap_or_else(|| listed.clone());
-            let own = matches.get(run_row.key.as_str()).and_then(|instance| runs.get(*instance));
-            let own: Vec<_> =
-                own.into_iter().flatten().filter(|run| run_row.covers(&run.1, &run.2)).collect();
-            let stored = own.iter().map(|run| run.3.as_str()).find(|status| *status != STATUS_OK);
-            let state =
-                match run_row.status.as_deref().or(stored).filter(|status| *status != STATUS_OK) {
-                    Some(status) => status,
-                    None if own.is_empty() || own.iter().any(|run| !run.5) => "missing",
-                    None if own.iter().any(|run| run.4 == Some(true)) => "no samples",
-                    None => STATUS_OK,
-                };
-            Self { run_row: listed.clone(), state: state.to_owned() }
-        };
-        Ok(run_rows.iter().map(check).collect())
-    }
+    Ok(LoadedNames::new(names("config", DEFAULT_CONFIG)?, names("repeat", DEFAULT_REPEAT)?))
 }
 
 impl Store {
@@ -141,12 +93,12 @@ impl Store {
         run_rows: &[&RunTableRow],
         runs: &[RunKey],
     ) -> Result<Vec<RunTableRow>> {
-        if run_rows.iter().all(|own| runs.iter().any(|run| own.covers(&run.config, &run.repeat))) {
+        if covered_runs(run_rows.iter().copied(), runs).iter().all(|covered| !covered.is_empty()) {
             return Ok(run_rows.iter().copied().cloned().collect());
         }
         let loaded =
             self.pending.loaded_names.take().map_or_else(|| loaded_names(&self.connection), Ok)?;
-        Ok(respell(run_rows, self.pending.loaded_names.insert(loaded)))
+        Ok(self.pending.loaded_names.insert(loaded).respell(run_rows))
     }
 
     /// Also removes the runs that have no reports and that no run table asks for.
@@ -174,40 +126,23 @@ impl Store {
         for (instance, run_rows) in by_instance(&run_rows, &instances) {
             let runs = runs_of.entry(instance.to_owned()).or_default();
             let run_rows = self.respelt(&run_rows, runs)?;
-            add_listed_runs(instance, &run_rows, runs);
-            for run in runs {
-                let id = self.run_id(run)?;
-                unwanted.remove(&id);
-                for run_row in
-                    run_rows.iter().filter(|run_row| run_row.covers(&run.config, &run.repeat))
-                {
-                    self.execute(
-                        "UPDATE _run SET listed_status = ?1, status = ?1 WHERE id = ?2 AND ?1 IS NOT NULL",
-                        params![run_row.status, id],
-                    )?;
-                    run_row
-                        .tags
-                        .iter()
-                        .try_for_each(|(name, text)| self.write_tag(id, name, text, true))?;
-                }
+            runs.extend(listed_runs(instance, &run_rows, runs));
+            let ids: Vec<i64> = runs.iter().map(|run| self.run_id(run)).try_collect()?;
+            for id in &ids {
+                unwanted.remove(id);
+            }
+            for (run_row, covered) in run_rows.iter().zip(covered_runs(&run_rows, &*runs)) {
+                covered.into_iter().try_for_each(|run| self.apply_run_row(ids[run], run_row))?;
             }
         }
         unwanted.into_iter().try_for_each(|id| self.execute("DELETE FROM _run WHERE id = ?", [id]))
     }
-}
 
-/// Adds a run for each row that covers none, the most specific rows first.
-fn add_listed_runs(instance: &str, run_rows: &[RunTableRow], runs: &mut Vec<RunKey>) {
-    for run_row in run_rows
-        .iter()
-        .sorted_by_key(|run_row| Reverse((run_row.config.is_some(), run_row.repeat.is_some())))
-    {
-        if !runs.iter().any(|run| run_row.covers(&run.config, &run.repeat)) {
-            runs.push(RunKey {
-                instance: instance.to_owned(),
-                config: run_row.config.as_deref().unwrap_or(DEFAULT_CONFIG).to_owned(),
-                repeat: run_row.repeat.as_deref().unwrap_or(DEFAULT_REPEAT).to_owned(),
-            });
-        }
+    fn apply_run_row(&self, run_id: i64, run_row: &RunTableRow) -> Result<()> {
+        self.execute(
+            "UPDATE _run SET listed_status = ?1, status = ?1 WHERE id = ?2 AND ?1 IS NOT NULL",
+            params![run_row.status, run_id],
+        )?;
+        run_row.tags.iter().try_for_each(|(name, text)| self.write_tag(run_id, name, text, true))
     }
 }

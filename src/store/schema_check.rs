@@ -14,7 +14,7 @@ use super::database::CURRENT_FORMAT;
 use super::{migration, quoted, select};
 
 /// Of a current file that nobody has changed. It spares building the schema to compare with.
-const UNCHANGED_SCHEMA_HASH: u64 = 11_231_860_095_289_512_543;
+const UNCHANGED_SCHEMA_HASH: u64 = 5_643_136_120_411_586_370;
 
 #[derive(PartialEq)]
 struct SchemaObject {

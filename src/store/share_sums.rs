@@ -35,7 +35,7 @@ impl Store {
         let sql =
             "INSERT INTO _share_sum VALUES (?1, ?2) ON CONFLICT DO UPDATE SET shares = shares + ?2";
         let mut changes: Vec<_> =
-            self.pending.share_sums.drain().filter(|own| own.1 != 0).collect();
+            self.pending.share_sums.drain().filter(|(_, change)| *change != 0).collect();
         changes.sort_unstable();
         let mut add = self.connection.prepare_cached(sql)?;
         Ok(changes.into_iter().try_for_each(|change| add.execute(change).map(drop))?)

@@ -108,9 +108,9 @@ impl Snapshot {
     /// Each run's weights of these symbols, which are in ascending order.
     pub fn weights_of(&self, symbols: &[u32]) -> Result<foldhash::HashMap<i64, Weights>> {
         let mut statement = self.connection.prepare("SELECT weights, run_id FROM _ranking")?;
-        let own =
+        let narrowed =
             |row: &rusqlite::Row<'_>| Ok((row.get(1)?, self.decode_weights(row)?.only(symbols)));
-        statement.query_and_then([], own)?.collect()
+        statement.query_and_then([], narrowed)?.collect()
     }
 
     fn decode_weights(&self, row: &rusqlite::Row<'_>) -> Result<Weights> {
@@ -152,6 +152,10 @@ impl Snapshot {
         Ok(self.connection.prepare_cached(sql)?.query_row([id], |row| row.try_into())?)
     }
 
+    pub fn metric_name(&self, id: u32) -> Result<String> {
+        Ok(self.dictionary.borrow_mut().metric_name(&self.connection, id.into())?.to_owned())
+    }
+
     pub fn frame_name(&self, symbol: u32) -> Result<FrameName> {
         self.dictionary.borrow_mut().frame_name(&self.connection, symbol)
     }
@@ -167,7 +171,7 @@ impl Snapshot {
 
     /// The ids of the runs that have a breakdown of one of these kinds.
     pub fn runs_with_breakdown(&self, kinds: &[&str]) -> Result<HashSet<i64>> {
-        let sql = "SELECT DISTINCT id >> 24 FROM _metric_source WHERE kind IN (SELECT value FROM json_each(?))";
+        let sql = "SELECT DISTINCT run_id FROM _metric_source WHERE kind IN (SELECT value FROM json_each(?))";
         Ok(select(&self.connection, sql, [Json(kinds)], |row| row.get(0))?.into_iter().collect())
     }
 

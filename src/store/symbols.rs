@@ -37,10 +37,10 @@ impl SymbolInterner {
             *self = Self::default();
         }
         let mut ids = Vec::with_capacity(symbols.len());
-        for own in 0..symbols.len() as u32 {
-            let number = self.known.number_from(symbols, own) as usize;
+        for in_report in 0..symbols.len() as u32 {
+            let number = self.known.number_from(symbols, in_report) as usize;
             if number == self.ids.len() {
-                let (id, function_id) = store(connection, symbols.parts(own))?;
+                let (id, function_id) = store(connection, symbols.parts(in_report))?;
                 dictionary.set_function_id(id, function_id);
                 self.ids.push(id);
             }

@@ -16,7 +16,7 @@ use crate::profile::table::Table;
 /// a block. `input::limits` keeps each in range.
 const TABLE_BITS: u32 = 12;
 const BLOCK_BITS: u32 = 16;
-pub(super) const COLUMN_BITS: u32 = 11;
+const COLUMN_BITS: u32 = 11;
 const MAX_REPORT_ID: i64 = i64::MAX >> (TABLE_BITS + BLOCK_BITS + COLUMN_BITS);
 
 /// Starting a statement costs as much as inserting a small block.
@@ -100,17 +100,15 @@ impl Store {
     }
 }
 
-/// The blocks whose ids are in `range`, each with its id and its metric's. Their `rows` are left 0.
-pub(super) fn read_blocks(
-    connection: &Connection,
-    range: [i64; 2],
-) -> Result<Vec<(i64, i64, Block)>> {
-    let sql = "SELECT id, metric_id, notation, step, divisor, width, cells
+/// The blocks of a table, each with its id. Their `rows` are left 0.
+fn read_blocks(connection: &Connection, table_id: i64) -> Result<Vec<(i64, Block)>> {
+    let range = id_range(table_id, BLOCK_BITS + COLUMN_BITS);
+    let sql = "SELECT id, notation, step, divisor, width, cells
                FROM _block WHERE id BETWEEN ? AND ?";
     let blocks = select(connection, sql, range, |row| {
-        let (id, metric_id, notation, step, divisor, width, cells) = row.try_into()?;
+        let (id, notation, step, divisor, width, cells) = row.try_into()?;
         let scale = Scale { step, divisor };
-        let block = |notation| (id, metric_id, Block { notation, scale, rows: 0, width, cells });
+        let block = |notation| (id, Block { notation, scale, rows: 0, width, cells });
         Ok(Notation::from_tag(notation).map(block))
     })?;
     blocks.into_iter().collect::<Option<_>>().ok_or_else(|| damaged("a block has no notation"))
@@ -147,8 +145,7 @@ pub(super) fn read(
 ) -> Result<Vec<Table>> {
     let table = |(id, outline): (i64, Outline)| {
         let mut columns: Vec<Vec<Block>> = Vec::new();
-        for (block_id, _, block) in read_blocks(connection, id_range(id, BLOCK_BITS + COLUMN_BITS))?
-        {
+        for (block_id, block) in read_blocks(connection, id)? {
             let position = (block_id % (1 << COLUMN_BITS)) as usize;
             columns.resize_with(columns.len().max(position + 1), Vec::new);
             columns[position].push(block);

@@ -73,7 +73,7 @@ fn rebuild_derives_everything_again_from_what_is_stored() {
     sandbox.write("plan.csv", "instance,status\na,timeout\nb,failed\n");
     sandbox.ok("ingest runs --runs plan.csv");
     fs::remove_dir_all(sandbox.path("runs")).unwrap();
-    let spoil = "DELETE FROM _ranking; DELETE FROM _hotspot_source; DELETE FROM _feature;
+    let spoil = "DELETE FROM _ranking; DELETE FROM _hotspot; DELETE FROM _feature;
                  UPDATE _run SET cpu_time = 9, status = 'ok'";
     sandbox.connection().execute_batch(spoil).unwrap();
 

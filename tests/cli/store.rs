@@ -38,11 +38,12 @@ fn a_reports_numbers_are_stored_once() {
     let rows: String = (0..300).map(|row| format!("f{row},{row}.5,{row}7,app\n")).collect();
     sandbox.write("a.csv", format!("Function,CPU Time,Clockticks,Module\n{rows}f0,1.0,3,app\n"));
     sandbox.ok("ingest a.csv");
-    // Two columns of 301 rows, and the sums of `f0` for `metrics` and for `hotspots`.
-    assert_eq!(sandbox.sql("SELECT sum(length(cells) / width) FROM _block"), "606");
+    // Two columns of 301 rows, and the sums of `f0` for `metrics`.
+    assert_eq!(sandbox.sql("SELECT sum(length(cells) / width) FROM _block"), "604");
 
     sandbox.ok("forget --instance a");
-    for table in ["_block", "_table", "_run_table", "_hotspot_source", "_metric_source", "_ranking"]
+    for table in
+        ["_block", "_table", "_run_table", "_hotspot", "_run_metric", "_metric_source", "_ranking"]
     {
         assert_eq!(sandbox.sql(&format!("SELECT count(*) FROM {table}")), "0", "{table}");
     }

@@ -179,26 +179,45 @@ fn a_list_of_values_keeps_the_order_of_a_ranking() {
 }
 
 #[test]
-fn no_condition_makes_a_view_scan_the_other_runs_blocks() {
+fn the_views_look_rows_up_and_scan_nothing_but_the_runs() {
     let sandbox = Sandbox::two_instances();
-    for (view, condition) in [
-        ("hotspots", "function = 'f'"),
-        ("metrics", "metric = 'm'"),
-        ("run_metrics", "metric = 'm'"),
-        ("breakdowns", "kind = 'thread' AND metric = 'm' AND item = 'i'"),
+    let side_by_side = "hotspots AS x JOIN hotspots AS y USING (module, function) WHERE x.instance = 'a' AND y.instance = 'b'";
+    let with_metric = "hotspots JOIN metrics USING (run_id, module, function) WHERE metric = 'm' GROUP BY module, function";
+    let scan = regex::Regex::new(r"SCAN (\w+)( VIRTUAL)?|AUTOMATIC").unwrap();
+    for (rows, scanned, lookup) in [
+        ("hotspots WHERE function = 'f'", "r", "run_id=? AND function_id=?"),
+        ("hotspots WHERE instance = 'a'", "", "(run_id=?)"),
+        ("hotspots GROUP BY module, function", "r", "(run_id=?)"),
+        (side_by_side, "", "run_id=? AND function_id=?"),
+        (with_metric, "r", "name=? AND module=?"),
+        ("metrics WHERE instance = 'a' AND metric = 'm'", "", "instance=?"),
+        ("run_metrics WHERE metric = 'm'", "r", "run_id=? AND metric_id=?"),
+        ("breakdowns WHERE instance = 'a' AND kind = 'thread'", "", "run_id=? AND kind=?"),
     ] {
-        for narrowed in ["", "AND instance = 'small'"] {
-            let sql =
-                format!("EXPLAIN QUERY PLAN SELECT * FROM {view} WHERE {condition} {narrowed}");
-            for plan in [sandbox.sql(&sql), sandbox.query(&format!("\"{sql}\"")).column("detail")] {
-                let scans = plan.matches("SCAN").count() - plan.matches("VIRTUAL TABLE").count();
-                assert!(
-                    scans <= usize::from(narrowed.is_empty()) && !plan.contains("AUTOMATIC"),
-                    "{plan}"
-                );
-                assert!(plan.contains("SEARCH s USING INTEGER PRIMARY KEY"), "{plan}");
-            }
+        let sql = format!("EXPLAIN QUERY PLAN SELECT * FROM {rows}");
+        for plan in [sandbox.sql(&sql), sandbox.query(&format!("\"{sql}\"")).column("detail")] {
+            let scans = scan.captures_iter(&plan).filter(|step| step.get(2).is_none());
+            let tables: String =
+                scans.map(|step| step.get(1).map_or("?", |name| name.as_str())).collect();
+            assert!(tables == scanned && plan.contains(lookup), "{rows}: {plan}");
         }
+    }
+}
+
+#[test]
+fn joins_with_metrics_give_the_rows_of_the_stored_views() {
+    let sandbox = everything();
+    for rows in [
+        "SELECT h.function, share, value FROM hotspots AS h JOIN metrics USING (run_id, module, function) WHERE metric = 'Clockticks'",
+        "SELECT function, a.value, b.value AS other FROM metrics AS a JOIN metrics AS b USING (run_id, module, function)
+         WHERE a.metric = 'CPU Time' AND b.metric IN ('Clockticks', 'CPI Rate') AND a.config = 'mixed'",
+        "SELECT function, metric, value FROM metrics WHERE config = 'mixed' AND (function = 'push' OR metric = 'Clockticks')",
+        "SELECT function, metric, value FROM metrics WHERE run_id = '1' OR run_id = 3.0",
+        "SELECT function, metric, value FROM metrics WHERE run_id = '1'",
+    ] {
+        let stored = sandbox.stored_rows("hotspots.db", rows);
+        assert!(!stored.is_empty(), "{rows}");
+        assert_same_rows(&sandbox.query(&format!("\"{rows}\"")).rows, &stored, rows);
     }
 }
 

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 import subprocess
+from collections import Counter
 import tarfile
 
 import pytest
@@ -39,17 +40,24 @@ def test_an_installed_binary_does_the_main_job(hotspotdb, tmp_path, source):
     )
 
 
-def test_the_systems_sqlite_reads_every_view(hotspotdb, tmp_path):
-    hotspotdb("ingest", hotspotdb.root / "fixtures" / "forms", "--pattern", "{config}/{instance}")
-    hotspotdb("ingest", hotspotdb.root / "fixtures" / "campaign")
-    database = sqlite3.connect(tmp_path / "hotspots.db")
-    views = database.execute("SELECT name FROM sqlite_master WHERE type = 'view'").fetchall()
+def test_sqlite_3_26_reads_every_view(hotspotdb, tmp_path):
+    """It is the version of RHEL 8. `.ci/run` installs it."""
+    program = hotspotdb.root / "target" / "sqlite-3.26" / "bin" / "sqlite3"
+    assert subprocess.check_output([program, "--version"], text=True).startswith("3.26.")
+    fixtures = hotspotdb.root / "fixtures"
+    hotspotdb("ingest", fixtures / "forms", "--pattern", "{config}/{instance}")
+    hotspotdb("ingest", fixtures / "mixed", "--pattern", "{instance}/**/*")
+    hotspotdb("ingest", fixtures / "campaign")
+    views = {column["view"] for column in hotspotdb.query("SELECT name AS view FROM sqlite_schema WHERE type = 'view' AND name NOT GLOB '_*'")}
     assert len(views) == 11
-    for (view,) in views:
-        ours = [tuple(row.values()) for row in hotspotdb.query(f"SELECT * FROM main.{view}")]
-        theirs = database.execute(f"SELECT * FROM {view}").fetchall()
+    for view in views:
+        copy = f"ATTACH 'copy.db' AS copy; CREATE TABLE copy.{view} AS SELECT * FROM {view}"
+        subprocess.run([program, "hotspots.db", copy], cwd=tmp_path, check=True)
+        theirs = sqlite3.connect(tmp_path / "copy.db").execute(f"SELECT * FROM {view}").fetchall()
+        ours = [tuple(row.values()) for row in hotspotdb.query(f"SELECT * FROM {view}")]
         if view == "ranking":
-            # Newer versions of SQLite add more exactly, which can also reorder ties.
-            theirs = pytest.approx({row[:3]: row[3] for row in theirs})
-            ours = {row[:3]: row[3] for row in ours}
-        assert theirs == ours
+            # Newer versions of SQLite add more exactly.
+            expected = pytest.approx({row[:3]: row[3] for row in ours})
+            assert {row[:3]: row[3] for row in theirs} == expected
+        else:
+            assert Counter(theirs) == Counter(ours), view

@@ -87,13 +87,18 @@ pub fn write(out: &mut dyn Write, headings: &[Heading], rows: Rows<'_>) -> Resul
             waiting.read_exact(&mut bytes)?;
             let batch: Vec<(Vec<Held>, Vec<String>)> = postcard::from_bytes(&bytes)?;
             sink(
-                batch.into_iter().zip(&columns).map(|(own, (_, kind))| typed(own, *kind)).collect(),
+                batch
+                    .into_iter()
+                    .zip(&columns)
+                    .map(|(cells, (_, kind))| typed(cells, *kind))
+                    .collect(),
             )
         })
     })?;
     file.rewind()?;
     std::io::copy(&mut file, out)?;
-    let mixed = columns.iter().zip(seen).filter(|(_, own)| own.text && (own.integer || own.real));
+    let mixed =
+        columns.iter().zip(seen).filter(|(_, types)| types.text && (types.integer || types.real));
     let note = |((name, _), _): (&(String, Type), _)| {
         format!(
             "`{name}` holds both numbers and text, and a Parquet column has one type, so all of it is text"

@@ -1,7 +1,6 @@
 //! Parquet files. Each batch is a row group, and several are encoded at once.
 
 pub mod answer;
-mod text_column;
 
 use std::collections::VecDeque;
 use std::fs::File;
@@ -15,7 +14,7 @@ use bytes::Bytes;
 use itertools::Itertools;
 use parquet::basic::{Compression, LogicalType, Type as Physical};
 use parquet::column::writer::{ColumnCloseResult, ColumnWriterImpl};
-use parquet::data_type::{DataType, DoubleType, Int64Type};
+use parquet::data_type::{ByteArray, ByteArrayType, DataType, DoubleType, Int64Type};
 use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesPtr};
 use parquet::file::reader::SerializedFileReader;
 use parquet::file::writer::{SerializedFileWriter, SerializedPageWriter, TrackedWrite};
@@ -23,11 +22,12 @@ use parquet::record::RowAccessor;
 use parquet::schema::types::{ColumnDescPtr, Type as Field};
 
 use crate::answer::Type;
-use crate::answer::batch::{Batch, BatchColumn};
+use crate::answer::batch::{Batch, BatchColumn, NO_TEXT};
+use parquet::file::statistics::Statistics;
 
 const MAX_THREADS: usize = 4;
 /// Rows handed to the encoder at a time, few enough to stay in the processor's cache.
-const CHUNK_ROWS: usize = 2048;
+const CHUNK_ROWS: usize = 1024;
 
 type EncodedColumn = (Bytes, ColumnCloseResult);
 
@@ -94,43 +94,55 @@ fn encode(
     descriptor: &ColumnDescPtr,
     properties: &WriterPropertiesPtr,
 ) -> Result<EncodedColumn> {
-    match column {
-        BatchColumn::Integers(cells) => {
-            encode_numbers::<Int64Type, _>(cells, descriptor, properties, |cell| *cell)
-        }
-        BatchColumn::Reals(cells) => {
-            encode_numbers::<DoubleType, _>(cells, descriptor, properties, |cell| {
-                (!cell.is_nan()).then_some(*cell)
-            })
-        }
-        BatchColumn::Texts { codes, dictionary } => text_column::encode(
-            codes,
-            &dictionary.iter().map(String::as_str).collect_vec(),
-            descriptor,
-        ),
-    }
-}
-
-fn encode_numbers<T: DataType, C>(
-    cells: &[C],
-    descriptor: &ColumnDescPtr,
-    properties: &WriterPropertiesPtr,
-    value: impl Fn(&C) -> Option<T::T>,
-) -> Result<EncodedColumn> {
     let mut bytes = TrackedWrite::new(Vec::new());
     let pages = Box::new(SerializedPageWriter::new(&mut bytes));
-    let mut writer =
-        ColumnWriterImpl::<T>::new(Arc::clone(descriptor), Arc::clone(properties), pages);
+    let (descriptor, properties) = (Arc::clone(descriptor), Arc::clone(properties));
+    let written = match column {
+        BatchColumn::Integers(cells) => {
+            let writer = ColumnWriterImpl::<Int64Type>::new(descriptor, properties, pages);
+            write_cells(writer, cells, |cell| *cell)?
+        }
+        BatchColumn::Reals(cells) => {
+            let writer = ColumnWriterImpl::<DoubleType>::new(descriptor, properties, pages);
+            write_cells(writer, cells, |cell| (!cell.is_nan()).then_some(*cell))?
+        }
+        BatchColumn::Texts { codes, dictionary } => {
+            let writer = ColumnWriterImpl::<ByteArrayType>::new(descriptor, properties, pages);
+            let texts = dictionary.iter().map(|text| ByteArray::from(text.as_str())).collect_vec();
+            let mut written =
+                write_cells(writer, codes, |code| texts.get(*code as usize).cloned())?;
+            // The dictionary gives the range without comparing every row.
+            let [least, most] = [dictionary.iter().min(), dictionary.iter().max()]
+                .map(|text| Some(text?.as_str().into()));
+            let nulls = codes.iter().filter(|code| **code == NO_TEXT).count() as u64;
+            let range = Statistics::byte_array(least, most, None, Some(nulls), false);
+            written.metadata = written.metadata.into_builder().set_statistics(range).build()?;
+            written
+        }
+    };
+    Ok((bytes.into_inner()?.into(), written))
+}
+
+/// `value` gives None for NULL.
+fn write_cells<T: DataType, Cell: PartialEq>(
+    mut writer: ColumnWriterImpl<'_, T>,
+    cells: &[Cell],
+    value: impl Fn(&Cell) -> Option<T::T>,
+) -> Result<ColumnCloseResult> {
+    let (mut values, mut is_present, mut previous_chunk) = (Vec::new(), Vec::new(), &cells[..0]);
     for chunk in cells.chunks(CHUNK_ROWS) {
-        let is_present = chunk.iter().map(|cell| i16::from(value(cell).is_some())).collect_vec();
-        writer.write_batch(
-            &chunk.iter().filter_map(&value).collect_vec(),
-            Some(&is_present),
-            None,
-        )?;
+        // A run's names repeat over many chunks.
+        if chunk != std::mem::replace(&mut previous_chunk, chunk) {
+            values.clear();
+            is_present.clear();
+            for cell in chunk.iter().map(&value) {
+                is_present.push(i16::from(cell.is_some()));
+                values.extend(cell);
+            }
+        }
+        writer.write_batch(&values, Some(&is_present), None)?;
     }
-    let column = writer.close()?;
-    Ok((bytes.into_inner()?.into(), column))
+    Ok(writer.close()?)
 }
 
 /// The integers in the first column of a file that [`write`] made.

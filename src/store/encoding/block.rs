@@ -1,7 +1,7 @@
 //! A block: up to 256 cells of one column, as decimal digits packed two to a byte.
 //!
 //! SQLite's `hex()` spells such a cell as its number, so the views need no extension, and cells of
-//! equal width can be read by position. `migrations/002_blocks.sql` has the SQL side.
+//! equal width can be read by position. `migrations/003_plain_rows.sql` has the SQL side.
 
 use super::scale::{EMPTY, Scale};
 

@@ -59,7 +59,9 @@ pub struct TableHasher {
 impl TableHasher {
     pub fn new(table: &Table, shape: u64, symbols: &Symbols) -> Self {
         let mut rows = match &table.symbols {
-            Some(own) => own.iter().map(|&symbol| mix(SEED, symbols.hash(symbol))).collect(),
+            Some(of_rows) => {
+                of_rows.iter().map(|&symbol| mix(SEED, symbols.hash(symbol))).collect()
+            }
             None => vec![SEED; table.rows as usize],
         };
         for key in &table.keys {

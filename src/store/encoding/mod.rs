@@ -1,4 +1,4 @@
-//! The encoding of format 2. It needs no database, so the reading threads do this work.
+//! The encoding of a report. It needs no database, so the reading threads do this work.
 
 pub mod block;
 pub mod column;

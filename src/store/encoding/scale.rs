@@ -36,7 +36,7 @@ impl Scale {
             is_whole(&first)
                 && values
                     .chunks(64)
-                    .all(|chunk| chunk.iter().fold(true, |all, own| all & is_whole(own)))
+                    .all(|chunk| chunk.iter().fold(true, |all, value| all & is_whole(value)))
         })?;
         // The step of the first few values nearly always divides the rest.
         [values.len().min(8), values.len()].into_iter().find_map(|count| {
@@ -65,6 +65,15 @@ impl Scale {
     pub fn value(self, multiple: u64) -> f64 {
         multiple as i64 as f64 * self.step / self.divisor
     }
+}
+
+/// Turns sums such as 0.1 + 0.2 into the numbers that their terms spell, here 0.3.
+pub fn without_rounding_errors(mut values: Vec<f64>) -> Vec<f64> {
+    if let Some((scale, multiples)) = Scale::factor(&values) {
+        let present = values.iter_mut().zip(multiples).filter(|(_, multiple)| *multiple != EMPTY);
+        present.for_each(|(value, multiple)| *value = scale.value(multiple));
+    }
+    values
 }
 
 /// Also true of a value that is negative or too large, and false of NaN. The tolerance is the

@@ -1,0 +1,123 @@
+-- Format 3 has a plain row for each run and function, and for each whole-run metric, so that SQL can
+-- look them up and join them. Its views work in SQLite 3.26. It also records which file a report came
+-- from, and which of its names the user gave. After this script, src/store/migration.rs masks the
+-- secrets that earlier formats stored and derives every run again, all in the same transaction.
+
+-- The file's inode, size and times of modification and birth. A rename keeps them, and a rewrite does not.
+ALTER TABLE _report ADD COLUMN file_id TEXT;
+CREATE INDEX _report_by_file ON _report (file_id);
+
+-- JSON: the instance, config, repeat and part, as far as a pattern or a flag gave them. Both columns
+-- are NULL for a report that an earlier format stored.
+ALTER TABLE _report ADD COLUMN given_names TEXT;
+
+DROP VIEW hotspots;
+DROP VIEW metrics;
+DROP VIEW run_metrics;
+DROP VIEW breakdowns;
+DROP TABLE _hotspot_source;
+DROP TABLE _metric_source;
+DELETE FROM _run_table;
+DELETE FROM _block WHERE id < 0;
+
+-- A column is NULL if the run did not measure it.
+CREATE TABLE _hotspot (
+    run_id       INTEGER NOT NULL,
+    function_id  INTEGER NOT NULL,
+    cpu_time     REAL,
+    share        REAL,
+    clockticks   REAL,
+    instructions REAL,
+    PRIMARY KEY (run_id, function_id)
+) WITHOUT ROWID;
+
+CREATE TABLE _run_metric (
+    run_id    INTEGER NOT NULL,
+    metric_id INTEGER NOT NULL,
+    value     REAL NOT NULL,
+    PRIMARY KEY (run_id, metric_id)
+) WITHOUT ROWID;
+
+-- The other metrics of functions and of breakdowns stay packed in _block, since a row for each value
+-- would be as large as the reports. A source points a run at the blocks of up to 256 rows of a table.
+--
+-- `items` is JSON with an element for each row, in arrays of 16. For a function that is its id. For a
+-- breakdown it is the item's name, or [name, function id]. It is 0 if another source has the value.
+CREATE TABLE _metric_source (
+    id          INTEGER PRIMARY KEY,
+    run_id      INTEGER NOT NULL,
+    kind        TEXT NOT NULL,    -- of the breakdown; empty for functions
+    first_block INTEGER NOT NULL, -- the _block id of the first column
+    supplied    TEXT NOT NULL,    -- a character for each column: 1 if the run takes it from here
+    items       TEXT NOT NULL
+);
+CREATE INDEX _metric_source_by_run ON _metric_source (run_id, kind);
+
+-- Fixed statistics give the same query plans at every size. They make only _run small enough to scan,
+-- so a query reaches every other row by its key. They also overstate the functions of a run, so that
+-- a join with `metrics` decodes each block once and looks up the rows of _hotspot.
+ANALYZE sqlite_master;
+DELETE FROM sqlite_stat1;
+INSERT INTO sqlite_stat1 VALUES
+    ('_run', 'sqlite_autoindex__run_1', '10000 4 2 1'),
+    ('_run', '_run_by_stem', '10000 4'),
+    ('_function', 'sqlite_autoindex__function_1', '4000000000 1 1'),
+    ('_metric', 'sqlite_autoindex__metric_1', '4000000000 1'),
+    ('_hotspot', '_hotspot', '4000000000 30000 1'),
+    ('_run_metric', '_run_metric', '4000000000 10 1'),
+    ('_metric_source', '_metric_source_by_run', '4000000000 8 8'),
+    ('_block', NULL, '4000000000');
+ANALYZE sqlite_master;
+
+CREATE VIEW hotspots AS
+SELECT r.id AS run_id, r.instance, r.config, f.module, f.name AS function, h.cpu_time, h.share,
+       h.clockticks, h.instructions, h.clockticks / nullif(h.instructions, 0) AS cpi, r.repeat
+FROM _run AS r
+JOIN _hotspot AS h ON h.run_id = r.id
+JOIN _function AS f ON f.id = h.function_id;
+
+CREATE VIEW run_metrics AS
+SELECT r.id AS run_id, r.instance, r.config, m.name AS metric, v.value, r.repeat
+FROM _run AS r
+JOIN _run_metric AS v ON v.run_id = r.id
+JOIN _metric AS m ON m.id = v.metric_id;
+
+-- Each block that a run takes a metric from. `likelihood` tells SQLite that the range is short.
+CREATE VIEW _supplied_block AS
+SELECT s.id AS source_id, s.run_id, s.kind, s.items, b.metric_id, b.adds, b.notation, b.step, b.divisor, b.width, b.cells
+FROM _metric_source AS s
+JOIN _block AS b ON likelihood(b.id >= s.first_block, 0.0001) AND likelihood(b.id <= s.first_block + 2047, 0.0001)
+     AND substr(s.supplied, b.id - s.first_block + 1, 1) = '1';
+
+-- In the two views below, `g` walks over the groups of 16 items, and `j` over the items of one group.
+-- `d` is a single row with the group's digits. Without it, GROUP BY would sort whole blocks. The path
+-- of `j` is always '$', and names `d` only so that the digits are made once for each group. `+` keeps
+-- SQLite from building an index of all sources or blocks.
+
+CREATE VIEW metrics AS
+SELECT r.id AS run_id, r.instance, r.config, f.module, f.name AS function, m.name AS metric,
+       CAST(substr(d.value, j.key * 2 * b.width + 1, 2 * b.width) AS REAL) * b.step / b.divisor AS value,
+       r.repeat
+FROM _run AS r
+JOIN _supplied_block AS b ON b.run_id = r.id AND +b.kind = '' AND b.width > 0
+JOIN _metric AS m ON m.id = +b.metric_id
+JOIN json_each(b.items) AS g
+JOIN json_each('"' || replace(hex(substr(b.cells, g.key * 16 * b.width + 1, 16 * b.width)), 'D', '-') || '"') AS d
+JOIN json_each(g.value, substr('$' || d.value, 1, 1)) AS j
+     ON CAST(substr(d.value, j.key * 2 * b.width + 1, 2 * b.width) AS REAL) <> 0
+JOIN _function AS f ON f.id = j.value;
+
+CREATE VIEW breakdowns AS
+SELECT r.id AS run_id, r.instance, r.config, b.kind,
+       CAST(CASE j.type WHEN 'array' THEN json_extract(j.value, '$[0]') || ' / ' || f.name ELSE j.value END AS TEXT) AS item,
+       m.name AS metric,
+       CAST(substr(d.value, j.key * 2 * b.width + 1, 2 * b.width) AS REAL) * b.step / b.divisor AS value,
+       r.repeat, f.module, f.name AS function
+FROM _run AS r
+JOIN _supplied_block AS b ON b.run_id = r.id AND b.kind <> ''
+JOIN _metric AS m ON m.id = +b.metric_id
+JOIN json_each(b.items) AS g
+JOIN json_each('"' || replace(hex(substr(b.cells, g.key * 16 * b.width + 1, 16 * b.width)), 'D', '-') || '"') AS d
+JOIN json_each(g.value, substr('$' || d.value, 1, 1)) AS j
+     ON j.type <> 'integer' AND (b.adds OR substr(d.value, j.key * 2 * b.width + 1, 2 * b.width) < 'F')
+LEFT JOIN _function AS f ON f.id = CASE j.type WHEN 'array' THEN json_extract(j.value, '$[1]') END;

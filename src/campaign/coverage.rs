@@ -1,0 +1,58 @@
+//! Which runs of one instance the rows of a run table are about. A row without a config or a repeat
+//! covers every one.
+
+use std::collections::{HashMap, HashSet};
+
+use itertools::Itertools;
+
+use super::run::{DEFAULT_CONFIG, DEFAULT_REPEAT, RunKey};
+use super::user_tables::RunTableRow;
+
+/// A config and a repeat.
+type Names<'n> = (Option<&'n str>, Option<&'n str>);
+
+fn names_in(row: &RunTableRow) -> Names<'_> {
+    (row.config.as_deref(), row.repeat.as_deref())
+}
+
+/// The names of every row that would cover such a run.
+fn covering<'n>(config: &'n str, repeat: &'n str) -> impl Iterator<Item = Names<'n>> {
+    [Some(config), None].into_iter().cartesian_product([Some(repeat), None])
+}
+
+/// For each row, the positions of the runs that it covers.
+pub fn covered_runs<'r>(
+    rows: impl IntoIterator<Item = &'r RunTableRow>,
+    runs: impl IntoIterator<Item = &'r RunKey>,
+) -> Vec<Vec<usize>> {
+    let mut by_names: HashMap<Names<'_>, Vec<usize>> = HashMap::new();
+    for (position, run) in runs.into_iter().enumerate() {
+        covering(&run.config, &run.repeat)
+            .for_each(|names| by_names.entry(names).or_default().push(position));
+    }
+    rows.into_iter().map(|row| by_names.get(&names_in(row)).cloned().unwrap_or_default()).collect()
+}
+
+/// A new run for each row that covers none. The most specific rows come first.
+pub fn listed_runs(instance: &str, rows: &[RunTableRow], runs: &[RunKey]) -> Vec<RunKey> {
+    let mut covered: HashSet<_> =
+        runs.iter().flat_map(|run| covering(&run.config, &run.repeat)).collect();
+    let mut listed = Vec::new();
+    for names in rows
+        .iter()
+        .map(names_in)
+        .sorted_by_key(|(config, repeat)| (config.is_none(), repeat.is_none()))
+    {
+        if !covered.contains(&names) {
+            let (config, repeat) =
+                (names.0.unwrap_or(DEFAULT_CONFIG), names.1.unwrap_or(DEFAULT_REPEAT));
+            covered.extend(covering(config, repeat));
+            listed.push(RunKey {
+                instance: instance.into(),
+                config: config.into(),
+                repeat: repeat.into(),
+            });
+        }
+    }
+    listed
+}
