@@ -12,8 +12,8 @@ pub fn count(number: usize, noun: &str) -> String {
 }
 
 /// Such as `1 run fails` or `3 runs fail`.
-pub fn counted(number: usize, noun: &str, one: &str, many: &str) -> String {
-    format!("{} {}", count(number, noun), if number == 1 { one } else { many })
+pub fn counted(number: usize, noun: &str, singular: &str, plural: &str) -> String {
+    format!("{} {}", count(number, noun), if number == 1 { singular } else { plural })
 }
 
 /// To three significant digits, but with every digit before the point.
@@ -33,25 +33,23 @@ pub fn rough_percent(fraction: f64) -> String {
         9.95.. => format!("{percent:.0}%"),
         _ => {
             let decimals = (1.0 - percent.log10().floor()).min(6.0) as usize;
-            format!(
-                "{}%",
-                format!("{percent:.decimals$}").trim_end_matches('0').trim_end_matches('.')
-            )
+            let digits = format!("{percent:.decimals$}");
+            format!("{}%", digits.trim_end_matches('0').trim_end_matches('.'))
         }
     }
 }
 
-/// The first `most` items, and how many more there are.
-pub fn list<T: Display>(items: impl IntoIterator<Item = T>, most: usize) -> String {
+/// The first `limit` items, and how many more there are.
+pub fn list<T: Display>(items: impl IntoIterator<Item = T>, limit: usize) -> String {
     let mut items = items.into_iter();
-    let shown = items.by_ref().take(most).join(", ");
+    let shown = items.by_ref().take(limit).join(", ");
     match items.count() {
         0 => shown,
         more => format!("{shown} and {more} more"),
     }
 }
 
-/// The start of `text`, quoted. Its secrets are masked first, since a part of one is not recognised.
+/// The start of `text`, quoted. Its secrets are masked first, since a cut secret is not recognised.
 pub fn excerpt(text: &str) -> String {
     let text = mask_text(&text[..text.floor_char_boundary(4096)]);
     match text.char_indices().nth(60) {
@@ -63,36 +61,33 @@ pub fn excerpt(text: &str) -> String {
 /// `; did you mean ...?` with the choice nearest to `typed`, or nothing if none is near.
 pub fn suggestion<T: AsRef<str>>(typed: &str, choices: impl IntoIterator<Item = T>) -> String {
     let typed = typed.to_lowercase();
-    let likeness = |choice: &T| {
+    let similarity = |choice: &T| {
         strsim::normalized_damerau_levenshtein(&typed, &choice.as_ref().to_lowercase())
     };
-    let scored = choices.into_iter().map(|choice| (likeness(&choice), choice));
-    match scored.min_by(|a, b| b.0.total_cmp(&a.0)) {
-        Some((likeness, choice)) if likeness >= 0.5 => {
+    let scored = choices.into_iter().map(|choice| (similarity(&choice), choice));
+    match scored.min_by(|(a, _), (b, _)| b.total_cmp(a)) {
+        Some((similarity, choice)) if similarity >= 0.5 => {
             format!("; did you mean `{}`?", choice.as_ref())
         }
         _ => String::new(),
     }
 }
 
-/// Says that there is no such `noun`, with the choices.
+/// Says that there is no such `noun`, with the choices and the nearest choice.
 pub fn unknown_among<T: AsRef<str>>(noun: &str, typed: &str, choices: &[T]) -> String {
-    let all = if choices.is_empty() {
-        "none".into()
-    } else {
-        list(choices.iter().map(AsRef::as_ref), 40)
-    };
-    format!("no {noun} is named `{typed}`; there are {all}{}", suggestion(typed, choices))
+    format!("no {noun} is named `{typed}`{}{}", there_are(choices, 40), suggestion(typed, choices))
 }
 
 /// Says that there is no such `noun`, with the nearest choice or else the choices.
 pub fn unknown<T: AsRef<str>>(noun: &str, typed: &str, choices: &[T]) -> String {
-    let help = match suggestion(typed, choices) {
-        _ if choices.is_empty() => "; there are none".to_owned(),
-        nearest if nearest.is_empty() => {
-            format!("; there are {}", list(choices.iter().map(AsRef::as_ref), 20))
-        }
-        nearest => nearest,
-    };
+    let nearest = suggestion(typed, choices);
+    let help = if nearest.is_empty() { there_are(choices, 20) } else { nearest };
     format!("no {noun} is named `{typed}`{help}")
+}
+
+fn there_are<T: AsRef<str>>(choices: &[T], limit: usize) -> String {
+    match choices {
+        [] => "; there are none".into(),
+        _ => format!("; there are {}", list(choices.iter().map(AsRef::as_ref), limit)),
+    }
 }

@@ -7,6 +7,7 @@ pub enum DecimalMark {
 }
 
 impl DecimalMark {
+    /// The decimal mark and the thousands separator.
     fn characters(self) -> (char, char) {
         match self {
             Self::Point => ('.', ','),
@@ -35,13 +36,13 @@ impl DecimalMark {
         if let [first, middle @ .., last] = groups.as_slice() {
             let lead = first.trim_start_matches(['-', '+']);
             // Indian locales group in twos above the last three digits.
-            let grouped = (1..=3).contains(&lead.len())
+            let is_valid = (1..=3).contains(&lead.len())
                 && !lead.starts_with('0')
                 && last.len() == 3
                 && middle
                     .iter()
                     .all(|group| group.len() == 3 || (group.len() == 2 && self == Self::Point));
-            if !grouped {
+            if !is_valid {
                 return None;
             }
         }
@@ -49,7 +50,7 @@ impl DecimalMark {
         format!("{}{point}{fraction}", groups.concat()).parse().ok()
     }
 
-    /// The mark shown by the first cell that only one mark can read. `1,234` shows nothing.
+    /// The mark of the first cell that is valid with only one mark. `1,234` is valid with both.
     pub fn shown_by<'a>(cells: impl IntoIterator<Item = &'a str>) -> Option<Self> {
         cells.into_iter().filter(|cell| cell.contains(['.', ','])).find_map(|cell| {
             match (Self::Point.parse(cell), Self::Comma.parse(cell)) {
@@ -71,11 +72,11 @@ pub struct PlainDecimal {
     pub has_point: bool,
 }
 
-/// The plain decimal that `bytes` start with, and its length. One division rounds it correctly, since
-/// it is refused past 16 characters.
+/// The plain decimal that `bytes` start with, and its length. `None` past 16 characters. Up to that,
+/// the digits and the power of ten are exact as floats, so one division rounds correctly.
 #[inline(always)]
 pub fn leading_decimal(bytes: &[u8]) -> Option<(PlainDecimal, usize)> {
-    /// Appends the digits from `end` on to `number`. Gives the result, and where they end.
+    /// Appends the digits from `end` on to `number`. Returns the result and the digits' end.
     #[inline(always)]
     fn append(bytes: &[u8], mut number: i64, mut end: usize) -> (i64, usize) {
         while let Some(digit @ 0..=9) =
@@ -94,13 +95,11 @@ pub fn leading_decimal(bytes: &[u8]) -> Option<(PlainDecimal, usize)> {
     if whole == 0 || length > 16 {
         return None;
     }
-    Some((
-        PlainDecimal { value: digits as f64 / POWERS_OF_TEN[length - whole - 1], has_point: true },
-        length,
-    ))
+    let value = digits as f64 / POWERS_OF_TEN[length - whole - 1];
+    Some((PlainDecimal { value, has_point: true }, length))
 }
 
-/// The number that a tag's text is, if it is one.
+/// Parses a number, but not `inf` or `NaN`.
 pub fn finite(text: &str) -> Option<f64> {
     text.parse().ok().filter(|value: &f64| value.is_finite())
 }
@@ -125,7 +124,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn each_mark_reads_its_own_spellings() {
+    fn each_mark_accepts_only_its_spellings() {
         assert_eq!(DecimalMark::Point.parse("6,335,216.5"), Some(6_335_216.5));
         assert_eq!(DecimalMark::Point.parse("5.24e-005"), Some(5.24e-5));
         assert_eq!(DecimalMark::Comma.parse("7.600.595"), Some(7_600_595.0));

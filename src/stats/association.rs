@@ -1,4 +1,4 @@
-//! Rank tests of whether two variables go together.
+//! Correlation, and rank tests of association between two variables.
 
 use itertools::Itertools;
 use statrs::distribution::{ChiSquared, ContinuousCDF};
@@ -6,7 +6,7 @@ use statrs::function::factorial::factorial;
 
 use super::describe::{dot, mean};
 use super::distributions::{LEAST_P, normal_quantile, t_tail};
-use super::permutation::{self, Score, uncommon};
+use super::permutation::{self, Score, mode_and_others};
 use super::{LEVEL, POWER};
 
 /// Values that differ only by rounding, as 3/30 and 1/10 may, are tied.
@@ -32,7 +32,7 @@ fn centred(values: &[f64]) -> Vec<f64> {
     values.iter().map(|value| value - centre).collect()
 }
 
-/// NaN if either side is constant.
+/// Pearson's r = Sxy / √(Sxx·Syy). NaN if either variable is constant.
 pub fn pearson(x: &[f64], y: &[f64]) -> f64 {
     if x.iter().all_equal() || y.iter().all_equal() {
         return f64::NAN;
@@ -54,42 +54,43 @@ pub enum Confounder {
 }
 
 impl Confounder {
-    /// `values`, less what the confounder explains.
+    /// The residuals of `values` after regression on the confounder's groups or ranks.
     pub(super) fn residuals(&self, values: &[f64]) -> Vec<f64> {
         match self {
             Self::None => centred(values),
-            Self::Groups(groups) => within(groups, values, centred),
+            Self::Groups(groups) => map_groups(groups, values, centred),
             Self::Number(confounder) => {
-                let (own, other) = (centred(values), centred(&ranks(confounder)));
-                let slope = dot(&own, &other) / dot(&other, &other).max(f64::MIN_POSITIVE);
-                own.iter().zip(other).map(|(own, other)| own - slope * other).collect()
+                let (x, y) = (centred(&ranks(confounder)), centred(values));
+                let slope = dot(&y, &x) / dot(&x, &x).max(f64::MIN_POSITIVE);
+                y.iter().zip(x).map(|(y, x)| y - slope * x).collect()
             }
         }
     }
 
-    /// How much each of `n` values pulls what the confounder explains of it.
+    /// The leverages h in that regression of `n` values: 1 / group size, or 1/n + (x − x̄)² / Sxx.
     pub(super) fn leverages(&self, n: usize) -> Vec<f64> {
-        let even = |values: &[f64]| vec![1.0 / values.len() as f64; values.len()];
+        let uniform = |size: usize| vec![1.0 / size as f64; size];
         match self {
-            Self::None => even(&vec![0.0; n]),
-            Self::Groups(groups) => within(groups, &vec![0.0; n], even),
+            Self::None => uniform(n),
+            Self::Groups(groups) => map_groups(groups, &vec![0.0; n], |group| uniform(group.len())),
             Self::Number(confounder) => {
-                let other = centred(&ranks(confounder));
-                let squares = dot(&other, &other).max(f64::MIN_POSITIVE);
-                other.iter().map(|own| 1.0 / n as f64 + own * own / squares).collect()
+                let x = centred(&ranks(confounder));
+                let squares = dot(&x, &x).max(f64::MIN_POSITIVE);
+                x.iter().map(|x| 1.0 / n as f64 + x * x / squares).collect()
             }
         }
     }
 
-    /// The ranks of `values`, less what the confounder explains.
+    /// The residuals of the ranks of `values`.
     pub fn residual_ranks(&self, values: &[f64]) -> Vec<f64> {
         let Self::Groups(groups) = self else { return self.residuals(&ranks(values)) };
         // Scaled so that groups of any size span the same range.
-        within(groups, values, |own| {
-            ranks(own).iter().map(|rank| rank / (own.len() + 1) as f64 - 0.5).collect()
+        map_groups(groups, values, |group| {
+            ranks(group).iter().map(|rank| rank / (group.len() + 1) as f64 - 0.5).collect()
         })
     }
 
+    /// The degrees of freedom that the regression on the confounder uses.
     pub(super) fn degrees_used(&self) -> usize {
         match self {
             Self::None => 1,
@@ -98,89 +99,97 @@ impl Confounder {
         }
     }
 
-    /// The groups within which `values` vary, and so may be shuffled.
+    /// The strata of a permutation test: the groups in which `values` are not constant.
     fn strata<T: PartialEq>(&self, values: &[T]) -> Vec<Vec<usize>> {
         let Self::Groups(groups) = self else { return vec![(0..values.len()).collect()] };
-        let varies = |members: &&Vec<usize>| !members.iter().map(|&own| &values[own]).all_equal();
+        let varies = |group: &&Vec<usize>| !group.iter().map(|&member| &values[member]).all_equal();
         groups.iter().filter(varies).cloned().collect()
     }
 }
 
-/// What `change` makes of each group's values, in their places.
-fn within(groups: &[Vec<usize>], values: &[f64], change: impl Fn(&[f64]) -> Vec<f64>) -> Vec<f64> {
-    let mut changed = vec![0.0; values.len()];
-    for members in groups {
-        let own = change(&members.iter().map(|&member| values[member]).collect_vec());
-        members.iter().zip(own).for_each(|(&member, value)| changed[member] = value);
-    }
-    changed
+fn gather<T: Copy>(values: &[T], members: &[usize]) -> Vec<T> {
+    members.iter().map(|&member| values[member]).collect()
 }
 
-/// Whether a `p` from a large-sample formula would count, though few instances are off the commonest
-/// value of both variables. Without ties, that is under 12 instances.
-fn needs_shuffling<T: Copy + PartialOrd>(
+/// Applies `map` to each group's values separately. The results keep the order of `values`.
+fn map_groups(groups: &[Vec<usize>], values: &[f64], map: impl Fn(&[f64]) -> Vec<f64>) -> Vec<f64> {
+    let mut results = vec![0.0; values.len()];
+    for members in groups {
+        for (&member, result) in members.iter().zip(map(&gather(values, members))) {
+            results[member] = result;
+        }
+    }
+    results
+}
+
+/// Whether an asymptotic `p` is significant but unreliable: kx·ky < 10n, where k counts the values
+/// that differ from their variable's mode. Without ties, that means n < 12.
+fn needs_permutation<T: Copy + PartialOrd>(
     p: f64,
     x: &[T],
     y: &[f64],
     strata: &[Vec<usize>],
 ) -> bool {
-    let members = || strata.iter().flatten();
-    let sparsity = || {
-        uncommon(&members().map(|&own| x[own]).collect_vec()).1.len()
-            * uncommon(&members().map(|&own| y[own]).collect_vec()).1.len()
-    };
-    p < LEVEL && sparsity() < 10 * members().count()
+    p < LEVEL && {
+        let members = strata.concat();
+        let (_, x_others) = mode_and_others(&gather(x, &members));
+        let (_, y_others) = mode_and_others(&gather(y, &members));
+        x_others.len() * y_others.len() < 10 * members.len()
+    }
 }
 
-/// Spearman's rho and its two-sided p, unless there is nothing to test.
+/// Spearman's partial ρ and its two-sided p, from t = ρ·√(df / (1 − ρ²)). `None` if a variable is
+/// constant or df < 3.
 pub fn spearman_test(x: &[f64], y: &[f64], confounder: &Confounder) -> Option<(f64, f64)> {
     let (x_ranks, y_ranks) = (confounder.residual_ranks(x), confounder.residual_ranks(y));
     let rho = pearson(&x_ranks, &y_ranks);
-    let degrees = x
-        .len()
-        .checked_sub(confounder.degrees_used() + 1)
-        .filter(|degrees| *degrees >= 3 && !rho.is_nan())? as f64;
+    let degrees = x.len().saturating_sub(confounder.degrees_used() + 1) as f64;
+    if degrees < 3.0 || rho.is_nan() {
+        return None;
+    }
     let p = 2.0 * t_tail(rho.abs() * (degrees / (1.0 - rho * rho)).sqrt(), degrees);
     let strata = confounder.strata(x);
-    if needs_shuffling(p, x, y, &strata) {
-        let scores = x_ranks.iter().map(|&factor| Score { sum: 0, factor }).collect_vec();
-        return Some((rho, permutation::p(&scores, &y_ranks, &strata)));
+    if needs_permutation(p, x, y, &strata) {
+        let scores = x_ranks.iter().map(|&weight| Score { category: 0, weight }).collect_vec();
+        return Some((rho, permutation::p_value(&scores, &y_ranks, &strata)));
     }
-    // No order of the instances is rarer than one among all orders.
-    let orders: f64 = strata.iter().map(|own| factorial(own.len() as u64)).product();
-    Some((rho, p.max(2.0 / orders).max(LEAST_P)))
+    // An exact two-sided p is never below 2 / the number of permutations.
+    let permutations: f64 = strata.iter().map(|stratum| factorial(stratum.len() as u64)).product();
+    Some((rho, p.max(2.0 / permutations).max(LEAST_P)))
 }
 
-/// The least correlation that `n` pairs show at `level` four times in five, by Fisher's z.
+/// The smallest ρ that `n` pairs detect at `level` with [`POWER`], by Fisher's transformation:
+/// tanh((z(1 − α/2) + z(power))·√(1.06 / (n − 3))).
 pub fn detectable_rho(n: usize, level: f64) -> f64 {
     let z = normal_quantile(1.0 - level / 2.0) + normal_quantile(POWER);
     (z * (1.06 / (n as f64 - 3.0)).sqrt()).tanh()
 }
 
-/// The p of the Kruskal-Wallis test, corrected for ties, unless there is nothing to test.
+/// The p of the Kruskal-Wallis test, corrected for ties: H = df·SS(between) / SS(total) of the
+/// ranks, against χ². `None` if there is nothing to test.
 pub fn kruskal_wallis(categories: &[usize], y: &[f64], confounder: &Confounder) -> Option<f64> {
     let residuals = confounder.residual_ranks(y);
     // A group with a single category says nothing about the categories.
     let strata = confounder.strata(categories);
     let members = strata.concat();
-    let used = match confounder {
+    let degrees_used = match confounder {
         Confounder::Groups(_) => strata.len(),
         _ => confounder.degrees_used(),
     };
     let by_category =
         members.iter().map(|&member| (categories[member], residuals[member])).into_group_map();
     let sorted = by_category.iter().sorted_by_key(|(category, _)| **category);
-    let between: f64 = sorted.map(|(_, own)| mean(own).powi(2) * own.len() as f64).sum();
-    let all: f64 = members.iter().map(|&member| residuals[member].powi(2)).sum();
+    let between: f64 = sorted.map(|(_, ranks)| mean(ranks).powi(2) * ranks.len() as f64).sum();
+    let total: f64 = members.iter().map(|&member| residuals[member].powi(2)).sum();
     // With about one instance per category, the test has no power and its approximation fails.
-    if all == 0.0 || members.len() < 2 * by_category.len() {
+    if total == 0.0 || members.len() < 2 * by_category.len() {
         return None;
     }
-    let statistic = members.len().checked_sub(used)? as f64 * between / all;
+    let statistic = members.len().checked_sub(degrees_used)? as f64 * between / total;
     let p = ChiSquared::new(by_category.len() as f64 - 1.0).ok()?.sf(statistic);
-    if needs_shuffling(p, categories, y, &strata) {
-        let scores = categories.iter().map(|&sum| Score { sum, factor: 1.0 }).collect_vec();
-        return Some(permutation::p(&scores, &residuals, &strata));
+    if needs_permutation(p, categories, y, &strata) {
+        let scores = categories.iter().map(|&category| Score { category, weight: 1.0 });
+        return Some(permutation::p_value(&scores.collect_vec(), &residuals, &strata));
     }
     Some(p.max(LEAST_P))
 }
@@ -216,16 +225,16 @@ mod tests {
     }
 
     #[test]
-    fn few_or_rare_values_get_the_p_of_counting_their_orders() {
+    fn few_or_rare_values_get_the_p_of_a_permutation_test() {
         let five = [1.0, 2.0, 3.0, 4.0, 5.0];
         assert_near(spearman_test(&five, &five, &Confounder::None).unwrap().1, 2.0 / 120.0);
 
         // One instance of 30 has the flag, and it alone has the function.
-        let rare = (0..30).map(|own| usize::from(own == 7)).collect_vec();
-        let shares = rare.iter().map(|&own| own as f64).collect_vec();
+        let rare = (0..30).map(|instance| usize::from(instance == 7)).collect_vec();
+        let shares = rare.iter().map(|&flag| flag as f64).collect_vec();
         assert_near(spearman_test(&shares, &shares, &Confounder::None).unwrap().1, 1.0 / 30.0);
-        let halves = (0..30).map(|own| usize::from(own < 10)).collect_vec();
-        let two = (0..30).map(|own| f64::from(own < 2)).collect_vec();
+        let halves = (0..30).map(|instance| usize::from(instance < 10)).collect_vec();
+        let two = (0..30).map(|instance| f64::from(instance < 2)).collect_vec();
         assert_near(kruskal_wallis(&halves, &two, &Confounder::None).unwrap(), 45.0 / 435.0);
     }
 }

@@ -1,4 +1,4 @@
-//! How much means, and their order, depend on which rows were drawn.
+//! Percentile bootstrap intervals of column means and of their ranks.
 
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
@@ -14,7 +14,7 @@ pub struct Spread {
     pub rank: [usize; 2],
 }
 
-/// The spread of each column's mean.
+/// Resamples the rows with replacement. Returns the spread of each column's mean.
 pub fn resample(rows: &[Vec<f32>]) -> Vec<Spread> {
     let width = rows.first().map_or(0, Vec::len);
     let mut random = ChaCha8Rng::seed_from_u64(SEED);
@@ -30,11 +30,11 @@ pub fn resample(rows: &[Vec<f32>]) -> Vec<Spread> {
             ranks[column].push(1.0 + sums.iter().filter(|other| *other > sum).count() as f64);
         }
     }
-    let middle =
+    let interval =
         |values: &mut Vec<f64>| [0.025, 0.975].map(|fraction| quantile(values, 0, fraction));
     let spread = |(means, ranks)| Spread {
-        mean: middle(means),
-        rank: middle(ranks).map(|rank| rank.round() as usize),
+        mean: interval(means),
+        rank: interval(ranks).map(|rank| rank.round() as usize),
     };
     means.iter_mut().zip(&mut ranks).map(spread).collect()
 }

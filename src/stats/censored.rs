@@ -7,13 +7,13 @@ use super::estimate::Estimate;
 use super::moments::Moments;
 
 const MAX_STEPS: usize = 200;
-/// A bound this many deviations below the line says nothing.
-const FAR: f64 = 6.0;
+/// A lower bound this many standard deviations below the line does not affect the fit.
+const NEGLIGIBLE_DEVIATIONS: f64 = 6.0;
 
 pub struct Point {
     pub x: f64,
     pub y: f64,
-    /// The true y is at least this.
+    /// Whether `y` is only a lower bound (right-censored).
     pub is_bound: bool,
 }
 
@@ -24,7 +24,7 @@ fn dot(a: Vector, b: Vector) -> f64 {
     a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 }
 
-/// For a symmetric matrix, by Cramer's rule.
+/// Solves a symmetric linear system by Cramer's rule.
 fn solve([a, b, c]: Matrix, right: Vector) -> Vector {
     let cross = |u: Vector, v: Vector| {
         [u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2], u[0] * v[1] - u[1] * v[0]]
@@ -32,8 +32,9 @@ fn solve([a, b, c]: Matrix, right: Vector) -> Vector {
     [cross(b, c), cross(c, a), cross(a, b)].map(|row| dot(row, right) / dot(a, cross(b, c)))
 }
 
-/// The log-likelihood, its gradient and its information. The parameters are the intercept, the slope
-/// and 1, each over the deviation, in which the likelihood is concave (Olsen, 1978).
+/// The log-likelihood, its gradient and the observed information. The parameters are
+/// (intercept/σ, slope/σ, 1/σ), in which it is concave (Olsen, 1978). With z = (fitted − y)/σ, an
+/// exact point adds ln(1/σ) − z²/2, and a lower bound adds ln Φ(z).
 fn likelihood(rows: &[(Vector, bool)], parameters: Vector) -> (f64, Vector, Matrix) {
     let (mut sum, mut gradient, mut information) = (0.0, [0.0; 3], [[0.0; 3]; 3]);
     for &(row, is_bound) in rows {
@@ -46,7 +47,7 @@ fn likelihood(rows: &[(Vector, bool)], parameters: Vector) -> (f64, Vector, Matr
             let mills = Normal::standard().pdf(z) / normal_tail(-z);
             (normal_tail(-z).ln(), mills, mills * (mills + z))
         } else {
-            // The tail underflows, and its asymptote is exact enough.
+            // Φ(z) underflows here, so use its asymptote φ(z)/−z.
             (Normal::standard().ln_pdf(z) - (-z).ln(), -z - 1.0 / z, 1.0)
         };
         sum += log;
@@ -58,38 +59,44 @@ fn likelihood(rows: &[(Vector, bool)], parameters: Vector) -> (f64, Vector, Matr
     (sum, gradient, information)
 }
 
-/// The slope by maximum likelihood, if the exact points have one. Its error is widened to agree with
-/// least squares where there are no bounds.
-pub fn slope(points: &[Point]) -> Option<Estimate> {
-    let exact: Moments =
-        points.iter().filter(|own| !own.is_bound).map(|own| (own.x, own.y)).collect();
-    let plain = exact.slope()?;
-    let excess = |own: &Point| own.y - exact.fitted(own.x);
-    let reach = FAR * exact.residual_variance().sqrt();
-    if points.iter().all(|own| !own.is_bound || excess(own) <= 1e-9 - reach) {
-        return Some(plain);
-    }
-    // Fitting what least squares leaves keeps the numbers small.
-    let centre = points.iter().map(|own| own.x).sum::<f64>() / points.len() as f64;
-    let rows: Vec<_> =
-        points.iter().map(|own| ([1.0, own.x - centre, -excess(own)], own.is_bound)).collect();
-    let misses = points.iter().filter(|own| !own.is_bound || excess(own) > 0.0).map(excess);
-    let deviation = (misses.map(|miss| miss * miss).sum::<f64>() / exact.n as f64).sqrt();
-    let mut parameters = [0.0, 0.0, 1.0 / deviation.max(1e-9)];
+/// Newton's method with step halving. Returns the best parameters and their information.
+fn maximise(rows: &[(Vector, bool)], mut parameters: Vector) -> Option<(Vector, Matrix)> {
     for _ in 0..MAX_STEPS {
-        let (now, gradient, information) = likelihood(&rows, parameters);
+        let (current, gradient, information) = likelihood(rows, parameters);
         let step = solve(information, gradient);
         if dot(step, gradient) < 1e-12 * rows.len() as f64 {
-            let ([_, slope, precision], n) = (parameters, exact.n as f64);
-            let change = [0.0, 1.0 / precision, -slope / (precision * precision)];
-            let variance = dot(change, solve(information, change)) * n / (n - 2.0);
-            return Some(Estimate::new(plain.value + slope / precision, variance, n - 2.0));
+            return Some((parameters, information));
         }
-        let mut shorter = (0..40)
+        let mut trials = (0..40)
             .map(|halvings| [0, 1, 2].map(|i| parameters[i] + step[i] / 2f64.powi(halvings)));
-        parameters = shorter.find(|&next| next[2] > 0.0 && likelihood(&rows, next).0 >= now)?;
+        parameters =
+            trials.find(|&trial| trial[2] > 0.0 && likelihood(rows, trial).0 >= current)?;
     }
     None
+}
+
+/// The maximum-likelihood slope, if the n exact points have a slope. Its variance is by the delta
+/// method, times n / (n − 2) so that it equals that of least squares when there are no bounds.
+pub fn slope(points: &[Point]) -> Option<Estimate> {
+    let exact: Moments =
+        points.iter().filter(|point| !point.is_bound).map(|point| (point.x, point.y)).collect();
+    let (least_squares, n) = (exact.slope()?, exact.n as f64);
+    let residual = |point: &Point| point.y - exact.fitted(point.x);
+    let negligible = 1e-9 - NEGLIGIBLE_DEVIATIONS * exact.residual_variance().sqrt();
+    if points.iter().all(|point| !point.is_bound || residual(point) <= negligible) {
+        return Some(least_squares);
+    }
+    // Fitting the residuals of least squares keeps the numbers small.
+    let mean_x = points.iter().map(|point| point.x).sum::<f64>() / points.len() as f64;
+    let row = |point: &Point| ([1.0, point.x - mean_x, -residual(point)], point.is_bound);
+    let rows: Vec<_> = points.iter().map(row).collect();
+    let errors = points.iter().filter(|point| !point.is_bound || residual(point) > 0.0);
+    let deviation = (errors.map(residual).map(|error| error * error).sum::<f64>() / n).sqrt();
+    let ([_, slope, precision], information) =
+        maximise(&rows, [0.0, 0.0, 1.0 / deviation.max(1e-9)])?;
+    let gradient = [0.0, 1.0 / precision, -slope / (precision * precision)];
+    let variance = dot(gradient, solve(information, gradient)) * n / (n - 2.0);
+    Some(Estimate::new(least_squares.value + slope / precision, variance, n - 2.0))
 }
 
 #[cfg(test)]

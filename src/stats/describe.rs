@@ -8,7 +8,7 @@ pub fn dot(x: &[f64], y: &[f64]) -> f64 {
     x.iter().zip(y).map(|(x, y)| x * y).sum()
 }
 
-/// Of a sample: the divisor is one less than the count.
+/// The sample standard deviation, √(Σ (x − x̄)² / (n − 1)).
 pub fn standard_deviation(values: &[f64]) -> f64 {
     let centre = mean(values);
     let squares: f64 = values.iter().map(|value| (value - centre).powi(2)).sum();
@@ -44,16 +44,17 @@ pub fn robust_deviation(values: &mut [f64]) -> f64 {
     1.4826 * median(&mut values.iter().map(|value| (value - centre).abs()).collect::<Vec<_>>())
 }
 
-/// Of values with weights that add up to 1. Where they split exactly in half, it is midway between two.
+/// The median of (value, weight) pairs whose weights add up to 1. If the weights split exactly in
+/// half, it is the mean of the two middle values.
 pub fn weighted_median(values: &mut [(f64, f64)]) -> f64 {
-    values.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let reaching = |part: f64| {
+    values.sort_by(|(a, _), (b, _)| a.total_cmp(b));
+    let quantile = |fraction: f64| {
         let mut below = 0.0;
         let found = values.iter().find(|(_, weight)| {
             below += weight;
-            below > part
+            below > fraction
         });
         found.map_or(f64::NAN, |(value, _)| *value)
     };
-    (reaching(0.5 - 1e-9) + reaching(0.5 + 1e-9)) / 2.0
+    (quantile(0.5 - 1e-9) + quantile(0.5 + 1e-9)) / 2.0
 }

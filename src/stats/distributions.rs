@@ -3,7 +3,7 @@
 use statrs::distribution::{ContinuousCDF, FisherSnedecor, Normal, StudentsT};
 use statrs::function::beta::checked_beta_reg;
 
-/// No test proves anything, so a p that would round to 0 is given as this.
+/// The smallest p that is reported, so that underflow never gives a p of 0.
 pub const LEAST_P: f64 = 1e-300;
 
 pub fn normal_quantile(fraction: f64) -> f64 {
@@ -11,7 +11,7 @@ pub fn normal_quantile(fraction: f64) -> f64 {
     if is_inside { Normal::standard().inverse_cdf(fraction) } else { f64::NAN }
 }
 
-/// The chance of a value above `z`.
+/// P(Z > z).
 pub fn normal_tail(z: f64) -> f64 {
     if z.is_nan() { z } else { Normal::standard().sf(z) }
 }
@@ -42,14 +42,16 @@ pub fn f_tail(f: f64, degrees: [f64; 2]) -> f64 {
     }
 }
 
-/// The chance of at least `hits` in `draws`, neither of which need be whole.
+/// P(X ≥ hits) for X ~ Binomial(draws, chance). `hits` and `draws` may be fractional.
 pub fn binomial_tail(hits: f64, draws: f64, chance: f64) -> f64 {
     // The incomplete beta function converges slowly for huge counts, which are normal anyway.
-    const MANY: f64 = 1e4;
+    const LARGE_VARIANCE: f64 = 1e4;
     let variance = draws * chance * (1.0 - chance);
     match hits {
         ..=0.0 => 1.0,
-        _ if variance > MANY => normal_tail((hits - 0.5 - draws * chance) / variance.sqrt()),
+        _ if variance > LARGE_VARIANCE => {
+            normal_tail((hits - 0.5 - draws * chance) / variance.sqrt())
+        }
         _ => checked_beta_reg(hits, (draws - hits).max(0.0) + 1.0, chance).unwrap_or(f64::NAN),
     }
 }

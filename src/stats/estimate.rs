@@ -3,7 +3,7 @@
 use super::distributions::{LEAST_P, normal_quantile, normal_tail, t_quantile, t_tail};
 use super::{LEVEL, POWER};
 
-/// Values that differ by less differ only by the rounding of floats.
+/// The smallest standard error. Smaller differences are floating-point rounding.
 const LEAST_ERROR: f64 = 1e-12;
 
 #[derive(Debug, Clone, Copy)]
@@ -19,13 +19,13 @@ impl Interval {
     }
 }
 
-/// Without a degree of freedom it has no interval, and its tests give NaN.
+/// A value and its standard error. Below one degree of freedom, its interval and p are NaN.
 #[derive(Debug, Clone, Copy)]
 pub struct Estimate {
     pub value: f64,
     error: f64,
     degrees: f64,
-    /// An error that is known from elsewhere. It counts where values happen to agree too well.
+    /// A known lower bound of `error`, such as sampling noise, for values that agree by chance.
     least_error: f64,
 }
 
@@ -42,7 +42,7 @@ impl Estimate {
     }
 
     pub fn scaled(self, factor: f64) -> Self {
-        let [error, least_error] = [self.error, self.least_error].map(|own| own * factor.abs());
+        let [error, least_error] = [self.error, self.least_error].map(|error| error * factor.abs());
         Self { value: self.value * factor, error, least_error, ..self }
     }
 
@@ -65,7 +65,8 @@ impl Estimate {
         Interval { value: self.value, low: self.value - margin, high: self.value + margin }
     }
 
-    /// Below [`LEVEL`] where the whole interval is above `bound`.
+    /// Twice the one-sided p for a true value above `bound`. So it is below [`LEVEL`] exactly when
+    /// the whole interval is above `bound`.
     pub fn p_above(&self, bound: f64) -> f64 {
         if !self.has_interval() {
             return f64::NAN;
@@ -76,7 +77,7 @@ impl Estimate {
         (2.0 * tail).clamp(LEAST_P, 1.0)
     }
 
-    /// Two-sided, against 0.
+    /// The two-sided p against a true value of 0.
     pub fn p(&self) -> f64 {
         Self { value: self.value.abs(), ..*self }.p_above(0.0)
     }
@@ -86,7 +87,8 @@ impl Estimate {
         2.0 * self.least_error.powi(2) >= self.error.powi(2)
     }
 
-    /// The least true value that `times` as much data would tell from 0, four times in five.
+    /// The minimum detectable effect with `times` as much data:
+    /// (t(1 − α/2) + t(power))·error / √times.
     pub fn detectable(&self, times: f64) -> f64 {
         let degrees = (self.degrees + 1.0) * times - 1.0;
         let by_t = t_quantile(1.0 - LEVEL / 2.0, degrees) + t_quantile(POWER, degrees);
@@ -94,7 +96,7 @@ impl Estimate {
         (by_t * self.error).max(by_normal * self.least_error) / times.sqrt()
     }
 
-    /// About how many times as much data would tell a true value of `size` from 0, if 100 would.
+    /// About how many times as much data would detect an effect of `size`. `None` if over 100.
     pub fn times_to_detect(&self, size: f64) -> Option<f64> {
         let steps = [1.5, 2.0, 3.0, 4.0, 6.0, 10.0, 15.0, 20.0, 30.0, 50.0, 100.0];
         steps.into_iter().find(|&times| self.detectable(times) <= size.abs())
@@ -123,13 +125,15 @@ impl Sample {
     }
 }
 
-/// The second mean less the first, by Welch's test. A single value is taken to vary as the others do.
+/// b̄ − ā by Welch's t test, with Welch-Satterthwaite degrees of freedom. If a sample has a single
+/// value, the variance is pooled, as in Student's test.
 pub fn difference([a, b]: [Sample; 2]) -> Estimate {
     let (value, degrees) = (b.mean - a.mean, a.n + b.n - 2.0);
-    let [of_a, of_b] = [a, b].map(|own| own.variance() / own.n);
-    if of_a + of_b > 0.0 {
-        let shares = of_a * of_a / (a.n - 1.0) + of_b * of_b / (b.n - 1.0);
-        return Estimate::new(value, of_a + of_b, (of_a + of_b).powi(2) / shares);
+    let [variance_a, variance_b] = [a, b].map(|sample| sample.variance() / sample.n);
+    let variance = variance_a + variance_b;
+    if variance > 0.0 {
+        let divisor = variance_a * variance_a / (a.n - 1.0) + variance_b * variance_b / (b.n - 1.0);
+        return Estimate::new(value, variance, variance.powi(2) / divisor);
     }
     Estimate::new(value, (a.squares + b.squares) / degrees * (1.0 / a.n + 1.0 / b.n), degrees)
 }

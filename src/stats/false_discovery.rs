@@ -1,10 +1,11 @@
-//! Adjusting for the number of tests made.
+//! Correction for multiple testing.
 
 use itertools::Itertools;
 
-/// The false discovery rate at which each p would count as a finding. NaN is no test, and stays NaN.
+/// The q-values of m tests: in order of p, q(i) = min over j ≥ i of p(j)·m / j. A NaN does not count
+/// as a test, and stays NaN.
 pub fn benjamini_hochberg(p: &[f64]) -> Vec<f64> {
-    let tested = p.iter().positions(|own| !own.is_nan());
+    let tested = p.iter().positions(|p| !p.is_nan());
     let order = tested.sorted_by(|&a, &b| p[a].total_cmp(&p[b])).collect_vec();
     let (mut q, mut least) = (p.to_vec(), 1f64);
     for (rank, &index) in order.iter().enumerate().rev() {

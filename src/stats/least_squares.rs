@@ -1,13 +1,13 @@
-//! Least squares on categories, however unevenly they are crossed.
+//! Weighted least squares on categorical terms, for balanced and unbalanced designs.
 
 use itertools::Itertools;
 
 use super::describe::dot;
 
-/// An even design needs a few steps, and a very uneven one some tens.
+/// A balanced design needs a few steps, and a very unbalanced one some tens.
 const MAX_STEPS: usize = 300;
 
-/// The level of each observation in one category, counted from 0.
+/// A categorical variable: each observation's level, from 0 to `count` − 1.
 pub struct Term {
     pub levels: Vec<u32>,
     pub count: usize,
@@ -16,7 +16,7 @@ pub struct Term {
 impl Term {
     pub fn of<T: std::hash::Hash + Eq>(values: impl IntoIterator<Item = T>) -> Self {
         let mut known = indexmap::IndexSet::<T, foldhash::fast::RandomState>::default();
-        let levels = values.into_iter().map(|own| known.insert_full(own).0 as u32).collect();
+        let levels = values.into_iter().map(|level| known.insert_full(level).0 as u32).collect();
         Self { levels, count: known.len() }
     }
 
@@ -24,6 +24,7 @@ impl Term {
         Self::of(self.levels.iter().zip(&other.levels))
     }
 
+    /// The sum of `values` at each level.
     fn sums(&self, values: &[f64]) -> Vec<f64> {
         let mut sums = vec![0.0; self.count];
         self.levels.iter().zip(values).for_each(|(&level, value)| sums[level as usize] += value);
@@ -32,47 +33,53 @@ impl Term {
 }
 
 pub struct Fit {
-    /// Of each term's levels, up to a constant.
+    /// The effect of each level of each term, up to a constant per term.
     pub effects: Vec<Vec<f64>>,
     pub residuals: Vec<f64>,
-    /// The weighted sum of their squares.
+    /// Σ weight·residual².
     pub squares: f64,
 }
 
-/// Fits `y` as a sum of the terms' effects, by conjugate gradients on the normal equations.
+/// Fits `y` as a sum of the terms' effects, by conjugate gradients on the normal equations. The
+/// preconditioner (Jacobi) divides by each level's total weight.
 pub fn fit(terms: &[&Term], y: &[f64], weights: &[f64]) -> Fit {
     let weighted = |values: &[f64]| values.iter().zip(weights).map(|(a, b)| a * b).collect_vec();
+    let squares = |values: &[f64]| dot(&weighted(values), values);
     let sizes = terms.iter().map(|term| term.sums(weights)).collect_vec();
     let mut effects = terms.iter().map(|term| vec![0.0; term.count]).collect_vec();
     let (mut direction, mut residuals) = (effects.clone(), y.to_vec());
-    let (negligible, mut last_slope) = (1e-16 * dot(&weighted(y), y), f64::INFINITY);
+    let (tolerance, mut last_norm) = (1e-16 * squares(y), f64::INFINITY);
     for _ in 0..MAX_STEPS {
-        let pulls = weighted(&residuals);
-        let means = |(term, sizes): (&&Term, &Vec<f64>)| {
-            term.sums(&pulls).iter().zip(sizes).map(|(sum, size)| sum / size).collect_vec()
-        };
-        let means = terms.iter().zip(&sizes).map(means).collect_vec();
-        let levels = means.iter().flatten().zip(sizes.iter().flatten());
-        let slope: f64 = levels.map(|(mean, size)| mean * mean * size).sum();
-        if slope <= negligible {
+        // The preconditioned gradient is the weighted mean residual of each level.
+        let weighted_residuals = weighted(&residuals);
+        let sums = terms.iter().flat_map(|term| term.sums(&weighted_residuals));
+        let means = sums.zip(sizes.iter().flatten()).map(|(sum, size)| sum / size).collect_vec();
+        let levels = means.iter().zip(sizes.iter().flatten());
+        let norm: f64 = levels.map(|(mean, size)| mean * mean * size).sum();
+        if norm <= tolerance {
             break;
         }
-        let kept = slope / std::mem::replace(&mut last_slope, slope);
-        let steps = direction.iter_mut().flatten().zip(means.iter().flatten());
-        steps.for_each(|(own, mean)| *own = mean + kept * *own);
-        let mut change = vec![0.0; y.len()];
-        for (term, own) in terms.iter().zip(&direction) {
-            change
-                .iter_mut()
-                .zip(&term.levels)
-                .for_each(|(sum, &level)| *sum += own[level as usize]);
+        let beta = norm / std::mem::replace(&mut last_norm, norm);
+        for (step, mean) in direction.iter_mut().flatten().zip(means) {
+            *step = mean + beta * *step;
         }
-        let length = slope / dot(&weighted(&change), &change);
-        let steps = effects.iter_mut().flatten().zip(direction.iter().flatten());
-        steps.for_each(|(effect, own)| *effect += length * own);
-        residuals.iter_mut().zip(change).for_each(|(residual, own)| *residual -= length * own);
+        let change = predict(terms, &direction, y.len());
+        let alpha = norm / squares(&change);
+        for (effect, step) in effects.iter_mut().flatten().zip(direction.iter().flatten()) {
+            *effect += alpha * step;
+        }
+        residuals.iter_mut().zip(change).for_each(|(residual, step)| *residual -= alpha * step);
     }
-    Fit { effects, squares: dot(&weighted(&residuals), &residuals), residuals }
+    Fit { effects, squares: squares(&residuals), residuals }
+}
+
+/// For each of `n` observations, the sum of the `effects` of its levels.
+fn predict(terms: &[&Term], effects: &[Vec<f64>], n: usize) -> Vec<f64> {
+    let mut sums = vec![0.0; n];
+    for (term, effects) in terms.iter().zip(effects) {
+        sums.iter_mut().zip(&term.levels).for_each(|(sum, &level)| *sum += effects[level as usize]);
+    }
+    sums
 }
 
 #[cfg(test)]
@@ -81,7 +88,7 @@ mod tests {
     use crate::stats::assert_close;
 
     #[test]
-    fn an_uneven_design_agrees_with_statsmodels() {
+    fn an_unbalanced_design_agrees_with_statsmodels() {
         let terms = [[0, 0, 0, 1, 1, 2, 2], [0, 1, 2, 0, 1, 1, 2]].map(Term::of);
         let (y, weights) =
             ([1.0, 2.0, 6.0, 2.0, 5.0, 4.0, 9.0], [1.0, 2.0, 1.0, 1.0, 3.0, 1.0, 2.0]);

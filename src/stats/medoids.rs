@@ -1,16 +1,18 @@
-//! Groups vectors around the few that stand best for the others, by L1 distance.
+//! k-medoids clustering (FasterPAM) by L1 distance.
 
+use indexmap::IndexSet;
 use itertools::Itertools;
 use kmedoids::arrayadapter::{ArrayAdapter, LowerTriangle};
+use kmedoids::{fasterpam, pam_build, silhouette};
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 
 use super::SEED;
-use super::separation::{CHANCE_GAP, merge_inseparable};
+use super::separation::{Members, SMALL_SAMPLE_GAP, merge_inseparable};
 
 /// Medoids are sought among a sample of this size, since the distances grow as its square.
 pub const MAX_CANDIDATES: usize = 1000;
-/// Fewer vectors have no spread to compare a gap with.
+/// The minimum number of vectors for estimating a group's spread.
 pub const SMALLEST_GROUP: usize = 3;
 const MAX_GROUPS: usize = 8;
 const MAX_PASSES: usize = 100;
@@ -38,7 +40,7 @@ fn lower_triangle(vectors: &[&[f32]]) -> Vec<f64> {
         let mut distances = vec![Vec::new(); rows.len()];
         for (column, other) in vectors[..first + rows.len()].iter().enumerate() {
             let later = rows.iter().zip(&mut distances).skip((column + 1).saturating_sub(first));
-            later.for_each(|(row, own)| own.push(distance(row, other)));
+            later.for_each(|(row, distances)| distances.push(distance(row, other)));
         }
         distances.concat()
     };
@@ -52,6 +54,7 @@ fn lower_triangle(vectors: &[&[f32]]) -> Vec<f64> {
     })
 }
 
+/// The sample of `vectors` among which medoids are sought.
 pub struct Candidates<'v> {
     vectors: &'v [Vec<f32>],
     indices: Vec<usize>,
@@ -62,8 +65,25 @@ pub struct Clustering {
     pub medoids: Vec<usize>,
     /// Each vector's position in `medoids`, and its distance from that medoid.
     pub nearest: Vec<(usize, f64)>,
-    /// In place of a single group, those that gaps of the size seen would give among many vectors.
+    /// The number of groups. If that is 1, the number that the same gaps would give in a large sample.
     pub possible_groups: usize,
+}
+
+/// A partition of the candidates. `medoids` are positions among the candidates.
+struct Partition {
+    medoids: Vec<usize>,
+    group_of: Vec<usize>,
+}
+
+impl Partition {
+    fn members(&self, group: usize) -> impl Iterator<Item = usize> {
+        self.group_of.iter().positions(move |other| *other == group)
+    }
+
+    fn large_groups(&self) -> Vec<usize> {
+        let is_large = |&group: &usize| self.members(group).count() >= SMALLEST_GROUP;
+        (0..self.medoids.len()).filter(is_large).collect()
+    }
 }
 
 impl<'v> Candidates<'v> {
@@ -73,94 +93,101 @@ impl<'v> Candidates<'v> {
             rand::seq::index::sample(&mut ChaCha8Rng::seed_from_u64(SEED), vectors.len(), size)
                 .into_vec();
         indices.sort_unstable();
-        let data = lower_triangle(&indices.iter().map(|&own| &*vectors[own]).collect_vec());
+        let data = lower_triangle(&indices.iter().map(|&index| &*vectors[index]).collect_vec());
         Self { vectors, indices, distances: LowerTriangle { n: size, data } }
     }
 
-    /// The best medoids near these, as positions among the candidates, and each candidate's group.
-    fn refine(&self, mut medoids: Vec<usize>) -> (Vec<usize>, Vec<usize>) {
-        let (_, groups, _, _): (f64, _, _, _) =
-            kmedoids::fasterpam(&self.distances, &mut medoids, MAX_PASSES);
-        (medoids, groups)
+    /// PAM's greedy BUILD step. Its first k medoids are also its result for k.
+    fn initial_medoids(&self, count: usize) -> Vec<usize> {
+        let (_, _, medoids): (f64, _, _) =
+            pam_build(&self.distances, count.min(self.indices.len()));
+        medoids
     }
 
-    /// The greedy start for `count` medoids. Its first ones are the start for fewer.
-    fn start(&self, count: usize) -> Vec<usize> {
-        let (_, _, medoids): (f64, _, _) =
-            kmedoids::pam_build(&self.distances, count.min(self.indices.len()));
-        medoids
+    /// PAM's SWAP step.
+    fn refine(&self, mut medoids: Vec<usize>) -> Partition {
+        let (_, group_of, _, _): (f64, _, _, _) =
+            fasterpam(&self.distances, &mut medoids, MAX_PASSES);
+        Partition { medoids, group_of }
+    }
+
+    fn vector_indices(&self, candidates: &[usize]) -> Vec<usize> {
+        candidates.iter().map(|&candidate| self.indices[candidate]).collect()
     }
 
     /// Up to `count` medoids.
     pub fn medoids(&self, count: usize) -> Vec<usize> {
-        self.refine(self.start(count)).0.into_iter().map(|medoid| self.indices[medoid]).collect()
+        self.vector_indices(&self.refine(self.initial_medoids(count)).medoids)
     }
 
-    /// Of the splits with two groups that are large enough, the one with the best mean silhouette.
-    fn best_split(&self) -> Option<(Vec<usize>, Vec<usize>)> {
-        let start = self.start(MAX_GROUPS.min(self.indices.len() / 2));
-        let splits = (2..=start.len()).map(|count| self.refine(start[..count].to_vec()));
-        let large = |groups: &[usize]| {
-            groups.iter().counts().values().filter(|size| **size >= SMALLEST_GROUP).count()
+    /// The partition with the best mean silhouette, among those with at least two large groups.
+    fn best_partition(&self) -> Option<Partition> {
+        let initial = self.initial_medoids(MAX_GROUPS.min(self.indices.len() / 2));
+        let partitions = (2..=initial.len()).map(|count| self.refine(initial[..count].to_vec()));
+        let score = |partition: Partition| {
+            let (silhouette, _): (f64, _) = silhouette(&self.distances, &partition.group_of, false);
+            (silhouette, partition)
         };
-        let scored = splits
-            .filter(|(_, groups)| large(groups) > 1)
-            .map(|own| (kmedoids::silhouette::<_, _, f64>(&self.distances, &own.1, false).0, own));
-        scored.min_by(|a, b| b.0.total_cmp(&a.0)).map(|own| own.1)
+        let scored = partitions.filter(|partition| partition.large_groups().len() > 1).map(score);
+        scored.min_by(|(a, _), (b, _)| b.total_cmp(a)).map(|(_, partition)| partition)
     }
 
-    /// The groups with clear gaps between them, which may be one. Each vector rests on its `samples`.
+    /// Chooses the number of clusters, which may be 1, by merging the groups of the best partition
+    /// until clear gaps separate them. `samples` has the number of samples behind each vector.
     pub fn natural(&self, samples: &[f64]) -> Clustering {
-        let Some((medoids, groups)) = self.best_split() else {
-            return self.assign(self.medoids(1));
+        let Some(partition) = self.best_partition() else { return self.assign(self.medoids(1)) };
+        let large = partition.large_groups();
+        let members = |&group: &usize| -> Members<'_> {
+            let indices = partition.members(group).map(|candidate| self.indices[candidate]);
+            indices.map(|index| (&*self.vectors[index], samples[index])).collect()
         };
-        let members = |group: usize| groups.iter().positions(move |own| *own == group);
-        let large =
-            (0..medoids.len()).filter(|&own| members(own).count() >= SMALLEST_GROUP).collect_vec();
-        let vectors = |&group: &usize| {
-            members(group)
-                .map(|own| self.indices[own])
-                .map(|own| (&*self.vectors[own], samples[own]))
-                .collect()
-        };
-        let merge = |chance| merge_inseparable(large.iter().map(vectors).collect(), chance);
-        let merged = merge(CHANCE_GAP);
+        let merge = |extra_gap| merge_inseparable(large.iter().map(members).collect(), extra_gap);
+        let merged = merge(SMALL_SAMPLE_GAP);
         let possible = if merged.iter().all_equal() { &merge(0.0) } else { &merged };
         let possible_groups = possible.iter().unique().count();
-        // A small group joins that of its nearest neighbour in a large one.
-        let home = |medoid: &usize| {
-            let homes = large
-                .iter()
-                .zip(&merged)
-                .flat_map(|(&group, &home)| members(group).map(move |own| (own, home)));
-            let distance = |own: &(usize, usize)| self.distances.get(*medoid, own.0);
-            homes.min_by(|a, b| distance(a).total_cmp(&distance(b))).map_or(0, |own| own.1)
-        };
-        let homes = medoids.iter().map(home).collect_vec();
-        let clusters = homes.iter().copied().unique().collect_vec();
-        let centre = |&cluster: &usize| {
-            let all = groups.iter().positions(|group| homes[*group] == cluster).collect_vec();
-            let costs = all.iter().map(|&own| {
-                (own, all.iter().map(|&other| self.distances.get(own, other)).sum::<f64>())
+        // A group joins the cluster of the candidate of a large group that is nearest to its medoid.
+        let label = |&medoid: &usize| {
+            let distances = large.iter().zip(&merged).flat_map(|(&group, &label)| {
+                partition.members(group).map(move |to| (label, self.distances.get(medoid, to)))
             });
-            costs.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |own| self.indices[own.0])
+            closest(distances).0
         };
-        let centres = clusters.iter().map(centre).collect_vec();
-        let pieces = self.assign(medoids.iter().map(|&medoid| self.indices[medoid]).collect());
-        let nearest = pieces.nearest.iter().zip(self.vectors).map(|((piece, _), vector)| {
-            let cluster = clusters.iter().position(|own| *own == homes[*piece]).unwrap_or(0);
-            (cluster, distance(vector, &self.vectors[centres[cluster]]))
-        });
-        Clustering { nearest: nearest.collect(), medoids: centres, possible_groups }
+        let labels = partition.medoids.iter().map(label).collect_vec();
+        Clustering { possible_groups, ..self.join_groups(&partition, &labels) }
     }
 
+    /// Makes one cluster of the groups that have the same label. A vector belongs to the cluster of
+    /// its nearest group.
+    fn join_groups(&self, partition: &Partition, labels: &[usize]) -> Clustering {
+        let clusters: IndexSet<usize> = labels.iter().copied().collect();
+        let cluster_of = |group: usize| clusters.get_index_of(&labels[group]).unwrap_or(0);
+        let medoid = |cluster: usize| {
+            let members =
+                partition.group_of.iter().positions(|&group| cluster_of(group) == cluster);
+            let members = members.collect_vec();
+            let cost = |from| members.iter().map(|&to| self.distances.get(from, to)).sum();
+            closest(members.iter().map(|&member| (self.indices[member], cost(member)))).0
+        };
+        let medoids = (0..clusters.len()).map(medoid).collect_vec();
+        let groups = self.assign(self.vector_indices(&partition.medoids));
+        let nearest = groups.nearest.iter().zip(self.vectors).map(|(&(group, _), vector)| {
+            (cluster_of(group), distance(vector, &self.vectors[medoids[cluster_of(group)]]))
+        });
+        Clustering { nearest: nearest.collect(), possible_groups: medoids.len(), medoids }
+    }
+
+    /// Puts each vector into the group of its nearest medoid.
     pub fn assign(&self, medoids: Vec<usize>) -> Clustering {
         let nearest = |vector: &Vec<f32>| {
-            let distances =
-                medoids.iter().map(|&medoid| distance(vector, &self.vectors[medoid])).enumerate();
-            distances.min_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default()
+            let distances = medoids.iter().map(|&medoid| distance(vector, &self.vectors[medoid]));
+            closest(distances.enumerate())
         };
         let nearest = self.vectors.iter().map(nearest).collect();
         Clustering { nearest, possible_groups: medoids.len(), medoids }
     }
+}
+
+/// The first (index, distance) pair with the smallest distance.
+fn closest(distances: impl Iterator<Item = (usize, f64)>) -> (usize, f64) {
+    distances.min_by(|(_, a), (_, b)| a.total_cmp(b)).unwrap_or_default()
 }

@@ -16,11 +16,11 @@ mod permutation;
 pub mod regression;
 pub mod separation;
 
-/// Everything random starts from this, so that an answer can be repeated.
+/// The seed of every random generator, so that answers are reproducible.
 const SEED: u64 = 20_240_229;
-/// The rate of false conclusions that every test accepts.
+/// The significance level α of every test.
 pub const LEVEL: f64 = 0.05;
-/// The chance with which a planned experiment is to find what is there.
+/// The power 1 − β at which the smallest detectable effects are computed.
 const POWER: f64 = 0.8;
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Steadies variances that rest on few values with those of their peers (Smyth, 2004).
+//! Empirical Bayes moderation: shrinks variances of few values towards their peers' (Smyth, 2004).
 
 use statrs::function::gamma::digamma;
 
@@ -6,7 +6,7 @@ use super::LEVEL;
 use super::distributions::f_tail;
 use super::moments::Moments;
 
-/// Fewer peers say too little about how much true variances differ.
+/// The minimum number of peers for estimating the prior.
 const FEWEST_PEERS: usize = 8;
 
 #[derive(Debug, Clone, Copy)]
@@ -23,18 +23,18 @@ fn trigamma(x: f64) -> f64 {
     1.0 / x + square / 2.0 + square / x * (1.0 / 6.0 - square * (1.0 / 30.0 - square / 42.0))
 }
 
-/// What the `peers` have in common, fitted to the mean and variance of their logarithms. The more
-/// alike they are, the more degrees of freedom it has.
+/// The prior (s₀², d₀), by the method of moments on e = ln s² − ψ(d/2) + ln(d/2):
+/// ψ′(d₀/2) = var(e) − mean(ψ′(d/2)), and ln s₀² = mean(e) + ψ(d₀/2) − ln(d₀/2).
 pub fn prior(peers: &[Variance]) -> Option<Variance> {
-    let usable = || peers.iter().filter(|own| own.value > 0.0 && own.degrees > 0.0);
+    let usable = || peers.iter().filter(|peer| peer.value > 0.0 && peer.degrees > 0.0);
     let bias = |degrees: f64| digamma(degrees / 2.0) - (degrees / 2.0).ln();
-    let logs: Moments = usable().map(|own| own.value.ln() - bias(own.degrees)).collect();
+    let logs: Moments = usable().map(|peer| peer.value.ln() - bias(peer.degrees)).collect();
     if logs.n < FEWEST_PEERS {
         return None;
     }
-    let by_chance = usable().map(|own| trigamma(own.degrees / 2.0)).sum::<f64>() / logs.n as f64;
+    let by_chance = usable().map(|peer| trigamma(peer.degrees / 2.0)).sum::<f64>() / logs.n as f64;
     let spread = logs.sample().variance() - by_chance;
-    // Peers that look alike by luck must not be worth more than one degree of freedom each.
+    // Bisection. The number of peers caps d₀, since their variances may be similar by chance.
     let (mut low, mut high) = (1e-3, logs.n as f64);
     for _ in 0..60 {
         let middle = (low + high) / 2.0;
@@ -43,12 +43,14 @@ pub fn prior(peers: &[Variance]) -> Option<Variance> {
     Some(Variance { value: (logs.sample().mean + bias(high)).exp(), degrees: high })
 }
 
-/// `own` joined with the `prior`, unless it is too large to be one of its kind.
-pub fn moderated(own: Variance, prior: Variance) -> Option<Variance> {
-    let degrees = own.degrees + prior.degrees;
-    let value = (own.value * own.degrees + prior.value * prior.degrees) / degrees;
-    let is_alike = f_tail(own.value / prior.value, [own.degrees, prior.degrees]) > LEVEL;
-    is_alike.then_some(Variance { value, degrees })
+/// The posterior variance (d·s² + d₀·s₀²) / (d + d₀). `None` if an F test finds `observed`
+/// significantly larger than the `prior`.
+pub fn moderated(observed: Variance, prior: Variance) -> Option<Variance> {
+    let degrees = observed.degrees + prior.degrees;
+    let value = (observed.value * observed.degrees + prior.value * prior.degrees) / degrees;
+    let is_consistent =
+        f_tail(observed.value / prior.value, [observed.degrees, prior.degrees]) > LEVEL;
+    is_consistent.then_some(Variance { value, degrees })
 }
 
 #[cfg(test)]
@@ -65,7 +67,7 @@ mod tests {
     }
 
     #[test]
-    fn a_variance_far_above_its_peers_stays_its_own() {
+    fn a_variance_far_above_its_peers_is_not_moderated() {
         let prior = Variance { value: 1.0, degrees: 18.0 };
         let joined = moderated(Variance { value: 2.0, degrees: 2.0 }, prior).unwrap();
         assert_close(joined.value, 22.0 / 20.0);

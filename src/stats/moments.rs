@@ -2,7 +2,7 @@
 
 use super::estimate::{Estimate, Sample};
 
-/// The means and centred sums of squares and products of pairs (Welford).
+/// The means and centred sums of squares and products of pairs (Welford's algorithm).
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Moments {
     pub n: usize,
@@ -45,7 +45,7 @@ impl Moments {
         self.yy += dy * (y - self.mean_y);
     }
 
-    /// Of y.
+    /// The sample of y.
     pub fn sample(&self) -> Sample {
         let n = self.n as f64;
         Sample { n, mean: if self.n == 0 { f64::NAN } else { self.mean_y }, squares: self.yy }
@@ -57,7 +57,7 @@ impl Moments {
         Estimate::new(sample.mean, sample.variance() / sample.n, sample.n - 1.0)
     }
 
-    /// The least-squares slope of y on x, unless x is constant.
+    /// The least-squares slope of y on x, Sxy / Sxx, unless x is constant.
     pub fn slope(&self) -> Option<Estimate> {
         let variance = self.residual_variance() / self.xx;
         (self.xx > 0.0).then(|| Estimate::new(self.xy / self.xx, variance, self.n as f64 - 2.0))
@@ -72,13 +72,13 @@ impl Moments {
         (self.yy - self.xy * self.xy / self.xx).max(0.0) / (self.n as f64 - 2.0)
     }
 
-    /// The part of y's variance that the slope explains.
+    /// The coefficient of determination, Sxy² / (Sxx·Syy).
     pub fn r_squared(&self) -> f64 {
         (self.xy * self.xy / (self.xx * self.yy)).clamp(0.0, 1.0)
     }
 }
 
-/// Pairs of amounts, which may be 0.
+/// The sums, squares and products of pairs (x, y) of amounts, which may be 0.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct PairedSums {
     pub n: usize,
@@ -95,13 +95,14 @@ impl PairedSums {
         (self.xx, self.yy, self.xy) = (self.xx + x * x, self.yy + y * y, self.xy + x * y);
     }
 
-    /// The logarithm of the second sum over the first, with the ratio estimator's variance. A few
-    /// large pairs can decide both sums, so Kish's effective number stands for their count.
+    /// ln R for the ratio estimator R = Σy / Σx, with the variance Σ(y − Rx)² / (Σy)² · n / (n − 1).
+    /// A few large pairs can dominate, so n is Kish's effective size, (Σw)² / Σw² with w = x + y.
     pub fn log_ratio(&self) -> Estimate {
-        let ([x, y], ratio) = (self.sums, self.sums[1] / self.sums[0]);
+        let [x, y] = self.sums;
         if x <= 0.0 || y <= 0.0 {
             return Estimate::UNKNOWN;
         }
+        let ratio = y / x;
         let residuals = (self.yy - 2.0 * ratio * self.xy + ratio * ratio * self.xx).max(0.0);
         let effective = (x + y).powi(2) / (self.xx + 2.0 * self.xy + self.yy);
         let degrees = effective - 1.0;

@@ -1,4 +1,6 @@
-//! The p of a rank test by shuffling, where few or much-tied values make its usual one too small.
+//! Monte Carlo permutation tests, for small or heavily tied samples, whose asymptotic p is too small.
+
+use std::cmp::Ordering;
 
 use itertools::Itertools;
 use rand::SeedableRng;
@@ -7,91 +9,98 @@ use rand::seq::SliceRandom;
 
 use super::SEED;
 
-/// Drawing stops once this many draws were as extreme as the data (Besag and Clifford, 1991).
+/// Sampling stops once this many draws were as extreme as the data (Besag and Clifford, 1991).
 const ENOUGH_EXCEEDANCES: usize = 20;
 const MAX_DRAWS: usize = 100_000;
-const MAX_MOVES: usize = 10_000_000;
+const MAX_OPERATIONS: usize = 10_000_000;
 
-/// A category has a sum of its own and the score 1. All values of a number share one sum.
+/// An observation adds `weight` × its value to the sum of its `category`. A categorical variable
+/// has weights of 1. A numeric variable has a single category, and its ranks as the weights.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub struct Score {
-    pub sum: usize,
-    pub factor: f64,
+    pub category: usize,
+    pub weight: f64,
 }
 
-/// The commonest of `values`, and the positions of the others.
-pub fn uncommon<T: Copy + PartialOrd>(values: &[T]) -> (T, Vec<usize>) {
-    let sorted =
-        values.iter().sorted_by(|a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
-    let commonest =
-        sorted.dedup_with_count().max_by_key(|own| own.0).map_or(values[0], |own| *own.1);
-    (commonest, values.iter().positions(|own| *own != commonest).collect())
+/// The most frequent of `values`, and the positions of all other values.
+pub fn mode_and_others<T: Copy + PartialOrd>(values: &[T]) -> (T, Vec<usize>) {
+    let sorted = values.iter().sorted_by(|a, b| a.partial_cmp(b).unwrap_or(Ordering::Equal));
+    let most_frequent = sorted.dedup_with_count().max_by_key(|(count, _)| *count);
+    let mode = most_frequent.map_or(values[0], |(_, mode)| *mode);
+    (mode, values.iter().positions(|value| *value != mode).collect())
 }
 
-/// Values that are shuffled among themselves. Only the uncommon ones of the sparser side need move.
+/// Observations that are permuted among themselves. It is enough to draw partners for the scores,
+/// or for the values, that differ from their mode. The variant is the side that has fewer.
 enum Stratum {
-    MovesScores { commonest: Score, moved: Vec<Score>, pool: Vec<f64> },
-    MovesValues { excesses: Vec<f64>, pool: Vec<Score> },
+    SparseScores { mode: Score, others: Vec<Score>, values: Vec<f64> },
+    SparseValues { deviations: Vec<f64>, scores: Vec<Score> },
 }
 
 impl Stratum {
-    /// Adds to `sums` what they would be if the sparser side had only its commonest value.
-    fn new(scores: Vec<Score>, values: Vec<f64>, sums: &mut [f64]) -> Self {
-        let ((commonest, moved), (usual, others)) = (uncommon(&scores), uncommon(&values));
-        if moved.len() <= others.len() {
-            sums[commonest.sum] += commonest.factor * values.iter().sum::<f64>();
-            let moved = moved.iter().map(|&own| scores[own]).collect();
-            return Self::MovesScores { commonest, moved, pool: values };
+    /// Adds to `baseline` the sums that result if the sparse side equals its mode everywhere.
+    fn new(scores: Vec<Score>, values: Vec<f64>, baseline: &mut [f64]) -> Self {
+        let (mode, other_scores) = mode_and_others(&scores);
+        let (modal_value, other_values) = mode_and_others(&values);
+        if other_scores.len() <= other_values.len() {
+            baseline[mode.category] += mode.weight * values.iter().sum::<f64>();
+            let others = other_scores.iter().map(|&index| scores[index]).collect();
+            return Self::SparseScores { mode, others, values };
         }
-        scores.iter().for_each(|score| sums[score.sum] += score.factor * usual);
-        let excesses = others.iter().map(|&own| values[own] - usual).collect();
-        Self::MovesValues { excesses, pool: scores }
+        scores.iter().for_each(|score| baseline[score.category] += score.weight * modal_value);
+        let deviations = other_values.iter().map(|&index| values[index] - modal_value).collect();
+        Self::SparseValues { deviations, scores }
     }
 
-    /// Adds one shuffle to `sums`, and says how many values it moved.
+    /// Adds one random permutation's difference from the baseline to `sums`. Returns the number of
+    /// partners drawn.
     fn draw(&mut self, random: &mut ChaCha8Rng, sums: &mut [f64]) -> usize {
         match self {
-            Self::MovesScores { commonest, moved, pool } => {
-                for (score, value) in moved.iter().zip(pool.partial_shuffle(random, moved.len()).0)
-                {
-                    sums[score.sum] += score.factor * *value;
-                    sums[commonest.sum] -= commonest.factor * *value;
+            Self::SparseScores { mode, others, values } => {
+                let (drawn, _) = values.partial_shuffle(random, others.len());
+                for (score, value) in others.iter().zip(drawn) {
+                    sums[score.category] += score.weight * *value;
+                    sums[mode.category] -= mode.weight * *value;
                 }
-                moved.len()
+                others.len()
             }
-            Self::MovesValues { excesses, pool } => {
-                let drawn = pool.partial_shuffle(random, excesses.len()).0;
-                drawn.iter().zip(&*excesses).for_each(|(own, by)| sums[own.sum] += own.factor * by);
-                excesses.len()
+            Self::SparseValues { deviations, scores } => {
+                let (drawn, _) = scores.partial_shuffle(random, deviations.len());
+                for (score, deviation) in drawn.iter().zip(&*deviations) {
+                    sums[score.category] += score.weight * deviation;
+                }
+                deviations.len()
             }
         }
     }
 }
 
-/// How often shuffling `values` within each of the `strata` gives sums of scores times values that
-/// are as far from 0 as the real ones.
-pub fn p(scores: &[Score], values: &[f64], strata: &[Vec<usize>]) -> f64 {
-    let mut sizes = vec![0.0; scores.iter().map(|own| own.sum + 1).max().unwrap_or(0)];
-    let (mut sums, mut unmoved) = (sizes.clone(), sizes.clone());
+/// The p of the statistic Σ sum² / size over the categories, when `values` are permuted within each
+/// of the `strata`.
+pub fn p_value(scores: &[Score], values: &[f64], strata: &[Vec<usize>]) -> f64 {
+    let mut sizes = vec![0.0; scores.iter().map(|score| score.category + 1).max().unwrap_or(0)];
+    let (mut sums, mut baseline) = (sizes.clone(), sizes.clone());
     for &member in strata.iter().flatten() {
-        sizes[scores[member].sum] += 1.0;
-        sums[scores[member].sum] += scores[member].factor * values[member];
+        sizes[scores[member].category] += 1.0;
+        sums[scores[member].category] += scores[member].weight * values[member];
     }
     let statistic = |sums: &[f64]| -> f64 {
         sums.iter().zip(&sizes).map(|(sum, size): (_, &f64)| sum * sum / size.max(1.0)).sum()
     };
     let observed = statistic(&sums) * (1.0 - 1e-9);
     let stratum = |members: &Vec<usize>| {
-        let (scores, values) = members.iter().map(|&own| (scores[own], values[own])).unzip();
-        Stratum::new(scores, values, &mut unmoved)
+        let (scores, values) = members.iter().map(|&index| (scores[index], values[index])).unzip();
+        Stratum::new(scores, values, &mut baseline)
     };
     let mut strata = strata.iter().map(stratum).collect_vec();
     let mut random = ChaCha8Rng::seed_from_u64(SEED);
-    let (mut draws, mut exceedances, mut moves) = (0, 0, 0);
-    while draws < MAX_DRAWS && moves < MAX_MOVES {
-        sums.copy_from_slice(&unmoved);
-        moves += sums.len();
-        strata.iter_mut().for_each(|own| moves += 1 + own.draw(&mut random, &mut sums));
+    let (mut draws, mut exceedances, mut operations) = (0, 0, 0);
+    while draws < MAX_DRAWS && operations < MAX_OPERATIONS {
+        sums.copy_from_slice(&baseline);
+        operations += sums.len();
+        for stratum in &mut strata {
+            operations += 1 + stratum.draw(&mut random, &mut sums);
+        }
         draws += 1;
         exceedances += usize::from(statistic(&sums) >= observed);
         if exceedances == ENOUGH_EXCEEDANCES {

@@ -7,13 +7,14 @@ use super::describe::dot;
 use super::distributions::f_tail;
 use super::estimate::Estimate;
 
-/// The slope of `y` on `x` with a sandwich error (HC3), which holds where some y are noisier than others.
+/// The standardised slope of `y` on `x`. Its variance is the HC3 sandwich estimator, which allows
+/// unequal noise: Σ (x·residual / (1 − leverage))² / Sxx².
 pub fn robust_slope(x: &[f64], y: &[f64], confounder: &Confounder) -> Estimate {
     let (x, y) = (confounder.residuals(x), confounder.residuals(y));
     let squares = dot(&x, &x);
     let slope = dot(&x, &y) / squares;
     let term = |((x, y), leverage): ((&f64, &f64), f64)| match *x {
-        // The only member of a group has no say.
+        // A group's only member has x = 0 and a leverage of 1, and adds nothing.
         0.0 => 0.0,
         _ => (x * (y - slope * x) / (1.0 - leverage - x * x / squares).max(1e-9)).powi(2),
     };
@@ -24,16 +25,16 @@ pub fn robust_slope(x: &[f64], y: &[f64], confounder: &Confounder) -> Estimate {
     Estimate::new(slope * scale, terms.sum::<f64>() * (scale / squares).powi(2), degrees)
 }
 
-/// The p of the analysis of variance of `y` between `categories`.
+/// The p of a one-way ANOVA of `y`: F = (SS(between) / df(between)) / (SS(within) / df(within)).
 pub fn analysis_of_variance(categories: &[usize], y: &[f64], confounder: &Confounder) -> f64 {
     let y = confounder.residuals(y);
-    let members = categories.iter().copied().zip(y.iter().copied()).into_group_map();
-    let of_category = |own: &Vec<f64>| own.iter().sum::<f64>().powi(2) / own.len() as f64;
-    let between: f64 =
-        members.iter().sorted_by_key(|own| own.0).map(|own| of_category(own.1)).sum();
-    let among = members.len() as f64 - 1.0;
-    let within = y.len() as f64 - confounder.degrees_used() as f64 - among;
-    f_tail(between / among / ((dot(&y, &y) - between).max(0.0) / within), [among, within])
+    let groups = categories.iter().copied().zip(y.iter().copied()).into_group_map();
+    let sorted = groups.iter().sorted_by_key(|(category, _)| **category);
+    let between: f64 = sorted.map(|(_, y)| y.iter().sum::<f64>().powi(2) / y.len() as f64).sum();
+    let within = (dot(&y, &y) - between).max(0.0);
+    let df_between = groups.len() as f64 - 1.0;
+    let df_within = y.len() as f64 - confounder.degrees_used() as f64 - df_between;
+    f_tail(between / df_between / (within / df_within), [df_between, df_within])
 }
 
 #[cfg(test)]
