@@ -4,13 +4,13 @@ use crate::input::error::Warning;
 
 /// Reports of one recording differ only by rounding.
 const MAX_RATIO: f64 = 1.1;
-/// `perf stat` usually counts an execution of its own, and two of those can differ by half.
-const MAX_RATIO_TO_PERF_STAT: f64 = 2.0;
+/// `perf stat` usually counts a separate execution, and two executions can differ by half.
+const MAX_RATIO_IF_COUNTED: f64 = 2.0;
 
 /// One report's totals.
 pub struct ReportTotal<'r> {
     pub path: &'r str,
-    /// It is from `perf stat` or a log.
+    /// Whether it was measured from outside, by `perf stat` or in a log, and not sampled.
     pub is_counted: bool,
     pub cpu_time: Option<f64>,
     pub clockticks: Option<f64>,
@@ -19,23 +19,24 @@ pub struct ReportTotal<'r> {
 const PARTS: &str = "its parts together";
 
 impl ReportTotal<'_> {
-    /// What a report of the whole run must agree with.
+    /// The sum over a run's parts, with which a report of the whole run must agree.
     pub fn of_parts(cpu_time: Option<f64>) -> Self {
         Self { path: PARTS, is_counted: false, cpu_time, clockticks: None }
     }
 }
 
-/// If two of `reports` disagree: the path of the file with less, and a warning about it.
+/// If two of `reports` disagree: the path of the file with the smaller total, and a warning about it.
 pub fn disagreement<'r>(reports: &[ReportTotal<'r>]) -> Option<(&'r str, Warning)> {
-    // Start-up and a few samples explain 0.05 s in a short run, or as long in clockticks.
+    // In a short run, start-up and a few samples explain 0.05 s, or about 1e8 clockticks.
     let of_time = || {
-        let [(less, least), (more, most)] = extremes(reports, |own| own.cpu_time, 0.05)?;
-        let path = if less == PARTS { more } else { less };
-        Some((path, format!("CPU time: {least:.3} s in {less}, and {most:.3} s in {more}")))
+        let [(low_path, low), (high_path, high)] =
+            extremes(reports, |report| report.cpu_time, 0.05)?;
+        let path = if low_path == PARTS { high_path } else { low_path };
+        Some((path, format!("CPU time: {low:.3} s in {low_path}, and {high:.3} s in {high_path}")))
     };
     let of_clockticks = || {
-        let [(less, least), (more, most)] = extremes(reports, |own| own.clockticks, 1e8)?;
-        Some((less, format!("clockticks: {least:.0} in {less}, and {most:.0} in {more}")))
+        let [(path, low), (high_path, high)] = extremes(reports, |report| report.clockticks, 1e8)?;
+        Some((path, format!("clockticks: {low:.0} in {path}, and {high:.0} in {high_path}")))
     };
     let (path, totals) = of_time().or_else(of_clockticks)?;
     let warning = Warning::new(
@@ -47,18 +48,20 @@ pub fn disagreement<'r>(reports: &[ReportTotal<'r>]) -> Option<(&'r str, Warning
     Some((path, warning))
 }
 
-/// The paths with the least and the most of a `total`, if those are far apart.
+/// The smallest and the largest `total`, each with its report's path, if they are far apart.
 fn extremes<'r>(
     reports: &[ReportTotal<'r>],
     total: fn(&ReportTotal<'_>) -> Option<f64>,
     negligible: f64,
 ) -> Option<[(&'r str, f64); 2]> {
-    let among = |with_perf_stat: bool, max_ratio: f64| {
-        let included = reports.iter().filter(|own| with_perf_stat || !own.is_counted);
-        let totals = included.filter_map(|own| Some((own.path, total(own)?)));
-        let order = |a: &(&str, f64), b: &(&str, f64)| a.1.total_cmp(&b.1).then(a.0.cmp(b.0));
-        let (least, most) = (totals.clone().min_by(order)?, totals.max_by(order)?);
-        (most.1 > max_ratio * least.1 && most.1 > least.1 + negligible).then_some([least, most])
+    let among = |with_counted: bool, max_ratio: f64| {
+        let included = reports.iter().filter(|report| with_counted || !report.is_counted);
+        let totals = included.filter_map(|report| Some((report.path, total(report)?)));
+        let order = |(a_path, a): &(&str, f64), (b_path, b): &(&str, f64)| {
+            a.total_cmp(b).then(a_path.cmp(b_path))
+        };
+        let ends @ [(_, low), (_, high)] = [totals.clone().min_by(order)?, totals.max_by(order)?];
+        (high > max_ratio * low && high > low + negligible).then_some(ends)
     };
-    among(false, MAX_RATIO).or_else(|| among(true, MAX_RATIO_TO_PERF_STAT))
+    among(false, MAX_RATIO).or_else(|| among(true, MAX_RATIO_IF_COUNTED))
 }

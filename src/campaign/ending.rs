@@ -1,4 +1,4 @@
-//! How a run ended, as its own reports say.
+//! How a run ended, according to its reports.
 
 use super::run::STATUS_OK;
 use crate::profile::report::{EXIT_CODE_TAG, STATUS_TAG, Tags};
@@ -7,7 +7,7 @@ pub const STATUS_TIMEOUT: &str = "timeout";
 pub const STATUS_MEMOUT: &str = "memout";
 pub const STATUS_FAILED: &str = "failed";
 
-/// Where logs or ranks differ, the first of these is the run's: a limit also makes others fail.
+/// If logs or ranks disagree, the earliest status here wins: one rank at a limit makes others fail.
 const BY_PRECEDENCE: [&str; 4] = [STATUS_MEMOUT, STATUS_TIMEOUT, STATUS_FAILED, STATUS_OK];
 
 #[derive(Default)]
@@ -25,9 +25,9 @@ impl<'t> Ending<'t> {
             let exit_code = tags.get(EXIT_CODE_TAG).and_then(|code| code.parse().ok());
             Some(Self { status: Some(status), exit_code })
         });
-        let order = |own: &Self| {
-            let precedence = BY_PRECEDENCE.iter().position(|known| Some(*known) == own.status);
-            (precedence, std::cmp::Reverse(own.exit_code))
+        let order = |ending: &Self| {
+            let precedence = BY_PRECEDENCE.iter().position(|known| Some(*known) == ending.status);
+            (precedence, std::cmp::Reverse(ending.exit_code))
         };
         endings.min_by_key(order).unwrap_or_default()
     }

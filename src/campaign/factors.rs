@@ -7,11 +7,11 @@ use super::order::natural;
 use crate::wording::{list, unknown, unknown_among};
 
 /// Each factor's name and value; none if the config has a plain name. A value may hold commas, as
-/// that of `flags=-O2,-march=native` does.
+/// in `flags=-O2,-march=native`.
 pub fn of(config: &str) -> Vec<(&str, &str)> {
     let starts_factor = |text: &str| {
-        let name = text.split(',').next().and_then(|own| own.split_once('='));
-        name.is_some_and(|(name, _)| !name.trim().is_empty() && !name.trim().starts_with('-'))
+        let factor = text.split(',').next().and_then(|first| first.split_once('='));
+        factor.is_some_and(|(name, _)| !name.trim().is_empty() && !name.trim().starts_with('-'))
     };
     if !starts_factor(config) {
         return Vec::new();
@@ -19,7 +19,8 @@ pub fn of(config: &str) -> Vec<(&str, &str)> {
     let ends = config.match_indices(',').map(|(comma, _)| comma);
     let ends = ends.filter(|comma| starts_factor(&config[comma + 1..])).chain([config.len()]);
     let pieces = ends.scan(0, |start, end| Some(&config[std::mem::replace(start, end + 1)..end]));
-    pieces.filter_map(|own| own.split_once('=')).map(|own| (own.0.trim(), own.1.trim())).collect()
+    let factors = pieces.filter_map(|piece| piece.split_once('='));
+    factors.map(|(name, value)| (name.trim(), value.trim())).collect()
 }
 
 /// The config that these factors form.
@@ -28,69 +29,70 @@ pub fn join<'f>(factors: impl IntoIterator<Item = (&'f str, &'f str)>) -> String
 }
 
 pub fn value<'c>(config: &'c str, name: &str) -> Option<&'c str> {
-    of(config).into_iter().find(|own| own.0.eq_ignore_ascii_case(name)).map(|own| own.1)
+    of(config)
+        .into_iter()
+        .find_map(|(known, value)| known.eq_ignore_ascii_case(name).then_some(value))
 }
 
 /// The config that is left without the factors `names`.
 pub fn without(config: &str, names: &[&str]) -> String {
-    let is_named = |name: &str| names.iter().any(|own| own.eq_ignore_ascii_case(name));
-    join(of(config).into_iter().filter(|own| !is_named(own.0)))
+    let is_named = |name: &str| names.iter().any(|dropped| dropped.eq_ignore_ascii_case(name));
+    join(of(config).into_iter().filter(|(name, _)| !is_named(name)))
 }
 
 /// Each factor of `configs` with its values, in order.
 pub fn levels<'c>(configs: impl IntoIterator<Item = &'c str>) -> IndexMap<&'c str, Vec<&'c str>> {
     let mut levels: IndexMap<&str, Vec<&str>> = IndexMap::new();
     for (name, value) in configs.into_iter().unique().flat_map(of).unique().sorted() {
-        let known = levels.keys().find(|own| own.eq_ignore_ascii_case(name)).copied();
+        let known = levels.keys().find(|known| known.eq_ignore_ascii_case(name)).copied();
         levels.entry(known.unwrap_or(name)).or_default().push(value);
     }
-    levels.values_mut().for_each(|own| own.sort_by_cached_key(|value| natural(value)));
+    levels.values_mut().for_each(|values| values.sort_by_cached_key(|value| natural(value)));
     levels
 }
 
-/// The one of `configs` that is named `typed`, else all that have its factors. A factor that is
-/// named twice may have either value.
+/// The config that is named `typed`, else all `configs` that have the factors in `typed`. A factor
+/// that is named twice may have either value.
 pub fn select<'c>(typed: &str, configs: &[&'c str]) -> Result<Vec<&'c str>, String> {
-    if let Some(named) = configs.iter().find(|own| **own == typed) {
+    if let Some(named) = configs.iter().find(|config| **config == typed) {
         return Ok(vec![named]);
     }
     let (wanted, levels) = (of(typed), levels(configs.iter().copied()));
     if wanted.is_empty() || levels.is_empty() {
         return Err(unknown("config", typed, configs));
     }
-    for (name, value) in &wanted {
-        match levels.iter().find(|own| own.0.eq_ignore_ascii_case(name)) {
-            None => {
-                let unknown = unknown_among("factor", name, &levels.keys().collect_vec());
-                return Err(unknown + "\n  fix: name a factor; other tags go to --where");
-            }
-            Some((name, values)) if !values.contains(value) => {
-                return Err(format!(
-                    "no config has {name}={value}; `{name}` is {}",
-                    list(values, 20)
-                ));
-            }
-            Some(_) => {}
-        }
-    }
-    let has = |config: &str, name: &str| {
-        let mut allowed = wanted.iter().filter(|own| own.0.eq_ignore_ascii_case(name));
-        allowed.any(|own| value(config, name) == Some(own.1))
+    wanted.iter().try_for_each(|(name, value)| check_level(name, value, &levels))?;
+    let matches = |config: &str, name: &str| {
+        let mut allowed = wanted.iter().filter(|(other, _)| other.eq_ignore_ascii_case(name));
+        allowed.any(|(_, level)| value(config, name) == Some(level))
     };
-    let selected = configs.iter().filter(|config| wanted.iter().all(|own| has(config, own.0)));
-    Some(selected.copied().collect_vec())
-        .filter(|selected| !selected.is_empty())
-        .ok_or_else(|| format!("no config has all of {typed}; there are {}", list(configs, 10)))
+    let has_all = |config: &&str| wanted.iter().all(|(name, _)| matches(config, name));
+    let selected = configs.iter().copied().filter(has_all).collect_vec();
+    if selected.is_empty() {
+        return Err(format!("no config has all of {typed}; there are {}", list(configs, 10)));
+    }
+    Ok(selected)
 }
 
-/// A note, if `typed` misses configs only because they pad a whole number otherwise.
+/// Checks that some config has the factor `name` with this `value`.
+fn check_level(name: &str, value: &str, levels: &IndexMap<&str, Vec<&str>>) -> Result<(), String> {
+    let Some((name, values)) = levels.iter().find(|(known, _)| known.eq_ignore_ascii_case(name))
+    else {
+        let unknown = unknown_among("factor", name, &levels.keys().collect_vec());
+        return Err(unknown + "\n  fix: name a factor; other tags go to --where");
+    };
+    if !values.contains(&value) {
+        return Err(format!("no config has {name}={value}; `{name}` is {}", list(values, 20)));
+    }
+    Ok(())
+}
+
+/// A note, if `typed` misses a config only because of leading zeros, as `n=8` misses `n=08`.
 pub fn note_padding(typed: &str, configs: &[&str]) -> Option<String> {
     of(typed).into_iter().find_map(|(name, wanted)| {
         let number = wanted.parse::<u64>().ok()?;
-        let other = configs
-            .iter()
-            .filter_map(|own| value(own, name))
-            .find(|own| *own != wanted && own.parse() == Ok(number))?;
+        let mut levels = configs.iter().filter_map(|config| value(config, name));
+        let other = levels.find(|level| *level != wanted && level.parse() == Ok(number))?;
         Some(format!("{name}={wanted} leaves out the runs with {name}={other}"))
     })
 }

@@ -13,7 +13,7 @@ pub fn without_extension(name: &str) -> Option<&str> {
     (is_extension && !stem.is_empty()).then_some(stem)
 }
 
-/// The key's file name, then that name less one extension after another.
+/// The key's file name, then that name with one more extension removed each time.
 fn shortenings(key: &str) -> impl Iterator<Item = &str> {
     let name = key.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next();
     std::iter::successors(name, |name| without_extension(name))
@@ -24,8 +24,8 @@ pub fn stem(key: &str) -> &str {
     shortenings(key).last().unwrap_or(key)
 }
 
-/// What a key may stand for: `easy/a.cnf`, `a.cnf`, `easy/a` and `a`, in this order.
-fn readings(key: &str) -> impl Iterator<Item = &str> {
+/// The instance names that the key `easy/a.cnf` may mean: itself, `a.cnf`, `easy/a` and `a`.
+fn candidate_names(key: &str) -> impl Iterator<Item = &str> {
     let key = key.trim_end_matches(['/', '\\']);
     let name_start = key.rfind(['/', '\\']).map_or(0, |slash| slash + 1);
     shortenings(key).flat_map(move |name| {
@@ -35,17 +35,17 @@ fn readings(key: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// The instance that each of one table's keys stands for. Keys that fit none, or that compete for
-/// one, are left out.
+/// Maps each of one table's keys to its instance. If several keys match one instance, only an exact
+/// match is kept.
 pub fn match_keys<'k>(
     keys: impl IntoIterator<Item = &'k str>,
     instances: &HashSet<String>,
 ) -> HashMap<&'k str, &'k str> {
-    let fit = |key: &'k str| {
-        std::iter::once(key).chain(readings(key)).find(|name| instances.contains(*name))
+    let instance_of = |key: &'k str| {
+        std::iter::once(key).chain(candidate_names(key)).find(|name| instances.contains(*name))
     };
     let claims =
-        keys.into_iter().unique().filter_map(|key| Some((fit(key)?, key))).into_group_map();
+        keys.into_iter().unique().filter_map(|key| Some((instance_of(key)?, key))).into_group_map();
     let winner = |(instance, keys): (&'k str, Vec<&'k str>)| match keys.as_slice() {
         [only] => Some((*only, instance)),
         several => several.contains(&instance).then_some((instance, instance)),

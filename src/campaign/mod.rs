@@ -8,6 +8,7 @@ pub mod keys;
 pub mod order;
 pub mod parts;
 pub mod pool;
+mod precedence;
 pub mod run;
 pub mod run_profile;
 pub mod secrets;

@@ -7,11 +7,11 @@ use itertools::Itertools;
 use crate::input::error::Warning;
 use crate::wording::{count, list};
 
-/// A warning, if the run's parts are not all there. Each comes with whether it has a profile.
+/// A warning if a part, or its profile, is missing. `parts` says whether each part has a profile.
 pub fn missing(parts: &BTreeMap<&str, bool>) -> Option<Warning> {
     let lacking = parts.iter().filter(|(_, has_profile)| !**has_profile).map(|(part, _)| part);
     let lacking = lacking.collect_vec();
-    let ranks = gaps(parts.keys().copied()).into_iter().map(|own| own.to_string());
+    let ranks = missing_ranks(parts.keys().copied()).into_iter().map(|rank| rank.to_string());
     let what = match ranks.chain(missing_dumps(parts)).collect_vec() {
         gaps if !gaps.is_empty() => format!("the run has no part {}", list(gaps, 5)),
         _ if lacking.is_empty() || lacking.len() == parts.len() => return None,
@@ -30,9 +30,9 @@ pub fn missing(parts: &BTreeMap<&str, bool>) -> Option<Warning> {
     ))
 }
 
-/// The first few numbers missing between ranks that count from 0 or 1, as `rank0` and `rank2` do.
-/// Hosts and process ids have no such order, and a few ranks of many may be profiled by choice.
-fn gaps<'p>(parts: impl Iterator<Item = &'p str>) -> Vec<u32> {
+/// The numbers missing between ranks that count from 0 or 1, such as `rank0` and `rank2`.
+/// Empty if most are missing: the parts are then process ids or a chosen sample of ranks.
+fn missing_ranks<'p>(parts: impl Iterator<Item = &'p str>) -> Vec<u32> {
     let rank = |part: &str| {
         let lower = part.to_lowercase();
         lower.trim_start_matches("rank").trim_start_matches(['-', '_', '.']).parse().ok()
@@ -46,15 +46,15 @@ fn gaps<'p>(parts: impl Iterator<Item = &'p str>) -> Vec<u32> {
     }
 }
 
-/// A profiler that writes a file for each dump or thread counts them from 1, as in `dump2-thread1`.
+/// The missing dumps and threads among parts such as `dump2-thread1`. Profilers count both from 1.
 fn missing_dumps(parts: &BTreeMap<&str, bool>) -> Vec<String> {
     const MAX_NUMBER: u32 = 10_000;
     let of_word = |word: &'static str| {
         let pieces = parts.keys().flat_map(|part| part.split('-'));
         let numbers: BTreeSet<u32> =
-            pieces.filter_map(|own| own.strip_prefix(word)?.parse().ok()).collect();
-        let last = numbers.last().copied().filter(|own| *own < MAX_NUMBER).unwrap_or(0);
-        (1..last).filter(move |own| !numbers.contains(own)).map(move |own| format!("{word}{own}"))
+            pieces.filter_map(|piece| piece.strip_prefix(word)?.parse().ok()).collect();
+        let last = numbers.last().copied().filter(|last| *last < MAX_NUMBER).unwrap_or(0);
+        (1..last).filter(move |n| !numbers.contains(n)).map(move |n| format!("{word}{n}"))
     };
     ["dump", "thread"].into_iter().flat_map(of_word).collect()
 }

@@ -3,7 +3,7 @@
 use crate::profile::metric::Unit;
 use crate::profile::series::Series;
 
-/// A weighted mean. Where nothing has weight, all values count alike.
+/// A weighted mean. If all weights are 0, it is the plain mean.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Mean {
     weighted_sum: f64,
@@ -36,8 +36,8 @@ impl Mean {
     }
 }
 
-/// Pools the rows of `parts` into `slots` values. `slot_of` gives the slot of a series' row. A slot
-/// without rows is 0 for a metric that adds, and NaN otherwise.
+/// Pools the rows of `parts` into `slots` values. `slot_of(part, row)` gives a row's slot. A
+/// slot without rows is 0 for a metric that adds, and NaN otherwise.
 pub fn pool(
     parts: &[Series<'_>],
     slots: usize,

@@ -39,7 +39,7 @@ pub struct GivenNames {
     pub by_flags: Tags,
 }
 
-/// A stored run, with the totals that its shares rest on.
+/// A stored run, with the totals from which its shares are computed.
 #[derive(Debug, Clone)]
 pub struct Run {
     pub id: i64,
@@ -71,11 +71,11 @@ impl Run {
         self.weight_metric == CPU_TIME
     }
 
-    /// Whether its shares can stand for shares of CPU time, as those of cache misses cannot.
+    /// Whether its shares approximate shares of CPU time. Shares of cache misses do not.
     pub fn is_weighed_like_time(&self) -> bool {
         let event = self.weight_metric.trim_start_matches("% of ").trim_start_matches("Samples:");
-        [WEIGHT, SAMPLES].contains(&event)
-            || EventName::parse(event).role().is_some_and(|own| own.role != Role::Instructions)
+        let role = EventName::parse(event).role().map(|ranked| ranked.role);
+        [WEIGHT, SAMPLES].contains(&event) || matches!(role, Some(Role::CpuTime | Role::Clockticks))
     }
 }
 

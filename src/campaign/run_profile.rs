@@ -3,13 +3,13 @@
 //! The reports of one part describe the same work, so exactly one supplies a metric. Parts add.
 //! The choice depends on content alone, never on the order of loading.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use indexmap::IndexSet;
-use itertools::Itertools;
+use itertools::{Itertools, iproduct};
 
+use super::precedence;
 use crate::profile::event::Role;
 use crate::profile::kind::ReportKind;
 use crate::profile::series::Series;
@@ -19,43 +19,10 @@ use crate::profile::table::{Calls, MetricSelector, Scope, Table};
 pub const CPI_SIDES: [MetricSelector<'_>; 2] =
     [MetricSelector::Role(Role::Clockticks), MetricSelector::Role(Role::Instructions)];
 
-/// Where two reports have a metric, the kind with the lower precedence supplies it. A kind that is
-/// not listed comes after the listed profiles, and before the summaries.
-fn precedence(kind: &ReportKind) -> usize {
-    static PROFILES: [ReportKind; 13] = [
-        ReportKind::HOTSPOTS,
-        ReportKind::HW_EVENTS,
-        ReportKind::TOP_DOWN,
-        ReportKind::CALLSTACKS,
-        ReportKind::GPROF_CC,
-        ReportKind::PERF_SCRIPT,
-        ReportKind::PERF_REPORT,
-        ReportKind::UPROF,
-        ReportKind::PPROF,
-        ReportKind::FOLDED,
-        ReportKind::GPROF,
-        ReportKind::CALLGRIND,
-        ReportKind::CACHEGRIND,
-    ];
-    static SUMMARIES: [ReportKind; 8] = [
-        ReportKind::RECORDED_RUN,
-        ReportKind::SUMMARY,
-        ReportKind::PERF_STAT,
-        ReportKind::RUNSOLVER,
-        ReportKind::RUNLIM,
-        ReportKind::GNU_TIME,
-        ReportKind::HYPERFINE,
-        ReportKind::EXTRACTED,
-    ];
-    let position = |kinds: &[ReportKind]| kinds.iter().position(|known| known == kind);
-    position(&PROFILES)
-        .unwrap_or_else(|| PROFILES.len() + position(&SUMMARIES).map_or(0, |own| own + 1))
-}
-
 /// What matching a frame by its function's name needs to know of a symbol.
 #[derive(Debug, Clone, Copy)]
 pub struct FrameName {
-    /// Of the function's name.
+    /// The hash of the function's name.
     pub hash: u64,
     pub has_module: bool,
 }
@@ -75,6 +42,7 @@ pub struct RunProfile {
 impl RunProfile {
     pub fn new(mut reports: Vec<RunReport>) -> Self {
         reports.sort_by(|a, b| a.hash.cmp(&b.hash));
+        // A summary lists only the hottest functions.
         let is_excerpt =
             |table: &Table| table.kind == ReportKind::SUMMARY && table.shows(Scope::Functions);
         let is_full =
@@ -88,11 +56,7 @@ impl RunProfile {
             if tables.iter().any(is_full) || (part.is_empty() && run_has_full) {
                 tables.retain(|table| !is_excerpt(table));
             }
-            // `-limit` leaves no marker, so of two tables of one kind the longer is preferred.
-            let rank =
-                |table: &Table| (table.truncated, precedence(&table.kind), Reverse(table.rows));
-            let tie = |table: &Table| Reverse((table.has_exact_times(), table.columns.len()));
-            tables.sort_by(|a, b| rank(a).cmp(&rank(b)).then_with(|| tie(a).cmp(&tie(b))));
+            tables.sort_by(precedence::compare);
         }
         Self { parts }
     }
@@ -104,12 +68,10 @@ impl RunProfile {
         mut name_of: impl FnMut(u32) -> Result<FrameName, E>,
     ) -> Result<(), E> {
         let (mut any_has_module, mut all_have_module) = (false, true);
-        for symbols in self.tables().filter_map(|table| table.symbols.as_ref()) {
-            for &symbol in symbols {
-                let has_module = name_of(symbol)?.has_module;
-                any_has_module |= has_module;
-                all_have_module &= has_module;
-            }
+        for &symbol in self.tables().flat_map(|table| table.symbols.iter().flatten()) {
+            let has_module = name_of(symbol)?.has_module;
+            any_has_module |= has_module;
+            all_have_module &= has_module;
         }
         if all_have_module || !any_has_module {
             return Ok(());
@@ -120,7 +82,8 @@ impl RunProfile {
             for (row, &symbol) in table.symbols.iter().flatten().enumerate() {
                 let name = name_of(symbol)?;
                 let weight = weights.get(row).map_or(0.0, |weight| weight.max(0.0));
-                if name.has_module && hottest.get(&name.hash).is_none_or(|own| weight > own.1) {
+                if name.has_module && hottest.get(&name.hash).is_none_or(|(_, best)| weight > *best)
+                {
                     hottest.insert(name.hash, (symbol, weight));
                 }
             }
@@ -144,38 +107,45 @@ impl RunProfile {
 
     /// Drops the tables that are not call trees.
     pub fn only_call_trees(mut self) -> Self {
-        self.parts
-            .values_mut()
-            .for_each(|tables| tables.retain(|table| matches!(table.calls, Calls::Tree(_))));
+        for tables in self.parts.values_mut() {
+            tables.retain(|table| matches!(table.calls, Calls::Tree(_)));
+        }
         self
+    }
+
+    fn whole_run_tables(&self) -> &[Table] {
+        self.parts.get("").map_or(&[], Vec::as_slice)
+    }
+
+    /// The ranks or nodes, each with its tables.
+    fn named_parts(&self) -> impl Iterator<Item = (&String, &Vec<Table>)> {
+        self.parts.iter().filter(|(part, _)| !part.is_empty())
     }
 
     /// Whether each rank or node has a table in `scope`.
     pub fn parts_showing(&self, scope: Scope<'_>) -> BTreeMap<&str, bool> {
-        let parts = self.parts.iter().filter(|(part, _)| !part.is_empty());
-        parts.map(|(part, tables)| (&**part, tables.iter().any(|own| own.shows(scope)))).collect()
+        self.named_parts().map(|(part, tables)| (&**part, any_shows(tables, scope))).collect()
     }
 
     /// Whether the function reports, if there are any, cover every part.
     pub fn is_profiled_throughout(&self) -> bool {
-        let of_whole_run =
-            self.parts.get("").into_iter().flatten().any(|own| own.shows(Scope::Functions));
-        of_whole_run || self.parts_showing(Scope::Functions).values().all_equal()
+        any_shows(self.whole_run_tables(), Scope::Functions)
+            || self.parts_showing(Scope::Functions).values().all_equal()
     }
 
-    /// The whole run's total, with each part's from its functions or else from its summary. `None`
-    /// if a part has neither.
+    /// The sum over the parts, each from its functions or else from its summary. `None` if a part
+    /// has neither.
     pub fn total_of_parts(&self, role: Role) -> Option<f64> {
-        let of_part = |tables: &Vec<Table>| {
+        let of_part = |(_, tables): (_, &Vec<Table>)| {
             [Scope::Functions, Scope::WholeRun].into_iter().find_map(|scope| {
                 let mut shown = tables.iter().filter(|table| table.shows(scope));
                 Some(shown.find_map(|table| table.series(MetricSelector::Role(role)))?.total())
             })
         };
-        self.parts.iter().filter(|(part, _)| !part.is_empty()).map(|(_, own)| of_part(own)).sum()
+        self.named_parts().map(of_part).sum()
     }
 
-    /// The tables that supply what is `suitable`: full ones if there are such.
+    /// The best `suitable` tables in `scope`. Truncated tables are used only if no others suit.
     pub fn choose(
         &self,
         scope: Scope<'_>,
@@ -185,24 +155,20 @@ impl RunProfile {
         full.or_else(|| self.choose_among(scope, suitable))
     }
 
-    /// The best `suitable` table of the whole run, else one of every part that has any in `scope`.
+    /// The best `suitable` table of the whole run, else one from each part that shows `scope`.
     fn choose_among(
         &self,
         scope: Scope<'_>,
         suitable: impl Fn(&Table) -> bool,
     ) -> Option<Vec<&Table>> {
         let is_usable = |table: &&Table| table.shows(scope) && suitable(table);
-        let whole_run = self.parts.first_key_value().filter(|(part, _)| part.is_empty());
-        if let Some(whole) = whole_run.and_then(|(_, tables)| tables.iter().find(is_usable)) {
-            return Some(vec![whole]);
+        if let Some(table) = self.whole_run_tables().iter().find(is_usable) {
+            return Some(vec![table]);
         }
-        let parts = self.parts.iter().filter(|(part, tables)| {
-            !part.is_empty() && tables.iter().any(|table| table.shows(scope))
-        });
-        parts
-            .map(|(_, tables)| tables.iter().find(is_usable))
-            .collect::<Option<Vec<_>>>()
-            .filter(|tables| !tables.is_empty())
+        let parts = self.named_parts().filter(|(_, tables)| any_shows(tables, scope));
+        let chosen: Option<Vec<_>> =
+            parts.map(|(_, tables)| tables.iter().find(is_usable)).collect();
+        chosen.filter(|tables| !tables.is_empty())
     }
 
     /// Each set of tables in `scope`, with the metrics that it supplies.
@@ -216,7 +182,7 @@ impl RunProfile {
             let supplies = |table: &Table| table.has(MetricSelector::Metric(name));
             let Some(tables) = self.choose(scope, supplies) else { continue };
             let is_same = |known: &[&Table]| {
-                known.iter().map(|own| own.id).eq(tables.iter().map(|own| own.id))
+                known.iter().map(|table| table.id).eq(tables.iter().map(|table| table.id))
             };
             match groups.iter_mut().find(|(known, _)| is_same(known)) {
                 Some((_, names)) => names.push(name),
@@ -235,7 +201,7 @@ impl RunProfile {
         read(&self.choose(scope, |table| table.has(selector))?, selector)
     }
 
-    /// Both sides of a ratio, from one report where one has both.
+    /// The numerator and denominator of a ratio, from the same report if any report has both.
     pub fn ratio(
         &self,
         scope: Scope<'_>,
@@ -255,8 +221,8 @@ impl RunProfile {
         self.ratio(scope, CPI_SIDES)
     }
 
-    /// What gives shares among the `suitable` tables: CPU time, else clockticks, else the sampled
-    /// event, and any of them from a full table before one from a truncated table.
+    /// The metric that gives shares among the `suitable` tables: CPU time, else clockticks, else the
+    /// sampled event. Any of these in a full table is preferred to all in truncated tables.
     fn weight_among(
         &self,
         scope: Scope<'_>,
@@ -265,27 +231,23 @@ impl RunProfile {
         let sampled = self.tables().filter_map(|table| table.sampled.as_deref()).unique();
         let roles =
             [Role::CpuTime, Role::Clockticks].map(|role| (MetricSelector::Role(role), role.name()));
-        let selectors: Vec<_> = roles
-            .into_iter()
-            .chain(sampled.map(|name| (MetricSelector::Metric(name), name)))
-            .collect();
-        [false, true].into_iter().cartesian_product(selectors).find_map(
-            |(truncated, (selector, metric))| {
-                let fits = |table: &Table| {
-                    (truncated || !table.truncated)
-                        && suitable(table)
-                        && table.may_weigh_by(selector)
-                };
-                Some(Weight { metric, parts: read(&self.choose_among(scope, fits)?, selector)? })
-            },
-        )
+        let events = sampled.map(|name| (MetricSelector::Metric(name), name));
+        let selectors = roles.into_iter().chain(events).collect_vec();
+        iproduct!([false, true], selectors).find_map(|(allow_truncated, (selector, metric))| {
+            let fits = |table: &Table| {
+                (allow_truncated || !table.truncated)
+                    && suitable(table)
+                    && table.may_weigh_by(selector)
+            };
+            Some(Weight { metric, parts: read(&self.choose_among(scope, fits)?, selector)? })
+        })
     }
 
     pub fn weight(&self, scope: Scope<'_>) -> Option<Weight<'_>> {
         self.weight_among(scope, |_| true)
     }
 
-    /// The weights of the tables that know who called whom, whole stacks before mere sums.
+    /// The weights of the tables that have callers. Call trees are preferred to sums per call edge.
     pub fn stacks(&self) -> Option<Weight<'_>> {
         self.tables().find(|table| table.calls != Calls::Unknown)?;
         self.weight_among(Scope::Functions, |table| matches!(table.calls, Calls::Tree(_)))
@@ -300,6 +262,10 @@ impl RunProfile {
     pub fn breakdown_kinds(&self) -> IndexSet<String> {
         self.tables().flat_map(Table::breakdown_kinds).collect()
     }
+}
+
+fn any_shows(tables: &[Table], scope: Scope<'_>) -> bool {
+    tables.iter().any(|table| table.shows(scope))
 }
 
 fn read<'t>(tables: &[&'t Table], selector: MetricSelector<'_>) -> Option<Vec<Series<'t>>> {

@@ -18,11 +18,12 @@ pub fn mask_tags(tags: &mut Tags) {
 pub fn mask_recorded_run(config: &mut String, tags: &mut Tags) {
     let secrets = Secrets::of(tags.get(COMMAND_TEMPLATE_TAG).map_or("", String::as_str), tags);
     let in_config = factors::of(config);
-    let is_of_tags =
+    let is_made_of_tags =
         in_config.iter().all(|(name, value)| tags.get(*name).is_some_and(|tag| tag == value));
     let masked: Vec<_> =
         in_config.iter().map(|(name, value)| (*name, secrets.mask_parameter(value))).collect();
-    if is_of_tags && masked.iter().zip(&in_config).any(|(masked, given)| masked.1 != given.1) {
+    let has_secret = masked.iter().zip(&in_config).any(|((_, masked), (_, given))| masked != given);
+    if is_made_of_tags && has_secret {
         *config = factors::join(masked.iter().map(|(name, value)| (*name, value.as_str())));
     }
     for (name, value) in tags {

@@ -3,7 +3,7 @@
 use super::pool::pool;
 use super::run_profile::{RunProfile, Weight, total};
 use crate::profile::event::Role;
-use crate::profile::metric::{self, CPU_TIME, ELAPSED_TIME, PEAK_MEMORY};
+use crate::profile::metric::{CPI_RATE, CPU_TIME, ELAPSED_TIME, PEAK_MEMORY, core_type, leaf};
 use crate::profile::series::Series;
 use crate::profile::table::{MetricSelector, Scope};
 
@@ -25,38 +25,37 @@ impl Totals {
         if !is_profiled {
             scopes.reverse();
         }
-        let sides = |scope| {
-            profile.clockticks_and_instructions(scope).map(|side| side.as_deref().map(total))
-        };
-        let first = sides(scopes[0]);
-        let second = if first.contains(&None) { sides(scopes[1]) } else { first };
-        let both = [first, second].into_iter().find(|sides| sides.iter().all(Option::is_some));
-        let [clockticks, instructions] =
-            both.unwrap_or([first[0].or(second[0]), first[1].or(second[1])]);
-        let counted_cpi =
-            clockticks.zip(instructions).filter(|(_, instructions)| *instructions > 0.0);
-        let stated_cpi = || {
-            let names = profile.metric_names(Scope::WholeRun);
-            let is_cpi = |name: &&str| {
-                metric::leaf(name) == metric::CPI_RATE && metric::core_type(name).is_none()
-            };
-            whole_run_value(profile, names.into_iter().find(is_cpi)?).filter(|cpi| *cpi > 0.0)
-        };
-        let time = scopes
-            .into_iter()
-            .find_map(|scope| profile.series(scope, MetricSelector::Role(Role::CpuTime)));
-        let of_parts = (!is_profiled).then(|| profile.total_of_parts(Role::CpuTime)).flatten();
+        let [clockticks, instructions] = clockticks_and_instructions(profile, scopes);
+        let counts = clockticks.zip(instructions).filter(|(_, instructions)| *instructions > 0.0);
+        let counted_cpi = counts.map(|(clockticks, instructions)| clockticks / instructions);
+        let time_in = |scope| profile.series(scope, MetricSelector::Role(Role::CpuTime));
+        let time = scopes.into_iter().find_map(time_in);
+        let time_of_parts = (!is_profiled).then(|| profile.total_of_parts(Role::CpuTime)).flatten();
         Self {
-            cpu_time: of_parts.or(time.as_deref().map(total)),
+            cpu_time: time_of_parts.or(time.as_deref().map(total)),
             elapsed_time: whole_run_value(profile, ELAPSED_TIME),
             peak_memory: whole_run_value(profile, PEAK_MEMORY),
             clockticks,
             instructions,
-            cpi: counted_cpi
-                .map(|(clockticks, instructions)| clockticks / instructions)
-                .or_else(stated_cpi),
+            cpi: counted_cpi.or_else(|| stated_cpi(profile)),
         }
     }
+}
+
+/// Both totals from the first scope that has both, else each from the first scope that has it.
+fn clockticks_and_instructions(profile: &RunProfile, scopes: [Scope<'_>; 2]) -> [Option<f64>; 2] {
+    let totals =
+        |scope| profile.clockticks_and_instructions(scope).map(|side| side.as_deref().map(total));
+    let first = totals(scopes[0]);
+    let second = if first.contains(&None) { totals(scopes[1]) } else { first };
+    if second.contains(&None) { [0, 1].map(|side| first[side].or(second[side])) } else { second }
+}
+
+/// The CPI over all core types, as a summary states it.
+fn stated_cpi(profile: &RunProfile) -> Option<f64> {
+    let is_cpi = |name: &&str| leaf(name) == CPI_RATE && core_type(name).is_none();
+    let name = profile.metric_names(Scope::WholeRun).into_iter().find(is_cpi)?;
+    whole_run_value(profile, name).filter(|cpi| *cpi > 0.0)
 }
 
 fn whole_run_value(profile: &RunProfile, name: &str) -> Option<f64> {
@@ -70,12 +69,8 @@ fn whole_run_value(profile: &RunProfile, name: &str) -> Option<f64> {
 /// taken for one sample, within the range of its sampling intervals.
 pub fn samples(weight: &Weight<'_>) -> f64 {
     let estimate = |series: &Series<'_>| {
-        let smallest = series
-            .values
-            .iter()
-            .copied()
-            .filter(|value| *value > 0.0)
-            .fold(f64::INFINITY, f64::min);
+        let positive = series.values.iter().copied().filter(|value| *value > 0.0);
+        let smallest = positive.fold(f64::INFINITY, f64::min);
         let one_sample = match smallest {
             _ if weight.metric == CPU_TIME => smallest.clamp(0.001, 0.01),
             // Weights this small are already counts of samples.

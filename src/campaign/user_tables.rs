@@ -1,6 +1,7 @@
 //! A user's table of instance features or of runs.
 
 use crate::answer::Cell;
+use crate::profile::report::Tags;
 
 #[derive(Debug)]
 pub struct Value {
@@ -18,19 +19,19 @@ pub struct FeatureTable {
     pub hash: String,
 }
 
-/// A row of a run table. Without a config or a repeat it stands for every one.
+/// A row of a run table. Without a config or a repeat, it applies to all configs or repeats.
 #[derive(Debug, Clone, PartialEq)]
 pub struct RunTableRow {
     pub key: String,
     pub config: Option<String>,
     pub repeat: Option<String>,
     pub status: Option<String>,
-    pub tags: crate::profile::report::Tags,
+    pub tags: Tags,
 }
 
 impl RunTableRow {
     pub fn covers(&self, config: &str, repeat: &str) -> bool {
-        self.config.as_deref().is_none_or(|own| own == config)
-            && self.repeat.as_deref().is_none_or(|own| own == repeat)
+        self.config.as_deref().is_none_or(|listed| listed == config)
+            && self.repeat.as_deref().is_none_or(|listed| listed == repeat)
     }
 }

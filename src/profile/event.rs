@@ -46,8 +46,8 @@ const ROLES: &[(&str, Role)] = &[
     ("Ir", Role::Instructions),
 ];
 
-/// PMUs that count on every core, and the starts of those that count on one type of core. Any other
-/// is outside the cores, so its `cycles` are no clockticks.
+/// The PMUs that count on every core, and the name prefixes of PMUs that count on one type of core.
+/// Any other PMU is outside the cores (uncore), so its `cycles` are not clockticks.
 const PMUS_OF_ALL_CORES: [&str; 5] = ["", "cpu", "software", "default_core", "cpum_cf"];
 const PMUS_OF_A_CORE_TYPE: [&str; 5] = ["cpu_", "armv7", "armv8", "armv9", "apple_"];
 
@@ -85,19 +85,19 @@ impl Role {
     }
 }
 
-/// A metric's role, and its place among those that can play it.
+/// A metric's role, and its position in [`ROLES`]. A lower rank is preferred.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct RankedRole {
     pub role: Role,
     pub rank: usize,
 }
 
-fn listed(event: &str) -> Option<RankedRole> {
+fn role_of(event: &str) -> Option<RankedRole> {
     let rank = ROLES.iter().position(|(name, _)| name.eq_ignore_ascii_case(event))?;
     Some(RankedRole { role: ROLES[rank].1, rank })
 }
 
-/// A name taken apart: `cpu_core/cycles,period=9/u` is `cycles` on `cpu_core`, in user mode.
+/// A parsed event name: `cpu_core/cycles,period=9/u` is `cycles` on `cpu_core`, in user mode.
 #[derive(Debug, Default, PartialEq, Eq, Clone, Copy)]
 pub struct EventName<'a> {
     pub pmu: &'a str,
@@ -114,37 +114,41 @@ pub struct EventName<'a> {
 
 impl<'a> EventName<'a> {
     pub fn parse(name: &'a str) -> Self {
-        let mut own = Self { event: name, ..Self::default() };
-        if let Some((first, rest)) = name.split_once('/')
-            && let Some((inside, modifiers)) = rest.rsplit_once('/')
-            && !first.contains([':', ' '])
-            && own.take_modifiers(modifiers.trim_start_matches(':'))
+        let mut parsed = Self { event: name, ..Self::default() };
+        if let Some((prefix, rest)) = name.split_once('/')
+            && let Some((terms, modifiers)) = rest.rsplit_once('/')
+            && !prefix.contains([':', ' '])
+            && parsed.take_modifiers(modifiers.trim_start_matches(':'))
         {
-            // Terms may follow an event, as in `cycles/period=9/`, or a PMU.
-            let follows_event = listed(first).is_some()
-                || (!first.starts_with("cpu") && inside.split(',').all(is_sampling_term));
-            (own.pmu, own.event) = if follows_event { ("", first) } else { (first, "") };
-            for term in inside.split(',').filter(|term| !is_sampling_term(term)) {
-                let event = term.strip_prefix("event=").unwrap_or(term);
-                let is_name = event.starts_with(char::is_alphabetic) && !event.contains('=');
-                match own.event.is_empty() && is_name {
-                    true => own.event = event,
-                    false => own.is_filtered = true,
-                }
-            }
+            parsed.take_terms(prefix, terms);
         }
-        while let Some((event, last)) = own.event.rsplit_once(':')
-            && (last.starts_with("sa=") || own.take_modifiers(last))
+        while let Some((event, suffix)) = parsed.event.rsplit_once(':')
+            && (suffix.starts_with("sa=") || parsed.take_modifiers(suffix))
         {
-            own.event = event;
+            parsed.event = event;
         }
-        if !own.user && !own.kernel {
-            (own.user, own.kernel) = (true, true);
+        if !parsed.user && !parsed.kernel {
+            (parsed.user, parsed.kernel) = (true, true);
         }
-        own
+        parsed
     }
 
-    /// Whether `text` is modifiers, in perf's spelling or in VTune's.
+    /// Reads `prefix/terms/`, where the prefix is a PMU, or an event as in `cycles/period=9/`.
+    fn take_terms(&mut self, prefix: &'a str, terms: &'a str) {
+        let is_event = role_of(prefix).is_some()
+            || (!prefix.starts_with("cpu") && terms.split(',').all(is_sampling_term));
+        (self.pmu, self.event) = if is_event { ("", prefix) } else { (prefix, "") };
+        for term in terms.split(',').filter(|term| !is_sampling_term(term)) {
+            let event = term.strip_prefix("event=").unwrap_or(term);
+            let is_name = event.starts_with(char::is_alphabetic) && !event.contains('=');
+            match self.event.is_empty() && is_name {
+                true => self.event = event,
+                false => self.is_filtered = true,
+            }
+        }
+    }
+
+    /// Applies `text` and returns true if it consists of modifiers, in perf's or VTune's spelling.
     fn take_modifiers(&mut self, text: &str) -> bool {
         let letters = match text {
             "USR" => "u",
@@ -166,11 +170,11 @@ impl<'a> EventName<'a> {
 
     pub fn role(&self) -> Option<RankedRole> {
         let is_of_cores = || PMUS_OF_ALL_CORES.contains(&self.pmu) || self.core_type().is_some();
-        listed(self.event).filter(|_| !self.is_filtered && is_of_cores())
+        role_of(self.event).filter(|_| !self.is_filtered && is_of_cores())
     }
 
     pub fn is_clock(&self) -> bool {
-        self.role().is_some_and(|own| own.role == Role::CpuTime)
+        self.role().is_some_and(|ranked| ranked.role == Role::CpuTime)
     }
 
     /// The modifier that gives its mode, such as `:u`.
@@ -192,7 +196,7 @@ mod tests {
     use super::*;
 
     fn role(name: &str) -> Option<Role> {
-        EventName::parse(name).role().map(|own| own.role)
+        EventName::parse(name).role().map(|ranked| ranked.role)
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! Names with the differences between builds, or between instantiations, taken out.
+//! Normalises names, so that they match across builds or across template instantiations.
 
 use std::sync::LazyLock;
 
@@ -25,7 +25,7 @@ pub fn function_name(function: &str) -> String {
             | _\d+(?<region>__par_(?:region|loop)\d+)[_\d]*",
         )
     });
-    // Every rule needs one of these characters, and compiling the rules takes 5% of a `top`.
+    // Every rule needs one of these substrings, and compiling the rules takes 5% of a `top`.
     if ![".", "@", "::h", "_INTERNAL", "__par_", "$$"].iter().any(|part| function.contains(part)) {
         return function.to_owned();
     }
@@ -52,10 +52,11 @@ pub fn template_name(function: &str) -> String {
         let operators = ["operator<=>", "operator<<", "operator>>", "operator<", "operator>", "->"];
         let operator = operators.into_iter().find(|operator| rest.starts_with(operator));
         let (token, after) = rest.split_at(operator.map_or(character.len_utf8(), str::len));
-        // Rust's `<Type as Trait>::method`, Java's `<init>` and Python's `<lambda>` are no arguments.
+        // Rust's `<Type as Trait>::method`, Java's `<init>` and Python's `<lambda>` are not arguments.
         let is_name = name.is_empty()
             || name.ends_with('.')
-            || ["<init>", "<clinit>"].iter().any(|own| rest.starts_with(own));
+            || rest.starts_with("<init>")
+            || rest.starts_with("<clinit>");
         let opens = token == "<" && (depth > 0 || !is_name);
         if token == ">" {
             depth = depth.saturating_sub(1);

@@ -30,12 +30,13 @@ impl ReportKind {
     pub const RUNLIM: Self = Self::named("runlim");
     pub const GNU_TIME: Self = Self::named("gnu-time");
     pub const HYPERFINE: Self = Self::named("hyperfine");
-    /// Of `--extract`.
+    /// The metrics that `--extract` found in a program's output.
     pub const EXTRACTED: Self = Self::named("extracted");
-    /// Read from a recording beside its samples, and so no report of its own.
+    /// An extra table read from a recording. It does not count as a separate report.
     pub const SOURCE_LINES: Self = Self::named("source-lines");
 
-    /// These measure a run from outside, so their totals include the profiler, or are of another execution.
+    /// Tools that measure a run from outside. Their totals may include the profiler's overhead, or
+    /// come from another execution.
     pub const MEASURES: [Self; 5] =
         [Self::PERF_STAT, Self::RUNSOLVER, Self::RUNLIM, Self::GNU_TIME, Self::HYPERFINE];
 

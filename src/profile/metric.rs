@@ -15,7 +15,7 @@ pub const INSTRUCTIONS: &str = "Instructions Retired";
 pub const CPI_RATE: &str = "CPI Rate";
 pub const CALLS: &str = "Calls";
 pub const GPU_TIME: &str = "GPU Time";
-/// The kind of breakdown that has kernels.
+/// The breakdown whose items are GPU kernels.
 pub const GPU_TASK: &str = "gpu-task";
 pub const SAMPLES: &str = "Samples";
 /// Samples or periods; folded stacks do not say which.
@@ -26,11 +26,11 @@ pub const WEIGHT: &str = "Weight";
 pub enum Unit {
     Seconds,
     Count,
-    /// From 0 to 100; a weighted mean.
+    /// From 0 to 100. Combines as a weighted mean.
     Percent,
-    /// A rate, latency or frequency; a weighted mean.
+    /// A rate, latency or frequency. Combines as a weighted mean.
     Ratio,
-    /// Wall-clock seconds; the longest.
+    /// Wall-clock seconds. Combines as the maximum.
     Elapsed,
 }
 
@@ -40,7 +40,7 @@ impl Unit {
     }
 }
 
-/// Whether a name that a user chose is that of a percentage or a rate.
+/// Whether a name that a user chose suggests a percentage or a rate.
 pub fn is_named_like_a_ratio(name: &str) -> bool {
     const WORDS: [&str; 14] = [
         "cpi",
@@ -63,7 +63,7 @@ pub fn is_named_like_a_ratio(name: &str) -> bool {
         || lower.split([' ', '_', '-', '.']).any(|word| WORDS.contains(&word))
 }
 
-/// Whether a name that a user chose is that of a time.
+/// Whether a name that a user chose suggests a time.
 pub fn is_named_like_a_time(name: &str) -> bool {
     static TIMES: LazyLock<Regex> = LazyLock::new(|| {
         let words =

@@ -1,12 +1,12 @@
 //! What one report says: symbols, metrics, tables and stacks. Nothing here reads or writes a file.
 
+mod comparison;
 pub mod event;
 pub mod folding;
 pub mod kind;
 pub mod metric;
 mod pieces;
 pub mod report;
-mod rounding;
 pub mod series;
 pub mod stacks;
 pub mod symbol;

@@ -4,17 +4,18 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-use super::event::{EventName, Role};
+use super::event::EventName;
 use super::kind::ReportKind;
 use super::table::{MetricSelector, Table};
 use super::values::sum;
 
-/// What a column counts: four bits, for user and kernel mode in host and guest, for each core type.
+/// A bit set of where a column counts. Each core type has four bits: user and kernel mode, in the
+/// host and in a guest.
 type Coverage = u64;
 const EVERYTHING: Coverage = u64::MAX;
 const MAX_CORE_TYPES: usize = 16;
 
-/// Some columns of which no two count the same occurrences.
+/// Columns whose coverages do not overlap, and the union of those coverages.
 #[derive(Default)]
 struct Pieces {
     columns: Vec<usize>,
@@ -31,16 +32,17 @@ impl Table {
         }
     }
 
-    /// Both sides of a ratio, counted in the same modes on the same core types, if there are such.
+    /// The columns of a ratio's numerator and denominator that count in the same modes on the same
+    /// core types, if there are any.
     pub fn matched_columns(&self, sides: [MetricSelector<'_>; 2]) -> Option<[Vec<usize>; 2]> {
         let candidates = sides.map(|side| self.candidates(side));
-        let has_plain_name = |column: &usize| !self.columns[*column].name.contains(['/', ':']);
-        let mut within = EVERYTHING;
-        if candidates.iter().all(|own| own.len() == 1 && own.iter().all(has_plain_name)) {
+        let has_plain_name = |column: usize| !self.columns[column].name.contains(['/', ':']);
+        if candidates.iter().all(|side| side.len() == 1 && has_plain_name(side[0])) {
             return Some(candidates);
         }
+        let mut within = EVERYTHING;
         loop {
-            let [first, second] = candidates.each_ref().map(|own| self.pieces(own, within));
+            let [first, second] = candidates.each_ref().map(|side| self.pieces(side, within));
             within = first.coverage & second.coverage;
             if within == 0 {
                 return None;
@@ -50,21 +52,21 @@ impl Table {
         }
     }
 
-    /// The columns of a table that sampled one event, whatever its role, which add up to it.
+    /// Among `columns` that all sampled one event, the ones that add up to the whole event.
     pub fn pieces_among(&self, columns: &[usize], name: impl Fn(usize) -> String) -> Vec<usize> {
         let names = columns.iter().map(|&column| name(column)).collect_vec();
         let events = names.iter().map(|name| EventName::parse(name)).collect_vec();
-        let places = Places::of(events.iter().copied());
-        let coverages = events.iter().map(|event| places.coverage(event));
+        let bits = CoverageBits::of(events.iter().copied());
+        let coverages = events.iter().map(|event| bits.coverage(event));
         self.best_pieces(columns.iter().copied().zip(coverages).collect()).columns
     }
 
-    /// Best first.
+    /// The columns that match `selector`, best first.
     fn candidates(&self, selector: MetricSelector<'_>) -> Vec<usize> {
         match selector {
             MetricSelector::Metric(name) => self.column_named(name).into_iter().collect(),
             MetricSelector::Role(role) => {
-                let mut columns = self.columns_playing(role).collect_vec();
+                let mut columns = self.columns_with_role(role).collect_vec();
                 // `cycles` is preferred to `cpu_core/cycles/` and `cpu_atom/cycles/`, whose sum it is.
                 columns.sort_by_key(|&column| {
                     let name = &self.columns[column].name;
@@ -75,25 +77,22 @@ impl Table {
         }
     }
 
-    pub(super) fn columns_playing(&self, role: Role) -> impl Iterator<Item = usize> {
-        self.columns.iter().positions(move |column| column.role.is_some_and(|own| own.role == role))
-    }
-
+    /// The best pieces among the `candidates` that count nothing outside `within`.
     fn pieces(&self, candidates: &[usize], within: Coverage) -> Pieces {
         let event = |column: usize| match EventName::parse(&self.columns[column].name) {
             // A clock that is counted, and not sampled, runs in both modes whatever its modifiers.
-            own if self.kind == ReportKind::PERF_STAT && own.is_clock() => {
-                EventName { user: true, kernel: true, ..own }
+            name if self.kind == ReportKind::PERF_STAT && name.is_clock() => {
+                EventName { user: true, kernel: true, ..name }
             }
-            own => own,
+            name => name,
         };
-        let places = Places::of((0..self.columns.len()).map(event));
-        let covered = candidates.iter().map(|&own| (own, places.coverage(&event(own))));
+        let bits = CoverageBits::of((0..self.columns.len()).map(event));
+        let covered = candidates.iter().map(|&column| (column, bits.coverage(&event(column))));
         self.best_pieces(covered.filter(|(_, coverage)| coverage & !within == 0).collect())
     }
 
-    /// The choice that covers most. One with under half the count of another was not sampled
-    /// throughout, as when perf falls back to user mode after a first sample.
+    /// The set of pieces with the widest coverage. A set with under half the count of another is
+    /// skipped: it was not sampled throughout, as when perf falls back to user mode after a sample.
     fn best_pieces(&self, mut candidates: Vec<(usize, Coverage)>) -> Pieces {
         candidates.sort_by_key(|(_, coverage)| Reverse(coverage.count_ones()));
         let starting_with = |first: &(usize, Coverage)| {
@@ -114,19 +113,19 @@ impl Table {
             };
             let counts = choices.iter().map(count).collect_vec();
             let most = counts.iter().copied().fold(0.0, f64::max);
-            choices.drain(..counts.iter().position(|own| *own >= most / 2.0).unwrap_or(0));
+            choices.drain(..counts.iter().position(|count| *count >= most / 2.0).unwrap_or(0));
         }
         choices.into_iter().next().unwrap_or_default()
     }
 }
 
-/// Where the events of a table count.
-struct Places<'n> {
+/// Assigns the bits of [`Coverage`] for the events of one table.
+struct CoverageBits<'n> {
     core_types: Vec<&'n str>,
     has_guests: bool,
 }
 
-impl<'n> Places<'n> {
+impl<'n> CoverageBits<'n> {
     fn of(mut events: impl Iterator<Item = EventName<'n>> + Clone) -> Self {
         let core_types = events.clone().filter_map(|event| event.core_type()).unique();
         let core_types = core_types.take(MAX_CORE_TYPES).collect();

@@ -1,26 +1,25 @@
 //! Everything that one file says.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
 use super::event::Role;
 use super::kind::ReportKind;
-use super::metric::Unit;
-use super::symbol::Symbols;
+use super::symbol::{Symbols, is_unresolved};
 use super::table::{MetricSelector, Scope, Table};
 use crate::input::error::{InputError, Warning};
 use crate::input::limits::{CELLS, ROWS, TABLES};
 
 pub type Tags = BTreeMap<String, String>;
 
-/// Where a report says how its run ended, these are among its tags. The first becomes the run's status.
+/// The tag in which a report says how its run ended. It becomes the run's status.
 pub const STATUS_TAG: &str = "status";
 pub const EXIT_CODE_TAG: &str = "exit_code";
 pub const COMMAND_TAG: &str = "command";
 /// What all commands of a recorded config have in common.
 pub const COMMAND_TEMPLATE_TAG: &str = "command_template";
-/// Tells two contents of one instance's input apart.
+/// The hash of the input's content, which shows whether an instance changed between runs.
 pub const INPUT_HASH_TAG: &str = "input_hash";
 
 /// The version of each reader that read a part of a file, by the reader's name.
@@ -35,7 +34,8 @@ pub struct Report {
     pub tags: Tags,
     pub warnings: Vec<Warning>,
     pub readers: ReaderVersions,
-    /// Where a file holds several runs, or says that it is a part of one. They take the place of the rest.
+    /// The reports of a file that holds several runs, or one part of a run. If there are any, they
+    /// are loaded instead of the other fields.
     pub members: Vec<(Place, Report)>,
 }
 
@@ -47,27 +47,21 @@ pub struct Place {
     pub part: Option<String>,
     /// What the profiler adds to the file's name for this part.
     pub name_ending: String,
-    /// For a file whose name lacks that ending, and so is unlikely to have the other parts beside it.
+    /// Given if the file's name lacks `name_ending`, since the other parts are then probably missing.
     pub warning_if_alone: Option<Warning>,
 }
 
 impl Report {
     /// A job log may hold several reports of one execution, but not two executions.
     pub fn add(&mut self, table: Table) -> Result<(), InputError> {
-        match self.tables.iter().find(|earlier| earlier.shape() == table.shape()) {
-            None => {
-                TABLES.check(self.tables.len() + 1)?;
-                self.warnings
-                    .extend(unmatched_cpi(&table).filter(|own| !self.warnings.contains(own)));
-                self.tables.push(table);
-                let sizes = || self.tables.iter().map(|own| (own.rows as usize, own.columns.len()));
-                ROWS.check(sizes().map(|(rows, _)| rows).sum())?;
-                CELLS.check(sizes().map(|(rows, columns)| rows * columns).sum())?;
-            }
-            Some(earlier) if *earlier == table => {}
-            Some(_) => return Err(second_report(table.kind.name())),
+        if let Some(earlier) = self.tables.iter().find(|earlier| earlier.shape() == table.shape()) {
+            return if *earlier == table { Ok(()) } else { Err(second_report(table.kind.name())) };
         }
-        Ok(())
+        TABLES.check(self.tables.len() + 1)?;
+        self.warnings.extend(unmatched_cpi(&table).filter(|new| !self.warnings.contains(new)));
+        self.tables.push(table);
+        ROWS.check(self.tables.iter().map(|table| table.rows as usize).sum())?;
+        CELLS.check(self.tables.iter().map(|table| table.rows as usize * table.columns.len()).sum())
     }
 
     /// Such as `hotspots`, `hw-events by package` or `summary, hotspots`.
@@ -76,64 +70,26 @@ impl Report {
             Some(keys) => format!("{} by {keys}", table.kind),
             None => table.kind.to_string(),
         };
-        let own = self.tables.iter().filter(|table| table.kind != ReportKind::SOURCE_LINES);
-        own.unique_by(|table| &table.kind).map(describe).join(", ")
+        let tables = self.tables.iter().filter(|table| table.kind != ReportKind::SOURCE_LINES);
+        tables.unique_by(|table| &table.kind).map(describe).join(", ")
     }
 
-    /// The total of the first table in `scope` that has a metric in this role, a full one if there is such.
+    /// The total of `role` in the first table in `scope` that has it. Truncated tables come last.
     pub fn total(&self, scope: Scope<'_>, role: Role) -> Option<f64> {
         let tables = self.tables.iter().filter(|table| table.shows(scope));
         let mut tables = tables.sorted_by_key(|table| table.truncated);
         Some(tables.find_map(|table| table.series(MetricSelector::Role(role)))?.total())
     }
 
-    /// Whether a table of each has the same kind and columns, and they differ by more than rounding.
-    pub fn contradicts(&self, other: &Self) -> bool {
-        let mut pairs = self.tables.iter().cartesian_product(&other.tables);
-        pairs.any(|(ours, theirs)| {
-            ours.shape() == theirs.shape()
-                && differ([self.compared_values(ours), other.compared_values(theirs)])
-        })
-    }
-
-    /// A whole run's times and counts by metric, or a table's weights by function and item.
-    fn compared_values(&self, table: &Table) -> Vec<(String, f64)> {
-        if table.shows(Scope::WholeRun) {
-            let columns =
-                table.columns.iter().filter(|own| own.unit.adds() || own.unit == Unit::Elapsed);
-            return columns.map(|own| (own.name.clone(), own.values[0].max(0.0))).collect();
-        }
-        let Some(weight) = table.weight() else { return Vec::new() };
-        let kind = table.breakdown_kinds().pop().unwrap_or_default();
-        let named = |(row, value): (usize, &f64)| {
-            let function = table.symbols.as_ref().map(|own| self.symbols.parts(own[row]).function);
-            (table.item(&kind, row).0 + function.unwrap_or_default(), value.max(0.0))
-        };
-        weight.values.iter().enumerate().map(named).collect()
-    }
-
-    /// The part of the weight of its first function table that is in unnamed addresses.
+    /// The share of addresses without a name in the weight of its first function table.
     pub fn unresolved_share(&self) -> f64 {
         let mut tables = self.tables.iter().filter(|table| table.shows(Scope::Functions));
         let Some(weight) = tables.find_map(Table::weight) else { return 0.0 };
-        let unresolved = weight.symbol_values().filter(|(symbol, _)| {
-            super::symbol::is_unresolved(self.symbols.parts(*symbol).function)
-        });
+        let unresolved = weight
+            .symbol_values()
+            .filter(|(symbol, _)| is_unresolved(self.symbols.parts(*symbol).function));
         unresolved.map(|(_, value)| value / weight.total()).sum()
     }
-}
-
-/// Text reports round a time to the millisecond, and a count to a few digits.
-fn differ(sides: [Vec<(String, f64)>; 2]) -> bool {
-    let mut sums: HashMap<String, ([f64; 2], f64)> = HashMap::new();
-    for (side, values) in sides.into_iter().enumerate() {
-        for (name, value) in values {
-            let (sums, rows) = sums.entry(name).or_default();
-            sums[side] += value;
-            *rows += 1.0;
-        }
-    }
-    sums.values().any(|([a, b], rows)| (a - b).abs() > 0.0005 * rows + 0.001 * a.max(*b))
 }
 
 fn unmatched_cpi(table: &Table) -> Option<Warning> {
@@ -142,7 +98,7 @@ fn unmatched_cpi(table: &Table) -> Option<Warning> {
         return None;
     }
     let [clockticks, instructions] =
-        sides.map(|side| table.series(side).map_or("", |own| own.name));
+        sides.map(|side| table.series(side).map_or("", |series| series.name));
     Some(Warning::new(
         None,
         format!("CPI sets {clockticks} against {instructions}, which do not count the same code"),

@@ -37,32 +37,25 @@ impl Series<'_> {
 }
 
 impl Table {
-    pub fn has(&self, selector: MetricSelector<'_>) -> bool {
-        match selector {
-            MetricSelector::Metric(name) => self.column_named(name).is_some(),
-            MetricSelector::Role(role) => self.columns_playing(role).next().is_some(),
-        }
-    }
-
     pub fn series(&self, selector: MetricSelector<'_>) -> Option<Series<'_>> {
         self.sum_of(&self.columns_of(selector))
     }
 
-    /// Both sides of a ratio: counted alike if the table has that, else as they are.
+    /// The numerator and denominator of a ratio, from matching columns if the table has them.
     pub fn ratio(&self, sides: [MetricSelector<'_>; 2]) -> [Option<Series<'_>>; 2] {
         match self.matched_columns(sides) {
-            Some(columns) => columns.map(|own| self.sum_of(&own)),
+            Some(columns) => columns.map(|side| self.sum_of(&side)),
             None => sides.map(|side| self.series(side)),
         }
     }
 
     pub fn sum_of(&self, columns: &[usize]) -> Option<Series<'_>> {
-        columns.iter().copied().map(|column| self.series_of(column)).reduce(|mut all, piece| {
-            (all.column, all.stated_total) = (None, Some(all.total() + piece.total()));
-            for (value, more) in all.values.to_mut().iter_mut().zip(piece.values.iter()) {
+        columns.iter().copied().map(|column| self.series_of(column)).reduce(|mut summed, piece| {
+            (summed.column, summed.stated_total) = (None, Some(summed.total() + piece.total()));
+            for (value, more) in summed.values.to_mut().iter_mut().zip(piece.values.iter()) {
                 *value = sum(&[*value, *more]);
             }
-            all
+            summed
         })
     }
 
@@ -71,6 +64,7 @@ impl Table {
         self.sum_of(&self.weight_columns())
     }
 
+    /// Whether the metric can give shares. If the report states its weight, no other metric can.
     pub fn may_weigh_by(&self, selector: MetricSelector<'_>) -> bool {
         let is_stated = |column: usize| Some(&self.columns[column].name) == self.sampled.as_ref();
         self.has(selector)
@@ -82,10 +76,8 @@ impl Table {
         let roles = [Role::CpuTime, Role::Clockticks].map(MetricSelector::Role);
         let mut selectors =
             roles.into_iter().chain(self.sampled.as_deref().map(MetricSelector::Metric));
-        selectors
-            .find(|own| self.may_weigh_by(*own))
-            .map(|own| self.columns_of(own))
-            .unwrap_or_default()
+        let weight = selectors.find(|selector| self.may_weigh_by(*selector));
+        weight.map_or_else(Vec::new, |selector| self.columns_of(selector))
     }
 
     /// The weight of each row in a mean of the metric `name`: clockticks, else time. CPI is weighted
@@ -110,9 +102,5 @@ impl Table {
             values: Cow::Borrowed(&column.values),
             stated_total: column.total,
         }
-    }
-
-    pub fn column_named(&self, name: &str) -> Option<usize> {
-        self.columns.binary_search_by(|column| column.name.as_str().cmp(name)).ok()
     }
 }

@@ -2,24 +2,25 @@
 
 use super::table::ROOT;
 
-/// Each node's own weight with that of all that it calls.
-pub fn with_callees(parents: &[u32], own: &[f64]) -> Vec<f64> {
-    let mut sums: Vec<f64> = own.iter().map(|weight| weight.max(0.0)).collect();
-    for (child, &parent) in parents.iter().enumerate().rev().filter(|own| *own.1 != ROOT) {
+/// Each node's inclusive weight: its self weight plus that of all its descendants.
+pub fn with_callees(parents: &[u32], self_weights: &[f64]) -> Vec<f64> {
+    let mut sums: Vec<f64> = self_weights.iter().map(|weight| weight.max(0.0)).collect();
+    for (child, &parent) in parents.iter().enumerate().rev().filter(|(_, parent)| **parent != ROOT)
+    {
         sums[parent as usize] += sums[child];
     }
     sums
 }
 
 /// Calls `credit` with each key and the weight of the stacks through the nodes that have that key.
-/// A stack counts once for a key, however often recursion brings the key back.
+/// A stack counts once for a key, even if recursion repeats the key in it.
 pub fn once_per_stack(
     parents: &[u32],
-    own: &[f64],
+    self_weights: &[f64],
     keys: &[Option<u32>],
     mut credit: impl FnMut(u32, f64),
 ) {
-    let below = with_callees(parents, own);
+    let inclusive = with_callees(parents, self_weights);
     let (mut first_child, mut next_sibling) =
         (vec![ROOT; parents.len()], vec![ROOT; parents.len()]);
     let mut node = ROOT;
@@ -30,8 +31,8 @@ pub fn once_per_stack(
     let mut on_path = vec![0u32; keys.iter().flatten().max().map_or(0, |&key| key as usize + 1)];
     while node != ROOT {
         if let Some(key) = keys[node as usize] {
-            if on_path[key as usize] == 0 && below[node as usize] > 0.0 {
-                credit(key, below[node as usize]);
+            if on_path[key as usize] == 0 && inclusive[node as usize] > 0.0 {
+                credit(key, inclusive[node as usize]);
             }
             on_path[key as usize] += 1;
         }

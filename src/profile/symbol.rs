@@ -44,7 +44,7 @@ impl Symbols {
         self.entries.len()
     }
 
-    /// Of all names together.
+    /// The total length of all names.
     pub fn bytes(&self) -> usize {
         self.text.len()
     }
@@ -69,10 +69,10 @@ impl Symbols {
     /// The number of a symbol that was checked when it was first read.
     #[inline]
     pub fn number_of_stored(&mut self, parts: SymbolParts<'_>) -> u32 {
-        let (start, all) =
-            (self.text.len(), [parts.module, parts.function, parts.signature, parts.file]);
-        all.iter().for_each(|part| self.text.push_str(part));
-        let (joined, lengths) = (&self.text[start..], all.map(|part| part.len() as u32));
+        let start = self.text.len();
+        let names = [parts.module, parts.function, parts.signature, parts.file];
+        names.iter().for_each(|part| self.text.push_str(part));
+        let (joined, lengths) = (&self.text[start..], names.map(|part| part.len() as u32));
         let seed =
             (u64::from(lengths[0]) << 44) ^ (u64::from(lengths[1]) << 22) ^ u64::from(lengths[2]);
         let hash = xxh3_128_with_seed(joined.as_bytes(), seed);
@@ -108,7 +108,7 @@ impl Symbols {
         self.number(SymbolParts { function, ..SymbolParts::default() })
     }
 
-    /// The number here of a symbol of another set, which is added if it is new.
+    /// The number in this set of the symbol `number` of `other`. The symbol is added if it is new.
     pub fn number_from(&mut self, other: &Self, number: u32) -> u32 {
         let entry = other.entries[number as usize];
         self.find(entry.hash).unwrap_or_else(|| {
@@ -141,8 +141,8 @@ impl Symbols {
     fn push(&mut self, entry: Entry) -> u32 {
         let number = self.entries.len() as u32;
         self.entries.push(entry);
-        self.numbers.insert_unique(entry.hash as u64, number, |&own| {
-            self.entries[own as usize].hash as u64
+        self.numbers.insert_unique(entry.hash as u64, number, |&other| {
+            self.entries[other as usize].hash as u64
         });
         number
     }

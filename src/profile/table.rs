@@ -1,5 +1,7 @@
 //! One table of a report: rows keyed by function, by other keys, or by nothing.
 
+use itertools::Itertools;
+
 use super::event::{EventName, RankedRole, Role};
 use super::kind::ReportKind;
 use super::metric::Unit;
@@ -62,7 +64,7 @@ pub enum Calls {
 
 pub const ROOT: u32 = u32::MAX;
 
-/// What a value is about.
+/// What the rows of a table are.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Scope<'a> {
     Functions,
@@ -89,6 +91,23 @@ pub struct Shape<'t> {
 }
 
 impl Table {
+    pub fn column_named(&self, name: &str) -> Option<usize> {
+        self.columns.binary_search_by(|column| column.name.as_str().cmp(name)).ok()
+    }
+
+    pub(super) fn columns_with_role(&self, role: Role) -> impl Iterator<Item = usize> {
+        self.columns
+            .iter()
+            .positions(move |column| column.role.is_some_and(|ranked| ranked.role == role))
+    }
+
+    pub fn has(&self, selector: MetricSelector<'_>) -> bool {
+        match selector {
+            MetricSelector::Metric(name) => self.column_named(name).is_some(),
+            MetricSelector::Role(role) => self.columns_with_role(role).next().is_some(),
+        }
+    }
+
     pub fn shows(&self, scope: Scope<'_>) -> bool {
         match scope {
             Scope::Functions => self.symbols.is_some(),
