@@ -1,207 +1,188 @@
 //! Tables saved as CSV with any common separator, perhaps under a title.
 
+use std::cmp::Reverse;
+
 use itertools::Itertools;
 
-use super::Grid;
+use super::grid::{Grid, Row, no_table};
 use crate::input::error::InputError;
 use crate::input::limits::SHEET_CELLS;
-
-type Record = (u64, Vec<String>);
 
 /// How many rows are looked at to find the separator and the header.
 const SAMPLED_ROWS: usize = 50;
 
+struct Layout {
+    separator: u8,
+    /// The number of rows above the header.
+    title_rows: usize,
+    /// Whether the header has the key's heading.
+    has_key: bool,
+    /// The number of sampled rows that are as wide as the header.
+    fitting_rows: usize,
+}
+
 pub fn read(text: &str, key: &str) -> Result<Grid, InputError> {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     SHEET_CELLS.check(text.bytes().filter(|byte| b"\n,;|\t".contains(byte)).count())?;
-    if let Some(grid) = read_fixed(&text) {
+    if let Some(grid) = read_fixed_width(&text) {
         return Ok(grid);
     }
-    // R's `write.table` sets quoted names apart by spaces.
-    let is_from_r =
-        text.starts_with('"') && text.lines().next().is_some_and(|own| own.contains("\" \""));
-    let mut best = has_one_column_from_r(&text, key).then_some((b' ', 0, (false, SAMPLED_ROWS)));
-    // Decimal commas can make a comma fit too, so it loses a tie. Spaces split titles and
-    // names too, so they count only where they set apart the key's heading.
-    for separator in [b'\t', b';', b'|', b',', b' '] {
-        let sample: Vec<Record> = records(&text, separator).take(SAMPLED_ROWS).collect();
-        if let Some((header, fit)) = find_header(&sample, key).filter(|(_, fit)| {
-            (fit.0 || separator != b' ' || is_from_r) && best.is_none_or(|(_, _, best)| *fit > best)
-        }) {
-            best = Some((separator, header, fit));
-        }
-    }
-    let Some((separator, header, _)) = best else {
+    let Some(Layout { separator, title_rows, .. }) = best_layout(&text, key) else {
         let cause = "no row of names is split by commas, semicolons, tabs, bars or spaces";
-        return Err(InputError::new(
-            "the file holds no table",
-            cause,
-            "save it as CSV, with the column names in the first row",
-        )
-        .at(1));
+        return Err(no_table(cause, "save it as CSV, with the column names in the first row").at(1));
     };
-    let mut records = records(&text, separator).skip(header);
-    let (header_line, mut names) = records.next().unwrap_or_default();
-    let mut rows = Vec::new();
-    for record in records {
-        SHEET_CELLS.check((rows.len() + 1) * record.1.len().max(names.len()))?;
-        rows.push(record);
+    let mut records = records(&text, separator).skip(title_rows);
+    let (mut header, mut rows) = (records.next().unwrap_or_default(), Vec::new());
+    for row in records {
+        SHEET_CELLS.check((rows.len() + 1) * row.cells.len().max(header.cells.len()))?;
+        rows.push(row);
     }
-    check_quotes(&text, separator, (header_line, &names), &rows)?;
-    // R leaves the heading of its row names out, and quotes them as it does the headings.
-    let line_of = |(line, _): &Record| text.lines().nth(*line as usize - 1).unwrap_or_default();
-    let has_row_names =
-        rows.first().is_some_and(|own| line_of(own).starts_with('"') && text.starts_with('"'));
-    // A printed frame has the rows' numbers at the margin.
-    let has_row_numbers = || rows.iter().all(|(_, cells)| cells[0].parse::<u32>().is_ok());
-    let has_row_names =
-        has_row_names || separator == b' ' && text.starts_with(' ') && has_row_numbers();
-    if has_row_names && rows.iter().all(|(_, cells)| cells.len() == names.len() + 1) {
-        names.insert(0, String::new());
+    check_quotes(&text, separator, &header, &rows)?;
+    if rows.iter().all(|row| row.cells.len() == header.cells.len() + 1)
+        && has_row_labels(&text, separator, &rows)
+    {
+        header.cells.insert(0, String::new());
     }
-    let width = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
-    names.truncate(width);
-    for (line, cells) in &mut rows {
-        if cells.len() < width || cells.iter().skip(width).any(|cell| !cell.is_empty()) {
-            let cause = "a cell is missing, has no heading, or holds the separator without quotes";
-            let what = format!("expected {width} fields, found {}", cells.len());
-            return Err(InputError::new(what, cause, "give every row one cell under each heading")
-                .at(*line));
-        }
-        cells.truncate(width);
-    }
-    let is_comma_separated = separator == b',';
-    Ok(Grid {
-        names,
-        header_line,
-        rows,
-        is_comma_separated,
-        has_sure_header: false,
-        notes: Vec::new(),
-    })
+    trim_to_header(&mut header, &mut rows)?;
+    Ok(Grid { is_comma_separated: separator == b',', ..Grid::new(header, rows) })
+}
+
+fn best_layout(text: &str, key: &str) -> Option<Layout> {
+    // R's `write.table` separates quoted names by spaces.
+    let is_from_r =
+        text.starts_with('"') && text.lines().take(1).any(|line| line.contains("\" \""));
+    let of_one_column =
+        Layout { separator: b' ', title_rows: 0, has_key: false, fitting_rows: SAMPLED_ROWS };
+    // The first wins a tie, since decimal commas can make a comma fit too.
+    let layouts = b"\t;|, ".iter().filter_map(|&separator| layout_with(separator, text, key));
+    // Spaces also split titles and names, so they need more evidence.
+    let layouts = layouts.filter(|layout| layout.separator != b' ' || layout.has_key || is_from_r);
+    let layouts =
+        has_one_column_from_r(text, key).then_some(of_one_column).into_iter().chain(layouts);
+    layouts.min_by_key(|layout| Reverse((layout.has_key, layout.fitting_rows)))
+}
+
+/// Finds the header, supposing that `separator` is right.
+fn layout_with(separator: u8, text: &str, key: &str) -> Option<Layout> {
+    let sample = records(text, separator).take(SAMPLED_ROWS).map(|row| row.cells).collect_vec();
+    let filled = |cells: &Vec<String>| cells.iter().filter(|cell| !cell.is_empty()).count();
+    let widest = sample.iter().map(filled).max()?;
+    let row_with_key = sample.iter().position(|cells| {
+        cells.iter().any(|cell| cell.eq_ignore_ascii_case(key))
+            && (filled(cells) > 1 || widest == 1)
+    });
+    let is_header = |cells: &Vec<String>| {
+        let has_unnamed_index = cells.len() == 2 && cells[0].is_empty();
+        (filled(cells) > 1 || has_unnamed_index)
+            && filled(cells) + 1 >= widest
+            && !cells[0].starts_with("# ")
+    };
+    let title_rows = row_with_key.or_else(|| sample.iter().position(is_header))?;
+    let width = sample[title_rows].len();
+    let fitting_rows = sample[title_rows..].iter().filter(|cells| cells.len() == width).count();
+    Some(Layout { separator, title_rows, has_key: row_with_key.is_some(), fitting_rows })
 }
 
 /// Whether one quoted heading stands above rows of a quoted name, a space and a value.
 fn has_one_column_from_r(text: &str, key: &str) -> bool {
     let mut lines = text.lines().take(SAMPLED_ROWS);
-    let widths = records(text, b' ').take(SAMPLED_ROWS).map(|(_, cells)| cells.len());
+    let widths = records(text, b' ').take(SAMPLED_ROWS).map(|row| row.cells.len());
     lines.all(|line| line.starts_with('"') && !line.to_lowercase().contains(&format!("\"{key}\"")))
         && widths.dedup().eq([1, 2])
 }
 
+/// Whether the rows start with labels that have no heading: R's quoted row names, or the row
+/// numbers of a printed data frame.
+fn has_row_labels(text: &str, separator: u8, rows: &[Row]) -> bool {
+    let first_line = rows.first().and_then(|row| text.lines().nth(row.line as usize - 1));
+    let is_numbered = |row: &Row| row.cells[0].parse::<u32>().is_ok();
+    text.starts_with('"') && first_line.is_some_and(|line| line.starts_with('"'))
+        || separator == b' ' && text.starts_with(' ') && rows.iter().all(is_numbered)
+}
+
+/// Drops the empty cells after the last heading, and refuses rows of another width.
+fn trim_to_header(header: &mut Row, rows: &mut [Row]) -> Result<(), InputError> {
+    let width = header.cells.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
+    header.cells.truncate(width);
+    for Row { line, cells } in rows {
+        if cells.len() < width || cells.iter().skip(width).any(|cell| !cell.is_empty()) {
+            let what = format!("expected {width} fields, found {}", cells.len());
+            let cause = "a cell is missing, has no heading, or holds the separator without quotes";
+            let fix = "give every row one cell under each heading";
+            return Err(InputError::new(what, cause, fix).at(*line));
+        }
+        cells.truncate(width);
+    }
+    Ok(())
+}
+
 /// A quote that is not closed makes one cell of all rows up to the next quote, or to the end.
-fn check_quotes(
-    text: &str,
-    separator: u8,
-    header: (u64, &Vec<String>),
-    rows: &[Record],
-) -> Result<(), InputError> {
-    let has_rows = |cell: &String| {
-        let is_row = |line: &str| line.matches(char::from(separator)).count() + 1 == header.1.len();
-        separator != b' ' && cell.lines().skip(1).any(is_row)
-    };
-    let mut all = std::iter::once(header).chain(rows.iter().map(|(line, cells)| (*line, cells)));
-    let unclosed = all.clone().last().filter(|(line, _)| {
-        let rest = text.split_inclusive('\n').skip(*line as usize - 1).collect::<String>();
-        let opens = rest.starts_with('"') || rest.contains(&format!("{}\"", char::from(separator)));
+fn check_quotes(text: &str, separator: u8, header: &Row, rows: &[Row]) -> Result<(), InputError> {
+    let separator = char::from(separator);
+    let is_row = |line: &str| line.matches(separator).count() + 1 == header.cells.len();
+    let holds_rows = |cell: &String| separator != ' ' && cell.lines().skip(1).any(is_row);
+    let unclosed_at_end = Some(rows.last().unwrap_or(header)).filter(|row| {
+        let rest = text.split_inclusive('\n').skip(row.line as usize - 1).collect::<String>();
+        let opens = rest.starts_with('"') || rest.contains(&format!("{separator}\""));
         opens && rest.matches('"').count() % 2 == 1
     });
-    match all.find(|(_, cells)| cells.iter().any(has_rows)).or(unclosed) {
-        Some((line, _)) => Err(InputError::new(
-            "a quote is not closed",
-            "the rest of the row, and the rows after it, would be read as one cell",
-            "close the quote or delete it; a quote within a quoted cell is written twice",
-        )
-        .at(line)),
-        None => Ok(()),
-    }
+    let unclosed = [header].into_iter().chain(rows).find(|row| row.cells.iter().any(holds_rows));
+    let Some(row) = unclosed.or(unclosed_at_end) else { return Ok(()) };
+    Err(InputError::new(
+        "a quote is not closed",
+        "the rest of the row, and the rows after it, would be read as one cell",
+        "close the quote or delete it; a quote within a quoted cell is written twice",
+    )
+    .at(row.line))
 }
 
-/// Columns of fixed width above a rule of dashes, as `sacct` prints them.
-fn read_fixed(text: &str) -> Option<Grid> {
+/// Columns of fixed width with a line of dashes under the header, as `sacct` prints them.
+fn read_fixed_width(text: &str) -> Option<Grid> {
     let mut lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
-    let ((header_line, header), (_, rule)) = (lines.next()?, lines.next()?);
-    if !rule.contains("- -") || rule.contains(|own| own != '-' && own != ' ') {
+    let (header, (_, dashes)) = (lines.next()?, lines.next()?);
+    if !dashes.contains("- -") || !dashes.bytes().all(|byte| b"- ".contains(&byte)) {
         return None;
     }
-    let starts: Vec<usize> = rule.match_indices(" -").map(|(space, _)| space + 1).collect();
-    SHEET_CELLS.check((starts.len() + 1) * text.lines().count()).ok()?;
-    let cells = |line: &str| {
-        let (mut characters, mut start) = (line.chars(), 0);
-        let cell = |end: &usize| {
-            let cell: String =
-                characters.by_ref().take(end - std::mem::replace(&mut start, *end)).collect();
-            // A cell that reaches into the gap is not in its column.
-            (*end == usize::MAX || cell.ends_with(' ') || characters.clone().next().is_none())
+    let starts = dashes.match_indices(" -").map(|(space, _)| space + 1);
+    let ends = starts.chain([usize::MAX]).collect_vec();
+    SHEET_CELLS.check(ends.len() * text.lines().count()).ok()?;
+    let row = |(line, text): (u64, &str)| {
+        let (mut characters, mut start) = (text.chars(), 0);
+        let cell = |&end: &usize| {
+            let width = end - std::mem::replace(&mut start, end);
+            let cell: String = characters.by_ref().take(width).collect();
+            // A cell that reaches into the gap between columns shows that the widths are not fixed.
+            (end == usize::MAX || cell.ends_with(' ') || characters.as_str().is_empty())
                 .then(|| cell.trim().to_owned())
         };
-        starts.iter().chain(&[usize::MAX]).map(cell).collect::<Option<Vec<_>>>()
+        Some(Row { line, cells: ends.iter().map(cell).collect::<Option<_>>()? })
     };
-    let rows = lines.map(|(number, line)| Some((number, cells(line)?))).collect::<Option<_>>()?;
-    Some(Grid {
-        names: cells(header)?,
-        header_line,
-        rows,
-        is_comma_separated: false,
-        has_sure_header: true,
-        notes: Vec::new(),
-    })
+    let rows = lines.map(row).collect::<Option<_>>()?;
+    Some(Grid { has_explicit_header: true, ..Grid::new(row(header)?, rows) })
 }
 
-/// The rows that hold something. `csv` skips empty lines, so lines are counted from the offsets.
-fn records(text: &str, separator: u8) -> impl Iterator<Item = Record> {
+/// The rows of `text`, without empty rows and Markdown's fences and rules.
+fn records(text: &str, separator: u8) -> impl Iterator<Item = Row> {
     let reader = csv::ReaderBuilder::new()
         .has_headers(false)
         .flexible(true)
         .delimiter(separator)
         .from_reader(text.as_bytes());
-    let all = reader.into_records().map_while(Result::ok).map(move |record| {
+    let rows = reader.into_records().map_while(Result::ok).map(move |record| {
+        // `csv` gives the position before any empty lines that it skipped.
         let position = record.position().cloned().unwrap_or_else(csv::Position::new);
-        let skipped =
-            text[position.byte() as usize..].bytes().take_while(|byte| *byte == b'\n').count();
-        // A quote after a space is not one to `csv`.
-        let unquoted = |cell: &'_ str| {
-            cell.strip_prefix('"')
-                .and_then(|cell| cell.strip_suffix('"'))
-                .unwrap_or(cell)
-                .to_owned()
-        };
-        (
-            position.line() + skipped as u64,
-            record
-                .iter()
-                .filter(|cell| separator != b' ' || !cell.is_empty())
-                .map(|cell| unquoted(cell.trim()))
-                .collect::<Vec<_>>(),
-        )
+        let skipped = text[position.byte() as usize..].bytes().take_while(|byte| *byte == b'\n');
+        let cells = record.iter().filter(|cell| separator != b' ' || !cell.is_empty());
+        Row { line: position.line() + skipped.count() as u64, cells: cells.map(unquote).collect() }
     });
     let is_decoration = |cell: &String| {
         cell.starts_with("```") || cell.chars().all(|character| "-:".contains(character))
     };
-    all.filter(move |(_, cells)| !cells.iter().all(is_decoration))
+    rows.filter(move |row| !row.cells.iter().all(is_decoration))
 }
 
-/// The row of names, and how well the separator fits: whether the key is among the names, and how
-/// many rows are as wide as they are.
-fn find_header(sample: &[Record], key: &str) -> Option<(usize, (bool, usize))> {
-    let filled = |cells: &[String]| cells.iter().filter(|cell| !cell.is_empty()).count();
-    let has_key = |cells: &[String]| cells.iter().any(|cell| cell.eq_ignore_ascii_case(key));
-    let widest = sample.iter().map(|(_, cells)| filled(cells)).max()?;
-    let keyed =
-        sample.iter().position(|(_, cells)| has_key(cells) && (filled(cells) > 1 || widest == 1));
-    let has_row_names = |cells: &[String]| cells.len() == 2 && cells[0].is_empty();
-    let is_header = |(_, cells): &Record| {
-        (filled(cells) > 1 || has_row_names(cells))
-            && filled(cells) + 1 >= widest
-            && !cells[0].starts_with("# ")
-    };
-    let header = keyed.or_else(|| sample.iter().position(is_header))?;
-    let width = sample[header].1.len();
-    Some((
-        header,
-        (
-            keyed.is_some(),
-            sample[header..].iter().filter(|(_, cells)| cells.len() == width).count(),
-        ),
-    ))
+/// `csv` keeps the quotes of a cell that has a space before them.
+fn unquote(cell: &str) -> String {
+    let cell = cell.trim();
+    cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"')).unwrap_or(cell).to_owned()
 }

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use super::{Grid, Hints};
+use super::grid::{Grid, Hints, retain_marked};
+use super::values::is_number;
 use crate::input::error::InputError;
-use crate::input::number::DecimalMark;
 use crate::wording::excerpt;
 
 /// Usual headings of the column of instances.
@@ -25,76 +25,67 @@ const KEY_HEADINGS: [&str; 14] = [
     "case",
 ];
 
-/// What pandas and R call a column without a name, when they have read it once.
+/// Whether `name` is empty, or is what pandas or R calls a column that had no name.
 fn is_unnamed(name: &str) -> bool {
-    name.is_empty()
-        || ["Unnamed: ", "..."]
-            .iter()
-            .any(|start| name.strip_prefix(start).is_some_and(|own| own.parse::<u32>().is_ok()))
+    let number = name.strip_prefix("Unnamed: ").or(name.strip_prefix("..."));
+    name.is_empty() || number.is_some_and(|number| number.parse::<u32>().is_ok())
 }
 
-/// The row names of R and the index of pandas become the key, unless the table has another. Any
-/// other column without a name is dropped.
-pub fn settle_unnamed(grid: &mut Grid, hints: &Hints<'_>) {
-    let cells = |column: usize| grid.rows.iter().map(move |(_, cells)| &cells[column]);
-    let is_filled = |column: &usize| cells(*column).any(|cell| !cell.is_empty());
+fn is_key_heading(name: &str) -> bool {
+    KEY_HEADINGS.contains(&&*name.to_lowercase())
+}
+
+/// The row names of R and the index of pandas become the key, unless the table has another key.
+/// Any other column without a name is dropped.
+pub fn resolve_unnamed(grid: &mut Grid, hints: &Hints<'_>) {
+    let is_filled = |&column: &usize| !grid.cells(column).all(str::is_empty);
     let unnamed =
         grid.names.iter().positions(|name| is_unnamed(name)).filter(is_filled).collect_vec();
-    let is_counter = |column: usize| cells(column).all(|cell| cell.parse::<u64>().is_ok());
     let first_named = grid.names.iter().position(|name| !is_unnamed(name));
-    let has_other_key = |column: usize| {
-        let is_key = |other: usize| {
-            KEY_HEADINGS.contains(&&*grid.names[other].to_lowercase())
-                || cells(other).all_unique() && !cells(other).all(|cell| is_number(cell))
-        };
-        is_counter(column) && first_named.is_some_and(is_key)
+    let is_counter = |column: usize| grid.cells(column).all(|cell| cell.parse::<u64>().is_ok());
+    let looks_like_key = |column: usize| {
+        is_key_heading(&grid.names[column])
+            || grid.cells(column).all_unique() && !grid.cells(column).all(is_number)
     };
     let key = unnamed.first().copied().filter(|&column| {
         grid.column(hints.key).is_none()
             && grid.column("instance").is_none()
-            && (grid.has_sure_header || first_named > Some(column))
-            && !has_other_key(column)
+            && (grid.has_explicit_header || first_named > Some(column))
+            && !(is_counter(column) && first_named.is_some_and(looks_like_key))
     });
-    let dropped = unnamed.iter().filter(|&&column| {
+    let with_lost_data = unnamed.iter().filter(|&&column| {
         Some(column) != key && !is_counter(column) && first_named < Some(column)
     });
-    let notes = dropped
-        .map(|column| format!("column {} has no name, and is left out", column + 1))
-        .collect_vec();
+    let note = |column| format!("column {} has no name, and is left out", column + 1);
+    let notes = with_lost_data.copied().map(note).collect_vec();
     grid.notes.extend(notes);
-    key.inspect(|&column| grid.names[column] = "instance".to_owned());
-    let is_kept = grid.names.iter().map(|name| !is_unnamed(name)).collect_vec();
-    for cells in grid.rows.iter_mut().map(|(_, cells)| cells).chain([&mut grid.names]) {
-        let mut is_kept = is_kept.iter();
-        cells.retain(|_| is_kept.next() == Some(&true));
+    if let Some(column) = key {
+        grid.names[column] = "instance".to_owned();
     }
-}
-
-fn is_number(cell: &str) -> bool {
-    DecimalMark::Point.parse(cell).or_else(|| DecimalMark::Comma.parse(cell)).is_some()
+    let is_kept = grid.names.iter().map(|name| !is_unnamed(name)).collect_vec();
+    retain_marked(&mut grid.names, &is_kept);
+    grid.rows.iter_mut().for_each(|row| retain_marked(&mut row.cells, &is_kept));
 }
 
 /// Refuses a table whose first row is data: it names an instance, has numbers above all columns of
 /// numbers, or has a value that comes again below it.
 pub fn check(grid: &Grid, hints: &Hints<'_>) -> Result<(), InputError> {
-    let Some(first) = grid.names.first().filter(|_| !grid.has_sure_header) else { return Ok(()) };
-    if grid.column(hints.key).is_some() || KEY_HEADINGS.contains(&&*first.to_lowercase()) {
+    let Some(first) = grid.names.first() else { return Ok(()) };
+    if grid.has_explicit_header || grid.column(hints.key).is_some() || is_key_heading(first) {
         return Ok(());
     }
-    let cells = |column: usize| grid.rows.iter().map(move |(_, cells)| &cells[column]);
-    let mut numeric = (1..grid.names.len())
-        .filter(|&column| cells(column).take(1).all(|cell| is_number(cell)))
-        .peekable();
+    let columns = || 1..grid.names.len();
+    let mut numeric =
+        columns().filter(|&column| grid.cells(column).take(1).all(is_number)).peekable();
     let has_numbers =
         numeric.peek().is_some() && numeric.all(|column| is_number(&grid.names[column]));
-    let recurs = || (1..grid.names.len()).any(|column| cells(column).contains(&grid.names[column]));
-    if !(has_numbers || recurs() || (hints.is_instance)(first)) {
+    let recurs = |column: usize| grid.cells(column).contains(&&*grid.names[column]);
+    if !(has_numbers || columns().any(recurs) || (hints.is_instance)(first)) {
         return Ok(());
     }
-    Err(InputError::new(
+    Err(grid.header_error(
         "the table seems to have no header",
         format!("its first row, {}, looks like the others", excerpt(&grid.names.join(", "))),
         "add a row of column names, with `instance` above the instances",
-    )
-    .at(grid.header_line))
+    ))
 }

@@ -4,7 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use serde_json::{Deserializer, Map, Value};
 
-use super::{Grid, Hints};
+use super::grid::{Grid, Hints, Row, no_table};
 use crate::input::error::InputError;
 use crate::input::limits::{COLUMNS, SHEET_CELLS};
 
@@ -14,59 +14,48 @@ const FIX: &str = r#"write one flat object per instance, such as {"instance": "a
 
 pub fn read(text: &str, hints: &Hints<'_>) -> Result<Grid, InputError> {
     SHEET_CELLS.check(memchr::memchr_iter(b',', text.as_bytes()).count())?;
-    let mut objects: Vec<(u64, Object)> = Vec::new();
-    let mut documents = Deserializer::from_str(text).into_iter::<Value>();
-    let (mut line, mut counted) = (1, 0);
-    loop {
-        let start = text.len() - text[documents.byte_offset()..].trim_start().len();
-        line += text[counted..start].matches('\n').count() as u64;
-        counted = start;
-        let Some(document) = documents.next() else { break };
-        let document = document.map_err(|error| {
-            InputError::new("the file is not valid JSON", error.to_string(), FIX)
-                .at(error.line() as u64)
-        })?;
-        for row in rows_of(document, hints) {
-            let Value::Object(object) = row else {
-                return Err(InputError::new(
-                    "an entry is not an object",
-                    "it has no names for its values",
-                    FIX,
-                )
-                .at(line));
-            };
-            objects.push((line, object));
-        }
-    }
+    let objects = read_objects(text, hints)?;
     let names: IndexSet<&String> = objects.iter().flat_map(|(_, object)| object.keys()).collect();
     COLUMNS.check(names.len()).and(SHEET_CELLS.check(names.len() * objects.len()))?;
     if names.is_empty() {
-        return Err(InputError::new(
-            "the file holds no table",
-            "it has no object with values",
-            FIX,
-        )
-        .at(1));
+        return Err(no_table("it has no object with values", FIX).at(1));
     }
-    let cells = |(line, object): &(u64, Object)| {
+    let row = |(line, object): &(u64, Object)| {
         let cell = |name: &&String| match object.get(*name) {
             None | Some(Value::Null) => String::new(),
             Some(Value::String(text)) => text.trim().to_owned(),
             Some(other) => other.to_string(),
         };
-        (*line, names.iter().map(cell).collect())
+        Row { line: *line, cells: names.iter().map(cell).collect() }
     };
     // R's row names come last, as `_row`.
-    let name = |name: &&String| if *name == "_row" { String::new() } else { (*name).clone() };
-    let (rows, names) = (objects.iter().map(cells).collect(), names.iter().map(name).collect());
-    Ok(Grid {
-        names,
-        header_line: 1,
-        rows,
-        is_comma_separated: true,
-        has_sure_header: true,
-        notes: Vec::new(),
-    })
+    let heading = |name: &&String| if *name == "_row" { String::new() } else { (*name).clone() };
+    let header = Row { line: 1, cells: names.iter().map(heading).collect() };
+    let grid = Grid::new(header, objects.iter().map(row).collect());
+    Ok(Grid { is_comma_separated: true, has_explicit_header: true, ..grid })
+}
+
+/// One object per row, with the line on which its document starts. JSON Lines has many documents.
+fn read_objects(text: &str, hints: &Hints<'_>) -> Result<Vec<(u64, Object)>, InputError> {
+    let mut objects = Vec::new();
+    let mut documents = Deserializer::from_str(text).into_iter::<Value>();
+    let (mut line, mut previous_start) = (1, 0);
+    loop {
+        let start = text.len() - text[documents.byte_offset()..].trim_start().len();
+        line += text[previous_start..start].matches('\n').count() as u64;
+        previous_start = start;
+        let Some(document) = documents.next() else { return Ok(objects) };
+        let document = document.map_err(|error| {
+            InputError::new("the file is not valid JSON", &error, FIX).at(error.line() as u64)
+        })?;
+        for row in rows_of(document, hints) {
+            let Value::Object(object) = row else {
+                let cause = "it has no names for its values";
+                return Err(InputError::new("an entry is not an object", cause, FIX).at(line));
+            };
+            objects.push((line, object));
+        }
+    }
 }
 
 /// The rows of one document. Their labels, if they have any, are in a column without a name.
@@ -81,6 +70,7 @@ fn rows_of(document: Value, hints: &Hints<'_>) -> Vec<Value> {
     } else if object.contains_key("schema")
         && let Some(Value::Array(rows)) = object.get_mut("data")
     {
+        // pandas' `table` format.
         rows.iter_mut().filter_map(Value::as_object_mut).for_each(|row| {
             row.shift_remove("index").map(|label| row.shift_insert(0, String::new(), label));
         });
@@ -107,15 +97,13 @@ fn rows_of(document: Value, hints: &Hints<'_>) -> Vec<Value> {
     rows.into_iter().map(labelled).collect()
 }
 
-/// pandas' `split`: the columns, the rows' labels and the rows, apart.
+/// The labelled rows of pandas' `split` format, which has the arrays `columns`, `index` and `data`.
 fn split_rows(object: &Object) -> Option<Vec<(String, Object)>> {
     let (columns, data) = (object.get("columns")?.as_array()?, object.get("data")?.as_array()?);
     let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     let row = |(position, cells): (usize, &Value)| {
-        let label = object
-            .get("index")
-            .and_then(|own| own.get(position))
-            .map_or_else(|| position.to_string(), text);
+        let label = object.get("index").and_then(|labels| labels.get(position));
+        let label = label.map_or_else(|| position.to_string(), text);
         Some((label, columns.iter().map(text).zip(cells.as_array()?.iter().cloned()).collect()))
     };
     data.iter().enumerate().map(row).collect()
@@ -124,9 +112,9 @@ fn split_rows(object: &Object) -> Option<Vec<(String, Object)>> {
 fn transposed(columns: impl Iterator<Item = (String, Object)>) -> Vec<(String, Object)> {
     let mut rows: IndexMap<String, Object> = IndexMap::new();
     for (name, cells) in columns {
-        cells.into_iter().for_each(|(label, cell)| {
-            drop(rows.entry(label).or_default().insert(name.clone(), cell))
-        });
+        for (label, cell) in cells {
+            rows.entry(label).or_default().insert(name.clone(), cell);
+        }
     }
     rows.into_iter().collect()
 }
@@ -140,20 +128,18 @@ fn is_by_column(object: &Object, hints: &Hints<'_>) -> bool {
     let is_index = |name: &String| name.parse::<usize>().is_ok();
     // A column holds only numbers or only text, while a row often has both.
     let is_uniform = |cells: &mut dyn Iterator<Item = &Value>| {
-        cells.filter(|own| !own.is_null()).map(Value::is_number).all_equal()
+        cells.filter(|cell| !cell.is_null()).map(Value::is_number).all_equal()
     };
     let by_inner_key = inner().flatten().into_group_map();
+    // Each pair has evidence for columns and for rows. The first pair that differs decides.
     let signs = [
         (object.keys().any(is_key), inner_keys().any(is_key)),
         (inner_keys().any(is_instance), object.keys().any(is_instance)),
         (inner_keys().all(is_index), object.keys().all(is_index)),
         (
-            inner().all(|own| is_uniform(&mut own.values())),
-            by_inner_key.values().all(|own| is_uniform(&mut own.iter().copied())),
+            inner().all(|cells| is_uniform(&mut cells.values())),
+            by_inner_key.values().all(|cells| is_uniform(&mut cells.iter().copied())),
         ),
     ];
-    signs
-        .into_iter()
-        .find(|(by_column, by_row)| by_column != by_row)
-        .is_some_and(|(by_column, _)| by_column)
+    signs.into_iter().find(|(by_column, by_row)| by_column != by_row) == Some((true, false))
 }

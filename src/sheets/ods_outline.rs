@@ -1,5 +1,5 @@
-//! What calamine does not tell of an `.ods` file before it lays every sheet out in memory: how large
-//! the sheets are, and which cells are merged.
+//! Scans an `.ods` file for its sheets' sizes and merged cells. calamine gives no sizes until it has
+//! expanded every sheet in memory, and no merged cells.
 
 use std::collections::HashMap;
 use std::io::BufRead;
@@ -12,7 +12,7 @@ pub struct Outline {
     /// The first and last row that hold something.
     rows: Option<(usize, usize)>,
     columns: usize,
-    /// Of all cells, with each repeated one as often as it stands there.
+    /// The length of all cells' text, with repeated cells expanded.
     pub text_bytes: usize,
     /// The last row of each merged cell, by the row and column where it starts.
     pub last_rows: HashMap<(usize, usize), usize>,
@@ -25,9 +25,10 @@ impl Outline {
     }
 }
 
+/// The value of an attribute that counts repeats or spans. The default is 1.
 fn count(element: &BytesStart, attribute: &str) -> Result<usize> {
     let found = element.try_get_attribute(attribute)?;
-    Ok(found.map_or(Ok(1), |own| own.value.parse::<u32>())?.max(1) as usize)
+    Ok(found.map_or(Ok(1), |found| found.value.parse::<u32>())?.max(1) as usize)
 }
 
 fn is_cell(name: &str) -> bool {
@@ -36,7 +37,7 @@ fn is_cell(name: &str) -> bool {
 
 fn holds_something(cell: &BytesStart) -> bool {
     let is_content = |name: &str| name.starts_with("office:") || name == "table:formula";
-    cell.attributes().flatten().any(|own| is_content(own.key.0))
+    cell.attributes().flatten().any(|attribute| is_content(attribute.key.0))
 }
 
 /// The bytes of a cell's attributes that calamine keeps as text.
@@ -52,7 +53,7 @@ pub fn read(content: impl BufRead) -> Result<Vec<Outline>> {
     let (mut reader, mut buffer) = (quick_xml::Reader::from_reader(content), Vec::new());
     let mut sheets: Vec<Outline> = Vec::new();
     let (mut rows, mut column) = (0..0, 0);
-    // How often the current cell stands in its sheet.
+    // How often the current cell is repeated, across rows and columns; 0 outside a cell.
     let mut copies: usize = 0;
     loop {
         buffer.clear();
@@ -99,7 +100,8 @@ pub fn read(content: impl BufRead) -> Result<Vec<Outline>> {
             (name, Some(sheet)) if is_cell(name) && !rows.is_empty() => {
                 let end = column + count(&element, "table:number-columns-repeated")?;
                 if holds_something(&element) {
-                    sheet.rows = Some((sheet.rows.map_or(rows.start, |own| own.0), rows.end - 1));
+                    let first = sheet.rows.map_or(rows.start, |(first, _)| first);
+                    sheet.rows = Some((first, rows.end - 1));
                     sheet.columns = sheet.columns.max(end);
                 }
                 let spanned = count(&element, "table:number-rows-spanned")?;

@@ -1,6 +1,8 @@
 //! Slurm's `sacct` as a run table.
 
-use super::Grid;
+use std::collections::HashSet;
+
+use super::grid::Grid;
 
 const STATES: &[&str] = &[
     "BOOT_FAIL",
@@ -24,29 +26,27 @@ const STATES: &[&str] = &[
 /// The state in a cell such as `CANCELLED by 1001`, or `OUT_OF_ME+` in a narrow column.
 pub fn state(cell: &str) -> Option<&'static str> {
     let word = cell.split(' ').next().unwrap_or(cell).to_uppercase();
-    let is_it = |state: &&str| {
+    let matches = |state: &&str| {
         word.strip_suffix('+').map_or(**state == word, |start| state.starts_with(start))
     };
-    STATES.iter().copied().find(is_it)
+    STATES.iter().copied().find(matches)
 }
 
 /// The column `State`, if it holds Slurm's states.
 pub fn state_column(grid: &Grid) -> Option<usize> {
     let column = grid.column("state")?;
-    grid.rows.iter().any(|(_, cells)| state(&cells[column]).is_some()).then_some(column)
+    grid.cells(column).any(|cell| state(cell).is_some()).then_some(column)
 }
 
 /// Without -X, each job is followed by its steps, such as `7_0.batch`. The job's row says how it ended.
 pub fn drop_steps(grid: &mut Grid) {
     let Some(column) = grid.column("jobid").or(grid.column("jobidraw")) else {
         if let Some(name) = grid.column("jobname").filter(|_| state_column(grid).is_some()) {
-            grid.rows.retain(|(_, cells)| !["batch", "extern"].contains(&&*cells[name]));
+            grid.rows.retain(|row| !["batch", "extern"].contains(&&*row.cells[name]));
         }
         return;
     };
-    let jobs: std::collections::HashSet<String> =
-        grid.rows.iter().map(|(_, cells)| cells[column].clone()).collect();
-    grid.rows.retain(|(_, cells)| {
-        cells[column].split_once('.').is_none_or(|(job, _)| !jobs.contains(job))
-    });
+    let jobs: HashSet<String> = grid.cells(column).map(str::to_owned).collect();
+    let is_step = |id: &str| id.split_once('.').is_some_and(|(job, _)| jobs.contains(job));
+    grid.rows.retain(|row| !is_step(&row.cells[column]));
 }

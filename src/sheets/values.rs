@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use super::Grid;
+use super::grid::{Grid, Row};
 use crate::answer::Cell;
-use crate::campaign::column_type::is_mostly_numbers;
+use crate::campaign::column_type::{is_long_hex, is_mostly_numbers};
 use crate::campaign::user_tables::Value;
 use crate::command_line::mask_text;
 use crate::input::error::InputError;
@@ -12,9 +12,12 @@ use crate::input::number::DecimalMark;
 use crate::wording::excerpt;
 
 fn is_missing(cell: &str) -> bool {
-    ["", "na", "n/a", "#n/a", "nan", "null", "-", "?"]
-        .iter()
-        .any(|missing| cell.eq_ignore_ascii_case(missing))
+    const MISSING: [&str; 8] = ["", "na", "n/a", "#n/a", "nan", "null", "-", "?"];
+    MISSING.iter().any(|missing| cell.eq_ignore_ascii_case(missing))
+}
+
+pub fn is_number(cell: &str) -> bool {
+    DecimalMark::Point.parse(cell).or_else(|| DecimalMark::Comma.parse(cell)).is_some()
 }
 
 /// Words that end the heading of a column of labels.
@@ -23,96 +26,84 @@ const LABEL_WORDS: [&str; 12] = [
     "config",
 ];
 
-/// Whether reading these cells as numbers would lose what they say: they are hashes such as
-/// `12e4567`, or labels of which two would become one, as `1.1` and `1.10` would.
+/// Whether reading these cells as numbers would lose information: they are hashes such as
+/// `12e4567`, or different labels with the same numeric value, such as `1.1` and `1.10`.
 fn are_labels<'c>(name: &str, cells: impl Iterator<Item = &'c str> + Clone) -> bool {
-    let is_labelled = name
-        .rsplit([' ', '_', '-', '.'])
-        .next()
-        .is_some_and(|word| LABEL_WORDS.contains(&&*word.to_lowercase()));
-    let is_hex = |cell: &str| cell.len() >= 7 && cell.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let last_word = name.rsplit([' ', '_', '-', '.']).next().unwrap_or(name);
+    let has_label_name = LABEL_WORDS.contains(&&*last_word.to_lowercase());
     let is_hash = |cell: &str| {
         cell.parse::<i64>().is_err()
-            && (is_labelled || cell.len() > 18 || cell.parse::<f64>().is_err())
+            && (has_label_name || cell.len() > 18 || cell.parse::<f64>().is_err())
     };
     let is_padded = |cell: &str| cell.starts_with('0') && cell[1..].starts_with(char::is_numeric);
-    let merge = || {
-        !cells
-            .clone()
-            .unique()
-            .filter_map(|cell| Some(cell.parse::<f64>().ok()?.to_bits()))
-            .all_unique()
-    };
-    cells.clone().all(is_hex) && cells.clone().any(is_hash)
-        || (is_labelled || cells.clone().any(is_padded)) && merge()
+    let mut numbers = cells.clone().unique().filter_map(|cell| cell.parse().ok()).map(f64::to_bits);
+    cells.clone().all(is_long_hex) && cells.clone().any(is_hash)
+        || (has_label_name || cells.clone().any(is_padded)) && !numbers.all_unique()
 }
 
-/// The cells of `column`, and a warning if it mixes numbers with text.
+/// The values of `column`, and a warning if it mixes numbers with text.
 pub fn typed(grid: &Grid, column: usize) -> Result<(Vec<Value>, Option<String>), InputError> {
-    let (cells, warning) = typed_cells(grid, column)?;
-    let value = |(cell, (_, row)): (Cell, &(u64, Vec<String>))| {
-        let written = &row[column];
-        let cell = if let Cell::Text(text) = cell { Cell::Text(mask_text(&text)) } else { cell };
-        let is_respelt = cell
-            .number()
-            .is_some_and(|own| written.parse() == Ok(own) && cell.to_string() != *written);
-        Value { text: is_respelt.then(|| written.clone()), cell }
-    };
-    Ok((cells.into_iter().zip(&grid.rows).map(value).collect(), warning))
+    let name = &grid.names[column];
+    let present = || grid.cells(column).filter(|cell| !is_missing(cell));
+    let numbers = present().filter(|cell| is_number(cell)).count();
+    let is_numeric = is_mostly_numbers(numbers, present().count()) && !are_labels(name, present());
+    let mark = if is_numeric { decimal_mark(grid, column) } else { None };
+    let (mut values, mut warning) = (Vec::with_capacity(grid.rows.len()), None);
+    for Row { line, cells } in &grid.rows {
+        let written = cells[column].as_str();
+        let cell = if is_missing(written) {
+            Cell::Null
+        } else if is_numeric && is_number(written) {
+            read_number(grid, written, mark).ok_or_else(|| ambiguous(name, written).at(*line))?
+        } else {
+            if is_numeric && warning.is_none() {
+                let text = excerpt(written);
+                warning = Some(format!(
+                    "`{name}` is mostly numbers, but line {line} has {text}, which is kept as text"
+                ));
+            }
+            Cell::Text(mask_text(written))
+        };
+        let is_respelt = |number| written.parse() == Ok(number) && cell.to_string() != written;
+        let text = cell.number().is_some_and(is_respelt).then(|| written.to_owned());
+        values.push(Value { cell, text });
+    }
+    Ok((values, warning))
 }
 
-fn typed_cells(grid: &Grid, column: usize) -> Result<(Vec<Cell>, Option<String>), InputError> {
-    let name = &grid.names[column];
-    let cells = || grid.rows.iter().map(move |(line, cells)| (*line, cells[column].as_str()));
-    let present = || cells().filter(|(_, cell)| !is_missing(cell));
-    let is_number = |cell: &str| {
-        DecimalMark::Point.parse(cell).or_else(|| DecimalMark::Comma.parse(cell)).is_some()
+/// Each row's value of `column`, as the text of a tag. A warning joins the grid's notes.
+pub fn as_tags(grid: &mut Grid, column: usize) -> Result<Vec<Option<String>>, InputError> {
+    let text = |value: Value| {
+        (value.cell != Cell::Null).then(|| value.text.unwrap_or_else(|| value.cell.to_string()))
     };
-    if !is_mostly_numbers(present().filter(|(_, cell)| is_number(cell)).count(), present().count())
-        || are_labels(name, present().map(|(_, cell)| cell))
-    {
-        return Ok((
-            cells().map(|(_, cell)| (!is_missing(cell)).then_some(cell).into()).collect(),
-            None,
-        ));
-    }
-    let whole_table =
-        grid.rows.iter().flat_map(|(_, cells)| cells.iter().skip(1).map(String::as_str));
-    let shown = DecimalMark::shown_by(cells().map(|(_, cell)| cell)).or_else(|| {
-        match grid.is_comma_separated && !present().any(|(_, cell)| cell.contains(',')) {
-            true => Some(DecimalMark::Point),
-            false => DecimalMark::shown_by(whole_table),
+    let (values, warning) = typed(grid, column)?;
+    grid.notes.extend(warning.filter(|warning| !grid.notes.contains(warning)));
+    Ok(values.into_iter().map(text).collect())
+}
+
+/// The decimal mark that the column shows, or else the whole table.
+fn decimal_mark(grid: &Grid, column: usize) -> Option<DecimalMark> {
+    DecimalMark::shown_by(grid.cells(column)).or_else(|| {
+        if grid.is_comma_separated && !grid.cells(column).any(|cell| cell.contains(',')) {
+            return Some(DecimalMark::Point);
         }
-    });
-    let mut warning = None;
-    let mut read = |(line, cell): (u64, &str)| {
-        if is_missing(cell) {
-            return Ok(Cell::Null);
-        }
-        if !is_number(cell) {
-            warning.get_or_insert_with(|| {
-                format!(
-                    "`{name}` is mostly numbers, but line {line} has {}, which is kept as text",
-                    excerpt(cell)
-                )
-            });
-            return Ok(cell.into());
-        }
-        let is_clear = shown.is_some() || grid.is_comma_separated || !cell.contains(',');
-        let value =
-            shown.unwrap_or(DecimalMark::Point).parse(cell).filter(|_| is_clear).ok_or_else(
-                || {
-                    InputError::new(
-                format!("`{name}` is {}, which can be read in two ways", excerpt(cell)),
-                "the table does not show consistently whether commas or points mark its decimals",
-                "save the numbers without thousands separators, and with one decimal mark",
-            )
-            .at(line)
-                },
-            )?;
-        // Seeds and ids may have more digits than a float holds.
-        Ok(cell.parse().map_or(Cell::narrowest(value), Cell::Integer))
-    };
-    let values = cells().map(&mut read).collect::<Result<_, InputError>>()?;
-    Ok((values, warning))
+        let cells = grid.rows.iter().flat_map(|row| row.cells.iter().skip(1));
+        DecimalMark::shown_by(cells.map(String::as_str))
+    })
+}
+
+/// `None` if `cell` contradicts the `mark`, or has a comma whose meaning is unknown.
+fn read_number(grid: &Grid, cell: &str, mark: Option<DecimalMark>) -> Option<Cell> {
+    let is_clear = mark.is_some() || grid.is_comma_separated || !cell.contains(',');
+    let number = mark.unwrap_or(DecimalMark::Point).parse(cell).filter(|_| is_clear)?;
+    // Seeds and ids may have more digits than a float holds.
+    Some(cell.parse().map_or(Cell::narrowest(number), Cell::Integer))
+}
+
+fn ambiguous(name: &str, cell: &str) -> InputError {
+    InputError::new(
+        format!("`{name}` is {}, which can be read in two ways", excerpt(cell)),
+        "the table does not show consistently whether commas or points mark its decimals",
+        "save the numbers without thousands separators, and with one decimal mark",
+    )
 }

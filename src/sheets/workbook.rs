@@ -15,15 +15,22 @@ use crate::wording::{excerpt, list};
 pub const MAGIC: &[u8] = b"PK\x03\x04";
 const SECONDS_PER_DAY: f64 = 86_400.0;
 
-/// The cells that hold something, each with its row and column.
-type Cells = Vec<((usize, usize), String)>;
+/// A cell that holds something.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Cell {
+    row: usize,
+    column: usize,
+    text: String,
+}
+
+struct Sheet {
+    name: String,
+    cells: Vec<Cell>,
+}
 
 fn unreadable(cause: impl std::fmt::Display) -> InputError {
-    InputError::new(
-        "the workbook cannot be read",
-        cause,
-        "save it again as `.xlsx`, `.ods` or `CSV UTF-8`",
-    )
+    let fix = "save it again as `.xlsx`, `.ods` or `CSV UTF-8`";
+    InputError::new("the workbook cannot be read", cause, fix)
 }
 
 fn text(cell: Data) -> String {
@@ -41,7 +48,7 @@ fn text(cell: Data) -> String {
     }
 }
 
-/// What all sheets hold so far. A shared string or a merged cell is short in the file, and long here.
+/// The size of all sheets so far, with shared strings and merged cells expanded.
 #[derive(Default)]
 struct Size {
     cells: usize,
@@ -49,10 +56,10 @@ struct Size {
 }
 
 impl Size {
-    /// A cell that is merged down to `last_row` stands in each of its rows.
+    /// Adds a cell within the limits. A cell that is merged down to `last_row` is copied to each row.
     fn add(
         &mut self,
-        cells: &mut Cells,
+        cells: &mut Vec<Cell>,
         (row, column): (usize, usize),
         last_row: Option<usize>,
         value: Data,
@@ -63,66 +70,64 @@ impl Size {
             self.bytes += rows.len() * text.len();
             SHEET_CELLS.check(self.cells)?;
             WORKBOOK_TEXT_BYTES.check(self.bytes)?;
-            cells.extend(rows.map(|row| ((row, column), text.clone())));
+            cells.extend(rows.map(|row| Cell { row, column, text: text.clone() }));
         }
         Ok(())
     }
 }
 
-fn shown<R: Reader<Cursor<B>>, B: AsRef<[u8]>>(workbook: &R) -> Vec<String> {
+fn visible_sheets<R: Reader<Cursor<B>>, B: AsRef<[u8]>>(workbook: &R) -> Vec<String> {
     let sheets =
-        workbook.sheets_metadata().iter().filter(|own| own.visible == SheetVisible::Visible);
-    sheets.map(|own| own.name.clone()).collect()
+        workbook.sheets_metadata().iter().filter(|sheet| sheet.visible == SheetVisible::Visible);
+    sheets.map(|sheet| sheet.name.clone()).collect()
 }
 
 /// Cell by cell, since one stray cell far away would make a whole range huge.
-fn read_xlsx(bytes: &[u8]) -> Result<Vec<(String, Cells)>, InputError> {
-    let (mut workbook, mut sheets) =
-        (Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?, Vec::new());
-    let mut size = Size::default();
-    for name in shown(&workbook) {
+fn read_xlsx(bytes: &[u8]) -> Result<Vec<Sheet>, InputError> {
+    let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?;
+    let (mut sheets, mut size) = (Vec::new(), Size::default());
+    for name in visible_sheets(&workbook) {
         let merged = workbook.merge_cells_by_sheet_name(&name).unwrap_or_default();
-        let last_rows: HashMap<_, _> = merged.iter().map(|own| (own.start, own.end.0)).collect();
+        let last_rows: HashMap<_, _> = merged.iter().map(|area| (area.start, area.end.0)).collect();
         let (mut reader, mut cells) = match workbook.worksheet_cells_reader(&name) {
             Err(calamine::XlsxError::NotAWorksheet(_)) => continue,
-            reader => (reader.map_err(unreadable)?, Cells::new()),
+            reader => (reader.map_err(unreadable)?, Vec::new()),
         };
         while let Some(cell) = reader.next_cell().map_err(unreadable)? {
-            let at = cell.get_position();
-            let last_row = last_rows.get(&at).map(|own| *own as usize);
+            let (row, column) = cell.get_position();
+            let last_row = last_rows.get(&(row, column)).map(|&last| last as usize);
             let value = cell.get_value().clone().into();
-            size.add(&mut cells, (at.0 as usize, at.1 as usize), last_row, value)?;
+            size.add(&mut cells, (row as usize, column as usize), last_row, value)?;
         }
-        sheets.push((name, cells));
+        sheets.push(Sheet { name, cells });
     }
     Ok(sheets)
 }
 
-fn read_ods(bytes: &[u8], content: impl BufRead) -> Result<Vec<(String, Cells)>, InputError> {
+fn read_ods(bytes: &[u8], content: impl BufRead) -> Result<Vec<Sheet>, InputError> {
     let outlines = ods_outline::read(content).map_err(unreadable)?;
     SHEET_CELLS.check(outlines.iter().map(Outline::cells).fold(0, usize::saturating_add))?;
     WORKBOOK_TEXT_BYTES
         .check(outlines.iter().map(|outline| outline.text_bytes).fold(0, usize::saturating_add))?;
     let mut workbook = Ods::new(Cursor::new(bytes)).map_err(unreadable)?;
     let outlines: HashMap<_, _> = workbook.sheet_names().into_iter().zip(outlines).collect();
-    let mut sheets = Vec::new();
-    let mut size = Size::default();
-    for name in shown(&workbook) {
+    let (mut sheets, mut size) = (Vec::new(), Size::default());
+    for name in visible_sheets(&workbook) {
         let range = workbook.worksheet_range(&name).map_err(unreadable)?;
-        let ((top, left), mut cells) = (range.start().unwrap_or_default(), Cells::new());
+        let ((top, left), mut cells) = (range.start().unwrap_or_default(), Vec::new());
         for (row, column, value) in range.used_cells() {
             let at = (top as usize + row, left as usize + column);
-            let last_row = outlines.get(&name).and_then(|own| own.last_rows.get(&at).copied());
+            let last_row =
+                outlines.get(&name).and_then(|outline| outline.last_rows.get(&at).copied());
             size.add(&mut cells, at, last_row, value.clone())?;
         }
-        sheets.push((name, cells));
+        sheets.push(Sheet { name, cells });
     }
     Ok(sheets)
 }
 
-/// The first sheet that has the heading `key`, else the first that has anything; and a note if there
-/// are others. A row's number is that of its line.
-pub fn as_csv(bytes: &[u8], key: &str) -> Result<(String, Option<String>), InputError> {
+/// The visible sheets that hold something.
+fn read_sheets(bytes: &[u8]) -> Result<Vec<Sheet>, InputError> {
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(unreadable)?;
     // The sizes that an archive states may be missing or wrong.
     let mut unpacked = 0;
@@ -136,28 +141,39 @@ pub fn as_csv(bytes: &[u8], key: &str) -> Result<(String, Option<String>), Input
     } else {
         read_xlsx(bytes)?
     };
-    sheets.retain(|(_, cells)| !cells.is_empty());
+    sheets.retain(|sheet| !sheet.cells.is_empty());
+    Ok(sheets)
+}
+
+/// Leaves out empty columns but keeps empty rows, so that a line's number is its row's number.
+fn write_csv(mut cells: Vec<Cell>) -> Result<String, InputError> {
+    cells.sort();
+    let columns = cells.iter().map(|cell| cell.column).sorted().dedup().collect_vec();
+    let mut lines = Vec::new();
+    for (count, cells) in cells.chunk_by(|a, b| a.row == b.row).enumerate() {
+        SHEET_CELLS.check(((count + 1) * columns.len()).max(cells[0].row))?;
+        let mut fields = vec![String::new(); columns.len()];
+        for Cell { column, text, .. } in cells {
+            let quoted = format!("\"{}\"", text.replace('"', "\"\"").replace(['\n', '\r'], " "));
+            fields[columns.partition_point(|other| other < column)] = quoted;
+        }
+        lines.resize(cells[0].row, String::new());
+        lines.push(fields.join(","));
+    }
+    Ok(lines.join("\n") + "\n")
+}
+
+/// The first sheet that has the heading `key`, else the first that has anything; and a note if there
+/// are other sheets.
+pub fn as_csv(bytes: &[u8], key: &str) -> Result<(String, Option<String>), InputError> {
+    let mut sheets = read_sheets(bytes)?;
     if sheets.is_empty() {
         return Ok(Default::default());
     }
-    let has_key =
-        |(_, cells): &(_, Cells)| cells.iter().any(|own| own.1.trim().eq_ignore_ascii_case(key));
-    let (name, mut cells) = sheets.remove(sheets.iter().position(has_key).unwrap_or(0));
-    let others = list(sheets.iter().map(|own| excerpt(&own.0)), 5);
-    let note = (!sheets.is_empty())
-        .then(|| format!("read the sheet {}, and not {others}", excerpt(&name)));
-    cells.sort();
-    let columns = cells.iter().map(|own| own.0.1).sorted().dedup().collect_vec();
-    let mut lines = Vec::new();
-    for (count, row) in cells.chunk_by(|a, b| a.0.0 == b.0.0).enumerate() {
-        SHEET_CELLS.check(((count + 1) * columns.len()).max(row[0].0.0))?;
-        let mut fields = vec![String::new(); columns.len()];
-        for ((_, column), text) in row {
-            let quoted = format!("\"{}\"", text.replace('"', "\"\"").replace(['\n', '\r'], " "));
-            fields[columns.partition_point(|own| own < column)] = quoted;
-        }
-        lines.resize(row[0].0.0, String::new());
-        lines.push(fields.join(","));
-    }
-    Ok((lines.join("\n") + "\n", note))
+    let is_key = |cell: &Cell| cell.text.trim().eq_ignore_ascii_case(key);
+    let with_key = sheets.iter().position(|sheet| sheet.cells.iter().any(is_key));
+    let Sheet { name, cells } = sheets.remove(with_key.unwrap_or(0));
+    let others = list(sheets.iter().map(|sheet| excerpt(&sheet.name)), 5);
+    let note = format!("read the sheet {}, and not {others}", excerpt(&name));
+    Ok((write_csv(cells)?, (!sheets.is_empty()).then_some(note)))
 }
