@@ -46,8 +46,8 @@ class Database:
     def ingest(self, *paths: StrPath | Iterable[StrPath], **flags: object) -> pd.DataFrame | None:
         """Loads reports, or folders of them. With `dry_run`, it returns each file's run instead."""
         command = self._command("ingest", "--format=parquet", flags=flags)
-        lists = ([own] if isinstance(own, (str, os.PathLike)) else own for own in paths)
-        outcome = run([*command, "--", *(_expanded(path) for own in lists for path in own)])
+        lists = ([given] if isinstance(given, (str, os.PathLike)) else given for given in paths)
+        outcome = run([*command, "--", *(_expanded(path) for group in lists for path in group)])
         tell(outcome.sentence)
         return _frame(outcome) if outcome.output else None
 

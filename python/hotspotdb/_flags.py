@@ -32,13 +32,13 @@ def to_flags(keywords: Mapping[str, object]) -> Iterator[str]:
         if value is True:
             yield flag
         elif isinstance(value, Mapping):
-            for name, own in value.items():
+            for name, setting in value.items():
                 # `--param` would take "1.10" for a number.
-                is_text = flag == "--param" and isinstance(own, str)
-                yield f"{'--text-param' if is_text else flag}={name}={_text(keyword, own)}"
+                is_text = flag == "--param" and isinstance(setting, str)
+                yield f"{'--text-param' if is_text else flag}={name}={_text(keyword, setting)}"
         elif isinstance(value, (list, tuple)):
             if not value:
                 raise Error(f"`{keyword}` is an empty list; to give no value, leave it out")
-            yield from (f"{flag}={_text(keyword, own)}" for own in value)
+            yield from (f"{flag}={_text(keyword, element)}" for element in value)
         elif value is not None and value is not False:
             yield f"{flag}={_text(keyword, value)}"

@@ -39,7 +39,7 @@ def find_program() -> Path:
     """The one that was installed with this package, since another on the PATH may be older."""
     above = list(Path(__file__).absolute().parents)
     # Under `pip --target` it is beside the package, and otherwise beside `lib/pythonX.Y`.
-    folders = [own / "bin" for own in above[1:2] + above[4:5]]
+    folders = [prefix / "bin" for prefix in above[1:2] + above[4:5]]
     for folder in [*folders, Path(sysconfig.get_path("scripts"))]:
         if (folder / "hotspotdb").is_file():
             return folder / "hotspotdb"

@@ -107,7 +107,9 @@ fn a_file_that_cannot_be_written_whole_leaves_the_earlier_one() {
     let files = || {
         let all = walkdir::WalkDir::new(sandbox.path("out")).sort_by_file_name().into_iter();
         let files = all.flatten().filter(|entry| entry.file_type().is_file());
-        files.map(|own| (own.path().to_owned(), fs::read(own.path()).unwrap())).collect::<Vec<_>>()
+        files
+            .map(|file| (file.path().to_owned(), fs::read(file.path()).unwrap()))
+            .collect::<Vec<_>>()
     };
     let commands = ["export parquet out", "report --output out/page.html"];
     commands.iter().for_each(|command| drop(sandbox.ok(command)));

@@ -23,8 +23,8 @@ fn lines_are_averaged_over_the_instances_that_have_them() {
     let lines = sandbox.query("lines --source work/src").noting("lack of source lines: 1 run");
     assert_eq!(lines.column("source"), "null heat(); rest();");
     assert_close(lines.number("heat();", "mean_share"), 0.4);
-    let own = sandbox.query("lines --function g");
-    assert_eq!((own.column("line"), own.column("mean_share")), ("3".into(), "0.2".into()));
+    let lines = sandbox.query("lines --function g");
+    assert_eq!((lines.column("line"), lines.column("mean_share")), ("3".into(), "0.2".into()));
     sandbox.fails("query lines --source nowhere").says("not a folder");
     sandbox.fails("query lines --where \"instance = 'c'\"").says("srcline");
 }

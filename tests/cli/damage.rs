@@ -84,9 +84,9 @@ fn damages(text: &str, cases: usize, random: &mut ChaCha8Rng) -> Vec<Damaged> {
                     .choose(random)
                     .map(|at| format!("{}z{}", &line[..=at], &line[at + 1..])),
             };
-            all.extend(damaged.map(|own| Damaged {
-                what: format!("line {} {kind}: {own:?}", number + 1),
-                text: [lines[..number].concat(), own, lines[number + 1..].concat()].concat(),
+            all.extend(damaged.map(|new_line| Damaged {
+                what: format!("line {} {kind}: {new_line:?}", number + 1),
+                text: [lines[..number].concat(), new_line, lines[number + 1..].concat()].concat(),
                 // In a job log, this is a report without its last row, and then the job's own output.
                 is_cut_between_rows: kind == "overwritten"
                     && text.contains("vtune: ")
@@ -122,7 +122,7 @@ fn no_cut_or_damaged_line_changes_a_number_in_silence() {
         sandbox.write("whole", &text);
         all.iter()
             .enumerate()
-            .for_each(|(case, own)| sandbox.write(&format!("d{case}"), &own.text));
+            .for_each(|(case, damaged)| sandbox.write(&format!("d{case}"), &damaged.text));
         let outcome = sandbox.run(&format!(
             "ingest whole {}",
             (0..all.len()).map(|case| format!("d{case}")).join(" ")
@@ -136,14 +136,14 @@ fn no_cut_or_damaged_line_changes_a_number_in_silence() {
         let numbers = numbers(&sandbox);
         let has_total = ["report", "top-down", "gprof", "summary", "graph", ".out"]
             .iter()
-            .any(|own| name.contains(own));
+            .any(|word| name.contains(word));
         for (case, damaged) in all.iter().enumerate() {
             let instance = format!("d{case}");
             if reported.contains(&*instance) || numbers[&instance] == numbers["whole"] {
                 continue;
             }
             let has_true_shares =
-                numbers[&instance][0].iter().all(|own| numbers["whole"][0].contains(own));
+                numbers[&instance][0].iter().all(|share| numbers["whole"][0].contains(share));
             if !damaged.is_cut_between_rows || (has_total && !has_true_shares) {
                 silent.push(format!("{name}: {}", damaged.what));
             }
@@ -163,6 +163,6 @@ fn a_pprof_file_that_is_cut_anywhere_is_refused_or_gives_the_same_numbers() {
         sandbox
             .fails(&format!("ingest {}", (0..=whole.len()).map(|at| format!("d{at}")).join(" ")));
         let numbers = numbers(&sandbox);
-        assert!(numbers.values().all(|own| *own == numbers[&format!("d{}", whole.len())]));
+        assert!(numbers.values().all(|loaded| *loaded == numbers[&format!("d{}", whole.len())]));
     }
 }

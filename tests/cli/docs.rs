@@ -142,9 +142,10 @@ fn every_question_has_the_columns_of_its_header_and_shows_sql_that_runs() {
         let question = format!("{name} {flags} --limit 3 --where \"family <> ''\n AND 1\"");
         let (answer, sql) =
             (sandbox.query(&question), sandbox.ok(&format!("query {question} --show-sql")).stdout);
-        let shown = header(&sql, "show").first().map(|own| own.split_once(" | ").unwrap().1);
+        let shown = header(&sql, "show").first().map(|line| line.split_once(" | ").unwrap().1);
         let all = header(&sql, "column").into_iter().map(|line| line.split(' ').next().unwrap());
-        let declared = shown.map_or(all.collect_vec().join(" "), |own| own.replace(',', ""));
+        let declared =
+            shown.map_or(all.collect_vec().join(" "), |columns| columns.replace(',', ""));
         let declared = if name == "table" { "instance default other" } else { &declared };
         assert_eq!(answer.rows[0].as_object().unwrap().keys().join(" "), declared, "{name}");
         assert_eq!(sandbox.query(&shlex::try_quote(&sql).unwrap()).rows, answer.rows, "{name}");

@@ -12,7 +12,7 @@ fn with_files(paths: &str) -> Sandbox {
             if position % 2 == 1 { piece.split(',').collect() } else { vec![piece] };
         all = all
             .iter()
-            .flat_map(|start| choices.iter().map(move |own| format!("{start}{own}")))
+            .flat_map(|start| choices.iter().map(move |choice| format!("{start}{choice}")))
             .collect();
     }
     for (path, time) in all.iter().zip(1..) {

@@ -122,7 +122,8 @@ fn a_closed_pipe_does_not_turn_a_failure_into_a_pass() {
 
 #[test]
 fn an_erratic_slowdown_of_one_instance_among_many_keeps_it_open() {
-    let steady = (0..60).flat_map(|n| ["a", "b"].map(|own| format!("{own} i{n} 100 100.5 101")));
+    let steady =
+        (0..60).flat_map(|n| ["a", "b"].map(|config| format!("{config} i{n} 100 100.5 101")));
     let erratic = ["a x 100 100.5 101", "b x 200 300 400"].map(str::to_owned);
     let outcome = Sandbox::with_times(steady.chain(erratic)).run(GATE);
     outcome.exits(4).prints("probably past the limit of 5% (`x` 2.87×)");

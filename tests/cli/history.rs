@@ -28,7 +28,8 @@ fn a_step_is_blamed_on_its_build_and_function_alone() {
 #[test]
 fn a_drift_shows_in_the_sentence_though_no_step_does() {
     let names: Vec<String> = (0..9).map(|build| format!("r{build}")).collect();
-    let factors: Vec<_> = names.iter().zip(0..).map(|(own, n)| (&**own, 1.01f64.powi(n))).collect();
+    let factors: Vec<_> =
+        names.iter().zip(0..).map(|(name, n)| (&**name, 1.01f64.powi(n))).collect();
     let history = builds(&factors).query("history").noting("they add up: `r8` is 8.3% slower");
     assert!(history.rows.iter().all(|row| row["verdict"].is_null()));
 }

@@ -14,12 +14,14 @@ fn parquet(sandbox: &Sandbox, query: &str) -> (String, Vec<String>, String) {
     assert!(done.status.success(), "{notes}");
     let reader = SerializedFileReader::new(Bytes::from(done.stdout)).unwrap();
     let schema = reader.metadata().file_metadata().schema_descr_ptr();
-    let columns =
-        schema.columns().iter().map(|own| format!("{}:{}", own.name(), own.physical_type()));
+    let columns = schema
+        .columns()
+        .iter()
+        .map(|column| format!("{}:{}", column.name(), column.physical_type()));
     let rows = reader
         .get_row_iter(None)
         .unwrap()
-        .map(|row| row.unwrap().get_column_iter().map(|own| own.1).join(" "));
+        .map(|row| row.unwrap().get_column_iter().map(|(_, field)| field).join(" "));
     (columns.collect_vec().join(" "), rows.collect(), notes)
 }
 

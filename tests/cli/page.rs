@@ -28,8 +28,9 @@ impl Page {
         let contest = &self.data["contest"];
         let name =
             |side: &Value| contest["sides"][side.as_u64().unwrap() as usize]["name"].as_str();
-        let pair = |own: &Value| {
-            format!("{}>{}", name(&own["sides"][0]).unwrap(), name(&own["sides"][1]).unwrap())
+        let pair = |comparison: &Value| {
+            let sides = &comparison["sides"];
+            format!("{}>{}", name(&sides[0]).unwrap(), name(&sides[1]).unwrap())
         };
         contest["comparisons"].as_array().unwrap().iter().map(pair).collect()
     }

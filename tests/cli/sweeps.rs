@@ -152,7 +152,7 @@ fn a_tag_is_tested_and_fitted_within_instances() {
     // The large instance ran only on many threads, so over all runs time would rise with them.
     let runs = [("a", 64, [1, 2, 4]), ("b", 6400, [4, 8, 16]), ("c", 640, [2, 4, 8])];
     let sandbox = Sandbox::with_times(runs.iter().flat_map(|(instance, work, threads)| {
-        threads.map(|own| format!("t={own} {instance} {}", work / own + 1))
+        threads.map(|count| format!("t={count} {instance} {}", work / count + 1))
     }));
     assert_close(sandbox.query("scaling --feature t").number("f", "exponent"), -1.0);
     assert_close(sandbox.query("correlate --feature t --metric time").number("f", "rho"), -1.0);

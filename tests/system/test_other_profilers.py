@@ -76,11 +76,11 @@ def test_pprof_agrees_with_go(hotspotdb, tmp_path):
         output(tmp_path, *top, env=environment),
         re.M,
     )
-    own = {name: int(flat) / 1000 for flat, _, name in rows if flat != "0"}
-    assert "main.mix" in own
-    assert ours(hotspotdb, "CPU Time") == pytest.approx(own)
+    self_times = {name: int(flat) / 1000 for flat, _, name in rows if flat != "0"}
+    assert "main.mix" in self_times
+    assert ours(hotspotdb, "CPU Time") == pytest.approx(self_times)
     cumulative = {name: int(below) / 1000 for _, below, name in rows}
-    assert inclusive(hotspotdb, sum(own.values())) == pytest.approx(cumulative)
+    assert inclusive(hotspotdb, sum(self_times.values())) == pytest.approx(cumulative)
 
 
 def test_gprofs_explanations_add_nothing(hotspotdb, tmp_path):

@@ -42,6 +42,6 @@ fn living(sandbox: &Sandbox) -> usize {
     text(sandbox, "pids")
         .split_whitespace()
         .filter_map(state)
-        .filter(|own| !own.contains(") Z "))
+        .filter(|stat| !stat.contains(") Z "))
         .count()
 }

@@ -12,7 +12,7 @@ fn every_combination_runs_with_its_values_and_the_configs_take_turns() {
     );
 
     let calls =
-        ["2/1", "1/1", "1/2", "2/2"].map(|own| format!("[a b;{{n}}][{own}][-x,y][{{other}}]\n"));
+        ["2/1", "1/1", "1/2", "2/2"].map(|run| format!("[a b;{{n}}][{run}][-x,y][{{other}}]\n"));
     assert_eq!(text(&sandbox, "log"), calls.concat());
     assert_eq!(
         sandbox.sql(&format!("SELECT config, repeat {BY_RUN}")),
@@ -187,8 +187,8 @@ fn jobs_run_at_once_on_cores_of_their_own() {
     let script = "grep Cpus_allowed_list /proc/self/status; touch $0.up; until test -e a.sh.up -a -e b.sh.up; do sleep 0.01; done";
     let sandbox = with_scripts(&[("a.sh", script), ("b.sh", script)]);
     sandbox.ok(&record("a.sh b.sh --jobs 2 --timeout 60")).says("2 ok");
-    let [a, b] =
-        ["a", "b"].map(|own| text(&sandbox, &format!("results/default/{own}/1/stdout.txt")));
+    let [a, b] = ["a", "b"]
+        .map(|instance| text(&sandbox, &format!("results/default/{instance}/1/stdout.txt")));
     assert_ne!(a, b);
 }
 

@@ -72,7 +72,7 @@ def test_the_database_stays_the_same_in_another_folder(db, monkeypatch):
 def test_notes_are_warnings_at_the_callers_line(db, package):
     with pytest.warns(package.Note, match="^showing the first 1 rows") as caught:
         db.query("top", limit=1)
-    assert [own.filename for own in caught] == [__file__]
+    assert [warning.filename for warning in caught] == [__file__]
 
 
 def test_a_note_is_shown_every_time_in_a_loop(db, site):
