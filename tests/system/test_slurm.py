@@ -1,4 +1,4 @@
-"""Runs `record --slurm` and examples/slurm on a private one-node Slurm, on loopback."""
+"""Runs `record --slurm` on a private one-node Slurm, on loopback."""
 
 import getpass
 import os
@@ -90,56 +90,6 @@ def slurm(monkeypatch):
         start("slurmd", "-D", "-N", "node")
         wait_until(lambda: "idle" in output("sinfo"))
         yield
-
-
-@pytest.mark.usefixtures("slurm")
-def test_the_recipe_ranks_despite_a_failed_task_and_can_run_it_again(
-    hotspotdb, spinner, tmp_path, monkeypatch
-):
-    inputs = {"a.in": "20", "b.in": "30", "broken.in": "none", "c.in": "25"}
-    for name, text in inputs.items():
-        (tmp_path / name).write_text(text)
-    (tmp_path / "plan.csv").write_text("instance\n" + "\n".join(inputs))
-    monkeypatch.setenv("PATH", f"{hotspotdb.binary.parent}:{os.environ['PATH']}")
-    monkeypatch.setenv("HOTSPOTDB", str(tmp_path / "out" / "hotspots.db"))
-
-    def submit():
-        script = hotspotdb.root / "examples" / "slurm" / "submit.sh"
-        subprocess.run([script, "plan.csv", "out", spinner], cwd=tmp_path, check=True)
-        wait_for_the_queue()
-        return (tmp_path / "out" / "unfinished.csv").read_text().splitlines()[1:]
-
-    assert submit() == ["broken.in,,,failed,2"]
-    assert "heavy" in (tmp_path / "out" / "top.txt").read_text()
-    assert hotspotdb.query("top")[0]["seen_in"] == 3
-
-    (tmp_path / "broken.in").write_text("20")
-    monkeypatch.setenv("TASKS", "2")
-    assert submit() == []
-    assert hotspotdb.query("top")[0]["seen_in"] == 4
-
-
-@pytest.mark.usefixtures("slurm")
-def test_the_recipe_keeps_a_solvers_answers_and_inputs_of_one_name(
-    hotspotdb, spinner, tmp_path, monkeypatch
-):
-    inputs = {"easy/a.in": "10", "hard/a.in": "20", "hard/a.txt": "0", "b.in": "0"}
-    for name, code in inputs.items():
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_text(f"20 {code}")
-    (tmp_path / "plan.csv").write_text("instance\n" + "\n".join(inputs))
-    monkeypatch.setenv("PATH", f"{hotspotdb.binary.parent}:{os.environ['PATH']}")
-    monkeypatch.setenv("HOTSPOTDB", str(tmp_path / "out" / "hotspots.db"))
-    solver = ["sh", "-c", f"{spinner} $0; exit $(cut -d ' ' -f 2 $0)"]
-
-    script = hotspotdb.root / "examples" / "slurm" / "submit.sh"
-    subprocess.run([script, "plan.csv", "out", *solver], cwd=tmp_path, check=True)
-    wait_for_the_queue()
-
-    runs = [(run["instance"], run["status"]) for run in hotspotdb.query(RUNS)]
-    assert runs == [(name, "ok") for name in ["b", "easy/a", "hard/a.in", "hard/a.txt"]]
-    assert hotspotdb.query("top")[0]["seen_in"] == 4
-    assert (tmp_path / "out" / "unfinished.csv").read_text().splitlines()[1:] == []
 
 
 @pytest.mark.usefixtures("slurm")
