@@ -20,11 +20,11 @@ fn without_words<'s>(mut stem: &'s str, reader: &dyn Reader) -> &'s str {
         end.eq_ignore_ascii_case(word)
             .then(|| start.strip_suffix(SEPARATORS).or(start.is_empty().then_some("")))?
     };
-    while let Some(rest) = reader.own_words().iter().find_map(|word| before(stem, word)) {
+    while let Some(rest) = reader.suffix_words().iter().find_map(|word| before(stem, word)) {
         stem = rest;
     }
     let after_name = reader
-        .own_words()
+        .suffix_words()
         .first()
         .and_then(|name| stem.strip_prefix(name)?.strip_prefix(SEPARATORS));
     after_name.unwrap_or(stem)
@@ -44,8 +44,8 @@ fn folder(file: &Candidate) -> &str {
 fn shortened_name(file: &Candidate, is_only_job_log: bool) -> Option<&str> {
     let name = folder_and_name(unzipped(&file.identity)).1;
     let stem = without_extension(name).unwrap_or(name);
-    let shortened = |reader: &dyn Reader| match reader.beside_own_name(name) {
-        _ if is_only_job_log && !reader.own_words().is_empty() => Some(""),
+    let shortened = |reader: &dyn Reader| match reader.strip_default_name(name) {
+        _ if is_only_job_log && !reader.suffix_words().is_empty() => Some(""),
         Some(rest) => Some(rest.trim_matches(SEPARATORS)),
         None => Some(without_words(stem, reader)).filter(|rest| rest.len() < stem.len()),
     };

@@ -9,13 +9,14 @@ use crate::input::error::{InputError, Warning};
 use crate::input::limits::STACK_DEPTH;
 use crate::profile::kind::ReportKind;
 use crate::profile::symbol::Symbols;
-use crate::profile::table::{Calls, ROOT};
+use crate::profile::table::ROOT;
 use crate::profile::values::sum;
 
 pub struct CallTree {
     /// One row per call path.
     pub builder: TableBuilder,
     parents: Vec<u32>,
+    /// Finds a row by its parent and its symbol.
     rows: HashTable<u32>,
     hasher: foldhash::fast::RandomState,
 }
@@ -23,48 +24,43 @@ pub struct CallTree {
 impl CallTree {
     pub fn new(kind: ReportKind) -> Self {
         Self {
-            builder: TableBuilder::new(kind, true, &[]),
+            builder: TableBuilder::by_function(kind),
             parents: Vec::new(),
             rows: HashTable::new(),
             hasher: Default::default(),
         }
     }
 
-    /// The row of the stack whose symbols are `frames`, outermost first. There is at least one.
-    pub fn row(&mut self, frames: impl ExactSizeIterator<Item = u32>) -> Result<usize, InputError> {
+    /// The row of a stack. `frames` has at least one symbol, and the outermost comes first.
+    pub fn row(
+        &mut self,
+        mut frames: impl ExactSizeIterator<Item = u32>,
+    ) -> Result<usize, InputError> {
         STACK_DEPTH.check(frames.len())?;
-        let mut row = ROOT;
-        for symbol in frames {
-            row = self.child(row, symbol)?;
-        }
-        Ok(row as usize)
+        Ok(frames.try_fold(ROOT, |parent, symbol| self.child(parent, symbol))? as usize)
     }
 
     fn child(&mut self, parent: u32, symbol: u32) -> Result<u32, InputError> {
-        let call_of = |parents: &[u32], builder: &TableBuilder, row: u32| {
-            (
-                parents[row as usize],
-                builder.symbols.as_ref().map_or(0, |symbols| symbols[row as usize]),
-            )
+        let key_of = |parents: &[u32], builder: &TableBuilder, row: u32| {
+            let symbol = builder.symbols.as_ref().map_or(0, |symbols| symbols[row as usize]);
+            (parents[row as usize], symbol)
         };
         let hash = self.hasher.hash_one((parent, symbol));
-        if let Some(row) = self
-            .rows
-            .find(hash, |&row| call_of(&self.parents, &self.builder, row) == (parent, symbol))
-        {
+        let is_match = |&row: &u32| key_of(&self.parents, &self.builder, row) == (parent, symbol);
+        if let Some(row) = self.rows.find(hash, is_match) {
             return Ok(*row);
         }
-        let row = self.builder.push_row(Some(symbol), &[])? as u32;
+        let row = self.builder.push_function(symbol)? as u32;
         self.parents.push(parent);
         self.rows.insert_unique(hash, row, |&row| {
-            self.hasher.hash_one(call_of(&self.parents, &self.builder, row))
+            self.hasher.hash_one(key_of(&self.parents, &self.builder, row))
         });
         Ok(row)
     }
 
-    /// A warning, if most stacks end where a program or a thread starts.
-    pub fn reversal(&self, symbols: &Symbols) -> Option<Warning> {
-        const STARTS: [&str; 7] = [
+    /// A warning, if most stacks end in the entry point of a program or a thread.
+    pub fn reversal_warning(&self, symbols: &Symbols) -> Option<Warning> {
+        const ENTRY_POINTS: [&str; 7] = [
             "_start",
             "__libc_start_main",
             "__libc_start_call_main",
@@ -73,29 +69,24 @@ impl CallTree {
             "clone3",
             "__clone3",
         ];
-        let (weights, frames) =
-            (&self.builder.columns.first()?.1.values, self.builder.symbols.as_ref()?);
-        let is_start = |row: &usize| {
+        let weights = &self.builder.columns.values().next()?.values;
+        let frames = self.builder.symbols.as_ref()?;
+        let ends_in_entry_point = |row: &usize| {
             weights[*row] > 0.0
                 && self.parents[*row] != ROOT
-                && STARTS.contains(&symbols.parts(frames[*row]).function)
+                && ENTRY_POINTS.contains(&symbols.parts(frames[*row]).function)
         };
-        let in_starts: f64 = (0..weights.len()).filter(is_start).map(|row| weights[row]).sum();
-        (in_starts > sum(weights) / 2.0).then(|| {
-            Warning::new(
-                None,
-                "most stacks end where the program starts, so they seem to be reversed",
-                "`call-graph.order = caller` in ~/.perfconfig makes `perf script` print them so",
-                "print them again with PERF_CONFIG=/dev/null",
-            )
-        })
+        let reversed_weight: f64 =
+            (0..weights.len()).filter(ends_in_entry_point).map(|row| weights[row]).sum();
+        let what = "most stacks end where the program starts, so they seem to be reversed";
+        let cause =
+            "`call-graph.order = caller` in ~/.perfconfig makes `perf script` print them so";
+        let fix = "print them again with PERF_CONFIG=/dev/null";
+        (reversed_weight > sum(weights) / 2.0).then(|| Warning::new(None, what, cause, fix))
     }
 
-    /// Samples without callers make no call tree.
     pub fn into_builder(mut self) -> TableBuilder {
-        if self.parents.iter().any(|&parent| parent != ROOT) {
-            self.builder.calls = Calls::Tree(self.parents);
-        }
+        self.builder.set_parents(self.parents);
         self.builder
     }
 }

@@ -1,4 +1,4 @@
-//! One line of a CSV report, as its profiler writes it or a spreadsheet saves it again.
+//! Parses the cells, numbers and units of time that several profilers print alike.
 
 use crate::input::number::DecimalMark;
 
@@ -8,12 +8,13 @@ const SEPARATORS: [char; 3] = [',', ';', '\t'];
 pub struct Separator(char);
 
 impl Separator {
-    /// The first one in a line whose first cell has none.
+    pub const COMMA: Self = Self(',');
+    /// The first separator in `line`. The first cell must not contain a separator.
     pub fn of(line: &str) -> Option<Self> {
-        line.chars().find(|own| SEPARATORS.contains(own)).map(Self)
+        line.chars().find(|character| SEPARATORS.contains(character)).map(Self)
     }
 
-    /// Trimmed, and without the empty ones with which a spreadsheet fills a short row.
+    /// The trimmed cells, without the empty cells that a spreadsheet adds to the end of a row.
     pub fn cells(self, line: &str) -> Vec<String> {
         let mut builder = csv::ReaderBuilder::new();
         builder.has_headers(false).delimiter(self.0 as u8).buffer_capacity(line.len() + 1);
@@ -30,7 +31,7 @@ impl Separator {
     }
 }
 
-/// The number in one of a row's cells, which is not negative. The others tell what `400.000` is.
+/// The non-negative number in a cell. The row's other cells show which decimal mark is in use.
 pub fn number_in_row(cell: &str, row: &[String]) -> Option<f64> {
     let marks = match DecimalMark::shown_by(row.iter().map(String::as_str)) {
         Some(DecimalMark::Comma) => [DecimalMark::Comma, DecimalMark::Point],
@@ -39,13 +40,12 @@ pub fn number_in_row(cell: &str, row: &[String]) -> Option<f64> {
     marks.into_iter().find_map(|mark| mark.parse(cell)).filter(|value| *value >= 0.0)
 }
 
-impl Default for Separator {
-    fn default() -> Self {
-        Self(',')
-    }
+/// A non-negative number without thousands separators, so that a comma is a decimal mark.
+pub fn ungrouped_number(text: &str) -> Option<f64> {
+    DecimalMark::Point.parse(&text.replace(',', ".")).filter(|number| *number >= 0.0)
 }
 
-/// How many of a unit of time make a second.
+/// The number of `unit`s in a second, if it is a unit of time.
 pub fn per_second(unit: &str) -> Option<f64> {
     match &*unit.trim().to_lowercase() {
         "s" | "sec" | "second" | "seconds" => Some(1.0),

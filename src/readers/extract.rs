@@ -7,23 +7,23 @@ use serde::{Deserialize, Serialize};
 
 use super::table_builder::TableBuilder;
 use crate::input::error::InputError;
-use crate::input::number::DecimalMark;
+use crate::input::number::DecimalMark::{Comma, Point};
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::{Unit, is_named_like_a_ratio, is_named_like_a_time};
 use crate::profile::report::{ReaderVersions, Report};
 use crate::wording::excerpt;
 
-/// An extraction is stored among a report's readers, so that reading the file again repeats it.
+/// An extraction is stored in a report's list of readers, so that `rebuild` can repeat it.
 const READER_PREFIX: &str = "extract ";
-/// Text comes in blocks, and a match may reach this far into each of two.
-const SEAM_BYTES: usize = 4096;
+/// Text arrives in blocks. A match that spans two blocks may extend this far into each.
+const OVERLAP_BYTES: usize = 4096;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Extraction {
     pub name: String,
     regex: Regex,
-    /// Its name among a report's readers.
+    /// Its entry in a report's list of readers: `READER_PREFIX`, then `NAME=REGEX`.
     pub reader: String,
 }
 
@@ -70,33 +70,35 @@ impl Extraction {
         &self.reader[READER_PREFIX.len()..]
     }
 
-    /// The name and the whole text of each one that read a stored report.
+    pub fn with_number(&self, number: f64) -> Extracted<'_> {
+        Extracted { name: &self.name, pattern: self.regex.as_str(), number }
+    }
+
+    /// The name and the `NAME=REGEX` of each extraction in a stored report's list of readers.
     pub fn among(readers: &ReaderVersions) -> impl Iterator<Item = (&str, &str)> {
-        let texts = readers.keys().filter_map(|own| own.strip_prefix(READER_PREFIX));
+        let texts = readers.keys().filter_map(|reader| reader.strip_prefix(READER_PREFIX));
         texts.filter_map(|text| Some((text.split_once('=')?.0, text)))
     }
 }
 
-/// A program's own timing is of the wall clock, so that of several ranks is the longest.
+/// A program measures wall-clock time, so a time gets the unit `Elapsed`, which does not add up.
 fn unit(name: &str, pattern: &str) -> Unit {
-    let ends_in_seconds =
-        [") s", ")s", ") ms", ")ms", "*s", "+s"].iter().any(|own| pattern.ends_with(own));
-    match () {
-        () if is_named_like_a_ratio(name) => Unit::Ratio,
-        () if is_named_like_a_time(name) || is_named_like_a_time(pattern) || ends_in_seconds => {
-            Unit::Elapsed
-        }
-        () => Unit::Count,
+    const TIME_ENDINGS: [&str; 6] = [") s", ")s", ") ms", ")ms", "*s", "+s"];
+    if is_named_like_a_ratio(name) {
+        return Unit::Ratio;
     }
+    let ends_in_seconds = TIME_ENDINGS.iter().any(|ending| pattern.ends_with(ending));
+    let is_time = is_named_like_a_time(name) || is_named_like_a_time(pattern) || ends_in_seconds;
+    if is_time { Unit::Elapsed } else { Unit::Count }
 }
 
-/// Keeps the last match of each extraction while a text passes by.
+/// Searches a text block by block, and keeps the last match of each extraction.
 pub struct Extractor<'e> {
     extractions: &'e [Extraction],
-    /// Each one's line and group.
+    /// For each extraction: the line number and the captured text.
     found: Vec<Option<(u64, String)>>,
-    lines_passed: u64,
-    /// The last lines of the block before.
+    lines_searched: u64,
+    /// The last lines of the previous block.
     tail: String,
 }
 
@@ -106,37 +108,35 @@ fn count_lines(text: &str) -> u64 {
 
 impl<'e> Extractor<'e> {
     pub fn new(extractions: &'e [Extraction]) -> Self {
-        Self {
-            extractions,
-            found: vec![None; extractions.len()],
-            lines_passed: 0,
-            tail: String::new(),
-        }
+        let found = vec![None; extractions.len()];
+        Self { extractions, found, lines_searched: 0, tail: String::new() }
     }
 
-    /// `block` is whole lines.
-    pub fn pass(&mut self, block: &str) {
+    /// `block` must consist of whole lines.
+    pub fn search_block(&mut self, block: &str) {
         if self.extractions.is_empty() {
             return;
         }
-        let after_line = |at: usize| {
-            memchr::memchr(b'\n', &block.as_bytes()[at..]).map_or(block.len(), |own| at + own + 1)
+        let after_line = |start: usize| {
+            let length = memchr::memchr(b'\n', &block.as_bytes()[start..]);
+            length.map_or(block.len(), |length| start + length + 1)
         };
         let tail = std::mem::take(&mut self.tail);
         if !tail.is_empty() {
-            let seam = [&tail, &block[..after_line(SEAM_BYTES.min(block.len()))]].concat();
-            self.search(&seam, self.lines_passed - count_lines(&tail));
+            let overlap = [&tail, &block[..after_line(OVERLAP_BYTES.min(block.len()))]].concat();
+            self.search(&overlap, self.lines_searched - count_lines(&tail));
         }
-        self.search(block, self.lines_passed);
-        self.lines_passed += count_lines(block);
-        self.tail = block[block.len().checked_sub(SEAM_BYTES).map_or(0, after_line)..].to_owned();
+        self.search(block, self.lines_searched);
+        self.lines_searched += count_lines(block);
+        self.tail =
+            block[block.len().checked_sub(OVERLAP_BYTES).map_or(0, after_line)..].to_owned();
     }
 
     fn search(&mut self, text: &str, lines_before: u64) {
         for (Extraction { regex, .. }, found) in self.extractions.iter().zip(&mut self.found) {
-            let last =
-                regex.find_iter(text).last().and_then(|own| regex.captures_at(text, own.start()));
-            if let Some(group) = last.and_then(|own| own.iter().skip(1).flatten().next()) {
+            let last = regex.find_iter(text).last();
+            let groups = last.and_then(|last| regex.captures_at(text, last.start()));
+            if let Some(group) = groups.and_then(|groups| groups.iter().skip(1).flatten().next()) {
                 let line = lines_before + 1 + count_lines(&text[..group.start()]);
                 *found = Some((line, group.as_str().to_owned()));
             }
@@ -159,45 +159,49 @@ impl<'e> Extractor<'e> {
         })
     }
 
-    /// Adds what was found to `report`, and says whether that is anything.
+    /// Adds the numbers that were found to `report`, and returns whether there are any.
     pub fn finish(self, report: &mut Report) -> Result<bool, InputError> {
-        let found = self.extractions.iter().zip(self.matches());
-        let values = found.filter_map(|(own, found)| Some(found?.map(|value| (own.text(), value))));
-        add(report, values.collect::<Result<Vec<_>, _>>()?)
+        let mut numbers = Vec::new();
+        for (extraction, found) in self.extractions.iter().zip(self.matches()) {
+            numbers.extend(found.transpose()?.map(|number| extraction.with_number(number)));
+        }
+        add(report, numbers)
     }
 }
 
-/// Adds each value under its extraction, `NAME=REGEX`, and says whether there is any.
+/// A number, with the name and the pattern of the extraction that found it.
+pub struct Extracted<'t> {
+    pub name: &'t str,
+    pub pattern: &'t str,
+    pub number: f64,
+}
+
+/// Adds the numbers to `report` as whole-run metrics, and returns whether there are any.
 pub fn add<'t>(
     report: &mut Report,
-    values: impl IntoIterator<Item = (&'t str, f64)>,
+    numbers: impl IntoIterator<Item = Extracted<'t>>,
 ) -> Result<bool, InputError> {
     let mut table = TableBuilder::whole_run(ReportKind::EXTRACTED);
-    for (text, value) in values {
-        let (name, pattern) = text.split_once('=').unwrap_or((text, ""));
-        let column = table.column(name, unit(name, pattern))?;
-        table.add(0, column, value);
+    for Extracted { name, pattern, number } in numbers {
+        table.add_named(0, name, unit(name, pattern), number)?;
     }
-    let has_any = !table.columns.is_empty();
-    if has_any {
-        report.add(table.finish()?)?;
+    if table.columns.is_empty() {
+        return Ok(false);
     }
-    Ok(has_any)
+    report.add(table.finish()?).map(|()| true)
 }
 
-/// Also takes `1:02:03.5` for seconds, and a number that ends a sentence.
+/// Also accepts a duration such as `1:02:03.5`, and a full stop or a comma after the number.
 fn number(text: &str) -> Result<f64, &'static str> {
     let text = text.trim().trim_end_matches(['.', ',']);
-    let one = |text: &str| match [DecimalMark::Point, DecimalMark::Comma]
-        .map(|mark| mark.parse(text))
-    {
-        [Some(_), Some(_)] if text.contains(',') => {
+    let parse_part = |text: &str| match (Point.parse(text), Comma.parse(text)) {
+        (Some(_), Some(_)) if text.contains(',') => {
             Err("its comma could mark decimals or thousands")
         }
-        [point, comma] => point.or(comma).ok_or("the group holds other text too, such as a unit"),
+        (point, comma) => point.or(comma).ok_or("the group holds other text too, such as a unit"),
     };
     match text.matches(':').count() {
-        0..=2 => text.split(':').try_fold(0.0, |sum, part| Ok(60.0 * sum + one(part)?)),
-        _ => one(text),
+        0..=2 => text.split(':').try_fold(0.0, |sum, part| Ok(60.0 * sum + parse_part(part)?)),
+        _ => parse_part(text),
     }
 }

@@ -7,51 +7,14 @@ use std::path::Path;
 use flate2::bufread::MultiGzDecoder;
 use xxhash_rust::xxh3::Xxh3Default;
 
+use super::content::{Content, Reading};
 use super::extract::Extraction;
-use super::{READERS, Reader, sign, text};
+use super::reader::{Reader, Recording};
+use super::registry::READERS;
+use super::text;
 use crate::campaign::secrets::mask_tags;
 use crate::input::error::InputError;
-use crate::profile::report::{Place, Report};
-
-pub enum Content<R = Report> {
-    Report(R),
-    /// At least one.
-    Members(Vec<(Place, R)>),
-    /// Nothing but blank lines and a profiler's messages.
-    Empty,
-    /// No report starts within this limit.
-    PastALimit(InputError),
-    Other,
-}
-
-impl<R> Content<R> {
-    pub fn map<T>(self, convert: impl Fn(R) -> T) -> Content<T> {
-        match self {
-            Self::Report(report) => Content::Report(convert(report)),
-            Self::Members(all) => Content::Members(
-                all.into_iter().map(|(place, own)| (place, convert(own))).collect(),
-            ),
-            Self::Empty => Content::Empty,
-            Self::PastALimit(error) => Content::PastALimit(error),
-            Self::Other => Content::Other,
-        }
-    }
-}
-
-pub struct Reading<R = Report> {
-    pub content: Result<Content<R>, InputError>,
-    /// The hash of the file's bytes, if it starts like a report.
-    pub checksum: Option<String>,
-    /// Reading it may take a tool and the profiled binaries, which can be gone next time.
-    pub is_recording: bool,
-}
-
-impl<R> Reading<R> {
-    pub fn map<T>(self, convert: impl Fn(R) -> T) -> Reading<T> {
-        let content = self.content.map(|content| content.map(convert));
-        Reading { content, checksum: self.checksum, is_recording: self.is_recording }
-    }
-}
+use crate::profile::report::Report;
 
 struct Checksummed {
     file: File,
@@ -68,11 +31,11 @@ impl Read for Checksummed {
     }
 }
 
-/// A `folder_reader` has claimed `path` as a folder; otherwise it is a file of about `size` bytes.
+/// Reads `path` as a folder if it has a `folder_reader`, or else as a file of about `size` bytes.
 pub fn read(
     path: &Path,
     size: u64,
-    folder_reader: Option<&dyn Reader>,
+    folder_reader: Option<&'static dyn Reader>,
     extractions: &[Extraction],
 ) -> Reading {
     let mut reading = Reading { content: Ok(Content::Other), checksum: None, is_recording: true };
@@ -80,13 +43,16 @@ pub fn read(
         Some(reader) => read_recording(reader, path, extractions),
         None => read_file(path, size, extractions, &mut reading),
     };
-    // A recording without text is as current as if that had been searched.
-    if let Ok(Content::Report(report)) = &mut reading.content {
-        report.readers.extend(extractions.iter().map(|own| (own.reader.clone(), 1)));
-    }
     match &mut reading.content {
-        Ok(Content::Report(report)) => mask_secrets(report),
-        Ok(Content::Members(all)) => all.iter_mut().for_each(|(_, report)| mask_secrets(report)),
+        Ok(Content::Report(report)) => {
+            // List the extractions even if there was no text, so that the report is up to date.
+            let searched = extractions.iter().map(|extraction| (extraction.reader.clone(), 1));
+            report.readers.extend(searched);
+            mask_secrets(report)
+        }
+        Ok(Content::Members(members)) => {
+            members.iter_mut().for_each(|(_, report)| mask_secrets(report))
+        }
         Err(error) => error.diagnostic.mask_secrets(),
         Ok(_) => {}
     }
@@ -106,35 +72,31 @@ fn read_file(
 ) -> Result<Content, InputError> {
     reading.is_recording = false;
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    if READERS.iter().any(|reader| reader.disowns(&name)) {
+    if READERS.iter().any(|reader| reader.excludes_name(&name)) {
         return Ok(Content::Other);
     }
     let file =
         Checksummed { file: File::open(path)?, hasher: Xxh3Default::new(), is_at_end: false };
     let mut input = BufReader::new(file);
     let start = input.fill_buf()?;
-    let content = match READERS.iter().find(|reader| reader.claims_file(start)) {
-        Some(reader) => {
-            reading.is_recording = true;
-            read_recording(*reader, path, extractions)
-        }
-        None => match binary_reader(start) {
-            Some(reader) => {
-                let mut report = Report::default();
-                sign(&mut report, reader);
-                reader
-                    .read_binary(&mut unzipped(&mut input)?, &mut report)
-                    .map(|()| Content::Report(report))
-            }
-            None => text::read(unzipped(&mut input)?, size, extractions),
-        },
+    let recording_reader = READERS.iter().find(|reader| reader.claims_recording(start));
+    let content = if let Some(reader) = recording_reader {
+        reading.is_recording = true;
+        read_recording(*reader, path, extractions)
+    } else if let Some(reader) = binary_reader(start) {
+        let mut report = Report::default();
+        reader.add_version_to(&mut report);
+        let outcome = reader.read_binary(&mut unzipped(&mut input)?, &mut report);
+        outcome.map(|()| Content::Report(report))
+    } else {
+        text::read(unzipped(&mut input)?, size, extractions)
     };
-    // What follows a report, or an error in it, was not read. A huge file is refused without that.
-    let is_wanted = match &content {
+    // The checksum needs the rest of the file too. That is not worth it for a huge, invalid file.
+    let needs_checksum = match &content {
         Ok(content) => matches!(content, Content::Report(_) | Content::Members(_)),
         Err(_) => size < 1 << 30 && path.is_file(),
     };
-    if is_wanted {
+    if needs_checksum {
         io::copy(&mut input, &mut io::sink())?;
         reading.checksum = Some(format!("{:016x}", input.get_ref().hasher.digest()));
     }
@@ -159,13 +121,13 @@ fn binary_reader(start: &[u8]) -> Option<&'static dyn Reader> {
     READERS.iter().copied().find(|reader| reader.claims_binary(start))
 }
 
-/// The reader of a file's first report, which is not read.
+/// The reader of the first report in a file, found without reading the report.
 pub fn reader_of(path: &Path) -> Option<&'static dyn Reader> {
     let mut input = BufReader::new(File::open(path).ok()?);
     binary_reader(input.fill_buf().ok()?).or_else(|| text::first_reader(unzipped(input).ok()?))
 }
 
-/// The command that makes a report of this file, if it is a profiler's raw data.
+/// If this file is a profiler's raw data: the command that converts it to a report.
 pub fn command_for_raw(path: &Path) -> Option<&'static str> {
     let mut input = BufReader::new(path.is_file().then(|| File::open(path))?.ok()?);
     let start = input.fill_buf().ok()?;
@@ -173,12 +135,13 @@ pub fn command_for_raw(path: &Path) -> Option<&'static str> {
 }
 
 fn read_recording(
-    reader: &dyn Reader,
+    reader: &'static dyn Reader,
     path: &Path,
     extractions: &[Extraction],
 ) -> Result<Content, InputError> {
     let mut report = Report::default();
-    reader.read_recording(path, extractions, &mut report)?;
-    sign(&mut report, reader);
+    let recording = Recording { path, extractions, read_text: text::read_reports };
+    reader.read_recording(&recording, &mut report)?;
+    reader.add_version_to(&mut report);
     Ok(Content::Report(report))
 }

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use serde::Deserialize;
 
-use super::Reader;
 use super::lines::Lines;
 use super::logs::Outcome;
-use super::text::TextFormat;
+use super::reader::Reader;
+use super::text_format::TextFormat;
 use crate::campaign::ending::STATUS_FAILED;
 use crate::campaign::run::{NAMES_OF_RUN, STATUS_OK};
 use crate::campaign::secrets::mask_named_by_command;
@@ -29,10 +29,10 @@ impl Reader for Hyperfine {
     }
 
     fn text_formats(&self) -> &'static [TextFormat] {
-        const { &[TextFormat { distinctive: false, ..TextFormat::new(starts, read) }] }
+        const { &[TextFormat { is_distinctive: false, ..TextFormat::new(starts, read) }] }
     }
 
-    fn own_words(&self) -> &'static [&'static str] {
+    fn suffix_words(&self) -> &'static [&'static str] {
         &["hyperfine", "results", "times"]
     }
 }
@@ -56,17 +56,16 @@ struct Benchmark {
     parameters: Tags,
 }
 
-/// Other tools' `results` have no such keys. A file that is cut before its times has the mean.
+/// Other tools also write `results`, but without these keys. `stddev` comes before `times`, so a
+/// truncated file is recognised too.
 fn starts(text: &str) -> bool {
     let start = &text[..text.floor_char_boundary(1 << 16)];
-    let results =
-        start.strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with("\"results\""));
-    results
+    start.strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with("\"results\""))
         && start.contains("\"command\"")
-        && ["\"times\"", "\"stddev\""].iter().any(|own| start.contains(own))
+        && ["\"times\"", "\"stddev\""].iter().any(|key| start.contains(key))
 }
 
-fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
+fn read_json(lines: &mut Lines<'_>) -> Result<Export, InputError> {
     let (mut text, lines_before) = (String::new(), lines.number());
     while let Some(line) = lines.next()? {
         text.extend([line.text, "\n"]);
@@ -78,33 +77,34 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
             break;
         }
     }
-    // JSON shows by itself whether it is whole.
-    lines.excuse_cut();
-    let mut export: Export = serde_json::from_str(&text).map_err(|error| {
+    // The JSON parser detects a truncated file.
+    lines.allow_missing_line_end();
+    serde_json::from_str(&text).map_err(|error| {
         let message = error.to_string();
         InputError::damaged(message.split(" at line ").next().unwrap_or_default())
             .at(lines_before + error.line() as u64)
-    })?;
+    })
+}
+
+fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
+    let mut benchmarks = read_json(lines)?.results;
     if !report.members.is_empty() {
         return Err(second_report("hyperfine"));
     }
-    RUNS_IN_A_FILE.check(export.results.iter().map(|own| own.times.len()).sum())?;
-    let parameters = |benchmark: &Benchmark| benchmark.times.len() * benchmark.parameters.len();
-    TAGS_IN_A_FILE.check(export.results.iter().map(parameters).sum())?;
-    TEXT_IN_A_FILE.check(
-        export.results.iter().map(|benchmark| benchmark.times.len() * benchmark.text_bytes()).sum(),
-    )?;
-    for benchmark in &mut export.results {
+    let over_all_runs = |size_of_run: fn(&Benchmark) -> usize| -> usize {
+        benchmarks.iter().map(|benchmark| benchmark.times.len() * size_of_run(benchmark)).sum()
+    };
+    RUNS_IN_A_FILE.check(over_all_runs(|_| 1))?;
+    TAGS_IN_A_FILE.check(over_all_runs(|benchmark| benchmark.parameters.len()))?;
+    TEXT_IN_A_FILE.check(over_all_runs(Benchmark::text_bytes))?;
+    for benchmark in &mut benchmarks {
         mask_named_by_command(&mut benchmark.command, &mut benchmark.parameters);
     }
-    let mut seen: HashMap<&str, usize> = HashMap::new();
-    for benchmark in &export.results {
-        let count = *seen.entry(&benchmark.command).and_modify(|own| *own += 1).or_insert(1);
-        let config = if count == 1 {
-            benchmark.command.clone()
-        } else {
-            format!("{} #{count}", benchmark.command)
-        };
+    let mut occurrences: HashMap<&str, usize> = HashMap::new();
+    for benchmark in &benchmarks {
+        let command = &benchmark.command;
+        let count = *occurrences.entry(command).and_modify(|count| *count += 1).or_insert(1);
+        let config = if count == 1 { command.clone() } else { format!("{command} #{count}") };
         report.warnings.extend(benchmark.check()?);
         for repeat in 0..benchmark.times.len() {
             let place = Place {
@@ -119,7 +119,7 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
 }
 
 impl Benchmark {
-    /// What each of its runs has a copy of.
+    /// The size of the text that is copied to each run.
     fn text_bytes(&self) -> usize {
         let parameters = self.parameters.iter().map(|(name, value)| name.len() + value.len());
         self.command.len() + parameters.sum::<usize>()
@@ -129,14 +129,15 @@ impl Benchmark {
         let (runs, command) = (self.times.len(), excerpt(&self.command));
         let lengths =
             [self.exit_codes.as_ref().map(Vec::len), self.memory_usage_byte.as_ref().map(Vec::len)];
-        if runs == 0 || self.command.trim().is_empty() || self.times.iter().any(|own| *own < 0.0) {
-            return Err(InputError::damaged(format!(
-                "the command {command} has no name, no times or a negative one"
-            )));
-        } else if lengths.into_iter().flatten().any(|own| own != runs && own > 0) {
+        let has_negative_time = self.times.iter().any(|time| *time < 0.0);
+        if runs == 0 || self.command.trim().is_empty() || has_negative_time {
+            let what = format!("the command {command} has no name, no times or a negative one");
+            return Err(InputError::damaged(what));
+        } else if lengths.into_iter().flatten().any(|length| length != runs && length > 0) {
             return Err(InputError::damaged(format!("the lists of {command} differ in length")));
         }
-        if let Some(name) = self.parameters.keys().find(|own| NAMES_OF_RUN.contains(&&***own)) {
+        let mut names = self.parameters.keys();
+        if let Some(name) = names.find(|name| NAMES_OF_RUN.contains(&name.as_str())) {
             return Ok(Some(Warning::new(
                 None,
                 format!("the parameter `{name}` does not name the runs"),
@@ -153,30 +154,23 @@ impl Benchmark {
     }
 
     fn run(&self, repeat: usize) -> Result<Report, InputError> {
-        let code = self.exit_codes.as_ref().and_then(|own| own.get(repeat)).copied();
-        // These two are means, and so only a single run's own.
+        let code = self.exit_codes.as_ref().and_then(|codes| codes.get(repeat)).copied();
+        // These two are means over the runs, so they describe a run only if it is the only one.
         let [user_time, system_time] =
-            [self.user, self.system].map(|own| own.filter(|_| self.times.len() == 1));
-        let memory = self.memory_usage_byte.as_ref().and_then(|own| own.get(repeat));
+            [self.user, self.system].map(|mean| mean.filter(|_| self.times.len() == 1));
+        let memory = self.memory_usage_byte.as_ref().and_then(|peaks| peaks.get(repeat));
+        let has_succeeded = matches!(code, None | Some(Some(0)));
         let outcome = Outcome {
-            status: Some(if code.is_none_or(|own| own == Some(0)) {
-                STATUS_OK
-            } else {
-                STATUS_FAILED
-            }),
+            status: Some(if has_succeeded { STATUS_OK } else { STATUS_FAILED }),
             exit_code: code.flatten(),
             elapsed_time: Some(self.times[repeat]),
             user_time,
             system_time,
-            peak_memory: memory.map(|own| *own as f64).filter(|own| *own > 0.0),
+            peak_memory: memory.map(|bytes| *bytes as f64).filter(|bytes| *bytes > 0.0),
             ..Outcome::default()
         };
-        let tags = self
-            .parameters
-            .clone()
-            .into_iter()
-            .filter(|(name, _)| !NAMES_OF_RUN.contains(&&**name));
-        let mut report = Report { tags: tags.collect(), ..Report::default() };
+        let mut report = Report { tags: self.parameters.clone(), ..Report::default() };
+        report.tags.retain(|name, _| !NAMES_OF_RUN.contains(&name.as_str()));
         outcome.add_to(ReportKind::HYPERFINE, &mut report).map(|()| report)
     }
 }

@@ -1,4 +1,4 @@
-//! The weight of each function's source lines, beside a table of the functions.
+//! Builds the table of source lines that accompanies a table of functions.
 
 use indexmap::IndexMap;
 
@@ -6,14 +6,15 @@ use super::table_builder::TableBuilder;
 use crate::input::error::InputError;
 use crate::input::limits::ROWS;
 use crate::profile::kind::ReportKind;
+use crate::profile::report::Report;
 use crate::profile::table::Table;
 
-/// By symbol, file and line.
+/// The weight by symbol, file and line number.
 #[derive(Default)]
 pub struct LineTable<'f>(IndexMap<(u32, &'f str, u64), f64, foldhash::fast::RandomState>);
 
 impl<'f> LineTable<'f> {
-    /// An empty file or the line 0 is an unknown place.
+    /// An empty `file` or line 0 means that the location is unknown.
     pub fn add(
         &mut self,
         symbol: u32,
@@ -30,24 +31,25 @@ impl<'f> LineTable<'f> {
         self.0.values_mut().for_each(|weight| *weight /= divisor);
     }
 
-    /// With the metric and the total that give the shares of `functions`. None if no place is known.
-    pub fn finish(self, functions: &Table) -> Result<Option<Table>, InputError> {
+    /// Adds `functions` to `report`. If any location is known, also adds the lines, with the same
+    /// metric and total, so that the shares of the two tables agree.
+    pub fn add_with(self, functions: Table, report: &mut Report) -> Result<(), InputError> {
         let column = functions.sampled.as_ref().and_then(|name| functions.column_named(name));
         let Some(column) = column.filter(|_| self.0.keys().any(|(_, _, line)| *line > 0)) else {
-            return Ok(None);
+            return report.add(functions);
         };
-        let (weight, mut builder) = (
-            &functions.columns[column],
-            TableBuilder::new(ReportKind::SOURCE_LINES, true, &["source-line"]),
-        );
+        let weight = &functions.columns[column];
+        let mut builder = TableBuilder::new(ReportKind::SOURCE_LINES, true, &["source-line"]);
         let column = builder.column(&weight.name, weight.unit)?;
-        for ((symbol, file, line), value) in self.0 {
+        for ((symbol, file, line), line_weight) in self.0 {
             let row = builder.push_row(Some(symbol), &[format!("{file}:{line}")])?;
-            builder.add(row, column, value);
+            builder.add(row, column, line_weight);
         }
         builder.columns[column].total = weight.total;
         (builder.sampled, builder.samples, builder.truncated) =
             (Some(weight.name.clone()), functions.samples, functions.truncated);
-        builder.finish().map(Some)
+        let lines = builder.finish()?;
+        report.add(functions)?;
+        report.add(lines)
     }
 }

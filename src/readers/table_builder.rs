@@ -6,17 +6,18 @@ use crate::input::error::InputError;
 use crate::input::limits::{CELLS, COLUMNS, NAME_BYTES, ROWS};
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::Unit;
-use crate::profile::table::{Calls, Column, Key, Table};
+use crate::profile::table::{Calls, Column, Key, ROOT, Table};
 use crate::profile::values::sum;
 
 pub struct TableBuilder {
     kind: ReportKind,
     rows: usize,
-    /// Of the columns, and of every row's items.
+    /// The size of the columns' names and of every row's items.
     name_bytes: usize,
     pub symbols: Option<Vec<u32>>,
     keys: Vec<KeyBuilder>,
     pub columns: IndexMap<String, ColumnBuilder, foldhash::fast::RandomState>,
+    // These four are copied to `Table`, which describes them.
     pub sampled: Option<String>,
     pub samples: Option<f64>,
     pub truncated: bool,
@@ -55,6 +56,11 @@ impl TableBuilder {
         }
     }
 
+    /// A table whose rows are functions, without further keys.
+    pub fn by_function(kind: ReportKind) -> Self {
+        Self::new(kind, true, &[])
+    }
+
     /// A table whose one row, row 0, is the whole run.
     pub fn whole_run(kind: ReportKind) -> Self {
         Self { rows: 1, ..Self::new(kind, false, &[]) }
@@ -68,7 +74,7 @@ impl TableBuilder {
         self.keys.iter().map(|key| key.kind).collect()
     }
 
-    /// Starts a row with one item for each key, and gives its number.
+    /// Appends a row with one item for each key, and returns its number.
     pub fn push_row(&mut self, symbol: Option<u32>, items: &[String]) -> Result<usize, InputError> {
         ROWS.check(self.rows + 1)?;
         CELLS.check((self.rows + 1) * self.columns.len())?;
@@ -86,7 +92,9 @@ impl TableBuilder {
         Ok(self.rows - 1)
     }
 
-    /// Makes room for `rows` more.
+    pub fn push_function(&mut self, symbol: u32) -> Result<usize, InputError> {
+        self.push_row(Some(symbol), &[])
+    }
     pub fn reserve(&mut self, rows: usize) {
         self.symbols.iter_mut().for_each(|symbols| symbols.reserve(rows));
         self.columns.values_mut().for_each(|column| column.values.reserve(rows));
@@ -109,16 +117,12 @@ impl TableBuilder {
         NAME_BYTES.check(self.name_bytes)?;
         COLUMNS.check(self.columns.len() + 1)?;
         CELLS.check(self.rows * (self.columns.len() + 1))?;
-        Ok(self
-            .columns
-            .insert_full(
-                name.to_owned(),
-                ColumnBuilder { unit, values: Vec::new(), total: None, remainder: None },
-            )
-            .0)
+        let column = ColumnBuilder { unit, values: Vec::new(), total: None, remainder: None };
+        self.columns.insert(name.to_owned(), column);
+        Ok(self.columns.len() - 1)
     }
 
-    /// Adds `value` to a cell. NaN leaves it as it is.
+    /// Adds `value` to a cell. Adding NaN changes nothing.
     pub fn add(&mut self, row: usize, column: usize, value: f64) {
         let values = &mut self.columns[column].values;
         if row >= values.len() {
@@ -131,11 +135,34 @@ impl TableBuilder {
         }
     }
 
+    /// Adds `value` to a cell of the column `name`, which is created if it is new.
+    pub fn add_named(
+        &mut self,
+        row: usize,
+        name: &str,
+        unit: Unit,
+        value: f64,
+    ) -> Result<(), InputError> {
+        self.column(name, unit).map(|column| self.add(row, column, value))
+    }
+
+    /// Adds one value to each cell of a row, in the order of the columns.
+    pub fn add_row(&mut self, row: usize, values: impl IntoIterator<Item = f64>) {
+        values.into_iter().enumerate().for_each(|(column, value)| self.add(row, column, value));
+    }
+
+    /// Makes the rows a call tree, unless no row has a parent.
+    pub fn set_parents(&mut self, parents: Vec<u32>) {
+        if parents.iter().any(|&parent| parent != ROOT) {
+            self.calls = Calls::Tree(parents);
+        }
+    }
+
     pub fn value(&self, row: usize, column: usize) -> f64 {
         self.columns[column].values.get(row).copied().unwrap_or(f64::NAN)
     }
 
-    /// Divides a column, once its whole numbers have been summed exactly.
+    /// Divides a column. Call this last, so that whole numbers are summed without rounding.
     pub fn divide(&mut self, column: usize, divisor: f64) {
         let column = &mut self.columns[column];
         column.values.iter_mut().chain(&mut column.total).for_each(|value| *value /= divisor);
@@ -145,15 +172,13 @@ impl TableBuilder {
         let mut columns = Vec::with_capacity(self.columns.len());
         let is_huge = |value: &f64| value.abs() > 1e30;
         for (name, ColumnBuilder { unit, mut values, total, remainder }) in self.columns {
-            let total =
-                remainder.filter(|_| unit.adds()).map(|own| sum(&[sum(&values), own])).or(total);
-            if values
-                .iter()
-                .fold(total.as_ref().is_some_and(is_huge), |any, value| any | is_huge(value))
-            {
-                return Err(InputError::damaged(format!(
-                    "`{name}` holds a value too large to be a measurement"
-                )));
+            let remainder = remainder.filter(|_| unit.adds());
+            let total = remainder.map(|remainder| sum(&[sum(&values), remainder])).or(total);
+            // Unlike `any`, a fold without an early exit is vectorised.
+            let has_huge_value = values.iter().fold(false, |found, value| found | is_huge(value));
+            if has_huge_value || total.as_ref().is_some_and(is_huge) {
+                let what = format!("`{name}` holds a value too large to be a measurement");
+                return Err(InputError::damaged(what));
             }
             values.resize(self.rows, f64::NAN);
             columns.push(Column::new(name, unit, values.into(), total));
@@ -168,17 +193,7 @@ impl TableBuilder {
         let mut keys: Vec<Key> = self.keys.into_iter().map(key).collect();
         keys.sort_by(|a, b| a.kind.cmp(&b.kind));
         let Self { kind, symbols, sampled, samples, truncated, calls, .. } = self;
-        Ok(Table {
-            id: 0,
-            kind,
-            rows: self.rows as u32,
-            symbols,
-            keys,
-            columns,
-            sampled,
-            truncated,
-            samples,
-            calls,
-        })
+        let rows = self.rows as u32;
+        Ok(Table { id: 0, kind, rows, symbols, keys, columns, sampled, truncated, samples, calls })
     }
 }

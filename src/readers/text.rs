@@ -2,57 +2,39 @@
 
 use std::io::Read;
 
-use super::extract::{Extraction, Extractor};
-use super::lines::Lines;
-use super::{Content, READERS, Reader, sign};
+use super::content::Content;
+use super::extract::Extraction;
+use super::lines::{Buffer, KnownFormats, Lines};
+use super::reader::Reader;
+use super::registry::READERS;
+use super::text_format::{LineBefore, TextFormat};
 use crate::input::error::{EXPORT_AGAIN, InputError, Warning};
 use crate::input::limits::{LEADING_BYTES, REPORT_BYTES};
 use crate::profile::kind::ReportKind;
 use crate::profile::report::Report;
 use crate::wording::{count, excerpt};
 
-/// One layout of text that a profiler prints.
-pub struct TextFormat {
-    /// Whether a report in this format starts where `text` does.
-    pub starts: fn(text: &str) -> bool,
-    /// Its first line is distinctive enough to be recognised in the middle of a job log.
-    pub distinctive: bool,
-    /// Reads the report, and stops before whatever follows it.
-    pub read: fn(&mut Lines<'_>, &mut Report) -> Result<(), InputError>,
-    /// Without a header, a damaged first row looks like text before the report. This tells which it is.
-    pub judge_line_before: fn(line: &str) -> LineBefore,
-    /// Whether a line outside any report can only be from one, whose start is then damaged.
-    pub is_remnant: fn(line: &str) -> bool,
-}
-
-#[derive(PartialEq)]
-pub enum LineBefore {
-    OtherOutput,
-    Doubtful,
-    DamagedRow,
-}
-
-impl TextFormat {
-    /// A format that is known by its header, anywhere in a job log.
-    pub const fn new(
-        starts: fn(&str) -> bool,
-        read: fn(&mut Lines<'_>, &mut Report) -> Result<(), InputError>,
-    ) -> Self {
-        let judge_line_before = |_: &str| LineBefore::OtherOutput;
-        Self { starts, distinctive: true, read, judge_line_before, is_remnant: |_| false }
-    }
-}
-
 /// How many lines of other text may come before a report that is not distinctive.
 const SEARCHED_LINES: usize = 20;
 
-type Found = (&'static dyn Reader, &'static TextFormat);
+type ReaderAndFormat = (&'static dyn Reader, &'static TextFormat);
 
-fn formats() -> impl Iterator<Item = Found> {
-    READERS.iter().flat_map(|&reader| reader.text_formats().iter().map(move |own| (reader, own)))
+fn formats() -> impl Iterator<Item = ReaderAndFormat> {
+    READERS.iter().flat_map(|&reader| std::iter::repeat(reader).zip(reader.text_formats()))
 }
 
-/// `size` is that of the file, if there is one.
+/// The first format in which a report starts at the start of `text`.
+fn format_at(text: &str, only_distinctive: bool) -> Option<ReaderAndFormat> {
+    formats()
+        .find(|(_, format)| (format.is_distinctive || !only_distinctive) && (format.starts)(text))
+}
+
+const KNOWN_FORMATS: KnownFormats = KnownFormats {
+    report_starts: |text, only_distinctive| format_at(text, only_distinctive).is_some(),
+    read_enclosed,
+};
+
+/// `size` is the size of the file, or 0 if it is unknown.
 pub fn read(
     input: impl Read,
     size: u64,
@@ -65,7 +47,7 @@ pub fn read(
     })
 }
 
-/// Another report in the file belongs to the run of its path, and so to the file's only part.
+/// Chooses between the report and its members. A single part gets all of the file's tables.
 fn with_members(mut report: Report) -> Content {
     let mut members = std::mem::take(&mut report.members);
     match &mut members[..] {
@@ -85,31 +67,31 @@ fn with_members(mut report: Report) -> Content {
         }
         [(_, first), ..] => first.warnings.append(&mut report.warnings),
     }
-    members.iter_mut().for_each(|(_, own)| own.readers.clone_from(&report.readers));
+    members.iter_mut().for_each(|(_, member)| member.readers.clone_from(&report.readers));
     Content::Members(members)
 }
 
 pub fn first_reader(input: impl Read) -> Option<&'static dyn Reader> {
-    let found = Search::default().next_report(&mut Lines::new(input, 0, Extractor::new(&[])));
-    Some(found.ok()??.0)
+    let (reader, _) = Search::default().next_report(&mut Lines::of_one_report(input)).ok()??;
+    Some(reader)
 }
 
-/// For a log that encloses a program's output: reads the report that starts on the line just read, if any.
-pub fn read_enclosed(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
-    let is_early = lines.number() <= SEARCHED_LINES as u64;
+fn read_enclosed(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
+    let only_distinctive = lines.number() > SEARCHED_LINES as u64;
     lines.put_back();
-    let text = lines.ahead()?;
-    let Some((reader, format)) =
-        formats().find(|(_, own)| (own.distinctive || is_early) && (own.starts)(text))
-    else {
-        return lines.next().map(drop);
+    let Some((reader, format)) = format_at(lines.peek()?, only_distinctive) else {
+        return lines.skip(1);
     };
-    let outer = lines.enter_enclosed()?;
-    report.warnings.extend(outer);
+    report.warnings.extend(lines.enter_enclosed()?);
     (format.read)(lines, report)?;
     report.warnings.extend(lines.leave_enclosed()?);
-    sign(report, reader);
+    reader.add_version_to(report);
     Ok(())
+}
+
+/// Adds every report in `input` to `report`, and returns whether there were any.
+pub fn read_reports(input: &mut dyn Read, report: &mut Report) -> Result<bool, InputError> {
+    Ok(matches!(read_into(report, input, 0, &[])?, Content::Report(())))
 }
 
 /// Adds every report in `input` to `report`.
@@ -119,22 +101,22 @@ pub fn read_into(
     size: u64,
     extractions: &[Extraction],
 ) -> Result<Content<()>, InputError> {
-    let (mut lines, mut search) =
-        (Lines::new(input, size, Extractor::new(extractions)), Search::default());
+    let mut lines = Lines::new(Buffer::new(input, size, extractions), KNOWN_FORMATS);
+    let mut search = Search::default();
     while let Some((reader, format)) = search.next_report(&mut lines)? {
         REPORT_BYTES.check(size as usize)?;
         report.warnings.extend(search.check_line_before(format)?);
         (format.read)(&mut lines, report).map_err(|error| error.at(lines.number()))?;
         report.warnings.extend(lines.finish_report()?);
-        sign(report, reader);
+        reader.add_version_to(report);
     }
     if !extractions.is_empty() && !search.is_binary {
-        lines.pass_rest()?;
-        search.has_report |= lines.extractor.finish(report)?;
+        lines.buffer.skip_rest()?;
+        search.has_report |= lines.buffer.extractor.finish(report)?;
     }
     Ok(match search {
-        Search { has_report: true, remnant, .. } => {
-            report.warnings.extend(remnant.into_iter().chain(lines.job_end));
+        Search { has_report: true, fragment, .. } => {
+            report.warnings.extend(fragment.into_iter().chain(lines.job_end));
             Content::Report(())
         }
         Search { limit: Some(error), .. } => Content::PastALimit(error),
@@ -143,36 +125,39 @@ pub fn read_into(
     })
 }
 
-/// What was met outside the reports.
+/// The search for reports, and what it has seen outside them.
 #[derive(Default)]
 struct Search {
     has_report: bool,
     has_text: bool,
     is_binary: bool,
-    /// The last line that is not blank, unless a report or a profiler's message follows it.
+    /// The last non-blank line and its number, unless a report or a profiler's message follows it.
     line_before: Option<(u64, String)>,
-    remnant: Option<Warning>,
-    /// Most files are no reports, so a limit is an error only in one that turns out to be.
+    fragment: Option<Warning>,
+    /// An exceeded limit. It becomes an error only if the file turns out to hold a report.
     limit: Option<InputError>,
 }
 
 impl Search {
     /// Moves to the start of the next report.
-    fn next_report(&mut self, lines: &mut Lines<'_>) -> Result<Option<Found>, InputError> {
-        let mut passed = 0;
+    fn next_report(
+        &mut self,
+        lines: &mut Lines<'_>,
+    ) -> Result<Option<ReaderAndFormat>, InputError> {
+        let mut lines_searched = 0;
         loop {
-            let is_known = self.has_report || lines.is_job_log();
+            let is_profiler_output = self.has_report || lines.is_job_log;
             if !self.has_report
-                && let Err(error) = LEADING_BYTES.check(lines.bytes_passed())
+                && let Err(error) = LEADING_BYTES.check(lines.buffer.bytes_consumed())
             {
                 self.limit.get_or_insert(error.at(lines.number()));
-                return self.limit.clone().filter(|_| is_known).map_or(Ok(None), Err);
+                return self.limit.clone().filter(|_| is_profiler_output).map_or(Ok(None), Err);
             }
             let line = match lines.next() {
                 Ok(Some(line)) => line,
                 Ok(None) => return Ok(None),
                 Err(error) => {
-                    if is_known || lines.is_job_log() || !lines.pass_long_line() {
+                    if is_profiler_output || lines.is_job_log || !lines.buffer.skip_long_line() {
                         return Err(error);
                     }
                     self.limit.get_or_insert(error);
@@ -184,36 +169,31 @@ impl Search {
             }
             self.has_text = true;
             // A killed job can leave NULs in its log, but a binary file starts with them.
-            if line.text.contains('\0') && !is_known && line.number <= 1 {
+            if line.text.contains('\0') && !is_profiler_output && line.number <= 1 {
                 self.is_binary = true;
                 return Ok(None);
             }
             if line.follows_profiler_message {
-                (passed, self.line_before) = (0, None);
+                (lines_searched, self.line_before) = (0, None);
             }
-            passed += 1;
+            lines_searched += 1;
             lines.put_back();
-            let text = lines.ahead()?;
-            let mut believed =
-                formats().filter(|(_, own)| own.distinctive || passed <= SEARCHED_LINES);
-            if let Some(found) = believed.find(|(_, format)| (format.starts)(text)) {
+            if let Some(found) = format_at(lines.peek()?, lines_searched > SEARCHED_LINES) {
                 self.has_report = true;
                 return self.limit.take().map_or(Ok(Some(found)), Err);
             }
             if let Some(line) = lines.next()? {
-                self.pass(line.number, line.text);
+                self.note_skipped_line(line.number, line.text);
             }
         }
     }
 
-    fn pass(&mut self, number: u64, text: &str) {
-        if self.remnant.is_none() && formats().any(|(_, format)| (format.is_remnant)(text)) {
-            self.remnant = Some(Warning::new(
+    fn note_skipped_line(&mut self, number: u64, text: &str) {
+        if self.fragment.is_none() && formats().any(|(_, format)| (format.is_fragment)(text)) {
+            let shown = excerpt(text.trim());
+            self.fragment = Some(Warning::new(
                 Some(number),
-                format!(
-                    "passed over {}, which is part of a report whose start is missing",
-                    excerpt(text.trim())
-                ),
+                format!("passed over {shown}, which is part of a report whose start is missing"),
                 "the report's first lines were cut off, edited or mixed with other output",
                 EXPORT_AGAIN,
             ));
@@ -226,43 +206,20 @@ impl Search {
     fn check_line_before(&mut self, format: &TextFormat) -> Result<Option<Warning>, InputError> {
         let Some((number, text)) = self.line_before.take() else { return Ok(None) };
         let shown = excerpt(text.trim());
-        match (format.judge_line_before)(&text) {
+        match (format.classify_line_before)(&text) {
             LineBefore::OtherOutput => Ok(None),
-            LineBefore::Doubtful => Ok(Some(Warning::new(
+            LineBefore::PossibleRow => Ok(Some(Warning::new(
                 Some(number),
                 format!("passed over {shown} before the first row"),
                 "the format has no header, so this may be other output or a damaged row",
                 format!("delete the line if it is no row; otherwise {EXPORT_AGAIN}"),
             ))),
-            LineBefore::DamagedRow => Err(InputError::damaged(format!(
-                "{shown} looks like the rows below it, but cannot be read"
-            ))
-            .at(number)),
+            LineBefore::DamagedRow => {
+                let what = format!("{shown} looks like the rows below it, but cannot be read");
+                Err(InputError::damaged(what).at(number))
+            }
         }
     }
-}
-
-/// Whether another report starts on the line just read. If so, that line is left unread.
-pub fn another_report_starts(lines: &mut Lines<'_>) -> Result<bool, InputError> {
-    report_starts(lines, |format| format.distinctive)
-}
-
-/// The same in any format, for a line that would otherwise be passed over.
-pub fn any_report_starts(lines: &mut Lines<'_>) -> Result<bool, InputError> {
-    report_starts(lines, |_| true)
-}
-
-fn report_starts(
-    lines: &mut Lines<'_>,
-    is_believed: fn(&TextFormat) -> bool,
-) -> Result<bool, InputError> {
-    lines.put_back();
-    let text = lines.ahead()?;
-    if formats().any(|(_, format)| is_believed(format) && (format.starts)(text)) {
-        return Ok(true);
-    }
-    lines.next()?;
-    Ok(false)
 }
 
 #[cfg(test)]
@@ -275,26 +232,25 @@ mod tests {
     fn each_fixture_is_claimed_by_its_own_reader_and_no_other() {
         let forms = walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/forms"));
         let files =
-            forms.min_depth(2).into_iter().map(|own| own.unwrap().into_path()).collect_vec();
+            forms.min_depth(2).into_iter().map(|file| file.unwrap().into_path()).collect_vec();
         assert!(files.len() > 40);
         for path in files {
-            let mut bytes = Vec::new();
-            let file = std::io::BufReader::new(std::fs::File::open(&path).unwrap());
-            super::super::file::unzipped(file).unwrap().read_to_end(&mut bytes).unwrap();
-            let mut lines = Lines::new(&bytes[..], 0, Extractor::new(&[]));
+            let (file, mut bytes) = (std::fs::read(&path).unwrap(), Vec::new());
+            crate::readers::file::unzipped(&file[..]).unwrap().read_to_end(&mut bytes).unwrap();
+            let mut lines = Lines::of_one_report(&bytes[..]);
             let has_text = Search::default().next_report(&mut lines).unwrap().is_some();
-            let text = if has_text { lines.ahead().unwrap() } else { "" };
-            let of_text = formats().filter(|(_, own)| (own.starts)(text)).map(|own| own.0);
-            let of_bytes = READERS
-                .iter()
-                .copied()
-                .filter(|own| own.claims_binary(&bytes) || own.claims_file(&bytes));
-            let expected = match path.extension().and_then(|own| own.to_str()) {
+            let text = if has_text { lines.peek().unwrap() } else { "" };
+            let claims = |reader: &&&dyn Reader| {
+                reader.text_formats().iter().any(|format| (format.starts)(text))
+                    || reader.claims_binary(&bytes)
+                    || reader.claims_recording(&bytes)
+            };
+            let expected = match path.extension().and_then(|extension| extension.to_str()) {
                 Some("folded") => "folded",
                 _ if path.ends_with("hyperfine.json") => "hyperfine",
                 _ => path.parent().unwrap().file_name().unwrap().to_str().unwrap(),
             };
-            let names = of_text.chain(of_bytes).map(|own| own.name()).unique().collect_vec();
+            let names = READERS.iter().filter(claims).map(|reader| reader.name()).collect_vec();
             assert_eq!(names, [expected], "{}", path.display());
         }
     }

@@ -1,53 +1,51 @@
-//! Runs a profiler's own program on a recording, and reads the report that it prints.
+//! Runs a profiler's program on a recording, and reads the report that it prints.
 
+use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::process::{Command, Stdio};
 
 use itertools::Itertools;
 
-use super::{Content, text};
+use super::reader::Recording;
 use crate::command_line::quoted;
 use crate::input::error::InputError;
 use crate::profile::report::Report;
 
-/// Only the end of a program's messages is read.
-const MAX_SAID_BYTES: u64 = 1 << 20;
+/// Only the end of a program's standard error is read.
+const MAX_STDERR_BYTES: u64 = 1 << 20;
 
-pub enum Outcome {
-    /// With what the program wrote to standard error.
-    Read(String),
-    /// The program failed, or printed no report.
-    Failed(InputError),
-}
+/// The program's standard error, or an error if the program failed or printed no report.
+pub type Outcome = Result<String, InputError>;
 
-/// An error is in the program's output, or in starting it.
-pub fn read_output(mut command: Command, report: &mut Report) -> Result<Outcome, InputError> {
-    let mut errors = tempfile::tempfile()?;
+/// Adds the reports that `command` prints. Fails if it cannot start, or if a report is damaged.
+pub fn read_output(
+    mut command: Command,
+    recording: &Recording<'_>,
+    report: &mut Report,
+) -> Result<Outcome, InputError> {
+    let stderr = tempfile::tempfile()?;
     command.env("LC_ALL", "C").stdin(Stdio::null()).stdout(Stdio::piped());
-    let mut child = command.stderr(errors.try_clone()?).spawn()?;
-    let content =
-        text::read_into(report, child.stdout.take().expect("the output is piped"), 0, &[]);
+    let mut child = command.stderr(stderr.try_clone()?).spawn()?;
+    // The pipe closes at the end of this statement, so the program cannot block on it.
+    let has_report =
+        (recording.read_text)(&mut child.stdout.take().expect("the output is piped"), report);
     let status = child.wait()?;
-    let mut said = Vec::new();
-    let length = errors.stream_position()?;
-    errors.seek(SeekFrom::Start(length.saturating_sub(MAX_SAID_BYTES)))?;
-    errors.take(MAX_SAID_BYTES).read_to_end(&mut said)?;
-    let said = String::from_utf8_lossy(&said);
-    if matches!(content?, Content::Report(())) && status.success() {
-        return Ok(Outcome::Read(said.into_owned()));
+    let messages = String::from_utf8_lossy(&last_bytes(stderr, MAX_STDERR_BYTES)?).into_owned();
+    if has_report? && status.success() {
+        return Ok(Ok(messages));
     }
     let words = std::iter::once(command.get_program()).chain(command.get_args());
-    Ok(Outcome::Failed(InputError::new(
+    Ok(Err(InputError::new(
         format!("the profiler gave no report ({status})"),
-        said.lines().rfind(|line| !line.trim().is_empty()).unwrap_or("it printed no samples"),
+        messages.lines().rfind(|line| !line.trim().is_empty()).unwrap_or("it printed no samples"),
         format!("run it yourself to see why: {}", words.map(quoted).join(" ")),
     )))
 }
 
-/// The short answer of a program, which is empty if it fails.
+/// The standard output of a program, or an empty string if it cannot be started.
 pub fn output(command: &mut Command) -> String {
     let output = command.env("LC_ALL", "C").stdin(Stdio::null()).stderr(Stdio::null()).output();
-    output.map(|own| String::from_utf8_lossy(&own.stdout).into_owned()).unwrap_or_default()
+    output.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default()
 }
 
 pub fn not_installed(what: &str, program: &str, command: &str) -> InputError {
@@ -56,4 +54,10 @@ pub fn not_installed(what: &str, program: &str, command: &str) -> InputError {
         format!("only {program} can read it, and {program} is not on the PATH"),
         format!("where it is installed, run: {command}"),
     )
+}
+
+pub fn last_bytes(mut file: File, count: u64) -> std::io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(count)))?;
+    file.take(count).read_to_end(&mut bytes).map(|_| bytes)
 }

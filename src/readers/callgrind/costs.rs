@@ -1,23 +1,26 @@
 //! The costs of one or more dumps, added up by function and by source line.
 
+use std::cmp::Reverse;
+
 use foldhash::HashMap;
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
-use super::graph::{Call, Graph};
+use super::graph::{Context, Graph};
 use super::names::{Names, function_of};
 use crate::input::error::InputError;
 use crate::input::limits::{CALLGRIND_FUNCTIONS, CELLS, COLUMNS, ROWS};
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::{CALLS, Unit};
 use crate::profile::report::Report;
-use crate::profile::symbol::SymbolParts;
+use crate::profile::symbol::{SymbolParts, Symbols};
+use crate::profile::table::Table;
 use crate::readers::line_table::LineTable;
-use crate::readers::perf::names::{UNKNOWN, in_full, module_at};
+use crate::readers::symbol_names::{UNKNOWN, in_full, module_at};
 use crate::readers::table_builder::TableBuilder;
 
 type Hasher = foldhash::fast::RandomState;
-/// Each one's module and name.
+/// The module and the name of each function.
 type Functions<'n> = IndexSet<(&'n str, &'n str), Hasher>;
 
 const INSTRUCTIONS: &str = "Ir";
@@ -25,17 +28,22 @@ const INSTRUCTIONS: &str = "Ir";
 const NEGLIGIBLE_SHARE: f64 = 0.001;
 
 #[derive(Default)]
+struct Call {
+    count: f64,
+    weight: f64,
+}
+
+#[derive(Default)]
 pub struct Costs {
     pub names: Names,
-    pub is_callgrinds: bool,
+    pub is_from_callgrind: bool,
     events: IndexSet<String>,
     /// The event that gives shares.
     pub weight: usize,
-    /// A context is a function at one level of recursion, and perhaps under certain callers. These
-    /// are the names of each one's object and of itself.
+    /// The object's name and the function's name of each [`Context`].
     contexts: IndexSet<(u32, u32), Hasher>,
     /// By event, then by context.
-    own: Vec<Vec<f64>>,
+    self_costs: Vec<Vec<f64>>,
     totals: Vec<f64>,
     /// By caller and callee.
     calls: IndexMap<(u32, u32), Call, Hasher>,
@@ -57,24 +65,25 @@ impl Costs {
         }
         COLUMNS.check(self.events.len())?;
         CELLS.check(self.events.len() * self.contexts.len())?;
-        self.own.resize(self.events.len(), vec![0.0; self.contexts.len()]);
+        self.self_costs.resize(self.events.len(), vec![0.0; self.contexts.len()]);
         self.totals.resize(self.events.len(), 0.0);
         Ok(columns)
     }
 
+    /// The number of a context, which is added if it is new.
     pub fn context(&mut self, object: u32, name: u32) -> Result<u32, InputError> {
         let (context, is_new) = self.contexts.insert_full((object, name));
         if is_new {
             CALLGRIND_FUNCTIONS.check(self.contexts.len())?;
             CELLS.check(self.contexts.len() * self.events.len())?;
-            self.own.iter_mut().for_each(|column| column.push(0.0));
+            self.self_costs.iter_mut().for_each(|column| column.push(0.0));
         }
         Ok(context as u32)
     }
 
     #[inline]
     pub fn add(&mut self, context: u32, costs: impl Iterator<Item = (usize, u64)>) {
-        costs.for_each(|(event, cost)| self.own[event][context as usize] += cost as f64);
+        costs.for_each(|(event, cost)| self.self_costs[event][context as usize] += cost as f64);
     }
 
     pub fn add_totals(&mut self, totals: impl Iterator<Item = (usize, u64)>) {
@@ -90,7 +99,7 @@ impl Costs {
         weight: u64,
     ) -> Result<(), InputError> {
         let key = (context, files, line);
-        // A line's instructions mostly follow one another, which spares the search.
+        // A line's instructions are mostly consecutive, so the lookup can usually be skipped.
         match self.lines.last_mut() {
             Some((last, sum)) if *last == key => *sum += weight as f64,
             _ if weight > 0 => *self.lines.entry(key).or_default() += weight as f64,
@@ -111,85 +120,85 @@ impl Costs {
         ROWS.check(self.calls.len())
     }
 
-    /// The functions, and for each context its function and whether it is nested.
-    fn functions(&self) -> (Functions<'_>, Vec<(usize, bool)>) {
+    fn functions_and_contexts(&self) -> (Functions<'_>, Vec<Context>) {
         let mut functions = IndexSet::default();
-        let of_context = |&(object, name): &(u32, u32)| {
-            let (function, is_nested) = function_of(self.names.text(name));
-            let function = if function.is_empty() { UNKNOWN } else { function };
-            (functions.insert_full((module_at(self.names.text(object)), function)).0, is_nested)
+        let context = |&(object, name): &(u32, u32)| {
+            let (name, is_nested) = function_of(self.names.text(name));
+            let name = if name.is_empty() { UNKNOWN } else { name };
+            let (function, _) = functions.insert_full((module_at(self.names.text(object)), name));
+            Context { function, is_nested }
         };
-        let contexts = self.contexts.iter().map(of_context).collect();
+        let contexts = self.contexts.iter().map(context).collect();
         (functions, contexts)
     }
 
-    /// Each function has one symbol, as its inclusive cost needs. Its file is the one with most of its cost.
-    fn files(&self, contexts: &[(usize, bool)]) -> HashMap<usize, (u32, f64)> {
-        let by_file = self.lines.iter().map(|((context, files, _), weight)| {
-            ((contexts[*context as usize].0, files[0]), *weight)
-        });
-        let by_function = by_file
-            .into_grouping_map()
-            .sum()
-            .into_iter()
-            .map(|((function, file), weight)| (function, (file, weight)));
-        let heaviest = by_function
-            .into_grouping_map()
-            .max_by(|_, a, b| a.1.total_cmp(&b.1).then(b.0.cmp(&a.0)));
-        heaviest.into_iter().collect()
+    /// The symbol of each function. An inclusive cost needs a single symbol, so a function in several
+    /// files gets the file with most of its cost.
+    fn symbols(
+        &self,
+        functions: &Functions<'_>,
+        contexts: &[Context],
+        symbols: &mut Symbols,
+    ) -> Result<Vec<u32>, InputError> {
+        let mut by_file: HashMap<(usize, u32), f64> = HashMap::default();
+        for (&(context, [file, _], _), weight) in &self.lines {
+            *by_file.entry((contexts[context as usize].function, file)).or_default() += weight;
+        }
+        let mut heaviest = vec![(0.0, Reverse(0)); functions.len()];
+        for ((function, file), weight) in by_file {
+            if (weight, Reverse(file)) > heaviest[function] {
+                heaviest[function] = (weight, Reverse(file));
+            }
+        }
+        let symbol = |(&(module, function), (_, Reverse(file)))| {
+            let (function, file) = (&in_full(function), self.names.text(file));
+            symbols.number(SymbolParts { module, function, file, signature: "" })
+        };
+        functions.iter().zip(heaviest).map(symbol).collect()
     }
 
     pub fn finish(self, report: &mut Report) -> Result<(), InputError> {
-        let (functions, contexts) = self.functions();
-        let files = self.files(&contexts);
-        let symbol = |(number, &(module, function))| {
-            let file = self.names.text(files.get(&number).map_or(0, |own| own.0));
-            let function = &in_full(function);
-            report.symbols.number(SymbolParts { module, function, file, signature: "" })
-        };
-        let symbols: Vec<u32> = functions.iter().enumerate().map(symbol).try_collect()?;
-        let kind = if self.is_callgrinds { ReportKind::CALLGRIND } else { ReportKind::CACHEGRIND };
-        let mut builder = TableBuilder::new(kind, true, &[]);
-        symbols.iter().try_for_each(|symbol| builder.push_row(Some(*symbol), &[]).map(drop))?;
-        for ((event, costs), total) in self.events.iter().zip(&self.own).zip(&self.totals) {
-            let column = builder.column(event, Unit::Count)?;
-            costs
-                .iter()
-                .zip(&contexts)
-                .for_each(|(cost, (row, _))| builder.add(*row, column, *cost));
-            builder.columns[column].total = Some(*total).filter(|own| *own > costs.iter().sum());
+        let (functions, contexts) = self.functions_and_contexts();
+        let symbols = self.symbols(&functions, &contexts, &mut report.symbols)?;
+        let mut lines = LineTable::default();
+        let table = self.function_table(&contexts, &symbols)?;
+        for (&(context, [_, file], line), weight) in &self.lines {
+            let symbol = symbols[contexts[context as usize].function];
+            lines.add(symbol, self.names.text(file), line, *weight)?;
         }
-        let (own, total) = (&self.own[self.weight], self.totals[self.weight]);
+        lines.add_with(table, report)
+    }
+
+    fn function_table(&self, contexts: &[Context], symbols: &[u32]) -> Result<Table, InputError> {
+        let kind =
+            if self.is_from_callgrind { ReportKind::CALLGRIND } else { ReportKind::CACHEGRIND };
+        let mut builder = TableBuilder::by_function(kind);
+        symbols.iter().try_for_each(|symbol| builder.push_function(*symbol).map(drop))?;
+        for ((event, costs), &total) in self.events.iter().zip(&self.self_costs).zip(&self.totals) {
+            let column = builder.column(event, Unit::Count)?;
+            for (cost, context) in costs.iter().zip(contexts) {
+                builder.add(context.function, column, *cost);
+            }
+            builder.columns[column].total = (total > costs.iter().sum()).then_some(total);
+        }
+        let (self_costs, total) = (&self.self_costs[self.weight], self.totals[self.weight]);
         builder.sampled = Some(self.events[self.weight].clone());
-        builder.truncated = own.iter().sum::<f64>() < (1.0 - NEGLIGIBLE_SHARE) * total;
+        builder.truncated = self_costs.iter().sum::<f64>() < (1.0 - NEGLIGIBLE_SHARE) * total;
         if !self.calls.is_empty() && !self.events.contains(CALLS) {
             let column = builder.column(CALLS, Unit::Count)?;
             (0..symbols.len()).for_each(|row| builder.add(row, column, 0.0));
-            self.calls.iter().for_each(|((_, callee), call)| {
-                builder.add(contexts[*callee as usize].0, column, call.count)
-            });
+            for (&(_, callee), call) in &self.calls {
+                builder.add(contexts[callee as usize].function, column, call.count);
+            }
         }
         if !self.calls.is_empty() && total > 0.0 {
-            let calls = self
-                .calls
-                .iter()
-                .map(|(&(caller, callee), call)| ([caller as usize, callee as usize], call.weight));
-            builder.calls =
-                Graph { contexts: &contexts, own, calls: calls.collect() }.sums(&symbols, total);
+            let calls = self.calls.iter();
+            let calls = calls.map(|(&(from, to), call)| (from as usize, to as usize, call.weight));
+            let graph = Graph { contexts, self_costs, calls: calls.collect() };
+            builder.calls = graph.sums(symbols, total);
         }
-        // Every instruction is counted, so each is as good as a sample.
+        // Every instruction is counted, so each instruction counts as a sample.
         builder.samples = Some(total);
-        let table = builder.finish()?;
-        let mut lines = LineTable::default();
-        for (&(context, [_, file], line), weight) in &self.lines {
-            lines.add(
-                symbols[contexts[context as usize].0],
-                self.names.text(file),
-                line,
-                *weight,
-            )?;
-        }
-        let lines = lines.finish(&table)?;
-        [table].into_iter().chain(lines).try_for_each(|table| report.add(table))
+        builder.finish()
     }
 }

@@ -6,77 +6,90 @@ use petgraph::graph::DiGraph;
 
 use crate::profile::table::Calls;
 
-#[derive(Default)]
-pub struct Call {
-    pub count: f64,
-    pub weight: f64,
+/// A function at one level of recursion, and perhaps under certain callers.
+#[derive(Clone, Copy)]
+pub struct Context {
+    pub function: usize,
+    /// The function is already on the stack. Callgrind names such a context `f'2`.
+    pub is_nested: bool,
 }
 
-/// Callgrind names a function that is on the stack already `f'2`. So the contexts that are not
-/// nested are on any stack at most once for each function, and their costs add.
+/// A stack has at most one context of each function that is not nested, so their costs add up.
 pub struct Graph<'g> {
-    /// Each context's function, and whether it is nested.
-    pub contexts: &'g [(usize, bool)],
-    pub own: &'g [f64],
-    /// Caller and callee, and the weight below the call.
-    pub calls: Vec<([usize; 2], f64)>,
+    pub contexts: &'g [Context],
+    /// By context.
+    pub self_costs: &'g [f64],
+    /// The caller's and the callee's context, and the inclusive cost of the call.
+    pub calls: Vec<(usize, usize, f64)>,
+}
+
+/// A cost, split by whether it is from nested contexts.
+#[derive(Clone, Copy, Default)]
+struct CostByLevel {
+    outer: f64,
+    nested: f64,
+}
+
+impl CostByLevel {
+    fn add(&mut self, is_nested: bool, cost: f64) {
+        *if is_nested { &mut self.nested } else { &mut self.outer } += cost;
+    }
+
+    /// A dump has only nested contexts of a recursion that began before the dump did.
+    fn outermost(self) -> f64 {
+        if self.outer > 0.0 { self.outer } else { self.nested }
+    }
 }
 
 impl Graph<'_> {
-    /// By context. Where levels are not told apart, a cycle repeats costs; no member can then have
-    /// more than the cycle's own costs and those of the calls that leave it.
-    fn inclusive(&self) -> Vec<f64> {
-        let graph = DiGraph::<(), ()>::from_edges(
-            self.calls.iter().map(|([a, b], _)| (*a as u32, *b as u32)),
-        );
-        let mut cycle_of: Vec<usize> = (0..self.own.len()).collect();
-        for members in kosaraju_scc(&graph) {
-            members.iter().for_each(|own| cycle_of[own.index()] = members[0].index());
+    /// A cycle repeats costs if recursion levels are not separated. So a member's inclusive cost is
+    /// at most the cycle's self costs plus the calls that leave the cycle.
+    fn inclusive_by_context(&self) -> Vec<f64> {
+        let edges = self.calls.iter().map(|&(caller, callee, _)| (caller as u32, callee as u32));
+        let mut cycle_of: Vec<usize> = (0..self.self_costs.len()).collect();
+        for members in kosaraju_scc(&DiGraph::<(), ()>::from_edges(edges)) {
+            members.iter().for_each(|member| cycle_of[member.index()] = members[0].index());
         }
-        let (mut inclusive, mut of_cycle) = (self.own.to_vec(), vec![0.0; self.own.len()]);
-        self.own.iter().zip(&cycle_of).for_each(|(own, cycle)| of_cycle[*cycle] += own);
-        for &([caller, callee], weight) in self.calls.iter().filter(|([a, b], _)| a != b) {
-            inclusive[caller] += weight;
+        let (mut inclusive, mut limits) = (self.self_costs.to_vec(), vec![0.0; cycle_of.len()]);
+        self.self_costs.iter().zip(&cycle_of).for_each(|(cost, cycle)| limits[*cycle] += cost);
+        for &(caller, callee, cost) in
+            self.calls.iter().filter(|(caller, callee, _)| caller != callee)
+        {
+            inclusive[caller] += cost;
             if cycle_of[caller] != cycle_of[callee] {
-                of_cycle[cycle_of[caller]] += weight;
+                limits[cycle_of[caller]] += cost;
             }
         }
-        inclusive.iter().zip(&cycle_of).map(|(own, cycle)| own.min(of_cycle[*cycle])).collect()
+        inclusive.iter().zip(&cycle_of).map(|(cost, cycle)| cost.min(limits[*cycle])).collect()
     }
 
-    /// `symbols` are by function.
+    /// `symbols` has the symbol of each function.
     pub fn sums(&self, symbols: &[u32], total: f64) -> Calls {
-        // By function: of its outermost contexts, and of the nested ones, which are all that a dump
-        // has of a recursion that began before it.
-        let mut by_level = vec![[0.0; 2]; symbols.len()];
-        for (&(function, is_nested), weight) in self.contexts.iter().zip(self.inclusive()) {
-            by_level[function][usize::from(is_nested)] += weight;
+        let mut by_function = vec![(0.0, CostByLevel::default()); symbols.len()];
+        for (number, cost) in self.inclusive_by_context().into_iter().enumerate() {
+            let Context { function, is_nested } = self.contexts[number];
+            let (self_cost, inclusive) = &mut by_function[function];
+            *self_cost += self.self_costs[number];
+            inclusive.add(is_nested, cost);
         }
-        let mut own = vec![0.0; symbols.len()];
-        self.contexts
-            .iter()
-            .zip(self.own)
-            .for_each(|((function, _), weight)| own[*function] += weight);
-        let outermost = |[outer, nested]: [f64; 2]| if outer > 0.0 { outer } else { nested };
-        let inclusive: Vec<f64> = by_level
-            .into_iter()
-            .zip(own)
-            .map(|(levels, own)| outermost(levels).max(own).min(total))
-            .collect();
+        let bounded =
+            |(self_cost, cost): (f64, CostByLevel)| cost.outermost().max(self_cost).min(total);
+        let inclusive: Vec<f64> = by_function.into_iter().map(bounded).collect();
         // A call between two nested contexts can be on a stack many times.
-        let mut edges: IndexMap<[usize; 2], [f64; 2]> = IndexMap::new();
-        for (ends, weight) in &self.calls {
-            let [caller, callee] = ends.map(|own| self.contexts[own]);
-            edges.entry([caller.0, callee.0]).or_default()[usize::from(caller.1 && callee.1)] +=
-                weight;
+        let mut edges: IndexMap<(usize, usize), CostByLevel> = IndexMap::new();
+        for &(caller, callee, cost) in &self.calls {
+            let (caller, callee) = (self.contexts[caller], self.contexts[callee]);
+            let edge = edges.entry((caller.function, callee.function)).or_default();
+            edge.add(caller.is_nested && callee.is_nested, cost);
         }
-        let edge = |([caller, callee], levels): ([usize; 2], [f64; 2])| {
-            let weight = outermost(levels).min(inclusive[caller]).min(inclusive[callee]);
-            (symbols[caller], symbols[callee], weight / total)
-        };
-        let edges = edges.into_iter().map(edge).filter(|own| own.2 > 0.0).collect();
-        let inclusive =
-            symbols.iter().zip(&inclusive).map(|(symbol, weight)| (*symbol, weight / total));
-        Calls::Sums { inclusive: inclusive.filter(|own| own.1 > 0.0).collect(), edges }
+        let edges = edges.into_iter().map(|((caller, callee), cost)| {
+            let cost = cost.outermost().min(inclusive[caller]).min(inclusive[callee]);
+            (symbols[caller], symbols[callee], cost / total)
+        });
+        let shares = symbols.iter().zip(&inclusive).map(|(symbol, cost)| (*symbol, cost / total));
+        Calls::Sums {
+            inclusive: shares.filter(|(_, share)| *share > 0.0).collect(),
+            edges: edges.filter(|(_, _, share)| *share > 0.0).collect(),
+        }
     }
 }

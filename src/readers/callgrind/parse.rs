@@ -1,8 +1,8 @@
-//! The lines of one callgrind or cachegrind file.
+//! Parses the lines of one callgrind or cachegrind file.
 
 use super::costs::Costs;
+use super::header::{Header, MARKER, header_entry};
 use super::names::Abbreviations;
-use super::{MARKER, header_entry};
 use crate::input::error::{EXPORT_AGAIN, InputError, Warning};
 use crate::input::limits::COLUMNS;
 use crate::profile::report::{Place, second_report};
@@ -15,23 +15,25 @@ struct Dump {
     sums: Vec<u64>,
     summary: Option<Vec<u64>>,
     has_costs: bool,
+    /// Its last line, with the totals, was read.
     is_closed: bool,
 }
 
 struct Parser<'p> {
     costs: &'p mut Costs,
     warnings: &'p mut Vec<Warning>,
-    /// Of objects, files and functions.
+    /// The abbreviations of objects, of files and of functions.
     abbreviations: [Abbreviations; 3],
-    /// The column of each event, and the position of the one that gives shares.
+    /// For each of this file's events, its column in `costs`.
     columns: Vec<usize>,
+    /// The position of the event that gives shares.
     weight: usize,
     /// Each position of the last cost line, and which of them is the source line.
     positions: Vec<u64>,
     line_position: Option<usize>,
     values: Vec<u64>,
     object: u32,
-    /// That of the function, and that of the code inlined into it.
+    /// The file of the function, and the file of the code that is inlined into it.
     files: [u32; 2],
     context: Option<u32>,
     callee_object: Option<u32>,
@@ -42,51 +44,35 @@ struct Parser<'p> {
     header: Header,
 }
 
-#[derive(Default)]
-struct Header {
-    is_by_valgrind: bool,
-    has_command: bool,
-    /// Only callgrind's format has more than `desc`, `cmd` and `events`.
-    is_callgrinds: bool,
-    is_within_command: bool,
-    dumps: Vec<u64>,
-    thread: Option<u64>,
-    is_unfinished: bool,
-}
-
-/// Gives the file's place, if it is one of several dumps of a run.
+/// Returns the file's place in its run, if the file is one of several dumps.
 pub fn read(
     lines: &mut Lines<'_>,
     costs: &mut Costs,
     warnings: &mut Vec<Warning>,
 ) -> Result<Option<Place>, InputError> {
-    let (abbreviations, columns, values, files, dump, header) = Default::default();
     let mut parser = Parser {
         costs,
         warnings,
-        abbreviations,
-        columns,
+        abbreviations: Default::default(),
+        columns: Vec::new(),
         weight: 0,
         positions: vec![0],
         line_position: Some(0),
-        values,
+        values: Vec::new(),
         object: 0,
-        files,
+        files: [0; 2],
         context: None,
         callee_object: None,
         callee: None,
         call: None,
-        dump,
-        header,
+        dump: Dump::default(),
+        header: Header::default(),
     };
     while let Some(line) = lines.next()? {
         let text = line.text;
+        let expects_costs = !parser.columns.is_empty() && !parser.dump.is_closed;
         match text.as_bytes().first() {
-            Some(b'0'..=b'9' | b'+' | b'-' | b'*')
-                if !parser.columns.is_empty() && !parser.dump.is_closed =>
-            {
-                parser.cost_line(text)?
-            }
+            Some(b'0'..=b'9' | b'+' | b'-' | b'*') if expects_costs => parser.cost_line(text)?,
             _ if text.trim_ascii().is_empty() => continue,
             _ if parser.call.is_some() => {
                 return Err(InputError::damaged("a `calls=` line is not followed by its cost"));
@@ -97,19 +83,13 @@ pub fn read(
                 break;
             }
             _ => {
-                return Err(InputError::damaged(format!(
-                    "{} is no line of this format",
-                    excerpt(text)
-                )));
+                let what = format!("{} is no line of this format", excerpt(text));
+                return Err(InputError::damaged(what));
             }
         }
         lines.mark_data()?;
     }
     parser.finish()
-}
-
-fn no_number(text: &str) -> InputError {
-    InputError::damaged(format!("{} is not a whole number", excerpt(text)))
 }
 
 #[inline(always)]
@@ -128,11 +108,7 @@ fn other_number(text: &str) -> Result<u64, InputError> {
         None if text == "." => Ok(0),
         None => text.parse(),
     };
-    parsed.map_err(|_| no_number(text))
-}
-
-fn too_large() -> InputError {
-    InputError::damaged("the costs are too large to be counts")
+    parsed.map_err(|_| InputError::damaged(format!("{} is not a whole number", excerpt(text))))
 }
 
 impl Parser<'_> {
@@ -150,9 +126,9 @@ impl Parser<'_> {
     fn cost_line(&mut self, text: &str) -> Result<(), InputError> {
         let mut fields = text.split_ascii_whitespace();
         for position in &mut self.positions {
-            let field = fields
-                .next()
-                .ok_or_else(|| InputError::damaged("a cost line lacks its position"))?;
+            let Some(field) = fields.next() else {
+                return Err(InputError::damaged("a cost line lacks its position"));
+            };
             *position = match field.as_bytes()[0] {
                 b'*' if field.len() == 1 => *position,
                 b'+' => position.wrapping_add(number(&field[1..])?),
@@ -161,24 +137,25 @@ impl Parser<'_> {
             };
         }
         self.read_values(fields)?;
-        let context = self
-            .context
-            .ok_or_else(|| InputError::damaged("a cost line comes before any `fn=`"))?;
+        let Some(context) = self.context else {
+            return Err(InputError::damaged("a cost line comes before any `fn=`"));
+        };
         let weight = self.values.get(self.weight).copied().unwrap_or(0);
         self.dump.has_costs = true;
         // The cost after `calls=` is that of the callee and all below it.
         if let Some((callee, count)) = self.call.take() {
             return self.costs.add_call(context, callee, count, weight);
         }
+        let too_large = || InputError::damaged("the costs are too large to be counts");
         for (sum, value) in self.dump.sums.iter_mut().zip(&self.values) {
             *sum = sum.checked_add(*value).ok_or_else(too_large)?;
         }
-        let line = self.line_position.map_or(0, |at| self.positions[at]);
+        let line = self.line_position.map_or(0, |index| self.positions[index]);
         self.costs.add(context, self.columns.iter().copied().zip(self.values.iter().copied()));
         self.costs.add_line(context, self.files, line, weight)
     }
 
-    /// Says whether it is a line of the format.
+    /// Reads any line but a cost line, and returns whether the line belongs to the format.
     fn other_line(&mut self, text: &str) -> Result<bool, InputError> {
         let key_end =
             text.bytes().position(|byte| !byte.is_ascii_lowercase()).unwrap_or(text.len());
@@ -192,7 +169,7 @@ impl Parser<'_> {
             return Err(second_report("callgrind"));
         }
         match header_entry(text) {
-            Some((key, value)) => self.entry(key, value).map(|()| true),
+            Some((key, value)) => self.header_line(key, value).map(|()| true),
             None if text.starts_with('#') => Ok(!self.dump.is_closed),
             // An argument may hold a line end.
             None => Ok(self.header.is_within_command),
@@ -212,19 +189,16 @@ impl Parser<'_> {
             "cfn" => self.callee = Some(functions.resolve(value, names)?),
             "fn" => {
                 let name = functions.resolve(value, names)?;
-                (self.context, self.files[1]) =
-                    (Some(self.costs.context(self.object, name)?), self.files[0]);
+                self.context = Some(self.costs.context(self.object, name)?);
+                self.files[1] = self.files[0];
             }
             "calls" => {
-                let name = self
-                    .callee
-                    .ok_or_else(|| InputError::damaged("`calls=` comes before any `cfn=`"))?;
-                let callee =
-                    self.costs.context(self.callee_object.take().unwrap_or(self.object), name)?;
-                self.call = Some((
-                    callee,
-                    number(value.split_ascii_whitespace().next().unwrap_or_default())?,
-                ));
+                let Some(name) = self.callee else {
+                    return Err(InputError::damaged("`calls=` comes before any `cfn=`"));
+                };
+                let object = self.callee_object.take().unwrap_or(self.object);
+                let count = value.split_ascii_whitespace().next().unwrap_or_default();
+                self.call = Some((self.costs.context(object, name)?, number(count)?));
             }
             "jump" | "jcnd" => {}
             _ => return Ok(false),
@@ -232,20 +206,17 @@ impl Parser<'_> {
         Ok(true)
     }
 
-    fn entry(&mut self, key: &str, value: &str) -> Result<(), InputError> {
+    fn header_line(&mut self, key: &str, value: &str) -> Result<(), InputError> {
         self.header.is_within_command = key == "cmd";
-        self.header.is_callgrinds |= !["desc", "cmd", "events", "summary"].contains(&key);
+        self.header.has_callgrind_keys |= !["desc", "cmd", "events", "summary"].contains(&key);
         match key {
             "version" | "creator" | "pid" | "cmd"
                 if self.dump.is_closed || self.dump.has_costs && key != "cmd" =>
             {
-                return Err(second_report(if self.header.is_callgrinds {
-                    "callgrind"
-                } else {
-                    "cachegrind"
-                }));
+                let tool = if self.header.has_callgrind_keys { "callgrind" } else { "cachegrind" };
+                return Err(second_report(tool));
             }
-            "creator" => self.header.is_by_valgrind = value.starts_with("callgrind-"),
+            "creator" => self.header.is_from_callgrind = value.starts_with("callgrind-"),
             "cmd" => self.header.has_command = true,
             "part" => {
                 self.end_dump();
@@ -259,7 +230,7 @@ impl Parser<'_> {
             }
             "positions" => {
                 self.positions = vec![0; value.split_whitespace().count()];
-                self.line_position = value.split_whitespace().position(|own| own == "line");
+                self.line_position = value.split_whitespace().position(|name| name == "line");
             }
             "events" => self.events(value)?,
             "summary" | "totals" if self.columns.is_empty() => {
@@ -275,7 +246,7 @@ impl Parser<'_> {
         self.end_dump();
         COLUMNS.check(names.split_whitespace().count())?;
         self.columns = self.costs.columns_of(names.split_whitespace())?;
-        let weight = self.columns.iter().position(|own| *own == self.costs.weight);
+        let weight = self.columns.iter().position(|column| *column == self.costs.weight);
         self.weight = weight
             .ok_or_else(|| InputError::damaged("`events:` names none, or others than before"))?;
         self.dump.sums = vec![0; self.columns.len()];
@@ -287,22 +258,16 @@ impl Parser<'_> {
         self.values.resize(self.columns.len(), 0);
         let pairs = || self.values.iter().zip(&self.dump.sums);
         // Cachegrind ends with `summary:`, and callgrind starts with it.
-        let ends = key == "totals"
-            || self.dump.has_costs
-            || !self.header.is_callgrinds && self.header.has_command;
+        let ends = key == "totals" || self.dump.has_costs || self.header.is_from_cachegrind();
         let is_wrong = |(stated, sum): &(&u64, &u64)| {
             if key == "totals" { stated != sum } else { 0 < **stated && stated < sum }
         };
         if let Some((stated, sum)) = pairs().find(is_wrong) {
-            return Err(InputError::damaged(format!(
-                "the costs add up to {sum}, and `{key}:` says {stated}"
-            )));
+            let what = format!("the costs add up to {sum}, and `{key}:` says {stated}");
+            return Err(InputError::damaged(what));
         }
-        if key == "summary"
-            && ends
-            && !self.header.is_callgrinds
-            && pairs().any(|(stated, sum)| stated > sum)
-        {
+        let is_short = pairs().any(|(stated, sum)| stated > sum);
+        if key == "summary" && ends && !self.header.has_callgrind_keys && is_short {
             self.warn("the costs add up to less than `summary:`, so lines are missing");
         }
         self.dump.is_closed |= ends;
@@ -323,15 +288,11 @@ impl Parser<'_> {
         let stated = dump.summary.iter().flatten().copied().chain(std::iter::repeat(0));
         let totals = dump.sums.iter().zip(stated).map(|(sum, stated)| stated.max(*sum));
         self.costs.add_totals(self.columns.iter().copied().zip(totals));
-        let is_whole =
+        let is_complete =
             dump.is_closed || dump.summary.as_ref() == Some(&dump.sums) && dump.has_costs;
-        let should_close =
-            self.header.is_by_valgrind || self.header.has_command && !self.header.is_callgrinds;
-        if should_close
-            && !is_whole
-            && !dump.sums.is_empty()
-            && (dump.has_costs || dump.summary.is_some())
-        {
+        let should_close = self.header.is_from_callgrind || self.header.is_from_cachegrind();
+        let has_content = !dump.sums.is_empty() && (dump.has_costs || dump.summary.is_some());
+        if should_close && has_content && !is_complete {
             self.warn("the file lacks its last line, with the totals, so costs may be missing");
         }
     }
@@ -343,32 +304,7 @@ impl Parser<'_> {
             return Err(InputError::damaged("the file ends within its header"));
         }
         self.end_dump();
-        self.costs.is_callgrinds |= self.header.is_callgrinds || !self.header.has_command;
-        let Header { dumps, thread, is_unfinished, .. } = self.header;
-        let unfinished = is_unfinished.then(|| {
-            Warning::new(
-                None,
-                "this dump was made before the program ended, so it is only a part of the run",
-                "the file was cut between two dumps, or the later ones are elsewhere",
-                "load all of the run's dumps, under the names that callgrind gave them",
-            )
-        });
-        let [number] = dumps[..] else {
-            self.warnings.extend(unfinished);
-            return Ok(None);
-        };
-        let dump = (number > 1 || is_unfinished).then(|| format!("dump{number}"));
-        let part = [dump, thread.map(|own| format!("thread{own}"))]
-            .into_iter()
-            .flatten()
-            .reduce(|a, b| a + "-" + &b);
-        let of_dump = if is_unfinished { format!(".{number}") } else { String::new() };
-        let name_ending = of_dump + &thread.map(|own| format!("-{own:02}")).unwrap_or_default();
-        Ok(part.map(|part| Place {
-            part: Some(part),
-            name_ending,
-            warning_if_alone: unfinished,
-            ..Place::default()
-        }))
+        self.costs.is_from_callgrind |= !self.header.is_from_cachegrind();
+        Ok(self.header.place(self.warnings))
     }
 }

@@ -1,19 +1,20 @@
 //! Folded stacks: `outermost;...;innermost weight`, as flame-graph tools use them.
 
-mod strays;
+mod suspects;
 
-use super::perf::names;
-use super::{Reader, logs};
+use super::call_tree::CallTree;
+use super::lines::{self, Lines};
+use super::logs;
+use super::reader::Reader;
+use super::symbol_names::{self, UNKNOWN};
+use super::text_format::{LineBefore, TextFormat};
 use crate::input::error::{InputError, Warning};
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::{Unit, WEIGHT};
 use crate::profile::report::Report;
 use crate::profile::symbol::Symbols;
-use crate::readers::call_tree::CallTree;
-use crate::readers::lines::{self, Lines};
-use crate::readers::text::{LineBefore, TextFormat, another_report_starts};
 use crate::wording::excerpt;
-use strays::Strays;
+use suspects::Suspects;
 
 pub struct Folded;
 
@@ -27,7 +28,7 @@ impl Reader for Folded {
     }
 
     fn text_formats(&self) -> &'static [TextFormat] {
-        const { &[TextFormat { distinctive: false, judge_line_before, ..TextFormat::new(starts, read) }] }
+        &[FORMAT]
     }
 
     fn kind_words(&self) -> &'static [&'static str] {
@@ -35,14 +36,16 @@ impl Reader for Folded {
     }
 }
 
-/// What `export folded` makes its weights add up to.
+const FORMAT: TextFormat =
+    TextFormat { is_distinctive: false, classify_line_before, ..TextFormat::new(starts, read) };
+/// The sum of the weights that `hotspotdb export folded` writes.
 const EXPORTED_TOTAL: f64 = 1e9;
 
 /// Lines of a name and a number could be anything, so one stack must have two frames. A sentence
 /// with a semicolon has a space after it, and a table has short numbers between its semicolons.
 fn starts(text: &str) -> bool {
-    let filled = lines::split(text).take(1000).filter(|line| !line.trim().is_empty());
-    let mut stacks = filled.map_while(split_weight).map(|(stack, _)| frames(stack));
+    let non_blank = lines::split(text).take(1000).filter(|line| !line.trim().is_empty());
+    let mut stacks = non_blank.map_while(split_weight).map(|(stack, _)| frames(stack));
     let is_name = |frame: &&str| {
         let is_address = frame.len() >= 6 && frame.bytes().all(|byte| byte.is_ascii_hexdigit());
         !frame.is_empty()
@@ -56,33 +59,29 @@ fn is_remark(line: &str) -> bool {
     line.starts_with("# ") || line == "#" || line.starts_with("Filtering for events of type")
 }
 
-fn judge_line_before(line: &str) -> LineBefore {
+fn classify_line_before(line: &str) -> LineBefore {
+    if is_remark(line) {
+        return LineBefore::OtherOutput;
+    }
     let has_frames =
         frames(line).iter().skip(1).any(|frame| frame.starts_with(|first| first != ' '));
-    match () {
-        () if is_remark(line) => LineBefore::OtherOutput,
-        () if has_frames => LineBefore::DamagedRow,
-        () => LineBefore::Doubtful,
-    }
+    if has_frames { LineBefore::DamagedRow } else { LineBefore::PossibleRow }
 }
 
 fn split_weight(line: &str) -> Option<(&str, f64)> {
     let (stack, weight) = line.trim().rsplit_once([' ', '\t'])?;
-    Some((
-        stack.trim_end(),
-        weight.parse().ok().filter(|weight| (0.0..f64::INFINITY).contains(weight))?,
-    ))
+    let weight = weight.parse().ok().filter(|weight| (0.0..f64::INFINITY).contains(weight))?;
+    Some((stack.trim_end(), weight))
 }
 
-/// Rust's `[u8; 16]` holds the separator, always with a space after it.
+/// Splits a stack at each `;`, except within a Rust array type such as `[u8; 16]`.
 fn frames(stack: &str) -> Vec<&str> {
     let mut frames = Vec::new();
     let mut start = 0;
     for end in memchr::memchr_iter(b';', stack.as_bytes()) {
         let frame = &stack[start..end];
-        if !(stack[end..].starts_with("; ")
-            && frame.matches('[').count() > frame.matches(']').count())
-        {
+        let is_in_brackets = || frame.matches('[').count() > frame.matches(']').count();
+        if !(stack[end..].starts_with("; ") && is_in_brackets()) {
             frames.push(frame);
             start = end + 1;
         }
@@ -91,7 +90,7 @@ fn frames(stack: &str) -> Vec<&str> {
     frames
 }
 
-/// A mark says how the code ran: `_[k]` in the kernel, the others compiled, inlined or interpreted.
+/// The suffix `_[k]` marks kernel code. The others mark compiled, inlined or interpreted code.
 fn symbol(frame: &str, symbols: &mut Symbols) -> Result<u32, InputError> {
     let marked = frame.strip_suffix(']').and_then(|rest| rest.rsplit_once("_["));
     let (module, function) = match marked {
@@ -99,15 +98,13 @@ fn symbol(frame: &str, symbols: &mut Symbols) -> Result<u32, InputError> {
         Some((function, "j" | "i" | "0" | "1")) => ("", function),
         _ => ("", frame),
     };
-    names::symbol(symbols, module, if function.is_empty() { names::UNKNOWN } else { function })
+    symbol_names::symbol(symbols, module, if function.is_empty() { UNKNOWN } else { function })
 }
 
 /// Whether a frame holds one stack's weight and the next one's root, as when a line end is lost.
 fn joins_two_stacks(frames: &[&str]) -> bool {
-    frames[1..]
-        .iter()
-        .filter_map(|frame| frame.strip_suffix(frames[0]))
-        .any(|start| split_weight(start).is_some())
+    let mut before_root = frames[1..].iter().filter_map(|frame| frame.strip_suffix(frames[0]));
+    before_root.any(|start| split_weight(start).is_some())
 }
 
 fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
@@ -115,7 +112,7 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
     let column = tree.builder.column(WEIGHT, Unit::Count)?;
     tree.builder.sampled = Some(WEIGHT.into());
     let (first_line, mut all_have_two_weights) = (lines.number() + 1, true);
-    let mut strays = Strays::default();
+    let mut suspects = Suspects::default();
     while let Some(line) = lines.next()? {
         if line.is_blank() || is_remark(line.text) {
             continue;
@@ -126,7 +123,7 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
         }
         let Some((stack, weight)) = split_weight(line.text) else {
             let what = format!("the stack {} does not end in a weight", excerpt(line.text));
-            if another_report_starts(lines)? {
+            if lines.another_report_starts()? {
                 break;
             }
             return Err(InputError::damaged(what));
@@ -138,7 +135,7 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
         }
         let symbols = frames.iter().map(|frame| symbol(frame, &mut report.symbols));
         let symbols: Vec<u32> = symbols.collect::<Result<_, _>>()?;
-        strays.add(&line, &frames, &symbols, weight);
+        suspects.add(&line, &frames, &symbols, weight);
         let row = tree.row(symbols.into_iter())?;
         tree.builder.add(row, column, weight);
         lines.mark_data()?;
@@ -151,23 +148,20 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
         )
         .at(first_line));
     }
-    report.warnings.extend(strays.into_warning());
-    report.warnings.extend(tree.reversal(&report.symbols));
-    report.warnings.extend(merged_by_export(&tree.builder.columns[column].values));
+    report.warnings.extend(suspects.into_warning());
+    report.warnings.extend(tree.reversal_warning(&report.symbols));
+    report.warnings.extend(warn_if_exported(&tree.builder.columns[column].values));
     report.add(tree.into_builder().finish()?)
 }
 
-/// A second of CPU time has the same total, but in multiples of its sampling period.
-fn merged_by_export(weights: &[f64]) -> Option<Warning> {
+/// One second of CPU time has the same total in nanoseconds, but in multiples of 1,000.
+fn warn_if_exported(weights: &[f64]) -> Option<Warning> {
     let weights = || weights.iter().filter(|weight| **weight > 0.0);
     let is_total =
         (weights().sum::<f64>() - EXPORTED_TOTAL).abs() <= weights().count() as f64 / 2.0;
-    (is_total && weights().any(|weight| weight % 1000.0 != 0.0)).then(|| {
-        Warning::new(
-            None,
-            "the weights add up to a billion, as those of `hotspotdb export folded` do",
-            "such a file merges other runs, which would count twice",
-            "if it is an export, move it out of the folder and `hotspotdb forget` its run",
-        )
-    })
+    let is_export = is_total && weights().any(|weight| weight % 1000.0 != 0.0);
+    let what = "the weights add up to a billion, as those of `hotspotdb export folded` do";
+    let cause = "such a file merges other runs, which would count twice";
+    let fix = "if it is an export, move it out of the folder and `hotspotdb forget` its run";
+    is_export.then(|| Warning::new(None, what, cause, fix))
 }

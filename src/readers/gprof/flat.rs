@@ -1,30 +1,29 @@
-//! gprof's flat profile: each function's own time and calls.
+//! gprof's flat profile: each function's self time and calls.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{first_word, numbers};
+use super::words::numbers;
 use crate::input::error::{EXPORT_AGAIN, InputError, Warning};
 use crate::profile::metric::{CALLS, CPU_TIME, Unit};
 use crate::profile::report::Report;
 use crate::readers::lines::{self, Lines};
-use crate::readers::perf::names::in_full;
+use crate::readers::symbol_names::in_full;
 use crate::readers::table_builder::TableBuilder;
-use crate::readers::text::another_report_starts;
 use crate::wording::{excerpt, rough_percent};
 
 const TITLE: &str = "Flat profile:";
 const SAMPLE: &str = "Each sample counts as ";
 const MAX_HEADER_LINES: usize = 8;
-/// Three times that are each rounded to 0.01 s.
+/// The rounding error of three times that are each rounded to 0.01 s.
 const ROUNDING_SECONDS: f64 = 0.0151;
 
 struct Row<'t> {
     percent: f64,
     cumulative: f64,
-    own: f64,
+    self_time: f64,
     calls: Option<f64>,
     name: &'t str,
 }
@@ -46,29 +45,29 @@ pub fn starts(text: &str) -> bool {
 }
 
 fn row(line: &str) -> Option<Row<'_>> {
-    let ([percent, cumulative, own], rest) = numbers(line)?;
+    let ([percent, cumulative, self_time], rest) = numbers(line)?;
     let (calls, name) =
         numbers(rest).map_or((None, rest), |([calls, _, _], name)| (Some(calls), name));
     let is_name = !name.is_empty() && !name.starts_with(|first: char| first.is_ascii_digit());
-    is_name.then_some(Row { percent, cumulative, own, calls, name })
+    is_name.then_some(Row { percent, cumulative, self_time, calls, name })
 }
 
 /// The BSD layout adds a cycle and an index to a name, and `gprof -l` a line and an address.
 fn function_of(name: &str) -> Cow<'_, str> {
-    static ADDED: LazyLock<Regex> = LazyLock::new(|| {
+    static SUFFIX: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"( <cycle [0-9]+>)? (\[[0-9]+\]|\([0-9]+\)|\([^ ]+:[0-9]+ @ [0-9a-f]+\))$")
             .expect("the pattern is valid")
     });
-    in_full(&name[..ADDED.find(name).map_or(name.len(), |own| own.start())])
+    in_full(&name[..SUFFIX.find(name).map_or(name.len(), |suffix| suffix.start())])
 }
 
 /// Other output may have three numbers and a word too, but not in gprof's columns.
 pub fn is_row(line: &str) -> bool {
-    row(line).is_some()
-        && [3, 13, 22].iter().all(|at| matches!(line.as_bytes().get(*at), Some(b'.' | b',')))
+    let has_decimal_mark = |column: usize| matches!(line.as_bytes().get(column), Some(b'.' | b','));
+    row(line).is_some() && [3, 13, 22].into_iter().all(has_decimal_mark)
 }
 
-/// Gives the seconds of one sample, if the header says.
+/// Returns the seconds per sample, if the header states them.
 fn read_header(lines: &mut Lines<'_>) -> Result<Option<f64>, InputError> {
     let mut interval = None;
     for _ in 0..MAX_HEADER_LINES {
@@ -78,15 +77,12 @@ fn read_header(lines: &mut Lines<'_>) -> Result<Option<f64>, InputError> {
         } else if let Some(([seconds], unit)) =
             line.text.trim().strip_prefix(SAMPLE).and_then(numbers)
         {
-            if !first_word(unit).0.starts_with("second") {
+            if !unit.starts_with("second") {
                 let what = format!("its samples count {}, and not seconds", excerpt(unit));
-                return Err(InputError::new(
-                    what,
-                    "it is not from `gcc -pg`",
-                    "profile the time with `gcc -pg`",
-                ));
+                let fix = "profile the time with `gcc -pg`";
+                return Err(InputError::new(what, "it is not from `gcc -pg`", fix));
             }
-            interval = Some(seconds).filter(|own| *own > 0.0);
+            interval = Some(seconds).filter(|seconds| *seconds > 0.0);
         }
     }
     Err(InputError::damaged("the flat profile lacks its heading"))
@@ -105,56 +101,44 @@ pub fn read(
             break;
         }
         let Some(row) = row(line.text) else {
-            let error = InputError::damaged(format!(
-                "{} is no row of a flat profile",
-                excerpt(line.text.trim())
-            ));
-            if numbers::<2>(line.text).is_some() || line.text.starts_with(' ') && !line.is_whole {
-                return Err(error);
-            } else if another_report_starts(lines)? {
+            let what = format!("{} is no row of a flat profile", excerpt(line.text.trim()));
+            if numbers::<2>(line.text).is_some() || line.text.starts_with(' ') && !line.has_line_end
+            {
+                return Err(InputError::damaged(what));
+            } else if lines.another_report_starts()? {
                 break;
             }
-            lines.mark_foreign()?;
+            lines.mark_other_output()?;
             continue;
         };
-        if (row.cumulative - cumulative - row.own).abs() > ROUNDING_SECONDS {
-            return Err(InputError::damaged(
-                "the cumulative seconds show that a row is missing before this one",
-            ));
+        if (row.cumulative - cumulative - row.self_time).abs() > ROUNDING_SECONDS {
+            let what = "the cumulative seconds show that a row is missing before this one";
+            return Err(InputError::damaged(what));
         }
         (cumulative, percent) = (row.cumulative, percent + row.percent);
         let number =
-            builder.push_row(Some(report.symbols.number_by_name(&function_of(row.name))?), &[])?;
-        builder.add(number, time, row.own);
+            builder.push_function(report.symbols.number_by_name(&function_of(row.name))?)?;
+        builder.add(number, time, row.self_time);
         if let Some(calls) = row.calls {
-            let column = builder.column(CALLS, Unit::Count)?;
-            builder.add(number, column, calls);
+            builder.add_named(number, CALLS, Unit::Count, calls)?;
         }
         lines.mark_data()?;
     }
-    // The percentages are of a total that is a little off, but show when rows are missing from the end.
+    // gprof's percentages are slightly inexact, but they show if rows are missing from the end.
     let tolerance = 0.005 * builder.rows() as f64 + if has_end { 2.0 } else { 0.1 };
     builder.truncated = percent > 0.0 && percent < 100.0 - tolerance;
     if builder.truncated {
         cumulative *= 100.0 / percent;
         let what = format!("the rows hold only {} of the time", rough_percent(percent / 100.0));
-        report.warnings.push(Warning::new(
-            None,
-            what,
-            "the flat profile was cut off",
-            EXPORT_AGAIN,
-        ));
+        let cause = "the flat profile was cut off";
+        report.warnings.push(Warning::new(None, what, cause, EXPORT_AGAIN));
     } else if builder.rows() == 0 && !has_end {
         let cause = "it was cut off, or the program has no function that was built with -pg";
-        report.warnings.push(Warning::new(
-            None,
-            "the flat profile has no rows",
-            cause,
-            EXPORT_AGAIN,
-        ));
+        let what = "the flat profile has no rows";
+        report.warnings.push(Warning::new(None, what, cause, EXPORT_AGAIN));
     }
     // Each row is rounded, so their sum can miss the total by several percent.
     builder.columns[time].total = Some(cumulative);
-    builder.samples = interval.map(|own| (cumulative / own).round());
+    builder.samples = interval.map(|interval| (cumulative / interval).round());
     Ok(())
 }

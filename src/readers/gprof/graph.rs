@@ -3,7 +3,7 @@
 
 use indexmap::IndexMap;
 
-use super::{first_word, numbers};
+use super::words::{first_word, numbers};
 use crate::input::error::{EXPORT_AGAIN, InputError, Warning};
 use crate::input::limits::ROWS;
 use crate::profile::metric::{CALLS, CPU_TIME, Unit};
@@ -11,26 +11,26 @@ use crate::profile::report::Report;
 use crate::profile::symbol::Symbols;
 use crate::profile::table::Calls;
 use crate::readers::lines::Lines;
-use crate::readers::perf::names::in_full;
+use crate::readers::symbol_names::in_full;
 use crate::readers::table_builder::TableBuilder;
 use crate::wording::{excerpt, rough_percent};
 
 #[derive(Default)]
-struct Entry {
-    own: f64,
-    below: f64,
+struct Function {
+    self_time: f64,
+    children: f64,
     calls: Option<f64>,
 }
 
 #[derive(Default)]
 pub struct Graph {
-    entries: IndexMap<u32, Entry>,
+    functions: IndexMap<u32, Function>,
     /// The seconds by caller and callee.
     edges: IndexMap<(u32, u32), f64>,
     /// Whether the last entry has its closing line, and whether anything follows that.
     is_closed: bool,
     has_end: bool,
-    /// The largest percentage of an entry, and its seconds.
+    /// The largest percentage of an entry, and that entry's inclusive seconds.
     largest: (f64, f64),
 }
 
@@ -39,85 +39,93 @@ pub fn is_heading(line: &str) -> bool {
         && line.split_whitespace().eq(["index", "%", "time", "self", "children", "called", "name"])
 }
 
-/// Its percentage, its own seconds and those below it; and the rest of the line.
+/// An entry's percentage, self seconds and children's seconds, and the rest of its line.
 fn entry(line: &str) -> Option<([f64; 3], &str)> {
     let (index, rest) = line.strip_prefix('[')?.split_once(']')?;
     numbers(rest).filter(|_| index.parse::<u32>().is_ok())
 }
 
 pub fn is_entry(line: &str) -> bool {
-    entry(line).is_some_and(|own| own.1.ends_with(']'))
+    entry(line).is_some_and(|(_, rest)| rest.ends_with(']'))
 }
 
-/// The number of calls, as in `5`, `5+2` or `5/9`, and the name less its cycle and its index.
+/// The number of calls, as in `5`, `5+2` or `5/9`, and the name without its cycle and its index.
 fn calls_and_name(text: &str) -> Option<(Option<f64>, &str)> {
     let (word, rest) = first_word(text);
-    let counts =
-        word.split('/').next()?.split('+').map(|own| own.parse::<u64>().ok().map(|own| own as f64));
-    let calls = counts.sum::<Option<f64>>();
+    let counts = word.split('/').next()?.split('+');
+    let calls: Option<f64> = counts.map(|count| Some(count.parse::<u64>().ok()? as f64)).sum();
     let (name, index) = calls.map_or(text.trim(), |_| rest).rsplit_once(' ')?;
-    index
-        .trim_matches(['[', ']', '(', ')'])
-        .parse::<u32>()
-        .ok()
-        .filter(|_| index.ends_with([']', ')']))?;
-    let name = name.rsplit_once(" <cycle ").map_or(name, |own| own.0).trim();
-    (!name.starts_with(|first: char| first.is_ascii_digit())).then_some((calls, name))
+    let is_index = index.ends_with([']', ')'])
+        && index.trim_matches(['[', ']', '(', ')']).parse::<u32>().is_ok();
+    let name = name.rsplit_once(" <cycle ").map_or(name, |(name, _)| name).trim();
+    (is_index && !name.starts_with(|first: char| first.is_ascii_digit())).then_some((calls, name))
+}
+
+fn damaged(line: &str) -> InputError {
+    InputError::damaged(format!("{} is no line of a call graph", excerpt(line.trim())))
 }
 
 impl Graph {
-    /// From after its heading.
+    /// Reads the lines after the heading.
     pub fn read(lines: &mut Lines<'_>, symbols: &mut Symbols) -> Result<Self, InputError> {
-        let (mut graph, mut current) = (Self::default(), None);
+        let (mut graph, mut caller) = (Self::default(), None);
         lines.mark_data()?;
         while let Some(line) = lines.next()? {
             let text = line.text;
-            let damaged = || {
-                InputError::damaged(format!("{} is no line of a call graph", excerpt(text.trim())))
-            };
             if line.is_blank() || text.starts_with('\u{c}') {
                 graph.has_end = true;
                 break;
-            } else if let Some(([percent, own, below], rest)) = entry(text) {
-                if percent > graph.largest.0 {
-                    graph.largest = (percent, own + below);
-                }
-                let (calls, name) = calls_and_name(rest).ok_or_else(damaged)?;
-                current = (!name.starts_with("<cycle "))
-                    .then(|| symbols.number_by_name(&in_full(name)))
-                    .transpose()?;
-                if let Some(entry) = current.map(|symbol| graph.entries.entry(symbol).or_default())
-                {
-                    *entry = Entry {
-                        own: entry.own + own,
-                        below: entry.below + below,
-                        calls: calls.map(|own| own + entry.calls.unwrap_or(0.0)),
-                    };
-                }
-            } else if text.starts_with('[') {
-                return Err(damaged());
-            } else if text.starts_with("-----") {
-                current = None;
-            } else if text.trim() != "<spontaneous>" {
-                // A call within a cycle has no times. Every call is printed twice, and is taken below its caller.
-                let timed = numbers(text).filter(|_| first_word(text).0.contains(['.', ',']));
-                let ([own, below], rest) = timed.unwrap_or(([0.0; 2], text));
-                let (_, name) = calls_and_name(rest).ok_or_else(damaged)?;
-                if let Some(caller) = current {
-                    *graph
-                        .edges
-                        .entry((caller, symbols.number_by_name(&in_full(name))?))
-                        .or_default() += own + below;
-                    ROWS.check(graph.edges.len())?;
-                }
             }
             graph.is_closed = text.starts_with("-----");
+            if graph.is_closed {
+                caller = None;
+            } else if text.starts_with('[') {
+                caller = graph.add_entry(text, symbols)?;
+            } else if text.trim() != "<spontaneous>" {
+                graph.add_call(text, caller, symbols)?;
+            }
             lines.mark_data()?;
         }
         Ok(graph)
     }
 
-    /// For a report without a flat profile.
+    /// Returns the entry's symbol, unless the entry is a whole cycle.
+    fn add_entry(&mut self, line: &str, symbols: &mut Symbols) -> Result<Option<u32>, InputError> {
+        let ([percent, self_time, children], rest) = entry(line).ok_or_else(|| damaged(line))?;
+        let (largest_percent, _) = self.largest;
+        if percent > largest_percent {
+            self.largest = (percent, self_time + children);
+        }
+        let (calls, name) = calls_and_name(rest).ok_or_else(|| damaged(line))?;
+        if name.starts_with("<cycle ") {
+            return Ok(None);
+        }
+        let symbol = symbols.number_by_name(&in_full(name))?;
+        let function = self.functions.entry(symbol).or_default();
+        function.self_time += self_time;
+        function.children += children;
+        function.calls = calls.map(|calls| calls + function.calls.unwrap_or(0.0));
+        Ok(Some(symbol))
+    }
+
+    /// Each call is printed twice, and only the line below its `caller` is added.
+    fn add_call(
+        &mut self,
+        line: &str,
+        caller: Option<u32>,
+        symbols: &mut Symbols,
+    ) -> Result<(), InputError> {
+        // A call within a cycle has no times.
+        let times = numbers(line).filter(|_| first_word(line).0.contains(['.', ',']));
+        let ([self_time, children], rest) = times.unwrap_or(([0.0; 2], line));
+        let (_, name) = calls_and_name(rest).ok_or_else(|| damaged(line))?;
+        let Some(caller) = caller else { return Ok(()) };
+        let callee = symbols.number_by_name(&in_full(name))?;
+        *self.edges.entry((caller, callee)).or_default() += self_time + children;
+        ROWS.check(self.edges.len())
+    }
+
+    /// Adds a row for each function, for a report without a flat profile.
     pub fn add_rows(
         &self,
         builder: &mut TableBuilder,
@@ -129,16 +137,16 @@ impl Graph {
         }
         let [time, calls] =
             [builder.column(CPU_TIME, Unit::Seconds)?, builder.column(CALLS, Unit::Count)?];
-        for (symbol, entry) in &self.entries {
-            let row = builder.push_row(Some(*symbol), &[])?;
-            builder.add(row, time, entry.own);
-            builder.add(row, calls, entry.calls.unwrap_or(f64::NAN));
+        for (symbol, function) in &self.functions {
+            let row = builder.push_function(*symbol)?;
+            builder.add(row, time, function.self_time);
+            builder.add(row, calls, function.calls.unwrap_or(f64::NAN));
         }
-        // The least total that the rounded percentage and seconds allow.
+        // The smallest total that is consistent with the rounded percentage and seconds.
         let (percent, seconds) = self.largest;
-        let least = 100.0 * (seconds - 0.01) / (percent + 0.05);
-        let listed: f64 = self.entries.values().map(|own| own.own).sum();
-        if percent > 0.0 && listed + 0.005 * self.entries.len() as f64 + 0.01 < 0.98 * least {
+        let minimum = 100.0 * (seconds - 0.01) / (percent + 0.05);
+        let listed: f64 = self.functions.values().map(|function| function.self_time).sum();
+        if percent > 0.0 && listed + 0.005 * self.functions.len() as f64 + 0.01 < 0.98 * minimum {
             let total = 100.0 * seconds / percent;
             (builder.truncated, builder.columns[time].total) = (true, Some(total));
             report.warnings.push(Warning::new(
@@ -151,31 +159,30 @@ impl Graph {
         Ok(())
     }
 
-    /// Whether it is whole: entries are in order of their time, so a cut one lacks some that have any.
-    pub fn covers(&self, timed: &[(u32, f64)]) -> bool {
-        self.is_closed && timed.iter().all(|(symbol, _)| self.entries.contains_key(symbol))
+    /// Whether the graph is complete: it has an entry for every function that has time.
+    pub fn covers(&self, times: &[(u32, f64)]) -> bool {
+        self.is_closed && times.iter().all(|(symbol, _)| self.functions.contains_key(symbol))
     }
 
     pub fn into_sums(self, total: f64) -> Calls {
-        // The entry of a cycle's member leaves out the other members, but a call into it has them all.
-        let mut incoming: IndexMap<u32, f64> = IndexMap::new();
-        let in_cycles = self.edges.iter().filter(|((_, callee), seconds)| {
-            self.entries.get(callee).is_some_and(|own| **seconds > own.own + own.below + 0.02)
-        });
-        in_cycles
-            .for_each(|((_, callee), seconds)| *incoming.entry(*callee).or_default() += seconds);
+        // A member's entry excludes the rest of its cycle, but a call to the member includes it.
+        let mut into_cycles: IndexMap<u32, f64> = IndexMap::new();
+        for ((_, callee), &seconds) in &self.edges {
+            let Some(function) = self.functions.get(callee) else { continue };
+            if seconds > function.self_time + function.children + 0.02 {
+                *into_cycles.entry(*callee).or_default() += seconds;
+            }
+        }
         let share = |seconds: f64| (seconds / total).min(1.0);
-        let inclusive = self.entries.iter().map(|(symbol, entry)| {
-            (
-                *symbol,
-                share((entry.own + entry.below).max(incoming.get(symbol).copied().unwrap_or(0.0))),
-            )
+        let inclusive = self.functions.iter().map(|(symbol, function)| {
+            let with_cycle = into_cycles.get(symbol).copied().unwrap_or(0.0);
+            (*symbol, share((function.self_time + function.children).max(with_cycle)))
         });
         let edges =
             self.edges.iter().map(|(&(caller, callee), seconds)| (caller, callee, share(*seconds)));
         Calls::Sums {
-            inclusive: inclusive.filter(|own| own.1 > 0.0).collect(),
-            edges: edges.filter(|own| own.2 > 0.0).collect(),
+            inclusive: inclusive.filter(|(_, share)| *share > 0.0).collect(),
+            edges: edges.filter(|(_, _, share)| *share > 0.0).collect(),
         }
     }
 }

@@ -2,11 +2,12 @@
 
 mod flat;
 mod graph;
+mod words;
 
-use super::Reader;
 use super::lines::{self, Lines};
+use super::reader::Reader;
 use super::table_builder::TableBuilder;
-use super::text::{TextFormat, another_report_starts};
+use super::text_format::TextFormat;
 use crate::input::error::{InputError, Warning};
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::{CPU_TIME, Unit};
@@ -14,7 +15,7 @@ use crate::profile::report::Report;
 use crate::wording::rough_percent;
 use graph::Graph;
 
-/// The symbol before a program's own, which gets the time of those that gprof drops.
+/// This symbol precedes a program's functions, so it gets the time of those that gprof drops.
 const FILLER: &str = "frame_dummy";
 const NEGLIGIBLE_SHARE: f64 = 0.01;
 
@@ -37,7 +38,7 @@ impl Reader for Gprof {
         start.starts_with(b"gmon\x01").then_some("gprof PROGRAM gmon.out > FILE")
     }
 
-    fn own_words(&self) -> &'static [&'static str] {
+    fn suffix_words(&self) -> &'static [&'static str] {
         &["gprof", "gmon", "analysis"]
     }
 }
@@ -46,32 +47,10 @@ fn starts(text: &str) -> bool {
     flat::starts(text) || graph::is_heading(lines::first(text))
 }
 
-/// A number as gprof prints it in any locale.
-fn number(word: &str) -> Option<f64> {
-    let is_plain = word.bytes().all(|byte| byte.is_ascii_digit() || b".,".contains(&byte));
-    word.replace(',', ".").parse().ok().filter(|_| is_plain)
-}
-
-/// The first word of `text`, and what follows it.
-fn first_word(text: &str) -> (&str, &str) {
-    let (word, rest) = text.trim_start().split_once([' ', '\t']).unwrap_or((text.trim_start(), ""));
-    (word, rest.trim())
-}
-
-/// The first `N` words as numbers, and what follows them.
-fn numbers<const N: usize>(mut text: &str) -> Option<([f64; N], &str)> {
-    let mut values = [0.0; N];
-    for value in &mut values {
-        let (word, rest) = first_word(text);
-        (*value, text) = (number(word)?, rest);
-    }
-    Some((values, text))
-}
-
 fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
-    let mut builder = TableBuilder::new(ReportKind::GPROF, true, &[]);
+    let mut builder = TableBuilder::by_function(ReportKind::GPROF);
     builder.column(CPU_TIME, Unit::Seconds)?;
-    let has_flat = flat::starts(lines.ahead()?);
+    let has_flat = flat::starts(lines.peek()?);
     if has_flat {
         flat::read(lines, &mut builder, report)?;
     }
@@ -80,31 +59,20 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
         graph.add_rows(&mut builder, report)?;
     }
     let mut table = builder.finish()?;
-    let weight = table.weight().filter(|own| own.total() > 0.0);
-    let Some((total, timed)) =
-        weight.map(|own| (own.total(), own.symbol_values().collect::<Vec<_>>()))
-    else {
+    let Some(weight) = table.weight().filter(|weight| weight.total() > 0.0) else {
         return report.add(table);
     };
-    let of_filler =
-        timed.iter().filter(|(symbol, _)| report.symbols.parts(*symbol).function == FILLER);
-    let share = of_filler.map(|own| own.1).sum::<f64>() / total;
-    report.warnings.extend((share > NEGLIGIBLE_SHARE).then(|| {
-        Warning::new(
-            None,
-            format!("`{FILLER}` has {} of the time, which belongs to other functions", rough_percent(share)),
-            "gprof drops the compiler's clones, such as `f.constprop.0.isra.0`, and gives their time to the symbol before",
-            "build with -fno-ipa-cp-clone -fno-ipa-sra -fno-partial-inlining, or use another profiler",
-        )
-    }));
-    // gprof leaves its own counting of calls out of the graph.
-    let in_graph = timed
-        .into_iter()
-        .filter(|(symbol, _)| !is_gprofs_own(report.symbols.parts(*symbol).function));
-    let in_graph: Vec<_> = in_graph.collect();
+    let (total, mut times) = (weight.total(), weight.symbol_values().collect::<Vec<_>>());
+    let function = |symbol: u32| report.symbols.parts(symbol).function;
+    let in_filler = times.iter().filter(|(symbol, _)| function(*symbol) == FILLER);
+    report.warnings.extend(filler_warning(in_filler.map(|(_, time)| time).sum::<f64>() / total));
+    // gprof's functions that count the calls are not in the graph.
+    times.retain(|(symbol, _)| {
+        !["mcount", "mcleanup"].iter().any(|name| function(*symbol).contains(name))
+    });
     match graph {
         Some(_) if table.truncated && !has_flat => {}
-        Some(graph) if graph.covers(&in_graph) => table.calls = graph.into_sums(total),
+        Some(graph) if graph.covers(&times) => table.calls = graph.into_sums(total),
         Some(_) => report.warnings.push(Warning::new(
             None,
             "the call graph lacks some functions, so it is left out",
@@ -116,11 +84,17 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
     report.add(table)
 }
 
-fn is_gprofs_own(function: &str) -> bool {
-    ["mcount", "mcleanup"].iter().any(|own| function.contains(own))
+fn filler_warning(share: f64) -> Option<Warning> {
+    let percent = (share > NEGLIGIBLE_SHARE).then(|| rough_percent(share))?;
+    Some(Warning::new(
+        None,
+        format!("`{FILLER}` has {percent} of the time, which belongs to other functions"),
+        "gprof drops the compiler's clones, such as `f.constprop.0.isra.0`, and gives their time to the symbol before",
+        "build with -fno-ipa-cp-clone -fno-ipa-sra -fno-partial-inlining, or use another profiler",
+    ))
 }
 
-/// Passes over gprof's explanations, and reads the graph if one follows them.
+/// Skips gprof's explanations, and reads the call graph if one follows them.
 fn find_graph(lines: &mut Lines<'_>, report: &mut Report) -> Result<Option<Graph>, InputError> {
     while let Some(line) = lines.next()? {
         if graph::is_heading(line.text) {
@@ -128,10 +102,9 @@ fn find_graph(lines: &mut Lines<'_>, report: &mut Report) -> Result<Option<Graph
         } else if graph::is_entry(line.text) {
             return Err(InputError::damaged("the call graph lacks its heading"));
         } else if flat::is_row(line.text) {
-            return Err(InputError::damaged(
-                "a row of the flat profile stands apart from the others",
-            ));
-        } else if !line.is_blank() && another_report_starts(lines)? {
+            let what = "a row of the flat profile stands apart from the others";
+            return Err(InputError::damaged(what));
+        } else if !line.is_blank() && lines.another_report_starts()? {
             break;
         }
     }

@@ -1,4 +1,4 @@
-//! Where a kernel summary has its numbers: in CSV, or in nsys's table of text.
+//! The columns of a kernel summary, in CSV or in nsys's text table.
 
 use std::sync::LazyLock;
 
@@ -10,7 +10,7 @@ use crate::readers::lines;
 const MAX_HEADING_BYTES: usize = 1000;
 
 pub struct Layout {
-    pub is_rocprofs: bool,
+    pub is_rocprof: bool,
     pub per_second: f64,
     cells: Cells,
     width: usize,
@@ -32,54 +32,54 @@ pub struct Row {
 }
 
 impl Cells {
-    fn of(&self, line: &str) -> Vec<String> {
+    fn split(&self, line: &str) -> Vec<String> {
         match self {
             Self::Separated(separator) => separator.cells(line),
             Self::Aligned(ends) => {
                 let starts = std::iter::once(0).chain(ends.iter().copied());
                 let spans = starts.zip(ends.iter().copied().chain([usize::MAX]));
-                spans
-                    .map(|(start, end)| {
-                        line.chars().take(end).skip(start).collect::<String>().trim().to_owned()
-                    })
-                    .collect()
+                let cell = |(start, end)| line.chars().take(end).skip(start).collect::<String>();
+                spans.map(|span| cell(span).trim().to_owned()).collect()
             }
         }
     }
 }
 
 impl Layout {
-    /// Of a summary whose heading starts `text`.
+    /// The layout of the summary whose heading is at the start of `text`, if there is one.
     pub fn of(text: &str) -> Option<Self> {
-        static MARK: LazyLock<Regex> = LazyLock::new(|| {
+        static KEYWORD: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new("(?i-u)instances|totaldurationns").expect("the pattern is valid")
         });
         let first = lines::first(text);
-        if first.len() > MAX_HEADING_BYTES || !MARK.is_match(first.as_bytes()) {
+        if first.len() > MAX_HEADING_BYTES || !KEYWORD.is_match(first.as_bytes()) {
             return None;
         }
-        let cells =
-            match lines::split(text).nth(1).filter(|line| line.trim_start().starts_with("---")) {
-                Some(dashes) => Cells::Aligned(
-                    dashes.trim_end().match_indices("- ").map(|(at, _)| at + 2).take(100).collect(),
-                ),
-                None => Cells::Separated(Separator::of(first)?),
-            };
-        let heading: Vec<String> =
-            cells.of(first).iter().map(|own| own.replace(' ', "").to_lowercase()).collect();
-        let named = |names: &[&str]| heading.iter().position(|own| names.contains(&&**own));
-        let timed = |name: &str| match name {
-            "totaldurationns" | "totaltime" => Some(1e9),
-            _ => per_second(
-                name.trim_start_matches("total").strip_prefix("time(")?.strip_suffix(')')?,
-            ),
+        let rule = lines::split(text).nth(1).filter(|line| line.trim_start().starts_with("---"));
+        let cells = match rule {
+            Some(rule) => {
+                let ends = rule.trim_end().match_indices("- ").map(|(dash, _)| dash + 2);
+                Cells::Aligned(ends.take(100).collect())
+            }
+            None => Cells::Separated(Separator::of(first)?),
         };
-        let (time, per_second) =
-            heading.iter().enumerate().find_map(|(at, own)| Some((at, timed(own)?)))?;
-        let is_rocprofs = heading[time] == "totaldurationns";
-        let calls = named(if is_rocprofs { &["calls"] } else { &["instances"] })?;
+        let heading: Vec<String> =
+            cells.split(first).iter().map(|cell| cell.replace(' ', "").to_lowercase()).collect();
+        let named = |names: &[&str]| heading.iter().position(|name| names.contains(&name.as_str()));
+        let units_per_second = |name: &str| {
+            let unit = || name.trim_start_matches("total").strip_prefix("time(")?.strip_suffix(')');
+            if matches!(name, "totaldurationns" | "totaltime") {
+                Some(1e9)
+            } else {
+                per_second(unit()?)
+            }
+        };
+        let time = heading.iter().position(|name| units_per_second(name).is_some())?;
+        let per_second = units_per_second(&heading[time])?;
+        let is_rocprof = heading[time] == "totaldurationns";
+        let calls = named(if is_rocprof { &["calls"] } else { &["instances"] })?;
         let columns = [named(&["name"])?, time, calls, named(&["time(%)", "percentage"])?];
-        Some(Self { is_rocprofs, per_second, cells, width: heading.len(), columns })
+        Some(Self { is_rocprof, per_second, cells, width: heading.len(), columns })
     }
 
     pub fn is_text(&self) -> bool {
@@ -98,17 +98,17 @@ impl Layout {
     }
 
     pub fn row(&self, line: &str) -> Option<Row> {
-        let (mut cells, [name, time, calls, percent]) = (self.cells.of(line), self.columns);
+        let (mut cells, [name, time, calls, percent]) = (self.cells.split(line), self.columns);
         if cells.len() != self.width || cells[name].is_empty() || line.matches('"').count() % 2 == 1
         {
             return None;
         }
         let [time, calls, percent] =
-            [time, calls, percent].map(|at| self.number(&cells[at], &cells));
+            [time, calls, percent].map(|column| self.number(&cells[column], &cells));
         Some(Row { name: cells.swap_remove(name), time: time?, calls: calls?, percent: percent? })
     }
 
     pub fn resembles_a_row(&self, line: &str) -> bool {
-        self.cells.of(line).iter().filter(|cell| self.number(cell, &[]).is_some()).count() > 1
+        self.cells.split(line).iter().filter(|cell| self.number(cell, &[]).is_some()).count() > 1
     }
 }

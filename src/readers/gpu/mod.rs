@@ -1,13 +1,13 @@
-//! The kernel summaries of Nsight Systems and rocprof. A kernel is a GPU task, and never a function.
+//! The kernel summaries of Nsight Systems and rocprof. Kernels are GPU tasks, not functions.
 
 mod layout;
 
 use indexmap::IndexMap;
 
-use super::Reader;
 use super::lines::{self, Lines};
+use super::reader::Reader;
 use super::table_builder::TableBuilder;
-use super::text::{TextFormat, another_report_starts};
+use super::text_format::TextFormat;
 use crate::input::error::{EXPORT_AGAIN, InputError, Warning};
 use crate::input::limits::{NAME_BYTES, ROWS};
 use crate::profile::kind::ReportKind;
@@ -16,7 +16,7 @@ use crate::profile::report::{Report, second_report};
 use crate::wording::{excerpt, rough_percent};
 use layout::Layout;
 
-/// nsys prints this before each report, and then the script that makes it.
+/// Before each report, nsys prints this and the name of the script that makes the report.
 const ANNOUNCEMENT: &str = "Processing [";
 const MAX_ANNOUNCING_LINES: usize = 6;
 /// nsys rounds each percentage to a tenth.
@@ -34,15 +34,15 @@ impl Reader for Gpu {
     }
 
     fn text_formats(&self) -> &'static [TextFormat] {
-        const { &[TextFormat::new(starts, read), TextFormat::new(starts_a_lookalike, pass_lookalike)] }
+        const { &[TextFormat::new(starts, read), TextFormat::new(starts_other_summary, skip_heading)] }
     }
 
-    /// rocprof's summary of a program's own markers has the heading of that of kernels, and any names.
-    fn disowns(&self, name: &str) -> bool {
-        ["marker_api_stats.csv", "roctx_stats.csv"].iter().any(|own| name.contains(own))
+    /// rocprof's summary of a program's markers has the same heading as its summary of kernels.
+    fn excludes_name(&self, name: &str) -> bool {
+        ["marker_api_stats.csv", "roctx_stats.csv"].iter().any(|ending| name.contains(ending))
     }
 
-    fn own_words(&self) -> &'static [&'static str] {
+    fn suffix_words(&self) -> &'static [&'static str] {
         &[
             "nsys",
             "rocprof",
@@ -57,19 +57,14 @@ impl Reader for Gpu {
 }
 
 fn starts(text: &str) -> bool {
-    Layout::of(text).is_some_and(|layout| {
-        let mut names = lines::split(text)
-            .skip(1)
-            .map_while(|line| layout.row(line))
-            .map(|row| row.name)
-            .peekable();
-        !layout.is_rocprofs || names.peek().is_none() || !names.all(|name| is_no_kernel(&name))
-    })
+    let Some(layout) = Layout::of(text) else { return false };
+    let mut rows = lines::split(text).skip(1).map_while(|line| layout.row(line)).peekable();
+    !layout.is_rocprof || rows.peek().is_none() || !rows.all(|row| is_not_a_kernel(&row.name))
 }
 
-/// rocprof gives its calls, its copies and its domains the same heading as its kernels.
-fn is_no_kernel(name: &str) -> bool {
-    let is_identifier = name.chars().all(|own| own.is_ascii_alphanumeric() || own == '_');
+/// rocprof's summaries of API calls, copies and domains also have the same heading as its kernels.
+fn is_not_a_kernel(name: &str) -> bool {
+    let is_identifier = name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
     let is_call = |prefix: &&str| {
         name.strip_prefix(prefix).is_some_and(|rest| rest.starts_with(char::is_uppercase))
     };
@@ -85,103 +80,107 @@ fn is_no_kernel(name: &str) -> bool {
         && (["hip", "__hip", "nccl", "roctx"].iter().any(is_call)
             || name.starts_with("hsa_")
             || name.starts_with("Copy")
-                && ["ToHost", "ToDevice"].iter().any(|own| name.ends_with(own))
-            || ["_TO_HOST", "_TO_DEVICE"].iter().any(|own| name.ends_with(own))
-            || DOMAINS.iter().any(|own| name.starts_with(own) || name.ends_with(own)))
+                && ["ToHost", "ToDevice"].iter().any(|ending| name.ends_with(ending))
+            || ["_TO_HOST", "_TO_DEVICE"].iter().any(|ending| name.ends_with(ending))
+            || DOMAINS.iter().any(|domain| name.starts_with(domain) || name.ends_with(domain)))
 }
 
-/// nsys's summary of OpenMP events has the heading of that of kernels.
-fn starts_a_lookalike(text: &str) -> bool {
-    let script = text
-        .strip_prefix(ANNOUNCEMENT)
-        .and_then(|rest| lines::first(rest).rsplit(['/', '\\', '[']).next());
-    script.is_some_and(|own| !own.contains("kern")) && heading_after_announcement(text).is_some()
+/// Only the announced script tells nsys's summary of OpenMP events from its summary of kernels.
+fn starts_other_summary(text: &str) -> bool {
+    let Some(rest) = text.strip_prefix(ANNOUNCEMENT) else { return false };
+    let script = lines::first(rest).rsplit(['/', '\\', '[']).next().unwrap_or_default();
+    !script.contains("kern") && heading_after_announcement(text).is_some()
 }
 
-/// How many lines come before it.
+/// The number of lines before the heading.
 fn heading_after_announcement(text: &str) -> Option<usize> {
-    let rests = text.match_indices('\n').map(|(at, _)| &text[at + 1..]).take(MAX_ANNOUNCING_LINES);
-    rests
-        .take_while(|rest| !rest.starts_with(ANNOUNCEMENT))
-        .position(|rest| Layout::of(rest).is_some())
-        .map(|at| at + 1)
+    let rests =
+        text.match_indices('\n').map(|(end, _)| &text[end + 1..]).take(MAX_ANNOUNCING_LINES);
+    let mut before_next = rests.take_while(|rest| !rest.starts_with(ANNOUNCEMENT));
+    Some(1 + before_next.position(|rest| Layout::of(rest).is_some())?)
 }
 
-fn pass_lookalike(lines: &mut Lines<'_>, _: &mut Report) -> Result<(), InputError> {
-    (0..=heading_after_announcement(lines.ahead()?).unwrap_or(0))
-        .try_for_each(|_| lines.next().map(drop))
+fn skip_heading(lines: &mut Lines<'_>, _: &mut Report) -> Result<(), InputError> {
+    let lines_before = heading_after_announcement(lines.peek()?).unwrap_or(0);
+    lines.skip(lines_before + 1)
 }
 
-fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
-    let layout =
-        Layout::of(lines.ahead()?).ok_or_else(|| InputError::damaged("the heading has changed"))?;
-    (0..layout.heading_lines()).try_for_each(|_| lines.next().map(drop))?;
-    let (mut kernels, mut percent, mut rows, mut bytes) =
-        (IndexMap::<String, [f64; 2]>::new(), 0.0, 0, 0);
+#[derive(Default)]
+struct Kernels {
+    /// The time and the calls of each kernel.
+    by_name: IndexMap<String, [f64; 2]>,
+    /// The sum of the rows' percentages.
+    percent: f64,
+    rows: usize,
+}
+
+fn read_rows(lines: &mut Lines<'_>, layout: &Layout) -> Result<Kernels, InputError> {
+    let (mut kernels, mut name_bytes) = (Kernels::default(), 0);
     while let Some(line) = lines.next()? {
         let Some(row) = layout.row(line.text) else {
             if line.text.trim_start().starts_with(ANNOUNCEMENT)
-                || line.text.trim().is_empty() && percent > 99.0
+                || line.text.trim().is_empty() && kernels.percent > 99.0
             {
                 lines.put_back();
                 break;
             } else if layout.resembles_a_row(line.text) {
-                return Err(InputError::damaged(format!(
-                    "{} is no row of kernel times",
-                    excerpt(line.text.trim())
-                )));
+                let what = format!("{} is no row of kernel times", excerpt(line.text.trim()));
+                return Err(InputError::damaged(what));
             } else if !line.is_blank() {
-                if another_report_starts(lines)? {
+                if lines.another_report_starts()? {
                     break;
                 }
-                lines.mark_foreign()?;
+                lines.mark_other_output()?;
             }
             continue;
         };
-        (percent, rows, bytes) = (percent + row.percent, rows + 1, bytes + row.name.len());
-        ROWS.check(rows).and(NAME_BYTES.check(bytes))?;
-        let [time, calls] = kernels.entry(row.name).or_default();
+        kernels.percent += row.percent;
+        kernels.rows += 1;
+        name_bytes += row.name.len();
+        ROWS.check(kernels.rows).and(NAME_BYTES.check(name_bytes))?;
+        let [time, calls] = kernels.by_name.entry(row.name).or_default();
         (*time, *calls) = (*time + row.time, *calls + row.calls);
         lines.mark_data()?;
     }
+    Ok(kernels)
+}
+
+fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
+    let layout =
+        Layout::of(lines.peek()?).ok_or_else(|| InputError::damaged("the heading has changed"))?;
+    lines.skip(layout.heading_lines())?;
+    let Kernels { by_name, percent, rows } = read_rows(lines, &layout)?;
     let mut builder = TableBuilder::new(ReportKind::GPU_KERNELS, false, &[GPU_TASK]);
-    let columns = [builder.column(GPU_TIME, Unit::Seconds)?, builder.column(CALLS, Unit::Count)?];
-    for (name, values) in &kernels {
+    let time = builder.column(GPU_TIME, Unit::Seconds)?;
+    builder.column(CALLS, Unit::Count)?;
+    for (name, time_and_calls) in &by_name {
         let row = builder.row_of_item(name)?;
-        columns
-            .into_iter()
-            .zip(values)
-            .for_each(|(column, value)| builder.add(row, column, *value));
+        builder.add_row(row, *time_and_calls);
     }
-    let listed: f64 = kernels.values().map(|[time, _]| time).sum();
-    if rows == 0 || listed > 0.0 && (percent - 100.0).abs() > ROUNDING_PERCENT * rows as f64 + 0.01
-    {
-        let what = format!(
-            "the kernels' percentages add up to {}",
-            if rows == 0 { "0".into() } else { rough_percent(percent / 100.0) }
-        );
-        report.warnings.push(Warning::new(
-            None,
-            what,
-            "the summary was cut off or edited",
-            EXPORT_AGAIN,
-        ));
+    let listed: f64 = by_name.values().map(|[time, _]| time).sum();
+    let tolerance = ROUNDING_PERCENT * rows as f64 + 0.01;
+    if rows == 0 || listed > 0.0 && (percent - 100.0).abs() > tolerance {
+        let sum = if rows == 0 { "0".into() } else { rough_percent(percent / 100.0) };
+        let what = format!("the kernels' percentages add up to {sum}");
+        let cause = "the summary was cut off or edited";
+        report.warnings.push(Warning::new(None, what, cause, EXPORT_AGAIN));
         builder.truncated = percent > 0.0 && percent < 100.0;
-        builder.columns[columns[0]].total = builder.truncated.then(|| listed * 100.0 / percent);
+        builder.columns[time].total = builder.truncated.then(|| listed * 100.0 / percent);
     }
-    builder.divide(columns[0], layout.per_second);
+    builder.divide(time, layout.per_second);
     builder.sampled = Some(GPU_TIME.to_owned());
-    // Captured output may have the summary twice, and its text table shortens long names.
+    // Captured output may have the summary twice. Prefer the CSV, as the text shortens long names.
     let total = listed / layout.per_second;
-    let earlier = report.tables.iter().position(|own| own.kind == ReportKind::GPU_KERNELS);
-    let is_same = |at: usize| {
-        report.tables[at].weight().is_some_and(|own| (own.total() - total).abs() <= 1e-3 * total)
-    };
-    match earlier {
-        Some(at) if !is_same(at) => return Err(second_report("GPU kernel")),
-        Some(_) if layout.is_text() => return Ok(()),
-        Some(at) => drop(report.tables.remove(at)),
-        None => {}
+    let earlier = report.tables.iter().position(|table| table.kind == ReportKind::GPU_KERNELS);
+    if let Some(earlier) = earlier {
+        let weight = report.tables[earlier].weight();
+        let is_same = weight.is_some_and(|weight| (weight.total() - total).abs() <= 1e-3 * total);
+        if !is_same {
+            return Err(second_report("GPU kernel"));
+        } else if layout.is_text() {
+            return Ok(());
+        }
+        report.tables.remove(earlier);
     }
     report.add(builder.finish()?)
 }

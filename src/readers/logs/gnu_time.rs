@@ -7,9 +7,9 @@ use crate::input::error::InputError;
 use crate::profile::kind::ReportKind;
 use crate::profile::report::{Report, second_report};
 use crate::readers::lines::{self, Lines};
-use crate::readers::text::{LineBefore, TextFormat};
+use crate::readers::text_format::{LineBefore, TextFormat};
 
-pub const FORMAT: TextFormat = TextFormat { judge_line_before, ..TextFormat::new(starts, read) };
+pub const FORMAT: TextFormat = TextFormat { classify_line_before, ..TextFormat::new(starts, read) };
 
 const COMMAND: &str = "Command being timed: \"";
 const USER_TIME: &str = "User time (seconds)";
@@ -18,37 +18,29 @@ const EXIT: &str = "Command exited with non-zero status ";
 /// The command may hold line ends.
 const MAX_LINES: usize = 1000;
 
-/// The program's last output may lack its line end, and so come first on the line.
+/// The program's last output may lack its line end, so the log may start in the middle of a line.
 pub fn is_first(line: &str) -> bool {
-    let starts = || SIGNALS.iter().chain(&[COMMAND, EXIT]).any(|own| line.contains(own));
+    let starts = || SIGNALS.iter().chain(&[COMMAND, EXIT]).any(|message| line.contains(message));
     memchr::memmem::find(line.as_bytes(), b"Command ").is_some() && starts()
         || line.trim_start().starts_with(USER_TIME)
 }
 
 fn starts(text: &str) -> bool {
     let first = lines::first(text);
-    // Without -v, one line of another form follows the one on a signal.
-    let has_more = || {
-        lines::split(text)
-            .skip(1)
-            .take(3)
-            .any(|own| own.contains(USER_TIME) || own.contains("System time"))
-    };
-    is_first(first) && (first.contains(COMMAND) || has_more())
+    // The line about a signal also appears without -v, and then these lines do not follow it.
+    let has_time = |line: &str| line.contains(USER_TIME) || line.contains("System time");
+    is_first(first) && (first.contains(COMMAND) || lines::split(text).skip(1).take(3).any(has_time))
 }
 
-fn judge_line_before(line: &str) -> LineBefore {
-    if line.starts_with("Command termin") {
-        LineBefore::DamagedRow
-    } else {
-        LineBefore::OtherOutput
-    }
+fn classify_line_before(line: &str) -> LineBefore {
+    let is_damaged = line.starts_with("Command termin");
+    if is_damaged { LineBefore::DamagedRow } else { LineBefore::OtherOutput }
 }
 
 /// `h:mm:ss` or `m:ss.cc`; BusyBox writes `1h 2m 3s`.
 fn duration(text: &str) -> Result<f64, InputError> {
-    let parts = text.split([':', ' ']).map(|own| number(own.trim_end_matches(['h', 'm', 's'])));
-    parts.into_iter().try_fold(0.0, |sum, part| Ok(60.0 * sum + part?))
+    let mut parts = text.split([':', ' ']).map(|part| part.trim_end_matches(['h', 'm', 's']));
+    parts.try_fold(0.0, |sum, part| Ok(60.0 * sum + number(part)?))
 }
 
 fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
@@ -59,8 +51,8 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
         let seconds = |known: Option<f64>| {
             known.map_or_else(|| number(value), |_| Err(second_report("GNU time"))).map(Some)
         };
-        if let Some((_, own)) = SIGNALS.iter().find_map(|own| line.text.split_once(own)) {
-            signal = Some(number(own)? as i64);
+        if let Some((_, rest)) = SIGNALS.iter().find_map(|message| line.text.split_once(message)) {
+            signal = Some(number(rest)? as i64);
         }
         has_command |= line.text.contains(COMMAND);
         match name {
@@ -74,7 +66,8 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
             }
             // For a killed program, this line says 0.
             "Exit status" => {
-                outcome.exit_code = Some(signal.map_or(number(value)? as i64, |own| 128 + own))
+                outcome.exit_code =
+                    Some(signal.map_or(number(value)? as i64, |signal| 128 + signal))
             }
             _ => {}
         }

@@ -5,8 +5,8 @@ mod outcome;
 mod runlim;
 mod runsolver;
 
-use super::Reader;
-use super::text::TextFormat;
+use super::reader::Reader;
+use super::text_format::TextFormat;
 pub use outcome::Outcome;
 
 pub struct Logs;
@@ -28,7 +28,7 @@ impl Reader for Logs {
         true
     }
 
-    fn own_words(&self) -> &'static [&'static str] {
+    fn suffix_words(&self) -> &'static [&'static str] {
         &[
             "time",
             "timing",
@@ -45,7 +45,7 @@ impl Reader for Logs {
     }
 }
 
-/// Whether a log may start on this line, for a report that has no mark of its own end.
+/// Whether a log may start on this line. Reports without an end marker use this to find their end.
 pub fn starts(line: &str) -> bool {
     gnu_time::is_first(line) || (runlim::FORMAT.starts)(line) || (runsolver::FORMAT.starts)(line)
 }

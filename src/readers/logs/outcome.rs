@@ -1,16 +1,15 @@
-//! What every such log gives.
+//! How a run ended and what it used, as any log states it.
 
 use crate::campaign::ending::Ending;
 use crate::input::error::{InputError, Warning};
-use crate::input::number::DecimalMark;
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::{CPU_TIME, ELAPSED_TIME, PEAK_MEMORY, SYSTEM_TIME, USER_TIME, Unit};
 use crate::profile::report::{EXIT_CODE_TAG, Report, STATUS_TAG, Tags, second_report};
+use crate::readers::cells::ungrouped_number;
 use crate::readers::table_builder::TableBuilder;
 use crate::wording::excerpt;
 
 pub const KIB: f64 = 1024.0;
-const SEVERAL: &str = "passed over the outcomes of several executions";
 
 /// In seconds and bytes.
 #[derive(Default)]
@@ -22,20 +21,19 @@ pub struct Outcome {
     pub user_time: Option<f64>,
     pub system_time: Option<f64>,
     pub peak_memory: Option<f64>,
-    /// Those of CPU time and of the wall clock.
+    /// The limits on CPU time and on wall-clock time.
     pub time_limits: Vec<f64>,
 }
 
-/// The first word of a log's value.
+/// The number in the first word of `text`.
 pub fn number(text: &str) -> Result<f64, InputError> {
-    let word = text.split_whitespace().next().unwrap_or_default().replace(',', ".");
-    let value = DecimalMark::Point.parse(&word).filter(|own| *own >= 0.0);
+    let value = ungrouped_number(text.split_whitespace().next().unwrap_or_default());
     value.ok_or_else(|| InputError::damaged(format!("{} is not a number", excerpt(text.trim()))))
 }
 
-/// Fails unless each of these lines was there.
+/// Fails unless every line was found. `lines` has each line's name and whether it was found.
 pub fn require(tool: &str, lines: &[(&str, bool)]) -> Result<(), InputError> {
-    let Some((name, _)) = lines.iter().find(|(_, is_there)| !is_there) else { return Ok(()) };
+    let Some((name, _)) = lines.iter().find(|(_, is_found)| !is_found) else { return Ok(()) };
     Err(InputError::new(
         format!("the log of {tool} lacks its `{name}` line"),
         format!("the run is still going on, or {tool} itself was killed, as at a job's time limit"),
@@ -46,57 +44,53 @@ pub fn require(tool: &str, lines: &[(&str, bool)]) -> Result<(), InputError> {
 impl Outcome {
     pub fn add_to(self, kind: ReportKind, report: &mut Report) -> Result<(), InputError> {
         let mut table = TableBuilder::whole_run(kind.clone());
-        let of_both = self
-            .user_time
-            .zip(self.system_time)
-            .map(|(user, system)| ((user + system) * 1e6).round() / 1e6);
+        let both = self.user_time.zip(self.system_time);
+        let user_and_system = both.map(|(user, system)| ((user + system) * 1e6).round() / 1e6);
         let values = [
             (ELAPSED_TIME, Unit::Elapsed, self.elapsed_time),
-            (CPU_TIME, Unit::Seconds, self.cpu_time.or(of_both)),
+            (CPU_TIME, Unit::Seconds, self.cpu_time.or(user_and_system)),
             (USER_TIME, Unit::Seconds, self.user_time),
             (SYSTEM_TIME, Unit::Seconds, self.system_time),
             (PEAK_MEMORY, Unit::Count, self.peak_memory),
         ];
-        for (name, unit, value) in
-            values.into_iter().filter_map(|(name, unit, value)| Some((name, unit, value?)))
-        {
-            let column = table.column(name, unit)?;
-            table.add(0, column, value);
+        for (name, unit, value) in values {
+            value.map_or(Ok(()), |value| table.add_named(0, name, unit, value))?;
         }
         let table = table.finish()?;
-        let is_second = report.tables.iter().any(|own| own.kind == kind && *own != table);
+        let is_second =
+            report.tables.iter().any(|earlier| earlier.kind == kind && *earlier != table);
         if is_second || report.warnings.contains(&several_logs()) {
-            return pass_over_all(&kind, report);
+            return drop_outcomes(&kind, report);
         }
         self.add_tags(&mut report.tags);
         report.add(table)
     }
 
-    /// One tool may have run within another.
+    /// Combines the status with any earlier status, because one tool may have run inside another.
     fn add_tags(&self, tags: &mut Tags) {
-        let named = |status: Option<&str>, code: Option<i64>| -> Tags {
+        let as_tags = |status: Option<&str>, code: Option<i64>| -> Tags {
             let both = [
                 (STATUS_TAG, status.map(str::to_owned)),
-                (EXIT_CODE_TAG, code.map(|own| own.to_string())),
+                (EXIT_CODE_TAG, code.map(|code| code.to_string())),
             ];
             both.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
         };
-        let own = named(self.status, self.exit_code);
-        let Ending { status, exit_code } = Ending::of([&*tags, &own].into_iter());
-        let joined = named(status, exit_code);
+        let of_this_log = as_tags(self.status, self.exit_code);
+        let Ending { status, exit_code } = Ending::of([&*tags, &of_this_log].into_iter());
+        let combined = as_tags(status, exit_code);
         tags.remove(EXIT_CODE_TAG);
-        tags.extend(joined);
-        // With two different limits, which one `solved` should take is the user's choice.
+        tags.extend(combined);
+        // If the limits differ, the user must choose the one that `solved` uses.
         if let [first, rest @ ..] = &self.time_limits[..]
-            && rest.iter().all(|own| own == first)
+            && rest.iter().all(|limit| limit == first)
         {
             tags.insert("timeout".to_owned(), first.to_string());
         }
     }
 }
 
-/// A job may time each of its steps. A profile in the same log is still good.
-fn pass_over_all(kind: &ReportKind, report: &mut Report) -> Result<(), InputError> {
+/// A job may time each of its steps. Drops all those outcomes, and keeps any profile in the log.
+fn drop_outcomes(kind: &ReportKind, report: &mut Report) -> Result<(), InputError> {
     report.tables.retain(|table| table.kind != *kind);
     if report.tables.is_empty() {
         return Err(second_report(kind.name()));
@@ -111,7 +105,7 @@ fn pass_over_all(kind: &ReportKind, report: &mut Report) -> Result<(), InputErro
 fn several_logs() -> Warning {
     Warning::new(
         None,
-        SEVERAL,
+        "passed over the outcomes of several executions",
         "the job has timed several steps or ranks, and nothing says which one is the run",
         "write the run's log to a file of its own, as `time -v -o FILE` does",
     )

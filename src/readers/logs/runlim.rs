@@ -7,7 +7,7 @@ use crate::input::error::InputError;
 use crate::profile::kind::ReportKind;
 use crate::profile::report::{Report, second_report};
 use crate::readers::lines::{self, Lines};
-use crate::readers::text::{TextFormat, read_enclosed};
+use crate::readers::text_format::TextFormat;
 
 pub const FORMAT: TextFormat = TextFormat::new(starts, read);
 
@@ -15,13 +15,13 @@ const PREFIX: &str = "[runlim] ";
 /// Ten years, which runlim prints where there is no limit.
 const NO_LIMIT: f64 = 311_040_000.0;
 
-/// The program's last output may lack its line end, and so come first on the line.
+/// The program's last output may lack its line end, so the entry may start in the middle of a line.
 fn entry(line: &str) -> Option<(&str, &str)> {
     let start = memchr::memmem::find(line.as_bytes(), PREFIX.as_bytes())?;
     line[start + PREFIX.len()..].split_once(':').map(|(name, value)| (name, value.trim()))
 }
 
-/// A `sample:` line may stand within the program's own report, which it must not end.
+/// A `sample:` line does not start a log, because it may appear inside the program's own report.
 fn starts(text: &str) -> bool {
     entry(lines::first(text)).is_some_and(|(name, _)| ["version", "end", "status"].contains(&name))
 }
@@ -31,14 +31,14 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
     while let Some(line) = lines.next()? {
         let Some((name, value)) = entry(line.text) else {
             if !line.is_blank() {
-                read_enclosed(lines, report)?;
+                lines.read_enclosed(report)?;
             }
             continue;
         };
         match name {
             "version" if has_started => return Err(second_report("runlim")),
             "time limit" | "real time limit" => {
-                outcome.time_limits.extend(Some(number(value)?).filter(|own| *own < NO_LIMIT))
+                outcome.time_limits.extend(Some(number(value)?).filter(|limit| *limit < NO_LIMIT))
             }
             "status" => {
                 outcome.status = Some(match value {
@@ -48,7 +48,7 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
                     _ => STATUS_FAILED,
                 });
             }
-            // After another status, this is runlim's own code.
+            // With any other status, this is runlim's exit code and not the program's.
             "result" if outcome.status == Some(STATUS_OK) => {
                 outcome.exit_code = Some(number(value)? as i64)
             }
@@ -71,6 +71,6 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
     ];
     require("runlim", &needed)?;
     // The memory is sampled, so a short run has none.
-    outcome.peak_memory = outcome.peak_memory.filter(|own| *own > 0.0);
+    outcome.peak_memory = outcome.peak_memory.filter(|bytes| *bytes > 0.0);
     outcome.add_to(ReportKind::RUNLIM, report)
 }

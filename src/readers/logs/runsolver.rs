@@ -7,7 +7,7 @@ use crate::input::error::InputError;
 use crate::profile::kind::ReportKind;
 use crate::profile::report::{Report, second_report};
 use crate::readers::lines::Lines;
-use crate::readers::text::{TextFormat, read_enclosed};
+use crate::readers::text_format::TextFormat;
 
 pub const FORMAT: TextFormat = TextFormat::new(starts, read);
 
@@ -31,16 +31,16 @@ fn starts(text: &str) -> bool {
 struct Log {
     outcome: Outcome,
     exceeded: Option<&'static str>,
-    /// The sampled peak of all processes, and the exact one of the largest.
+    /// The sampled peak of all processes together, and the exact peak of the largest process.
     sampled_memory: Option<f64>,
     resident_memory: Option<f64>,
 }
 
 impl Log {
-    /// Says whether the line is one that counts.
-    fn take(&mut self, line: &str) -> Result<bool, InputError> {
-        let (outcome, (name, value)) =
-            (&mut self.outcome, line.rsplit_once(':').unwrap_or_default());
+    /// Returns whether the line has one of the values that are read.
+    fn add_line(&mut self, line: &str) -> Result<bool, InputError> {
+        let outcome = &mut self.outcome;
+        let (name, value) = line.rsplit_once(':').unwrap_or_default();
         let after = |start: &str| line.strip_prefix(start).map(number).transpose();
         if let Some((_, status)) = LIMITS.iter().find(|(message, _)| line.contains(message)) {
             self.exceeded.get_or_insert(status);
@@ -68,7 +68,7 @@ impl Log {
                     && name.contains("(soft")
                     && value.ends_with("seconds") =>
                 {
-                    outcome.time_limits.extend(Some(number(value)?).filter(|own| *own > 0.0));
+                    outcome.time_limits.extend(Some(number(value)?).filter(|limit| *limit > 0.0));
                 }
                 _ => return Ok(false),
             }
@@ -79,32 +79,30 @@ impl Log {
 
 fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
     let (mut log, mut is_virtual_memory) = (Log::default(), false);
-    lines.next()?;
+    lines.skip(1)?;
     while let Some(line) = lines.next()? {
         let text = line.text.trim();
         if starts(text) {
             return Err(second_report("runsolver"));
         }
-        // Old versions go on with a blank line.
+        // The line on the peak of memory comes next, or a blank line in old versions.
         let follows_virtual_memory =
             std::mem::replace(&mut is_virtual_memory, text.starts_with("Max. virtual memory"));
-        if follows_virtual_memory
-            && !text.is_empty()
-            && !text.starts_with("Max")
-            && !text.starts_with("getrusage")
-        {
+        let may_follow =
+            text.is_empty() || text.starts_with("Max") || text.starts_with("getrusage");
+        if follows_virtual_memory && !may_follow {
             return Err(InputError::damaged("the line on the peak of memory is missing"));
-        } else if log.take(text)? {
+        } else if log.add_line(text)? {
             lines.mark_data()?;
         } else if !text.is_empty() {
-            read_enclosed(lines, report)?;
+            lines.read_enclosed(report)?;
         }
         if log.resident_memory.is_some() {
             break;
         }
     }
     let Log { mut outcome, exceeded, sampled_memory, resident_memory } = log;
-    // A solver may answer the signal at a limit by exiting as if all were well.
+    // A solver may handle the signal at a limit and exit normally.
     if exceeded.is_some() {
         (outcome.status, outcome.exit_code) = (exceeded, None);
     }
@@ -115,10 +113,7 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
         (RESIDENT, resident_memory.is_some()),
     ];
     require("runsolver", &needed)?;
-    outcome.peak_memory = [sampled_memory, resident_memory]
-        .into_iter()
-        .flatten()
-        .reduce(f64::max)
-        .filter(|own| *own > 0.0);
+    let peak = sampled_memory.into_iter().chain(resident_memory).reduce(f64::max);
+    outcome.peak_memory = peak.filter(|bytes| *bytes > 0.0);
     outcome.add_to(ReportKind::RUNSOLVER, report)
 }

@@ -1,6 +1,7 @@
-//! Settles a table of sampled events: their units, the one that gives shares, and its samples.
+//! Completes a table of sampled events: their units, the event that gives shares, and its samples.
 
-use std::collections::HashMap;
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
@@ -12,80 +13,95 @@ use crate::profile::table::{Column, Table};
 use crate::profile::values::sum;
 use crate::readers::table_builder::TableBuilder;
 
-/// A column without periods is named by one of these and its event.
-const PREFIXES: [&str; 2] = ["Samples:", "% of "];
-
-fn split_prefix(name: &str) -> (&str, &str) {
-    let split = PREFIXES.into_iter().find_map(|own| Some((own, name.strip_prefix(own)?)));
-    split.unwrap_or(("", name))
+/// What the column of an event holds.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Measure {
+    /// The sum of the samples' periods, which estimates the count of the event.
+    Periods,
+    Percent,
+    Samples,
 }
 
-/// `samples` has the number of samples behind each column that may give shares.
+impl Measure {
+    pub fn column_name(self, event: &str) -> Cow<'_, str> {
+        match self {
+            Self::Periods => event.into(),
+            Self::Percent => format!("% of {event}").into(),
+            Self::Samples => format!("{SAMPLES}:{event}").into(),
+        }
+    }
+}
+
+/// An event whose column may give the shares.
+pub struct SampledEvent {
+    pub name: String,
+    pub measure: Measure,
+    pub samples: f64,
+}
+
+type EventByColumn<'e> = BTreeMap<usize, &'e SampledEvent>;
+
 pub fn add(
     report: &mut Report,
     mut builder: TableBuilder,
-    samples: &HashMap<String, f64>,
+    events: &[SampledEvent],
 ) -> Result<(), InputError> {
     // The clock events count nanoseconds.
-    for column in 0..builder.columns.len() {
-        if builder
-            .columns
-            .get_index(column)
-            .is_some_and(|(name, _)| EventName::parse(name).is_clock())
-        {
-            builder.divide(column, 1e9);
-            builder.columns[column].unit = Unit::Seconds;
-        }
+    let clocks = builder.columns.keys().positions(|name| EventName::parse(name).is_clock());
+    for column in clocks.collect_vec() {
+        builder.divide(column, 1e9);
+        builder.columns[column].unit = Unit::Seconds;
     }
     let mut table = builder.finish()?;
-    let (mut pieces, in_roles) = (sampled_pieces(&table, samples), table.weight_columns());
-    let name = |column: usize| split_prefix(&table.columns[column].name);
-    if let [first, second, ..] = pieces[..]
-        && name(first).0 == PREFIXES[1]
+    let column_of =
+        |event: &SampledEvent| table.column_named(&event.measure.column_name(&event.name));
+    let events: EventByColumn<'_> =
+        events.iter().filter_map(|event| Some((column_of(event)?, event))).collect();
+    let (mut pieces, weights) = (fallback_columns(&table, &events), table.weight_columns());
+    if let [first, second, ..] = &pieces[..]
+        && events[first].measure == Measure::Percent
     {
+        let (first, second) = (&events[first].name, &events[second].name);
         report.warnings.push(Warning::new(
             None,
-            format!("the shares are those of {} alone, without {}", name(first).1, name(second).1),
+            format!("the shares are those of {first} alone, without {second}"),
             "a report of a group has only each event's own percentages, which do not add",
             "export it again with --show-total-period, or with --no-group",
         ));
         pieces.truncate(1);
     }
-    let samples_in = |table: &Table, columns: &[usize]| {
-        columns.iter().filter_map(|&own| samples.get(&table.columns[own].name)).sum()
-    };
-    let sample_count = samples_in(&table, if in_roles.is_empty() { &pieces } else { &in_roles });
-    table.samples = table.symbols.is_some().then_some(sample_count).filter(|_| !pieces.is_empty());
+    let counted = if weights.is_empty() { &pieces } else { &weights };
+    let samples = counted.iter().filter_map(|column| Some(events.get(column)?.samples)).sum();
+    table.samples = (table.symbols.is_some() && !pieces.is_empty()).then_some(samples);
     table.sampled = match pieces[..] {
         [] => None,
-        [first, _, ..] if in_roles.is_empty() => Some(add_sum(&mut table, first, &pieces)),
+        [first, _, ..] if weights.is_empty() => Some(add_sum(&mut table, events[&first], &pieces)),
         [first, ..] => Some(table.columns[first].name.clone()),
     };
     report.add(table)
 }
 
-/// The columns of the event that gives shares where none is time or clockticks. It is chosen by its
-/// name, since which event is sampled first is chance.
-fn sampled_pieces(table: &Table, samples: &HashMap<String, f64>) -> Vec<usize> {
-    let name = |column: usize| split_prefix(&table.columns[column].name);
-    let order = |&column: &usize| {
-        let (prefix, event) = (name(column).0, EventName::parse(name(column).1));
-        let role = event.role().map(|own| own.role);
-        let is_empty = sum(&table.columns[column].values) == 0.0;
-        let code = name(column).1.split('/').nth(1);
-        let by_code = code.filter(|_| event.event.is_empty()).unwrap_or_default();
-        (is_empty, role.is_none(), role, role.is_none().then_some((event.event, by_code)), prefix)
+/// The columns of the event that gives shares if there is neither time nor clockticks. The event is
+/// chosen by its name, because the order in which events are first sampled is random.
+fn fallback_columns(table: &Table, events: &EventByColumn<'_>) -> Vec<usize> {
+    let preference = |column: &usize| {
+        let SampledEvent { name, measure, .. } = events[column];
+        let parsed = EventName::parse(name);
+        let role = parsed.role().map(|ranked| ranked.role);
+        let is_empty = sum(&table.columns[*column].values) == 0.0;
+        let raw_code = name.split('/').nth(1).filter(|_| parsed.event.is_empty());
+        let name_order = role.is_none().then_some((parsed.event, raw_code.unwrap_or_default()));
+        (is_empty, role.is_none(), role, name_order, *measure)
     };
-    let sampled = table.columns.iter().positions(|column| samples.contains_key(&column.name));
-    table.pieces_among(&sampled.min_set_by_key(order), |column| name(column).1.to_owned())
+    let preferred = events.keys().copied().min_set_by_key(preference);
+    table.pieces_among(&preferred, |column| events[&column].name.clone())
 }
 
-/// Adds the sum of an event's `pieces` under its plain name, and gives that.
-fn add_sum(table: &mut Table, first: usize, pieces: &[usize]) -> String {
-    let (prefix, event) = split_prefix(&table.columns[first].name);
-    let event =
-        Some(EventName::parse(event).event).filter(|own| !own.is_empty()).unwrap_or(SAMPLES);
-    let name = format!("{prefix}{event}");
+/// Adds the sum of an event's columns, under the event's name without a PMU. Returns the new name.
+fn add_sum(table: &mut Table, event: &SampledEvent, pieces: &[usize]) -> String {
+    let plain_name = EventName::parse(&event.name).event;
+    let plain_name = if plain_name.is_empty() { SAMPLES } else { plain_name };
+    let name = event.measure.column_name(plain_name).into_owned();
     let position = table.columns.binary_search_by(|column| column.name.cmp(&name));
     if let Some((position, series)) = position.err().zip(table.sum_of(pieces)) {
         let total = table.truncated.then(|| series.total());

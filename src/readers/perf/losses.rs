@@ -1,4 +1,4 @@
-//! What perf says when it has lost samples.
+//! Recognises perf's messages about lost samples.
 
 use crate::input::error::Warning;
 

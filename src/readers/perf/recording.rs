@@ -7,12 +7,13 @@ use std::process::Command;
 
 use itertools::Itertools;
 
-use super::names::{UNKNOWN, module_at};
 use super::{losses, source_lines};
 use crate::command_line::quoted;
 use crate::input::error::{InputError, Warning};
 use crate::profile::report::Report;
-use crate::readers::tool::{self, Outcome};
+use crate::readers::reader::Recording;
+use crate::readers::symbol_names::{UNKNOWN, module_at};
+use crate::readers::tool;
 
 pub const MAGIC: &[u8] = b"PERFILE2";
 pub const FIELDS: &str = "comm,tid,time,period,event,ip,sym,dso";
@@ -24,7 +25,7 @@ pub fn program() -> Option<PathBuf> {
 }
 
 /// Whether `file` is the header of a recording that is a folder.
-pub fn heads_a_folder(file: &Path) -> bool {
+pub fn is_folder_header(file: &Path) -> bool {
     let mut start = [0; MAGIC.len()];
     file.ends_with("data")
         && ["data.0", "kcore_dir"].iter().any(|name| file.with_file_name(name).exists())
@@ -32,14 +33,15 @@ pub fn heads_a_folder(file: &Path) -> bool {
         && start == MAGIC
 }
 
-/// A user's `~/.perfconfig` can reverse the stacks, and without --force perf refuses another user's file.
+/// `~/.perfconfig` can reverse the stacks, and perf needs --force to read another user's file.
 pub fn command(perf: &Path, subcommand: &str, input: &Path) -> Command {
     let mut command = Command::new(perf);
     command.env("PERF_CONFIG", "/dev/null").args([subcommand, "--force", "-i"]).arg(input);
     command
 }
 
-pub fn read(path: &Path, report: &mut Report) -> Result<(), InputError> {
+pub fn read(recording: &Recording<'_>, report: &mut Report) -> Result<(), InputError> {
+    let path = recording.path;
     let Some(perf) = program() else {
         let (input, output) = (quoted(path), quoted(&path.with_extension("script")));
         let command = format!(
@@ -49,34 +51,15 @@ pub fn read(path: &Path, report: &mut Report) -> Result<(), InputError> {
     };
     let path = std::path::absolute(path)?;
     let attributes = tool::output(command(&perf, "evlist", &path).arg("-v"));
-    let events = attributes
-        .lines()
-        .filter(|line| line.contains("sample_type: ") && !line.starts_with("dummy"))
-        .collect_vec();
-    let any = |test: &dyn Fn(&str) -> bool| events.iter().any(|event| test(event));
-    let mut script = command(&perf, "script", &path);
-    let is_recorded = |field: &&str| match *field {
-        "time" => !any(&|event| !event.contains("|TIME")),
-        // After --no-period, perf would print the sampling frequency as each sample's period.
-        "period" => !any(&|event| event.contains(" freq: 1") && !event.contains("|PERIOD")),
-        _ => true,
-    };
-    script.args(["--no-inline", "-F", &FIELDS.split(',').filter(is_recorded).join(",")]);
-    // With --kernel-callchains, a sample in user code has a symbol but an empty stack.
-    let unwinds_later =
-        |event: &str| event.contains("STACK_USER") || event.contains("BRANCH_STACK");
-    if any(&|event| event.contains("exclude_callchain_user: 1") && !unwinds_later(event)) {
-        script.arg("--hide-call-graph");
-    }
-    let said = match tool::read_output(script, report)? {
-        Outcome::Read(said) => said,
-        Outcome::Failed(error) => return Err(error),
-    };
+    let is_event = |line: &&str| line.contains("sample_type: ") && !line.starts_with("dummy");
+    let events = attributes.lines().filter(is_event).collect_vec();
+    let messages = tool::read_output(script_command(&perf, &path, &events), recording, report)??;
     // perf states one loss twice: in chunks, and then as a share of the samples.
-    report.warnings.extend(said.lines().rev().find_map(|line| losses::stated_in(line, None)));
-    if any(&|event| {
+    report.warnings.extend(messages.lines().rev().find_map(|line| losses::stated_in(line, None)));
+    let lacks_kernel_frames = |event: &&str| {
         event.contains("exclude_callchain_kernel: 1") && !event.contains("exclude_kernel: 1")
-    }) {
+    };
+    if events.iter().any(lacks_kernel_frames) {
         report.warnings.push(Warning::new(
             None,
             "time in the kernel counts as that of the function that entered it",
@@ -85,23 +68,46 @@ pub fn read(path: &Path, report: &mut Report) -> Result<(), InputError> {
         ));
     }
     let recorded = tool::output(&mut command(&perf, "buildid-list", &path));
-    let binaries = recorded
-        .lines()
-        .filter_map(|line| line.split_once(' '))
-        .filter(|own| own.1.starts_with('/'))
-        .collect_vec();
+    let binaries = recorded.lines().filter_map(|line| line.split_once(' '));
+    let binaries = binaries.filter(|(_, binary)| binary.starts_with('/')).collect_vec();
     let warnings = changed_binaries(&perf, &binaries, report);
     if warnings.is_empty()
-        && is_recorded(&"period")
-        && binaries.iter().any(|own| source_lines::has_debug_information(own.1.as_ref()))
+        && has_field(&events, "period")
+        && binaries.iter().any(|(_, binary)| source_lines::has_debug_information(binary.as_ref()))
     {
-        source_lines::add(command(&perf, "report", &path), report)?;
+        source_lines::add(command(&perf, "report", &path), recording, report);
     }
     report.warnings.extend(warnings);
     Ok(())
 }
 
-/// A warning for each binary whose samples have no names because it is not the one that was recorded.
+/// Whether all events recorded a field of `perf script`. `events` are lines of `perf evlist -v`.
+fn has_field(events: &[&str], field: &str) -> bool {
+    events.iter().all(|event| match field {
+        "time" => event.contains("|TIME"),
+        // After --no-period, perf would print the sampling frequency as each sample's period.
+        "period" => event.contains("|PERIOD") || !event.contains(" freq: 1"),
+        _ => true,
+    })
+}
+
+fn script_command(perf: &Path, input: &Path, events: &[&str]) -> Command {
+    let mut script = command(perf, "script", input);
+    let fields = FIELDS.split(',').filter(|field| has_field(events, field)).join(",");
+    script.args(["--no-inline", "-F", &fields]);
+    // With --kernel-callchains, a sample in user code has a symbol but an empty stack.
+    let lacks_user_frames = |event: &&str| {
+        let unwinds_later = event.contains("STACK_USER") || event.contains("BRANCH_STACK");
+        event.contains("exclude_callchain_user: 1") && !unwinds_later
+    };
+    if events.iter().any(lacks_user_frames) {
+        script.arg("--hide-call-graph");
+    }
+    script
+}
+
+/// A warning for each binary whose samples lack names because it has changed since the recording.
+/// `binaries` has pairs of a build id and a path.
 fn changed_binaries(perf: &Path, binaries: &[(&str, &str)], report: &Report) -> Vec<Warning> {
     let Some(weight) = report.tables.first().and_then(|table| table.weight()) else {
         return Vec::new();
@@ -111,8 +117,8 @@ fn changed_binaries(perf: &Path, binaries: &[(&str, &str)], report: &Report) -> 
         .filter(|(parts, _)| parts.function == UNKNOWN)
         .map(|(parts, value)| (parts.module, value));
     let mut unnamed = unnamed.into_grouping_map().sum();
-    let least = NEGLIGIBLE_SHARE * weight.total();
-    unnamed.retain(|_, value| *value > least);
+    let negligible = NEGLIGIBLE_SHARE * weight.total();
+    unnamed.retain(|_, value| *value > negligible);
     if unnamed.is_empty() {
         return Vec::new();
     }
@@ -133,10 +139,6 @@ fn changed_binaries(perf: &Path, binaries: &[(&str, &str)], report: &Report) -> 
             "put the recorded build back and run `hotspotdb rebuild`, or record again",
         ))
     };
-    binaries
-        .iter()
-        .copied()
-        .filter(|(_, binary)| unnamed.contains_key(module_at(binary)))
-        .filter_map(warning)
-        .collect()
+    let affected = binaries.iter().filter(|(_, binary)| unnamed.contains_key(module_at(binary)));
+    affected.copied().filter_map(warning).collect()
 }

@@ -1,19 +1,19 @@
 //! `perf report --stdio`: one section per event or group of events, gathered into one table.
 
-use std::collections::HashMap;
-
-use super::report_section::{Field, Section};
-use super::{events, losses};
+use super::events::{self, SampledEvent};
+use super::losses;
+use super::report_columns::Field;
+use super::report_section::Section;
 use crate::input::error::{EXPORT_AGAIN, InputError, Warning};
 use crate::input::limits::COLUMNS;
 use crate::profile::kind::ReportKind;
-use crate::profile::report::{Report, second_report};
+use crate::profile::report::{COMMAND_TAG, Report, second_report};
 use crate::readers::lines::{self, Lines};
 use crate::readers::table_builder::TableBuilder;
-use crate::readers::text::{TextFormat, another_report_starts, any_report_starts};
+use crate::readers::text_format::TextFormat;
 
 pub const FORMAT: TextFormat = TextFormat {
-    is_remnant: |line| line.starts_with("# Event count (approx.)"),
+    is_fragment: |line| line.starts_with("# Event count (approx.)"),
     ..TextFormat::new(starts, read)
 };
 
@@ -35,8 +35,7 @@ struct Sections {
     builder: Option<TableBuilder>,
     current: Option<Section>,
     events: Vec<String>,
-    /// By column.
-    samples: HashMap<String, f64>,
+    sampled: Vec<SampledEvent>,
     warnings: Vec<Warning>,
 }
 
@@ -48,43 +47,39 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
         } else if let Some(title) = line.text.strip_prefix(SECTION) {
             sections.start(Section::titled(title)?, line.number)?;
         } else if let Some(comment) = line.text.strip_prefix('#') {
-            sections.comment(comment, report)?;
+            sections.add_comment(comment, report)?;
         } else if line.is_blank() {
-            sections.current.iter_mut().filter(|_| line.is_whole).for_each(Section::end_paragraph);
+            let section = sections.current.iter_mut().filter(|_| line.has_line_end);
+            section.for_each(Section::add_blank_line);
         } else if !losses::is_advice(line.text) {
             let outcome = match sections.current.as_mut().zip(sections.builder.as_mut()) {
-                Some((section, builder)) => section.row(&line, builder, &mut report.symbols),
+                Some((section, builder)) => section.add_line(&line, builder, &mut report.symbols),
                 None => Err(InputError::damaged("a row comes before the column headings")),
             };
-            let is_row = resembles_a_row(line.text) || !line.is_whole;
+            let is_row = resembles_a_row(line.text) || !line.has_line_end;
             match outcome {
                 Ok(true) => lines.mark_data()?,
                 Ok(false) => {}
-                Err(_) if another_report_starts(lines)? => break,
+                Err(_) if lines.another_report_starts()? => break,
                 Err(error) if is_row => return Err(error),
-                Err(_) if sections.current.as_ref().is_some_and(Section::is_ended) => {
-                    if any_report_starts(lines)? {
-                        break;
-                    }
-                    lines.mark_foreign()?
+                Err(_) if sections.current.as_ref().is_none_or(|section| !section.is_ended) => {
+                    lines.mark_possible_row()?
                 }
-                Err(_) => lines.mark_doubtful()?,
+                Err(_) if lines.any_report_starts()? => break,
+                Err(_) => lines.mark_other_output()?,
             }
         }
     }
     sections.end_section(lines.number())?;
-    let Sections { builder, events, samples, warnings, .. } = sections;
+    let Sections { builder, events, sampled, warnings, .. } = sections;
     report.warnings.extend(first_loss.into_iter().chain(warnings));
-    report.warnings.extend(events.is_empty().then(|| {
-        Warning::new(
-            Some(lines.number()),
-            "the report ends before any samples",
-            "it was cut off, or the recording is empty",
-            EXPORT_AGAIN,
-        )
-    }));
-    let builder = builder.unwrap_or_else(|| TableBuilder::new(ReportKind::PERF_REPORT, true, &[]));
-    events::add(report, builder, &samples)
+    if events.is_empty() {
+        let what = "the report ends before any samples";
+        let cause = "it was cut off, or the recording is empty";
+        report.warnings.push(Warning::new(Some(lines.number()), what, cause, EXPORT_AGAIN));
+    }
+    let builder = builder.unwrap_or_else(|| TableBuilder::by_function(ReportKind::PERF_REPORT));
+    events::add(report, builder, &sampled)
 }
 
 fn resembles_a_row(line: &str) -> bool {
@@ -107,17 +102,16 @@ impl Sections {
         Ok(())
     }
 
-    fn comment(&mut self, comment: &str, report: &mut Report) -> Result<(), InputError> {
+    fn add_comment(&mut self, comment: &str, report: &mut Report) -> Result<(), InputError> {
         let Some(section) = &mut self.current else {
-            tag(comment, report);
+            add_tag(comment, report);
             return Ok(());
         };
-        section.comment(comment)?;
-        if !section.fields.is_empty() {
-            let by_function = section.fields.contains(&Field::Symbol);
-            self.builder.get_or_insert_with(|| {
-                TableBuilder::new(ReportKind::PERF_REPORT, by_function, &section.key_kinds())
-            });
+        section.add_comment(comment)?;
+        if section.has_headings() && self.builder.is_none() {
+            let (by_function, keys) =
+                (section.columns.has(Field::Symbol), section.columns.key_kinds());
+            self.builder = Some(TableBuilder::new(ReportKind::PERF_REPORT, by_function, &keys));
         }
         Ok(())
     }
@@ -126,7 +120,7 @@ impl Sections {
         let Some(section) = self.current.take() else { return Ok(()) };
         section.check_headings()?;
         if let Some(builder) = &mut self.builder {
-            self.samples.extend(section.samples_by_column());
+            self.sampled.extend(section.sampled_events());
             self.warnings.extend(section.finish(builder, line)?);
         }
         Ok(())
@@ -134,12 +128,12 @@ impl Sections {
 }
 
 /// Keeps the facts of `--header` that a VTune summary also gives.
-fn tag(comment: &str, report: &mut Report) {
+fn add_tag(comment: &str, report: &mut Report) {
     let Some((name, value)) = comment.split_once(" : ") else { return };
     let tag = match name.trim() {
         "hostname" => "host",
         "cpudesc" => "cpu",
-        "cmdline" => crate::profile::report::COMMAND_TAG,
+        "cmdline" => COMMAND_TAG,
         _ => return,
     };
     report.tags.insert(tag.to_owned(), value.trim().to_owned());

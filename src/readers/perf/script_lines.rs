@@ -12,7 +12,7 @@ pub struct Header<'l> {
     pub rest: &'l str,
 }
 
-/// perf pads a period to this many characters, with the space before it, and a thread id to fewer.
+/// The widths to which perf pads a period and a thread id, including the space before them.
 const PERIOD_WIDTH: usize = 11;
 const THREAD_WIDTHS: [usize; 2] = [6, 8];
 
@@ -47,56 +47,53 @@ impl<'l> Header<'l> {
         })
     }
 
+    pub fn has_usual_fields(&self) -> bool {
+        self.time.is_some() && self.thread.is_some() && self.event.is_some()
+    }
+
     fn with_time(before: &'l str, time: f64, after: &'l str) -> Self {
         let (word, after_word) = first_word(after);
         // Without an event, an address that has only digits could be taken for a period.
         let period = word.parse::<u64>().ok().filter(|_| {
-            let next = first_word(after_word).0;
+            let (next, _) = first_word(after_word);
             next.is_empty() || next.ends_with(':') || u64::from_str_radix(next, 16).is_ok()
         });
         let after = if period.is_some() { after_word } else { after };
-        let event = first_word(after).0.strip_suffix(':');
-        let rest = if event.is_some() { first_word(after).1 } else { after };
-        Self {
-            time: Some(time),
-            period: period.map(|own| own as f64),
-            event,
-            rest,
-            ..Self::of_thread(before)
-        }
+        let (word, after_word) = first_word(after);
+        let event = word.strip_suffix(':');
+        let rest = if event.is_some() { after_word } else { after };
+        let period = period.map(|period| period as f64);
+        Self { time: Some(time), period, event, rest, ..Self::of_thread(before) }
     }
 
     fn without_time(before: &'l str, event: &'l str, rest: &'l str) -> Option<Self> {
         let (earlier, number) = last_word(before);
-        let (earlier, width) =
-            (earlier.trim_end(), before.trim_end().len() - earlier.trim_end().len());
-        let follows_thread = is_thread(last_word(earlier).1) && !THREAD_WIDTHS.contains(&width);
+        let earlier = earlier.trim_end();
+        let width = before.trim_end().len() - earlier.len();
+        let (_, previous) = last_word(earlier);
         let is_period = width >= PERIOD_WIDTH - usize::from(earlier.is_empty())
-            || follows_thread
-            || cpu_in(last_word(earlier).1).is_some();
-        let period = number.parse::<u64>().ok().filter(|_| is_period).map(|own| own as f64);
-        let own = Self::of_thread(if period.is_some() { earlier } else { before });
+            || is_thread(previous) && !THREAD_WIDTHS.contains(&width)
+            || cpu_in(previous).is_some();
+        let period = number.parse::<u64>().ok().filter(|_| is_period).map(|period| period as f64);
+        let leading = Self::of_thread(if period.is_some() { earlier } else { before });
         let is_event = event.starts_with(|first: char| first.is_ascii_alphabetic());
-        (is_event && !before.trim().is_empty()).then_some(Self {
-            period,
-            event: Some(event),
-            rest,
-            ..own
-        })
+        let header = Self { period, event: Some(event), rest, ..leading };
+        (is_event && !before.trim().is_empty()).then_some(header)
     }
 
     /// The fields before the time.
     fn of_thread(mut text: &'l str) -> Self {
         // `-F +misc` prints letters such as `U` or `K` after the thread or the CPU.
         let (earlier, word) = last_word(text);
-        let previous = last_word(earlier).1;
+        let (_, previous) = last_word(earlier);
         if word.bytes().all(|byte| b"KUHGgMECSp".contains(&byte))
             && (is_thread(previous) || cpu_in(previous).is_some())
         {
             text = earlier;
         }
-        let cpu = cpu_in(last_word(text).1);
-        let text = if cpu.is_some() { last_word(text).0 } else { text };
+        let (earlier, word) = last_word(text);
+        let cpu = cpu_in(word);
+        let text = if cpu.is_some() { earlier } else { text };
         let (command, ids) = last_word(text);
         let thread = ids.rsplit('/').next().filter(|_| is_thread(ids));
         let command = if thread.is_some() { command } else { text }.trim();
@@ -112,6 +109,9 @@ pub struct Frame<'l> {
 }
 
 impl<'l> Frame<'l> {
+    pub fn has_usual_module(&self) -> bool {
+        self.module.is_some_and(|module| module.starts_with(['/', '[']))
+    }
     pub fn parse(line: &'l str) -> Option<Self> {
         let (address, mut rest) = line.trim_ascii().split_once(' ')?;
         let mut address = u64::from_str_radix(address, 16).ok()?;
@@ -133,18 +133,16 @@ impl<'l> Frame<'l> {
     }
 }
 
-/// `None` if a module is begun and not ended.
+/// Splits `symbol (module)`. Returns `None` if the module's parenthesis is not closed.
 fn split_module(text: &str) -> Option<(&str, Option<&str>)> {
     // Both a symbol and a path may hold parentheses, but a module starts with `/` or `[`.
     let start = text.rfind(" (/");
     if text.ends_with(')') {
-        let start = start.or_else(|| text.rfind(" ("));
-        return Some(
-            start.map_or((text, None), |at| (&text[..at], Some(&text[at + 2..text.len() - 1]))),
-        );
+        let Some(start) = start.or_else(|| text.rfind(" (")) else { return Some((text, None)) };
+        return Some((&text[..start], Some(&text[start + 2..text.len() - 1])));
     }
     let Some(start) = start.or_else(|| text.rfind(" ([")) else {
-        let fields = [" ilen: ", " insn: ", " ABI:"].iter().filter_map(|own| text.find(own));
+        let fields = [" ilen: ", " insn: ", " ABI:"].iter().filter_map(|label| text.find(label));
         return Some((&text[..fields.min().unwrap_or(text.len())], None));
     };
     let (module, fields) = text[start + 2..].rsplit_once(')')?;
@@ -158,6 +156,6 @@ pub fn is_source_line(line: &str) -> bool {
         let line = place.rsplit_once(':').map(|(_, line)| line);
         !place.starts_with(' ')
             && (place.ends_with(']')
-                || line.is_some_and(|own| own == "?" || own.parse::<u32>().is_ok()))
+                || line.is_some_and(|number| number == "?" || number.parse::<u32>().is_ok()))
     })
 }

@@ -1,6 +1,7 @@
-//! All of a pprof file but its samples, which refer to this by number.
+//! Everything in a pprof file except the samples, which refer to it by number.
 
 use std::borrow::Cow;
+use std::collections::hash_map::Entry;
 
 use foldhash::HashMap;
 use prost::Message;
@@ -9,7 +10,7 @@ use super::messages::{self, Field, Function, Location, Mapping, ValueType, field
 use crate::input::error::InputError;
 use crate::input::limits::{COLUMNS, LINE_BYTES, NAME_BYTES, ROWS};
 use crate::profile::symbol::{SymbolParts, Symbols};
-use crate::readers::perf::names::{UNKNOWN, demangle, module_at};
+use crate::readers::symbol_names::{UNKNOWN, demangle, module_at};
 
 #[derive(Default)]
 pub struct Index<'b> {
@@ -23,7 +24,7 @@ pub struct Index<'b> {
     locations: Vec<Location>,
 }
 
-/// What a location stands for.
+/// The functions and the source line of a location.
 pub struct Frames<'i> {
     /// Innermost first. There is at least one.
     pub symbols: Vec<u32>,
@@ -49,17 +50,20 @@ impl<'b> Index<'b> {
                     name_bytes += text.len();
                     index.strings.push(String::from_utf8_lossy(text));
                 }
-                Field::Bytes(messages::SAMPLE_TYPE, own) => index.sample_types.push(decode(own)?),
-                Field::Bytes(messages::PERIOD_TYPE, own) => index.period_type = decode(own)?,
-                Field::Bytes(messages::MAPPING, own) => {
-                    index.mappings.extend(decode(own).map(|own: Mapping| [(own.id, own)])?)
+                Field::Bytes(messages::SAMPLE_TYPE, body) => index.sample_types.push(decode(body)?),
+                Field::Bytes(messages::PERIOD_TYPE, body) => index.period_type = decode(body)?,
+                Field::Bytes(messages::MAPPING, body) => {
+                    let mapping: Mapping = decode(body)?;
+                    index.mappings.insert(mapping.id, mapping);
                 }
-                Field::Bytes(messages::FUNCTION, own) => {
-                    index.functions.extend(decode(own).map(|own: Function| [(own.id, own)])?)
+                Field::Bytes(messages::FUNCTION, body) => {
+                    let function: Function = decode(body)?;
+                    index.functions.insert(function.id, function);
                 }
-                Field::Bytes(messages::LOCATION, own) => {
-                    index.locations.push(decode(own)?);
-                    lines += index.locations.last().map_or(0, |own| own.lines.len().max(1));
+                Field::Bytes(messages::LOCATION, body) => {
+                    let location: Location = decode(body)?;
+                    lines += location.lines.len().max(1);
+                    index.locations.push(location);
                 }
                 Field::Number(messages::PERIOD, period) => index.period = period,
                 Field::Number(messages::DEFAULT_SAMPLE_TYPE, name) => {
@@ -70,60 +74,50 @@ impl<'b> Index<'b> {
                 }
                 Field::Bytes(..) | Field::Number(..) => continue,
             }
-            ROWS.check(
-                lines.max(index.strings.len()).max(index.functions.len()).max(index.mappings.len()),
-            )?;
+            let entries = index.strings.len().max(index.functions.len()).max(index.mappings.len());
+            ROWS.check(lines.max(entries))?;
             COLUMNS.check(index.sample_types.len()).and(NAME_BYTES.check(name_bytes))?;
         }
         Ok(index)
     }
 
     pub fn text(&self, number: u64) -> Result<&str, InputError> {
-        self.strings
-            .get(number as usize)
-            .map(|own| &**own)
-            .ok_or_else(|| missing("the string", number))
+        let text = self.strings.get(number as usize);
+        text.map(Cow::as_ref).ok_or_else(|| missing("the string", number))
     }
 
-    /// By the location's id.
+    /// The frames of each location, by its id.
     pub fn frames(&self, symbols: &mut Symbols) -> Result<HashMap<u64, Frames<'_>>, InputError> {
-        let (mut all, mut known) = (HashMap::default(), HashMap::default());
-        for location in &self.locations {
+        let (mut by_location, mut known) = (HashMap::default(), HashMap::default());
+        for Location { id, mapping, lines } in &self.locations {
             // Some writers give a mapping's id without the mapping.
             let module =
-                self.mappings.get(&location.mapping).map_or(Ok(""), |own| self.text(own.file))?;
-            let mut symbol = |id: u64| match known.get(&(location.mapping, id)) {
-                Some(symbol) => Ok(*symbol),
-                None => self
-                    .symbol(module, id, symbols)
-                    .map(|own| *known.entry((location.mapping, id)).or_insert(own)),
+                self.mappings.get(mapping).map_or(Ok(""), |found| self.text(found.file))?;
+            let mut symbol = |function: u64| match known.entry((mapping, function)) {
+                Entry::Occupied(slot) => Ok(*slot.get()),
+                Entry::Vacant(slot) => Ok(*slot.insert(self.symbol(module, function, symbols)?)),
             };
-            let ids = location
-                .lines
-                .iter()
-                .map(|line| line.function)
-                .chain(location.lines.is_empty().then_some(0));
-            let innermost = location
-                .lines
+            let ids = lines.iter().map(|line| line.function).chain(lines.is_empty().then_some(0));
+            let innermost = lines
                 .first()
                 .and_then(|line| Some((self.functions.get(&line.function)?, line.number)));
             let frames = Frames {
-                symbols: ids.map(&mut symbol).collect::<Result<_, _>>()?,
+                symbols: ids.map(&mut symbol).collect::<Result<_, InputError>>()?,
                 file: innermost.map_or(Ok(""), |(function, _)| self.text(function.file))?,
                 line: innermost.map_or(0, |(_, line)| line.max(0) as u64),
             };
-            all.insert(location.id, frames);
+            by_location.insert(*id, frames);
         }
-        Ok(all)
+        Ok(by_location)
     }
 
-    /// The function 0 is none.
+    /// The id 0 means that the function is unknown.
     fn symbol(&self, module: &str, id: u64, symbols: &mut Symbols) -> Result<u32, InputError> {
         let (name, file) = match self.functions.get(&id) {
-            Some(own) if self.text(own.name)?.is_empty() => {
-                (self.text(own.system_name)?, self.text(own.file)?)
-            }
-            Some(own) => (self.text(own.name)?, self.text(own.file)?),
+            Some(function) => match self.text(function.name)? {
+                "" => (self.text(function.system_name)?, self.text(function.file)?),
+                name => (name, self.text(function.file)?),
+            },
             None if id == 0 => ("", ""),
             None => return Err(missing("the function", id)),
         };

@@ -2,7 +2,7 @@
 
 use prost::Message;
 
-/// The numbers of a profile's own fields.
+/// The field numbers of the `Profile` message.
 pub const SAMPLE_TYPE: u64 = 1;
 pub const SAMPLE: u64 = 2;
 pub const MAPPING: u64 = 3;
@@ -74,12 +74,12 @@ pub struct Function {
 pub enum Field<'b> {
     Number(u64, u64),
     Bytes(u64, &'b [u8]),
-    /// The bytes end within a field. Nothing follows this or the next.
+    /// The bytes end within a field. No field follows `Cut` or `Invalid`.
     Cut,
     Invalid,
 }
 
-/// A message's fields one at a time, so that millions of samples are never in memory decoded.
+/// Yields a message's fields one at a time, so that the samples need not all be decoded at once.
 pub fn fields(mut bytes: &[u8]) -> impl Iterator<Item = Field<'_>> {
     std::iter::from_fn(move || {
         let field = (!bytes.is_empty()).then(|| next_field(&mut bytes).unwrap_or(Field::Cut))?;
@@ -101,4 +101,38 @@ fn next_field<'b>(bytes: &mut &'b [u8]) -> Option<Field<'b>> {
         }
         _ => Field::Invalid,
     })
+}
+
+/// The format has no magic number. So every field in `start` must be valid in a profile, and at
+/// least one field must be a nested message.
+pub fn is_profile(start: &[u8]) -> bool {
+    let (mut has_message, mut has_string) = (false, false);
+    for field in fields(start) {
+        let fits = match field {
+            Field::Bytes(STRING, text) => {
+                std::mem::replace(&mut has_string, true) || text.is_empty()
+            }
+            Field::Bytes(SAMPLE_TYPE | PERIOD_TYPE, body) => {
+                fields(body).all(|inner| matches!(inner, Field::Number(1..=3, _)))
+            }
+            Field::Bytes(SAMPLE..=FUNCTION, body) => fields(body)
+                .all(|inner| matches!(inner, Field::Number(1..=10, _) | Field::Bytes(1..=4, _))),
+            Field::Bytes(number, _) => number == COMMENT,
+            Field::Number(number, _) => {
+                (STRING + 1..=LAST).contains(&number) && number != PERIOD_TYPE
+            }
+            Field::Cut => true,
+            Field::Invalid => false,
+        };
+        if !fits {
+            return false;
+        }
+        // These bytes are the keys of the nested message's first field.
+        has_message |= match field {
+            Field::Bytes(SAMPLE_TYPE | PERIOD_TYPE, [0x08, ..]) => true,
+            Field::Bytes(SAMPLE..=FUNCTION, [0x08 | 0x0a | 0x10 | 0x12, _, _, ..]) => true,
+            _ => has_string && start.len() > 1000,
+        };
+    }
+    has_message
 }

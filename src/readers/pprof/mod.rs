@@ -5,11 +5,11 @@ mod messages;
 
 use std::io::Read;
 
-use super::Reader;
 use super::call_tree::CallTree;
 use super::cells::per_second;
 use super::line_table::LineTable;
-use super::perf::names::UNKNOWN;
+use super::reader::Reader;
+use super::symbol_names::UNKNOWN;
 use crate::input::error::{InputError, Warning};
 use crate::input::limits::{PPROF_BYTES, STACK_DEPTH};
 use crate::profile::kind::ReportKind;
@@ -20,6 +20,7 @@ use crate::wording::rough_percent;
 use index::{Index, decode, missing};
 use messages::{Field, Sample, fields};
 
+/// The accepted share of the weight in addresses without a function name.
 const TOLERATED_UNRESOLVED: f64 = 0.5;
 
 pub struct Pprof;
@@ -33,41 +34,12 @@ impl Reader for Pprof {
         1
     }
 
-    /// There is no magic number, so every field so far must be one of a profile, and one of them a message.
     fn claims_binary(&self, start: &[u8]) -> bool {
-        use messages::{COMMENT, FUNCTION, LAST, PERIOD_TYPE, SAMPLE, SAMPLE_TYPE, STRING};
-        let (mut has_message, mut has_string) = (false, false);
-        for field in fields(start) {
-            let fits = match field {
-                Field::Bytes(STRING, text) => {
-                    std::mem::replace(&mut has_string, true) || text.is_empty()
-                }
-                Field::Bytes(SAMPLE_TYPE | PERIOD_TYPE, own) => {
-                    fields(own).all(|own| matches!(own, Field::Number(1..=3, _)))
-                }
-                Field::Bytes(SAMPLE..=FUNCTION, own) => fields(own)
-                    .all(|own| matches!(own, Field::Number(1..=10, _) | Field::Bytes(1..=4, _))),
-                Field::Bytes(number, _) => number == COMMENT,
-                Field::Number(number, _) => {
-                    (STRING + 1..=LAST).contains(&number) && number != PERIOD_TYPE
-                }
-                Field::Cut => true,
-                Field::Invalid => false,
-            };
-            if !fits {
-                return false;
-            }
-            has_message |= matches!(field, Field::Bytes(SAMPLE_TYPE | PERIOD_TYPE, [0x08, ..]));
-            has_message |= matches!(
-                field,
-                Field::Bytes(SAMPLE..=FUNCTION, [0x08 | 0x0a | 0x10 | 0x12, _, _, ..])
-            ) || has_string && start.len() > 1000;
-        }
-        has_message
+        messages::is_profile(start)
     }
 
     fn read_binary(&self, input: &mut dyn Read, report: &mut Report) -> Result<(), InputError> {
-        // The samples come before the names that they refer to, so the bytes are gone through twice.
+        // The samples come before the names that they use, so the bytes are read twice.
         let mut bytes = Vec::new();
         input.take(PPROF_BYTES.max + 1).read_to_end(&mut bytes)?;
         PPROF_BYTES.check(bytes.len())?;
@@ -80,7 +52,7 @@ impl Reader for Pprof {
         start.starts_with(&header).then_some("go tool pprof -proto PROGRAM PROFILE > FILE")
     }
 
-    fn own_words(&self) -> &'static [&'static str] {
+    fn suffix_words(&self) -> &'static [&'static str] {
         &["pprof", "prof", "pb", "cpu", "mem", "heap", "allocs", "block", "mutex", "goroutine"]
     }
 }
@@ -94,8 +66,8 @@ struct Metric<'i> {
 /// Each sample type's metric, and the position of the one that gives shares.
 fn metrics<'i>(index: &'i Index<'_>) -> Result<(Vec<Metric<'i>>, usize), InputError> {
     let mut metrics: Vec<Metric<'_>> = Vec::new();
-    for own in &index.sample_types {
-        let (name, unit) = (index.text(own.name)?, index.text(own.unit)?);
+    for sample_type in &index.sample_types {
+        let (name, unit) = (index.text(sample_type.name)?, index.text(sample_type.unit)?);
         let per_second = per_second(unit);
         let mut name = match (name, per_second) {
             ("cpu", Some(_)) => CPU_TIME,
@@ -103,18 +75,17 @@ fn metrics<'i>(index: &'i Index<'_>) -> Result<(Vec<Metric<'i>>, usize), InputEr
             _ => name,
         }
         .to_owned();
-        if name.is_empty() || metrics.iter().any(|own| own.name == name) {
+        if name.is_empty() || metrics.iter().any(|earlier| earlier.name == name) {
             name = format!("{name} ({unit}, type {})", metrics.len() + 1);
         }
         metrics.push(Metric { name, unit, per_second });
     }
-    let last = metrics
-        .len()
-        .checked_sub(1)
-        .ok_or_else(|| InputError::damaged("the profile has no sample types"))?;
+    let Some(last) = metrics.len().checked_sub(1) else {
+        return Err(InputError::damaged("the profile has no sample types"));
+    };
     let default = index.text(index.default_sample_type)?;
-    let is_default = |own: &messages::ValueType| {
-        !default.is_empty() && index.text(own.name).is_ok_and(|name| name == default)
+    let is_default = |sample_type: &messages::ValueType| {
+        !default.is_empty() && index.text(sample_type.name).is_ok_and(|name| name == default)
     };
     Ok((metrics, index.sample_types.iter().position(is_default).unwrap_or(last)))
 }
@@ -122,11 +93,11 @@ fn metrics<'i>(index: &'i Index<'_>) -> Result<(Vec<Metric<'i>>, usize), InputEr
 fn read(bytes: &[u8], report: &mut Report) -> Result<(), InputError> {
     let index = Index::of(bytes)?;
     let ((metrics, weight), frames) = (metrics(&index)?, index.frames(&mut report.symbols)?);
-    let (mut tree, mut lines, mut stack) =
-        (CallTree::new(ReportKind::PPROF), LineTable::default(), Vec::new());
+    let mut tree = CallTree::new(ReportKind::PPROF);
+    let (mut lines, mut stack) = (LineTable::default(), Vec::new());
     for metric in &metrics {
-        tree.builder
-            .column(&metric.name, metric.per_second.map_or(Unit::Count, |_| Unit::Seconds))?;
+        let unit = if metric.per_second.is_some() { Unit::Seconds } else { Unit::Count };
+        tree.builder.column(&metric.name, unit)?;
     }
     for field in fields(bytes) {
         let Field::Bytes(messages::SAMPLE, sample) = field else { continue };
@@ -141,10 +112,7 @@ fn read(bytes: &[u8], report: &mut Report) -> Result<(), InputError> {
             stack.push(report.symbols.number_by_name(UNKNOWN)?);
         }
         let row = tree.row(stack.iter().rev().copied())?;
-        values
-            .iter()
-            .enumerate()
-            .for_each(|(column, value)| tree.builder.add(row, column, *value as f64));
+        tree.builder.add_row(row, values.iter().map(|value| *value as f64));
         if values[weight] > 0 {
             let (file, line) =
                 locations.first().map_or(("", 0), |id| (frames[id].file, frames[id].line));
@@ -155,39 +123,33 @@ fn read(bytes: &[u8], report: &mut Report) -> Result<(), InputError> {
     let total = |column: usize| sum(&builder.columns[column].values);
     let is_periodic =
         index.period > 0 && index.text(index.period_type.unit)? == metrics[weight].unit;
-    let counts = metrics.iter().position(|own| own.name == SAMPLES);
+    let counts = metrics.iter().position(|metric| metric.name == SAMPLES);
     builder.samples =
         counts.map(total).or(is_periodic.then(|| (total(weight) / index.period as f64).round()));
     builder.sampled = Some(metrics[weight].name.clone());
-    metrics
-        .iter()
-        .enumerate()
-        .for_each(|(column, own)| builder.divide(column, own.per_second.unwrap_or(1.0)));
+    for (column, metric) in metrics.iter().enumerate() {
+        builder.divide(column, metric.per_second.unwrap_or(1.0));
+    }
     lines.divide(metrics[weight].per_second.unwrap_or(1.0));
-    let table = builder.finish()?;
-    let lines = lines.finish(&table)?;
-    [table].into_iter().chain(lines).try_for_each(|table| report.add(table))?;
-    let unresolved = report.unresolved_share();
-    report.warnings.extend((unresolved > TOLERATED_UNRESOLVED).then(|| {
-        Warning::new(
-            None,
-            format!(
-                "{} of the profile is in addresses without a function's name",
-                rough_percent(unresolved)
-            ),
-            "it was saved before its symbols were resolved",
-            "load what `go tool pprof -proto PROGRAM FILE` writes",
-        )
-    }));
+    lines.add_with(builder.finish()?, report)?;
+    report.warnings.extend(unresolved_warning(report.unresolved_share()));
     Ok(())
+}
+
+fn unresolved_warning(share: f64) -> Option<Warning> {
+    let percent = (share > TOLERATED_UNRESOLVED).then(|| rough_percent(share))?;
+    Some(Warning::new(
+        None,
+        format!("{percent} of the profile is in addresses without a function's name"),
+        "it was saved before its symbols were resolved",
+        "load what `go tool pprof -proto PROGRAM FILE` writes",
+    ))
 }
 
 fn check_values(values: &[i64], types: usize) -> Result<(), InputError> {
     if values.len() != types {
-        return Err(InputError::damaged(format!(
-            "a sample has {} values for {types} sample types",
-            values.len()
-        )));
+        let what = format!("a sample has {} values for {types} sample types", values.len());
+        return Err(InputError::damaged(what));
     }
     match values.iter().find(|value| **value < 0) {
         None => Ok(()),

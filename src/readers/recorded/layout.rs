@@ -2,12 +2,12 @@
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::readers::is_unfinished;
+use crate::readers::registry::is_unfinished;
 
 /// File systems allow 255.
 const MAX_NAME_BYTES: usize = 200;
 
-/// A name that is one folder, and that `ingest` does not skip.
+/// Escapes `name`, so that it is a single path component that `ingest` does not skip.
 pub fn folder_name(name: &str) -> String {
     let escaped = |character: char| match character.is_ascii_control() || "%/\\".contains(character)
     {
@@ -25,7 +25,7 @@ pub fn folder_name(name: &str) -> String {
     text
 }
 
-/// `text` with the folder of one config in the place of another's, in any path that it has.
+/// Replaces the folder of `old_config` with the folder of `new_config` in every path in `text`.
 pub fn with_config_folder(text: &str, old_config: &str, new_config: &str) -> String {
     let [old, new] = [old_config, new_config].map(|config| format!("/{}/", folder_name(config)));
     text.replace(&old, &new)

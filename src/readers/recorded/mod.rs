@@ -1,5 +1,6 @@
 //! The folder that `hotspotdb record` leaves of one run.
 
+mod errors;
 pub mod layout;
 pub mod output;
 pub mod run_file;
@@ -10,9 +11,11 @@ use std::fs::File;
 use std::path::Path;
 
 use super::callgrind::Dumps;
-use super::extract::{self, Extraction};
+use super::content::Content;
+use super::extract::{self, Extracted, Extraction};
 use super::logs::Outcome;
-use super::{Content, Reader, perf, text};
+use super::reader::{Reader, Recording};
+use super::{perf, text};
 use crate::campaign::run::RunKey;
 use crate::input::error::{Diagnostic, InputError, Warning};
 use crate::profile::event::Role;
@@ -20,6 +23,7 @@ use crate::profile::kind::ReportKind;
 use crate::profile::report::Report;
 use crate::profile::table::Scope;
 use crate::wording::{rough_percent, rounded};
+use errors::in_file;
 use run_file::{RunFile, Usage, damaged};
 
 /// The list of the files that `record` wrote in a run's folder.
@@ -29,12 +33,12 @@ pub const PERF_LINES: &str = "lines.txt";
 pub const PERF_RECORDING: &str = "perf.data";
 /// Starts the names of VTune's result folder and of its reports.
 pub const VTUNE_PREFIX: &str = "vtune";
-/// Each is followed by a process's id.
+/// A process id follows each of these two prefixes.
 pub const CALLGRIND_DUMP: &str = "callgrind.out.";
 pub const CALLGRIND_LOG: &str = "callgrind.log.";
 
-/// A profile with less of the measured CPU time misleads, unless the run is too short to tell.
-const LEAST_COVERAGE: f64 = 0.8;
+/// A profile with a smaller share of the measured CPU time misleads, unless the run is very short.
+const MIN_COVERAGE: f64 = 0.8;
 const NEGLIGIBLE_SECONDS: f64 = 0.1;
 
 pub struct Recorded;
@@ -55,50 +59,41 @@ impl Reader for Recorded {
     fn is_folder_data(&self, name: &str) -> bool {
         let of_every_run = [run_file::NAME, output::STDOUT, output::STDERR];
         let of_perf = [PERF_REPORT, PERF_LINES, PERF_RECORDING, stacks::NAME];
+        let prefixes = [VTUNE_PREFIX, CALLGRIND_DUMP, CALLGRIND_LOG];
         of_every_run.contains(&name)
             || of_perf.contains(&name)
-            || [VTUNE_PREFIX, CALLGRIND_DUMP, CALLGRIND_LOG].iter().any(|own| name.starts_with(own))
+            || prefixes.iter().any(|prefix| name.starts_with(prefix))
     }
 
     fn run_of_folder(&self, folder: &Path) -> Option<RunKey> {
         RunFile::read(folder).ok().map(|file| file.key())
     }
 
-    fn read_recording(
-        &self,
-        folder: &Path,
-        extractions: &[Extraction],
-        report: &mut Report,
-    ) -> Result<(), InputError> {
-        let file = RunFile::read(folder)?;
+    fn read_recording(&self, input: &Recording<'_>, report: &mut Report) -> Result<(), InputError> {
+        let (folder, file) = (input.path, RunFile::read(input.path)?);
         let mut dumps: Option<Dumps> = None;
         for name in &file.reports {
             if name.contains(['/', '\\']) || !self.is_folder_data(name) {
                 return Err(damaged(run_file::NAME, format!("it lists {name} as a report")));
             }
-            match name.starts_with(CALLGRIND_DUMP) {
-                true => {
-                    let dump =
-                        File::open(folder.join(name)).map_err(|error| damaged(name, error))?;
-                    dumps
-                        .get_or_insert_default()
-                        .add(dump, report)
-                        .map_err(|error| within(name, &error))?;
-                }
-                false => read_report(folder, name, report)?,
+            if name.starts_with(CALLGRIND_DUMP) {
+                let dump = File::open(folder.join(name)).map_err(|error| damaged(name, error))?;
+                let added = dumps.get_or_insert_default().add(dump, report);
+                added.map_err(|error| in_file(name, &error))?;
+            } else {
+                read_report(folder, name, report)?;
             }
         }
-        dumps.map(|own| own.finish(report)).transpose()?;
+        dumps.map(|dumps| dumps.finish(report)).transpose()?;
         let is_empty = report.tables.first().is_some_and(|table| table.rows == 0);
         let profiled = report.total(Scope::Functions, Role::CpuTime).or(is_empty.then_some(0.0));
-        report.warnings.extend(
-            profiled
-                .zip(file.usage)
-                .filter(|_| file.setup.profiler_name() == "perf")
-                .and_then(missed_time),
-        );
+        if let Some((profiled, usage)) = profiled.zip(file.usage)
+            && file.setup.profiler_name() == "perf"
+        {
+            report.warnings.extend(missed_time(profiled, usage));
+        }
         measures(&file).add_to(ReportKind::RECORDED_RUN, report)?;
-        add_extracted(folder, &file, extractions, report)?;
+        add_extracted(folder, &file, input.extractions, report)?;
         report.tags.extend(file.all_tags());
         let warning = |text| Warning { line: None, diagnostic: Diagnostic::worded(text) };
         report.warnings.extend(file.warnings.into_iter().map(warning));
@@ -106,7 +101,7 @@ impl Reader for Recorded {
     }
 }
 
-/// The text of a path to a run's folder or to a file in it, without a secret in its config's name.
+/// `text`, which shows `path`, with any secret in the name of the run's config masked.
 pub fn masked_path(text: &str, path: &Path) -> String {
     match path.ancestors().take(2).find_map(|folder| RunFile::read(folder).ok()) {
         Some(RunFile { unmasked_config: Some(unmasked), config, .. }) => {
@@ -129,22 +124,15 @@ pub fn read_report(folder: &Path, name: &str, report: &mut Report) -> Result<(),
         PERF_LINES => perf::source_lines::add_from(report, read_text),
         _ => read_text(report),
     };
-    // A run can be too short for a sample, or only wait. `missed_time` tells that from a loss.
+    // A run that is very short or only waits has no samples. `missed_time` detects lost samples.
     if name == PERF_REPORT && report.tables.iter().all(|table| table.rows == 0) {
         report.warnings.truncate(known_warnings);
     }
     for warning in &mut report.warnings[known_warnings..] {
         *warning =
-            Warning { line: None, diagnostic: *within(name, &warning.to_error()).diagnostic };
+            Warning { line: None, diagnostic: *in_file(name, &warning.to_error()).diagnostic };
     }
-    outcome.map_err(|error| within(name, &error))
-}
-
-/// The user is shown the folder's path, so the message names the file in it.
-fn within(name: &str, error: &InputError) -> InputError {
-    let mut diagnostic = error.diagnostic.clone();
-    diagnostic.what = format!("{}: {}", error.place(Path::new(name)), diagnostic.what);
-    InputError { line: None, diagnostic }
+    outcome.map_err(|error| in_file(name, &error))
 }
 
 fn measures(file: &RunFile) -> Outcome {
@@ -157,21 +145,21 @@ fn measures(file: &RunFile) -> Outcome {
     })
 }
 
-fn missed_time((profiled, usage): (f64, Usage)) -> Option<Warning> {
+/// A warning, if the `profiled` CPU time differs much from the measured CPU time.
+fn missed_time(profiled: f64, usage: Usage) -> Option<Warning> {
     let measured = usage.cpu_time();
     let missed = measured - profiled;
-    if measured < LEAST_COVERAGE * profiled && -missed > NEGLIGIBLE_SECONDS {
+    if measured < MIN_COVERAGE * profiled && -missed > NEGLIGIBLE_SECONDS {
+        let (profiled, measured) = (rounded(profiled), rounded(measured));
         return Some(Warning::new(
             None,
             format!(
-                "the profile holds {} s of CPU time, and only {} s were measured",
-                rounded(profiled),
-                rounded(measured)
+                "the profile holds {profiled} s of CPU time, and only {measured} s were measured"
             ),
             "the program ignores SIGCHLD, so the kernel discards its children's times; or the host of a virtual machine took the cores",
             "rely on `runs.cpu_time`, and not on the metrics `User Time` and `System Time`",
         ));
-    } else if profiled >= LEAST_COVERAGE * measured || missed < NEGLIGIBLE_SECONDS {
+    } else if profiled >= MIN_COVERAGE * measured || missed < NEGLIGIBLE_SECONDS {
         return None;
     }
     let (cause, fix) = match usage.system_time > missed / 2.0 {
@@ -189,21 +177,21 @@ fn missed_time((profiled, usage): (f64, Usage)) -> Option<Warning> {
     Some(Warning::new(None, what, cause, fix))
 }
 
-/// What was extracted when the run ended, but for the names that `extractions` give anew.
+/// Adds the numbers that `record` extracted. An extraction with the same name replaces its number.
 fn add_extracted(
     folder: &Path,
     file: &RunFile,
     extractions: &[Extraction],
     report: &mut Report,
 ) -> Result<(), InputError> {
-    let kept = file
-        .extracted
-        .iter()
-        .filter_map(|(text, value)| Some((text.split_once('=')?.0, (text.as_str(), (*value)?))));
-    let mut values: BTreeMap<&str, (&str, f64)> = kept.collect();
+    let stored = file.extracted.iter().filter_map(|(flag, number)| {
+        let (name, pattern) = flag.split_once('=')?;
+        Some((name, Extracted { name, pattern, number: (*number)? }))
+    });
+    let mut values: BTreeMap<&str, Extracted<'_>> = stored.collect();
     for (extraction, found) in extractions.iter().zip(output::search(folder, extractions)?) {
         match found.transpose()? {
-            Some(value) => values.insert(&extraction.name, (extraction.text(), value)),
+            Some(number) => values.insert(&extraction.name, extraction.with_number(number)),
             None => values.remove(&*extraction.name),
         };
     }

@@ -1,14 +1,15 @@
 //! What a recorded program printed. It is searched for `--extract`, and never for reports.
 
 use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
 use itertools::Itertools;
 
+use super::errors::in_file;
 use crate::input::error::InputError;
-use crate::readers::extract::{Extraction, Extractor, Match};
-use crate::readers::lines::Lines;
+use crate::readers::extract::{Extraction, Match};
+use crate::readers::lines::Buffer;
+use crate::readers::tool;
 
 pub const STDOUT: &str = "stdout.txt";
 pub const STDERR: &str = "stderr.txt";
@@ -26,10 +27,10 @@ pub fn search(folder: &Path, extractions: &[Extraction]) -> Result<Vec<Match>, I
             opened => opened?,
         };
         let size = file.metadata()?.len();
-        let mut lines = Lines::new(file, size, Extractor::new(extractions));
-        lines.pass_rest()?;
-        for (known, found) in matches.iter_mut().zip(lines.extractor.matches()) {
-            let found = found.map(|value| value.map_err(|error| super::within(name, &error)));
+        let mut buffer = Buffer::new(file, size, extractions);
+        buffer.skip_rest()?;
+        for (known, found) in matches.iter_mut().zip(buffer.extractor.matches()) {
+            let found = found.map(|value| value.map_err(|error| in_file(name, &error)));
             *known = known.take().or(found);
         }
     }
@@ -38,11 +39,7 @@ pub fn search(folder: &Path, extractions: &[Extraction]) -> Result<Vec<Match>, I
 
 /// The last lines of a file that are not blank, trimmed.
 pub fn ending(path: &Path) -> String {
-    const BYTES: u64 = 4096;
-    let mut end = Vec::new();
-    drop(File::open(path).and_then(|mut file| {
-        file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(BYTES)))?;
-        file.take(BYTES).read_to_end(&mut end)
-    }));
-    String::from_utf8_lossy(&end).lines().map(str::trim).filter(|own| !own.is_empty()).join("\n")
+    let end = File::open(path).and_then(|file| tool::last_bytes(file, 4096)).unwrap_or_default();
+    let text = String::from_utf8_lossy(&end);
+    text.lines().map(str::trim).filter(|line| !line.is_empty()).join("\n")
 }

@@ -1,7 +1,6 @@
 //! The stacks of a recorded run: folded, with each frame as ``module`function``, in nanoseconds.
-//! Unlike the samples that they add up, they stay small however long the run is.
+//! Unlike the samples, they stay small however long the run is.
 
-use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
@@ -21,20 +20,20 @@ use crate::profile::report::Report;
 use crate::profile::symbol::{SymbolParts, Symbols};
 use crate::profile::table::{Calls, MetricSelector, ROOT, Scope};
 use crate::readers::call_tree::CallTree;
-use crate::readers::extract::Extractor;
 use crate::readers::lines::Lines;
-use crate::readers::perf::events;
+use crate::readers::perf::events::{self, Measure, SampledEvent};
 use crate::wording::rough_percent;
 
 pub const NAME: &str = "stacks.folded.gz";
 const ESCAPED: &AsciiSet = &CONTROLS.add(b'%').add(b';').add(b'`');
+/// The accepted share of the time in stacks that were not fully unwound.
 const TOLERATED_CUT: f64 = 0.05;
-/// A few samples fall where a process starts or ends, and has no stack.
-const LEAST_CUT_SAMPLES: f64 = 10.0;
+/// A few samples always occur while a process starts or ends, when it has no stack.
+const MIN_CUT_SAMPLES: f64 = 10.0;
 /// In the first line, between the number of samples and their event.
 const SAMPLES_OF: &str = " samples of ";
 
-/// Says whether `samples` has any time, and so whether there is a file.
+/// Writes the file and returns true, unless `samples` has no CPU time.
 pub fn write(samples: &Report, path: &Path) -> io::Result<bool> {
     let mut tables = samples.tables.iter().filter(|table| table.shows(Scope::Functions));
     let Some(time) = tables.find_map(|table| table.series(MetricSelector::Role(Role::CpuTime)))
@@ -48,7 +47,7 @@ pub fn write(samples: &Report, path: &Path) -> io::Result<bool> {
     };
     let frame = |row: usize| {
         let SymbolParts { module, function, .. } = samples.symbols.parts(symbols[row]);
-        let [module, function] = [module, function].map(|own| utf8_percent_encode(own, ESCAPED));
+        let [module, function] = [module, function].map(|name| utf8_percent_encode(name, ESCAPED));
         format!("{module}`{function}")
     };
     let mut file = BufWriter::new(GzEncoder::new(File::create(path)?, Compression::default()));
@@ -62,7 +61,7 @@ pub fn write(samples: &Report, path: &Path) -> io::Result<bool> {
 }
 
 pub fn read(file: File, report: &mut Report) -> Result<(), InputError> {
-    let mut lines = Lines::new(MultiGzDecoder::new(file), 0, Extractor::new(&[]));
+    let mut lines = Lines::of_one_report(MultiGzDecoder::new(file));
     let heading = lines.next()?.and_then(|line| {
         let (samples, event) = line.text.strip_prefix("# ")?.split_once(SAMPLES_OF)?;
         Some((event.to_owned(), f64::from(samples.parse::<u32>().ok()?)))
@@ -77,35 +76,36 @@ pub fn read(file: File, report: &mut Report) -> Result<(), InputError> {
         let weight: u64 = weight.parse().map_err(|_| no_stack())?;
         let symbol = |frame: &str| {
             let parts: [&str; 2] = frame.split_once('`').ok_or_else(no_stack)?.into();
-            let [module, function] = &parts.map(|own| percent_decode_str(own).decode_utf8_lossy());
+            let [module, function] =
+                &parts.map(|name| percent_decode_str(name).decode_utf8_lossy());
             report.symbols.number(SymbolParts { module, function, ..SymbolParts::default() })
         };
         let frames: Vec<u32> = stack.split(';').map(symbol).try_collect()?;
         total += weight as f64;
-        if !is_whole(&frames, &report.symbols) {
+        if !is_complete(&frames, &report.symbols) {
             in_cut_stacks += weight as f64;
         }
         let row = tree.row(frames.into_iter())?;
         tree.builder.add(row, column, weight as f64);
     }
-    report.warnings.extend((in_cut_stacks > TOLERATED_CUT * total && samples * in_cut_stacks / total >= LEAST_CUT_SAMPLES).then(|| {
-        Warning::new(
+    if in_cut_stacks > TOLERATED_CUT * total && samples * in_cut_stacks / total >= MIN_CUT_SAMPLES {
+        report.warnings.push(Warning::new(
             None,
             "many stacks end before the program's start, so outer functions have too small an inclusive share",
             format!(
                 "{} of the time is in stacks that could not be unwound: they are deeper than DWARF's 8 kB or 127 frames, or a function has no frame pointer",
                 rough_percent(in_cut_stacks / total)
             ),
-            "record with --stacks=dwarf,65528, or build everything with -fno-omit-frame-pointer for --stacks=fp",
-        )
-    }));
-    events::add(report, tree.into_builder(), &HashMap::from([(event, samples)]))
+            "record with --stacks=dwarf,65528, or build everything with -fno-omit-frame-pointer for --stacks=fp", ));
+    }
+    let event = SampledEvent { name: event, measure: Measure::Periods, samples };
+    events::add(report, tree.into_builder(), &[event])
 }
 
-/// Whether a stack, outermost first, goes back to where a program or a thread starts. A stripped C
-/// library has no name for that place, and frame pointers may give one wrong frame beyond it.
-fn is_whole(frames: &[u32], symbols: &Symbols) -> bool {
-    const STARTS: [&str; 9] = [
+/// Whether a stack, outermost frame first, reaches the entry point of a program or a thread. In a
+/// stripped C library the entry point has no name, and frame pointers may add one wrong frame.
+fn is_complete(frames: &[u32], symbols: &Symbols) -> bool {
+    const ENTRY_POINTS: [&str; 9] = [
         "_start",
         "main",
         "MAIN__",
@@ -117,9 +117,9 @@ fn is_whole(frames: &[u32], symbols: &Symbols) -> bool {
         "runtime.mcall",
     ];
     const LIBRARIES: [&str; 4] = ["libc.", "libc-", "libpthread", "ld-"];
-    let parts = || frames.iter().map(|own| symbols.parts(*own));
+    let parts = || frames.iter().map(|symbol| symbols.parts(*symbol));
     let in_library =
-        |own: SymbolParts<'_>| LIBRARIES.iter().any(|name| own.module.starts_with(name));
-    parts().any(|own| STARTS.contains(&own.function.trim_end_matches(".abi0")))
+        |frame: SymbolParts<'_>| LIBRARIES.iter().any(|name| frame.module.starts_with(name));
+    parts().any(|frame| ENTRY_POINTS.contains(&frame.function.trim_end_matches(".abi0")))
         || parts().take(2.min(frames.len() - 1)).any(in_library)
 }

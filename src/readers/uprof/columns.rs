@@ -18,54 +18,38 @@ pub struct Metric {
     pub values: Vec<f64>,
 }
 
-pub struct Numbers<'s> {
+pub struct NumberTable<'s> {
     pub section: &'s Section,
     pub metrics: Vec<Metric>,
     /// The name of the sort event's metric.
     pub weight: String,
-    /// In seconds.
+    /// Each row's inclusive time in seconds.
     pub inclusive: Option<Vec<f64>>,
-    /// The columns with these labels.
+    /// The positions of the `Module` and `Thread ID` columns.
     pub module: Option<usize>,
     pub thread: Option<usize>,
 }
 
-impl<'s> Numbers<'s> {
+impl<'s> NumberTable<'s> {
     pub fn of(section: &'s Section, document: &Document) -> Result<Self, InputError> {
-        let labelled = |name: &str| {
-            section
-                .heading
-                .iter()
-                .skip(1)
-                .position(|own| own.eq_ignore_ascii_case(name))
-                .map(|at| at + 1)
-        };
-        let (metrics, weight, inclusive) = Default::default();
-        let mut table = Self {
-            section,
-            metrics,
-            weight,
-            inclusive,
-            module: labelled("module"),
-            thread: labelled("thread id"),
-        };
-        let headings = section.heading.iter().enumerate().skip(1);
-        for (column, heading) in headings.filter(|(_, own)| !LABELS.contains(&&*own.to_lowercase()))
-        {
-            let in_brackets = heading.strip_suffix(')').and_then(|own| own.rsplit_once('('));
-            let timed =
-                in_brackets.and_then(|(event, unit)| Some((event.trim(), per_second(unit)?)));
-            let event = timed.map_or(&**heading, |own| own.0);
-            let metric = metric(event, timed.map(|own| own.1), values(section, column)?, document);
+        let headings = || section.heading.iter().enumerate().skip(1);
+        let [module, thread] = ["module", "thread id"].map(|label| {
+            headings().find_map(|(column, text)| text.eq_ignore_ascii_case(label).then_some(column))
+        });
+        let (metrics, weight) = (Vec::new(), String::new());
+        let mut table = Self { section, metrics, weight, inclusive: None, module, thread };
+        let is_label = |heading: &str| LABELS.contains(&heading.to_lowercase().as_str());
+        for (column, heading) in headings().filter(|(_, heading)| !is_label(heading)) {
+            let (event, per_second) = split_time_unit(heading).unzip();
+            let event = event.unwrap_or(heading);
+            let metric = metric(event, per_second, values(section, column)?, document);
             if event.to_lowercase().contains("inclusive") {
                 table.inclusive =
                     table.inclusive.or((metric.unit == Unit::Seconds).then_some(metric.values));
                 continue;
-            } else if table.metrics.iter().any(|own| own.name == metric.name) {
-                return Err(InputError::damaged(format!(
-                    "a table has the column {} twice",
-                    excerpt(heading)
-                )));
+            } else if table.metrics.iter().any(|earlier| earlier.name == metric.name) {
+                let what = format!("a table has the column {} twice", excerpt(heading));
+                return Err(InputError::damaged(what));
             } else if metric.unit.adds() && (event == section.sort_event || table.weight.is_empty())
             {
                 table.weight.clone_from(&metric.name);
@@ -78,13 +62,18 @@ impl<'s> Numbers<'s> {
         }
     }
 
-    /// Of a metric that adds.
+    /// The sum of a metric, if the table has it and it is additive.
     pub fn sum_of(&self, name: &str) -> Option<f64> {
-        self.metrics
-            .iter()
-            .find(|own| own.name == name && own.unit.adds())
-            .map(|own| sum(&own.values))
+        let metric =
+            self.metrics.iter().find(|metric| metric.name == name && metric.unit.adds())?;
+        Some(sum(&metric.values))
     }
+}
+
+/// Splits a heading such as `CPU_TIME (ms)` into the event and the number of its units in a second.
+fn split_time_unit(heading: &str) -> Option<(&str, f64)> {
+    let (event, unit) = heading.strip_suffix(')')?.rsplit_once('(')?;
+    Some((event.trim(), per_second(unit)?))
 }
 
 fn values(section: &Section, column: usize) -> Result<Vec<f64>, InputError> {
@@ -100,11 +89,11 @@ fn values(section: &Section, column: usize) -> Result<Vec<f64>, InputError> {
 fn metric(event: &str, per_second: Option<f64>, values: Vec<f64>, document: &Document) -> Metric {
     let interval = document.intervals.get(event).copied();
     let is_ratio = is_named_like_a_ratio(event)
-        || ["(PTI)", "(PTC)", "LATENCY", "_LAT"].iter().any(|own| event.ends_with(own));
+        || ["(PTI)", "(PTC)", "LATENCY", "_LAT"].iter().any(|ending| event.ends_with(ending));
     let (name, unit, factor, divisor) = match (event, per_second, interval) {
         (TIME_EVENT, Some(divisor), _) => (CPU_TIME, Unit::Seconds, 1.0, divisor),
-        // Without a unit the values are samples, unless they have fractions, as no samples do.
-        (TIME_EVENT, ..) if values.iter().any(|own| own.fract() > 0.0) => {
+        // Without a unit, whole numbers are samples and fractions are seconds.
+        (TIME_EVENT, ..) if values.iter().any(|value| value.fract() > 0.0) => {
             (CPU_TIME, Unit::Seconds, 1.0, 1.0)
         }
         (TIME_EVENT, _, Some(seconds)) => (CPU_TIME, Unit::Seconds, seconds, 1.0),
@@ -115,9 +104,6 @@ fn metric(event: &str, per_second: Option<f64>, values: Vec<f64>, document: &Doc
         (_, Some(divisor), _) => (event, Unit::Seconds, 1.0, divisor),
         _ => (event, Unit::Count, interval.unwrap_or(1.0), 1.0),
     };
-    Metric {
-        name: name.to_owned(),
-        unit,
-        values: values.into_iter().map(|own| own * factor / divisor).collect(),
-    }
+    let values = values.into_iter().map(|value| value * factor / divisor).collect();
+    Metric { name: name.to_owned(), unit, values }
 }

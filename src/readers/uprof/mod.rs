@@ -1,25 +1,25 @@
-//! AMD uProf's `report.csv`: a series of titled tables, of which the "hottest" ones are the profile.
+//! AMD uProf's `report.csv`: a series of titled tables. The "hottest" tables are the profile.
 
 mod columns;
 mod sections;
 
 use itertools::Itertools;
 
-use super::Reader;
 use super::lines::{self, Lines};
-use super::perf::names::module_at;
+use super::reader::Reader;
+use super::symbol_names::module_at;
 use super::table_builder::TableBuilder;
-use super::text::TextFormat;
+use super::text_format::TextFormat;
 use crate::input::error::{InputError, Warning};
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::{CPU_TIME, ELAPSED_TIME, Unit};
 use crate::profile::report::Report;
 use crate::profile::symbol::SymbolParts;
 use crate::profile::table::Calls;
-use columns::Numbers;
-use sections::{Document, Of};
+use columns::NumberTable;
+use sections::{Document, Subject};
 
-/// Each value is rounded.
+/// The difference between two tables' sums that rounding can explain.
 const NEGLIGIBLE_SHARE: f64 = 0.001;
 
 pub struct Uprof;
@@ -37,7 +37,7 @@ impl Reader for Uprof {
         const { &[TextFormat::new(starts, read)] }
     }
 
-    fn own_words(&self) -> &'static [&'static str] {
+    fn suffix_words(&self) -> &'static [&'static str] {
         &["uprof", "amduprof"]
     }
 
@@ -46,7 +46,7 @@ impl Reader for Uprof {
     }
 }
 
-/// A copy without its start is claimed too, since its tables resemble VTune's.
+/// A report without its start is also claimed, or else its tables would be read as VTune's.
 fn starts(text: &str) -> bool {
     let first = lines::first(text);
     sections::is_banner(first)
@@ -56,21 +56,21 @@ fn starts(text: &str) -> bool {
 
 fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
     let document = Document::read(lines, &mut report.warnings)?;
-    let tables: Vec<Numbers<'_>> =
-        document.sections.iter().map(|own| Numbers::of(own, &document)).try_collect()?;
+    let tables = document.sections.iter().map(|section| NumberTable::of(section, &document));
+    let tables: Vec<NumberTable<'_>> = tables.try_collect()?;
     if tables.is_empty() && !document.has_other_report {
         return Err(InputError::damaged("the report ends before its first table"));
     }
-    if let Some(functions) = tables.iter().find(|own| own.section.of == Of::Functions) {
-        let whole = whole_of(&tables, &mut report.warnings)?;
+    if tables.iter().any(|table| table.section.subject == Subject::Functions) {
+        let complete = complete_table(&tables, &mut report.warnings)?;
         for table in &tables {
-            let mut builder = build(table, whole, report)?;
-            if table.section.of == Of::Functions {
-                let time = builder.columns.get(CPU_TIME).and_then(|own| own.total);
-                builder.samples = time
-                    .zip(document.intervals.get("CPU_TIME"))
-                    .map(|(time, own)| (time / own).round());
-                builder.calls = inclusive_sums(functions, &builder, time);
+            let mut builder = build(table, complete, report)?;
+            if table.section.subject == Subject::Functions {
+                let time = builder.columns.get(CPU_TIME).and_then(|column| column.total);
+                let interval = document.intervals.get("CPU_TIME");
+                builder.samples =
+                    time.zip(interval).map(|(time, interval)| (time / interval).round());
+                builder.calls = inclusive_sums(table, &builder, time);
             }
             report.add(builder.finish()?)?;
         }
@@ -79,32 +79,31 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
     }
     let mut run = TableBuilder::whole_run(ReportKind::UPROF);
     if let Some(seconds) = document.duration {
-        let column = run.column(ELAPSED_TIME, Unit::Elapsed)?;
-        run.add(0, column, seconds);
+        run.add_named(0, ELAPSED_TIME, Unit::Elapsed, seconds)?;
     }
     report.add(run.finish()?)
 }
 
-/// The table whose rows add up to the whole run: that of the processes, unless the cutoff has cut it too.
-fn whole_of<'n>(
-    tables: &'n [Numbers<'n>],
+/// The table that adds up to the whole run: the processes, unless `--cutoff` has dropped some.
+fn complete_table<'n>(
+    tables: &'n [NumberTable<'n>],
     warnings: &mut Vec<Warning>,
-) -> Result<&'n Numbers<'n>, InputError> {
-    let processes = tables.iter().find(|own| own.section.of == Of::Processes);
+) -> Result<&'n NumberTable<'n>, InputError> {
+    let processes = tables.iter().find(|table| table.section.subject == Subject::Processes);
     let processes = processes.ok_or_else(|| {
         InputError::damaged("the report lacks its table of processes, which gives its total")
     })?;
-    let sum = |table: &Numbers<'_>| table.sum_of(&processes.weight).unwrap_or(0.0);
+    let sum = |table: &NumberTable<'_>| table.sum_of(&processes.weight).unwrap_or(0.0);
     let largest = tables.iter().max_by(|a, b| sum(a).total_cmp(&sum(b))).unwrap_or(processes);
     let exceeds = sum(largest)
         > (1.0 + NEGLIGIBLE_SHARE) * sum(processes) + 1e-4 * largest.section.rows.len() as f64;
-    if !processes.section.is_full() {
+    if !processes.section.reaches_cutoff() {
         return match exceeds || processes.section.rows.is_empty() {
             true => Err(InputError::damaged("another table adds up to more than all processes")),
             false => Ok(processes),
         };
     }
-    if tables.iter().all(|own| own.section.is_full()) {
+    if tables.iter().all(|table| table.section.reaches_cutoff()) {
         warnings.push(Warning::new(
             None,
             "the report may not list all processes, and its shares are then too high",
@@ -116,31 +115,32 @@ fn whole_of<'n>(
 }
 
 fn build(
-    table: &Numbers<'_>,
-    whole: &Numbers<'_>,
+    table: &NumberTable<'_>,
+    complete: &NumberTable<'_>,
     report: &mut Report,
 ) -> Result<TableBuilder, InputError> {
     let section = table.section;
-    let keys: &[&'static str] = match section.of {
-        Of::Functions => &[],
-        Of::Processes => &["process"],
-        Of::Modules => &["module"],
-        Of::Threads => &["thread"],
+    let keys: &[&'static str] = match section.subject {
+        Subject::Functions => &[],
+        Subject::Processes => &["process"],
+        Subject::Modules => &["module"],
+        Subject::Threads => &["thread"],
     };
     let mut builder = TableBuilder::new(ReportKind::UPROF, keys.is_empty(), keys);
     for (line, cells) in &section.rows {
-        let [name, module, thread] =
-            [Some(0), table.module, table.thread].map(|at| at.map_or("", |at| &cells[at]));
+        let [name, module, thread] = [Some(0), table.module, table.thread]
+            .map(|column| column.map_or("", |column| &cells[column]));
         let symbol = keys.is_empty().then(|| {
-            let address =
-                name.rsplit_once('!').map(|own| own.1).filter(|own| own.starts_with("0x"));
-            let function = &address.map_or(name.to_owned(), |own| format!("func@{own}"));
+            let function = &match name.rsplit_once('!') {
+                Some((_, address)) if address.starts_with("0x") => format!("func@{address}"),
+                _ => name.to_owned(),
+            };
             let module = module_at(module.rsplit('\\').next().unwrap_or_default());
             report.symbols.number(SymbolParts { module, function, ..SymbolParts::default() })
         });
-        let item = match section.of {
-            Of::Modules => module_at(name).to_owned(),
-            Of::Threads if !thread.is_empty() => {
+        let item = match section.subject {
+            Subject::Modules => module_at(name).to_owned(),
+            Subject::Threads if !thread.is_empty() => {
                 format!("{} (TID: {thread})", name.split(" (PID").next().unwrap_or(name))
             }
             _ => name.to_owned(),
@@ -150,26 +150,24 @@ fn build(
     for metric in &table.metrics {
         let column = builder.column(&metric.name, metric.unit)?;
         builder.columns[column].values.clone_from(&metric.values);
-        let (own, total) = (table.sum_of(&metric.name), whole.sum_of(&metric.name));
-        builder.columns[column].total = own.zip(total).map(|(own, total)| total.max(own));
+        let sums = table.sum_of(&metric.name).zip(complete.sum_of(&metric.name));
+        builder.columns[column].total = sums.map(|(listed, total)| total.max(listed));
     }
-    let [own, total] = [table, whole].map(|own| own.sum_of(&table.weight).unwrap_or(0.0));
-    builder.truncated = own < (1.0 - NEGLIGIBLE_SHARE) * total;
+    let [listed, total] =
+        [table, complete].map(|numbers| numbers.sum_of(&table.weight).unwrap_or(0.0));
+    builder.truncated = listed < (1.0 - NEGLIGIBLE_SHARE) * total;
     builder.sampled = Some(table.weight.clone());
     Ok(builder)
 }
 
-fn inclusive_sums(functions: &Numbers<'_>, builder: &TableBuilder, time: Option<f64>) -> Calls {
-    let total = time.filter(|own| *own > 0.0 && functions.weight == CPU_TIME);
+fn inclusive_sums(functions: &NumberTable<'_>, builder: &TableBuilder, time: Option<f64>) -> Calls {
+    let total = time.filter(|time| *time > 0.0 && functions.weight == CPU_TIME);
     let (Some(seconds), Some(total), Some(symbols)) =
         (&functions.inclusive, total, &builder.symbols)
     else {
         return Calls::Unknown;
     };
-    let shares = symbols
-        .iter()
-        .zip(seconds)
-        .filter(|own| *own.1 > 0.0)
-        .map(|(symbol, own)| (*symbol, (own / total).min(1.0)));
+    let timed = symbols.iter().zip(seconds).filter(|(_, seconds)| **seconds > 0.0);
+    let shares = timed.map(|(symbol, seconds)| (*symbol, (seconds / total).min(1.0)));
     Calls::Sums { inclusive: shares.collect(), edges: Vec::new() }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::input::error::{InputError, Warning};
+use crate::input::error::{EXPORT_AGAIN, InputError, Warning};
 use crate::input::limits::{CELLS, COLUMNS, NAME_BYTES, ROWS};
 use crate::input::number::split_unit;
 use crate::profile::report::second_report;
@@ -11,8 +11,9 @@ use crate::readers::lines::Lines;
 use crate::readers::logs;
 use crate::wording::excerpt;
 
+/// What the rows of a table are.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Of {
+pub enum Subject {
     Functions,
     Processes,
     Modules,
@@ -21,23 +22,23 @@ pub enum Of {
 
 /// One of the "hottest" tables.
 pub struct Section {
-    pub of: Of,
+    pub subject: Subject,
     pub sort_event: String,
     cutoff: Option<usize>,
     pub separator: Separator,
     pub heading: Vec<String>,
-    /// Each with its line's number, and as long as the heading.
+    /// Each row's line number and cells. A row has one cell for each heading.
     pub rows: Vec<(u64, Vec<String>)>,
 }
 
 #[derive(Default)]
 pub struct Document {
     pub duration: Option<f64>,
-    /// What one sample of an event stands for: seconds, or a count. An event sampled at a rate has none.
+    /// The seconds or the count per sample of each event, unless it is sampled at a frequency.
     pub intervals: HashMap<String, f64>,
     listed_events: HashSet<String>,
     pub sections: Vec<Section>,
-    /// It has a trace's tables, which are no profile.
+    /// The report has tables of a trace, which are not a profile.
     pub has_other_report: bool,
 }
 
@@ -45,7 +46,7 @@ pub fn is_banner(line: &str) -> bool {
     line.trim_start_matches('"').starts_with("AMD uProf (Version")
 }
 
-/// Of a line such as `"10 HOTTEST FUNCTIONS (Sort Event - CPU_TIME)"`, a section without its table.
+/// The empty section for a title such as `"10 HOTTEST FUNCTIONS (Sort Event - CPU_TIME)"`.
 pub fn title(line: &str) -> Option<Section> {
     let line = line.trim_start_matches('"');
     if !line.starts_with(|first: char| first.is_ascii_digit() || first.is_ascii_uppercase())
@@ -54,26 +55,20 @@ pub fn title(line: &str) -> Option<Section> {
         return None;
     }
     let (name, event) = line.split_once(" (Sort Event - ")?;
-    let of = match name.rsplit(' ').next()? {
-        "FUNCTIONS" => Of::Functions,
-        "PROCESSES" => Of::Processes,
-        "MODULES" => Of::Modules,
-        "THREADS" => Of::Threads,
+    let subject = match name.rsplit(' ').next()? {
+        "FUNCTIONS" => Subject::Functions,
+        "PROCESSES" => Subject::Processes,
+        "MODULES" => Subject::Modules,
+        "THREADS" => Subject::Threads,
         _ => return None,
     };
-    let cutoff = name.split(' ').find_map(|word| word.parse().ok()).filter(|own| *own > 0);
-    let (separator, heading, rows) = Default::default();
-    Some(Section {
-        of,
-        sort_event: event.rsplit_once(')')?.0.to_owned(),
-        cutoff,
-        separator,
-        heading,
-        rows,
-    })
+    let cutoff = name.split(' ').find_map(|word| word.parse().ok()).filter(|rows| *rows > 0);
+    let (sort_event, _) = event.rsplit_once(')')?;
+    let (sort_event, separator) = (sort_event.to_owned(), Separator::COMMA);
+    Some(Section { subject, sort_event, cutoff, separator, heading: Vec::new(), rows: Vec::new() })
 }
 
-/// Such as `12.5 seconds`.
+/// The seconds in a cell such as `12.5 seconds`.
 fn seconds(cell: &str, separator: Separator) -> Option<f64> {
     let (number, unit) = split_unit(cell);
     Some(separator.number(number, &[])? / per_second(unit)?)
@@ -81,11 +76,11 @@ fn seconds(cell: &str, separator: Separator) -> Option<f64> {
 
 impl Section {
     /// Whether the cutoff may have left rows out.
-    pub fn is_full(&self) -> bool {
+    pub fn reaches_cutoff(&self) -> bool {
         self.cutoff.is_some_and(|cutoff| self.rows.len() >= cutoff)
     }
 
-    /// From after its title.
+    /// Reads the lines after the title.
     fn read(mut self, lines: &mut Lines<'_>) -> Result<Self, InputError> {
         let mut bytes = 0;
         while let Some(line) = lines.next()? {
@@ -95,21 +90,18 @@ impl Section {
                 lines.put_back();
                 break;
             } else if self.heading.is_empty() {
-                self.separator = Separator::of(line.text).unwrap_or_default();
+                self.separator = Separator::of(line.text).unwrap_or(Separator::COMMA);
                 self.heading = self.separator.cells(line.text);
                 COLUMNS.check(self.heading.len())?;
             } else {
                 let mut cells = self.separator.cells(line.text);
                 // Only the module may be missing from the end.
                 let has_module =
-                    self.heading.last().is_some_and(|own| own.eq_ignore_ascii_case("module"));
-                if cells.len() + usize::from(has_module) < self.heading.len()
-                    || cells.len() > self.heading.len()
-                {
-                    return Err(InputError::damaged(format!(
-                        "{} does not fit its table's heading",
-                        excerpt(line.text)
-                    )));
+                    self.heading.last().is_some_and(|last| last.eq_ignore_ascii_case("module"));
+                let width = self.heading.len();
+                if cells.len() + usize::from(has_module) < width || cells.len() > width {
+                    let what = format!("{} does not fit its table's heading", excerpt(line.text));
+                    return Err(InputError::damaged(what));
                 }
                 cells.resize(self.heading.len(), String::new());
                 self.rows.push((line.number, cells));
@@ -137,66 +129,62 @@ impl Document {
                 document.add(section.read(lines)?, number, warnings);
                 continue;
             }
-            let separator = Separator::of(text).unwrap_or_default();
-            let first_cell = text
-                .trim_start_matches('"')
-                .split(['"', ',', ';', '\t'])
-                .next()
-                .unwrap_or_default()
-                .trim();
-            let is_title =
-                !line.is_blank() && first_cell == text.trim_matches(['"', ',', ';', '\t', ' ']);
-            let is_event = first_cell.is_empty() && document.sections.is_empty();
-            if first_cell == "Profile Duration:" {
-                let duration =
-                    separator.cells(text).get(1).and_then(|cell| seconds(cell, separator));
-                document.duration =
-                    Some(duration.ok_or_else(|| InputError::damaged("the duration is no time"))?);
-            } else if is_event {
-                document.add_interval(&separator.cells(text), separator)?;
-            } else if ["FUNCTION", "PROCESS", "MODULE", "THREAD"].contains(&first_cell)
-                && !document.has_other_report
-            {
-                return Err(InputError::damaged("a table lacks its title"));
-            } else if is_title && has_started {
-                let is_of_trace = ["SUMMARY", "TRACING REPORT", "REPORT FOR"]
-                    .iter()
-                    .any(|own| first_cell.contains(own));
-                document.has_other_report |= is_of_trace && !first_cell.starts_with("..");
-            }
+            document.add_other_line(text, has_started && !line.is_blank())?;
             has_started |= !line.is_blank();
             if document.has_other_report {
-                lines.excuse_cut();
+                lines.allow_missing_line_end();
             }
             lines.mark_data()?;
         }
-        let sort_event =
-            document.sections.first().map(|own| &*own.sort_event).filter(|own| *own != "CPU_TIME");
-        if let Some(event) = sort_event.filter(|own| {
-            !document.listed_events.is_empty() && !document.listed_events.contains(*own)
-        }) {
+        document.check_header(warnings);
+        Ok(document)
+    }
+
+    /// Reads a line outside the "hottest" tables.
+    fn add_other_line(&mut self, line: &str, may_be_title: bool) -> Result<(), InputError> {
+        const FIRST_HEADINGS: [&str; 4] = ["FUNCTION", "PROCESS", "MODULE", "THREAD"];
+        const TRACE_TITLES: [&str; 3] = ["SUMMARY", "TRACING REPORT", "REPORT FOR"];
+        let separator = Separator::of(line).unwrap_or(Separator::COMMA);
+        let mut cells = line.trim_start_matches('"').split(['"', ',', ';', '\t']);
+        let first_cell = cells.next().unwrap_or_default().trim();
+        if first_cell == "Profile Duration:" {
+            let duration = separator.cells(line).get(1).and_then(|cell| seconds(cell, separator));
+            self.duration =
+                Some(duration.ok_or_else(|| InputError::damaged("the duration is no time"))?);
+        } else if first_cell.is_empty() && self.sections.is_empty() {
+            self.add_interval(&separator.cells(line), separator)?;
+        } else if FIRST_HEADINGS.contains(&first_cell) && !self.has_other_report {
+            return Err(InputError::damaged("a table lacks its title"));
+        } else if may_be_title && first_cell == line.trim_matches(['"', ',', ';', '\t', ' ']) {
+            let is_trace = TRACE_TITLES.iter().any(|title| first_cell.contains(title));
+            self.has_other_report |= is_trace && !first_cell.starts_with("..");
+        }
+        Ok(())
+    }
+
+    fn check_header(&self, warnings: &mut Vec<Warning>) {
+        if let Some(Section { sort_event, .. }) = self.sections.first()
+            && sort_event != "CPU_TIME"
+            && !self.listed_events.is_empty()
+            && !self.listed_events.contains(sort_event)
+        {
             warnings.push(Warning::new(
                 None,
-                format!("the values of {} may be samples, and not counts", excerpt(event)),
+                format!("the values of {} may be samples, and not counts", excerpt(sort_event)),
                 "MONITORED EVENTS gives no interval for it",
                 "rely on the shares, which are the same either way",
             ));
         }
-        if document.duration.is_none() {
+        if self.duration.is_none() {
             let what = "the report lacks its header, so it has no elapsed time, and its counts may be samples";
-            warnings.push(Warning::new(
-                None,
-                what,
-                "its start was cut off or edited",
-                crate::input::error::EXPORT_AGAIN,
-            ));
+            let cause = "its start was cut off or edited";
+            warnings.push(Warning::new(None, what, cause, EXPORT_AGAIN));
         }
-        Ok(document)
     }
 
     fn add(&mut self, section: Section, line: u64, warnings: &mut Vec<Warning>) {
-        // What `--detail` repeats for each process follows a title of its own.
-        match self.sections.iter().any(|own| own.of == section.of) {
+        // `--detail` repeats the tables for each process, after a title that marks another report.
+        match self.sections.iter().any(|earlier| earlier.subject == section.subject) {
             false => self.sections.push(section),
             true if self.has_other_report => {}
             true => warnings.push(Warning::new(
@@ -212,18 +200,12 @@ impl Document {
         let [_, name, interval, ..] = cells else { return Ok(()) };
         let event = name.split(" (").next().unwrap_or(name);
         self.listed_events.insert(event.to_owned());
-        match seconds(interval, separator)
-            .or_else(|| separator.number(interval, &[]))
-            .filter(|own| *own > 0.0)
-        {
-            Some(value) => drop(self.intervals.insert(event.to_owned(), value)),
-            None if interval.starts_with(|first: char| first.is_ascii_digit())
-                && !interval.ends_with("Hz")
-                && interval != "0" =>
-            {
-                return Err(InputError::damaged(format!("{} is no interval", excerpt(interval))));
-            }
-            None => {}
+        let number = seconds(interval, separator).or_else(|| separator.number(interval, &[]));
+        let starts_with_digit = interval.starts_with(|first: char| first.is_ascii_digit());
+        if let Some(number) = number.filter(|number| *number > 0.0) {
+            self.intervals.insert(event.to_owned(), number);
+        } else if starts_with_digit && !interval.ends_with("Hz") && interval != "0" {
+            return Err(InputError::damaged(format!("{} is no interval", excerpt(interval))));
         }
         COLUMNS.check(self.listed_events.len())
     }

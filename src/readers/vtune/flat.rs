@@ -2,18 +2,18 @@
 
 use super::header::Header;
 use super::heading::Heading;
-use super::remainders;
 use super::rows::Rows;
+use super::totals;
 use crate::input::error::{InputError, Warning};
 use crate::profile::metric::CPU_TIME;
 use crate::profile::report::Report;
 use crate::profile::values::sum;
 use crate::readers::table_builder::TableBuilder;
 
-const MAX_NAMED_TOTALS: usize = 4;
+const MAX_POSSIBLE_TOTALS: usize = 4;
 
-/// A row named like a total, which may as well be a function.
-struct NamedTotal {
+/// A row with a name such as `Total` or `sum`, which may be a total or a function.
+struct PossibleTotal {
     name: String,
     line: u64,
     /// How many rows came before it.
@@ -34,24 +34,22 @@ pub fn read(mut rows: Rows<'_, '_>, report: &mut Report) -> Result<TableBuilder,
     builder.reserve(expected_rows);
     symbols.reserve(expected_rows, bytes);
     let name_column = function.or(keys.first().map(|(_, column)| *column)).unwrap_or(0);
-    let tree_column = header.tree_column;
     let mut top_level = None;
-    let mut named_totals = Vec::new();
-    // Only a function that just waits has no CPU time, and without wait times those come last.
-    let time = header.metric(CPU_TIME).filter(|_| !header.has_timeless_rows);
-    let mut timeless_line = None;
+    let mut possible_totals = Vec::new();
+    // Rows without CPU time come last, so an empty cell before a positive time is damage.
+    let time = header.metric(CPU_TIME).filter(|_| !header.allows_empty_time);
+    let mut first_empty_time = None;
     while rows.advance()? {
-        match (time.map(|time| rows.values[time]), timeless_line) {
-            (Some(time), None) if time.is_nan() => timeless_line = Some(rows.line_number()),
+        match (time.map(|time| rows.values[time]), first_empty_time) {
+            (Some(time), None) if time.is_nan() => first_empty_time = Some(rows.line_number()),
             (Some(time), Some(line)) if time > 0.0 => {
                 return Err(InputError::damaged("the `CPU Time` cell is empty").at(line));
             }
             _ => {}
         }
         // Rows that were expanded in the GUI repeat the time of the row above them.
-        if tree_column.is_some_and(|column| {
-            rows.indent(column) > *top_level.get_or_insert(rows.indent(column))
-        }) {
+        let indent = header.tree_column.map(|column| rows.indent(column));
+        if indent.is_some_and(|indent| indent > *top_level.get_or_insert(indent)) {
             continue;
         }
         let name = rows.text(name_column);
@@ -65,62 +63,52 @@ pub fn read(mut rows: Rows<'_, '_>, report: &mut Report) -> Result<TableBuilder,
         let symbol = function.map(|column| rows.symbol(column, symbols)).transpose()?;
         let items: Vec<String> =
             keys.iter().map(|&(kind, column)| item(&rows, kind, column)).collect();
-        if named_totals.len() < MAX_NAMED_TOTALS
+        if possible_totals.len() < MAX_POSSIBLE_TOTALS
             && ["total", "grand total", "sum"].iter().any(|total| name.eq_ignore_ascii_case(total))
             && has_no_module(&rows)
         {
             let (name, line, values) = (name.into_owned(), rows.line_number(), rows.values.clone());
-            named_totals.push(NamedTotal {
-                name,
-                line,
-                position: builder.rows(),
-                symbol,
-                items,
-                values,
-            });
+            let position = builder.rows();
+            possible_totals.push(PossibleTotal { name, line, position, symbol, items, values });
             continue;
         }
         push(&mut builder, symbol, &items, &rows.values)?;
     }
     let listed = builder.rows();
-    // In a report, a function named `sum` comes before a spreadsheet's total, which includes it.
-    for own in named_totals {
-        report.warnings.extend(own.settle(header, &mut builder, listed)?);
+    // Resolve them in order: a function named `sum` comes before a total that includes it.
+    for row in possible_totals {
+        report.warnings.extend(row.resolve(header, &mut builder, listed)?);
     }
-    report.warnings.extend(remainders::add_by_percentages(header, &mut builder));
+    report.warnings.extend(totals::infer_remainder(header, &mut builder));
     rows.complete(builder)
 }
 
-impl NamedTotal {
-    /// Drops the row if it is a total. One in lower case above the `listed` rows is where a function
-    /// with half of the time would be.
-    fn settle(
+impl PossibleTotal {
+    /// Drops the row if it is a total, or else adds it. A function with half of the time also
+    /// equals the sum of the other `listed` rows, but has a lower-case name and comes first.
+    fn resolve(
         self,
         header: &Header,
         builder: &mut TableBuilder,
         listed: usize,
     ) -> Result<Option<Warning>, InputError> {
-        let is_sum = remainders::are_sums(header, builder, &self.values);
+        let is_sum = totals::are_sums(header, builder, &self.values);
         let lacks_module = header.has(&Heading::Module) && header.has(&Heading::Function);
         let is_capitalised = self.name.starts_with(char::is_uppercase);
         if is_sum && (lacks_module || is_capitalised || (self.position == listed && listed > 1)) {
             return Ok(None);
         }
         push(builder, self.symbol, &self.items, &self.values)?;
-        let is_doubtful =
+        let may_be_total =
             is_sum || is_capitalised && (lacks_module || self.position == listed) && listed > 0;
-        Ok(is_doubtful.then(|| {
-            Warning::new(
-                Some(self.line),
-                format!("the row `{}` is read as a function, though it may be a total", self.name),
-                if is_sum {
-                    "it equals the sum of the other rows"
-                } else {
-                    "it is not the sum of the other rows"
-                },
-                "if it is a total, delete it",
-            )
-        }))
+        let what =
+            format!("the row `{}` is read as a function, though it may be a total", self.name);
+        let cause = match is_sum {
+            true => "it equals the sum of the other rows",
+            false => "it is not the sum of the other rows",
+        };
+        let fix = "if it is a total, delete it";
+        Ok(may_be_total.then(|| Warning::new(Some(self.line), what, cause, fix)))
     }
 }
 
@@ -135,17 +123,14 @@ fn push(
     Ok(())
 }
 
-/// Lines of different files, and threads of one name, are different items.
+/// The row's item for one key. A line gets its file and a thread its id, so that items are unique.
 fn item(rows: &Rows<'_, '_>, kind: &str, column: usize) -> String {
     let text = rows.text(column);
-    let beside = |heading| rows.header.column(&heading).map(|column| rows.text(column));
-    match (kind, beside(Heading::File), beside(Heading::ThreadId)) {
+    let cell_under = |heading| rows.header.column(&heading).map(|column| rows.text(column));
+    let lacks_id = |id: &str| id != text && !text.contains("(TID") && !text.contains("(0x");
+    match (kind, cell_under(Heading::File), cell_under(Heading::ThreadId)) {
         ("source-line", Some(file), _) => format!("{file}:{text}"),
-        ("thread", _, Some(id))
-            if id != text && !text.contains("(TID") && !text.contains("(0x") =>
-        {
-            format!("{text} (TID: {id})")
-        }
+        ("thread", _, Some(id)) if lacks_id(&id) => format!("{text} (TID: {id})"),
         _ => text.into_owned(),
     }
 }

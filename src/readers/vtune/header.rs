@@ -1,8 +1,6 @@
-//! Finds the header of a VTune table, and with it the layout and the kind of the report.
+//! The header of a VTune table: its layout, its columns and the kind of the report.
 
-use std::cell::{OnceCell, RefCell};
-use std::cmp::Reverse;
-use std::rc::Rc;
+use std::cell::OnceCell;
 
 use itertools::Itertools;
 
@@ -12,14 +10,10 @@ use crate::input::error::InputError;
 use crate::input::limits::COLUMNS;
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::CPU_TIME;
-use crate::readers::lines;
 use crate::wording::excerpt;
 
-/// Narrow text reports wrap their headings over at most this many lines.
-const MAX_HEADER_LINES: usize = 6;
-
-/// Columns that only users' tables and hotspotdb's own answers have.
-const FOREIGN_HEADINGS: [&str; 17] = [
+/// Only users' tables and hotspotdb's answers have these columns.
+const NON_VTUNE_HEADINGS: [&str; 17] = [
     "run_id",
     "share",
     "mean_share",
@@ -39,145 +33,73 @@ const FOREIGN_HEADINGS: [&str; 17] = [
     "check",
 ];
 
-const MAX_RECENT_HEADERS: usize = 8;
-
 pub struct Header {
     pub layout: Layout,
     pub texts: Vec<String>,
     pub headings: Vec<Heading>,
-    /// The lines that it takes, with its rule.
+    /// The number of lines, including the dashed rule.
     pub lines: usize,
     /// In a GUI export, the column in which rows are indented under the row that they expand.
     pub tree_column: Option<usize>,
-    /// Rows without CPU time stand anywhere, as those that only wait and lines of source do.
-    pub has_timeless_rows: bool,
+    /// Rows without CPU time may appear anywhere, as in source views and reports with wait times.
+    pub allows_empty_time: bool,
     pub is_source_view: bool,
     checked: OnceCell<Result<(), InputError>>,
 }
 
 impl Header {
-    /// The header that `text` starts with.
-    pub fn find(text: &str) -> Option<Rc<Self>> {
-        thread_local! {
-            /// A campaign repeats a few headers, and parsing one costs as much as fifty rows.
-            static RECENT: RefCell<Vec<(String, Rc<Header>)>> = RefCell::default();
-        }
-        if let Some(header) = Self::find_fixed(text) {
-            return Some(Rc::new(header));
-        }
-        let line = lines::first(text);
-        RECENT.with_borrow_mut(|recent| {
-            if let Some((_, header)) = recent.iter().find(|(known, _)| known == line) {
-                return Some(Rc::clone(header));
-            }
-            let header = Rc::new(Self::find_delimited(line)?);
-            recent.truncate(MAX_RECENT_HEADERS - 1);
-            recent.insert(0, (line.to_owned(), Rc::clone(&header)));
-            Some(header)
-        })
-    }
-
-    fn find_fixed(text: &str) -> Option<Self> {
-        let mut above_rule = lines::split(text).take(MAX_HEADER_LINES + 1).enumerate();
-        let (height, layout) =
-            above_rule.find_map(|(height, line)| Some((height, Layout::of_rule(line)?)))?;
-        let mut pieces = lines::split(text).take(height).map(|line| layout.cells(line));
-        let mut texts = pieces.next()??;
-        // A line with text in the first column only is a title.
-        if texts.iter().skip(1).all(String::is_empty) {
-            return None;
-        }
-        // Other output above the rule would be taken for the ends of the headings.
-        if lines::split(text).take(height).skip(1).any(|line| line.starts_with(char::is_lowercase))
-        {
-            return None;
-        }
-        for line in pieces {
-            for (text, piece) in texts.iter_mut().zip(line?).filter(|(_, piece)| !piece.is_empty())
-            {
-                let joint =
-                    if text.is_empty() || text.ends_with([':', '_', '.']) || piece.starts_with(':')
-                    {
-                        ""
-                    } else {
-                        " "
-                    };
-                text.extend([joint, &piece]);
-            }
-        }
-        Self::new(layout, texts, height + 1)
-    }
-
-    fn find_delimited(line: &str) -> Option<Self> {
-        // Any string may be the delimiter. It then follows the first heading.
-        let after_heading = line.trim_start_matches(|character: char| {
-            character.is_alphanumeric() || "\" /".contains(character)
-        });
-        let custom = after_heading
-            .split(|character: char| character.is_alphanumeric() || "\" ".contains(character))
-            .next();
-        let delimiters =
-            ["\t", ",", ";", "|"].into_iter().chain(custom.filter(|custom| !custom.is_empty()));
-        let headers =
-            delimiters.filter(|delimiter| line.contains(delimiter)).filter_map(|delimiter| {
-                let layout = Layout::Delimited(delimiter.to_owned());
-                let texts = layout.cells(line)?;
-                Self::new(layout, texts, 1)
-            });
-        headers.min_by_key(|header| {
-            Reverse(header.metrics().filter(|(_, metric)| metric.unit.is_some()).count())
-        })
-    }
-
-    fn new(layout: Layout, texts: Vec<String>, lines: usize) -> Option<Self> {
+    /// Returns `None` if these are not the headings of a VTune report.
+    pub fn new(layout: Layout, texts: Vec<String>, lines: usize) -> Option<Self> {
         let mut headings: Vec<Heading> =
             texts.iter().take(COLUMNS.max as usize + 1).map(|text| Heading::parse(text)).collect();
         // Where only full signatures were exported, they are the names.
         if !headings.contains(&Heading::Function) && !headings.contains(&Heading::Stack) {
-            headings
-                .iter_mut()
-                .filter(|heading| **heading == Heading::Signature)
-                .for_each(|heading| *heading = Heading::Function);
+            let signatures = headings.iter_mut().filter(|heading| **heading == Heading::Signature);
+            signatures.for_each(|heading| *heading = Heading::Function);
         }
         let is_tree = |(text, heading): (&String, &Heading)| {
             text.contains(" / ") && !matches!(heading, Heading::Metric(_))
         };
         let tree_column = texts.iter().zip(&headings).position(is_tree);
-        let is_source_view = texts
-            .iter()
-            .any(|text| ["Source", "Assembly"].iter().any(|own| own.eq_ignore_ascii_case(text)));
-        let has_timeless_rows = is_source_view || texts.iter().any(|text| text.contains("Wait"));
-        let checked = OnceCell::new();
+        let is_code = |text: &String| {
+            text.eq_ignore_ascii_case("Source") || text.eq_ignore_ascii_case("Assembly")
+        };
+        let is_source_view = texts.iter().any(is_code);
+        let allows_empty_time = is_source_view || texts.iter().any(|text| text.contains("Wait"));
         let header = Self {
             layout,
             texts,
             headings,
             lines,
             tree_column,
-            has_timeless_rows,
+            allows_empty_time,
             is_source_view,
-            checked,
+            checked: OnceCell::new(),
         };
-        let by_function = header.has(&Heading::Function)
-            || header.has(&Heading::Stack)
-            || header.kind() == ReportKind::GPROF_CC;
-        let is_report = match by_function {
-            true => {
-                header.has_known_metric()
-                    || header.has(&Heading::Module)
-                    || matches!(header.headings[0], Heading::Function | Heading::Stack)
-            }
-            false => {
-                !header.keys().is_empty() && header.metrics().any(|(_, metric)| is_telltale(metric))
-            }
-        };
-        // A feature table may well have columns named `cpu` and `CPU time`.
-        let is_foreign = header.named("instance").is_some()
-            || header.texts.iter().any(|text| FOREIGN_HEADINGS.contains(&text.as_str()));
-        (is_report && header.texts.len() > 1 && !is_foreign).then_some(header)
+        (header.texts.len() > 1 && header.is_report() && !header.is_other_table()).then_some(header)
     }
 
-    pub fn is_spelt_like_an_answer(&self) -> bool {
+    fn is_report(&self) -> bool {
+        if self.has_functions() || self.kind() == ReportKind::GPROF_CC {
+            self.has_known_metric()
+                || self.has(&Heading::Module)
+                || matches!(self.headings[0], Heading::Function | Heading::Stack)
+        } else {
+            !self.keys().is_empty() && self.metrics().any(|(_, metric)| is_vtune_specific(metric))
+        }
+    }
+
+    /// A feature table may also have columns named `cpu` and `CPU time`.
+    fn is_other_table(&self) -> bool {
+        self.named("instance").is_some()
+            || self.texts.iter().any(|text| NON_VTUNE_HEADINGS.contains(&text.as_str()))
+    }
+
+    pub fn has_functions(&self) -> bool {
+        self.has(&Heading::Function) || self.has(&Heading::Stack)
+    }
+
+    pub fn resembles_an_answer(&self) -> bool {
         let has = |names: [&str; 2]| self.texts.iter().any(|text| names.contains(&text.as_str()));
         has(["function", "module"]) && has(["cpu_time", "time"])
     }
@@ -199,11 +121,11 @@ impl Header {
                 fix,
             ));
         }
-        let singles = [Heading::Function, Heading::Stack, Heading::Module];
-        let repeated =
-            self.texts.iter().zip(&self.headings).filter(|(_, heading)| singles.contains(heading));
+        let must_be_unique = [Heading::Function, Heading::Stack, Heading::Module];
+        let columns = self.texts.iter().zip(&self.headings);
+        let labels = columns.filter(|(_, heading)| must_be_unique.contains(heading));
         let names =
-            self.metrics().map(|(_, metric)| &metric.name).chain(repeated.map(|(text, _)| text));
+            self.metrics().map(|(_, metric)| &metric.name).chain(labels.map(|(text, _)| text));
         match names.duplicates().next() {
             Some(name) => Err(InputError::new(
                 format!("two columns are headed `{name}`"),
@@ -215,23 +137,14 @@ impl Header {
     }
 
     pub fn kind(&self) -> ReportKind {
+        let is_gprof =
+            || ["Index", "Name", "CPU Time:Children"].iter().all(|text| self.named(text).is_some());
+        let has_events = || self.metrics().any(|(_, metric)| metric.is_event);
         match (self.has(&Heading::Function), self.has(&Heading::Stack)) {
             (true, true) => ReportKind::CALLSTACKS,
             (false, true) => ReportKind::TOP_DOWN,
-            (false, false)
-                if self
-                    .named("Index")
-                    .and(self.named("Name"))
-                    .and(self.named("CPU Time:Children"))
-                    .is_some() =>
-            {
-                ReportKind::GPROF_CC
-            }
-            _ if self.metrics().any(|(_, metric)| metric.is_event)
-                && self.metric(CPU_TIME).is_none() =>
-            {
-                ReportKind::HW_EVENTS
-            }
+            (false, false) if is_gprof() => ReportKind::GPROF_CC,
+            _ if has_events() && self.metric(CPU_TIME).is_none() => ReportKind::HW_EVENTS,
             _ => ReportKind::HOTSPOTS,
         }
     }
@@ -244,26 +157,22 @@ impl Header {
         };
         let mut keys: Vec<_> =
             self.headings.iter().enumerate().filter_map(key).unique_by(|(kind, _)| *kind).collect();
-        // An id names the rows where no name does. Beside a function, a process id only describes it.
+        // Without names, ids identify the rows. Next to a function, a process id is not a key.
         if keys.iter().all(|(kind, _)| *kind != "thread") {
             keys.extend(self.column(&Heading::ThreadId).map(|column| ("thread", column)));
         }
         if keys.is_empty() && !self.has(&Heading::Function) {
-            keys.extend(
-                self.named("PID").or(self.named("Process ID")).map(|column| ("process", column)),
-            );
+            let id = self.named("PID").or(self.named("Process ID"));
+            keys.extend(id.map(|column| ("process", column)));
         }
-        // Beside a function, a module or a file only describes it; so does a file beside a line.
+        // A module or a file is a key only if the rows are not functions or source lines.
         if !self.has(&Heading::Function) && keys.iter().all(|(kind, _)| *kind != "source-line") {
-            let file = self.column(&Heading::File).map(|column| ("file", column));
-            keys.extend(
-                file.into_iter()
-                    .chain(self.column(&Heading::Module).map(|column| ("module", column))),
-            );
+            keys.extend(self.column(&Heading::File).map(|column| ("file", column)));
+            keys.extend(self.column(&Heading::Module).map(|column| ("module", column)));
         }
         // Logical cores are the cores, unless physical ones are given too.
         if keys.iter().all(|(kind, _)| *kind != "core") {
-            keys.iter_mut().filter(|(kind, _)| *kind == "cpu").for_each(|key| key.0 = "core");
+            keys.iter_mut().filter(|(kind, _)| *kind == "cpu").for_each(|(kind, _)| *kind = "core");
         }
         keys
     }
@@ -297,8 +206,8 @@ impl Header {
     }
 }
 
-/// A metric that marks a table without functions as VTune's, and not a user's own.
-fn is_telltale(metric: &Metric) -> bool {
+/// Whether this metric shows that a table without functions comes from VTune and not from a user.
+fn is_vtune_specific(metric: &Metric) -> bool {
     let starts = [
         CPU_TIME,
         "Clockticks",

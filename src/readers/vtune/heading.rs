@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::units::unit_of;
 use crate::profile::event::EventName;
 use crate::profile::metric::{self, Unit};
 
@@ -13,7 +14,7 @@ pub enum Heading {
     Signature,
     File,
     ThreadId,
-    /// Groups rows for a breakdown of this kind.
+    /// A column that groups the rows, with the kind of the breakdown.
     Key(&'static str),
     /// Describes a row without grouping or measuring it.
     Label,
@@ -25,13 +26,13 @@ pub enum Heading {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Metric {
     pub name: String,
-    /// `None` if the name does not tell.
+    /// `None` if the heading does not imply a unit.
     pub unit: Option<Unit>,
     pub scale: f64,
     pub is_event: bool,
 }
 
-/// Metrics that other rules look for, in the letter case that they expect.
+/// The standard spellings of the metrics that other code looks up by name.
 const SPELLINGS: &[&str] = &[
     metric::CPU_TIME,
     metric::CLOCKTICKS,
@@ -43,36 +44,10 @@ const SPELLINGS: &[&str] = &[
     "Overhead Time",
     "Wait Time",
 ];
-const RATIO_WORDS: &[&str] = &[
-    "rate",
-    "ratio",
-    "average",
-    "avg",
-    "latency",
-    "frequency",
-    "utilization",
-    "usage",
-    "reliability",
-    "bound",
-    "retiring",
-    "speculation",
-    "bandwidth",
-    "per",
-    "cpi",
-    "ipc",
-    "gflops",
-    "efficiency",
-    "%",
-    "max",
-    "min",
-    "dram",
-    "cache",
-];
-const COUNT_WORDS: &[&str] = &["count", "clockticks", "loads", "stores", "samples", "calls"];
 
 impl Heading {
     pub fn parse(text: &str) -> Self {
-        // The GUI heads its first column with every level of its grouping; the rows are the first.
+        // The GUI's heading lists all levels of its grouping. The rows are of the first level.
         let outermost = text.split(" / ").next().unwrap_or(text);
         match outermost.to_lowercase().replace('_', " ").as_str() {
             "function" | "source function" => Self::Function,
@@ -115,13 +90,16 @@ impl Heading {
                 && !level.eq_ignore_ascii_case("Uncore Event Count")
         });
         let is_event = levels.len() < all_levels;
-        let spelt = |level: &'_ str| {
-            let known =
-                SPELLINGS.iter().find(|known| known.eq_ignore_ascii_case(&level.replace('_', " ")));
+        let standard_spelling = |level: &'_ str| {
+            let spaced = level.replace('_', " ");
+            let known = SPELLINGS.iter().find(|known| known.eq_ignore_ascii_case(&spaced));
             known.map_or(level, |known| known).to_owned()
         };
-        let name =
-            if is_event { levels.join(":") } else { levels.into_iter().map(spelt).join(":") };
+        let name = if is_event {
+            levels.join(":")
+        } else {
+            levels.into_iter().map(standard_spelling).join(":")
+        };
         let named_unit = if is_event { Some(Unit::Count) } else { unit_of(&name) };
         let metric = Metric { name, unit: named_unit.or(stated_unit), scale, is_event };
         Self::Metric(if stated_unit == Some(Unit::Percent) { metric.in_percent() } else { metric })
@@ -129,48 +107,20 @@ impl Heading {
 }
 
 impl Metric {
-    /// The metric of a column that turns out to hold percentages. Those of a time or a count are
-    /// parts of its total, which add but are neither seconds nor events.
+    /// The metric for a column that holds percentages. Percentages of a time or of a count are
+    /// shares of its total: they add up, but they are not seconds or events.
     pub fn in_percent(self) -> Self {
-        let is_part_of_total = self.is_event
-            || self.name.starts_with("% of ")
-            || EventName::parse(&self.name).role().is_some();
-        match is_part_of_total {
-            true if self.name.starts_with("% of ") => Self { unit: Some(Unit::Count), ..self },
-            true => Self { name: format!("% of {}", self.name), unit: Some(Unit::Count), ..self },
-            false => Self { unit: Some(Unit::Percent), ..self },
+        if self.name.starts_with("% of ") {
+            Self { unit: Some(Unit::Count), ..self }
+        } else if self.is_event || EventName::parse(&self.name).role().is_some() {
+            Self { name: format!("% of {}", self.name), unit: Some(Unit::Count), ..self }
+        } else {
+            Self { unit: Some(Unit::Percent), ..self }
         }
     }
 }
 
-/// The unit of a metric that VTune is not known to print. It must not depend on the values, or a
-/// column would add in one file and be averaged in the next.
-pub fn presumed_unit(name: &str) -> Unit {
-    const COUNTED: [&str; 10] = [
-        "size",
-        "consumption",
-        "bytes",
-        "transferred",
-        "executed",
-        "retired",
-        "miss",
-        "hit",
-        "flop",
-        "weight",
-    ];
-    let lower = name.to_lowercase();
-    let last_word = lower.rsplit([' ', '-', ':', '_']).next().unwrap_or(&lower);
-    let is_event = EventName::parse(name).role().is_some()
-        || name.contains(['_', '.'])
-            && !name.contains(|own: char| own.is_lowercase() || own == ' ');
-    let is_plural =
-        last_word.ends_with('s') && !["threads", "cores", "cpus", "ranks"].contains(&last_word);
-    let counts = is_event
-        || (is_plural || COUNTED.contains(&last_word)) && !metric::is_named_like_a_ratio(name);
-    if counts { Unit::Count } else { Unit::Ratio }
-}
-
-/// Takes a unit such as `(%)` or `(K)` off the end of a heading.
+/// Splits a heading that ends in a unit such as `(%)` or `(K)` into its name, unit and scale.
 fn split_unit(heading: &str) -> (&str, Option<Unit>, f64) {
     let split = heading.strip_suffix([')', ']']).and_then(|rest| rest.rsplit_once(['(', '[']));
     let Some((name, unit)) = split else { return (heading, None, 1.0) };
@@ -186,31 +136,4 @@ fn split_unit(heading: &str) -> (&str, Option<Unit>, f64) {
         _ => return (heading, None, 1.0),
     };
     (name.trim_end(), unit, scale)
-}
-
-/// The unit that a metric's name implies. The innermost level that says anything decides.
-pub fn unit_of(name: &str) -> Option<Unit> {
-    if name.starts_with("Hardware Event Sample Count") {
-        return Some(Unit::Count);
-    }
-    // Under a core type comes the microarchitecture hierarchy, whatever its levels are called.
-    if metric::core_type(name).is_some_and(|core| name.starts_with(core)) {
-        return Some(Unit::Percent);
-    }
-    name.rsplit(':').find_map(|level| {
-        let level = level.to_lowercase();
-        let words: Vec<&str> = level.split([' ', '-']).collect();
-        let ends_with_one_of =
-            |known: &[&str]| words.last().is_some_and(|last| known.contains(last));
-        let mentions = |known: &[&str]| words.iter().any(|word| known.contains(word));
-        match level.as_str() {
-            "elapsed time" | "paused time" => Some(Unit::Elapsed),
-            "instructions retired" => Some(Unit::Count),
-            "thread oversubscription" | "openmp potential gain" => Some(Unit::Seconds),
-            _ if mentions(&["average", "%"]) => Some(Unit::Ratio),
-            _ if ends_with_one_of(COUNT_WORDS) => Some(Unit::Count),
-            _ if mentions(&["time"]) => Some(Unit::Seconds),
-            _ => mentions(RATIO_WORDS).then_some(Unit::Ratio),
-        }
-    })
 }

@@ -24,7 +24,7 @@ pub struct Span {
     end: usize,
     has_doubled_quotes: bool,
     spaces_before_quote: u32,
-    /// Read while looking for the cell's end, which halves the work on a typical row.
+    /// The cell's number, if it is plain. Parsing it during the split halves the work on a row.
     pub plain: Option<PlainDecimal>,
 }
 
@@ -72,16 +72,13 @@ impl Layout {
                     |column| line.char_indices().nth(column).map_or(line.len(), |(byte, _)| byte);
                 let fits = split_fixed(line, columns, spans, |column| column.min(line.len()))
                     || (!line.is_ascii() && split_fixed(line, columns, spans, by_characters));
-                if fits {
-                    Ok(())
-                } else {
-                    Err(InputError::damaged("the row does not line up with the dashed rule"))
-                }
+                let error = || InputError::damaged("the row does not line up with the dashed rule");
+                fits.then_some(()).ok_or_else(error)
             }
         }
     }
 
-    /// The cells of `line`, where speed does not matter.
+    /// The cells of `line`. This allocates, so use [`Self::split`] for a table's rows.
     pub fn cells(&self, line: &str) -> Option<Vec<String>> {
         let mut spans = Vec::new();
         self.split(line, &mut spans).ok()?;
@@ -126,7 +123,7 @@ fn split_delimited(line: &str, delimiter: &str, spans: &mut Vec<Span>) -> Result
     Ok(())
 }
 
-/// The delimited cell that begins at `start`, and where its delimiter or the line's end is.
+/// The cell that begins at `start`, and the position of the delimiter or line end after it.
 #[inline(always)]
 pub fn text_cell(
     bytes: &[u8],
@@ -154,10 +151,9 @@ pub fn text_cell(
         return Err(InputError::damaged("text follows the closing quote of a field"));
     }
     let spaces_before_quote = spaces as u32;
-    Ok((
-        Span { start: opened, end: closed, has_doubled_quotes, spaces_before_quote, plain: None },
-        end,
-    ))
+    let span =
+        Span { start: opened, end: closed, has_doubled_quotes, spaces_before_quote, plain: None };
+    Ok((span, end))
 }
 
 /// The closing quote's position, and whether doubled quotes come before it.

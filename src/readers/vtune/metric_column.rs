@@ -1,7 +1,8 @@
-//! One metric column of a VTune table: checking its cells, and settling its unit.
+//! One metric column of a VTune table: checks its cells and determines its unit.
 
-use super::heading::{Metric, presumed_unit};
+use super::heading::Metric;
 use super::quantity;
+use super::units::presumed_unit;
 use crate::input::error::InputError;
 use crate::input::number::DecimalMark;
 use crate::profile::event::{EventName, Role};
@@ -14,8 +15,8 @@ pub struct MetricColumn {
     pub position: usize,
     pub metric: Metric,
     pub printed_unit: Option<Unit>,
-    /// For a column that its heading does not explain: how many of its cells are numbers and text,
-    /// and the error of the first text.
+    /// For a column with an unknown heading: the counts of numeric cells and of text cells, and the
+    /// error for the first text cell.
     pub numbers: usize,
     texts: usize,
     first_text: Option<InputError>,
@@ -23,18 +24,11 @@ pub struct MetricColumn {
 
 impl MetricColumn {
     pub fn new(position: usize, metric: &Metric) -> Self {
-        Self {
-            position,
-            metric: metric.clone(),
-            printed_unit: None,
-            numbers: 0,
-            texts: 0,
-            first_text: None,
-        }
+        let metric = metric.clone();
+        Self { position, metric, printed_unit: None, numbers: 0, texts: 0, first_text: None }
     }
 
-    /// Reads a cell on `line` that is more than a plain number. Text is no error in a column that
-    /// may not be a metric at all.
+    /// Reads a cell that is not a plain number. Text is accepted if the column may not be a metric.
     #[cold]
     pub fn read_or_tolerate(
         &mut self,
@@ -54,10 +48,10 @@ impl MetricColumn {
 
     fn read(&mut self, cell: &str, mark: Option<DecimalMark>) -> Result<f64, InputError> {
         let (name, adds) = (&self.metric.name, self.metric.unit.is_some_and(Unit::adds));
-        if !adds
-            && (cell.to_lowercase().starts_with("n/a")
-                || ["-", "nan", "-nan", "NaN"].contains(&cell))
-        {
+        let is_missing = || {
+            cell.to_lowercase().starts_with("n/a") || ["-", "nan", "-nan", "NaN"].contains(&cell)
+        };
+        if !adds && is_missing() {
             return Ok(f64::NAN);
         }
         let bad = |what: &str| {
@@ -72,7 +66,7 @@ impl MetricColumn {
                 "export the report again under LC_ALL=C",
             ));
         }
-        // In a cycle of gprof-cc, what is left for the children can be negative.
+        // In a cycle of a gprof-cc report, the children's time can be negative.
         if adds && value < 0.0 && !name.ends_with(":Children") {
             return Err(bad("negative"));
         }
@@ -85,8 +79,8 @@ impl MetricColumn {
     }
 }
 
-/// Settles the columns' units, drops those that held text and adds those that VTune implies.
-pub fn settle(
+/// Sets the columns' units, drops the columns of text, and adds the columns that others imply.
+pub fn finish_columns(
     columns: Vec<MetricColumn>,
     mut builder: TableBuilder,
 ) -> Result<TableBuilder, InputError> {
@@ -98,61 +92,59 @@ pub fn settle(
             Some(_) => continue,
             None => {}
         }
-        let metric = if column.printed_unit == Some(Unit::Percent) {
-            column.metric.in_percent()
-        } else {
-            column.metric
-        };
+        let is_percent = column.printed_unit == Some(Unit::Percent);
+        let metric = if is_percent { column.metric.in_percent() } else { column.metric };
         cells.unit =
             metric.unit.or(column.printed_unit).unwrap_or_else(|| presumed_unit(&metric.name));
-        let stands_for_samples = ["% of ", "Hardware Event Sample Count"]
-            .iter()
-            .any(|start| metric.name.starts_with(start));
-        if metric.is_event || stands_for_samples {
+        let sample_prefixes = ["% of ", "Hardware Event Sample Count"];
+        if metric.is_event || sample_prefixes.iter().any(|prefix| metric.name.starts_with(prefix)) {
             builder.sampled.get_or_insert_with(|| metric.name.clone());
         }
         builder.columns.insert(metric.name, cells);
     }
-    add_implied_columns(&mut builder)?;
+    add_cpu_time(&mut builder)?;
+    add_clockticks(&mut builder)?;
     Ok(builder)
 }
 
-fn add_implied_columns(builder: &mut TableBuilder) -> Result<(), InputError> {
-    let find = |builder: &TableBuilder, names: &[&str]| {
-        names.iter().find_map(|name| {
-            builder.columns.keys().position(|known| known.eq_ignore_ascii_case(name))
-        })
+/// CPU time = effective time + spin time + overhead time.
+fn add_cpu_time(builder: &mut TableBuilder) -> Result<(), InputError> {
+    let find =
+        |name: &str| builder.columns.keys().position(|known| known.eq_ignore_ascii_case(name));
+    let find_part = |name: &str| {
+        find(name)
+            .or_else(|| find(&format!("{CPU_TIME}:{name}")))
+            .or_else(|| find(&format!("{name} by Utilization")))
     };
-    let time_part = |builder: &TableBuilder, name: &str| {
-        find(builder, &[name, &format!("{CPU_TIME}:{name}"), &format!("{name} by Utilization")])
-    };
-    if find(builder, &[CPU_TIME]).is_none() && time_part(builder, "Effective Time").is_some() {
-        let time_parts =
-            ["Effective Time", "Spin Time", "Overhead Time"].map(|own| time_part(builder, own));
-        add_column(builder, CPU_TIME, Unit::Seconds, |value| {
-            sum(&time_parts.map(|part| part.map_or(0.0, value)))
-        })?;
+    if find(CPU_TIME).is_some() || find_part("Effective Time").is_none() {
+        return Ok(());
     }
-    let in_role = |builder: &TableBuilder, role: Role| {
-        let roles = builder
-            .columns
-            .keys()
-            .enumerate()
-            .filter_map(|(column, name)| Some((EventName::parse(name).role()?, column)));
-        roles.filter(|(own, _)| own.role == role).min().map(|(_, column)| column)
+    let parts = ["Effective Time", "Spin Time", "Overhead Time"].map(find_part);
+    add_column(builder, CPU_TIME, Unit::Seconds, |value| {
+        sum(&parts.map(|part| part.map_or(0.0, value)))
+    })
+}
+
+/// Clockticks = instructions × CPI.
+fn add_clockticks(builder: &mut TableBuilder) -> Result<(), InputError> {
+    let column_in_role = |role: Role| {
+        let names = builder.columns.keys().enumerate();
+        let roles =
+            names.filter_map(|(column, name)| Some((EventName::parse(name).role()?, column)));
+        roles.filter(|(ranked, _)| ranked.role == role).min().map(|(_, column)| column)
     };
     let is_cpi =
         |name: &String| metric::leaf(name) == CPI_RATE && metric::core_type(name).is_none();
     if let Some(cpi) = builder.columns.keys().position(is_cpi)
-        && in_role(builder, Role::Clockticks).is_none()
-        && let Some(instructions) = in_role(builder, Role::Instructions)
+        && column_in_role(Role::Clockticks).is_none()
+        && let Some(instructions) = column_in_role(Role::Instructions)
     {
         add_column(builder, CLOCKTICKS, Unit::Count, |value| value(instructions) * value(cpi))?;
     }
     Ok(())
 }
 
-/// Adds a column that a `formula` gives from the others, for each row and for the rows left out.
+/// Adds a column that `formula` computes from other columns, for the rows and the remainder.
 fn add_column(
     builder: &mut TableBuilder,
     name: &str,

@@ -4,23 +4,24 @@ mod callstacks;
 mod flat;
 mod gprof;
 mod header;
+mod header_search;
 mod heading;
 mod layout;
 mod metric_column;
-pub mod progress;
 mod quantity;
-mod remainders;
 pub mod result;
+mod row_checks;
 mod rows;
 mod summary;
 mod table;
 mod top_down;
+mod totals;
+mod units;
 
 use std::path::Path;
 
-use super::Reader;
-use super::extract::Extraction;
-use super::text::TextFormat;
+use super::reader::{Reader, Recording};
+use super::text_format::TextFormat;
 use crate::input::error::InputError;
 use crate::profile::report::Report;
 
@@ -47,7 +48,7 @@ impl Reader for VTune {
         file.extension().is_some_and(|end| end == "vtune" || end == "amplxe")
     }
 
-    /// Reporting on a result rewrites its caches.
+    /// The other entries are caches, which VTune rewrites when it makes a report.
     fn is_folder_data(&self, entry_name: &str) -> bool {
         entry_name.strip_prefix("data.").is_some_and(|number| number.parse::<u32>().is_ok())
     }
@@ -56,13 +57,8 @@ impl Reader for VTune {
         result::program().is_some()
     }
 
-    fn read_recording(
-        &self,
-        path: &Path,
-        _: &[Extraction],
-        report: &mut Report,
-    ) -> Result<(), InputError> {
-        result::read(path, report)
+    fn read_recording(&self, input: &Recording<'_>, report: &mut Report) -> Result<(), InputError> {
+        result::read(input, report)
     }
 
     fn kind_words(&self) -> &'static [&'static str] {

@@ -1,12 +1,13 @@
 //! A result directory, which only `vtune` can read.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use crate::command_line::quoted;
 use crate::input::error::InputError;
 use crate::profile::report::Report;
-use crate::readers::tool::{self, Outcome};
+use crate::readers::reader::Recording;
+use crate::readers::tool;
 
 pub const AS_CSV: [&str; 4] = ["-format", "csv", "-csv-delimiter", "comma"];
 
@@ -14,7 +15,8 @@ pub fn program() -> Option<PathBuf> {
     which::which("vtune").or_else(|_| which::which("amplxe-cl")).ok()
 }
 
-pub fn read(folder: &Path, report: &mut Report) -> Result<(), InputError> {
+pub fn read(recording: &Recording<'_>, report: &mut Report) -> Result<(), InputError> {
+    let folder = recording.path;
     let Some(vtune) = program() else {
         let command = format!(
             "vtune -report hotspots -r {} {} -report-output {}",
@@ -28,18 +30,18 @@ pub fn read(folder: &Path, report: &mut Report) -> Result<(), InputError> {
     for kind in ["summary", "hotspots", "hw-events", "top-down"] {
         let mut command = Command::new(&vtune);
         command.args(["-report", kind, "-r"]).arg(&folder).args(AS_CSV);
-        let mut own = Report { symbols: std::mem::take(&mut report.symbols), ..Report::default() };
-        let outcome = tool::read_output(command, &mut own)?;
-        report.symbols = own.symbols;
-        match outcome {
-            // Only some analyses collect events or stacks, and VTune fails for the others.
-            Outcome::Failed(_) if matches!(kind, "hw-events" | "top-down") => continue,
-            Outcome::Failed(error) => return Err(error),
-            Outcome::Read(_) => {}
+        let symbols = std::mem::take(&mut report.symbols);
+        let mut exported = Report { symbols, ..Report::default() };
+        let outcome = tool::read_output(command, recording, &mut exported)?;
+        report.symbols = exported.symbols;
+        // Only some analyses collect events or stacks, and VTune fails for the others.
+        if outcome.is_err() && matches!(kind, "hw-events" | "top-down") {
+            continue;
         }
-        report.tables.extend(own.tables);
-        report.tags.extend(own.tags);
-        report.warnings.extend(own.warnings);
+        outcome?;
+        report.tables.extend(exported.tables);
+        report.tags.extend(exported.tags);
+        report.warnings.extend(exported.warnings);
     }
     Ok(())
 }

@@ -1,33 +1,34 @@
 //! The rows of a VTune table, with their metrics read and checked.
 
 use std::cell::OnceCell;
+use std::ops::Range;
 
 use super::header::Header;
 use super::heading::Heading;
 use super::layout::{Layout, Span, text_cell};
 use super::metric_column::{self, MetricColumn};
-use super::quantity;
-use crate::input::error::{EXPORT_AGAIN, InputError};
+use super::{quantity, row_checks};
+use crate::input::error::InputError;
 use crate::input::number::{DecimalMark, PlainDecimal, leading_decimal, split_unit};
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::Unit;
 use crate::profile::symbol::{SymbolParts, Symbols};
 use crate::readers::lines::{self, Line, Lines};
 use crate::readers::table_builder::TableBuilder;
-use crate::readers::text::{another_report_starts, any_report_starts};
 
 pub struct Rows<'a, 'r> {
     pub header: &'a Header,
     lines: &'a mut Lines<'r>,
-    /// The decimal mark, looked for when a cell first has one; `None` if no cell shows it.
+    /// The decimal mark, determined when it is first needed. `None` if no cell shows it.
     mark: OnceCell<Option<DecimalMark>>,
     columns: Vec<MetricColumn>,
-    /// The columns of the module, the signature and the source file.
-    descriptions: [Option<usize>; 3],
-    /// Where plain rows can be read in one pass: the delimiter, and which columns are metrics.
+    module_column: Option<usize>,
+    signature_column: Option<usize>,
+    file_column: Option<usize>,
+    /// If `read_plain_row` can be used: the delimiter, and whether each column is a metric.
     plain_layout: Option<(u8, Vec<bool>)>,
     line: String,
-    /// Of the line before it. VTune pads every row, unless an editor has trimmed them.
+    /// The length of the previous line.
     previous_length: usize,
     spans: Vec<Span>,
     /// The current row's value of each metric.
@@ -40,30 +41,30 @@ pub struct Rows<'a, 'r> {
 
 impl<'a, 'r> Rows<'a, 'r> {
     pub fn new(header: &'a Header, lines: &'a mut Lines<'r>) -> Self {
-        let descriptions = [Heading::Module, Heading::Signature, Heading::File]
-            .map(|heading| header.column(&heading));
-        let columns = header
-            .metrics()
-            .map(|(position, metric)| MetricColumn::new(position, metric))
-            .collect();
+        let columns =
+            header.metrics().map(|(position, metric)| MetricColumn::new(position, metric));
         let is_plain =
             header.metrics().all(|(_, metric)| metric.scale == 1.0 && metric.unit.is_some());
         let plain_layout = match &header.layout {
             Layout::Delimited(delimiter) if is_plain && delimiter.len() == 1 => {
-                let is_metric = header.headings.iter().map(|own| matches!(own, Heading::Metric(_)));
+                let is_metric =
+                    header.headings.iter().map(|heading| matches!(heading, Heading::Metric(_)));
                 Some((delimiter.as_bytes()[0], is_metric.collect()))
             }
             _ => None,
         };
+        let has_blank_lines =
+            [ReportKind::CALLSTACKS, ReportKind::GPROF_CC].contains(&header.kind());
         Self {
-            has_blank_lines: [ReportKind::CALLSTACKS, ReportKind::GPROF_CC]
-                .contains(&header.kind()),
+            has_blank_lines,
             first_line: lines.number() + 1,
             header,
             lines,
             mark: OnceCell::new(),
-            columns,
-            descriptions,
+            columns: columns.collect(),
+            module_column: header.column(&Heading::Module),
+            signature_column: header.column(&Heading::Signature),
+            file_column: header.column(&Heading::File),
             plain_layout,
             line: String::new(),
             previous_length: 0,
@@ -84,38 +85,52 @@ impl<'a, 'r> Rows<'a, 'r> {
             if line.text.starts_with("Index by function name") {
                 break;
             }
-            let Line { text, is_whole, .. } = line;
+            let Line { text, has_line_end, .. } = line;
             self.previous_length = self.line.len();
             self.line.clear();
             self.line.push_str(text);
             let read = match self.read_plain_row() {
                 Some(()) => Ok(()),
-                None => self.split(is_whole).and_then(|()| self.read_metrics()),
+                None => self.split(has_line_end).and_then(|()| self.read_metrics()),
             };
             let Err(error) = read else {
                 return self.lines.mark_data().map(|()| true);
             };
-            if another_report_starts(self.lines)? {
+            if !self.skip_unreadable_line(error, has_line_end)? {
                 break;
-            }
-            // Only where a blank line or a job's other output is to be expected can a row not be meant.
-            let follows_row = self.lines.follows_data()
-                || self.lines.number() == self.first_line
-                || self.has_blank_lines;
-            if !((is_whole || !follows_row) && self.is_other_output(follows_row)) {
-                return Err(error);
-            }
-            match follows_row && !self.lines.is_job_log() {
-                false if any_report_starts(self.lines)? => break,
-                true => self.lines.mark_doubtful()?,
-                false => self.lines.mark_foreign()?,
             }
         }
         Ok(false)
     }
 
-    /// Reads a row whose metrics are all plain decimals or empty, as nearly all are, in one pass. It
-    /// gives `None` for any other row, which is then split and checked cell by cell.
+    /// Skips the current line if it is other output, or else fails with `error`. Returns false if
+    /// another report starts on the line.
+    fn skip_unreadable_line(
+        &mut self,
+        error: InputError,
+        has_line_end: bool,
+    ) -> Result<bool, InputError> {
+        if self.lines.another_report_starts()? {
+            return Ok(false);
+        }
+        let expects_row = self.lines.follows_data()
+            || self.lines.number() == self.first_line
+            || self.has_blank_lines;
+        if expects_row && !has_line_end
+            || !row_checks::is_other_output(self.header, &self.line, expects_row)
+        {
+            return Err(error);
+        }
+        match expects_row && !self.lines.is_job_log {
+            true => self.lines.mark_possible_row()?,
+            false if self.lines.any_report_starts()? => return Ok(false),
+            false => self.lines.mark_other_output()?,
+        }
+        Ok(true)
+    }
+
+    /// The fast path: reads in one pass a row whose metrics are all plain decimals or empty.
+    /// Returns `None` for any other row, which is then split and checked cell by cell.
     #[inline(never)]
     fn read_plain_row(&mut self) -> Option<()> {
         const EMPTY: PlainDecimal = PlainDecimal { value: f64::NAN, has_point: false };
@@ -147,86 +162,38 @@ impl<'a, 'r> Rows<'a, 'r> {
         (start > bytes.len() && (!has_point || is_point_decimal())).then_some(())
     }
 
-    fn split(&mut self, is_whole: bool) -> Result<(), InputError> {
+    fn split(&mut self, has_line_end: bool) -> Result<(), InputError> {
         self.header.layout.split(&self.line, &mut self.spans)?;
-        let expected = self.header.texts.len();
-        if let Layout::Fixed(columns) = &self.header.layout {
-            let last = &columns[expected - 1];
-            let ends_in_metric =
-                self.columns.last().is_some_and(|column| column.position == expected - 1);
-            let is_cut = match is_whole {
-                true if self.header.is_source_view => false,
-                true => {
-                    let module = self.descriptions[0].filter(|_| {
-                        self.header.has(&Heading::Function) || self.header.has(&Heading::Stack)
-                    });
-                    let lacks_module = module.is_some_and(|own| {
-                        self.line.len() <= columns[own].start
-                            && self.lines.follows_data()
-                            && self.previous_length >= last.end
-                    });
-                    lacks_module
-                        || self.line.trim_end().len() <= columns[0].end
-                            && self.line.len() <= last.start
-                }
-                false => self.line.len() < if ends_in_metric { last.end } else { last.start + 1 },
-            };
-            return if is_cut {
-                Err(InputError::damaged("the row ends before its last column"))
-            } else {
-                Ok(())
-            };
-        }
-        let named =
-            self.header.texts.iter().rposition(|text| !text.is_empty()).map_or(0, |last| last + 1);
-        let found = self.spans.len();
-        if found >= named
-            && self.spans.iter().skip(named).all(|span| span.raw(&self.line).is_empty())
-        {
-            return Ok(());
-        }
-        let cause = match found < expected {
-            true => "the row stops early, so the export looks incomplete",
-            false => "a name or a number holds the delimiter, without quotes around it",
+        let Layout::Fixed(columns) = &self.header.layout else {
+            return row_checks::check_field_count(self.header, &self.line, &self.spans);
         };
-        Err(InputError::new(
-            format!("expected {expected} fields, found {found}"),
-            cause,
-            EXPORT_AGAIN,
-        ))
+        match self.is_truncated(columns, has_line_end) {
+            true => Err(InputError::damaged("the row ends before its last column")),
+            false => Ok(()),
+        }
     }
 
-    /// Whether the line has nothing of a row about it, like a job script's own messages.
-    fn is_other_output(&self, follows_row: bool) -> bool {
-        let line = &self.line;
-        match &self.header.layout {
-            Layout::Delimited(delimiter) => {
-                let cells = || line.split(delimiter.as_str()).skip(1);
-                let is_narrow = cells().next().is_none()
-                    || (cells().count() + 1) * 4 <= self.header.texts.len();
-                let is_sentence = cells().all(|cell| {
-                    cell.starts_with(' ') && !cell.trim_start().starts_with(char::is_numeric)
-                });
-                let starts_like_row = line.trim_start().starts_with('"')
-                    || cells().any(|cell| cell.starts_with(char::is_numeric));
-                (is_narrow || is_sentence) && !(follows_row && starts_like_row)
-            }
-            Layout::Fixed(columns) => {
-                !line.trim().contains("  ")
-                    || !line.contains("   ") && line.len() < columns[columns.len() - 1].end
-            }
+    /// For a fixed-width table. VTune pads every row to the full width, but an editor may trim it.
+    fn is_truncated(&self, columns: &[Range<usize>], has_line_end: bool) -> bool {
+        let (length, last) = (self.line.len(), &columns[columns.len() - 1]);
+        if !has_line_end {
+            let ends_in_metric = matches!(self.header.headings.last(), Some(Heading::Metric(_)));
+            return length < if ends_in_metric { last.end } else { last.start + 1 };
         }
+        let follows_padded_row = self.lines.follows_data() && self.previous_length >= last.end;
+        let module = self.module_column.filter(|_| self.header.has_functions());
+        let lacks_module =
+            follows_padded_row && module.is_some_and(|module| length <= columns[module].start);
+        let has_one_cell = self.line.trim_end().len() <= columns[0].end && length <= last.start;
+        !self.header.is_source_view && (lacks_module || has_one_cell)
     }
 
     fn read_metrics(&mut self) -> Result<(), InputError> {
         self.values.clear();
         for column in &mut self.columns {
             let span = &self.spans[column.position];
-            let mark = || {
-                *self
-                    .mark
-                    .get_or_init(|| shown_mark(self.header, &self.line, self.lines.buffered()))
-            };
+            let find_mark = || shown_mark(self.header, &self.line, self.lines.buffer.buffered());
+            let mark = || *self.mark.get_or_init(find_mark);
             let value = match span.plain {
                 Some(plain) if !plain.has_point || mark() != Some(DecimalMark::Comma) => {
                     plain.value * column.metric.scale
@@ -242,9 +209,9 @@ impl<'a, 'r> Rows<'a, 'r> {
         Ok(())
     }
 
-    /// About how many rows the text read so far has left, and their bytes.
+    /// An estimate of the number of rows that are left in the buffer, and their bytes.
     pub fn estimate(&self) -> (usize, usize) {
-        let text = self.lines.buffered();
+        let text = self.lines.buffer.buffered();
         let row_bytes = lines::first(text).len().max(self.header.texts.len());
         (text.len() / row_bytes * 9 / 8 + 4, text.len())
     }
@@ -258,16 +225,13 @@ impl<'a, 'r> Rows<'a, 'r> {
         self.spans[column].text(&self.line)
     }
 
-    /// The number in a column that is no metric.
+    /// The number in a column that is not a metric.
     pub fn number(&self, column: usize) -> Option<f64> {
         let cell = self.text(column);
-        let mark = self
-            .mark
-            .get()
-            .copied()
-            .flatten()
-            .or_else(|| DecimalMark::shown_by([split_unit(&cell).0]));
-        Some(quantity::parse(&cell, mark.unwrap_or(DecimalMark::Point))?.0)
+        let known_mark = self.mark.get().copied().flatten();
+        let mark = known_mark.or_else(|| DecimalMark::shown_by([split_unit(&cell).0]));
+        let (number, _) = quantity::parse(&cell, mark.unwrap_or(DecimalMark::Point))?;
+        Some(number)
     }
 
     pub fn indent(&self, column: usize) -> usize {
@@ -280,30 +244,25 @@ impl<'a, 'r> Rows<'a, 'r> {
         if function.is_empty() {
             return Err(InputError::damaged("the row names no function"));
         }
-        let description = |which: usize| {
-            self.descriptions[which].map(|column| self.text(column)).unwrap_or_default()
-        };
-        let (module, signature, file) = (description(0), description(1), description(2));
+        let cell =
+            |column: Option<usize>| column.map(|column| self.text(column)).unwrap_or_default();
+        let (module, signature, file) =
+            (cell(self.module_column), cell(self.signature_column), cell(self.file_column));
         let known = |text| if text == "[Unknown]" { "" } else { text };
         let signature = if signature == function { "" } else { known(&*signature) };
-        symbols.number(SymbolParts {
-            module: &module,
-            function: &function,
-            signature,
-            file: known(&file),
-        })
+        let file = known(&file);
+        symbols.number(SymbolParts { module: &module, function: &function, signature, file })
     }
 
     /// Gives the table one column per metric, in order.
     pub fn declare_columns(&self, builder: &mut TableBuilder) -> Result<(), InputError> {
         builder.columns.reserve(self.columns.len());
-        self.columns
-            .iter()
-            .try_for_each(|column| builder.column(&column.metric.name, Unit::Count).map(drop))
+        let mut names = self.columns.iter().map(|column| &column.metric.name);
+        names.try_for_each(|name| builder.column(name, Unit::Count).map(drop))
     }
 
     pub fn complete(self, builder: TableBuilder) -> Result<TableBuilder, InputError> {
-        metric_column::settle(self.columns, builder)
+        metric_column::finish_columns(self.columns, builder)
     }
 }
 

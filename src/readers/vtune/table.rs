@@ -1,36 +1,34 @@
 //! Every report but the summary is one table, delimited or of fixed width.
 
-use super::header::Header;
+use super::header_search::find_header;
 use super::rows::Rows;
 use super::{callstacks, flat, gprof, top_down};
 use crate::input::error::{InputError, Warning};
 use crate::profile::kind::ReportKind;
 use crate::profile::report::Report;
 use crate::readers::lines::{self, Lines};
-use crate::readers::text::TextFormat;
+use crate::readers::text_format::TextFormat;
 
 pub const FUNCTION_TABLE: TextFormat = TextFormat::new(starts_with_functions, read_table);
 pub const ANY_TABLE: TextFormat = TextFormat {
-    starts: |text| Header::find(text).is_some(),
-    distinctive: false,
+    starts: |text| find_header(text).is_some(),
+    is_distinctive: false,
     ..FUNCTION_TABLE
 };
 
 fn starts_with_functions(text: &str) -> bool {
     let line = lines::first(text).trim_start_matches([' ', '"']);
     ["Function", "Source Function", "Index "].iter().any(|start| line.starts_with(start))
-        && Header::find(text).is_some_and(|header| header.has_known_metric())
+        && find_header(text).is_some_and(|header| header.has_known_metric())
 }
 
 fn read_table(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
-    let header = Header::find(lines.ahead()?)
+    let header = find_header(lines.peek()?)
         .ok_or_else(|| InputError::damaged("the header is incomplete"))?;
-    lines.next()?;
+    lines.skip(1)?;
     header.check().map_err(|error| error.at(lines.number()))?;
-    for _ in 1..header.lines {
-        lines.next()?;
-    }
-    if header.is_spelt_like_an_answer() {
+    lines.skip(header.lines - 1)?;
+    if header.resembles_an_answer() {
         report.warnings.push(Warning::new(
             Some(lines.number()),
             "the headings are spelt like those of hotspotdb's own answers",

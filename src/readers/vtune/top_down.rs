@@ -1,14 +1,14 @@
 //! The top-down report: a call tree, indented by one space per level.
 
 use super::heading::Heading;
-use super::remainders::check_shares;
 use super::rows::Rows;
+use super::totals::check_shares;
 use crate::input::error::InputError;
 use crate::input::limits::STACK_DEPTH;
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::CPU_TIME;
 use crate::profile::report::Report;
-use crate::profile::table::{Calls, ROOT};
+use crate::profile::table::ROOT;
 use crate::profile::values::sum;
 use crate::readers::table_builder::TableBuilder;
 
@@ -17,7 +17,7 @@ pub fn read(mut rows: Rows<'_, '_>, report: &mut Report) -> Result<TableBuilder,
     let inclusive = header.named("CPU Time:Total");
     let (mut stated, mut stated_root) = (Vec::new(), None);
     let stack = rows.header.column(&Heading::Stack).unwrap_or(0);
-    let mut builder = TableBuilder::new(ReportKind::TOP_DOWN, true, &[]);
+    let mut builder = TableBuilder::by_function(ReportKind::TOP_DOWN);
     rows.declare_columns(&mut builder)?;
     let mut parents = Vec::new();
     let mut root_values = Vec::new();
@@ -31,36 +31,43 @@ pub fn read(mut rows: Rows<'_, '_>, report: &mut Report) -> Result<TableBuilder,
             continue;
         }
         while path.pop_if(|(above, _)| *above >= indent).is_some() {}
-        let row = builder.push_row(Some(rows.symbol(stack, symbols)?), &[])?;
+        let row = builder.push_function(rows.symbol(stack, symbols)?)?;
         parents.push(path.last().map_or(ROOT, |(_, parent)| *parent));
         path.push((indent, row as u32));
         STACK_DEPTH.check(path.len())?;
         stated.push(inclusive.and_then(|column| rows.number(column)));
-        rows.values.iter().enumerate().for_each(|(column, value)| builder.add(row, column, *value));
+        builder.add_row(row, rows.values.iter().copied());
     }
-    // Samples without any frame are the root's own, and count towards the total.
-    for (column, own) in builder.columns.values_mut().zip(root_values).filter(|(_, own)| *own > 0.0)
+    // The root's self time is from samples without any frame, and counts towards the total.
+    for (column, at_root) in builder.columns.values_mut().zip(root_values) {
+        if at_root > 0.0 {
+            column.total = Some(sum(&column.values) + at_root);
+        }
+    }
+    if let Some((time, root)) = header.metric(CPU_TIME).zip(stated_root.filter(|root| *root > 0.0))
     {
-        column.total = Some(sum(&column.values) + own);
-    }
-    if let Some((time, root)) = header.metric(CPU_TIME).zip(stated_root.filter(|own| *own > 0.0)) {
         let column = &builder.columns[time];
         let total = column.total.unwrap_or_else(|| sum(&column.values));
-        let mut below: Vec<f64> =
-            (0..parents.len()).map(|row| builder.value(row, time).max(0.0)).collect();
-        for (row, &parent) in
-            parents.iter().enumerate().rev().filter(|(_, parent)| **parent != ROOT)
-        {
-            below[parent as usize] += below[row];
-        }
         // Older versions state seconds, and newer ones percentages.
-        let of_root = if root == 100.0 { (1.0, total) } else { (1.0, root) };
-        let shares =
-            stated.into_iter().zip(below).filter_map(|(own, time)| Some((own? / root, time)));
-        report.warnings.extend(check_shares(shares.chain([of_root]), total, parents.len()));
+        let root_time = if root == 100.0 { total } else { root };
+        let pairs = stated.into_iter().zip(inclusive_values(&builder, time, &parents));
+        let shares = pairs.filter_map(|(stated, time)| Some((stated? / root, time)));
+        report.warnings.extend(check_shares(
+            shares.chain([(1.0, root_time)]),
+            total,
+            parents.len(),
+        ));
     }
-    if parents.iter().any(|&parent| parent != ROOT) {
-        builder.calls = Calls::Tree(parents);
-    }
+    builder.set_parents(parents);
     rows.complete(builder)
+}
+
+/// For each row, the sum of `column` over the row and all rows below it in the tree.
+fn inclusive_values(builder: &TableBuilder, column: usize, parents: &[u32]) -> Vec<f64> {
+    let mut sums: Vec<f64> =
+        (0..parents.len()).map(|row| builder.value(row, column).max(0.0)).collect();
+    for (row, &parent) in parents.iter().enumerate().rev().filter(|(_, parent)| **parent != ROOT) {
+        sums[parent as usize] += sums[row];
+    }
+    sums
 }

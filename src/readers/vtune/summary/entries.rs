@@ -1,4 +1,4 @@
-//! Turns the entries and tables of a summary, in whichever shape, into a report.
+//! Builds a report from the entries and tables of a summary, whether it was text or CSV.
 
 use chrono::NaiveDateTime;
 
@@ -7,12 +7,13 @@ use crate::input::limits::SUMMARY_DEPTH;
 use crate::input::number::{DecimalMark, split_unit};
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::{CPU_TIME, ELAPSED_TIME, Unit};
-use crate::profile::report::{Report, second_report};
+use crate::profile::report::{COMMAND_TAG, Report, second_report};
 use crate::profile::symbol::SymbolParts;
 use crate::profile::values::sum;
 use crate::readers::table_builder::TableBuilder;
-use crate::readers::vtune::heading::{Heading, unit_of};
+use crate::readers::vtune::heading::Heading;
 use crate::readers::vtune::quantity;
+use crate::readers::vtune::units::unit_of;
 use crate::wording::excerpt;
 
 pub const PLATFORM: &str = "Collection and Platform Info";
@@ -24,20 +25,15 @@ pub struct Summary<'r> {
     path: Vec<(usize, String)>,
     metrics: TableBuilder,
     hotspots: Option<TableBuilder>,
+    /// The time in the `[Others]` row of the hotspots.
     others: Option<f64>,
 }
 
 impl<'r> Summary<'r> {
     pub fn new(report: &'r mut Report, mark: Option<DecimalMark>) -> Self {
         let metrics = TableBuilder::whole_run(ReportKind::SUMMARY);
-        Self {
-            report,
-            mark: mark.unwrap_or(DecimalMark::Point),
-            path: Vec::new(),
-            metrics,
-            hotspots: None,
-            others: None,
-        }
+        let mark = mark.unwrap_or(DecimalMark::Point);
+        Self { report, mark, path: Vec::new(), metrics, hotspots: None, others: None }
     }
 
     /// The name of the outermost entry above the current one.
@@ -53,51 +49,53 @@ impl<'r> Summary<'r> {
         self.metrics.columns.contains_key(metric)
     }
 
-    pub fn entry(&mut self, depth: usize, name: &str, value: &str) -> Result<(), InputError> {
+    pub fn add_entry(&mut self, depth: usize, name: &str, value: &str) -> Result<(), InputError> {
         // Text pasted from a web page has no-break spaces.
         let name = &*name.replace('\u{a0}', " ");
         while self.path.pop_if(|(above, _)| *above >= depth).is_some() {}
         self.path.push((depth, name.to_owned()));
         SUMMARY_DEPTH.check(self.path.len())?;
         if self.is_about_platform() {
-            self.tag(name, value);
+            self.add_tag(name, value);
             return Ok(());
         }
-        // Elapsed time heads the whole hierarchy, and physical cores the logical ones, without
-        // being their sum. Old summaries have section titles instead.
-        let is_no_parent = |name: &str| {
+        // These entries have others indented below them, but are not their sum, so they are left
+        // out of the metric's name. Old summaries have section titles in that place.
+        let is_only_heading = |name: &str| {
             [ELAPSED_TIME, "Summary"].contains(&name)
                 || name.ends_with("Core Utilization")
                 || name.ends_with(" Metrics")
         };
         let parents = self.path[..self.path.len() - 1].iter().map(|(_, name)| name.as_str());
-        let levels: Vec<&str> = parents.filter(|name| !is_no_parent(name)).chain([name]).collect();
-        self.metric(&levels.join(":"), value, None)
+        let levels: Vec<&str> =
+            parents.filter(|name| !is_only_heading(name)).chain([name]).collect();
+        self.add_metric(&levels.join(":"), value, None)
     }
 
-    fn metric(&mut self, heading: &str, text: &str, unit: Option<Unit>) -> Result<(), InputError> {
+    fn add_metric(
+        &mut self,
+        heading: &str,
+        text: &str,
+        unit: Option<Unit>,
+    ) -> Result<(), InputError> {
         let name = match Heading::parse(heading) {
             Heading::Metric(metric) if unit.is_none() => metric.name,
             _ => heading.to_owned(),
         };
-        let is_core_time = [ELAPSED_TIME, CPU_TIME].contains(&name.as_str());
+        let is_main_time = [ELAPSED_TIME, CPU_TIME].contains(&name.as_str());
         let value =
-            leading_quantity(text, self.mark).filter(|(value, _)| *value >= 0.0 || !is_core_time);
+            leading_quantity(text, self.mark).filter(|(value, _)| *value >= 0.0 || !is_main_time);
         let Some((value, printed_unit)) = value else {
-            // A word or a number in an unknown unit is no metric, but a broken number is damage.
+            // A word or a number in an unknown unit is skipped, but a malformed number is an error.
             let digits = split_unit(text.split(' ').next().unwrap_or(text)).0;
             let is_broken = digits.starts_with(char::is_numeric)
                 && digits.contains(char::is_alphabetic)
                 && !digits.starts_with("0x")
                 && unit.or(unit_of(&name)).is_some();
-            return match () {
-                () if is_core_time && !text.is_empty() => Err(not_a_time(&name, text)),
-                () if is_broken => Err(InputError::damaged(format!(
-                    "`{name}` is {}, which is not a number",
-                    excerpt(text)
-                ))),
-                () => Ok(()),
-            };
+            if is_main_time && !text.is_empty() {
+                return Err(not_a("time", &name, text));
+            }
+            return if is_broken { Err(not_a("number", &name, text)) } else { Ok(()) };
         };
         if name == ELAPSED_TIME && self.has(ELAPSED_TIME) {
             return Err(second_report("summary"));
@@ -105,83 +103,67 @@ impl<'r> Summary<'r> {
         let percent = printed_unit.filter(|unit| *unit == Unit::Percent);
         let unit = unit.or(percent).or(unit_of(&name)).or(printed_unit).unwrap_or(Unit::Ratio);
         if !self.has(&name) {
-            let column = self.metrics.column(&name, unit)?;
-            self.metrics.add(0, column, value);
+            self.metrics.add_named(0, &name, unit, value)?;
         }
         Ok(())
     }
 
-    fn tag(&mut self, name: &str, value: &str) {
+    fn add_tag(&mut self, name: &str, value: &str) {
         let of_cpu = self.path.iter().rev().nth(1).is_some_and(|(_, parent)| parent == "CPU");
-        let (tag, value) = match name {
-            "Computer Name" => ("host", value.to_owned()),
-            "Application Command Line" => (crate::profile::report::COMMAND_TAG, value.to_owned()),
-            "Name" if of_cpu => ("cpu", value.to_owned()),
-            "Collection start time" => {
-                let start = NaiveDateTime::parse_from_str(value, "%H:%M:%S %d/%m/%Y UTC");
-                (
-                    "started",
-                    start.map_or_else(
-                        |_| value.to_owned(),
-                        |start| start.format("%FT%TZ").to_string(),
-                    ),
-                )
-            }
+        let tag = match name {
+            "Computer Name" => "host",
+            "Application Command Line" => COMMAND_TAG,
+            "Name" if of_cpu => "cpu",
+            "Collection start time" => "started",
             _ => return,
+        };
+        let value = match NaiveDateTime::parse_from_str(value, "%H:%M:%S %d/%m/%Y UTC") {
+            Ok(start) if tag == "started" => start.format("%FT%TZ").to_string(),
+            _ => value.to_owned(),
         };
         self.report.tags.insert(tag.to_owned(), value);
     }
 
     /// One row of an embedded table. Tables of tasks, objects and the like are left out.
-    pub fn table_row(&mut self, headings: &[String], cells: &[String]) -> Result<(), InputError> {
+    pub fn add_table_row(
+        &mut self,
+        headings: &[String],
+        cells: &[String],
+    ) -> Result<(), InputError> {
         match (headings[0].as_str(), cells) {
-            ("Parameter", [name, value, ..]) => self.entry(usize::MAX, name, value),
+            ("Parameter", [name, value, ..]) => self.add_entry(usize::MAX, name, value),
             ("Function", _) if self.section().starts_with("Top Hotspots") => {
-                self.hotspot(headings, cells)
+                self.add_hotspot(headings, cells)
             }
             ("Hardware Event Type" | "Uncore Event Type", [event, count, ..]) => {
-                self.metric(event, count, Some(Unit::Count))
+                self.add_metric(event, count, Some(Unit::Count))
             }
             ("Bandwidth Domain", [domain, values @ ..]) => {
                 headings[1..].iter().zip(values).try_for_each(|(heading, value)| {
                     let heading = heading.trim_end_matches("(%)");
-                    self.metric(
-                        &format!("Bandwidth Utilization:{domain}:{heading}"),
-                        value,
-                        Some(Unit::Ratio),
-                    )
+                    let name = format!("Bandwidth Utilization:{domain}:{heading}");
+                    self.add_metric(&name, value, Some(Unit::Ratio))
                 })
             }
             _ => Ok(()),
         }
     }
 
-    fn hotspot(&mut self, headings: &[String], cells: &[String]) -> Result<(), InputError> {
-        let cell = |heading: &str| {
-            headings
-                .iter()
-                .zip(cells)
-                .find(|(known, _)| *known == heading)
-                .map(|(_, cell)| cell.as_str())
-        };
+    fn add_hotspot(&mut self, headings: &[String], cells: &[String]) -> Result<(), InputError> {
+        let cell = |heading: &str| cells.get(headings.iter().position(|known| known == heading)?);
         let Some(text) = cell(CPU_TIME) else { return Ok(()) };
-        let time = leading_quantity(text, self.mark)
-            .filter(|(time, _)| *time >= 0.0)
-            .ok_or_else(|| not_a_time(CPU_TIME, text))?
-            .0;
+        let quantity = leading_quantity(text, self.mark).filter(|(time, _)| *time >= 0.0);
+        let (time, _) = quantity.ok_or_else(|| not_a("time", CPU_TIME, text))?;
         let builder =
-            self.hotspots.get_or_insert_with(|| TableBuilder::new(ReportKind::SUMMARY, true, &[]));
+            self.hotspots.get_or_insert_with(|| TableBuilder::by_function(ReportKind::SUMMARY));
         let column = builder.column(CPU_TIME, Unit::Seconds)?;
         if cells[0] == "[Others]" {
             self.others = Some(time);
             return Ok(());
         }
-        let parts = SymbolParts {
-            module: cell("Module").unwrap_or_default(),
-            function: &cells[0],
-            ..SymbolParts::default()
-        };
-        let row = builder.push_row(Some(self.report.symbols.number(parts)?), &[])?;
+        let module = cell("Module").map_or("", String::as_str);
+        let parts = SymbolParts { module, function: &cells[0], ..SymbolParts::default() };
+        let row = builder.push_function(self.report.symbols.number(parts)?)?;
         builder.add(row, column, time);
         Ok(())
     }
@@ -208,6 +190,6 @@ pub fn leading_quantity(text: &str, mark: DecimalMark) -> Option<(f64, Option<Un
     quantity::parse(&text[..end.unwrap_or(text.len())], mark)
 }
 
-fn not_a_time(name: &str, text: &str) -> InputError {
-    InputError::damaged(format!("`{name}` is {}, which is not a time", excerpt(text)))
+fn not_a(expected: &str, name: &str, text: &str) -> InputError {
+    InputError::damaged(format!("`{name}` is {}, which is not a {expected}", excerpt(text)))
 }

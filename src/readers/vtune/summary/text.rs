@@ -6,12 +6,12 @@ use crate::input::number::{DecimalMark, split_unit};
 use crate::profile::metric::ELAPSED_TIME;
 use crate::profile::report::Report;
 use crate::readers::lines::{self, Lines};
-use crate::readers::text::{TextFormat, another_report_starts};
+use crate::readers::text_format::TextFormat;
 use crate::readers::vtune::layout::Layout;
 
-pub const FORMAT: TextFormat = TextFormat { is_remnant, ..TextFormat::new(starts, read) };
+pub const FORMAT: TextFormat = TextFormat { is_fragment, ..TextFormat::new(starts, read) };
 
-/// What VTune prints right after the elapsed time, and a program's own `Elapsed Time:` lacks.
+/// VTune prints one of these right after `Elapsed Time:`, and a program does not.
 const SECOND_ENTRIES: &[&str] = &[
     "CPU Time",
     "Clockticks",
@@ -49,32 +49,26 @@ fn starts(text: &str) -> bool {
     match first {
         PLATFORM => Layout::of_rule(second).is_some(),
         "Summary" => {
-            let entries = following
-                .take(4)
-                .filter(|line| SECOND_ENTRIES.iter().any(|entry| line.starts_with(entry)));
-            Layout::of_rule(second).is_some() && entries.count() > 0
+            let is_known = |line: &str| SECOND_ENTRIES.iter().any(|entry| line.starts_with(entry));
+            Layout::of_rule(second).is_some() && following.take(4).any(is_known)
         }
         _ => {
-            second.starts_with(' ')
-                && SECOND_ENTRIES
-                    .iter()
-                    .any(|entry| second.trim().starts_with(entry) || second.trim() == entry.trim())
+            let is_second =
+                |entry: &&str| second.trim().starts_with(entry) || second.trim() == entry.trim();
+            second.starts_with(' ') && SECOND_ENTRIES.iter().any(is_second)
         }
     }
 }
 
-fn is_remnant(line: &str) -> bool {
+fn is_fragment(line: &str) -> bool {
     let entry = line.strip_prefix("    ").and_then(|entry| entry.split_once(": "));
-    entry.is_some_and(|(name, value)| {
-        let is_time = name == "CPU Time" && value.ends_with('s');
-        (is_time
-            || ["Clockticks", "Instructions Retired", "CPI Rate", "Total Thread Count"]
-                .contains(&name))
-            && leading_quantity(value, DecimalMark::Point).is_some()
-    })
+    let Some((name, value)) = entry else { return false };
+    let is_known = name == "CPU Time" && value.ends_with('s')
+        || ["Clockticks", "Instructions Retired", "CPI Rate", "Total Thread Count"].contains(&name);
+    is_known && leading_quantity(value, DecimalMark::Point).is_some()
 }
 
-/// VTune's titles and names start each longer word with a capital, and a job's messages do not.
+/// VTune capitalises each long word of a title or a name. A job's messages do not.
 fn is_other_output(name: &str, value: &str) -> bool {
     let is_lower_case = |word: &str| word.len() > 4 && word.starts_with(char::is_lowercase);
     let has_number = value.starts_with(char::is_numeric) || value.starts_with("N/A");
@@ -86,13 +80,13 @@ fn is_advice(line: &str) -> bool {
 }
 
 fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
-    let values = lines::split(lines.ahead()?)
+    let values = lines::split(lines.peek()?)
         .filter_map(|line| line.rsplit_once(": ")?.1.split_whitespace().next());
     let mut summary =
         Summary::new(report, DecimalMark::shown_by(values.map(|value| split_unit(value).0)));
     let mut is_underlined = false;
     loop {
-        let rule = lines::split(lines.ahead()?).nth(1).and_then(Layout::of_rule);
+        let rule = lines::split(lines.peek()?).nth(1).and_then(Layout::of_rule);
         let Some(line) = lines.next()? else { break };
         if line.is_blank() || is_advice(line.text) {
             continue;
@@ -101,62 +95,60 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
         if !is_underlined
             && depth == 0
             && summary.is_about_platform()
-            && !continues_a_value(lines.ahead()?)
+            && !continues_a_value(lines.peek()?)
         {
             lines.put_back();
             break;
         }
-        let is_own_table = summary.section().starts_with("Top ") && rule.is_some() || depth > 0;
+        let is_inside_summary =
+            summary.section().starts_with("Top ") && rule.is_some() || depth > 0;
         if summary.has(ELAPSED_TIME)
-            && !is_own_table
+            && !is_inside_summary
             && text.trim() != PLATFORM
-            && another_report_starts(lines)?
+            && lines.another_report_starts()?
         {
             break;
         }
         let (name, value) = split_entry(text.trim(), summary.is_about_platform());
-        let is_foreign = match rule {
+        let is_job_message =
+            depth == 0 && !summary.is_about_platform() && is_other_output(name, value);
+        let is_skipped = match rule {
             Some(_) => text.starts_with(char::is_lowercase),
             // Only tables follow the titles `Event summary` and the like.
-            None if is_underlined
-                && (summary.section().ends_with(" summary") || value.is_empty()) =>
-            {
-                true
+            None if is_underlined => {
+                summary.section().ends_with(" summary") || value.is_empty() || is_job_message
             }
-            None => depth == 0 && !summary.is_about_platform() && is_other_output(name, value),
+            None => is_job_message,
         };
-        if is_foreign {
-            let is_remnant =
-                rule.is_some() || is_underlined && lines.follows_data() && !lines.is_job_log();
-            if is_remnant { lines.mark_doubtful() } else { lines.mark_foreign() }?;
+        if is_skipped {
+            let may_be_row =
+                rule.is_some() || is_underlined && lines.follows_data() && !lines.is_job_log;
+            if may_be_row { lines.mark_possible_row() } else { lines.mark_other_output() }?;
             continue;
         }
         lines.mark_data()?;
-        match rule {
-            Some(Layout::Fixed(columns)) if columns.len() == 1 => {
-                is_underlined = true;
-                lines.next()?;
-                lines.mark_data()?;
-                summary.entry(0, text.trim(), "")?;
-            }
-            Some(layout) => {
-                lines.next()?;
-                lines.mark_data()?;
-                read_table(lines, &layout, &text, &mut summary)?;
-            }
-            None => summary.entry(depth + usize::from(is_underlined), name, value)?,
+        let Some(layout) = rule else {
+            summary.add_entry(depth + usize::from(is_underlined), name, value)?;
+            continue;
+        };
+        lines.skip(1)?;
+        lines.mark_data()?;
+        if matches!(&layout, Layout::Fixed(columns) if columns.len() == 1) {
+            is_underlined = true;
+            summary.add_entry(0, text.trim(), "")?;
+        } else {
+            read_table(lines, &layout, &text, &mut summary)?;
         }
     }
     summary.finish()
 }
 
 /// Whether more of the platform section follows, so that an unindented line was part of a value.
-fn continues_a_value(ahead: &str) -> bool {
-    let mut unindented_ends = lines::split(ahead)
+fn continues_a_value(text: &str) -> bool {
+    let mut following = lines::split(text)
         .take(20)
         .take_while(|line| !line.starts_with(ELAPSED_TIME) && *line != PLATFORM);
-    unindented_ends
-        .any(|line| line.starts_with(' ') && line.trim_start().starts_with("Computer Name:"))
+    following.any(|line| line.starts_with(' ') && line.trim_start().starts_with("Computer Name:"))
 }
 
 /// Names of metrics may hold a colon, and so may command lines and times of day.
@@ -172,32 +164,30 @@ fn read_table(
     summary: &mut Summary<'_>,
 ) -> Result<(), InputError> {
     let Some(headings) = layout.cells(header) else { return Ok(()) };
-    let has_number = |cells: &Vec<String>| {
-        cells[1..].iter().any(|cell| {
-            [DecimalMark::Point, DecimalMark::Comma]
-                .iter()
-                .any(|mark| leading_quantity(cell, *mark).is_some())
-        })
+    let is_number = |cell: &String| {
+        leading_quantity(cell, DecimalMark::Point)
+            .or(leading_quantity(cell, DecimalMark::Comma))
+            .is_some()
     };
     while let Some(line) = lines.next()? {
         if line.is_blank() {
             break;
         }
         let cells = layout.cells(line.text);
+        let has_gap = line.text.trim().contains("   ");
         if headings[0] == "Parameter" {
-            cells.map_or(Ok(()), |cells| summary.table_row(&headings, &cells))?;
+            cells.map_or(Ok(()), |cells| summary.add_table_row(&headings, &cells))?;
             lines.mark_data()?;
         } else if let Some(cells) =
-            cells.filter(|cells| has_number(cells) || line.text.trim().contains("   "))
+            cells.filter(|cells| has_gap || cells[1..].iter().any(is_number))
         {
-            summary.table_row(&headings, &cells)?;
+            summary.add_table_row(&headings, &cells)?;
             lines.mark_data()?;
-        } else if line.is_whole {
+        } else if line.has_line_end {
             let text = line.text.to_owned();
             let (name, value) = split_entry(&text, false);
-            if !text.starts_with([' ', '*']) && is_other_output(name, value) && !lines.is_job_log()
-            {
-                lines.mark_doubtful()?;
+            if !text.starts_with([' ', '*']) && is_other_output(name, value) && !lines.is_job_log {
+                lines.mark_possible_row()?;
                 continue;
             }
             // The next entry may follow without a blank line.

@@ -1,4 +1,4 @@
-//! Symbols as perf spells them.
+//! Normalises the names of modules and functions, so that different profilers' reports agree.
 
 use std::borrow::Cow;
 
@@ -6,7 +6,6 @@ use cpp_demangle::DemangleOptions;
 
 use crate::input::error::InputError;
 use crate::input::limits::LINE_BYTES;
-
 use crate::profile::symbol::{SymbolParts, Symbols};
 
 pub const UNKNOWN: &str = "[unknown]";
@@ -19,7 +18,7 @@ pub fn symbol(symbols: &mut Symbols, path: &str, function: &str) -> Result<u32, 
     symbols.number(SymbolParts { module, function: &function, signature: &signature, file: "" })
 }
 
-/// Code that a JIT compiled is in a module named after the process, which differs in every run.
+/// The module's name. JIT modules are named after the process, so they all become `[JIT]`.
 pub fn module_at(path: &str) -> &str {
     let name = path.rsplit('/').next().unwrap_or(path).trim_end_matches(" (deleted)");
     let is_numbered = |start: &str, end: &str| {
@@ -32,7 +31,7 @@ pub fn module_at(path: &str) -> &str {
     if is_jit { "[JIT]" } else { name }
 }
 
-/// Refuses text past the length of a line, since a short mangled name can stand for a huge one.
+/// A string with a size limit, because a short mangled name can expand to a huge name.
 #[derive(Default)]
 struct BoundedText(String);
 
@@ -43,10 +42,10 @@ impl std::fmt::Write for BoundedText {
     }
 }
 
-/// A name with its parameters, as Valgrind and gprof print it when they demangle.
+/// The demangled name with its parameters, as Valgrind and gprof print it.
 pub fn in_full(name: &str) -> Cow<'_, str> {
-    let spelt = demangle(name).map(|(short, full)| if full.is_empty() { short } else { full });
-    spelt.map_or(name.into(), Cow::from)
+    let name_in_full = |(short, full): (String, String)| if full.is_empty() { short } else { full };
+    demangle(name).map(name_in_full).map_or(name.into(), Cow::from)
 }
 
 /// The name without and with its parameters, if it is mangled.
@@ -56,17 +55,16 @@ pub fn demangle(name: &str) -> Option<(String, String)> {
     }
     let (mangled, version) = name.split_at(name.find('@').unwrap_or(name.len()));
     // Old Rust symbols are valid C++ too, and are told apart by their hash.
-    if let Some(rust) = rustc_demangle::try_demangle(mangled)
-        .ok()
-        .filter(|_| name.starts_with("_R") || name.contains("17h"))
+    if (name.starts_with("_R") || name.contains("17h"))
+        && let Ok(rust) = rustc_demangle::try_demangle(mangled)
     {
         return Some((format!("{rust:#}{version}"), String::new()));
     }
     let cpp = cpp_demangle::Symbol::new(mangled).ok()?;
-    let spelt = |options: DemangleOptions| {
+    let demangle_with = |options: DemangleOptions| {
         let mut text = BoundedText::default();
         cpp.structured_demangle(&mut text, &options).ok().map(|()| text.0)
     };
-    let short = spelt(DemangleOptions::new().no_params().no_return_type())?;
-    Some((short + version, spelt(DemangleOptions::new())?))
+    let short = demangle_with(DemangleOptions::new().no_params().no_return_type())?;
+    Some((short + version, demangle_with(DemangleOptions::new())?))
 }

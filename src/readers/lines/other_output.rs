@@ -8,44 +8,41 @@ use regex::Regex;
 use crate::input::error::{EXPORT_AGAIN, InputError, Warning};
 use crate::wording::{count, excerpt};
 
-/// The foreign lines of one report. They are inside it only once more of its data follows.
+/// The skipped lines of one report. They count as inside the report once more of its data follows.
 #[derive(Default)]
-pub struct ForeignLines {
+pub struct SkippedLines {
+    /// The number of the first line, and an excerpt of it.
     first: Option<(u64, String)>,
     seen: usize,
     inside: usize,
 }
 
-impl ForeignLines {
+impl SkippedLines {
     pub fn add(&mut self, number: u64, text: &str) {
         self.first.get_or_insert_with(|| (number, excerpt(text.trim())));
         self.seen += 1;
     }
 
-    /// Takes all lines so far to be inside the report.
     #[inline]
-    pub fn enclose(&mut self) {
+    pub fn count_as_inside(&mut self) {
         self.inside = self.seen;
     }
 
     pub fn into_warning(self) -> Option<Warning> {
-        self.first.filter(|_| self.inside > 0).map(|(number, text)| {
-            Warning::new(
-                Some(number),
-                format!(
-                    "passed over {} of other output inside the report, first {text}",
-                    count(self.inside, "line")
-                ),
-                "something else wrote to the file at the same time, and may have overwritten rows",
-                "write the report to a file of its own",
-            )
-        })
+        let (number, text) = self.first.filter(|_| self.inside > 0)?;
+        let lines = count(self.inside, "line");
+        Some(Warning::new(
+            Some(number),
+            format!("passed over {lines} of other output inside the report, first {text}"),
+            "something else wrote to the file at the same time, and may have overwritten rows",
+            "write the report to a file of its own",
+        ))
     }
 }
 
-/// A quick test of a block of lines, for [`scheduler_message`].
+/// Tests a whole block quickly, so that [`scheduler_message`] need not run on each line.
 pub fn may_have_scheduler_message(text: &str) -> bool {
-    // One search for their common end spares most reports the three.
+    // All three end in `: `, so most reports need only one search.
     let has = |part: &str| memmem::find(text.as_bytes(), part.as_bytes()).is_some();
     has(": ") && ["error: ", "srun: ", "PBS: "].into_iter().any(has)
 }
@@ -62,14 +59,10 @@ pub fn scheduler_message(line: &str) -> Option<usize> {
 /// A warning, if `line` says that the scheduler killed the job.
 pub fn job_end(number: u64, line: &str) -> Option<Warning> {
     let message = &line[scheduler_message(line)?..];
-    ["*** JOB ", "*** STEP ", "job killed"].iter().any(|own| message.contains(own)).then(|| {
-        Warning::new(
-            Some(number),
-            "the scheduler killed the job, so the run or its report may be incomplete",
-            excerpt(message),
-            "run it again, or give the run its status with --runs",
-        )
-    })
+    let is_killed = ["*** JOB ", "*** STEP ", "job killed"].iter().any(|end| message.contains(end));
+    let what = "the scheduler killed the job, so the run or its report may be incomplete";
+    let fix = "run it again, or give the run its status with --runs";
+    is_killed.then(|| Warning::new(Some(number), what, excerpt(message), fix))
 }
 
 pub fn cut_by_scheduler() -> InputError {

@@ -2,32 +2,28 @@
 
 use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
+use regex::Regex;
 
-use super::counters::{Counters, Reading};
-use super::plain_number;
-use super::stat_metrics::{self, Headings, signed_number};
+use super::counters::Counters;
+use super::metrics::{self, Headings, signed_number};
+use super::syntax::{
+    PLACE, UNCOUNTED, interval_and_place, not_a_counter, pattern, reading, skip_unknown_line,
+};
 use crate::input::error::InputError;
 use crate::input::number::DecimalMark;
 use crate::profile::event::EventName;
 use crate::profile::metric::{ELAPSED_TIME, SYSTEM_TIME, USER_TIME, Unit};
 use crate::profile::report::{Report, second_report};
+use crate::readers::cells::ungrouped_number;
 use crate::readers::lines::{self, Lines};
-use crate::readers::text::{TextFormat, another_report_starts, any_report_starts};
-use crate::wording::excerpt;
+use crate::readers::text_format::TextFormat;
 
 pub const FORMAT: TextFormat = TextFormat {
-    is_remnant: |line| {
-        line.starts_with(" ") && TIMES.iter().any(|(label, ..)| line.trim_end().ends_with(label))
-    },
-    ..TextFormat::new(starts, read)
+    is_fragment,
+    ..TextFormat::new(starts, |lines, report| read(lines, report, false))
 };
 
 const TITLE: &str = "Performance counter stats for";
-/// `-A` gives a CPU; `--per-core` and the like a place and its number of CPUs; `--per-thread` a thread.
-pub const PLACE: &str =
-    r"(?:(?<group>[SN]\d+(?:-\w+)*)SEP\d+SEP|(?<place>CPU\d+|[^\s,;]+-\d+)SEP)?";
-pub const UNCOUNTED: &str = "<not [a-z]+>";
 const INTERVAL: &str = r"^\s*(?:(?<interval>\d+\.\d{9})SEP|summarySEP)?";
 const TIMES: [(&str, &str, Unit); 3] = [
     ("seconds time elapsed", ELAPSED_TIME, Unit::Elapsed),
@@ -35,14 +31,10 @@ const TIMES: [(&str, &str, Unit); 3] = [
     ("seconds sys", SYSTEM_TIME, Unit::Seconds),
 ];
 
-pub fn pattern(text: &str, separator: &str) -> Regex {
-    Regex::new(&text.replace("SEP", separator)).expect("the pattern is valid")
-}
-
 static COUNTER: LazyLock<Regex> = LazyLock::new(|| {
     let value =
         format!(r"(?<value>{UNCOUNTED}|[0-9][0-9.,'’\u{{a0}}\u{{202f}}]*(?: [0-9]{{3}}[0-9.,]*)*)");
-    // Only a unit stands one space from both the value and the event.
+    // An unknown unit is recognised by having exactly one space on each side.
     let unit = r"(?:SEP(?<unit>msec|ms|us|ns|Joules|MiB|MB|Bytes|C)SEP| (?<other_unit>[0-9]*[A-Za-z']{1,8}) |SEP)";
     let event = r"(?<event>[A-Za-z]\S*(?: \[[a-z]\w*\])?)(?<old_unit> \(msec\))?(?:SEP(?<cgroup>[^\s#(\[]\S*))?";
     let remarks = r"(?:SEP(?:[#(].*)?[(\[]\s*(?<running>[0-9.,]+)%[)\]]|SEP[#(].*)?";
@@ -64,51 +56,42 @@ fn interval_headings(line: &str) -> Option<&str> {
         rest = after.trim_start();
     }
     let are_metrics =
-        || rest.split("  ").any(|label| stat_metrics::is_telltale(label.trim_end_matches(" %")));
+        || rest.split("  ").any(|label| metrics::is_known_heading(label.trim_end_matches(" %")));
     (rest.starts_with("counts ") && rest.contains(" events") || are_metrics()).then_some(rest)
 }
 
-struct Text {
+struct Parser {
     counters: Counters,
     mark: DecimalMark,
-    /// Of `--metric-only`.
+    /// The headings of `--metric-only`.
     headings: Option<Headings>,
     /// The core type of the last counter or group, to which the metrics beneath it belong.
     pmu: Option<String>,
+    /// Until a title, every line starts with the time of its interval.
+    has_title: bool,
     has_data: bool,
 }
 
-fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
-    read_counters(lines, report, false)
+fn is_fragment(line: &str) -> bool {
+    line.starts_with(' ') && TIMES.iter().any(|(label, ..)| line.trim_end().ends_with(label))
 }
 
-/// In a file that `is_perfs_own`, no other output is to be expected.
-pub fn read_counters(
+/// `is_output_file` means that `perf stat -o` wrote the file, so no other output is expected in it.
+pub fn read(
     lines: &mut Lines<'_>,
     report: &mut Report,
-    is_perfs_own: bool,
+    is_output_file: bool,
 ) -> Result<(), InputError> {
-    let ahead = lines::split(lines.ahead()?).skip(1).filter_map(|line| COUNTER.captures(line));
-    let cells: Vec<&str> =
-        ahead.take(1000).filter_map(|found| Some(found.name("value")?.as_str())).collect();
-    let mark = DecimalMark::shown_by(cells).unwrap_or(DecimalMark::Point);
-    let title = lines.next()?.map(|line| line.text.to_owned()).unwrap_or_default();
-    let headings =
-        interval_headings(&title).filter(|own| !own.starts_with("counts ")).map(Headings::in_text);
-    let mut own =
-        Text { counters: Counters::default(), mark, headings, pmu: None, has_data: false };
-    own.counters.is_system_wide = title.contains("'system wide'") || title.contains("'CPU(s)");
-    own.counters.has_title = true;
-    let (has_intervals, mut has_title, mut is_complete) =
-        (!title.contains(TITLE), title.contains(TITLE), false);
+    let mut parser = Parser::read_title(lines)?;
+    let (has_intervals, mut is_complete) = (!parser.has_title, false);
     while let Some(line) = lines.next()? {
-        let (text, is_whole) = (line.text.trim(), line.is_whole);
+        let text = line.text.trim();
         if is_advice(line.text) && has_intervals {
             lines.put_back();
             break;
         }
         if line.text.starts_with('#') {
-            if !is_own_comment(line.text) && another_report_starts(lines)? {
+            if !is_repeated_heading(line.text) && lines.another_report_starts()? {
                 break;
             }
             continue;
@@ -116,50 +99,48 @@ pub fn read_counters(
             continue;
         }
         if let Some((_, name, unit)) = TIMES.iter().find(|(label, _, _)| text.contains(label)) {
-            let seconds = text.split(' ').next().and_then(plain_number);
+            let seconds = text.split(' ').next().and_then(ungrouped_number);
             let seconds = seconds.filter(|_| text.matches("seconds").count() == 1);
-            own.counters.add_to_total(name, *unit, seconds.ok_or_else(|| not_a_counter(text))?)?;
+            let seconds = seconds.ok_or_else(|| not_a_counter(text))?;
+            parser.counters.add_to_total(name, *unit, seconds)?;
             is_complete = true;
         } else if text.starts_with(TITLE) {
-            if std::mem::replace(&mut has_title, true) {
+            if std::mem::replace(&mut parser.has_title, true) {
                 return Err(second_report("perf stat"));
             }
         } else if is_complete && !is_damaged_time(line.text) {
-            if !is_perfs_own || is_advice(line.text) {
+            if !is_output_file || is_advice(line.text) {
                 lines.put_back();
                 break;
-            } else if any_report_starts(lines)? {
+            } else if lines.any_report_starts()? {
                 break;
             }
-            lines.mark_doubtful()?;
+            lines.mark_possible_row()?;
             continue;
-        } else if !own.add(line.text, has_title)? {
-            let error = (resembles_a_counter(line.text) || !is_whole).then(|| not_a_counter(text));
-            if another_report_starts(lines)? || error.is_none() && any_report_starts(lines)? {
-                break;
+        } else if !parser.add_line(line.text)? {
+            let is_damaged = resembles_a_counter(line.text) || !line.has_line_end;
+            let error = is_damaged.then(|| not_a_counter(text));
+            if skip_unknown_line(lines, error, is_output_file)? {
+                continue;
             }
-            error.map_or(Ok(()), Err)?;
-            if is_perfs_own { lines.mark_doubtful() } else { lines.mark_foreign() }?;
-            continue;
+            break;
         }
         lines.mark_data()?;
     }
-    if !is_complete && !has_intervals && own.headings.is_none() {
+    if !is_complete && !has_intervals && parser.headings.is_none() {
         return Err(InputError::damaged("the counters end before the elapsed time"));
     }
-    own.counters.finish(report)
+    parser.counters.finish(report)
 }
 
-/// The date, and the headings of `-I`, which come again among the counts.
-pub fn is_own_comment(line: &str) -> bool {
+/// Whether this is the date or the headings of `-I`, which perf repeats among the counts.
+pub fn is_repeated_heading(line: &str) -> bool {
     line.starts_with("# started on ") || starts(line)
 }
 
-/// The start of what perf says last about events that it could not count.
+/// Whether this starts perf's final advice about events that it could not count.
 fn is_advice(line: &str) -> bool {
-    ["Some events weren't counted", "The events in group"]
-        .iter()
-        .any(|start| line.starts_with(start))
+    line.starts_with("Some events weren't counted") || line.starts_with("The events in group")
 }
 
 /// What `-r` prints with `--table`.
@@ -169,7 +150,7 @@ fn is_table_of_repeats(text: &str) -> bool {
 
 /// perf indents all that it prints, and programs seldom do.
 fn resembles_a_counter(line: &str) -> bool {
-    line.starts_with("  ") && line.contains(|own: char| own.is_ascii_digit() || own == '<')
+    line.starts_with("  ") && line.contains(|next: char| next.is_ascii_digit() || next == '<')
         || line.contains("  # ")
 }
 
@@ -177,28 +158,40 @@ fn is_damaged_time(line: &str) -> bool {
     line.starts_with("     ") && line.trim_start().starts_with(|first: char| first.is_ascii_digit())
 }
 
-impl Text {
-    /// Takes a count, a metric or a line of `--metric-only`, and says whether `line` is one.
-    /// Before a title, every such line starts with the time of its interval.
-    fn add(&mut self, line: &str, has_title: bool) -> Result<bool, InputError> {
+impl Parser {
+    /// Reads the first line, which is the title or the headings of `-I`.
+    fn read_title(lines: &mut Lines<'_>) -> Result<Self, InputError> {
+        let counters =
+            lines::split(lines.peek()?).skip(1).filter_map(|line| COUNTER.captures(line));
+        let values = counters.take(1000).filter_map(|found| Some(found.name("value")?.as_str()));
+        let mark = DecimalMark::shown_by(values).unwrap_or(DecimalMark::Point);
+        let title = lines.next()?.map_or("", |line| line.text);
+        let headings = interval_headings(title).filter(|headings| !headings.starts_with("counts "));
+        let mut counters = Counters::default();
+        counters.is_system_wide = title.contains("'system wide'") || title.contains("'CPU(s)");
+        counters.has_title = true;
+        let (headings, has_title) = (headings.map(Headings::in_text), title.contains(TITLE));
+        Ok(Self { counters, mark, headings, pmu: None, has_title, has_data: false })
+    }
+
+    /// Adds a count, a metric or a row of `--metric-only`. Returns false for any other line.
+    fn add_line(&mut self, line: &str) -> Result<bool, InputError> {
         static START: LazyLock<Regex> =
             LazyLock::new(|| pattern(&format!("{INTERVAL}{PLACE}"), r"(?:\s+|$)"));
         static METRIC: LazyLock<Regex> = LazyLock::new(|| {
-            pattern(
-                r"^(?:[A-Za-z]\w*(?: \((?<pmu>\w+)\))?)?\s*(?:#\s|$)|^\([^()]*\)(?:\s+\([^()]*\))?$",
-                "",
-            )
+            let metric = r"^(?:[A-Za-z]\w*(?: \((?<pmu>\w+)\))?)?\s*(?:#\s|$)";
+            pattern(&format!(r"{metric}|^\([^()]*\)(?:\s+\([^()]*\))?$"), "")
         });
         let Some(start) = START.captures(line) else { return Ok(false) };
         let (interval, place) = interval_and_place(&start);
         let rest = line[start.get_match().end()..].trim();
-        if !has_title && interval.is_none() {
+        if !self.has_title && interval.is_none() {
             return Ok(false);
         }
         if let Some(headings) = &self.headings {
             let is_row = !rest.starts_with(|first: char| first.is_alphabetic() || first == '%')
                 || rest.starts_with("nan");
-            if is_row && self.counters.enter(interval)? {
+            if is_row && self.counters.enter_interval(interval)? {
                 headings.add_row(&mut self.counters, place, rest.split_whitespace())?;
             }
             return Ok(is_row);
@@ -208,12 +201,12 @@ impl Text {
             self.pmu = EventName::parse(reading.event).core_type().map(str::to_owned);
             self.counters.add(&reading)?;
         } else if let Some(found) =
-            METRIC.captures(rest).filter(|own| rest.contains(['#', '(']) || own[0].is_empty())
+            METRIC.captures(rest).filter(|found| rest.contains(['#', '(']) || found[0].is_empty())
         {
             if rest.starts_with(char::is_alphabetic) {
                 self.pmu = found.name("pmu").map(|pmu| pmu.as_str().to_owned());
             }
-            self.counters.enter(interval)?;
+            self.counters.enter_interval(interval)?;
         } else if !self.has_data
             && line.starts_with(' ')
             && !rest.contains(['#', '<'])
@@ -235,45 +228,14 @@ impl Text {
         let (value, label) = metric.split_at(metric.find([' ', '%']).unwrap_or(metric.len()));
         match signed_number(value) {
             _ if metric.contains('#') => Err(not_a_counter(text)),
-            Some(value) => stat_metrics::add_beside_count(
-                &mut self.counters,
-                place,
-                self.pmu.as_deref(),
-                value,
-                label,
-            ),
+            Some(value) => {
+                let pmu = self.pmu.as_deref();
+                metrics::add_beside_count(&mut self.counters, place, pmu, value, label)
+            }
             None if value.starts_with(char::is_numeric) && label.contains('_') => {
                 Err(not_a_counter(text))
             }
             None => Ok(()),
         }
     }
-}
-
-pub fn interval_and_place<'l>(found: &Captures<'l>) -> (Option<f64>, Option<&'l str>) {
-    let text = |name| found.name(name).map(|text| text.as_str());
-    (text("interval").and_then(plain_number), text("place").or(text("group")))
-}
-
-pub fn reading<'l>(
-    found: &Captures<'l>,
-    parse: impl Fn(&str) -> Option<f64>,
-) -> Result<Reading<'l>, InputError> {
-    let text = |name| found.name(name).map(|text| text.as_str());
-    let value = text("value").filter(|value| !value.starts_with('<'));
-    let (interval, place) = interval_and_place(found);
-    let unit = text("old_unit").map(|_| "msec").or(text("unit")).or(text("other_unit"));
-    Ok(Reading {
-        interval,
-        place,
-        cgroup: text("cgroup"),
-        value: value.map(|value| parse(value).ok_or_else(|| not_a_counter(value))).transpose()?,
-        unit: unit.unwrap_or_default(),
-        event: text("event").unwrap_or_default(),
-        percent_running: text("running").and_then(plain_number).unwrap_or(100.0),
-    })
-}
-
-pub fn not_a_counter(text: &str) -> InputError {
-    InputError::damaged(format!("{} is not a counter reading", excerpt(text)))
 }

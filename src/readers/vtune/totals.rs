@@ -2,11 +2,11 @@
 
 use super::header::Header;
 use crate::input::error::{EXPORT_AGAIN, Warning};
-use crate::profile::metric::CPU_TIME;
+use crate::profile::metric::{CPU_TIME, Unit};
 use crate::profile::values::sum;
 use crate::readers::table_builder::TableBuilder;
 
-/// How far a share may be from the stated one, beyond rounding.
+/// The largest accepted difference between a share and the stated share, apart from rounding.
 const TOLERANCE: f64 = 0.01;
 /// Text reports print times to the millisecond, and percentages to one decimal.
 const TIME_ROUNDING: f64 = 0.0005;
@@ -21,8 +21,8 @@ fn rows_are_missing() -> Warning {
     )
 }
 
-/// A warning, if the `stated` inclusive shares are not those that the rows give. Each comes with its
-/// `time`. The `rows` together have the time `total`.
+/// A warning, if any stated inclusive share differs from `time / total`. `stated` has pairs of a
+/// share and a time, and `total` is the time of all `rows`.
 pub fn check_shares(
     mut stated: impl Iterator<Item = (f64, f64)>,
     total: f64,
@@ -36,13 +36,13 @@ pub fn check_shares(
     stated.any(differs).then(rows_are_missing)
 }
 
-/// Percentages that add up to less than 100 show how much time is in the rows that were left out.
-pub fn add_by_percentages(header: &Header, builder: &mut TableBuilder) -> Option<Warning> {
+/// If the percentages add up to less than 100, sets the time of the missing rows and warns.
+pub fn infer_remainder(header: &Header, builder: &mut TableBuilder) -> Option<Warning> {
     let (time, percent) = (header.metric(CPU_TIME)?, header.metric("% of CPU Time")?);
     let listed = sum(&builder.columns[percent].values);
-    let least = 100.0 * (1.0 - TOLERANCE) - PERCENT_ROUNDING * builder.rows() as f64;
+    let minimum = 100.0 * (1.0 - TOLERANCE) - PERCENT_ROUNDING * builder.rows() as f64;
     // A spreadsheet may save percentages as fractions.
-    if builder.truncated || listed >= least || listed <= 1.0 + TOLERANCE {
+    if builder.truncated || listed >= minimum || listed <= 1.0 + TOLERANCE {
         return None;
     }
     builder.columns[time].remainder =
@@ -51,17 +51,14 @@ pub fn add_by_percentages(header: &Header, builder: &mut TableBuilder) -> Option
     Some(rows_are_missing())
 }
 
-/// Whether `values` are the sums of the table's times and counts, as a spreadsheet's last row is.
+/// Whether `values` are the sums of the table's times and counts, as in a spreadsheet's total row.
 pub fn are_sums(header: &Header, builder: &TableBuilder, values: &[f64]) -> bool {
-    let columns = header.metrics().zip(builder.columns.values()).zip(values);
-    let mut adding = columns
-        .filter(|(((_, metric), _), value)| {
-            metric.unit.is_some_and(|unit| unit.adds()) && **value > 0.0
-        })
-        .peekable();
-    adding.peek().is_some()
-        && adding.all(|((_, column), value)| {
-            let all = sum(&[sum(&column.values), column.remainder.unwrap_or(0.0)]);
-            (all - value).abs() <= 1e-3 * value
+    let adds = header.metrics().map(|(_, metric)| metric.unit.is_some_and(Unit::adds));
+    let columns = itertools::izip!(adds, builder.columns.values(), values);
+    let mut compared = columns.filter(|&(adds, _, value)| adds && *value > 0.0).peekable();
+    compared.peek().is_some()
+        && compared.all(|(_, column, value)| {
+            let total = sum(&[sum(&column.values), column.remainder.unwrap_or(0.0)]);
+            (total - value).abs() <= 1e-3 * value
         })
 }

@@ -7,13 +7,13 @@ use regex::{Captures, Regex};
 
 const PROGRESS: &str = ": Executing actions";
 
-/// A line that VTune addresses to the user.
+/// Whether `line` is one of VTune's messages to the user.
 pub fn is_message(line: &str) -> bool {
     line.starts_with("vtune: ") || line.starts_with("amplxe: ")
 }
 
-/// The length of the part of `bytes` that ends with a whole line. The line end after a progress
-/// message does not count, since the row that it interrupts goes on.
+/// The length of `bytes` up to its last line end. A line end after a progress message does not
+/// count, because the interrupted row continues after it.
 pub fn whole_lines(bytes: &[u8]) -> usize {
     let ends_progress = |&end: &usize| {
         memchr::memmem::find(&bytes[end.saturating_sub(80)..end], PROGRESS.as_bytes()).is_some()
@@ -24,7 +24,7 @@ pub fn whole_lines(bytes: &[u8]) -> usize {
     last.or_else(|| memchr::memrchr(b'\r', before_last_byte)).map_or(0, |end| end + 1)
 }
 
-/// `text` without progress. Each message is 79 characters after a CR that some copies have lost.
+/// `text` without progress messages. Each is a CR, which some copies lack, and 79 characters.
 pub fn remove(text: &str) -> Cow<'_, str> {
     static MESSAGES: LazyLock<Regex> = LazyLock::new(|| {
         let message =
@@ -36,11 +36,9 @@ pub fn remove(text: &str) -> Cow<'_, str> {
     if memchr::memmem::find(text.as_bytes(), PROGRESS.as_bytes()).is_none() {
         return text.into();
     }
-    // An empty message after the mended row keeps later line numbers true to the file.
+    // An empty message after the repaired row keeps the later line numbers correct.
     MESSAGES.replace_all(text, |found: &Captures<'_>| {
-        found
-            .name("rest_of_row")
-            .map(|rest| format!("{}vtune: \n", rest.as_str()))
-            .unwrap_or_default()
+        let rest = found.name("rest_of_row");
+        rest.map(|rest| format!("{}vtune: \n", rest.as_str())).unwrap_or_default()
     })
 }
