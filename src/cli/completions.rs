@@ -1,7 +1,7 @@
 //! `hotspotdb completions` and `hotspotdb man`, both made from the definitions of the flags.
 
 use anyhow::Result;
-use clap::Args;
+use clap::{Args, Command};
 use clap_complete::Shell;
 
 use super::console;
@@ -16,10 +16,10 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn run(self) -> Result<()> {
+    pub fn run(self, mut command_line: Command) -> Result<()> {
         // The generator panics if it cannot write, as into a closed pipe.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut super::command(), "hotspotdb", &mut script);
+        clap_complete::generate(self.shell, &mut command_line, "hotspotdb", &mut script);
         console::with_output(|out| Ok(out.write_all(&script)?))
     }
 }
@@ -36,12 +36,12 @@ pub struct Man {
 }
 
 impl Man {
-    pub fn run(self) -> Result<()> {
+    pub fn run(self, command_line: Command) -> Result<()> {
         match self.folder {
             Some(folder) => Ok(std::fs::create_dir_all(&folder)
-                .and_then(|()| clap_mangen::generate_to(super::command(), &folder))?),
+                .and_then(|()| clap_mangen::generate_to(command_line, &folder))?),
             None => {
-                console::with_output(|out| Ok(clap_mangen::Man::new(super::command()).render(out)?))
+                console::with_output(|out| Ok(clap_mangen::Man::new(command_line).render(out)?))
             }
         }
     }

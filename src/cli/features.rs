@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow};
 use clap::Args;
 
-use super::console;
+use super::{console, ingest_notes};
 use crate::campaign::keys::stem;
 use crate::ingest::tables;
 use crate::sheets;
@@ -27,13 +27,15 @@ pub struct Features {
 impl Features {
     pub fn run(self, database: &Database) -> Result<()> {
         // A table that is refused must not make or migrate a database.
-        let runs = Snapshot::open(database).and_then(|own| own.runs()).unwrap_or_default();
+        let runs =
+            Snapshot::open(database).and_then(|snapshot| snapshot.runs()).unwrap_or_default();
         let stems: HashSet<&str> = runs.iter().map(|run| stem(&run.key.instance)).collect();
-        let sheet = sheets::read_features(&self.file, self.key.as_deref(), &|key| {
-            stems.contains(stem(key))
-        })
-        .map_err(|error| anyhow!(error.in_file(&self.file)))?;
-        console::notes(&tables::add_features(&mut Store::open(database)?, &self.file, &sheet)?);
+        let is_instance = |key: &str| stems.contains(stem(key));
+        let sheet = sheets::read_features(&self.file, self.key.as_deref(), &is_instance)
+            .map_err(|error| anyhow!(error.in_file(&self.file)))?;
+        for note in tables::add_features(&mut Store::open(database)?, &self.file, &sheet)? {
+            console::note(&ingest_notes::text(&note));
+        }
         Ok(())
     }
 }

@@ -3,8 +3,9 @@
 use anyhow::{Result, bail};
 use clap::Args;
 
+use super::console;
+use super::errors::usage_error;
 use super::flags::{Selection, TextOutput};
-use super::{console, usage_error};
 use crate::answer::Answer;
 use crate::campaign::run::RunKey;
 use crate::row;
@@ -62,7 +63,7 @@ impl Forget {
     }
 }
 
-/// With the notes on them.
+/// The runs, and the notes on their selection.
 fn selected_runs(database: &Database, options: &Options) -> Result<(Vec<RunKey>, Vec<String>)> {
     let (runs, selection) = Session::open(database)?.selected_runs(options)?;
     if let Some(doubt) = selection.doubts.first() {

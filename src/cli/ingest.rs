@@ -11,10 +11,12 @@ use clap::builder::NonEmptyStringValueParser;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use tempfile::TempDir;
 
+use super::console;
+use super::errors::usage_error;
 use super::flags::{Output, RunColumns, assignment, distinct_names, seconds};
 use super::progress::Progress;
-use super::{console, usage_error};
 use crate::answer::Answer;
+use crate::campaign::run::RunPart;
 use crate::campaign::secrets::mask_tags;
 use crate::ingest::naming::Naming;
 use crate::ingest::pattern::Pattern;
@@ -120,7 +122,7 @@ impl Ingest {
         }
         let mut progress = Progress::new(true);
         ingest::ingest(database, &request, &mut |event| progress.observe(event))?;
-        progress.outcome(&request)
+        progress.check_found_any(&request).and(progress.check_no_failures())
     }
 }
 
@@ -134,7 +136,7 @@ fn watch(database: &Database, request: &Request, interval: Duration) -> Result<(
     console::say(&format!("watching every {} s; interrupt to stop", interval.as_secs_f64()));
     let mut progress = Progress::new(true);
     ingest::watch::watch(database, request, interval, &stop, &mut |event| progress.observe(event))?;
-    progress.failures()
+    progress.check_no_failures()
 }
 
 /// A database that is deleted when this is dropped.
@@ -158,8 +160,8 @@ fn load_temporary(
         progress.observe(event);
     });
     loaded.map_err(|error| database.explain(error))?;
-    progress.found_any(request)?;
-    Ok(TemporaryDatabase { database, outcome: progress.failures(), _folder: folder })
+    progress.check_found_any(request)?;
+    Ok(TemporaryDatabase { database, outcome: progress.check_no_failures(), _folder: folder })
 }
 
 pub fn into_temporary(
@@ -168,32 +170,20 @@ pub fn into_temporary(
     pattern: Option<Pattern>,
 ) -> Result<TemporaryDatabase> {
     let naming = Naming { pattern, ..Naming::default() };
-    load_temporary(
-        database,
-        &Request { paths: vec![folder], naming, ..Request::default() },
-        &mut |_| {},
-    )
+    let request = Request { paths: vec![folder], naming, ..Request::default() };
+    load_temporary(database, &request, &mut |_| {})
 }
 
-/// Loading for real, elsewhere, also shows the reports that would conflict.
+/// Loads into a temporary database, which also shows the reports that would conflict.
 fn dry_run(database: &Database, request: &Request, format: Format) -> Result<()> {
     let mut rows = Vec::new();
     let temporary = load_temporary(database, request, &mut |event| {
         if let Event::Placed { path, kind, run_part, .. } = event {
-            let run = run_part.run.clone();
-            rows.push(row![
-                path.display().to_string(),
-                kind,
-                run.instance,
-                run.config,
-                run.repeat,
-                run_part.part.as_str()
-            ]);
+            let (path, RunPart { run, part }) = (path.display().to_string(), run_part.clone());
+            rows.push(row![path, kind, run.instance, run.config, run.repeat, part]);
         }
     })?;
-    console::print(
-        format,
-        Answer::plain(&["file", "kind", "instance", "config", "repeat", "part"], rows),
-    )?;
+    let headings = ["file", "kind", "instance", "config", "repeat", "part"];
+    console::print(format, Answer::plain(&headings, rows))?;
     temporary.outcome
 }

@@ -26,11 +26,9 @@ impl Merge {
     pub fn run(self, database: &Database) -> Result<()> {
         // `merge *.db` names the target too.
         let target = database.path.canonicalize().ok();
-        let others = self
-            .shards
-            .into_iter()
-            .filter(|shard| target.is_none() || shard.canonicalize().ok() != target);
-        let shards = others.map(|path| database.at(path)).collect_vec();
+        let is_other = |shard: &PathBuf| target.is_none() || shard.canonicalize().ok() != target;
+        let shards =
+            self.shards.into_iter().filter(is_other).map(|path| database.at(path)).collect_vec();
         for shard in &shards {
             shard.open_for_reading().map_err(|error| shard.explain(error))?;
         }
@@ -50,17 +48,12 @@ impl Merge {
             (added, unchanged) = (added + merged.added, unchanged + merged.unchanged);
         }
         store.commit()?;
-        if let some @ 1.. = store.take_new_warnings().len() {
-            console::note(&format!(
-                "the merged reports have {}; see `hotspotdb status`",
-                count(some, "warning")
-            ));
+        if let warnings @ 1.. = store.take_new_warnings().len() {
+            let warnings = count(warnings, "warning");
+            console::note(&format!("the merged reports have {warnings}; see `hotspotdb status`"));
         }
-        console::say(&format!(
-            "merged {}: {} added, {unchanged} unchanged",
-            count(shards.len(), "database"),
-            count(added, "report")
-        ));
+        let (databases, reports) = (count(shards.len(), "database"), count(added, "report"));
+        console::say(&format!("merged {databases}: {reports} added, {unchanged} unchanged"));
         Ok(())
     }
 }

@@ -1,14 +1,17 @@
 //! The command line: one file per command.
 
-mod complaints;
 mod completions;
 mod console;
+mod diagnostics;
+mod errors;
+mod exit_status;
 mod export;
 mod features;
 mod flags;
 mod forget;
 mod gate;
 mod ingest;
+mod ingest_notes;
 mod merge;
 mod new_file;
 mod parsing;
@@ -32,6 +35,8 @@ use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::store::database::{CURRENT_FORMAT, Database};
+use errors::{AlreadyReported, usage_error};
+use exit_status::report_failure;
 
 const DEFAULT_DATABASE: &str = "hotspots.db";
 
@@ -80,63 +85,23 @@ enum Command {
     Man(completions::Man),
 }
 
-/// A failure that has been reported already, file by file.
-#[derive(Debug)]
-struct AlreadyReported;
-
-impl std::fmt::Display for AlreadyReported {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str("some files did not load")
-    }
-}
-
 /// The whole command line, with the canned questions as subcommands of `query`.
 fn command() -> clap::Command {
     Cli::command().mut_subcommand("query", query::with_questions)
 }
 
-fn usage_error(message: impl std::fmt::Display) -> anyhow::Error {
-    clap::Error::raw(
-        clap::error::ErrorKind::ValueValidation,
-        format!("{}\n", console::safe(&message.to_string())),
-    )
-    .into()
-}
-
 pub fn main() -> ExitCode {
     let arguments: Vec<OsString> = std::env::args_os().collect();
+    let exit_code = |error| ExitCode::from(report_failure(&error));
     #[cfg(target_os = "linux")]
-    if let Some(status) = record::run_role(&arguments) {
-        return status;
+    if let Some(outcome) = record::run_role(&arguments, announce_migration) {
+        return outcome.unwrap_or_else(exit_code);
     }
-    let Err(error) = run(arguments) else { return ExitCode::SUCCESS };
-    ExitCode::from(report_failure(&error))
-}
-
-/// Tells the user, and gives the exit status.
-fn report_failure(error: &anyhow::Error) -> u8 {
-    if let Some(usage) = error.downcast_ref::<clap::Error>() {
-        drop(usage.print());
-        return usage.exit_code() as u8;
-    }
-    if let Some(gate::NotPassed(status)) = error.downcast_ref() {
-        return *status;
-    }
-    // A closed pipe, as after `| head`, is no failure.
-    if error
-        .downcast_ref::<std::io::Error>()
-        .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe)
-    {
-        return 0;
-    }
-    if !error.is::<AlreadyReported>() {
-        console::error(&format!("{error:#}"));
-    }
-    1
+    run(arguments).map_or_else(exit_code, |()| ExitCode::SUCCESS)
 }
 
 fn run(arguments: Vec<OsString>) -> Result<()> {
-    let (matches, own_sql) = query::parse_arguments(&arguments)?;
+    let (matches, user_question) = query::parse_arguments(&arguments)?;
     let Cli { db, lock_timeout, command } = Cli::from_arg_matches(&matches)?;
     let database = Database { path: db, lock_timeout, on_migration: announce_migration };
     let outcome = match command {
@@ -144,9 +109,11 @@ fn run(arguments: Vec<OsString>) -> Result<()> {
         Command::Record(command) => command.run(&database),
         Command::Ingest(command) => command.run(&database),
         Command::Features(command) => command.run(&database),
-        Command::Query(command) => {
-            command.run(&database, matches.subcommand_matches("query").unwrap_or(&matches), own_sql)
-        }
+        Command::Query(command) => command.run(
+            &database,
+            matches.subcommand_matches("query").unwrap_or(&matches),
+            user_question,
+        ),
         Command::Gate(command) => command.run(&database),
         Command::Report(command) => command.run(&database),
         Command::Status(command) => command.run(&database),
@@ -156,8 +123,8 @@ fn run(arguments: Vec<OsString>) -> Result<()> {
         Command::Rebuild(command) => command.run(&database),
         Command::Merge(command) => command.run(&database),
         Command::Export(command) => command.run(&database),
-        Command::Completions(command) => command.run(),
-        Command::Man(command) => command.run(),
+        Command::Completions(command) => command.run(self::command()),
+        Command::Man(command) => command.run(self::command()),
     };
     outcome.map_err(|error| database.explain(error))
 }

@@ -45,7 +45,7 @@ impl NewFile {
 
     fn try_write(path: &Path, write: impl FnOnce(File) -> Result<()>) -> Result<Self> {
         let earlier = path.metadata().ok();
-        if earlier.as_ref().is_some_and(|own| !own.is_file()) {
+        if earlier.as_ref().is_some_and(|metadata| !metadata.is_file()) {
             write(File::create(path)?)?;
             return Ok(Self { path: path.to_owned(), temporary: None });
         }
@@ -54,9 +54,9 @@ impl NewFile {
         let folder = path.parent().unwrap_or(&path);
         // Readers of a data set ignore hidden files, such as this one.
         let temporary = removed_on_signal(|| {
-            tempfile::Builder::new().make_in(folder, |own| File::create_new(own))
+            tempfile::Builder::new().make_in(folder, |name| File::create_new(name))
         })?;
-        earlier.map_or(Ok(()), |own| temporary.as_file().set_permissions(own.permissions()))?;
+        earlier.map_or(Ok(()), |old| temporary.as_file().set_permissions(old.permissions()))?;
         write(temporary.as_file().try_clone()?)?;
         // A network file system may report a full disk only now.
         temporary.as_file().sync_all()?;
@@ -64,7 +64,7 @@ impl NewFile {
     }
 
     pub fn put_in_place(self) -> Result<()> {
-        let moved = self.temporary.map(|own| own.persist(&self.path)).transpose();
+        let moved = self.temporary.map(|file| file.persist(&self.path)).transpose();
         moved.map(drop).with_context(|| format!("cannot write {}", self.path.display()))
     }
 }

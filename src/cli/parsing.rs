@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
-use clap::{ArgMatches, Command, Error};
+use clap::{Arg, ArgMatches, Command, Error};
 use itertools::Itertools;
 
 pub fn parse(mut command: Command, arguments: &[OsString]) -> Result<ArgMatches, Error> {
@@ -12,19 +12,14 @@ pub fn parse(mut command: Command, arguments: &[OsString]) -> Result<ArgMatches,
             command.build();
             let named = arguments
                 .iter()
-                .fold(&command, |own, word| own.find_subcommand(word).unwrap_or(own));
-            let flags = named
-                .get_arguments()
-                .filter(|own| !own.is_hide_set())
-                .filter_map(|own| own.get_long());
+                .fold(&command, |parent, word| parent.find_subcommand(word).unwrap_or(parent));
+            let visible = named.get_arguments().filter(|argument| !argument.is_hide_set());
+            let flags = visible.filter_map(Arg::get_long).format(", --");
             let mut tips = match error.get(ContextKind::Suggested) {
                 Some(ContextValue::StyledStrs(tips)) => tips.clone(),
                 _ => Vec::new(),
             };
-            tips.push(
-                format!("the flags of `{}` are --{}", named.get_name(), flags.format(", --"))
-                    .into(),
-            );
+            tips.push(format!("the flags of `{}` are --{flags}", named.get_name()).into());
             error.insert(ContextKind::Suggested, ContextValue::StyledStrs(tips));
         }
         error

@@ -1,4 +1,4 @@
-//! Shows an ingest as it goes, and sums it up.
+//! Shows the progress of a load, and its summary.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow, bail};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::complaints::Complaints;
-use super::{AlreadyReported, console};
-use crate::ingest::{Event, Outcome, Request};
+use super::diagnostics::Diagnostics;
+use super::errors::AlreadyReported;
+use super::{console, ingest_notes};
+use crate::ingest::{Event, Note, Outcome, Request};
 use crate::{readers, wording};
 
 pub struct Progress {
@@ -16,131 +17,141 @@ pub struct Progress {
     bar: ProgressBar,
     /// Whether to say what was done, and not only what went wrong.
     is_verbose: bool,
-    /// Since the last summary.
-    outcomes: Vec<Outcome>,
-    skipped: usize,
-    failed: usize,
-    warnings: usize,
-    /// The errors and the warnings that have yet to be shown.
-    complaints: [Complaints; 2],
-    inference: String,
+    counts: Counts,
+    errors: Diagnostics,
+    warnings: Diagnostics,
+    /// `--watch` would otherwise repeat it at every load.
+    last_note_on_names: Option<Note>,
     found_any: bool,
     still_failing: HashSet<PathBuf>,
 }
 
-/// A load that fails as a whole still says what it had found wrong.
+/// What has happened since the last summary.
+#[derive(Default)]
+struct Counts {
+    outcomes: Vec<Outcome>,
+    skipped: usize,
+    failed: usize,
+    warnings: usize,
+}
+
+/// A load that fails as a whole still shows the errors and warnings that it has found.
 impl Drop for Progress {
     fn drop(&mut self) {
         self.finish();
     }
 }
 
+pub fn bar(length: usize, template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(template).expect("the template is valid");
+    ProgressBar::new(length as u64).with_style(style)
+}
+
 impl Progress {
     pub fn new(is_verbose: bool) -> Self {
-        let (bar, outcomes, still_failing) = (ProgressBar::hidden(), Vec::new(), HashSet::new());
         Self {
-            bar,
+            bar: ProgressBar::hidden(),
             is_verbose,
-            outcomes,
-            skipped: 0,
-            failed: 0,
-            warnings: 0,
-            complaints: Default::default(),
-            inference: String::new(),
+            counts: Counts::default(),
+            errors: Diagnostics::default(),
+            warnings: Diagnostics::default(),
+            last_note_on_names: None,
             found_any: false,
-            still_failing,
+            still_failing: HashSet::new(),
         }
     }
 
     pub fn observe(&mut self, event: Event<'_>) {
         match event {
             Event::Found(files) => {
-                let style =
-                    ProgressStyle::with_template("{wide_bar} {pos}/{len} files, {eta} left");
-                self.bar = ProgressBar::new(files as u64)
-                    .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+                self.bar = bar(files, "{wide_bar} {pos}/{len} files, {eta} left")
             }
             Event::Placed { path, outcome, .. } => {
-                self.outcomes.push(outcome);
+                self.counts.outcomes.push(outcome);
                 if !self.still_failing.is_empty() {
                     self.still_failing.remove(path);
                 }
                 self.found_any = true;
             }
             Event::TableRead(path) => drop(self.still_failing.remove(path)),
-            Event::Skipped => self.skipped += 1,
+            Event::Skipped => self.counts.skipped += 1,
             Event::Failed { path, error } => {
-                self.complaints[0].add(path, error);
-                self.failed += 1;
+                self.errors.add(path, error);
+                self.counts.failed += 1;
                 self.still_failing.insert(path.to_owned());
             }
             Event::Warned { path, warning } => {
-                self.warnings += 1;
-                self.complaints[1].add(path, &warning.to_error());
+                self.warnings.add(path, &warning.to_error());
+                self.counts.warnings += 1;
             }
-            Event::Inferred(note) if note != self.inference => {
-                note.clone_into(&mut self.inference);
-                self.bar.suspend(|| console::note(note));
+            Event::Note(note) => self.show(note),
+            Event::WillRetry(error) => {
+                self.bar.suspend(|| console::note(&format!("{error}\n  will try again")))
             }
-            Event::Note(note) if self.is_verbose => self.bar.suspend(|| console::note(&note)),
-            Event::Note(_) | Event::Inferred(_) => {}
-            Event::Done => self.sum_up(),
+            Event::Done => self.print_summary(),
         }
-        self.bar.set_position((self.outcomes.len() + self.skipped + self.failed) as u64);
+        let Counts { outcomes, skipped, failed, .. } = &self.counts;
+        self.bar.set_position((outcomes.len() + skipped + failed) as u64);
+    }
+
+    /// Even a quiet load says where the names of its runs came from.
+    fn show(&mut self, note: Note) {
+        let is_shown = match note {
+            Note::NamesRestored { .. } | Note::PatternInferred { .. } => {
+                self.last_note_on_names.replace(note.clone()).as_ref() != Some(&note)
+            }
+            _ => self.is_verbose,
+        };
+        if is_shown {
+            self.bar.suspend(|| console::note(&ingest_notes::text(&note)));
+        }
     }
 
     /// Removes the bar, and says what went wrong.
     pub fn finish(&mut self) {
         self.bar.finish_and_clear();
-        self.complaints[1].take("warnings").iter().for_each(|own| console::warning(own));
-        self.complaints[0].take("problems").iter().for_each(|own| console::error(own));
+        self.warnings.take("warnings").iter().for_each(|message| console::warning(message));
+        self.errors.take("problems").iter().for_each(|message| console::error(message));
     }
 
-    fn sum_up(&mut self) {
+    fn print_summary(&mut self) {
         self.finish();
-        let warnings = match self.warnings {
+        let Counts { outcomes, skipped, failed, warnings } = std::mem::take(&mut self.counts);
+        let count = |wanted| outcomes.iter().filter(|outcome| **outcome == wanted).count();
+        let if_any = |outcome, word| match count(outcome) {
             0 => String::new(),
-            some => format!(", {}", wording::count(some, "warning")),
+            files => format!("{files} {word}, "),
         };
-        let count = |outcome| self.outcomes.iter().filter(|own| **own == outcome).count();
-        let unusual = [(Outcome::Replaced, "replaced"), (Outcome::Moved, "moved")]
-            .into_iter()
-            .filter(|(outcome, _)| count(*outcome) > 0);
-        let unusual: String =
-            unusual.map(|(outcome, word)| format!("{} {word}, ", count(outcome))).collect();
-        if self.is_verbose || self.failed > 0 {
+        let unusual = if_any(Outcome::Replaced, "replaced") + &if_any(Outcome::Moved, "moved");
+        let warnings = match warnings {
+            0 => String::new(),
+            _ => format!(", {}", wording::count(warnings, "warning")),
+        };
+        if self.is_verbose || failed > 0 {
             let (added, unchanged) = (count(Outcome::Added), count(Outcome::Unchanged));
             // A quiet load may be a dry run, which adds nothing.
             let verb = if self.is_verbose { "added" } else { "read" };
             console::say(&format!(
-                "{added} {verb}, {unusual}{unchanged} unchanged, {} skipped, {} failed{warnings}",
-                self.skipped, self.failed
+                "{added} {verb}, {unusual}{unchanged} unchanged, {skipped} skipped, {failed} failed{warnings}"
             ));
         }
-        (self.outcomes, self.skipped, self.failed, self.warnings) = (Vec::new(), 0, 0, 0);
     }
 
-    pub fn failures(&self) -> Result<()> {
+    pub fn check_no_failures(&self) -> Result<()> {
         if self.still_failing.is_empty() { Ok(()) } else { Err(anyhow!(AlreadyReported)) }
     }
 
-    pub fn found_any(&self, request: &Request) -> Result<()> {
-        if !self.found_any && !request.paths.is_empty() {
-            self.failures()?;
-            let fix = match request.naming.pattern {
-                Some(_) => {
-                    "--pattern must match whole components at the end of a path, extension included; try it with --dry-run".to_owned()
-                }
-                None => {
-                    format!("export them with {}", readers::export_commands())
-                }
-            };
-            bail!("no report was found\n  fix: {fix}");
+    pub fn check_found_any(&self, request: &Request) -> Result<()> {
+        if self.found_any || request.paths.is_empty() {
+            return Ok(());
         }
-        Ok(())
-    }
-
-    pub fn outcome(&self, request: &Request) -> Result<()> {
-        self.found_any(request).and(self.failures())
+        self.check_no_failures()?;
+        let fix = match request.naming.pattern {
+            Some(_) => {
+                "--pattern must match whole components at the end of a path, extension included; try it with --dry-run"
+            }
+            None => &format!("export them with {}", readers::export_commands()),
+        };
+        bail!("no report was found\n  fix: {fix}")
     }
 }

@@ -5,6 +5,7 @@ use clap::Args;
 use itertools::Itertools;
 
 use super::console;
+use super::ingest_notes::why_kept;
 use super::progress::Progress;
 use crate::ingest::rebuild::{Rebuilt, rebuild};
 use crate::store::database::Database;
@@ -26,13 +27,10 @@ impl Rebuild {
         let Rebuilt { runs, read, corrected, kept } =
             rebuild(database, &mut |event| progress.observe(event))?;
         progress.finish();
-        let by_reason = kept.iter().map(|(path, reason)| (reason, path)).into_group_map();
+        let by_reason = kept.iter().map(|(path, reason)| (why_kept(reason), path)).into_group_map();
         for (reason, paths) in by_reason.into_iter().sorted() {
-            let reports = count(paths.len(), "report");
-            console::note(&format!(
-                "kept {reports} as stored, because {reason}: {}",
-                list(paths, 3)
-            ));
+            let (reports, paths) = (count(paths.len(), "report"), list(paths, 3));
+            console::note(&format!("kept {reports} as stored, because {reason}: {paths}"));
         }
         console::say(&format!(
             "rebuilt {}: {} read again, {corrected} of them corrected; {} could not be read again",
@@ -40,6 +38,6 @@ impl Rebuild {
             count(read, "report"),
             kept.len()
         ));
-        progress.failures()
+        progress.check_no_failures()
     }
 }

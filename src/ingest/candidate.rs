@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::fingerprint::FileFingerprint;
-use super::identity::path_of;
+use super::identity::{folder_of, name_of, path_of};
 use crate::campaign::run::{GivenNames, RunPart};
 use crate::profile::report::Tags;
 use crate::readers::extract::Extraction;
@@ -24,7 +24,7 @@ pub struct Candidate {
     /// The same from any working directory.
     pub identity: String,
     pub is_named_by_user: bool,
-    /// Its folder says which run it is, so its path is no hint.
+    /// A file in its folder names its run, so the path does not matter.
     pub states_its_run: bool,
     /// For a folder, the reader that claims it.
     pub folder_reader: Option<&'static dyn Reader>,
@@ -32,7 +32,7 @@ pub struct Candidate {
     pub fingerprint: FileFingerprint,
     pub run_part: RunPart,
     pub tags: Tags,
-    /// None only where a report of an earlier format is read again.
+    /// `None` only when a report from an earlier database format is read again.
     pub given_names: Option<GivenNames>,
     pub extractions: Arc<[Extraction]>,
 }
@@ -49,24 +49,40 @@ impl Candidate {
             Some(reader) => FileFingerprint::of_folder(&path, reader),
             None => FileFingerprint::of_file(metadata),
         };
-        let (bytes, is_named_by_user, extractions) = (metadata.len(), false, Arc::default());
         Self {
             path,
             identity,
-            is_named_by_user,
+            is_named_by_user: false,
             states_its_run: false,
             folder_reader,
-            bytes,
+            bytes: metadata.len(),
             fingerprint,
             run_part,
             tags,
             given_names: None,
-            extractions,
+            extractions: Arc::default(),
         }
     }
 
-    /// For reading a stored report again. It keeps its names, and is still of the file that it was
-    /// loaded from, even if its path has since been rewritten with equal bytes.
+    pub fn folder(&self) -> &str {
+        folder_of(&self.identity)
+    }
+
+    pub fn name(&self) -> &str {
+        name_of(&self.identity)
+    }
+
+    pub fn instance(&self) -> &str {
+        &self.run_part.run.instance
+    }
+
+    /// The reader that recognises this file. A pipe is not opened, since it can be read only once.
+    pub fn file_reader(&self) -> Option<&'static dyn Reader> {
+        self.path.is_file().then(|| readers::reader_of(&self.path))?
+    }
+
+    /// Prepares to read a stored report again. The report keeps its names. It also keeps the id of
+    /// its original file, even if that file has since been rewritten with equal bytes.
     pub fn as_stored(mut self, record: &ReportRecord) -> Self {
         if !self.is_unchanged_since(record) {
             // No file has the empty id.
@@ -81,17 +97,21 @@ impl Candidate {
             .map(EncodedReport::new)
     }
 
-    /// Whether `record` is of this very file, and nothing has written to it since. Equal bytes do not
-    /// show that, since a new execution may give them too.
+    /// Whether `record` came from this same file, and nothing has written to the file since. Equal
+    /// bytes do not show that, since a new execution may write the same bytes.
     pub fn is_unchanged_since(&self, record: &ReportRecord) -> bool {
         match &record.file_id {
             Some(file_id) => *file_id == self.fingerprint.file_id,
-            None => record.fingerprint.iter().any(|old| self.fingerprint.shows_no_edit_since(old)),
+            None => self.shows_no_edit_since(record),
         }
     }
 
-    /// What this unchanged file gave before, under this path or else under one that is gone. The
-    /// latest is last.
+    fn shows_no_edit_since(&self, record: &ReportRecord) -> bool {
+        record.fingerprint.iter().any(|stored| self.fingerprint.shows_no_edit_since(stored))
+    }
+
+    /// The stored reports from this unchanged file, oldest first. They were loaded under this path,
+    /// or else under a path that no longer exists.
     pub fn earlier_reports(&self, store: &Store) -> Result<Vec<StoredReport>> {
         let mut reports = store.all_from(&self.identity)?;
         reports.retain(|stored| self.is_unchanged_since(&stored.record));
@@ -104,14 +124,14 @@ impl Candidate {
         Ok(reports)
     }
 
-    /// Whether `record` was read from content like this file's, by whatever version of a reader.
+    /// Whether `record` was read from the same content as this file has, by any version of a reader.
     pub fn is_source_of(&self, record: &ReportRecord, parsed: &Parsed) -> bool {
         let has_same_content = matches!(&parsed.content,
             Ok(readers::Content::Report(report)) if report.summary.hash == record.summary.hash);
         has_same_content
             || match (&record.checksum, &parsed.checksum) {
-                (Some(stored), Some(own)) => stored == own,
-                _ => record.fingerprint.iter().any(|old| self.fingerprint.shows_no_edit_since(old)),
+                (Some(stored), Some(current)) => stored == current,
+                _ => self.shows_no_edit_since(record),
             }
     }
 

@@ -2,21 +2,22 @@
 
 use itertools::Itertools;
 
-use super::discovery::Found;
+use super::candidate::Candidate;
 use crate::campaign::order::natural;
 use crate::campaign::user_tables::RunTableRow;
 use crate::store::configs::LoadedConfig;
 
-/// As the run table lists them, unless it is only sorted. Otherwise `v9` comes before `v10`.
-pub fn of(rows: &[RunTableRow], found: &Found) -> Vec<LoadedConfig> {
+/// The order of the run table comes first, unless it is merely alphabetical. The other configs are
+/// in natural order, where `v9` comes before `v10`.
+pub fn of(rows: &[RunTableRow], files: &[Candidate]) -> Vec<LoadedConfig> {
     let mut listed =
         rows.iter().filter_map(|row| row.config.as_ref()).unique().cloned().collect_vec();
     let mut named =
-        found.candidates.iter().map(|own| &own.run_part.run.config).unique().cloned().collect_vec();
+        files.iter().map(|file| &file.run_part.run.config).unique().cloned().collect_vec();
     if listed.is_sorted() {
         named.append(&mut listed);
     }
-    let named = named.into_iter().unique().sorted_by_cached_key(|own| natural(own)).collect_vec();
+    let named = named.into_iter().unique().sorted_by_cached_key(|name| natural(name));
     let is_placed_by_name = named.len() > 1;
     let listed = listed.into_iter().map(|name| LoadedConfig { name, is_placed_by_name: false });
     listed.chain(named.into_iter().map(|name| LoadedConfig { name, is_placed_by_name })).collect()

@@ -1,26 +1,28 @@
-//! A file keeps the extractions that it was read with, unless a command gives their names anew.
+//! A file keeps the extractions that it was read with, unless a command redefines their names.
 
 use std::collections::HashMap;
 
 use anyhow::Result;
 
 use super::candidate::Candidate;
-use super::{Event, Observer, Request};
+use super::event::{Event, Note, Observer};
 use crate::readers::extract::Extraction;
 use crate::store::Store;
 use crate::store::reports::ReportRecord;
 
 /// The extractions of stored reports, each compiled once.
 #[derive(Default)]
-pub struct StoredExtractions(HashMap<String, Option<Extraction>>);
+pub struct StoredExtractions {
+    by_text: HashMap<String, Option<Extraction>>,
+}
 
 impl StoredExtractions {
-    /// `file` with those of its stored `record` too, if that has any others.
+    /// A copy of `file` that also has the extractions of its stored `record`, if that adds any.
     pub fn added_to(&mut self, file: &Candidate, record: &ReportRecord) -> Option<Candidate> {
         let others = Extraction::among(&record.readers)
-            .filter(|(name, _)| file.extractions.iter().all(|own| own.name != *name));
+            .filter(|(name, _)| file.extractions.iter().all(|given| given.name != *name));
         let compiled = |(_, text): (_, &str)| {
-            self.0.entry(text.to_owned()).or_insert_with(|| text.parse().ok()).clone()
+            self.by_text.entry(text.to_owned()).or_insert_with(|| text.parse().ok()).clone()
         };
         let others: Vec<Extraction> = others.filter_map(compiled).collect();
         (!others.is_empty()).then(|| Candidate {
@@ -30,12 +32,14 @@ impl StoredExtractions {
     }
 }
 
-pub fn note_unmatched(store: &Store, request: &Request, observe: Observer<'_>) -> Result<()> {
-    for Extraction { name, .. } in request.extractions.iter() {
+pub fn note_unmatched(
+    store: &Store,
+    extractions: &[Extraction],
+    observe: Observer<'_>,
+) -> Result<()> {
+    for Extraction { name, .. } in extractions {
         if !store.has_metric(name)? {
-            observe(Event::Note(format!(
-                "--extract found `{name}` in no file; the expression minds letter case, and `(?i)` at its start does not"
-            )));
+            observe(Event::Note(Note::UnmatchedExtraction { name: name.clone() }));
         }
     }
     Ok(())

@@ -15,10 +15,10 @@ const TOO_FRESH: Duration = Duration::from_secs(2);
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct FileFingerprint {
     pub text: String,
-    /// It stays the same through a rename or a change of mode, and changes with every write.
+    /// Stays the same after a rename or a change of mode, and changes with every write.
     pub file_id: String,
     is_reliable: bool,
-    /// The later of the file's two times, in nanoseconds since 1970.
+    /// The later of the file's mtime and ctime, in nanoseconds since 1970.
     last_change: i128,
 }
 
@@ -28,7 +28,7 @@ impl FileFingerprint {
         let age =
             SystemTime::now().duration_since(modified).unwrap_or_else(|ahead| ahead.duration());
         let nanoseconds = modified.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
-        // `cp -p` and `rsync` keep the time of modification, but not that of the change.
+        // `cp -p` and `rsync` keep the mtime, but not the ctime.
         #[cfg(unix)]
         let (changed, fraction, inode) = {
             use std::os::unix::fs::MetadataExt;
@@ -38,21 +38,21 @@ impl FileFingerprint {
         let (changed, fraction, inode) = (0, 0, 0);
         let change = i128::from(changed) * 1_000_000_000 + i128::from(fraction);
         // A new file may get the inode of one that was just deleted.
-        let born = file.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        let created = file.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
         Self {
             text: format!("{}:{nanoseconds}:{changed}", file.len()),
             file_id: format!(
                 "{inode}:{}:{nanoseconds}:{}",
                 file.len(),
-                born.unwrap_or_default().as_nanos()
+                created.unwrap_or_default().as_nanos()
             ),
             is_reliable: file.is_file() && age > TOO_FRESH,
             last_change: change.max(nanoseconds as i128),
         }
     }
 
-    /// Of the collected data in a recording's folder. No collection is redone within a second, and
-    /// reading one is slow, so this is trusted however fresh it is.
+    /// The fingerprint of the collected data in a recording's folder. It is trusted however fresh it
+    /// is, since no collection is redone within a second and reading a recording is slow.
     pub fn of_folder(folder: &Path, reader: &dyn Reader) -> Self {
         let is_data = |entry: &walkdir::DirEntry| {
             entry.depth() != 1 || reader.is_folder_data(&entry.file_name().to_string_lossy())
@@ -78,7 +78,7 @@ impl FileFingerprint {
     }
 
     /// Whether the file has the content that it had when `stored` was taken. A new owner or mode,
-    /// which alters only the time of the change, does not count.
+    /// which alters only the ctime, does not count.
     pub fn shows_no_edit_since(&self, stored: &str) -> bool {
         fn size_and_modification(text: &str) -> &str {
             text.rsplit_once(':').map_or(text, |(start, _)| start)

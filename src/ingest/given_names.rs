@@ -1,18 +1,18 @@
-//! Keeps the names that the user gave a file earlier, where this command gives it none in their place.
+//! Keeps the names that the user gave a file earlier, unless this command gives it others.
 
 use anyhow::Result;
 
 use super::candidate::Candidate;
-use super::discovery::Found;
+use super::found::Found;
 use super::naming::{Naming, instance_of};
 use crate::campaign::run::{DEFAULT_CONFIG, DEFAULT_REPEAT, GivenNames, RunPart};
 use crate::profile::report::Tags;
 use crate::store::Store;
 use crate::store::reports::ReportRecord;
 
-/// Gives the number of files whose names this changed.
+/// Returns the number of files whose names this changed.
 pub fn restore(store: &Store, naming: &Naming, found: &mut Found) -> Result<usize> {
-    // A pattern names a file whole, so that it can undo a wrong one.
+    // A pattern replaces all names of a file, so that it can undo a wrong pattern.
     if naming.pattern.is_some() || store.has_only_own_reports() {
         return Ok(0);
     }
@@ -27,15 +27,12 @@ pub fn restore(store: &Store, naming: &Naming, found: &mut Found) -> Result<usiz
 
 fn restore_one(store: &Store, file: &mut Candidate) -> Result<bool> {
     let by_flags_now = file.given_names.clone().unwrap_or_default().by_flags;
-    let (mut given, earlier_tags) = match file
-        .earlier_reports(store)?
-        .pop()
-        .map(|stored| stored.record)
-    {
+    let earlier = file.earlier_reports(store)?.pop().map(|stored| stored.record);
+    let (mut given, earlier_tags) = match earlier {
         Some(ReportRecord { given_names: Some(given), tags, .. }) => (given, tags),
         Some(record) if by_flags_now.is_empty() => (presumably_given(&record, file), record.tags),
         Some(_) => return Ok(false),
-        // The file was rewritten. Its path still means the same, but flags were about its old content.
+        // The file was rewritten. The names from its path still hold, but not those from flags.
         None => {
             match store.latest_from(&file.identity)?.and_then(|stored| stored.record.given_names) {
                 Some(given) => (GivenNames { by_flags: Tags::new(), ..given }, Tags::new()),
@@ -63,7 +60,7 @@ fn restore_one(store: &Store, file: &mut Candidate) -> Result<bool> {
     Ok(file.run_part != default_names)
 }
 
-/// For a report whose given names were not recorded: those that no default rule explains.
+/// Earlier formats did not record the given names. Any name that no default rule explains counts.
 fn presumably_given(record: &ReportRecord, file: &Candidate) -> GivenNames {
     let (stored, now) = (&record.run_part, &file.run_part);
     let default_instance = instance_of(&file.identity, file.folder_reader.is_some());

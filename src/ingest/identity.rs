@@ -1,10 +1,10 @@
-//! The one text by which the database knows a path.
+//! A file's identity: the normalised text under which the database stores its path.
 
 use std::ffi::OsStr;
 use std::fmt::Write;
 use std::path::{Component, Path, PathBuf};
 
-/// An absolute path without `..`, in which a link keeps its own name.
+/// The absolute path without `..`. Links are not resolved.
 pub fn identity(path: &Path) -> String {
     let mut clean = PathBuf::new();
     for component in std::path::absolute(path).unwrap_or_else(|_| path.into()).components() {
@@ -16,8 +16,12 @@ pub fn identity(path: &Path) -> String {
     as_text(clean.as_os_str()).replace(std::path::MAIN_SEPARATOR, "/")
 }
 
-pub fn folder_and_name(identity: &str) -> (&str, &str) {
-    identity.rsplit_once('/').unwrap_or_default()
+pub fn folder_of(identity: &str) -> &str {
+    identity.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+pub fn name_of(identity: &str) -> &str {
+    identity.rsplit_once('/').map_or("", |(_, name)| name)
 }
 
 /// A byte that is not UTF-8 is spelt like `%E9`, so that different names stay different.
@@ -36,11 +40,10 @@ pub fn path_of(identity: &str) -> PathBuf {
     if identity.contains('%') && !path.exists() {
         path.clear();
         for component in Path::new(identity) {
-            let mut names =
-                path.read_dir().into_iter().flatten().flatten().map(|own| own.file_name());
-            path.push(
-                names.find(|name| *as_text(name) == *component).as_deref().unwrap_or(component),
-            );
+            let entries = path.read_dir().into_iter().flatten().flatten();
+            let name =
+                entries.map(|entry| entry.file_name()).find(|name| *as_text(name) == *component);
+            path.push(name.as_deref().unwrap_or(component));
         }
     }
     path

@@ -6,12 +6,14 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::candidate::{Candidate, Parsed};
-use super::discovery::Found;
+use super::event::{Event, Note, Observer, Outcome, emit_new_warnings};
 use super::extractions::StoredExtractions;
+use super::found::Found;
 use super::identity::{identity, path_of};
-use super::missing::{self, LoadedNames};
+use super::non_reports::{self, LoadedNames};
 use super::placement::Placement;
-use super::{Event, Observer, Outcome, Request, members, pipeline, rereading, tell_warnings};
+use super::request::Request;
+use super::{members, pipeline, rereading};
 use crate::input::error::InputError;
 use crate::profile::report::Place;
 use crate::readers::{self, Content};
@@ -25,9 +27,9 @@ pub fn load(
     should_stop: &mut dyn FnMut() -> bool,
     observe: Observer<'_>,
 ) -> Result<()> {
-    let troubled = forget_vanished_trouble(store, request)?;
+    let problem_paths = clear_obsolete_problems(store, request)?;
     let placement = Placement::new(&found.candidates, request);
-    let mut loader = Loader { request, placement, troubled, skipped: Vec::new(), observe };
+    let mut loader = Loader { request, placement, problem_paths, skipped: Vec::new(), observe };
     for (path, error) in &found.unreadable {
         (loader.observe)(Event::Failed { path, error });
         store.record_problem(&identity(path), None, error)?;
@@ -43,8 +45,8 @@ pub fn load(
     })?;
     for folder in lacking_tool {
         // Reports that were exported from it have taken its place.
-        let here = store.reports_in(&folder.run_part)?;
-        if !here.is_empty() && here.iter().all(|stored| stored.record.path != folder.identity) {
+        let in_run = store.reports_in(&folder.run_part)?;
+        if !in_run.is_empty() && in_run.iter().all(|stored| stored.record.path != folder.identity) {
             loader.succeed(store, folder, Event::Skipped)?;
         } else {
             loader.write(store, folder, folder.parse())?;
@@ -52,46 +54,47 @@ pub fn load(
     }
     loader.finish_skipped(store)?;
     store.commit()?;
-    tell_warnings(store, loader.observe);
+    emit_new_warnings(store, loader.observe);
     Ok(())
 }
 
-/// The paths with a problem or a warning, less those under the requested paths that are gone or
-/// are ordinary folders that can be listed again.
-fn forget_vanished_trouble(store: &mut Store, request: &Request) -> Result<HashSet<String>> {
+/// Clears the problems of requested paths that are gone, or are ordinary folders that can now be
+/// listed. Returns the paths that still have a problem or a warning.
+fn clear_obsolete_problems(store: &mut Store, request: &Request) -> Result<HashSet<String>> {
     let roots: Vec<String> = request.paths.iter().map(|root| identity(root)).collect();
-    let is_over = |path: &String| {
+    let is_obsolete = |path: &String| {
         let (identity, path) = (Path::new(path), &path_of(path));
         roots.iter().any(|root| identity.starts_with(root))
             && (path.try_exists().is_ok_and(|exists| !exists)
                 || (path.read_dir().is_ok() && readers::of_folder(path).is_none()))
     };
-    let (over, remaining): (HashSet<_>, _) = store.troubled_paths()?.into_iter().partition(is_over);
-    over.iter().try_for_each(|path| store.clear_trouble(path))?;
+    let (obsolete, remaining): (HashSet<_>, _) =
+        store.troubled_paths()?.into_iter().partition(is_obsolete);
+    obsolete.iter().try_for_each(|path| store.clear_trouble(path))?;
     Ok(remaining)
 }
 
-/// A file, and any copy of it that has the extractions of its stored report too.
+/// A file, and a copy with more extractions if its stored report has more.
 type ToRead<'c> = (&'c Candidate, Option<Box<Candidate>>);
 
 struct Loader<'l, 'o> {
     request: &'l Request,
     placement: Placement<'l>,
-    troubled: HashSet<String>,
-    /// The files that are no reports, and whether each is empty.
+    problem_paths: HashSet<String>,
+    /// The files that are not reports, and whether each is empty.
     skipped: Vec<(Candidate, bool)>,
     observe: Observer<'o>,
 }
 
 impl Loader<'_, '_> {
-    /// Reports the candidates that need no reading, and gives the others.
+    /// Reports the candidates that need no reading, and returns the others.
     fn without_unchanged<'c>(
         &mut self,
         store: &Store,
         candidates: &'c [Candidate],
     ) -> Result<Vec<ToRead<'c>>> {
         if store.has_only_own_reports() {
-            return Ok(candidates.iter().map(|own| (own, None)).collect());
+            return Ok(candidates.iter().map(|candidate| (candidate, None)).collect());
         }
         let warned =
             if self.request.strict { store.paths_with_warnings()? } else { HashSet::new() };
@@ -100,9 +103,9 @@ impl Loader<'_, '_> {
                 && record.run_part == candidate.run_part
                 && (record.given_names.is_none() || record.given_names == candidate.given_names)
                 && candidate.tags.iter().all(|(name, value)| record.tags.get(name) == Some(value))
-                && candidate.extractions.iter().all(|own| record.readers.contains_key(&own.reader))
+                && candidate.extractions.iter().all(|new| record.readers.contains_key(&new.reader))
                 && !readers::are_outdated(&record.readers)
-                && !self.troubled.contains(&candidate.identity)
+                && !self.problem_paths.contains(&candidate.identity)
                 && !warned.contains(&candidate.identity)
         };
         let (mut to_read, mut extractions) = (Vec::new(), StoredExtractions::default());
@@ -114,8 +117,8 @@ impl Loader<'_, '_> {
                         (self.observe)(placed(candidate, kind, Outcome::Unchanged));
                     }
                     stored => {
-                        let extended =
-                            stored.and_then(|own| extractions.added_to(candidate, &own.record));
+                        let extended = stored
+                            .and_then(|stored| extractions.added_to(candidate, &stored.record));
                         to_read.push((candidate, extended.map(Box::new)));
                     }
                 }
@@ -131,14 +134,15 @@ impl Loader<'_, '_> {
             && candidate.is_source_of(&stored.record, &parsed)
             && let Some(reason) = rereading::reason_to_keep(store, &stored, &parsed)?
         {
-            let note =
-                format!("{} stays as it was read before: {reason}", candidate.path.display());
-            (self.observe)(Event::Note(note));
+            (self.observe)(Event::Note(Note::KeptAsStored {
+                path: candidate.path.clone(),
+                reason,
+            }));
             let event = placed(candidate, &stored.record.summary.kind, Outcome::Unchanged);
             return self.succeed(store, candidate, event);
         }
-        if let Ok(Content::Members(all)) = parsed.content {
-            return self.write_members(store, candidate, all, parsed.checksum);
+        if let Ok(Content::Members(members)) = parsed.content {
+            return self.write_members(store, candidate, members, parsed.checksum);
         }
         let error = match &parsed.content {
             Ok(Content::Report(report)) => {
@@ -151,9 +155,9 @@ impl Loader<'_, '_> {
                 }
             }
             Ok(Content::PastALimit(error)) if candidate.is_named_by_user => error.clone(),
-            Ok(_) if candidate.is_named_by_user => missing::not_a_report(&candidate.path),
+            Ok(_) if candidate.is_named_by_user => non_reports::not_a_report(&candidate.path),
             Ok(_) if store.latest_from(&candidate.identity)?.is_some() => {
-                missing::no_longer_a_report()
+                non_reports::no_longer_a_report()
             }
             Ok(content) => {
                 self.skipped.push((candidate.clone(), matches!(content, Content::Empty)));
@@ -168,24 +172,23 @@ impl Loader<'_, '_> {
         &mut self,
         store: &mut Store,
         file: &Candidate,
-        all: Vec<(Place, EncodedReport)>,
+        members: Vec<(Place, EncodedReport)>,
         checksum: Option<String>,
     ) -> Result<()> {
-        self.placement.expect_others_anywhere();
-        match members::place(store, self.request, file, all, checksum)? {
-            Ok(placed) => placed.iter().try_for_each(|own| {
-                let members::Placed { run_part, kind, outcome } = own;
-                self.succeed(
-                    store,
-                    file,
-                    Event::Placed { path: &file.path, kind, run_part, outcome: *outcome },
-                )
-            }),
+        self.placement.assume_all_runs_shared();
+        match members::place(store, self.request, file, members, checksum)? {
+            Ok(placed) => {
+                placed.iter().try_for_each(|members::Placed { run_part, kind, outcome }| {
+                    let event =
+                        Event::Placed { path: &file.path, kind, run_part, outcome: *outcome };
+                    self.succeed(store, file, event)
+                })
+            }
             Err(error) => self.fail(store, file, &error),
         }
     }
 
-    /// Only when all else has loaded is it known which skipped files are named like reports.
+    /// Warns about skipped files that are named like reports, which is known only after the load.
     fn finish_skipped(&mut self, store: &mut Store) -> Result<()> {
         if self.skipped.is_empty() {
             return Ok(());
@@ -199,11 +202,8 @@ impl Loader<'_, '_> {
                 }
                 Some(warning) => {
                     (self.observe)(Event::Skipped);
-                    store.record_file_warning(
-                        &candidate.identity,
-                        &candidate.run_part.run,
-                        warning,
-                    )?;
+                    let run = &candidate.run_part.run;
+                    store.record_file_warning(&candidate.identity, run, warning)?;
                 }
             }
         }
@@ -217,8 +217,8 @@ impl Loader<'_, '_> {
         event: Event<'_>,
     ) -> Result<()> {
         (self.observe)(event);
-        tell_warnings(store, self.observe);
-        match self.troubled.contains(&candidate.identity) {
+        emit_new_warnings(store, self.observe);
+        match self.problem_paths.contains(&candidate.identity) {
             true => store.clear_trouble(&candidate.identity),
             false => Ok(()),
         }

@@ -1,13 +1,17 @@
-//! A file that holds several runs, or that says which part of one it is. It loads whole or not at all.
+//! Loads a file that holds several runs, or that says which part of a run it is. The reports in such
+//! a file are its members, and they load together or not at all.
 
 use anyhow::Result;
+use foldhash::HashSet;
 use itertools::Itertools;
 
 use super::candidate::Candidate;
-use super::identity::{folder_and_name, path_of};
-use super::naming::{stem_instance, unzipped};
+use super::event::Outcome;
+use super::identity::{name_of, path_of};
+use super::naming::{instance_in_name, unzipped};
 use super::placement::conflict;
-use super::{Outcome, Request, rereading};
+use super::request::Request;
+use super::rereading;
 use crate::campaign::run::{DEFAULT_CONFIG, DEFAULT_REPEAT, RunPart};
 use crate::input::error::InputError;
 use crate::profile::report::Place;
@@ -15,53 +19,36 @@ use crate::store::configs::LoadedConfig;
 use crate::store::reports::StoredReport;
 use crate::store::{EncodedReport, Store};
 
-/// The file as if it were the only report of its place. `has_one_config` is of all its members.
-fn at_place(file: &Candidate, place: &Place, has_one_config: bool) -> Candidate {
-    let mut own = file.clone();
-    let RunPart { run, part } = &mut own.run_part;
-    let within = |named: &mut String, default: &str, separator: &str, stated: &Option<String>| {
-        match stated {
-            Some(stated) if named == default => named.clone_from(stated),
-            Some(stated) => *named = format!("{named}{separator}{stated}"),
-            None => {}
-        }
-    };
-    if !has_one_config || run.config == DEFAULT_CONFIG {
-        within(&mut run.config, DEFAULT_CONFIG, ": ", &place.config);
-    }
-    within(&mut run.repeat, DEFAULT_REPEAT, ".", &place.repeat);
-    within(part, "", "-", &place.part);
-    let name = folder_and_name(unzipped(&file.identity)).1;
-    let shorter = name
-        .strip_suffix(&place.name_ending)
-        .filter(|_| stem_instance(name, false).as_ref() == Some(&run.instance));
-    run.instance =
-        shorter.and_then(|own| stem_instance(own, false)).unwrap_or(run.instance.clone());
-    own
-}
-
 pub struct Placed {
     pub run_part: RunPart,
     pub kind: String,
     pub outcome: Outcome,
 }
 
-/// The inner error has changed nothing.
+struct Member {
+    /// The file, with the names of this member's run.
+    file: Candidate,
+    report: EncodedReport,
+    /// The stored report that this member replaces or confirms.
+    earlier: Option<StoredReport>,
+}
+
+/// After the inner error, nothing has changed.
 pub fn place(
     store: &mut Store,
     request: &Request,
     file: &Candidate,
-    members: Vec<(Place, EncodedReport)>,
+    reports: Vec<(Place, EncodedReport)>,
     checksum: Option<String>,
 ) -> Result<Result<Vec<Placed>, InputError>> {
     store.begin()?;
     let mut of_this_file = file.earlier_reports(store)?;
     of_this_file.retain(|stored| stored.record.checksum == checksum);
-    // Formats 1 and 2 did not record which names the user gave, so all of them stay.
+    // Formats 1 and 2 did not record which names the user gave, so all names stay.
     if request.naming.gives_no_names()
         && of_this_file.iter().any(|stored| stored.record.given_names.is_none())
     {
-        confirm(store, file, members, checksum)?;
+        confirm(store, file, reports, checksum)?;
         let unchanged = |StoredReport { record, .. }| Placed {
             run_part: record.run_part,
             kind: record.summary.kind,
@@ -69,89 +56,125 @@ pub fn place(
         };
         return Ok(Ok(of_this_file.into_iter().map(unchanged).collect()));
     }
-    let has_one_config = members.iter().map(|(place, _)| &place.config).all_equal();
-    let mut steps = Vec::new();
-    for (place, mut report) in members {
+    let has_one_config = reports.iter().map(|(place, _)| &place.config).all_equal();
+    let mut members = Vec::new();
+    for (place, mut report) in reports {
         let is_alone = !unzipped(&file.identity).ends_with(&place.name_ending);
         report.report.warnings.extend(place.warning_if_alone.clone().filter(|_| is_alone));
         if let Some(warning) = report.report.warnings.first().filter(|_| request.strict) {
             return Ok(Err(warning.to_error()));
         }
-        let own = at_place(file, &place, has_one_config);
-        let here = store.reports_in(&own.run_part)?;
-        let (earlier, others): (Vec<_>, Vec<_>) =
-            here.iter().partition(|stored| stored.record.path == file.identity);
-        let earlier = store.rival(&others, &report)?.or(earlier.first().copied()).cloned();
-        let is_same = earlier
-            .as_ref()
-            .is_some_and(|stored| stored.record.summary.hash == report.summary.hash);
-        match &earlier {
-            Some(other) if !is_same && other.record.path != file.identity && !request.replace => {
-                return Ok(Err(conflict(
-                    &own,
-                    other,
-                    "load each file with its own --instance or --repeat, or with --replace",
-                )));
-            }
-            _ => steps.push((own, report, earlier, is_same)),
+        let member = Member::new(store, named_for(file, &place, has_one_config), report)?;
+        if let Some(other) = member.conflicting().filter(|_| !request.replace) {
+            let fix = "load each file with its own --instance or --repeat, or with --replace";
+            return Ok(Err(conflict(&member.file, other, fix)));
         }
+        members.push(member);
     }
-    // What this file gave before and gives no longer: under other names, or as repeats that are gone.
-    let kept: foldhash::HashSet<i64> =
-        steps.iter().filter_map(|step| Some(step.2.as_ref()?.id)).collect();
-    let series: foldhash::HashSet<_> =
-        steps.iter().map(|step| series_of(&step.0.run_part)).collect();
-    let mut of_this_path = store.all_from(&file.identity)?;
-    of_this_path.retain(|stored| series.contains(&series_of(&stored.record.run_part)));
-    let earlier = of_this_file.into_iter().chain(of_this_path).unique_by(|stored| stored.id);
-    let outdated = earlier.filter(|stored| !kept.contains(&stored.id)).collect_vec();
-    outdated.iter().try_for_each(|stored| store.remove_report(stored))?;
-    let configs = steps.iter().map(|step| &step.0.run_part.run.config).unique();
-    store.add_configs(
-        &configs
-            .map(|name| LoadedConfig { name: name.clone(), is_placed_by_name: false })
-            .collect_vec(),
-    )?;
-    let mut placed = Vec::new();
-    for (own, report, earlier, is_same) in steps {
-        let (run_part, kind) = (own.run_part.clone(), report.summary.kind.clone());
+    remove_outdated(store, file, of_this_file, &members)?;
+    let names = members.iter().map(|member| &member.file.run_part.run.config).unique().cloned();
+    let configs = names.map(|name| LoadedConfig { name, is_placed_by_name: false });
+    store.add_configs(&configs.collect_vec())?;
+    Ok(Ok(members.into_iter().map(|member| member.write(store, checksum.clone())).try_collect()?))
+}
+
+/// `file` with the names that `place` adds. `has_one_config` says that all members have one config.
+fn named_for(file: &Candidate, place: &Place, has_one_config: bool) -> Candidate {
+    let mut renamed = file.clone();
+    let RunPart { run, part } = &mut renamed.run_part;
+    let extend =
+        |name: &mut String, default: &str, separator: &str, stated: &Option<String>| match stated {
+            Some(stated) if name == default => name.clone_from(stated),
+            Some(stated) => *name = format!("{name}{separator}{stated}"),
+            None => {}
+        };
+    if !has_one_config || run.config == DEFAULT_CONFIG {
+        extend(&mut run.config, DEFAULT_CONFIG, ": ", &place.config);
+    }
+    extend(&mut run.repeat, DEFAULT_REPEAT, ".", &place.repeat);
+    extend(part, "", "-", &place.part);
+    let file_name = name_of(unzipped(&file.identity));
+    if let Some(shorter_name) = file_name.strip_suffix(&place.name_ending)
+        && instance_in_name(file_name, false).as_ref() == Some(&run.instance)
+        && let Some(instance) = instance_in_name(shorter_name, false)
+    {
+        run.instance = instance;
+    }
+    renamed
+}
+
+impl Member {
+    fn new(store: &mut Store, file: Candidate, report: EncodedReport) -> Result<Self> {
+        let in_run = store.reports_in(&file.run_part)?;
+        let (same_path, others): (Vec<_>, Vec<_>) =
+            in_run.iter().partition(|stored| stored.record.path == file.identity);
+        let earlier = store.rival(&others, &report)?.or(same_path.first().copied()).cloned();
+        Ok(Self { file, report, earlier })
+    }
+
+    /// The earlier report, if it has other numbers and came from another file.
+    fn conflicting(&self) -> Option<&StoredReport> {
+        self.earlier.as_ref().filter(|StoredReport { record, .. }| {
+            record.summary.hash != self.report.summary.hash && record.path != self.file.identity
+        })
+    }
+
+    fn write(self, store: &mut Store, checksum: Option<String>) -> Result<Placed> {
+        let Self { file, report, earlier } = self;
+        let kind = report.summary.kind.clone();
         let outcome = match earlier {
-            Some(stored) if is_same => {
+            Some(stored) if stored.record.summary.hash == report.summary.hash => {
                 if stored.record.path == file.identity || !path_of(&stored.record.path).exists() {
-                    rereading::confirm(store, &stored, &own, report, checksum.clone())?;
+                    rereading::confirm(store, &stored, &file, report, checksum)?;
                 }
                 Outcome::Unchanged
             }
             earlier => {
                 earlier.iter().try_for_each(|stored| store.remove_report(stored))?;
-                store.add_report(own.record(&report, checksum.clone()), report)?;
+                store.add_report(file.record(&report, checksum), report)?;
                 earlier.map_or(Outcome::Added, |_| Outcome::Replaced)
             }
         };
-        placed.push(Placed { run_part, kind, outcome });
+        Ok(Placed { run_part: file.run_part, kind, outcome })
     }
-    Ok(Ok(placed))
 }
 
-/// A run's names, less the repeat that its file gave it.
-fn series_of(own: &RunPart) -> [String; 4] {
-    let named_repeat = own.run.repeat.rsplit_once('.').map_or("", |own| own.0);
-    [&*own.run.instance, &own.run.config, named_repeat, &own.part].map(str::to_owned)
+/// Removes what `file` gave earlier under other names, and the repeats that it no longer has.
+fn remove_outdated(
+    store: &mut Store,
+    file: &Candidate,
+    of_this_file: Vec<StoredReport>,
+    members: &[Member],
+) -> Result<()> {
+    let kept: HashSet<i64> =
+        members.iter().filter_map(|member| Some(member.earlier.as_ref()?.id)).collect();
+    let series: HashSet<_> =
+        members.iter().map(|member| series_of(&member.file.run_part)).collect();
+    let mut of_this_path = store.all_from(&file.identity)?;
+    of_this_path.retain(|stored| series.contains(&series_of(&stored.record.run_part)));
+    let earlier = of_this_file.into_iter().chain(of_this_path).unique_by(|stored| stored.id);
+    let mut outdated = earlier.filter(|stored| !kept.contains(&stored.id));
+    outdated.try_for_each(|stored| store.remove_report(&stored))
 }
 
-/// Records that the unchanged file was read again. Says whether it gave all that is stored.
+/// A run's names, without the repeat that its file added.
+fn series_of(RunPart { run, part }: &RunPart) -> [String; 4] {
+    let given_repeat = run.repeat.rsplit_once('.').map_or("", |(given, _)| given);
+    [&*run.instance, &run.config, given_repeat, part].map(str::to_owned)
+}
+
+/// Records that the unchanged file was read again. Returns whether it gave every stored report.
 pub fn confirm(
     store: &mut Store,
     file: &Candidate,
-    members: Vec<(Place, EncodedReport)>,
+    reports: Vec<(Place, EncodedReport)>,
     checksum: Option<String>,
 ) -> Result<bool> {
-    let mut by_hash =
-        members.into_iter().map(|(_, own)| (own.summary.hash.clone(), own)).into_group_map();
+    let reports = reports.into_iter().map(|(_, report)| report);
+    let mut by_hash = reports.into_group_map_by(|report| report.summary.hash.clone());
     let mut has_all = true;
-    for stored in
-        store.all_from(&file.identity)?.iter().rev().filter(|own| own.record.checksum == checksum)
-    {
+    let of_this_path = store.all_from(&file.identity)?;
+    for stored in of_this_path.iter().rev().filter(|stored| stored.record.checksum == checksum) {
         let file = file.clone().as_stored(&stored.record);
         match by_hash.get_mut(&stored.record.summary.hash).and_then(Vec::pop) {
             Some(report) => rereading::confirm(store, stored, &file, report, checksum.clone())?,

@@ -11,7 +11,7 @@ use crate::campaign::run::{DEFAULT_CONFIG, DEFAULT_REPEAT, GivenNames, RunKey, R
 use crate::profile::report::Tags;
 use crate::readers;
 
-/// Words that say what a file is, and not what it is about. Each reader adds its own.
+/// Words that say what a file is, and not which instance it is about. Each reader adds more.
 const KIND_WORDS: &[&str] = &["myreport", "report", "reports", "events", "cpi", "profile"];
 pub const SEPARATORS: [char; 3] = ['-', '_', '.'];
 
@@ -26,22 +26,23 @@ pub struct Naming {
 
 impl Naming {
     /// Whether instances are named after files and folders.
-    pub fn is_by_default(&self) -> bool {
+    pub fn has_default_instances(&self) -> bool {
         self.pattern.is_none() && self.instance.is_none()
     }
 
-    /// Whether a flag would put runs together again that the pattern tells apart.
-    pub fn is_overruled(&self) -> bool {
-        self.pattern.as_ref().is_none_or(|own| {
-            self.repeat.is_some() && own.has("repeat") || self.config.is_some() && own.has_tags()
+    /// Whether a flag would merge runs that the pattern separates, or there is no pattern.
+    pub fn overrules_pattern(&self) -> bool {
+        self.pattern.as_ref().is_none_or(|pattern| {
+            self.repeat.is_some() && pattern.has("repeat")
+                || self.config.is_some() && pattern.has_tags()
         })
     }
 
     pub fn gives_no_names(&self) -> bool {
-        self.is_by_default() && self.config.is_none() && self.repeat.is_none()
+        self.has_default_instances() && self.config.is_none() && self.repeat.is_none()
     }
 
-    /// Which of the names and tags that it gave a file come from the user.
+    /// Selects the names and tags that come from the user, among those that [`Self::name`] returned.
     pub fn given(&self, (run_part, tags): &(RunPart, Tags)) -> GivenNames {
         let RunPart { run, part } = run_part;
         let names = [
@@ -52,11 +53,11 @@ impl Naming {
         ];
         let mut given = GivenNames::default();
         for (name, value, flag) in names {
-            let is_in =
+            let gives_name =
                 |pattern: &Pattern| pattern.has(name) || name == "config" && pattern.has_tags();
             if flag.is_some() {
                 given.by_flags.insert(name.to_owned(), value.clone());
-            } else if self.pattern.as_ref().is_some_and(is_in) {
+            } else if self.pattern.as_ref().is_some_and(gives_name) {
                 given.by_pattern.insert(name.to_owned(), value.clone());
             }
         }
@@ -66,13 +67,9 @@ impl Naming {
     }
 
     /// The run, part and tags of the file at the absolute `path`, unless the pattern rules it out.
-    /// `below_root` is where the ingested folder ends in it.
-    pub fn name(&self, path: &str, below_root: usize, is_folder: bool) -> Option<(RunPart, Tags)> {
-        self.name_or(path, below_root, is_folder, None)
-    }
-
-    /// The same, where what the user does not name is as in `stated`, the report's own word.
-    pub fn name_or(
+    /// `below_root` is the offset in `path` where the ingested folder ends. `stated` is the run that
+    /// the report names itself, which supplies the names that the user does not give.
+    pub fn name(
         &self,
         path: &str,
         below_root: usize,
@@ -90,8 +87,8 @@ impl Naming {
             found.into_iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
         let [instance, config, repeat, part] =
             ["instance", "config", "repeat", "part"].map(|name| tags.remove(name));
-        let stated_config = stated.map(|own| &*own.config).filter(|own| *own != DEFAULT_CONFIG);
-        let of_tags = || {
+        let stated_config = stated.map(|run| &*run.config).filter(|name| *name != DEFAULT_CONFIG);
+        let config_of_tags = || {
             let named = tags.iter().map(|(name, value)| (&**name, &**value));
             let stated_factors = stated_config.map(factors::of).unwrap_or_default();
             let plain = stated_config.filter(|_| stated_factors.is_empty());
@@ -102,15 +99,15 @@ impl Naming {
         let run = RunKey {
             instance: instance
                 .or_else(|| self.instance.clone())
-                .or_else(|| stated.map(|own| own.instance.clone()))
+                .or_else(|| stated.map(|run| run.instance.clone()))
                 .unwrap_or_else(|| instance_of(path, is_folder)),
             config: config
                 .or_else(|| self.config.clone())
-                .or_else(of_tags)
+                .or_else(config_of_tags)
                 .unwrap_or_else(|| stated_config.unwrap_or(DEFAULT_CONFIG).into()),
             repeat: repeat
                 .or_else(|| self.repeat.clone())
-                .unwrap_or_else(|| stated.map_or(DEFAULT_REPEAT, |own| &own.repeat).into()),
+                .unwrap_or_else(|| stated.map_or(DEFAULT_REPEAT, |run| &run.repeat).into()),
         };
         // Under MPI, a profiler may put the node or the rank in the name of each folder that it makes.
         let folder = path.rsplit('/').nth(usize::from(!is_folder));
@@ -130,7 +127,7 @@ fn is_instance_name(name: &str) -> bool {
 }
 
 /// The instance in the name of a file or of a recording's folder, if there is one.
-pub fn stem_instance(name: &str, is_folder: bool) -> Option<String> {
+pub fn instance_in_name(name: &str, is_folder: bool) -> Option<String> {
     let name = unzipped(name);
     let stem = without_extension(name).filter(|_| !is_folder || name.ends_with(".data"));
     Some(without_kind_words(stem.unwrap_or(name))).filter(|stem| is_instance_name(stem))
@@ -140,8 +137,8 @@ pub fn instance_of(path: &str, is_folder: bool) -> String {
     let mut components = path.rsplit('/');
     let name = components.next().unwrap_or_default();
     let of_folder =
-        || components.find(|own| is_instance_name(own)).unwrap_or(unzipped(name)).to_owned();
-    stem_instance(name, is_folder).unwrap_or_else(of_folder)
+        || components.find(|folder| is_instance_name(folder)).unwrap_or(unzipped(name)).to_owned();
+    instance_in_name(name, is_folder).unwrap_or_else(of_folder)
 }
 
 fn without_kind_words(stem: &str) -> String {
@@ -183,11 +180,7 @@ mod tests {
             ("/x/a/r001ue-summary.csv", "a"),
             ("/x/a/perf.data", "a"),
         ] {
-            assert_eq!(
-                Naming::default().name(path, 3, false).unwrap().0.run.instance,
-                instance,
-                "{path}"
-            );
+            assert_eq!(instance_of(path, false), instance, "{path}");
         }
     }
 }

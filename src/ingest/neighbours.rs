@@ -1,52 +1,39 @@
-//! What the files beside a report say of its run, where the user has not named it.
+//! Corrects the default instance of a file by looking at the other files in its folder.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use itertools::Itertools;
 
 use super::candidate::Candidate;
-use super::identity;
-use super::naming::{instance_of, stem_instance};
+use super::event::Note;
+use super::naming::{instance_in_name, instance_of};
 use crate::readers;
-use crate::wording::list;
-
-fn folder_and_name(candidate: &Candidate) -> (&str, &str) {
-    identity::folder_and_name(&candidate.identity)
-}
 
 fn is_named_by_folder(file: &Candidate) -> bool {
-    let (folder, name) = folder_and_name(file);
-    let instance = &file.run_part.run.instance;
-    match stem_instance(name, file.folder_reader.is_some()) {
-        None => true,
-        // Its name had only its profiler's words, as `callgrind.out.70` has.
-        Some(own) => {
-            own != *instance && *instance == instance_of(&format!("{folder}/report"), false)
-        }
-    }
+    // The name may have had only a profiler's words, as `callgrind.out.70` has.
+    instance_in_name(file.name(), file.folder_reader.is_some()).is_none_or(|in_name| {
+        in_name != file.instance()
+            && file.instance() == instance_of(&format!("{}/report", file.folder()), false)
+    })
 }
 
-/// A folder's only log of an outcome, under whatever name, is that of the profile that the folder names.
+/// If a folder names a profile and has exactly one log of an outcome, the log joins that profile's
+/// instance, whatever the log is called.
 pub fn adopt_lone_logs(candidates: &mut [Candidate]) {
     const MAX_OPENED: usize = 4;
-    let by_folder = candidates.iter().enumerate().into_group_map_by(|own| folder_and_name(own.1).0);
-    let is_log = |file: &Candidate| {
-        let reader = file.path.is_file().then(|| readers::reader_of(&file.path)).flatten();
-        reader.map(|own| own.gives_only_outcomes())
-    };
+    let by_folder = candidates.iter().enumerate().into_group_map_by(|(_, file)| file.folder());
+    let is_log = |file: &Candidate| file.file_reader().map(|reader| reader.gives_only_outcomes());
     let adoption = |files: Vec<(usize, &Candidate)>| {
-        let instance = |own: &(usize, &Candidate)| own.1.run_part.run.instance.clone();
-        if files.iter().map(|own| &own.1.run_part.run.instance).all_equal() {
+        if files.iter().map(|(_, file)| file.instance()).all_equal() {
             return None;
         }
         let (named, others): (Vec<_>, Vec<_>) =
-            files.into_iter().partition(|own| is_named_by_folder(own.1));
-        let home = named.first().filter(|_| others.len() <= MAX_OPENED)?;
-        let reports = others.iter().filter_map(|own| Some((own.0, is_log(own.1)?)));
+            files.into_iter().partition(|(_, file)| is_named_by_folder(file));
+        let (_, first_named) = named.first().filter(|_| others.len() <= MAX_OPENED)?;
+        let reports = others.iter().filter_map(|(position, file)| Some((*position, is_log(file)?)));
         let (position, is_a_log) = reports.exactly_one().ok()?;
-        let is_profile = |own: &(usize, &Candidate)| is_log(own.1) == Some(false);
-        (is_a_log && named.iter().take(MAX_OPENED).any(is_profile))
-            .then(|| (position, instance(home)))
+        (is_a_log && named.iter().take(MAX_OPENED).any(|(_, file)| is_log(file) == Some(false)))
+            .then(|| (position, first_named.instance().to_owned()))
     };
     for (position, instance) in by_folder.into_values().filter_map(adoption).collect_vec() {
         candidates[position].run_part.run.instance = instance;
@@ -54,55 +41,43 @@ pub fn adopt_lone_logs(candidates: &mut [Candidate]) {
 }
 
 /// A name that recurs in folders that are instances already, as `lines.txt` does beside each
-/// `report.txt`, says what the file is. Such a file goes to its folder's instance.
+/// `report.txt`, says what kind of file it is. Such a file joins its folder's instance.
 pub fn adopt_recurring_names(candidates: &mut [Candidate]) {
-    let has_own_name = |own: &&Candidate| {
-        !own.identity.rsplit('/').skip(1).take(2).contains(&&*own.run_part.run.instance)
+    let is_named_by_file = |file: &Candidate| {
+        let mut nearest_folders = file.identity.rsplit('/').skip(1).take(2);
+        file.folder_reader.is_none() && !nearest_folders.contains(&file.instance())
     };
-    let named = candidates
-        .iter()
-        .enumerate()
-        .filter(|(_, own)| has_own_name(own) && own.folder_reader.is_none());
-    let mut namesakes = named.into_group_map_by(|(_, own)| folder_and_name(own).1);
-    namesakes.retain(|_, files| files.len() > 1);
-    if namesakes.is_empty() {
+    let named = candidates.iter().enumerate().filter(|(_, file)| is_named_by_file(file));
+    let mut by_name = named.into_group_map_by(|(_, file)| file.name());
+    by_name.retain(|_, files| files.len() > 1);
+    if by_name.is_empty() {
         return;
     }
-    let of_folders = candidates.iter().filter(|own| is_named_by_folder(own));
-    let instances: HashMap<&str, &String> =
-        of_folders.map(|own| (folder_and_name(own).0, &own.run_part.run.instance)).collect();
-    let mut adopted = Vec::new();
-    for files in namesakes.values() {
-        let homes = files
-            .iter()
-            .filter_map(|(position, own)| {
-                Some((*position, (*instances.get(folder_and_name(own).0)?).clone()))
-            })
-            .collect_vec();
-        if homes.iter().map(|(_, instance)| instance).collect::<HashSet<_>>().len() > 1 {
-            adopted.extend(homes);
-        }
+    let named_by_folder = candidates.iter().filter(|file| is_named_by_folder(file));
+    let instances: HashMap<&str, &str> =
+        named_by_folder.map(|file| (file.folder(), file.instance())).collect();
+    let adoption = |(position, file): &(usize, &Candidate)| {
+        Some((*position, instances.get(file.folder())?.to_string()))
+    };
+    let groups = by_name.values().map(|files| files.iter().filter_map(adoption).collect_vec());
+    let recurring = groups.filter(|group| !group.iter().map(|(_, instance)| instance).all_equal());
+    for (position, instance) in recurring.flatten().collect_vec() {
+        candidates[position].run_part.run.instance = instance;
     }
-    adopted
-        .into_iter()
-        .for_each(|(position, instance)| candidates[position].run_part.run.instance = instance);
 }
 
-/// A note, if recordings side by side are named as those of one run's nodes or ranks are: `big.node1`
-/// and `big.node2`. They could as well be instances, so only the user can say.
-pub fn suggest_parts(candidates: &[Candidate]) -> Option<String> {
-    let recordings = candidates
+/// A note, if recordings in one folder are named like the nodes or ranks of one run: `big.node1`
+/// and `big.node2`. They could also be instances, so only the user can decide.
+pub fn suggest_parts(candidates: &[Candidate]) -> Option<Note> {
+    let by_prefix = candidates
         .iter()
-        .filter(|own| own.folder_reader.is_some() && !own.states_its_run)
-        .map(folder_and_name);
-    let unexplained =
-        recordings.filter(|(_, name)| readers::part_of_generated_name(name).is_none());
-    let by_start = unexplained
-        .filter_map(|(folder, name)| Some(((folder, name.split_once('.')?.0), name)))
+        .filter(|file| file.folder_reader.is_some() && !file.states_its_run)
+        .filter(|file| readers::part_of_generated_name(file.name()).is_none())
+        .filter_map(|file| {
+            let (prefix, _) = file.name().split_once('.')?;
+            Some(((file.folder(), prefix), file.name().to_owned()))
+        })
         .into_group_map();
-    let (_, names) = by_start.into_iter().filter(|(_, names)| names.len() > 1).min()?;
-    Some(format!(
-        "{} are taken for different instances; if they are the nodes or ranks of one run, load them with --pattern '{{instance}}.{{part}}', or '{{instance}}.{{part}}/*' for the reports in them",
-        list(names, 2)
-    ))
+    let (_, recordings) = by_prefix.into_iter().filter(|(_, names)| names.len() > 1).min()?;
+    Some(Note::MaybeParts { recordings })
 }

@@ -3,7 +3,9 @@
 use std::str::FromStr;
 
 #[derive(Debug, Clone)]
-pub struct Pattern(Vec<Token>);
+pub struct Pattern {
+    tokens: Vec<Token>,
+}
 
 #[derive(Debug, Clone, PartialEq)]
 enum Token {
@@ -20,7 +22,7 @@ enum Token {
 type Names<'p> = Vec<(&'p str, &'p str)>;
 
 const RESERVED: [&str; 4] = ["instance", "config", "repeat", "part"];
-/// Matching tries every split, so its time grows as a power of the wildcards' number.
+/// Matching tries every split, so its time is exponential in the number of wildcards.
 const MAX_WILDCARDS: usize = 16;
 
 impl FromStr for Pattern {
@@ -35,12 +37,10 @@ impl FromStr for Pattern {
                 '*' if rest.starts_with("**") => (Token::Anything, 2),
                 '*' => (Token::WithinComponent, 1),
                 '{' => {
-                    let name = rest[1..].split_once('}').ok_or("a `{` is not closed")?.0;
-                    if name.is_empty()
-                        || !name.chars().all(|character| {
-                            character.is_alphanumeric() || "_-".contains(character)
-                        })
-                    {
+                    let (name, _) = rest[1..].split_once('}').ok_or("a `{` is not closed")?;
+                    let is_allowed =
+                        |letter: char| letter.is_alphanumeric() || "_-".contains(letter);
+                    if name.is_empty() || !name.chars().all(is_allowed) {
                         return Err(format!(
                             "`{{{name}}}` is not a name; use letters, digits and `_`, as in {{instance}}"
                         ));
@@ -59,17 +59,18 @@ impl FromStr for Pattern {
         {
             return Err(format!("it has more than {MAX_WILDCARDS} names and wildcards"));
         }
-        Ok(Self(tokens))
+        Ok(Self { tokens })
     }
 }
 
 impl Pattern {
     pub fn has(&self, name: &str) -> bool {
-        self.0.iter().any(|token| matches!(token, Token::Name(own) if own == name))
+        self.tokens.iter().any(|token| matches!(token, Token::Name(other) if other == name))
     }
 
     pub fn has_tags(&self) -> bool {
-        self.0.iter().any(|token| matches!(token, Token::Name(own) if !RESERVED.contains(&&**own)))
+        let is_tag = |name: &str| !RESERVED.contains(&name);
+        self.tokens.iter().any(|token| matches!(token, Token::Name(name) if is_tag(name)))
     }
 
     /// The names that `path` gives. `**` makes several starts possible: then the match starts as
@@ -81,7 +82,7 @@ impl Pattern {
         below
             .iter()
             .chain(above.iter().rev())
-            .any(|&start| matches(&self.0, &path[start..], &mut names))
+            .any(|&start| matches(&self.tokens, &path[start..], &mut names))
             .then_some(names)
     }
 }

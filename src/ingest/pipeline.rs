@@ -22,7 +22,7 @@ const READ_AHEAD_FILES: usize = 400;
 
 type Batch<'c> = &'c [&'c Candidate];
 
-/// Roughly the text that reading a candidate goes through, with a floor for its fixed cost.
+/// An estimate of the bytes of text to read, plus a constant for the fixed cost of a file.
 fn cost(candidate: &Candidate) -> u64 {
     match candidate.folder_reader {
         Some(_) => READ_AHEAD_BYTES,
@@ -40,7 +40,7 @@ pub fn read_and_write(
 ) -> Result<()> {
     let (jobs, unstarted) = crossbeam_channel::unbounded::<(Batch<'_>, Sender<Vec<Parsed>>)>();
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    // With more, the writer would fall behind, and the cores would stand idle whenever it commits.
+    // With more threads, the writer would fall behind, and the cores would stand idle whenever it commits.
     let threads = cores.clamp(2, MAX_THREADS).min(candidates.len());
     std::thread::scope(|scope| {
         for _ in 0..threads {
@@ -107,7 +107,7 @@ fn write_all(
         for (candidate, parsed) in batch.iter().zip(parsed) {
             let run = &candidate.run_part.run;
             let starts_run = current_run.replace(run) != Some(run);
-            // A run of many parts is derived anew at every commit, so commits prefer to fall between runs.
+            // A run of many parts is derived again at every commit, so commits prefer to fall between runs.
             if last_commit.elapsed() > COMMIT_EVERY * if starts_run { 1 } else { 4 } {
                 store.commit()?;
                 last_commit = Instant::now();

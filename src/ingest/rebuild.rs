@@ -6,11 +6,10 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::candidate::{Candidate, Parsed};
+use super::event::{Event, KeepReason, Observer, Outcome, emit_new_warnings};
 use super::extractions::StoredExtractions;
 use super::identity::path_of;
-use super::{
-    Event, Observer, Outcome, members, missing, pipeline, placement, rereading, tell_warnings,
-};
+use super::{members, non_reports, pipeline, placement, rereading};
 use crate::input::error::InputError;
 use crate::profile::report::Tags;
 use crate::readers::{self, Content};
@@ -28,7 +27,7 @@ pub struct Rebuilt {
     pub read: usize,
     pub corrected: usize,
     /// The path of each report that could not be read again, and why.
-    pub kept: Vec<(String, String)>,
+    pub kept: Vec<(String, KeepReason)>,
 }
 
 pub fn rebuild(database: &Database, observe: Observer<'_>) -> Result<Rebuilt> {
@@ -39,8 +38,9 @@ pub fn rebuild(database: &Database, observe: Observer<'_>) -> Result<Rebuilt> {
     let mut rebuilt = Rebuilt::default();
     let (mut files, mut extractions) = (Vec::new(), StoredExtractions::default());
     // A file of many runs is read once for all of them.
-    let source =
-        |own: &StoredReport| (own.record.path.clone(), own.record.checksum.clone().ok_or(own.id));
+    let source = |StoredReport { id, record, .. }: &StoredReport| {
+        (record.path.clone(), record.checksum.clone().ok_or(*id))
+    };
     for StoredReport { record, .. } in store.all_reports()?.into_iter().unique_by(source) {
         match file_of(&record) {
             Ok(file) => files.push(extractions.added_to(&file, &record).unwrap_or(file)),
@@ -58,15 +58,11 @@ pub fn rebuild(database: &Database, observe: Observer<'_>) -> Result<Rebuilt> {
             Reread::Failed(error) => {
                 observe(Event::Failed { path: &file.path, error: &error });
                 store.record_problem(&file.identity, Some(&file.run_part.run), &error)?;
-                rebuilt.kept.push((file.identity.clone(), "it has an error".to_owned()));
+                rebuilt.kept.push((file.identity.clone(), KeepReason::FileHasError));
             }
             Reread::Done(outcome) => {
-                observe(Event::Placed {
-                    path: &file.path,
-                    kind: "",
-                    run_part: &file.run_part,
-                    outcome,
-                });
+                let Candidate { path, run_part, .. } = file;
+                observe(Event::Placed { path, kind: "", run_part, outcome });
                 store.clear_trouble(&file.identity)?;
                 rebuilt.read += 1;
                 rebuilt.corrected += usize::from(outcome == Outcome::Replaced);
@@ -75,22 +71,21 @@ pub fn rebuild(database: &Database, observe: Observer<'_>) -> Result<Rebuilt> {
         Ok(true)
     })?;
     rebuilt.runs = derive_all(&mut store)?;
-    tell_warnings(&mut store, observe);
+    emit_new_warnings(&mut store, observe);
     Ok(rebuilt)
 }
 
-/// The file that a report came from, in the report's own run, or why there is none.
-fn file_of(record: &ReportRecord) -> Result<Candidate, String> {
-    const GONE: &str = "the file is gone";
+/// The file that a report came from, with the names of the report's run.
+fn file_of(record: &ReportRecord) -> Result<Candidate, KeepReason> {
     let path = path_of(&record.path);
     let metadata = path.metadata().map_err(|error| match error.kind() {
-        ErrorKind::NotFound => GONE.to_owned(),
-        _ => error.to_string(),
+        ErrorKind::NotFound => KeepReason::FileGone,
+        _ => KeepReason::FileInaccessible(error.to_string()),
     })?;
     let folder_reader = metadata.is_dir().then(|| readers::of_folder(&path)).flatten();
     // A pipe, such as /dev/stdin, does not give its report twice.
     if folder_reader.is_none() && !metadata.is_file() {
-        return Err(GONE.to_owned());
+        return Err(KeepReason::FileGone);
     }
     let name = (record.run_part.clone(), Tags::new());
     Ok(Candidate::new(path, record.path.clone(), &metadata, folder_reader, name).as_stored(record))
@@ -98,34 +93,32 @@ fn file_of(record: &ReportRecord) -> Result<Candidate, String> {
 
 enum Reread {
     Done(Outcome),
-    /// What is stored stays, for this reason.
-    Kept(String),
-    /// This release finds an error in the file. What is stored stays.
+    Kept(KeepReason),
+    /// This release finds an error in the file. The stored report is kept.
     Failed(InputError),
 }
 
 fn read_again(store: &mut Store, file: &Candidate, parsed: Parsed) -> Result<Reread> {
     store.begin()?;
-    let here = store.reports_in(&file.run_part)?;
-    let (own, others): (Vec<_>, Vec<_>) =
-        here.iter().partition(|stored| stored.record.path == file.identity);
-    let Some(stored) = own.into_iter().find(|own| file.is_source_of(&own.record, &parsed)) else {
-        return Ok(Reread::Kept("the file has changed, which is a job for `ingest`".to_owned()));
+    let in_run = store.reports_in(&file.run_part)?;
+    let (of_this_path, others): (Vec<_>, Vec<_>) =
+        in_run.iter().partition(|stored| stored.record.path == file.identity);
+    let is_from_file = |stored: &&StoredReport| file.is_source_of(&stored.record, &parsed);
+    let Some(stored) = of_this_path.into_iter().find(is_from_file) else {
+        return Ok(Reread::Kept(KeepReason::FileChanged));
     };
     if let Some(reason) = rereading::reason_to_keep(store, stored, &parsed)? {
         return Ok(Reread::Kept(reason));
     }
     let report = match parsed.content {
         Ok(Content::Report(report)) => report,
-        Ok(Content::Members(all)) => {
-            return Ok(match members::confirm(store, file, all, parsed.checksum)? {
+        Ok(Content::Members(reports)) => {
+            return Ok(match members::confirm(store, file, reports, parsed.checksum)? {
                 true => Reread::Done(Outcome::Unchanged),
-                false => {
-                    Reread::Kept("it now gives other runs, which is a job for `ingest`".to_owned())
-                }
+                false => Reread::Kept(KeepReason::GivesOtherRuns),
             });
         }
-        Ok(_) => return Ok(Reread::Failed(missing::no_longer_a_report())),
+        Ok(_) => return Ok(Reread::Failed(non_reports::no_longer_a_report())),
         Err(error) => return Ok(Reread::Failed(error)),
     };
     if report.summary.hash == stored.record.summary.hash {
@@ -134,11 +127,8 @@ fn read_again(store: &mut Store, file: &Candidate, parsed: Parsed) -> Result<Rer
     }
     match store.rival(&others, &report)? {
         Some(other) if other.record.summary.hash != report.summary.hash => {
-            return Ok(Reread::Failed(placement::conflict(
-                file,
-                other,
-                "tell them apart with `ingest --pattern`",
-            )));
+            let fix = "tell them apart with `ingest --pattern`";
+            return Ok(Reread::Failed(placement::conflict(file, other, fix)));
         }
         // It turns out to be a copy of another report of the run.
         Some(_) => store.remove_report(stored)?,
@@ -152,11 +142,11 @@ fn read_again(store: &mut Store, file: &Candidate, parsed: Parsed) -> Result<Rer
     Ok(Reread::Done(Outcome::Replaced))
 }
 
-/// Gives the number of runs.
+/// Returns the number of runs.
 fn derive_all(store: &mut Store) -> Result<usize> {
     let (runs, stems) = store.runs_and_stems()?;
-    for some in runs.chunks(RUNS_PER_COMMIT) {
-        some.iter().try_for_each(|run| store.mark_run(*run))?;
+    for batch in runs.chunks(RUNS_PER_COMMIT) {
+        batch.iter().try_for_each(|run| store.mark_run(*run))?;
         store.commit()?;
     }
     stems.iter().try_for_each(|stem| store.mark_stem(stem))?;

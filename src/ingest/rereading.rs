@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::candidate::{Candidate, Parsed};
+use super::event::KeepReason;
 use crate::readers::Content;
 use crate::store::reports::{ReportRecord, StoredReport};
 use crate::store::{EncodedReport, Store};
@@ -15,17 +16,15 @@ pub fn reason_to_keep(
     store: &mut Store,
     stored: &StoredReport,
     parsed: &Parsed,
-) -> Result<Option<String>> {
+) -> Result<Option<KeepReason>> {
     Ok(match &parsed.content {
         _ if !parsed.is_recording => None,
         Ok(Content::Report(new)) if new.summary.hash != stored.record.summary.hash => {
             let loss = new.report.unresolved_share() - store.content(stored)?.unresolved_share();
-            (loss > TOLERATED_LOSS_OF_NAMES).then(|| {
-                "its symbols can no longer be resolved, as when the program is rebuilt".to_owned()
-            })
+            (loss > TOLERATED_LOSS_OF_NAMES).then_some(KeepReason::SymbolsLost)
         }
         Ok(_) => None,
-        Err(error) => Some(error.diagnostic.summary()),
+        Err(error) => Some(KeepReason::RecordingUnreadable((*error.diagnostic).clone())),
     })
 }
 

@@ -1,17 +1,18 @@
-//! Loads feature and run tables, and says where they and the runs do not meet.
+//! Loads feature and run tables, and notes the keys and instances that have no match.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::discovery::TableKind;
+use super::event::{Event, Note, Observer};
+use super::found::TableKind;
 use super::identity::identity;
-use super::{Event, Observer, Request};
+use super::naming::Naming;
+use super::request::Request;
 use crate::campaign::user_tables::FeatureTable;
 use crate::input::error::InputError;
 use crate::sheets::{self, RunTable};
 use crate::store::Store;
-use crate::wording::{count, list};
 
 pub(super) fn read_runs(
     request: &Request,
@@ -21,7 +22,7 @@ pub(super) fn read_runs(
     Some(sheets::read_run_table(path, &request.run_columns))
 }
 
-/// `run_table` is what [`read_runs`] gave.
+/// `run_table` is the result of [`read_runs`].
 pub(super) fn load_all(
     store: &mut Store,
     request: &Request,
@@ -31,51 +32,29 @@ pub(super) fn load_all(
 ) -> Result<()> {
     let mut features_changed = false;
     for (path, kind) in tables {
-        let read = match kind {
+        let loaded = match kind {
             TableKind::Runs => match run_table.take() {
-                None => continue,
-                Some(Ok(RunTable { rows: mut run_rows, notes })) => {
-                    // A table without these columns is about the runs being loaded with it.
-                    for run_row in &mut run_rows {
-                        run_row.config =
-                            run_row.config.take().or_else(|| request.naming.config.clone());
-                        run_row.repeat =
-                            run_row.repeat.take().or_else(|| request.naming.repeat.clone());
-                    }
-                    observe(Event::Note(format!(
-                        "{}: {} listed",
-                        path.display(),
-                        count(run_rows.len(), "run")
-                    )));
-                    notes.iter().for_each(|note| {
-                        observe(Event::Note(format!("{}: {note}", path.display())))
-                    });
-                    Ok(store.add_run_table(run_rows)?)
-                }
+                Some(Ok(table)) => Ok(add_runs(store, path, table, &request.naming)?),
                 Some(Err(error)) => Err(error),
+                None => continue,
             },
-            TableKind::Features | TableKind::FoundFeatures => {
-                match sheets::read_features(path, None, &|key| store.has_instance_like(key)) {
-                    Ok(sheet) => {
-                        let is_new = match kind {
-                            TableKind::FoundFeatures => {
-                                store.add_found_features(&identity(path), &sheet)?
-                            }
-                            _ => store.add_features(&sheet).map(|()| true)?,
-                        };
-                        describe(path, &sheet)
-                            .into_iter()
-                            .filter(|_| is_new)
-                            .for_each(|note| observe(Event::Note(note)));
-                        features_changed |= is_new;
-                        Ok(())
-                    }
-                    Err(error) => Err(error),
+            _ => match sheets::read_features(path, None, &|key| store.has_instance_like(key)) {
+                Ok(sheet) => {
+                    let is_new = match kind {
+                        TableKind::FoundFeatures => {
+                            store.add_found_features(&identity(path), &sheet)?
+                        }
+                        _ => store.add_features(&sheet).map(|()| true)?,
+                    };
+                    features_changed |= is_new;
+                    Ok(if is_new { notes_on_features(path, &sheet) } else { Vec::new() })
                 }
-            }
+                Err(error) => Err(error),
+            },
         };
-        match read {
-            Ok(()) => {
+        match loaded {
+            Ok(notes) => {
+                notes.into_iter().map(Event::Note).for_each(&mut *observe);
                 observe(Event::TableRead(path));
                 if store.troubled_paths()?.contains(&identity(path)) {
                     store.clear_trouble(&identity(path))?;
@@ -89,40 +68,45 @@ pub(super) fn load_all(
     }
     store.commit()?;
     if features_changed {
-        gaps(store)?.into_iter().for_each(|note| observe(Event::Note(note)));
+        notes_on_gaps(store)?.into_iter().map(Event::Note).for_each(observe);
     }
     Ok(())
 }
 
-/// Stores one feature table, and gives what the user should know of it.
-pub fn add_features(store: &mut Store, path: &Path, sheet: &FeatureTable) -> Result<Vec<String>> {
+fn add_runs(store: &mut Store, path: &Path, table: RunTable, naming: &Naming) -> Result<Vec<Note>> {
+    let RunTable { mut rows, notes } = table;
+    // A table without these columns describes the runs that are loaded with it.
+    for row in &mut rows {
+        row.config = row.config.take().or_else(|| naming.config.clone());
+        row.repeat = row.repeat.take().or_else(|| naming.repeat.clone());
+    }
+    let summary = Note::RunsListed { path: path.to_owned(), runs: rows.len() };
+    store.add_run_table(rows)?;
+    Ok(with_reader_notes(summary, path, &notes))
+}
+
+pub fn add_features(store: &mut Store, path: &Path, sheet: &FeatureTable) -> Result<Vec<Note>> {
     store.add_features(sheet)?;
     store.clear_trouble(&identity(path))?;
     store.commit()?;
-    Ok([describe(path, sheet), gaps(store)?].concat())
+    Ok([notes_on_features(path, sheet), notes_on_gaps(store)?].concat())
 }
 
-fn describe(path: &Path, sheet: &FeatureTable) -> Vec<String> {
-    let summary = format!(
-        "{} of {}",
-        count(sheet.names.len(), "feature"),
-        count(sheet.rows.len(), "instance")
-    );
-    std::iter::once(&summary)
-        .chain(&sheet.warnings)
-        .map(|note| format!("{}: {note}", path.display()))
-        .collect()
+fn notes_on_features(path: &Path, sheet: &FeatureTable) -> Vec<Note> {
+    let (features, instances) = (sheet.names.len(), sheet.rows.len());
+    let summary = Note::FeaturesListed { path: path.to_owned(), features, instances };
+    with_reader_notes(summary, path, &sheet.warnings)
 }
 
-fn gaps(store: &Store) -> Result<Vec<String>> {
+fn with_reader_notes(summary: Note, path: &Path, texts: &[String]) -> Vec<Note> {
+    let note = |text| Note::FromTableReader { path: path.to_owned(), text };
+    std::iter::once(summary).chain(texts.iter().cloned().map(note)).collect()
+}
+
+fn notes_on_gaps(store: &Store) -> Result<Vec<Note>> {
     let gaps = store.feature_gaps()?;
-    let notes = [
-        ("keys that match no instance yet, or not just one", gaps.unmatched_keys),
-        ("instances with no features", gaps.bare_instances),
-    ];
-    Ok(notes
-        .iter()
-        .filter(|(_, names)| !names.is_empty())
-        .map(|(what, names)| format!("{what}: {}", list(names, 10)))
-        .collect())
+    let if_any = |names: Vec<String>| (!names.is_empty()).then_some(names);
+    let keys = if_any(gaps.unmatched_keys).map(Note::UnmatchedKeys);
+    let instances = if_any(gaps.bare_instances).map(Note::InstancesWithoutFeatures);
+    Ok(keys.into_iter().chain(instances).collect())
 }

@@ -7,9 +7,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::discovery::{Found, discover};
+use super::command::load;
+use super::discovery::discover;
+use super::event::{Event, Observer};
 use super::fingerprint::FileFingerprint;
-use super::{Event, Observer, Request, load};
+use super::found::Found;
+use super::inference::Inference;
+use super::request::Request;
 use crate::store::Store;
 use crate::store::database::Database;
 
@@ -26,10 +30,9 @@ pub fn watch(
     Store::open(database)?.commit()?;
     let mut should_stop = || stop.load(Ordering::Relaxed);
     let (mut previous, mut handled) = (Fingerprints::new(), Fingerprints::new());
-    let mut memory = Default::default();
+    let mut inference = Inference::default();
     while !should_stop() {
-        let Found { mut candidates, mut tables, mut unreadable, inference, .. } =
-            discover(request, &database.path, &mut memory);
+        let mut found = Found { skipped: 0, ..discover(request, &database.path, &mut inference) };
         let (mut current, mut ready) = (Fingerprints::new(), Fingerprints::new());
         let mut is_ready = |path: &Path, state: &String| {
             current.insert(path.to_owned(), state.clone());
@@ -37,30 +40,22 @@ pub fn watch(
             is_ready && ready.insert(path.to_owned(), state.clone()).is_none()
         };
         // More folders can show that the earlier files belong to other runs.
-        candidates.retain(|own| {
-            is_ready(&own.path, &format!("{} {}", own.fingerprint.text, own.run_part))
+        found.candidates.retain(|file| {
+            is_ready(&file.path, &format!("{} {}", file.fingerprint.text, file.run_part))
         });
-        tables.retain(|(path, _)| {
+        found.tables.retain(|(path, _)| {
             path.metadata().is_ok_and(|file| is_ready(path, &FileFingerprint::of_file(&file).text))
         });
         // The folder to watch may be made by the first job.
-        unreadable.retain(|(path, error)| {
+        found.unreadable.retain(|(path, error)| {
             path.try_exists().unwrap_or(true) && is_ready(path, &error.to_string())
         });
         previous = current;
         if !ready.is_empty() {
-            match load(
-                database,
-                request,
-                Found { candidates, tables, unreadable, inference, skipped: 0 },
-                &mut should_stop,
-                observe,
-            ) {
+            match load(database, request, found, &mut should_stop, observe) {
                 Ok(()) => handled.extend(ready),
-                // A lock or a full disk may pass, and the campaign goes on for hours.
-                Err(error) => {
-                    observe(Event::Note(format!("{}\n  will try again", database.explain(error))))
-                }
+                // A lock or a full disk may be temporary, and the campaign goes on for hours.
+                Err(error) => observe(Event::WillRetry(&database.explain(error))),
             }
         }
         let polled = Instant::now();

@@ -1,6 +1,7 @@
 //! What is wrong or doubtful in an input file, in the terms that its author needs to mend it.
 
 use std::fmt;
+use std::panic::Location;
 use std::path::Path;
 
 use crate::command_line::mask_text;
@@ -11,16 +12,34 @@ pub struct Diagnostic {
     pub what: String,
     pub cause: Option<String>,
     pub fix: Option<String>,
+    /// The place in the source that made this diagnostic.
+    pub origin: &'static Location<'static>,
+}
+
+/// Equal for diagnostics that have the same cause, so that the cause can be shown once.
+#[derive(PartialEq, Eq, Hash)]
+pub struct CauseKey {
+    origin: &'static Location<'static>,
+    /// One origin may pass on several causes, such as the operating system's errors or stored
+    /// warnings. Digits are left out, since numbers differ from file to file.
+    cause: String,
 }
 
 impl Diagnostic {
+    #[track_caller]
     pub fn new(what: impl fmt::Display, cause: impl fmt::Display, fix: impl fmt::Display) -> Self {
-        Self { what: what.to_string(), cause: Some(cause.to_string()), fix: Some(fix.to_string()) }
+        let (cause, fix) = (Some(cause.to_string()), Some(fix.to_string()));
+        Self { what: what.to_string(), cause, fix, origin: Location::caller() }
     }
 
     /// Text that was worded earlier, as a database or a run's folder stores it.
     pub fn worded(text: String) -> Self {
-        Self { what: text, cause: None, fix: None }
+        Self { what: text, cause: None, fix: None, origin: Location::caller() }
+    }
+
+    pub fn cause_key(&self) -> CauseKey {
+        let cause = self.cause.as_ref().unwrap_or(&self.what).replace(char::is_numeric, "");
+        CauseKey { origin: self.origin, cause }
     }
 
     /// What is wrong and its cause, on one line.
@@ -71,6 +90,7 @@ pub struct Warning {
 pub const EXPORT_AGAIN: &str = "export this report again, then rerun the command";
 
 impl InputError {
+    #[track_caller]
     pub fn new(what: impl fmt::Display, cause: impl fmt::Display, fix: impl fmt::Display) -> Self {
         Self { line: None, diagnostic: Box::new(Diagnostic::new(what, cause, fix)) }
     }
@@ -98,6 +118,7 @@ impl InputError {
 }
 
 impl Warning {
+    #[track_caller]
     pub fn new(
         line: Option<u64>,
         what: impl fmt::Display,

@@ -6,18 +6,19 @@ use crate::readers::recorded::{
     stacks,
 };
 
-/// What a profiler said last.
+/// The messages of the profiler's most recent command.
 pub const PROFILER_LOG: &str = ".log";
-/// A watcher that a profiler starts gets its task, and leaves its outcome, in these.
+/// The input and the output of a watcher that a profiler starts.
 pub const WATCHER_TASK: &str = ".task";
 pub const WATCHER_OUTCOME: &str = ".outcome";
+pub const OF_EVERY_RUN: [&str; 3] = [run_file::NAME, STDOUT, STDERR];
 pub const VTUNE_REPORTS: [&str; 4] = ["summary", "hotspots", "hw-events", "top-down"];
 
 pub fn vtune_report(kind: &str) -> String {
     format!("{VTUNE_PREFIX}-{kind}.csv")
 }
 
-/// Whether the profiler of this name, or else any, writes such a file or folder.
+/// Whether `profiler` writes a file or folder of this name. `None` stands for any profiler.
 pub fn is_of_profiler(profiler: Option<&str>, name: &str) -> bool {
     let is_numbered = |prefix: &&str| {
         let numbers = name.strip_prefix(*prefix);
@@ -38,16 +39,16 @@ pub fn is_of_profiler(profiler: Option<&str>, name: &str) -> bool {
 }
 
 pub fn is_of_run(profiler: &str, name: &str) -> bool {
-    [run_file::NAME, STDOUT, STDERR].contains(&name) || is_of_profiler(Some(profiler), name)
+    OF_EVERY_RUN.contains(&name) || is_of_profiler(Some(profiler), name)
 }
 
-pub fn is_written_in_work(name: &str) -> bool {
-    [run_file::NAME, STDOUT, STDERR].contains(&name)
+pub fn is_of_unfinished_run(name: &str) -> bool {
+    OF_EVERY_RUN.contains(&name)
         || [PROFILER_LOG, WATCHER_TASK, WATCHER_OUTCOME].contains(&name)
         || is_of_profiler(None, name)
 }
 
-/// Whether it is a profiler's own recording, which a run has only with `--keep-raw` or after a fault.
+/// Whether it is a raw recording, which a run keeps only with `--keep-raw` or after a failure.
 pub fn is_raw(name: &str) -> bool {
     [PERF_RECORDING, VTUNE_PREFIX].contains(&name)
 }

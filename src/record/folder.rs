@@ -1,4 +1,4 @@
-//! The output folder, `CONFIG/INSTANCE/REPEAT`. A run is written aside, and renamed into place.
+//! The output folder, `CONFIG/INSTANCE/REPEAT`. A run is made elsewhere, and renamed into place.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -12,8 +12,9 @@ use walkdir::WalkDir;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::file_names;
-use super::run_folder::{RunFolder, cannot_write, not_ours};
+use super::run_folder::RunFolder;
 use super::work_folder::WorkFolder;
+use super::writing::{cannot_write, not_ours};
 use crate::campaign::run::RunKey;
 use crate::readers::recorded::Recorded;
 use crate::readers::recorded::layout::folder_name;
@@ -42,14 +43,10 @@ pub struct Lock {
 
 fn subfolders(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let entries = folder.read_dir().into_iter().flatten().flatten();
-    entries.filter(|own| !is_unfinished(&own.file_name().to_string_lossy())).map(|own| own.path())
+    let visible = entries.filter(|entry| !is_unfinished(&entry.file_name().to_string_lossy()));
+    visible.map(|entry| entry.path())
 }
 
-fn any_run_of_instance(folder: &Path) -> Option<RunFile> {
-    subfolders(folder).find_map(|run| RunFile::read(&run).ok())
-}
-
-/// The folders two levels below that of a config.
 fn run_folders(config_folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     subfolders(config_folder).flat_map(|instance| subfolders(&instance))
 }
@@ -79,7 +76,7 @@ impl Folder {
         self.path.join(REPLACING).join(folder_name(config) + ".json")
     }
 
-    /// A copy that the user has made under another name is none of them.
+    /// Leaves out copies that the user has made under other names.
     fn runs_of(&self, config: &str) -> impl Iterator<Item = RunFile> {
         let in_its_place = |path: PathBuf| {
             RunFile::read(&path).ok().filter(|file| self.of_run(&file.key()) == path)
@@ -106,14 +103,15 @@ impl Folder {
         }
     }
 
-    /// Refuses a new execution of `run` that would overwrite someone else's file, or count with it.
+    /// Refuses a new execution of `run` if it would overwrite someone else's file, or load with it.
     pub fn check_vacancy(&self, run: &RunKey, setup: &Setup, keeps_raw: bool) -> Result<()> {
         let path = self.of_run(run);
         let is_needed = |name: &str| {
             file_names::is_of_run(setup.profiler_name(), name)
                 && (keeps_raw || !file_names::is_raw(name))
         };
-        let foreign = RunFolder::vacancy(&path, is_needed)?.map(|folder| folder.foreign_entries());
+        let foreign =
+            RunFolder::find_replaceable(&path, is_needed)?.map(|folder| folder.foreign_entries());
         let is_loaded_with_run = |name: &&String| {
             let file = path.join(name);
             !name.contains('/')
@@ -131,9 +129,10 @@ impl Folder {
         }
     }
 
-    pub fn a_run_of_each_config_and_instance(&self) -> impl Iterator<Item = RunFile> {
+    pub fn one_run_per_config_and_instance(&self) -> impl Iterator<Item = RunFile> {
         let instances = subfolders(&self.path).flat_map(|config| subfolders(&config));
-        instances.filter_map(|instance| any_run_of_instance(&instance))
+        instances
+            .filter_map(|instance| subfolders(&instance).find_map(|run| RunFile::read(&run).ok()))
     }
 
     /// Makes the folder, and removes what killed commands left in it.
@@ -178,8 +177,8 @@ impl Folder {
         Ok((Lock { _file: file }, outcome))
     }
 
-    /// None if another process has the run. On a file system without locks both may run it, and
-    /// the later one's takes the place of the other.
+    /// `None` if another process has locked the run. On a file system without locks both processes
+    /// may make the run, and the later result replaces the earlier one.
     pub fn try_lock(&self, run: &RunKey) -> Result<Option<Lock>> {
         let name = [&*run.config, &run.instance, &run.repeat].join("\0");
         let (lock, outcome) = self.lock_byte((xxh3_64(name.as_bytes()) >> 2) as i64 + 1, false)?;
@@ -191,10 +190,10 @@ impl Folder {
         Ok(self.lock_byte(0, true)?.0)
     }
 
-    /// Moves a config's runs out of sight, where they stay until it is replaced again.
+    /// Moves a config's runs to `.replaced`, where they stay until the config is replaced again.
     pub fn retire(&self, config: &str, setup: &Setup) -> Result<()> {
         let retired = Self { path: self.of_replaced() };
-        // Those of this setup are from an earlier attempt, which was interrupted.
+        // Retired runs with this setup are from an earlier attempt, which was interrupted.
         let older: Vec<_> = retired.runs_of(config).filter(|file| file.setup != *setup).collect();
         for path in older.iter().map(|file| retired.of_run(&file.key())) {
             RunFolder::find(&path).map_or(Ok(()), RunFolder::remove)?;
@@ -214,12 +213,10 @@ impl Folder {
             return Ok(());
         }
         let names = file.reports.iter().map(String::as_str).chain([run_file::NAME]);
-        let sync = |path: PathBuf| {
-            File::open(&path)
-                .and_then(|own| own.sync_all())
-                .map_err(|error| cannot_write(&path, error))
-        };
-        names.map(|name| work.join(name)).try_for_each(sync)
+        names.map(|name| work.join(name)).try_for_each(|path| {
+            let synced = File::open(&path).and_then(|opened| opened.sync_all());
+            synced.map_err(|error| cannot_write(&path, error))
+        })
     }
 }
 

@@ -2,19 +2,21 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fs::File;
+use std::hash::Hash;
 use std::io::{self, Read, Seek, SeekFrom};
+use std::iter::successors;
 use std::path::Path;
 
 use anyhow::{Result, anyhow};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::folder::Folder;
 use crate::campaign::keys::{stem, without_extension};
-use crate::ingest::identity::{folder_and_name, identity};
+use crate::ingest::identity::{folder_of, identity, name_of};
 use crate::readers::recorded::run_file::Input;
-use crate::wording::{counted, list};
 
-/// Of each end of an input, which may be too large to read whole.
+/// How much of each end of an input is hashed. An input may be too large to read whole.
 const FINGERPRINTED_BYTES: u64 = 64 << 10;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -23,67 +25,57 @@ pub struct Instance {
     pub input: Input,
 }
 
-/// The `known` instances have runs already, and keep their names whatever else is listed.
-pub fn name(
-    paths: &[String],
-    known: &[Instance],
-    warnings: &mut Vec<String>,
-) -> Result<Vec<Instance>> {
+/// The instance of each input, and the paths of the inputs that have changed since their runs. An
+/// instance that has runs in `folder` keeps its name, whatever other inputs are listed.
+pub fn name(paths: &[String], folder: &Folder) -> Result<(Vec<Instance>, Vec<String>)> {
+    let runs = folder.one_run_per_config_and_instance().sorted_by(|a, b| b.started.cmp(&a.started));
+    let latest = runs.unique_by(|run| run.instance.clone());
+    let known = latest.map(|run| Instance { name: run.instance, input: run.input }).collect_vec();
     let inputs: Vec<Input> = paths.iter().map(|path| input(path)).try_collect()?;
-    let inputs = inputs.into_iter().unique_by(|own| own.absolute_path.clone()).collect_vec();
-    let by_path: HashMap<&str, &Instance> =
-        known.iter().map(|own| (&*own.input.absolute_path, own)).collect();
-    let mut earlier =
-        inputs.iter().map(|own| by_path.get(&*own.absolute_path).copied()).collect_vec();
-    let mut claimed: HashSet<&str> = earlier.iter().flatten().map(|own| &*own.name).collect();
-    let by_file_name = known.iter().into_group_map_by(|own| file_name(&own.input));
+    let inputs = inputs.into_iter().unique_by(|input| input.absolute_path.clone()).collect_vec();
+    let earlier = match_known(&inputs, &known);
+
+    let matched: HashSet<&str> = earlier.iter().flatten().map(|old| &*old.name).collect();
+    let unlisted = known.iter().filter(|old| !matched.contains(&*old.name)).map(|old| &old.input);
+    let all_paths = inputs.iter().chain(unlisted).map(|input| &*input.absolute_path).unique();
+    let names = distinct_names(&all_paths.collect_vec());
+    let mut taken: HashSet<&String> = known.iter().map(|old| &old.name).collect();
+    let (mut instances, mut changed) = (Vec::new(), Vec::new());
+    for (input, old) in inputs.iter().zip(earlier) {
+        let name = old.map(|old| &old.name).unwrap_or_else(|| {
+            let choices = [&names[&*input.absolute_path], &input.absolute_path];
+            choices.into_iter().find(|name| taken.insert(name)).unwrap_or(&input.absolute_path)
+        });
+        instances.push(Instance { name: name.clone(), input: input.clone() });
+        if old.is_some_and(|old| old.input.fingerprint != input.fingerprint) {
+            changed.push(input.path.clone());
+        }
+    }
+    Ok((instances, changed))
+}
+
+/// For each input, the known instance that it is.
+fn match_known<'k>(inputs: &[Input], known: &'k [Instance]) -> Vec<Option<&'k Instance>> {
+    let by_path: HashMap<_, _> = known.iter().map(|old| (&old.input.absolute_path, old)).collect();
+    let mut matches =
+        inputs.iter().map(|new| by_path.get(&new.absolute_path).copied()).collect_vec();
+    let mut matched: HashSet<&str> = matches.iter().flatten().map(|old| &*old.name).collect();
+    let by_file_name = known.iter().into_group_map_by(|old| name_of(&old.input.absolute_path));
     // An input may have been moved or copied, alone or with the whole project.
-    let moves: [fn(&Input, &Input) -> bool; 3] = [
+    let rules: [fn(&Input, &Input) -> bool; 3] = [
         |old, new| old.path == new.path && (is_gone(old) || has_same_content(old, new)),
         |old, new| has_same_content(old, new) && parent_name(old) == parent_name(new),
         |old, new| has_same_content(old, new) && is_gone(old),
     ];
-    for is_same in moves {
-        for (input, earlier) in inputs.iter().zip(&mut earlier).filter(|own| own.1.is_none()) {
-            *earlier = by_file_name
-                .get(file_name(input))
-                .into_iter()
-                .flatten()
+    for is_same in rules {
+        for (new, found) in inputs.iter().zip(&mut matches).filter(|(_, found)| found.is_none()) {
+            let same_name = by_file_name.get(name_of(&new.absolute_path)).into_iter().flatten();
+            *found = same_name
                 .copied()
-                .find(|old| is_same(&old.input, input) && claimed.insert(&old.name));
+                .find(|old| is_same(&old.input, new) && matched.insert(&old.name));
         }
     }
-    let changed = inputs.iter().zip(&earlier).filter_map(|(new, old)| {
-        ((*old)?.input.fingerprint != new.fingerprint).then_some(&new.path)
-    });
-    warnings.extend(changed_inputs(&changed.collect_vec()));
-
-    let unlisted = known.iter().filter(|own| !claimed.contains(&*own.name)).map(|own| &own.input);
-    let all = inputs.iter().chain(unlisted).map(|own| &*own.absolute_path).unique();
-    let names = distinct_names(&all.collect_vec());
-    let mut taken: HashSet<String> = known.iter().map(|own| own.name.clone()).collect();
-    let instance = |(input, earlier): (&Input, Option<&Instance>)| {
-        let fresh = || {
-            let choices = [&names[&*input.absolute_path], &input.absolute_path];
-            let name = choices.into_iter().find(|own| taken.insert((*own).clone()));
-            name.unwrap_or(&input.absolute_path).clone()
-        };
-        Instance {
-            name: earlier.map(|own| own.name.clone()).unwrap_or_else(fresh),
-            input: input.clone(),
-        }
-    };
-    Ok(inputs.iter().zip(earlier).map(instance).collect())
-}
-
-fn changed_inputs(paths: &[&String]) -> Option<String> {
-    (!paths.is_empty()).then(|| {
-        format!(
-            "{} changed since the runs that are there: {}\n  fix: add --replace to run all again, or give the new file another name",
-            counted(paths.len(), "input", "has", "have"),
-            list(paths, 3)
-        )
-    })
+    matches
 }
 
 fn is_gone(input: &Input) -> bool {
@@ -95,19 +87,12 @@ fn has_same_content(a: &Input, b: &Input) -> bool {
 }
 
 fn parent_name(input: &Input) -> &str {
-    folder_and_name(folder_and_name(&input.absolute_path).0).1
-}
-
-fn file_name(input: &Input) -> &str {
-    folder_and_name(&input.absolute_path).1
+    name_of(folder_of(&input.absolute_path))
 }
 
 fn input(path: &str) -> Result<Input> {
-    let of_stacks = if ["dwarf", "fp", "lbr"].contains(&path) {
-        ", and --stacks takes its value after ="
-    } else {
-        ""
-    };
+    let is_unwinder = ["dwarf", "fp", "lbr"].contains(&path);
+    let of_stacks = if is_unwinder { ", and --stacks takes its value after =" } else { "" };
     let fingerprint = fingerprint(Path::new(path)).map_err(|error| {
         anyhow!(
             "{path}: this input cannot be read\n  cause: {error}\n  fix: name files or folders before `--`, and the program after it; other values go in --param{of_stacks}"
@@ -129,35 +114,31 @@ fn fingerprint(path: &Path) -> io::Result<String> {
     Ok(format!("{}:{:016x}", metadata.len(), xxhash_rust::xxh3::xxh3_64(&ends)))
 }
 
-/// By absolute path. Extensions tell the files of one folder apart, and parent folders the others.
+/// A name for each absolute path. Extensions tell apart the files of one folder, and parent folders
+/// tell apart the others.
 fn distinct_names<'p>(paths: &[&'p str]) -> HashMap<&'p str, String> {
-    let in_one_folder =
-        paths.iter().copied().into_group_map_by(|path| (folder_and_name(path).0, stem(path)));
-    let named = in_one_folder.into_values().flat_map(|rivals| {
-        let with_extensions = |path: &'p str, count: usize| {
-            let names =
-                std::iter::successors(Some(folder_and_name(path).1), |own| without_extension(own))
-                    .collect_vec();
-            names[names.len().saturating_sub(count + 1)]
-        };
-        let count = (0..)
-            .find(|&count| rivals.iter().map(|own| with_extensions(own, count)).all_unique())
-            .unwrap_or(0);
-        rivals.into_iter().map(move |path| (with_extensions(path, count), path))
+    let with_extensions = |path: &'p str, count: usize| {
+        let names = successors(Some(name_of(path)), |name| without_extension(name)).collect_vec();
+        names[names.len().saturating_sub(count + 1)]
+    };
+    let by_stem = paths.iter().copied().into_group_map_by(|path| (folder_of(path), stem(path)));
+    let named = by_stem.into_values().flat_map(|paths| shortest_names(paths, with_extensions));
+    let named = named.into_group_map().into_iter().flat_map(|(name, paths)| {
+        shortest_names(paths, |path, count| {
+            let parents = folder_of(path).rsplit('/').take(count).collect_vec();
+            parents.into_iter().rev().filter(|parent| !parent.is_empty()).chain([name]).join("/")
+        })
     });
-    let namesakes = named.into_group_map().into_iter().flat_map(|(name, rivals)| {
-        let with_parents = move |path: &str, count: usize| {
-            let parents = folder_and_name(path).0.rsplit('/').take(count).collect_vec();
-            parents.into_iter().rev().filter(|own| !own.is_empty()).chain([name]).join("/")
-        };
-        let count = (0..)
-            .find(|&count| rivals.iter().map(|own| with_parents(own, count)).all_unique())
-            .unwrap_or(0);
-        rivals.into_iter().map(move |path| (path, with_parents(path, count)))
-    });
-    namesakes
-        .map(|(path, name)| (path, if name.is_empty() { path.to_owned() } else { name }))
-        .collect()
+    named.map(|(name, path)| (path, if name.is_empty() { path.to_owned() } else { name })).collect()
+}
+
+/// Pairs each path with `name(path, length)`, for the least length at which all names differ.
+fn shortest_names<'p, N: Eq + Hash>(
+    paths: Vec<&'p str>,
+    name: impl Fn(&'p str, usize) -> N,
+) -> Vec<(N, &'p str)> {
+    let length = (0..).find(|&length| paths.iter().map(|path| name(path, length)).all_unique());
+    paths.into_iter().map(|path| (name(path, length.unwrap_or(0)), path)).collect()
 }
 
 #[cfg(test)]
@@ -177,7 +158,7 @@ mod tests {
             ("/p/c.gz", "c.gz"),
             ("/", "/"),
         ];
-        let names = distinct_names(&expected.map(|own| own.0));
+        let names = distinct_names(&expected.map(|(path, _)| path));
         assert_eq!(names, expected.map(|(path, name)| (path, name.to_owned())).into());
     }
 }

@@ -13,13 +13,12 @@ use crate::ingest::identity::{identity, path_of};
 use crate::ingest::{self, Observer, Request};
 use crate::profile::report::Tags;
 use crate::readers::recorded::run_file::{RunFile, Setup};
-use crate::store::Snapshot;
-use crate::store::Store;
 use crate::store::configs::LoadedConfig;
 use crate::store::database::Database;
+use crate::store::{Snapshot, Store};
 
-const LEAST_PAUSE: Duration = Duration::from_secs(1);
-/// Loading takes at most about one part in this many of the time.
+const MIN_PAUSE: Duration = Duration::from_secs(1);
+/// The pause after a load is this many times as long as the load.
 const PAUSE_FACTOR: u32 = 20;
 
 pub struct Loader<'l> {
@@ -27,23 +26,22 @@ pub struct Loader<'l> {
     database: &'l Database,
     pending: Vec<RunKey>,
     next_load: Instant,
-    /// Stored runs that go when the first run of their config loads, since their setup is another.
+    /// By config: stored runs with another setup, which are removed when the first new run loads.
     of_other_setups: HashMap<String, Vec<RunKey>>,
-    /// Stored runs that go when their namesake loads, since their reports are from elsewhere.
+    /// Stored runs from another folder, each of which is removed when its new run loads.
     from_elsewhere: HashSet<RunKey>,
 }
 
 impl<'l> Loader<'l> {
     /// Refuses a plan that would mix with what the database holds. It only reads.
     pub fn new(plan: &'l Plan, database: &'l Database) -> Result<Self> {
-        let (pending, of_other_setups, from_elsewhere) = Default::default();
         let mut loader = Self {
             plan,
             database,
-            pending,
+            pending: Vec::new(),
             next_load: Instant::now(),
-            of_other_setups,
-            from_elsewhere,
+            of_other_setups: HashMap::new(),
+            from_elsewhere: HashSet::new(),
         };
         if database.path.metadata().is_ok_and(|file| file.len() > 0) {
             let snapshot = Snapshot::open(database)?;
@@ -55,16 +53,16 @@ impl<'l> Loader<'l> {
 
     fn find_other_setups(&mut self, snapshot: &Snapshot) -> Result<()> {
         let tags: Vec<_> = Setup::TAGS.iter().map(|name| snapshot.tag(name)).try_collect()?;
-        let configs: HashMap<_, _> = self.plan.configs.iter().map(|own| (&own.name, own)).collect();
+        let configs: HashMap<_, _> =
+            self.plan.configs.iter().map(|config| (&config.name, config)).collect();
         for run in snapshot.runs()? {
             let named = Setup::TAGS.iter().zip(&tags);
-            let own: Tags = named
+            let setup_tags: Tags = named
                 .filter_map(|(name, values)| Some((name.to_string(), values.get(&run.id)?.clone())))
                 .collect();
-            let Some((config, setup)) = configs.get(&run.key.config).zip(Setup::among(&own)) else {
-                continue;
-            };
-            match config.check_same(&setup, &self.database.path.display().to_string()) {
+            let config = configs.get(&run.key.config);
+            let Some((config, setup)) = config.zip(Setup::among(&setup_tags)) else { continue };
+            match config.check_same(&setup, self.database.path.display()) {
                 Err(_) if config.replaces => {
                     self.of_other_setups.entry(config.name.clone()).or_default().push(run.key)
                 }
@@ -89,7 +87,7 @@ impl<'l> Loader<'l> {
             let was_moved_here = run.earlier.is_some()
                 && (!path_of(&path).exists()
                     || RunFile::read(&path_of(&path))
-                        .is_ok_and(|own| Some(own.started) == run.earlier));
+                        .is_ok_and(|file| Some(file.started) == run.earlier));
             if !run.replaces && !was_moved_here && !was_beside_run {
                 bail!(
                     "{} already has the run {key}\n  cause: it was loaded from {path}\n  fix: add --config NAME to keep both, --replace to drop it, or --db FILE for another database",
@@ -120,7 +118,7 @@ impl<'l> Loader<'l> {
     pub fn load(&mut self, observe: Observer<'_>) -> Result<()> {
         let start = Instant::now();
         let outcome = self.load_pending(observe);
-        self.next_load = Instant::now() + LEAST_PAUSE.max(start.elapsed() * PAUSE_FACTOR);
+        self.next_load = Instant::now() + MIN_PAUSE.max(start.elapsed() * PAUSE_FACTOR);
         outcome.map_err(|error| self.database.explain(error))
     }
 
@@ -129,19 +127,18 @@ impl<'l> Loader<'l> {
             return Ok(());
         }
         let configs: HashSet<&String> = self.pending.iter().map(|key| &key.config).collect();
-        let of_configs = configs.iter().filter_map(|own| self.of_other_setups.get(*own)).flatten();
-        let namesakes = self.pending.iter().filter(|key| self.from_elsewhere.contains(key));
-        let outdated = of_configs.chain(namesakes).cloned().collect_vec();
+        let of_configs =
+            configs.iter().filter_map(|name| self.of_other_setups.get(*name)).flatten();
+        let replaced = self.pending.iter().filter(|key| self.from_elsewhere.contains(key));
+        let outdated = of_configs.chain(replaced).cloned().collect_vec();
         let mut store = Store::open(self.database)?;
         if !outdated.is_empty() {
             store.forget(&outdated)?;
         }
         // The order in which the user typed them, so that the first is the base of a comparison.
-        let config = |own: &super::plan::Config| LoadedConfig {
-            name: own.name.clone(),
-            is_placed_by_name: false,
-        };
-        store.add_configs(&self.plan.configs.iter().map(config).collect_vec())?;
+        let names = self.plan.configs.iter().map(|config| config.name.clone());
+        let planned = names.map(|name| LoadedConfig { name, is_placed_by_name: false });
+        store.add_configs(&planned.collect_vec())?;
         store.commit()?;
         drop(store);
         self.of_other_setups.retain(|config, _| !configs.contains(config));
@@ -149,7 +146,7 @@ impl<'l> Loader<'l> {
 
         let folder = &self.plan.settings.folder;
         let paths = self.pending.iter().map(|key| folder.of_run(key)).collect();
-        let features = Some(folder.path.join("features.csv")).filter(|own| own.is_file());
+        let features = Some(folder.path.join("features.csv")).filter(|path| path.is_file());
         ingest::ingest(self.database, &Request { paths, features, ..Request::default() }, observe)?;
         self.pending.clear();
         Ok(())

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use crossbeam_channel::{RecvTimeoutError, Sender};
+use nix::libc::{SIGINT, SIGTERM};
 
 use super::machine::pin_this_thread;
 use super::plan::{Plan, Run};
@@ -17,12 +18,16 @@ use crate::readers::recorded::run_file::RunFile;
 
 const TICK: Duration = Duration::from_millis(250);
 /// A job waits for the observer, whose work would disturb its next run, but not for a busy database.
-const PATIENCE: Duration = Duration::from_secs(2);
+const MAX_WAIT_FOR_OBSERVER: Duration = Duration::from_secs(2);
 
-/// The job goes on when the last field is dropped.
-struct Ended<'p>(&'p Run, RunFile, Sender<()>);
+struct Ended<'p> {
+    run: &'p Run,
+    file: RunFile,
+    /// The job continues when this is dropped.
+    _waiting: Sender<()>,
+}
 
-/// `observe` gets each run as it ends, and nothing at each tick in between.
+/// `observe` gets each run as it ends, and `None` at each tick in between.
 pub fn run(
     plan: &Plan,
     collector: &dyn Collector,
@@ -43,7 +48,7 @@ pub fn run(
         drop(sender);
         loop {
             match ended.recv_timeout(TICK) {
-                Ok(Ended(run, file, _waiting)) => observe(Some((run, &file))),
+                Ok(Ended { run, file, _waiting }) => observe(Some((run, &file))),
                 Err(RecvTimeoutError::Timeout) => observe(None),
                 Err(RecvTimeoutError::Disconnected) => break,
             }
@@ -65,7 +70,7 @@ fn work<'p>(
     let mut busy_in_a_row = 0;
     while let Some(run) = next() {
         let file = match runner.claim(run)? {
-            // It is looked at again last, in case the other process dies.
+            // Try it again at the end, in case the other process dies.
             Claim::Busy => {
                 queue().push_back(run);
                 busy_in_a_row += 1;
@@ -78,10 +83,7 @@ fn work<'p>(
             Claim::Ours(_lock) => {
                 let measured = runner.measure(run, stop)?;
                 // A signal to every process of a job reaches the program and this one at about the same time.
-                if matches!(
-                    measured.outcome.end,
-                    End::Stopped | End::Signalled(nix::libc::SIGTERM | nix::libc::SIGINT)
-                ) {
+                if matches!(measured.outcome.end, End::Stopped | End::Signalled(SIGTERM | SIGINT)) {
                     std::thread::sleep(TICK * u32::from(!stop.is_requested()));
                 }
                 match stop.is_requested() {
@@ -94,8 +96,8 @@ fn work<'p>(
         match file {
             Some(file) => {
                 let (waiting, released) = crossbeam_channel::bounded(0);
-                drop(sender.send(Ended(run, file, waiting)));
-                let _ = released.recv_timeout(PATIENCE);
+                drop(sender.send(Ended { run, file, _waiting: waiting }));
+                let _ = released.recv_timeout(MAX_WAIT_FOR_OBSERVER);
             }
             None if stop.is_requested() => {}
             None => bail!(

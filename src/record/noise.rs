@@ -7,56 +7,52 @@ use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::time::TimeValLike;
 
 use super::machine::allowed_cpus;
+use super::warning::RecordWarning;
 use crate::wording::{count, rough_percent};
 
 /// The kernel counts in hundredths of a second, so a shorter time says little.
-const LEAST_SECONDS: f64 = 2.0;
-/// Of the cores that the runs may use.
+const MIN_SECONDS: f64 = 2.0;
+/// As a fraction of the cores that the runs may use.
 const TOLERATED_LOAD: f64 = 0.25;
-/// Between the slowest and the fastest repeat.
+/// For the spread of the repeats: slowest / fastest - 1.
 const TOLERATED_SPREAD: f64 = 0.2;
 const NEGLIGIBLE_SECONDS: f64 = 0.01;
 
-/// The CPU time that other processes have used since it was made.
+/// The CPU time that other processes have used since this value was created.
 pub struct OtherLoad {
     cpus: Vec<usize>,
-    start: (Instant, f64),
+    start: Instant,
+    seconds_at_start: f64,
 }
 
-/// Up to a constant. It includes the time that the host of a virtual machine took.
+/// Only differences are meaningful. It includes the time that a virtual machine's host took.
 fn seconds_of_others(cpus: &[usize]) -> f64 {
     let listing = std::fs::read_to_string("/proc/stat").unwrap_or_default();
     let busy_ticks = |line: &str| {
         let mut fields = line.split_whitespace();
         cpus.binary_search(&fields.next()?.strip_prefix("cpu")?.parse().ok()?).ok()?;
         let [user, nice, system, _idle, _waiting, interrupts, soft_interrupts, stolen] =
-            fields.map(|own| own.parse().unwrap_or(0.0)).next_array::<8>()?;
+            fields.map(|ticks| ticks.parse().unwrap_or(0.0)).next_array::<8>()?;
         Some(user + nice + system + interrupts + soft_interrupts + stolen)
     };
-    let own = [UsageWho::RUSAGE_SELF, UsageWho::RUSAGE_CHILDREN]
-        .into_iter()
-        .filter_map(|who| getrusage(who).ok());
-    let own: i64 = own.map(|used| (used.user_time() + used.system_time()).num_microseconds()).sum();
+    let ours = [UsageWho::RUSAGE_SELF, UsageWho::RUSAGE_CHILDREN].into_iter().flat_map(getrusage);
+    let our_microseconds: i64 =
+        ours.map(|used| (used.user_time() + used.system_time()).num_microseconds()).sum();
     listing.lines().filter_map(busy_ticks).sum::<f64>() / procfs::ticks_per_second() as f64
-        - own as f64 / 1e6
+        - our_microseconds as f64 / 1e6
 }
 
 impl OtherLoad {
     pub fn from_now() -> Self {
         let cpus = allowed_cpus();
-        Self { start: (Instant::now(), seconds_of_others(&cpus)), cpus }
+        Self { start: Instant::now(), seconds_at_start: seconds_of_others(&cpus), cpus }
     }
 
-    pub fn warning(&self) -> Option<String> {
-        let seconds = self.start.0.elapsed().as_secs_f64();
-        let busy_cores = (seconds_of_others(&self.cpus) - self.start.1) / seconds;
-        let is_noisy = busy_cores > (TOLERATED_LOAD * self.cpus.len() as f64).max(0.5);
-        (seconds >= LEAST_SECONDS && is_noisy).then(|| {
-            format!(
-                "other processes kept {busy_cores:.1} of {} busy meanwhile, so the times may be too long\n  fix: record on a quiet machine, with --replace",
-                count(self.cpus.len(), "core")
-            )
-        })
+    pub fn warning(&self) -> Option<RecordWarning> {
+        let (seconds, cores) = (self.start.elapsed().as_secs_f64(), self.cpus.len());
+        let busy_cores = (seconds_of_others(&self.cpus) - self.seconds_at_start) / seconds;
+        (seconds >= MIN_SECONDS && busy_cores > (TOLERATED_LOAD * cores as f64).max(0.5))
+            .then_some(RecordWarning::BusyMachine { busy_cores, cores })
     }
 }
 
@@ -65,7 +61,7 @@ pub fn spread_warning(repeats: &[Vec<f64>]) -> Option<String> {
     let spread = |times: &[f64]| {
         let (least, most) = times.iter().copied().minmax().into_option()?;
         Some(most / least - 1.0)
-            .filter(|own| *own > TOLERATED_SPREAD && most - least > NEGLIGIBLE_SECONDS)
+            .filter(|spread| *spread > TOLERATED_SPREAD && most - least > NEGLIGIBLE_SECONDS)
     };
     let repeated = repeats.iter().filter(|times| times.len() > 1).collect_vec();
     let wide = repeated.iter().filter_map(|times| Some((spread(times)?, *times))).collect_vec();
@@ -74,14 +70,15 @@ pub fn spread_warning(repeats: &[Vec<f64>]) -> Option<String> {
     }
     let is_cold =
         |times: &[f64]| times.len() > 2 && spread(&times[1..]).is_none() && times[0] > times[1];
-    let (cause, fix) = match 2 * wide.iter().filter(|own| is_cold(own.1)).count() > wide.len() {
+    let cold_starts = wide.iter().filter(|(_, times)| is_cold(times)).count();
+    let (cause, fix) = match 2 * cold_starts > wide.len() {
         true => ("the first repeat is the slow one, as when caches are cold", "add --warmup 1"),
         false => (
             "the machine is noisy, or the program's work varies",
             "use a quiet machine and fewer --jobs, or more --repeats",
         ),
     };
-    let widest = wide.iter().map(|own| own.0).fold(0.0, f64::max);
+    let widest = wide.iter().map(|(spread, _)| *spread).fold(0.0, f64::max);
     Some(format!(
         "repeats differ by up to {} in elapsed time, and by more than {} in {} of {}\n  cause: {cause}\n  fix: {fix}",
         rough_percent(widest),

@@ -8,7 +8,7 @@ use aho_corasick::AhoCorasick;
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::run_folder::rewrite;
+use super::writing::rewrite;
 use crate::command_line::Secrets;
 use crate::readers::recorded::output::{STDERR, STDOUT};
 use crate::readers::recorded::{CALLGRIND_DUMP, CALLGRIND_LOG};

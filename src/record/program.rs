@@ -1,7 +1,7 @@
 //! Finds the program, and tells one build of it from another.
 
 use std::collections::HashMap;
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -28,13 +28,16 @@ pub struct Program {
 #[derive(Clone, Serialize, Deserialize)]
 struct ProgramFile {
     path: PathBuf,
+    /// The size and the time of modification.
     stamp: Option<(u64, SystemTime)>,
     hash: String,
 }
 
-/// The files read so far, since most configs share theirs.
+/// The files that have been hashed so far, since most configs use the same files.
 #[derive(Default)]
-pub struct Hashed(HashMap<PathBuf, ProgramFile>);
+pub struct HashCache {
+    files: HashMap<PathBuf, ProgramFile>,
+}
 
 /// The file that a shell would run for `word`.
 pub fn find(word: &str) -> Result<PathBuf> {
@@ -78,19 +81,17 @@ pub fn cannot_start(word: &str, errno: Errno) -> Error {
 
 impl Program {
     /// `words` start every command of a config.
-    pub fn of(words: &[String], hashed: &mut Hashed) -> Result<Self> {
+    pub fn of(words: &[String], cache: &mut HashCache) -> Result<Self> {
         let program = words.first().map(|word| find(word)).transpose()?;
         // What follows `-o` is written, and not run.
-        let arguments = words
-            .iter()
-            .tuple_windows()
-            .filter(|(flag, _)| *flag != "-o" && !flag.starts_with("--out"));
+        let is_output_flag = |flag: &str| flag == "-o" || flag.starts_with("--out");
+        let arguments = words.iter().tuple_windows().filter(|(flag, _)| !is_output_flag(flag));
         let others =
             arguments.map(|(_, word)| PathBuf::from(word)).filter(|path| is_runnable(path));
         let read = |path: PathBuf| {
-            let file =
-                hashed.0.get(&path).cloned().map_or_else(|| ProgramFile::read(path.clone()), Ok)?;
-            anyhow::Ok(hashed.0.entry(path).or_insert(file).clone())
+            let known = cache.files.get(&path).cloned();
+            let file = known.map_or_else(|| ProgramFile::read(path.clone()), Ok)?;
+            anyhow::Ok(cache.files.entry(path).or_insert(file).clone())
         };
         Ok(Self { files: program.into_iter().chain(others).map(read).try_collect()? })
     }
@@ -100,12 +101,12 @@ impl Program {
         match &self.files[..] {
             [] => String::new(),
             [only] => only.hash.clone(),
-            files => hex(&Sha256::digest(files.iter().map(|own| &own.hash).join("\n"))),
+            files => hex(&Sha256::digest(files.iter().map(|file| &file.hash).join("\n"))),
         }
     }
 
     pub fn check_unchanged(&self) -> Result<()> {
-        for file in self.files.iter().filter(|own| stamp(&own.path) != own.stamp) {
+        for file in self.files.iter().filter(|file| stamp(&file.path) != file.stamp) {
             if !ProgramFile::read(file.path.clone()).is_ok_and(|now| now.hash == file.hash) {
                 bail!(
                     "{} has changed since the recording began, so the runs under way were dropped\n  fix: put that build back and repeat the command, or add --replace to start anew with this one",
@@ -119,7 +120,7 @@ impl Program {
 
 /// Some file systems mark every file as executable, so the content must say so too.
 fn is_runnable(path: &Path) -> bool {
-    let Some(metadata) = path.metadata().ok().filter(|own| own.is_file()) else { return false };
+    let Some(metadata) = path.metadata().ok().filter(Metadata::is_file) else { return false };
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let mut start = [0; 4];
     SCRIPT_EXTENSIONS.contains(&&*extension)

@@ -8,16 +8,16 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::folder::Folder;
-use super::run_folder::{cannot_write, not_ours, write_json};
+use super::writing::{cannot_write, not_ours, write_json};
 use crate::campaign::run::RunKey;
 use crate::readers::recorded::run_file::{RunFile, Setup};
 
 #[derive(Serialize, Deserialize)]
 pub struct Replacement {
     config: String,
-    /// Of the new runs.
+    /// The setup of the new runs.
     pub setup: Setup,
-    /// By instance and repeat: when the execution that is to go started, if there was one.
+    /// By instance and repeat: the start time of the result to replace, if there was one.
     outdated: BTreeMap<String, BTreeMap<String, Option<String>>>,
 }
 
@@ -34,7 +34,7 @@ impl Replacement {
         self.outdated.entry(run.instance).or_default().insert(run.repeat, started);
     }
 
-    /// `started` is of the execution that the folder holds now.
+    /// `started` is the start time of the run's current result, if it has one.
     pub fn is_waiting_for(&self, run: &RunKey, started: Option<&str>) -> bool {
         let outdated =
             self.outdated.get(&run.instance).and_then(|repeats| repeats.get(&run.repeat));
@@ -52,14 +52,14 @@ impl Replacement {
     }
 
     pub fn is_done(&self, folder: &Folder) -> bool {
-        let runs = self.outdated.iter().flat_map(|(instance, repeats)| {
+        let mut runs = self.outdated.iter().flat_map(|(instance, repeats)| {
             repeats.keys().map(|repeat| RunKey {
                 instance: instance.clone(),
                 config: self.config.clone(),
                 repeat: repeat.clone(),
             })
         });
-        runs.into_iter().all(|run| {
+        runs.all(|run| {
             let started = RunFile::read(&folder.of_run(&run)).ok().map(|file| file.started);
             !self.is_waiting_for(&run, started.as_deref())
         })

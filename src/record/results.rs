@@ -5,15 +5,18 @@ use std::path::Path;
 use anyhow::{Result, anyhow};
 
 use super::machine::allowed_cpus;
-use super::plan::Settings;
-use super::run_folder::{RunFolder, write_json};
+use super::run_folder::RunFolder;
+use super::settings::Settings;
 use super::watcher::{End, Outcome};
+use super::writing::write_json;
 use crate::campaign::ending::{STATUS_FAILED, STATUS_MEMOUT, STATUS_TIMEOUT};
 use crate::campaign::run::STATUS_OK;
-use crate::input::error::{Diagnostic, Warning};
+use crate::input::error::{Diagnostic, InputError};
 use crate::readers::recorded::output;
 use crate::readers::recorded::run_file::{self, RunFile};
 use crate::wording::{count, counted};
+
+pub const SIGNAL_TAG: &str = "signal";
 
 /// The status and the exit code.
 pub fn ending(end: &End, settings: &Settings) -> (&'static str, Option<i64>) {
@@ -28,10 +31,10 @@ pub fn ending(end: &End, settings: &Settings) -> (&'static str, Option<i64>) {
 }
 
 fn is_ok(code: i64, settings: &Settings) -> bool {
-    code == 0 || settings.ok_exit.iter().any(|own| i64::from(*own) == code)
+    code == 0 || settings.ok_exit.iter().any(|allowed| i64::from(*allowed) == code)
 }
 
-/// A forgotten `--ok-exit` can be made up for without running again.
+/// The status under this command's `--ok-exit`, so that adding that flag needs no new run.
 pub fn status_now<'f>(file: &'f RunFile, settings: &Settings) -> &'f str {
     let has_exited_well = file.exit_code.is_some_and(|code| is_ok(code, settings));
     match file.status == STATUS_FAILED && has_exited_well && !file.tags.contains_key(SIGNAL_TAG) {
@@ -40,12 +43,9 @@ pub fn status_now<'f>(file: &'f RunFile, settings: &Settings) -> &'f str {
     }
 }
 
-pub const SIGNAL_TAG: &str = "signal";
-
-pub fn warnings(outcome: &Outcome, settings: &Settings) -> impl Iterator<Item = String> {
-    let left = (outcome.leftovers > 0).then(|| {
-        Warning::new(
-            None,
+pub fn warnings(outcome: &Outcome, settings: &Settings) -> impl Iterator<Item = Diagnostic> {
+    let leftovers = (outcome.leftovers > 0).then(|| {
+        Diagnostic::new(
             format!("{} still running when the program ended, and had to be killed", counted(outcome.leftovers, "task", "was", "were")),
             "the program does not wait for all that it starts, so its times may miss part of the work",
             "make it wait, as `wait` does in a script, or run it in the foreground",
@@ -54,40 +54,36 @@ pub fn warnings(outcome: &Outcome, settings: &Settings) -> impl Iterator<Item = 
     let is_under_limit =
         settings.limits.bytes.is_none_or(|limit| outcome.usage.peak_memory <= limit);
     let by_kernel = (outcome.end == End::Memout && is_under_limit).then(|| {
-        Warning::new(
-            None,
+        Diagnostic::new(
             "the kernel ended this run for lack of memory, and not --memory-limit",
             "the machine or the job has too little, or other runs had taken it",
             "use fewer --jobs, or ask Slurm for more with --sbatch=--mem=SIZE; then add --retry",
         )
     });
     let crowded = outcome.crowding.map(|threads| {
-        Warning::new(
-            None,
+        Diagnostic::new(
             "more threads were ready to run than the run had cores, so its elapsed time is too long",
             format!("up to {threads} threads shared {}", count(allowed_cpus().len(), "core")),
             "use fewer threads or --jobs, or on Slurm add --sbatch=--cpus-per-task=N; then add --replace",
         )
     });
-    left.into_iter().chain(by_kernel).chain(crowded).map(|warning| warning.diagnostic.to_string())
+    [leftovers, by_kernel, crowded].into_iter().flatten()
 }
 
-/// Searches the output in `folder` for what `file` has not been searched for.
+/// Searches the output in `folder` with the extractions that `file` has no result for.
 pub fn extract(folder: &Path, file: &mut RunFile, settings: &Settings) -> Result<()> {
-    let new = settings.extractions.iter().filter(|own| !file.extracted.contains_key(own.text()));
-    let new: Vec<_> = new.cloned().collect();
+    let mut new = settings.extractions.clone();
+    new.retain(|extraction| !file.extracted.contains_key(extraction.text()));
     let matches = output::search(folder, &new).map_err(|error| anyhow!(error.in_file(folder)))?;
     for (extraction, found) in new.iter().zip(matches) {
-        let (same_name, of_warning) =
-            (format!("{}=", extraction.name), format!("`{}` is left out: ", extraction.name));
-        file.extracted.retain(|text, _| !text.starts_with(&same_name));
-        file.warnings.retain(|text| !text.starts_with(&of_warning));
-        let value = found.transpose().unwrap_or_else(|error| {
-            let what = Diagnostic { fix: None, ..*error.diagnostic };
-            file.warnings.push(format!("{of_warning}{what}\n  fix: repeat the command with only the number in the group; nothing is run again"));
-            None
-        });
-        file.extracted.insert(extraction.text().to_owned(), value);
+        let warning = |error: InputError| Diagnostic {
+            what: format!("`{}` is left out: {}", extraction.name, error.diagnostic.what),
+            fix: Some(
+                "repeat the command with only the number in the group; nothing is run again".into(),
+            ),
+            ..*error.diagnostic
+        };
+        file.set_extracted(extraction, found.transpose().map_err(warning));
     }
     Ok(())
 }
@@ -98,7 +94,7 @@ pub fn amend(folder: &Path, earlier: RunFile, settings: &Settings) -> Result<()>
     if file == earlier {
         return Ok(());
     }
-    // Without a list, the time of the run's file tells which others are its own.
+    // Without a list, the time of the run's file tells which files `record` wrote. Save that first.
     RunFolder::find(folder).map_or(Ok(()), |found| found.write_list())?;
     write_json(&folder.join(run_file::NAME), &file)
 }

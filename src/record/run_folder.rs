@@ -2,18 +2,17 @@
 //! deleted or moved.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File, Metadata};
-use std::io::{self, Write};
+use std::fs::{self, Metadata};
+use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Error, Result, anyhow};
-use serde::Serialize;
+use anyhow::Result;
 use walkdir::{DirEntry, WalkDir};
 
 use super::file_names;
+use super::writing::{cannot_write, not_ours, write_json};
 use crate::readers::recorded::FILE_LIST;
-use crate::readers::recorded::output::{STDERR, STDOUT};
 use crate::readers::recorded::run_file::{self, RunFile};
 
 pub struct RunFolder {
@@ -22,30 +21,7 @@ pub struct RunFolder {
     written: BTreeSet<String>,
 }
 
-pub fn cannot_write(path: &Path, error: io::Error) -> Error {
-    anyhow!(
-        "cannot write {}\n  cause: {error}\n  fix: make room or choose another --output; the same command then runs what is missing",
-        path.display()
-    )
-}
-
-/// Replaces the file of that name at one stroke.
-pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
-    let text = serde_json::to_string_pretty(value)? + "\n";
-    rewrite(path, |file| file.write_all(text.as_bytes()))
-}
-
-pub fn rewrite(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
-    let written = || {
-        let folder = path.parent().unwrap_or(path);
-        let mut aside = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
-        write(aside.as_file_mut())?;
-        Ok(aside.persist(path).map(drop)?)
-    };
-    written().map_err(|error| cannot_write(path, error))
-}
-
-/// All that is below `folder`, each folder after what it holds. Links are not followed.
+/// Everything below `folder`, each folder after its contents. Links are not followed.
 fn entries(folder: &Path) -> impl Iterator<Item = (String, DirEntry)> {
     let below = WalkDir::new(folder).min_depth(1).contents_first(true).into_iter().flatten();
     below.filter_map(move |entry| {
@@ -66,9 +42,10 @@ impl RunFolder {
     }
 
     /// A folder in which a run is being made. Only the profiler knows the names of its files in full.
-    pub fn in_work(path: &Path) -> Self {
+    pub fn unfinished(path: &Path) -> Self {
         let names = entries(path).map(|(name, _)| name);
-        let written = names.filter(|name| file_names::is_written_in_work(top_name(name))).collect();
+        let written =
+            names.filter(|name| file_names::is_of_unfinished_run(top_name(name))).collect();
         Self { path: path.to_owned(), written }
     }
 
@@ -78,11 +55,15 @@ impl RunFolder {
         names.filter(|name| name != FILE_LIST && !self.written.contains(name)).collect()
     }
 
+    fn written_entries(&self) -> Vec<(String, DirEntry)> {
+        entries(&self.path).filter(|(name, _)| self.written.contains(name)).collect()
+    }
+
     pub fn write_list(&self) -> Result<()> {
         write_json(&self.path.join(FILE_LIST), &self.written)
     }
 
-    /// The folder goes too, unless it holds someone else's files. It is then left with an empty list,
+    /// Also removes the folder, unless it holds someone else's files. It then keeps an empty list,
     /// which shows that `record` may use it again.
     pub fn remove(mut self) -> Result<()> {
         let list = self.path.join(FILE_LIST);
@@ -98,10 +79,9 @@ impl RunFolder {
         Ok(())
     }
 
-    /// The run's file goes first, so that no part of a run is ever taken for a whole one.
+    /// The run's file is removed first, so that a partial run is never taken for a whole one.
     pub fn remove_files(&self) -> Result<()> {
-        let mut ours: Vec<_> =
-            entries(&self.path).filter(|(name, _)| self.written.contains(name)).collect();
+        let mut ours = self.written_entries();
         ours.sort_by_key(|(name, _)| name != run_file::NAME);
         for (_, entry) in ours {
             if entry.file_type().is_dir() {
@@ -118,7 +98,7 @@ impl RunFolder {
 
     /// Puts this run in the place of the one at `target`, if there is one.
     pub fn move_to(self, target: &Path) -> Result<()> {
-        let earlier = Self::vacancy(target, |name| self.written.contains(name))?;
+        let earlier = Self::find_replaceable(target, |name| self.written.contains(name))?;
         self.write_list()?;
         earlier.map_or(Ok(()), Self::remove)?;
         let parent = target.parent().unwrap_or(target);
@@ -129,8 +109,7 @@ impl RunFolder {
         }
         fs::create_dir_all(target).map_err(|error| cannot_write(target, error))?;
         write_json(&target.join(FILE_LIST), &self.written)?;
-        let mut ours: Vec<_> =
-            entries(&self.path).filter(|(name, _)| self.written.contains(name)).collect();
+        let mut ours = self.written_entries();
         ours.sort_by_key(|(name, _)| name == run_file::NAME);
         for (name, entry) in ours {
             let path = target.join(name);
@@ -144,9 +123,9 @@ impl RunFolder {
         self.remove()
     }
 
-    /// Refuses a place in which a new run would touch someone else's files. Gives the run's folder
-    /// that is there. `is_needed` tells the names that the new run takes.
-    pub fn vacancy(path: &Path, is_needed: impl Fn(&str) -> bool) -> Result<Option<Self>> {
+    /// The run's folder at `path`, if there is one. Fails if a new run there would touch someone
+    /// else's files. `is_needed` says whether the new run uses a name.
+    pub fn find_replaceable(path: &Path, is_needed: impl Fn(&str) -> bool) -> Result<Option<Self>> {
         let Some(folder) = Self::find(path) else {
             return match entries(path).next() {
                 Some((name, _)) => Err(not_ours(path, &format!("it holds {name}, and no run"))),
@@ -161,15 +140,8 @@ impl RunFolder {
     }
 }
 
-pub fn not_ours(path: &Path, cause: &str) -> Error {
-    anyhow!(
-        "`record` did not make {}, and leaves it as it is\n  cause: {cause}\n  fix: move it away, or choose another --output or --config",
-        path.display()
-    )
-}
-
-/// What was written in a folder that has no list, as those of format 2 have none: the files that the
-/// run names, and those of its profiler that are no newer than the run.
+/// What `record` wrote in a folder without a list, as the release of format 2 left it: the files that
+/// the run names, and its profiler's files that are no newer than the run.
 fn without_list(folder: &Path) -> Option<BTreeSet<String>> {
     let run_file = folder.join(run_file::NAME).metadata().ok()?;
     let run = RunFile::read(folder).ok();
@@ -187,7 +159,7 @@ fn without_list(folder: &Path) -> Option<BTreeSet<String>> {
     };
     let mut written: BTreeSet<_> =
         entries(folder).filter(is_of_profiler).map(|(name, _)| name).collect();
-    written.extend([run_file::NAME, STDOUT, STDERR].map(str::to_owned));
+    written.extend(file_names::OF_EVERY_RUN.map(str::to_owned));
     written.extend(run.iter().flat_map(|run| run.reports.clone()));
     Some(written)
 }

@@ -13,14 +13,15 @@ use nix::sys::signal::Signal;
 use super::folder::{Folder, Lock};
 use super::plan::{Plan, Run};
 use super::profilers::Collector;
-use super::run_folder::{RunFolder, write_json};
+use super::run_folder::RunFolder;
 use super::stop::Stop;
 use super::watcher::{End, Outcome, Task};
 use super::work_folder::WorkFolder;
+use super::writing::write_json;
 use super::{machine, output_masks, program, results};
 use crate::profile::report::Tags;
 use crate::readers::recorded::output::{STDERR, STDOUT};
-use crate::readers::recorded::run_file::{self, RunFile};
+use crate::readers::recorded::run_file::{self, RunFile, tags_with_values};
 
 /// Slurm signals a job's processes one by one, and a program may take that for a reason to exit.
 pub const SIGNAL_DELAY: Duration = Duration::from_secs(1);
@@ -85,7 +86,7 @@ impl<'p> Runner<'p> {
 
     fn warm_up(&self, run: &Run, stop: &Stop) -> Result<()> {
         let is_cold =
-            self.warmed_up.lock().is_ok_and(|mut own| own.insert((run.config, run.instance)));
+            self.warmed_up.lock().is_ok_and(|mut warm| warm.insert((run.config, run.instance)));
         let nowhere = Path::new("/dev/null");
         for _ in (0..self.plan.settings.warmup).take_while(|_| is_cold) {
             let outcome =
@@ -97,7 +98,7 @@ impl<'p> Runner<'p> {
         Ok(())
     }
 
-    /// A run that was suspended starts anew, since its times would be wrong.
+    /// A run that was suspended starts again, since its times would be wrong.
     pub fn measure(&self, run: &Run, stop: &Stop) -> Result<Measured> {
         loop {
             let measured = self.measure_once(run, stop)?;
@@ -126,7 +127,7 @@ impl<'p> Runner<'p> {
         Ok(Measured { outcome, timeout: self.plan.settings.limits.seconds, started, work })
     }
 
-    /// None if it was stopped before the run was whole.
+    /// Writes the reports, and moves the run into place. `None` if it was stopped before that.
     pub fn keep(&self, run: &Run, measured: Measured, stop: &Stop) -> Result<Option<RunFile>> {
         if measured.outcome.end == End::Stopped {
             return Ok(None);
@@ -139,13 +140,13 @@ impl<'p> Runner<'p> {
         };
         config.program.check_unchanged()?;
         file.reports = reports.names;
-        file.warnings.extend(reports.warnings);
+        file.warnings.extend(reports.warnings.iter().map(ToString::to_string));
         results::extract(work, &mut file, settings)?;
-        // A full disk may have failed the program. It fails this too, as nothing is deleted yet.
+        // If a full disk made the program fail, this write fails too, since nothing is deleted yet.
         write_json(&work.join(run_file::NAME), &file)?;
         output_masks::mask_files(work, &self.plan.secrets(run))?;
-        for scrap in reports.scraps.iter().map(|name| work.join(name)) {
-            drop(std::fs::remove_file(&scrap).or_else(|_| std::fs::remove_dir_all(&scrap)));
+        for path in reports.temporary_files.iter().map(|name| work.join(name)) {
+            drop(std::fs::remove_file(&path).or_else(|_| std::fs::remove_dir_all(&path)));
         }
         Folder::sync(work, &file)?;
 
@@ -153,10 +154,10 @@ impl<'p> Runner<'p> {
         let _layout = folder.lock_layout()?;
         match folder.any_run_of(&config.name).filter(|other| other.setup != config.setup) {
             Some(other) if config.replaces => folder.retire(&config.name, &other.setup)?,
-            Some(other) => config.check_same(&other.setup, &folder.path.display().to_string())?,
+            Some(other) => config.check_same(&other.setup, folder.path.display())?,
             None => {}
         }
-        RunFolder::in_work(work).move_to(&folder.of_run(&file.key()))?;
+        RunFolder::unfinished(work).move_to(&folder.of_run(&file.key()))?;
         Ok(Some(file))
     }
 
@@ -166,17 +167,18 @@ impl<'p> Runner<'p> {
         let (status, exit_code) = results::ending(&outcome.end, &plan.settings);
         let signal = match outcome.end {
             End::Signalled(number) => {
-                Some(Signal::try_from(number).map_or(number.to_string(), |own| own.to_string()))
+                Some(Signal::try_from(number).map_or(number.to_string(), |name| name.to_string()))
             }
             _ => None,
         };
-        let facts = [
+        let mut tags = self.machine.clone();
+        tags.extend(tags_with_values([
             ("timeout", measured.timeout.map(|seconds| seconds.to_string())),
             ("memory_limit", plan.settings.limits.bytes.map(|bytes| bytes.to_string())),
             ("allowed_cpus", Some(machine::allowed_cpus().len().to_string())),
             (results::SIGNAL_TAG, signal),
-        ];
-        let facts = facts.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));
+        ]));
+        tags.extend(plan.masked_tags(run));
         RunFile {
             unmasked_config: None,
             format: run_file::FORMAT,
@@ -189,16 +191,13 @@ impl<'p> Runner<'p> {
             usage: self.collector.keeps_times().then_some(outcome.usage),
             setup: config.setup.clone(),
             input: plan.instances[run.instance].input.clone(),
-            tags: self
-                .machine
-                .clone()
-                .into_iter()
-                .chain(facts)
-                .chain(plan.masked_tags(run))
-                .collect(),
+            tags,
             extracted: Default::default(),
             reports: Vec::new(),
-            warnings: results::warnings(outcome, &plan.settings).collect(),
+            warnings: results::warnings(outcome, &plan.settings)
+                .map(|warning| warning.to_string())
+                .collect(),
+            extraction_warnings: Default::default(),
         }
     }
 }

@@ -41,7 +41,7 @@ impl Stop {
         self.is_requested.load(Ordering::SeqCst)
     }
 
-    /// The signal that asked for it, if one did.
+    /// The signal that requested the stop, if any.
     pub fn signal(&self) -> Option<i32> {
         Some(self.signal.load(Ordering::SeqCst) as i32).filter(|signal| *signal != 0)
     }

@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::profile::report::Tags;
+use crate::command_line::shown;
+use crate::profile::report::{COMMAND_TEMPLATE_TAG, Tags};
 
-pub const INPUT: &str = "input";
+const INPUT: &str = "input";
 const INSTANCE: &str = "instance";
 const REPEAT: &str = "repeat";
 
@@ -20,11 +21,11 @@ pub struct RunValues<'v> {
     pub repeat: &'v str,
 }
 
-fn has(word: &str, name: &str) -> bool {
+fn has_placeholder(word: &str, name: &str) -> bool {
     word.contains(&format!("{{{name}}}"))
 }
 
-/// In one pass, so that braces in a value stay text.
+/// Replaces the placeholders in one pass, so that braces in a value stay text.
 fn fill<'v>(word: &str, value_of: impl Fn(&str) -> Option<&'v str>) -> String {
     let mut pieces = word.split('{');
     let mut filled = pieces.next().unwrap_or_default().to_owned();
@@ -39,36 +40,43 @@ fn fill<'v>(word: &str, value_of: impl Fn(&str) -> Option<&'v str>) -> String {
 
 impl Template {
     pub fn new(mut words: Vec<String>) -> Self {
-        if !words.iter().any(|word| has(word, INPUT)) {
+        if !words.iter().any(|word| has_placeholder(word, INPUT)) {
             words.push(format!("{{{INPUT}}}"));
         }
         Self { words }
     }
 
     pub fn uses(&self, name: &str) -> bool {
-        self.words.iter().any(|word| has(word, name))
+        self.words.iter().any(|word| has_placeholder(word, name))
     }
 
     /// Without `run`, its placeholders stay. An argument that is only an empty factor is left out,
     /// so that `--param flag=,-v` means without and with.
     pub fn words(&self, factors: &Tags, run: Option<&RunValues<'_>>) -> Vec<String> {
         let value_of = |name: &str| match name {
-            INPUT => run.map(|own| own.input),
-            INSTANCE => run.map(|own| own.instance),
-            REPEAT => run.map(|own| own.repeat),
+            INPUT => run.map(|run| run.input),
+            INSTANCE => run.map(|run| run.instance),
+            REPEAT => run.map(|run| run.repeat),
             factor => factors.get(factor).map(String::as_str),
         };
-        let filled = self.words.iter().map(|word| (word, fill(word, value_of)));
-        let kept = filled
-            .enumerate()
-            .filter(|(at, (word, own))| *at == 0 || word.is_empty() || !own.is_empty());
-        kept.map(|(_, (_, filled))| filled).collect()
+        let filled = |(position, word): (usize, &String)| {
+            Some(fill(word, value_of))
+                .filter(|text| position == 0 || word.is_empty() || !text.is_empty())
+        };
+        self.words.iter().enumerate().filter_map(filled).collect()
+    }
+
+    /// A config's factors and command template. They may hold secrets.
+    pub fn unmasked_tags(&self, factors: &Tags) -> Tags {
+        let command = (COMMAND_TEMPLATE_TAG.to_owned(), shown(&self.words(factors, None)));
+        factors.clone().into_iter().chain([command]).collect()
     }
 
     /// The words before the first that differs from run to run.
     pub fn fixed_words(&self, factors: &Tags) -> Vec<String> {
-        let is_fixed =
-            |word: &&String| ![INPUT, INSTANCE, REPEAT].iter().any(|name| has(word, name));
+        let is_fixed = |word: &&String| {
+            ![INPUT, INSTANCE, REPEAT].iter().any(|name| has_placeholder(word, name))
+        };
         Self { words: self.words.iter().take_while(is_fixed).cloned().collect() }
             .words(factors, None)
     }

@@ -8,12 +8,13 @@ use procfs::ProcError;
 use procfs::process::Process;
 use serde::{Deserialize, Serialize};
 
-use super::run_folder::{RunFolder, cannot_write};
+use super::run_folder::RunFolder;
+use super::writing::cannot_write;
 use crate::readers::recorded::FILE_LIST;
 use crate::temporary::private_folders;
 
 const OWNER: &str = "owner.json";
-/// It has the usual permissions, since it becomes the run's folder.
+/// This subfolder has the usual permissions, since it becomes the run's folder.
 const RUN: &str = "run";
 
 /// What `record` wrote in it is deleted when this is dropped.
@@ -29,7 +30,7 @@ struct Owner {
     /// Process ids mean something only within one boot of one machine, and one container.
     boot_and_namespace: Option<(String, PathBuf)>,
     process: i32,
-    /// In ticks since the boot, since an id is used again.
+    /// The start time in ticks since the boot. It is needed because process ids are reused.
     started: u64,
     slurm_array: Option<String>,
 }
@@ -45,12 +46,11 @@ fn host() -> String {
 impl Owner {
     fn this_process(slurm_array: Option<String>) -> Result<Self> {
         let stat = Process::myself()?.stat()?;
-        let (process, started) = (stat.pid, stat.starttime);
         Ok(Self {
             host: host(),
             boot_and_namespace: boot_and_namespace(),
-            process,
-            started,
+            process: stat.pid,
+            started: stat.starttime,
             slurm_array,
         })
     }
@@ -100,9 +100,9 @@ impl WorkFolder {
 }
 
 impl Drop for WorkFolder {
-    /// What cannot be removed now keeps its owner, so that a later command tries again.
+    /// A folder that cannot be removed now keeps its owner file, so that a later command tries again.
     fn drop(&mut self) {
-        if RunFolder::in_work(&self.path()).remove_files().is_ok() {
+        if RunFolder::unfinished(&self.path()).remove_files().is_ok() {
             drop(fs::remove_file(self.path().join(FILE_LIST)));
             drop(fs::remove_dir(self.path()));
         }

@@ -9,12 +9,14 @@ use clap::{Args, ValueEnum, value_parser};
 use itertools::Itertools;
 
 use super::values::{self, Factor};
+use crate::cli::console;
+use crate::cli::errors::usage_error;
 use crate::cli::flags::{TextOutput, distinct_names, seconds};
-use crate::cli::{console, usage_error};
 use crate::readers::extract::Extraction;
 use crate::record::folder::Folder;
-use crate::record::plan::{Request, Settings};
+use crate::record::planning::Request;
 use crate::record::profilers::{Profiler, callgrind, perf, vtune};
+use crate::record::settings::Settings;
 use crate::record::template::Template;
 use crate::record::watcher::Limits;
 
@@ -118,27 +120,22 @@ struct Profiling {
 impl Profiling {
     fn profiler(&self) -> Result<Profiler> {
         use ProfilerName::{Callgrind, Perf, Vtune};
-        let refinements: [(_, _, &[ProfilerName]); 5] = [
+        let flags: [(_, _, &[ProfilerName]); 5] = [
             ("stacks", self.stacks.is_some(), &[Perf, Vtune, Callgrind]),
             ("events", !self.events.is_empty(), &[Perf, Vtune, Callgrind]),
             ("keep-raw", self.keep_raw, &[Perf, Vtune]),
             ("frequency", self.frequency.is_some(), &[Perf]),
             ("analysis", self.analysis.is_some(), &[Vtune]),
         ];
-        if let Some((flag, _, takers)) =
-            refinements.iter().find(|own| own.1 && !own.2.contains(&self.profiler))
-        {
-            let takers = takers
-                .iter()
-                .filter_map(ValueEnum::to_possible_value)
-                .map(|own| own.get_name().to_owned());
-            return Err(usage_error(format!(
-                "--{flag} needs --profiler {}",
-                takers.format(" or ")
-            )));
+        for (flag, is_given, profilers) in flags {
+            if is_given && !profilers.contains(&self.profiler) {
+                let values = profilers.iter().filter_map(ValueEnum::to_possible_value);
+                let names = values.map(|value| value.get_name().to_owned()).join(" or ");
+                return Err(usage_error(format!("--{flag} needs --profiler {names}")));
+            }
         }
-        let events = self.events.iter().flat_map(|own| own.split(',')).map(str::trim).join(",");
-        let (events, keeps_raw) = (Some(events).filter(|own| !own.is_empty()), self.keep_raw);
+        let events = self.events.iter().flat_map(|list| list.split(',')).map(str::trim).join(",");
+        let (events, keeps_raw) = (Some(events).filter(|list| !list.is_empty()), self.keep_raw);
         Ok(match self.profiler {
             ProfilerName::None => Profiler::None,
             Callgrind => {
@@ -183,7 +180,7 @@ impl Record {
             profiler: self.profiling.profiler()?,
             warmup: self.warmup,
             limits: Limits {
-                seconds: self.timeout.map(|own| own.as_secs_f64()),
+                seconds: self.timeout.map(|timeout| timeout.as_secs_f64()),
                 bytes: self.memory_limit,
             },
             ok_exit: self.ok_exit.clone(),

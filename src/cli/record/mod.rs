@@ -4,6 +4,7 @@ mod flags;
 mod progress;
 mod summary;
 mod values;
+mod warnings;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -13,7 +14,7 @@ use std::time::Duration;
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::{announce_migration, console, report_failure};
+use super::console;
 use crate::answer::Answer;
 use crate::output::Format;
 use crate::profile::report::COMMAND_TAG;
@@ -23,7 +24,8 @@ use crate::record::plan::Plan;
 use crate::record::slurm::plan_files::{self, PlanFiles};
 use crate::record::slurm::{submission, task};
 use crate::record::stop::Stop;
-use crate::record::{local, machine, results, watcher};
+use crate::record::warning::RecordWarning;
+use crate::record::{local, machine, planning, results, watcher};
 use crate::row;
 use crate::store::database::Database;
 use crate::wording::{count, counted, list};
@@ -33,21 +35,18 @@ use summary::Summary;
 
 impl Record {
     pub fn run(self, database: &Database) -> Result<()> {
-        let mut warnings = Vec::new();
+        let mut plan_warnings = Vec::new();
         let request = self.request()?;
         if !self.dry_run {
             request.settings.folder.mask_config_folders()?;
         }
-        let plan = Plan::new(request, &mut warnings)?;
+        let plan = planning::plan(request, &mut plan_warnings)?;
         let loader = Loader::new(&plan, database)?;
-        if let dropped @ 1.. = loader.dropped_runs() {
-            warnings.push(format!(
-                "--replace also drops {} of the earlier command or build that this one does not make again; their files move to {}",
-                count(dropped, "run"),
-                plan.settings.folder.of_replaced().display()
-            ));
+        if let runs @ 1.. = loader.dropped_runs() {
+            let moved_to = plan.settings.folder.of_replaced();
+            plan_warnings.push(RecordWarning::DropsRuns { runs, moved_to });
         }
-        warnings.iter().for_each(|warning| console::warning(warning));
+        plan_warnings.into_iter().for_each(warnings::print);
         if self.dry_run {
             return console::print(self.shown.format, listing(&plan));
         }
@@ -62,7 +61,7 @@ impl Record {
 
     fn run_here(&self, plan: &Plan, loader: Loader<'_>, database: &Database) -> Result<()> {
         let (cpus_of_jobs, warning) = machine::share_cpus(self.jobs.unwrap_or(1).into());
-        warning.inspect(|warning| console::warning(warning));
+        warning.into_iter().for_each(warnings::print);
         let stop = Stop::on_signals()?;
         let collector = plan.settings.profiler.prepare(cpus_of_jobs.len(), &stop)?;
         plan.prepare_folder()?;
@@ -81,7 +80,7 @@ impl Record {
             return Ok(signal_hook::low_level::emulate_default_handler(signal)?);
         }
         let were_read = ran.and(loaded).inspect_err(|_| summary.say_counts_if_any(plan))?;
-        noise.inspect(|warning| console::warning(warning));
+        noise.into_iter().for_each(warnings::print);
         summary.conclude(plan, database, self.shown.format).and(were_read)
     }
 
@@ -90,10 +89,8 @@ impl Record {
         let (waiting, runs): (Vec<_>, Vec<_>) =
             plan.due().partition(|run| queued.contains(&plan.key(run)));
         if !waiting.is_empty() {
-            console::note(&format!(
-                "{} in Slurm's queue already",
-                counted(waiting.len(), "run", "is", "are")
-            ));
+            let waiting = counted(waiting.len(), "run", "is", "are");
+            console::note(&format!("{waiting} in Slurm's queue already"));
         }
         if runs.is_empty() {
             return Ok(());
@@ -105,14 +102,10 @@ impl Record {
             ));
         }
         plan.prepare_folder()?;
-        let sbatch = self.sbatch.iter().flat_map(|own| values::sbatch_words(own)).collect_vec();
-        let request = submission::Request {
-            plan,
-            database,
-            sbatch: &sbatch,
-            jobs: self.jobs.map(Into::into),
-        };
-        let submitted = request.submit(&runs)?;
+        let sbatch = self.sbatch.iter().flat_map(|text| values::sbatch_words(text)).collect_vec();
+        let jobs = self.jobs.map(Into::into);
+        let submitted =
+            submission::Request { plan, database, sbatch: &sbatch, jobs }.submit(&runs)?;
         console::say(&format!(
             "submitted {} in {} ({}); job {} then loads them, and writes the outcome to {}",
             count(runs.len(), "run"),
@@ -121,9 +114,9 @@ impl Record {
             submitted.last_job,
             submitted.log.display()
         ));
-        if let Some(minutes) = submission::minutes(plan).filter(|_| {
-            !sbatch.iter().any(|own| own.starts_with("-t") || own.starts_with("--time"))
-        }) {
+        let has_time =
+            sbatch.iter().any(|word| word.starts_with("-t") || word.starts_with("--time"));
+        if let Some(minutes) = submission::minutes(plan).filter(|_| !has_time) {
             console::note(&format!(
                 "each task asks for {minutes} minutes; --sbatch=--time=MINUTES changes that"
             ));
@@ -139,20 +132,12 @@ fn listing(plan: &Plan) -> Answer {
         let action = earlier.map_or("run".to_owned(), |file| {
             format!("keep ({})", results::status_now(&file, &plan.settings))
         });
-        row![
-            key.instance,
-            key.config,
-            key.repeat,
-            action,
-            plan.masked_tags(run).remove(COMMAND_TAG)
-        ]
+        let command = plan.masked_tags(run).remove(COMMAND_TAG);
+        row![key.instance, key.config, key.repeat, action, command]
     });
-    let notes =
-        vec![format!("{} of {} would be made", plan.due().count(), count(plan.runs.len(), "run"))];
-    Answer {
-        notes,
-        ..Answer::plain(&["instance", "config", "repeat", "action", "command"], rows.collect())
-    }
+    let note = format!("{} of {} would be made", plan.due().count(), count(plan.runs.len(), "run"));
+    let headings = ["instance", "config", "repeat", "action", "command"];
+    Answer { notes: vec![note], ..Answer::plain(&headings, rows.collect()) }
 }
 
 fn load_and_conclude(
@@ -162,10 +147,8 @@ fn load_and_conclude(
     format: Format,
 ) -> Result<()> {
     let mut progress = Progress::new(plan, loader);
-    plan.runs
-        .iter()
-        .filter(|run| plan.result(run).is_some())
-        .for_each(|run| progress.add_earlier(run));
+    let recorded = plan.runs.iter().filter(|run| plan.result(run).is_some());
+    recorded.for_each(|run| progress.add_earlier(run));
     let were_read = progress.finish()?;
     let summary = Summary::of(plan);
     summary.say_failures(plan);
@@ -184,18 +167,20 @@ fn load_as_last_job(plan_file: &Path, database: &Database) -> Result<()> {
 }
 
 /// If `record` started this process, does its work. These arguments change from version to version.
-pub fn run_role(arguments: &[OsString]) -> Option<ExitCode> {
+pub fn run_role(arguments: &[OsString], on_migration: fn(&Path)) -> Option<Result<ExitCode>> {
     let (role, rest) = arguments.get(1..)?.split_first()?;
     let outcome = match (role.to_str()?, rest) {
-        (watcher::ROLE, _) => return Some(watcher::main(rest)),
-        (task::ROLE, [plan]) => task::run(plan.as_ref()).map(|line| console::say(&line)),
+        (watcher::ROLE, _) => return Some(Ok(watcher::main(rest))),
+        (task::ROLE, [plan]) => task::run(plan.as_ref()).map(|(run, status)| match status {
+            Some(status) => console::say(&format!("{run}: {status}")),
+            None => console::say(&format!("{run} is there already")),
+        }),
         (submission::LOADER_ROLE, [plan, path, seconds]) => {
             let lock_timeout = Duration::from_secs(seconds.to_str()?.parse().ok()?);
-            let database =
-                Database { path: path.into(), lock_timeout, on_migration: announce_migration };
+            let database = Database { path: path.into(), lock_timeout, on_migration };
             load_as_last_job(plan.as_ref(), &database).map_err(|error| database.explain(error))
         }
         _ => return None,
     };
-    Some(outcome.map_or_else(|error| report_failure(&error).into(), |()| ExitCode::SUCCESS))
+    Some(outcome.map(|()| ExitCode::SUCCESS))
 }

@@ -3,19 +3,19 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
+use indicatif::{HumanDuration, ProgressBar};
 
 use super::summary::{Counts, SHOWN_FAILURES, failure};
 use crate::campaign::ending::STATUS_FAILED;
 use crate::cli::console;
-use crate::cli::progress::Progress as LoadProgress;
+use crate::cli::progress::{Progress as LoadProgress, bar};
 use crate::ingest::Event;
 use crate::readers::recorded::run_file::RunFile;
 use crate::record::loading::Loader;
 use crate::record::plan::{Plan, Run};
 
-/// Where there is no terminal for a bar, as in a job's log.
-const BETWEEN_LINES: Duration = Duration::from_secs(30);
+/// How often a line is printed where there is no terminal for a bar, as in a job's log.
+const LINE_INTERVAL: Duration = Duration::from_secs(30);
 
 pub struct Progress<'p> {
     plan: &'p Plan,
@@ -24,25 +24,20 @@ pub struct Progress<'p> {
     bar: ProgressBar,
     counts: Counts,
     last_line: Instant,
-    has_complained: bool,
+    has_shown_diagnostics: bool,
     has_load_failed: bool,
 }
 
 impl<'p> Progress<'p> {
     pub fn new(plan: &'p Plan, loader: Loader<'p>) -> Self {
-        let style = ProgressStyle::with_template("{wide_bar} {msg}");
-        let bar = ProgressBar::new(plan.due().count() as u64)
-            .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
-        let (loading, counts, last_line) =
-            (LoadProgress::new(false), Counts::default(), Instant::now());
         Self {
             plan,
             loader,
-            loading,
-            bar,
-            counts,
-            last_line,
-            has_complained: false,
+            loading: LoadProgress::new(false),
+            bar: bar(plan.due().count(), "{wide_bar} {msg}"),
+            counts: Counts::default(),
+            last_line: Instant::now(),
+            has_shown_diagnostics: false,
             has_load_failed: false,
         }
     }
@@ -62,7 +57,7 @@ impl<'p> Progress<'p> {
         }
         if !self.bar.is_hidden() {
             self.bar.set_message(self.line());
-        } else if ended.is_some() && self.last_line.elapsed() >= BETWEEN_LINES {
+        } else if ended.is_some() && self.last_line.elapsed() >= LINE_INTERVAL {
             self.last_line = Instant::now();
             console::say(&self.line());
         }
@@ -75,7 +70,7 @@ impl<'p> Progress<'p> {
         }
     }
 
-    /// The runs to come are taken to last as long as those so far, however uneven these were.
+    /// Estimates the time left from the mean time of the runs so far.
     fn line(&self) -> String {
         let (done, all) = (self.bar.position(), self.bar.length().unwrap_or_default());
         let left = || HumanDuration(self.bar.elapsed().mul_f64((all - done) as f64 / done as f64));
@@ -85,17 +80,17 @@ impl<'p> Progress<'p> {
         }
     }
 
-    /// The first complaints are shown at once, since they may hold for every run. Later ones are
+    /// The first diagnostics are shown at once, since they may hold for every run. Later ones are
     /// summed up at the end.
     pub fn load(&mut self) -> Result<()> {
-        let mut has_complaint = false;
+        let mut has_diagnostic = false;
         let outcome = self.loader.load(&mut |event| {
             if matches!(event, Event::Warned { .. } | Event::Failed { .. } | Event::Placed { .. }) {
-                has_complaint |= !matches!(event, Event::Placed { .. });
+                has_diagnostic |= !matches!(event, Event::Placed { .. });
                 self.loading.observe(event);
             }
         });
-        if has_complaint && !std::mem::replace(&mut self.has_complained, true) {
+        if has_diagnostic && !std::mem::replace(&mut self.has_shown_diagnostics, true) {
             self.bar.suspend(|| self.loading.finish());
         }
         outcome
@@ -107,6 +102,6 @@ impl<'p> Progress<'p> {
         self.load()?;
         self.plan.forget_ended_replacements()?;
         self.loading.finish();
-        Ok(self.loading.failures())
+        Ok(self.loading.check_no_failures())
     }
 }

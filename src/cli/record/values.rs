@@ -30,18 +30,18 @@ pub type Factor = (String, Vec<String>);
 pub fn factor(text: &str) -> Result<Factor, String> {
     let (name, values) = text.split_once('=').ok_or("expected NAME=V1,V2, as in threads=1,4")?;
     let name = name.trim();
-    if !name.starts_with(|own: char| own.is_alphabetic() || own == '_')
-        || !name.chars().all(|own| own.is_alphanumeric() || "_-.".contains(own))
+    if !name.starts_with(|first: char| first.is_alphabetic() || first == '_')
+        || !name.chars().all(|letter| letter.is_alphanumeric() || "_-.".contains(letter))
     {
         return Err("a factor's name is a letter, then letters, digits, _, - or .".into());
     }
-    if RESERVED.iter().chain(&NAMES_OF_RUN).any(|own| own.eq_ignore_ascii_case(name)) {
+    if RESERVED.iter().chain(&NAMES_OF_RUN).any(|taken| taken.eq_ignore_ascii_case(name)) {
         return Err(format!(
             "every run has its own `{name}`; take another name, such as {name}_arg"
         ));
     }
     let values = values.replace("\\,", "\0");
-    let values = values.split(',').map(|own| own.trim().replace('\0', ",")).collect_vec();
+    let values = values.split(',').map(|value| value.trim().replace('\0', ",")).collect_vec();
     match values.iter().find(|value| factors::of(&format!("{name}={value}")).len() > 1) {
         Some(value) => {
             Err(format!("`{value}` would read as two factors in a config's name; give two --param"))
@@ -50,7 +50,7 @@ pub fn factor(text: &str) -> Result<Factor, String> {
     }
 }
 
-/// A name that is given again gains values.
+/// Joins the values of factors that have the same name.
 pub fn merged(given: Vec<Factor>) -> Result<Vec<Factor>, String> {
     let mut merged: IndexMap<String, IndexSet<String>> = IndexMap::new();
     given.into_iter().for_each(|(name, values)| merged.entry(name).or_default().extend(values));
@@ -60,12 +60,10 @@ pub fn merged(given: Vec<Factor>) -> Result<Vec<Factor>, String> {
     Ok(merged.into_iter().map(|(name, values)| (name, values.into_iter().collect())).collect())
 }
 
-/// As perf's `--call-graph` takes it.
+/// A value for perf's `--call-graph`.
 pub fn unwinding(text: &str) -> Result<String, &'static str> {
-    let bytes = text.strip_prefix("dwarf,").and_then(|own| own.parse::<u32>().ok());
-    match ["dwarf", "fp", "lbr"].contains(&text)
-        || bytes.is_some_and(|own| (8..=65_528).contains(&own))
-    {
+    let bytes = text.strip_prefix("dwarf,").and_then(|bytes| bytes.parse::<u32>().ok());
+    match ["dwarf", "fp", "lbr"].contains(&text) || matches!(bytes, Some(8..=65_528)) {
         true => Ok(text.to_owned()),
         false => Err("expected dwarf, dwarf,BYTES with up to 65528, fp or lbr"),
     }
@@ -75,17 +73,13 @@ pub fn unwinding(text: &str) -> Result<String, &'static str> {
 pub fn bytes(text: &str) -> Result<u64, &'static str> {
     let text = text.trim().to_ascii_uppercase();
     let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
-    let power = match unit.trim_end_matches('B').trim_end_matches('I') {
-        "" => Some(0),
-        letter => {
-            ["K", "M", "G", "T"].iter().position(|own| *own == letter).map(|at| at as i32 + 1)
-        }
-    };
-    let bytes =
-        number.trim().parse::<f64>().ok().zip(power).map(|(own, power)| own * 1024_f64.powi(power));
+    let prefix = unit.trim_end_matches('B').trim_end_matches('I');
+    let power = ["", "K", "M", "G", "T"].iter().position(|known| *known == prefix);
+    let number = number.trim().parse::<f64>().ok();
+    let bytes = number.zip(power).map(|(number, power)| number * 1024_f64.powi(power as i32));
     // No program starts in less, so such a number was meant in another unit.
-    let bytes = bytes.filter(|own| (1_048_576.0..1e18).contains(own));
-    bytes.map(|own| own as u64).ok_or("expected a size of at least 1M, such as 300M or 1.5G")
+    let bytes = bytes.filter(|bytes| (1_048_576.0..1e18).contains(bytes));
+    bytes.map(|bytes| bytes as u64).ok_or("expected a size of at least 1M, such as 300M or 1.5G")
 }
 
 /// `-p short` and `--time=9 --mem=1G` are two arguments, and `--comment=a b` is one.

@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-use super::naming::{Naming, stem_instance};
+use super::naming::{Naming, instance_in_name};
 use crate::campaign::keys::without_extension;
 use level::{Level, is_among, is_number};
 
@@ -19,18 +19,18 @@ const OUTPUT_NAMES: [&str; 12] = [
 #[derive(Default)]
 pub struct Layout {
     pub pattern: String,
-    /// Nothing in it is a guess, beyond that the outermost folder is the instance.
-    pub names_itself: bool,
-    /// Folders that fit, though they may be leftovers.
+    /// Nothing in the pattern is a guess, except that the outermost folder is the instance.
+    pub is_certain: bool,
+    /// Folders that match the pattern but may not be real runs, such as `run-warmup`.
     pub odd_names: Vec<String>,
 }
 
 /// What one level is in the pattern.
 enum Role<'p> {
     Instance,
-    /// Its part of the pattern, and the name there.
+    /// The level's piece of the pattern, and the placeholder's name.
     Named(String, &'p str),
-    /// It tells runs apart, but does not say as what.
+    /// The level separates runs, but its names do not say what they mean.
     Unnamed,
     Ignored,
 }
@@ -39,7 +39,7 @@ enum Role<'p> {
 struct Paths<'p> {
     levels: Vec<Level<'p>>,
     files: Vec<&'p str>,
-    /// Of each level: whether it tells apart runs that those above it do not, as a job's id does not.
+    /// For each level: whether it separates runs that the levels above do not. A job's id does not.
     is_needed: Vec<bool>,
     /// The outermost level that varies.
     first: usize,
@@ -49,22 +49,24 @@ fn stem(name: &str) -> &str {
     without_extension(name).unwrap_or(name)
 }
 
-/// Whether this name of a folder is that of a factor, a repeat or a part.
-pub fn is_surely_named(folder: &str) -> bool {
-    Level::new([folder], false).is_surely_named()
+/// Whether a folder is named like a factor, a repeat or a part.
+pub fn is_never_instance(folder: &str) -> bool {
+    Level::new([folder], false).is_never_instance()
 }
 
 impl<'p> Paths<'p> {
     fn new(paths: &[&'p str], files_differ: bool) -> Self {
         let split = paths.iter().map(|path| path.split('/').collect_vec()).collect_vec();
         let depth = split[0].len() - 1;
-        let files = split.iter().map(|own| own[depth]).unique().collect_vec();
+        let files = split.iter().map(|path| path[depth]).unique().collect_vec();
         let mut levels =
-            (0..depth).map(|at| Level::new(split.iter().map(|own| own[at]), false)).collect_vec();
-        let first =
-            levels.iter().position(|own| own.varies() && !own.is_generated()).unwrap_or(depth);
-        levels.push(Level::new(files.iter().map(|own| stem(own)), true));
-        let distinct = |levels: usize| split.iter().map(|own| &own[..levels]).unique().count();
+            (0..depth).map(|at| Level::new(split.iter().map(|path| path[at]), false)).collect_vec();
+        let first = levels
+            .iter()
+            .position(|level| level.varies() && !level.is_generated())
+            .unwrap_or(depth);
+        levels.push(Level::new(files.iter().copied().map(stem), true));
+        let distinct = |levels: usize| split.iter().map(|path| &path[..levels]).unique().count();
         let is_needed = (0..depth).map(|at| levels[at].varies() && distinct(at + 1) > distinct(at));
         Self { is_needed: is_needed.chain([files_differ]).collect(), levels, files, first }
     }
@@ -73,105 +75,104 @@ impl<'p> Paths<'p> {
         self.levels.len() - 1
     }
 
-    /// The folders that tell runs apart, and could be instances.
-    fn open_folders(&self) -> impl Iterator<Item = usize> {
-        let is_open = |own: &Level<'_>| !own.is_surely_named() && !own.is_generated();
+    /// The levels of folders that separate runs, and could be the instance.
+    fn possible_instances(&self) -> impl Iterator<Item = usize> {
+        let is_possible = |level: &Level<'_>| !level.is_never_instance() && !level.is_generated();
         (self.first..self.depth())
-            .filter(move |&at| self.is_needed[at] && is_open(&self.levels[at]))
+            .filter(move |&at| self.is_needed[at] && is_possible(&self.levels[at]))
     }
 
     fn outermost(&self) -> Option<usize> {
-        self.open_folders().find(|&at| !self.levels[at].is_of_configs())
+        self.possible_instances().find(|&at| !self.levels[at].is_of_configs())
     }
 
     fn files_name_instances(&self) -> bool {
         let is_output = |name: &str| {
-            is_among(name.trim_end_matches(|own: char| !own.is_alphabetic()), &OUTPUT_NAMES)
+            is_among(name.trim_end_matches(|last: char| !last.is_alphabetic()), &OUTPUT_NAMES)
         };
         // Below folders that can be instances, a number is a repeat.
         let may_be_numbers = self.outermost().is_none();
-        let names_one = |file: &&str| {
-            stem_instance(file, false).is_some_and(|own| {
-                !is_output(&own) && (!is_number(&own) || may_be_numbers && own == stem(file))
+        let names_instance = |file: &&str| {
+            instance_in_name(file, false).is_some_and(|name| {
+                !is_output(&name) && (!is_number(&name) || may_be_numbers && name == stem(file))
             })
         };
-        self.files.iter().all(names_one) && !self.levels[self.depth()].is_surely_named()
+        self.files.iter().all(names_instance) && !self.levels[self.depth()].is_never_instance()
     }
 
-    /// The level of the instance. If there is but one, it is the folder above those that vary.
+    /// The level of the instance. With only one instance, that is the folder above those that vary.
     fn instance(&self) -> usize {
         let (depth, outermost) = (self.depth(), self.outermost());
         let is_named = |at: usize| {
             Some(at) != outermost && self.levels[at].varies() && self.levels[at].token().is_some()
         };
-        let is_only_folder = self.open_folders().count() == 1 && !(self.first..depth).any(is_named);
+        let is_only_folder =
+            self.possible_instances().count() == 1 && !(self.first..depth).any(is_named);
         match outermost {
             _ if self.files_name_instances()
                 && (outermost.is_none() || self.is_needed[depth] || is_only_folder) =>
             {
                 depth
             }
-            // Where several folders do not name themselves, there are usually most instances.
+            // Among several levels without a clear meaning, the instance usually has the most values.
             Some(folder) => {
                 let is_plain = |at: &usize| {
                     self.levels[*at].token().is_none() && !self.levels[*at].is_counter()
                 };
-                let plain = self.open_folders().filter(|at| *at > folder).filter(is_plain);
-                [folder]
-                    .into_iter()
-                    .chain(plain)
-                    .min_by_key(|&at| Reverse(self.levels[at].count()))
-                    .unwrap_or(folder)
+                let plain = self.possible_instances().filter(|at| *at > folder).filter(is_plain);
+                let choices = [folder].into_iter().chain(plain);
+                choices.min_by_key(|&at| Reverse(self.levels[at].count())).unwrap_or(folder)
             }
             None => {
-                (1..self.first).rfind(|&at| !self.levels[at].is_surely_named()).unwrap_or(depth)
+                (1..self.first).rfind(|&at| !self.levels[at].is_never_instance()).unwrap_or(depth)
             }
         }
     }
 
-    /// From the first level that the pattern needs.
+    /// Each level with its role, from the first level that the pattern needs.
     fn roles(&self) -> Vec<(&Level<'p>, Role<'p>)> {
         let instance = self.instance();
-        let role = |(at, level): (usize, &Level<'p>)| match level.token() {
+        let role = |at: usize, level: &Level<'p>| match level.token() {
             _ if at == instance => Role::Instance,
             Some((token, name)) => Role::Named(token, name),
             None if self.is_needed[at] => Role::Unnamed,
             None => Role::Ignored,
         };
         let levels = self.levels.iter().enumerate().skip(self.first.min(instance));
-        levels.map(|own| (own.1, role(own))).collect()
+        levels.map(|(at, level)| (level, role(at, level))).collect()
     }
 
-    /// The part of the pattern for the files, whose stems get `token`.
-    fn file_token(&self, token: &str, names_itself: bool) -> String {
-        let has_kind_words =
-            self.files.iter().any(|own| stem_instance(own, false).as_deref() != Some(stem(own)));
-        match self.files.iter().map(|own| &own[stem(own).len()..]).all_equal_value() {
+    /// The piece of the pattern for the files, whose stems get `token`.
+    fn file_token(&self, token: &str, is_certain: bool) -> String {
+        let has_kind_words = self
+            .files
+            .iter()
+            .any(|file| instance_in_name(file, false).as_deref() != Some(stem(file)));
+        match self.files.iter().map(|file| &file[stem(file).len()..]).all_equal_value() {
             _ if token == "*" => "*".into(),
-            // Without a name for it, the instance is the file's name less its words for a kind.
-            _ if token == "{instance}" && (names_itself || has_kind_words) => "*".into(),
+            // Without a placeholder, the instance is the file's name without words like `report`.
+            _ if token == "{instance}" && (is_certain || has_kind_words) => "*".into(),
             Ok(extension) => format!("{token}{extension}"),
             Err(_) => format!("{token}.*"),
         }
     }
 }
 
-/// Gives each level's part of the pattern, and makes names up for those that have none.
+/// Each level's piece of the pattern, with invented names for the unnamed levels.
 fn tokens(roles: &[(&Level<'_>, Role<'_>)]) -> Vec<String> {
-    let named = || {
-        roles
-            .iter()
-            .filter_map(|own| if let Role::Named(_, name) = own.1 { Some(name) } else { None })
-    };
-    let unnamed = roles.iter().positions(|own| matches!(own.1, Role::Unnamed)).collect_vec();
-    let repeat = unnamed
-        .iter()
-        .copied()
-        .rfind(|&at| roles[at].0.is_counter())
-        .filter(|_| !named().contains("repeat"));
+    let names = roles.iter().filter_map(|(_, role)| match role {
+        Role::Named(_, name) => Some(*name),
+        _ => None,
+    });
+    let names = names.collect_vec();
+    let is_unnamed = |role: &Role<'_>| matches!(role, Role::Unnamed);
+    let last_counter =
+        roles.iter().rposition(|(level, role)| is_unnamed(role) && level.is_counter());
+    let repeat = last_counter.filter(|_| !names.contains(&"repeat"));
+    let unnamed = roles.iter().filter(|(_, role)| is_unnamed(role)).count();
     // A {config} would take the place of any other factors.
-    let is_alone = unnamed.len() - repeat.iter().len() == 1
-        && named().all(|own| ["repeat", "part"].contains(&own));
+    let is_alone = unnamed - usize::from(repeat.is_some()) == 1
+        && names.iter().all(|name| ["repeat", "part"].contains(name));
     let token = |(at, (level, role)): (usize, &(&Level<'_>, Role<'_>))| match role {
         Role::Instance => "{instance}".into(),
         Role::Named(token, _) => token.clone(),
@@ -183,35 +184,34 @@ fn tokens(roles: &[(&Level<'_>, Role<'_>)]) -> Vec<String> {
     roles.iter().enumerate().map(token).collect()
 }
 
-/// Of `paths`, which are of one depth. `files_differ` says that reports of one kind share a folder.
+/// `paths` must have the same depth. `files_differ` says that reports of one kind share a folder.
 pub fn of(paths: &[&str], files_differ: bool) -> Layout {
     let all = Paths::new(paths, files_differ);
     let roles = all.roles();
-    let named =
-        roles.iter().filter(|own| matches!(own.1, Role::Named(..))).map(|own| own.0).collect_vec();
-    let names_itself = all.outermost().is_none_or(|own| own == all.instance())
-        && !roles.iter().any(|own| matches!(own.1, Role::Unnamed))
+    let named = roles.iter().filter(|(_, role)| matches!(role, Role::Named(..)));
+    let named = named.map(|(level, _)| level).collect_vec();
+    let is_certain = all.outermost().is_none_or(|outermost| outermost == all.instance())
+        && !roles.iter().any(|(_, role)| matches!(role, Role::Unnamed))
         && !named.is_empty()
-        && !named.iter().any(|own| own.may_be_mistaken());
+        && !named.iter().any(|level| level.is_doubtful_part());
     let mut tokens = tokens(&roles);
-    let file = tokens.pop().map(|own| all.file_token(&own, names_itself));
+    let file = tokens.pop().map(|token| all.file_token(&token, is_certain));
     let pattern = tokens.into_iter().chain(file).join("/");
-    if tells_apart(&pattern, paths, files_differ) {
-        let odd_names = named.iter().flat_map(|own| own.odd_values()).map(str::to_owned).collect();
-        return Layout { pattern, names_itself, odd_names };
+    if separates_runs(&pattern, paths, files_differ) {
+        let odd_names =
+            named.iter().flat_map(|level| level.odd_values()).map(str::to_owned).collect();
+        return Layout { pattern, is_certain, odd_names };
     }
     let between = (2..all.levels.len() - all.first).map(|number| format!("{{factor{number}}}/"));
-    Layout {
-        pattern: format!("{{instance}}/{}{{repeat}}", between.format("")),
-        ..Layout::default()
-    }
+    let pattern = format!("{{instance}}/{}{{repeat}}", between.format(""));
+    Layout { pattern, ..Layout::default() }
 }
 
-fn tells_apart(pattern: &str, paths: &[&str], files_differ: bool) -> bool {
+fn separates_runs(pattern: &str, paths: &[&str], files_differ: bool) -> bool {
     let naming = Naming { pattern: pattern.parse().ok(), ..Naming::default() };
-    let place =
-        |path: &&'_ str| if files_differ { path.len() } else { path.rfind('/').unwrap_or(0) };
-    let apart = paths.iter().unique_by(|path| &path[..place(path)]);
-    let runs: Option<Vec<_>> = apart.map(|path| Some(naming.name(path, 0, false)?.0)).collect();
-    naming.pattern.is_some() && runs.is_some_and(|own| own.iter().all_unique())
+    let end = |path: &str| if files_differ { path.len() } else { path.rfind('/').unwrap_or(0) };
+    let one_per_run = paths.iter().unique_by(|path| &path[..end(path)]);
+    let run_of = |path: &&str| naming.name(path, 0, false, None).map(|(run, _)| run);
+    let runs: Option<Vec<_>> = one_per_run.map(run_of).collect();
+    naming.pattern.is_some() && runs.is_some_and(|runs| runs.iter().all_unique())
 }

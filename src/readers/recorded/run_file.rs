@@ -8,11 +8,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::campaign::run::RunKey;
 use crate::campaign::secrets::mask_recorded_run;
-use crate::input::error::InputError;
+use crate::input::error::{Diagnostic, InputError};
 use crate::input::limits::SHEET_BYTES;
 use crate::profile::report::{
     COMMAND_TEMPLATE_TAG, EXIT_CODE_TAG, INPUT_HASH_TAG, STATUS_TAG, Tags,
 };
+use crate::readers::extract::Extraction;
 
 pub const NAME: &str = "hotspotdb-run.json";
 pub const FORMAT: u32 = 1;
@@ -27,7 +28,7 @@ pub struct RunFile {
     pub unmasked_config: Option<String>,
     pub repeat: String,
     pub status: String,
-    /// 128 and its number for a signal, as in a shell. None if a limit ended the run.
+    /// After a signal, 128 + its number, as in a shell. None if a limit ended the run.
     pub exit_code: Option<i64>,
     /// To the microsecond, so that it tells two executions of one run apart.
     pub started: String,
@@ -41,9 +42,12 @@ pub struct RunFile {
     /// The names of the profiler's reports in the same folder.
     pub reports: Vec<String>,
     pub warnings: Vec<String>,
+    /// By an extraction's name: its warning among `warnings`, which goes when it is redefined.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub extraction_warnings: BTreeMap<String, String>,
 }
 
-/// Of the program and all that it started, in seconds and bytes.
+/// What the program and all its child processes used, in seconds and bytes.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Usage {
     pub elapsed_time: f64,
@@ -67,7 +71,7 @@ pub struct Input {
     /// As the program got it.
     pub path: String,
     pub absolute_path: String,
-    /// Of the size and both ends of a file. Empty for a folder.
+    /// A file's size, and a hash of its first and last bytes. Empty for a folder.
     pub fingerprint: String,
 }
 
@@ -80,7 +84,7 @@ impl Usage {
 impl Setup {
     pub const TAGS: [&str; 3] = [COMMAND_TEMPLATE_TAG, "program_hash", "profiler"];
 
-    /// That of a stored report, if it is of a recorded run.
+    /// The setup in the tags of a stored run, if `record` made that run.
     pub fn among(tags: &Tags) -> Option<Self> {
         let [command, hash, profiler] = Self::TAGS.map(|name| tags.get(name).cloned());
         Some(Self {
@@ -90,7 +94,7 @@ impl Setup {
         })
     }
 
-    /// Without its flags.
+    /// The profiler without its flags.
     pub fn profiler_name(&self) -> &str {
         self.profiler.split(' ').next().unwrap_or_default()
     }
@@ -133,20 +137,48 @@ impl RunFile {
                 return Err(Self::too_new(folder).unwrap_or_else(|| damaged(NAME, cause)));
             }
         };
-        // Earlier releases wrote them as they were.
+        // Earlier releases did not mask them.
         file.mask_secrets();
-        let has_empty_name = [&file.instance, &file.config, &file.repeat, &file.status]
-            .iter()
-            .any(|name| name.is_empty());
+        file.index_old_extraction_warnings();
         let is_negative =
-            |own: &Usage| own.elapsed_time.min(own.user_time).min(own.system_time) < 0.0;
-        match () {
-            () if has_empty_name => Err(damaged(NAME, "a name or the status is empty")),
-            () if file.usage.as_ref().is_some_and(is_negative) => {
-                Err(damaged(NAME, "a time is negative"))
-            }
-            () => Ok(file),
+            |used: Usage| used.elapsed_time.min(used.user_time).min(used.system_time) < 0.0;
+        if [&file.instance, &file.config, &file.repeat, &file.status].contains(&&String::new()) {
+            Err(damaged(NAME, "a name or the status is empty"))
+        } else if file.usage.is_some_and(is_negative) {
+            Err(damaged(NAME, "a time is negative"))
+        } else {
+            Ok(file)
         }
+    }
+
+    /// Earlier releases had no `extraction_warnings`, and started each such warning like this.
+    fn index_old_extraction_warnings(&mut self) {
+        for warning in &self.warnings {
+            if let Some((name, _)) =
+                warning.strip_prefix('`').and_then(|rest| rest.split_once("` is left out: "))
+            {
+                self.extraction_warnings.insert(name.to_owned(), warning.clone());
+            }
+        }
+    }
+
+    /// Sets the result of `extraction`, in place of the result of any other with the same name.
+    pub fn set_extracted(
+        &mut self,
+        extraction: &Extraction,
+        found: Result<Option<f64>, Diagnostic>,
+    ) {
+        let name = &extraction.name;
+        self.extracted
+            .retain(|text, _| text.split_once('=').is_none_or(|(other, _)| other != name));
+        if let Some(outdated) = self.extraction_warnings.remove(name) {
+            self.warnings.retain(|warning| *warning != outdated);
+        }
+        if let Err(warning) = &found {
+            self.warnings.push(warning.to_string());
+            self.extraction_warnings.insert(name.clone(), warning.to_string());
+        }
+        self.extracted.insert(extraction.text().to_owned(), found.unwrap_or(None));
     }
 
     fn mask_secrets(&mut self) {
@@ -165,15 +197,18 @@ impl RunFile {
     }
 
     pub fn all_tags(&self) -> Tags {
-        let own = [
+        let from_fields = tags_with_values([
             (STATUS_TAG, Some(self.status.clone())),
             (EXIT_CODE_TAG, self.exit_code.map(|code| code.to_string())),
-            (INPUT_HASH_TAG, Some(self.input.fingerprint.clone()).filter(|own| !own.is_empty())),
+            (INPUT_HASH_TAG, Some(self.input.fingerprint.clone()).filter(|hash| !hash.is_empty())),
             ("started", Some(self.started.clone())),
-        ];
-        let own = own.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));
-        self.tags.clone().into_iter().chain(self.setup.tags()).chain(own).collect()
+        ]);
+        self.tags.clone().into_iter().chain(self.setup.tags()).chain(from_fields).collect()
     }
+}
+
+pub fn tags_with_values<const N: usize>(tags: [(&str, Option<String>); N]) -> Tags {
+    tags.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
 }
 
 pub fn damaged(file: &str, cause: impl std::fmt::Display) -> InputError {

@@ -9,8 +9,8 @@ use anyhow::{Result, bail};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Collector, Reports, gist};
-use crate::input::error::Diagnostic;
+use super::collector::{Collector, Reports};
+use super::reporter::cause_in;
 use crate::profile::report::Report;
 use crate::readers::callgrind::Dumps;
 use crate::readers::recorded::{CALLGRIND_DUMP, CALLGRIND_LOG, output};
@@ -35,7 +35,7 @@ pub struct Options {
 impl Options {
     pub fn of(events: Option<&str>) -> Result<Self, String> {
         let simulation = |event: &str| {
-            let among = |known: &[&str]| known.iter().any(|own| own.eq_ignore_ascii_case(event));
+            let among = |known: &[&str]| known.iter().any(|name| name.eq_ignore_ascii_case(event));
             match () {
                 () if among(&["Ir", "instructions"]) => Ok(None),
                 () if among(&CACHE_EVENTS) => Ok(Some("--cache-sim=yes".to_owned())),
@@ -47,7 +47,7 @@ impl Options {
             }
         };
         let simulations: Vec<_> =
-            events.into_iter().flat_map(|own| own.split(',')).map(simulation).try_collect()?;
+            events.into_iter().flat_map(|list| list.split(',')).map(simulation).try_collect()?;
         Ok(Self { simulations: simulations.into_iter().flatten().sorted().dedup().collect() })
     }
 
@@ -72,18 +72,14 @@ impl Callgrind {
     }
 }
 
-/// The names in `work` that start so, in order. Empty files are deleted.
-fn written(work: &Path, prefix: &str) -> Result<Vec<String>> {
+/// The sorted names of the files in `work` that start with `prefix`. Empty files are deleted.
+fn non_empty_files(work: &Path, prefix: &str) -> Result<Vec<String>> {
     let mut names = Vec::new();
     for entry in work.read_dir()? {
-        let (entry, name) =
-            entry.map(|own| (own.path(), own.file_name().to_string_lossy().into_owned()))?;
+        let (path, name) =
+            entry.map(|entry| (entry.path(), entry.file_name().to_string_lossy().into_owned()))?;
         if name.starts_with(prefix) {
-            if entry.metadata()?.len() > 0 {
-                names.push(name)
-            } else {
-                std::fs::remove_file(entry)?
-            }
+            if path.metadata()?.len() > 0 { names.push(name) } else { std::fs::remove_file(path)? }
         }
     }
     Ok(names.into_iter().sorted().collect())
@@ -93,7 +89,7 @@ fn written(work: &Path, prefix: &str) -> Result<Vec<String>> {
 fn rename_dumps(work: &Path, renamed: &mut usize) {
     for entry in work.read_dir().into_iter().flatten().flatten() {
         let name = entry.file_name().to_string_lossy().into_owned();
-        if name.strip_prefix(CALLGRIND_DUMP).is_some_and(|own| own.matches('.').count() == 1) {
+        if name.strip_prefix(CALLGRIND_DUMP).is_some_and(|ids| ids.matches('.').count() == 1) {
             *renamed += 1;
             // A dump that keeps its name is read all the same.
             drop(std::fs::rename(entry.path(), work.join(format!("{name}.{renamed}"))));
@@ -101,39 +97,26 @@ fn rename_dumps(work: &Path, renamed: &mut usize) {
     }
 }
 
-fn said(work: &Path) -> Result<String> {
-    Ok(gist(
-        &written(work, CALLGRIND_LOG)?
-            .iter()
-            .map(|name| output::ending(&work.join(name)))
-            .join("\n"),
-    ))
+fn cause_in_logs(work: &Path) -> Result<String> {
+    let logs = non_empty_files(work, CALLGRIND_LOG)?;
+    Ok(cause_in(&logs.iter().map(|name| output::ending(&work.join(name))).join("\n")))
 }
 
 impl Collector for Callgrind {
     fn measure(&self, task: Task, work: &Path, stop: &Stop) -> Result<Outcome> {
         let folder = work.display().to_string().replace('%', "%%");
-        let own = [
-            "valgrind".to_owned(),
-            "--tool=callgrind".to_owned(),
-            "--quiet".to_owned(),
-            "--vgdb=no".to_owned(),
-            "--trace-children=yes".to_owned(),
-            format!("--callgrind-out-file={folder}/{CALLGRIND_DUMP}%p"),
-            format!("--log-file={folder}/{CALLGRIND_LOG}%p"),
-        ];
-        let flags = own
-            .into_iter()
-            .chain(
-                DUMP_BEFORE
-                    .iter()
-                    .flat_map(|own| ["", "@*"].map(|end| format!("--dump-before={own}{end}"))),
-            )
-            .chain(self.options.flags())
-            .chain(["--".to_owned()])
-            .map(OsString::from);
+        let fixed =
+            ["valgrind", "--tool=callgrind", "--quiet", "--vgdb=no", "--trace-children=yes"];
+        let mut flags = fixed.map(String::from).to_vec();
+        flags.push(format!("--callgrind-out-file={folder}/{CALLGRIND_DUMP}%p"));
+        flags.push(format!("--log-file={folder}/{CALLGRIND_LOG}%p"));
+        for function in DUMP_BEFORE {
+            flags.extend(["", "@*"].map(|version| format!("--dump-before={function}{version}")));
+        }
+        flags.extend(self.options.flags());
+        flags.push("--".to_owned());
         let stderr = task.stderr.clone();
-        let words = flags.chain(task.words.clone()).collect();
+        let words = flags.into_iter().map(OsString::from).chain(task.words.clone()).collect();
         let task = Task { program: self.program.clone(), words, ..task };
         let outcome = std::thread::scope(|scope| {
             let (_running, ended) = mpsc::channel::<()>();
@@ -146,10 +129,11 @@ impl Collector for Callgrind {
             task.run(stop)
         })?;
         // However a program exits, callgrind writes a dump.
-        if matches!(outcome.end, End::Exited(_)) && written(work, CALLGRIND_DUMP)?.is_empty() {
-            let cause = Some(output::ending(&stderr))
-                .filter(|own| own.starts_with("valgrind:"))
-                .map_or(said(work)?, |own| gist(&own));
+        if matches!(outcome.end, End::Exited(_))
+            && non_empty_files(work, CALLGRIND_DUMP)?.is_empty()
+        {
+            let (errors, logged) = (output::ending(&stderr), cause_in_logs(work)?);
+            let cause = if errors.starts_with("valgrind:") { cause_in(&errors) } else { logged };
             bail!(
                 "callgrind gave no profile\n  cause: {cause}\n  fix: check that the disk has room, and that `valgrind --tool=callgrind PROGRAM` works"
             );
@@ -158,28 +142,25 @@ impl Collector for Callgrind {
     }
 
     fn report(&self, work: &Path, outcome: &Outcome, _: &Stop) -> Result<Option<Reports>> {
-        let (mut reports, said) = (Reports::default(), said(work)?);
-        let mut warn = |what: &str, cause: &str, fix: &str| {
-            reports.warnings.push(Diagnostic::new(what, cause, fix).to_string())
-        };
+        let (mut reports, logged) = (Reports::default(), cause_in_logs(work)?);
         let is_whole = |name: &String| {
             let (dump, mut report) = (std::fs::File::open(work.join(name)), Report::default());
-            dump.is_ok_and(|own| Dumps::default().add(own, &mut report).is_ok())
+            dump.is_ok_and(|file| Dumps::default().add(file, &mut report).is_ok())
                 && report.warnings.is_empty()
         };
         let (whole, cut): (Vec<_>, Vec<_>) =
-            written(work, CALLGRIND_DUMP)?.into_iter().partition(is_whole);
+            non_empty_files(work, CALLGRIND_DUMP)?.into_iter().partition(is_whole);
         if !cut.is_empty() || whole.is_empty() {
-            warn(
+            reports.warn(
                 "the profile lacks a process",
                 "it was killed before callgrind could write its counts",
                 "raise the limits, and add --retry",
             );
         }
         if outcome.end == End::Signalled(nix::libc::SIGILL) {
-            warn(
+            reports.warn(
                 "Valgrind may not know an instruction of this program",
-                &said,
+                &logged,
                 "build it without AVX-512, as with -march=x86-64-v3",
             );
         }

@@ -6,10 +6,13 @@ use std::process::Command;
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
-use super::{Collector, LOG, Reporter, Reports, said};
+use super::collector::{Collector, Reports};
+use super::reporter::{Reporter, log_tail};
 use crate::readers::recorded::VTUNE_PREFIX;
 use crate::readers::vtune::result::{self, AS_CSV};
-use crate::record::file_names::{VTUNE_REPORTS, WATCHER_OUTCOME, WATCHER_TASK, vtune_report};
+use crate::record::file_names::{
+    PROFILER_LOG, VTUNE_REPORTS, WATCHER_OUTCOME, WATCHER_TASK, vtune_report,
+};
 use crate::record::stop::Stop;
 use crate::record::watcher::{End, Outcome, Task};
 
@@ -25,12 +28,11 @@ pub struct Options {
 
 impl Options {
     pub fn flags(&self) -> Vec<String> {
-        let analysis = self.analysis.as_ref().map(|own| format!("--analysis {own}"));
-        let events = self.events.as_ref().map(|own| format!("--events {own}"));
-        analysis
+        let analysis = self.analysis.as_ref().map(|analysis| format!("--analysis {analysis}"));
+        let events = self.events.as_ref().map(|events| format!("--events {events}"));
+        [analysis, self.stacks.then(|| "--stacks".to_owned()), events]
             .into_iter()
-            .chain(self.stacks.then(|| "--stacks".to_owned()))
-            .chain(events)
+            .flatten()
             .collect()
     }
 }
@@ -52,16 +54,16 @@ impl VTune {
 
     fn collection(&self) -> Command {
         let Options { analysis, stacks, events, .. } = &self.options;
+        let analysis = analysis.as_deref().unwrap_or("hotspots");
         let mut command = Command::new(&self.program);
         match events {
             Some(events) => {
                 command.args(["-collect-with", "runsa", "-knob", &format!("event-config={events}")])
             }
-            None => command.args(["-collect", analysis.as_deref().unwrap_or("hotspots")]),
+            None => command.args(["-collect", analysis]),
         };
         // The hotspots analysis has stacks anyway.
-        if *stacks && (events.is_some() || analysis.as_deref().is_some_and(|own| own != "hotspots"))
-        {
+        if *stacks && (events.is_some() || analysis != "hotspots") {
             command.args(["-knob", "enable-stack-collection=true"]);
         }
         // By default VTune hides the exit code, and stops collecting at 1,000 MB.
@@ -76,25 +78,22 @@ impl Collector for VTune {
     fn measure(&self, task: Task, work: &Path, stop: &Stop) -> Result<Outcome> {
         let inner = Task { outcome_file: Some(work.join(WATCHER_OUTCOME)), ..task };
         let mut command = self.collection();
-        command
-            .arg("-r")
-            .arg(work.join(RESULT))
-            .arg("--")
-            .arg(std::env::current_exe()?)
-            .args(inner.arguments_through(&work.join(WATCHER_TASK))?);
-        let outer = Task::of(&command, Some("/dev/null".into()), work.join(LOG)).run(stop)?;
+        command.arg("-r").arg(work.join(RESULT)).arg("--").arg(std::env::current_exe()?);
+        command.args(inner.arguments_through(&work.join(WATCHER_TASK))?);
+        let outer =
+            Task::of(&command, Some("/dev/null".into()), work.join(PROFILER_LOG)).run(stop)?;
         let written = std::fs::read_to_string(work.join(WATCHER_OUTCOME)).unwrap_or_default();
         match (&outer.end, Outcome::parse(&written).transpose()?) {
             (End::Stopped, inner) => Ok(Outcome { end: End::Stopped, ..inner.unwrap_or(outer) }),
             (End::Exited(0), Some(inner)) => Ok(inner),
-            _ => bail!(
-                "VTune cannot record here\n  cause: {}\n  fix: run `vtune-self-checker.sh`, which tests its set-up\n  otherwise: `--profiler perf` uses perf",
-                said(work)
-                    .lines()
-                    .rfind(|line| line.contains("rror"))
-                    .or(said(work).lines().last())
-                    .unwrap_or("it gave no reason")
-            ),
+            _ => {
+                let log = log_tail(work);
+                let error = log.lines().rfind(|line| line.contains("rror")).or(log.lines().last());
+                bail!(
+                    "VTune cannot record here\n  cause: {}\n  fix: run `vtune-self-checker.sh`, which tests its set-up\n  otherwise: `--profiler perf` uses perf",
+                    error.unwrap_or("it gave no reason")
+                )
+            }
         }
     }
 
@@ -111,12 +110,15 @@ impl Collector for VTune {
             {
                 keeps_raw = true;
                 let fix = "try `vtune -report` on the result that is kept in its folder";
-                reporter.warn(&format!("VTune gave no {kind} report of this run"), &cause, fix);
+                reporter.reports.warn(
+                    &format!("VTune gave no {kind} report of this run"),
+                    &cause,
+                    fix,
+                );
             }
         }
-        reporter.reports.scraps.extend(
-            [WATCHER_TASK, WATCHER_OUTCOME].into_iter().chain((!keeps_raw).then_some(RESULT)),
-        );
+        reporter.reports.temporary_files.extend([WATCHER_TASK, WATCHER_OUTCOME]);
+        reporter.reports.temporary_files.extend((!keeps_raw).then_some(RESULT));
         Ok(reporter.finish())
     }
 }

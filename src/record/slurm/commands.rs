@@ -1,4 +1,4 @@
-//! Slurm's own programs.
+//! Calls Slurm's programs: `sbatch`, `scancel`, `scontrol` and `squeue`.
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
@@ -11,20 +11,18 @@ const MAX_ARRAY_SIZE: usize = 1001;
 
 fn output(program: &str, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String> {
     let mut command = Command::new(program);
-    // These would hide jobs, or change the form of the answer.
-    let of_squeue = std::env::vars_os()
-        .map(|own| own.0)
-        .filter(|name| name.as_encoded_bytes().starts_with(b"SQUEUE_"));
-    for name in of_squeue {
+    // These variables would hide jobs, or change the format of the output.
+    let variables = std::env::vars_os().map(|(name, _)| name);
+    for name in variables.filter(|name| name.as_encoded_bytes().starts_with(b"SQUEUE_")) {
         command.env_remove(name);
     }
     let output = command.args(arguments).stdin(Stdio::null()).output().map_err(|error| {
         anyhow!("cannot start {program}\n  cause: {error}\n  fix: run this on a login node of the cluster, or leave out --slurm")
     })?;
     if !output.status.success() {
-        let said = String::from_utf8_lossy(&output.stderr).trim().replace('\n', "; ");
+        let cause = String::from_utf8_lossy(&output.stderr).trim().replace('\n', "; ");
         bail!(
-            "{program} failed\n  cause: {said}\n  fix: pass what the cluster needs with --sbatch, as in --sbatch=--partition=short"
+            "{program} failed\n  cause: {cause}\n  fix: pass what the cluster needs with --sbatch, as in --sbatch=--partition=short"
         );
     }
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
@@ -32,7 +30,7 @@ fn output(program: &str, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>)
 
 pub struct Job {
     pub id: String,
-    /// Only a site with several names it.
+    /// `sbatch` names the cluster only at a site that has several.
     pub cluster: Option<String>,
 }
 
@@ -46,11 +44,8 @@ pub fn submit(arguments: &[String]) -> Result<Job> {
         let id = start.split_whitespace().last().filter(|id| id.parse::<u64>().is_ok())?;
         Some(Job { id: id.to_owned(), cluster: cluster.map(|name| name.trim().to_owned()) })
     };
-    printed
-        .lines()
-        .rev()
-        .find_map(job)
-        .ok_or_else(|| anyhow!("sbatch gave no job id, but `{}`", printed.trim()))
+    let last_job = printed.lines().rev().find_map(job);
+    last_job.ok_or_else(|| anyhow!("sbatch gave no job id, but `{}`", printed.trim()))
 }
 
 pub fn cancel(jobs: &[String]) {
@@ -63,8 +58,8 @@ pub fn cancel(jobs: &[String]) {
 pub fn array_size() -> usize {
     let config = output("scontrol", ["show", "config"]).unwrap_or_default();
     let number_after = |name: &str| {
-        let rest = config.split_once(name)?.1.trim_start_matches([' ', '=']);
-        rest.split(|own: char| !own.is_ascii_digit()).next()?.parse().ok()
+        let rest = config.split_once(name).map(|(_, rest)| rest.trim_start_matches([' ', '=']))?;
+        rest.split(|character: char| !character.is_ascii_digit()).next()?.parse().ok()
     };
     number_after("MaxArraySize")
         .unwrap_or(MAX_ARRAY_SIZE)
@@ -85,10 +80,8 @@ fn queue() -> Result<String> {
 
 /// The ids of this user's jobs and arrays that have not ended.
 pub fn listed_jobs() -> Result<HashSet<String>> {
-    Ok(queue()?
-        .lines()
-        .filter_map(|line| line.split_whitespace().next().map(str::to_owned))
-        .collect())
+    let id = |line: &str| line.split_whitespace().next().map(str::to_owned);
+    Ok(queue()?.lines().filter_map(id).collect())
 }
 
 /// The array and the index of each of this user's tasks that waits or runs.
@@ -108,7 +101,8 @@ pub fn is_past_time_limit() -> bool {
     let job = std::env::var("SLURM_JOB_ID").unwrap_or_default();
     let state = output("scontrol", ["show", "job", "--oneliner", &job]).unwrap_or_default();
     // The id of an array's last task lists the other tasks too.
-    let own =
-        state.lines().find(|line| line.starts_with(&format!("JobId={job} "))).unwrap_or_default();
-    own.contains(" Reason=TimeLimit ") || own.contains(" JobState=TIMEOUT ")
+    let this_job = state.lines().find(|line| line.starts_with(&format!("JobId={job} ")));
+    this_job.is_some_and(|line| {
+        line.contains(" Reason=TimeLimit ") || line.contains(" JobState=TIMEOUT ")
+    })
 }

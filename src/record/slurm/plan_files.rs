@@ -1,7 +1,7 @@
 //! The plans that a submission's jobs read. They hold the command with its secrets, so only the user
-//! may read them, and they go when the jobs have ended.
+//! may read them, and they are removed when the jobs have ended.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::Write;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
@@ -13,8 +13,8 @@ use serde::de::DeserializeOwned;
 use super::commands;
 use crate::record::folder::Folder;
 use crate::record::plan::Plan;
-use crate::record::run_folder::{cannot_write, write_json};
 use crate::record::work_folder::WorkFolder;
+use crate::record::writing::{cannot_write, write_json};
 
 pub const LOADER_PLAN: &str = "load.json";
 /// By job id, the name of the job's plan.
@@ -80,14 +80,12 @@ impl PlanFiles {
         of_arrays.take_while(|path| path.exists()).chain(of_loader)
     }
 
-    /// For when all its jobs have ended. It also removes what killed tasks left. The logs stay.
+    /// Call this once all its jobs have ended. It also removes what killed tasks left. The logs stay.
     pub fn remove(&self, output: &Folder) {
         let plans: Vec<_> = self.plans().collect();
         plans.iter().rev().for_each(|path| drop(fs::remove_file(path)));
-        WorkFolder::remove_abandoned(
-            &output.of_unfinished(),
-            &self.jobs.keys().cloned().collect::<Vec<_>>(),
-        );
+        let jobs: Vec<_> = self.jobs.keys().cloned().collect();
+        WorkFolder::remove_abandoned(&output.of_unfinished(), &jobs);
     }
 }
 
@@ -98,8 +96,8 @@ pub fn remove_ended(output: &Folder) -> Result<()> {
     }
     // A submission under way holds this lock.
     let _layout = output.lock_layout()?;
-    // Without Slurm's word that the jobs have ended, the plans stay.
-    let Ok(listed): Result<HashSet<_>> = commands::listed_jobs() else { return Ok(()) };
+    // The plans stay unless Slurm confirms that the jobs have ended.
+    let Ok(listed) = commands::listed_jobs() else { return Ok(()) };
     let this_cluster = commands::cluster_name();
     for files in PlanFiles::all(output) {
         let cluster: Option<String> = read_json(&files.folder.join(CLUSTER)).unwrap_or_default();

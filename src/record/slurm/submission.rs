@@ -13,14 +13,14 @@ use super::task;
 use crate::campaign::run::RunKey;
 use crate::command_line::quoted;
 use crate::record::plan::{Plan, Run};
-use crate::record::run_folder::cannot_write;
+use crate::record::writing::cannot_write;
 use crate::store::database::Database;
 
-/// The first argument of the last job, which the whole plan and the database follow.
+/// The first argument of the last job. The whole plan, the database and its lock timeout follow.
 pub const LOADER_ROLE: &str = "--internal-loader";
 /// Each task reads the plan of its array.
 const MAX_ARRAY_TASKS: usize = 5000;
-/// Beyond the program's own time, for the profiler's reports.
+/// A task's time is timeout * (warmups + `SPARE_FACTOR`) + `SPARE_MINUTES`, to allow for the reports.
 const SPARE_FACTOR: f64 = 1.5;
 const SPARE_MINUTES: f64 = 5.0;
 
@@ -50,17 +50,13 @@ pub fn queued_runs(plan: &Plan) -> Result<HashSet<RunKey>> {
         let Some(other) = plans.get(&array).map(|path| read_json::<Plan>(path)).transpose()? else {
             continue;
         };
-        for (own, theirs) in
-            plan.configs.iter().cartesian_product(&other.configs).filter(|(a, b)| a.name == b.name)
-        {
-            own.check_same(
-                &theirs.setup,
-                &format!("Slurm's queue, which `scancel {array}` must end first"),
-            )?;
+        let place = format!("Slurm's queue, which `scancel {array}` must end first");
+        let pairs = plan.configs.iter().cartesian_product(&other.configs);
+        for (config, queued_config) in pairs.filter(|(a, b)| a.name == b.name) {
+            config.check_same(&queued_config.setup, &place)?;
         }
-        queued.extend(
-            indices.into_iter().filter_map(|index| Some(other.key(other.runs.get(index)?))),
-        );
+        let runs = indices.into_iter().filter_map(|index| other.runs.get(index));
+        queued.extend(runs.map(|run| other.key(run)));
     }
     Ok(queued)
 }
@@ -103,11 +99,8 @@ impl Request<'_> {
             let throttle = self.jobs.map(|jobs| format!("%{jobs}")).unwrap_or_default();
             let mut flags = vec![format!("--array=0-{}{throttle}", runs.len() - 1)];
             // The throttle holds within one array.
-            flags.extend(
-                self.jobs
-                    .and(arrays.last())
-                    .map(|before| format!("--dependency=afterany:{before}")),
-            );
+            let previous = self.jobs.and(arrays.last());
+            flags.extend(previous.map(|array| format!("--dependency=afterany:{array}")));
             let job =
                 self.submit_job(&folder.join(&name), task::ROLE, minutes(self.plan), &flags)?;
             arrays.push(job.id.clone());
@@ -120,7 +113,7 @@ impl Request<'_> {
         plans.add_job(&job, LOADER_PLAN).map(|()| job.id)
     }
 
-    /// The user's arguments for sbatch overrule the script's lines, and `flags` overrule theirs.
+    /// The user's arguments for sbatch overrule the script's lines, and `flags` overrule both.
     fn submit_job(
         &self,
         plan: &Path,
@@ -129,24 +122,20 @@ impl Request<'_> {
         flags: &[String],
     ) -> Result<Job> {
         let (folder, script) = (plan.parent().unwrap_or(plan), plan.with_extension("sh"));
-        let time = minutes.map(|own| format!("#SBATCH --time={own}\n")).unwrap_or_default();
+        let time = minutes.map(|limit| format!("#SBATCH --time={limit}\n")).unwrap_or_default();
         let mut words = vec![std::env::current_exe()?, role.into(), plan.into()];
         let (job_name, log) =
             if role == LOADER_ROLE { ("load", "load.log") } else { ("record", "%A_%a.log") };
         if role == LOADER_ROLE {
-            words.extend([
-                std::path::absolute(&self.database.path)?,
-                self.database.lock_timeout.as_secs().to_string().into(),
-            ]);
+            words.push(std::path::absolute(&self.database.path)?);
+            words.push(self.database.lock_timeout.as_secs().to_string().into());
         }
         let (here, command) =
             (quoted(&std::env::current_dir()?), words.iter().map(quoted).join(" "));
-        fs::write(
-            &script,
-            format!(
-                "#!/bin/sh\n#SBATCH --job-name=hotspotdb-{job_name}\n#SBATCH --open-mode=append\n{time}cd {here} && exec {command}\n"
-            ),
-        ).map_err(|error| cannot_write(&script, error))?;
+        let text = format!(
+            "#!/bin/sh\n#SBATCH --job-name=hotspotdb-{job_name}\n#SBATCH --open-mode=append\n{time}cd {here} && exec {command}\n"
+        );
+        fs::write(&script, text).map_err(|error| cannot_write(&script, error))?;
         let output = format!("--output={}/{log}", folder.display().to_string().replace('%', "%%"));
         let arguments = [output].into_iter().chain(self.sbatch.iter().chain(flags).cloned());
         commands::submit(&arguments.chain([script.display().to_string()]).collect_vec())

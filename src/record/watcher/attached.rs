@@ -7,7 +7,8 @@ use std::process::{ChildStdin, Command, Stdio};
 use anyhow::{Context, Result};
 use nix::unistd::Pid;
 
-use super::{Attached, PID, child};
+use super::child;
+use super::task::{Attached, PID, PROFILER_ENVIRONMENT};
 
 pub struct Profiler {
     pub pid: Pid,
@@ -16,13 +17,13 @@ pub struct Profiler {
 }
 
 impl Profiler {
-    /// Waits until it samples. None if it ends first.
+    /// Waits until the profiler has started sampling. `None` if it ends first.
     pub fn attach(attached: &Attached, program: Pid) -> Result<Option<Self>> {
         let word = |word: &String| if word == PID { program.to_string() } else { word.clone() };
         let mut command = Command::new(&attached.words[0]);
         command.args(attached.words[1..].iter().map(word));
         // The program gets the user's environment, and the profiler this one.
-        command.envs(crate::record::profilers::ENVIRONMENT);
+        command.envs(PROFILER_ENVIRONMENT);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(child::create(&attached.log)?);
         // A program that signals its own process group must not hit the profiler.
         command.process_group(0);
@@ -33,7 +34,8 @@ impl Profiler {
             command.spawn().with_context(|| format!("cannot start {}", attached.words[0]))?;
         let (mut input, mut echo) =
             profiler.stdin.take().zip(profiler.stdout.take()).expect("both are piped");
-        let samples = input.write_all(b"\n").and_then(|()| echo.read_exact(&mut [0])).is_ok();
-        Ok(samples.then(|| Self { pid: Pid::from_raw(profiler.id() as i32), input: Some(input) }))
+        let is_sampling = input.write_all(b"\n").and_then(|()| echo.read_exact(&mut [0])).is_ok();
+        let pid = Pid::from_raw(profiler.id() as i32);
+        Ok(is_sampling.then(|| Self { pid, input: Some(input) }))
     }
 }

@@ -12,7 +12,7 @@ use nix::sys::prctl;
 use nix::sys::signal::{self, SigHandler, SigSet, Signal};
 use nix::unistd::{self, ForkResult, Pid};
 
-use super::Task;
+use super::task::Task;
 
 /// A process that waits to become the program.
 pub struct Waiting {
@@ -65,7 +65,7 @@ impl Waiting {
         }
     }
 
-    /// Gives the `errno`, if the program cannot start.
+    /// Returns the `errno` if the program cannot start.
     pub fn start(mut self) -> Option<i32> {
         drop(self.go.write_all(b"x"));
         let mut errno = [0; 4];

@@ -13,18 +13,18 @@ use crate::record::machine::allowed_cpus;
 
 const SHORTEST_INTERVAL: Duration = Duration::from_millis(20);
 const LONGEST_INTERVAL: Duration = Duration::from_millis(200);
-/// A costly look is followed by a pause this many times as long, to leave the cores to the run.
+/// A costly check is followed by a pause this many times as long, to leave the cores to the run.
 const PAUSE_FACTOR: u32 = 100;
 
-/// Of the looks, for a run to count as short of cores.
-const CROWDED_PART: f64 = 0.25;
+/// A run has too few cores if at least this fraction of the checks finds more ready threads.
+const CROWDED_FRACTION: f64 = 0.25;
 
 #[derive(Default, Clone, Copy)]
 pub struct Samples {
     pub peak_memory: u64,
-    looks: u32,
-    /// The looks at which more threads were ready to run than there are cores, and the most there were.
-    crowded_looks: u32,
+    thread_checks: u32,
+    /// The checks at which more threads were ready to run than there are cores.
+    crowded_checks: u32,
     most_threads: usize,
 }
 
@@ -34,17 +34,17 @@ impl Samples {
         let samples = Arc::<Mutex<Self>>::default();
         let (shared, mut sampler) = (Arc::clone(&samples), Sampler::new(tree, program));
         std::thread::Builder::new().spawn(move || {
-            let (mut own, mut pause) = (Self::default(), SHORTEST_INTERVAL);
-            while limit.is_none_or(|bytes| own.peak_memory <= bytes) {
+            let (mut seen, mut pause) = (Self::default(), SHORTEST_INTERVAL);
+            while limit.is_none_or(|bytes| seen.peak_memory <= bytes) {
                 std::thread::sleep(pause);
                 pause = limit.map_or((2 * pause).min(LONGEST_INTERVAL), |_| SHORTEST_INTERVAL);
-                own.peak_memory = own.peak_memory.max(sampler.bytes(own.peak_memory));
+                seen.peak_memory = seen.peak_memory.max(sampler.bytes(seen.peak_memory));
                 if let Some(threads) = sampler.ready_threads() {
-                    own.looks += 1;
-                    own.crowded_looks += u32::from(threads > allowed_cpus().len());
-                    own.most_threads = own.most_threads.max(threads);
+                    seen.thread_checks += 1;
+                    seen.crowded_checks += u32::from(threads > allowed_cpus().len());
+                    seen.most_threads = seen.most_threads.max(threads);
                 }
-                *shared.lock().unwrap_or_else(PoisonError::into_inner) = own;
+                *shared.lock().unwrap_or_else(PoisonError::into_inner) = seen;
             }
             tree.signal(Signal::SIGKILL);
         })?;
@@ -53,9 +53,8 @@ impl Samples {
 
     /// How many threads were ready to run, if they often had to share cores.
     pub fn crowding(&self) -> Option<usize> {
-        let is_often =
-            f64::from(self.crowded_looks) >= (CROWDED_PART * f64::from(self.looks)).max(2.0);
-        is_often.then_some(self.most_threads)
+        let threshold = (CROWDED_FRACTION * f64::from(self.thread_checks)).max(2.0);
+        (f64::from(self.crowded_checks) >= threshold).then_some(self.most_threads)
     }
 }
 
@@ -71,16 +70,16 @@ struct Sampler {
     /// The newest process on the machine when `members` were listed.
     newest: u32,
     next_listing: Instant,
-    next_sharing: Instant,
+    next_proportional: Instant,
     next_threads: Instant,
 }
 
-fn then_pause<T>(until: &mut Instant, look: impl FnOnce() -> T) -> T {
+fn then_pause<T>(until: &mut Instant, check: impl FnOnce() -> T) -> T {
     // The thread's own time, since it may wait long for a core that the run keeps busy.
     let spent = || {
         nix::time::ClockId::CLOCK_THREAD_CPUTIME_ID.now().map(Duration::from).unwrap_or_default()
     };
-    let (before, value) = (spent(), look());
+    let (before, value) = (spent(), check());
     *until = Instant::now() + spent().saturating_sub(before) * PAUSE_FACTOR;
     value
 }
@@ -93,24 +92,24 @@ impl Sampler {
             members: vec![program],
             newest: 0,
             next_listing: now,
-            next_sharing: now,
+            next_proportional: now,
             next_threads: now,
         }
     }
 
-    /// None if it is too soon for another look.
+    /// None if it is too soon for another check.
     fn ready_threads(&mut self) -> Option<usize> {
         let threads =
             self.members.iter().filter_map(|pid| Process::new(pid.as_raw()).ok()?.tasks().ok());
         let is_ready =
-            |thread: &procfs::process::Task| thread.stat().is_ok_and(|own| own.state == 'R');
+            |thread: &procfs::process::Task| thread.stat().is_ok_and(|stat| stat.state == 'R');
         let count = || threads.flatten().flatten().filter(is_ready).count();
         (Instant::now() >= self.next_threads).then(|| then_pause(&mut self.next_threads, count))
     }
 
-    /// At least this much is in use. It is exact only where it could exceed `peak`.
+    /// A lower bound of the memory in use. It is exact only where it could exceed `peak`.
     fn bytes(&mut self, peak: u64) -> u64 {
-        let newest = LoadAverage::current().map_or(self.newest + 1, |own| own.latest_pid);
+        let newest = LoadAverage::current().map_or(self.newest + 1, |load| load.latest_pid);
         if newest != self.newest && Instant::now() >= self.next_listing {
             self.members = then_pause(&mut self.next_listing, || self.tree.members());
             self.newest = newest;
@@ -120,19 +119,19 @@ impl Sampler {
             |process: Process| Some(process.statm().ok()?.resident * procfs::page_size());
         let sizes: Vec<u64> = processes().filter_map(resident).collect();
         let (largest, sum) = (sizes.iter().copied().max().unwrap_or(0), sizes.iter().sum::<u64>());
-        if sum == largest || sum <= peak || Instant::now() < self.next_sharing {
+        if sum == largest || sum <= peak || Instant::now() < self.next_proportional {
             return largest;
         }
         // Pages that processes share count once. A child between `vfork` and `exec` shows all of
-        // its parent's as its own, so a new peak is believed only if a second look confirms it.
-        let proportional = || processes().filter_map(|own| proportional_size(&own)).sum::<u64>();
+        // its parent's pages, so a new peak counts only if a second check confirms it.
+        let proportional = || processes().filter_map(proportional_size).sum::<u64>();
         let confirmed =
-            || Some(proportional()).filter(|own| *own > peak).map(|own| own.min(proportional()));
-        then_pause(&mut self.next_sharing, confirmed).unwrap_or(0).max(largest)
+            || Some(proportional()).filter(|sum| *sum > peak).map(|sum| sum.min(proportional()));
+        then_pause(&mut self.next_proportional, confirmed).unwrap_or(0).max(largest)
     }
 }
 
-fn proportional_size(process: &Process) -> Option<u64> {
+fn proportional_size(process: Process) -> Option<u64> {
     let rollup = process.smaps_rollup().ok()?.memory_map_rollup;
     rollup.iter().next()?.extension.map.get("Pss").copied()
 }

@@ -17,16 +17,16 @@ use nix::unistd::{self, Pid};
 use super::attached::Profiler;
 use super::child::Waiting;
 use super::sampler::{self, Samples};
+use super::task::{End, Outcome, Task};
 use super::tree::Tree;
-use super::{End, Outcome, Task};
 use crate::readers::recorded::run_file::Usage;
 
-/// Between SIGTERM and SIGKILL, for a solver to print its best answer.
+/// The time between SIGTERM and SIGKILL, for a solver to print its best answer.
 const GRACE: Duration = Duration::from_secs(1);
-/// For processes that end with the program, such as a pipeline's.
+/// The time for other processes to end after the program, as those of a pipeline do.
 const GRACE_OF_LEFTOVERS: Duration = Duration::from_millis(100);
 /// A process that waits for a dead file server cannot be killed.
-const PATIENCE: Duration = Duration::from_secs(30);
+const MAX_WAIT_AFTER_KILL: Duration = Duration::from_secs(30);
 const TICK: Duration = Duration::from_millis(10);
 
 pub fn run(task: &Task) -> Result<Outcome> {
@@ -38,22 +38,22 @@ pub fn run(task: &Task) -> Result<Outcome> {
     prctl::set_child_subreaper(true)?;
     let mut handled =
         SigSet::from_iter([Signal::SIGCHLD, Signal::SIGTERM, Signal::SIGINT, Signal::SIGHUP]);
-    // It shows that the clock ran on while the run was suspended.
+    // SIGCONT shows that the clock ran on while the run was suspended.
     handled.extend(task.is_timed.then_some(Signal::SIGCONT));
     handled.thread_block()?;
     let signals = SignalFd::with_flags(&handled, SfdFlags::SFD_CLOEXEC | SfdFlags::SFD_NONBLOCK)?;
     let program = Waiting::fork(task)?;
     // `kill 0` in a script then ends the run alone.
     unistd::setpgid(program.pid, program.pid)?;
-    let profiler =
-        match task.attached.as_ref().map(|own| Profiler::attach(own, program.pid)).transpose()? {
-            Some(None) => return Ok(Outcome::without_a_run(End::ProfilerFailed)),
-            profiler => profiler.flatten(),
-        };
+    let attach = |attached| Profiler::attach(attached, program.pid);
+    let profiler = match task.attached.as_ref().map(attach).transpose()? {
+        Some(None) => return Ok(Outcome::without_a_run(End::ProfilerFailed)),
+        profiler => profiler.flatten(),
+    };
     let mut watch = Watch {
         signals,
         listens_to_caller: is_outermost,
-        tree: Tree { profiler: profiler.as_ref().map(|own| own.pid) },
+        tree: Tree { profiler: profiler.as_ref().map(|profiler| profiler.pid) },
         program: program.pid,
         ended: None,
         profiler_status: None,
@@ -65,9 +65,9 @@ pub fn run(task: &Task) -> Result<Outcome> {
     let mut outcome = watch.measure(program, task)?;
     if let Some(mut profiler) = profiler {
         profiler.input = None;
-        watch.wait(None, |own| own.profiler_status.is_some())?;
+        watch.wait(None, |watch| watch.profiler_status.is_some())?;
         // perf ends by the signal with which it has ended its own child.
-        let is_fine = |own: ExitStatus| own.success() || own.signal() == Some(libc::SIGTERM);
+        let is_fine = |exit: ExitStatus| exit.success() || exit.signal() == Some(libc::SIGTERM);
         if !watch.profiler_status.is_some_and(is_fine) && outcome.end != End::Stopped {
             outcome.end = End::ProfilerFailed;
         }
@@ -96,9 +96,9 @@ impl Watch {
         if let Some(errno) = program.start() {
             return Ok(Outcome::without_a_run(End::CannotStart(errno)));
         }
-        let limit = task.limits.seconds.and_then(|own| Duration::try_from_secs_f64(own).ok());
-        let left = limit.map(|own| own.saturating_sub(start.elapsed()));
-        self.wait(left, |own| own.ended.is_some() || own.is_stopped)?;
+        let limit = task.limits.seconds.and_then(|limit| Duration::try_from_secs_f64(limit).ok());
+        let left = limit.map(|limit| limit.saturating_sub(start.elapsed()));
+        self.wait(left, |watch| watch.ended.is_some() || watch.is_stopped)?;
         let (has_ended, is_stopped, was_suspended) =
             (self.ended.is_some(), self.is_stopped, self.was_suspended);
         if !has_ended {
@@ -109,7 +109,7 @@ impl Watch {
         self.usage.elapsed_time = (end_time - start).as_micros() as f64 / 1e6;
         let samples = *samples.lock().unwrap_or_else(PoisonError::into_inner);
         self.usage.peak_memory = self.usage.peak_memory.max(samples.peak_memory);
-        let is_past_limit = task.limits.bytes.is_some_and(|own| self.usage.peak_memory > own);
+        let is_past_limit = task.limits.bytes.is_some_and(|limit| self.usage.peak_memory > limit);
         let end = match status.code() {
             _ if is_stopped => End::Stopped,
             _ if !has_ended => End::Timeout,
@@ -124,34 +124,29 @@ impl Watch {
             None => End::Signalled(status.signal().unwrap_or_default()),
         };
         let leftovers = if matches!(end, End::Exited(_)) { leftovers } else { 0 };
-        Ok(Outcome {
-            end,
-            usage: self.usage,
-            leftovers,
-            crowding: samples.crowding(),
-            was_suspended,
-        })
+        let crowding = samples.crowding();
+        Ok(Outcome { end, usage: self.usage, leftovers, crowding, was_suspended })
     }
 
-    /// Kills what is left after `grace`, and says how many processes that was.
+    /// Kills what is left after `grace`, and returns how many processes that was.
     fn end_all(&mut self, grace: Duration) -> Result<usize> {
-        let is_empty = |own: &Self| {
-            let has_profiler = own.tree.profiler.is_some() && own.profiler_status.is_none();
-            !own.has_children
-                || has_profiler && own.ended.is_some() && own.tree.members().is_empty()
+        let is_empty = |watch: &Self| {
+            let has_profiler = watch.tree.profiler.is_some() && watch.profiler_status.is_none();
+            !watch.has_children
+                || has_profiler && watch.ended.is_some() && watch.tree.members().is_empty()
         };
         if self.wait(Some(grace), is_empty)? {
             return Ok(0);
         }
         let (killed, start) = (self.tree.signal(Signal::SIGKILL), Instant::now());
         // A process may have forked just before it was killed.
-        while !self.wait(Some(TICK), is_empty)? && start.elapsed() < PATIENCE {
+        while !self.wait(Some(TICK), is_empty)? && start.elapsed() < MAX_WAIT_AFTER_KILL {
             self.tree.signal(Signal::SIGKILL);
         }
         Ok(killed)
     }
 
-    /// Says whether `is_done` came true in time.
+    /// Returns whether `is_done` became true in time.
     fn wait(&mut self, time: Option<Duration>, is_done: impl Fn(&Self) -> bool) -> Result<bool> {
         let (start, stdin) = (Instant::now(), std::io::stdin());
         loop {
@@ -160,13 +155,13 @@ impl Watch {
                 self.was_suspended |= signal.ssi_signo == Signal::SIGCONT as u32;
             }
             self.reap();
-            let left = time.map(|own| own.saturating_sub(start.elapsed()));
+            let left = time.map(|time| time.saturating_sub(start.elapsed()));
             match is_done(self) {
                 false if left != Some(Duration::ZERO) => {}
                 is_done => return Ok(is_done),
             }
             let mut sources = [self.signals.as_fd(), stdin.as_fd()]
-                .map(|own| PollFd::new(own, PollFlags::POLLIN));
+                .map(|source| PollFd::new(source, PollFlags::POLLIN));
             let count = if self.listens_to_caller && !self.is_stopped { 2 } else { 1 };
             match ppoll(&mut sources[..count], left.map(Into::into), None) {
                 Ok(_) | Err(nix::Error::EINTR) => self.is_stopped |= sources[1].any() == Some(true),

@@ -11,25 +11,25 @@ fn all() -> impl Iterator<Item = Stat> {
 
 #[derive(Clone, Copy)]
 pub struct Tree {
-    /// It and its children are no part of the run.
+    /// The profiler and its children are not part of the run.
     pub profiler: Option<Pid>,
 }
 
 impl Tree {
     /// Parents come first. It reads all of `/proc`, which takes milliseconds on a busy node.
     pub fn members(self) -> Vec<Pid> {
-        let mut children = all().map(|own| (own.ppid, Pid::from_raw(own.pid))).into_group_map();
+        let mut children = all().map(|stat| (stat.ppid, Pid::from_raw(stat.pid))).into_group_map();
         let mut members = vec![getpid()];
         let mut searched = 0;
         while let Some(parent) = members.get(searched) {
-            let own = children.remove(&parent.as_raw()).into_iter().flatten();
-            members.extend(own.filter(|pid| Some(*pid) != self.profiler));
+            let of_parent = children.remove(&parent.as_raw()).into_iter().flatten();
+            members.extend(of_parent.filter(|pid| Some(*pid) != self.profiler));
             searched += 1;
         }
         members.split_off(1)
     }
 
-    /// Says how many got it. One that has ended meanwhile is no failure.
+    /// Returns how many processes got the signal. Some may have ended meanwhile.
     pub fn signal(self, signal: Signal) -> usize {
         self.members().into_iter().filter(|pid| kill(*pid, signal).is_ok()).count()
     }
@@ -39,8 +39,9 @@ impl Tree {
 pub fn kill_session(watcher: i32) {
     const ATTEMPTS: usize = 100;
     for _ in 0..ATTEMPTS {
-        let living = all().filter(|own| own.session == watcher && own.state != 'Z');
-        if living.filter(|own| kill(Pid::from_raw(own.pid), Signal::SIGKILL).is_ok()).count() == 0 {
+        let living = all().filter(|stat| stat.session == watcher && stat.state != 'Z');
+        let killed = living.filter(|stat| kill(Pid::from_raw(stat.pid), Signal::SIGKILL).is_ok());
+        if killed.count() == 0 {
             return;
         }
     }

@@ -1,4 +1,4 @@
-//! Files that are no reports, where a report was to be expected.
+//! Errors and warnings about files that should be reports, but are not.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
@@ -21,11 +21,8 @@ const LOG_NAMES: [&str; 8] = ["stdout", "stderr", "out", "err", "output", "error
 pub fn not_a_report(path: &std::path::Path) -> InputError {
     if let Some(command) = readers::command_for_raw(path) {
         let cause = "it is a profiler's raw data, which has addresses and no names";
-        return InputError::new(
-            "this is not a report",
-            cause,
-            format!("load what `{command}` writes"),
-        );
+        let fix = format!("load what `{command}` writes");
+        return InputError::new("this is not a report", cause, fix);
     }
     let commands = readers::export_commands();
     InputError::new(
@@ -46,28 +43,29 @@ pub fn no_longer_a_report() -> InputError {
 }
 
 /// How the loaded reports are named.
-pub struct LoadedNames(HashSet<String>);
+pub struct LoadedNames {
+    templates: HashSet<String>,
+}
 
 impl LoadedNames {
     pub fn of(store: &Store) -> Result<Self> {
-        let records = store.latest_reports(SAMPLED_REPORTS)?.into_iter().map(|own| own.record);
-        Ok(Self(records.map(|own| template(&own.path, &own.run_part.run.instance)).collect()))
+        let records =
+            store.latest_reports(SAMPLED_REPORTS)?.into_iter().map(|stored| stored.record);
+        let templates = records.map(|record| template(&record.path, &record.run_part.run.instance));
+        Ok(Self { templates: templates.collect() })
     }
 
-    /// A warning, if a file that is no report is named like those that are.
+    /// A warning, if this file, which is not a report, is named like the reports.
     pub fn warning(&self, file: &Candidate, is_empty: bool) -> Option<Warning> {
-        let template = template(&file.identity, &file.run_part.run.instance);
+        let template = template(&file.identity, file.instance());
         // Beside `a.csv`, any table or log has a similar name, so only an empty file is suspect.
         let is_suspect = stem(&template) != "*"
             || (is_empty && !LOG_NAMES.contains(&&*stem(&file.identity).to_lowercase()));
-        (is_suspect && self.0.contains(&template)).then(|| {
+        (is_suspect && self.templates.contains(&template)).then(|| {
+            let (state, run) = (if is_empty { "empty" } else { "not a report" }, &file.run_part);
             Warning::new(
                 None,
-                format!(
-                    "this file is named like the reports, but is {}, so {} lacks it",
-                    if is_empty { "empty" } else { "none" },
-                    file.run_part
-                ),
+                format!("this file is named like the reports, but is {state}, so {run} lacks it"),
                 "its job or its export failed, or has not finished",
                 "export it again or delete it, then rerun `hotspotdb ingest`",
             )

@@ -1,0 +1,160 @@
+//! Decides which runs a command asks for, in what order, and which of them are still to be made.
+
+use anyhow::{Result, bail};
+use itertools::Itertools;
+
+use super::config::Config;
+use super::folder::Folder;
+use super::plan::{Plan, Run};
+use super::program::{self, HashCache};
+use super::replacement::Replacement;
+use super::settings::Settings;
+use super::warning::RecordWarning;
+use super::writing::not_ours;
+use super::{instances, results};
+use crate::campaign::run::{RunKey, STATUS_OK};
+use crate::profile::report::Tags;
+use crate::readers::recorded::run_file::{self, RunFile};
+
+const MAX_RUNS: usize = 1_000_000;
+
+pub struct Request {
+    pub inputs: Vec<String>,
+    /// Each factor with its values.
+    pub factors: Vec<(String, Vec<String>)>,
+    pub config: Option<String>,
+    pub repeats: u32,
+    pub retry: bool,
+    pub settings: Settings,
+}
+
+/// Makes the plan, and writes nothing.
+pub fn plan(request: Request, warnings: &mut Vec<RecordWarning>) -> Result<Plan> {
+    let sizes = request.factors.iter().map(|(_, values)| values.len());
+    let sizes = sizes.chain([request.inputs.len(), request.repeats as usize]);
+    if sizes.fold(1, usize::saturating_mul) > MAX_RUNS {
+        bail!(
+            "this would be more than {MAX_RUNS} runs\n  fix: give fewer inputs, values or --repeats"
+        );
+    }
+    let (mut configs, settings) = (configs(&request)?, request.settings);
+    let interrupted: Vec<_> =
+        configs.iter_mut().map(|config| check_against_folder(config, &settings)).try_collect()?;
+    let (instances, changed) = instances::name(&request.inputs, &settings.folder)?;
+    if !changed.is_empty() && !settings.replace {
+        warnings.push(RecordWarning::InputsChanged { paths: changed });
+    }
+    let mut plan = Plan { settings, configs, instances, runs: Vec::new() };
+    for (config, instance, repeat) in
+        interleaved(plan.configs.len(), plan.instances.len(), request.repeats)
+    {
+        let mut run =
+            Run { config, instance, repeat, earlier: None, is_due: true, replaces: false };
+        let (key, setup, settings) = (plan.key(&run), &plan.configs[config].setup, &plan.settings);
+        let earlier = earlier_result(&settings.folder, &key, warnings)?;
+        run.earlier = earlier.as_ref().map(|file| file.started.clone());
+        let awaits_run =
+            |pending: &Replacement| pending.is_waiting_for(&key, run.earlier.as_deref());
+        run.replaces = settings.replace || interrupted[config].as_ref().is_some_and(awaits_run);
+        if let Some(file) = earlier.filter(|file| file.setup == *setup) {
+            let is_ok = results::status_now(&file, settings) == STATUS_OK;
+            run.is_due = run.replaces || request.retry && !is_ok;
+        }
+        if run.is_due {
+            settings.folder.check_vacancy(&key, setup, settings.profiler.keeps_raw())?;
+        }
+        plan.runs.push(run);
+    }
+    let resumed = plan.runs.iter().filter(|run| run.replaces && run.earlier.is_some()).count();
+    if resumed > 0 && !plan.settings.replace {
+        warnings.push(RecordWarning::ResumesReplacement { runs: resumed });
+    }
+    // Where the program differs from run to run, `Config::new` has not looked for it.
+    let unchecked = plan.due().filter(|run| plan.configs[run.config].setup.program_hash.is_empty());
+    for name in unchecked.map(|run| plan.words(run).swap_remove(0)).unique() {
+        program::find(&name)?;
+    }
+    Ok(plan)
+}
+
+fn configs(request: &Request) -> Result<Vec<Config>> {
+    let choices = request.factors.iter();
+    let choices =
+        choices.map(|(name, values)| values.iter().map(|value| (name.clone(), value.clone())));
+    let mut hashes = HashCache::default();
+    let config = |tags| Config::new(request.config.clone(), tags, &request.settings, &mut hashes);
+    choices.multi_cartesian_product().map(Tags::from_iter).map(config).collect()
+}
+
+/// Refuses a config that would mix with the folder's runs. Returns its interrupted replacement.
+fn check_against_folder(config: &mut Config, settings: &Settings) -> Result<Option<Replacement>> {
+    let folder = &settings.folder;
+    let interrupted = config.replacement(folder);
+    config.replaces = settings.replace || interrupted.is_some();
+    if settings.replace {
+        folder.check_replaceable(&config.name)?;
+    } else if let Some(other) = folder.any_run_of(&config.name).filter(|_| !config.replaces) {
+        config.check_same(&other.setup, folder.path.display())?;
+    }
+    Ok(interrupted)
+}
+
+fn earlier_result(
+    folder: &Folder,
+    run: &RunKey,
+    warnings: &mut Vec<RecordWarning>,
+) -> Result<Option<RunFile>> {
+    let path = folder.of_run(run);
+    if !path.join(run_file::NAME).exists() {
+        return Ok(None);
+    }
+    match RunFile::read(&path) {
+        Ok(file) if file.key() == *run => Ok(Some(file)),
+        Ok(file) => Err(not_ours(&path, &format!("it holds the run {}", file.key()))),
+        Err(_) if let Some(error) = RunFile::too_new(&path) => bail!(error.in_file(&path)),
+        Err(error) => {
+            warnings.push(RecordWarning::DamagedRun { folder: path, error });
+            Ok(None)
+        }
+    }
+}
+
+/// Each run's config, instance and repeat. An instance's configs run back to back. Their order is
+/// mirrored and rotated each time, so that a steady drift or a warm cache favours no config.
+fn interleaved(
+    configs: usize,
+    instances: usize,
+    repeats: u32,
+) -> impl Iterator<Item = (usize, usize, u32)> {
+    (0..repeats).cartesian_product(0..instances).flat_map(move |(repeat, instance)| {
+        let (is_mirrored, rotation) =
+            ((repeat as usize + instance) % 2 == 1, repeat as usize / 2 + instance / 2);
+        (0..configs).map(move |position| {
+            let position = if is_mirrored { configs - 1 - position } else { position };
+            ((position + rotation) % configs, instance, repeat + 1)
+        })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn over_an_even_number_of_repeats_every_config_has_the_same_mean_position() {
+        for (configs, instances, repeats) in itertools::iproduct!(1..6, 1..5, [2, 4, 10]) {
+            let order = interleaved(configs, instances, repeats).collect_vec();
+            assert!(
+                order.iter().all_unique() && order.len() == configs * instances * repeats as usize
+            );
+            let positions = order
+                .iter()
+                .enumerate()
+                .map(|(at, &(config, instance, _))| ((instance, config), at));
+            let sums = positions.into_grouping_map().sum();
+            for instance in 0..instances {
+                assert!((0..configs).map(|config| sums[&(instance, config)]).all_equal());
+            }
+        }
+    }
+}

@@ -1,0 +1,21 @@
+//! How each run of a command is made.
+
+use serde::{Deserialize, Serialize};
+
+use super::folder::Folder;
+use super::profilers::Profiler;
+use super::template::Template;
+use super::watcher::Limits;
+use crate::readers::extract::Extraction;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Settings {
+    pub template: Template,
+    pub folder: Folder,
+    pub profiler: Profiler,
+    pub warmup: u32,
+    pub limits: Limits,
+    pub ok_exit: Vec<u8>,
+    pub extractions: Vec<Extraction>,
+    pub replace: bool,
+}

@@ -1,0 +1,14 @@
+//! What `record` warns about as it plans and runs. A warning about one run is stored with that run.
+
+use std::path::PathBuf;
+
+use crate::input::error::InputError;
+
+pub enum RecordWarning {
+    InputsChanged { paths: Vec<String> },
+    DamagedRun { folder: PathBuf, error: InputError },
+    ResumesReplacement { runs: usize },
+    DropsRuns { runs: usize, moved_to: PathBuf },
+    TooFewCores { jobs: usize, cores: usize, at_once: usize },
+    BusyMachine { busy_cores: f64, cores: usize },
+}

@@ -1,0 +1,146 @@
+//! The caller's side of a watcher: the task that it sends, and the outcome that it gets back.
+
+use std::ffi::OsString;
+use std::io::Read;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{ChildStdout, Command, Stdio};
+
+use anyhow::{Context, Result, bail};
+use serde::{Deserialize, Serialize};
+
+use super::tree;
+use crate::readers::recorded::run_file::Usage;
+use crate::record::stop::Stop;
+
+/// The first argument of a watcher. It is not part of the public command line.
+pub const ROLE: &str = "--internal-watcher";
+/// In an attached profiler's arguments, the program's process id.
+pub const PID: &str = "{pid}";
+/// For a profiler's programs. The user's settings could reverse stacks, or fetch symbols for minutes.
+pub const PROFILER_ENVIRONMENT: [(&str, &str); 3] =
+    [("LC_ALL", "C"), ("PERF_CONFIG", "/dev/null"), ("DEBUGINFOD_URLS", "")];
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Task {
+    pub program: PathBuf,
+    /// The program's name and arguments. They follow the other fields, which are one JSON argument.
+    #[serde(skip)]
+    pub words: Vec<OsString>,
+    /// Set in the watcher, and so in all that it starts.
+    #[serde(skip)]
+    pub environment: Vec<(&'static str, &'static str)>,
+    /// With `None`, the program inherits the watcher's standard output.
+    pub stdout: Option<PathBuf>,
+    pub stderr: PathBuf,
+    pub limits: Limits,
+    pub is_timed: bool,
+    pub attached: Option<Attached>,
+    /// Where a watcher that a profiler starts leaves its outcome.
+    pub outcome_file: Option<PathBuf>,
+}
+
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Limits {
+    pub seconds: Option<f64>,
+    pub bytes: Option<u64>,
+}
+
+/// A profiler that attaches to a process. It echoes its input once it samples, and ends when
+/// its input closes.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Attached {
+    pub words: Vec<String>,
+    pub log: PathBuf,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum End {
+    Exited(i32),
+    Signalled(i32),
+    Timeout,
+    Memout,
+    /// Stopped from outside, so the run says nothing about the program.
+    Stopped,
+    /// With the `errno` of `execv`.
+    CannotStart(i32),
+    ProfilerFailed,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Outcome {
+    pub end: End,
+    pub usage: Usage,
+    /// How many processes were still running after the program had ended.
+    pub leftovers: usize,
+    /// How many threads were ready to run, if that was often more than the cores.
+    pub crowding: Option<usize>,
+    /// Whether the run was stopped because it had been suspended.
+    pub was_suspended: bool,
+}
+
+impl Task {
+    pub fn of(command: &Command, stdout: Option<PathBuf>, stderr: PathBuf) -> Self {
+        let program = command.get_program();
+        let words =
+            std::iter::once(program).chain(command.get_args()).map(OsString::from).collect();
+        Self { program: program.into(), words, stdout, stderr, ..Self::default() }
+    }
+
+    /// The arguments of the watcher.
+    fn arguments(&self) -> Result<Vec<OsString>> {
+        let start = [ROLE.into(), serde_json::to_string(self)?.into()];
+        Ok(start.into_iter().chain(self.words.iter().cloned()).collect())
+    }
+
+    /// Arguments that pass the task through `file`, for a profiler that would store its command line.
+    pub fn arguments_through(&self, file: &Path) -> Result<[OsString; 2]> {
+        let arguments = serde_json::to_vec(&self.arguments()?[1..])?;
+        std::fs::write(file, arguments)
+            .with_context(|| format!("cannot write {}", file.display()))?;
+        Ok([ROLE.into(), file.into()])
+    }
+
+    pub fn run(&self, stop: &Stop) -> Result<Outcome> {
+        self.run_reading(stop, drop).map(|(outcome, ())| outcome)
+    }
+
+    /// `read` gets the program's output, unless that goes to a file.
+    pub fn run_reading<T>(
+        &self,
+        stop: &Stop,
+        read: impl FnOnce(ChildStdout) -> T,
+    ) -> Result<(Outcome, T)> {
+        // This path holds even if hotspotdb is upgraded meanwhile.
+        let mut command = Command::new("/proc/self/exe");
+        command.arg0("hotspotdb").args(self.arguments()?).envs(self.environment.iter().copied());
+        command.stdin(stop.pipe()?).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut watcher = command.spawn().context("cannot start a process")?;
+        let value = read(watcher.stdout.take().expect("the output is piped"));
+        let mut messages = String::new();
+        watcher.stderr.take().expect("the messages are piped").read_to_string(&mut messages)?;
+        let status = watcher.wait()?;
+        match Outcome::parse(&messages) {
+            Some(outcome) => Ok((outcome?, value)),
+            None => {
+                tree::kill_session(watcher.id() as i32);
+                if !stop.is_requested() {
+                    bail!("the process that watches the run ended early ({status}) {messages}");
+                }
+                Ok((Outcome::without_a_run(End::Stopped), value))
+            }
+        }
+    }
+}
+
+impl Outcome {
+    pub fn without_a_run(end: End) -> Self {
+        Self { end, usage: Usage::default(), leftovers: 0, crowding: None, was_suspended: false }
+    }
+
+    /// What a watcher wrote, if it got that far.
+    pub fn parse(text: &str) -> Option<Result<Self>> {
+        let outcome: Result<Self, String> = serde_json::from_str(text.lines().last()?).ok()?;
+        Some(outcome.map_err(anyhow::Error::msg))
+    }
+}
