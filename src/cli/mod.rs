@@ -34,7 +34,8 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::store::database::{CURRENT_FORMAT, Database};
+use crate::store::CURRENT_FORMAT;
+use crate::store::database::Database;
 use errors::{AlreadyReported, usage_error};
 use exit_status::report_failure;
 

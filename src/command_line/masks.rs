@@ -10,8 +10,8 @@ use argon2::Argon2;
 use itertools::Itertools;
 
 use super::finding::{self, Found};
+use super::quoting::shown;
 use super::secret_names::{Certainty, certainty};
-use super::shown;
 
 const MASK: &str = "***";
 /// It never changes, since stored masks are compared with new ones.

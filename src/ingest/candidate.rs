@@ -12,7 +12,7 @@ use crate::campaign::run::{GivenNames, RunPart};
 use crate::profile::report::Tags;
 use crate::readers::extract::Extraction;
 use crate::readers::{self, Reader, Reading};
-use crate::store::reports::{ReportRecord, StoredReport};
+use crate::store::report_record::{ReportRecord, StoredReport};
 use crate::store::{EncodedReport, Store};
 
 pub type Parsed = Reading<EncodedReport>;

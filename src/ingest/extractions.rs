@@ -8,7 +8,7 @@ use super::candidate::Candidate;
 use super::event::{Event, Note, Observer};
 use crate::readers::extract::Extraction;
 use crate::store::Store;
-use crate::store::reports::ReportRecord;
+use crate::store::report_record::ReportRecord;
 
 /// The extractions of stored reports, each compiled once.
 #[derive(Default)]

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use walkdir::WalkDir;
 
 use crate::readers::Reader;
-use crate::store::reports::UNCHANGED_SINCE;
+use crate::store::report_record::UNCHANGED_SINCE;
 
 /// Some file systems keep times to the second, so a file this fresh could change unnoticed.
 const TOO_FRESH: Duration = Duration::from_secs(2);

@@ -8,12 +8,12 @@ use super::naming::{Naming, instance_of};
 use crate::campaign::run::{DEFAULT_CONFIG, DEFAULT_REPEAT, GivenNames, RunPart};
 use crate::profile::report::Tags;
 use crate::store::Store;
-use crate::store::reports::ReportRecord;
+use crate::store::report_record::ReportRecord;
 
 /// Returns the number of files whose names this changed.
 pub fn restore(store: &Store, naming: &Naming, found: &mut Found) -> Result<usize> {
     // A pattern replaces all names of a file, so that it can undo a wrong pattern.
-    if naming.pattern.is_some() || store.has_only_own_reports() {
+    if naming.pattern.is_some() || store.is_first_load() {
         return Ok(0);
     }
     let restored = store.reading(|| {

@@ -17,7 +17,7 @@ use super::{members, pipeline, rereading};
 use crate::input::error::InputError;
 use crate::profile::report::Place;
 use crate::readers::{self, Content};
-use crate::store::reports::ReportRecord;
+use crate::store::report_record::ReportRecord;
 use crate::store::{EncodedReport, Store};
 
 pub fn load(
@@ -69,8 +69,8 @@ fn clear_obsolete_problems(store: &mut Store, request: &Request) -> Result<HashS
                 || (path.read_dir().is_ok() && readers::of_folder(path).is_none()))
     };
     let (obsolete, remaining): (HashSet<_>, _) =
-        store.troubled_paths()?.into_iter().partition(is_obsolete);
-    obsolete.iter().try_for_each(|path| store.clear_trouble(path))?;
+        store.paths_with_problems()?.into_iter().partition(is_obsolete);
+    obsolete.iter().try_for_each(|path| store.clear_problem(path))?;
     Ok(remaining)
 }
 
@@ -93,7 +93,7 @@ impl Loader<'_, '_> {
         store: &Store,
         candidates: &'c [Candidate],
     ) -> Result<Vec<ToRead<'c>>> {
-        if store.has_only_own_reports() {
+        if store.is_first_load() {
             return Ok(candidates.iter().map(|candidate| (candidate, None)).collect());
         }
         let warned =
@@ -219,7 +219,7 @@ impl Loader<'_, '_> {
         (self.observe)(event);
         emit_new_warnings(store, self.observe);
         match self.problem_paths.contains(&candidate.identity) {
-            true => store.clear_trouble(&candidate.identity),
+            true => store.clear_problem(&candidate.identity),
             false => Ok(()),
         }
     }

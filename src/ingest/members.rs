@@ -16,7 +16,7 @@ use crate::campaign::run::{DEFAULT_CONFIG, DEFAULT_REPEAT, RunPart};
 use crate::input::error::InputError;
 use crate::profile::report::Place;
 use crate::store::configs::LoadedConfig;
-use crate::store::reports::StoredReport;
+use crate::store::report_record::StoredReport;
 use crate::store::{EncodedReport, Store};
 
 pub struct Placed {
@@ -108,7 +108,7 @@ impl Member {
         let in_run = store.reports_in(&file.run_part)?;
         let (same_path, others): (Vec<_>, Vec<_>) =
             in_run.iter().partition(|stored| stored.record.path == file.identity);
-        let earlier = store.rival(&others, &report)?.or(same_path.first().copied()).cloned();
+        let earlier = store.counterpart(&others, &report)?.or(same_path.first().copied()).cloned();
         Ok(Self { file, report, earlier })
     }
 

@@ -19,7 +19,7 @@ use crate::campaign::run::RunPart;
 use crate::input::error::{InputError, Warning};
 use crate::readers::Content;
 use crate::store::Store;
-use crate::store::reports::{ReportRecord, StoredReport};
+use crate::store::report_record::{ReportRecord, StoredReport};
 
 pub struct Placement<'c> {
     /// Every file of this command, by its identity.
@@ -78,7 +78,7 @@ let given = given.map(|(flag, _)| flag).join(" and ");
         parsed: Parsed,
     ) -> Result<Result<Outcome, InputError>> {
         store.begin()?;
-        let has_no_earlier_reports = store.has_only_own_reports();
+        let has_no_earlier_reports = store.is_first_load();
         // The same file under another run's name.
         let earlier =
             if has_no_earlier_reports { None } else { file.earlier_reports(store)?.pop() };
@@ -97,7 +97,7 @@ let given = given.map(|(flag, _)| flag).join(" and ");
         let same_path = of_this_path.first().copied();
         let has_same_content =
             |stored: &&StoredReport| stored.record.summary.hash == record.summary.hash;
-        let mut conflicting = store.rival(&others, &report)?;
+        let mut conflicting = store.counterpart(&others, &report)?;
         if self.request.strict {
             let staying = others
                 .iter()

@@ -20,7 +20,8 @@ fn without_words<'s>(mut stem: &'s str, reader: &dyn Reader) -> &'s str {
         end.eq_ignore_ascii_case(word)
             .then(|| start.strip_suffix(SEPARATORS).or(start.is_empty().then_some("")))?
     };
-    while let Some(rest) = reader.suffix_words().iter().find_map(|word| without_suffix(stem, word)) {
+    while let Some(rest) = reader.suffix_words().iter().find_map(|word| without_suffix(stem, word))
+    {
         stem = rest;
     }
     let after_name = reader

@@ -15,7 +15,7 @@ use crate::profile::report::Tags;
 use crate::readers::{self, Content};
 use crate::store::Store;
 use crate::store::database::Database;
-use crate::store::reports::{ReportRecord, StoredReport};
+use crate::store::report_record::{ReportRecord, StoredReport};
 
 /// A kill undoes at most this many runs, and other writers get a turn in between.
 const RUNS_PER_COMMIT: usize = 500;
@@ -63,7 +63,7 @@ pub fn rebuild(database: &Database, observe: Observer<'_>) -> Result<Rebuilt> {
             Reread::Done(outcome) => {
                 let Candidate { path, run_part, .. } = file;
                 observe(Event::Placed { path, kind: "", run_part, outcome });
-                store.clear_trouble(&file.identity)?;
+                store.clear_problem(&file.identity)?;
                 rebuilt.read += 1;
                 rebuilt.corrected += usize::from(outcome == Outcome::Replaced);
             }
@@ -125,7 +125,7 @@ fn read_again(store: &mut Store, file: &Candidate, parsed: Parsed) -> Result<Rer
         rereading::confirm(store, stored, file, report, parsed.checksum)?;
         return Ok(Reread::Done(Outcome::Unchanged));
     }
-    match store.rival(&others, &report)? {
+    match store.counterpart(&others, &report)? {
         Some(other) if other.record.summary.hash != report.summary.hash => {
             let fix = "tell them apart with `ingest --pattern`";
             return Ok(Reread::Failed(placement::conflict(file, other, fix)));

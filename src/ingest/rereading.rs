@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::candidate::{Candidate, Parsed};
 use super::event::KeepReason;
 use crate::readers::Content;
-use crate::store::reports::{ReportRecord, StoredReport};
+use crate::store::report_record::{ReportRecord, StoredReport};
 use crate::store::{EncodedReport, Store};
 
 /// Versions of a profiler differ a little in the addresses that they can name.

@@ -56,8 +56,8 @@ pub(super) fn load_all(
             Ok(notes) => {
                 notes.into_iter().map(Event::Note).for_each(&mut *observe);
                 observe(Event::TableRead(path));
-                if store.troubled_paths()?.contains(&identity(path)) {
-                    store.clear_trouble(&identity(path))?;
+                if store.paths_with_problems()?.contains(&identity(path)) {
+                    store.clear_problem(&identity(path))?;
                 }
             }
             Err(error) => {
@@ -87,7 +87,7 @@ fn add_runs(store: &mut Store, path: &Path, table: RunTable, naming: &Naming) ->
 
 pub fn add_features(store: &mut Store, path: &Path, sheet: &FeatureTable) -> Result<Vec<Note>> {
     store.add_features(sheet)?;
-    store.clear_trouble(&identity(path))?;
+    store.clear_problem(&identity(path))?;
     store.commit()?;
     Ok([notes_on_features(path, sheet), notes_on_gaps(store)?].concat())
 }

@@ -3,8 +3,11 @@
 use anyhow::Result;
 use rusqlite::params;
 
-use super::reports::{ReportRecord, StoredReport};
-use super::{EncodedReport, Store, run_tables, select};
+use super::encoding::EncodedReport;
+use super::report_record::{ReportRecord, StoredReport};
+use super::run_tables;
+use super::statements::select;
+use super::writer::Store;
 use crate::campaign::keys::stem;
 use crate::campaign::secrets::{mask_named_by_command, mask_recorded_run, mask_tags};
 use crate::command_line::mask_text;

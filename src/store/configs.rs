@@ -2,7 +2,9 @@
 
 use anyhow::Result;
 
-use super::{Snapshot, Store, select};
+use super::snapshot::Snapshot;
+use super::statements::select;
+use super::writer::Store;
 
 pub struct LoadedConfig {
     pub name: String,

@@ -8,12 +8,8 @@ use anyhow::{Result, anyhow, bail};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
+use super::schema::{APPLICATION_ID, CURRENT_FORMAT};
 use super::schema_check::{self, SchemaFault};
-
-/// The number of scripts under `migrations/`.
-pub const CURRENT_FORMAT: usize = 3;
-/// "HSDB".
-pub(super) const APPLICATION_ID: i64 = 0x4853_4442;
 
 #[derive(Debug, Clone)]
 pub struct Database {

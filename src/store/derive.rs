@@ -6,9 +6,11 @@ use anyhow::Result;
 use itertools::Itertools;
 use rusqlite::params;
 
-use super::reports::{self, ReportRecord, StoredReport};
+use super::ranking::Weights;
+use super::report_record::{self, ReportRecord, StoredReport};
 use super::row_items::RowItems;
-use super::{Store, Weights, tables};
+use super::tables;
+use super::writer::Store;
 use crate::campaign::agreement::{ReportTotal, disagreement};
 use crate::campaign::ending::Ending;
 use crate::campaign::parts;
@@ -28,8 +30,8 @@ impl Store {
             self.delete_ranking(run_id)?;
             self.execute("DELETE FROM _tag WHERE run_id = ? AND NOT listed", [run_id])?;
         }
-        let reports =
-            of_new_run.map_or_else(|| reports::find(&self.connection, "r.id = ?", [run_id]), Ok)?;
+        let reports = of_new_run
+            .map_or_else(|| report_record::find(&self.connection, "r.id = ?", [run_id]), Ok)?;
 
         // Tags that the user gave override those in the content.
         let content_tags = || reports.iter().map(|report| &report.record.content_tags);

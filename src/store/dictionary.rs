@@ -6,7 +6,7 @@ use rusqlite::Connection;
 use std::collections::hash_map::Entry;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{damaged, intern, select};
+use super::statements::{damaged, intern, select};
 use crate::campaign::run_profile::{FrameName, RunProfile, RunReport};
 use crate::profile::table::Table;
 

@@ -6,7 +6,8 @@ use anyhow::Result;
 use rusqlite::params;
 
 use super::sql_values::Json;
-use super::{Store, select};
+use super::statements::select;
+use super::writer::Store;
 use crate::answer::Cell;
 use crate::campaign::keys::{match_keys, stem};
 use crate::campaign::user_tables::{FeatureTable, Value};

@@ -5,7 +5,9 @@ use std::collections::HashSet;
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::{Store, reports, run_key, run_tables, select};
+use super::statements::{run_key, select};
+use super::writer::Store;
+use super::{report_record, run_tables};
 use crate::campaign::coverage::covered_runs;
 use crate::campaign::keys::stem;
 use crate::campaign::run::RunKey;
@@ -36,7 +38,7 @@ impl Store {
                     }
                 }
             }
-            for report in reports::find(&self.connection, "stem = ?", [stem])? {
+            for report in report_record::find(&self.connection, "stem = ?", [stem])? {
                 if forgotten.contains(&report.record.run_part.run) {
                     self.remove_report(&report)?;
                     removed += 1;

@@ -7,8 +7,8 @@ use anyhow::Result;
 use rusqlite::Connection;
 use serde::Deserialize;
 
-use super::damaged;
-use super::reports::ReportRecord;
+use super::report_record::ReportRecord;
+use super::statements::damaged;
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::Unit;
 use crate::profile::report::Tags;

@@ -7,8 +7,12 @@ use itertools::Itertools;
 use rusqlite::{Connection, params, params_from_iter};
 
 use super::database::Database;
-use super::reports::{ReportRecord, StoredReport};
-use super::{EncodedReport, Snapshot, Store, problems, run_tables, select};
+use super::encoding::EncodedReport;
+use super::report_record::{ReportRecord, StoredReport};
+use super::snapshot::Snapshot;
+use super::statements::select;
+use super::writer::Store;
+use super::{problems, run_tables};
 use crate::answer::Cell;
 use crate::campaign::keys::stem;
 use crate::campaign::user_tables::Value;
@@ -52,12 +56,13 @@ impl Store {
         let report = EncodedReport::new(report);
         let record = ReportRecord { summary: report.summary.clone(), ..theirs.record };
         let here = self.reports_in(&record.run_part)?;
-        let mut rival = self.rival(&here.iter().collect_vec(), &report)?;
-        let exactness = rival.map(|ours| self.exactness(&report, ours)).transpose()?.flatten();
-        if let Some(rounded) = rival.take_if(|_| exactness == Some(Ordering::Greater)) {
+        let mut counterpart = self.counterpart(&here.iter().collect_vec(), &report)?;
+        let exactness =
+            counterpart.map(|ours| self.exactness(&report, ours)).transpose()?.flatten();
+        if let Some(rounded) = counterpart.take_if(|_| exactness == Some(Ordering::Greater)) {
             self.remove_report(rounded)?;
         }
-        match rival {
+        match counterpart {
             Some(_) if exactness.is_some() => merged.unchanged += 1,
             Some(ours) if ours.record.summary.hash != record.summary.hash => {
                 let is_reread =
@@ -93,7 +98,7 @@ impl Store {
                 merged.unchanged += 1;
             }
             None => {
-                self.clear_trouble(&record.path)?;
+                self.clear_problem(&record.path)?;
                 self.add_report(record, report)?;
                 merged.added += 1;
             }
@@ -101,8 +106,9 @@ impl Store {
         Ok(())
     }
 
-    /// Of two copies of a report, the one that a newer reader read is kept. Otherwise, of one file,
-    /// the copy with fewer warnings is the mended one, while of two files no warning may be lost.
+    /// Of two copies of a report, the one that a newer reader read is better. Otherwise, if both have
+    /// the same path, the copy with fewer warnings is of the mended file. If the paths differ, the
+    /// copy with more warnings is kept, so that no warning is lost.
     fn is_better_copy(
         &self,
         record: &ReportRecord,

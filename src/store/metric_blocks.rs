@@ -3,9 +3,9 @@
 use anyhow::Result;
 use rusqlite::Connection;
 
-use super::damaged;
 use super::encoding::block::{Block, Notation};
 use super::encoding::scale::Scale;
+use super::statements::damaged;
 
 #[derive(Clone, Copy)]
 pub struct MetricValue {

@@ -1,34 +1,13 @@
 //! Brings a new or an older file to the current format.
 
 use anyhow::Result;
-use include_dir::{Dir, include_dir};
-use itertools::Itertools;
-use rusqlite::Connection;
 
-use super::database::{APPLICATION_ID, CURRENT_FORMAT};
-use super::reports::UNCHANGED_SINCE;
+use super::encoding::EncodedReport;
+use super::report_record::UNCHANGED_SINCE;
+use super::schema::{APPLICATION_ID, CURRENT_FORMAT, drop_format_1_content, run_scripts};
 use super::symbols::SymbolSpeller;
-use super::{EncodedReport, Store, format1, reports};
-
-static MIGRATIONS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/migrations");
-
-fn run_scripts(connection: &Connection, from_format: usize, to_format: usize) -> Result<()> {
-    let scripts = MIGRATIONS.files().sorted_by_key(|file| file.path());
-    for script in scripts.take(to_format).skip(from_format) {
-        connection.execute_batch(script.contents_utf8().unwrap_or_default())?;
-    }
-    Ok(())
-}
-
-/// Gives an empty database the tables and views that a file of `format` has.
-pub(super) fn create_schema(connection: &Connection, format: usize) -> Result<()> {
-    run_scripts(connection, 0, format)?;
-    if format >= 2 { drop_format_1_content(connection) } else { Ok(()) }
-}
-
-fn drop_format_1_content(connection: &Connection) -> Result<()> {
-    Ok(connection.execute_batch("DROP TABLE _report_content")?)
-}
+use super::writer::Store;
+use super::{format1, report_record};
 
 impl Store {
     /// A new file is committed at once. An older one's transaction stays open.
@@ -64,7 +43,7 @@ impl Store {
     fn convert_format_1(&mut self) -> Result<()> {
         let mut speller = SymbolSpeller::default();
         for run_id in self.runs_and_stems()?.0 {
-            for mut stored in reports::find(&self.connection, "r.id = ?", [run_id])? {
+            for mut stored in report_record::find(&self.connection, "r.id = ?", [run_id])? {
                 let (tables, tags) = format1::content(&self.connection, stored.id)?;
                 format1::complete_record(&mut stored.record, &tables, tags);
                 let report = speller.report(&self.connection, tables, &stored.record)?;

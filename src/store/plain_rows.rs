@@ -4,9 +4,9 @@ use anyhow::Result;
 use itertools::Itertools;
 use rusqlite::params;
 
-use super::Store;
 use super::encoding::scale::without_rounding_errors;
 use super::row_items::RowItems;
+use super::writer::Store;
 use crate::campaign::pool::pool;
 use crate::campaign::run_profile::{RunProfile, total};
 use crate::profile::event::Role;

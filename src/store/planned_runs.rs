@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rusqlite::Connection;
 
 use super::run_tables::loaded_names;
-use super::{run_key, select};
+use super::statements::{run_key, select};
 use crate::campaign::coverage::covered_runs;
 use crate::campaign::keys::match_keys;
 use crate::campaign::run::{RunKey, STATUS_OK};

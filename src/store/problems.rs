@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use anyhow::Result;
 use rusqlite::{Connection, params};
 
-use super::reports::StoredReport;
-use super::{Store, select};
+use super::report_record::StoredReport;
+use super::statements::select;
+use super::writer::Store;
 use crate::campaign::run::RunKey;
 use crate::input::error::{Diagnostic, InputError, Warning};
 
@@ -24,7 +25,7 @@ pub(super) fn warnings_of(
 
 impl Store {
     /// The paths that have a problem, or a warning but no report.
-    pub fn troubled_paths(&self) -> Result<HashSet<String>> {
+    pub fn paths_with_problems(&self) -> Result<HashSet<String>> {
         self.paths("SELECT path FROM _problem UNION ALL SELECT path FROM _file_warning")
     }
 
@@ -43,7 +44,7 @@ impl Store {
         run: Option<&RunKey>,
         error: &InputError,
     ) -> Result<()> {
-        self.clear_trouble(path)?;
+        self.clear_problem(path)?;
         let instance = run.map(|run| &run.instance);
         let (config, repeat) = run.map(|run| (&run.config, &run.repeat)).unzip();
         let values = params![path, error.line, error.to_string(), instance, config, repeat];
@@ -59,7 +60,7 @@ impl Store {
     ) -> Result<()> {
         let sql = "SELECT 1 FROM _file_warning WHERE path = ?";
         let is_new = !self.connection.prepare_cached(sql)?.exists([path])?;
-        self.clear_trouble(path)?;
+        self.clear_problem(path)?;
         let values =
             [path, &warning.diagnostic.to_string(), &run.instance, &run.config, &run.repeat];
         self.execute("INSERT INTO _file_warning VALUES (?, ?, ?, ?, ?)", values)?;
@@ -70,7 +71,7 @@ impl Store {
     }
 
     /// Forgets a path's problem, and any warning that it was skipped.
-    pub fn clear_trouble(&mut self, path: &str) -> Result<()> {
+    pub fn clear_problem(&mut self, path: &str) -> Result<()> {
         self.begin()?;
         self.execute("DELETE FROM _problem WHERE path = ?", [path])?;
         self.execute("DELETE FROM _file_warning WHERE path = ?", [path])

@@ -6,8 +6,9 @@ use rusqlite::Connection;
 use rusqlite::backup::{Backup, StepResult};
 use tempfile::TempDir;
 
-use super::Store;
-use super::database::{CURRENT_FORMAT, Database};
+use super::database::Database;
+use super::schema::CURRENT_FORMAT;
+use super::writer::Store;
 use crate::temporary;
 
 /// A file of the current format that any number of connections can read.

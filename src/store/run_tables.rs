@@ -7,7 +7,8 @@ use itertools::Itertools;
 use rusqlite::{Connection, params};
 
 use super::sql_values::Json;
-use super::{Store, run_key, select};
+use super::statements::{run_key, select};
+use super::writer::Store;
 use crate::campaign::coverage::{covered_runs, listed_runs};
 use crate::campaign::keys::{match_keys, stem};
 use crate::campaign::run::{DEFAULT_CONFIG, DEFAULT_REPEAT, RunKey, STATUS_OK};

@@ -10,11 +10,11 @@ use itertools::Itertools;
 use rusqlite::Connection;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::database::CURRENT_FORMAT;
-use super::{migration, quoted, select};
+use super::schema::{CURRENT_FORMAT, create_schema};
+use super::statements::{quoted, select};
 
 /// Of a current file that nobody has changed. It spares building the schema to compare with.
-const UNCHANGED_SCHEMA_HASH: u64 = 5_643_136_120_411_586_370;
+const UNCHANGED_SCHEMA_HASH: u64 = 8_459_476_467_203_186_357;
 
 #[derive(PartialEq)]
 struct SchemaObject {
@@ -42,7 +42,7 @@ fn hash(schema: &Schema) -> u64 {
 
 fn expected(format: usize) -> Result<Schema> {
     let connection = Connection::open_in_memory()?;
-    migration::create_schema(&connection, format)?;
+    create_schema(&connection, format)?;
     read(&connection)
 }
 
@@ -98,7 +98,7 @@ pub fn find_fault(connection: &Connection, format: usize) -> Result<Option<Schem
 /// The statement as the migrations have it, since its comments end at the ends of lines.
 fn creation_of(name: &str, format: usize) -> Result<String> {
     let connection = Connection::open_in_memory()?;
-    migration::create_schema(&connection, format)?;
+    create_schema(&connection, format)?;
     Ok(connection
         .query_row("SELECT sql FROM sqlite_schema WHERE name = ?", [name], |row| row.get(0))?)
 }

@@ -3,7 +3,10 @@
 
 use anyhow::Result;
 
-use super::{Snapshot, Store, Weights, select};
+use super::ranking::Weights;
+use super::snapshot::Snapshot;
+use super::statements::select;
+use super::writer::Store;
 
 const UNITS_PER_RUN: f64 = (1u64 << 32) as f64;
 

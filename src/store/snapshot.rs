@@ -7,13 +7,16 @@ use std::ops::RangeInclusive;
 use anyhow::Result;
 use rusqlite::Connection;
 
-use super::database::{self, CURRENT_FORMAT, Database};
+use super::database::{self, Database};
 use super::dictionary::Dictionary;
+use super::ranking::Weights;
 use super::readable::migrated_copy;
-use super::reports::{self, StoredReport};
+use super::report_record::{self, StoredReport};
+use super::schema::CURRENT_FORMAT;
 use super::sql_values::Json;
+use super::statements::{damaged, run_key, select};
 use super::symbols::{self, SymbolSpeller};
-use super::{Weights, damaged, problems, run_key, select, tables};
+use super::{problems, tables};
 use crate::answer::Cell;
 use crate::campaign::run::{Run, RunKey};
 use crate::campaign::run_profile::{FrameName, RunProfile, RunReport};
@@ -276,7 +279,7 @@ impl Snapshot {
         mut visit: impl FnMut(StoredReport, Report) -> Result<()>,
     ) -> Result<()> {
         let (connection, mut speller) = (&self.connection, SymbolSpeller::default());
-        let mut all = reports::find(connection, "true", [])?;
+        let mut all = report_record::find(connection, "true", [])?;
         all.sort_by_key(|stored| stored.run_id);
         for stored in all {
             let tables = tables::read(connection, &mut self.dictionary.borrow_mut(), stored.id)?;

@@ -7,8 +7,8 @@ use foldhash::HashMap;
 use rusqlite::Connection;
 
 use super::dictionary::Dictionary;
-use super::reports::ReportRecord;
-use super::{damaged, intern, select};
+use super::report_record::ReportRecord;
+use super::statements::{damaged, intern, select};
 use crate::profile::report::Report;
 use crate::profile::symbol::{SymbolParts, Symbols};
 use crate::profile::table::Table;

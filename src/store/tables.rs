@@ -5,11 +5,13 @@ use itertools::Itertools;
 use rusqlite::{Connection, params};
 
 use super::dictionary::Dictionary;
+use super::encoding::EncodedReport;
 use super::encoding::block::{BLOCK_ROWS, Block, Notation};
 use super::encoding::column::EncodedColumn;
 use super::encoding::outline::Outline;
 use super::encoding::scale::Scale;
-use super::{EncodedReport, Store, damaged, id_range, select};
+use super::statements::{damaged, id_range, select};
+use super::writer::Store;
 use crate::profile::table::Table;
 
 /// The bits of an id that number the tables of a report, the blocks of a table and the columns of

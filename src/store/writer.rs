@@ -7,8 +7,8 @@ use rusqlite::{Connection, params};
 
 use super::database::Database;
 use super::dictionary::Dictionary;
-use super::reports::StoredReport;
-use super::select;
+use super::report_record::StoredReport;
+use super::statements::select;
 use super::symbols::SymbolInterner;
 use crate::campaign::keys::stem;
 use crate::campaign::run::RunKey;
@@ -90,9 +90,9 @@ impl Store {
         Ok(())
     }
 
-    /// Whether every report came through this store, as of its last transaction. A first load then
-    /// need not look for earlier ones.
-    pub fn has_only_own_reports(&self) -> bool {
+    /// Whether every report came through this store, as of its last transaction. There are then no
+    /// earlier reports to look for.
+    pub fn is_first_load(&self) -> bool {
         self.version_without_reports.is_some()
     }
 

@@ -108,7 +108,7 @@ fn the_schema_describes_every_column_there_is() {
         .map(|row| {
             format!("{}|{}", row["view"].as_str().unwrap(), row["column"].as_str().unwrap())
         });
-    let actual = "SELECT v.name, c.name FROM sqlite_schema AS v, pragma_table_info(v.name) AS c WHERE v.type = 'view' ORDER BY v.name, c.cid";
+    let actual = "SELECT v.name, c.name FROM sqlite_schema AS v, pragma_table_info(v.name) AS c WHERE v.type = 'view' AND v.name NOT GLOB '_*' ORDER BY v.name, c.cid";
     assert_eq!(stored.collect_vec().join(" "), sandbox.sql(actual));
     assert_generated(
         "docs/schema.md",

@@ -1,31 +1,32 @@
-//! Finds the stored report that a new one cannot stand beside.
+//! Finds the stored report that a new one repeats or contradicts.
 
 use std::cmp::Ordering;
 
 use anyhow::Result;
 
 use super::encoding::ContentSummary;
-use super::reports::StoredReport;
-use super::{EncodedReport, Store};
+use super::encoding::EncodedReport;
+use super::report_record::StoredReport;
+use super::writer::Store;
 
 impl Store {
-    /// If one is the other with its numbers rounded: whether `report` is the more exact.
+    /// Whether `report` is the more exact of the two. None unless one is the other with its numbers rounded.
     pub fn exactness(
         &mut self,
         report: &EncodedReport,
-        rival: &StoredReport,
+        counterpart: &StoredReport,
     ) -> Result<Option<Ordering>> {
-        let ContentSummary { shape, hash, .. } = &rival.record.summary;
+        let ContentSummary { shape, hash, .. } = &counterpart.record.summary;
         if *shape != report.summary.shape || *hash == report.summary.hash {
             return Ok(None);
         }
-        Ok(report.report.exactness_against(&self.content(rival)?))
+        Ok(report.report.exactness_against(&self.content(counterpart)?))
     }
 
     /// The one of `others`, all of one part, that has the same kinds of table and columns as
-    /// `report`. Where only some tables are alike, as of a job log and an export, they are rivals
-    /// if those differ by more than rounding.
-    pub fn rival<'s>(
+    /// `report`. Where only some tables are alike, as of a job log and an export, it is the one
+    /// whose tables differ by more than rounding.
+    pub fn counterpart<'s>(
         &mut self,
         others: &[&'s StoredReport],
         report: &EncodedReport,
