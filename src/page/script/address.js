@@ -1,17 +1,14 @@
-// The state of the page, which is all in its address, so that a link restores it.
+// The state of the page. It is all in the address, so that a link restores it.
 
-/** @typedef {Record<string, string | string[] | null | undefined>} Changes */
+import { isFilter } from "page/compute/selection.js";
 
 export const state = () => new URLSearchParams(location.hash.slice(1));
 
 /** @param {string} name */
 export const setting = (name) => state().get(name);
 
-/** @param {string} name */
-export const isFilter = (name) => /^(in|missing|min|max)\./.test(name);
-
 /**
- * The address after `changes`. Another view keeps the selection and the sides, and forgets the rest.
+ * The address after `changes`. A change of view keeps only the filters and the two sides.
  * @param {Changes} changes
  */
 export function addressWith(changes) {
@@ -20,8 +17,8 @@ export function addressWith(changes) {
   const next = new URLSearchParams(
     [...state()].filter(([name]) => isKept(name) && !(name in changes)),
   );
-  for (const [name, values] of Object.entries(changes)) {
-    for (const value of [values ?? []].flat()) next.append(name, value);
+  for (const [name, texts] of Object.entries(changes)) {
+    for (const text of [texts ?? []].flat()) next.append(name, text);
   }
   return `#${next}`;
 }
@@ -37,6 +34,6 @@ export function visit(hash) {
 /** @param {Changes} changes */
 export const go = (changes) => visit(addressWith(changes));
 
-/** @param {Changes} changes Of a part that redraws itself. */
+/** @param {Changes} changes They change the address without drawing the page again. */
 export const remember = (changes) =>
   history.replaceState("shown", "", absolute(addressWith(changes)));

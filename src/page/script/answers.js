@@ -1,12 +1,9 @@
 // Shows an answer that was computed when the page was written.
 
-import { command, sameAs, wholeSetNotice } from "page/commands.js";
-import { html, instanceLink, labelLink, lacking, notes, prose } from "page/dom.js";
+import { commandHint, sameAs, wholeSetNotice } from "page/commands.js";
+import { html, lacking, notes, prose } from "page/dom.js";
+import { instanceLink, labelLink } from "page/links.js";
 import { table } from "page/table.js";
-
-/** @import { Selected } from "page/selection.js" */
-/** @import { Column } from "page/table.js" */
-/** @typedef {Record<string, Cell>} Row */
 
 /** @type {(answer: Answer) => Row[]} */
 export const rowsOf = ({ headings, rows }) =>
@@ -32,42 +29,30 @@ const columnsOf = (answer) =>
  * @param {{id: string, noun: string, chart?: Column<Row>, rows?: Row[], first?: number}} options
  */
 export function answerTable(answer, { id, noun, chart, rows = rowsOf(answer), first = 10 }) {
-  return (
-    rows.length > 0 &&
-    table({ id, noun, rows, first, columns: [...columnsOf(answer), ...(chart ? [chart] : [])] })
-  );
+  const columns = [...columnsOf(answer), ...(chart ? [chart] : [])];
+  return rows.length > 0 && table({ id, noun, rows, first, columns });
 }
 
 /**
- * Its sentence, then `body`, then its notes and its command.
+ * The answer's opening sentence, then `body`, then the answer's notes and its command.
  * @param {Answer} answer
  * @param {Selected} selected
- * @param {import("page/dom.js").Child[]} body
- * @param {boolean} [isWhole] Whether all the runs behind it are selected.
+ * @param {Child[]} body
+ * @param {boolean} [isWhole] Whether all the runs behind the answer are selected.
  */
 export function framed(answer, selected, body, isWhole = selected.isWhole) {
-  const notice = !isWhole && wholeSetNotice(answer.arguments, selected);
-  const other = () =>
-    html(
-      "p",
-      { class: "same" },
-      "That is of all the runs. For the selection, run ",
-      command(answer.arguments, selected),
-    );
-  if (answer.error !== null) return [lacking(answer.error), !isWhole && other()];
-  const whole = () => command([...answer.arguments, "--limit", "0"], selected);
+  if (answer.error !== null) {
+    const hint = "That is of all the runs. For the selection, run ";
+    return [lacking(answer.error), !isWhole && commandHint(hint, answer.arguments, selected)];
+  }
+  const cutHint = `The page has only the first ${answer.rows.length} rows. All: `;
   return [
-    notice,
+    !isWhole && wholeSetNotice(answer.arguments, selected),
     answer.lead !== null && html("p", { class: "lead" }, prose(answer.lead)),
     ...body,
     notes(answer.notes),
     answer.is_cut
-      ? html(
-          "p",
-          { class: "same" },
-          `The page has only the first ${answer.rows.length} rows. All: `,
-          whole(),
-        )
+      ? commandHint(cutHint, [...answer.arguments, "--limit", "0"], selected)
       : isWhole && sameAs(answer.arguments, selected),
   ];
 }

@@ -1,27 +1,23 @@
-// What a mean over the selected runs cannot be read without.
+// Notes on what may bias a mean over the selected runs.
 
-import { configOf, data, instanceOf, isFinished } from "page/data.js";
-import { count, list, percent } from "page/format.js";
-import { groupBy, sum, unique } from "page/lists.js";
-
-/** @import { Matrix } from "page/matrix.js" */
-/** @import { Instance } from "page/shares.js" */
+import { count, list, percent } from "page/compute/format.js";
+import { groupBy, unique } from "page/compute/lists.js";
+import { effectiveSamples } from "page/compute/runs.js";
 
 /** With fewer samples, a share of 10% is uncertain by more than 6 points either way. */
 const FEW_SAMPLES = 100;
 
-/** @param {number[]} runs The size of one run whose shares would be as noisy as their mean. */
-export const samplesOf = (runs) =>
-  Math.round(runs.length ** 2 / sum(runs.map((run) => 1 / Math.max(1, data.runs.samples[run]))));
+export const LOWER_BOUND = "at least: cut from a truncated report";
+export const NO_SAMPLES = "no selected run has samples; widen the selection";
 
-/** @param {number[]} runs */
+/** @param {Run[]} runs */
 function unitNotes(runs) {
-  const units = groupBy(runs, (run) =>
-    data.runs.is_like_time[run] ? "time" : `\`${data.runs.weight_metric[run]}\``,
-  );
+  const units = groupBy(runs, (run) => (run.isLikeTime ? "time" : `\`${run.weightMetric}\``));
   if (units.size > 1) {
-    const each = [...units].map(([unit, own]) => `${unit} in ${count(own.length, "run")}`);
-    return [`this pools shares of different things: ${list(each, 5)}; choose one in the selection`];
+    const uses = [...units].map(
+      ([unit, unitRuns]) => `${unit} in ${count(unitRuns.length, "run")}`,
+    );
+    return [`this pools shares of different things: ${list(uses, 5)}; choose one in the selection`];
   }
   return [...units.keys()]
     .filter((unit) => unit !== "time")
@@ -30,35 +26,34 @@ function unitNotes(runs) {
 
 /**
  * @param {Instance[]} instances Those that the mean is over.
- * @param {number[]} selected
+ * @param {Run[]} selected
  * @param {string} lack What the other selected runs lack.
  */
 export function caveats(instances, selected, lack) {
   const runs = instances.flatMap((instance) => instance.runs);
   const notes = unitNotes(runs);
-  const configs = unique(runs.map(configOf)).map((config) => `\`${config}\``);
+  const configs = unique(runs.map((run) => run.config)).map((config) => `\`${config}\``);
   if (configs.length > 1)
     notes.push(
       `this pools ${configs.length} configs (${list(configs, 3)}); choose one in the selection`,
     );
   if (runs.length < selected.length)
     notes.push(`left out for lack of ${lack}: ${count(selected.length - runs.length, "run")}`);
-  const unfinished = runs.filter((run) => !isFinished(run));
+  const unfinished = runs.filter((run) => !run.isFinished);
   if (unfinished.length > 0) {
-    notes.push(
-      `this includes ${count(unfinished.length, "run")} that did not finish (${list(unique(unfinished.map(instanceOf)), 4)})`,
-    );
+    const names = list(unique(unfinished.map((run) => run.instance)), 4);
+    notes.push(`this includes ${count(unfinished.length, "run")} that did not finish (${names})`);
   }
-  const truncated = runs.filter((run) => data.runs.is_truncated[run]).length;
+  const truncated = runs.filter((run) => run.isTruncated).length;
   if (truncated > 0) {
-    notes.push(
-      `the profile is truncated in ${truncated} of ${count(runs.length, "run")}, so a share across them is a lower bound`,
-    );
+    const part = `${truncated} of ${count(runs.length, "run")}`;
+    notes.push(`the profile is truncated in ${part}, so a share across them is a lower bound`);
   }
-  const short = instances.filter((own) => samplesOf(own.runs) < FEW_SAMPLES).map((own) => own.name);
+  const short = instances.filter((instance) => effectiveSamples(instance.runs) < FEW_SAMPLES);
   if (short.length > 0) {
-    const which = `${short.length} of ${count(instances.length, "instance")} (${list(short, 4)})`;
-    notes.push(`too short to trust, with under ${FEW_SAMPLES} samples: ${which}`);
+    const names = short.map((instance) => instance.name);
+    const part = `${short.length} of ${count(instances.length, "instance")} (${list(names, 4)})`;
+    notes.push(`too short to trust, with under ${FEW_SAMPLES} samples: ${part}`);
   }
   return notes;
 }

@@ -1,13 +1,11 @@
 // The commands that give the page's numbers for the selected runs.
 
+import { count, printable } from "page/compute/format.js";
 import { allRuns, data } from "page/data.js";
-import { html } from "page/dom.js";
-import { count, printable } from "page/format.js";
-
-/** @import { Selected } from "page/selection.js" */
+import { html, notice } from "page/dom.js";
 
 /** @param {string} word */
-function quoted(word) {
+function shellQuoted(word) {
   if (/^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word)) return word;
   if (printable(word) !== word) {
     const escaped = (/** @type {number} */ byte) =>
@@ -21,17 +19,17 @@ function quoted(word) {
     : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
+/** @param {string} sql It may end in a comment, which would hide a `)` on the same line. */
+const parenthesised = (sql) => (sql.includes("--") ? `(${sql}\n)` : `(${sql})`);
+
 /**
  * @param {string[]} words What follows `hotspotdb query`: the question, then flags with their values.
  * @param {Selected} selected
  */
 export function command(words, selected) {
   const { database, config, condition } = data.command;
-  const conditions = [condition, selected.condition].filter(Boolean);
-  // A comment at the end of the user's own condition would swallow what follows it.
-  const both = () =>
-    conditions.map((own) => (own?.includes("--") ? `(${own}\n)` : `(${own})`)).join(" AND ");
-  const where = conditions.length > 1 ? both() : conditions[0];
+  const conditions = [condition ?? "", selected.condition].filter(Boolean);
+  const where = conditions.length > 1 ? conditions.map(parenthesised).join(" AND ") : conditions[0];
   const flags = [
     ...words.slice(1),
     ...(config === null ? [] : ["--config", config]),
@@ -39,27 +37,26 @@ export function command(words, selected) {
     ...database,
   ];
   const line = ["hotspotdb query", words[0]];
-  for (let flag = 0; flag < flags.length; flag += 2) {
-    line.push(
-      flags[flag] + (flags[flag + 1].startsWith("-") ? "=" : " ") + quoted(flags[flag + 1]),
-    );
+  for (let position = 0; position < flags.length; position += 2) {
+    const [flag, argument] = flags.slice(position);
+    line.push(flag + (argument.startsWith("-") ? "=" : " ") + shellQuoted(argument));
   }
   return html("code", { class: "command" }, line.join(" "));
 }
 
+/** @type {(text: string, words: string[], selected: Selected) => HTMLElement} */
+export const commandHint = (text, words, selected) =>
+  html("p", { class: "same" }, text, command(words, selected));
+
 /** @type {(words: string[], selected: Selected) => HTMLElement} */
-export const sameAs = (words, selected) =>
-  html("p", { class: "same" }, "As a command: ", command(words, selected));
+export const sameAs = (words, selected) => commandHint("As a command: ", words, selected);
 
 /**
  * Warns that a statistic does not follow the selection.
- * @param {string[]} words
- * @param {Selected} selected
+ * @type {(words: string[], selected: Selected) => HTMLElement}
  */
 export const wholeSetNotice = (words, selected) =>
-  html(
-    "p",
-    { class: "notice" },
+  notice(
     `This was computed for all ${count(allRuns.length, "run")} of the page, and not for the selection. For that, run `,
     command(words, selected),
   );

@@ -1,6 +1,9 @@
 // The campaign that is embedded in the page.
 
-import { groupBy } from "page/lists.js";
+import { qualified } from "page/compute/format.js";
+import { groupBy } from "page/compute/lists.js";
+import { decodeMatrix } from "page/compute/matrix.js";
+import { chooseClock, runsOf } from "page/compute/runs.js";
 
 /** @param {string} id An element that holds gzip in base64. */
 export async function unpack(id) {
@@ -11,47 +14,37 @@ export async function unpack(id) {
 
 /** @type {Data} */
 export const data = await (await unpack("packed-data")).json();
+export const [instanceField, configField] = data.fields;
+export const allRuns = runsOf(data);
 
-export const [instanceField, configField, , statusField] = data.fields;
-export const allRuns = instanceField.codes.map((_, run) => run);
-
-/** @type {(field: Field, run: number) => string | null} */
-export const textOf = (field, run) => field.texts[field.codes[run]] ?? null;
-
-/** @param {number} run */
-export const instanceOf = (run) => instanceField.texts[instanceField.codes[run]];
-
-/** @param {number} run */
-export const configOf = (run) => configField.texts[configField.codes[run]];
-
-/** @param {number} run */
-export const isFinished = (run) => textOf(statusField, run) === "ok";
-
-/** @param {string | null} id */
-export const findField = (id) => data.fields.find((field) => field.id === id);
+export const [shares, stacks, calls, lines] = await Promise.all(
+  /** @type {const} */ (["shares", "stacks", "calls", "lines"]).map(async (name) => {
+    const bytes = await (await unpack(`packed-${name}`)).arrayBuffer();
+    return decodeMatrix(data.profiles[name], new Uint8Array(bytes));
+  }),
+);
 
 /**
- * A function as `--function` takes it. A module has no name, and a category no module.
- * @type {(name: Cell, module: Cell) => string}
+ * The time that the questions would use for these runs, or the reason why there is none.
+ * @param {Run[]} runs
  */
-export const qualified = (name, module) =>
-  name !== null && module !== null ? `${name} @ ${module || "?"}` : String(name ?? module ?? "");
+export const clockFor = (runs) =>
+  typeof data.clocks === "string" ? data.clocks : chooseClock(data.clocks, runs);
 
 export const functions = data.profiles.functions.map(([name, module, folded]) => ({
   name: name ?? module ?? "",
-  /** The same in every build, as `compare` matches it. */
+  /** The name without compiler suffixes, by which `compare` matches functions across builds. */
   folded: folded ?? name ?? module ?? "",
   module: name === null ? null : module,
-  qualified: qualified(name, module),
+  label: qualified(name, module),
 }));
 
-const positions = new Map(functions.map((own, position) => [own.qualified, position]));
+const positions = new Map(functions.map(({ label }, position) => [label, position]));
+const byFoldedName = groupBy(functions.keys(), (position) => functions[position].folded);
 
 /** @param {string | null} label As `qualified` gives it. */
 export const findFunction = (label) => positions.get(label ?? "");
 
-const namesakes = groupBy(functions.keys(), (position) => functions[position].folded);
-
-/** @param {string} name */
-export const onlyNamed = (name) =>
-  namesakes.get(name)?.length === 1 ? namesakes.get(name)?.[0] : undefined;
+/** @param {string} name It is found only if exactly one function has this folded name. */
+export const findFolded = (name) =>
+  byFoldedName.get(name)?.length === 1 ? byFoldedName.get(name)?.[0] : undefined;

@@ -1,42 +1,26 @@
-// Drawings that stand alone, and saving them as files.
+// Self-contained SVG drawings, and figures that can be saved as files.
 
 import { INK } from "page/colours.js";
 import { html, svg } from "page/dom.js";
 
-/** @import { Attributes, Child } from "page/dom.js" */
-
-/** Of a drawing's text. */
+const FONT = { "font-family": "DejaVu Sans Mono, Menlo, Consolas, monospace", "font-size": 11 };
+/** The width of one character of that font, in pixels. */
 export const CHARACTER_WIDTH = 6.7;
 
-/** @type {(size: number[], attributes: Attributes, ...children: (Child | Child[])[]) => SVGElement} */
+/** @type {(size: number[], attributes: Attributes, ...children: Children) => SVGElement} */
 export function drawing([width, height], attributes, ...children) {
-  const font = {
-    "font-family": "DejaVu Sans Mono, Menlo, Consolas, monospace",
-    "font-size": 11,
-    fill: INK,
-  };
-  return svg(
-    "svg",
-    {
-      class: "drawing whole",
-      viewBox: `0 0 ${width} ${height}`,
-      width,
-      height,
-      ...font,
-      ...attributes,
-    },
-    ...children,
-  );
+  const frame = { class: "drawing whole", viewBox: `0 0 ${width} ${height}`, width, height };
+  return svg("svg", { ...frame, ...FONT, fill: INK, ...attributes }, ...children);
 }
 
 /** @param {Element} element */
 export const markupOf = (element) => new XMLSerializer().serializeToString(element);
 
 /**
- * @param {string} name Of its file.
+ * @param {string} name The name of the saved file.
  * @param {Element} element
  * @param {() => string | Promise<string>} markup
- * @param {(Child | Child[])[]} caption
+ * @param {Children} caption
  */
 export function figure(name, element, markup, ...caption) {
   const click = async () => {

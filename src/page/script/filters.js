@@ -1,14 +1,14 @@
-// The bar that chooses the runs.
+// The bar that selects the runs.
 
-import { go, isFilter, state } from "page/address.js";
+import { go, state } from "page/address.js";
+import { count, list, shortened } from "page/compute/format.js";
+import { unique } from "page/compute/lists.js";
+import { isFilter } from "page/compute/selection.js";
 import { allRuns, data, instanceField } from "page/data.js";
-import { html, link, notes } from "page/dom.js";
-import { count, list, shortened } from "page/format.js";
-import { unique } from "page/lists.js";
+import { controls, html, notes, searchBox } from "page/dom.js";
+import { link } from "page/links.js";
 
-/** @import { Filter, Selected } from "page/selection.js" */
-
-/** A number with more values is chosen by a range, and a longer list can be searched. */
+/** With more values, a numeric field gets a range and any other field gets a search box. */
 const FEW_VALUES = 12;
 const MAX_LISTED = 200;
 const FIRST_CHIPS = 6;
@@ -26,170 +26,141 @@ const pinned = new Set(
   ]).slice(0, FIRST_CHIPS),
 );
 /** @type {Field | null} */
-let opened = null;
-let sought = "";
+let openField = null;
+let searchText = "";
 
-/** @type {(field: Field, filter: Filter | undefined) => HTMLElement[]} */
+/** @type {(names: string[]) => Changes} */
+const removing = (names) => Object.fromEntries(names.map((name) => [name, null]));
+
+/** @type {(field: Field, filter: Filter | undefined) => Child[]} */
 function range(field, filter) {
   const numbers = field.numbers ?? [];
   /** @type {(end: "min" | "max", label: string, placeholder: number) => HTMLElement} */
-  const input = (end, label, placeholder) => {
-    const id = `${end}.${field.id}`;
-    const change = (/** @type {{target: HTMLInputElement}} */ { target }) =>
-      go({ [id]: target.value || null });
-    const box = html("input", {
-      id,
-      type: "number",
-      step: "any",
-      value: filter?.[end],
-      placeholder,
-      change,
-    });
-    return html("label", { class: "range" }, label, box);
+  const limit = (end, label, placeholder) => {
+    const [id, value] = [`${end}.${field.id}`, filter?.[end]];
+    const input = html("input", { id, type: "number", step: "any", value, placeholder });
+    input.addEventListener("change", () => go({ [id]: input.value || null }));
+    return html("label", { class: "range" }, label, input);
   };
-  return [input("min", "from", numbers[0]), input("max", "to", numbers[numbers.length - 1])];
+  return [limit("min", "from", numbers[0]), limit("max", "to", numbers[numbers.length - 1])];
 }
 
-/** @type {(field: Field, filter: Filter | undefined) => HTMLElement[]} */
+/** @type {(id: string, text: string, checked: boolean, change: () => void) => HTMLElement} */
+function checkbox(id, text, checked, change) {
+  const input = html("input", { id, type: "checkbox", checked, change });
+  return html("label", { title: text }, input, shortened(text, 60));
+}
+
+/** @type {(field: Field, filter: Filter | undefined) => Child[]} */
 function checklist(field, filter) {
-  const chosen = filter?.texts ?? [];
-  /** @type {(id: string, text: string, checked: boolean, change: () => void) => HTMLElement} */
-  const box = (id, text, checked, change) =>
-    html(
-      "label",
-      { title: text },
-      html("input", { id, type: "checkbox", checked, change }),
-      shortened(text, 60),
-    );
-  const ofText = (/** @type {string} */ text) => {
-    const toggled = () =>
-      chosen.includes(text) ? chosen.filter((own) => own !== text) : [...chosen, text];
-    return box(`in.${field.id}=${text}`, text, chosen.includes(text), () =>
-      go({ [`in.${field.id}`]: toggled() }),
-    );
+  const { texts: chosen = [], takesMissing = false } = filter ?? {};
+  const [inKey, missingKey] = [`in.${field.id}`, `missing.${field.id}`];
+  const textCheckbox = (/** @type {string} */ text) => {
+    const isChosen = chosen.includes(text);
+    const toggled = () => (isChosen ? chosen.filter((other) => other !== text) : [...chosen, text]);
+    return checkbox(`${inKey}=${text}`, text, isChosen, () => go({ [inKey]: toggled() }));
   };
-  const [boxes, missing] = [html("div"), `missing.${field.id}`];
+  const checkboxes = html("div");
   const fill = () => {
-    const found = field.texts.filter((text) => text.toLowerCase().includes(sought.toLowerCase()));
+    const wanted = searchText.toLowerCase();
+    const found = field.texts.filter((text) => text.toLowerCase().includes(wanted));
     const hidden = found.length - MAX_LISTED;
-    boxes.replaceChildren(
-      ...unique([...found.slice(0, MAX_LISTED), ...chosen]).map(ofText),
+    checkboxes.replaceChildren(
+      ...unique([...found.slice(0, MAX_LISTED), ...chosen]).map(textCheckbox),
       hidden > 0 ? `Search for the other ${hidden}.` : "",
     );
   };
-  const input = () => {
-    sought = search.value;
-    fill();
-  };
-  const search = html("input", {
-    id: `among.${field.id}`,
-    type: "search",
-    value: sought,
-    "aria-label": "Search the values",
-    placeholder: "Search",
-    input,
-  });
   fill();
-  const takesMissing = filter?.takesMissing ?? false;
-  const none = box(missing, "(no value)", takesMissing, () =>
-    go({ [missing]: takesMissing ? null : "" }),
-  );
+  const search = searchBox(`among.${field.id}`, "Search the values", searchText, (text) => {
+    searchText = text;
+    fill();
+  });
+  search.placeholder = "Search";
+  const toggleMissing = () => go({ [missingKey]: takesMissing ? null : "" });
   return [
-    ...(field.texts.length > FEW_VALUES ? [search] : []),
-    boxes,
-    ...(field.codes.includes(-1) ? [none] : []),
+    field.texts.length > FEW_VALUES && search,
+    checkboxes,
+    field.codes.includes(-1) && checkbox(missingKey, "(no value)", takesMissing, toggleMissing),
   ];
 }
 
 /** @param {Filter} filter */
 function described({ texts, takesMissing, min, max }) {
-  const values = [
-    ...texts.map((text) => shortened(text, 24)),
-    ...(takesMissing ? ["no value"] : []),
-  ];
-  return [list(values, 3), min !== null && `from ${min}`, max !== null && `to ${max}`]
-    .filter(Boolean)
-    .join(" ");
+  const choices = texts.map((text) => shortened(text, 24));
+  if (takesMissing) choices.push("no value");
+  const parts = [list(choices, 3), min !== null && `from ${min}`, max !== null && `to ${max}`];
+  return parts.filter(Boolean).join(" ");
 }
 
 /** @param {Field | null} field */
-function open(field) {
-  [opened, sought] = [field, ""];
+function openPanel(field) {
+  [openField, searchText] = [field, ""];
   dispatchEvent(new Event("filtersopened"));
+}
+
+export function closePanel() {
+  if (!openField) return;
+  const [chipId, hadFocus] = [`chip.${openField.id}`, document.activeElement?.closest(".panel")];
+  openPanel(null);
+  if (hadFocus) document.getElementById(chipId)?.focus();
+}
+
+/** @type {(field: Field, filter: Filter | undefined) => HTMLElement} */
+function panel(field, filter) {
+  const isRange =
+    field.numbers !== null && field.texts.length > FEW_VALUES && !filter?.texts.length;
+  const keys = ["in", "missing", "min", "max"].map((kind) => `${kind}.${field.id}`);
+  const inputs = isRange ? range(field, filter) : checklist(field, filter);
+  return html("div", { class: "panel" }, inputs, filter && link(removing(keys), "Clear"));
 }
 
 /** @type {(field: Field, filter: Filter | undefined) => HTMLElement} */
 function chip(field, filter) {
-  const isOpen = field === opened;
-  const button = html(
-    "button",
-    {
-      id: `chip.${field.id}`,
-      class: filter && "active",
-      "aria-expanded": String(isOpen),
-      click: () => open(isOpen ? null : field),
-    },
-    shortened(field.id, 30) + (filter ? `: ${described(filter)}` : ""),
+  const isOpen = field === openField;
+  const attributes = {
+    id: `chip.${field.id}`,
+    class: filter && "active",
+    "aria-expanded": String(isOpen),
+    click: () => openPanel(isOpen ? null : field),
+  };
+  const text = shortened(field.id, 30) + (filter ? `: ${described(filter)}` : "");
+  const button = html("button", attributes, text);
+  return html("div", { class: "chip" }, button, isOpen && panel(field, filter));
+}
+
+/** @param {Field[]} fields Those that have no chip yet. */
+function chipAdder(fields) {
+  const change = () => {
+    const field = fields[select.selectedIndex - 1];
+    pinned.add(field);
+    openPanel(field);
+  };
+  const names = ["Filter by…", ...fields.map((field) => shortened(field.id, 40))];
+  const options = names.map((name) => html("option", {}, name));
+  const select = html(
+    "select",
+    { id: "add-filter", "aria-label": "Add a filter", change },
+    options,
   );
-  if (!isOpen) return html("div", { class: "chip" }, button);
-  const isRange =
-    field.numbers !== null && field.texts.length > FEW_VALUES && !filter?.texts.length;
-  const cleared = Object.fromEntries(
-    ["in", "missing", "min", "max"].map((kind) => [`${kind}.${field.id}`, null]),
-  );
-  const panel = html(
-    "div",
-    { class: "panel" },
-    (isRange ? range : checklist)(field, filter),
-    filter && link(cleared, "Clear"),
-  );
-  return html("div", { class: "chip" }, button, panel);
+  return select;
 }
 
 /** @param {Selected} selected */
-export function filterBar({ filters, faults, runs, isWhole }) {
+export function filterBar({ filters, warnings, runs, isWhole }) {
   const shown = unique([...pinned, ...filters.keys()]);
   const others = offered.filter((field) => !shown.includes(field));
-  const change = () => {
-    const field = others[adder.selectedIndex - 1];
-    pinned.add(field);
-    open(field);
-  };
-  const names = ["Filter by…", ...others.map((field) => shortened(field.id, 40))];
-  const adder = html(
-    "select",
-    { id: "add-filter", "aria-label": "Add a filter", change },
-    names.map((name) => html("option", {}, name)),
-  );
-  const instances = unique(runs.map((run) => instanceField.codes[run])).length;
-  const cleared = Object.fromEntries(
-    [...state().keys()].filter(isFilter).map((name) => [name, null]),
-  );
+  const instances = unique(runs.map((run) => run.instance)).length;
   const size = isWhole
     ? `All ${count(runs.length, "run")} of ${count(instances, "instance")}`
     : `${runs.length} of ${count(allRuns.length, "run")}, ${instances} of ${count(instanceField.texts.length, "instance")}`;
-  const left = data.fields_left_out;
-  return [
-    html(
-      "div",
-      { class: "controls" },
-      shown.map((field) => chip(field, filters.get(field))),
-      others.length > 0 && adder,
-      html("span", { id: "selected", role: "status" }, size),
-      filters.size + faults.length > 0 && link(cleared, "Clear the selection"),
-    ),
-    notes([
-      ...faults,
-      ...(left.length > 0
-        ? [`to stay small, the page leaves out ${left.length} tags and features: ${list(left, 3)}`]
-        : []),
-    ]) || "",
-  ];
-}
-
-export function closePanel() {
-  const button = opened && `chip.${opened.id}`;
-  const hadFocus = document.activeElement?.closest(".panel");
-  if (opened) open(null);
-  if (button && hadFocus) document.getElementById(button)?.focus();
+  const bar = controls(
+    shown.map((field) => chip(field, filters.get(field))),
+    others.length > 0 && chipAdder(others),
+    html("span", { id: "selected", role: "status" }, size),
+    filters.size + warnings.length > 0 &&
+      link(removing([...state().keys()].filter(isFilter)), "Clear the selection"),
+  );
+  const leftOut = data.fields_left_out;
+  const sizeNote = `to stay small, the page leaves out ${leftOut.length} tags and features: ${list(leftOut, 3)}`;
+  return [bar, notes(leftOut.length > 0 ? [...warnings, sizeNote] : warnings) || ""];
 }

@@ -1,12 +1,12 @@
 // Draws the view that the address names, and again whenever the address changes.
 
-import { addressWith, remember, setting, visit } from "page/address.js";
-import { data } from "page/data.js";
+import { addressWith, remember, setting, state, visit } from "page/address.js";
+import { capitalised, plural } from "page/compute/format.js";
+import { select } from "page/compute/selection.js";
+import { allRuns, data } from "page/data.js";
 import { byId, html, lacking } from "page/dom.js";
 import { closePanel, filterBar } from "page/filters.js";
-import { capitalised, plural } from "page/format.js";
 import { discardPlots, drawWaiting } from "page/plot.js";
-import { readSelection } from "page/selection.js";
 import { hideTooltip } from "page/tooltip.js";
 import { compareView } from "page/views/compare.js";
 import { featuresView } from "page/views/features.js";
@@ -16,8 +16,6 @@ import { gapsView, hardwareView } from "page/views/health.js";
 import { instanceView, instancesView } from "page/views/instances.js";
 import { overview } from "page/views/overview.js";
 import { sweepsView } from "page/views/sweeps.js";
-
-/** @typedef {(selected: import("page/selection.js").Selected) => import("page/dom.js").Child[]} View */
 
 /** @type {[name: string, title: string, view: View][]} */
 const TABS = [
@@ -42,9 +40,11 @@ const VIEWS = new Map([
 const [main, content] = [byId("main"), byId("view")];
 /** @type {Map<string, number>} */
 const scrolls = new Map();
-let [lastPlace, lastWidth, drawings] = ["", 0, 0];
+let [lastPlace, lastWidth, latestRender] = ["", 0, 0];
 
-/** @param {() => void} redraw Replaces elements, whose successors of the same id get the focus. */
+const readSelection = () => select([...state()], data.fields, allRuns);
+
+/** @param {() => void} redraw It replaces elements. A new element with the same id gets the focus. */
 function keepingFocus(redraw) {
   const id = document.activeElement?.id;
   const scrolled = document.querySelector(".panel")?.scrollTop ?? 0;
@@ -53,7 +53,7 @@ function keepingFocus(redraw) {
   if (id) document.getElementById(id)?.focus({ preventScroll: true });
 }
 
-/** @param {import("page/selection.js").Selected} selected */
+/** @param {Selected} selected */
 function drawFilters(selected) {
   byId("filters").replaceChildren(...filterBar(selected));
   const panel = document.querySelector(".panel");
@@ -65,22 +65,15 @@ function drawFilters(selected) {
 /** @param {string} current */
 function drawTabs(current) {
   const tab = { function: "overview", instance: "instances" }[current] ?? current;
-  const links = [...TABS, ["all", "All"]].map(([name, title]) =>
-    html(
-      "a",
-      {
-        id: `tab-${name}`,
-        href: addressWith({ view: name }),
-        "aria-current": name === tab && "page",
-      },
-      title,
-    ),
-  );
+  const links = [...TABS, ["all", "All"]].map(([name, title]) => {
+    const href = addressWith({ view: name });
+    return html("a", { id: `tab-${name}`, href, "aria-current": name === tab && "page" }, title);
+  });
   byId("tabs").replaceChildren(...links);
 }
 
 async function render() {
-  const drawing = ++drawings;
+  const thisRender = ++latestRender;
   const name = setting("view") ?? (data.contest?.is_asked ? "compare" : "overview");
   const [selected, view] = [readSelection(), VIEWS.get(name)];
   scrolls.set(lastPlace, scrollY);
@@ -100,14 +93,14 @@ async function render() {
   });
   const place = [name, setting("function"), setting("instance")].join();
   if (lastPlace && place !== lastPlace) {
-    // Only an entry of the history that was shown before has a state, so Back returns to its place.
+    // A history entry has a state only if it was shown before, so Back restores its scroll position.
     scrollTo(0, history.state ? (scrolls.get(place) ?? 0) : 0);
     if (document.activeElement === document.body) main.focus({ preventScroll: true });
   }
   remember({});
   [lastPlace, lastWidth] = [place, main.clientWidth];
   await drawWaiting();
-  if (drawing === drawings) main.ariaBusy = "false";
+  if (thisRender === latestRender) main.ariaBusy = "false";
 }
 
 history.scrollRestoration = "manual";
@@ -123,10 +116,10 @@ addEventListener("click", (event) => {
     visit(hash);
   }
 });
-let resizing = 0;
+let resizeTimer = 0;
 addEventListener("resize", () => {
-  clearTimeout(resizing);
-  resizing = setTimeout(() => main.clientWidth !== lastWidth && render(), 150);
+  clearTimeout(resizeTimer);
+  resizeTimer = setTimeout(() => main.clientWidth !== lastWidth && render(), 150);
 });
 byId("loading").remove();
 await render();

@@ -2,21 +2,21 @@
 
 import { go } from "page/address.js";
 import { FAINT, GREY, INK } from "page/colours.js";
+import { shortened } from "page/compute/format.js";
 import { unpack } from "page/data.js";
 import { html } from "page/dom.js";
 import { figure } from "page/drawing.js";
-import { shortened } from "page/format.js";
 import { hideTooltip, showTooltip } from "page/tooltip.js";
 
 /**
  * @typedef {object} Plot
- * @property {string} name Of its file.
- * @property {string} description For those who cannot see it.
+ * @property {string} name The name of the saved file.
+ * @property {string} description For screen readers.
  * @property {number} [height]
  * @property {object[]} traces
  * @property {{xaxis?: object, yaxis?: object, [key: string]: unknown}} layout
  * @property {(point: PlotPoint) => string[] | undefined} tip
- * @property {(point: PlotPoint) => import("page/address.js").Changes | undefined} [open]
+ * @property {(point: PlotPoint) => Changes | undefined} [open]
  */
 
 const FEWEST_TICKS = 4;
@@ -48,7 +48,7 @@ export const label = (/** @type {string} */ text, width = 40) =>
 export const axis = (title, more) => ({ title: { text: label(title, 70), standoff: 8 }, ...more });
 
 /**
- * A logarithmic axis whose ticks are whole numbers, such as 20 and 50, however few decades it spans.
+ * A logarithmic axis whose ticks are round numbers, such as 20 and 50, even within one decade.
  * @type {(title: string, extent: number[], more?: object) => object}
  */
 export function logAxis(title, [least, most], more) {
@@ -61,42 +61,28 @@ export function logAxis(title, [least, most], more) {
   const candidates = [[1], [1, 2, 5], [1, 1.5, 2, 3, 4, 5, 7]].map((steps) =>
     decades.flatMap((decade) => steps.map((step) => Number(`${step}e${decade}`))),
   );
-  const tickvals =
-    candidates.find(
-      (own) => own.filter((tick) => tick >= least && tick <= most).length >= FEWEST_TICKS,
-    ) ?? [];
+  const isInRange = (/** @type {number} */ tick) => tick >= least && tick <= most;
+  const tickvals = candidates.find((ticks) => ticks.filter(isInRange).length >= FEWEST_TICKS) ?? [];
   const ticktext = tickvals.map((tick) =>
     tick >= 1e5 || tick < 1e-3 ? tick.toExponential().replace("+", "") : String(tick),
   );
-  return axis(title, {
-    type: "log",
-    ...(tickvals.length > 0 ? { tickvals, ticktext } : { tickformat: ".3~r" }),
-    ...more,
-  });
+  const ticks = tickvals.length > 0 ? { tickvals, ticktext } : { tickformat: ".3~r" };
+  return axis(title, { type: "log", ...ticks, ...more });
 }
 
 /**
  * An axis with a name at each whole number, since Plotly would take some names for numbers or dates.
- * @type {(title: string, names: string[], most?: number) => object}
+ * @type {(title: string, names: string[], maxTicks?: number) => object}
  */
-export function namedAxis(title, names, most = 40) {
-  const tickvals = [...names.keys()].filter(
-    (position) => position % Math.ceil(names.length / most) === 0,
-  );
+export function namedAxis(title, names, maxTicks = 40) {
+  const stride = Math.ceil(names.length / maxTicks);
+  const tickvals = [...names.keys()].filter((position) => position % stride === 0);
   const ticktext = tickvals.map((position) => label(names[position], 28));
-  return axis(title, {
-    tickvals,
-    ticktext,
-    range: [-0.5, names.length - 0.5],
-    showgrid: false,
-    automargin: true,
-  });
+  const range = [-0.5, names.length - 0.5];
+  return axis(title, { tickvals, ticktext, range, showgrid: false, automargin: true });
 }
 
-/**
- * @param {HTMLElement} element
- * @param {Plot} options
- */
+/** @type {(element: HTMLElement, options: Plot) => Promise<void>} */
 async function draw(element, { traces, layout, tip, open }) {
   await (library ??= loadLibrary());
   if (!element.isConnected) return;
@@ -119,7 +105,7 @@ async function draw(element, { traces, layout, tip, open }) {
     },
     { displayModeBar: false, showTips: false },
   );
-  // The style sheet scales it to the paper by its shape and its view box.
+  // For printing, the style sheet scales the plot by `--shape` and the view box.
   for (const layer of element.querySelectorAll(".main-svg"))
     layer.setAttribute("viewBox", `0 0 ${width} ${height}`);
   plotted.on("plotly_unhover", hideTooltip);
@@ -133,18 +119,12 @@ async function draw(element, { traces, layout, tip, open }) {
   });
 }
 
-/**
- * @param {Plot} options
- * @param {(import("page/dom.js").Child | import("page/dom.js").Child[])[]} caption
- */
+/** @type {(options: Plot, ...caption: Children) => HTMLElement} */
 export function plot(options, ...caption) {
   const { name, description, height = 340 } = options;
-  const element = html("div", {
-    class: "plot drawing",
-    role: "img",
-    "aria-label": description,
-    style: `height: ${height}px`,
-  });
+  const accessible = { role: "img", "aria-label": description };
+  const style = `height: ${height}px`;
+  const element = html("div", { class: "plot drawing", ...accessible, style });
   waiting.push(() => draw(element, options));
   const markup = () =>
     Plotly.toImage(element, { format: "svg", imageDataOnly: true, width: null, height: null });

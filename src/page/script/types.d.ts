@@ -20,11 +20,11 @@ interface Field {
   id: string;
   name: string;
   kind: "run" | "factor" | "tag" | "feature";
-  /** How a condition names it, unless another column has that name too. */
+  /** Its name in a SQL condition, or null if another column has the same name. */
   column: string | null;
   /** Whether it is part of a config's name. */
   is_factor: boolean;
-  /** As they were written, in order. */
+  /** Its distinct values as they were written, sorted. */
   texts: string[];
   numbers: number[] | null;
   /** By run, a position in `texts`, or -1. */
@@ -37,7 +37,7 @@ interface MatrixHead {
   lengths: number[];
   value_bytes: 4 | 8;
   columns: number;
-  /** How many columns did not fit, and the largest share that one has of a run. */
+  /** How many columns did not fit, and the largest share that any of them has in a run. */
   left_out: number;
   largest_left_out: number;
   /** Why no run has such data. */
@@ -47,6 +47,7 @@ interface MatrixHead {
 interface Measure {
   /** As --metric takes it. */
   name: string;
+  /** Its name within a sentence. */
   words: string;
   is_better_higher: boolean;
   is_of_profiles: boolean;
@@ -55,7 +56,7 @@ interface Measure {
   weights: number[] | null;
 }
 
-/** What can be the base or the new side. Two of one family can be compared. */
+/** The base or the new side of a comparison. Only sides of the same family can be compared. */
 interface Side {
   name: string;
   family: string;
@@ -115,7 +116,7 @@ interface Data {
   warnings: string[];
   medoids: [instance: string, medoid: string][];
   answers: Record<"correlate" | "cpi" | "bottlenecks" | "coverage", Answer>;
-  /** Or why there are none. */
+  /** The times that the questions choose among, or the reason why there are none. */
   clocks: Measure[] | string;
   contest: {
     sides: Side[];
@@ -136,24 +137,3 @@ interface Data {
     arguments: string[];
   };
 }
-
-interface PlotPoint {
-  curveNumber: number;
-  /** A heat map's is its row and column. */
-  pointNumber: number & [number, number];
-}
-
-interface PlotElement extends HTMLElement {
-  on(name: string, handler: (event: { points: PlotPoint[]; event: MouseEvent }) => void): void;
-}
-
-declare const Plotly: {
-  newPlot(
-    element: HTMLElement,
-    traces: object[],
-    layout: object,
-    config: object,
-  ): Promise<PlotElement>;
-  purge(element: Element): void;
-  toImage(element: HTMLElement, options: object): Promise<string>;
-};

@@ -10,9 +10,9 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-# A number's cell has its exact value as its title, and so has a name's innermost element.
+# Exact numbers and whole names are in `title` attributes.
 READ_TABLE = """table => {
-    const names = [...table.querySelectorAll("th")].map(own => own.textContent.replace(/ /g, "_"));
+    const names = [...table.querySelectorAll("th")].map(th => th.textContent.replace(/ /g, "_"));
     const value = cell => cell.matches(".number")
         ? (cell.title === "" ? null : Number(cell.title))
         : cell.querySelector("[title]")?.title ?? (cell.textContent || null);
@@ -54,7 +54,7 @@ class Report:
         return " ".join(self.page.inner_text(selector).split())
 
     def rows(self, table):
-        """All of them, however many are shown at first."""
+        """All the table's rows, however many are shown at first."""
         while (more := self.page.locator(f"#{table}-table .cut button")).is_visible():
             more.click()
         return self.page.eval_on_selector(f"#{table}-table", READ_TABLE)
@@ -100,13 +100,13 @@ def browser():
 @pytest.fixture
 def report(browser, hotspotdb):
     page = browser.new_page(viewport={"width": 1240, "height": 800})
-    requests, complaints = [], []
+    requests, messages = [], []
     page.on("request", lambda request: requests.append(request.url))
     for event in ["console", "pageerror", "dialog"]:
-        page.on(event, lambda complaint: complaints.append(complaint))
+        page.on(event, lambda message: messages.append(message))
     yield Report(page, hotspotdb)
     page.close()
-    assert complaints == []
+    assert messages == []
     local = ("data:", "blob:", hotspotdb.folder.as_uri())
     assert [url for url in requests if not url.startswith(local)] == []
 

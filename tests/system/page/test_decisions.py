@@ -125,7 +125,8 @@ def test_curves_that_start_at_different_values_are_all_drawn(report, hotspotdb):
     (hotspotdb.folder / "times.csv").write_text("instance,threads,elapsed\n" + rows)
     hotspotdb("ingest", "--runs", "times.csv", "--factors", "threads")
     traces = report.write().open(view="sweeps").traces("speed-up")
-    assert [(own["name"], own["x"]) for own in traces if own["name"] != "geometric mean of 2"] == [
+    curves = [(trace["name"], trace["x"]) for trace in traces]
+    assert [curve for curve in curves if curve[0] != "geometric mean of 2"] == [
         ("a", [1, 2]),
         ("b", [2, 4]),
         ("c", [2, 4]),

@@ -23,9 +23,9 @@ def campaign(report, hotspotdb):
 
 def assert_fits(page):
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-    hidden = (
-        "own => own.filter(box => box.scrollWidth > box.clientWidth).map(box => box.parentNode.id)"
-    )
+    hidden = """boxes => boxes
+        .filter(box => box.scrollWidth > box.clientWidth)
+        .map(box => box.parentNode.id)"""
     assert page.eval_on_selector_all(".scroll", hidden) == []
 
 
@@ -33,7 +33,7 @@ def test_every_view_is_drawn_and_fits_800_pixels(campaign):
     campaign.page.set_viewport_size({"width": 800, "height": 600})
     campaign.open(view="all")
     plots = campaign.page.locator("[data-plot]").evaluate_all(
-        "own => own.map(figure => figure.dataset.plot)"
+        "figures => figures.map(figure => figure.dataset.plot)"
     )
     assert set(plots) == {
         "heat-map",
@@ -116,7 +116,7 @@ def test_a_print_is_light_and_nothing_is_cut(campaign):
     # A browser prints at the paper's width without running the page's script again.
     page.emulate_media(media="print", color_scheme="dark")
     page.add_style_tag(content="body { width: 700px; margin: 0 }")
-    right = "own => Math.max(...own.map(element => element.getBoundingClientRect().right))"
+    right = "boxes => Math.max(...boxes.map(box => box.getBoundingClientRect().right))"
     assert page.eval_on_selector_all(".main-svg, .whole, table", right) <= 701
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(255, 255, 255)"
     assert not page.is_visible("nav")

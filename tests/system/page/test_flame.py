@@ -84,9 +84,8 @@ def test_the_deepest_row_is_whole_and_deeper_ones_can_be_reached(report, load):
     report.write().open(view="flame")
     assert "Only 200 rows are drawn" in report.text()
     report.click(frame("f199"))
-    last, graph = (
-        report.page.locator(own).bounding_box() for own in [frame("f250"), "#flame-graph"]
-    )
+    last = report.page.locator(frame("f250")).bounding_box()
+    graph = report.page.locator("#flame-graph").bounding_box()
     assert last["y"] + last["height"] <= graph["y"] + graph["height"]
 
 

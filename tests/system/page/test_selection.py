@@ -125,10 +125,8 @@ def test_clusters_count_all_their_instances(report, load):
 
     load({f"default/i{i}/1.folded": stacks(i) for i in range(1201)})
     report.write().open()
-    assert [own.split()[0] for own in report.page.locator("#clusters li").all_inner_texts()] == [
-        "700",
-        "501",
-    ]
+    clusters = report.page.locator("#clusters li").all_inner_texts()
+    assert [cluster.split()[0] for cluster in clusters] == ["700", "501"]
     assert "Each column is the mean of up to 4 instances" in report.text("#heat-map")
 
 

@@ -2,117 +2,92 @@
 
 import { answerTable, framed, rowsOf } from "page/answers.js";
 import { command } from "page/commands.js";
+import { pairKey, pairOutcomes, pairRuns } from "page/compute/pairs.js";
 import { allRuns, data } from "page/data.js";
 import {
   controls,
   html,
   lacking,
-  link,
   named,
   notes,
+  notice,
   paragraph,
   prose,
   section,
 } from "page/dom.js";
+import { link } from "page/links.js";
 import { interval } from "page/row_charts.js";
 import { table } from "page/table.js";
 import { cactus } from "page/views/cactus.js";
 import { historySection } from "page/views/history.js";
-import { ONE_CONFIG, chosenSides, problemsOf } from "page/views/pairs.js";
 import { scatter, unfinishedPairs } from "page/views/scatter.js";
-
-/** @import { Contest } from "page/views/pairs.js" */
-/** @import { Selected } from "page/selection.js" */
+import { ONE_CONFIG, chosenSides, comparableWith, findComparison } from "page/views/sides.js";
 
 const CHART = { name: "ratio, from ¼ to 4", show: interval };
 
 /** @type {(sides: Side[], selected: Selected) => boolean} */
-const hasAllRuns = (sides, selected) =>
-  selected.isWhole ||
-  problemsOf(sides, allRuns).every((problem) =>
-    problem.runs.flat().every((run) => selected.has[run]),
-  );
+const hasAllRuns = (sides, { isWhole, runSet }) =>
+  isWhole ||
+  pairRuns(sides, allRuns).every((pair) => pair.runsBySide.flat().every((run) => runSet.has(run)));
+
+/** @param {Side} side */
+const sideName = (side) => html("code", {}, named(side.name));
 
 /**
  * The verdict in a sentence, or the command that gives it.
- * @param {Contest} contest
- * @param {ReturnType<typeof chosenSides>} chosen
- * @param {Selected} selected
+ * @type {(contest: Contest, chosen: ReturnType<typeof chosenSides>, selected: Selected) => Child[]}
  */
 export function verdict(contest, { base, next, comparison }, selected) {
-  const asking = command(
-    ["compare", "--base", base.name, "--new", next.name, ...contest.arguments],
-    selected,
-  );
+  const words = ["compare", "--base", base.name, "--new", next.name, ...contest.arguments];
+  const asking = command(words, selected);
   if (!comparison)
-    return [
-      html(
-        "p",
-        { class: "notice" },
-        "To stay small, the page has no verdict on this pair. For it, run ",
-        asking,
-      ),
-    ];
+    return [notice("To stay small, the page has no verdict on this pair. For it, run ", asking)];
   const { error, lead } = comparison.functions;
   if (error !== null) return [lacking(error)];
-  const notice =
+  const warning =
     "This verdict was computed for all the runs of both sides, and not for the selection. For that, run ";
   return [
-    !hasAllRuns([base, next], selected) && html("p", { class: "notice" }, notice, asking),
+    !hasAllRuns([base, next], selected) && notice(warning, asking),
     html("p", { class: "lead", id: "verdict" }, prose(lead ?? "")),
   ];
 }
 
-/** @type {(contest: Contest, base: Side, selected: Selected) => import("page/dom.js").Child} */
-function everyRival({ sides, comparisons }, base, selected) {
-  const rivals = sides.filter((side) => side.family === base.family && side !== base);
-  const rows = rivals.map((side) => {
-    const answer = comparisons.find(
-      (own) => sides[own.sides[0]] === base && sides[own.sides[1]] === side,
-    )?.functions;
+/** @type {(contest: Contest, base: Side, selected: Selected) => Child} */
+function allAgainstBase(contest, base, selected) {
+  const others = comparableWith(contest, base);
+  if (others.length < 2) return null;
+  const rows = others.map((side) => {
+    const answer = findComparison(contest, base, side)?.functions;
     const why = answer
       ? (answer.error?.split("\n")[0] ?? null)
       : "not computed; open it for the command";
     return { name: side.name, total: answer && rowsOf(answer)[0], why };
   });
-  /** @type {(name: string, style: Style) => import("page/table.js").Column<(typeof rows)[0]>} */
-  const figure = (name, style) => ({ name, style, value: (row) => row.total?.[name] ?? null });
-  const listed = table({
-    id: "rivals",
-    noun: "config",
-    rows,
-    columns: [
-      {
-        name: "new",
-        value: (row) => row.name,
-        show: (row) => link({ view: "compare", base: base.name, new: row.name }, named(row.name)),
-      },
-      figure("n", "plain"),
-      ...["ratio", "low", "high"].map((name) => figure(name, "number")),
-      figure("verdict", "text"),
-      { name: "why there is none", value: (row) => row.why, wraps: true },
-      { name: CHART.name, show: (row) => row.total && interval(row.total) },
-    ],
-  });
-  const whole =
-    !hasAllRuns([base, ...rivals], selected) &&
-    html(
-      "p",
-      { class: "notice" },
-      "These were computed for all the runs of the page, and not for the selection. Open one for its command.",
-    );
-  const caution = paragraph(
-    "Each ratio is over the instances that both finished, and each verdict is judged alone: among many configs, about 1 in 20 that are alike get one by chance.",
-  );
-  return (
-    rivals.length > 1 &&
-    section(
-      "rivals",
-      ["Every config against ", html("code", {}, named(base.name))],
-      whole,
-      caution,
-      listed,
-    )
+  /** @type {(name: string, style: Style) => Column<(typeof rows)[0]>} */
+  const totalColumn = (name, style) => ({ name, style, value: (row) => row.total?.[name] ?? null });
+  /** @type {Column<(typeof rows)[0]>[]} */
+  const columns = [
+    {
+      name: "new",
+      value: (row) => row.name,
+      show: (row) => link({ view: "compare", base: base.name, new: row.name }, named(row.name)),
+    },
+    totalColumn("n", "plain"),
+    ...["ratio", "low", "high"].map((name) => totalColumn(name, "number")),
+    totalColumn("verdict", "text"),
+    { name: "why there is none", value: (row) => row.why, wraps: true },
+    { name: CHART.name, show: (row) => row.total && interval(row.total) },
+  ];
+  const warning =
+    "These were computed for all the runs of the page, and not for the selection. Open one for its command.";
+  return section(
+    "rivals",
+    ["Every config against ", sideName(base)],
+    !hasAllRuns([base, ...others], selected) && notice(warning),
+    paragraph(
+      "Each ratio is over the instances that both finished, and each verdict is judged alone: among many configs, about 1 in 20 that are alike get one by chance.",
+    ),
+    table({ id: "rivals", noun: "config", rows, columns }),
   );
 }
 
@@ -120,24 +95,16 @@ function everyRival({ sides, comparisons }, base, selected) {
 function explanation({ functions, instances }, sides, selected) {
   if (functions.error !== null) return [];
   const isWhole = hasAllRuns(sides, selected);
-  const keys = new Set(problemsOf(sides, selected.runs).map((problem) => problem.key));
-  const rows = rowsOf(instances).filter((row) =>
-    keys.has(JSON.stringify([row.instance, row.config])),
-  );
-  const ofFunctions = answerTable(functions, { id: "changes", noun: "row", chart: CHART });
-  const ofInstances = answerTable(instances, { id: "pairs", noun: "instance", chart: CHART, rows });
-  const fresh = instances.notes.filter((note) => !functions.notes.includes(note));
+  const keys = new Set(pairRuns(sides, selected.runs).map((pair) => pair.key));
+  const rows = rowsOf(instances).filter((row) => keys.has(pairKey(row.instance, row.config)));
+  const functionTable = answerTable(functions, { id: "changes", noun: "row", chart: CHART });
+  const pairTable = answerTable(instances, { id: "pairs", noun: "instance", chart: CHART, rows });
+  const newNotes = instances.notes.filter((note) => !functions.notes.includes(note));
+  const byFunction = framed({ ...functions, lead: null }, selected, [functionTable], isWhole);
+  const byInstance = framed({ ...instances, notes: newNotes }, selected, [pairTable], isWhole);
   return [
-    section(
-      "changes",
-      "What explains it",
-      framed({ ...functions, lead: null }, selected, [ofFunctions], isWhole),
-    ),
-    section(
-      "pairs",
-      "Instance by instance",
-      framed({ ...instances, notes: fresh }, selected, [ofInstances], isWhole),
-    ),
+    section("changes", "What explains it", byFunction),
+    section("pairs", "Instance by instance", byInstance),
   ];
 }
 
@@ -148,30 +115,23 @@ export function compareView(selected) {
   const chosen = chosenSides(contest);
   const { base, next, comparison, measure } = chosen;
   const sides = [base, next];
-  const absent = sides.find((side) => problemsOf([side], selected.runs).length === 0);
-  const family = [
-    ...sides,
-    ...contest.sides.filter((side) => side.family === base.family && !sides.includes(side)),
-  ];
-  const judged = hasAllRuns(sides, selected) ? comparison?.instances : undefined;
+  const absent = sides.find((side) => pairRuns([side], selected.runs).length === 0);
+  const otherSides = comparableWith(contest, base).filter((side) => side !== next);
+  const pairs = measure && !absent ? pairOutcomes(sides, selected.runs, measure) : [];
+  const verdicts = hasAllRuns(sides, selected) ? comparison?.instances : undefined;
   const figures = () => [
-    measure && scatter(sides, measure, judged, selected.runs),
-    cactus(family, measure, selected.runs),
+    measure && scatter(sides, pairs, measure, verdicts),
+    cactus([...sides, ...otherSides], measure, selected.runs),
   ];
-  const { solved } = contest;
+  const difference = { view: "flame", base: base.name, new: next.name, mode: "difference" };
+  const hasStacks = data.profiles.stacks.error === null;
+  const solvedTable = answerTable(contest.solved, { id: "solved", noun: "config" });
   return [
     section(
       "compare",
-      [html("code", {}, named(next.name)), " against ", html("code", {}, named(base.name))],
-      controls(
-        ...chosen.choices,
-        data.profiles.stacks.error === null &&
-          link(
-            { view: "flame", base: base.name, new: next.name, mode: "difference" },
-            "Differential flame graph",
-          ),
-      ),
-      notes(chosen.faults),
+      [sideName(next), " against ", sideName(base)],
+      controls(chosen.choices, hasStacks && link(difference, "Differential flame graph")),
+      notes(chosen.warnings),
       absent
         ? lacking(
             `the selection has no run of \`${absent.name}\`; widen it, or choose another side`,
@@ -179,12 +139,12 @@ export function compareView(selected) {
         : [...verdict(contest, chosen, selected), html("div", { class: "figures" }, figures())],
     ),
     ...(comparison && !absent ? explanation(comparison, sides, selected) : []),
-    measure && !absent && unfinishedPairs(sides, measure, selected.runs),
-    everyRival(contest, base, selected),
+    unfinishedPairs(pairs),
+    allAgainstBase(contest, base, selected),
     section(
       "solved",
       "Which config finishes most",
-      framed(solved, selected, [answerTable(solved, { id: "solved", noun: "config" })]),
+      framed(contest.solved, selected, [solvedTable]),
     ),
     historySection(contest.history, selected),
   ];

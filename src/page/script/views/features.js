@@ -1,51 +1,41 @@
 // Which features predict a function's share.
 
-import { answerTable, framed, rowsOf } from "page/answers.js";
-import { data, findFunction, qualified } from "page/data.js";
-import { functionLink, html, paragraph, section } from "page/dom.js";
-import { printable, rounded } from "page/format.js";
-import { shares } from "page/matrix.js";
-import { instancesIn } from "page/shares.js";
-import { predictors, trend } from "page/views/trend.js";
+import { answerTable, framed } from "page/answers.js";
+import { printable, rounded } from "page/compute/format.js";
+import { instancesIn } from "page/compute/shares.js";
+import { data, shares } from "page/data.js";
+import { html, paragraph, section } from "page/dom.js";
+import { functionLink } from "page/links.js";
+import { correlations, trend } from "page/views/trend.js";
 
 const MAX_TRENDS = 4;
 
-/** Each test of `correlate`, strongest first, with the function and the field that it is about. */
-export const tests = rowsOf(data.answers.correlate).map((row) => ({
-  row,
-  position: findFunction(qualified(row.function, row.module)),
-  field: predictors.find((field) => field.name === row.feature),
-}));
+/** @type {(row: Row, isWhole: boolean) => string} */
+function described({ finding, basis, rho, q, n }, isWhole) {
+  const test = rho === null ? "Kruskal-Wallis" : `Spearman's ρ = ${rounded(Number(rho))}`;
+  const words = [isWhole ? "it" : "over all runs it", finding, basis].filter(Boolean);
+  return `${words.join(" ")} (${test}, q = ${rounded(Number(q))}, n = ${n})`;
+}
 
-/** @param {import("page/selection.js").Selected} selected */
+/** @param {Selected} selected */
 export function featuresView(selected) {
   const instances = instancesIn(shares, selected.runs);
-  const [figures, used] = [html("div", { class: "figures" }), new Set()];
-  for (const { row, position, field } of tests) {
-    if (
-      row.finding === null ||
-      position === undefined ||
-      !field ||
-      used.has(position) ||
-      used.has(field)
-    )
-      continue;
-    const test = `${row.rho === null ? "Kruskal-Wallis" : `Spearman's ρ = ${rounded(Number(row.rho))}`}, q = ${rounded(Number(row.q))}, n = ${row.n}`;
-    const finding = `${selected.isWhole ? "it" : "over all runs it"} ${[row.finding, row.basis].filter(Boolean).join(" ")}`;
-    figures.append(
-      trend(position, field, instances, [
-        functionLink(position),
-        ` against ${printable(field.id)}: ${finding} (${test}).`,
-      ]),
-    );
-    if (used.add(position).add(field).size === 2 * MAX_TRENDS) break;
+  const figures = html("div", { class: "figures" });
+  // The strongest findings are plotted, but each function and each field only once.
+  const plotted = new Set();
+  for (const { row, position, field } of correlations) {
+    if (row.finding === null || position === undefined || !field) continue;
+    if (plotted.has(position) || plotted.has(field)) continue;
+    plotted.add(position).add(field);
+    const caption = ` against ${printable(field.id)}: ${described(row, selected.isWhole)}.`;
+    figures.append(trend(position, field, instances, [functionLink(position), caption]));
+    if (figures.childElementCount === MAX_TRENDS) break;
   }
   const { correlate } = data.answers;
+  const hint = `The tests cover the 20 hottest. Open any ${data.noun} to plot it against any feature.`;
   const body = [
     figures,
-    paragraph(
-      `The tests cover the 20 hottest. Open any ${data.noun} to plot it against any feature.`,
-    ),
+    paragraph(hint),
     answerTable(correlate, { id: "correlate", noun: "test" }),
   ];
   return [section("features", "Share against features", framed(correlate, selected, body))];

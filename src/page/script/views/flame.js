@@ -2,100 +2,88 @@
 
 import { go, remember, setting, state } from "page/address.js";
 import { sizeNotes } from "page/caveats.js";
-import { data, functions, instanceOf } from "page/data.js";
+import { count, percent } from "page/compute/format.js";
+import { mean, unique } from "page/compute/lists.js";
+import { matchedWeight } from "page/compute/stacks.js";
+import { data, functions, stacks } from "page/data.js";
 import {
   byId,
-  choice,
   controls,
-  functionLink,
   html,
   lacking,
-  link,
   named,
   notes,
   paragraph,
+  searchBox,
   section,
 } from "page/dom.js";
 import { figure, markupOf } from "page/drawing.js";
-import { count, percent } from "page/format.js";
-import { mean, unique } from "page/lists.js";
-import { stacks } from "page/matrix.js";
+import { choice, functionLink, link } from "page/links.js";
 import { verdict } from "page/views/compare.js";
 import { MAX_ROWS, flameGraph } from "page/views/flame_graph.js";
-import { Frame, SMALL_CALLS, matchedWeight } from "page/views/flame_tree.js";
+import { Frame, SMALL_CALLS } from "page/views/flame_tree.js";
 import { differenceWeights, meanWeights } from "page/views/flame_weights.js";
-import { ONE_CONFIG, chosenSides } from "page/views/pairs.js";
+import { ONE_CONFIG, chosenSides } from "page/views/sides.js";
 
 /** @import { Weights } from "page/views/flame_weights.js" */
 
 const MATCH_COLOUR = "#e08ae0";
 const MAX_LINKS = 10;
+const ORDERS = ["callers first", "inverted"];
 
-/** @type {(position: number, _: number, all: number[]) => HTMLElement} */
-const opener = (position, _, all) =>
-  html(
-    "span",
-    {},
-    "Open ",
-    functionLink(position),
-    all.length > 1 && [" in ", named(functions[position].module || "?", 24)],
+/** @param {Frame} frame It may merge functions of the same name from several modules. */
+function functionLinks({ positions }) {
+  return positions.slice(0, MAX_LINKS).map((position) => {
+    const module = positions.length > 1 && [" in ", named(functions[position].module || "?", 24)];
+    return html("span", {}, "Open ", functionLink(position), module);
+  });
+}
+
+/** @param {string[]} names The result has those that match the search in the address. */
+function matchingNames(names) {
+  const [wanted, isExact] = [setting("search") ?? "", setting("match") === "exact"];
+  const lowerCase = wanted.toLowerCase();
+  const matches = (/** @type {string} */ name) =>
+    isExact ? name === wanted : name.toLowerCase().includes(lowerCase);
+  return new Set(wanted ? names.filter((name) => name !== SMALL_CALLS && matches(name)) : []);
+}
+
+/** @type {(matching: Set<string>, weights: Weights, root: Frame) => string} */
+function searchResult(matching, { selfWeights, names }, root) {
+  const matched = selfWeights.map((side) =>
+    matchedWeight(data.profiles.paths.parents, side, (path) => matching.has(names[path])),
   );
+  const share = (stacks.head.left_out > 0 ? "at least " : "") + percent(mean(matched) / root.size);
+  return `${count(matching.size, "name")} found, in ${share} of all stacks`;
+}
 
-/** @type {(weights: Weights, isInverted: boolean) => import("page/dom.js").Child[]} */
+/** @type {(weights: Weights, isInverted: boolean) => Child[]} */
 function graph(weights, isInverted) {
-  const root = Frame.root(weights.sides, weights.names, isInverted);
-  const trail = state().getAll("zoom");
-  let zoomed = root;
-  for (const name of trail) {
-    const child = zoomed.children.find((own) => own.name === name);
-    if (!child) break;
-    zoomed = child;
-  }
-  const [holder, found, cut] = [
-    html("div"),
-    html("span", { id: "matched", role: "status" }),
-    html("span"),
-  ];
+  const root = Frame.root(weights.selfWeights, weights.names, isInverted);
+  const zoomNames = state().getAll("zoom");
+  const zoomed = root.descend(zoomNames);
+  const [holder, depthNote] = [html("div"), html("span")];
+  const found = html("span", { id: "matched", role: "status" });
   const allNames = unique(weights.names);
   const draw = () => {
-    const [sought, isExact] = [setting("search") ?? "", setting("match") === "exact"];
-    const lower = sought.toLowerCase();
-    const isLike = (/** @type {string} */ name) =>
-      isExact ? name === sought : name.toLowerCase().includes(lower);
-    const matching = new Set(
-      sought ? allNames.filter((name) => name !== SMALL_CALLS && isLike(name)) : [],
-    );
-    const matches = (/** @type {string} */ name) => matching.has(name);
+    const matching = matchingNames(allNames);
     const { element, isCut } = flameGraph({
       root,
       zoomed,
       width: byId("main").clientWidth,
       colour: (frame) =>
-        frame.parent && matches(frame.name) ? MATCH_COLOUR : weights.colour(frame),
+        frame.parent && matching.has(frame.name) ? MATCH_COLOUR : weights.colour(frame),
       describe: (frame) => [frame.name, ...weights.describe(frame, root)],
-      zoom: (frame) => go({ zoom: frame.trail.map((own) => own.name) }),
+      zoom: (frame) => go({ zoom: frame.trail.map(({ name }) => name) }),
     });
     holder.replaceChildren(element);
-    const share = () =>
-      mean(weights.sides.map((side) => matchedWeight(side, weights.names, matches))) / root.size;
-    found.textContent =
-      sought &&
-      `${count(matching.size, "name")} found, in ${stacks.head.left_out > 0 ? "at least " : ""}${percent(share())} of all stacks`;
-    cut.textContent = isCut
-      ? ` Only ${MAX_ROWS} rows are drawn; zoom in on the last for more.`
-      : "";
+    found.textContent = setting("search") && searchResult(matching, weights, root);
+    const tooDeep = ` Only ${MAX_ROWS} rows are drawn; zoom in on the last for more.`;
+    depthNote.textContent = isCut ? tooDeep : "";
   };
-  const input = () => {
-    remember({ search: search.value || null, match: null });
+  const search = searchBox("flame-search", "Search frames", setting("search"), (text) => {
+    remember({ search: text || null, match: null });
     draw();
-  };
-  const search = html("input", {
-    id: "flame-search",
-    type: "search",
-    value: setting("search"),
-    placeholder: "Search frames",
-    "aria-label": "Search frames",
-    input,
   });
   draw();
   const order = isInverted
@@ -104,61 +92,39 @@ function graph(weights, isInverted) {
   const pruned = sizeNotes(stacks, "call path").map(
     (note) => `${note}; their time is in \`${SMALL_CALLS}\``,
   );
-  const lost =
-    zoomed.trail.length < trail.length
-      ? ["the selected stacks lack the frame that was zoomed in on"]
-      : [];
+  const warnings = [...weights.notes, ...pruned];
+  if (zoomed.trail.length < zoomNames.length)
+    warnings.unshift("the selected stacks lack the frame that was zoomed in on");
+  const zoomOut = zoomNames.length > 0 && link({ zoom: null }, "Zoom out");
+  const help = "Click a frame to zoom in, or use the arrow keys and Enter.";
   return [
     paragraph(`${weights.caption} ${order}`),
-    controls(
-      search,
-      found,
-      trail.length > 0 && link({ zoom: null }, "Zoom out"),
-      ...zoomed.positions.slice(0, MAX_LINKS).map(opener),
-    ),
-    figure(
-      "flame-graph",
-      holder,
-      () => markupOf(holder.children[0]),
-      "Click a frame to zoom in, or use the arrow keys and Enter.",
-      cut,
-    ),
-    notes([...lost, ...weights.notes, ...pruned]),
+    controls(search, found, zoomOut, functionLinks(zoomed)),
+    figure("flame-graph", holder, () => markupOf(holder.children[0]), help, depthNote),
+    notes(warnings),
   ];
 }
 
-/** @param {import("page/selection.js").Selected} selected */
+/** @param {Selected} selected */
 export function flameView(selected) {
   if (stacks.head.error !== null)
     return [section("flame", "Flame graph", lacking(stacks.head.error))];
   const { contest } = data;
-  const [isInverted, isDifference] = [
-    setting("order") === "inverted",
-    setting("mode") === "difference",
-  ];
+  const isInverted = setting("order") === "inverted";
+  const isDifference = setting("mode") === "difference";
   const chosen = contest && isDifference ? chosenSides(contest) : null;
-  const ofMean = () =>
-    isDifference
-      ? ONE_CONFIG
-      : meanWeights(selected.runs, unique(selected.runs.map(instanceOf)).length);
-  const weights = chosen ? differenceWeights([chosen.base, chosen.next], selected.runs) : ofMean();
-  return [
-    section(
-      "flame",
-      "Flame graph",
-      controls(
-        choice(
-          "Order",
-          "order",
-          ["callers first", "inverted"],
-          isInverted ? "inverted" : "callers first",
-          (order) => ({ order, zoom: null }),
-        ),
-        choice("Show", "mode", ["mean", "difference"], isDifference ? "difference" : "mean"),
-        ...(chosen?.choices ?? []),
-      ),
-      contest && chosen && [notes(chosen.faults), ...verdict(contest, chosen, selected)],
-      typeof weights === "string" ? lacking(weights) : graph(weights, isInverted),
-    ),
-  ];
+  const difference = chosen && differenceWeights([chosen.base, chosen.next], selected.runs);
+  const weights = isDifference ? (difference ?? ONE_CONFIG) : meanWeights(selected.runs);
+  const choices = controls(
+    choice("Order", "order", ORDERS, ORDERS[Number(isInverted)], (order) => ({
+      order,
+      zoom: null,
+    })),
+    choice("Show", "mode", ["mean", "difference"], isDifference ? "difference" : "mean"),
+    chosen?.choices,
+  );
+  const heading = contest &&
+    chosen && [notes(chosen.warnings), ...verdict(contest, chosen, selected)];
+  const body = typeof weights === "string" ? lacking(weights) : graph(weights, isInverted);
+  return [section("flame", "Flame graph", choices, heading, body)];
 }

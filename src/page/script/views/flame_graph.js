@@ -1,8 +1,8 @@
 // Draws a tree of frames, and moves through it by mouse and keyboard.
 
+import { shortened } from "page/compute/format.js";
 import { svg } from "page/dom.js";
 import { CHARACTER_WIDTH, drawing } from "page/drawing.js";
-import { shortened } from "page/format.js";
 import { hideTooltip, showTooltip } from "page/tooltip.js";
 
 /** @import { Frame } from "page/views/flame_tree.js" */
@@ -14,11 +14,7 @@ export const MAX_ROWS = 200;
 /** How many callers of the zoomed frame stay in view, besides the root. */
 const MAX_ANCESTORS = 8;
 
-/**
- * @param {Frame} root
- * @param {Frame} zoomed
- * @param {number} width
- */
+/** @type {(root: Frame, zoomed: Frame, width: number) => {boxes: Box[], isCut: boolean, start: number}} */
 function layOut(root, zoomed, width) {
   const above = [root, ...zoomed.trail.slice(-1 - MAX_ANCESTORS)];
   /** @type {Box[]} */
@@ -27,11 +23,11 @@ function layOut(root, zoomed, width) {
   for (let next = boxes.length - 1; next < boxes.length; next++) {
     let { frame, x, row } = boxes[next];
     for (const child of frame.children) {
-      const own = (width * child.size) / zoomed.size;
-      isCut ||= own >= LEAST_WIDTH && row + 1 === MAX_ROWS;
-      if (own < LEAST_WIDTH || row + 1 === MAX_ROWS) break;
-      boxes.push({ frame: child, x, width: own, row: row + 1 });
-      x += own;
+      const childWidth = (width * child.size) / zoomed.size;
+      isCut ||= childWidth >= LEAST_WIDTH && row + 1 === MAX_ROWS;
+      if (childWidth < LEAST_WIDTH || row + 1 === MAX_ROWS) break;
+      boxes.push({ frame: child, x, width: childWidth, row: row + 1 });
+      x += childWidth;
     }
   }
   return { boxes, isCut, start: above.length - 1 };
@@ -40,15 +36,11 @@ function layOut(root, zoomed, width) {
 /** @type {(boxes: Box[], from: number, key: string) => number} */
 function neighbour(boxes, from, key) {
   const { frame, row } = boxes[from];
-  if (key === "ArrowDown")
-    return boxes.findIndex(
-      (box) => box.row === row + 1 && (row === 0 || box.frame.parent === frame),
-    );
-  if (key === "ArrowUp")
-    return Math.max(
-      0,
-      boxes.findIndex((box) => box.frame === frame.parent),
-    );
+  /** @param {Box} box */
+  const isBelow = (box) => box.row === row + 1 && (row === 0 || box.frame.parent === frame);
+  const above = boxes.findIndex((box) => box.frame === frame.parent);
+  if (key === "ArrowDown") return boxes.findIndex(isBelow);
+  if (key === "ArrowUp") return Math.max(0, above);
   const beside = from + (key === "ArrowLeft" ? -1 : 1);
   return boxes[beside]?.row === row ? beside : -1;
 }
@@ -65,8 +57,9 @@ function neighbour(boxes, from, key) {
 export function flameGraph({ root, zoomed, width, colour, describe, zoom }) {
   const { boxes, isCut, start } = layOut(root, zoomed, width);
   const height = ROW_HEIGHT * (boxes[boxes.length - 1].row + 1);
-  const shapes = boxes.map(({ frame, x, width: own, row }, position) => {
-    const room = Math.floor((own - 6) / CHARACTER_WIDTH);
+  const shapes = boxes.map(({ frame, x, width: boxWidth, row }, position) => {
+    const characters = Math.floor((boxWidth - 6) / CHARACTER_WIDTH);
+    const size = { width: Math.max(0.5, boxWidth - 0.5).toFixed(2), height: ROW_HEIGHT - 1 };
     return svg(
       "g",
       {
@@ -75,17 +68,13 @@ export function flameGraph({ root, zoomed, width, colour, describe, zoom }) {
         click: () => zoom(frame),
         mousemove: (event) => showTooltip(describe(frame), event),
       },
-      svg("rect", {
-        width: Math.max(0.5, own - 0.5).toFixed(2),
-        height: ROW_HEIGHT - 1,
-        fill: colour(frame),
-      }),
-      room >= 3 && svg("text", { x: 3, y: 12.5 }, shortened(frame.name, room)),
+      svg("rect", { ...size, fill: colour(frame) }),
+      characters >= 3 && svg("text", { x: 3, y: 12.5 }, shortened(frame.name, characters)),
     );
   });
   let current = start;
   /** @param {number} position */
-  const point = (position) => {
+  const moveTo = (position) => {
     shapes[current].removeAttribute("class");
     shapes[(current = position)].setAttribute("class", "current");
     shapes[current].scrollIntoView({ block: "nearest" });
@@ -98,7 +87,7 @@ export function flameGraph({ root, zoomed, width, colour, describe, zoom }) {
     else if (event.key === "Escape") zoom(root);
     else if (event.key.startsWith("Arrow") && !event.altKey) {
       const next = neighbour(boxes, current, event.key);
-      point(next < 0 ? current : next);
+      moveTo(next < 0 ? current : next);
     } else return;
     event.preventDefault();
   };

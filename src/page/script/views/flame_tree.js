@@ -1,33 +1,24 @@
-// The call paths as a tree of frames, merged by name only as far as they are looked at.
+// The call paths as a tree of frames. Paths are merged by name, and only when a frame is first shown.
 
+import { groupBy, mean, sum, unique } from "page/compute/lists.js";
+import { inclusiveWeights } from "page/compute/stacks.js";
 import { data, functions } from "page/data.js";
-import { unique } from "page/lists.js";
 
 export const SMALL_CALLS = "(small calls)";
 
-const { parents } = data.profiles.paths;
+const { parents, functions: pathFunctions } = data.profiles.paths;
+const callees = groupBy(parents.keys(), (path) => parents[path]);
+
 /** @param {"name" | "folded"} spelling */
 export const pathNames = (spelling) =>
-  data.profiles.paths.functions.map((position) => functions[position]?.[spelling] ?? SMALL_CALLS);
-/** @type {Map<number, number[]>} */
-const callees = new Map();
-parents.forEach((parent, path) =>
-  (callees.get(parent) ?? callees.set(parent, []).get(parent))?.push(path),
-);
-
-/** @param {Float64Array} own */
-function inclusive(own) {
-  const sums = own.slice();
-  for (let path = sums.length - 1; path >= 0; path--)
-    if (parents[path] >= 0) sums[parents[path]] += sums[path];
-  return sums;
-}
+  pathFunctions.map((position) => functions[position]?.[spelling] ?? SMALL_CALLS);
 
 export class Frame {
   /** @type {Frame[] | undefined} */
   #children;
-  /** The paths that it stands for, and for each the path whose weight it carries. */
+  /** The paths that this frame merges. */
   paths = /** @type {number[]} */ ([]);
+  /** For each of `paths`, the path that gives the weight: itself, or in an inverted tree the leaf. */
   sources = /** @type {number[]} */ ([]);
 
   /**
@@ -39,34 +30,29 @@ export class Frame {
     this.name = name;
     this.parent = parent;
     this.tree = tree;
-    /** One for each side. */
+    /** The frame's weight on each side. */
     this.weights = tree.sides.map(() => 0);
   }
 
   /**
-   * @param {Float64Array[]} own Each side's weight at the end of each path.
-   * @param {string[]} names Of each path's frame.
+   * @param {Float64Array[]} selfWeights Each side's self weight of each path.
+   * @param {string[]} names The name of each path's last frame.
    * @param {boolean} isInverted
    */
-  static root(own, names, isInverted) {
-    const root = new Frame("all", null, {
-      sides: isInverted ? own : own.map(inclusive),
-      names,
-      isInverted,
-    });
-    root.weights = own.map((side) => side.reduce((total, weight) => total + weight, 0));
+  static root(selfWeights, names, isInverted) {
+    const sides = selfWeights.map((side) => (isInverted ? side : inclusiveWeights(parents, side)));
+    const root = new Frame("all", null, { sides, names, isInverted });
+    root.weights = selfWeights.map(sum);
     return root;
   }
 
   get size() {
-    return this.weights.reduce((total, weight) => total + weight) / this.weights.length;
+    return mean(this.weights);
   }
 
-  /** The positions in `functions` of those that it merges. */
+  /** The positions in `functions` of the functions that this frame merges. */
   get positions() {
-    return unique(this.paths.map((path) => data.profiles.paths.functions[path])).filter(
-      (position) => position >= 0,
-    );
+    return unique(this.paths.map((path) => pathFunctions[path])).filter((index) => index >= 0);
   }
 
   /** Its callees, or its callers if the tree is inverted; widest first. */
@@ -90,34 +76,29 @@ export class Frame {
     };
     if (!isInverted)
       for (const path of this.parent ? this.paths : [-1])
-        callees.get(path)?.forEach((own) => add(own, own));
+        callees.get(path)?.forEach((callee) => add(callee, callee));
     else if (this.parent)
       this.paths.forEach((path, position) => add(parents[path], this.sources[position]));
     else parents.forEach((_, path) => add(path, path));
     return [...children.values()].sort((a, b) => b.size - a.size || (a.name < b.name ? -1 : 1));
   }
 
-  /** From below the root down to itself. */
+  /** @param {string[]} names The children to follow, as far as they exist. */
+  descend(names) {
+    let frame = /** @type {Frame} */ (this);
+    for (const name of names) {
+      const next = frame.children.find((child) => child.name === name);
+      if (!next) break;
+      frame = next;
+    }
+    return frame;
+  }
+
+  /** The frames that lead to this one, including it and excluding the root. */
   get trail() {
     const frames = [];
     for (let frame = /** @type {Frame} */ (this); frame.parent; frame = frame.parent)
       frames.push(frame);
     return frames.reverse();
   }
-}
-
-/**
- * The weight of the stacks that have a matching frame. Each counts once, however many it has.
- * @param {Float64Array} own
- * @param {string[]} names
- * @param {(name: string) => boolean} matches
- */
-export function matchedWeight(own, names, matches) {
-  const isMatched = new Uint8Array(own.length);
-  let total = 0;
-  for (let path = 0; path < own.length; path++) {
-    isMatched[path] = Number(isMatched[parents[path]] === 1 || matches(names[path]));
-    total += isMatched[path] * own[path];
-  }
-  return total;
 }

@@ -1,97 +1,89 @@
-// The hottest functions by instance, with like instances together.
+// The hottest functions by instance, with similar instances side by side.
 
 import { go } from "page/address.js";
+import { LOWER_BOUND } from "page/caveats.js";
 import { wholeSetNotice } from "page/commands.js";
-import { data, functions } from "page/data.js";
-import { byId, html, instanceLink, paragraph, section } from "page/dom.js";
+import { count, percent } from "page/compute/format.js";
+import { groupBy, largestFirst, mean } from "page/compute/lists.js";
+import { isLowerBound, shareOf } from "page/compute/shares.js";
+import { data, functions, shares } from "page/data.js";
+import { byId, html, paragraph, section } from "page/dom.js";
 import { figure, markupOf } from "page/drawing.js";
-import { count, percent } from "page/format.js";
-import { groupBy, mean } from "page/lists.js";
-import { shares } from "page/matrix.js";
-import { CUT, isCut, shareOf } from "page/shares.js";
+import { instanceLink } from "page/links.js";
 import { heatCells } from "page/views/heat_cells.js";
 
-/** @import { Instance, Ranking } from "page/shares.js" */
-
 const ROWS = 25;
-/** Narrower columns would fall between the pixels. */
+/** More columns would be too narrow to see. */
 const MAX_COLUMNS = 400;
-/** In pixels, of an instance's name and of the functions' names. */
-const NAME_HEIGHT = 10;
-const NAMES_WIDTH = 250;
+/** The pixels that an instance's rotated name needs, and that the functions' names need. */
+const INSTANCE_NAME_WIDTH = 10;
+const FUNCTION_NAMES_WIDTH = 250;
 
 const medoids = new Map(data.medoids);
 
-/**
- * @param {Ranking} ranking
- * @param {import("page/selection.js").Selected} selected
- */
+/** @param {Instance[]} members */
+const columnName = (members) =>
+  members.length === 1
+    ? members[0].name
+    : `${members.length} instances from ${members[0].name}, on average`;
+
+/** @type {(ranking: Ranking, selected: Selected) => HTMLElement} */
 export function heatMap({ instances, hottestFirst }, selected) {
   const rows = hottestFirst.slice(0, ROWS);
-  const clusters = [...groupBy(instances, (own) => medoids.get(own.name))].sort(
-    (a, b) => b[1].length - a[1].length,
-  );
-  const step = Math.ceil(instances.length / MAX_COLUMNS);
+  const clusters = largestFirst(groupBy(instances, (instance) => medoids.get(instance.name)));
+  const perColumn = Math.ceil(instances.length / MAX_COLUMNS);
   /** @type {Instance[][]} */
   const columns = [];
-  const starts = clusters.map(([, members]) => {
-    const start = columns.length;
-    for (let first = 0; first < members.length; first += step)
-      columns.push(members.slice(first, first + step));
-    return start;
-  });
-  const z = rows.map((row) =>
-    columns.map((members) => mean(members.map((own) => shareOf(shares, own.runs, row)))),
+  const borders = [];
+  for (const [, members] of clusters) {
+    if (columns.length > 0) borders.push(columns.length);
+    for (let first = 0; first < members.length; first += perColumn)
+      columns.push(members.slice(first, first + perColumn));
+  }
+  const cellShares = rows.map((row) =>
+    columns.map((members) => mean(members.map(({ runs }) => shareOf(shares, runs, row)))),
   );
-  const nameOf = (/** @type {Instance[]} */ members) =>
-    members.length === 1
-      ? members[0].name
-      : `${members.length} instances from ${members[0].name}, on average`;
-  /** @type {(row: number, column: number) => boolean} */
-  const isUnknown = (row, column) => columns[column].some((own) => isCut(own.runs, rows[row]));
+  const isBound = rows.map((row) =>
+    columns.map((members) => members.some(({ runs }) => isLowerBound(shares, runs, row))),
+  );
   const width = byId("main").clientWidth;
+  const namesFit = INSTANCE_NAME_WIDTH * instances.length <= width - FUNCTION_NAMES_WIDTH;
   const cells = heatCells({
-    shares: z,
+    shares: cellShares,
+    isBound,
     rowNames: rows.map((row) => functions[row].name),
-    columnNames: NAME_HEIGHT * instances.length <= width - NAMES_WIDTH ? columns.map(nameOf) : [],
-    borders: starts.slice(1),
+    columnNames: namesFit ? columns.map(columnName) : [],
+    borders,
     width,
     describe: (row, column) => [
       functions[rows[row]].name,
-      `${percent(z[row][column])} of ${nameOf(columns[column])}`,
-      ...(isUnknown(row, column) ? [CUT] : []),
+      `${percent(cellShares[row][column])} of ${columnName(columns[column])}`,
+      ...(isBound[row][column] ? [LOWER_BOUND] : []),
     ],
-    isUnknown,
     open: (row, column) =>
-      go(
-        step === 1
-          ? { view: "instance", instance: columns[column][0].name }
-          : { view: "function", function: functions[rows[row]].qualified },
-      ),
+      perColumn === 1
+        ? go({ view: "instance", instance: columns[column][0].name })
+        : go({ view: "function", function: functions[rows[row]].label }),
   });
   const sizes = clusters.map(([medoid, members]) =>
     html("li", {}, `${members.length} like `, instanceLink(medoid ?? "")),
   );
-  const cut =
+  const rowsNote =
     hottestFirst.length > ROWS
       ? `The ${ROWS} hottest of ${count(hottestFirst.length, data.noun)}. `
       : "";
+  const columnsNote =
+    perColumn === 1
+      ? "One column per instance."
+      : `Each column is the mean of up to ${perColumn} instances.`;
+  const caption =
+    isBound.flat().includes(true) &&
+    "A dash marks a share that is a lower bound, since a truncated report lacks it.";
   return section(
     "heat-map",
     `Where each ${data.noun} is hot`,
-    paragraph(
-      cut +
-        (step === 1
-          ? "One column per instance."
-          : `Each column is the mean of up to ${step} instances.`),
-    ),
-    figure(
-      "heat-map",
-      cells,
-      () => markupOf(cells),
-      z.some((own, row) => own.some((_, column) => isUnknown(row, column))) &&
-        "A dash marks a share that is a lower bound, since a truncated report lacks it.",
-    ),
+    paragraph(rowsNote + columnsNote),
+    figure("heat-map", cells, () => markupOf(cells), caption),
     clusters.length > 1 && [
       paragraph(
         "Lines divide the clusters of instances with like profiles. From the left, each with its most typical one:",

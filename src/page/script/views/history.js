@@ -2,23 +2,26 @@
 
 import { answerTable, framed, rowsOf } from "page/answers.js";
 import { GREY, verdictColour } from "page/colours.js";
+import { rounded } from "page/compute/format.js";
 import { lacking, section } from "page/dom.js";
-import { rounded } from "page/format.js";
 import { axis, namedAxis, plot } from "page/plot.js";
 
+const NO_HISTORY = "a history needs three configs\nfix: load each build with its own `--config`";
+
 /** @param {Answer} history */
-function steps(history) {
+function historyPlot(history) {
   const builds = rowsOf(history);
   /** @type {(end: string) => number[]} */
-  const reach = (end) =>
+  const errors = (end) =>
     builds.map((row) => (row[end] === null ? 0 : Math.abs(Number(row[end]) - Number(row.ratio))));
   const trace = {
     y: builds.map((row) => row.ratio),
     mode: "lines+markers",
     line: { color: GREY, width: 1 },
     marker: { size: 9, color: builds.map((row) => verdictColour(row.verdict)) },
-    error_y: { array: reach("high"), arrayminus: reach("low"), color: GREY, thickness: 1 },
+    error_y: { array: errors("high"), arrayminus: errors("low"), color: GREY, thickness: 1 },
   };
+  const names = builds.map((row) => String(row.config));
   const order = history.arguments.includes("--over")
     ? ""
     : " They stand in the order of loading; report --over TAG gives another.";
@@ -28,41 +31,23 @@ function steps(history) {
       description: "The ratio of each build to the first",
       traces: [trace],
       layout: {
-        xaxis: {
-          ...namedAxis(
-            "",
-            builds.map((row) => String(row.config)),
-          ),
-          ...(builds.length > 12 && { tickangle: 60 }),
-        },
+        xaxis: { ...namedAxis("", names), ...(builds.length > 12 && { tickangle: 60 }) },
         yaxis: axis("ratio to the first build"),
       },
       tip: ({ pointNumber }) => {
         const { config, ratio, verdict } = builds[pointNumber];
-        return [
-          String(config),
-          `${rounded(Number(ratio))} of the first${verdict ? `; ${verdict} than the one before` : ""}`,
-        ];
+        const change = verdict ? `; ${verdict} than the one before` : "";
+        return [String(config), `${rounded(Number(ratio))} of the first${change}`];
       },
     },
     `The configs as successive builds, with 95% intervals. Blue is faster than the one before, and red slower.${order}`,
   );
 }
 
-/**
- * @param {Answer | null} history
- * @param {import("page/selection.js").Selected} selected
- */
+/** @type {(history: Answer | null, selected: Selected) => HTMLElement} */
 export function historySection(history, selected) {
-  if (!history)
-    return section(
-      "history",
-      "History",
-      lacking("a history needs three configs\nfix: load each build with its own `--config`"),
-    );
-  const body =
-    history.error === null
-      ? [steps(history), answerTable(history, { id: "history", noun: "build" })]
-      : [];
+  if (!history) return section("history", "History", lacking(NO_HISTORY));
+  const builds = answerTable(history, { id: "history", noun: "build" });
+  const body = history.error === null ? [historyPlot(history), builds] : [];
   return section("history", "History", framed(history, selected, body));
 }

@@ -1,197 +1,140 @@
 // The list of instances, and one instance beside the mean.
 
 import { setting } from "page/address.js";
-import { caveats, samplesOf, sizeNotes } from "page/caveats.js";
+import { LOWER_BOUND, caveats, sizeNotes } from "page/caveats.js";
 import { sameAs } from "page/commands.js";
-import {
-  allRuns,
-  data,
-  functions,
-  instanceField,
-  instanceOf,
-  isFinished,
-  statusField,
-  textOf,
-} from "page/data.js";
-import {
-  functionLink,
-  html,
-  instanceLink,
-  lacking,
-  link,
-  notes,
-  paragraph,
-  section,
-} from "page/dom.js";
-import { count, printable } from "page/format.js";
-import { groupBy, mean, naturally, unique } from "page/lists.js";
-import { shares, stacks } from "page/matrix.js";
+import { count, printable } from "page/compute/format.js";
+import { groupBy, naturally, unique } from "page/compute/lists.js";
+import { hasRun } from "page/compute/matrix.js";
+import { codeOf, effectiveSamples, meanCpuTime, textOf } from "page/compute/runs.js";
+import { hottestOf, instanceProfile, instancesIn, isLowerBound } from "page/compute/shares.js";
+import { allRuns, data, functions, instanceField, shares, stacks } from "page/data.js";
+import { html, lacking, notes, paragraph, section } from "page/dom.js";
+import { functionLink, link } from "page/links.js";
 import { besideMean } from "page/row_charts.js";
-import { CUT, instancesIn, isCut, meanShares } from "page/shares.js";
 import { table } from "page/table.js";
-import { nameColumns } from "page/views/overview.js";
-
-/** @import { Selected } from "page/selection.js" */
-/** @import { Column } from "page/table.js" */
+import { INSTANCE_COLUMN, nameColumns } from "page/views/columns.js";
 
 const MAX_FEATURE_COLUMNS = 4;
-/** What is usually this hot is worth seeing where it is absent. */
-const NOTABLE_SHARE = 0.01;
 
 const features = data.fields.filter((field) => field.kind === "feature");
 
-/** @type {(field: Field, run: (row: any) => number) => Column<any>} */
-const fieldColumn = (field, run) => ({
+/** @type {(field: Field, runOf: (row: any) => Run) => Column<any>} */
+const fieldColumn = (field, runOf) => ({
   name: field.id,
   style: "plain",
-  value: (row) => field.numbers?.[field.codes[run(row)]] ?? textOf(field, run(row)),
-  show: field.numbers ? (row) => textOf(field, run(row)) ?? "" : undefined,
+  value: (row) => field.numbers?.[codeOf(field, runOf(row))] ?? textOf(field, runOf(row)),
+  show: field.numbers ? (row) => textOf(field, runOf(row)) ?? "" : undefined,
 });
-
-/** @param {number[]} runs */
-function hottest(runs) {
-  const own = meanShares(shares, instancesIn(shares, runs));
-  let position = 0;
-  for (let column = 1; column < own.length; column++)
-    if (own[column] > own[position]) position = column;
-  return own[position] > 0 ? { position, share: own[position] } : null;
-}
 
 /** @param {Selected} selected */
 export function instancesView(selected) {
-  const rows = [...groupBy(selected.runs, instanceOf)].map(([name, runs]) => {
-    const times = runs.filter(isFinished).flatMap((run) => data.runs.cpu_time[run] ?? []);
-    /** @type {ReturnType<typeof hottest> | undefined} */
-    let known;
-    return {
-      name,
-      runs,
-      time: times.length > 0 ? mean(times) : null,
-      hottest: () => (known ??= hottest(runs)),
-    };
+  const rows = [...groupBy(selected.runs, (run) => run.instance)].map(([name, runs]) => {
+    /** @type {ReturnType<typeof hottestOf>} */
+    let cached;
+    return { name, runs, hottest: () => (cached ??= hottestOf(shares, runs)) };
   });
   rows.sort((a, b) => naturally(a.name, b.name));
+  const shownFeatures = features.slice(0, MAX_FEATURE_COLUMNS);
   /** @type {Column<(typeof rows)[0]>[]} */
   const columns = [
-    { name: "instance", value: (row) => row.name, show: (row) => instanceLink(row.name) },
+    INSTANCE_COLUMN,
     { name: "runs", style: "plain", value: (row) => row.runs.length },
-    {
-      name: "status",
-      value: (row) => unique(row.runs.map((run) => textOf(statusField, run))).join(", "),
-    },
-    { name: "cpu time", style: "seconds", value: (row) => row.time },
+    { name: "status", value: (row) => unique(row.runs.map((run) => run.status)).join(", ") },
+    { name: "cpu time", style: "seconds", value: (row) => meanCpuTime(row.runs) },
     {
       name: `hottest ${data.noun}`,
-      value: (row) => functions[row.hottest()?.position ?? -1]?.name ?? null,
-      show: (row) => functionLink(Number(row.hottest()?.position)),
+      value: (row) => functions[row.hottest()?.column ?? -1]?.name ?? null,
+      show: (row) => functionLink(Number(row.hottest()?.column)),
     },
     { name: "its share", style: "share", value: (row) => row.hottest()?.share ?? null },
-    ...features
-      .slice(0, MAX_FEATURE_COLUMNS)
-      .map((field) => fieldColumn(field, (row) => row.runs[0])),
+    ...shownFeatures.map((field) => fieldColumn(field, (row) => row.runs[0])),
   ];
   const more =
     features.length > MAX_FEATURE_COLUMNS
       ? ` Open an instance for all ${features.length} features.`
       : "";
+  const shareNotes = caveats(instancesIn(shares, selected.runs), selected.runs, "samples");
   return [
     section(
       "instances",
       count(rows.length, "instance"),
       paragraph(`CPU time is the mean of the selected runs that finished.${more}`),
       table({ id: "instances", noun: "instance", rows, columns, first: 50 }),
-      notes([
-        ...caveats(instancesIn(shares, selected.runs), selected.runs, "samples"),
-        ...sizeNotes(shares, data.noun),
-      ]),
+      notes([...shareNotes, ...sizeNotes(shares, data.noun)]),
     ),
   ];
 }
 
-/** @type {(name: string, runs: number[], selected: Selected) => import("page/dom.js").Child[]} */
-function profile(name, runs, selected) {
-  const [itself, all] = [instancesIn(shares, runs), instancesIn(shares, selected.runs)];
-  if (itself.length === 0)
-    return [lacking(shares.head.error ?? "none of its selected runs has samples")];
-  const [own, means] = [meanShares(shares, itself), meanShares(shares, all)];
-  const rows = [...own.keys()].filter((row) => own[row] > 0 || means[row] >= NOTABLE_SHARE);
-  rows.sort((a, b) => own[b] - own[a] || means[b] - means[a]);
-  const largest = rows.reduce((most, row) => Math.max(most, own[row], means[row]), 0);
+/** @type {(runs: Run[], selected: Selected) => Child[]} */
+function profile(runs, selected) {
+  const [instance] = instancesIn(shares, runs);
+  if (!instance) return [lacking(shares.head.error ?? "none of its selected runs has samples")];
+  const instances = instancesIn(shares, selected.runs);
+  const { instanceShares, means, listed: rows } = instanceProfile(shares, instance, instances);
+  const largest = rows.reduce((most, row) => Math.max(most, instanceShares[row], means[row]), 0);
+  const isBound = (/** @type {number} */ row) => isLowerBound(shares, runs, row);
+  const difference = (/** @type {number} */ row) => instanceShares[row] - means[row];
   /** @type {Column<number>[]} */
   const columns = [
-    ...nameColumns((row) => row),
-    { name: "share", style: "share", value: (row) => own[row] },
+    ...nameColumns(),
+    { name: "share", style: "share", value: (row) => instanceShares[row] },
     { name: "mean share", style: "share", value: (row) => means[row] },
+    { name: "difference", style: "share", value: (row) => (isBound(row) ? null : difference(row)) },
+    { name: "caveat", value: (row) => (isBound(row) ? LOWER_BOUND : null), wraps: true },
     {
-      name: "difference",
-      style: "share",
-      value: (row) => (isCut(runs, row) ? null : own[row] - means[row]),
+      name: "beside the mean",
+      show: (row) => besideMean(instanceShares[row], means[row], largest),
     },
-    { name: "caveat", value: (row) => (isCut(runs, row) ? CUT : null), wraps: true },
-    { name: "beside the mean", show: (row) => besideMean(own[row], means[row], largest) },
   ];
   return [
     paragraph(
-      `The bar is its share, and the line the mean of the ${count(all.length, "selected instance")}, which include it.`,
+      `The bar is its share, and the line the mean of the ${count(instances.length, "selected instance")}, which include it.`,
     ),
     table({ id: "profile", noun: data.noun, rows, columns, first: 15 }),
-    notes([...caveats(itself, runs, "samples"), ...sizeNotes(shares, data.noun)]),
-    sameAs(["instance", "--instance", name, ...data.command.grouping], selected),
+    notes([...caveats([instance], runs, "samples"), ...sizeNotes(shares, data.noun)]),
+    sameAs(["instance", "--instance", instance.name, ...data.command.grouping], selected),
   ];
+}
+
+/** @param {Run[]} runs */
+function runTable(runs) {
+  const [config, repeat, status, ...tags] = data.fields
+    .filter((field) => field.kind !== "feature" && field !== instanceField && !field.is_factor)
+    .map((field) => fieldColumn(field, (run) => run));
+  /** @param {Run} run */
+  const samples = (run) => (hasRun(shares, run) ? effectiveSamples([run]) : null);
+  /** @type {Column<Run>[]} */
+  const totals = [
+    { name: "cpu time", style: "seconds", value: (run) => run.cpuTime },
+    { name: "samples", style: "count", value: samples },
+  ];
+  const columns = [config, repeat, status, ...totals, ...tags];
+  return table({ id: "runs", noun: "run", rows: runs, columns, first: 10 });
 }
 
 /** @param {Selected} selected */
 export function instanceView(selected) {
   const name = setting("instance") ?? "";
-  const all = allRuns.filter((run) => instanceOf(run) === name);
-  const runs = all.filter((run) => selected.has[run]);
-  if (all.length === 0)
+  const runs = selected.runs.filter((run) => run.instance === name);
+  if (!allRuns.some((run) => run.instance === name))
     return [lacking(`the link names the instance \`${name}\`, which this page does not have`)];
   if (runs.length === 0)
     return [lacking(`the selection has no run of \`${name}\`; widen or clear it`)];
-  const known = features.filter((field) => field.codes[runs[0]] >= 0);
-  const pair = (/** @type {Field} */ field) =>
-    html(
-      "div",
-      {},
-      html("dt", {}, printable(field.id)),
-      html("dd", {}, printable(textOf(field, runs[0]) ?? "")),
-    );
-  const ofRuns = data.fields.filter(
-    (field) => field.kind !== "feature" && field !== instanceField && !field.is_factor,
-  );
-  /** @type {Column<number>[]} */
-  const columns = ofRuns.map((field) => fieldColumn(field, (run) => run));
-  columns.splice(
-    3,
-    0,
-    { name: "cpu time", style: "seconds", value: (run) => data.runs.cpu_time[run] },
-    {
-      name: "samples",
-      style: "count",
-      value: (run) => (shares.has(run) ? samplesOf([run]) : null),
-    },
-  );
+  const definitions = features.map((field) => {
+    const [term, text] = [html("dt", {}, printable(field.id)), textOf(field, runs[0])];
+    return text !== null && html("div", {}, term, html("dd", {}, printable(text)));
+  });
+  const alone = { view: "flame", [`in.${instanceField.id}`]: name };
   return [
     section(
       "instance",
       html("code", {}, printable(name)),
-      html("dl", {}, known.map(pair)),
-      runs.some((run) => stacks.has(run)) &&
-        html(
-          "p",
-          {},
-          link(
-            { view: "flame", [`in.${instanceField.id}`]: name },
-            "Select it alone in the flame graph",
-          ),
-        ),
+      html("dl", {}, definitions),
+      runs.some((run) => hasRun(stacks, run)) &&
+        html("p", {}, link(alone, "Select it alone in the flame graph")),
     ),
-    section("its-profile", "Its profile beside the mean", profile(name, runs, selected)),
-    section(
-      "its-runs",
-      "Its runs",
-      table({ id: "runs", noun: "run", rows: runs, columns, first: 10 }),
-    ),
+    section("its-profile", "Its profile beside the mean", profile(runs, selected)),
+    section("its-runs", "Its runs", runTable(runs)),
   ];
 }

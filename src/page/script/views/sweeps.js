@@ -6,16 +6,13 @@ import { section } from "page/dom.js";
 import { gridSection } from "page/views/grid.js";
 import { speedupSections } from "page/views/speedup.js";
 
-/** @param {import("page/selection.js").Selected} selected */
+/** @param {Selected} selected */
 export function sweepsView(selected) {
   const { effects } = data.sweeps;
+  const effectTable = answerTable(effects, { id: "effects", noun: "factor" });
   return [
     ...speedupSections(selected),
     gridSection(selected),
-    section(
-      "effects",
-      "Which factors matter",
-      framed(effects, selected, [answerTable(effects, { id: "effects", noun: "factor" })]),
-    ),
+    section("effects", "Which factors matter", framed(effects, selected, [effectTable])),
   ];
 }

@@ -1,24 +1,21 @@
 // Numbers and names as the command line shows them.
 
+/** The least width at which a shortened name keeps both ends. A terminal needs 33. */
 const ROOM_FOR_BOTH_ENDS = 24;
 
+const PLAIN_HALF_EVEN = /** @type {const} */ ({ useGrouping: false, roundingMode: "halfEven" });
 /** @type {Intl.NumberFormat[]} */
 const formats = [];
 
 /**
  * Rust rounds an exact half to the even digit, which `toFixed` does not.
- * @param {number} value
- * @param {number} digits
+ * @type {(value: number, digits: number) => string}
  */
 function fixed(value, digits) {
   const doubled = value * 2 ** (digits + 1);
   if (!Number.isInteger(doubled)) return value.toFixed(digits);
-  const options = {
-    minimumFractionDigits: digits,
-    maximumFractionDigits: digits,
-    useGrouping: false,
-  };
-  formats[digits] ??= new Intl.NumberFormat("en", { ...options, roundingMode: "halfEven" });
+  const places = { minimumFractionDigits: digits, maximumFractionDigits: digits };
+  formats[digits] ??= new Intl.NumberFormat("en", { ...places, ...PLAIN_HALF_EVEN });
   return formats[digits].format(value);
 }
 
@@ -46,11 +43,11 @@ function withPrefix(value) {
   return Number.isInteger(value) ? String(value) : rounded(value);
 }
 
-/** @param {string} text With escapes for control characters and those that reverse the text. */
+/** @param {string} text Its control characters, and those that reverse text, become escapes. */
 export const printable = (text) =>
   text.replace(
     /[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu,
-    (own) => `\\u{${own.charCodeAt(0).toString(16)}}`,
+    (character) => `\\u{${character.charCodeAt(0).toString(16)}}`,
   );
 
 /** @type {(cell: Cell, style: Style) => string} */
@@ -64,6 +61,13 @@ export function display(cell, style) {
   return String(Number.isInteger(cell) ? cell : Number(cell.toPrecision(12)));
 }
 
+/**
+ * A function as `--function` takes it. A module has no function name, and a category has no module.
+ * @type {(name: Cell, module: Cell) => string}
+ */
+export const qualified = (name, module) =>
+  name !== null && module !== null ? `${name} @ ${module || "?"}` : String(name ?? module ?? "");
+
 /** @param {string} name */
 function withoutTemplateArguments(name) {
   let [kept, depth] = ["", 0];
@@ -76,10 +80,9 @@ function withoutTemplateArguments(name) {
 }
 
 /**
- * Template arguments go first, then the middle of the name. In little room, a C++ name keeps only
- * its end, and any other only its start.
- * @param {string} name
- * @param {number} width
+ * Removes template arguments first, and then the middle of the name. At a small width, a C++ name
+ * keeps only its end, and any other name only its start.
+ * @type {(name: string, width: number) => string}
  */
 export function shortened(name, width) {
   const text = printable(name);
@@ -87,15 +90,12 @@ export function shortened(name, width) {
   if (characters.length <= width) return characters.join("");
   const head =
     width >= ROOM_FOR_BOTH_ENDS ? Math.floor(width / 3) : text.includes("::") ? 0 : width - 1;
-  return [
-    ...characters.slice(0, head),
-    "…",
-    ...characters.slice(characters.length - (width - head - 1)),
-  ].join("");
+  const tailStart = characters.length - (width - head - 1);
+  return [...characters.slice(0, head), "…", ...characters.slice(tailStart)].join("");
 }
 
-/** @param {string} words What a measure is called in a sentence, as the title of an axis. */
-export const titled = (words) =>
+/** @param {string} words A measure's name as a sentence has it. */
+export const axisTitle = (words) =>
   ["CPU time", "elapsed time"].includes(words) ? `${words} (s)` : words.replaceAll("`", "");
 
 /** @type {(number: number, noun: string) => string} */
@@ -104,9 +104,9 @@ export const count = (number, noun) => `${number} ${number === 1 ? noun : plural
 /** @param {string} noun */
 export const plural = (noun) => (noun.endsWith("y") ? `${noun.slice(0, -1)}ies` : `${noun}s`);
 
-/** @type {(items: string[], most: number) => string} */
-export const list = (items, most) =>
-  items.slice(0, most).join(", ") + (items.length > most ? ` and ${items.length - most} more` : "");
+/** @type {(texts: string[], most: number) => string} */
+export const list = (texts, most) =>
+  texts.slice(0, most).join(", ") + (texts.length > most ? ` and ${texts.length - most} more` : "");
 
 /** @param {string} text */
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);

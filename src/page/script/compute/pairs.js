@@ -1,0 +1,93 @@
+// Runs paired as `compare` pairs them, and the instances finished as `solved` counts them.
+
+import { geometricMean, groupBy, unique } from "page/compute/lists.js";
+import { isMeasured, measureOf } from "page/compute/runs.js";
+
+/** @type {(instance: Cell, otherFactors: Cell) => string} */
+export const pairKey = (instance, otherFactors) => JSON.stringify([instance, otherFactors]);
+
+/** @type {(instance: string, otherFactors: string | null) => string} */
+export const pairName = (instance, otherFactors) =>
+  otherFactors ? `${instance} (${otherFactors})` : instance;
+
+/**
+ * Groups the runs that have ended by their instance and their other factors, and then by side.
+ * @param {Side[]} sides
+ * @param {Run[]} runs
+ */
+export function pairRuns(sides, runs) {
+  const configs = new Map(
+    sides.flatMap((side, position) =>
+      side.configs.map(([config, others]) => [config, { position, others }]),
+    ),
+  );
+  const othersVary =
+    sides.some((side) => side.configs.length > 1) &&
+    unique(Array.from(configs.values(), (config) => config.others)).length > 1;
+  /** @param {Run} run */
+  const othersOf = (run) => (othersVary && configs.get(run.config)?.others) || null;
+  const ended = runs.filter((run) => configs.has(run.config) && !run.isPending);
+  const byPair = groupBy(ended, (run) => pairKey(run.instance, othersOf(run)));
+  return Array.from(byPair, ([key, paired]) => {
+    const { instance } = paired[0];
+    const bySide = groupBy(paired, (run) => configs.get(run.config)?.position);
+    const runsBySide = sides.map((_, position) => bySide.get(position) ?? []);
+    return { key, instance, name: pairName(instance, othersOf(paired[0])), runsBySide };
+  });
+}
+
+/**
+ * The repeats that finished with a positive value, those values, and the repeats that did not finish.
+ * @param {Run[]} repeats
+ * @param {(run: Run) => number | null} valueOf
+ */
+export function outcomeOf(repeats, valueOf) {
+  const measured = repeats.filter((run) => run.isFinished && Number(valueOf(run)) > 0);
+  const values = measured.map((run) => Number(valueOf(run)));
+  const geomean = values.length > 0 ? geometricMean(values) : null;
+  return { measured, values, geomean, unfinished: repeats.filter((run) => !run.isFinished) };
+}
+
+/**
+ * @param {Side[]} sides
+ * @param {Run[]} runs
+ * @param {Measure} measure
+ */
+export const pairOutcomes = (sides, runs, measure) =>
+  pairRuns(sides, runs).map(({ runsBySide, ...pair }) => ({
+    ...pair,
+    outcomes: runsBySide.map((repeats) => outcomeOf(repeats, (run) => measureOf(measure, run))),
+  }));
+
+/**
+ * How many instances each side finishes within each time. Each of n repeats counts as 1 / n.
+ *
+ * Curves are comparable only on the same instances. They use those that the first two sides ran, and
+ * any further side that lacks one of these instances gets no curve.
+ * @param {Side[]} sides
+ * @param {Run[]} runs
+ * @param {Measure} clock
+ */
+export function solvedCurves(sides, runs, clock) {
+  /** @param {Run[]} repeats */
+  const isScored = (repeats) =>
+    repeats.length > 0 && repeats.every((run) => !run.isFinished || isMeasured(clock, run));
+  const pairs = pairRuns(sides, runs).filter((pair) => pair.runsBySide.slice(0, 2).every(isScored));
+  const curves = sides.flatMap((side, position) => {
+    if (!pairs.every((pair) => isScored(pair.runsBySide[position]))) return [];
+    const finishes = pairs.flatMap(({ name, runsBySide }) => {
+      const part = 1 / runsBySide[position].length;
+      const finished = runsBySide[position].filter((run) => run.isFinished);
+      return finished.map((run) => ({ name, time: Number(measureOf(clock, run)), part }));
+    });
+    finishes.sort((a, b) => a.time - b.time);
+    let solved = 0;
+    const steps = finishes.map(({ name, time, part }) => ({
+      name,
+      time,
+      solved: (solved += part),
+    }));
+    return [{ name: side.name, steps }];
+  });
+  return { instanceCount: pairs.length, curves };
+}

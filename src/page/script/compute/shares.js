@@ -1,0 +1,135 @@
+// Mean shares, as `top`, `instance`, `callers` and `lines` compute them: an instance is the mean of
+// its runs, every instance has the same weight, and an absent function counts as 0.
+
+import { groupBy, quantile, sum } from "page/compute/lists.js";
+import { addRun, hasRun, shareAt, zeroRow } from "page/compute/matrix.js";
+
+/** A function is hot on an instance where it has at least this share. */
+const HOT_SHARE = 0.05;
+/** A function with at least this mean share is listed for an instance even if it is absent there. */
+const NOTABLE_SHARE = 0.01;
+
+/** @type {(matrix: Matrix, runs: Run[]) => Instance[]} */
+export function instancesIn(matrix, runs) {
+  const runsWithData = runs.filter((run) => hasRun(matrix, run));
+  const byInstance = groupBy(runsWithData, (run) => run.instance);
+  return Array.from(byInstance, ([name, instanceRuns]) => ({ name, runs: instanceRuns }));
+}
+
+/** @type {(matrix: Matrix, runs: Run[], column: number) => number} */
+export const shareOf = (matrix, runs, column) =>
+  runs.reduce((total, run) => total + shareAt(matrix, run, column), 0) / runs.length;
+
+/**
+ * Whether a truncated report lacks the function, whose share there is then unknown and not 0.
+ * @type {(matrix: Matrix, runs: Run[], column: number) => boolean}
+ */
+export const isLowerBound = (matrix, runs, column) =>
+  runs.some((run) => run.isTruncated && shareAt(matrix, run, column) === 0);
+
+/** @type {(matrix: Matrix, instances: Instance[]) => Float64Array} */
+export function meanShares(matrix, instances) {
+  const means = zeroRow(matrix);
+  for (const { runs } of instances) {
+    for (const run of runs) addRun(means, matrix, run, 1 / (runs.length * instances.length));
+  }
+  return means;
+}
+
+/**
+ * Each column's mean and largest share, and the number of instances where it is hot and is seen.
+ * @param {Matrix} matrix
+ * @param {Run[]} selectedRuns
+ */
+export function summarise(matrix, selectedRuns) {
+  const { columns, starts } = matrix;
+  const instances = instancesIn(matrix, selectedRuns);
+  const [instanceShares, maxima, hotIn, seenIn] = Array.from({ length: 4 }, () => zeroRow(matrix));
+  const threshold = HOT_SHARE * (1 - matrix.relativeError);
+  for (const { runs } of instances) {
+    for (const run of runs) addRun(instanceShares, matrix, run, 1 / runs.length);
+    for (const { index } of runs) {
+      for (let cell = starts[index]; cell < starts[index + 1]; cell++) {
+        const column = columns[cell];
+        const share = instanceShares[column];
+        if (share === 0) continue;
+        // Clearing the share counts it once, and leaves the row ready for the next instance.
+        instanceShares[column] = 0;
+        seenIn[column]++;
+        if (share >= threshold) hotIn[column]++;
+        if (share > maxima[column]) maxima[column] = share;
+      }
+    }
+  }
+  const means = meanShares(matrix, instances);
+  const hottestFirst = [...means.keys()].filter((column) => seenIn[column] > 0);
+  hottestFirst.sort((a, b) => (means[b] || 0) - (means[a] || 0) || a - b);
+  return { instances, means, maxima, hotIn, seenIn, hottestFirst };
+}
+
+/**
+ * The columns of `top`, except for the median, which is too slow to compute for every function.
+ * @param {Matrix} matrix
+ * @param {Run[]} selectedRuns
+ */
+export function rank(matrix, selectedRuns) {
+  const summary = summarise(matrix, selectedRuns);
+  const runs = summary.instances.flatMap((instance) => instance.runs);
+  const [times, otherWeights] = [zeroRow(matrix), zeroRow(matrix)];
+  for (const run of runs) addRun(run.isTimed ? times : otherWeights, matrix, run, run.weight);
+  const total = sum(runs.map((run) => run.weight));
+  const hasOneUnit = runs.every((run) => run.weightMetric === runs[0].weightMetric);
+  const totalShares = times.map((time, column) => (otherWeights[column] + time) / total);
+  return {
+    ...summary,
+    totalShares: hasOneUnit ? totalShares : null,
+    cpuTimes: runs.some((run) => run.isTimed) ? times : null,
+  };
+}
+
+/** @type {(matrix: Matrix, instances: Instance[], column: number) => Float64Array} */
+export const sortedShares = (matrix, instances, column) =>
+  Float64Array.from(instances, ({ runs }) => shareOf(matrix, runs, column)).sort();
+
+/** @type {(matrix: Matrix, ranking: Ranking, column: number) => number} */
+export function medianShare(matrix, { instances, seenIn }, column) {
+  const isMostlyAbsent = 2 * seenIn[column] < instances.length;
+  return isMostlyAbsent ? 0 : quantile(sortedShares(matrix, instances, column), 0.5);
+}
+
+/** @type {(matrix: Matrix, runs: Run[]) => {column: number, share: number} | null} */
+export function hottestOf(matrix, runs) {
+  const means = meanShares(matrix, instancesIn(matrix, runs));
+  let hottest = 0;
+  for (let column = 1; column < means.length; column++)
+    if (means[column] > means[hottest]) hottest = column;
+  return means[hottest] > 0 ? { column: hottest, share: means[hottest] } : null;
+}
+
+/**
+ * One instance's shares, the means of all the instances, and the columns that `instance` lists.
+ * @param {Matrix} matrix
+ * @param {Instance} instance
+ * @param {Instance[]} instances
+ */
+export function instanceProfile(matrix, instance, instances) {
+  const [instanceShares, means] = [meanShares(matrix, [instance]), meanShares(matrix, instances)];
+  const listed = [...means.keys()].filter(
+    (column) => instanceShares[column] > 0 || means[column] >= NOTABLE_SHARE,
+  );
+  listed.sort((a, b) => instanceShares[b] - instanceShares[a] || means[b] - means[a]);
+  return { instanceShares, means, listed };
+}
+
+/**
+ * Those `columns` of the matrix of source lines that belong to the function at `position`. A line
+ * without a function belongs to every function of its file.
+ * @type {(profiles: Data["profiles"], columns: number[], position: number) => number[]}
+ */
+export function linesOf({ places, files }, columns, position) {
+  const fileNames = new Set(files.filter(([owner]) => owner === position).map(([, name]) => name));
+  return columns.filter((column) => {
+    const [owner, path] = places[column];
+    return owner === null ? fileNames.has(path.replace(/^.*[/\\]/, "")) : owner === position;
+  });
+}

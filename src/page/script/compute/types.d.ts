@@ -1,0 +1,22 @@
+// The values that the functions of this folder take and return.
+
+type Run = ReturnType<typeof import("page/compute/runs.js").runsOf>[number];
+type Matrix = ReturnType<typeof import("page/compute/matrix.js").decodeMatrix>;
+type Selected = ReturnType<typeof import("page/compute/selection.js").select>;
+type Ranking = ReturnType<typeof import("page/compute/shares.js").rank>;
+type Outcome = ReturnType<typeof import("page/compute/pairs.js").outcomeOf>;
+type Pair = ReturnType<typeof import("page/compute/pairs.js").pairOutcomes>[number];
+type Curve = ReturnType<typeof import("page/compute/speedup.js").curvesOf>[number];
+type Grid = ReturnType<typeof import("page/compute/grid.js").gridOf>;
+
+type Instance = { name: string; runs: Run[] };
+/** A run of a sweep, with its other factors and its value of the swept factor. */
+type SweepPoint = { run: Run; others: string | null; value: number };
+
+interface Filter {
+  field: Field;
+  texts: string[];
+  takesMissing: boolean;
+  min: number | null;
+  max: number | null;
+}

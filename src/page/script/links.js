@@ -1,0 +1,49 @@
+// Links and drop-down lists, which change the address.
+
+import { addressWith, go } from "page/address.js";
+import { qualified, shortened } from "page/compute/format.js";
+import { findFolded, findFunction, functions } from "page/data.js";
+import { html, named } from "page/dom.js";
+
+/** @type {(changes: Changes, ...children: Child[]) => HTMLElement} */
+export const link = (changes, ...children) =>
+  html("a", { href: addressWith(changes) }, ...children);
+
+/** @type {(instance: string, text?: string) => HTMLElement} */
+export const instanceLink = (instance, text = instance) =>
+  link({ view: "instance", instance }, named(text));
+
+/** @param {number} position */
+export const functionLink = (position) =>
+  link({ view: "function", function: functions[position].label }, named(functions[position].name));
+
+/**
+ * A name in an answer may stand for several functions of the ranking. Its link then searches for it.
+ * @type {(name: string, module: Cell) => HTMLElement}
+ */
+export function labelLink(name, module) {
+  const position = findFunction(qualified(name, module)) ?? findFolded(name);
+  return position === undefined
+    ? link({ view: "overview", "ranking.search": name }, named(name))
+    : functionLink(position);
+}
+
+/**
+ * A drop-down list that sets the parameter `name` in the address.
+ * @type {(label: string, name: string, texts: string[], chosen: string, changes?: (text: string) => Changes) => HTMLElement}
+ */
+export function choice(label, name, texts, chosen, changes) {
+  const options = texts.map((text) =>
+    html("option", { selected: text === chosen }, shortened(text, 60)),
+  );
+  const select = html("select", { id: `choose-${name}` }, options);
+  const changesFor = changes ?? ((text) => ({ [name]: text }));
+  select.addEventListener("change", () => go(changesFor(texts[select.selectedIndex])));
+  return html("label", {}, `${label} `, select);
+}
+
+/** @type {(label: string, name: string, fields: Field[], chosen: Field) => HTMLElement} */
+export function fieldChoice(label, name, fields, chosen) {
+  const ids = fields.map((field) => field.id);
+  return choice(label, name, ids, chosen.id);
+}
