@@ -71,10 +71,13 @@ export const qualified = (name, module) =>
 /** @param {string} name */
 function withoutTemplateArguments(name) {
   let [kept, depth] = ["", 0];
-  for (const [piece] of name.matchAll(/operator(?:<=>|[<>]{1,2}=?|->)|->|[<>]|[^<>o-]+|./g)) {
+  const pieces = /<(?:cl)?init>|operator(?:<=>|[<>]{1,2}=?|->)|->|[<>]|[^<>o-]+|./g;
+  for (const [piece] of name.matchAll(pieces)) {
+    // Rust's `<Type as Trait>::method`, Java's `<init>` and Python's `m.<lambda>` are not arguments.
+    const opens = piece === "<" && (depth > 0 || !(kept === "" || kept.endsWith(".")));
     if (piece === ">" && depth > 0) depth--;
-    if (depth === 0) kept += piece === "<" ? "<…" : piece;
-    if (piece === "<") depth++;
+    if (depth === 0) kept += opens ? "<…" : piece;
+    if (opens) depth++;
   }
   return depth === 0 ? kept : name;
 }
