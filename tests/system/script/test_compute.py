@@ -1,0 +1,222 @@
+"""The script's arithmetic, run under Node on a page's data, gives the answers of the binary."""
+
+import json
+import shutil
+import subprocess
+from itertools import product
+from pathlib import Path
+from statistics import geometric_mean
+
+import pytest
+
+LABEL = ["function", "module"]
+# Each selection as a page's address, and as a condition.
+EVERYTHING = ("", "1")
+SOLVER_SELECTIONS = [
+    EVERYTHING,
+    ("in.family=php&in.family=miter&in.status=ok", "family IN ('php', 'miter') AND status = 'ok'"),
+    ("min.clauses=1000&max.clauses=1e5", "clauses BETWEEN 1000 AND 100000"),
+]
+SWEEP_SELECTIONS = [
+    EVERYTHING,
+    ("min.threads=4&in.repeat=1", "threads >= 4 AND repeat = '1'"),
+    ("in.instance=road&in.instance=web", "instance IN ('road', 'web')"),
+]
+
+
+class Campaign:
+    """Asks the script and the binary about the same runs."""
+
+    def __init__(self, hotspotdb):
+        self.hotspotdb = hotspotdb
+        self.address, self.where = EVERYTHING
+        package = hotspotdb.folder / "node_modules" / "page"
+        shutil.copytree(hotspotdb.root / "src/page/script/compute", package / "compute")
+        (package / "package.json").write_text('{"type": "module"}')
+        shutil.copy(Path(__file__).with_name("ask.mjs"), hotspotdb.folder)
+
+    def ingest(self, fixture, *flags):
+        self.hotspotdb("ingest", self.hotspotdb.root / "fixtures" / fixture, *flags)
+        return self
+
+    def write_page(self, *flags):
+        self.hotspotdb("report", "--output", "report.html", *flags)
+        return self
+
+    def select(self, selection):
+        self.address, self.where = selection
+
+    def script(self, *question):
+        command = ["node", "ask.mjs", "report.html", self.address, *question]
+        return json.loads(subprocess.check_output(command, cwd=self.hotspotdb.folder))
+
+    def binary(self, *question):
+        return self.hotspotdb.query(*question, "--where", self.where, "--limit", "0")
+
+
+def assert_same(actual, expected, key):
+    """Both must have the same rows, and agree in every column that the script gives."""
+
+    def cells(rows):
+        return {
+            (*(str(row[name]) for name in key), column): row[column]
+            for row in rows
+            for column in actual[0].keys() - key
+            if row[column] is not None
+        }
+
+    assert len(actual) == len(expected) > 0
+    assert cells(actual) == pytest.approx(cells(expected), rel=1e-9, abs=1e-12)
+
+
+@pytest.fixture
+def campaign(hotspotdb):
+    return Campaign(hotspotdb)
+
+
+def ingest_solver(campaign):
+    runs = campaign.hotspotdb.root / "fixtures" / "solver" / "runs.csv"
+    return campaign.ingest("solver", "--pattern", "{config}/{instance}/*", "--runs", runs)
+
+
+def assert_shares(campaign):
+    top = campaign.binary("top")
+    assert_same(campaign.script("top"), top, LABEL)
+    name = top[0]["function"]
+    instances = campaign.binary("function", "--function", name)
+    assert_same(campaign.script("function", name), instances, ["instance"])
+    name = instances[-1]["instance"]
+    profile = campaign.binary("instance", "--instance", name)
+    assert_same(campaign.script("instance", name), profile, LABEL)
+
+
+def test_selections_and_shares(campaign):
+    ingest_solver(campaign).write_page()
+    instances = """
+        SELECT instance,
+               (SELECT avg(cpu_time) FROM runs
+                WHERE instance = s.instance AND status = 'ok' AND run_id IN ({})) AS cpu_time,
+               max(share) AS hottest_share
+        FROM instance_shares AS s GROUP BY instance"""
+    for selection in [*SOLVER_SELECTIONS, ("in.config=plain", "config = 'plain'")]:
+        campaign.select(selection)
+        assert_shares(campaign)
+        run_ids = "SELECT run_id FROM selected_runs"
+        condition = campaign.script("condition") or "1"
+        assert campaign.hotspotdb.query(run_ids, "--where", condition) == campaign.binary(run_ids)
+        expected = campaign.binary(instances.format(run_ids))
+        assert_same(campaign.script("instances"), expected, ["instance"])
+
+
+def test_shares_of_truncated_profiles_and_of_mixed_units(campaign):
+    campaign.ingest("campaign").ingest("forms/uprof", "--pattern", "{instance}.*")
+    campaign.ingest("forms/callgrind/cache.out", "--instance", "mesh-20k", "--config", "counted")
+    campaign.write_page()
+    for selection in [EVERYTHING, ("in.config=counted", "config = 'counted'")]:
+        campaign.select(selection)
+        assert_shares(campaign)
+
+
+def test_calls_and_lines(campaign):
+    campaign.ingest("forms/callgrind/cache.out")
+    campaign.ingest("forms/pprof/cpu.pb.gz", "--instance", "go").write_page()
+    for selection in [EVERYTHING, ("in.instance=go", "instance = 'go'")]:
+        campaign.select(selection)
+        name = campaign.binary("top")[0]["function"]
+        callers = campaign.binary("callers", "--function", name)
+        assert_same(campaign.script("callers", name), callers, LABEL)
+        lines = campaign.binary("lines", "--function", name)
+        assert_same(campaign.script("lines", name), lines, ["file", "line"])
+        name = callers[0]["function"]
+        callees = campaign.binary("callees", "--function", name)
+        assert_same(campaign.script("callees", name), callees, LABEL)
+
+
+def test_flame_graph_weights(campaign):
+    # Only one config of the solver has stacks, so they are dealt out to two configs with repeats.
+    stacks = sorted(campaign.hotspotdb.root.glob("fixtures/solver/*/*/stacks.folded.gz"))
+    for path, (config, instance, repeat) in zip(
+        stacks, product(["old", "new"], "abc", "12"), strict=False
+    ):
+        campaign.ingest(path, "--config", config, "--instance", instance, "--repeat", repeat)
+    campaign.write_page()
+    for selection in [EVERYTHING, ("in.repeat=1", "repeat = '1'")]:
+        campaign.select(selection)
+        name = campaign.binary("top")[0]["function"]
+        paths = campaign.binary("paths", "--function", name)
+        assert_same(campaign.script("paths", name), paths, ["stack"])
+        row = campaign.binary("top", "--inclusive")[5]
+        assert campaign.script("inclusive_share", row["function"]) == pytest.approx(
+            row["mean_share"]
+        )
+        changes = campaign.script("changes", "old", "new")
+        for row in campaign.binary("compare", "--base", "old", "--new", "new")[:10]:
+            assert changes[row["function"]] == pytest.approx(row["change"])
+
+
+def assert_pairs(campaign, base, new, *flags):
+    rows = campaign.binary("compare", "--base", base, "--new", new, "--per", "instance", *flags)
+    finished = [row for row in rows if row["ratio"] is not None]
+    assert_same(campaign.script("pairs", base, new), finished, ["instance", "config"])
+
+
+def assert_table(campaign, rows, columns, *flags):
+    question = ["table", "--rows", rows, "--columns", columns, *flags, "--where", campaign.where]
+    command = [campaign.hotspotdb.binary, "query", *question, "--format", "json"]
+    done = subprocess.run(command, cwd=campaign.hotspotdb.folder, capture_output=True, check=True)
+    table = campaign.script("table", rows, columns)
+    assert_same(table["rows"], json.loads(done.stdout), [rows])
+    assert table["is_comparable"] == (b"cannot be compared" not in done.stderr)
+
+
+def test_comparisons_with_unfinished_runs(campaign):
+    ingest_solver(campaign).write_page()
+    for selection in SOLVER_SELECTIONS:
+        campaign.select(selection)
+        assert_pairs(campaign, "default", "plain")
+        assert_table(campaign, "family", "config")
+        *solved, _virtual_best = campaign.binary("solved", "--timeout", "6")
+        assert_same(campaign.script("solved", "default", "plain"), solved, ["config"])
+
+
+@pytest.mark.parametrize("better", ["lower", "higher"])
+def test_sweeps(campaign, better):
+    flags = ["--metric", "elapsed", "--better", better]
+    campaign.ingest("sweep", "--extract", "elapsed=solved in (.+) s").write_page(*flags)
+    for selection in SWEEP_SELECTIONS:
+        campaign.select(selection)
+        points = campaign.binary("speedup", "--over", "threads", *flags)
+        assert_same(campaign.script("speedup", "threads"), points, ["instance", "config", "value"])
+        for mean in campaign.script("mean_speedup", "threads"):
+            speedups = [point["speedup"] for point in points if point["value"] == mean["value"]]
+            assert mean["speedup"] == pytest.approx(geometric_mean(speedups))
+        assert_pairs(campaign, "threads=4", "threads=64", *flags)
+        assert_table(campaign, "bind", "threads", *flags[:2])
+
+
+def test_a_grid_of_rates_is_weighted(campaign):
+    campaign.ingest("campaign").write_page("--metric", "cpi")
+    assert_table(campaign, "family", "config", "--metric", "cpi")
+
+
+def test_numbers_and_names_are_shown_as_the_binary_shows_them(campaign, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "160")
+    prefixes = ["std::sort", "<Grid as Solve>::step", "Map.<init>", "m.<lambda>", "operator<<"]
+    names = [f"{prefix}<{'std::pair<int, long>, ' * 9}int>(a->b)" for prefix in prefixes]
+    folder = campaign.hotspotdb.folder
+    (folder / "a.folded").write_text("".join(f"main;{name} 100\n" for name in names))
+    campaign.hotspotdb("ingest", "a.folded")
+    campaign.write_page()
+    table = campaign.hotspotdb("query", "top").splitlines()
+    shown = {line.split("  ")[0] for line in table}
+    assert {campaign.script("shortened", name, "46") for name in names} <= shown
+
+    numbers = [0.0, 1e-5, 4e-4, -4e-4, 0.04, 0.1 + 0.2, 0.125, 0.25, 1.125, 9.996, 12.25, 100.5]
+    numbers += [-101.5, 999.6, 1000.0, 1125.0, 999999.0, 1e6, 123456789.0, 2.5e9, 3e11]
+    select = "SELECT column1 AS shown FROM (VALUES " + ", ".join(f"({n})" for n in numbers) + ")"
+    for style in ["share", "percent", "seconds", "count", "number", "plain"]:
+        (folder / "q.sql").write_text(f"-- column: shown {style} | A number.\n{select}")
+        markdown = campaign.hotspotdb("query", "q.sql", "--format", "markdown", "--limit", "0")
+        rows = markdown.splitlines()[2:]
+        expected = [row.strip("| ").replace("&lt;", "<") for row in rows]
+        assert campaign.script("display", style, json.dumps(numbers)) == expected
