@@ -469,9 +469,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if unknown := set(arguments.sections) - set(sections):
         parser.error(f"no section {unknown.pop()}")
-    # Built together, the binary would be compiled again with the test dependencies' features.
-    for targets in ["--bins", "--examples"]:
-        subprocess.run(["cargo", "build", "--release", targets], cwd=ROOT, check=True)
+    subprocess.run(["cargo", "build", "--release", "--bins", "--examples"], cwd=ROOT, check=True)
     for name in arguments.sections or sections:
         sections[name](Bench(arguments.rounds, arguments.instances))
 

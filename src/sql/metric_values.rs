@@ -4,7 +4,6 @@
 //! look up one metric of one function, so a join is fast whichever side SQLite starts from.
 
 use std::borrow::Cow;
-use std::collections::hash_map::Entry;
 use std::ffi::{CStr, c_int};
 use std::ops::Range;
 
@@ -98,32 +97,42 @@ unsafe impl VTab for MetricValues {
 struct Cursor {
     base: ffi::sqlite3_vtab_cursor,
     connection: Connection,
-    /// By run and metric, or for all metrics: a part of `decoded`, in order of function.
-    kept: HashMap<(i64, Option<i64>), Range<usize>>,
+    /// Parts of `decoded`.
+    kept: HashMap<Request, Range<usize>>,
     decoded: Vec<MetricValue>,
     run_id: i64,
     /// The part of `decoded` that is still to come.
     rows: Range<usize>,
 }
 
+/// Some values of a run.
+#[derive(PartialEq, Eq, Hash)]
+struct Request {
+    run_id: i64,
+    /// None is every metric.
+    metric_id: Option<i64>,
+    is_sorted_by_function: bool,
+}
+
 impl Cursor {
-    fn decode(&mut self, metric_id: Option<i64>) -> anyhow::Result<Range<usize>> {
-        if self.decoded.len() > MAX_KEPT_VALUES
-            && !self.kept.contains_key(&(self.run_id, metric_id))
-        {
+    fn decode(&mut self, request: Request) -> anyhow::Result<Range<usize>> {
+        if let Some(known) = self.kept.get(&request) {
+            return Ok(known.clone());
+        } else if self.decoded.len() > MAX_KEPT_VALUES {
             self.kept.clear();
             self.decoded.clear();
         }
-        Ok(match self.kept.entry((self.run_id, metric_id)) {
-            Entry::Occupied(known) => known.get().clone(),
-            Entry::Vacant(unknown) => {
-                let start = self.decoded.len();
-                metric_blocks::read(&self.connection, self.run_id, metric_id, &mut self.decoded)?;
-                self.decoded[start..]
-                    .sort_unstable_by_key(|cell| (cell.function_id, cell.metric_id));
-                unknown.insert(start..self.decoded.len()).clone()
-            }
-        })
+        let start = self.decoded.len();
+        metric_blocks::read(
+            &self.connection,
+            request.run_id,
+            request.metric_id,
+            &mut self.decoded,
+        )?;
+        if request.is_sorted_by_function {
+            self.decoded[start..].sort_unstable_by_key(|cell| cell.function_id);
+        }
+        Ok(self.kept.entry(request).or_insert(start..self.decoded.len()).clone())
     }
 }
 
@@ -141,8 +150,12 @@ unsafe impl VTabCursor for Cursor {
             (plan & 1 << column != 0).then(|| arguments.next()).flatten()
         });
         self.run_id = run_id.unwrap_or_default();
-        self.rows =
-            self.decode(metric_id).map_err(|error| Error::ModuleError(error.to_string()))?;
+        let request = Request {
+            run_id: self.run_id,
+            metric_id,
+            is_sorted_by_function: function_id.is_some(),
+        };
+        self.rows = self.decode(request).map_err(|error| Error::ModuleError(error.to_string()))?;
         if let Some(id) = function_id {
             let cells = &self.decoded[self.rows.clone()];
             let position = |id| {

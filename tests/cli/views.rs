@@ -205,6 +205,21 @@ fn the_views_look_rows_up_and_scan_nothing_but_the_runs() {
 }
 
 #[test]
+fn query_decodes_only_the_metric_that_is_asked_for() {
+    let sandbox = Sandbox::two_instances();
+    // The plan's number has a bit each for the run, the metric and the function.
+    for (rest, plan) in [
+        ("metric = 'm'", "INDEX 3:"),
+        ("metric IN ('m', 'n') GROUP BY function", "INDEX 3:"),
+        ("function = 'f'", "INDEX 5:"),
+    ] {
+        let sql = format!("\"EXPLAIN QUERY PLAN SELECT sum(value) FROM metrics WHERE {rest}\"");
+        let steps = sandbox.query(&sql).column("detail");
+        assert!(steps.contains(plan), "{rest}: {steps}");
+    }
+}
+
+#[test]
 fn joins_with_metrics_give_the_rows_of_the_stored_views() {
     let sandbox = everything();
     for rows in [
