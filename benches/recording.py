@@ -64,7 +64,10 @@ class Tools:
 
 def middle(timings: list[Timing]) -> Timing:
     return Timing(
-        *(median(values) for values in zip(*(vars(timing).values() for timing in timings), strict=True))
+        *(
+            median(values)
+            for values in zip(*(vars(timing).values() for timing in timings), strict=True)
+        )
     )
 
 

@@ -83,7 +83,7 @@ impl Candidate {
 
     /// Prepares to read a stored report again. The report keeps its names. It also keeps the id of
     /// its original file, even if that file has since been rewritten with equal bytes.
-    pub fn as_stored(mut self, record: &ReportRecord) -> Self {
+    pub fn with_names_of(mut self, record: &ReportRecord) -> Self {
         if !self.is_unchanged_since(record) {
             // No file has the empty id.
             self.fingerprint.file_id = record.file_id.clone().unwrap_or_default();

@@ -175,7 +175,7 @@ pub fn confirm(
     let mut has_all = true;
     let of_this_path = store.all_from(&file.identity)?;
     for stored in of_this_path.iter().rev().filter(|stored| stored.record.checksum == checksum) {
-        let file = file.clone().as_stored(&stored.record);
+        let file = file.clone().with_names_of(&stored.record);
         match by_hash.get_mut(&stored.record.summary.hash).and_then(Vec::pop) {
             Some(report) => rereading::confirm(store, stored, &file, report, checksum.clone())?,
             None => has_all = false,

@@ -88,7 +88,8 @@ fn file_of(record: &ReportRecord) -> Result<Candidate, KeepReason> {
         return Err(KeepReason::FileGone);
     }
     let name = (record.run_part.clone(), Tags::new());
-    Ok(Candidate::new(path, record.path.clone(), &metadata, folder_reader, name).as_stored(record))
+    Ok(Candidate::new(path, record.path.clone(), &metadata, folder_reader, name)
+        .with_names_of(record))
 }
 
 enum Reread {

@@ -3,8 +3,8 @@
 import json
 import sqlite3
 import subprocess
-from collections import Counter
 import tarfile
+from collections import Counter
 
 import pytest
 
@@ -48,7 +48,12 @@ def test_sqlite_3_26_reads_every_view(hotspotdb, tmp_path):
     hotspotdb("ingest", fixtures / "forms", "--pattern", "{config}/{instance}")
     hotspotdb("ingest", fixtures / "mixed", "--pattern", "{instance}/**/*")
     hotspotdb("ingest", fixtures / "campaign")
-    views = {column["view"] for column in hotspotdb.query("SELECT name AS view FROM sqlite_schema WHERE type = 'view' AND name NOT GLOB '_*'")}
+    views = {
+        column["view"]
+        for column in hotspotdb.query(
+            "SELECT name AS view FROM sqlite_schema WHERE type = 'view' AND name NOT GLOB '_*'"
+        )
+    }
     assert len(views) == 11
     for view in views:
         copy = f"ATTACH 'copy.db' AS copy; CREATE TABLE copy.{view} AS SELECT * FROM {view}"
