@@ -1,13 +1,14 @@
 //! hotspotdb finds the functions that are hot across a set of profiled runs.
 //!
-//! Data flows one way: `record` → files → `readers`, `sheets` → `ingest` → `store` → `analysis` → `sql` →
-//! `output`, `page`. `docs/architecture.md` describes each. The library promises no API.
+//! Data flows one way: `record` → files → `readers`, `sheets` → `ingest` → `store` → `analysis` →
+//! `explain` → `sql` → `output`, `page`. `docs/architecture.md` describes each. The library promises no API.
 
 mod analysis;
 mod answer;
 mod campaign;
 mod cli;
 mod command_line;
+mod explain;
 mod ingest;
 mod input;
 mod output;

@@ -97,6 +97,41 @@ macro_rules! row {
 
 pub type Row = Vec<Cell>;
 
+/// The columns of rows that are made from records. `Kind` is a [`Type`] or a [`Style`].
+pub struct Columns<Record, Kind: 'static> {
+    pub declared: &'static [(&'static str, Kind)],
+    pub row: fn(Record) -> Row,
+}
+
+/// Declares [`Columns`] as `|record| name: Kind = value, ...`. For a value that several columns use,
+/// it starts as `|record| let shared = value;`.
+#[macro_export]
+macro_rules! columns {
+    (|$record:pat_param| let $shared:ident = $value:expr; $($name:ident: $kind:ident = $cell:expr,)+) => {
+        $crate::answer::Columns {
+            declared: &[$((stringify!($name), $kind)),+],
+            row: |$record| {
+                let $shared = $value;
+                $crate::row![$($cell),+]
+            },
+        }
+    };
+    (|$record:pat_param| $($name:ident: $kind:ident = $cell:expr,)+) => {
+        $crate::answer::Columns {
+            declared: &[$((stringify!($name), $kind)),+],
+            row: |$record| $crate::row![$($cell),+],
+        }
+    };
+}
+
+impl<Record> Columns<Record, Style> {
+    pub fn answer(&self, records: impl IntoIterator<Item = Record>) -> Answer {
+        let headings =
+            self.declared.iter().map(|&(name, style)| Heading::new(name, style)).collect();
+        Answer { headings, rows: records.into_iter().map(self.row).collect(), ..Answer::default() }
+    }
+}
+
 /// What a column holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -154,6 +189,8 @@ pub struct Answer {
     pub headings: Vec<Heading>,
     pub rows: Vec<Row>,
     pub notes: Vec<String>,
+    /// Whether a limit left rows out.
+    pub is_cut: bool,
 }
 
 impl Answer {

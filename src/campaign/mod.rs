@@ -6,6 +6,7 @@ pub mod ending;
 pub mod factors;
 pub mod keys;
 pub mod order;
+pub mod outcome;
 pub mod parts;
 pub mod pool;
 pub mod run;

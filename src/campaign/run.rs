@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::outcome::Outcome;
 use crate::profile::event::{EventName, Role};
 use crate::profile::metric::{CPU_TIME, SAMPLES, WEIGHT};
 use crate::profile::report::Tags;
@@ -54,13 +55,16 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn is_finished(&self) -> bool {
-        self.status == STATUS_OK
+    pub fn outcome(&self) -> Outcome {
+        Outcome::of(&self.status)
     }
 
-    /// Whether the scheduler has yet to say how it ends.
+    pub fn is_finished(&self) -> bool {
+        self.outcome() == Outcome::Finished
+    }
+
     pub fn is_pending(&self) -> bool {
-        ["pending", "running", "requeued", "suspended", "completing"].contains(&&*self.status)
+        self.outcome() == Outcome::Pending
     }
 
     pub fn is_sampled(&self) -> bool {

@@ -4,6 +4,7 @@ use std::io::{BufWriter, IsTerminal, Write};
 
 use anyhow::Result;
 use itertools::Itertools;
+use terminal_size::Width;
 
 use crate::answer::{Answer, Heading};
 use crate::output::text::printable;
@@ -23,8 +24,8 @@ pub fn note(text: &str) {
     say(&format!("note: {text}"));
 }
 
-pub fn notes(notes: &[String]) {
-    notes.iter().for_each(|text| note(text));
+pub fn notes(notes: &[impl ToString]) {
+    notes.iter().for_each(|text| note(&text.to_string()));
 }
 
 pub fn warning(text: &str) {
@@ -39,7 +40,8 @@ pub fn screen() -> Screen {
     let is_terminal = std::io::stdout().is_terminal();
     let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
     let of_terminal = || {
-        terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| usize::from(width.0))
+        terminal_size::terminal_size_of(std::io::stdout())
+            .map(|(Width(width), _)| usize::from(width))
     };
     Screen {
         is_terminal,
@@ -61,7 +63,8 @@ pub fn with_output<T>(write: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result
 }
 
 pub fn print_rows(format: Format, headings: &[Heading], rows: Rows<'_>) -> Result<()> {
-    with_output(|out| output::write(out, format, screen(), headings, rows)).map(|own| notes(&own))
+    with_output(|out| output::write(out, format, screen(), headings, rows))
+        .map(|losses| notes(&losses))
 }
 
 pub fn print(format: Format, answer: Answer) -> Result<()> {

@@ -10,8 +10,11 @@ use clap::{Args, Subcommand};
 use super::console;
 use super::flags::{Grouping, Selection};
 use super::new_file::NewFile;
-use crate::analysis::folded;
+use crate::analysis::notes::Noted;
+use crate::analysis::selection::{files, instances};
+use crate::analysis::stacks::folded;
 use crate::campaign::run::RunKey;
+use crate::explain;
 use crate::output::parquet;
 use crate::sql::Session;
 use crate::sql::export::{self, ExportedView, exported_id};
@@ -52,10 +55,13 @@ impl Export {
             Target::Parquet { folder } => write_parquet(database, &folder),
             Target::Folded { selection, grouping } => {
                 let options = grouping.apply(selection.options());
-                let analysis = Session::open(database)?.analysis(&options, Snapshot::of_copy)?;
-                let stacks = folded::merge(&analysis)?;
+                let Noted { value: selection, mut notes } =
+                    Session::open(database)?.select(&options, Snapshot::of_copy)?;
+                let instances = notes.take(instances::sampled(&selection, true)?);
+                let stacks = folded::merge(&selection.source, &instances)?;
                 console::with_output(|out| stacks.each_line(|line| Ok(writeln!(out, "{line}")?)))?;
-                console::notes(&analysis.into_notes()?);
+                notes.extend(files::notes(&selection)?);
+                console::notes(&explain::notes::shown(notes));
                 Ok(())
             }
         }

@@ -41,7 +41,7 @@ pub struct Selection {
 #[derive(Args)]
 pub struct Grouping {
     /// What a row is: `name` folds builds together, `template` instantiations too; `kernel` ranks GPU kernels
-    #[arg(long, default_value = "function", value_parser = PossibleValuesParser::new(By::NAMES).try_map(|name| name.parse::<By>()))]
+    #[arg(long, default_value = "function", value_parser = PossibleValuesParser::new(By::NAMED.map(|(name, _)| name)).try_map(|name| name.parse::<By>()))]
     by: By,
     /// Your own rules for --by category, which come before the built-in ones
     #[arg(long, value_name = "FILE", env = "HOTSPOTDB_CATEGORIES")]
@@ -103,7 +103,7 @@ pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
 }
 
 pub fn distinct_names(extractions: &[Extraction]) -> anyhow::Result<()> {
-    match extractions.iter().map(|own| &own.name).duplicates().next() {
+    match extractions.iter().map(|extraction| &extraction.name).duplicates().next() {
         Some(name) => Err(super::usage_error(format!(
             "--extract names `{name}` twice; join the expressions with |"
         ))),

@@ -5,13 +5,15 @@ use clap::Args;
 
 use super::console;
 use super::flags::{Grouping, Output};
-use crate::analysis::compare::{Request, Subject};
-use crate::analysis::gate::judge;
+use crate::analysis::decisions::compare::Request;
+use crate::analysis::decisions::gate::judge;
+use crate::analysis::notes::{Note, Noted};
+use crate::analysis::selection::clock::MetricRequest;
+use crate::analysis::selection::files;
 use crate::output::gate::Summary;
 use crate::sql::{Options, Session};
 use crate::store::Snapshot;
 use crate::store::database::Database;
-use crate::wording::rough_percent;
 
 /// Pass or fail a config in CI, by how much slower it is than another
 #[derive(Args)]
@@ -56,7 +58,7 @@ struct Limit {
 
 fn limit(text: &str) -> Result<Limit, &'static str> {
     let (number, has_percent_sign) =
-        text.strip_suffix('%').map_or((text, false), |own| (own, true));
+        text.strip_suffix('%').map_or((text, false), |number| (number, true));
     let value = number.trim().parse().ok().filter(|value: &f64| (0.0..=1e4).contains(value));
     let value = value.ok_or("expected a fraction that is not negative, such as 0.05 or 5%")?;
     Ok(Limit { fraction: if has_percent_sign { value / 100.0 } else { value }, has_percent_sign })
@@ -76,18 +78,18 @@ impl Gate {
     pub fn run(self, database: &Database) -> Result<()> {
         let options =
             self.grouping.apply(Options { condition: self.r#where, ..Options::default() });
-        let analysis = Session::open(database)?.analysis(&options, Snapshot::open)?;
+        let Noted { value: selection, mut notes } =
+            Session::open(database)?.select(&options, Snapshot::open)?;
         let Limit { fraction, has_percent_sign } = self.max_slowdown;
-        if fraction >= 1.0 && !has_percent_sign {
-            let meant = rough_percent(fraction);
-            analysis.note(format!(
-                "--max-slowdown {fraction} allows {meant}; for less, write {fraction}%"
-            ));
-        }
-        let request =
-            Request { configs: [self.base, self.new], metric: self.metric, better: self.better };
-        let gate = judge(&analysis, &Subject::new(&analysis, request)?, fraction)?;
-        let summary = Summary::new(gate, analysis)?;
+        notes.push_if(fraction >= 1.0 && !has_percent_sign, Note::LargeMaxSlowdown(fraction));
+        let metric = MetricRequest { name: self.metric, better: self.better };
+        let gate = notes.take(judge(
+            &selection,
+            Request { configs: [self.base, self.new], metric },
+            fraction,
+        )?);
+        notes.extend(files::notes(&selection)?);
+        let summary = Summary::new(notes.with(gate));
         let written =
             console::with_output(|out| summary.write(out, self.output.format, console::screen()));
         summary.unwritten(self.output.format).iter().for_each(|text| console::say(text));

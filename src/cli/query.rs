@@ -10,11 +10,12 @@ use clap::{ArgMatches, Args, Command};
 use super::flags::{Output, assignment};
 use super::parsing::parse;
 use super::{console, ingest, question_flags, usage_error};
-use crate::answer::{Answer, Cell};
+use crate::answer::Style::Plain;
+use crate::answer::{Answer, Cell, Columns, Style};
+use crate::columns;
 use crate::ingest::pattern::Pattern;
 use crate::input::number::finite;
 use crate::output::Format;
-use crate::row;
 use crate::sql::question::Question;
 use crate::sql::tokens::Tokens;
 use crate::sql::{Options, Session, catalogue};
@@ -63,15 +64,15 @@ pub fn with_questions(query: Command) -> Command {
 pub fn parse_arguments(arguments: &[OsString]) -> Result<(ArgMatches, Option<Question>)> {
     let parsed = parse(super::command(), arguments);
     let has_sql = |matches: &ArgMatches| {
-        matches.subcommand_matches("query").is_some_and(|own| own.contains_id("sql"))
+        matches.subcommand_matches("query").is_some_and(|query| query.contains_id("sql"))
     };
     if parsed.as_ref().is_ok_and(|matches| !has_sql(matches)) {
         return Ok((parsed?, None));
     }
-    match own_sql(arguments)? {
+    match read_user_sql(arguments)? {
         Some(question) if !question.is_plain_sql() => {
             let command = super::command()
-                .mut_subcommand("query", |query| question_flags::add_own(query, &question));
+                .mut_subcommand("query", |query| question_flags::add_parameters(query, &question));
             Ok((parse(command, arguments)?, Some(question)))
         }
         question => Ok((parsed?, question)),
@@ -80,7 +81,7 @@ pub fn parse_arguments(arguments: &[OsString]) -> Result<(ArgMatches, Option<Que
 
 /// The user's own SQL, if the command line has any. It is read before the flags are, since its
 /// header may declare some of them.
-fn own_sql(arguments: &[OsString]) -> Result<Option<Question>> {
+fn read_user_sql(arguments: &[OsString]) -> Result<Option<Question>> {
     let lenient = super::command()
         .ignore_errors(true)
         .mut_subcommand("query", |query| query.disable_help_flag(true));
@@ -116,12 +117,12 @@ impl Query {
         self,
         database: &Database,
         matches: &ArgMatches,
-        own_sql: Option<Question>,
+        user_sql: Option<Question>,
     ) -> Result<()> {
         let canned = matches
             .subcommand()
             .and_then(|(name, matches)| Some((catalogue::find(name)?, matches)));
-        let (question, matches) = match (canned, &own_sql) {
+        let (question, matches) = match (canned, &user_sql) {
             (Some(_), Some(_)) => return Err(usage_error("give a question or SQL, not both")),
             (Some(canned), None) => match question_flags::first_given(matches) {
                 Some(flag) => {
@@ -183,11 +184,13 @@ pub fn answer(
 }
 
 pub fn questions() -> Answer {
-    let rows = catalogue::all()
-        .iter()
-        .map(|(topic, question)| row![question.name.as_str(), *topic, question.summary.clone()]);
+    let columns: Columns<&(&str, Question), Style> = columns! { |(topic, question)|
+        question: Plain = question.name.as_str(),
+        topic: Plain = *topic,
+        summary: Plain = question.summary.clone(),
+    };
     let notes = vec!["`hotspotdb query NAME --help` explains a question".into()];
-    Answer { notes, ..Answer::plain(&["question", "topic", "summary"], rows.collect()) }
+    Answer { notes, ..columns.answer(catalogue::all()) }
 }
 
 /// A leading zero marks a name, such as the instance `007`.

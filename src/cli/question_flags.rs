@@ -35,7 +35,7 @@ fn complete(command: Command, question: &Question) -> Command {
         .iter()
         .map(|column| format!("  {:width$}  {}\n", column.heading.name, column.about))
         .join("");
-    add_own(add_common(command, question.takes_by, question.takes_inclusive), question)
+    add_parameters(add_common(command, question.takes_by, question.takes_inclusive), question)
         .long_about(format!("{summary}\n\n{}", question.help.join(" ")))
         .after_long_help(format!("Columns:\n{columns}\n{example}"))
         .after_help(example)
@@ -67,10 +67,11 @@ pub fn add_for_sql(query: Command) -> Command {
 }
 
 /// Adds the parameters and defaults of `question` to a command that has the common flags.
-pub fn add_own(command: Command, question: &Question) -> Command {
+pub fn add_parameters(command: Command, question: &Question) -> Command {
     let show_sql =
         switch("show_sql").help("Print the SQL, with these flags as its defaults, and run nothing");
-    let parameters = question.parameters.iter().map(|own| parameter_flag(own).display_order(0));
+    let parameters =
+        question.parameters.iter().map(|parameter| parameter_flag(parameter).display_order(0));
     command.args(parameters).arg(show_sql).mut_args(|flag| {
         let of_every_question = (flag.get_id() == "limit").then(|| "20".to_owned());
         match question.defaults.get(flag.get_id().as_str()).cloned().or(of_every_question) {
@@ -129,8 +130,8 @@ pub fn options(matches: &ArgMatches, question: &Question) -> Result<Options> {
 /// The question's text as it would run, if --show-sql asks for it.
 pub fn shown_sql(matches: &ArgMatches, question: &Question) -> Option<String> {
     matches.try_get_one::<bool>("show_sql").ok().flatten().filter(|is_asked| **is_asked)?;
-    let own = question.parameters.iter().map(|parameter| parameter.name.as_str());
-    let given = own.chain(COMMON).filter(|name| is_given(matches, name));
+    let parameters = question.parameters.iter().map(|parameter| parameter.name.as_str());
+    let given = parameters.chain(COMMON).filter(|name| is_given(matches, name));
     let values = given.filter_map(|name| {
         Some((name.to_owned(), matches.get_raw(name)?.next()?.to_string_lossy().into_owned()))
     });

@@ -10,6 +10,7 @@ use clap::Args;
 use super::flags::{self, Grouping, Selection};
 use super::new_file::{NewFile, refuse_database};
 use super::{DEFAULT_DATABASE, console, usage_error};
+use crate::analysis::selection::clock::MetricRequest;
 use crate::page;
 use crate::sql::Session;
 use crate::store::database::Database;
@@ -59,10 +60,9 @@ impl Report {
         let request = page::Request {
             base,
             new,
-            metric,
-            better,
+            metric: MetricRequest { name: metric, better },
             over,
-            timeout: self.timeout.map(|own| own.as_secs_f64()),
+            timeout: self.timeout.map(|timeout| timeout.as_secs_f64()),
             database: (!is_default).then(|| database.path.to_string_lossy().into_owned()),
         };
         let page = page::make(&session, &self.grouping.apply(self.selection.options()), &request)?;

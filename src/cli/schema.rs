@@ -6,7 +6,7 @@ use clap::Args;
 use super::console;
 use super::flags::Output;
 use crate::output::Format;
-use crate::sql::schema;
+use crate::sql::schema::{self, Description};
 
 /// Explain the views and columns that SQL can use
 #[derive(Args)]
@@ -24,18 +24,17 @@ impl Schema {
 
 /// For people it is an outline, since a table would cut the explanations short.
 pub fn print(format: Format) -> Result<()> {
-    let answer = schema::describe();
+    let descriptions = schema::describe();
     if format != Format::Table {
-        return console::print(format, answer);
+        return console::print(format, schema::DESCRIPTION_COLUMNS.answer(descriptions));
     }
     console::with_output(|out| {
-        for view in answer.rows.chunk_by(|a, b| a[0] == b[0]) {
-            writeln!(out, "{}", view[0][0])?;
-            for row in view {
-                let [column, kind, meaning] = [1, 2, 3].map(|position| row[position].to_string());
-                match kind.as_str() {
-                    "" => writeln!(out, "  {column}\n  {meaning}")?,
-                    _ => writeln!(out, "  {column:<14} {kind:<8} {meaning}")?,
+        for of_view in descriptions.chunk_by(|a, b| a.view == b.view) {
+            writeln!(out, "{}", of_view[0].view)?;
+            for Description { column, r#type, meaning, .. } in of_view {
+                match r#type {
+                    None => writeln!(out, "  {column}\n  {meaning}")?,
+                    Some(kind) => writeln!(out, "  {column:<14} {kind:<8} {meaning}")?,
                 }
             }
             writeln!(out)?;

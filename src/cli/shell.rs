@@ -50,7 +50,7 @@ impl Shell {
         if is_interactive {
             console::say(HELP);
         }
-        let (mut entry, mut has_failed) = (Vec::new(), false);
+        let (mut history_entry, mut has_failed) = (Vec::new(), false);
         loop {
             let prompt = if state.pending.is_empty() { "hotspotdb> " } else { "       ... " };
             let (line, is_last) = match editor.readline(if is_interactive { prompt } else { "" }) {
@@ -61,7 +61,7 @@ impl Shell {
                 }
                 Ok(line) => (line, false),
                 Err(ReadlineError::Interrupted) => {
-                    (state.pending, entry) = Default::default();
+                    (state.pending, history_entry) = Default::default();
                     continue;
                 }
                 Err(ReadlineError::Eof) if state.pending.is_empty() => break,
@@ -74,9 +74,9 @@ impl Shell {
             if let Err(error) = state.take(&line) {
                 has_failed |= report_failure(&database.explain(error)) != 0;
             }
-            entry.push(line);
+            history_entry.push(line);
             if state.pending.is_empty() {
-                editor.add_history_entry(std::mem::take(&mut entry).join("\n"))?;
+                editor.add_history_entry(std::mem::take(&mut history_entry).join("\n"))?;
                 history.as_ref().inspect(|file| drop(editor.append_history(file)));
             } else if is_last {
                 bail!("the input ends within a string or a comment");
@@ -102,7 +102,7 @@ impl State {
                 return self.ask(question, command);
             }
             if first_word.starts_with('.') {
-                return self.obey(first_word, command[first_word.len()..].trim());
+                return self.run_command(first_word, command[first_word.len()..].trim());
             }
             if first_word.is_empty() || first_word.starts_with("--") {
                 return Ok(());
@@ -138,7 +138,7 @@ impl State {
         }
     }
 
-    fn obey(&mut self, command: &str, argument: &str) -> Result<()> {
+    fn run_command(&mut self, command: &str, argument: &str) -> Result<()> {
         match command {
             ".questions" => return console::print(self.format, query::questions()),
             ".schema" => return super::schema::print(self.format),

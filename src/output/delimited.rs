@@ -4,8 +4,8 @@ use std::io::Write;
 
 use anyhow::Result;
 
+use super::format::{Rows, Screen};
 use super::text::printable;
-use super::{Rows, Screen};
 use crate::answer::{Cell, Heading};
 
 pub fn write(

@@ -6,28 +6,53 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
+use super::format::{Format, Screen};
 use super::markdown::prose;
 use super::text::printable;
-use super::{Format, Screen};
-use crate::analysis::Analysis;
-use crate::analysis::compare::Verdict;
-use crate::analysis::gate::{Finding, Gate, Outcome};
-use crate::answer::{Answer, Heading, Row, Style};
-use crate::row;
+use crate::analysis::decisions::function_changes::Change;
+use crate::analysis::decisions::gate::{Decision, Finding, Gate};
+use crate::analysis::notes::{Noted, strings};
+use crate::analysis::total::Total;
+use crate::answer::Style::{Number, Share, Text};
+use crate::answer::{Answer, Columns, Style};
+use crate::explain::gate::Headline;
+use crate::{columns, explain};
 
 /// People see this many rows of each table, which keeps a pull request's comment short.
 const SHOWN_ROWS: usize = 20;
 
 pub struct Summary {
     gate: Gate,
+    headline: Headline,
     instances: Answer,
     functions: Answer,
     notes: Vec<String>,
 }
 
-fn table(columns: &[(&str, Style)], rows: Vec<Row>) -> Answer {
-    let headings = columns.iter().map(|&(name, style)| Heading::new(name, style));
-    Answer { headings: headings.collect(), rows, ..Answer::default() }
+fn instance_table(Gate { findings, total, .. }: &Gate) -> Answer {
+    let columns: Columns<(&Finding, &Total), Style> = columns! { |(finding, total)|
+        instance: Text = &*finding.pair.instance,
+        finding: Text = explain::gate::finding(&finding.kind, total),
+        ratio: Number = finding.ratio.map(|ratio| ratio.value),
+        low: Number = finding.ratio.map(|ratio| ratio.low),
+        high: Number = finding.ratio.map(|ratio| ratio.high),
+        function: Text = finding.function.clone(),
+        config: Text = finding.pair.other_factors.clone(),
+    };
+    columns.answer(findings.iter().map(|finding| (finding, total)))
+}
+
+fn function_table(gate: &Gate) -> Answer {
+    let columns: Columns<&(String, Change), Style> = columns! { |(name, change)|
+        let ratio = change.log_ratio.interval().exp();
+        function: Text = name.clone(),
+        verdict: Text = change.verdict.map(explain::comparison::verdict),
+        ratio: Number = ratio.value,
+        low: Number = ratio.low,
+        high: Number = ratio.high,
+        change: Share = change.part,
+    };
+    columns.answer(&gate.functions)
 }
 
 fn objects(table: &Answer) -> Vec<Map<String, Value>> {
@@ -36,54 +61,21 @@ fn objects(table: &Answer) -> Vec<Map<String, Value>> {
 }
 
 impl Summary {
-    pub fn new(gate: Gate, analysis: Analysis) -> Result<Self> {
-        use Style::{Number, Share, Text};
-        let of_instance = |own: &Finding| {
-            let [ratio, low, high] =
-                own.ratio.map_or([f64::NAN; 3], |own| [own.value, own.low, own.high]);
-            row![
-                &*own.instance,
-                &*own.what,
-                ratio,
-                low,
-                high,
-                own.function.clone(),
-                own.config.clone()
-            ]
-        };
-        let ratio = [("ratio", Number), ("low", Number), ("high", Number)];
-        let columns = [
-            &[("instance", Text), ("finding", Text)],
-            &ratio[..],
-            &[("function", Text), ("config", Text)],
-        ];
-        let instances = table(&columns.concat(), gate.instances.iter().map(of_instance).collect());
-        let mut rows = Vec::new();
-        for own in &gate.functions {
-            let (name, ratio) = (analysis.name(own.group)?, own.ratio.interval().exp());
-            rows.push(row![
-                name,
-                own.verdict.map(Verdict::name),
-                ratio.value,
-                ratio.low,
-                ratio.high,
-                own.change
-            ]);
-        }
-        let columns = [&[("function", Text), ("verdict", Text)], &ratio[..], &[("change", Share)]];
-        Ok(Self {
+    pub fn new(Noted { value: gate, notes }: Noted<Gate>) -> Self {
+        Self {
+            headline: explain::gate::headline(&gate),
+            instances: instance_table(&gate),
+            functions: function_table(&gate),
+            notes: strings(explain::notes::shown(notes)),
             gate,
-            instances,
-            functions: table(&columns.concat(), rows),
-            notes: analysis.into_notes()?,
-        })
+        }
     }
 
     pub fn exit_status(&self) -> u8 {
-        match self.gate.outcome {
-            Outcome::Pass => 0,
-            Outcome::Fail => 3,
-            Outcome::Undecided => 4,
+        match self.gate.grounds.decision() {
+            Decision::Pass => 0,
+            Decision::Fail => 3,
+            Decision::Undecided => 4,
         }
     }
 
@@ -93,7 +85,7 @@ impl Summary {
         match format {
             Format::Table => notes.collect(),
             Format::Csv | Format::Tsv | Format::Parquet => {
-                [self.gate.sentence.clone()].into_iter().chain(notes).collect()
+                [self.headline.to_string()].into_iter().chain(notes).collect()
             }
             Format::Json | Format::Markdown => Vec::new(),
         }
@@ -104,19 +96,17 @@ impl Summary {
             let mut rows = table.rows.iter().take(most).cloned().map(Ok);
             super::write(out, format, screen, &table.headings, &mut rows).map(drop)
         };
+        let Headline { decision, reasons } = &self.headline;
         match format {
             Format::Json => return Ok(writeln!(out, "{:#}", self.as_json())?),
             Format::Csv | Format::Tsv | Format::Parquet => {
                 return write_rows(out, &self.instances, usize::MAX);
             }
-            Format::Table => writeln!(out, "{}", printable(&self.gate.sentence))?,
-            Format::Markdown => {
-                let (word, rest) = self.gate.sentence.split_once(':').unwrap_or_default();
-                writeln!(out, "**{word}**:{}", prose(rest))?;
-            }
+            Format::Table => writeln!(out, "{}", printable(&self.headline.to_string()))?,
+            Format::Markdown => writeln!(out, "**{decision}**: {}", prose(reasons))?,
         }
         for table in
-            [&self.instances, &self.functions].into_iter().filter(|own| !own.rows.is_empty())
+            [&self.instances, &self.functions].into_iter().filter(|table| !table.rows.is_empty())
         {
             writeln!(out)?;
             write_rows(out, table, SHOWN_ROWS)?;
@@ -125,31 +115,25 @@ impl Summary {
             }
         }
         if format == Format::Markdown && !self.notes.is_empty() {
-            writeln!(
-                out,
-                "\n{}",
-                self.notes.iter().map(|note| format!("- {}", prose(note))).join("\n")
-            )?;
+            let bullets = self.notes.iter().map(|note| format!("- {}", prose(note))).join("\n");
+            writeln!(out, "\n{bullets}")?;
         }
         Ok(())
     }
 
     fn as_json(&self) -> Value {
-        let Gate { outcome, sentence, metric, n, ratio, verdict, .. } = &self.gate;
+        let Gate { metric, total, .. } = &self.gate;
+        let ratio = total.finished.interval().exp();
         json!({
-            "outcome": match outcome {
-                Outcome::Pass => "pass",
-                Outcome::Fail => "fail",
-                Outcome::Undecided => "undecided",
-            },
+            "outcome": self.headline.decision.to_lowercase(),
             "exit_status": self.exit_status(),
-            "summary": sentence,
+            "summary": self.headline.to_string(),
             "metric": metric,
-            "n": n,
+            "n": total.finished_pairs,
             "ratio": ratio.value,
             "low": ratio.low,
             "high": ratio.high,
-            "verdict": verdict.map(Verdict::name),
+            "verdict": total.verdict().map(explain::comparison::verdict),
             "instances": objects(&self.instances),
             "functions": objects(&self.functions),
             "notes": self.notes,

@@ -5,8 +5,8 @@ use std::io::Write;
 use anyhow::Result;
 use itertools::Itertools;
 
+use super::format::{Rows, distinct_names};
 use super::text::is_unsafe;
-use super::{Rows, distinct_names};
 use crate::answer::Heading;
 
 pub fn write(out: &mut dyn Write, headings: &[Heading], rows: Rows<'_>) -> Result<()> {

@@ -5,8 +5,8 @@ use std::io::Write;
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::Rows;
 use super::cells::{MEASURED_ROWS, display, is_numeric, shown_columns};
+use super::format::Rows;
 use super::text::printable;
 use crate::answer::{Heading, Row};
 

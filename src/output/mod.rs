@@ -2,6 +2,7 @@
 
 pub mod cells;
 mod delimited;
+mod format;
 pub mod gate;
 mod json;
 mod markdown;
@@ -9,48 +10,12 @@ pub mod parquet;
 mod table;
 pub mod text;
 
-use std::collections::HashSet;
 use std::io::Write;
 
 use anyhow::Result;
 
-use crate::answer::{Heading, Row};
-
-pub type Rows<'r> = &'r mut dyn Iterator<Item = Result<Row>>;
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Format {
-    #[default]
-    Table,
-    Csv,
-    Tsv,
-    Json,
-    Markdown,
-    Parquet,
-}
-
-impl Format {
-    /// Those that are text, so that several answers can follow each other.
-    pub const NAMED: [(&str, Self); 5] = [
-        ("table", Self::Table),
-        ("csv", Self::Csv),
-        ("tsv", Self::Tsv),
-        ("json", Self::Json),
-        ("markdown", Self::Markdown),
-    ];
-
-    pub fn named(name: &str) -> Option<Self> {
-        Self::NAMED.into_iter().find(|(known, _)| *known == name).map(|(_, format)| format)
-    }
-}
-
-/// What the output goes to.
-#[derive(Debug, Clone, Copy)]
-pub struct Screen {
-    pub is_terminal: bool,
-    pub width: Option<usize>,
-    pub has_colour: bool,
-}
+use crate::answer::Heading;
+pub use format::{Format, Rows, Screen};
 
 /// Returns notes on what the format could not keep.
 pub fn write(
@@ -69,15 +34,4 @@ pub fn write(
         Format::Markdown => markdown::write(out, headings, rows),
     }
     .map(|()| Vec::new())
-}
-
-/// A join may give two columns one name, and readers of JSON and Parquet need one for each.
-fn distinct_names(headings: &[Heading]) -> Vec<String> {
-    let mut taken = HashSet::new();
-    let distinct = |heading: &Heading| {
-        let numbered = (2..).map(|number| format!("{}:{number}", heading.name));
-        let mut names = std::iter::once(heading.name.clone()).chain(numbered);
-        names.find(|name| taken.insert(name.clone())).unwrap_or_default()
-    };
-    headings.iter().map(distinct).collect()
 }

@@ -7,8 +7,8 @@ use anyhow::Result;
 use unicode_width::UnicodeWidthStr;
 
 use super::cells::{MEASURED_ROWS, display, is_numeric, shown_columns};
+use super::format::{Rows, Screen};
 use super::text::{printable, shortened};
-use super::{Rows, Screen};
 use crate::answer::{Heading, Row, Style};
 
 const GAP: &str = "  ";

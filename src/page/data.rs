@@ -1,17 +1,20 @@
 //! All that a page shows. `script/types.d.ts` describes it for the script.
 
 use anyhow::{Result, bail};
-use itertools::Itertools;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::contest::Contest;
+use super::comparisons::Comparisons;
+use super::measures::{self, Values};
+use super::problem::Problem;
 use super::profiles::Profiles;
 use super::questions::{PageAnswer, PageQueries, flags};
+use super::request::Request;
+use super::summary;
 use super::sweeps::Sweeps;
-use super::{Request, measures, summary};
-use crate::analysis::Analysis;
-use crate::analysis::measure::{Clock, Measure};
+use crate::analysis::notes::Notes;
+use crate::analysis::selection::{Selection, axes, clock, instances};
+use crate::analysis::shares::ranking::rank;
 use crate::answer::Row;
 use crate::campaign::run::Run;
 use crate::sql::fields::Field;
@@ -41,9 +44,10 @@ pub struct PageData {
     /// Each instance, and the medoid of its cluster.
     medoids: Vec<Row>,
     answers: Answers,
-    /// Or why there are none.
-    clocks: Value,
-    contest: Option<Contest>,
+    clocks: Vec<Values>,
+    /// Why there are no clocks.
+    clocks_error: Option<Problem>,
+    contest: Option<Comparisons>,
     sweeps: Sweeps,
 }
 
@@ -58,14 +62,20 @@ struct Answers {
 impl PageData {
     pub fn collect(session: &Session, options: &Options, request: &Request) -> Result<Self> {
         let _lock = session.lock()?;
-        let (analysis, queries) =
-            (session.analysis(options, Snapshot::open)?, PageQueries { session, options });
-        check(&analysis, request)?;
-        let most_fields = FEWEST_FIELDS.max(MAX_FIELD_VALUES / analysis.runs.len());
-        let (fields, fields_left_out) = session.fields(&analysis.runs, most_fields)?;
-        let profiles = Profiles::collect(&analysis)?;
-        let advice = profiles.shares.error.is_none().then(|| summary::collect(&analysis, queries));
-        let advice = advice.transpose()?;
+        let (selection, queries) =
+            (session.select(options, Snapshot::open)?.value, PageQueries { session, options });
+        check(&selection, request)?;
+        let Selection { runs, source, .. } = &selection;
+        let (fields, fields_left_out) =
+            session.fields(runs, FEWEST_FIELDS.max(MAX_FIELD_VALUES / runs.len()))?;
+        let ranking = match instances::sampled(&selection, false) {
+            Ok(instances) => Ok(rank(source, instances.value)?.value),
+            Err(error) => Err(error),
+        };
+        let profiles = Profiles::collect(&selection, ranking.as_ref())?;
+        let advice =
+            ranking.ok().map(|ranking| summary::collect(source, &ranking, queries)).transpose()?;
+        let clocks = measures::clocks(&selection, &request.metric);
         Ok(Self {
             noun: if options.by.is_of_functions() { "function" } else { options.by.name() },
             command: json!({
@@ -74,8 +84,8 @@ impl PageData {
                 "condition": options.condition,
                 "grouping": queries.grouping(),
             }),
-            runs: columns_of(&analysis.runs),
-            warnings: advice.as_ref().map_or(json!([]), |own| own["notes"].clone()),
+            runs: columns_of(runs),
+            warnings: advice.as_ref().map_or(json!([]), |advice| advice["notes"].clone()),
             advice,
             // Too few instances for clusters are still worth a map.
             medoids: queries
@@ -87,10 +97,10 @@ impl PageData {
                 bottlenecks: queries.answer("bottlenecks", DETAIL_ROWS, &[]),
                 coverage: queries.answer("coverage", 0, &[]),
             },
-            clocks: measures::clocks(&analysis, request)
-                .map_or_else(|error| json!(format!("{error:#}")), |own| json!(own)),
-            contest: Contest::collect(&analysis, queries, request, &profiles.shares.lengths)?,
-            sweeps: Sweeps::collect(&analysis, queries, request, &fields),
+            clocks_error: clocks.as_ref().err().map(Problem::of),
+            clocks: clocks.unwrap_or_default(),
+            contest: Comparisons::collect(&selection, queries, request, &profiles.shares.lengths)?,
+            sweeps: Sweeps::collect(runs, queries, request, &fields),
             fields,
             fields_left_out,
             profiles,
@@ -99,14 +109,19 @@ impl PageData {
 }
 
 /// A view that lacks data says so on the page, but a mistyped flag is an error.
-fn check(analysis: &Analysis, request: &Request) -> Result<()> {
-    if analysis.runs.is_empty() {
+fn check(selection: &Selection, request: &Request) -> Result<()> {
+    if selection.runs.is_empty() {
         bail!("the database has no runs\n  fix: load some with `hotspotdb ingest FOLDER`");
     }
-    if let Some(metric) = &request.metric {
-        Measure::choose(analysis, &analysis.runs.iter().collect_vec(), Some(metric), Clock::Cpu)?;
+    if let Some(metric) = &request.metric.name {
+        clock::for_comparison(
+            selection,
+            &selection.all_runs(),
+            Some(metric),
+            &mut Notes::default(),
+        )?;
     }
-    request.over.iter().try_for_each(|over| analysis.tag(over).map(drop))
+    request.over.iter().try_for_each(|over| axes::tag(selection, over).map(drop))
 }
 
 fn columns_of(runs: &[Run]) -> Value {

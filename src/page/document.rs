@@ -12,6 +12,7 @@ use minijinja::{Environment, UndefinedBehavior};
 use serde_json::{Map, Value, json};
 
 use super::data::PageData;
+use super::profiles::Profiles;
 use crate::output::text::shortened;
 
 static SCRIPT: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/page/script");
@@ -26,32 +27,31 @@ fn pack(bytes: &[u8], level: u32) -> Result<String> {
 pub fn pack_plotly() -> Result<String> {
     // The crate gives Plotly and then MathJax, each in an element.
     let elements = plotly::Plot::offline_js_sources();
-    let script = elements.split_once('>').and_then(|own| own.1.split_once("</script>"));
-    pack(script.context("the plotly crate holds no script")?.0.as_bytes(), 6)
+    let script = elements.split_once('>').and_then(|(_, rest)| rest.split_once("</script>"));
+    let (script, _) = script.context("the plotly crate holds no script")?;
+    pack(script.as_bytes(), 6)
 }
 
 /// Gives each module a `data:` address, so that they import each other with no bundler.
 fn import_map() -> Value {
     let files = SCRIPT.files().chain(SCRIPT.dirs().flat_map(Dir::files));
-    let modules = files.filter(|file| file.path().extension().is_some_and(|own| own == "js"));
-    let entry = |file: &include_dir::File<'_>| {
+    let modules =
+        files.filter(|file| file.path().extension().is_some_and(|extension| extension == "js"));
+    let import = |file: &include_dir::File<'_>| {
         let name = format!("page/{}", file.path().display());
         let source = [file.contents(), format!("//# sourceURL={name}").as_bytes()].concat();
         let address = format!("data:text/javascript;base64,{}", BASE64_STANDARD.encode(source));
         (name, address.into())
     };
-    json!({"imports": modules.map(entry).collect::<Map<_, _>>()})
+    json!({"imports": modules.map(import).collect::<Map<_, _>>()})
 }
 
 pub fn render(data: &PageData, plotly: String) -> Result<String> {
     let mut packed = vec![("plotly", plotly), ("data", pack(&serde_json::to_vec(data)?, 6)?)];
-    let own = &data.profiles;
-    for (name, matrix) in [
-        ("shares", &own.shares),
-        ("stacks", &own.stacks),
-        ("calls", &own.calls),
-        ("lines", &own.lines),
-    ] {
+    let Profiles { shares, stacks, calls, lines, .. } = &data.profiles;
+    for (name, matrix) in
+        [("shares", shares), ("stacks", stacks), ("calls", calls), ("lines", lines)]
+    {
         // The digits of shares gain nothing from a longer search.
         packed.push((name, pack(&matrix.bytes(), 2)?));
     }

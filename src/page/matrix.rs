@@ -7,7 +7,8 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::analysis::run_shares::Shares;
+use super::problem::Problem;
+use crate::analysis::stacks::run_shares::Shares;
 use crate::campaign::run::Run;
 
 /// A larger matrix keeps 7 digits of each share, and not all 16.
@@ -23,7 +24,7 @@ pub struct Matrix {
     pub left_out: usize,
     pub largest_left_out: f64,
     /// Why no run has such data.
-    pub error: Option<String>,
+    pub error: Option<Problem>,
     /// Each cell's column less that of the one before it in its run.
     #[serde(skip)]
     steps: Vec<u32>,
@@ -40,7 +41,7 @@ struct Tally {
 
 impl Matrix {
     pub fn lacking(runs: &[Run], error: &anyhow::Error) -> Self {
-        let error = Some(format!("{error:#}"));
+        let error = Some(Problem::of(error));
         Self { lengths: vec![-1; runs.len()], value_bytes: 8, error, ..Self::default() }
     }
 
@@ -57,19 +58,17 @@ impl Matrix {
             order.into_iter().map(|key| (key, Tally::default())).collect();
         for run in runs {
             for (key, share) in read(run)?.unwrap_or_default() {
-                let own = tallies.entry(key).or_default();
-                *own = Tally {
-                    cells: own.cells + 1,
-                    sum: own.sum + share.max(0.0),
-                    max: own.max.max(share),
-                };
+                let tally = tallies.entry(key).or_default();
+                tally.cells += 1;
+                tally.sum += share.max(0.0);
+                tally.max = tally.max.max(share);
             }
         }
         let ranked = |value: fn(&Tally) -> f64| {
             (0..tallies.len()).sorted_by(|&a, &b| value(&tallies[b]).total_cmp(&value(&tallies[a])))
         };
         let (mut is_kept, mut used) = (vec![false; tallies.len()], 0);
-        for position in ranked(|own| own.sum).interleave(ranked(|own| own.max)).unique() {
+        for position in ranked(|tally| tally.sum).interleave(ranked(|tally| tally.max)).unique() {
             let Some((key, tally)) = tallies.get_index(position) else { continue };
             used += tally.cells + cost(key)?;
             if used > budget {
@@ -88,7 +87,7 @@ impl Matrix {
         matrix.columns = tallies.len();
         let cell = |(key, share): (K, f64)| Some((tallies.get_index_of(&key)? as u32, share));
         for run in runs {
-            matrix.push(read(run)?.map(|own| own.into_iter().filter_map(cell).collect()));
+            matrix.push(read(run)?.map(|shares| shares.into_iter().filter_map(cell).collect()));
         }
         Ok((matrix, tallies.into_keys().collect()))
     }
@@ -102,10 +101,11 @@ impl Matrix {
     pub fn push(&mut self, shares: Shares<u32>) {
         let (start, mut last, has_data) = (self.cells(), 0, shares.is_some());
         let mut cells = shares.unwrap_or_default();
-        cells.sort_unstable_by_key(|own| own.0);
-        for own in cells.chunk_by(|a, b| a.0 == b.0) {
-            self.steps.push(own[0].0 - std::mem::replace(&mut last, own[0].0));
-            self.values.push(own.iter().map(|own| own.1).sum());
+        cells.sort_unstable_by_key(|(column, _)| *column);
+        for of_column in cells.chunk_by(|(a, _), (b, _)| a == b) {
+            let (column, _) = of_column[0];
+            self.steps.push(column - std::mem::replace(&mut last, column));
+            self.values.push(of_column.iter().map(|(_, share)| share).sum());
         }
         self.lengths.push(if has_data { (self.cells() - start) as i64 } else { -1 });
         self.value_bytes = if self.cells() <= MAX_EXACT_CELLS { 8 } else { 4 };
@@ -120,12 +120,12 @@ impl Matrix {
     pub fn bytes(&self) -> Vec<u8> {
         let mut bytes = Vec::with_capacity((4 + self.value_bytes) * self.cells());
         for plane in 0..4 {
-            bytes.extend(self.steps.iter().map(|own| own.to_le_bytes()[plane]));
+            bytes.extend(self.steps.iter().map(|step| step.to_le_bytes()[plane]));
         }
         for plane in 0..self.value_bytes {
-            bytes.extend(self.values.iter().map(|&own| match self.value_bytes {
-                8 => own.to_le_bytes()[plane],
-                _ => (own as f32).to_le_bytes()[plane],
+            bytes.extend(self.values.iter().map(|&share| match self.value_bytes {
+                8 => share.to_le_bytes()[plane],
+                _ => (share as f32).to_le_bytes()[plane],
             }));
         }
         bytes

@@ -1,12 +1,13 @@
 //! Each run's time, or other metric, for the plots that the page's script draws.
 
 use anyhow::Result;
-use itertools::Itertools;
 use serde::Serialize;
 
-use super::Request;
-use crate::analysis::Analysis;
-use crate::analysis::measure::{Clock, Measure};
+use crate::analysis::notes::Notes;
+use crate::analysis::selection::clock::{self, MetricRequest};
+use crate::analysis::selection::measure::Measure;
+use crate::analysis::selection::{Selection, rules};
+use crate::campaign::run::Run;
 
 #[derive(Serialize)]
 pub struct Values {
@@ -21,13 +22,13 @@ pub struct Values {
 }
 
 impl Values {
-    pub fn of(measure: &Measure, analysis: &Analysis) -> Self {
+    pub fn of(measure: &Measure, runs: &[Run]) -> Self {
         Self {
             name: if measure.is_of_profiles() { "cpu_time".into() } else { measure.name.clone() },
-            words: measure.words(),
+            words: measure.display_name().to_string(),
             is_better_higher: measure.is_better_higher,
             is_of_profiles: measure.is_of_profiles(),
-            values: analysis.runs.iter().map(|run| measure.of(run)).collect(),
+            values: runs.iter().map(|run| measure.of(run)).collect(),
             weights: None,
         }
     }
@@ -35,21 +36,15 @@ impl Values {
 
 /// What `speedup`, `table` and `solved` choose among. They take the first that the most of their runs
 /// have, which may differ from selection to selection.
-pub fn clocks(analysis: &Analysis, request: &Request) -> Result<Vec<Values>> {
-    let runs = analysis.runs.iter().collect_vec();
-    let choose = |clock| Measure::choose(analysis, &runs, request.metric.as_deref(), clock);
-    let measures = match request.metric {
-        Some(_) => vec![choose(Clock::Elapsed)?],
-        None => {
-            Measure::elapsed(analysis, &runs)?.into_iter().chain([choose(Clock::Cpu)?]).collect()
-        }
+pub fn clocks(selection: &Selection, metric: &MetricRequest) -> Result<Vec<Values>> {
+    let (runs, unshown) = (&selection.runs, &mut Notes::default());
+    let measures = clock::candidates(selection, metric.name.as_deref(), unshown)?;
+    let with_weights = |measure: Measure| {
+        let measure = measure.directed(metric.better.as_deref(), unshown);
+        let counted = rules::measured(&selection.all_runs(), &measure).runs;
+        let weight = measure.pooling_weight(&selection.source, &counted)?;
+        let weights = (!measure.adds()).then(|| runs.iter().map(weight).collect());
+        Ok(Values { weights, ..Values::of(&measure, runs) })
     };
-    let weighed = |measure: Measure| {
-        let measure = measure.directed(analysis, request.better.as_deref());
-        let counted = runs.iter().copied().filter(|run| measure.of_finished(run).is_some());
-        let weight = measure.pooling_weight(analysis, &counted.collect_vec())?;
-        let weights = (!measure.adds()).then(|| runs.iter().map(|run| weight(run)).collect());
-        Ok(Values { weights, ..Values::of(&measure, analysis) })
-    };
-    measures.into_iter().unique_by(|own| own.name.clone()).map(weighed).collect()
+    measures.into_iter().map(with_weights).collect()
 }

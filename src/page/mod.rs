@@ -3,13 +3,15 @@
 //! Tests, intervals and clusters are computed here, for all the runs. The script only selects runs and
 //! takes means over them.
 
-mod contest;
+mod comparisons;
 mod data;
 mod document;
 mod matrix;
 mod measures;
+mod problem;
 mod profiles;
 mod questions;
+mod request;
 mod sides;
 mod stacks;
 mod summary;
@@ -19,26 +21,7 @@ use anyhow::{Result, anyhow};
 
 use crate::sql::{Options, Session};
 use data::PageData;
-use questions::Argument;
-
-/// What the flags of `report` ask for, besides the runs and the grouping.
-#[derive(Clone)]
-pub struct Request {
-    pub base: Option<String>,
-    pub new: Option<String>,
-    pub metric: Option<String>,
-    pub better: Option<String>,
-    pub timeout: Option<f64>,
-    pub over: Option<String>,
-    /// As the page's commands should name it, unless it is the default.
-    pub database: Option<String>,
-}
-
-impl Request {
-    fn measuring(&self) -> [Argument<'_>; 2] {
-        [("metric", self.metric.as_deref()), ("better", self.better.as_deref())]
-    }
-}
+pub use request::Request;
 
 pub fn make(session: &Session, options: &Options, request: &Request) -> Result<String> {
     let plotly = std::thread::spawn(document::pack_plotly);

@@ -6,8 +6,12 @@ use serde::Serialize;
 
 use super::matrix::Matrix;
 use super::stacks::{self, SMALL_CALLS};
-use crate::analysis::groups::{By, Label};
-use crate::analysis::{Analysis, source_lines};
+use crate::analysis::selection::{Selection, instances};
+use crate::analysis::shares::ranking::Ranking;
+use crate::analysis::source::groups::{By, Label};
+use crate::analysis::stacks::lines::{self, GroupFiles};
+use crate::analysis::stacks::run_shares;
+use crate::campaign::run::Run;
 use crate::profile::folding::function_name;
 use crate::profile::table::ROOT;
 
@@ -42,33 +46,39 @@ struct PathList {
 }
 
 impl Profiles {
-    pub fn collect(analysis: &Analysis) -> Result<Self> {
-        let runs = &analysis.runs;
-        fn or_lacking<K: Default>(analysis: &Analysis, made: Result<(Matrix, K)>) -> (Matrix, K) {
-            made.unwrap_or_else(|error| (Matrix::lacking(&analysis.runs, &error), K::default()))
+    /// Without a ranking, `shares` says why there is none.
+    pub fn collect(
+        selection: &Selection,
+        ranking: Result<&Ranking, &anyhow::Error>,
+    ) -> Result<Self> {
+        let Selection { runs, source, .. } = selection;
+        fn or_lacking<K: Default>(runs: &[Run], made: Result<(Matrix, K)>) -> (Matrix, K) {
+            made.unwrap_or_else(|error| (Matrix::lacking(runs, &error), K::default()))
         }
-        let (stacks, paths) = or_lacking(analysis, stacks::matrix(analysis, STACKS_BUDGET));
-        let calls = analysis.instances_with_stacks().and_then(|_| {
+        let require_stacks = || instances::sampled(selection, true);
+        let (stacks, paths) = or_lacking(
+            runs,
+            require_stacks().and_then(|_| stacks::matrix(source, runs, STACKS_BUDGET)),
+        );
+        let calls = require_stacks().and_then(|_| {
             let budget = (CALLS_BUDGET, |_: &_| Ok(KEY_COST));
-            Matrix::of(runs, Vec::new(), budget, |run| analysis.edge_shares(run))
+            Matrix::of(runs, Vec::new(), budget, |run| run_shares::of_calls(source, run))
         });
-        let (calls, edges) = or_lacking(analysis, calls);
-        let mut files = source_lines::Files::default();
-        let lines = source_lines::Selection::new(analysis, None).and_then(|_| {
+        let (calls, edges) = or_lacking(runs, calls);
+        let mut files = GroupFiles::default();
+        let lines = instances::with_lines(selection).and_then(|_| {
             let budget = (LINES_BUDGET, |_: &_| Ok(KEY_COST));
-            Matrix::of(runs, Vec::new(), budget, |run| {
-                source_lines::of_run(analysis, run, &mut files)
-            })
+            Matrix::of(runs, Vec::new(), budget, |run| lines::of_run(source, run, &mut files))
         });
-        let (lines, places) = or_lacking(analysis, lines);
+        let (lines, places) = or_lacking(runs, lines);
 
-        let (shares, ranked) = match analysis.instances() {
-            Err(error) => (Matrix::lacking(runs, &error), Vec::new()),
-            Ok(_) => {
+        let (shares, ranked) = match ranking {
+            Err(error) => (Matrix::lacking(runs, error), Vec::new()),
+            Ok(ranking) => {
                 let used = stacks.cells() + KEY_COST * paths.len() + calls.cells() + lines.cells();
-                let cost = |group: &u32| Ok(KEY_COST + analysis.label(*group)?.name().len() / 8);
-                let order = analysis.ranking()?.groups.iter().map(|own| own.group).collect();
-                Matrix::of(runs, order, (BUDGET - used, cost), |run| analysis.function_shares(run))?
+                let cost = |group: &u32| Ok(KEY_COST + source.name(*group)?.len() / 8);
+                let read = |run: &Run| run_shares::of_functions(source, run);
+                Matrix::of(runs, ranking.hottest(usize::MAX), (BUDGET - used, cost), read)?
             }
         };
 
@@ -85,12 +95,12 @@ impl Profiles {
         let places =
             places.into_iter().map(|(group, file, line)| (group.map(&mut position), file, line));
         let places = places.collect();
-        let files = files.into_pairs().map(|(group, file)| (position(group), file)).collect();
+        let files = files.pairs.into_iter().map(|(group, file)| (position(group), file)).collect();
         let label = |group| {
-            let Label { function, module } = analysis.label(group)?;
+            let Label { function, module } = source.label(group)?;
             let folded =
-                function.as_deref().filter(|_| analysis.by == By::Function).map(function_name);
-            let folded = folded.filter(|own| Some(own) != function.as_ref());
+                function.as_deref().filter(|_| source.by == By::Function).map(function_name);
+            let folded = folded.filter(|folded| Some(folded) != function.as_ref());
             Ok([function, module, folded])
         };
         let paths = PathList { parents, functions };

@@ -3,6 +3,8 @@
 use anyhow::{Context, Result};
 use serde::Serialize;
 
+use super::problem::Problem;
+use super::request::Argument;
 use crate::answer::{Answer, Cell, Heading, Row, Style};
 use crate::sql::question::Question;
 use crate::sql::{By, Options, Session, catalogue};
@@ -13,15 +15,12 @@ pub struct PageQueries<'s> {
     pub options: &'s Options,
 }
 
-/// A parameter, and its value if it has one.
-pub type Argument<'a> = (&'a str, Option<&'a str>);
-
 /// An answer as the page's script reads it, or why there is none.
 #[derive(Default, Serialize)]
 pub struct PageAnswer {
     /// What follows `hotspotdb query`, but for the selection.
     arguments: Vec<String>,
-    pub error: Option<String>,
+    error: Option<Problem>,
     lead: Option<String>,
     headings: Vec<(String, Style)>,
     pub rows: Vec<Row>,
@@ -39,52 +38,51 @@ impl PageQueries<'_> {
     /// `--by` and `--categories`, unless they are the defaults.
     pub fn grouping(&self) -> Vec<String> {
         let Options { by, categories, .. } = self.options;
-        let categories = categories.as_ref().map(|own| own.to_string_lossy());
+        let categories = categories.as_ref().map(|path| path.to_string_lossy());
         let categories = categories.as_deref().filter(|_| *by == By::Category);
         flags(&[("by", (*by != By::Function).then(|| by.name())), ("categories", categories)])
     }
 
-    /// The answer, and whether it has more than `limit` rows.
-    pub fn ask(
-        &self,
-        name: &str,
-        limit: usize,
-        arguments: &[Argument<'_>],
-    ) -> Result<(Answer, bool)> {
+    pub fn ask(&self, name: &str, limit: usize, arguments: &[Argument<'_>]) -> Result<Answer> {
         let question = catalogue::find(name).context("no such question")?;
         let mut options = Options { limit, ..self.options.clone() };
         if !question.takes_by || options.by == By::Function {
-            options.by = question.defaults.get("by").map_or(Ok(By::Function), |own| own.parse())?;
+            options.by =
+                question.defaults.get("by").map_or(Ok(By::Function), |name| name.parse())?;
         }
         for parameter in &question.parameters {
-            let given = arguments.iter().find(|own| own.0 == parameter.name).and_then(|own| own.1);
+            let given = arguments
+                .iter()
+                .find(|(name, _)| *name == parameter.name)
+                .and_then(|(_, text)| *text);
             if let Some(text) = given.or(question.defaults.get(&parameter.name).map(String::as_str))
             {
                 let value = parameter.kind.parse(text).map_err(anyhow::Error::msg)?;
                 options.parameters.insert(parameter.name.clone(), value);
             }
         }
-        let mut answer = self.session.collect(question, &options)?;
-        let is_cut =
-            answer.notes.extract_if(.., |note| note.ends_with("--limit 0 shows all")).count() > 0;
-        Ok((answer, is_cut))
+        self.session.collect(question, &options)
     }
 
     pub fn answer(&self, name: &str, limit: usize, arguments: &[Argument<'_>]) -> PageAnswer {
-        let takes_by = catalogue::find(name).is_some_and(|own| own.takes_by);
+        let takes_by = catalogue::find(name).is_some_and(|question| question.takes_by);
         let grouping = if takes_by { self.grouping() } else { Vec::new() };
         let words = [vec![name.to_owned()], flags(arguments), grouping].concat();
         match self.ask(name, limit, arguments) {
             Err(error) => PageAnswer {
                 arguments: words,
-                error: Some(format!("{error:#}")),
+                error: Some(Problem::of(&error)),
                 ..Default::default()
             },
-            Ok((Answer { lead, headings, rows, notes }, is_cut)) => PageAnswer {
+            Ok(Answer { lead, headings, rows, notes, is_cut }) => PageAnswer {
                 arguments: words,
                 error: None,
                 lead,
-                headings: headings.into_iter().enumerate().map(|own| styled(own, &rows)).collect(),
+                headings: headings
+                    .into_iter()
+                    .enumerate()
+                    .map(|column| styled(column, &rows))
+                    .collect(),
                 rows: rows
                     .into_iter()
                     .map(|row| row.into_iter().map(shortened).collect())

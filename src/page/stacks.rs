@@ -4,9 +4,10 @@ use anyhow::{Result, bail};
 use itertools::Itertools;
 
 use super::matrix::Matrix;
-use crate::analysis::Analysis;
-use crate::analysis::run_shares::{PathShare, Paths};
-use crate::analysis::selection::COLLECT_STACKS;
+use crate::analysis::refusal::Refusal;
+use crate::analysis::source::Source;
+use crate::analysis::stacks::run_shares::{PathShare, Paths, of_paths};
+use crate::campaign::run::Run;
 use crate::profile::table::ROOT;
 
 /// A path takes up as much room as this many cells.
@@ -22,25 +23,24 @@ struct Tally {
     max: f64,
 }
 
-/// Each run's own share of each path, and the paths.
-pub fn matrix(analysis: &Analysis, budget: usize) -> Result<(Matrix, Paths)> {
+/// The share of each run that ends in each path, and the paths.
+pub fn matrix(source: &Source, runs: &[Run], budget: usize) -> Result<(Matrix, Paths)> {
     let (mut all, mut tallies) = (Paths::default(), Vec::new());
-    analysis.instances_with_stacks()?;
-    for run in &analysis.runs {
-        let shares = analysis.path_shares(run, &mut all)?.unwrap_or_default();
+    for run in runs {
+        let shares = of_paths(source, run, &mut all)?.unwrap_or_default();
         tallies.resize(all.len(), Tally::default());
-        for (path, PathShare { own, inclusive }) in shares {
+        for (path, PathShare { ending, inclusive }) in shares {
             let tally = &mut tallies[path as usize];
-            tally.ending += usize::from(own > 0.0);
-            tally.passing += usize::from(inclusive > own);
+            tally.ending += usize::from(ending > 0.0);
+            tally.passing += usize::from(inclusive > ending);
             tally.max = tally.max.max(inclusive);
         }
     }
-    if tallies.iter().all(|own| own.max == 0.0) {
-        bail!("the runs have sums per function, but no whole stacks\n  fix: {COLLECT_STACKS}");
+    if tallies.iter().all(|tally| tally.max == 0.0) {
+        bail!(Refusal::NoWholeStacks(None));
     }
     let (mut matrix, mut kept) = (Matrix::default(), Paths::default());
-    // For each of `all`, its column and whether that is its own.
+    // For each of `all`, its column, and whether it was kept and not merged into a caller.
     let mut columns: Vec<(u32, bool)> = Vec::with_capacity(all.len());
     for ((&(parent, group), tally), fits) in all.iter().zip(&tallies).zip(choose(&tallies, budget))
     {
@@ -52,12 +52,13 @@ pub fn matrix(analysis: &Analysis, budget: usize) -> Result<(Matrix, Paths)> {
         let path = (above, if is_kept { group } else { SMALL_CALLS });
         columns.push((if is_reached { kept.insert_full(path).0 as u32 } else { above }, is_kept));
     }
-    for run in &analysis.runs {
+    for run in runs {
         let cell = |(path, share): (u32, PathShare)| {
-            (share.own > 0.0).then(|| (columns[path as usize].0, share.own))
+            let (column, _) = columns[path as usize];
+            (share.ending > 0.0).then_some((column, share.ending))
         };
-        let shares = analysis.path_shares(run, &mut all)?;
-        matrix.push(shares.map(|own| own.into_iter().filter_map(cell).collect()));
+        let shares = of_paths(source, run, &mut all)?;
+        matrix.push(shares.map(|shares| shares.into_iter().filter_map(cell).collect()));
     }
     matrix.columns = kept.len();
     Ok((matrix, kept))
@@ -65,7 +66,7 @@ pub fn matrix(analysis: &Analysis, budget: usize) -> Result<(Matrix, Paths)> {
 
 /// Which paths fit. Each that is kept may need a cell for its small calls in every run that passes it.
 fn choose(tallies: &[Tally], budget: usize) -> Vec<bool> {
-    if tallies.iter().map(|own| own.ending + PATH_COST).sum::<usize>() <= budget {
+    if tallies.iter().map(|tally| tally.ending + PATH_COST).sum::<usize>() <= budget {
         return vec![true; tallies.len()];
     }
     let (mut fits, mut used) = (vec![false; tallies.len()], 0);

@@ -7,10 +7,10 @@ use itertools::Itertools;
 use regex::Regex;
 use serde::Serialize;
 
-use super::Request;
 use super::questions::{PageAnswer, PageQueries, flags};
-use crate::analysis::Analysis;
+use super::request::Request;
 use crate::answer::Cell;
+use crate::campaign::run::Run;
 use crate::sql::columns::Kind;
 use crate::sql::fields::Field;
 
@@ -34,7 +34,7 @@ struct Series {
 
 impl Sweeps {
     pub fn collect(
-        analysis: &Analysis,
+        runs: &[Run],
         queries: PageQueries<'_>,
         request: &Request,
         fields: &[Field],
@@ -47,37 +47,35 @@ impl Sweeps {
         let counts_workers =
             |field: &Field| field.kind != Kind::Feature && WORKERS.is_match(&field.name);
         let varies_within_an_instance = |field: &Field| {
-            let runs = analysis.runs.iter().map(|run| &run.key.instance).zip(&field.codes);
-            runs.filter(|own| *own.1 >= 0).tuple_windows().any(|(a, b)| a.0 == b.0 && a.1 != b.1)
+            let known = runs.iter().zip(&field.codes).filter(|(_, code)| **code >= 0);
+            known.tuple_windows().any(|((a, code_a), (b, code_b))| {
+                a.key.instance == b.key.instance && code_a != code_b
+            })
         };
-        let swept = fields.iter().filter(|own| {
-            own.numbers.as_ref().is_some_and(|numbers| numbers[0] > 0.0)
-                && (own.is_factor || counts_workers(own))
-                && varies_within_an_instance(own)
+        let swept = fields.iter().filter(|field| {
+            field.numbers.as_ref().is_some_and(|numbers| numbers[0] > 0.0)
+                && (field.is_factor || counts_workers(field))
+                && varies_within_an_instance(field)
         });
-        let names = swept.sorted_by_key(|own| !counts_workers(own)).map(|own| &own.name).unique();
+        let names =
+            swept.sorted_by_key(|field| !counts_workers(field)).map(|field| &field.name).unique();
         Self {
-            series: names.map(|over| Series::collect(analysis, queries, request, over)).collect(),
-            effects: queries.answer("effects", 0, &request.measuring()),
-            arguments: flags(&request.measuring()[..1]),
+            series: names.map(|over| Series::collect(runs, queries, request, over)).collect(),
+            effects: queries.answer("effects", 0, &request.metric_arguments()),
+            arguments: flags(&request.metric_arguments()[..1]),
         }
     }
 }
 
 impl Series {
-    fn collect(
-        analysis: &Analysis,
-        queries: PageQueries<'_>,
-        request: &Request,
-        over: &str,
-    ) -> Self {
-        let [metric, better] = request.measuring();
+    fn collect(runs: &[Run], queries: PageQueries<'_>, request: &Request, over: &str) -> Self {
+        let [metric, better] = request.metric_arguments();
         let asked = [("over", Some(over)), metric, better];
         let sql = "SELECT run_id, config, value FROM sweep_runs(:over, :metric, :better)";
         // Where this fails, so does `speedup`, which says why.
         let rows = queries.sql(sql, &asked).unwrap_or_default();
         let positions: HashMap<Cell, usize> =
-            analysis.runs.iter().map(|run| Cell::Integer(run.id)).zip(0..).collect();
+            runs.iter().map(|run| Cell::Integer(run.id)).zip(0..).collect();
         let point =
             |row: &Vec<Cell>| Some((*positions.get(&row[0])?, row[1].clone(), row[2].clone()));
         Self {

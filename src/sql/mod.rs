@@ -16,6 +16,7 @@ mod options;
 mod pivot;
 pub mod question;
 pub mod schema;
+mod scope;
 mod session;
 mod statement;
 mod status;
@@ -25,7 +26,7 @@ mod views;
 mod virtual_tables;
 mod wide_tables;
 
-pub use crate::analysis::groups::By;
+pub use crate::analysis::source::groups::By;
 use crate::store::quoted;
 pub use options::Options;
 pub use session::Session;

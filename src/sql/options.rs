@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use crate::analysis::groups::By;
+use crate::analysis::source::groups::{By, Grouping};
 use crate::answer::Cell;
 
 #[derive(Debug, Clone, Default)]
@@ -20,6 +20,10 @@ pub struct Options {
 }
 
 impl Options {
+    pub fn grouping(&self) -> Grouping {
+        Grouping { by: self.by, inclusive: self.inclusive, categories: self.categories.clone() }
+    }
+
     pub fn selects_runs(&self) -> bool {
         self.instance.is_some() || self.config.is_some() || self.condition.is_some()
     }

@@ -33,13 +33,13 @@ pub fn pivot(
         rows.iter().map(|row| ([0, 1].map(|side| row[side].to_string()), &row[filled])).collect();
     // Labels are numbers only if that keeps every spelling, and never the names of instances or configs.
     let number = |label: &String| {
-        label.parse().ok().map(Cell::narrowest).filter(|own| own.to_string() == *label)
+        label.parse().ok().map(Cell::narrowest).filter(|cell| cell.to_string() == *label)
     };
     let are_numbers = !["instance", "config", "repeat"].contains(&corner)
-        && row_labels.iter().all(|own| number(own).is_some());
+        && row_labels.iter().all(|label| number(label).is_some());
     let row = |label: &String| {
         let cell = |column: &String| {
-            cells.get(&[label.clone(), column.clone()]).map_or(Cell::Null, |own| (*own).clone())
+            cells.get(&[label.clone(), column.clone()]).map_or(Cell::Null, |cell| (*cell).clone())
         };
         let first = number(label).filter(|_| are_numbers).unwrap_or_else(|| label.as_str().into());
         [first].into_iter().chain(column_labels.iter().map(cell)).collect()
@@ -63,9 +63,9 @@ pub fn pivot(
 /// Numbers by their value, and other labels as people count them.
 fn in_order(labels: impl Iterator<Item = String>) -> Vec<String> {
     let mut labels =
-        labels.unique().sorted_by_cached_key(|own| (natural(own), own.clone())).collect_vec();
+        labels.unique().sorted_by_cached_key(|label| (natural(label), label.clone())).collect_vec();
     let number = |label: &String| label.parse::<f64>().ok();
-    if labels.iter().all(|own| number(own).is_some()) {
+    if labels.iter().all(|label| number(label).is_some()) {
         labels
             .sort_by(|a, b| number(a).partial_cmp(&number(b)).unwrap_or(std::cmp::Ordering::Equal));
     }

@@ -186,7 +186,7 @@ impl Question {
             "pivot" => self.pivot = Some(value.to_owned()),
             "lead" => self.lead = Some(value.to_owned()),
             "show" if let Some((parameter, value)) = declaration.split_once('=') => {
-                let [parameter, value] = [parameter, value].map(|own| own.trim().to_owned());
+                let [parameter, value] = [parameter, value].map(|text| text.trim().to_owned());
                 let columns = about.split(',').map(|name| name.trim().to_owned()).collect();
                 self.layouts.push(Layout { parameter, value, columns });
             }

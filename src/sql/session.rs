@@ -1,23 +1,29 @@
 //! A read-only connection on which questions and SQL run.
 
+use std::cell::RefCell;
 use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Result, anyhow, bail};
-use rusqlite::Connection;
+use itertools::Itertools;
+use rusqlite::{Connection, Statement};
 
-use super::condition::Selection;
 use super::guard::ReadOnlyGuard;
+use super::options::Options;
 use super::question::Question;
+use super::scope::Scope;
 use super::statement::{Sink, bind, run};
 use super::tables::COMPUTED_TABLES;
 use super::tokens::Tokens;
 use super::virtual_tables::ComputedTables;
-use super::{By, Options, blocks, condition, errors, functions, views, wide_tables};
-use crate::analysis::file_notes::file_notes;
-use crate::analysis::{Analysis, Settings};
+use super::{blocks, condition, errors, functions, views, wide_tables};
+use crate::analysis::notes::{Note, Noted, Notes};
+use crate::analysis::selection::{Selection, files};
+use crate::analysis::source::groups::By;
 use crate::answer::Answer;
 use crate::campaign::run::RunKey;
+use crate::explain::answer_notes::AnswerNote;
+use crate::explain::notes::shown;
 use crate::store::database::Database;
 use crate::store::{Readable, Snapshot, run_key, select};
 
@@ -25,18 +31,23 @@ pub struct Session {
     pub(super) connection: Connection,
     guard: ReadOnlyGuard,
     computed: ComputedTables,
+    /// That of the last statement, until the outermost lock ends.
+    last_scope: RefCell<Option<Scope>>,
     source: Readable,
 }
 
 /// Keeps writers out, and undoes the temporary tables and views made meanwhile when it is dropped.
 pub struct ReadLock<'s> {
-    connection: &'s Connection,
+    session: &'s Session,
 }
 
 impl Drop for ReadLock<'_> {
     fn drop(&mut self) {
         // This fails only if an error has already ended the transaction.
-        drop(self.connection.execute_batch("ROLLBACK TO reading; RELEASE reading"));
+        drop(self.session.connection.execute_batch("ROLLBACK TO reading; RELEASE reading"));
+        if self.session.connection.is_autocommit() {
+            self.session.last_scope.take();
+        }
     }
 }
 
@@ -48,7 +59,8 @@ impl Session {
         blocks::register(&connection)?;
         let computed = ComputedTables::register(&connection, &source.database)?;
         refuse_hidden_tables(&connection, database)?;
-        Ok(Self { computed, guard: ReadOnlyGuard::install(&mut connection)?, connection, source })
+        let guard = ReadOnlyGuard::install(&mut connection)?;
+        Ok(Self { computed, guard, connection, source, last_scope: RefCell::default() })
     }
 
     /// Whether it reads a copy that `database` has since left behind.
@@ -74,7 +86,7 @@ impl Session {
     /// Until it is dropped, all answers describe one state of the database. Locks may nest.
     pub fn lock(&self) -> Result<ReadLock<'_>> {
         self.connection.execute_batch("SAVEPOINT reading")?;
-        let lock = ReadLock { connection: &self.connection };
+        let lock = ReadLock { session: self };
         // This first read takes the lock. A newer release may have migrated the file since the last.
         self.source.database.format(&self.connection)?;
         Ok(lock)
@@ -86,83 +98,88 @@ impl Session {
         question: &Question,
         options: &Options,
         sink: Sink<'_>,
-    ) -> Result<Vec<String>> {
-        let (_lock, mut notes) = (self.lock()?, Vec::new());
-        let settings = self.settings(options, &mut notes)?;
-        let narrowed_to = settings.run_ids.as_ref().filter(|_| question.is_plain_sql());
+    ) -> Result<Vec<AnswerNote>> {
+        let (_lock, tokens) = (self.lock()?, Tokens::of(&question.text));
+        let scope = self.scope(options)?;
+        let mut notes = scope.notes.iter().cloned().map(AnswerNote::Worded).collect_vec();
+        let narrowed_to = scope.run_ids.as_ref().filter(|_| question.is_plain_sql());
         let is_narrowed = narrowed_to.is_some();
-        let tokens = Tokens::of(&question.text);
         views::stand_in(&self.connection, &tokens, narrowed_to)?;
-        let selected = settings.run_ids.clone();
-        self.computed.start(settings);
+        self.computed.start(scope);
+        let execute = |prepared: rusqlite::Result<Statement<'_>>| {
+            let mut statement = prepared.map_err(|error| errors::explain(error, &self.names()))?;
+            if !statement.readonly() || statement.column_count() == 0 {
+                bail!(errors::READ_ONLY);
+            }
+            bind(&mut statement, question, options)?;
+            run(&mut statement, question, options, &mut notes, || self.computed.conclusion(), sink)
+        };
         let outcome = wide_tables::prepare(
             &self.connection,
             &self.guard,
             &question.text,
             is_narrowed,
-            |prepared| {
-                let mut statement =
-                    prepared.map_err(|error| errors::explain(error, &self.names()))?;
-                if !statement.readonly() || statement.column_count() == 0 {
-                    bail!(errors::READ_ONLY);
-                }
-                bind(&mut statement, question, options)?;
-                run(
-                    &mut statement,
-                    question,
-                    options,
-                    &mut notes,
-                    || self.computed.conclusion(),
-                    sink,
-                )
-            },
+            execute,
         );
-        let analysis = self.computed.finish();
-        let ((), of_tables) = outcome?;
-        notes.extend(of_tables.iter().map(ToString::to_string));
-        match analysis {
-            Some(analysis) => notes = [analysis.into_notes()?, notes].concat(),
-            None => {
-                if question.is_plain_sql() && views::may_read_numbers(&tokens) {
-                    let is_selected = |id| selected.as_ref().is_none_or(|ids| ids.contains(&id));
-                    notes.extend(file_notes(&Snapshot::open(&self.source.database)?, is_selected)?);
-                }
-                if options.selects_runs() && !is_narrowed {
-                    notes.push("--config and --where had no effect: under a header they act through tables such as `selected_runs`, and this SQL reads none".into());
-                }
-                if options.by != By::Function || options.inclusive {
-                    notes.push("--by and --inclusive had no effect: they act through tables such as `instance_shares`, and this SQL reads none".into());
-                }
-            }
+        let mut state = self.computed.finish();
+        let analysis_notes = state.take_notes();
+        let mut last_scope = self.last_scope.borrow_mut();
+        let (scope, database) = (last_scope.insert(state.scope), &self.source.database);
+        let ((), of_tables) = outcome.map_err(|error| state.refusal.map_or(error, Into::into))?;
+        notes.extend(of_tables.iter().map(|note| AnswerNote::Worded(note.to_string())));
+        if let Some(mut analysis_notes) = analysis_notes {
+            analysis_notes.extend(scope.file_notes(database)?);
+            return Ok(shown(analysis_notes)
+                .into_iter()
+                .map(AnswerNote::Analysis)
+                .chain(notes)
+                .collect());
         }
+        if question.is_plain_sql() && views::may_read_numbers(&tokens) {
+            let is_selected = |id| scope.run_ids.as_ref().is_none_or(|ids| ids.contains(&id));
+            let problems = files::problem_notes(&Snapshot::open(database)?, is_selected)?;
+            notes.extend(problems.into_iter().map(AnswerNote::Analysis));
+        }
+        notes.extend(
+            (options.selects_runs() && !is_narrowed).then_some(AnswerNote::SelectionUnused),
+        );
+        let is_grouped = options.by != By::Function || options.inclusive;
+        notes.extend(is_grouped.then_some(AnswerNote::GroupingUnused));
         Ok(notes)
     }
 
     pub fn collect(&self, question: &Question, options: &Options) -> Result<Answer> {
         let mut answer = Answer::default();
-        answer.notes = self.ask(question, options, &mut |lead, headings, rows| {
+        let notes = self.ask(question, options, &mut |lead, headings, rows| {
             answer.lead = lead;
             (answer.headings, answer.rows) = (headings.to_vec(), rows.collect::<Result<_>>()?);
             Ok(())
         })?;
+        for note in notes {
+            match note {
+                AnswerNote::Cut(_) => answer.is_cut = true,
+                note => answer.notes.push(note.to_string()),
+            }
+        }
         Ok(answer)
     }
 
-    /// An analysis of the selected runs, for work that needs no SQL. `open` makes its snapshot.
-    pub fn analysis(
+    /// The selection, for an analysis that needs no SQL. `open` makes its snapshot.
+    pub fn select(
         &self,
         options: &Options,
         open: fn(&Database) -> Result<Snapshot>,
-    ) -> Result<Analysis> {
-        let (_lock, mut notes) = (self.lock()?, Vec::new());
-        let settings = self.settings(options, &mut notes)?;
-        let analysis = Analysis::new(open(&self.source.database)?, &settings)?;
-        notes.into_iter().for_each(|note| analysis.note(note));
-        Ok(analysis)
+    ) -> Result<Noted<Selection>> {
+        let (_lock, mut notes) = (self.lock()?, Notes::default());
+        let scope = self.scope(options)?;
+        let snapshot = open(&self.source.database)?;
+        let selection = Selection::new(snapshot, scope.run_ids.as_ref(), &options.grouping())?;
+        notes.extend(scope.notes.into_iter().map(Note::OnFlags));
+        Ok(notes.with(selection))
     }
 
     /// The runs that `options` select, which may be none.
-    pub fn selected_runs(&self, options: &Options) -> Result<(Vec<RunKey>, Selection)> {
+    pub fn selected_runs(&self, options: &Options) -> Result<(Vec<RunKey>, condition::Selection)> {
         let _lock = self.lock()?;
         let selection = condition::select_runs(&self.connection, &self.guard, options)?;
         let sql = "SELECT instance, config, repeat, run_id FROM runs ORDER BY 1, 2, 3";
@@ -172,9 +189,11 @@ impl Session {
         Ok((runs.into_iter().map(|(run, _)| run).collect(), selection))
     }
 
-    fn settings(&self, options: &Options, notes: &mut Vec<String>) -> Result<Settings> {
+    fn scope(&self, options: &Options) -> Result<Scope> {
+        if let Some(last) = self.last_scope.take().filter(|last| last.is_for(options)) {
+            return Ok(last);
+        }
         let selection = condition::select_runs(&self.connection, &self.guard, options)?;
-        notes.extend(selection.all_notes());
         if selection.run_ids.as_ref().is_some_and(HashSet::is_empty) {
             if let Some(config) = &options.config {
                 condition::configs(&self.connection, config)?.map_err(|error| anyhow!(error))?;
@@ -184,8 +203,8 @@ impl Session {
                 selection.causes()
             );
         }
-        let Options { by, inclusive, categories, .. } = options.clone();
-        Ok(Settings { run_ids: selection.run_ids, by, inclusive, categories })
+        let notes = selection.all_notes().collect();
+        Ok(Scope::new(options, selection.run_ids, notes))
     }
 
     /// The names of the features and tags, which SQL may use as columns.
@@ -199,7 +218,8 @@ impl Session {
 fn refuse_hidden_tables(connection: &Connection, database: &Database) -> Result<()> {
     let sql = "SELECT type, name FROM main.sqlite_schema WHERE type IN ('table', 'view')";
     for (kind, name) in select(connection, sql, [], |row| <(String, String)>::try_from(row))? {
-        let mut computed = COMPUTED_TABLES.iter().map(|table| table.name).chain([blocks::TABLE]);
+        let mut computed =
+            COMPUTED_TABLES.iter().map(|table| table.declaration().name).chain([blocks::TABLE]);
         if computed.any(|computed| computed.eq_ignore_ascii_case(&name)) {
             bail!(
                 "{} was changed by another program, so its answers cannot be trusted\n  cause: the {kind} `{name}` was added, and hides a table that questions read\n  fix: give it another name, or drop it",

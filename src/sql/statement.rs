@@ -7,14 +7,15 @@ use anyhow::{Result, anyhow, bail};
 use itertools::Itertools;
 use rusqlite::Statement;
 
+use super::options::Options;
 use super::pivot::pivot;
 use super::question::{Layout, Question};
 use super::{errors, schema};
+use crate::analysis::source::groups::By;
 use crate::answer::{Cell, Heading, Row, Style, Type};
+use crate::explain::answer_notes::AnswerNote;
 use crate::profile::folding::{function_name, module_name};
-use crate::wording::{excerpt, unknown};
-
-use super::{By, Options};
+use crate::wording::unknown;
 
 /// Takes the sentence that an answer starts with, if it has one, and then its rows as they come.
 pub type Sink<'s> = &'s mut dyn FnMut(
@@ -55,10 +56,13 @@ fn layout(
     question: &Question,
     options: &Options,
 ) -> Result<(Vec<usize>, Option<usize>)> {
-    let position = |name: &String| names.iter().position(|own| own == name);
+    let position = |name: &String| names.iter().position(|column| column == name);
     let lead = question.lead.as_ref().and_then(position);
-    let is_chosen = |own: &&Layout| {
-        options.parameters.get(&own.parameter).is_some_and(|given| given.to_string() == own.value)
+    let is_chosen = |layout: &&Layout| {
+        options
+            .parameters
+            .get(&layout.parameter)
+            .is_some_and(|given| given.to_string() == layout.value)
     };
     let shown = match question.layouts.iter().find(is_chosen) {
         Some(layout) => {
@@ -76,7 +80,7 @@ pub fn run(
     statement: &mut Statement<'_>,
     question: &Question,
     options: &Options,
-    notes: &mut Vec<String>,
+    notes: &mut Vec<AnswerNote>,
     conclusion: impl FnOnce() -> Option<String>,
     sink: Sink<'_>,
 ) -> Result<()> {
@@ -85,8 +89,8 @@ pub fn run(
     let declared = statement.columns().collect_vec();
     let heading = |&column: &usize| {
         let name = names[column];
-        match question.columns.iter().find(|own| own.heading.name == name) {
-            Some(own) => own.heading.clone(),
+        match question.columns.iter().find(|described| described.heading.name == name) {
+            Some(described) => described.heading.clone(),
             None => {
                 let kind = match declared[column].decl_type() {
                     Some("TEXT") => Type::Text,
@@ -97,11 +101,12 @@ pub fn run(
             }
         }
     };
-    let (headings, own_lead) = (columns.iter().map(heading).collect_vec(), OnceCell::new());
+    let (headings, lead_of_first_row) =
+        (columns.iter().map(heading).collect_vec(), OnceCell::new());
     let read = |row: &rusqlite::Row<'_>| {
-        if let Some(column) = lead_column.filter(|_| own_lead.get().is_none()) {
+        if let Some(column) = lead_column.filter(|_| lead_of_first_row.get().is_none()) {
             let text: Option<String> = row.get(column)?;
-            own_lead.get_or_init(|| text);
+            lead_of_first_row.get_or_init(|| text);
         }
         columns.iter().map(|&column| row.get(column)).collect::<Result<Row, _>>()
     };
@@ -114,9 +119,9 @@ pub fn run(
     rows.next_if(Result::is_err).transpose()?;
     let empty = question.empty.clone().filter(|_| rows.peek().is_none());
     let lead = match lead_column {
-        Some(_) => empty.or(own_lead.get().cloned().flatten()),
+        Some(_) => empty.or(lead_of_first_row.get().cloned().flatten()),
         None => {
-            notes.extend(empty);
+            notes.extend(empty.map(AnswerNote::Worded));
             None
         }
     };
@@ -148,20 +153,17 @@ pub fn run(
         notes.extend(suggest_folding(&shown));
     }
     if rows.next().is_some() {
-        notes.push(format!("showing the first {limit} rows; --limit 0 shows all"));
+        notes.push(AnswerNote::Cut(limit));
     }
     Ok(())
 }
 
-fn suggest_folding(shown: &HashSet<(String, String)>) -> Option<String> {
-    let namesakes =
+fn suggest_folding(shown: &HashSet<(String, String)>) -> Option<AnswerNote> {
+    let modules_by_name =
         shown.iter().map(|(function, module)| (function_name(function), module)).into_group_map();
     let merges = |modules: &[&String]| {
-        modules.len() > 1 && !modules.iter().map(|own| module_name(own)).all_unique()
+        modules.len() > 1 && !modules.iter().map(|module| module_name(module)).all_unique()
     };
-    let (function, _) = namesakes.into_iter().filter(|(_, modules)| merges(modules)).min()?;
-    Some(format!(
-        "rows such as {} differ only by build, clone or line; --by name merges them",
-        excerpt(&function)
-    ))
+    let (function, _) = modules_by_name.into_iter().filter(|(_, modules)| merges(modules)).min()?;
+    Some(AnswerNote::Foldable(function))
 }

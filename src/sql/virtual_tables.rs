@@ -16,62 +16,84 @@ use rusqlite::vtab::{
 };
 use rusqlite::{Connection, ffi};
 
+use super::scope::Scope;
+use super::tables::COMPUTED_TABLES;
 use super::tables::cache::{Found, TableCache};
 use super::tables::index::Keys;
-use super::tables::{Arguments, COMPUTED_TABLES, ComputedTable, Rows};
-use crate::analysis::{Analysis, Settings};
-use crate::answer::Cell;
-use crate::store::Snapshot;
+use super::tables::table::{ComputedTable, Declaration};
+use crate::analysis::notes::Notes;
+use crate::analysis::refusal::Refusal;
+use crate::answer::{Cell, Type};
 use crate::store::database::Database;
 
-/// The analysis of the current statement, started when SQL first reads a computed table.
 #[derive(Clone)]
-pub struct ComputedTables(Arc<Mutex<State>>);
-
-struct State {
+pub struct ComputedTables {
     database: Database,
-    settings: Settings,
+    state: Arc<Mutex<State>>,
+}
+
+/// Of the current statement.
+#[derive(Default)]
+pub struct State {
+    pub scope: Scope,
+    /// From when the statement first reads a computed table.
     cache: Option<TableCache>,
+    /// SQLite passes on only the text of an error, so a refusal is kept here too.
+    pub refusal: Option<Refusal>,
+}
+
+impl State {
+    /// `None` if the statement read no computed table.
+    pub fn take_notes(&mut self) -> Option<Notes> {
+        self.cache.take().map(|cache| cache.shared.notes)
+    }
 }
 
 impl ComputedTables {
     pub fn register(connection: &Connection, database: &Database) -> Result<Self> {
         const MODULE: Module<VirtualTable> = Module::eponymous_only_module();
-        let state =
-            State { database: database.clone(), settings: Settings::default(), cache: None };
-        let tables = Self(Arc::new(Mutex::new(state)));
+        let tables = Self { database: database.clone(), state: Arc::default() };
         for &table in COMPUTED_TABLES {
-            connection.create_module(table.name, &MODULE, Some((tables.clone(), table)))?;
+            connection.create_module(
+                table.declaration().name,
+                &MODULE,
+                Some((tables.clone(), table)),
+            )?;
         }
         Ok(tables)
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn start(&self, settings: Settings) {
-        self.state().settings = settings;
+    pub fn start(&self, scope: Scope) {
+        self.state().scope = scope;
     }
 
     pub fn conclusion(&self) -> Option<String> {
-        self.state().cache.as_ref()?.analysis.conclusion().cloned()
+        self.state().cache.as_ref()?.shared.conclusion.clone()
     }
 
-    /// Ends the statement, and gives its analysis if it needed one.
-    pub fn finish(&self) -> Option<Analysis> {
-        self.state().cache.take().map(|cache| cache.analysis)
+    pub fn finish(&self) -> State {
+        std::mem::take(&mut self.state())
     }
 
-    fn page(&self, arguments: Arguments<'_>, keys: &Keys, number: usize) -> Result<Option<Found>> {
-        let State { database, settings, cache } = &mut *self.state();
-        let cache = match cache {
-            Some(cache) => cache,
-            None => {
-                cache.insert(TableCache::new(Analysis::new(Snapshot::open(database)?, settings)?))
-            }
+    fn page(
+        &self,
+        table: &dyn ComputedTable,
+        arguments: &[Cell],
+        keys: &Keys,
+        number: usize,
+    ) -> rusqlite::Result<Option<Found>> {
+        let State { scope, cache, refusal } = &mut *self.state();
+        let page = |selection| {
+            cache.get_or_insert_default().page(selection, table, arguments, keys, number)
         };
-        cache.page(arguments, keys, number)
+        scope.selection(&self.database).and_then(page).map_err(|error| {
+            *refusal = error.downcast_ref().cloned();
+            rusqlite::Error::ModuleError(format!("{error:#}"))
+        })
     }
 }
 
@@ -79,7 +101,8 @@ impl ComputedTables {
 struct VirtualTable {
     base: ffi::sqlite3_vtab,
     tables: ComputedTables,
-    table: &'static ComputedTable,
+    table: &'static dyn ComputedTable,
+    declared: Declaration,
     /// The visible columns. A hidden one for each argument follows them.
     width: usize,
 }
@@ -92,16 +115,18 @@ impl VirtualTable {
     /// one scan of a table that is kept, and a scan keeps the order that the table promises.
     fn is_key(&self, info: &IndexInfo, constraint: usize, column: usize) -> rusqlite::Result<bool> {
         Ok(info.collation(constraint)?.eq_ignore_ascii_case("BINARY")
-            && match self.table.rows {
-                Rows::Searched { key_columns, .. } => column < key_columns,
-                _ => !info.is_in_constraint(constraint)? && info.rhs_value(constraint)?.is_none(),
+            && match self.declared.key_columns {
+                Some(key_columns) => column < key_columns,
+                None => {
+                    !info.is_in_constraint(constraint)? && info.rhs_value(constraint)?.is_none()
+                }
             })
     }
 }
 
 // SAFETY: the struct is `repr(C)` and starts with `sqlite3_vtab`.
 unsafe impl VTab for VirtualTable {
-    type Aux = (ComputedTables, &'static ComputedTable);
+    type Aux = (ComputedTables, &'static dyn ComputedTable);
     type Cursor<'t> = Cursor<'t>;
 
     fn connect(
@@ -113,12 +138,13 @@ unsafe impl VTab for VirtualTable {
         _: &[&str],
     ) -> rusqlite::Result<(Cow<'static, CStr>, Self)> {
         let (tables, table) = aux.cloned().expect("every module is registered with its table");
+        let (declared, base) = (table.declaration(), ffi::sqlite3_vtab::default());
+        let columns =
+            declared.columns.iter().map(|(name, kind)| format!("{name} {}", affinity(*kind)));
         let hidden =
-            (0..table.arguments.len()).map(|position| format!(", argument_{position} HIDDEN"));
-        let columns = table.columns.split(", ").map(with_affinity).join(", ");
-        let declaration = CString::new(format!("CREATE TABLE x({columns}{})", hidden.format("")))?;
-        let width = table.columns.split(',').count();
-        Ok((declaration.into(), Self { base: ffi::sqlite3_vtab::default(), tables, table, width }))
+            (0..declared.arguments.len()).map(|position| format!("argument_{position} HIDDEN"));
+        let sql = CString::new(format!("CREATE TABLE x({})", columns.chain(hidden).format(", ")))?;
+        Ok((sql.into(), Self { base, tables, table, declared, width: declared.columns.len() }))
     }
 
     /// The plan's number has a bit for each column, visible or hidden, whose value is given.
@@ -148,8 +174,7 @@ unsafe impl VTab for VirtualTable {
         }
         info.set_idx_num(given.keys().map(|column| 1 << column).sum());
         // The sizes of a typical campaign, where each key leaves a hundredth of the rows.
-        let all: i64 =
-            if matches!(self.table.rows, Rows::Searched { .. }) { 1_000_000 } else { 1_000 };
+        let all: i64 = if self.declared.key_columns.is_some() { 1_000_000 } else { 1_000 };
         let rows =
             given.keys().filter(|column| **column < self.width).fold(all, |rows, _| rows / 100 + 1);
         info.set_estimated_rows(rows);
@@ -177,7 +202,7 @@ struct Cursor<'t> {
 
 impl Cursor<'_> {
     fn current(&self) -> Option<&[Cell]> {
-        let (page, positions) = self.found.as_ref()?;
+        let Found { page, positions } = self.found.as_ref()?;
         let position = match positions {
             Some(positions) => *positions.get(self.row)? as usize,
             None => self.row,
@@ -188,10 +213,7 @@ impl Cursor<'_> {
     /// Moves to the first row of `page`, or of the next page that has one.
     fn turn_to(&mut self, page: usize) -> rusqlite::Result<()> {
         for page in page.. {
-            let arguments = Arguments { table: self.of.table, values: &self.arguments };
-            let found = self.of.tables.page(arguments, &self.keys, page);
-            self.found =
-                found.map_err(|error| rusqlite::Error::ModuleError(format!("{error:#}")))?;
+            self.found = self.of.tables.page(self.of.table, &self.arguments, &self.keys, page)?;
             (self.page, self.row) = (page, 0);
             if self.found.is_none() || self.current().is_some() {
                 break;
@@ -209,7 +231,7 @@ unsafe impl VTabCursor for Cursor<'_> {
         _: Option<&CStr>,
         values: &Filters<'_>,
     ) -> rusqlite::Result<()> {
-        self.arguments = vec![Cell::Null; self.of.table.arguments.len()];
+        self.arguments = vec![Cell::Null; self.of.declared.arguments.len()];
         self.keys.clear();
         let given =
             (0..self.of.width + self.arguments.len()).filter(|column| plan & (1 << column) != 0);
@@ -245,13 +267,12 @@ unsafe impl VTabCursor for Cursor<'_> {
     }
 }
 
-/// Declares a column that the stored views have too as they do, so that `repeat = 1` means the same.
-fn with_affinity(column: &str) -> String {
-    match column {
-        "run_id" => format!("{column} INTEGER"),
-        "instance" | "config" | "repeat" | "status" | "function" | "module" => {
-            format!("{column} TEXT")
-        }
-        _ => column.to_owned(),
+/// With its type declared, a column compares as those of the stored views do, as in `repeat = 1`.
+fn affinity(kind: Type) -> &'static str {
+    match kind {
+        Type::Integer => "INTEGER",
+        Type::Real => "REAL",
+        Type::Text => "TEXT",
+        Type::Any => "",
     }
 }

@@ -5,10 +5,9 @@ use rusqlite::{Connection, Statement};
 
 use super::columns::WordsAmongNumbers;
 use super::guard::ReadOnlyGuard;
+use super::schema::WIDE_TABLES;
 use super::tokens::Tokens;
 use super::{campaign, errors, instances};
-
-pub const NAMES: [&str; 2] = ["instances", "campaign"];
 
 /// Prepares a user's `sql` and gives the outcome to `work`, both under the guard. The notes are on the
 /// tables that it read.
@@ -23,7 +22,7 @@ pub fn prepare<T>(
     // `PRAGMA table_info` gives no error for a table that does not exist.
     let is_described = |name: &&str| tokens.describes_a_table() && tokens.has_table(name);
     let (mut wanted, mut made): (Vec<_>, _) =
-        (NAMES.into_iter().filter(is_described).collect(), Vec::new());
+        (WIDE_TABLES.into_iter().filter(is_described).collect(), Vec::new());
     let value = loop {
         for name in wanted.drain(..) {
             notes.extend(match name {
@@ -35,7 +34,7 @@ pub fn prepare<T>(
         let lacking = |error: &rusqlite::Error| {
             let message = errors::message(error);
             let missing = errors::missing(&message, "table")?;
-            NAMES
+            WIDE_TABLES
                 .into_iter()
                 .find(|name| missing.eq_ignore_ascii_case(name) && !made.contains(name))
         };

@@ -3,7 +3,7 @@
 use regex::Regex;
 
 /// A module may use only those before it.
-const MODULES: [&str; 18] = [
+const MODULES: [&str; 19] = [
     "command_line",
     "temporary",
     "wording",
@@ -18,6 +18,7 @@ const MODULES: [&str; 18] = [
     "ingest",
     "record",
     "analysis",
+    "explain",
     "sql",
     "output",
     "page",
@@ -31,10 +32,10 @@ fn a_module_uses_only_earlier_ones_and_only_its_own_crates() {
     let used = Regex::new(r"crate::(\w+|\{[^}]*\})").unwrap();
     for entry in walkdir::WalkDir::new(root).into_iter().map(Result::unwrap) {
         let path = entry.path().to_str().unwrap().strip_prefix(root).unwrap_or_default();
-        let Some(module) = path.strip_suffix(".rs").and_then(|own| own.split('/').next()) else {
+        let Some(module) = path.strip_suffix(".rs").and_then(|stem| stem.split('/').next()) else {
             continue;
         };
-        let Some(own) = MODULES.iter().position(|known| *known == module) else {
+        let Some(position) = MODULES.iter().position(|known| *known == module) else {
             assert!(["lib", "main"].contains(&module), "{module} has no place in the order");
             continue;
         };
@@ -42,7 +43,7 @@ fn a_module_uses_only_earlier_ones_and_only_its_own_crates() {
         for names in used.captures_iter(&text) {
             let mut names = names[1].split(|character: char| !character.is_alphabetic());
             assert!(
-                names.all(|name| !MODULES[own + 1..].contains(&name)),
+                names.all(|name| !MODULES[position + 1..].contains(&name)),
                 "{path} uses a later module"
             );
         }
@@ -52,5 +53,19 @@ fn a_module_uses_only_earlier_ones_and_only_its_own_crates() {
                 "{path} uses {name}"
             );
         }
+    }
+}
+
+#[test]
+fn the_analysis_words_nothing() {
+    let root = concat!(env!("CARGO_MANIFEST_DIR"), "/src/analysis");
+    let wording = Regex::new(r#"wording::|(bail|anyhow)!\(\s*""#).unwrap();
+    for entry in walkdir::WalkDir::new(root).into_iter().map(Result::unwrap) {
+        let text = std::fs::read_to_string(entry.path()).unwrap_or_default();
+        assert!(
+            !wording.is_match(&text),
+            "{} should leave its words to `explain`",
+            entry.path().display()
+        );
     }
 }

@@ -81,11 +81,11 @@ fn the_computed_tables_agree_with_the_stored_views() {
             "SELECT instance, share FROM shares WHERE function = 'push'",
         ),
         (
-            "SELECT function, module, share FROM instance_profile('php-9-8') WHERE share > 0",
+            "SELECT function, module, share FROM instance_shares WHERE instance = 'php-9-8'",
             "SELECT function, module, share FROM shares WHERE instance = 'php-9-8'",
         ),
         (
-            "SELECT function, module, clockticks, instructions FROM pooled_cpi",
+            "SELECT function, module, numerator AS clockticks, denominator AS instructions FROM ratio_sums('(clockticks)', '(instructions)')",
             "SELECT function, module, sum(clockticks) AS clockticks, sum(instructions) AS instructions FROM hotspots
              WHERE clockticks + instructions > 0 GROUP BY 1, 2",
         ),
@@ -105,23 +105,11 @@ fn the_computed_tables_agree_with_the_stored_views() {
 }
 
 #[test]
-fn the_released_tables_agree_with_the_questions_that_no_longer_read_them() {
-    let sandbox = everything();
-    for (question, sql) in [
-        ("events --event L2_MISS", "SELECT * FROM event_counts('L2_MISS')"),
-        (
-            "callers --function push",
-            "SELECT function, module, mean_share, max_share, seen_in, instances AS n FROM call_shares('push', 'callers')",
-        ),
-        (
-            "function --function push",
-            "SELECT instance, share, cpu_time, runs, samples FROM function_profile('push')",
-        ),
-    ] {
-        let flags = "--config mixed --limit 0";
-        let expected = sandbox.query(&format!("{question} {flags}")).rows;
-        assert_same_rows(&sandbox.query(&format!("\"{sql}\" {flags}")).rows, &expected, sql);
-    }
+fn function_profile_agrees_with_the_question_function() {
+    let (sandbox, flags) = (everything(), "--config mixed --limit 0");
+    let sql = "SELECT instance, share, cpu_time, runs, samples FROM function_profile('push')";
+    let expected = sandbox.query(&format!("function --function push {flags}")).rows;
+    assert_same_rows(&sandbox.query(&format!("\"{sql}\" {flags}")).rows, &expected, sql);
 }
 
 #[test]
@@ -138,7 +126,7 @@ fn looking_rows_up_gives_what_a_scan_gives() {
         ("{}s.function = upper(m.function) COLLATE NOCASE", "function"),
         ("{}s.function = CAST(12 AS INTEGER) AND {}s.instance = CAST(7 AS INTEGER)", "function"),
     ] {
-        for table in ["instance_shares", "instance_profile('long')"] {
+        for table in ["instance_shares", "function_profile('push')"] {
             let [lookup, scan] = ["", "+"].map(|plus| {
                 let condition = condition.replace("{}", plus);
                 let sql = format!(

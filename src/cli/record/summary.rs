@@ -27,7 +27,7 @@ const MISSING: &str = "missing";
 pub const SHOWN_FAILURES: usize = 5;
 const SHOWN_ROWS: &str = "10";
 
-/// Of runs, by status.
+/// The number of runs with each status.
 #[derive(Default)]
 pub struct Counts(BTreeMap<String, usize>);
 
@@ -61,7 +61,7 @@ pub fn failure(plan: &Plan, file: &RunFile) -> String {
     format!("{} {how}{}; see {}", file.key(), said.unwrap_or_default(), folder.display())
 }
 
-/// Of all the plan's runs, the earlier ones too.
+/// Covers all the plan's runs, including those from earlier commands.
 #[derive(Default)]
 pub struct Summary {
     counts: Counts,
@@ -70,7 +70,7 @@ pub struct Summary {
     at_other_limits: usize,
     failing_codes: Vec<i64>,
     first_failures: Vec<RunFile>,
-    /// Of `ok` runs, by config and instance.
+    /// The elapsed times of `ok` runs, by config and instance.
     times: BTreeMap<(usize, usize), Vec<f64>>,
     unmatched: Vec<String>,
 }
@@ -88,21 +88,24 @@ impl Summary {
             summary.earlier += usize::from(!run.is_due);
             let Limits { seconds, bytes } = plan.settings.limits;
             let is_below = |tag: &str, limit: Option<f64>| {
-                let own = file.tags.get(tag).and_then(|own| own.parse::<f64>().ok());
-                !run.is_due && own.is_some_and(|own| limit.is_none_or(|limit| own < limit))
+                let earlier = file.tags.get(tag).and_then(|text| text.parse::<f64>().ok());
+                !run.is_due
+                    && earlier.is_some_and(|earlier| limit.is_none_or(|limit| earlier < limit))
             };
             summary.at_other_limits += usize::from(match &*file.status {
                 STATUS_TIMEOUT => is_below("timeout", seconds),
-                STATUS_MEMOUT => is_below("memory_limit", bytes.map(|own| own as f64)),
+                STATUS_MEMOUT => is_below("memory_limit", bytes.map(|bytes| bytes as f64)),
                 _ => false,
             });
-            unmatched.retain(|own| file.extracted.get(own.text()).is_none_or(Option::is_none));
+            unmatched.retain(|extraction| {
+                file.extracted.get(extraction.text()).is_none_or(Option::is_none)
+            });
             if file.status == STATUS_OK {
                 summary
                     .times
                     .entry((run.config, run.instance))
                     .or_default()
-                    .extend(file.usage.map(|own| own.elapsed_time));
+                    .extend(file.usage.map(|usage| usage.elapsed_time));
             } else if !file.tags.contains_key(SIGNAL_TAG) {
                 // With these, a shell or `env` says that it could not start a program.
                 summary
@@ -113,7 +116,8 @@ impl Summary {
                 summary.first_failures.push(file);
             }
         }
-        summary.unmatched = unmatched.into_iter().map(|own| own.name.clone()).collect();
+        summary.unmatched =
+            unmatched.into_iter().map(|extraction| extraction.name.clone()).collect();
         summary
     }
 
@@ -148,7 +152,7 @@ impl Summary {
         self.first_failures.iter().for_each(|file| console::warning(&failure(plan, file)));
     }
 
-    /// Says it all, and fails if a run did.
+    /// Prints the counts, the warnings and a first answer. It fails if a run failed or is missing.
     pub fn conclude(self, plan: &Plan, database: &Database, format: Format) -> Result<()> {
         self.say_counts(plan);
         if let Some(warning) = noise::spread_warning(&self.times.values().cloned().collect_vec()) {
@@ -185,8 +189,9 @@ impl Summary {
 
 /// The question that the runs were most likely made for, as its name and flags.
 fn first_question(plan: &Plan, database: &Database) -> Result<Vec<String>> {
-    let stored = Snapshot::open(database)?.configs()?.into_iter().map(|own| own.name).collect_vec();
-    let planned = plan.configs.iter().map(|own| own.name.clone()).collect_vec();
+    let stored =
+        Snapshot::open(database)?.configs()?.into_iter().map(|config| config.name).collect_vec();
+    let planned = plan.configs.iter().map(|config| config.name.clone()).collect_vec();
     let has_profiles = !matches!(plan.settings.profiler, Profiler::None);
     let words = match (&planned[..], &stored[..]) {
         ([base, new], _) | ([_], [base, new]) => {

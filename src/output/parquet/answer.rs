@@ -12,7 +12,7 @@ use tempfile::spooled_tempfile;
 
 use crate::answer::batch::BatchColumn;
 use crate::answer::{Cell, Heading, Style, Type};
-use crate::output::{Rows, distinct_names};
+use crate::output::format::{Rows, distinct_names};
 
 const BATCH_CELLS: usize = 1_500_000;
 /// More bytes go to disk.

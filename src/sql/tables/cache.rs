@@ -1,22 +1,23 @@
-//! Keeps what the computed tables have given during one statement.
+//! Keeps the rows that the computed tables have given during one statement.
 
-use std::cell::RefCell;
 use std::sync::Arc;
 
 use anyhow::Result;
 use foldhash::HashMap;
 
+use super::call::{Call, Shared};
 use super::index::{IndexedRows, Keys};
-use super::{Arguments, Rows};
-use crate::analysis::Analysis;
-use crate::answer::Cell;
+use super::table::ComputedTable;
+use crate::analysis::selection::Selection;
+use crate::answer::{Cell, Row};
 
 /// About 40 MB for each table. Past that its pages are dropped, and computed again if need be.
 const MAX_CELLS: usize = 1_000_000;
 
+#[derive(Default)]
 pub struct TableCache {
-    pub analysis: Analysis,
-    tables: RefCell<HashMap<&'static str, CachedTable>>,
+    pub shared: Shared,
+    tables: HashMap<&'static str, CachedTable>,
 }
 
 /// A table's arguments, and a page's number or `None` for all pages together.
@@ -28,61 +29,72 @@ struct CachedTable {
     cells: usize,
 }
 
-/// Rows, and the positions of those among them to show if that is not all.
-pub type Found = (Arc<IndexedRows>, Option<Arc<[u32]>>);
+pub struct Found {
+    pub page: Arc<IndexedRows>,
+    /// The rows to show, if that is not all.
+    pub positions: Option<Arc<[u32]>>,
+}
 
 impl TableCache {
-    pub fn new(analysis: Analysis) -> Self {
-        Self { analysis, tables: RefCell::default() }
-    }
-
     /// One page of the rows that may match `keys`, or `None` after the last.
     pub fn page(
-        &self,
-        arguments: Arguments<'_>,
+        &mut self,
+        selection: &Selection,
+        table: &dyn ComputedTable,
+        arguments: &[Cell],
         keys: &Keys,
         number: usize,
     ) -> Result<Option<Found>> {
-        Ok(match arguments.table.rows {
-            Rows::Searched { page, .. } => {
-                page(self, arguments, keys, number)?.map(|rows| (IndexedRows::new(rows), None))
-            }
-            Rows::Paged(_) if keys.is_empty() => {
-                self.rows(arguments, Some(number))?.map(|own| (own, None))
-            }
-            _ if number > 0 => None,
-            _ => self.rows(arguments, None)?.map(|all| {
-                let positions = (!keys.is_empty()).then(|| all.find(keys));
-                (all, positions)
-            }),
-        })
+        let declared = table.declaration();
+        let call = &mut Call {
+            selection,
+            source: &selection.source,
+            shared: &mut self.shared,
+            table: declared.name,
+            argument_names: declared.arguments,
+            arguments,
+        };
+        if declared.key_columns.is_some() {
+            return Ok(table
+                .page(call, keys, number)?
+                .map(|rows| Found::matching(IndexedRows::new(rows), &[])));
+        } else if number > 0 && !keys.is_empty() {
+            return Ok(None);
+        }
+        let cached = self.tables.entry(declared.name).or_default();
+        if keys.is_empty() || !declared.is_paged {
+            let page =
+                cached.get((arguments.to_vec(), Some(number)), || table.page(call, &[], number))?;
+            return Ok(page.map(|page| Found::matching(page, keys)));
+        }
+        let all = cached.get((arguments.to_vec(), None), || {
+            let pages = (0..).map_while(|number| table.page(call, &[], number).transpose());
+            Ok(Some(pages.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect()))
+        })?;
+        Ok(all.map(|all| Found::matching(all, keys)))
     }
+}
 
-    fn rows(
-        &self,
-        arguments: Arguments<'_>,
-        number: Option<usize>,
+impl Found {
+    fn matching(page: Arc<IndexedRows>, keys: &Keys) -> Self {
+        Self { positions: (!keys.is_empty()).then(|| page.find(keys)), page }
+    }
+}
+
+impl CachedTable {
+    fn get(
+        &mut self,
+        key: PageKey,
+        compute: impl FnOnce() -> Result<Option<Vec<Row>>>,
     ) -> Result<Option<Arc<IndexedRows>>> {
-        let (name, key) = (arguments.table.name, (arguments.values.to_vec(), number));
-        if let Some(known) = self.tables.borrow().get(name).and_then(|own| own.pages.get(&key)) {
+        if let Some(known) = self.pages.get(&key) {
             return Ok(known.clone());
         }
-        let rows = match (&arguments.table.rows, number) {
-            (Rows::All(all), _) => Some(all(&self.analysis, arguments)?),
-            (Rows::Paged(page), Some(number)) => page(&self.analysis, arguments, number)?,
-            (Rows::Paged(page), None) => {
-                let pages =
-                    (0..).map_while(|number| page(&self.analysis, arguments, number).transpose());
-                Some(pages.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
-            }
-            (Rows::Searched { .. }, _) => None,
-        };
-        let mut tables = self.tables.borrow_mut();
-        let cached = tables.entry(name).or_default();
-        if cached.cells > MAX_CELLS && rows.is_some() {
-            *cached = CachedTable::default();
+        let rows = compute()?;
+        if self.cells > MAX_CELLS && rows.is_some() {
+            *self = Self::default();
         }
-        cached.cells += 1 + rows.iter().flatten().map(Vec::len).sum::<usize>();
-        Ok(cached.pages.entry(key).or_insert(rows.map(IndexedRows::new)).clone())
+        self.cells += 1 + rows.iter().flatten().map(Vec::len).sum::<usize>();
+        Ok(self.pages.entry(key).or_insert(rows.map(IndexedRows::new)).clone())
     }
 }

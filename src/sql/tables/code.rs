@@ -1,86 +1,151 @@
-//! Source lines and whole stacks.
+//! Calls, whole stacks and source lines. A page is one instance.
 
-use anyhow::Result;
+use std::collections::hash_map::Entry;
 
-use super::{ComputedTable, Rows, labelled};
-use crate::analysis::source_lines::{LineShare, Selection};
-use crate::analysis::{paths, source_files};
+use anyhow::bail;
+
+use super::table::{Records, Table};
+use crate::analysis::source::groups::Label;
+use crate::analysis::stacks::calls::{Direction, neighbours};
+use crate::analysis::stacks::lines::{self, LineShare};
+use crate::analysis::stacks::paths;
+use crate::analysis::stacks::source_files::SourceFiles;
+use crate::answer::Type::{Integer, Real, Text};
 use crate::campaign::run::RunKey;
-use crate::row;
+use crate::columns;
 
-/// A page has this many instances, since each page finds the instances anew.
-const INSTANCES_PER_PAGE: usize = 200;
+/// A record of one instance, with its name and the number of all instances.
+pub struct OnInstance<T> {
+    record: T,
+    instance: String,
+    instances: usize,
+}
 
-pub const INSTANCE_LINES: ComputedTable = ComputedTable {
-    name: "instance_lines",
-    arguments: &["function"],
-    columns: "function, module, instance, file, line, share, instances",
-    about: "Each source line's share of each instance, for all functions or one. Code without a line has no file. `instances` counts all that have lines.",
-    rows: Rows::Paged(|analysis, arguments, page| {
-        let selection = Selection::new(analysis, arguments.text(0).as_deref())?;
-        let Some(instances) = selection.instances.chunks(INSTANCES_PER_PAGE).nth(page) else {
-            return Ok(None);
+fn on_instance<T>(
+    records: impl IntoIterator<Item = T>,
+    instance: &str,
+    instances: usize,
+) -> Vec<OnInstance<T>> {
+    records
+        .into_iter()
+        .map(|record| OnInstance { record, instance: instance.to_owned(), instances })
+        .collect()
+}
+
+pub const INSTANCE_CALLS: Table<OnInstance<(Label, (u32, f64))>> = Table {
+    name: "instance_calls",
+    arguments: &["function", "direction"],
+    about: "On each instance, the share of the stacks that pass between a function and each of its `callers` or `callees`. `instances` counts all that have stacks.",
+    columns: columns! { |OnInstance { record: (label, (_, share)), instance, instances }|
+        function: Text = label.function,
+        module: Text = label.module,
+        instance: Text = instance,
+        share: Real = share,
+        instances: Integer = instances,
+    },
+    records: Records::Paged(|call, page| {
+        let direction = match call.required("direction")?.as_str() {
+            "callers" => Direction::Callers,
+            "callees" => Direction::Callees,
+            other => bail!("the direction is `callers` or `callees`, not `{other}`"),
         };
-        let mut rows = Vec::new();
-        for instance in instances {
-            for LineShare { place, group, share } in selection.shares(analysis, instance)? {
-                let (file, line) = place.unzip();
-                let rest = row![instance.name(), file, line, share, selection.instances.len()];
-                rows.push(labelled(analysis, group, rest)?);
-            }
-        }
-        Ok(Some(rows))
+        let (target, instances) =
+            (call.find_frame(&call.required("function")?)?, call.instances_with_stacks()?);
+        let Some(instance) = instances.get(page) else { return Ok(None) };
+        let shares = call
+            .labelled(neighbours(call.source, instance, target, direction)?, |(group, _)| *group)?;
+        Ok(Some(on_instance(shares, instance.name(), instances.len())))
     }),
 };
 
-pub const SOURCE_LINES: ComputedTable = ComputedTable {
-    name: "source_lines",
-    arguments: &["folder", "file"],
-    columns: "line, text",
-    about: "The text of the one file below a folder whose path ends most like `file`.",
-    rows: Rows::All(|analysis, arguments| {
-        let Some((folder, file)) = arguments.text(0).zip(arguments.text(1)) else {
-            return Ok(Vec::new());
-        };
-        let lines = (1usize..).zip(source_files::read(analysis, &folder, &file)?);
-        Ok(lines.map(|(line, text)| row![line, text]).collect())
-    }),
-};
-
-pub const STACKS: ComputedTable = ComputedTable {
+pub const STACKS: Table<(i64, RunKey, String, f64)> = Table {
     name: "stacks",
     arguments: &[],
-    columns: "run_id, instance, config, stack, share, repeat",
     about: "Each call stack of each run, root first and joined by `;`, with the share of the samples that end there.",
-    rows: Rows::Paged(|analysis, _, page| {
-        let Some(instance) = analysis.instances_with_stacks()?.get(page) else { return Ok(None) };
-        analysis.keep_apart("config");
-        let mut rows = Vec::new();
+    columns: columns! { |(run_id, key, stack, share)|
+        run_id: Integer = run_id as usize,
+        instance: Text = key.instance,
+        config: Text = key.config,
+        stack: Text = stack,
+        share: Real = share,
+        repeat: Text = key.repeat,
+    },
+    records: Records::Paged(|call, page| {
+        let instances = call.instances_with_stacks()?;
+        let Some(instance) = instances.get(page) else { return Ok(None) };
+        call.shared.notes.keep_apart("config");
+        let mut records = Vec::new();
         for run in instance.iter() {
-            let RunKey { instance, config, repeat } = &run.key;
-            let row = |(stack, share)| {
-                row![run.id as usize, &**instance, &**config, stack, share, &**repeat]
-            };
-            rows.extend(paths::of_run(analysis, run)?.into_iter().map(row));
+            let shares = paths::shares(call.source, std::slice::from_ref(run), None)?;
+            records.extend(
+                shares.into_iter().map(|(stack, share)| (run.id, run.key.clone(), stack, share)),
+            );
         }
-        Ok(Some(rows))
+        Ok(Some(records))
     }),
 };
 
-pub const INSTANCE_PATHS: ComputedTable = ComputedTable {
+pub const INSTANCE_PATHS: Table<OnInstance<(String, f64)>> = Table {
     name: "instance_paths",
     arguments: &["function"],
-    columns: "instance, stack, share, instances",
     about: "On each instance, the stacks down to a function's outermost call, with the share of all that it calls there. `instances` counts all that have stacks.",
-    rows: Rows::Paged(|analysis, arguments, page| {
-        let target = analysis.find_frame(&arguments.required(0)?)?;
-        let instances = analysis.instances_with_stacks()?;
-        let of_instance = |instance| -> Result<_> {
-            let shares = paths::down_to(analysis, instance, target)?.into_iter();
-            Ok(shares
-                .map(|(stack, share)| row![instance.name(), stack, share, instances.len()])
-                .collect())
+    columns: columns! { |OnInstance { record: (stack, share), instance, instances }|
+        instance: Text = instance,
+        stack: Text = stack,
+        share: Real = share,
+        instances: Integer = instances,
+    },
+    records: Records::Paged(|call, page| {
+        let (target, instances) =
+            (call.find_frame(&call.required("function")?)?, call.instances_with_stacks()?);
+        let Some(instance) = instances.get(page) else { return Ok(None) };
+        let shares = paths::shares(call.source, instance, Some(target))?;
+        Ok(Some(on_instance(shares, instance.name(), instances.len())))
+    }),
+};
+
+pub const INSTANCE_LINES: Table<OnInstance<(Label, LineShare)>> = Table {
+    name: "instance_lines",
+    arguments: &["function"],
+    about: "Each source line's share of each instance, for all functions or one. Code without a line has no file. `instances` counts all that have lines.",
+    columns: columns! { |OnInstance { record: (label, line), instance, instances }|
+        function: Text = label.function,
+        module: Text = label.module,
+        instance: Text = instance,
+        file: Text = line.file,
+        line: Integer = line.line,
+        share: Real = line.share,
+        instances: Integer = instances,
+    },
+    records: Records::Paged(|call, page| {
+        let instances = call.instances_with_lines()?;
+        let only = call.text("function").map(|typed| call.find_function(&typed)).transpose()?;
+        let Some(instance) = instances.get(page) else { return Ok(None) };
+        let lines = call.keep(lines::of_instance(call.source, instance, only)?);
+        Ok(Some(on_instance(
+            call.labelled(lines, |line| line.group)?,
+            instance.name(),
+            instances.len(),
+        )))
+    }),
+};
+
+pub const SOURCE_LINES: Table<(usize, String)> = Table {
+    name: "source_lines",
+    arguments: &["folder", "file"],
+    about: "The text of the one file below a folder whose path ends most like `file`.",
+    columns: columns! { |(line, text)|
+        line: Integer = line,
+        text: Text = text,
+    },
+    records: Records::All(|call| {
+        let Some((folder, file)) = call.text("folder").zip(call.text("file")) else {
+            return Ok(Vec::new());
         };
-        instances.get(page).map(of_instance).transpose()
+        let lines = match call.shared.source_files.entry(folder.clone()) {
+            Entry::Occupied(known) => known.get().read(&file),
+            Entry::Vacant(unknown) => unknown.insert(SourceFiles::below(&folder)?).read(&file),
+        };
+        Ok((1..).zip(call.keep(lines)).collect())
     }),
 };

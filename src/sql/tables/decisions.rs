@@ -1,135 +1,160 @@
-//! Configs against each other, and the noise between repeats.
+//! Configs against each other, the noise between repeats, and what a gain would mean.
 
 use anyhow::Result;
 
-use super::{Arguments, ComputedTable, Rows, labelled};
-use crate::analysis::Analysis;
-use crate::analysis::compare::{self, Subject, Verdict};
-use crate::analysis::history::{self, Build};
-use crate::analysis::noise::{self, Repeats};
-use crate::analysis::solved::{self, Cost};
-use crate::answer::{Cell, Row};
-use crate::row;
+use super::call::Call;
+use super::table::{Records, Table, bounded, or_total};
+use crate::analysis::decisions::advice::{self, Caveat, CpuLoad, GainUnit};
+use crate::analysis::decisions::compare;
+use crate::analysis::decisions::function_changes::Change;
+use crate::analysis::decisions::history::{self, TracedBuild};
+use crate::analysis::decisions::instance_changes::InstanceChange;
+use crate::analysis::decisions::noise::{self, Repeats};
+use crate::analysis::decisions::solved::{self, Cost};
+use crate::analysis::source::groups::Label;
+use crate::answer::Type::{Integer, Real, Text};
 use crate::stats::describe::mean;
-use crate::stats::estimate::Interval;
+use crate::{columns, explain};
 
-fn subject<'a>(analysis: &'a Analysis, arguments: Arguments<'_>) -> Result<Subject<'a>> {
-    let configs = [arguments.required(0)?, arguments.required(1)?];
-    Subject::new(
-        analysis,
-        compare::Request { configs, metric: arguments.text(2), better: arguments.text(3) },
-    )
+fn compare_request(call: &Call<'_>) -> Result<compare::Request> {
+    let configs = [call.required("base")?, call.required("new")?];
+    Ok(compare::Request { configs, metric: call.metric_request() })
 }
 
-/// An end too far out for a float is no bound.
-pub(super) fn cells(Interval { value, low, high }: Interval) -> Row {
-    let [low, high] = [low, high].map(|end| Some(end).filter(|_| low > 0.0 && high.is_finite()));
-    row![value, low, high]
-}
-
-pub const COMPARISON: ComputedTable = ComputedTable {
+pub const COMPARISON: Table<(Label, (Option<u32>, Change))> = Table {
     name: "comparison",
     arguments: &["base", "new", "metric", "better"],
-    columns: "function, module, is_total, n, ratio, low, high, change, base, new, verdict",
     about: "The paired ratio of two configs, in total and, for CPU time or an event, per function.",
-    rows: Rows::All(|analysis, arguments| {
-        let subject = subject(analysis, arguments)?;
-        let (total, functions) = compare::by_function(analysis, &subject)?;
-        let figures = |n: usize,
-                       ratio: Interval,
-                       change: f64,
-                       [base, new]: [f64; 2],
-                       verdict: Option<Verdict>| {
-            [row![n], cells(ratio.exp()), row![change, base, new, verdict.map(Verdict::name)]]
-                .concat()
-        };
-        let (ratio, sums) = (total.finished.interval(), total.sums(analysis)?);
-        let of_total = figures(total.n, ratio, ratio.value.exp_m1(), sums, total.verdict());
-        let mut rows = vec![[row!["(total)", Cell::Null, 1], of_total].concat()];
-        for own in functions {
-            let figures = figures(own.n, own.ratio.interval(), own.change, own.sums, own.verdict);
-            rows.push(labelled(analysis, own.group, [row![0], figures].concat())?);
-        }
-        Ok(rows)
+    columns: columns! { |(label, (group, change))|
+        let ratio = bounded(change.log_ratio.interval().exp());
+        function: Text = or_total(label.function, group.is_none()),
+        module: Text = label.module,
+        is_total: Integer = usize::from(group.is_none()),
+        n: Integer = change.pairs,
+        ratio: Real = ratio.value,
+        low: Real = ratio.low,
+        high: Real = ratio.high,
+        change: Real = change.part,
+        base: Real = change.sums[0],
+        new: Real = change.sums[1],
+        verdict: Text = change.verdict.map(explain::comparison::verdict),
+    },
+    records: Records::All(|call| {
+        let compared = compare::by_function(call.selection, compare_request(call)?)?;
+        let compared = call.conclude(compared, explain::comparison::by_function);
+        let functions =
+            compared.functions.changes.into_iter().map(|(group, change)| (Some(group), change));
+        call.labelled(
+            [(None, compared.change_of_total)].into_iter().chain(functions),
+            |(group, _)| *group,
+        )
     }),
 };
 
-pub const INSTANCE_COMPARISON: ComputedTable = ComputedTable {
+pub const INSTANCE_COMPARISON: Table<(Label, (InstanceChange, Option<u32>))> = Table {
     name: "instance_comparison",
     arguments: COMPARISON.arguments,
-    columns: "function, module, instance, ratio, low, high, verdict, base, new, config",
     about: "The ratio of two configs on each instance that both finished, and the function with the largest part in a change.",
-    rows: Rows::All(|analysis, arguments| {
-        let subject = subject(analysis, arguments)?;
-        let (comparison, mut rows) = (subject.compare(analysis), Vec::new());
-        for (own, group) in compare::by_instance(analysis, &comparison)? {
-            let [base, new] = own
-                .pair
-                .finished
-                .map_or([f64::NAN; 2], |logs| logs.map(|own| own.sample.mean.exp()));
-            let others = Some(own.pair.others).filter(|own| !own.is_empty());
-            let rest = row![own.verdict.map(Verdict::name), base, new, others];
-            let figures = [row![own.pair.instance], cells(own.finished.interval().exp()), rest];
-            rows.push(labelled(analysis, group, figures.concat())?);
-        }
-        Ok(rows)
+    columns: columns! { |(label, (change, _))|
+        let ratio = bounded(change.finished.interval().exp());
+        function: Text = label.function,
+        module: Text = label.module,
+        instance: Text = change.pair.instance,
+        ratio: Real = ratio.value,
+        low: Real = ratio.low,
+        high: Real = ratio.high,
+        verdict: Text = change.verdict.map(explain::comparison::verdict),
+        base: Real = change.means[0],
+        new: Real = change.means[1],
+        config: Text = change.pair.other_factors,
+    },
+    records: Records::All(|call| {
+        let compared = compare::by_instance(call.selection, compare_request(call)?)?;
+        let compared = call.conclude(compared, explain::comparison::by_instance);
+        call.labelled(compared.changes.into_iter().zip(compared.causes), |(_, cause)| *cause)
     }),
 };
 
-pub const BUILD_STEPS: ComputedTable = ComputedTable {
+pub const BUILD_STEPS: Table<(Label, TracedBuild)> = Table {
     name: "build_steps",
     arguments: &["tag", "metric", "better"],
-    columns: "function, module, position, config, value, n, ratio, low, high, step, verdict",
     about: "Each config in order of loading or of a tag, against the first and against the one before.",
-    rows: Rows::All(|analysis, arguments| {
-        let [over, metric, better] = [0, 1, 2].map(|position| arguments.text(position));
-        let row = |(position, own): (usize, Build)| {
-            let (start, end) = (
-                row![position, own.config, own.value, own.n],
-                row![own.step, own.verdict.map(Verdict::name)],
-            );
-            labelled(
-                analysis,
-                own.function.map(|(group, _)| group),
-                [start, cells(own.ratio), end].concat(),
-            )
-        };
-        (1..)
-            .zip(history::trace(analysis, history::Request { over, metric, better })?)
-            .map(row)
-            .collect()
+    columns: columns! { |(label, build)|
+        let ratio = bounded(build.ratio);
+        function: Text = label.function,
+        module: Text = label.module,
+        position: Integer = build.position,
+        config: Text = build.name,
+        value: Text = build.value,
+        n: Integer = build.pairs,
+        ratio: Real = ratio.value,
+        low: Real = ratio.low,
+        high: Real = ratio.high,
+        step: Real = build.step.as_ref().map(|step| step.total.finished.value.exp()),
+        verdict: Text = build.step.and_then(|step| step.verdict).map(explain::comparison::verdict),
+    },
+    records: Records::All(|call| {
+        let history =
+            history::trace(call.selection, call.text("tag").as_deref(), call.metric_request())?;
+        let builds = call.conclude(history, explain::decisions::history).builds;
+        call.labelled(builds, |build| Some(build.step.as_ref()?.cause?.group))
     }),
 };
 
-pub const INSTANCE_COSTS: ComputedTable = ComputedTable {
+pub const INSTANCE_COSTS: Table<Cost> = Table {
     name: "instance_costs",
     arguments: &["metric", "timeout"],
-    columns: "config, instance, solved, cost",
     about: "For each instance that all configs have: the part of its repeats that finished, and their mean time with twice the timeout for the others.",
-    rows: Rows::All(|analysis, arguments| {
-        let timeout = Some(arguments.number(1, 0.0)?).filter(|seconds| *seconds > 0.0);
-        let costs = solved::costs(analysis, arguments.text(0).as_deref(), timeout)?;
-        let rows = costs.into_iter().flat_map(|(config, own)| {
-            own.into_iter()
-                .map(move |Cost { instance, solved, par2 }| row![config, instance, solved, par2])
-        });
-        Ok(rows.collect())
+    columns: columns! { |cost|
+        config: Text = cost.config,
+        instance: Text = cost.instance,
+        solved: Real = cost.solved,
+        cost: Real = cost.par2,
+    },
+    records: Records::All(|call| {
+        let timeout = Some(call.number("timeout", 0.0)?).filter(|seconds| *seconds > 0.0);
+        let scores = solved::score(call.selection, call.text("metric").as_deref(), timeout)?;
+        Ok(call.conclude(scores, explain::decisions::scores).costs)
     }),
 };
 
-pub const REPEAT_NOISE: ComputedTable = ComputedTable {
+pub const REPEAT_NOISE: Table<Repeats> = Table {
     name: "repeat_noise",
     arguments: &["metric"],
-    columns: "instance, config, n, cv, mean, min, max",
     about: "How the finished repeats of each instance and config vary.",
-    rows: Rows::All(|analysis, arguments| {
-        let row = |Repeats { key, values, cv, .. }| {
-            let [min, max] = [f64::min, f64::max].map(|pick| values.iter().copied().reduce(pick));
-            row![&*key.instance, &*key.config, values.len(), cv, mean(&values), min, max]
-        };
-        Ok(noise::of_repeats(analysis, arguments.text(0).as_deref())?
-            .into_iter()
-            .map(row)
-            .collect())
+    columns: columns! { |Repeats { instance, config, values, cv, .. }|
+        instance: Text = instance,
+        config: Text = config,
+        n: Integer = values.len(),
+        cv: Real = cv,
+        mean: Real = mean(&values),
+        min: Real = values.iter().copied().reduce(f64::min),
+        max: Real = values.iter().copied().reduce(f64::max),
+    },
+    records: Records::All(|call| {
+        let noise = noise::of_repeats(call.selection, call.text("metric").as_deref())?;
+        Ok(call.conclude(noise, explain::decisions::noise).repeats)
+    }),
+};
+
+pub const GAIN_CAVEATS: Table<(GainUnit, Option<Caveat>, Option<CpuLoad>)> = Table {
+    name: "gain_caveats",
+    arguments: &["function"],
+    about: "What a gain in a function is a gain in; what its time means if it is waiting or has no name; and how elapsed time differs, if it does.",
+    columns: columns! { |(unit, caveat, load)|
+        unit: Text = explain::decisions::gain_unit(unit),
+        meaning: Text = caveat.map(explain::decisions::caveat),
+        elapsed: Text = load.map(explain::decisions::cpu_load),
+    },
+    records: Records::All(|call| {
+        let (group, ranking) = (call.find_function(&call.required("function")?)?, call.ranking()?);
+        let (source, instances) = (call.source, &ranking.instances);
+        let shares = call.shared.shares.of_group(source, &ranking, group)?;
+        let caveat = advice::caveat(source, instances, group, &shares)?;
+        Ok(vec![(
+            advice::gain_unit(instances),
+            caveat,
+            call.keep(advice::cpu_load(source, instances)?),
+        )])
     }),
 };

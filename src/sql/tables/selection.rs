@@ -1,61 +1,68 @@
 //! The selected runs and instances, and the one that a typed name means.
 
-use super::{ComputedTable, Rows, labelled};
-use crate::analysis::selection::Instance;
-use crate::analysis::source_lines;
-use crate::answer::Row;
-use crate::campaign::run::{Run, RunKey};
-use crate::row;
+use anyhow::Result;
 
-pub const SELECTED_RUNS: ComputedTable = ComputedTable {
+use super::call::Call;
+use super::table::{Records, Table};
+use crate::analysis::selection::instances::{self, Instance};
+use crate::analysis::source::groups::Label;
+use crate::analysis::stacks::lines::describe_function;
+use crate::answer::Type::{Integer, Text};
+use crate::campaign::run::Run;
+use crate::columns;
+
+pub const SELECTED_RUNS: Table<Run> = Table {
     name: "selected_runs",
     arguments: &[],
-    columns: "run_id, instance, config, repeat, status",
     about: "The runs that --config and --where select.",
-    rows: Rows::All(|analysis, _| {
-        let row = |run: &Run| {
-            let RunKey { instance, config, repeat } = run.key.clone();
-            row![run.id as usize, instance, config, repeat, &*run.status]
-        };
-        Ok(analysis.runs.iter().map(row).collect())
-    }),
+    columns: columns! { |run|
+        run_id: Integer = run.id as usize,
+        instance: Text = run.key.instance,
+        config: Text = run.key.config,
+        repeat: Text = run.key.repeat,
+        status: Text = run.status,
+    },
+    records: Records::All(|call| Ok(call.selection.runs.clone())),
 };
 
-fn instance_row(instance: &Instance) -> Row {
-    row![
-        instance.name(),
-        instance.len(),
-        instance.samples().round() as usize,
-        instance.timed_runs()
-    ]
-}
-
-pub const SELECTED_INSTANCES: ComputedTable = ComputedTable {
+pub const SELECTED_INSTANCES: Table<Instance> = Table {
     name: "selected_instances",
     arguments: &[],
-    columns: "instance, runs, samples, timed_runs",
     about: "The instances that averages are taken over: those with a selected run that has samples. `timed_runs` counts the runs that measured CPU time.",
-    rows: Rows::All(|analysis, _| Ok(analysis.instances()?.iter().map(instance_row).collect())),
+    columns: columns! { |instance|
+        instance: Text = instance.name(),
+        runs: Integer = instance.len(),
+        samples: Integer = instance.samples().round() as usize,
+        timed_runs: Integer = instance.timed_runs(),
+    },
+    records: Records::All(|call| Ok(call.instances()?.to_vec())),
 };
 
-pub const NAMED_INSTANCE: ComputedTable = ComputedTable {
+pub const NAMED_INSTANCE: Table<Instance> = Table {
     name: "named_instance",
     arguments: &["name"],
-    columns: SELECTED_INSTANCES.columns,
     about: "The one selected instance of that name, or an error with the nearest names.",
-    rows: Rows::All(|analysis, arguments| {
-        let position = analysis.find_instance(&arguments.required(0)?)?;
-        Ok(vec![instance_row(&analysis.instances()?[position])])
+    columns: SELECTED_INSTANCES.columns,
+    records: Records::All(|call| {
+        let name = call.required("name")?;
+        Ok(vec![instances::find(&call.instances()?, &name)?.clone()])
     }),
 };
 
-pub const NAMED_FUNCTION: ComputedTable = ComputedTable {
+pub const NAMED_FUNCTION: Table<Label> = Table {
     name: "named_function",
     arguments: &["name"],
-    columns: "function, module",
     about: "The one function that an exact name or a unique part of one means, or an error with the candidates.",
-    rows: Rows::All(|analysis, arguments| {
-        let group = source_lines::introduce(analysis, &arguments.required(0)?)?;
-        Ok(vec![labelled(analysis, group, Vec::new())?])
-    }),
+    columns: columns! { |label|
+        function: Text = label.function,
+        module: Text = label.module,
+    },
+    records: Records::All(|call| Ok(vec![call.source.label(described_function(call, "name")?)?])),
 };
+
+/// The group that an argument names, with notes on its full name and its hottest lines.
+pub fn described_function(call: &mut Call<'_>, argument: &str) -> Result<u32> {
+    let typed = call.required(argument)?;
+    let group = call.find_function(&typed)?;
+    Ok(call.keep(describe_function(call.selection, &typed, group)?))
+}

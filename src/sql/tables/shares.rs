@@ -1,208 +1,249 @@
 //! Shares by function, by instance, and by both.
 
+use std::sync::Arc;
+
 use anyhow::{Result, anyhow};
 use itertools::Itertools;
 
-use super::cache::TableCache;
+use super::call::Call;
 use super::index::Keys;
-use super::selection::SELECTED_INSTANCES;
-use super::{Arguments, ComputedTable, Page, Rows, labelled};
-use crate::analysis::leaders::LEADERS;
-use crate::analysis::ranking::{Ranked, Spread, reaches};
-use crate::analysis::share_lookup::Share;
-use crate::analysis::{Analysis, balance, feature_groups, source_lines};
-use crate::answer::Row;
-use crate::row;
+use super::selection::described_function;
+use super::table::{ComputedTable, Page, Records, Table};
+use crate::analysis::refusal::Purpose;
+use crate::analysis::selection::instances::Instances;
+use crate::analysis::shares::balance;
+use crate::analysis::shares::feature_groups::{self, GroupShare};
+use crate::analysis::shares::ranking::{LEADERS, Ranked, Ranking};
+use crate::analysis::shares::spread::{self, Spread, reaches};
+use crate::analysis::shares::stability::{self, Resampled};
+use crate::analysis::shares::usage::{Share, Usage, unresolved_shares};
+use crate::analysis::source::groups::Label;
+use crate::answer::Type::{Any, Integer, Real, Text};
 use crate::wording::unknown;
+use crate::{columns, explain};
 
-pub const INSTANCE_SHARES: ComputedTable = ComputedTable {
+pub const INSTANCE_SHARES: Table<(Label, (Share, Instances))> = Table {
     name: "instance_shares",
     arguments: &["least_share"],
-    columns: "function, module, instance, share, cpu_time",
     about: "Each function on each instance where it has at least that share. `cpu_time` is the mean of the runs.",
-    rows: Rows::Searched { key_columns: 3, page: instance_shares },
+    columns: columns! { |(label, (share, instances))|
+        function: Text = label.function,
+        module: Text = label.module,
+        instance: Text = instances[share.instance as usize].name(),
+        share: Real = share.share,
+        cpu_time: Real = share.cpu_time,
+    },
+    records: Records::Searched {
+        key_columns: 3,
+        page: |call, keys, page| {
+            let Some(shares) = search_shares(call, keys, page)? else { return Ok(None) };
+            let (least, instances) = (call.number("least_share", 0.0)?, call.instances()?);
+            let hot = shares.into_iter().filter(|share| reaches(share.share, least));
+            call.labelled(hot.map(|share| (share, instances.clone())), |(share, _)| share.group)
+                .map(Some)
+        },
+    },
 };
 
-/// A page is one instance, or one function if only functions are asked for.
-fn instance_shares(
-    cache: &TableCache,
-    arguments: Arguments<'_>,
-    keys: &Keys,
-    page: usize,
-) -> Result<Page> {
-    let analysis = &cache.analysis;
-    // The positions of the rows of `table` that may match, if there are any keys for it.
-    let matches = |table, keys: &Keys| match keys.is_empty() {
-        true => Ok(None),
-        false => cache.page(Arguments { table, values: &[] }, keys, 0).map(|found| found?.1),
+/// A page is one instance, or one function if the keys name only functions.
+fn search_shares(call: &mut Call<'_>, keys: &Keys, page: usize) -> Result<Page<Share>> {
+    let (label_keys, instance_keys) =
+        keys.split_at(keys.partition_point(|(column, _)| *column < 2));
+    let (source, instances) = (call.source, call.instances()?);
+    let ranking = (!label_keys.is_empty()).then(|| call.ranking()).transpose()?;
+    let cache = &mut call.shared.shares;
+    let position = match instance_keys {
+        [(_, name)] => cache
+            .find_instances(&instances, &[(0, name.clone())])
+            .get(page)
+            .map(|found| *found as usize),
+        _ => Some(page).filter(|page| *page < instances.len()),
     };
-    let (of_group, of_instance) = keys.split_at(keys.partition_point(|(column, _)| *column < 2));
-    let of_instance = of_instance.iter().map(|(_, name)| (0, name.clone())).collect_vec();
-    let ranks = matches(&MEAN_SHARES, of_group)?;
-    let group = |rank: u32| anyhow::Ok(analysis.ranking()?.groups[rank as usize].group);
-    let shares = match (matches(&SELECTED_INSTANCES, &of_instance)?, ranks) {
-        (None, None) if page < analysis.instances()?.len() => analysis.read_shares(page)?,
-        (None, Some(ranks)) if page < ranks.len() => {
-            analysis.shares_of_group(group(ranks[page])?)?.to_vec()
-        }
-        (Some(instances), None) if page < instances.len() => {
-            analysis.shares_of_instance(instances[page] as usize)?.to_vec()
-        }
-        (Some(instances), Some(ranks)) if page < instances.len() => {
-            let share = |&rank| analysis.share_of(group(rank)?, instances[page] as usize);
-            ranks.iter().map(share).flatten_ok().try_collect()?
-        }
-        _ => return Ok(None),
+    let Some(ranking) = ranking else {
+        let read = |position| match instance_keys.is_empty() {
+            true => cache.read(source, &instances, position),
+            false => Ok(cache.of_instance(source, &instances, position)?.to_vec()),
+        };
+        return position.map(read).transpose();
     };
-    let least = arguments.number(0, 0.0)?;
-    let hot = shares.into_iter().filter(|own| reaches(own.share, least));
-    hot.map(|share| share_row(analysis, share, Vec::new())).try_collect().map(Some)
+    let ranks = cache.find_ranks(source, &ranking, label_keys)?;
+    let mut groups = ranks.iter().map(|&rank| ranking.groups[rank as usize].group);
+    if instance_keys.is_empty() {
+        return groups
+            .nth(page)
+            .map(|group| Ok(cache.of_group(source, &ranking, group)?.to_vec()))
+            .transpose();
+    }
+    let Some(position) = position.filter(|_| !ranks.is_empty()) else { return Ok(None) };
+    let shares = cache.of_instance(source, &instances, position)?;
+    let found =
+        groups.filter_map(|group| shares.binary_search_by_key(&group, |share| share.group).ok());
+    Ok(Some(found.map(|found| shares[found]).collect()))
 }
 
-/// The columns of `instance_shares`, then the `rest`.
-fn share_row(analysis: &Analysis, share: Share, rest: Row) -> Result<Row> {
-    let instance = analysis.instances()?[share.instance as usize].name();
-    let mut row = labelled(analysis, share.group, row![instance, share.share, share.cpu_time])?;
-    row.extend(rest);
-    Ok(row)
-}
-
-pub const MEAN_SHARES: ComputedTable = ComputedTable {
+pub const MEAN_SHARES: Table<(Label, (Ranked, Option<f64>))> = Table {
     name: "mean_shares",
     arguments: &[],
-    columns: "function, module, mean_share, total_share",
     about: "Each function's share averaged over the instances, with 0 where it is absent, and its share of all the time. Hottest first.",
-    rows: Rows::All(|analysis, _| {
-        let ranking = analysis.ranking()?;
-        let row = |own: &Ranked| {
-            labelled(analysis, own.group, row![own.mean_share, ranking.total_share(own)])
-        };
-        ranking.groups.iter().map(row).collect()
+    columns: columns! { |(label, (ranked, total_share))|
+        function: Text = label.function,
+        module: Text = label.module,
+        mean_share: Real = ranked.mean_share,
+        total_share: Real = total_share,
+    },
+    records: Records::All(|call| {
+        let ranking = call.ranking()?;
+        let records = ranking.groups.iter().map(|ranked| (*ranked, ranking.total_share(ranked)));
+        call.labelled(records, |(ranked, _)| ranked.group)
     }),
 };
 
-pub const FUNCTION_SHARES: ComputedTable = ComputedTable {
+type FunctionShare = (Label, (Ranked, Spread, Arc<Ranking>));
+
+pub const FUNCTION_SHARES: Table<FunctionShare> = Table {
     name: "function_shares",
     arguments: &["threshold", "sort", "balance"],
-    columns: "function, module, mean_share, median_share, max_share, hot_in, seen_in, total_share, cpu_time, instances",
     about: "Each function across the instances, as `top` shows it, in order of the column `sort` or of mean share. Each value of the feature `balance` weighs the same.",
-    rows: Rows::Paged(function_shares),
+    columns: columns! { |(label, (ranked, spread, ranking))|
+        function: Text = label.function,
+        module: Text = label.module,
+        mean_share: Real = ranked.mean_share,
+        median_share: Real = spread.median_share,
+        max_share: Real = spread.max_share,
+        hot_in: Integer = spread.hot_in,
+        seen_in: Integer = spread.seen_in,
+        total_share: Real = ranking.total_share(&ranked),
+        cpu_time: Real = ranking.has_cpu_time.then_some(ranked.cpu_time),
+        instances: Integer = spread.instances,
+    },
+    records: Records::Paged(function_shares),
 };
 
 /// A ranking is mostly read from the top, so its leaders are a page of their own.
-fn function_shares(analysis: &Analysis, arguments: Arguments<'_>, page: usize) -> Result<Page> {
-    let threshold = arguments.number(0, 0.05)?;
-    let columns = FUNCTION_SHARES.columns.split(", ").collect_vec();
-    let sort = arguments.text(1).filter(|name| name != "mean_share").map(|name| {
-        let position = columns.iter().position(|column| *column == name);
-        position.ok_or_else(|| anyhow!(unknown("column", &name, &columns)))
+fn function_shares(call: &mut Call<'_>, page: usize) -> Result<Page<FunctionShare>> {
+    let threshold = call.number("threshold", 0.05)?;
+    let names = FUNCTION_SHARES.declaration().column_names().collect_vec();
+    let sort = call.text("sort").filter(|name| name != "mean_share").map(|name| {
+        let position = names.iter().position(|column| *column == name);
+        position.ok_or_else(|| anyhow!(unknown("column", &name, &names)))
     });
     let sort = sort.transpose()?;
-    let first_page = if sort.is_none() { LEADERS } else { usize::MAX };
-    let balanced =
-        arguments.text(2).map(|feature| balance::rank(analysis, &feature)).transpose()?;
-    let ranking = match &balanced {
-        Some(own) => &own.ranking,
-        None if sort.is_none() && page == 0 => analysis.leaders()?,
-        None => analysis.ranking()?,
+    let ranking = match call.text("balance") {
+        Some(feature) => {
+            let balance = balance::by_feature(call.selection, &call.instances()?, &feature)?;
+            let balance = call.keep(balance);
+            Arc::new(balance::rank(call.source, &*call.ranking()?, balance)?)
+        }
+        None if sort.is_none() && page == 0 => call.leaders()?,
+        None => call.ranking()?,
     };
+    let first_page = if sort.is_none() { LEADERS } else { usize::MAX };
     let pages: [_; 2] = ranking.groups.split_at(ranking.groups.len().min(first_page)).into();
     let Some(groups) = pages.get(page).filter(|groups| !groups.is_empty()) else { return Ok(None) };
-    let row = |(ranked, spread): (&Ranked, Spread)| {
-        let Spread { median_share, max_share, hot_in, seen_in } = spread;
-        let (total_share, n) = (ranking.total_share(ranked), ranking.instances);
-        let cpu_time = ranking.has_cpu_time.then_some(ranked.cpu_time);
-        let figures = row![
-            ranked.mean_share,
-            median_share,
-            max_share,
-            hot_in,
-            seen_in,
-            total_share,
-            cpu_time,
-            n
-        ];
-        labelled(analysis, ranked.group, figures)
-    };
-    let spreads = match &balanced {
-        Some(own) => own.spreads(analysis, groups, threshold)?,
-        None => analysis.spreads(ranking, groups, threshold)?,
-    };
-    let mut rows: Vec<Row> = groups.iter().zip(spreads).map(row).try_collect()?;
-    if let Some(column) = sort {
-        // Names ascend and numbers descend.
-        rows.sort_by(|a, b| match (a[column].number(), b[column].number()) {
-            (Some(a), Some(b)) => b.total_cmp(&a),
-            _ => a[column].to_string().cmp(&b[column].to_string()),
-        });
-    }
-    Ok(Some(rows))
+    let spreads = spread::of_groups(call.source, &ranking, groups, threshold)?;
+    let records =
+        groups.iter().zip(spreads).map(|(ranked, spread)| (*ranked, spread, ranking.clone()));
+    let records = call.labelled(records, |(ranked, ..)| ranked.group)?;
+    let Some(column) = sort else { return Ok(Some(records)) };
+    let cell =
+        |record: &FunctionShare| (FUNCTION_SHARES.columns.row)(record.clone()).swap_remove(column);
+    // Names ascend and numbers descend.
+    let sorted = records.into_iter().map(|record| (cell(&record), record)).sorted_by(
+        |(a, _), (b, _)| match a.number().zip(b.number()) {
+            Some((a, b)) => b.total_cmp(&a),
+            None => a.to_string().cmp(&b.to_string()),
+        },
+    );
+    Ok(Some(sorted.map(|(_, record)| record).collect()))
 }
 
-pub const FUNCTION_PROFILE: ComputedTable = ComputedTable {
+pub const FUNCTION_PROFILE: Table<(Label, Share, Instances, Option<f64>)> = Table {
     name: "function_profile",
     arguments: &["function"],
-    columns: "function, module, instance, share, cpu_time, runs, samples, total_share",
     about: "One function on every instance, with 0 where it is absent.",
-    rows: Rows::All(|analysis, arguments| {
-        let group = source_lines::introduce(analysis, &arguments.required(0)?)?;
-        let (ranking, shares) = (analysis.ranking()?, analysis.shares_of_group(group)?);
+    columns: columns! { |(label, share, instances, total_share)|
+        function: Text = label.function,
+        module: Text = label.module,
+        instance: Text = instances[share.instance as usize].name(),
+        share: Real = share.share,
+        cpu_time: Real = share.cpu_time,
+        runs: Integer = instances[share.instance as usize].len(),
+        samples: Integer = instances[share.instance as usize].samples().round() as usize,
+        total_share: Real = total_share,
+    },
+    records: Records::All(|call| {
+        let (group, ranking) = (described_function(call, "function")?, call.ranking()?);
+        let (label, instances) = (call.source.label(group)?, &ranking.instances);
         let ranked = ranking.groups.iter().find(|ranked| ranked.group == group);
         let total_share = ranked.and_then(|ranked| ranking.total_share(ranked));
-        let mut shares = shares.iter().copied().peekable();
-        let rows = analysis.instances()?.iter().enumerate().map(|(position, instance)| {
-            let share = shares.next_if(|own| own.instance as usize == position);
-            let rest = row![instance.len(), instance.samples().round() as usize, total_share];
-            share_row(analysis, share.unwrap_or(Share::absent(group, (position, instance))), rest)
-        });
-        rows.collect()
+        let absent = |position| Share::new(instances, group, position, Usage::default());
+        let mut shares = (0..instances.len()).map(absent).collect_vec();
+        for share in call.shared.shares.of_group(call.source, &ranking, group)?.iter() {
+            shares[share.instance as usize] = *share;
+        }
+        Ok(shares
+            .into_iter()
+            .map(|share| (label.clone(), share, instances.clone(), total_share))
+            .collect())
     }),
 };
 
-pub const INSTANCE_PROFILE: ComputedTable = ComputedTable {
-    name: "instance_profile",
-    arguments: &["instance"],
-    columns: "function, module, instance, share, cpu_time, mean_share",
-    about: "Every function on one instance, beside its mean share of all.",
-    rows: Rows::All(|analysis, arguments| {
-        let position = analysis.find_instance(&arguments.required(0)?)?;
-        let instance = (position, &analysis.instances()?[position]);
-        let row = |&Ranked { group, mean_share, .. }: &Ranked| {
-            let share = analysis.share_of(group, position)?;
-            share_row(analysis, share.unwrap_or(Share::absent(group, instance)), row![mean_share])
-        };
-        analysis.ranking()?.groups.iter().map(row).collect()
-    }),
-};
-
-pub const UNRESOLVED_SHARES: ComputedTable = ComputedTable {
+pub const UNRESOLVED_SHARES: Table<(i64, f64)> = Table {
     name: "unresolved_shares",
     arguments: &[],
-    columns: "run_id, share",
     about: "The share of each run that is in addresses without a function name.",
-    rows: Rows::All(|analysis, _| {
-        let shares = analysis.unresolved_shares()?.into_iter();
-        Ok(shares.map(|(run, share)| row![run.id as usize, share]).collect())
+    columns: columns! { |(run_id, share)|
+        run_id: Integer = run_id as usize,
+        share: Real = share,
+    },
+    records: Records::All(|call| unresolved_shares(call.selection)),
+};
+
+pub const FEATURE_GROUP_SHARES: Table<(Label, GroupShare)> = Table {
+    name: "feature_group_shares",
+    arguments: &["feature", "quantiles", "top"],
+    about: "The `top` functions for each value of a feature, or each quantile of a number with more values.",
+    columns: columns! { |(label, share)|
+        function: Text = label.function,
+        module: Text = label.module,
+        value: Any = explain::shares::value_range(share.values),
+        position: Integer = share.position,
+        n: Integer = share.instances,
+        mean_share: Real = share.mean_share,
+    },
+    records: Records::All(|call| {
+        let request = feature_groups::Request {
+            quantiles: call.number("quantiles", 4.0)?.max(1.0) as usize,
+            top: call.number("top", 3.0)? as usize,
+            feature: call.required("feature")?,
+        };
+        let instances = call.instances()?;
+        let shares = call.keep(feature_groups::rank(call.selection, &instances, request)?);
+        call.labelled(shares, |share| share.group)
     }),
 };
 
-pub const FEATURE_GROUP_SHARES: ComputedTable = ComputedTable {
-    name: "feature_group_shares",
-    arguments: &["feature", "quantiles", "top"],
-    columns: "function, module, value, position, n, mean_share",
-    about: "The `top` functions for each value of a feature, or each quantile of a number with more values.",
-    rows: Rows::All(|analysis, arguments| {
-        let quantiles = arguments.number(1, 4.0)?.max(1.0) as usize;
-        let top = arguments.number(2, 3.0)? as usize;
-        let mut rows = Vec::new();
-        for (position, own) in
-            (1..).zip(feature_groups::rank(analysis, &arguments.required(0)?, quantiles, top)?)
-        {
-            for (group, mean_share) in own.hottest {
-                let figures = row![own.value.clone(), position, own.instances, mean_share];
-                rows.push(labelled(analysis, group, figures)?);
-            }
-        }
-        Ok(rows)
+pub const RESAMPLED_SHARES: Table<(Label, Resampled)> = Table {
+    name: "resampled_shares",
+    arguments: &[],
+    about: "Bootstrap intervals of the mean share and rank of the 100 hottest functions.",
+    columns: columns! { |(label, resampled)|
+        function: Text = label.function,
+        module: Text = label.module,
+        rank: Integer = resampled.rank,
+        rank_low: Integer = resampled.ranks[0],
+        rank_high: Integer = resampled.ranks[1],
+        mean_share: Real = resampled.mean_share,
+        low: Real = resampled.means[0],
+        high: Real = resampled.means[1],
+        instance_sd: Real = resampled.instance_sd,
+        repeat_sd: Real = resampled.repeat_sd,
+        n: Integer = resampled.instances,
+    },
+    records: Records::All(|call| {
+        let ranking = call.ranking_of_at_least(stability::MIN_INSTANCES, Purpose::Bootstrap)?;
+        let stability = stability::resample_ranking(call.source, &ranking)?;
+        let groups = call.conclude(stability, explain::shares::stability).groups;
+        call.labelled(groups, |resampled| resampled.group)
     }),
 };

@@ -1,94 +1,113 @@
 //! Runs along and across factors.
 
-use super::decisions::cells;
-use super::{ComputedTable, Rows, labelled};
-use crate::analysis::compare::Verdict;
-use crate::analysis::compare::functions::FunctionChange;
-use crate::analysis::sweep::{effects, grid, series};
-use crate::answer::Cell;
-use crate::row;
+use anyhow::bail;
 
-pub const SWEEP_RUNS: ComputedTable = ComputedTable {
+use super::table::{Records, Table, bounded};
+use crate::analysis::decisions::function_changes::Change;
+use crate::analysis::patterns::effects::{self, Part};
+use crate::analysis::patterns::grid::{self, RunCell};
+use crate::analysis::patterns::sweep::{self, Growth, Point};
+use crate::analysis::refusal::Refusal;
+use crate::analysis::source::groups::Label;
+use crate::answer::Cell;
+use crate::answer::Type::{Any, Integer, Real, Text};
+use crate::{columns, explain};
+
+pub const SWEEP_RUNS: Table<Point> = Table {
     name: "sweep_runs",
     arguments: &["tag", "metric", "better"],
-    columns: "run_id, instance, config, value, time, least_variance, direction, metric",
     about: "Each run that has a numeric tag, with its other factors as `config`. `time` is the metric, if it finished; `least_variance` that of its logarithm, from sampling and rounding; `direction` is -1 if higher is better.",
-    rows: Rows::All(|analysis, arguments| {
-        let [metric, better] = [1, 2].map(|position| arguments.text(position));
-        let (points, measure) = series::points(
-            analysis,
-            &arguments.required(0)?,
-            metric.as_deref(),
-            better.as_deref(),
-        )?;
-        let words = measure.words();
-        let row = |series::Point { run, others, value, measured, least_variance }| {
-            let (config, value) =
-                (Some(others).filter(|own| !own.is_empty()), Cell::narrowest(value));
-            row![
-                run.id as usize,
-                &*run.key.instance,
-                config,
-                value,
-                measured,
-                least_variance,
-                measure.direction(),
-                &*words
-            ]
-        };
-        Ok(points.into_iter().map(row).collect())
+    columns: columns! { |point|
+        run_id: Integer = point.run_id as usize,
+        instance: Text = point.instance,
+        config: Text = point.other_factors,
+        value: Any = Cell::narrowest(point.value),
+        time: Real = point.measured,
+        least_variance: Real = point.least_variance,
+        direction: Real = point.direction,
+        metric: Text = point.measure.to_string(),
+    },
+    records: Records::All(|call| {
+        Ok(call.keep(sweep::points(call.selection, &call.required("tag")?, call.metric_request())?))
     }),
 };
 
-pub const FUNCTION_GROWTH: ComputedTable = ComputedTable {
+pub struct FunctionGrowth {
+    group: u32,
+    change: Change,
+    ends: [f64; 2],
+    all_pairs: f64,
+}
+
+pub const FUNCTION_GROWTH: Table<(Label, FunctionGrowth)> = Table {
     name: "function_growth",
     arguments: &["tag", "metric"],
-    columns: "function, module, base, value, n, base_time, time, ratio, low, high, change, verdict",
     about: "Each function's CPU time or event at the largest value of a tag against the smallest, as in `comparison`. The times are means over all pairs.",
-    rows: Rows::All(|analysis, arguments| {
-        let (changes, ends, pairs) =
-            series::growth(analysis, &arguments.required(0)?, arguments.text(1).as_deref())?;
-        let row = |own: &FunctionChange| {
-            let [before, after] = own.sums.map(|sum| sum / pairs as f64);
-            let start =
-                row![Cell::narrowest(ends[0]), Cell::narrowest(ends[1]), own.n, before, after];
-            let end = row![own.change, own.verdict.map(Verdict::name)];
-            labelled(analysis, own.group, [start, cells(own.ratio.interval().exp()), end].concat())
-        };
-        changes.iter().map(row).collect()
+    columns: columns! { |(label, growth)|
+        let ratio = bounded(growth.change.log_ratio.interval().exp());
+        function: Text = label.function,
+        module: Text = label.module,
+        base: Any = Cell::narrowest(growth.ends[0]),
+        value: Any = Cell::narrowest(growth.ends[1]),
+        n: Integer = growth.change.pairs,
+        base_time: Real = growth.change.sums[0] / growth.all_pairs,
+        time: Real = growth.change.sums[1] / growth.all_pairs,
+        ratio: Real = ratio.value,
+        low: Real = ratio.low,
+        high: Real = ratio.high,
+        change: Real = growth.change.part,
+        verdict: Text = growth.change.verdict.map(explain::comparison::verdict),
+    },
+    records: Records::All(|call| {
+        let growth =
+            sweep::growth(call.selection, &call.required("tag")?, call.text("metric").as_deref())?;
+        let Growth { ends, total, functions } = call.conclude(growth, explain::comparison::growth);
+        let all_pairs = total.finished_pairs as f64;
+        let record = |(group, change)| FunctionGrowth { group, change, ends, all_pairs };
+        call.labelled(functions.changes.into_iter().map(record), |growth| growth.group)
     }),
 };
 
-pub const RUN_CELLS: ComputedTable = ComputedTable {
+pub const RUN_CELLS: Table<RunCell> = Table {
     name: "run_cells",
     arguments: &["rows", "columns", "metric", "function"],
-    columns: "run_id, row_label, column_label, value, weight",
     about: "Each run's values of two names, tags or features, with its metric if it finished, or else a function's share. `weight` pools a percentage or a rate, and is otherwise 1.",
-    rows: Rows::All(|analysis, arguments| {
-        let axes = [arguments.required(0)?, arguments.required(1)?];
-        let request =
-            grid::Request { axes, metric: arguments.text(2), function: arguments.text(3) };
-        let row = |grid::Entry { run, labels: [row, column], value, weight }| {
-            row![run.id as usize, row, column, value, weight]
+    columns: columns! { |RunCell { run_id, labels: [row, column], value, weight }|
+        run_id: Integer = run_id as usize,
+        row_label: Text = row,
+        column_label: Text = column,
+        value: Real = value,
+        weight: Real = weight,
+    },
+    records: Records::All(|call| {
+        let axes = [call.required("rows")?, call.required("columns")?];
+        let layout = call.keep(grid::layout(call.selection, axes)?);
+        let grid = match (call.text("function"), call.text("metric")) {
+            (Some(_), Some(_)) => bail!(Refusal::FunctionAndMetric),
+            (Some(typed), None) => {
+                grid::of_function(call.source, &layout, call.find_function(&typed)?)?
+            }
+            (None, metric) => grid::of_metric(call.selection, &layout, metric.as_deref())?,
         };
-        Ok(grid::entries(analysis, request)?.into_iter().map(row).collect())
+        Ok(call.conclude(grid, explain::patterns::grid).cells)
     }),
 };
 
-pub const VARIANCE_PARTS: ComputedTable = ComputedTable {
+pub const VARIANCE_PARTS: Table<Part> = Table {
     name: "variance_parts",
     arguments: &["metric", "better"],
-    columns: "factor, squares, best, worst, ratio, p",
     about: "The sum of squares of a metric's logarithm within instances, split by least squares among the factors, their interactions and the repeats.",
-    rows: Rows::All(|analysis, arguments| {
-        let [metric, better] = [0, 1].map(|position| arguments.text(position));
-        let row = |effects::Part { name, squares, levels }| {
-            let of_levels = levels.map(|own| row![own.best, own.worst, own.ratio, own.p]);
-            [row![name, squares], of_levels.unwrap_or_else(|| vec![Cell::Null; 4])].concat()
-        };
-        Ok(effects::split(analysis, metric.as_deref(), better.as_deref())?
-            .into_iter()
-            .map(row)
-            .collect())
+    columns: columns! { |part|
+        let levels = part.levels.as_ref();
+        factor: Text = explain::patterns::origin(&part.origin),
+        squares: Real = part.squares,
+        best: Text = levels.map(|levels| explain::patterns::level(&levels.best)),
+        worst: Text = levels.map(|levels| explain::patterns::level(&levels.worst)),
+        ratio: Real = levels.map(|levels| levels.ratio),
+        p: Real = levels.map(|levels| levels.p),
+    },
+    records: Records::All(|call| {
+        let effects = effects::split(call.selection, call.metric_request())?;
+        Ok(call.conclude(effects, explain::patterns::effects).parts)
     }),
 };

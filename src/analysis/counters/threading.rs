@@ -1,0 +1,221 @@
+//! Where threads spin and wait, and how unevenly they are loaded.
+
+use std::collections::HashMap;
+
+use anyhow::{Result, bail};
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use crate::analysis::notes::{Note, Noted, Notes};
+use crate::analysis::ratio;
+use crate::analysis::refusal::Refusal;
+use crate::analysis::selection::Selection;
+use crate::analysis::source::Source;
+use crate::analysis::source::weights::add_series;
+use crate::analysis::sparse::SparseMap;
+use crate::campaign::run_profile::{RunProfile, total};
+use crate::profile::metric::{CPU_TIME, ELAPSED_TIME, leaf};
+use crate::profile::series::Series;
+use crate::profile::table::{MetricSelector, Scope};
+
+const TIMES: [&str; 6] =
+    [CPU_TIME, "Effective Time", "Spin Time", "Overhead Time", "Wait Time", "Imbalance"];
+/// Positions in `TIMES`.
+pub const CPU: usize = 0;
+pub const EFFECTIVE: usize = 1;
+pub const SPIN: usize = 2;
+pub const OVERHEAD: usize = 3;
+pub const WAIT: usize = 4;
+pub const IMBALANCE: usize = 5;
+
+/// The metrics below this one are wall-clock time, while the others add over the threads.
+const POTENTIAL_GAIN: &str = "OpenMP Potential Gain";
+const REGION: &str = "region";
+const WORKER_KINDS: [&str; 4] = ["thread", "core", "package", "process"];
+
+type Times = [Option<f64>; 6];
+
+/// Versions of VTune nest these times differently, and spell waiting and imbalance in several ways.
+pub fn find_times<'p>(profile: &'p RunProfile, scope: Scope<'_>) -> [Option<Vec<Series<'p>>>; 6] {
+    TIMES.map(|time| {
+        let is_time = |name: &&str| match (time, leaf(name)) {
+            _ if name.starts_with(POTENTIAL_GAIN) => false,
+            ("Wait Time", "Inactive Wait Time" | "Wait Time by Utilization") => true,
+            ("Imbalance", leaf) => leaf.starts_with(time),
+            (_, leaf) => leaf == time,
+        };
+        let names = profile.metric_names(scope).into_iter();
+        let name = names.filter(is_time).min_by_key(|name| name.len())?;
+        let parts = profile.series(scope, MetricSelector::Metric(name))?;
+        parts.iter().all(|series| series.unit.adds()).then_some(parts)
+    })
+}
+
+fn has_lost_time<T>(times: &[Option<T>; 6]) -> bool {
+    times[SPIN..].iter().any(Option::is_some)
+}
+
+/// The summed times of one function, of one OpenMP region, or else of whole runs.
+#[derive(Default)]
+pub struct ThreadTimes {
+    pub group: Option<u32>,
+    pub region: Option<String>,
+    pub runs: usize,
+    pub times: Times,
+}
+
+impl ThreadTimes {
+    fn add_run(&mut self, mut times: Times) {
+        // Old versions of VTune give no effective time.
+        let remainder = || Some((times[CPU]? - times[SPIN]? - times[OVERHEAD]?).max(0.0));
+        times[EFFECTIVE] = times[EFFECTIVE].or_else(remainder);
+        for (sum, time) in self.times.iter_mut().zip(times) {
+            *sum = time.map(|time| time + sum.unwrap_or(0.0)).or(*sum);
+        }
+        self.runs += 1;
+    }
+}
+
+pub fn thread_times(selection: &Selection) -> Result<Noted<Vec<ThreadTimes>>> {
+    let mut functions = SparseMap::<ThreadTimes>::default();
+    let mut regions = IndexMap::<String, ThreadTimes>::new();
+    let (mut whole_runs, mut has_workers) = (ThreadTimes::default(), false);
+    for run in &selection.runs {
+        let profile = selection.source.profile(run)?;
+        for (group, times) in function_times(&selection.source, &profile)? {
+            functions.entry(group).add_run(times);
+        }
+        for (region, times) in region_times(&profile) {
+            regions.entry(region).or_default().add_run(times);
+        }
+        let of_run = find_times(&profile, Scope::WholeRun);
+        if has_lost_time(&of_run) {
+            whole_runs.add_run(of_run.map(|parts| parts.as_deref().map(total)));
+        }
+        has_workers |= WORKER_KINDS.iter().any(|kind| profile.breakdown_kinds().contains(*kind));
+    }
+    let functions =
+        functions.into_entries().map(|(group, sums)| ThreadTimes { group: Some(group), ..sums });
+    let regions =
+        regions.into_iter().map(|(region, sums)| ThreadTimes { region: Some(region), ..sums });
+    let (mut rows, mut notes) = (functions.chain(regions).collect_vec(), Notes::default());
+    notes.pool(&selection.runs);
+    if rows.is_empty() && whole_runs.runs > 0 {
+        notes.push(Note::ThreadTimesOfWholeRuns);
+        rows.push(whole_runs);
+    } else if rows.is_empty() && !has_workers {
+        bail!(Refusal::NoThreadData);
+    }
+    notes.push_if(rows.is_empty(), Note::NoThreadTimes);
+    Ok(notes.with(rows))
+}
+
+/// One run's times by group, if it has any besides CPU time and effective time.
+fn function_times(source: &Source, profile: &RunProfile) -> Result<Vec<(u32, Times)>> {
+    let found = find_times(profile, Scope::Functions);
+    if !has_lost_time(&found) {
+        return Ok(Vec::new());
+    }
+    let mut sums: [SparseMap<f64>; 6] = Default::default();
+    for (parts, sums) in found.iter().zip(&mut sums) {
+        add_series(source, parts.as_deref().unwrap_or_default(), sums)?;
+    }
+    let mut groups = SparseMap::<()>::default();
+    sums.iter().flat_map(SparseMap::iter).for_each(|(group, _)| *groups.entry(group) = ());
+    let times =
+        |group| std::array::from_fn(|time| found[time].as_ref().map(|_| sums[time].value(group)));
+    Ok(groups.iter().map(|(group, ())| (group, times(group))).collect())
+}
+
+fn region_times(profile: &RunProfile) -> IndexMap<String, Times> {
+    let mut regions = IndexMap::<String, Times>::new();
+    for (time, parts) in find_times(profile, Scope::Breakdown(REGION)).iter().enumerate() {
+        for (region, seconds) in parts.iter().flatten().flat_map(|series| series.items(REGION)) {
+            *regions.entry(region).or_default()[time].get_or_insert(0.0) += seconds;
+        }
+    }
+    // Some reports give a region's imbalance only as a part of its elapsed time.
+    let sums = |name: &str| -> HashMap<String, f64> {
+        let parts = profile.series(Scope::Breakdown(REGION), MetricSelector::Metric(name));
+        parts.iter().flatten().flat_map(|series| series.items(REGION)).into_grouping_map().sum()
+    };
+    let (lost, elapsed) = (sums(&format!("{POTENTIAL_GAIN}:Imbalance")), sums(ELAPSED_TIME));
+    for (region, times) in &mut regions {
+        let elapsed = elapsed.get(region).filter(|elapsed| **elapsed > 0.0);
+        times[IMBALANCE] =
+            times[IMBALANCE].or_else(|| Some(lost.get(region)? / elapsed? * times[CPU]?));
+    }
+    regions
+}
+
+/// How unevenly one run loads its threads, cores, packages or processes.
+pub struct Imbalance {
+    pub kind: &'static str,
+    pub run_id: i64,
+    pub instance: String,
+    pub items: usize,
+    pub busiest: String,
+    /// 1 - mean(load) / max(load)
+    pub imbalance: f64,
+}
+
+pub fn imbalances(selection: &Selection) -> Result<Vec<Imbalance>> {
+    let with_workers = selection.source.snapshot.runs_with_breakdown(&WORKER_KINDS)?;
+    let mut rows = Vec::new();
+    for run in selection.runs.iter().filter(|run| with_workers.contains(&run.id)) {
+        let profile = selection.source.profile(run)?;
+        for kind in WORKER_KINDS {
+            let scope = Scope::Breakdown(kind);
+            // A thread that spins at a barrier uses as much CPU time as one that works.
+            let [_, effective, ..] = find_times(&profile, scope);
+            let parts =
+                effective.or_else(|| Some(profile.weight(scope)?.parts)).unwrap_or_default();
+            let mut loads: IndexMap<(usize, String), f64> = IndexMap::new();
+            for (part, series) in parts.iter().enumerate() {
+                series
+                    .items(kind)
+                    .for_each(|(item, load)| *loads.entry((part, item)).or_default() += load);
+            }
+            if let Some((busiest, imbalance)) = imbalance(&loads.values().copied().collect_vec()) {
+                let (_, busiest) = loads.keys()[busiest].clone();
+                let (run_id, instance) = (run.id, run.key.instance.clone());
+                rows.push(Imbalance {
+                    kind,
+                    run_id,
+                    instance,
+                    items: loads.len(),
+                    busiest,
+                    imbalance,
+                });
+            }
+        }
+    }
+    Ok(rows)
+}
+
+/// The position of the largest load, and 1 - mean / max, if there are several loads.
+fn imbalance(loads: &[f64]) -> Option<(usize, f64)> {
+    let busiest =
+        loads.iter().position_max_by(|a, b| a.total_cmp(b)).filter(|_| loads.len() > 1)?;
+    let mean = loads.iter().sum::<f64>() / loads.len() as f64;
+    Some((busiest, 1.0 - ratio(mean, loads[busiest])))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn imbalance_is_the_part_of_the_time_that_the_mean_thread_is_idle() {
+        assert_eq!(imbalance(&[2.0, 8.0, 2.0, 4.0]), Some((1, 0.5)));
+        assert_eq!(imbalance(&[3.0]), None);
+    }
+
+    #[test]
+    fn a_missing_effective_time_is_what_spinning_and_overhead_leave() {
+        let mut sums = ThreadTimes::default();
+        sums.add_run([Some(10.0), None, Some(3.0), Some(1.0), None, None]);
+        sums.add_run([Some(5.0), Some(4.0), Some(1.0), None, None, None]);
+        assert_eq!(sums.times, [Some(15.0), Some(10.0), Some(4.0), Some(1.0), None, None]);
+    }
+}

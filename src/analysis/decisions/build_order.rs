@@ -1,0 +1,145 @@
+//! The order of configs that are successive builds.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use chrono::{DateTime, NaiveDate, NaiveDateTime};
+use itertools::Itertools;
+
+use crate::analysis::notes::{Note, Notes, strings};
+use crate::analysis::refusal::{OrderDoubt, Refusal};
+use crate::analysis::selection::{Selection, axes};
+use crate::campaign::order::natural;
+use crate::campaign::run::Run;
+
+pub struct Build<'r> {
+    pub name: String,
+    /// Its first value of the tag that orders the builds.
+    pub value: Option<String>,
+    pub runs: Vec<&'r Run>,
+}
+
+/// The builds in order of the tag `over`. Without a tag, and among equal values, they are in the order
+/// in which they were first loaded. `build_of` names the build of a config.
+pub fn in_order<'r>(
+    selection: &'r Selection,
+    build_of: impl Fn(&str) -> String,
+    over: Option<&str>,
+    notes: &mut Notes,
+) -> Result<Vec<Build<'r>>> {
+    let names: HashMap<&str, String> =
+        selection.configs().map(|config| (config, build_of(config))).collect();
+    let mut runs = selection.runs.iter().into_group_map_by(|run| &names[&*run.key.config]);
+    let mut loaded = selection.source.snapshot.configs()?;
+    loaded.retain(|config| names.contains_key(&*config.name));
+    let builds = loaded.iter().filter_map(|config| runs.remove_entry(&names[&*config.name]));
+    let builds =
+        builds.map(|(name, runs)| Build { name: name.clone(), value: None, runs }).collect_vec();
+    let Some(typed) = over else {
+        let placed_by_name = loaded.iter().filter(|config| config.is_placed_by_name).count();
+        notes.push_if(placed_by_name > 1, Note::OrderedByName);
+        return Ok(builds);
+    };
+    let tag = axes::tag(selection, typed)?;
+    let values =
+        |build: &Build<'_>| build.runs.iter().filter_map(|run| tag.text(run)).collect_vec();
+    let (mut builds, untagged): (Vec<_>, Vec<_>) =
+        builds.into_iter().partition(|build| !values(build).is_empty());
+    let untagged = strings(untagged.iter().map(|build| &build.name));
+    notes.push_list(untagged, |configs| Note::ConfigsWithoutTag { tag: tag.name.clone(), configs });
+    let texts = builds.iter().flat_map(values).unique().collect_vec();
+    let order = sort_values(&tag.name, &texts).map_err(|doubt| Refusal::NoOrder {
+        tag: tag.name.clone(),
+        example: texts[0].to_owned(),
+        doubt,
+    })?;
+    let ranks: HashMap<&str, usize> = order.into_iter().zip(0..).collect();
+    for build in &mut builds {
+        build.value = values(build).into_iter().min_by_key(|text| ranks[text]).map(str::to_owned);
+    }
+    builds.sort_by_key(|build| build.value.as_deref().map(|text| ranks[text]));
+    Ok(builds)
+}
+
+/// Sorts the distinct values of a tag: as numbers, as dates, or else as versions.
+fn sort_values<'t>(tag: &str, texts: &[&'t str]) -> Result<Vec<&'t str>, OrderDoubt> {
+    let sorted_by = |key: &dyn Fn(&str) -> Option<f64>| {
+        let keyed: Vec<_> =
+            texts.iter().map(|text| Some((key(text)?, *text))).collect::<Option<_>>()?;
+        Some(
+            keyed
+                .into_iter()
+                .sorted_by(|(a, _), (b, _)| a.total_cmp(b))
+                .map(|(_, text)| text)
+                .collect_vec(),
+        )
+    };
+    let as_versions =
+        texts.iter().copied().sorted_by_cached_key(|text| natural(text)).collect_vec();
+    if !["version", "release"].iter().any(|word| tag.to_lowercase().contains(word)) {
+        if let Some(as_numbers) = sorted_by(&|text| text.parse().ok()) {
+            // `1.10` is below `1.9` as a number, and above it as a version.
+            let has_final_zero =
+                |text: &&str| text.contains('.') && text.ends_with('0') && !text.ends_with(".0");
+            let is_doubtful = as_numbers != as_versions
+                && texts.iter().any(has_final_zero)
+                && !texts.iter().map(|text| text.rsplit('.').next().map(str::len)).all_equal();
+            return if is_doubtful { Err(OrderDoubt::NumbersOrVersions) } else { Ok(as_numbers) };
+        }
+        let mut as_dates = AMBIGUOUS_DAYS
+            .iter()
+            .filter_map(|days| sorted_by(&|text| timestamp(text, days)))
+            .dedup();
+        if let Some(order) = as_dates.next() {
+            return if as_dates.next().is_some() {
+                Err(OrderDoubt::DayOrMonthFirst)
+            } else {
+                Ok(order)
+            };
+        }
+    }
+    let is_hash =
+        |text: &&str| text.len() >= 4 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+    if texts.iter().all(is_hash) { Err(OrderDoubt::Hashes) } else { Ok(as_versions) }
+}
+
+/// The spellings of a day, in two lists that differ in whether the day or the month comes first.
+const AMBIGUOUS_DAYS: [&[&str]; 2] = [&["%d/%m/%Y", "%d-%m-%Y"], &["%m/%d/%Y", "%m-%d-%Y"]];
+const CLEAR_DAYS: [&str; 7] =
+    ["%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d %B %Y", "%d-%B-%Y", "%B %d, %Y", "%B %d %Y"];
+
+/// In seconds.
+fn timestamp(text: &str, days: &[&str]) -> Option<f64> {
+    let zoned = ["%+", "%Y-%m-%d %T %z", "%a %b %e %T %Y %z", "%a, %d %b %Y %T %z"];
+    let with_zone = zoned.iter().find_map(|format| DateTime::parse_from_str(text, format).ok());
+    let text = text.trim_end_matches(" UTC");
+    let of_day = |day: &&str| {
+        let forms = ["DAY %T", "DAYT%T", "DAY %R", "DAYT%R", "%T DAY", "%a %b %e %T %Y"];
+        let timed = forms
+            .iter()
+            .find_map(|form| NaiveDateTime::parse_from_str(text, &form.replace("DAY", day)).ok());
+        let time = timed.or_else(|| Some(NaiveDate::parse_from_str(text, day).ok()?.into()))?;
+        // chrono takes `3` for a year, which would make a date of any version.
+        Some(time.and_utc().timestamp()).filter(|seconds| *seconds > 0)
+    };
+    let seconds = with_zone.map(|time| time.timestamp());
+    seconds
+        .or_else(|| days.iter().chain(&CLEAR_DAYS).find_map(of_day))
+        .map(|seconds| seconds as f64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_that_could_have_two_orders_have_none() {
+        assert_eq!(sort_values("build", &["1.10", "1.9"]), Err(OrderDoubt::NumbersOrVersions));
+        assert_eq!(sort_values("version", &["1.10", "1.9"]), Ok(vec!["1.9", "1.10"]));
+        assert_eq!(
+            sort_values("day", &["01/02/2026", "02/01/2026"]),
+            Err(OrderDoubt::DayOrMonthFirst)
+        );
+        assert_eq!(sort_values("commit", &["a1b2c3", "0fe9d8"]), Err(OrderDoubt::Hashes));
+    }
+}

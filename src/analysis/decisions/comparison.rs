@@ -1,0 +1,203 @@
+//! One config against another, paired by instance. It needs only the runs and their measure.
+
+use anyhow::{Result, bail};
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::pairs::{self, BASE, Logs, NEW, Pair, log_ratio, welch};
+use super::sides::OtherFactors;
+use crate::analysis::notes::{Note, Notes};
+use crate::analysis::refusal::Refusal;
+use crate::analysis::selection::measure::Measure;
+use crate::analysis::terms::Gap;
+use crate::analysis::total::{Finishing, Total};
+use crate::campaign::run::Run;
+use crate::stats::LEVEL;
+use crate::stats::estimate::Estimate;
+use crate::stats::moments::Moments;
+
+pub struct Comparison<'r> {
+    pub measure: &'r Measure,
+    pub pairs: Vec<Pair<'r>>,
+    pub total: Total,
+}
+
+/// The paired t interval of the log ratios after `adjust`. It is no narrower than sampling, rounding
+/// and the noise between repeats allow.
+fn mean_log_ratio(pairs: &[[Logs; 2]], adjust: impl Fn(f64) -> f64) -> Estimate {
+    if let [only] = pairs {
+        return welch(*only);
+    }
+    let noise = |side: &Logs| side.least_variance.max(side.sample.variance() / side.sample.n);
+    let least = pairs.iter().flatten().map(noise).sum::<f64>() / (pairs.len() as f64).powi(2);
+    let ratios: Moments = pairs.iter().copied().map(log_ratio).map(adjust).collect();
+    ratios.mean().with_variance_of_at_least(least)
+}
+
+/// The p-value that a verdict rests on. Penalties widen an interval, which must not hide a change
+/// if the unfinished runs all point the same way as the finished ones.
+pub fn decisive_p(
+    finished: Estimate,
+    penalised: Estimate,
+    pairs: &[Pair<'_>],
+    direction: f64,
+) -> f64 {
+    let winner = if direction * finished.value < 0.0 { NEW } else { BASE };
+    let agree = finished.value * penalised.value > 0.0
+        && !pairs.iter().any(|pair| pair.finishes_less_often(winner));
+    if agree && finished.p() < penalised.p() { finished.p() } else { penalised.p() }
+}
+
+fn finishing(pairs: &[Pair<'_>]) -> Finishing {
+    let never = |side| pairs.iter().filter(|pair| pair.never_finishes(side)).count();
+    let less_often =
+        |side| pairs.iter().filter(|pair| pair.finishes_less_often(side)).count() - never(side);
+    Finishing {
+        no_longer: never(NEW),
+        less_often: less_often(NEW),
+        newly: never(BASE),
+        more_often: less_often(BASE),
+    }
+}
+
+impl<'r> Comparison<'r> {
+    pub fn new(
+        configs: [String; 2],
+        runs: [&[&'r Run]; 2],
+        measure: &'r Measure,
+        others: &OtherFactors,
+    ) -> Self {
+        let (pairs, direction) = (pairs::pair(runs, measure, others), measure.direction());
+        let mean = |logs: Vec<[Logs; 2]>| mean_log_ratio(&logs, std::convert::identity);
+        let finished = mean(pairs.iter().filter_map(|pair| pair.finished).collect());
+        let penalised = mean(pairs.iter().filter_map(|pair| pair.penalised).collect());
+        let is_mixed = finished.p() < LEVEL && finished.value * penalised.value < 0.0;
+        let finished_pairs = || pairs.iter().filter(|pair| pair.finished.is_some());
+        let total = Total {
+            configs,
+            measure: measure.display_name(),
+            is_time: measure.is_time(),
+            direction,
+            finished,
+            penalised,
+            p: if is_mixed {
+                finished.p()
+            } else {
+                decisive_p(finished, penalised, &pairs, direction)
+            },
+            is_mixed,
+            pairs: pairs.len(),
+            finished_pairs: finished_pairs().count(),
+            only_finished_pair: finished_pairs().exactly_one().ok().map(|pair| pair.name.clone()),
+            has_other_factors: others.vary(),
+            has_repeats: finished_pairs()
+                .flat_map(|pair| &pair.sides)
+                .any(|side| side.measured.len() > 1),
+            finishing: finishing(&pairs),
+        };
+        Self { measure, pairs, total }
+    }
+
+    pub fn finished_pairs(&self) -> impl Iterator<Item = &Pair<'r>> {
+        self.pairs.iter().filter(|pair| pair.finished.is_some())
+    }
+
+    pub fn finished_logs(&self) -> Vec<[Logs; 2]> {
+        self.pairs.iter().filter_map(|pair| pair.finished).collect()
+    }
+
+    /// The finished pairs' mean cost with every gain capped at `cap`. It is at least the true cost,
+    /// and a few large gains cannot widen its interval.
+    pub fn cost_with_capped_gains(&self, cap: f64) -> Estimate {
+        let direction = self.total.direction;
+        let capped = |log_ratio: f64| direction * (direction * log_ratio).max(-cap);
+        mean_log_ratio(&self.finished_logs(), capped).scaled(direction)
+    }
+
+    /// Refuses unless some pair has a ratio.
+    pub fn require_finished_pair(&self) -> Result<()> {
+        if self.total.finished_pairs == 0 {
+            bail!(Refusal::NoPairs(self.total.measure.clone(), self.gaps()));
+        }
+        Ok(())
+    }
+
+    fn gaps(&self) -> Vec<Gap> {
+        let mut by_cause = IndexMap::<_, Vec<_>>::new();
+        for pair in &self.pairs {
+            pair.gaps().for_each(|gap| by_cause.entry(gap).or_default().push(pair.name.clone()));
+        }
+        let gaps = by_cause.into_iter();
+        gaps.map(|((cause, side), pairs)| Gap {
+            cause,
+            config: self.total.configs[side].clone(),
+            pairs,
+        })
+        .collect()
+    }
+
+    pub fn note_left_out(&self, notes: &mut Notes) {
+        let Total { ref configs, ref measure, pairs, has_other_factors, .. } = self.total;
+        let finished =
+            |side: usize| self.pairs.iter().filter(|pair| pair.sides[side].finished() > 0).count();
+        if finished(BASE) < pairs || finished(NEW) < pairs {
+            let by_config = [BASE, NEW].map(|side| (configs[side].clone(), finished(side)));
+            notes.push(Note::FinishedPairs { pairs, has_other_factors, by_config });
+        }
+        notes.extend(self.gaps().into_iter().map(|gap| Note::LeftOutOfRatio(measure.clone(), gap)));
+    }
+}
+
+/// Compares the configs `old` and `new` of these runs by CPU time.
+#[cfg(test)]
+pub fn with_comparison<T>(
+    rows: &[(&str, &str, &str, f64)],
+    read: impl FnOnce(&Comparison<'_>) -> T,
+) -> T {
+    let runs = crate::analysis::testing::runs(rows);
+    let measure = Measure::of_profiles(&runs.iter().collect_vec());
+    let (old, new): (Vec<_>, Vec<_>) = runs.iter().partition(|run| run.key.config == "old");
+    let configs = ["old", "new"].map(str::to_owned);
+    read(&Comparison::new(configs, [&old, &new], &measure, &OtherFactors::default()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::testing::assert_close;
+    use crate::analysis::total::Verdict;
+
+    fn total(rows: &[(&str, &str, &str, f64)]) -> Total {
+        with_comparison(rows, |comparison| comparison.total.clone())
+    }
+
+    #[test]
+    fn the_total_is_the_geometric_mean_of_the_ratios() {
+        let total = total(&[
+            ("a", "old", "ok", 1.0),
+            ("a", "new", "ok", 2.0),
+            ("b", "old", "ok", 100.0),
+            ("b", "new", "ok", 800.0),
+            ("c", "old", "ok", 5.0),
+        ]);
+        // sqrt(2 * 8), which two instances cannot tell from noise.
+        assert_close(total.finished.value.exp(), 4.0);
+        assert_eq!((total.pairs, total.finished_pairs, total.verdict()), (3, 2, None));
+    }
+
+    #[test]
+    fn timeouts_that_reverse_a_gain_make_the_verdict_mixed() {
+        let total = total(&[
+            ("a", "old", "ok", 10.0),
+            ("a", "new", "ok", 5.0),
+            ("b", "old", "ok", 20.0),
+            ("b", "new", "ok", 10.0),
+            ("c", "old", "ok", 1.0),
+            ("c", "new", "timeout", 16.0),
+        ]);
+        assert_close(total.finished.value.exp(), 0.5);
+        // The timeout counts as 2 * 16 seconds: cbrt(0.5 * 0.5 * 32).
+        assert_close(total.penalised.value.exp(), 2.0);
+        assert_eq!((total.verdict(), total.finishing.no_longer), (Some(Verdict::Mixed), 1));
+    }
+}

@@ -1,0 +1,299 @@
+//! Whether a new config may pass in CI.
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::compare::{Request, Setup};
+use super::comparison::Comparison;
+use super::function_changes::{self, Change};
+use super::instance_changes::{self, InstanceChange, note_single_runs};
+use super::pairs::{BASE, NEW, Pair, Side};
+use crate::analysis::notes::{Note, Noted, Notes};
+use crate::analysis::selection::{Selection, files};
+use crate::analysis::source::Source;
+use crate::analysis::terms::{GapCause, PairName};
+use crate::analysis::total::{MoreRuns, Total, Verdict};
+use crate::stats::LEVEL;
+use crate::stats::estimate::{Estimate, Interval};
+use crate::stats::false_discovery::benjamini_hochberg;
+
+/// The worst first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Decision {
+    Fail,
+    Undecided,
+    Pass,
+}
+
+/// The decision, with its reasons.
+pub enum Grounds {
+    Fail {
+        is_total_past: bool,
+        past: Vec<InstanceChange>,
+        /// The pairs that no longer finish.
+        broken: Vec<PairName>,
+    },
+    Undecided {
+        /// The pairs that lack finished runs.
+        incomplete: Vec<PairName>,
+        /// The instance of each run whose files did not load, and which may have failed.
+        lost_runs: Vec<String>,
+        probably_past: Vec<InstanceChange>,
+        doubt: Option<Doubt>,
+    },
+    Pass {
+        is_widened_by_gains: bool,
+    },
+}
+
+/// Why the total is not shown to be within the limit.
+pub enum Doubt {
+    NoPairs,
+    SingleRuns,
+    /// With the runs that would settle it, if any would.
+    Noise(Option<MoreRuns>),
+}
+
+impl Grounds {
+    pub fn decision(&self) -> Decision {
+        match self {
+            Self::Fail { .. } => Decision::Fail,
+            Self::Undecided { .. } => Decision::Undecided,
+            Self::Pass { .. } => Decision::Pass,
+        }
+    }
+}
+
+/// An instance that changed, or that keeps the gate from passing.
+pub struct Finding {
+    pub pair: PairName,
+    pub kind: FindingKind,
+    pub ratio: Option<Interval>,
+    pub function: Option<String>,
+}
+
+pub enum FindingKind {
+    /// Each cause of missing runs, with its side.
+    Gaps(Vec<(GapCause, usize)>),
+    PastLimit,
+    ProbablyPastLimit,
+    Changed(Verdict),
+    NowFinishes,
+}
+
+pub struct Gate {
+    pub grounds: Grounds,
+    pub max_slowdown: f64,
+    /// As --metric takes it.
+    pub metric: String,
+    pub total: Total,
+    pub main_cause: Option<String>,
+    /// The worst first.
+    pub findings: Vec<Finding>,
+    /// The functions that changed, by name, the largest change first.
+    pub functions: Vec<(String, Change)>,
+}
+
+/// An instance that always finished must still do so, and one that ever did must do so sometimes.
+fn is_broken(pair: &Pair<'_>) -> bool {
+    pair.never_finishes(NEW)
+        || pair.finishes_less_often(NEW) && pair.sides[BASE].unfinished.is_empty()
+}
+
+/// Whether runs or values are missing, or both sides fail at times and the new one more often.
+fn is_incomplete(pair: &Pair<'_>) -> bool {
+    let lacks =
+        |side: &Side<'_>| side.runs() == 0 || side.finished() > 0 && side.measured.is_empty();
+    !is_broken(pair) && (pair.sides.iter().any(lacks) || pair.finishes_less_often(NEW))
+}
+
+/// A comparison, held against the limit.
+struct Judgement<'c> {
+    comparison: &'c Comparison<'c>,
+    /// The logarithm of the largest ratio that may pass.
+    limit: f64,
+    /// One for each finished pair, with whether it is shown to be past the limit.
+    instances: Vec<(InstanceChange, bool)>,
+}
+
+impl<'c> Judgement<'c> {
+    fn new(comparison: &'c Comparison<'c>, max_slowdown: f64) -> Self {
+        let (limit, changes) = (max_slowdown.ln_1p(), instance_changes::judge(comparison));
+        let p = changes
+            .iter()
+            .map(|change| change.penalised.scaled(comparison.total.direction).p_above(limit));
+        let is_past = benjamini_hochberg(&p.collect_vec()).into_iter().map(|q| q < LEVEL);
+        Self { comparison, limit, instances: changes.into_iter().zip(is_past).collect() }
+    }
+
+    /// A log ratio that is above 0 where the new config is worse.
+    fn cost(&self, log_ratio: Estimate) -> Estimate {
+        log_ratio.scaled(self.comparison.total.direction)
+    }
+
+    fn total_cost(&self) -> Estimate {
+        self.cost(self.comparison.total.finished)
+    }
+
+    /// Whether an interval is past the limit. For one instance among many, that can still be chance.
+    fn is_interval_past(&self, log_ratio: Estimate) -> bool {
+        self.cost(log_ratio).p_above(self.limit) < LEVEL
+    }
+
+    /// Large gains on some instances widen the total's interval, so two bounds that they cannot widen
+    /// count too.
+    fn is_total_within(&self) -> bool {
+        let is_within = |cost: Estimate| cost.interval().high <= self.limit + 1e-9;
+        is_within(self.total_cost())
+            || is_within(self.comparison.cost_with_capped_gains(self.limit))
+            || !self.instances.is_empty()
+                && self.instances.iter().all(|(change, _)| is_within(self.cost(change.finished)))
+    }
+
+    fn grounds(&self, lost_runs: &[String]) -> Grounds {
+        let Comparison { pairs, total, .. } = self.comparison;
+        let names = |test: fn(&Pair<'_>) -> bool| {
+            pairs.iter().filter(|pair| test(pair)).map(|pair| pair.name.clone()).collect_vec()
+        };
+        let past = self.instances.iter().filter(|(_, is_past)| *is_past);
+        let past = past.map(|(change, _)| change.clone()).collect_vec();
+        let (is_total_past, broken) = (self.is_interval_past(total.finished), names(is_broken));
+        if is_total_past || !past.is_empty() || !broken.is_empty() {
+            return Grounds::Fail { is_total_past, past, broken };
+        }
+        let (incomplete, cost) = (names(is_incomplete), self.total_cost());
+        let changes = self.instances.iter().map(|(change, _)| change);
+        let probably_past =
+            changes.filter(|change| self.is_interval_past(change.finished)).cloned().collect_vec();
+        let doubt = match total.finished_pairs {
+            _ if self.is_total_within() => None,
+            0 => incomplete.is_empty().then_some(Doubt::NoPairs),
+            _ if !cost.has_interval() => Some(Doubt::SingleRuns),
+            _ => Some(Doubt::Noise(total.more_runs(&cost, cost.value - self.limit))),
+        };
+        if doubt.is_none()
+            && incomplete.is_empty()
+            && probably_past.is_empty()
+            && lost_runs.is_empty()
+        {
+            return Grounds::Pass { is_widened_by_gains: cost.interval().high > self.limit };
+        }
+        Grounds::Undecided { incomplete, lost_runs: lost_runs.to_vec(), probably_past, doubt }
+    }
+
+    fn findings(&self, source: &Source) -> Result<Vec<Finding>> {
+        let Comparison { pairs, measure, total } = self.comparison;
+        let (mut findings, mut judged) = (Vec::new(), self.instances.iter().peekable());
+        for pair in pairs {
+            let judged = judged.next_if(|(change, _)| change.pair == pair.name);
+            let (change, is_past) =
+                (judged.map(|(change, _)| change), matches!(judged, Some((_, true))));
+            let verdict = change.and_then(|change| change.verdict);
+            let gaps = || FindingKind::Gaps(pair.gaps().collect());
+            let (decision, kind) = match verdict {
+                _ if is_broken(pair) => (Decision::Fail, gaps()),
+                _ if is_past => (Decision::Fail, FindingKind::PastLimit),
+                _ if is_incomplete(pair) => (Decision::Undecided, gaps()),
+                _ if change.is_some_and(|change| self.is_interval_past(change.finished)) => {
+                    (Decision::Undecided, FindingKind::ProbablyPastLimit)
+                }
+                Some(verdict) => (Decision::Pass, FindingKind::Changed(verdict)),
+                None if pair.never_finishes(BASE) => (Decision::Pass, FindingKind::NowFinishes),
+                None => continue,
+            };
+            let changed = (is_past || verdict.is_some()).then_some(pair);
+            let cause = function_changes::largest_cause(source, changed, measure)?;
+            let function = cause.map(|cause| source.name(cause.group)).transpose()?;
+            let ratio = change.map(|change| change.finished.interval().exp());
+            let cost = ratio.map_or(f64::INFINITY, |ratio| total.direction * ratio.value);
+            findings.push((
+                decision,
+                cost,
+                Finding { pair: pair.name.clone(), kind, ratio, function },
+            ));
+        }
+        findings.sort_by(|(a, cost_a, _), (b, cost_b, _)| a.cmp(b).then(cost_b.total_cmp(cost_a)));
+        Ok(findings.into_iter().map(|(.., finding)| finding).collect())
+    }
+}
+
+/// Where no metric is named, elapsed time can fail the gate too: a lost parallelism costs no CPU time.
+pub fn judge(selection: &Selection, request: Request, max_slowdown: f64) -> Result<Noted<Gate>> {
+    let (source, mut notes) = (&selection.source, Notes::default());
+    let setup = Setup::new(selection, request, &mut notes)?;
+    let (usual, elapsed) = (setup.compare(&mut notes), setup.by_elapsed_time());
+    let lost_runs = files::lost_runs(selection, &setup.sides.runs.concat())?;
+    let mut judgement = Judgement::new(&usual, max_slowdown);
+    if let Some(other) = elapsed.as_ref().map(|elapsed| Judgement::new(elapsed, max_slowdown)) {
+        let [decision, by_elapsed] =
+            [&judgement, &other].map(|judged| judged.grounds(&lost_runs).decision());
+        notes.push_if(
+            (decision, by_elapsed) == (Decision::Fail, Decision::Pass),
+            Note::ElapsedWithinLimit,
+        );
+        // Elapsed time is noisier, so it leaves the gate undecided only if it points past the limit.
+        if by_elapsed < decision
+            && (by_elapsed == Decision::Fail || other.total_cost().value > other.limit)
+        {
+            notes.push(Note::GateByElapsedTime(Box::new(usual.total.clone())));
+            judgement = other;
+        }
+    }
+    let (grounds, comparison) = (judgement.grounds(&lost_runs), judgement.comparison);
+    if let Grounds::Fail { is_total_past: false, past, .. } = &grounds {
+        note_single_runs(past.iter(), &mut notes);
+    }
+    let functions = function_changes::split(source, comparison, &mut notes)?;
+    let changed = functions.changes.into_iter().filter(|(_, change)| change.verdict.is_some());
+    Ok(notes.with(Gate {
+        grounds,
+        max_slowdown: judgement.limit.exp_m1(),
+        metric: comparison.measure.name.clone(),
+        total: comparison.total.clone(),
+        main_cause: functions.main_cause,
+        findings: judgement.findings(source)?,
+        functions: changed
+            .map(|(group, change)| Ok((source.name(group)?, change)))
+            .collect::<Result<_>>()?,
+    }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::decisions::comparison::with_comparison;
+
+    /// The base takes 10 seconds on each instance, and the limit is 5%.
+    fn decide(new: &[(&str, &str, f64)]) -> Decision {
+        let base = ["a", "b", "c"].map(|instance| (instance, "old", "ok", 10.0));
+        let new = new.iter().map(|&(instance, status, seconds)| (instance, "new", status, seconds));
+        with_comparison(&new.chain(base).collect_vec(), |comparison| {
+            Judgement::new(comparison, 0.05).grounds(&[]).decision()
+        })
+    }
+
+    #[test]
+    fn the_interval_of_the_total_must_be_on_one_side_of_the_limit() {
+        assert_eq!(
+            decide(&[("a", "ok", 10.1), ("b", "ok", 10.2), ("c", "ok", 10.1)]),
+            Decision::Pass
+        );
+        assert_eq!(
+            decide(&[("a", "ok", 12.0), ("b", "ok", 12.1), ("c", "ok", 12.0)]),
+            Decision::Fail
+        );
+        assert_eq!(
+            decide(&[("a", "ok", 9.0), ("b", "ok", 12.0), ("c", "ok", 10.5)]),
+            Decision::Undecided
+        );
+    }
+
+    #[test]
+    fn a_new_timeout_fails_and_a_missing_run_does_not_pass() {
+        assert_eq!(
+            decide(&[("a", "ok", 10.0), ("b", "ok", 10.0), ("c", "timeout", 10.0)]),
+            Decision::Fail
+        );
+        assert_eq!(decide(&[("a", "ok", 10.0), ("b", "ok", 10.0)]), Decision::Undecided);
+    }
+}

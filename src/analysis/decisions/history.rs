@@ -1,0 +1,191 @@
+//! Configs as successive builds: where the time changed, and in which function.
+
+use anyhow::{Result, bail};
+use itertools::Itertools;
+
+use super::build_order::{self, Build};
+use super::comparison::Comparison;
+use super::function_changes::{Cause, largest_cause};
+use super::sides::{OtherFactors, other_factors};
+use crate::analysis::notes::{Note, Noted, Notes, strings};
+use crate::analysis::refusal::Refusal;
+use crate::analysis::selection::clock::{self, MetricRequest};
+use crate::analysis::selection::measure::Measure;
+use crate::analysis::selection::{Selection, axes, rules};
+use crate::analysis::total::{Finishing, Total, Verdict};
+use crate::campaign::factors;
+use crate::stats::estimate::Interval;
+use crate::stats::false_discovery::benjamini_hochberg;
+
+pub struct TracedBuild {
+    /// From 1.
+    pub position: usize,
+    pub name: String,
+    /// Of the tag that orders the builds.
+    pub value: Option<String>,
+    /// The finished pairs with the first build, and the ratio to it.
+    pub pairs: usize,
+    pub ratio: Interval,
+    /// `None` for the first build.
+    pub step: Option<Step>,
+}
+
+/// A build against the one before it.
+#[derive(Clone)]
+pub struct Step {
+    pub total: Total,
+    /// Adjusted for the number of steps.
+    pub verdict: Option<Verdict>,
+    pub cause: Option<Cause>,
+}
+
+pub struct History {
+    pub builds: Vec<TracedBuild>,
+    /// The last build against the first, unless its unfinished runs contradict its finished ones.
+    pub overall: Option<Total>,
+    /// The largest step with a verdict, and the function that has at least half of it.
+    pub largest_step: Option<Step>,
+    pub main_cause: Option<String>,
+}
+
+pub fn trace(
+    selection: &Selection,
+    over: Option<&str>,
+    metric: MetricRequest,
+) -> Result<Noted<History>> {
+    let (source, mut notes) = (&selection.source, Notes::default());
+    let (builds, others) = find_builds(selection, over, &mut notes)?;
+    let runs = builds.iter().flat_map(|build| &build.runs).copied().collect_vec();
+    let measure = clock::for_whole_runs(selection, &runs, metric.name.as_deref(), &mut notes)?;
+    let measure = measure.directed(metric.better.as_deref(), &mut notes);
+    let cpu_time = Measure::of_profiles(&runs);
+    let compare = |from: usize, to: usize, measure| {
+        let [from, to] = [&builds[from], &builds[to]];
+        Comparison::new(
+            [from.name.clone(), to.name.clone()],
+            [&from.runs, &to.runs],
+            measure,
+            &others,
+        )
+    };
+    let earlier = earlier_builds(&builds, &measure, &mut notes);
+    let comparisons =
+        earlier.iter().zip(1..).map(|(&from, to)| compare(from, to, &measure)).collect_vec();
+    if comparisons.iter().all(|step| step.total.finished_pairs == 0) {
+        comparisons[0].require_finished_pair()?;
+    }
+    let q = benjamini_hochberg(&comparisons.iter().map(|step| step.total.p).collect_vec());
+    let mut steps = Vec::new();
+    for (position, comparison) in comparisons.iter().enumerate() {
+        let verdict = comparison.total.verdict_at(q[position]);
+        let cause = match verdict {
+            None => None,
+            Some(_) if !measure.is_time() => {
+                largest_cause(source, comparison.finished_pairs(), &measure)?
+            }
+            Some(_) => {
+                // A function explains a step in time only if CPU time moved the same way.
+                let by_cpu = compare(earlier[position], position + 1, &cpu_time);
+                let is_alike = by_cpu.total.has_finished_change()
+                    && by_cpu.total.finished.value / comparison.total.finished.value > 0.5;
+                largest_cause(source, by_cpu.finished_pairs().filter(|_| is_alike), &cpu_time)?
+            }
+        };
+        steps.push(Step { total: comparison.total.clone(), verdict, cause });
+    }
+    note_gaps(&steps, &mut notes);
+    let size = |step: &&Step| step.total.penalised.value.abs();
+    let changes = steps.iter().filter(|step| step.verdict.is_some());
+    let largest_step = changes.max_by(|a, b| size(a).total_cmp(&size(b))).cloned();
+    let main_cause =
+        largest_step.as_ref().and_then(|step| step.cause).filter(|cause| cause.fraction >= 0.5);
+    let steps = std::iter::once(None).chain(steps.into_iter().map(Some));
+    let traced = builds.iter().zip(steps).enumerate().map(|(position, (build, step))| {
+        let against_first = compare(0, position, &measure).total;
+        let ratio = match position {
+            0 => Interval { value: 1.0, low: f64::NAN, high: f64::NAN },
+            _ => against_first.finished.interval().exp(),
+        };
+        let (name, value) = (build.name.clone(), build.value.clone());
+        TracedBuild {
+            position: position + 1,
+            name,
+            value,
+            pairs: against_first.finished_pairs,
+            ratio,
+            step,
+        }
+    });
+    Ok(notes.with(History {
+        builds: traced.collect(),
+        overall: Some(compare(0, builds.len() - 1, &measure).total).filter(is_consistent),
+        main_cause: main_cause.map(|cause| source.name(cause.group)).transpose()?,
+        largest_step,
+    }))
+}
+
+/// If `over` is one of several factors that vary, each of its values is a build, and runs pair on the
+/// other factors. Otherwise each config is a build.
+fn find_builds<'r>(
+    selection: &'r Selection,
+    over: Option<&str>,
+    notes: &mut Notes,
+) -> Result<(Vec<Build<'r>>, OtherFactors)> {
+    let mut varying = selection.factor_levels();
+    varying.retain(|_, values| values.len() > 1);
+    let tag = over.map(|typed| axes::find_tag(selection, typed)).transpose()?.flatten();
+    let factor = tag.filter(|tag| tag.is_factor && varying.len() > 1);
+    notes.push_if(
+        factor.is_none() && varying.len() > 1,
+        Note::SeveralFactorsVary(strings(varying.keys())),
+    );
+    let others =
+        factor.as_ref().map(|factor| other_factors(&selection.all_runs(), factor)).transpose()?;
+    let build_of = |config: &str| {
+        let level = factor
+            .as_ref()
+            .and_then(|factor| Some((&*factor.name, factors::value(config, &factor.name)?)));
+        level.map_or_else(|| config.to_owned(), |level| factors::join([level]))
+    };
+    let builds = build_order::in_order(selection, build_of, over, notes)?;
+    if builds.len() < 2 {
+        bail!(Refusal::TooFewBuilds(strings(builds.iter().map(|build| &build.name))));
+    }
+    Ok((builds, others.unwrap_or_default()))
+}
+
+/// For each build after the first, the position of the last earlier build that has a value. After a
+/// build that finished nothing, any other would look faster.
+fn earlier_builds(builds: &[Build<'_>], measure: &Measure, notes: &mut Notes) -> Vec<usize> {
+    let (mut earlier, mut last_with_value) = (Vec::new(), None);
+    for (position, (before, build)) in builds.iter().tuple_windows().enumerate() {
+        if !rules::measured(&before.runs, measure).runs.is_empty() {
+            last_with_value = Some(position);
+        }
+        let from = last_with_value.unwrap_or(position);
+        if from < position {
+            notes.push(Note::StepSkipsBuilds {
+                from: builds[from].name.clone(),
+                to: build.name.clone(),
+            });
+        }
+        earlier.push(from);
+    }
+    earlier
+}
+
+fn note_gaps(steps: &[Step], notes: &mut Notes) {
+    let totals = || steps.iter().map(|step| &step.total);
+    let unjudged =
+        totals().filter(|total| total.p.is_nan()).map(|Total { configs: [_, new], .. }| new);
+    notes.push_list(strings(unjudged), Note::StepsWithoutVerdict);
+    let changed = totals().filter(|total| total.finishing != Finishing::default());
+    notes.push_list(changed.cloned().collect(), Note::FinishingChanges);
+}
+
+/// Whether the finished pairs have an interval, and say the same as the verdict.
+fn is_consistent(total: &Total) -> bool {
+    total.verdict() != Some(Verdict::Mixed)
+        && total.verdict().is_some() == total.has_finished_change()
+        && total.finished.has_interval()
+}

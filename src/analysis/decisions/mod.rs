@@ -1,0 +1,15 @@
+//! What to do next: whether a config is faster, which one is best, and which function to work on.
+
+pub mod advice;
+pub mod build_order;
+pub mod compare;
+pub mod comparison;
+pub mod function_changes;
+mod function_times;
+pub mod gate;
+pub mod history;
+pub mod instance_changes;
+pub mod noise;
+pub mod pairs;
+pub mod sides;
+pub mod solved;

@@ -1,0 +1,327 @@
+//! What a reader must know besides the rows of an answer. `explain::notes` words each note.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use itertools::Itertools;
+
+use super::terms::{Counters, Gap, LeftOutRuns, MeasureName, PairName, Unscored};
+use super::total::Total;
+use crate::campaign::factors;
+use crate::campaign::run::Run;
+use crate::stats::estimate::Interval;
+
+#[derive(Debug, Clone)]
+pub enum Note {
+    // The selection.
+    /// A remark on the flags that select runs, from the code that reads those flags.
+    OnFlags(String),
+    PooledConfigs(Vec<String>),
+    /// Each factor with its values.
+    PooledFactors(Vec<(String, Vec<String>)>),
+    RunsWithoutTag {
+        tag: String,
+        runs: usize,
+    },
+    InstancesWithoutFeature {
+        feature: String,
+        instances: usize,
+    },
+    RunsWithoutSamples(usize),
+    RunsWithoutStacks(usize),
+    RunsWithoutLines(usize),
+    PendingRuns(usize),
+    LeftOut(MeasureName, LeftOutRuns),
+    Truncated {
+        truncated: usize,
+        runs: usize,
+    },
+    SharesOfOtherMetric(String),
+    SharesOfMixedMetrics {
+        runs_by_metric: Vec<(String, usize)>,
+        timed_runs: usize,
+    },
+    GprofOmitsLibraries,
+    Warnings {
+        warnings: usize,
+        runs: usize,
+    },
+    FailedFiles {
+        files: usize,
+        runs: usize,
+    },
+    /// The instance of each run whose files did not load.
+    LostRuns(Vec<String>),
+    ChangedInputs(Vec<String>),
+
+    // The measure.
+    NoneFinished {
+        statuses: Vec<String>,
+    },
+    OnlyMetric(String),
+    NoCpuTime(MeasureName),
+    SeveralElapsedTimes {
+        used: String,
+        other: String,
+    },
+    AssumedDirection {
+        measure: MeasureName,
+        is_better_higher: bool,
+    },
+
+    // Shares.
+    MixedWeights(Vec<String>),
+    /// `dominated` are the hot functions that get most of their share from the short instances.
+    ShortInstances {
+        short: Vec<String>,
+        instances: usize,
+        dominated: Vec<String>,
+    },
+    CountedPerValue(String),
+    AlreadyBalanced(String),
+    Resampled {
+        instances: usize,
+    },
+    NoRepeats,
+    FunctionFound(String),
+
+    // Stacks and source lines.
+    HottestLines {
+        shares: Vec<(String, f64)>,
+        are_of_whole_file: bool,
+    },
+    LinesOfWholeFile {
+        function: String,
+    },
+    AmbiguousSourceFile {
+        folder: String,
+        file: String,
+    },
+    UnreadableSourceFile {
+        path: PathBuf,
+        error: String,
+    },
+
+    // Counters.
+    FewRunsHaveCounters {
+        counters: Counters,
+        used: usize,
+        runs: usize,
+    },
+    EventFound(String),
+    RateBase {
+        event: String,
+        base: String,
+        base_counts_hits: bool,
+    },
+    MetricOfWholeRuns(String),
+    RatioOfWholeRuns,
+    SlotsOfWholeRuns,
+    ThreadTimesOfWholeRuns,
+    NoThreadTimes,
+
+    // Comparisons.
+    PairedOnFactors(Vec<String>),
+    VerdictOnlyForThese {
+        instances: usize,
+    },
+    FinishedPairs {
+        pairs: usize,
+        has_other_factors: bool,
+        by_config: [(String, usize); 2],
+    },
+    LeftOutOfRatio(MeasureName, Gap),
+    OtherClock {
+        metric: String,
+        ratio: Interval,
+        pairs: usize,
+        is_significant: bool,
+    },
+    WeightedMeans {
+        metric: String,
+    },
+    /// Without a measure, the pairs lack times per function.
+    PairsWithoutFunctions {
+        pairs: usize,
+        measure: Option<MeasureName>,
+    },
+    TruncatedPairs,
+    TimeFromShares {
+        weight_metric: String,
+    },
+    JudgedOnSingleRuns(Vec<PairName>),
+    LargeMaxSlowdown(f64),
+    ElapsedWithinLimit,
+    GateByElapsedTime(Box<Total>),
+
+    // History, scores and noise.
+    SeveralFactorsVary(Vec<String>),
+    OrderedByName,
+    ConfigsWithoutTag {
+        tag: String,
+        configs: Vec<String>,
+    },
+    StepSkipsBuilds {
+        from: String,
+        to: String,
+    },
+    StepsWithoutVerdict(Vec<String>),
+    FinishingChanges(Vec<Total>),
+    Unscored(Unscored),
+    SolvedOverLimit(usize),
+    UnfinishedRepeats(usize),
+    UnmeasuredRepeats(MeasureName, usize),
+    UnrepeatedRuns(usize),
+    ZeroRepeats(usize),
+    DetectableChange {
+        instances: usize,
+        change: f64,
+    },
+
+    // Patterns.
+    TooShortToTest {
+        samples: f64,
+    },
+    TestedWithinInstances,
+    SameAsFamily {
+        features: Vec<String>,
+        families_needed: usize,
+    },
+    InstancesWithoutSize {
+        feature: String,
+        instances: usize,
+    },
+    LowerBounds {
+        instances: usize,
+    },
+    TimeoutsFilteredOut(usize),
+    TimeoutsWithoutProfile {
+        feature: String,
+        from: f64,
+        are_fits_cut: bool,
+    },
+    CountFitsCut {
+        feature: String,
+        below: f64,
+    },
+    ColdFunctionsMerged {
+        kept: usize,
+    },
+    MedoidsSampled,
+    UnbalancedFactors,
+    TruncatedRunsLackFunction,
+    UnlikeCells,
+    SpeedupInCpuTime(MeasureName),
+    LargerBase {
+        tag: String,
+        smallest: f64,
+        instances: Vec<String>,
+    },
+    NoBaseTime {
+        tag: String,
+        instances: Vec<String>,
+    },
+}
+
+/// A result with the notes that it needs.
+pub struct Noted<T> {
+    pub value: T,
+    pub notes: Notes,
+}
+
+#[derive(Default)]
+pub struct Notes {
+    list: Vec<Note>,
+    /// These two become one note, since an answer may pool configs in one step and keep them apart in another.
+    pooled_configs: BTreeSet<String>,
+    /// Factors in lower case, or `config` for all of them.
+    kept_apart: BTreeSet<String>,
+}
+
+impl Notes {
+    pub fn push(&mut self, note: Note) {
+        self.list.push(note);
+    }
+
+    pub fn push_if(&mut self, condition: bool, note: Note) {
+        self.list.extend(condition.then_some(note));
+    }
+
+    /// Adds the note on `count` runs or instances, unless there are none.
+    pub fn push_count(&mut self, count: usize, note: impl FnOnce(usize) -> Note) {
+        self.list.extend((count > 0).then(|| note(count)));
+    }
+
+    /// Adds the note on `names`, unless there are none.
+    pub fn push_list<T>(&mut self, names: Vec<T>, note: impl FnOnce(Vec<T>) -> Note) {
+        self.list.extend((!names.is_empty()).then(|| note(names)));
+    }
+
+    /// Records that the answer averages or adds over these runs.
+    pub fn pool<'r>(&mut self, runs: impl IntoIterator<Item = &'r Run>) {
+        self.pooled_configs.extend(runs.into_iter().map(|run| &run.key.config).unique().cloned());
+    }
+
+    /// Records that the answer shows each value of `factor` separately.
+    pub fn keep_apart(&mut self, factor: &str) {
+        self.kept_apart.insert(factor.to_lowercase());
+    }
+
+    pub fn with<T>(self, value: T) -> Noted<T> {
+        Noted { value, notes: self }
+    }
+
+    /// Adds the notes of a result to these, and gives its value.
+    pub fn take<T>(&mut self, Noted { value, notes }: Noted<T>) -> T {
+        self.list.extend(notes.list);
+        self.pooled_configs.extend(notes.pooled_configs);
+        self.kept_apart.extend(notes.kept_apart);
+        value
+    }
+
+    /// The note on pooling, and then the others in the order in which they came.
+    pub fn into_list(self) -> Vec<Note> {
+        self.pooling_note().into_iter().chain(self.list).collect()
+    }
+
+    fn pooling_note(&self) -> Option<Note> {
+        let is_apart = |name: &str| self.kept_apart.contains(&name.to_lowercase());
+        let configs = || self.pooled_configs.iter().map(String::as_str);
+        if self.pooled_configs.len() < 2 || is_apart("config") {
+            return None;
+        }
+        let mut levels = factors::levels(configs());
+        if configs().any(|config| factors::of(config).len() != levels.len()) || levels.is_empty() {
+            return Some(Note::PooledConfigs(strings(configs())));
+        }
+        levels.retain(|name, values| values.len() > 1 && !is_apart(name));
+        let pooled = levels.iter().map(|(name, values)| (name.to_string(), strings(values)));
+        (!levels.is_empty()).then(|| Note::PooledFactors(pooled.collect()))
+    }
+}
+
+impl Extend<Note> for Notes {
+    fn extend<I: IntoIterator<Item = Note>>(&mut self, notes: I) {
+        self.list.extend(notes);
+    }
+}
+
+/// Owned copies of names, for a note or a refusal.
+pub fn strings(names: impl IntoIterator<Item = impl ToString>) -> Vec<String> {
+    names.into_iter().map(|name| name.to_string()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::testing::runs;
+
+    #[test]
+    fn a_factor_that_is_kept_apart_is_not_pooled() {
+        let mut notes = Notes::default();
+        notes.pool(&runs(&[("a", "bind=far,n=1", "ok", 1.0), ("a", "bind=near,n=2", "ok", 1.0)]));
+        notes.keep_apart("N");
+        let [Note::PooledFactors(factors)] = &notes.into_list()[..] else { panic!() };
+        assert_eq!(*factors, [("bind".to_owned(), strings(["far", "near"]))]);
+    }
+}

@@ -1,0 +1,11 @@
+//! What goes with what: features and factors against times and shares, and similar instances.
+
+pub mod correlate;
+pub mod effects;
+mod evidence;
+pub mod grid;
+mod power_law;
+mod predicted;
+pub mod scaling;
+pub mod similarity;
+pub mod sweep;

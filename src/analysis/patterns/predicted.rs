@@ -1,0 +1,154 @@
+//! Reads what `correlate` predicts: a function's share, time, CPI or other metric on each instance.
+
+use anyhow::{Result, bail};
+use itertools::Itertools;
+
+use crate::analysis::counters::pooling::{Pooled, RunPooler};
+use crate::analysis::counters::sums::add_ratio;
+use crate::analysis::notes::{Note, Notes};
+use crate::analysis::ratio;
+use crate::analysis::refusal::Refusal;
+use crate::analysis::selection::Selection;
+use crate::analysis::selection::instances::Instance;
+use crate::analysis::selection::names::{find_metric, normalised};
+use crate::analysis::shares::observations::ENOUGH_SAMPLES;
+use crate::analysis::shares::usage::map_instances;
+use crate::analysis::source::Source;
+use crate::analysis::source::weights::add_series;
+use crate::analysis::sparse::SparseMap;
+use crate::campaign::pool::Mean;
+use crate::campaign::run::Run;
+use crate::campaign::run_profile::CPI_SIDES;
+use crate::profile::event::{EventName, Role};
+use crate::profile::metric::Unit;
+use crate::profile::table::{MetricSelector, Scope};
+
+/// Whether `metric` is to be predicted for each function, and not for whole runs.
+pub fn is_per_function(Selection { runs, source, .. }: &Selection, metric: &str) -> Result<bool> {
+    let is_metric = |name: &String| name.eq_ignore_ascii_case(metric);
+    let is_of_whole_runs = || anyhow::Ok(source.whole_run_values()?.keys().any(is_metric));
+    Ok(match normalised(metric).as_str() {
+        "share" => true,
+        "time" if is_of_whole_runs()? => false,
+        "time" | "cpu time" => runs.iter().any(Run::is_sampled),
+        "cpi" => {
+            let names = source.metric_names(Scope::Functions, Unit::adds)?;
+            let mut roles = names.iter().filter_map(|name| EventName::parse(name).role());
+            roles.any(|event| event.role == Role::Instructions) || !is_of_whole_runs()?
+        }
+        _ => {
+            let names = source.metric_names(Scope::Functions, |_| true)?;
+            let has_part = |name: &String| name.to_lowercase().contains(&metric.to_lowercase());
+            names.iter().any(is_metric) || !is_of_whole_runs()? && names.iter().any(has_part)
+        }
+    })
+}
+
+pub struct Values {
+    /// For each instance, the value of each group, or NaN where it is unknown.
+    pub rows: Vec<Vec<f64>>,
+    /// Whether the metric is a ratio of samples.
+    pub is_ratio: bool,
+}
+
+pub fn read(
+    source: &Source,
+    instances: &[Instance],
+    groups: &[u32],
+    metric: &str,
+    notes: &mut Notes,
+) -> Result<Values> {
+    let name = normalised(metric);
+    let rows: Vec<Vec<f64>> = match name.as_str() {
+        "share" => {
+            return Ok(Values { rows: shares(source, instances, groups, notes)?, is_ratio: true });
+        }
+        "time" | "cpu time" => map_instances(source, instances, |instance, profile| {
+            let is_timed = instance.iter().all(Run::is_timed);
+            groups
+                .iter()
+                .map(|&group| if is_timed { profile.known_weight(group) } else { f64::NAN })
+                .collect()
+        })?,
+        "cpi" => instances.iter().map(|instance| cpi(source, instance, groups)).try_collect()?,
+        _ => {
+            let known = source.metric_names(Scope::Functions, |_| true)?;
+            let name = find_metric(metric, &known).map_err(Refusal::UnknownFunctionMetric)?;
+            instances
+                .iter()
+                .map(|instance| other_metric(source, instance, groups, &name))
+                .try_collect()?
+        }
+    };
+    if rows.iter().flatten().all(|value| value.is_nan()) {
+        bail!(Refusal::NoMetricPerFunction(metric.to_owned()));
+    }
+    Ok(Values { rows, is_ratio: name == "cpi" })
+}
+
+/// A run too short to expect a few samples of a function mostly has none, so its share is unknown.
+/// Otherwise shares would seem to rise with whatever makes runs longer.
+fn shares(
+    source: &Source,
+    instances: &[Instance],
+    groups: &[u32],
+    notes: &mut Notes,
+) -> Result<Vec<Vec<f64>>> {
+    let mut rows: Vec<Vec<f64>> = map_instances(source, instances, |_, profile| {
+        groups.iter().map(|&group| profile.known_share(group)).collect()
+    })?;
+    let (samples, mut has_short) = (instances.iter().map(Instance::samples).collect_vec(), false);
+    for column in 0..groups.len() {
+        let mut usual = Mean::default();
+        for (row, samples) in rows.iter().zip(&samples).filter(|(row, _)| row[column] > 0.0) {
+            usual.add(row[column], *samples);
+        }
+        for (row, samples) in rows.iter_mut().zip(&samples) {
+            if usual.value() * samples + 1e-6 < ENOUGH_SAMPLES {
+                (row[column], has_short) = (f64::NAN, true);
+            }
+        }
+    }
+    notes.push_if(has_short, Note::TooShortToTest { samples: ENOUGH_SAMPLES });
+    Ok(rows)
+}
+
+fn cpi(source: &Source, instance: &Instance, groups: &[u32]) -> Result<Vec<f64>> {
+    let mut sums = Default::default();
+    for run in instance.iter() {
+        add_ratio(source, run, CPI_SIDES, &mut sums)?;
+    }
+    let [clockticks, instructions] = sums;
+    Ok(groups
+        .iter()
+        .map(|&group| ratio(clockticks.value(group), instructions.value(group)))
+        .collect())
+}
+
+fn other_metric(
+    source: &Source,
+    instance: &Instance,
+    groups: &[u32],
+    name: &str,
+) -> Result<Vec<f64>> {
+    let (mut sums, mut pooled) = (vec![(0.0, 0.0); groups.len()], SparseMap::<Pooled>::default());
+    for run in instance.iter() {
+        let profile = source.metric_profile(run)?;
+        let Some(parts) = profile.series(Scope::Functions, MetricSelector::Metric(name)) else {
+            continue;
+        };
+        if !parts[0].unit.adds() {
+            RunPooler::new(source, &profile)?.add(name, &mut pooled)?;
+            continue;
+        }
+        let mut of_run = SparseMap::default();
+        add_series(source, &parts, &mut of_run)?;
+        let is_complete = parts.iter().all(|series| !series.table.truncated);
+        for (&group, (sum, runs)) in groups.iter().zip(&mut sums) {
+            *sum += of_run.value(group);
+            *runs += f64::from(is_complete || of_run.get(group).is_some());
+        }
+    }
+    let value = |(&group, (sum, runs))| pooled.get(group).map_or(ratio(sum, runs), Pooled::value);
+    Ok(groups.iter().zip(sums).map(value).collect())
+}

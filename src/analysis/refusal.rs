@@ -1,0 +1,195 @@
+//! Why an analysis has no answer. `explain::refusals` words each refusal, with its fix.
+
+use std::path::PathBuf;
+
+use super::terms::{Counters, Gap, LeftOutRuns, MeasureName, NameMismatch, Predicted, Unscored};
+use crate::campaign::run::RunKey;
+
+#[derive(Debug, Clone)]
+pub enum Refusal {
+    // Grouping.
+    UnknownGrouping(String),
+    UnreadableFile {
+        path: PathBuf,
+        error: String,
+    },
+    BadCategoryRule {
+        path: PathBuf,
+        fault: RuleFault,
+    },
+    MissingSymbol,
+    KernelsHaveNoFunctions,
+    NoKernels,
+    NoSourceFileNames,
+
+    // The selection.
+    OnlyKernels,
+    NoSamples {
+        runs: usize,
+    },
+    NoStacks,
+    NoLines,
+    TooFewInstances {
+        purpose: Purpose,
+        needed: usize,
+        found: usize,
+    },
+    UnknownInstance {
+        typed: String,
+        known: Vec<String>,
+    },
+    UnknownTag {
+        typed: String,
+        known: Vec<String>,
+    },
+    UnknownAxis {
+        typed: String,
+        known: Vec<String>,
+    },
+    UnknownFeature {
+        typed: String,
+        known: Vec<String>,
+    },
+    NoFeatures {
+        tags: Vec<String>,
+    },
+    NoFeatureValues(String),
+    TagVariesWithinInstances(String),
+    TagIsLabels {
+        tag: String,
+        values: Vec<String>,
+    },
+    TagNotPositive {
+        tag: String,
+        values: Vec<String>,
+        numeric_factors: Vec<String>,
+    },
+
+    // The measure.
+    NoClock {
+        metrics: Vec<String>,
+    },
+    UnknownMetric(NameMismatch),
+    NegativeValue(MeasureName, RunKey),
+    NoMeasuredRuns(MeasureName, Vec<LeftOutRuns>),
+
+    // Functions, stacks and source lines.
+    UnknownFunction {
+        typed: String,
+        known: Vec<String>,
+    },
+    AmbiguousFunction {
+        typed: String,
+        hottest_first: Vec<String>,
+    },
+    /// Of one run, or of all.
+    NoWholeStacks(Option<RunKey>),
+    GroupingNeedsStacks(&'static str),
+    NoCalls(RunKey),
+    StacksTooLong {
+        run: RunKey,
+        max_bytes: usize,
+    },
+    NotAFolder(PathBuf),
+    TooManySourceFiles {
+        folder: PathBuf,
+        max_files: usize,
+    },
+
+    // Counters.
+    NoCounters(Counters),
+    NoEvents,
+    EventNotNamed {
+        events: Vec<String>,
+    },
+    UnknownEvent(NameMismatch),
+    CannotBeSummed(String),
+    NoThreadData,
+
+    // Decisions.
+    SameConfigOnBothSides(String),
+    UnpairableConfigs {
+        typed: String,
+        configs: Vec<String>,
+    },
+    IndistinctConfigs {
+        configs: [String; 2],
+        tag: String,
+        value: String,
+    },
+    NoPairs(MeasureName, Vec<Gap>),
+    TooFewBuilds(Vec<String>),
+    NoOrder {
+        tag: String,
+        example: String,
+        doubt: OrderDoubt,
+    },
+    NotACost(MeasureName),
+    UnknownTimeLimit {
+        unfinished: usize,
+        limits: Vec<f64>,
+    },
+    NothingToScore(Vec<Unscored>),
+    AlwaysZero(MeasureName),
+    NoFinishedValues(MeasureName),
+    NoRepeats(MeasureName),
+
+    // Patterns.
+    UnknownFunctionMetric(NameMismatch),
+    NoMetricPerFunction(String),
+    NothingToTest {
+        predicted: Predicted,
+        needed: usize,
+        within: Option<String>,
+    },
+    FeatureNotANumber {
+        feature: String,
+        values: Vec<String>,
+    },
+    NoCommonScale,
+    TooFewSizes {
+        feature: String,
+        needed: usize,
+        is_of_functions: bool,
+    },
+    TooManyFactors(usize),
+    NoFactorVaries,
+    NoVariation(MeasureName),
+    SameAxisTwice(String),
+    FunctionAndMetric,
+    TooFewValues {
+        tag: String,
+        only: Option<String>,
+    },
+    TooFewFinishedValues(String),
+    NoFunctionsOnBothSides {
+        pairs: usize,
+        measure: MeasureName,
+    },
+}
+
+/// A statistic that needs several instances.
+#[derive(Debug, Clone, Copy)]
+pub enum Purpose {
+    Bootstrap,
+    Clusters,
+    Outliers,
+    Correlation,
+    PowerLaw,
+}
+
+/// Why the values of a tag cannot be put in order.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum OrderDoubt {
+    NumbersOrVersions,
+    DayOrMonthFirst,
+    Hashes,
+}
+
+/// What is wrong in a file of category rules.
+#[derive(Debug, Clone)]
+pub enum RuleFault {
+    Csv(String),
+    Pattern { line: u64, error: regex::Error },
+    FieldCount { line: u64, found: usize },
+}

@@ -1,0 +1,58 @@
+//! Notes on the files of the selected runs: those that have a warning, did not load or changed.
+
+use std::cell::LazyCell;
+use std::collections::HashSet;
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::Selection;
+use crate::analysis::notes::Note;
+use crate::campaign::run::Run;
+use crate::store::Snapshot;
+
+/// The notes that every answer on this selection ends with.
+pub fn notes(selection: &Selection) -> Result<Vec<Note>> {
+    let ids = LazyCell::new(|| selection.runs.iter().map(|run| run.id).collect::<HashSet<_>>());
+    let mut notes = problem_notes(&selection.source.snapshot, |id| ids.contains(&id))?;
+    let lost = lost_runs(selection, &selection.all_runs())?;
+    notes.extend((!lost.is_empty()).then_some(Note::LostRuns(lost)));
+    let changed = instances_with_changed_input(selection)?;
+    notes.extend((!changed.is_empty()).then_some(Note::ChangedInputs(changed)));
+    Ok(notes)
+}
+
+/// Counts the warnings and the files that did not load, among the runs with a selected id.
+pub fn problem_notes(snapshot: &Snapshot, is_selected: impl Fn(i64) -> bool) -> Result<Vec<Note>> {
+    let count = |mut run_ids: Vec<i64>| {
+        run_ids.retain(|id| is_selected(*id));
+        (!run_ids.is_empty()).then(|| (run_ids.len(), run_ids.iter().unique().count()))
+    };
+    let warned =
+        count(snapshot.warned_runs()?).map(|(warnings, runs)| Note::Warnings { warnings, runs });
+    let failed = count(snapshot.runs_with_problems()?)
+        .map(|(files, runs)| Note::FailedFiles { files, runs });
+    Ok(warned.into_iter().chain(failed).collect())
+}
+
+/// The instance of each run that would be selected with `runs` if its files had loaded.
+pub fn lost_runs(selection: &Selection, runs: &[&Run]) -> Result<Vec<String>> {
+    let mut lost = selection.source.snapshot.lost_runs()?;
+    if !lost.is_empty() {
+        let configs: HashSet<_> = runs.iter().map(|run| &run.key.config).collect();
+        let instances: HashSet<_> = runs.iter().map(|run| &run.key.instance).collect();
+        lost.retain(|key| {
+            configs.contains(&key.config)
+                && (selection.has_every_run || instances.contains(&key.instance))
+        });
+    }
+    Ok(lost.into_iter().map(|key| key.instance).collect())
+}
+
+fn instances_with_changed_input(selection: &Selection) -> Result<Vec<String>> {
+    let hashes = selection.source.snapshot.input_hashes()?;
+    let has_changed =
+        |runs: &&[Run]| !runs.iter().filter_map(|run| hashes.get(&run.id)).all_equal();
+    let instances = selection.runs.chunk_by(|a, b| a.key.instance == b.key.instance);
+    Ok(instances.filter(has_changed).map(|runs| runs[0].key.instance.clone()).collect())
+}

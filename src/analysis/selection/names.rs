@@ -1,0 +1,106 @@
+//! Finds the metric or the function that a typed name means.
+
+use std::collections::HashMap;
+
+use anyhow::{Result, bail};
+use itertools::Itertools;
+
+use crate::analysis::notes::strings;
+use crate::analysis::refusal::Refusal;
+use crate::analysis::source::Source;
+use crate::analysis::source::groups::Label;
+use crate::analysis::terms::NameMismatch;
+use crate::profile::event::EventName;
+use crate::profile::metric::{SAMPLES, leaf};
+
+/// In lower case and with spaces, so that `CPU_time` is `cpu time`.
+pub fn normalised(name: &str) -> String {
+    name.to_lowercase().replace(['_', '-'], " ")
+}
+
+/// Matches exactly, else in another case, else without perf's modifiers or by the last level of
+/// the name, else by a part of the name.
+pub fn find_metric(typed: &str, known: &[String]) -> Result<String, NameMismatch> {
+    let lower = typed.to_lowercase();
+    let tests: [&dyn Fn(&str) -> bool; 4] = [
+        &|name| name == typed,
+        &|name| name.eq_ignore_ascii_case(typed),
+        &|name| {
+            EventName::parse(name).event.eq_ignore_ascii_case(typed)
+                || (leaf(name).eq_ignore_ascii_case(typed) && !name.starts_with(SAMPLES))
+        },
+        &|name| name.to_lowercase().contains(&lower),
+    ];
+    let mut by_test = tests.iter().map(|test| strings(known.iter().filter(|name| test(name))));
+    match by_test.find(|matches| !matches.is_empty()) {
+        Some(mut matches) if matches.len() == 1 => Ok(matches.remove(0)),
+        Some(matches) => Err(NameMismatch::Ambiguous { typed: typed.to_owned(), matches }),
+        None => Err(NameMismatch::Unknown { typed: typed.to_owned(), known: known.to_vec() }),
+    }
+}
+
+/// Finds groups by their names.
+pub struct FunctionIndex {
+    /// Hottest first.
+    labels: Vec<(u32, Label)>,
+    /// Positions in `labels`, by name and by qualified name.
+    exact: HashMap<String, Vec<usize>>,
+}
+
+impl FunctionIndex {
+    pub fn read(source: &Source, hottest_first: impl IntoIterator<Item = u32>) -> Result<Self> {
+        let labels = hottest_first.into_iter().map(|group| Ok((group, source.label(group)?)));
+        labels.collect::<Result<_>>().map(Self::new)
+    }
+
+    fn new(labels: Vec<(u32, Label)>) -> Self {
+        let names = labels.iter().enumerate().flat_map(|(position, (_, label))| {
+            let names = [label.name().to_owned(), label.qualified()].into_iter().dedup();
+            names.map(move |name| (name, position))
+        });
+        Self { exact: names.into_group_map(), labels }
+    }
+
+    /// The group of exactly that name, else the only one whose name contains it.
+    pub fn find(&self, typed: &str) -> Result<u32> {
+        let matches = match self.exact.get(typed) {
+            Some(positions) => positions.iter().map(|&position| &self.labels[position]).collect(),
+            None => {
+                self.labels.iter().filter(|(_, label)| label.name().contains(typed)).collect_vec()
+            }
+        };
+        match matches[..] {
+            [(group, _)] => Ok(*group),
+            [] => {
+                let known = strings(self.labels.iter().map(|(_, label)| label.name()));
+                bail!(Refusal::UnknownFunction { typed: typed.to_owned(), known })
+            }
+            _ => {
+                let hottest_first = matches.iter().map(|(_, label)| label.qualified()).collect();
+                bail!(Refusal::AmbiguousFunction { typed: typed.to_owned(), hottest_first })
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_whole_name_wins_over_a_part_of_one() {
+        let known = strings(["cycles:u", "ref-cycles", "L1-misses", "L2-misses"]);
+        assert_eq!(find_metric("CYCLES", &known).unwrap(), "cycles:u");
+        assert!(matches!(find_metric("misses", &known), Err(NameMismatch::Ambiguous { .. })));
+
+        let label = |function: &str, module: &str| Label {
+            function: Some(function.into()),
+            module: Some(module.into()),
+        };
+        let labels = [label("sort_all", "a"), label("sort", "a"), label("sort", "b")];
+        let index = FunctionIndex::new((7..).zip(labels).collect());
+        assert_eq!(index.find("_all").unwrap(), 7);
+        assert_eq!(index.find("sort @ b").unwrap(), 9);
+        assert!(index.find("sort").is_err());
+    }
+}

@@ -1,0 +1,105 @@
+//! The plain values that results, notes and refusals share.
+
+use crate::answer::Cell;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum MeasureName {
+    CpuTime,
+    Elapsed,
+    Other(String),
+}
+
+/// Why a run does not count.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Reason {
+    /// It has no value of the measure.
+    NoValue,
+    NotPositive,
+    Unfinished,
+    Pending,
+    NoSamples,
+    NoStacks,
+    NoLines,
+    NoTag,
+}
+
+/// The runs that a measure leaves out for one reason.
+#[derive(Debug, Clone, PartialEq)]
+pub struct LeftOutRuns {
+    pub reason: Reason,
+    /// Their status, if they are unfinished.
+    pub status: Option<String>,
+    /// The instance of each run.
+    pub instances: Vec<String>,
+}
+
+/// What the two sides of a pair have in common.
+#[derive(Debug, Clone, PartialEq)]
+pub struct PairName {
+    pub instance: String,
+    /// The factors that are not being compared, as a config, if those vary.
+    pub other_factors: Option<String>,
+}
+
+/// Why one side of a pair lacks some of its runs.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum GapCause {
+    Status(String),
+    NoRun,
+    NoPositiveValue,
+}
+
+/// The pairs that lack runs under one config for one cause.
+#[derive(Debug, Clone)]
+pub struct Gap {
+    pub cause: GapCause,
+    pub config: String,
+    pub pairs: Vec<PairName>,
+}
+
+/// The instances that cannot be scored under every config.
+#[derive(Debug, Clone)]
+pub enum Unscored {
+    NotRun(Vec<String>),
+    NoValue(MeasureName, Vec<String>),
+}
+
+/// What one row of a ratio is summed over.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Per {
+    Function,
+    Instance,
+    /// A kind of breakdown, such as `thread` or `core`.
+    Item(String),
+}
+
+/// The counters that an analysis needs from a run.
+#[derive(Debug, Clone)]
+pub enum Counters {
+    Metric { name: String, with_stacks: bool },
+    Ratio { sides: [String; 2], is_cpi: bool, per: Per, with_stacks: bool, has_functions: bool },
+    SlotsPerFunction,
+    SlotsOfRuns,
+}
+
+/// A typed name that matches no known name, or several.
+#[derive(Debug, Clone)]
+pub enum NameMismatch {
+    Unknown { typed: String, known: Vec<String> },
+    Ambiguous { typed: String, matches: Vec<String> },
+}
+
+/// The lowest and the highest value of a feature in a group of instances.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ValueRange {
+    pub low: Cell,
+    pub high: Cell,
+}
+
+/// What `correlate` tries to predict.
+#[derive(Debug, Clone)]
+pub enum Predicted {
+    /// The metric as the user typed it.
+    OfFunctions(String),
+    OfRuns(MeasureName),
+}

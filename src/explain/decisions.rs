@@ -1,0 +1,133 @@
+//! The conclusions of `history`, `solved` and `noise`, and the caveats of a gain.
+
+use itertools::Itertools;
+
+use super::comparison::{finishing, headline, size};
+use super::terms::quoted_list;
+use crate::analysis::decisions::advice::{Caveat, CpuLoad, GainUnit};
+use crate::analysis::decisions::history::History;
+use crate::analysis::decisions::noise::Noise;
+use crate::analysis::decisions::solved::{Scores, Standing};
+use crate::wording::{count, counted, excerpt, rough_percent, rounded};
+
+pub fn history(History { builds, overall, largest_step, main_cause }: &History) -> String {
+    let steps = builds.iter().filter_map(|build| build.step.as_ref()).collect_vec();
+    let all = count(steps.len(), "step");
+    let has_overall_verdict = overall.as_ref().is_some_and(|overall| overall.verdict().is_some());
+    let overall = overall.as_ref().map(|overall| {
+        let [first, last] = &overall.configs;
+        format!("`{last}` {} against `{first}`", size(overall))
+    });
+    let Some(largest) = largest_step else {
+        return match (&steps[..], overall) {
+            ([only], _) => {
+                [headline(&only.total, None, None)]
+                    .into_iter()
+                    .chain(finishing(&only.total))
+                    .join("; ")
+                    + "."
+            }
+            (_, Some(overall)) if has_overall_verdict => {
+                format!("None of {all} is a change beyond noise, but they add up: {overall}.")
+            }
+            (_, Some(overall)) => format!(
+                "None of {all} is a change beyond noise, and in all {overall}; more instances or repeats could show a smaller one."
+            ),
+            (_, None) => format!(
+                "The data cannot tell a change from noise in any of {all}; repeats, or more instances that finish under every config, would settle it."
+            ),
+        };
+    };
+    let mut sentence = headline(&largest.total, largest.verdict, main_cause.as_deref());
+    if steps.len() > 1 {
+        sentence += &match steps.iter().filter(|step| step.verdict.is_some()).count() {
+            1 => format!("; that is the only change shown in {all}"),
+            changes => format!("; that is the largest of {changes} changes in {all}"),
+        };
+        sentence.extend(overall.map(|overall| format!(", and in all {overall}")));
+    }
+    sentence + "."
+}
+
+pub fn scores(scores: &Scores) -> String {
+    let Scores { measure, best: Standing { config: best, solved, instances, par2 }, tied, .. } =
+        scores;
+    if scores.costlier_than_timeout > 0 {
+        let runs = counted(scores.costlier_than_timeout, "finished run", "costs", "cost");
+        return format!(
+            "These scores reward failing, since {runs} more than a timeout does; give the true limit with --timeout."
+        );
+    }
+    let (solved, all) = ((solved * 100.0).round() / 100.0, count(*instances, "instance"));
+    let record =
+        format!("finishes {solved} of {all}, with a PAR2 score of {} in {measure}", rounded(*par2));
+    let Some(second) = &scores.second else { return format!("`{best}` {record}.") };
+    let against = format!("against {} for `{}`", rounded(second.par2), second.config);
+    if *instances == 1 {
+        format!("`{best}` {record}, {against}; `compare` judges that by the repeats.")
+    } else if tied.is_empty() {
+        format!("`{best}` is best: it {record}, {against}.")
+    } else {
+        let more = scores
+            .instances_to_settle
+            .map_or("more".into(), |instances| format!("about {instances}"));
+        format!(
+            "`{best}` {record}, but its lead over {} is within the scatter between instances; it would take {more} instances to settle that.",
+            quoted_list(tied, 3)
+        )
+    }
+}
+
+pub fn noise(Noise { repeats, measure, median_cv, noisiest }: &Noise) -> String {
+    let (instance, most, usual) =
+        (excerpt(&noisiest.instance), rough_percent(noisiest.cv), rough_percent(*median_cv));
+    match repeats.len() {
+        _ if noisiest.cv == 0.0 => format!("All repeats have the same {measure}."),
+        1 => format!("The repeats of {instance} vary by {most} in {measure}."),
+        _ => format!(
+            "Repeats vary by {usual} in {measure} at the median, and by {most} at most, on {instance}."
+        ),
+    }
+}
+
+/// It follows the name of a function.
+pub fn caveat(caveat: Caveat) -> &'static str {
+    match caveat {
+        Caveat::Unnamed => {
+            "is time in code without a name, which symbols would split into functions; build with -g, keep the binaries and profile again"
+        }
+        Caveat::Waiting => {
+            "is mostly threads waiting, which faster code there would not shorten; look for uneven load, serial code or locks with `hotspotdb query threading`"
+        }
+        Caveat::Communicating => {
+            "is ranks exchanging messages or waiting for them; look for uneven load and for messages to save"
+        }
+    }
+}
+
+pub fn gain_unit(unit: GainUnit) -> String {
+    match unit {
+        GainUnit::CpuTime => "CPU time".into(),
+        GainUnit::Metric(metric) => format!("`{metric}`"),
+        GainUnit::Mixed => "the profiles' own metrics".into(),
+    }
+}
+
+/// How a gain in elapsed time differs from one in CPU time.
+pub fn cpu_load(CpuLoad { differing_runs, runs, median }: CpuLoad) -> String {
+    let runs = if differing_runs == runs {
+        "the runs".into()
+    } else {
+        format!("{differing_runs} of {runs} runs")
+    };
+    match median > 1.0 {
+        true => format!(
+            "{runs} keep about {} cores busy, so elapsed time gains less unless other threads wait for this work",
+            rounded(median)
+        ),
+        false => format!(
+            "{runs} are on a CPU for only {:.0}% of their elapsed time, which therefore gains less",
+            100.0 * median
+        ),
+    }
+}

@@ -1,0 +1,93 @@
+//! The decision of a gate in words.
+
+use std::fmt;
+
+use itertools::Itertools;
+
+use super::comparison::{basis, instances_that, more_runs, mostly_in, size};
+use super::terms::{excerpt_list, gap_cause};
+use crate::analysis::decisions::gate::{Decision, Doubt, FindingKind, Gate, Grounds};
+use crate::analysis::terms::PairName;
+use crate::analysis::total::Total;
+use crate::wording::{counted, rough_percent};
+
+/// Such as `FAIL: the total is past the limit of 5%`, in two parts, so that a format can stress the first.
+pub struct Headline {
+    pub decision: &'static str,
+    pub reasons: String,
+}
+
+impl fmt::Display for Headline {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}: {}", self.decision, self.reasons)
+    }
+}
+
+pub fn headline(Gate { grounds, max_slowdown, total, main_cause, .. }: &Gate) -> Headline {
+    let limit = format!("the limit of {}", rough_percent(*max_slowdown));
+    let mut reasons = reasons(grounds, total, &limit).into_iter().flatten().join(", and ") + ".";
+    if total.finished_pairs > 0 {
+        let [base, new] = &total.configs;
+        let cause = mostly_in(main_cause.as_deref().filter(|_| total.has_finished_change()));
+        reasons += &format!(" Against `{base}`, `{new}` {} {}{cause}.", size(total), basis(total));
+    }
+    let decision = match grounds.decision() {
+        Decision::Fail => "FAIL",
+        Decision::Undecided => "UNDECIDED",
+        Decision::Pass => "PASS",
+    };
+    Headline { decision, reasons }
+}
+
+/// Such as "2 instances lack runs (`a`, `b`)", if there are any.
+fn instances(pairs: &[PairName], one: &str, many: &str) -> Option<String> {
+    (!pairs.is_empty()).then(|| {
+        format!("{} ({})", counted(pairs.len(), "instance", one, many), excerpt_list(pairs, 3))
+    })
+}
+
+fn reasons(grounds: &Grounds, total: &Total, limit: &str) -> Vec<Option<String>> {
+    match grounds {
+        Grounds::Fail { is_total_past, past, broken } => vec![
+            match is_total_past {
+                true => Some(format!("the total is past {limit}")),
+                false => instances_that(past, &format!("past {limit}")),
+            },
+            instances(broken, "now fails or times out", "now fail or time out"),
+        ],
+        Grounds::Undecided { incomplete, lost_runs, probably_past, doubt } => vec![
+            instances(incomplete, "lacks finished runs to compare", "lack finished runs to compare")
+                .map(|start| start + ", which running them under both configs, or leaving them out with --where, would settle"),
+            (!lost_runs.is_empty()).then(|| {
+                let start = counted(lost_runs.len(), "run", "left a file", "left files");
+                let names = excerpt_list(lost_runs.iter().dedup(), 3);
+                format!("{start} that did not load ({names}), which running them again, or their status in --runs, would settle")
+            }),
+            instances_that(probably_past, &format!("probably past {limit}"))
+                .map(|start| start + ", which more repeats would settle"),
+            doubt.as_ref().map(|doubt| match doubt {
+                Doubt::NoPairs => "no instance finished under both configs, which a longer time limit or easier instances would settle".into(),
+                Doubt::SingleRuns => "one run of each cannot tell a change from noise, which repeats or more instances would settle".into(),
+                Doubt::Noise(Some(more)) => format!("the total may be on either side of {limit}, which {} would settle", more_runs(total, more)),
+                Doubt::Noise(None) => format!("the total is too near {limit} for its noise, which only a quieter machine or metric, or another --max-slowdown, would settle"),
+            }),
+        ],
+        Grounds::Pass { is_widened_by_gains } => {
+            let end = if *is_widened_by_gains { ", since only gains on some instances make its interval wide" } else { "" };
+            vec![Some(format!("the total is within {limit}{end}"))]
+        }
+    }
+}
+
+pub fn finding(kind: &FindingKind, Total { configs, measure, .. }: &Total) -> String {
+    match kind {
+        FindingKind::Gaps(gaps) => gaps
+            .iter()
+            .map(|(cause, side)| format!("{} under {}", gap_cause(cause, measure), configs[*side]))
+            .join(", "),
+        FindingKind::PastLimit => "past the limit".into(),
+        FindingKind::ProbablyPastLimit => "probably past the limit".into(),
+        FindingKind::Changed(verdict) => verdict.to_string(),
+        FindingKind::NowFinishes => "now finishes".into(),
+    }
+}

@@ -1,0 +1,402 @@
+//! The words of each refusal: what is wrong, its cause and its fix.
+
+use std::fmt;
+
+use itertools::Itertools;
+
+use super::terms::{COLLECT_THREAD_TIMES, gap, left_out_runs, quoted_list};
+use crate::analysis::refusal::{OrderDoubt, Purpose, Refusal, RuleFault};
+use crate::analysis::terms::{Counters, NameMismatch, Per};
+use crate::input::error::Diagnostic;
+use crate::wording::{count, excerpt, list, suggestion, unknown, unknown_among};
+
+const COLLECT_STACKS: &str = "collect them with `perf record --call-graph dwarf` and `perf script`, or export \
+    `vtune -report top-down` (hardware sampling needs `-knob enable-stack-collection=true`)";
+const COLLECT_EVENTS: &str = "collect with `vtune -collect uarch-exploration` and export `-report hw-events`, \
+    or use `perf record -e cycles,instructions,EVENT`";
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        diagnose(self).fmt(formatter)
+    }
+}
+
+impl std::error::Error for Refusal {}
+
+fn plain(what: impl ToString) -> Diagnostic {
+    Diagnostic { what: what.to_string(), cause: None, fix: None }
+}
+
+fn with_fix(what: impl ToString, fix: impl ToString) -> Diagnostic {
+    Diagnostic { fix: Some(fix.to_string()), ..plain(what) }
+}
+
+fn mismatch(noun: &str, mismatch: &NameMismatch) -> String {
+    match mismatch {
+        NameMismatch::Unknown { typed, known } => unknown(noun, typed, known),
+        NameMismatch::Ambiguous { typed, matches } => {
+            format!("`{typed}` could be {}", list(matches, 20))
+        }
+    }
+}
+
+fn how_to_collect(counters: &Counters) -> String {
+    let (per, events) = match counters {
+        Counters::Metric { .. } => return COLLECT_EVENTS.into(),
+        Counters::SlotsPerFunction | Counters::SlotsOfRuns => return "collect with `vtune -collect uarch-exploration` (or `memory-access`) and export `-report hotspots`; for whole runs, load its summary or `perf stat --topdown`".into(),
+        Counters::Ratio { per, is_cpi, .. } => (per, if *is_cpi { "cycles,instructions" } else { "EVENTS" }),
+    };
+    match per {
+        Per::Function => {
+            format!("{COLLECT_EVENTS}; or load `perf stat -e {events}` for whole runs")
+        }
+        Per::Instance => format!(
+            "use `perf stat -e {events}`, or load the summary of `vtune -collect uarch-exploration`"
+        ),
+        Per::Item(kind) => format!(
+            "export `vtune -report hw-events -group-by {kind}`, or use `perf stat -e {events} --per-{kind}`"
+        ),
+    }
+}
+
+pub fn diagnose(refusal: &Refusal) -> Diagnostic {
+    use Refusal::*;
+    match refusal {
+        UnknownGrouping(name) => plain(format!("`{name}` is no grouping")),
+        UnreadableFile { path, error } => plain(format!("cannot read {}: {error}", path.display())),
+        BadCategoryRule { path, fault } => {
+            let fault = match fault {
+                RuleFault::Csv(error) => error.clone(),
+                RuleFault::Pattern { line, error } => format!("{line}: {error}"),
+                RuleFault::FieldCount { line, found } => {
+                    format!("{line}: expected 3 fields, found {found}")
+                }
+            };
+            with_fix(
+                format!("{}:{fault}", path.display()),
+                "write rows of category,module,function, where the last two are regular expressions",
+            )
+        }
+        MissingSymbol => plain("the database is damaged: a report names a symbol that it lacks"),
+        KernelsHaveNoFunctions => with_fix(
+            "this needs functions, and a kernel has only its time and its calls",
+            "leave out --by kernel, or ask `top` or `compare`",
+        ),
+        NoKernels => with_fix(
+            "no selected run has times of GPU kernels",
+            "load `nsys stats --report cuda_gpu_kern_sum --format csv`, `rocprof --stats`, or `vtune -report hotspots -group-by computing-task`",
+        ),
+        NoSourceFileNames => with_fix(
+            "no selected report names source files",
+            "build with -g and load `vtune -report hotspots`, which has a `Source File` column",
+        ),
+
+        OnlyKernels => {
+            with_fix("the selected runs have GPU kernels, but no functions", "add --by kernel")
+        }
+        NoSamples { runs } => with_fix(
+            format!("no function has samples in the {} selected", count(*runs, "run")),
+            "load a report by function, as from `vtune -report hotspots` or `perf report --stdio`; `hotspotdb status` shows what is loaded",
+        ),
+        NoStacks => with_fix("no selected run has call stacks", COLLECT_STACKS),
+        NoLines => with_fix(
+            "no selected run has source lines",
+            "build with -g, then load a `perf.data`, `perf report --stdio --sort sym,srcline`, or `vtune -report hotspots -group-by function,source-line`",
+        ),
+        TooFewInstances { purpose, needed, found } => {
+            let purpose = match purpose {
+                Purpose::Bootstrap => "a bootstrap",
+                Purpose::Clusters => "finding clusters",
+                Purpose::Outliers => "finding outliers",
+                Purpose::Correlation => "a correlation",
+                Purpose::PowerLaw => "a power law",
+            };
+            with_fix(
+                format!(
+                    "{purpose} needs at least {needed} instances, and the selection has only {}",
+                    count(*found, "instance")
+                ),
+                "profile more and load them with `hotspotdb ingest`, or widen --where",
+            )
+        }
+        UnknownInstance { typed, known } => {
+            plain(unknown("selected instance with samples", typed, known))
+        }
+        UnknownTag { typed, known } => with_fix(
+            unknown_among("factor or tag of the selected runs", typed, known),
+            "name one with a {tag} in --pattern, with `ingest --tag`, or as a column of --runs",
+        ),
+        UnknownAxis { typed, known } => {
+            plain(unknown_among("factor, tag or feature", typed, known))
+        }
+        UnknownFeature { typed, known } => plain(unknown_among("feature or tag", typed, known)),
+        NoFeatures { tags } => {
+            let or = (!tags.is_empty())
+                .then(|| format!(", or name a tag with --feature: {}", list(tags, 20)));
+            with_fix(
+                "no features are loaded",
+                format!(
+                    "write a CSV file with an `instance` column and load it with `hotspotdb features FILE`{}",
+                    or.unwrap_or_default()
+                ),
+            )
+        }
+        NoFeatureValues(feature) => with_fix(
+            format!("no selected instance has a value of `{feature}`"),
+            "load them with `hotspotdb features FILE`",
+        ),
+        TagVariesWithinInstances(tag) => with_fix(
+            format!("`{tag}` varies within instances, so it cannot stand beside another feature"),
+            "choose one of its values, with --config or --where",
+        ),
+        TagIsLabels { tag, values } => with_fix(
+            format!(
+                "`{tag}` has one number in two spellings, or is a version: it is {}",
+                list(values, 20)
+            ),
+            "spell each value alike in all runs, and load them again",
+        ),
+        TagNotPositive { tag, values, numeric_factors } => {
+            let others = match numeric_factors.is_empty() {
+                true => "no other factor is one".to_owned(),
+                false => format!("these factors are numbers: {}", list(numeric_factors, 20)),
+            };
+            with_fix(
+                format!(
+                    "`{tag}` is not a positive number in every run: it is {}",
+                    list(values, 20)
+                ),
+                format!("leave the others out with --where, or ask `table`; {others}"),
+            )
+        }
+
+        NoClock { metrics } => with_fix(
+            "no selected run has CPU time or elapsed time",
+            match metrics.is_empty() {
+                true => {
+                    "load each run's profile, or give it a column `elapsed_time` in --runs".into()
+                }
+                false => format!("name one of these with --metric: {}", list(metrics, 20)),
+            },
+        ),
+        UnknownMetric(name) => with_fix(
+            mismatch("metric", name),
+            "load each run's `perf stat` output or VTune summary, or give it as a column of --runs",
+        ),
+        NegativeValue(measure, run) => with_fix(
+            format!("{measure} is negative for {run}"),
+            "if that marks a failure, give the run a status other than `ok`; or choose another --metric",
+        ),
+        NoMeasuredRuns(measure, left_out) => Diagnostic::new(
+            format!("no finished run has a value of {measure}"),
+            match left_out.is_empty() {
+                true => "there are no runs".into(),
+                false => format!(
+                    "there are {}",
+                    left_out.iter().map(|runs| left_out_runs(runs, measure)).format(", and ")
+                ),
+            },
+            "choose another --metric; `hotspotdb status` shows the runs",
+        ),
+
+        UnknownFunction { typed, known } => {
+            let names = known
+                .iter()
+                .flat_map(|name| [name.as_str(), name.rsplit("::").next().unwrap_or_default()]);
+            with_fix(
+                format!(
+                    "no function with samples has `{typed}` in its name{}",
+                    suggestion(typed, names)
+                ),
+                "`hotspotdb query top` lists them; one that only calls others needs --inclusive",
+            )
+        }
+        AmbiguousFunction { typed, hottest_first } => with_fix(
+            format!(
+                "`{typed}` could be {} functions; the hottest are:\n    {}",
+                hottest_first.len(),
+                hottest_first.iter().take(20).format("\n    ")
+            ),
+            "give one of these, or fold builds together with --by name",
+        ),
+        NoWholeStacks(Some(run)) => {
+            with_fix(format!("{run} has sums per function, but no whole stacks"), COLLECT_STACKS)
+        }
+        NoWholeStacks(None) => {
+            with_fix("the runs have sums per function, but no whole stacks", COLLECT_STACKS)
+        }
+        GroupingNeedsStacks(by) => with_fix(
+            format!("--by {by} needs whole stacks, and a selected run has only sums per function"),
+            COLLECT_STACKS,
+        ),
+        NoCalls(run) => {
+            with_fix(format!("{run} has inclusive times, but not who called whom"), COLLECT_STACKS)
+        }
+        StacksTooLong { run, max_bytes } => with_fix(
+            format!("the stacks of {run} have more than {max_bytes} bytes as text"),
+            "ask `callers`, or use `export folded`",
+        ),
+        NotAFolder(folder) => plain(format!("--source: {} is not a folder", folder.display())),
+        TooManySourceFiles { folder, max_files } => with_fix(
+            format!("--source: {} has more than {max_files} files", folder.display()),
+            "name the program's own folder",
+        ),
+
+        NoCounters(counters) => {
+            with_fix(format!("no selected run has {counters}"), how_to_collect(counters))
+        }
+        NoEvents => with_fix("no selected run has events per function", COLLECT_EVENTS),
+        EventNotNamed { events } => {
+            plain(format!("choose an event with --event; there are {}", list(events, 500)))
+        }
+        UnknownEvent(name) => with_fix(
+            mismatch("event", name),
+            format!("name one that is loaded, or {COLLECT_EVENTS}"),
+        ),
+        CannotBeSummed(metric) => {
+            plain(format!("`{metric}` is a percentage or a ratio, which cannot be summed"))
+        }
+        NoThreadData => with_fix(
+            "no selected run has spin, overhead or wait times, or a breakdown by thread, core or region",
+            COLLECT_THREAD_TIMES,
+        ),
+
+        SameConfigOnBothSides(config) => with_fix(
+            format!("--base and --new are both `{config}`"),
+            "name two configs, or two values of one factor",
+        ),
+        UnpairableConfigs { typed, configs } => with_fix(
+            format!(
+                "`{typed}` selects {} configs that cannot be paired: {}",
+                configs.len(),
+                quoted_list(configs, 5)
+            ),
+            "name one, or give --base and --new one value each of the same factor",
+        ),
+        IndistinctConfigs { configs: [first, second], tag, value } => with_fix(
+            format!(
+                "the configs `{first}` and `{second}` both have {tag}={value}, and no factor tells them apart"
+            ),
+            "choose one kind with --where, or form the configs from factors, with --pattern or --factors",
+        ),
+        NoPairs(measure, gaps) => Diagnostic::new(
+            format!("no instance has a finished run with a positive {measure} in both configs"),
+            gaps.iter()
+                .map(|missing| format!("{} for {}", gap(missing, measure), list(&missing.pairs, 3)))
+                .sorted()
+                .join("; "),
+            "`hotspotdb status` shows the runs and their statuses; a finished run has the status `ok`",
+        ),
+        TooFewBuilds(builds) => with_fix(
+            format!(
+                "a history needs at least 2 configs, and the selection has only {}",
+                quoted_list(builds, 1)
+            ),
+            "load each build as a config of its own, with --config or {config} in --pattern",
+        ),
+        NoOrder { tag, example, doubt } => {
+            let example = excerpt(example);
+            let cause = match doubt {
+                OrderDoubt::NumbersOrVersions => format!(
+                    "values such as {example} could be numbers or versions; name the tag `version` if they are versions"
+                ),
+                OrderDoubt::DayOrMonthFirst => {
+                    format!("in dates such as {example}, the day or the month could come first")
+                }
+                OrderDoubt::Hashes => format!("values such as {example} are hashes"),
+            };
+            let fix = "tag each build with a whole number, or with a date like 2026-03-04";
+            Diagnostic::new(format!("`{tag}` gives no order"), cause, fix)
+        }
+        NotACost(measure) => with_fix(
+            format!("PAR2 scores a cost, and {measure} is better when higher"),
+            "name a time with --metric, or ask `compare`",
+        ),
+        UnknownTimeLimit { unfinished, limits } => {
+            let problem = match limits.len() {
+                0 | 1 => "their time limit is not known".to_owned(),
+                _ => format!("the runs had different time limits ({})", list(limits, 4)),
+            };
+            let what = format!("{} did not finish, and {problem}", count(*unfinished, "run"));
+            with_fix(what, "give the limit with --timeout SECONDS")
+        }
+        NothingToScore(unscored) => Diagnostic::new(
+            "no instance has a time under every config",
+            unscored.iter().join("; "),
+            "run the same instances, or choose the configs with --where",
+        ),
+        AlwaysZero(measure) => {
+            with_fix(format!("{measure} is 0 in all repeats"), "choose another --metric")
+        }
+        NoFinishedValues(measure) => with_fix(
+            format!("no finished run has {measure}"),
+            "`hotspotdb status` shows the runs and their statuses",
+        ),
+        NoRepeats(measure) => with_fix(
+            format!("no instance has two finished repeats with {measure} under one config"),
+            "run each several times, and load them with {repeat} in --pattern",
+        ),
+
+        UnknownFunctionMetric(name) => plain(mismatch("metric", name)),
+        NoMetricPerFunction(metric) => {
+            with_fix(format!("no selected run has {metric} per function"), COLLECT_EVENTS)
+        }
+        NothingToTest { predicted, needed, within } => {
+            let within =
+                within.as_ref().map(|within| format!(" within `{within}`")).unwrap_or_default();
+            with_fix(
+                format!(
+                    "there is nothing to test: a test needs {needed} instances with the feature and with samples enough to know the {predicted}, and both must vary{within}"
+                ),
+                "profile more or longer instances, or load more features with `hotspotdb features FILE`",
+            )
+        }
+        FeatureNotANumber { feature, values } => with_fix(
+            format!("`{feature}` is not a number: it is {}", list(values, 10)),
+            "for categories, ask `by-feature` or `correlate`",
+        ),
+        NoCommonScale => with_fix(
+            "the runs are weighed by different metrics, which share no scale",
+            "select runs of one kind with --config or --where",
+        ),
+        TooFewSizes { feature, needed, is_of_functions } => {
+            let what =
+                if *is_of_functions { "no function appears" } else { "the metric is not known" };
+            with_fix(
+                format!("{what} on {needed} finished instances that differ in `{feature}`"),
+                "profile more sizes, and load their features",
+            )
+        }
+        TooManyFactors(most) => with_fix(
+            format!("the configs have more than {most} factors"),
+            "choose fewer with --config or --where",
+        ),
+        NoFactorVaries => with_fix(
+            "no instance has finished runs under two configs",
+            "load a sweep with --pattern, as in '{instance}/t{threads}/*', or widen --config and --where",
+        ),
+        NoVariation(measure) => with_fix(
+            format!("{measure} is the same in all runs of each instance"),
+            "choose another --metric",
+        ),
+        SameAxisTwice(axis) => plain(format!("--rows and --columns are both `{axis}`")),
+        FunctionAndMetric => {
+            with_fix("a cell holds one number", "give --function for a share, or --metric")
+        }
+        TooFewValues { tag, only } => with_fix(
+            format!(
+                "a speedup needs 2 values of `{tag}`, and the selection has only {}",
+                only.as_deref().unwrap_or("runs that have yet to end")
+            ),
+            "load more, or widen --config and --where",
+        ),
+        TooFewFinishedValues(tag) => with_fix(
+            format!("runs finished at fewer than 2 values of `{tag}`"),
+            "`hotspotdb status` shows their statuses",
+        ),
+        NoFunctionsOnBothSides { pairs, measure } => with_fix(
+            format!("none of {} has {measure} per function on both sides", count(*pairs, "pair")),
+            "load a profile of each run, and name an event or nothing with --metric",
+        ),
+    }
+}

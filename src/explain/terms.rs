@@ -1,0 +1,130 @@
+//! The words for the values in `analysis::terms`, and phrases that several sentences share.
+
+use std::fmt::{self, Display};
+
+use itertools::Itertools;
+
+use crate::analysis::terms::{
+    Counters, Gap, GapCause, LeftOutRuns, MeasureName, PairName, Per, Predicted, Reason, Unscored,
+};
+use crate::wording::{count, excerpt, list};
+
+pub const COLLECT_THREAD_TIMES: &str = "collect with `vtune -collect threading` and export `-report hotspots`, also with `-group-by thread`";
+
+pub fn percent(share: f64) -> String {
+    format!("{:.1}%", 100.0 * share)
+}
+
+/// The first `most` names, each between backticks.
+pub fn quoted_list(names: &[String], most: usize) -> String {
+    list(names.iter().map(|name| format!("`{name}`")), most)
+}
+
+/// The same for names that may be long.
+pub fn excerpt_list(names: impl IntoIterator<Item = impl Display>, most: usize) -> String {
+    list(names.into_iter().map(|name| excerpt(&name.to_string())), most)
+}
+
+/// What a pair is called.
+pub fn pair_noun(has_other_factors: bool) -> &'static str {
+    if has_other_factors { "pair" } else { "instance" }
+}
+
+pub fn function_or_runs(function: &Option<String>) -> String {
+    function.as_deref().map_or("whole runs".into(), excerpt)
+}
+
+pub fn gap_cause(cause: &GapCause, measure: &MeasureName) -> String {
+    match cause {
+        GapCause::Status(status) => status.clone(),
+        GapCause::NoRun => "no run".into(),
+        GapCause::NoPositiveValue => format!("no {measure} above 0"),
+    }
+}
+
+/// Such as "timeout under `new`".
+pub fn gap(Gap { cause, config, .. }: &Gap, measure: &MeasureName) -> String {
+    format!("{} under `{config}`", gap_cause(cause, measure))
+}
+
+pub fn left_out_runs(
+    LeftOutRuns { reason, status, instances }: &LeftOutRuns,
+    measure: &MeasureName,
+) -> String {
+    let reason = match (status, reason) {
+        (Some(status), _) => format!("status {status}"),
+        (None, Reason::NotPositive) => format!("no {measure} above 0"),
+        (None, _) => format!("no {measure}"),
+    };
+    format!(
+        "{} with {reason} ({})",
+        count(instances.len(), "run"),
+        list(instances.iter().dedup(), 5)
+    )
+}
+
+impl Display for MeasureName {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::CpuTime => formatter.write_str("CPU time"),
+            Self::Elapsed => formatter.write_str("elapsed time"),
+            Self::Other(name) => write!(formatter, "`{name}`"),
+        }
+    }
+}
+
+impl Display for Predicted {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::OfFunctions(metric) => metric.fmt(formatter),
+            Self::OfRuns(measure) => measure.fmt(formatter),
+        }
+    }
+}
+
+impl Display for PairName {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.other_factors {
+            Some(others) => write!(formatter, "{} ({others})", self.instance),
+            None => self.instance.fmt(formatter),
+        }
+    }
+}
+
+impl Display for Unscored {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NotRun(instances) => {
+                write!(formatter, "not run under every config: {}", list(instances, 20))
+            }
+            Self::NoValue(measure, instances) => {
+                write!(formatter, "a finished run has no {measure}: {}", list(instances, 20))
+            }
+        }
+    }
+}
+
+impl Display for Counters {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Metric { name, with_stacks: true } => {
+                write!(formatter, "{name} with call stacks")
+            }
+            Self::Metric { name, .. } => name.fmt(formatter),
+            Self::Ratio { sides: [first, second], per, with_stacks, has_functions, .. } => {
+                write!(formatter, "{first} and {second}")?;
+                match per {
+                    Per::Function if *with_stacks => formatter.write_str(" with call stacks"),
+                    Per::Function if *has_functions => formatter.write_str(" per function"),
+                    Per::Function => Ok(()),
+                    Per::Instance => formatter.write_str(" per instance"),
+                    Per::Item(kind) => write!(formatter, " per {kind}"),
+                }
+            }
+            Self::SlotsPerFunction => {
+                formatter.write_str("microarchitecture percentages per function")
+            }
+            Self::SlotsOfRuns => formatter.write_str("microarchitecture percentages"),
+        }
+    }
+}

@@ -1,0 +1,22 @@
+//! What the flags of `report` ask for, besides the runs and the grouping.
+
+use crate::analysis::selection::clock::MetricRequest;
+
+/// A question's parameter, and its value if it has one.
+pub type Argument<'a> = (&'a str, Option<&'a str>);
+
+pub struct Request {
+    pub base: Option<String>,
+    pub new: Option<String>,
+    pub metric: MetricRequest,
+    pub timeout: Option<f64>,
+    pub over: Option<String>,
+    /// As the page's commands should name it, unless it is the default.
+    pub database: Option<String>,
+}
+
+impl Request {
+    pub(super) fn metric_arguments(&self) -> [Argument<'_>; 2] {
+        [("metric", self.metric.name.as_deref()), ("better", self.metric.better.as_deref())]
+    }
+}

@@ -1,0 +1,191 @@
+//! One use of a computed table: its arguments, and what it shares with the other tables of its statement.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow, bail};
+
+use super::share_cache::ShareCache;
+use crate::analysis::notes::{Noted, Notes};
+use crate::analysis::patterns::scaling::Scaling;
+use crate::analysis::refusal::Purpose;
+use crate::analysis::selection::Selection;
+use crate::analysis::selection::clock::MetricRequest;
+use crate::analysis::selection::instances::{self, Instances};
+use crate::analysis::selection::names::FunctionIndex;
+use crate::analysis::shares::ranking::{self, Ranking};
+use crate::analysis::source::Source;
+use crate::analysis::source::groups::Label;
+use crate::analysis::stacks::calls::frame_index;
+use crate::analysis::stacks::source_files::SourceFiles;
+use crate::answer::Cell;
+
+/// What the tables of one statement have computed so far.
+#[derive(Default)]
+pub struct Shared {
+    pub notes: Notes,
+    /// The first conclusion, which the answer starts with.
+    pub conclusion: Option<String>,
+    instances: Option<Instances>,
+    instances_with_stacks: Option<Instances>,
+    instances_with_lines: Option<Instances>,
+    ranking: Option<Arc<Ranking>>,
+    leaders: Option<Arc<Ranking>>,
+    functions: Option<Arc<FunctionIndex>>,
+    frames: Option<Arc<FunctionIndex>>,
+    found_frames: HashMap<String, u32>,
+    pub shares: ShareCache,
+    /// By folder.
+    pub source_files: HashMap<String, SourceFiles>,
+    /// By feature and metric.
+    pub scalings: HashMap<(String, Option<String>), Scaling>,
+}
+
+pub struct Call<'c> {
+    pub selection: &'c Selection,
+    pub source: &'c Source,
+    pub shared: &'c mut Shared,
+    pub table: &'static str,
+    pub argument_names: &'static [&'static str],
+    /// An argument that was left out is NULL.
+    pub arguments: &'c [Cell],
+}
+
+impl Call<'_> {
+    fn argument(&self, name: &str) -> Option<&Cell> {
+        let position = self.argument_names.iter().position(|declared| *declared == name);
+        Some(&self.arguments[position.expect("the table declares it")])
+            .filter(|value| **value != Cell::Null)
+    }
+
+    pub fn text(&self, name: &str) -> Option<String> {
+        self.argument(name).map(Cell::to_string)
+    }
+
+    pub fn required(&self, name: &str) -> Result<String> {
+        self.text(name).ok_or_else(|| anyhow!("{} needs its argument `{name}`", self.table))
+    }
+
+    pub fn number(&self, name: &str, default: f64) -> Result<f64> {
+        match self.argument(name).map(Cell::number) {
+            None => Ok(default),
+            Some(Some(number)) if number >= 0.0 => Ok(number),
+            Some(_) => {
+                bail!("the argument `{name}` of {} must be a number, and not negative", self.table)
+            }
+        }
+    }
+
+    pub fn metric_request(&self) -> MetricRequest {
+        MetricRequest { name: self.text("metric"), better: self.text("better") }
+    }
+
+    /// Keeps a result's notes for the answer, and gives its value.
+    pub fn keep<T>(&mut self, result: Noted<T>) -> T {
+        self.shared.notes.take(result)
+    }
+
+    /// The same for a result that has a conclusion, which `explain` words.
+    pub fn conclude<T>(&mut self, result: Noted<T>, explain: fn(&T) -> String) -> T {
+        self.shared.conclusion.get_or_insert_with(|| explain(&result.value));
+        self.keep(result)
+    }
+
+    /// Each record with the label of its group. A record without a group gets an empty label.
+    pub fn labelled<T, Group: Into<Option<u32>>>(
+        &self,
+        records: impl IntoIterator<Item = T>,
+        group: impl Fn(&T) -> Group,
+    ) -> Result<Vec<(Label, T)>> {
+        let label = |group: Option<u32>| {
+            group.map_or(Ok(Label::default()), |group| self.source.label(group))
+        };
+        records.into_iter().map(|record| Ok((label(group(&record).into())?, record))).collect()
+    }
+
+    /// The value in `slot`, which `compute` gives the first time.
+    fn once<T: Clone>(
+        &mut self,
+        slot: fn(&mut Shared) -> &mut Option<T>,
+        compute: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        if let Some(value) = slot(self.shared) {
+            return Ok(value.clone());
+        }
+        let value = compute(self)?;
+        Ok(slot(self.shared).insert(value).clone())
+    }
+
+    /// The instances that shares are averaged over.
+    pub fn instances(&mut self) -> Result<Instances> {
+        if self.source.inclusive {
+            return self.instances_with_stacks();
+        }
+        self.once(
+            |shared| &mut shared.instances,
+            |call| Ok(call.keep(instances::sampled(call.selection, false)?)),
+        )
+    }
+
+    pub fn instances_with_stacks(&mut self) -> Result<Instances> {
+        self.once(
+            |shared| &mut shared.instances_with_stacks,
+            |call| Ok(call.keep(instances::sampled(call.selection, true)?)),
+        )
+    }
+
+    pub fn instances_with_lines(&mut self) -> Result<Instances> {
+        self.once(
+            |shared| &mut shared.instances_with_lines,
+            |call| Ok(call.keep(instances::with_lines(call.selection)?)),
+        )
+    }
+
+    pub fn ranking(&mut self) -> Result<Arc<Ranking>> {
+        let rank = |call: &mut Self| {
+            let ranking = ranking::rank(call.source, call.instances()?)?;
+            Ok(Arc::new(call.keep(ranking)))
+        };
+        self.once(|shared| &mut shared.ranking, rank)
+    }
+
+    /// The ranking, if there are enough instances for a statistic.
+    pub fn ranking_of_at_least(&mut self, needed: usize, purpose: Purpose) -> Result<Arc<Ranking>> {
+        instances::require_at_least(&self.instances()?, needed, purpose)?;
+        self.ranking()
+    }
+
+    /// A ranking whose first `LEADERS` groups are exact.
+    pub fn leaders(&mut self) -> Result<Arc<Ranking>> {
+        let rank = |call: &mut Self| {
+            if call.shared.ranking.is_none()
+                && let Some(leaders) = ranking::leaders(call.selection, call.instances()?)?
+            {
+                return Ok(Arc::new(call.keep(leaders)));
+            }
+            call.ranking()
+        };
+        self.once(|shared| &mut shared.leaders, rank)
+    }
+
+    /// The ranked group that `typed` means.
+    pub fn find_function(&mut self, typed: &str) -> Result<u32> {
+        let index = |call: &mut Self| {
+            Ok(Arc::new(FunctionIndex::read(call.source, call.ranking()?.hottest(usize::MAX))?))
+        };
+        self.once(|shared| &mut shared.functions, index)?.find(typed)
+    }
+
+    /// The same among all frames of the stacks.
+    pub fn find_frame(&mut self, typed: &str) -> Result<u32> {
+        if let Some(group) = self.shared.found_frames.get(typed) {
+            return Ok(*group);
+        }
+        let index = |call: &mut Self| {
+            Ok(Arc::new(frame_index(call.source, &call.instances_with_stacks()?)?))
+        };
+        let group = self.once(|shared| &mut shared.frames, index)?.find(typed)?;
+        self.shared.found_frames.insert(typed.to_owned(), group);
+        Ok(group)
+    }
+}
