@@ -2,6 +2,7 @@
 
 pub mod agreement;
 pub mod column_type;
+pub mod coverage;
 pub mod ending;
 pub mod factors;
 pub mod keys;
@@ -9,6 +10,7 @@ pub mod order;
 pub mod outcome;
 pub mod parts;
 pub mod pool;
+mod precedence;
 pub mod run;
 pub mod run_profile;
 pub mod secrets;

@@ -6,7 +6,8 @@ use anyhow::Result;
 use rusqlite::params;
 
 use super::sql_values::Json;
-use super::{Store, select};
+use super::statements::select;
+use super::writer::Store;
 use crate::answer::Cell;
 use crate::campaign::keys::{match_keys, stem};
 use crate::campaign::user_tables::{FeatureTable, Value};
@@ -95,7 +96,7 @@ impl Store {
     /// Whether `key` may name an instance that has a run.
     pub fn has_instance_like(&self, key: &str) -> bool {
         let statement = self.connection.prepare_cached("SELECT 1 FROM _run WHERE stem = ?");
-        statement.and_then(|mut own| own.exists([stem(key)])).unwrap_or(false)
+        statement.and_then(|mut statement| statement.exists([stem(key)])).unwrap_or(false)
     }
 
     pub fn feature_gaps(&self) -> Result<Gaps> {

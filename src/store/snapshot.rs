@@ -7,13 +7,16 @@ use std::ops::RangeInclusive;
 use anyhow::Result;
 use rusqlite::Connection;
 
-use super::database::{self, CURRENT_FORMAT, Database};
+use super::database::{self, Database};
 use super::dictionary::Dictionary;
+use super::ranking::Weights;
 use super::readable::migrated_copy;
-use super::reports::{self, StoredReport};
+use super::report_record::{self, StoredReport};
+use super::schema::CURRENT_FORMAT;
 use super::sql_values::Json;
+use super::statements::{damaged, run_key, select};
 use super::symbols::{self, SymbolSpeller};
-use super::{Weights, damaged, problems, run_key, select, tables};
+use super::{problems, tables};
 use crate::answer::Cell;
 use crate::campaign::run::{Run, RunKey};
 use crate::campaign::run_profile::{FrameName, RunProfile, RunReport};
@@ -108,9 +111,9 @@ impl Snapshot {
     /// Each run's weights of these symbols, which are in ascending order.
     pub fn weights_of(&self, symbols: &[u32]) -> Result<foldhash::HashMap<i64, Weights>> {
         let mut statement = self.connection.prepare("SELECT weights, run_id FROM _ranking")?;
-        let own =
+        let narrowed =
             |row: &rusqlite::Row<'_>| Ok((row.get(1)?, self.decode_weights(row)?.only(symbols)));
-        statement.query_and_then([], own)?.collect()
+        statement.query_and_then([], narrowed)?.collect()
     }
 
     fn decode_weights(&self, row: &rusqlite::Row<'_>) -> Result<Weights> {
@@ -152,6 +155,10 @@ impl Snapshot {
         Ok(self.connection.prepare_cached(sql)?.query_row([id], |row| row.try_into())?)
     }
 
+    pub fn metric_name(&self, id: u32) -> Result<String> {
+        Ok(self.dictionary.borrow_mut().metric_name(&self.connection, id.into())?.to_owned())
+    }
+
     pub fn frame_name(&self, symbol: u32) -> Result<FrameName> {
         self.dictionary.borrow_mut().frame_name(&self.connection, symbol)
     }
@@ -167,7 +174,7 @@ impl Snapshot {
 
     /// The ids of the runs that have a breakdown of one of these kinds.
     pub fn runs_with_breakdown(&self, kinds: &[&str]) -> Result<HashSet<i64>> {
-        let sql = "SELECT DISTINCT id >> 24 FROM _metric_source WHERE kind IN (SELECT value FROM json_each(?))";
+        let sql = "SELECT DISTINCT run_id FROM _metric_source WHERE kind IN (SELECT value FROM json_each(?))";
         Ok(select(&self.connection, sql, [Json(kinds)], |row| row.get(0))?.into_iter().collect())
     }
 
@@ -272,7 +279,7 @@ impl Snapshot {
         mut visit: impl FnMut(StoredReport, Report) -> Result<()>,
     ) -> Result<()> {
         let (connection, mut speller) = (&self.connection, SymbolSpeller::default());
-        let mut all = reports::find(connection, "true", [])?;
+        let mut all = report_record::find(connection, "true", [])?;
         all.sort_by_key(|stored| stored.run_id);
         for stored in all {
             let tables = tables::read(connection, &mut self.dictionary.borrow_mut(), stored.id)?;
