@@ -14,106 +14,55 @@ use crate::stats::estimate::Interval;
 #[derive(Debug, Clone)]
 pub enum Note {
     // The selection.
-    /// A remark on the flags that select runs, from the code that reads those flags.
+    // A remark on the flags that select runs, from the code that reads those flags.
     OnFlags(String),
     PooledConfigs(Vec<String>),
-    /// Each factor with its values.
+    // Each factor with its values.
     PooledFactors(Vec<(String, Vec<String>)>),
-    RunsWithoutTag {
-        tag: String,
-        runs: usize,
-    },
-    InstancesWithoutFeature {
-        feature: String,
-        instances: usize,
-    },
+    RunsWithoutTag { tag: String, runs: usize },
+    InstancesWithoutFeature { feature: String, instances: usize },
     RunsWithoutSamples(usize),
     RunsWithoutStacks(usize),
     RunsWithoutLines(usize),
     PendingRuns(usize),
     LeftOut(MeasureName, LeftOutRuns),
-    Truncated {
-        truncated: usize,
-        runs: usize,
-    },
+    Truncated { truncated: usize, runs: usize },
     SharesOfOtherMetric(String),
-    SharesOfMixedMetrics {
-        runs_by_metric: Vec<(String, usize)>,
-        timed_runs: usize,
-    },
+    SharesOfMixedMetrics { runs_by_metric: Vec<(String, usize)>, timed_runs: usize },
     GprofOmitsLibraries,
-    Warnings {
-        warnings: usize,
-        runs: usize,
-    },
-    FailedFiles {
-        files: usize,
-        runs: usize,
-    },
-    /// The instance of each run whose files did not load.
+    Warnings { warnings: usize, runs: usize },
+    FailedFiles { files: usize, runs: usize },
+    // The instance of each run whose files did not load.
     LostRuns(Vec<String>),
     ChangedInputs(Vec<String>),
 
     // The measure.
-    NoneFinished {
-        statuses: Vec<String>,
-    },
+    NoneFinished { statuses: Vec<String> },
     OnlyMetric(String),
     NoCpuTime(MeasureName),
-    SeveralElapsedTimes {
-        used: String,
-        other: String,
-    },
-    AssumedDirection {
-        measure: MeasureName,
-        is_better_higher: bool,
-    },
+    SeveralElapsedTimes { used: String, other: String },
+    AssumedDirection { measure: MeasureName, is_better_higher: bool },
 
     // Shares.
     MixedWeights(Vec<String>),
-    /// `dominated` are the hot functions that get most of their share from the short instances.
-    ShortInstances {
-        short: Vec<String>,
-        instances: usize,
-        dominated: Vec<String>,
-    },
+    // `dominated` are the hot functions that get most of their share from the short instances.
+    ShortInstances { short: Vec<String>, instances: usize, dominated: Vec<String> },
     CountedPerValue(String),
     AlreadyBalanced(String),
-    Resampled {
-        instances: usize,
-    },
+    Resampled { instances: usize },
     NoRepeats,
     FunctionFound(String),
 
     // Stacks and source lines.
-    HottestLines {
-        shares: Vec<(String, f64)>,
-        are_of_whole_file: bool,
-    },
-    LinesOfWholeFile {
-        function: String,
-    },
-    AmbiguousSourceFile {
-        folder: String,
-        file: String,
-    },
-    UnreadableSourceFile {
-        path: PathBuf,
-        error: String,
-    },
+    HottestLines { shares: Vec<(String, f64)>, are_of_whole_file: bool },
+    LinesOfWholeFile { function: String },
+    AmbiguousSourceFile { folder: String, file: String },
+    UnreadableSourceFile { path: PathBuf, error: String },
 
     // Counters.
-    FewRunsHaveCounters {
-        counters: Counters,
-        used: usize,
-        runs: usize,
-    },
+    FewRunsHaveCounters { counters: Counters, used: usize, runs: usize },
     EventFound(String),
-    RateBase {
-        event: String,
-        base: String,
-        base_counts_hits: bool,
-    },
+    RateBase { event: String, base: String, base_counts_hits: bool },
     MetricOfWholeRuns(String),
     RatioOfWholeRuns,
     SlotsOfWholeRuns,
@@ -122,33 +71,15 @@ pub enum Note {
 
     // Comparisons.
     PairedOnFactors(Vec<String>),
-    VerdictOnlyForThese {
-        instances: usize,
-    },
-    FinishedPairs {
-        pairs: usize,
-        has_other_factors: bool,
-        by_config: [(String, usize); 2],
-    },
+    VerdictOnlyForThese { instances: usize },
+    FinishedPairs { pairs: usize, has_other_factors: bool, by_config: [(String, usize); 2] },
     LeftOutOfRatio(MeasureName, Gap),
-    OtherClock {
-        metric: String,
-        ratio: Interval,
-        pairs: usize,
-        is_significant: bool,
-    },
-    WeightedMeans {
-        metric: String,
-    },
-    /// Without a measure, the pairs lack times per function.
-    PairsWithoutFunctions {
-        pairs: usize,
-        measure: Option<MeasureName>,
-    },
+    OtherClock { metric: String, ratio: Interval, pairs: usize, is_significant: bool },
+    WeightedMeans { metric: String },
+    // Without a measure, the pairs lack times per function.
+    PairsWithoutFunctions { pairs: usize, measure: Option<MeasureName> },
     TruncatedPairs,
-    TimeFromShares {
-        weight_metric: String,
-    },
+    TimeFromShares { weight_metric: String },
     JudgedOnSingleRuns(Vec<PairName>),
     LargeMaxSlowdown(f64),
     ElapsedWithinLimit,
@@ -157,14 +88,8 @@ pub enum Note {
     // History, scores and noise.
     SeveralFactorsVary(Vec<String>),
     OrderedByName,
-    ConfigsWithoutTag {
-        tag: String,
-        configs: Vec<String>,
-    },
-    StepSkipsBuilds {
-        from: String,
-        to: String,
-    },
+    ConfigsWithoutTag { tag: String, configs: Vec<String> },
+    StepSkipsBuilds { from: String, to: String },
     StepsWithoutVerdict(Vec<String>),
     FinishingChanges(Vec<Total>),
     Unscored(Unscored),
@@ -173,54 +98,25 @@ pub enum Note {
     UnmeasuredRepeats(MeasureName, usize),
     UnrepeatedRuns(usize),
     ZeroRepeats(usize),
-    DetectableChange {
-        instances: usize,
-        change: f64,
-    },
+    DetectableChange { instances: usize, change: f64 },
 
     // Patterns.
-    TooShortToTest {
-        samples: f64,
-    },
+    TooShortToTest { samples: f64 },
     TestedWithinInstances,
-    SameAsFamily {
-        features: Vec<String>,
-        families_needed: usize,
-    },
-    InstancesWithoutSize {
-        feature: String,
-        instances: usize,
-    },
-    LowerBounds {
-        instances: usize,
-    },
+    SameAsFamily { features: Vec<String>, families_needed: usize },
+    InstancesWithoutSize { feature: String, instances: usize },
+    LowerBounds { instances: usize },
     TimeoutsFilteredOut(usize),
-    TimeoutsWithoutProfile {
-        feature: String,
-        from: f64,
-        are_fits_cut: bool,
-    },
-    CountFitsCut {
-        feature: String,
-        below: f64,
-    },
-    ColdFunctionsMerged {
-        kept: usize,
-    },
+    TimeoutsWithoutProfile { feature: String, from: f64, are_fits_cut: bool },
+    CountFitsCut { feature: String, below: f64 },
+    ColdFunctionsMerged { kept: usize },
     MedoidsSampled,
     UnbalancedFactors,
     TruncatedRunsLackFunction,
     UnlikeCells,
     SpeedupInCpuTime(MeasureName),
-    LargerBase {
-        tag: String,
-        smallest: f64,
-        instances: Vec<String>,
-    },
-    NoBaseTime {
-        tag: String,
-        instances: Vec<String>,
-    },
+    LargerBase { tag: String, smallest: f64, instances: Vec<String> },
+    NoBaseTime { tag: String, instances: Vec<String> },
 }
 
 /// A result with the notes that it needs.
@@ -232,7 +128,8 @@ pub struct Noted<T> {
 #[derive(Default)]
 pub struct Notes {
     list: Vec<Note>,
-    /// These two become one note, since an answer may pool configs in one step and keep them apart in another.
+    /// These two become one note, since an answer may pool configs in one step and keep them apart
+    /// in another.
     pooled_configs: BTreeSet<String>,
     /// Factors in lower case, or `config` for all of them.
     kept_apart: BTreeSet<String>,

@@ -9,14 +9,8 @@ use crate::campaign::run::RunKey;
 pub enum Refusal {
     // Grouping.
     UnknownGrouping(String),
-    UnreadableFile {
-        path: PathBuf,
-        error: String,
-    },
-    BadCategoryRule {
-        path: PathBuf,
-        fault: RuleFault,
-    },
+    UnreadableFile { path: PathBuf, error: String },
+    BadCategoryRule { path: PathBuf, fault: RuleFault },
     MissingSymbol,
     KernelsHaveNoFunctions,
     NoKernels,
@@ -24,111 +18,54 @@ pub enum Refusal {
 
     // The selection.
     OnlyKernels,
-    NoSamples {
-        runs: usize,
-    },
+    NoSamples { runs: usize },
     NoStacks,
     NoLines,
-    TooFewInstances {
-        purpose: Purpose,
-        needed: usize,
-        found: usize,
-    },
-    UnknownInstance {
-        typed: String,
-        known: Vec<String>,
-    },
-    UnknownTag {
-        typed: String,
-        known: Vec<String>,
-    },
-    UnknownAxis {
-        typed: String,
-        known: Vec<String>,
-    },
-    UnknownFeature {
-        typed: String,
-        known: Vec<String>,
-    },
-    NoFeatures {
-        tags: Vec<String>,
-    },
+    TooFewInstances { purpose: Purpose, needed: usize, found: usize },
+    UnknownInstance { typed: String, known: Vec<String> },
+    UnknownTag { typed: String, known: Vec<String> },
+    UnknownAxis { typed: String, known: Vec<String> },
+    UnknownFeature { typed: String, known: Vec<String> },
+    NoFeatures { tags: Vec<String> },
     NoFeatureValues(String),
     TagVariesWithinInstances(String),
-    TagIsLabels {
-        tag: String,
-        values: Vec<String>,
-    },
-    TagNotPositive {
-        tag: String,
-        values: Vec<String>,
-        numeric_factors: Vec<String>,
-    },
+    TagIsLabels { tag: String, values: Vec<String> },
+    TagNotPositive { tag: String, values: Vec<String>, numeric_factors: Vec<String> },
 
     // The measure.
-    NoClock {
-        metrics: Vec<String>,
-    },
+    NoClock { metrics: Vec<String> },
     UnknownMetric(NameMismatch),
     NegativeValue(MeasureName, RunKey),
     NoMeasuredRuns(MeasureName, Vec<LeftOutRuns>),
 
     // Functions, stacks and source lines.
-    UnknownFunction {
-        typed: String,
-        known: Vec<String>,
-    },
-    AmbiguousFunction {
-        typed: String,
-        hottest_first: Vec<String>,
-    },
-    /// Of one run, or of all.
+    UnknownFunction { typed: String, known: Vec<String> },
+    AmbiguousFunction { typed: String, hottest_first: Vec<String> },
+    // Of one run, or of all.
     NoWholeStacks(Option<RunKey>),
     GroupingNeedsStacks(&'static str),
     NoCalls(RunKey),
-    StacksTooLong {
-        run: RunKey,
-        max_bytes: usize,
-    },
+    StacksTooLong { run: RunKey, max_bytes: usize },
     NotAFolder(PathBuf),
-    TooManySourceFiles {
-        folder: PathBuf,
-        max_files: usize,
-    },
+    TooManySourceFiles { folder: PathBuf, max_files: usize },
 
     // Counters.
     NoCounters(Counters),
     NoEvents,
-    EventNotNamed {
-        events: Vec<String>,
-    },
+    EventNotNamed { events: Vec<String> },
     UnknownEvent(NameMismatch),
     CannotBeSummed(String),
     NoThreadData,
 
     // Decisions.
     SameConfigOnBothSides(String),
-    UnpairableConfigs {
-        typed: String,
-        configs: Vec<String>,
-    },
-    IndistinctConfigs {
-        configs: [String; 2],
-        tag: String,
-        value: String,
-    },
+    UnpairableConfigs { typed: String, configs: Vec<String> },
+    IndistinctConfigs { configs: [String; 2], tag: String, value: String },
     NoPairs(MeasureName, Vec<Gap>),
     TooFewBuilds(Vec<String>),
-    NoOrder {
-        tag: String,
-        example: String,
-        doubt: OrderDoubt,
-    },
+    NoOrder { tag: String, example: String, doubt: OrderDoubt },
     NotACost(MeasureName),
-    UnknownTimeLimit {
-        unfinished: usize,
-        limits: Vec<f64>,
-    },
+    UnknownTimeLimit { unfinished: usize, limits: Vec<f64> },
     NothingToScore(Vec<Unscored>),
     AlwaysZero(MeasureName),
     NoFinishedValues(MeasureName),
@@ -137,35 +74,18 @@ pub enum Refusal {
     // Patterns.
     UnknownFunctionMetric(NameMismatch),
     NoMetricPerFunction(String),
-    NothingToTest {
-        predicted: Predicted,
-        needed: usize,
-        within: Option<String>,
-    },
-    FeatureNotANumber {
-        feature: String,
-        values: Vec<String>,
-    },
+    NothingToTest { predicted: Predicted, needed: usize, within: Option<String> },
+    FeatureNotANumber { feature: String, values: Vec<String> },
     NoCommonScale,
-    TooFewSizes {
-        feature: String,
-        needed: usize,
-        is_of_functions: bool,
-    },
+    TooFewSizes { feature: String, needed: usize, is_of_functions: bool },
     TooManyFactors(usize),
     NoFactorVaries,
     NoVariation(MeasureName),
     SameAxisTwice(String),
     FunctionAndMetric,
-    TooFewValues {
-        tag: String,
-        only: Option<String>,
-    },
+    TooFewValues { tag: String, only: Option<String> },
     TooFewFinishedValues(String),
-    NoFunctionsOnBothSides {
-        pairs: usize,
-        measure: MeasureName,
-    },
+    NoFunctionsOnBothSides { pairs: usize, measure: MeasureName },
 }
 
 /// A statistic that needs several instances.

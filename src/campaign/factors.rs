@@ -91,7 +91,10 @@ fn check_level(name: &str, value: &str, levels: &IndexMap<&str, Vec<&str>>) -> R
 pub fn note_padding(typed: &str, configs: &[&str]) -> Option<String> {
     of(typed).into_iter().find_map(|(name, wanted)| {
         let number = wanted.parse::<u64>().ok()?;
-        let mut levels = configs.iter().filter_map(|config| value(config, name));
+        // A page asks this for every comparison, and searching is much quicker than parsing.
+        let digits = number.to_string();
+        let with_digits = configs.iter().filter(|config| config.contains(&digits));
+        let mut levels = with_digits.filter_map(|config| value(config, name));
         let other = levels.find(|level| *level != wanted && level.parse() == Ok(number))?;
         Some(format!("{name}={wanted} leaves out the runs with {name}={other}"))
     })

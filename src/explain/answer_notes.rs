@@ -27,9 +27,17 @@ impl fmt::Display for AnswerNote {
                 "rows such as {} differ only by build, clone or line; --by name merges them",
                 excerpt(function)
             ),
-            Self::Cut(limit) => write!(formatter, "showing the first {limit} rows; --limit 0 shows all"),
-            Self::SelectionUnused => formatter.write_str("--config and --where had no effect: under a header they act through tables such as `selected_runs`, and this SQL reads none"),
-            Self::GroupingUnused => formatter.write_str("--by and --inclusive had no effect: they act through tables such as `instance_shares`, and this SQL reads none"),
+            Self::Cut(limit) => {
+                write!(formatter, "showing the first {limit} rows; --limit 0 shows all")
+            }
+            Self::SelectionUnused => write!(
+                formatter,
+                "--config and --where had no effect: under a header they act through tables such as `selected_runs`, and this SQL reads none"
+            ),
+            Self::GroupingUnused => write!(
+                formatter,
+                "--by and --inclusive had no effect: they act through tables such as `instance_shares`, and this SQL reads none"
+            ),
         }
     }
 }

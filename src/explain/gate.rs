@@ -11,7 +11,8 @@ use crate::analysis::terms::PairName;
 use crate::analysis::total::Total;
 use crate::wording::{counted, rough_percent};
 
-/// Such as `FAIL: the total is past the limit of 5%`, in two parts, so that a format can stress the first.
+/// Such as `FAIL: the total is past the limit of 5%`, in two parts, so that a format can stress the
+/// first.
 pub struct Headline {
     pub decision: &'static str,
     pub reasons: String,
@@ -66,8 +67,8 @@ fn reasons(grounds: &Grounds, total: &Total, limit: &str) -> Vec<Option<String>>
             instances_that(probably_past, &format!("probably past {limit}"))
                 .map(|start| start + ", which more repeats would settle"),
             doubt.as_ref().map(|doubt| match doubt {
-                Doubt::NoPairs => "no instance finished under both configs, which a longer time limit or easier instances would settle".into(),
-                Doubt::SingleRuns => "one run of each cannot tell a change from noise, which repeats or more instances would settle".into(),
+                Doubt::NoPairs => String::from("no instance finished under both configs, which a longer time limit or easier instances would settle"),
+                Doubt::SingleRuns => String::from("one run of each cannot tell a change from noise, which repeats or more instances would settle"),
                 Doubt::Noise(Some(more)) => format!("the total may be on either side of {limit}, which {} would settle", more_runs(total, more)),
                 Doubt::Noise(None) => format!("the total is too near {limit} for its noise, which only a quieter machine or metric, or another --max-slowdown, would settle"),
             }),

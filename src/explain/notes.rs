@@ -54,131 +54,325 @@ fn text(note: &Note) -> String {
     use Note::*;
     match note {
         OnFlags(text) => text.clone(),
-        PooledConfigs(configs) => format!("this pools {} configs ({}); choose one with --config", configs.len(), quoted_list(configs, 3)),
+        PooledConfigs(configs) => format!(
+            "this pools {} configs ({}); choose one with --config",
+            configs.len(),
+            quoted_list(configs, 3)
+        ),
         PooledFactors(pooled) => format!(
             "this pools over {}; choose as with --config {}",
-            pooled.iter().map(|(name, values)| format!("`{name}` ({})", list(values, 4))).format(" and "),
+            pooled
+                .iter()
+                .map(|(name, values)| format!("`{name}` ({})", list(values, 4)))
+                .format(" and "),
             factors::join(pooled.iter().map(|(name, values)| (&**name, &*values[0])))
         ),
-        RunsWithoutTag { tag, runs: left_out } => format!("left out for lack of `{tag}`: {}", runs(left_out)),
-        InstancesWithoutFeature { feature, instances: left_out } => format!("left out for lack of `{feature}`: {}", instances(left_out)),
-        RunsWithoutSamples(left_out) => format!("left out of the averages for lack of samples: {}", runs(left_out)),
-        RunsWithoutStacks(left_out) => format!("left out for lack of call stacks: {}", runs(left_out)),
-        RunsWithoutLines(left_out) => format!("left out for lack of source lines: {}", runs(left_out)),
+        RunsWithoutTag { tag, runs: left_out } => {
+            format!("left out for lack of `{tag}`: {}", runs(left_out))
+        }
+        InstancesWithoutFeature { feature, instances: left_out } => {
+            format!("left out for lack of `{feature}`: {}", instances(left_out))
+        }
+        RunsWithoutSamples(left_out) => {
+            format!("left out of the averages for lack of samples: {}", runs(left_out))
+        }
+        RunsWithoutStacks(left_out) => {
+            format!("left out for lack of call stacks: {}", runs(left_out))
+        }
+        RunsWithoutLines(left_out) => {
+            format!("left out for lack of source lines: {}", runs(left_out))
+        }
         PendingRuns(left_out) => format!("left out, not yet ended: {}", runs(left_out)),
         LeftOut(measure, left_out) => format!("left out: {}", left_out_runs(left_out, measure)),
-        Truncated { truncated, runs: all } => format!("the profile is truncated in {truncated} of {}, so a function's share across them is a lower bound", runs(all)),
-        SharesOfOtherMetric(metric) => format!("the shares are of {}, and not of CPU time", weight_metric(metric)),
-        SharesOfMixedMetrics { runs_by_metric, timed_runs } => {
-            let others = runs_by_metric.iter().map(|(metric, number)| format!("{} in {}", weight_metric(metric), runs(number)));
-            let timed = (*timed_runs > 0).then(|| format!("time in {}", runs(timed_runs)));
-            format!("this pools shares of different things: {}; choose one with --config or --where", list(others.chain(timed), 5))
+        Truncated { truncated, runs: all } => format!(
+            "the profile is truncated in {truncated} of {}, so a function's share across them is a lower bound",
+            runs(all)
+        ),
+        SharesOfOtherMetric(metric) => {
+            format!("the shares are of {}, and not of CPU time", weight_metric(metric))
         }
-        GprofOmitsLibraries => "gprof's shares and times are of the executable alone, without its libraries and the kernel".into(),
-        Warnings { warnings, runs: warned } => format!("this rests on reports with {}, in {}; see `hotspotdb status`", count(*warnings, "warning"), runs(warned)),
-        FailedFiles { files, runs: affected } => format!("this rests on {} of which {} did not load; see `hotspotdb status`", runs(affected), count(*files, "file")),
-        LostRuns(names) => format!("this lacks {} whose files did not load ({}); see `hotspotdb status`", runs(&names.len()), list(names.iter().dedup(), 5)),
-        ChangedInputs(names) => format!("the input file changed between the runs of {} ({}), so these do not solve the same problem; record them again with --replace", instances(&names.len()), list(names, 5)),
+        SharesOfMixedMetrics { runs_by_metric, timed_runs } => {
+            let others = runs_by_metric
+                .iter()
+                .map(|(metric, number)| format!("{} in {}", weight_metric(metric), runs(number)));
+            let timed = (*timed_runs > 0).then(|| format!("time in {}", runs(timed_runs)));
+            format!(
+                "this pools shares of different things: {}; choose one with --config or --where",
+                list(others.chain(timed), 5)
+            )
+        }
+        GprofOmitsLibraries => String::from(
+            "gprof's shares and times are of the executable alone, without its libraries and the kernel",
+        ),
+        Warnings { warnings, runs: warned } => format!(
+            "this rests on reports with {}, in {}; see `hotspotdb status`",
+            count(*warnings, "warning"),
+            runs(warned)
+        ),
+        FailedFiles { files, runs: affected } => format!(
+            "this rests on {} of which {} did not load; see `hotspotdb status`",
+            runs(affected),
+            count(*files, "file")
+        ),
+        LostRuns(names) => format!(
+            "this lacks {} whose files did not load ({}); see `hotspotdb status`",
+            runs(&names.len()),
+            list(names.iter().dedup(), 5)
+        ),
+        ChangedInputs(names) => format!(
+            "the input file changed between the runs of {} ({}), so these do not solve the same problem; record them again with --replace",
+            instances(&names.len()),
+            list(names, 5)
+        ),
 
-        NoneFinished { statuses } => format!("only the status `ok` counts as finished, and the runs have {}", quoted_list(statuses, 5)),
+        NoneFinished { statuses } => format!(
+            "only the status `ok` counts as finished, and the runs have {}",
+            quoted_list(statuses, 5)
+        ),
         OnlyMetric(metric) => format!("the metric is `{metric}`, since the runs have no other"),
         NoCpuTime(measure) => format!("no run has CPU time, so this compares {measure}"),
-        SeveralElapsedTimes { used, other } => format!("elapsed time is `{used}` here; for `{other}`, add --metric '{other}'"),
+        SeveralElapsedTimes { used, other } => {
+            format!("elapsed time is `{used}` here; for `{other}`, add --metric '{other}'")
+        }
         AssumedDirection { measure, is_better_higher } => {
-            let [assumed, other] = if *is_better_higher { ["higher", "lower"] } else { ["lower", "higher"] };
+            let [assumed, other] =
+                if *is_better_higher { ["higher", "lower"] } else { ["lower", "higher"] };
             format!("a {assumed} {measure} counts as faster; if it is not, add --better {other}")
         }
 
-        MixedWeights(metrics) => format!("the runs are weighed by different metrics ({}), so there is no total share, and CPU time covers only the runs that have it", list(metrics, 4)),
+        MixedWeights(metrics) => format!(
+            "the runs are weighed by different metrics ({}), so there is no total share, and CPU time covers only the runs that have it",
+            list(metrics, 4)
+        ),
         ShortInstances { short, instances: all, dominated } => {
             let end = match dominated.is_empty() {
                 true => String::new(),
-                false => format!("; most of the share of {} comes from there", excerpt_list(dominated, 3)),
+                false => format!(
+                    "; most of the share of {} comes from there",
+                    excerpt_list(dominated, 3)
+                ),
             };
-            format!("too short to trust, with under {FEW_SAMPLES} samples: {} of {} ({}){end}", short.len(), instances(all), list(short, 4))
+            format!(
+                "too short to trust, with under {FEW_SAMPLES} samples: {} of {} ({}){end}",
+                short.len(),
+                instances(all),
+                list(short, 4)
+            )
         }
-        CountedPerValue(feature) => format!("an instance counts once for each value of `{feature}`"),
-        AlreadyBalanced(feature) => format!("each value of `{feature}` has as many instances, so --balance changes no weight"),
-        Resampled { instances } => format!("95% intervals from {RESAMPLES} seeded resamples of the {instances} instances"),
-        NoRepeats => "no run was repeated, so the noise between repeats is unknown; load repeats with {repeat} in --pattern".into(),
+        CountedPerValue(feature) => {
+            format!("an instance counts once for each value of `{feature}`")
+        }
+        AlreadyBalanced(feature) => format!(
+            "each value of `{feature}` has as many instances, so --balance changes no weight"
+        ),
+        Resampled { instances } => {
+            format!("95% intervals from {RESAMPLES} seeded resamples of the {instances} instances")
+        }
+        NoRepeats => String::from(
+            "no run was repeated, so the noise between repeats is unknown; load repeats with {repeat} in --pattern",
+        ),
         FunctionFound(function) => format!("the function is {function}"),
 
         HottestLines { shares, are_of_whole_file } => {
-            let whose = if *are_of_whole_file { "the hottest source lines of its file" } else { "its hottest source lines" };
-            format!("{whose}: {}", list(shares.iter().map(|(line, share)| format!("{line} ({})", percent(*share))), 8))
+            let whose = if *are_of_whole_file {
+                "the hottest source lines of its file"
+            } else {
+                "its hottest source lines"
+            };
+            format!(
+                "{whose}: {}",
+                list(shares.iter().map(|(line, share)| format!("{line} ({})", percent(*share))), 8)
+            )
         }
-        LinesOfWholeFile { function } => format!("some reports do not give a line's function, so these are all the lines of the file of {}", excerpt(function)),
-        AmbiguousSourceFile { folder, file } => format!("several files under {folder} could be {}, so none is shown; name a folder that has one", excerpt(file)),
-        UnreadableSourceFile { path, error } => format!("{} cannot be read: {error}", path.display()),
+        LinesOfWholeFile { function } => format!(
+            "some reports do not give a line's function, so these are all the lines of the file of {}",
+            excerpt(function)
+        ),
+        AmbiguousSourceFile { folder, file } => format!(
+            "several files under {folder} could be {}, so none is shown; name a folder that has one",
+            excerpt(file)
+        ),
+        UnreadableSourceFile { path, error } => {
+            format!("{} cannot be read: {error}", path.display())
+        }
 
-        FewRunsHaveCounters { counters, used, runs: all } => format!("only {used} of {} have {counters}; the others are left out", runs(all)),
+        FewRunsHaveCounters { counters, used, runs: all } => {
+            format!("only {used} of {} have {counters}; the others are left out", runs(all))
+        }
         EventFound(event) => format!("the event is {event}"),
-        RateBase { event, base, base_counts_hits: true } => format!("the rate is {event} over itself plus {base}"),
+        RateBase { event, base, base_counts_hits: true } => {
+            format!("the rate is {event} over itself plus {base}")
+        }
         RateBase { event, base, .. } => format!("the rate is {event} over {base}"),
         MetricOfWholeRuns(metric) => format!("no function has {metric}, so this is of whole runs"),
         RatioOfWholeRuns => "no function has both counts, so these are of whole runs".into(),
-        SlotsOfWholeRuns => "no function has microarchitecture percentages, so these are of whole runs".into(),
-        ThreadTimesOfWholeRuns => "no function has spin, overhead or wait times, so these are of whole runs".into(),
-        NoThreadTimes => format!("no selected run has spin, overhead or wait times; {COLLECT_THREAD_TIMES}"),
+        SlotsOfWholeRuns => {
+            "no function has microarchitecture percentages, so these are of whole runs".into()
+        }
+        ThreadTimesOfWholeRuns => {
+            "no function has spin, overhead or wait times, so these are of whole runs".into()
+        }
+        NoThreadTimes => {
+            format!("no selected run has spin, overhead or wait times; {COLLECT_THREAD_TIMES}")
+        }
 
-        PairedOnFactors(names) => format!("a pair shares its instance and {}, and the total pools over them", quoted_list(names, 10)),
-        VerdictOnlyForThese { instances } => format!("the verdict is about these {instances} instances; they differ too much, or are too few, to show it of others"),
-        FinishedPairs { pairs, has_other_factors, by_config: [(base, of_base), (new, of_new)] } => format!("of {}, `{base}` finished {of_base} and `{new}` finished {of_new}", count(*pairs, pair_noun(*has_other_factors))),
-        LeftOutOfRatio(measure, left_out) => format!("runs left out of the ratio, {}: {}", gap(left_out, measure), list(&left_out.pairs, 200)),
+        PairedOnFactors(names) => format!(
+            "a pair shares its instance and {}, and the total pools over them",
+            quoted_list(names, 10)
+        ),
+        VerdictOnlyForThese { instances } => format!(
+            "the verdict is about these {instances} instances; they differ too much, or are too few, to show it of others"
+        ),
+        FinishedPairs { pairs, has_other_factors, by_config: [(base, of_base), (new, of_new)] } => {
+            format!(
+                "of {}, `{base}` finished {of_base} and `{new}` finished {of_new}",
+                count(*pairs, pair_noun(*has_other_factors))
+            )
+        }
+        LeftOutOfRatio(measure, left_out) => format!(
+            "runs left out of the ratio, {}: {}",
+            gap(left_out, measure),
+            list(&left_out.pairs, 200)
+        ),
         OtherClock { metric, ratio: Interval { value, low, high }, pairs, is_significant } => {
             let end = if *is_significant { "" } else { ", which is within noise" };
-            format!("by --metric '{metric}' the ratio is {value:.3} ({low:.3} to {high:.3}, n = {pairs}){end}")
+            format!(
+                "by --metric '{metric}' the ratio is {value:.3} ({low:.3} to {high:.3}, n = {pairs}){end}"
+            )
         }
-        WeightedMeans { metric } => format!("{metric} does not add, so `base` and `new` are its weighted means"),
+        WeightedMeans { metric } => {
+            format!("{metric} does not add, so `base` and `new` are its weighted means")
+        }
         PairsWithoutFunctions { pairs, measure } => {
             let lacking = measure.as_ref().map_or("times".into(), ToString::to_string);
-            format!("the function rows leave out {} without {lacking} per function", count(*pairs, "pair"))
+            format!(
+                "the function rows leave out {} without {lacking} per function",
+                count(*pairs, "pair")
+            )
         }
-        TruncatedPairs => "some profiles are truncated; a function cut from one is unknown there, so the changes do not add up to the total".into(),
-        TimeFromShares { weight_metric } => format!("a function's time is its share of {weight_metric} times the run's CPU time"),
-        JudgedOnSingleRuns(pairs) => format!("judged on one run of each config, by the scatter of the other instances, so repeat to rule out a disturbed run: {}", list(pairs, 5)),
-        LargeMaxSlowdown(limit) => format!("--max-slowdown {limit} allows {}; for less, write {limit}%", rough_percent(*limit)),
-        ElapsedWithinLimit => "elapsed time is within the limit; if only that matters, add --metric elapsed".into(),
-        GateByElapsedTime(usual) => format!("this is by elapsed time, since `{}` {}", usual.configs[1], size(usual)),
+        TruncatedPairs => String::from(
+            "some profiles are truncated; a function cut from one is unknown there, so the changes do not add up to the total",
+        ),
+        TimeFromShares { weight_metric } => {
+            format!("a function's time is its share of {weight_metric} times the run's CPU time")
+        }
+        JudgedOnSingleRuns(pairs) => format!(
+            "judged on one run of each config, by the scatter of the other instances, so repeat to rule out a disturbed run: {}",
+            list(pairs, 5)
+        ),
+        LargeMaxSlowdown(limit) => format!(
+            "--max-slowdown {limit} allows {}; for less, write {limit}%",
+            rough_percent(*limit)
+        ),
+        ElapsedWithinLimit => String::from(
+            "elapsed time is within the limit; if only that matters, add --metric elapsed",
+        ),
+        GateByElapsedTime(usual) => {
+            format!("this is by elapsed time, since `{}` {}", usual.configs[1], size(usual))
+        }
 
-        SeveralFactorsVary(names) => format!("the configs differ in several factors ({}); name the one of the builds with --over", quoted_list(names, 10)),
-        OrderedByName => "configs that were loaded at one time are in the order of their names; if the builds came in another, give it with --over TAG".into(),
-        ConfigsWithoutTag { tag, configs } => format!("left out for lack of `{tag}`: {}", list(configs, 10)),
-        StepSkipsBuilds { from, to } => format!("the step of `{to}` is from `{from}`, the last build with finished runs"),
-        StepsWithoutVerdict(builds) => format!("no verdict for lack of repeats, or of instances shared with the build before: {}", quoted_list(builds, 10)),
+        SeveralFactorsVary(names) => format!(
+            "the configs differ in several factors ({}); name the one of the builds with --over",
+            quoted_list(names, 10)
+        ),
+        OrderedByName => String::from(
+            "configs that were loaded at one time are in the order of their names; if the builds came in another, give it with --over TAG",
+        ),
+        ConfigsWithoutTag { tag, configs } => {
+            format!("left out for lack of `{tag}`: {}", list(configs, 10))
+        }
+        StepSkipsBuilds { from, to } => {
+            format!("the step of `{to}` is from `{from}`, the last build with finished runs")
+        }
+        StepsWithoutVerdict(builds) => format!(
+            "no verdict for lack of repeats, or of instances shared with the build before: {}",
+            quoted_list(builds, 10)
+        ),
         FinishingChanges(steps) => {
-            let steps = steps.iter().map(|step| format!("`{}` ({})", step.configs[1], finishing(step).join(", ")));
+            let steps = steps
+                .iter()
+                .map(|step| format!("`{}` ({})", step.configs[1], finishing(step).join(", ")));
             format!("the ratios leave out unfinished runs, which change at {}", list(steps, 10))
         }
         Unscored(left_out) => format!("left out, {left_out}"),
-        SolvedOverLimit(late) => format!("counted as solved for its status `ok`, though over the time limit: {}", runs(late)),
+        SolvedOverLimit(late) => format!(
+            "counted as solved for its status `ok`, though over the time limit: {}",
+            runs(late)
+        ),
         UnfinishedRepeats(left_out) => format!("left out, unfinished: {}", runs(left_out)),
-        UnmeasuredRepeats(measure, left_out) => format!("left out, without {measure}: {}", runs(left_out)),
+        UnmeasuredRepeats(measure, left_out) => {
+            format!("left out, without {measure}: {}", runs(left_out))
+        }
         UnrepeatedRuns(left_out) => format!("left out, not repeated: {}", runs(left_out)),
         ZeroRepeats(left_out) => format!("left out, always 0: {}", runs(left_out)),
         DetectableChange { instances: all, change } => {
             let end = if *all > 1 { " if it is alike on all of them" } else { "" };
-            format!("the smallest change that `compare` would detect on {}, four times in five, is about {}{end}", instances(all), rough_percent(*change))
+            format!(
+                "the smallest change that `compare` would detect on {}, four times in five, is about {}{end}",
+                instances(all),
+                rough_percent(*change)
+            )
         }
 
-        TooShortToTest { samples } => format!("a test leaves out the instances too short to expect {samples} samples of its function"),
-        TestedWithinInstances => "the tag varies within instances, so it is tested within each, and `n` counts an instance once for each value".into(),
-        SameAsFamily { features, families_needed } => format!("cannot be told from `{FAMILY}` without values that vary within one, or numbers for {families_needed} families: {}", quoted_list(features, 5)),
-        InstancesWithoutSize { feature, instances: left_out } => format!("left out for lack of a positive `{feature}`: {}", instances(left_out)),
-        LowerBounds { instances: unfinished } => format!("unfinished, so that their times count as lower bounds: {}", instances(unfinished)),
-        TimeoutsFilteredOut(left_out) => format!("--where leaves out {} that timed out; if they are of these instances' kind, that flattens the slopes", runs(left_out)),
-        TimeoutsWithoutProfile { feature, from, are_fits_cut } => {
-            let effect = if *are_fits_cut { "so the fits use only smaller instances" } else { "which flattens the slopes" };
-            format!("runs time out without a profile from `{feature}` = {} on, {effect}", Cell::narrowest(*from))
+        TooShortToTest { samples } => format!(
+            "a test leaves out the instances too short to expect {samples} samples of its function"
+        ),
+        TestedWithinInstances => String::from(
+            "the tag varies within instances, so it is tested within each, and `n` counts an instance once for each value",
+        ),
+        SameAsFamily { features, families_needed } => format!(
+            "cannot be told from `{FAMILY}` without values that vary within one, or numbers for {families_needed} families: {}",
+            quoted_list(features, 5)
+        ),
+        InstancesWithoutSize { feature, instances: left_out } => {
+            format!("left out for lack of a positive `{feature}`: {}", instances(left_out))
         }
-        CountFitsCut { feature, below } => format!("a fit of counts uses only instances with `{feature}` below {}, where the first run did not finish", rounded(*below)),
+        LowerBounds { instances: unfinished } => format!(
+            "unfinished, so that their times count as lower bounds: {}",
+            instances(unfinished)
+        ),
+        TimeoutsFilteredOut(left_out) => format!(
+            "--where leaves out {} that timed out; if they are of these instances' kind, that flattens the slopes",
+            runs(left_out)
+        ),
+        TimeoutsWithoutProfile { feature, from, are_fits_cut } => {
+            let effect = if *are_fits_cut {
+                "so the fits use only smaller instances"
+            } else {
+                "which flattens the slopes"
+            };
+            format!(
+                "runs time out without a profile from `{feature}` = {} on, {effect}",
+                Cell::narrowest(*from)
+            )
+        }
+        CountFitsCut { feature, below } => format!(
+            "a fit of counts uses only instances with `{feature}` below {}, where the first run did not finish",
+            rounded(*below)
+        ),
         ColdFunctionsMerged { kept } => format!("functions after the hottest {kept} count as one"),
-        MedoidsSampled => format!("medoids are chosen among a seeded sample of {MAX_CANDIDATES} instances"),
-        UnbalancedFactors => "the factors were not run in every combination equally often, so a factor's row has only what no other explains, and `(shared by factors)` the difference".into(),
-        TruncatedRunsLackFunction => "a run does not count where its truncated profile lacks the function".into(),
-        UnlikeCells => "the cells mix different instances or settings, so they cannot be compared; `compare` pairs like with like".into(),
-        SpeedupInCpuTime(measure) => format!("not every run has elapsed time, so this is {measure}, which adds up over threads; load a summary or `perf stat`, or name a time with --metric"),
-        LargerBase { tag, smallest, instances } => format!("not run with {tag}={smallest}, so set against a larger `base`: {}", list(instances.iter().dedup(), 10)),
-        NoBaseTime { tag, instances } => format!("no speedup for lack of a time at the smallest `{tag}`, which --where can leave out: {}", list(instances.iter().dedup(), 10)),
+        MedoidsSampled => {
+            format!("medoids are chosen among a seeded sample of {MAX_CANDIDATES} instances")
+        }
+        UnbalancedFactors => String::from(
+            "the factors were not run in every combination equally often, so a factor's row has only what no other explains, and `(shared by factors)` the difference",
+        ),
+        TruncatedRunsLackFunction => {
+            "a run does not count where its truncated profile lacks the function".into()
+        }
+        UnlikeCells => String::from(
+            "the cells mix different instances or settings, so they cannot be compared; `compare` pairs like with like",
+        ),
+        SpeedupInCpuTime(measure) => format!(
+            "not every run has elapsed time, so this is {measure}, which adds up over threads; load a summary or `perf stat`, or name a time with --metric"
+        ),
+        LargerBase { tag, smallest, instances } => format!(
+            "not run with {tag}={smallest}, so set against a larger `base`: {}",
+            list(instances.iter().dedup(), 10)
+        ),
+        NoBaseTime { tag, instances } => format!(
+            "no speedup for lack of a time at the smallest `{tag}`, which --where can leave out: {}",
+            list(instances.iter().dedup(), 10)
+        ),
     }
 }

@@ -24,7 +24,7 @@ impl fmt::Display for Refusal {
 impl std::error::Error for Refusal {}
 
 fn plain(what: impl ToString) -> Diagnostic {
-    Diagnostic { what: what.to_string(), cause: None, fix: None }
+    Diagnostic::worded(what.to_string())
 }
 
 fn with_fix(what: impl ToString, fix: impl ToString) -> Diagnostic {
@@ -43,8 +43,14 @@ fn mismatch(noun: &str, mismatch: &NameMismatch) -> String {
 fn how_to_collect(counters: &Counters) -> String {
     let (per, events) = match counters {
         Counters::Metric { .. } => return COLLECT_EVENTS.into(),
-        Counters::SlotsPerFunction | Counters::SlotsOfRuns => return "collect with `vtune -collect uarch-exploration` (or `memory-access`) and export `-report hotspots`; for whole runs, load its summary or `perf stat --topdown`".into(),
-        Counters::Ratio { per, is_cpi, .. } => (per, if *is_cpi { "cycles,instructions" } else { "EVENTS" }),
+        Counters::SlotsPerFunction | Counters::SlotsOfRuns => {
+            return String::from(
+                "collect with `vtune -collect uarch-exploration` (or `memory-access`) and export `-report hotspots`; for whole runs, load its summary or `perf stat --topdown`",
+            );
+        }
+        Counters::Ratio { per, is_cpi, .. } => {
+            (per, if *is_cpi { "cycles,instructions" } else { "EVENTS" })
+        }
     };
     match per {
         Per::Function => {

@@ -1,4 +1,5 @@
-//! The comparisons of a page. Their statistics are computed here, for as many pairs of sides as are quick.
+//! The comparisons of a page. Their statistics are computed here, for as many pairs of sides as are
+//! quick.
 
 use std::collections::BTreeMap;
 
@@ -31,7 +32,7 @@ pub struct Comparisons {
     first: [usize; 2],
     /// Whether --base asked for it, so that the page opens on it.
     is_asked: bool,
-    comparisons: Vec<Comparison>,
+    computed: Vec<Comparison>,
     /// The flags of `compare` besides its sides.
     arguments: Vec<String>,
     /// By name.
@@ -77,7 +78,7 @@ impl Comparisons {
         let has_history = request.over.is_some() || selection.configs().count() > 2;
         let over = ("over", request.over.as_deref());
         let mut all = Self {
-            comparisons: Vec::new(),
+            computed: Vec::new(),
             arguments: [flags(&arguments), queries.grouping()].concat(),
             measures: usual
                 .iter()
@@ -108,7 +109,7 @@ impl Comparisons {
             rows += instances.rows.len();
             let request = compare::Request { configs, metric: request.metric.clone() };
             let measure = all.add_measure(selection, request, &positions);
-            all.comparisons.push(Comparison { sides: pair, measure, functions, instances });
+            all.computed.push(Comparison { sides: pair, measure, functions, instances });
         }
         Ok(Some(all))
     }

@@ -47,7 +47,7 @@ pub struct PageData {
     clocks: Vec<Values>,
     /// Why there are no clocks.
     clocks_error: Option<Problem>,
-    contest: Option<Comparisons>,
+    comparisons: Option<Comparisons>,
     sweeps: Sweeps,
 }
 
@@ -99,7 +99,12 @@ impl PageData {
             },
             clocks_error: clocks.as_ref().err().map(Problem::of),
             clocks: clocks.unwrap_or_default(),
-            contest: Comparisons::collect(&selection, queries, request, &profiles.shares.lengths)?,
+            comparisons: Comparisons::collect(
+                &selection,
+                queries,
+                request,
+                &profiles.shares.lengths,
+            )?,
             sweeps: Sweeps::collect(runs, queries, request, &fields),
             fields,
             fields_left_out,

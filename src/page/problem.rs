@@ -15,7 +15,7 @@ pub struct Problem {
 impl Problem {
     pub fn of(error: &anyhow::Error) -> Self {
         match error.downcast_ref().map(diagnose) {
-            Some(Diagnostic { what, cause, fix }) => Self { what, cause, fix },
+            Some(Diagnostic { what, cause, fix, .. }) => Self { what, cause, fix },
             None => Self { what: format!("{error:#}"), cause: None, fix: None },
         }
     }

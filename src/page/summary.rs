@@ -38,7 +38,8 @@ pub fn collect(source: &Source, ranking: &Ranking, queries: PageQueries<'_>) -> 
     }))
 }
 
-/// The name and the share of the group with most of all the time, if it is not `first` but is worth working on.
+/// The name and the share of the group with most of all the time, if it is not `first` but is worth
+/// working on.
 fn costliest(
     source: &Source,
     ranking: &Ranking,

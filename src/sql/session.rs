@@ -220,8 +220,10 @@ impl Session {
 fn refuse_hidden_tables(connection: &Connection, database: &Database) -> Result<()> {
     let sql = "SELECT type, name FROM main.sqlite_schema WHERE type IN ('table', 'view')";
     for (kind, name) in select(connection, sql, [], |row| <(String, String)>::try_from(row))? {
-        let mut computed =
-            COMPUTED_TABLES.iter().map(|table| table.declaration().name).chain([metric_values::TABLE]);
+        let mut computed = COMPUTED_TABLES
+            .iter()
+            .map(|table| table.declaration().name)
+            .chain([metric_values::TABLE]);
         if computed.any(|computed| computed.eq_ignore_ascii_case(&name)) {
             bail!(
                 "{} was changed by another program, so its answers cannot be trusted\n  cause: the {kind} `{name}` was added, and hides a table that questions read\n  fix: give it another name, or drop it",

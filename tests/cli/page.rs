@@ -25,14 +25,14 @@ pub fn page(sandbox: &Sandbox, flags: &str) -> Page {
 impl Page {
     /// Each as `base>new`.
     fn comparisons(&self) -> Vec<String> {
-        let contest = &self.data["contest"];
+        let comparisons = &self.data["comparisons"];
         let name =
-            |side: &Value| contest["sides"][side.as_u64().unwrap() as usize]["name"].as_str();
+            |side: &Value| comparisons["sides"][side.as_u64().unwrap() as usize]["name"].as_str();
         let pair = |comparison: &Value| {
             let sides = &comparison["sides"];
             format!("{}>{}", name(&sides[0]).unwrap(), name(&sides[1]).unwrap())
         };
-        contest["comparisons"].as_array().unwrap().iter().map(pair).collect()
+        comparisons["computed"].as_array().unwrap().iter().map(pair).collect()
     }
 }
 
@@ -78,7 +78,7 @@ fn the_values_of_a_factor_can_be_the_sides() {
     assert_eq!(page.comparisons()[0], "n=1>n=4");
     assert!(page.comparisons().contains(&"bind=a>bind=b".into()));
     // sqrt(3/9 * 2/7), over 2 pairs.
-    let total = &page.data["contest"]["comparisons"][0]["functions"]["rows"][0];
+    let total = &page.data["comparisons"]["computed"][0]["functions"]["rows"][0];
     assert_eq!([&total[2], &total[3]], [&json!(2), &json!(0.308_606_7)]);
 }
 
@@ -89,7 +89,9 @@ fn a_table_of_times_without_profiles_gets_a_page() {
     sandbox.ok("ingest --runs times.csv --factors threads");
     let page = page(&sandbox, "");
     assert_eq!(page.data["clocks"][0]["values"], json!([8.0, 5.0]));
-    assert!(page.data["profiles"]["shares"]["error"].as_str().unwrap().contains("perf report"));
+    assert!(
+        page.data["profiles"]["shares"]["error"]["fix"].as_str().unwrap().contains("perf report")
+    );
     assert_eq!(page.data["sweeps"]["series"][0]["points"], json!([[0, null, 1], [1, null, 2]]));
 }
 
@@ -98,7 +100,7 @@ fn the_rows_follow_by() {
     let page = page(&Sandbox::solver(), "--by module");
     assert!(page.html.contains("Optimise <code title=\"libcadical.so.3.0.1\">"));
     assert_eq!(page.data["command"]["grouping"], json!(["--by", "module"]));
-    assert!(page.data["answers"]["cpi"]["error"].as_str().unwrap().contains("fix: "));
+    assert!(page.data["answers"]["cpi"]["error"]["fix"].as_str().unwrap().contains("perf stat"));
 }
 
 #[test]

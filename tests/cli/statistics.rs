@@ -140,3 +140,20 @@ fn stability_tells_a_settled_ranking_from_an_open_one() {
     assert_close(ranks.number("f", "repeat_sd"), 0.04 / 2f64.sqrt());
     assert_eq!(ranks.rows, open.query("stability").rows);
 }
+
+#[test]
+fn scaling_finds_a_cold_function_below_many_that_only_one_instance_has() {
+    let (sandbox, mut features) = (Sandbox::new(), "instance,size\n".to_owned());
+    for size in 1..=5 {
+        let names: Vec<_> = (0..6).map(|number| format!("only_{size}_{number}")).collect();
+        let mut times: Vec<_> = names.iter().map(|name| (name.as_str(), 1000.0)).collect();
+        times.push(("shared", f64::from(size * size)));
+        sandbox.report(&format!("reports/i{size}.csv"), &times);
+        features += &format!("i{size},{size}\n");
+    }
+    sandbox.write("features.csv", &features);
+    sandbox.ok("ingest reports --features features.csv");
+    let fits = sandbox.query("scaling --feature size");
+    assert_eq!(fits.rows.len(), 1);
+    assert_close(fits.number("shared", "exponent"), 2.0);
+}

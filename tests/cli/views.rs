@@ -126,7 +126,7 @@ fn looking_rows_up_gives_what_a_scan_gives() {
         ("{}s.function = upper(m.function) COLLATE NOCASE", "function"),
         ("{}s.function = CAST(12 AS INTEGER) AND {}s.instance = CAST(7 AS INTEGER)", "function"),
     ] {
-        for table in ["instance_shares", "function_profile('push')"] {
+        for table in ["instance_shares", "instance_distances"] {
             let [lookup, scan] = ["", "+"].map(|plus| {
                 let condition = condition.replace("{}", plus);
                 let sql = format!(

@@ -73,7 +73,8 @@ pub enum Conclusion {
         test: usize,
         function: Option<String>,
     },
-    /// With the largest correlation that the tests could miss, and whether any test is free of the family.
+    /// With the largest correlation that the tests could miss, and whether any test is free of the
+    /// family.
     Nothing {
         instances: usize,
         detectable_rho: f64,

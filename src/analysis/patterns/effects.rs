@@ -122,7 +122,8 @@ impl<'r> Design<'r> {
         [&self.instances].into_iter().chain(kept.map(|(_, factor)| &factor.term)).collect()
     }
 
-    /// A factor's effect is tested against how it differs between instances, or else against the repeats.
+    /// A factor's effect is tested against how it differs between instances, or else against the
+    /// repeats.
     fn p(&self, factor: &Factor<'_>, squares: f64, residuals: &[f64], unexplained: f64) -> f64 {
         let (degrees, by_instance) =
             (factor.term.count as f64 - 1.0, factor.term.crossed(&self.instances));

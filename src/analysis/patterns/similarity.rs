@@ -85,7 +85,8 @@ pub struct Clusters {
     pub memberships: Vec<Membership>,
     /// The largest first.
     pub clusters: Vec<Cluster>,
-    /// For a chosen count: the largest error in a mean share, if each instance is replaced by its medoid.
+    /// For a chosen count: the largest error in a mean share, if each instance is replaced by its
+    /// medoid.
     pub max_error: Option<f64>,
     /// How many groups the instances may form, though chance could explain the gaps.
     pub possible_groups: usize,
@@ -165,7 +166,8 @@ fn from_median(
     let usual = (0..=groups.len()).map(median_of).collect_vec();
     let rows = instances.iter().zip(vectors).map(|(instance, vector)| {
         let samples = instance.samples();
-        // The mean absolute error of a binomial share, which for a rare function is at most twice the share.
+        // The mean absolute error of a binomial share, which for a rare function is at most twice
+        // the share.
         let error = |(share, usual): (&f32, &f32)| {
             let share = f64::from(share + usual) / 2.0;
             let variance = 2.0 * share * (1.0 - share).max(0.0) / (std::f64::consts::PI * samples);

@@ -48,7 +48,8 @@ impl SourceFiles {
         })
     }
 
-    /// The lines of `file`, without their indentation. There are none unless it is clear which file it is.
+    /// The lines of `file`, without their indentation. There are none unless it is clear which file
+    /// it is.
     pub fn read(&self, file: &str) -> Noted<Vec<String>> {
         let (mut bytes, mut notes) = (Vec::new(), Notes::default());
         match self.like(file)[..] {

@@ -10,7 +10,7 @@ type Attributes = Record<string, Cell | boolean | undefined | ((event: any) => u
 type View = (selected: Selected) => Child[];
 /** A row of an answer, by the names of its columns. */
 type Row = Record<string, Cell>;
-type Contest = NonNullable<Data["contest"]>;
+type Comparisons = NonNullable<Data["comparisons"]>;
 
 interface Column<R> {
   name: string;

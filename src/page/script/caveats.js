@@ -28,12 +28,13 @@ function unitNotes(runs) {
  * @param {Instance[]} instances Those that the mean is over.
  * @param {Run[]} selected
  * @param {string} lack What the other selected runs lack.
+ * @param {{ areConfigsApart?: boolean }} options Set it if the view does not pool the configs.
  */
-export function caveats(instances, selected, lack) {
+export function caveats(instances, selected, lack, { areConfigsApart = false } = {}) {
   const runs = instances.flatMap((instance) => instance.runs);
   const notes = unitNotes(runs);
   const configs = unique(runs.map((run) => run.config)).map((config) => `\`${config}\``);
-  if (configs.length > 1)
+  if (configs.length > 1 && !areConfigsApart)
     notes.push(
       `this pools ${configs.length} configs (${list(configs, 3)}); choose one in the selection`,
     );

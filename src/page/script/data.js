@@ -25,11 +25,11 @@ export const [shares, stacks, calls, lines] = await Promise.all(
 );
 
 /**
- * The time that the questions would use for these runs, or the reason why there is none.
+ * The time that the questions would use for these runs. If there is none, `data.clocks_error`
+ * says why.
  * @param {Run[]} runs
  */
-export const clockFor = (runs) =>
-  typeof data.clocks === "string" ? data.clocks : chooseClock(data.clocks, runs);
+export const clockFor = (runs) => chooseClock(data.clocks, runs);
 
 export const functions = data.profiles.functions.map(([name, module, folded]) => ({
   name: name ?? module ?? "",

@@ -42,13 +42,14 @@ export function notes(texts) {
   return texts.length > 0 && html("ul", { class: "notes" }, bullets);
 }
 
-/** @param {string} message Why a view is empty and how to fill it, perhaps in several lines. */
-export function lacking(message) {
-  const lines = message.split("\n").map((line) => line.trim());
+/** @param {Problem | string} problem Why a view is empty. A string has no cause or fix. */
+export function lacking(problem) {
+  const { what, cause, fix } = typeof problem === "string" ? { what: problem } : problem;
+  const lines = [capitalised(what), cause && `Cause: ${cause}`, fix && `Fix: ${fix}`];
   return html(
     "div",
     { class: "lacking" },
-    lines.map((line) => paragraph(capitalised(line))),
+    lines.flatMap((line) => (line ? [paragraph(line)] : [])),
   );
 }
 

@@ -74,7 +74,7 @@ function drawTabs(current) {
 
 async function render() {
   const thisRender = ++latestRender;
-  const name = setting("view") ?? (data.contest?.is_asked ? "compare" : "overview");
+  const name = setting("view") ?? (data.comparisons?.is_asked ? "compare" : "overview");
   const [selected, view] = [readSelection(), VIEWS.get(name)];
   scrolls.set(lastPlace, scrollY);
   main.ariaBusy = "true";

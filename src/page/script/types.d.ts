@@ -3,11 +3,18 @@
 type Cell = string | number | null;
 type Style = "plain" | "text" | "share" | "fraction" | "percent" | "seconds" | "count" | "number";
 
+/** Why a view is empty, and how to fill it. */
+interface Problem {
+  what: string;
+  cause?: string | null;
+  fix?: string | null;
+}
+
 /** A canned question's answer for all the runs of the page, or why there is none. */
 interface Answer {
   /** What follows `hotspotdb query`. */
   arguments: string[];
-  error: string | null;
+  error: Problem | null;
   lead: string | null;
   headings: [name: string, style: Style][];
   rows: Cell[][];
@@ -41,7 +48,7 @@ interface MatrixHead {
   left_out: number;
   largest_left_out: number;
   /** Why no run has such data. */
-  error: string | null;
+  error: Problem | null;
 }
 
 interface Measure {
@@ -116,13 +123,15 @@ interface Data {
   warnings: string[];
   medoids: [instance: string, medoid: string][];
   answers: Record<"correlate" | "cpi" | "bottlenecks" | "coverage", Answer>;
-  /** The times that the questions choose among, or the reason why there are none. */
-  clocks: Measure[] | string;
-  contest: {
+  /** The times that the questions choose among. */
+  clocks: Measure[];
+  /** Why there are no clocks. */
+  clocks_error: Problem | null;
+  comparisons: {
     sides: Side[];
     first: [base: number, next: number];
     is_asked: boolean;
-    comparisons: Comparison[];
+    computed: Comparison[];
     /** The flags that `compare` was given besides its sides. */
     arguments: string[];
     measures: Record<string, Measure>;

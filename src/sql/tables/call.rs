@@ -1,4 +1,5 @@
-//! One use of a computed table: its arguments, and what it shares with the other tables of its statement.
+//! One use of a computed table: its arguments, and what it shares with the other tables of its
+//! statement.
 
 use std::collections::HashMap;
 use std::sync::Arc;

@@ -20,7 +20,7 @@ const unpack = (name) =>
   gunzipSync(Buffer.from(page.match(`id="packed-${name}">([^<]*)`)[1], "base64"));
 
 const data = JSON.parse(unpack("data"));
-const { profiles, contest } = data;
+const { profiles, comparisons } = data;
 const [shares, stacks, calls, lines] = ["shares", "stacks", "calls", "lines"].map((name) =>
   decodeMatrix(profiles[name], unpack(name)),
 );
@@ -33,7 +33,8 @@ const labelOf = (position) => ({
   module: profiles.functions[position][1],
 });
 const positionOf = (wanted) => profiles.functions.findIndex(([name]) => name === wanted);
-const sidesOf = (names) => names.map((name) => contest.sides.find((side) => side.name === name));
+const sidesOf = (names) =>
+  names.map((name) => comparisons.sides.find((side) => side.name === name));
 const stackOf = (path) =>
   path < 0 ? [] : [...stackOf(parents[path]), nameOf(pathFunctions[path])];
 const meanStacks = () => share.meanShares(stacks, share.instancesIn(stacks, runs));
@@ -111,7 +112,7 @@ const QUESTIONS = {
   inclusive_share: (name) =>
     matchedWeight(parents, meanStacks(), (path) => nameOf(pathFunctions[path]) === name),
   pairs(...names) {
-    const pairs = pairOutcomes(sidesOf(names), runs, contest.measures[contest.measure]);
+    const pairs = pairOutcomes(sidesOf(names), runs, comparisons.measures[comparisons.measure]);
     return pairs.flatMap(({ key, outcomes }) => {
       const [instance, config] = JSON.parse(key);
       const [base, next] = outcomes.map((outcome) => outcome.geomean);

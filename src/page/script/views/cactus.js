@@ -4,7 +4,7 @@ import { GREY, SERIES } from "page/colours.js";
 import { axisTitle, count, list, rounded, shortened } from "page/compute/format.js";
 import { extent } from "page/compute/lists.js";
 import { solvedCurves } from "page/compute/pairs.js";
-import { clockFor } from "page/data.js";
+import { clockFor, data } from "page/data.js";
 import { html, lacking } from "page/dom.js";
 import { axis, label, logAxis, plot } from "page/plot.js";
 
@@ -14,8 +14,8 @@ import { axis, label, logAxis, plot } from "page/plot.js";
  * @param {Run[]} runs
  */
 export function cactus(sides, verdictMeasure, runs) {
+  if (data.clocks_error) return lacking(data.clocks_error);
   const clock = clockFor(runs);
-  if (typeof clock === "string") return lacking(clock);
   const { words } = clock;
   if (clock.is_better_higher)
     return lacking(

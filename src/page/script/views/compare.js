@@ -35,10 +35,10 @@ const sideName = (side) => html("code", {}, named(side.name));
 
 /**
  * The verdict in a sentence, or the command that gives it.
- * @type {(contest: Contest, chosen: ReturnType<typeof chosenSides>, selected: Selected) => Child[]}
+ * @type {(comparisons: Comparisons, chosen: ReturnType<typeof chosenSides>, selected: Selected) => Child[]}
  */
-export function verdict(contest, { base, next, comparison }, selected) {
-  const words = ["compare", "--base", base.name, "--new", next.name, ...contest.arguments];
+export function verdict(comparisons, { base, next, comparison }, selected) {
+  const words = ["compare", "--base", base.name, "--new", next.name, ...comparisons.arguments];
   const asking = command(words, selected);
   if (!comparison)
     return [notice("To stay small, the page has no verdict on this pair. For it, run ", asking)];
@@ -52,15 +52,13 @@ export function verdict(contest, { base, next, comparison }, selected) {
   ];
 }
 
-/** @type {(contest: Contest, base: Side, selected: Selected) => Child} */
-function allAgainstBase(contest, base, selected) {
-  const others = comparableWith(contest, base);
+/** @type {(comparisons: Comparisons, base: Side, selected: Selected) => Child} */
+function allAgainstBase(comparisons, base, selected) {
+  const others = comparableWith(comparisons, base);
   if (others.length < 2) return null;
   const rows = others.map((side) => {
-    const answer = findComparison(contest, base, side)?.functions;
-    const why = answer
-      ? (answer.error?.split("\n")[0] ?? null)
-      : "not computed; open it for the command";
+    const answer = findComparison(comparisons, base, side)?.functions;
+    const why = answer ? (answer.error?.what ?? null) : "not computed; open it for the command";
     return { name: side.name, total: answer && rowsOf(answer)[0], why };
   });
   /** @type {(name: string, style: Style) => Column<(typeof rows)[0]>} */
@@ -110,13 +108,13 @@ function explanation({ functions, instances }, sides, selected) {
 
 /** @param {Selected} selected */
 export function compareView(selected) {
-  const { contest } = data;
-  if (!contest) return [section("compare", "Comparison", lacking(ONE_CONFIG))];
-  const chosen = chosenSides(contest);
+  const { comparisons } = data;
+  if (!comparisons) return [section("compare", "Comparison", lacking(ONE_CONFIG))];
+  const chosen = chosenSides(comparisons);
   const { base, next, comparison, measure } = chosen;
   const sides = [base, next];
   const absent = sides.find((side) => pairRuns([side], selected.runs).length === 0);
-  const otherSides = comparableWith(contest, base).filter((side) => side !== next);
+  const otherSides = comparableWith(comparisons, base).filter((side) => side !== next);
   const pairs = measure && !absent ? pairOutcomes(sides, selected.runs, measure) : [];
   const verdicts = hasAllRuns(sides, selected) ? comparison?.instances : undefined;
   const figures = () => [
@@ -125,7 +123,7 @@ export function compareView(selected) {
   ];
   const difference = { view: "flame", base: base.name, new: next.name, mode: "difference" };
   const hasStacks = data.profiles.stacks.error === null;
-  const solvedTable = answerTable(contest.solved, { id: "solved", noun: "config" });
+  const solvedTable = answerTable(comparisons.solved, { id: "solved", noun: "config" });
   return [
     section(
       "compare",
@@ -136,16 +134,16 @@ export function compareView(selected) {
         ? lacking(
             `the selection has no run of \`${absent.name}\`; widen it, or choose another side`,
           )
-        : [...verdict(contest, chosen, selected), html("div", { class: "figures" }, figures())],
+        : [...verdict(comparisons, chosen, selected), html("div", { class: "figures" }, figures())],
     ),
     ...(comparison && !absent ? explanation(comparison, sides, selected) : []),
     unfinishedPairs(pairs),
-    allAgainstBase(contest, base, selected),
+    allAgainstBase(comparisons, base, selected),
     section(
       "solved",
       "Which config finishes most",
-      framed(contest.solved, selected, [solvedTable]),
+      framed(comparisons.solved, selected, [solvedTable]),
     ),
-    historySection(contest.history, selected),
+    historySection(comparisons.history, selected),
   ];
 }

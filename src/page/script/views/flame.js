@@ -109,10 +109,10 @@ function graph(weights, isInverted) {
 export function flameView(selected) {
   if (stacks.head.error !== null)
     return [section("flame", "Flame graph", lacking(stacks.head.error))];
-  const { contest } = data;
+  const { comparisons } = data;
   const isInverted = setting("order") === "inverted";
   const isDifference = setting("mode") === "difference";
-  const chosen = contest && isDifference ? chosenSides(contest) : null;
+  const chosen = comparisons && isDifference ? chosenSides(comparisons) : null;
   const difference = chosen && differenceWeights([chosen.base, chosen.next], selected.runs);
   const weights = isDifference ? (difference ?? ONE_CONFIG) : meanWeights(selected.runs);
   const choices = controls(
@@ -123,8 +123,9 @@ export function flameView(selected) {
     choice("Show", "mode", ["mean", "difference"], isDifference ? "difference" : "mean"),
     chosen?.choices,
   );
-  const heading = contest &&
-    chosen && [notes(chosen.warnings), ...verdict(contest, chosen, selected)];
-  const body = typeof weights === "string" ? lacking(weights) : graph(weights, isInverted);
+  const heading = comparisons &&
+    chosen && [notes(chosen.warnings), ...verdict(comparisons, chosen, selected)];
+  const isLacking = typeof weights === "string" || "what" in weights;
+  const body = isLacking ? lacking(weights) : graph(weights, isInverted);
   return [section("flame", "Flame graph", choices, heading, body)];
 }

@@ -68,9 +68,7 @@ export function differenceWeights(sides, runs) {
     caption:
       `The ${completePairs} of ${count(allPairs, "pair")} that both sides finished with stacks, each weighing the same. ` +
       `Width is the mean of both sides. Red grows and blue shrinks in ${what}. Colours are not tested against noise, and clones of a function are one frame.`,
-    notes: caveats(instancesIn(stacks, counted), counted, "").filter(
-      (note) => !/^this pools \d/.test(note),
-    ),
+    notes: caveats(instancesIn(stacks, counted), counted, "", { areConfigsApart: true }),
     colour: (frame) => {
       const [before, after] = frame.weights;
       const strength = Math.min(1, Math.abs(after - before) / frame.size / 0.67);

@@ -17,8 +17,10 @@ import { correlations, predictors, trend } from "page/views/trend.js";
 
 /** @typedef {(position: number, ranking: Ranking, selected: Selected) => HTMLElement} Section */
 
-const NO_FEATURES =
-  "the instances have no features that vary\nfix: load a table of them with `hotspotdb features`";
+const NO_FEATURES = {
+  what: "the instances have no features that vary",
+  fix: "load a table of them with `hotspotdb features`",
+};
 
 /** @type {(name: string, position: number) => string[]} */
 const question = (name, position) =>
@@ -136,7 +138,7 @@ function linesSection(position, ranking, selected) {
     paragraph(`Each line's share of the instance. ${breakdown.caption}`),
     rows.length > 0
       ? table({ id: "lines", noun: "line", rows, columns, first: 10 })
-      : lacking("the page has no source line of it\nfix: build it with -g"),
+      : lacking({ what: "the page has no source line of it", fix: "build it with -g" }),
     notes(sizeNotes(lines, "line")),
     sameAs(question("lines", position), selected),
   );

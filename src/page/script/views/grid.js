@@ -12,8 +12,10 @@ import { controls, lacking, notes, paragraph, section } from "page/dom.js";
 import { fieldChoice } from "page/links.js";
 import { namedAxis, plot } from "page/plot.js";
 
-const NO_SWEEP =
-  "a grid needs several configs, and something else that varies\nfix: run `hotspotdb record` with `--param`";
+const NO_SWEEP = {
+  what: "a grid needs several configs, and something else that varies",
+  fix: "run `hotspotdb record` with `--param`",
+};
 const MAX_LABELS = 60;
 /** With more columns, Plotly chooses the size of the cells' text. */
 const MAX_FULL_SIZE_COLUMNS = 16;
@@ -83,8 +85,8 @@ function gridNotes({ cells, labels: [rows, columns], fullSize }, axes, unplaced,
 /** @type {(axes: Field[], selected: Selected) => Child[]} */
 function gridBody(axes, selected) {
   const runs = runsOnAxes(axes, selected.runs);
+  if (data.clocks_error) return [lacking(data.clocks_error)];
   const clock = clockFor(runs);
-  if (typeof clock === "string") return [lacking(clock)];
   const grid = gridOf(axes, runs, clock, MAX_LABELS);
   const values = grid.cells.flat().flatMap((cell) => cell.value ?? []);
   if (values.length === 0)

@@ -6,7 +6,10 @@ import { rounded } from "page/compute/format.js";
 import { lacking, section } from "page/dom.js";
 import { axis, namedAxis, plot } from "page/plot.js";
 
-const NO_HISTORY = "a history needs three configs\nfix: load each build with its own `--config`";
+const NO_HISTORY = {
+  what: "a history needs three configs",
+  fix: "load each build with its own `--config`",
+};
 
 /** @param {Answer} history */
 function historyPlot(history) {

@@ -4,28 +4,30 @@ import { setting } from "page/address.js";
 import { unique } from "page/compute/lists.js";
 import { choice } from "page/links.js";
 
-export const ONE_CONFIG =
-  "a comparison needs two configs, and the page has one\nfix: load each build with its own `--config`, or run `hotspotdb record --param build=old,new`";
+export const ONE_CONFIG = {
+  what: "a comparison needs two configs, and the page has one",
+  fix: "load each build with its own `--config`, or run `hotspotdb record --param build=old,new`",
+};
 
-/** @type {(contest: Contest, base: Side) => Side[]} */
+/** @type {(comparisons: Comparisons, base: Side) => Side[]} */
 export const comparableWith = ({ sides }, base) =>
   sides.filter((side) => side.family === base.family && side !== base);
 
-/** @type {(contest: Contest, base: Side, next: Side) => Comparison | undefined} */
-export const findComparison = ({ sides, comparisons }, base, next) =>
-  comparisons.find(({ sides: [first, second] }) => sides[first] === base && sides[second] === next);
+/** @type {(comparisons: Comparisons, base: Side, next: Side) => Comparison | undefined} */
+export const findComparison = ({ sides, computed }, base, next) =>
+  computed.find(({ sides: [first, second] }) => sides[first] === base && sides[second] === next);
 
-/** @param {Contest} contest */
-export function chosenSides(contest) {
-  const { sides } = contest;
-  const [defaultBase, defaultNext] = contest.first.map((position) => sides[position]);
+/** @param {Comparisons} comparisons */
+export function chosenSides(comparisons) {
+  const { sides } = comparisons;
+  const [defaultBase, defaultNext] = comparisons.first.map((position) => sides[position]);
   const asked = [setting("base"), setting("new")];
   const base = sides.find((side) => side.name === asked[0]) ?? defaultBase;
-  const others = comparableWith(contest, base);
+  const others = comparableWith(comparisons, base);
   const next =
     others.find((side) => side.name === asked[1]) ??
     (others.includes(defaultNext) ? defaultNext : others[0]);
-  const comparison = findComparison(contest, base, next);
+  const comparison = findComparison(comparisons, base, next);
   const unknown = asked.filter((name, side) => name !== null && name !== [base, next][side].name);
   /** @type {(name: string) => Changes} */
   const setBase = (name) => ({
@@ -39,7 +41,7 @@ export function chosenSides(contest) {
     next,
     comparison,
     /** @type {Measure | undefined} */
-    measure: contest.measures[comparison?.measure ?? contest.measure ?? ""],
+    measure: comparisons.measures[comparison?.measure ?? comparisons.measure ?? ""],
     warnings: unknown.map(
       (name) => `the link names \`${name}\`, which this page cannot compare, so it shows another`,
     ),

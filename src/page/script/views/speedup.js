@@ -18,8 +18,10 @@ import { choice, instanceLink } from "page/links.js";
 import { label, logAxis, plot } from "page/plot.js";
 import { table } from "page/table.js";
 
-const NO_SERIES =
-  "a speed-up needs a numeric factor, such as threads\nfix: run `hotspotdb record --param threads=1,2,4`, or load with `{threads}` in --pattern";
+const NO_SERIES = {
+  what: "a speed-up needs a numeric factor, such as threads",
+  fix: "run `hotspotdb record --param threads=1,2,4`, or load with `{threads}` in --pattern",
+};
 /** More curves would only hide each other. */
 const MAX_CURVES = 200;
 
@@ -143,8 +145,8 @@ export function speedupSections(selected) {
   if (!series) return [section("speedup", "Speed-up", lacking(NO_SERIES))];
   const { over, speedup, functions } = series;
   const points = sweepPoints(series, selected.runs);
+  if (data.clocks_error) return [section("speedup", "Speed-up", lacking(data.clocks_error))];
   const clock = clockFor(points.map((point) => point.run));
-  if (typeof clock === "string") return [section("speedup", "Speed-up", lacking(clock))];
   const curves = curvesOf(points, clock);
   const rows = curves.flatMap((curve) => curve.points);
   const isAnswered = speedup.error === null;
