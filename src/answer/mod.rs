@@ -194,11 +194,6 @@ pub struct Answer {
 }
 
 impl Answer {
-    pub fn plain(names: &[&str], rows: Vec<Row>) -> Self {
-        let headings = names.iter().map(|&name| Heading::new(name, Style::Plain)).collect();
-        Self { headings, rows, ..Self::default() }
-    }
-
     /// The cell of `row` under `name`, or NULL if there is no such column.
     pub fn cell<'r>(&self, row: &'r Row, name: &str) -> &'r Cell {
         self.headings

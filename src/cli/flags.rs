@@ -13,6 +13,8 @@ use crate::readers::extract::Extraction;
 use crate::sheets::Columns;
 use crate::sql::{By, Options};
 
+pub const DEFAULT_DATABASE: &str = "hotspots.db";
+
 #[derive(Args)]
 pub struct Output {
     /// Tables and Markdown are rounded; the others are exact
@@ -104,7 +106,7 @@ pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
 
 pub fn distinct_names(extractions: &[Extraction]) -> anyhow::Result<()> {
     match extractions.iter().map(|extraction| &extraction.name).duplicates().next() {
-        Some(name) => Err(super::usage_error(format!(
+        Some(name) => Err(super::errors::usage_error(format!(
             "--extract names `{name}` twice; join the expressions with |"
         ))),
         None => Ok(()),

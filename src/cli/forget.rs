@@ -7,8 +7,10 @@ use super::console;
 use super::errors::usage_error;
 use super::flags::{Selection, TextOutput};
 use crate::answer::Answer;
+use crate::answer::Style::Plain;
+use crate::answer::{Columns, Style};
 use crate::campaign::run::RunKey;
-use crate::row;
+use crate::columns;
 use crate::sql::{Options, Session};
 use crate::store::Store;
 use crate::store::database::Database;
@@ -43,9 +45,12 @@ impl Forget {
         console::notes(&notes);
         if self.dry_run {
             let notes = vec![format!("{} would be removed", count(runs.len(), "run"))];
-            let rows = runs.into_iter().map(|run| row![run.instance, run.config, run.repeat]);
-            let listing = Answer::plain(&["instance", "config", "repeat"], rows.collect());
-            return console::print(self.output.format, Answer { notes, ..listing });
+            let columns: Columns<RunKey, Style> = columns! { |run|
+                instance: Plain = run.instance,
+                config: Plain = run.config,
+                repeat: Plain = run.repeat,
+            };
+            return console::print(self.output.format, Answer { notes, ..columns.answer(runs) });
         }
         let mut store = Store::open(database)?;
         store.commit()?;

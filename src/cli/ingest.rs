@@ -15,15 +15,16 @@ use super::console;
 use super::errors::usage_error;
 use super::flags::{Output, RunColumns, assignment, distinct_names, seconds};
 use super::progress::Progress;
-use crate::answer::Answer;
+use crate::answer::Style::Plain;
+use crate::answer::{Columns, Style};
 use crate::campaign::run::RunPart;
 use crate::campaign::secrets::mask_tags;
+use crate::columns;
 use crate::ingest::naming::Naming;
 use crate::ingest::pattern::Pattern;
 use crate::ingest::{self, Event, Request};
 use crate::output::Format;
 use crate::readers::extract::Extraction;
-use crate::row;
 use crate::store::database::Database;
 
 /// Load reports, recognised by their content; loading them again is safe
@@ -176,14 +177,20 @@ pub fn into_temporary(
 
 /// Loads into a temporary database, which also shows the reports that would conflict.
 fn dry_run(database: &Database, request: &Request, format: Format) -> Result<()> {
-    let mut rows = Vec::new();
+    let mut placed = Vec::new();
     let temporary = load_temporary(database, request, &mut |event| {
         if let Event::Placed { path, kind, run_part, .. } = event {
-            let (path, RunPart { run, part }) = (path.display().to_string(), run_part.clone());
-            rows.push(row![path, kind, run.instance, run.config, run.repeat, part]);
+            placed.push((path.display().to_string(), kind.to_owned(), run_part.clone()));
         }
     })?;
-    let headings = ["file", "kind", "instance", "config", "repeat", "part"];
-    console::print(format, Answer::plain(&headings, rows))?;
+    let columns: Columns<(String, String, RunPart), Style> = columns! { |(path, kind, RunPart { run, part })|
+        file: Plain = path,
+        kind: Plain = kind,
+        instance: Plain = run.instance,
+        config: Plain = run.config,
+        repeat: Plain = run.repeat,
+        part: Plain = part,
+    };
+    console::print(format, columns.answer(placed))?;
     temporary.outcome
 }

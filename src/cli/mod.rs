@@ -36,10 +36,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::store::CURRENT_FORMAT;
 use crate::store::database::Database;
-use errors::{AlreadyReported, usage_error};
 use exit_status::report_failure;
-
-const DEFAULT_DATABASE: &str = "hotspots.db";
 
 /// Finds the functions that are hot across a whole set of profiled runs.
 #[derive(Parser)]
@@ -54,7 +51,7 @@ struct Cli {
         long,
         global = true,
         env = "HOTSPOTDB",
-        default_value = DEFAULT_DATABASE,
+        default_value = flags::DEFAULT_DATABASE,
         value_name = "FILE",
         help_heading = "Database"
     )]
@@ -102,7 +99,7 @@ pub fn main() -> ExitCode {
 }
 
 fn run(arguments: Vec<OsString>) -> Result<()> {
-    let (matches, user_question) = query::parse_arguments(&arguments)?;
+    let (matches, user_question) = query::parse_arguments(command, &arguments)?;
     let Cli { db, lock_timeout, command } = Cli::from_arg_matches(&matches)?;
     let database = Database { path: db, lock_timeout, on_migration: announce_migration };
     let outcome = match command {

@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use clap::{ArgMatches, Args, Command};
 
+use super::errors::usage_error;
 use super::flags::{Output, assignment};
 use super::parsing::parse;
-use super::{console, ingest, question_flags, usage_error};
+use super::{console, ingest, question_flags};
 use crate::answer::Style::Plain;
 use crate::answer::{Answer, Cell, Columns, Style};
 use crate::columns;
@@ -61,17 +62,20 @@ pub fn with_questions(query: Command) -> Command {
 }
 
 /// Parses the whole command line, and reads the user's own SQL if it has any.
-pub fn parse_arguments(arguments: &[OsString]) -> Result<(ArgMatches, Option<Question>)> {
-    let parsed = parse(super::command(), arguments);
+pub fn parse_arguments(
+    command: fn() -> Command,
+    arguments: &[OsString],
+) -> Result<(ArgMatches, Option<Question>)> {
+    let parsed = parse(command(), arguments);
     let has_sql = |matches: &ArgMatches| {
         matches.subcommand_matches("query").is_some_and(|query| query.contains_id("sql"))
     };
     if parsed.as_ref().is_ok_and(|matches| !has_sql(matches)) {
         return Ok((parsed?, None));
     }
-    match read_user_sql(arguments)? {
+    match read_user_sql(command(), arguments)? {
         Some(question) if !question.is_plain_sql() => {
-            let command = super::command()
+            let command = command()
                 .mut_subcommand("query", |query| question_flags::add_parameters(query, &question));
             Ok((parse(command, arguments)?, Some(question)))
         }
@@ -81,10 +85,9 @@ pub fn parse_arguments(arguments: &[OsString]) -> Result<(ArgMatches, Option<Que
 
 /// The user's own SQL, if the command line has any. It is read before the flags are, since its
 /// header may declare some of them.
-fn read_user_sql(arguments: &[OsString]) -> Result<Option<Question>> {
-    let lenient = super::command()
-        .ignore_errors(true)
-        .mut_subcommand("query", |query| query.disable_help_flag(true));
+fn read_user_sql(command: Command, arguments: &[OsString]) -> Result<Option<Question>> {
+    let lenient =
+        command.ignore_errors(true).mut_subcommand("query", |query| query.disable_help_flag(true));
     let Ok(matches) = lenient.try_get_matches_from(arguments) else { return Ok(None) };
     let Some(argument) =
         matches.subcommand_matches("query").and_then(|query| query.get_one::<String>("sql"))

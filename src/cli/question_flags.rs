@@ -6,8 +6,8 @@ use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 use itertools::Itertools;
 
+use super::errors::usage_error;
 use super::flags::{Grouping, Selection};
-use super::usage_error;
 use crate::sql::question::{Kind, Parameter, Question};
 use crate::sql::{Options, catalogue};
 

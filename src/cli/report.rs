@@ -7,9 +7,11 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Args;
 
+use super::console;
+use super::errors::usage_error;
+use super::flags::DEFAULT_DATABASE;
 use super::flags::{self, Grouping, Selection};
 use super::new_file::{NewFile, refuse_database};
-use super::{DEFAULT_DATABASE, console, usage_error};
 use crate::analysis::selection::clock::MetricRequest;
 use crate::page;
 use crate::sql::Session;

@@ -9,8 +9,10 @@ use rustyline::error::ReadlineError;
 use rustyline::history::DefaultHistory;
 use rustyline::{CompletionType, Config, Editor};
 
+use super::errors::AlreadyReported;
+use super::exit_status::report_failure;
 use super::flags::TextOutput;
-use super::{AlreadyReported, console, query, question_flags, report_failure};
+use super::{console, query, question_flags};
 use crate::output::Format;
 use crate::sql::question::Question;
 use crate::sql::{Options, Session, catalogue, schema, split_statement};

@@ -71,10 +71,7 @@ pub fn offer(
         (None, _) => {
             let order = |side: &Side| (!is_named_like_a_base(&side.name), most_instances(side));
             with_best_partner(
-                offered[..configs.len()]
-                    .iter()
-                    .position_min_by_key(|side| order(side))
-                    .unwrap_or_default(),
+                offered[..configs.len()].iter().position_min_by_key(order).unwrap_or_default(),
             )
         }
         (Some(base), None) => match find(base)?.and_then(with_best_partner) {

@@ -9,13 +9,13 @@ use itertools::Itertools;
 use rusqlite::{Connection, params_from_iter};
 
 use super::columns::{Column, Kind, WordsAmongNumbers, instances_of_runs};
+use super::elapsed;
 use super::tokens::Tokens;
-use super::{elapsed, quoted};
 use crate::answer::Cell;
 use crate::campaign::column_type::Written;
 use crate::campaign::factors;
 use crate::input::limits::COLUMNS;
-use crate::store::select;
+use crate::store::{quoted, select};
 
 /// A name that two sources have would be a guess, so each says which it is.
 fn name_with_kind(name: &str, kind: Kind) -> String {

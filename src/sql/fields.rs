@@ -7,13 +7,14 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::columns::{self, Column, Kind};
-use super::{Session, quoted};
+use super::session::Session;
 use crate::campaign::column_type::ColumnType;
 use crate::campaign::factors;
 use crate::campaign::order::{are_labels, natural};
 use crate::campaign::run::Run;
 use crate::input::number::finite;
 use crate::profile::report::{COMMAND_TAG, COMMAND_TEMPLATE_TAG};
+use crate::store::quoted;
 
 /// A page is made to be sent to others, and no mask finds every secret.
 const COMMAND_LINES: [&str; 6] =

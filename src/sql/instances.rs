@@ -5,11 +5,10 @@ use itertools::Itertools;
 use rusqlite::{Connection, params_from_iter};
 
 use super::columns::{Column, WordsAmongNumbers};
-use super::quoted;
 use super::tokens::Tokens;
 use crate::answer::Cell;
 use crate::input::limits::COLUMNS;
-use crate::store::select;
+use crate::store::{quoted, select};
 
 /// Makes it with the columns that `sql` may read, and gives the notes on them. If the views are
 /// narrowed, so is the table.

@@ -27,7 +27,6 @@ mod virtual_tables;
 mod wide_tables;
 
 pub use crate::analysis::source::groups::By;
-use crate::store::quoted;
 pub use options::Options;
 pub use session::Session;
 

@@ -3,11 +3,14 @@
 use anyhow::Result;
 use itertools::Itertools;
 
+use super::options::Options;
 use super::question::Question;
-use super::{Options, Session};
+use super::session::Session;
+use crate::answer::Style::Plain;
 use crate::answer::{Answer, Type};
+use crate::answer::{Columns, Style};
 use crate::campaign::user_tables::RunTableRow;
-use crate::row;
+use crate::columns;
 use crate::store::{PlanState, plan_states};
 use crate::wording::count;
 
@@ -32,12 +35,16 @@ impl Session {
             PlanState::Unfinished(status) => Some((position, status.as_str())),
         });
         let unfinished = unfinished.collect_vec();
-        let rows = unfinished.iter().map(|&(position, status)| {
-            let RunTableRow { key, config, repeat, .. } = plan[position].clone();
-            row![key, config, repeat, status, position]
-        });
-        let mut answer =
-            Answer::plain(&["instance", "config", "repeat", "status", "row"], rows.collect());
+        let columns: Columns<(usize, RunTableRow, &str), Style> = columns! { |(position, planned, status)|
+            instance: Plain = planned.key,
+            config: Plain = planned.config,
+            repeat: Plain = planned.repeat,
+            status: Plain = status,
+            row: Plain = position,
+        };
+        let rows =
+            unfinished.iter().map(|&(position, status)| (position, plan[position].clone(), status));
+        let mut answer = columns.answer(rows);
         answer.headings[..4].iter_mut().for_each(|heading| heading.kind = Type::Text);
         answer.headings[4].kind = Type::Integer;
         answer.notes.push(format!(

@@ -1,6 +1,12 @@
 //! Imports go one way, as docs/architecture.md says.
 
+use std::collections::BTreeMap;
+
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::DiGraph;
 use regex::Regex;
+
+use crate::sandbox::files_below;
 
 /// A module may use only those before it.
 const MODULES: [&str; 19] = [
@@ -67,5 +73,57 @@ fn the_analysis_words_nothing() {
             "{} should leave its words to `explain`",
             entry.path().display()
         );
+    }
+}
+
+/// The paths that a `use` names, such as `a::b` and `a::c` for `a::{b, c}`.
+fn paths_in(tree: &str) -> Vec<String> {
+    let (mut paths, mut prefixes, mut path) = (Vec::new(), vec![String::new()], String::new());
+    for character in tree.chars().filter(|character| !character.is_whitespace()).chain([',']) {
+        let whole = || format!("{}{path}", prefixes.last().unwrap());
+        match character {
+            '{' => prefixes.push(whole()),
+            ',' | '}' => paths.extend((!path.is_empty()).then(whole)),
+            _ => {
+                path.push(character);
+                continue;
+            }
+        }
+        path.clear();
+        prefixes.truncate(prefixes.len() - usize::from(character == '}'));
+    }
+    paths
+}
+
+#[test]
+fn no_files_import_each_other_in_a_circle() {
+    let sources = files_below(concat!(env!("CARGO_MANIFEST_DIR"), "/src").as_ref());
+    let modules: BTreeMap<Vec<&str>, &str> = sources
+        .iter()
+        .filter_map(|(path, text)| {
+            let module = path.strip_suffix(".rs")?.split('/').filter(|name| *name != "mod");
+            Some((module.collect(), str::from_utf8(text).ok()?.split("#[cfg(test)]").next()?))
+        })
+        .collect();
+    let numbers: BTreeMap<_, _> = modules.keys().map(Vec::as_slice).zip(0..).collect();
+    let (import, mut edges) = (Regex::new(r"(?m)^(?:pub )?use ([^;]+);").unwrap(), Vec::new());
+    for (module, text) in &modules {
+        for path in import.captures_iter(text).flat_map(|tree| paths_in(&tree[1])) {
+            let mut target = module.clone();
+            for name in path.split("::") {
+                match name {
+                    "crate" => target.clear(),
+                    "super" => drop(target.pop()),
+                    _ => target.push(name),
+                }
+            }
+            let file = (1..=target.len()).rev().find_map(|length| numbers.get(&target[..length]));
+            edges.extend(file.map(|file| (numbers[&module[..]], *file)));
+        }
+    }
+    let names: Vec<_> = modules.keys().map(|module| module.join("::")).collect();
+    for component in kosaraju_scc(&DiGraph::<(), (), u32>::from_edges(edges)) {
+        let circle: Vec<_> = component.iter().map(|file| &names[file.index()]).collect();
+        assert_eq!(circle.len(), 1, "these import each other: {circle:?}");
     }
 }

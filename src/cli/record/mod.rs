@@ -16,17 +16,20 @@ use itertools::Itertools;
 
 use super::console;
 use crate::answer::Answer;
+use crate::answer::Style::Plain;
+use crate::answer::{Columns, Style};
+use crate::columns;
 use crate::output::Format;
 use crate::profile::report::COMMAND_TAG;
 use crate::record::loading::Loader;
 use crate::record::noise::OtherLoad;
 use crate::record::plan::Plan;
+use crate::record::plan::Run;
 use crate::record::slurm::plan_files::{self, PlanFiles};
 use crate::record::slurm::{submission, task};
 use crate::record::stop::Stop;
 use crate::record::warning::RecordWarning;
 use crate::record::{local, machine, planning, results, watcher};
-use crate::row;
 use crate::store::database::Database;
 use crate::wording::{count, counted, list};
 pub use flags::Record;
@@ -126,18 +129,18 @@ impl Record {
 }
 
 fn listing(plan: &Plan) -> Answer {
-    let rows = plan.runs.iter().map(|run| {
-        let key = plan.key(run);
-        let earlier = (!run.is_due).then(|| plan.result(run)).flatten();
-        let action = earlier.map_or("run".to_owned(), |file| {
-            format!("keep ({})", results::status_now(&file, &plan.settings))
-        });
-        let command = plan.masked_tags(run).remove(COMMAND_TAG);
-        row![key.instance, key.config, key.repeat, action, command]
-    });
+    let columns: Columns<(&Plan, &Run), Style> = columns! { |(plan, run)| let key = plan.key(run);
+        instance: Plain = key.instance,
+        config: Plain = key.config,
+        repeat: Plain = key.repeat,
+        action: Plain = match (!run.is_due).then(|| plan.result(run)).flatten() {
+            Some(file) => format!("keep ({})", results::status_now(&file, &plan.settings)),
+            None => "run".to_owned(),
+        },
+        command: Plain = plan.masked_tags(run).remove(COMMAND_TAG),
+    };
     let note = format!("{} of {} would be made", plan.due().count(), count(plan.runs.len(), "run"));
-    let headings = ["instance", "config", "repeat", "action", "command"];
-    Answer { notes: vec![note], ..Answer::plain(&headings, rows.collect()) }
+    Answer { notes: vec![note], ..columns.answer(plan.runs.iter().map(|run| (plan, run))) }
 }
 
 fn load_and_conclude(

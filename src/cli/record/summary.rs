@@ -8,7 +8,8 @@ use itertools::Itertools;
 
 use crate::campaign::ending::{STATUS_FAILED, STATUS_MEMOUT, STATUS_TIMEOUT};
 use crate::campaign::run::STATUS_OK;
-use crate::cli::{AlreadyReported, console, query, question_flags};
+use crate::cli::errors::AlreadyReported;
+use crate::cli::{console, query, question_flags};
 use crate::command_line::shown;
 use crate::output::Format;
 use crate::readers::recorded::output::{self, STDERR};

@@ -13,8 +13,9 @@ use rusqlite::Connection;
 
 use super::columns::{self, Column, Kind};
 use super::guard::ReadOnlyGuard;
+use super::options::Options;
 use super::tokens::Tokens;
-use super::{Options, elapsed, errors, wide_tables};
+use super::{elapsed, errors, wide_tables};
 use crate::answer::Cell;
 use crate::campaign::factors;
 use crate::store::select;
