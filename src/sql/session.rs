@@ -55,7 +55,7 @@ impl Session {
     pub fn open(database: &Database) -> Result<Self> {
         let (source, mut connection) = Readable::open(database)?;
         // GROUP BY and ORDER BY then sort on other cores while rows are still being read.
-        connection.pragma_update(None, "threads", 2)?;
+        connection.pragma_update(None, "threads", 4)?;
         functions::register(&connection)?;
         condition::register(&connection)?;
         metric_values::register(&connection)?;

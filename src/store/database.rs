@@ -54,10 +54,12 @@ impl Database {
 
     fn connect(&self, flags: OpenFlags) -> Result<Connection> {
         static CONFIGURE: std::sync::Once = std::sync::Once::new();
-        // SQLite's count of its memory takes a mutex at every allocation.
-        // SAFETY: this option takes one int, and no connection is opened before this one.
+        // SAFETY: each option takes one int, and no connection is opened before this one.
         CONFIGURE.call_once(|| unsafe {
+            // SQLite's count of its memory takes a mutex at every allocation.
             rusqlite::ffi::sqlite3_config(rusqlite::ffi::SQLITE_CONFIG_MEMSTATUS, 0);
+            // The least number of pages that it sorts at once. Fewer fit the processor's cache.
+            rusqlite::ffi::sqlite3_config(rusqlite::ffi::SQLITE_CONFIG_PMASZ, 32);
         });
         let flags = flags | OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         // An absolute path is never taken for a URI or for `:memory:`.
