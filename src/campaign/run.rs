@@ -36,8 +36,12 @@ pub struct RunPart {
 pub struct GivenNames {
     #[serde(skip_serializing_if = "Tags::is_empty")]
     pub by_pattern: Tags,
+    /// From the latest command that had such flags.
     #[serde(skip_serializing_if = "Tags::is_empty")]
     pub by_flags: Tags,
+    /// From the flags of earlier commands, where the latest one had no flag for that name.
+    #[serde(skip_serializing_if = "Tags::is_empty")]
+    pub by_earlier_flags: Tags,
 }
 
 /// A stored run, with the totals from which its shares are computed.

@@ -32,21 +32,31 @@ fn restore_one(store: &Store, file: &mut Candidate) -> Result<bool> {
         Some(ReportRecord { given_names: Some(given), tags, .. }) => (given, tags),
         Some(record) if by_flags_now.is_empty() => (presumably_given(&record, file), record.tags),
         Some(_) => return Ok(false),
-        // The file was rewritten. The names from its path still hold, but not those from flags.
+        // The file was rewritten. The names from its path still hold. Those from flags hold only if
+        // the same flags are given again, so that repeating a command names the same run.
         None => {
             match store.latest_from(&file.identity)?.and_then(|stored| stored.record.given_names) {
-                Some(given) => (GivenNames { by_flags: Tags::new(), ..given }, Tags::new()),
+                Some(given) if given.by_flags == by_flags_now => (given, Tags::new()),
+                Some(GivenNames { by_pattern, .. }) => {
+                    (GivenNames { by_pattern, ..GivenNames::default() }, Tags::new())
+                }
                 None => return Ok(false),
             }
         }
     };
     given.by_pattern.retain(|name, _| !by_flags_now.contains_key(name));
-    given.by_flags.extend(by_flags_now);
+    if !by_flags_now.is_empty() {
+        given.by_earlier_flags.append(&mut given.by_flags);
+        given.by_earlier_flags.retain(|name, _| !by_flags_now.contains_key(name));
+        given.by_flags = by_flags_now;
+    }
     let default_names = file.run_part.clone();
     let RunPart { run, part } = &mut file.run_part;
     // Where a file now has tags from its folders, those of an earlier guess are outdated.
     let mut tags = if file.tags.is_empty() { earlier_tags } else { Tags::new() };
-    for (name, value) in given.by_pattern.iter().chain(&given.by_flags) {
+    for (name, value) in
+        given.by_pattern.iter().chain(&given.by_earlier_flags).chain(&given.by_flags)
+    {
         match name.as_str() {
             "instance" => run.instance.clone_from(value),
             "config" => run.config.clone_from(value),

@@ -8,7 +8,8 @@ use crate::profile::report::Report;
 pub struct TextFormat {
     /// Whether a report in this format starts at the start of `text`, which has many lines.
     pub starts: fn(text: &str) -> bool,
-    /// Reads one report, and stops before the first line after it.
+    /// Reads one report from its first line on. If the format has no clear end, it marks unknown lines
+    /// as other output, and goes on until another report starts.
     pub read: fn(&mut Lines<'_>, &mut Report) -> Result<(), InputError>,
     /// Other output cannot be mistaken for the start of a report, so it is searched for anywhere in
     /// a job log. Other formats are searched for only near the start of a text or after a report.

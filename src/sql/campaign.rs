@@ -68,13 +68,19 @@ fn read_columns(connection: &Connection, is_wanted: &dyn Fn(&str) -> bool) -> Re
 /// Makes it of the runs that the views show, with the columns that `sql` may read. Gives the notes on them.
 pub fn create(connection: &Connection, sql: &Tokens) -> Result<Vec<WordsAmongNumbers>> {
     let takes_all = sql.takes_all_columns();
-    let is_wanted = |name: &str| {
+    let is_named = |name: &str| {
         let with_kinds = [Kind::Tag, Kind::Feature, Kind::Metric]
             .into_iter()
             .map(|kind| name_with_kind(name, kind));
-        takes_all || sql.has_name(name) || with_kinds.into_iter().any(|name| sql.has_name(&name))
+        sql.has_name(name) || with_kinds.into_iter().any(|name| sql.has_name(&name))
     };
-    let columns = read_columns(connection, &is_wanted)?;
+    let is_wanted = |name: &str| takes_all || is_named(name);
+    let mut columns = read_columns(connection, &is_wanted)?;
+    // `*` leaves out the columns that only other runs have.
+    let shown: Vec<i64> = select(connection, "SELECT run_id FROM runs", [], |row| row.get(0))?;
+    columns.retain(|column| {
+        is_named(&column.name) || shown.iter().any(|run| column.values.contains_key(run))
+    });
     COLUMNS.check(columns.len()).map_err(|_| {
         anyhow!("`campaign` would have more than {} columns\n  fix: name the ones you need in place of *", COLUMNS.max)
     })?;

@@ -117,3 +117,12 @@ fn a_whole_run_metric_is_a_column() {
     sandbox.ok(r"ingest logs --extract 'conflicts=conflicts (\d+)'");
     assert_eq!(selected(&sandbox, "conflicts > 9"), "b");
 }
+
+#[test]
+fn all_columns_of_campaign_are_those_that_the_selected_runs_have() {
+    let sandbox = campaign();
+    let has_threads = |flags: &str| {
+        sandbox.query(&format!("'SELECT * FROM campaign' {flags}")).rows[0].get("threads").is_some()
+    };
+    assert!(has_threads("") && !has_threads("--where \"instance = 'd'\""));
+}

@@ -66,3 +66,17 @@ fn rebuild_does_not_take_a_rewritten_file_for_the_one_that_was_loaded() {
     sandbox.ok("ingest a.csv --config v2");
     assert_eq!(sandbox.sql(RUNS), "v1|a|1 v2|a|1");
 }
+
+#[test]
+fn a_repeated_command_names_the_same_run_after_a_rewrite() {
+    for instance in ["a", "b"] {
+        let sandbox = Sandbox::new();
+        sandbox.report("out.csv", &[("f", 1.0)]);
+        sandbox.ok("ingest out.csv --instance a --config fast");
+        sandbox.ok(&format!("ingest out.csv --instance {instance}"));
+        next_tick();
+        sandbox.report("out.csv", &[("f", 2.0)]);
+        sandbox.ok(&format!("ingest out.csv --instance {instance}"));
+        assert_eq!(sandbox.sql(RUNS), format!("fast|{instance}|2"));
+    }
+}
