@@ -3,7 +3,7 @@
     python3 benches/bench.py [peers] [irregular] [sql] [questions] [shapes] [scale] [growing]
         [sweeps] [layouts] [record] [profilers] [page] [notebook] [--rounds N]
 
-Workloads and the peers' environment are kept under target/bench; `scale` needs 7 GB there.
+Workloads and the peers' environment are kept under target/bench; `scale` needs 8 GB there.
 `record` needs hyperfine and perf, `profilers` Valgrind and Go, and `page` Chromium.
 """
 

@@ -1,6 +1,7 @@
 """The Python package is tested as its wheel installs it."""
 
 import importlib
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -13,7 +14,9 @@ ROOT = Path(__file__).resolve().parents[3]
 @pytest.fixture(scope="session")
 def wheel(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
-    subprocess.run([ROOT / "python" / "build-wheel", folder], check=True)
+    # An unoptimised build is packaged the same way, and sooner.
+    quick = os.environ | {"CARGO_PROFILE_RELEASE_OPT_LEVEL": "0"}
+    subprocess.run([ROOT / "python" / "build-wheel", folder], env=quick, check=True)
     (built,) = folder.glob("*.whl")
     return built
 
