@@ -24,7 +24,10 @@ impl Meaning {
     }
 
     fn of_value(text: &str) -> Self {
-        match text.parse::<f64>() {
+        // A spreadsheet with decimal commas saves `1.0` as `1,0`.
+        let digits =
+            [",0", ",00"].iter().find_map(|zeros| text.strip_suffix(zeros)).unwrap_or(text);
+        match digits.parse::<f64>() {
             Ok(number) if !text.contains(char::is_alphabetic) => {
                 Self::Number((number + 0.0).to_bits())
             }

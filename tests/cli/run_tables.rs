@@ -46,3 +46,12 @@ fn a_last_row_of_sums_is_no_run() {
         assert_eq!(sandbox.sql("SELECT count(*) FROM runs"), runs);
     }
 }
+
+#[test]
+fn a_repeat_with_a_decimal_comma_matches_its_run() {
+    let sandbox = Sandbox::new();
+    sandbox.report("a.csv", &[("f", 1.0)]);
+    sandbox.write("plan.csv", "instance;config;repeat;status\na;Default;1,0;timeout\n");
+    sandbox.ok("ingest a.csv --runs plan.csv");
+    assert_eq!(sandbox.sql("SELECT config, repeat, status FROM runs"), "default|1|timeout");
+}
