@@ -1,10 +1,16 @@
 //! `hotspotdb completions` and `hotspotdb man`, both made from the definitions of the flags.
 
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
 use anyhow::Result;
 use clap::{Args, Command};
 use clap_complete::Shell;
 
 use super::console;
+use super::new_file::NewFile;
+use crate::temporary;
 
 /// Print a completion script for a shell
 #[derive(Args)]
@@ -32,17 +38,32 @@ impl Completions {
 pub struct Man {
     /// The folder to write the pages to
     #[arg(value_name = "DIR")]
-    folder: Option<std::path::PathBuf>,
+    folder: Option<PathBuf>,
 }
 
 impl Man {
     pub fn run(self, command_line: Command) -> Result<()> {
         match self.folder {
-            Some(folder) => Ok(std::fs::create_dir_all(&folder)
-                .and_then(|()| clap_mangen::generate_to(command_line, &folder))?),
+            Some(folder) => write_pages(command_line, &folder),
             None => {
                 console::with_output(|out| Ok(clap_mangen::Man::new(command_line).render(out)?))
             }
         }
     }
+}
+
+/// The library overwrites any file, so it writes to a temporary folder, from which the pages are copied.
+fn write_pages(command_line: Command, folder: &Path) -> Result<()> {
+    let generated = temporary::folder()?;
+    clap_mangen::generate_to(command_line, generated.path())?;
+    fs::create_dir_all(folder)?;
+    let mut pages = Vec::new();
+    for page in generated.path().read_dir()? {
+        let page = page?;
+        let text = fs::read(page.path())?;
+        pages.push(NewFile::write(&folder.join(page.file_name()), |mut file| {
+            Ok(file.write_all(&text)?)
+        })?);
+    }
+    pages.into_iter().try_for_each(NewFile::put_in_place)
 }

@@ -16,6 +16,15 @@ fn no_output_replaces_a_database_or_its_journal() {
     assert!(sandbox.files_below("") == before);
 }
 
+#[test]
+fn a_man_page_does_not_replace_a_database() {
+    let sandbox = Sandbox::two_instances();
+    sandbox.write("man/hotspotdb.1", sandbox.read("hotspots.db"));
+    let before = sandbox.files_below("man");
+    sandbox.fails("man man").says("belongs to a database");
+    assert!(sandbox.files_below("man") == before);
+}
+
 #[cfg(unix)]
 #[test]
 fn a_temporary_folder_is_private_and_goes_at_a_signal() {
