@@ -8,7 +8,6 @@ use clap::Args;
 use super::console;
 use super::flags::{Output, RunColumns};
 use crate::sql::Session;
-use crate::store::Snapshot;
 use crate::store::database::Database;
 use crate::{readers, sheets};
 
@@ -36,15 +35,15 @@ impl Status {
                     .map_err(|error| anyhow!(error.in_file(&path)))?
                     .rows,
             )?,
-            None => session.status(count_outdated(database)?)?,
+            None => session.status(count_outdated(&session)?)?,
         };
         console::print(self.output.format, answer)
     }
 }
 
 /// The reports that a newer reader would read again.
-fn count_outdated(database: &Database) -> Result<usize> {
-    let mut versions = Snapshot::open(database)?.reader_versions()?;
+fn count_outdated(session: &Session) -> Result<usize> {
+    let mut versions = session.snapshot()?.reader_versions()?;
     versions.retain(|(versions, _)| readers::are_outdated(versions));
     Ok(versions.iter().map(|(_, reports)| reports).sum())
 }

@@ -1,9 +1,8 @@
 //! The names of the files that `record` and its profilers write for a run.
 
-use crate::readers::recorded::output::{STDERR, STDOUT};
 use crate::readers::recorded::{
-    CALLGRIND_DUMP, CALLGRIND_LOG, PERF_LINES, PERF_RECORDING, PERF_REPORT, VTUNE_PREFIX, run_file,
-    stacks,
+    CALLGRIND_DUMP, CALLGRIND_LOG, OF_EVERY_RUN, PERF_LINES, PERF_RECORDING, PERF_REPORT,
+    VTUNE_PREFIX, stacks,
 };
 
 /// The messages of the profiler's most recent command.
@@ -11,7 +10,6 @@ pub const PROFILER_LOG: &str = ".log";
 /// The input and the output of a watcher that a profiler starts.
 pub const WATCHER_TASK: &str = ".task";
 pub const WATCHER_OUTCOME: &str = ".outcome";
-pub const OF_EVERY_RUN: [&str; 3] = [run_file::NAME, STDOUT, STDERR];
 pub const VTUNE_REPORTS: [&str; 4] = ["summary", "hotspots", "hw-events", "top-down"];
 
 pub fn vtune_report(kind: &str) -> String {

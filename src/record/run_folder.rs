@@ -13,6 +13,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::file_names;
 use super::writing::{cannot_write, not_ours, write_json};
 use crate::readers::recorded::FILE_LIST;
+use crate::readers::recorded::OF_EVERY_RUN;
 use crate::readers::recorded::run_file::{self, RunFile};
 
 pub struct RunFolder {
@@ -159,7 +160,7 @@ fn without_list(folder: &Path) -> Option<BTreeSet<String>> {
     };
     let mut written: BTreeSet<_> =
         entries(folder).filter(is_of_profiler).map(|(name, _)| name).collect();
-    written.extend(file_names::OF_EVERY_RUN.map(str::to_owned));
+    written.extend(OF_EVERY_RUN.map(str::to_owned));
     written.extend(run.iter().flat_map(|run| run.reports.clone()));
     Some(written)
 }

@@ -70,6 +70,11 @@ impl Session {
         self.source.is_outdated(database)
     }
 
+    /// Of the file that the session reads, so that an old database is migrated only once.
+    pub fn snapshot(&self) -> Result<Snapshot> {
+        Snapshot::open(&self.source.database)
+    }
+
     /// Lets SQL read another SQLite file as `name.table`.
     pub fn attach(&self, name: &str, path: &Path) -> Result<()> {
         let failure = |cause: String| {

@@ -34,6 +34,7 @@ const PATHS: [(&str, &str); 5] = [
 ];
 
 impl Store {
+    /// The caller then derives every run again.
     pub(super) fn mask_stored_secrets(&mut self) -> Result<()> {
         for stored in self.all_reports()? {
             self.mask_report(&stored)?;
@@ -83,8 +84,7 @@ impl Store {
         let content = Report { tags: record.content_tags.clone(), ..self.content(stored)? };
         let summary = EncodedReport::new(content).summary;
         self.update_report(stored, &ReportRecord { summary, ..record })?;
-        self.mark_stem(stem(&stored.record.run_part.run.instance))?;
-        self.mark_run(stored.run_id)
+        self.mark_stem(stem(&stored.record.run_part.run.instance))
     }
 
     fn rename_config(&self, old_name: &str, new_name: &str) -> Result<()> {

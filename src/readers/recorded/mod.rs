@@ -28,6 +28,7 @@ use run_file::{RunFile, Usage, damaged};
 
 /// The list of the files that `record` wrote in a run's folder.
 pub const FILE_LIST: &str = ".hotspotdb-files";
+pub const OF_EVERY_RUN: [&str; 3] = [run_file::NAME, output::STDOUT, output::STDERR];
 pub const PERF_REPORT: &str = "perf.txt";
 pub const PERF_LINES: &str = "lines.txt";
 pub const PERF_RECORDING: &str = "perf.data";
@@ -57,10 +58,9 @@ impl Reader for Recorded {
     }
 
     fn is_folder_data(&self, name: &str) -> bool {
-        let of_every_run = [run_file::NAME, output::STDOUT, output::STDERR];
         let of_perf = [PERF_REPORT, PERF_LINES, PERF_RECORDING, stacks::NAME];
         let prefixes = [VTUNE_PREFIX, CALLGRIND_DUMP, CALLGRIND_LOG];
-        of_every_run.contains(&name)
+        OF_EVERY_RUN.contains(&name)
             || of_perf.contains(&name)
             || prefixes.iter().any(|prefix| name.starts_with(prefix))
     }
