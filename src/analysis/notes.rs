@@ -13,9 +13,23 @@ use crate::stats::estimate::Interval;
 
 #[derive(Debug, Clone)]
 pub enum Note {
+    // The statement. The first has the text of `-- empty` in its header.
+    NoRows(String),
+    // Rows of this function differ only by build.
+    Foldable(String),
+    Cut { limit: usize },
+    SelectionUnused,
+    GroupingUnused,
+
+    // Columns that are used as numbers.
+    SameNumber { column: String, spellings: [String; 2] },
+    OrderOfVersions(String),
+    TextAsNumber(String),
+    WordsAmongNumbers { column: String, is_feature: bool, words: usize, example: String },
+
     // The selection.
-    // A remark on the flags that select runs, from the code that reads those flags.
-    OnFlags(String),
+    // A factor, its typed value, and the same number with other leading zeros.
+    PaddedValue([String; 3]),
     PooledConfigs(Vec<String>),
     // Each factor with its values.
     PooledFactors(Vec<(String, Vec<String>)>),

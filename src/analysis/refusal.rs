@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::terms::{Counters, Gap, LeftOutRuns, MeasureName, NameMismatch, Predicted, Unscored};
+use crate::campaign::factors::NoConfig;
 use crate::campaign::run::RunKey;
 
 #[derive(Debug, Clone)]
@@ -17,6 +18,7 @@ pub enum Refusal {
     NoSourceFileNames,
 
     // The selection.
+    NoConfig(NoConfig),
     OnlyKernels,
     NoSamples { runs: usize },
     NoStacks,

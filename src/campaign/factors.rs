@@ -4,7 +4,6 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::order::natural;
-use crate::wording::{list, unknown, unknown_among};
 
 /// Each factor's name and value; none if the config has a plain name. A value may hold commas, as
 /// in `flags=-O2,-march=native`.
@@ -51,44 +50,56 @@ pub fn levels<'c>(configs: impl IntoIterator<Item = &'c str>) -> IndexMap<&'c st
     levels
 }
 
+/// Why a typed name selects no config.
+#[derive(Debug, Clone)]
+pub struct NoConfig {
+    pub typed: String,
+    pub mismatch: Mismatch,
+    /// What there is in the place of `typed`.
+    pub known: Vec<String>,
+}
+
+#[derive(Debug, Clone)]
+pub enum Mismatch {
+    Config,
+    Factor,
+    /// Of the factor with this name.
+    Value(String),
+    Combination,
+}
+
 /// The config that is named `typed`, else all `configs` that have the factors in `typed`. A factor
 /// that is named twice may have either value.
-pub fn select<'c>(typed: &str, configs: &[&'c str]) -> Result<Vec<&'c str>, String> {
+pub fn select<'c>(typed: &str, configs: &[&'c str]) -> Result<Vec<&'c str>, NoConfig> {
+    let fail = |typed: &str, mismatch, known: &[&str]| {
+        let known = known.iter().map(|name| name.to_string()).collect();
+        Err(NoConfig { typed: typed.to_owned(), mismatch, known })
+    };
     if let Some(named) = configs.iter().find(|config| **config == typed) {
         return Ok(vec![named]);
     }
     let (wanted, levels) = (of(typed), levels(configs.iter().copied()));
     if wanted.is_empty() || levels.is_empty() {
-        return Err(unknown("config", typed, configs));
+        return fail(typed, Mismatch::Config, configs);
     }
-    wanted.iter().try_for_each(|(name, value)| check_level(name, value, &levels))?;
+    for (name, value) in &wanted {
+        match levels.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) {
+            None => return fail(name, Mismatch::Factor, &levels.keys().copied().collect_vec()),
+            Some((_, values)) if values.contains(value) => {}
+            Some((name, values)) => return fail(value, Mismatch::Value(name.to_string()), values),
+        }
+    }
     let matches = |config: &str, name: &str| {
         let mut allowed = wanted.iter().filter(|(other, _)| other.eq_ignore_ascii_case(name));
         allowed.any(|(_, level)| value(config, name) == Some(level))
     };
     let has_all = |config: &&str| wanted.iter().all(|(name, _)| matches(config, name));
     let selected = configs.iter().copied().filter(has_all).collect_vec();
-    if selected.is_empty() {
-        return Err(format!("no config has all of {typed}; there are {}", list(configs, 10)));
-    }
-    Ok(selected)
+    if selected.is_empty() { fail(typed, Mismatch::Combination, configs) } else { Ok(selected) }
 }
 
-/// Checks that some config has the factor `name` with this `value`.
-fn check_level(name: &str, value: &str, levels: &IndexMap<&str, Vec<&str>>) -> Result<(), String> {
-    let Some((name, values)) = levels.iter().find(|(known, _)| known.eq_ignore_ascii_case(name))
-    else {
-        let unknown = unknown_among("factor", name, &levels.keys().collect_vec());
-        return Err(unknown + "\n  fix: name a factor; other tags go to --where");
-    };
-    if !values.contains(&value) {
-        return Err(format!("no config has {name}={value}; `{name}` is {}", list(values, 20)));
-    }
-    Ok(())
-}
-
-/// A note, if `typed` misses a config only because of leading zeros, as `n=8` misses `n=08`.
-pub fn note_padding(typed: &str, configs: &[&str]) -> Option<String> {
+/// A factor, its value in `typed`, and a value that differs only by leading zeros, as `08` from `8`.
+pub fn padded_value(typed: &str, configs: &[&str]) -> Option<[String; 3]> {
     of(typed).into_iter().find_map(|(name, wanted)| {
         let number = wanted.parse::<u64>().ok()?;
         // A page asks this for every comparison, and searching is much quicker than parsing.
@@ -96,7 +107,7 @@ pub fn note_padding(typed: &str, configs: &[&str]) -> Option<String> {
         let with_digits = configs.iter().filter(|config| config.contains(&digits));
         let mut levels = with_digits.filter_map(|config| value(config, name));
         let other = levels.find(|level| *level != wanted && level.parse() == Ok(number))?;
-        Some(format!("{name}={wanted} leaves out the runs with {name}={other}"))
+        Some([name, wanted, other].map(str::to_owned))
     })
 }
 

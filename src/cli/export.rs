@@ -57,7 +57,8 @@ impl Export {
                 let options = grouping.apply(selection.options());
                 let Noted { value: selection, mut notes } =
                     Session::open(database)?.select(&options, Snapshot::of_copy)?;
-                let instances = notes.take(instances::sampled(&selection, true)?);
+                let instances =
+                    notes.take(instances::with(&selection, instances::Content::Stacks)?);
                 let stacks = folded::merge(&selection.source, &instances)?;
                 console::with_output(|out| stacks.each_line(|line| Ok(writeln!(out, "{line}")?)))?;
                 notes.extend(files::notes(&selection)?);

@@ -6,6 +6,7 @@ use clap::Args;
 use super::console;
 use super::errors::usage_error;
 use super::flags::{Selection, TextOutput};
+use crate::analysis::notes::Note;
 use crate::answer::Answer;
 use crate::answer::Style::Plain;
 use crate::answer::{Columns, Style};
@@ -69,7 +70,7 @@ impl Forget {
 }
 
 /// The runs, and the notes on their selection.
-fn selected_runs(database: &Database, options: &Options) -> Result<(Vec<RunKey>, Vec<String>)> {
+fn selected_runs(database: &Database, options: &Options) -> Result<(Vec<RunKey>, Vec<Note>)> {
     let (runs, selection) = Session::open(database)?.selected_runs(options)?;
     if let Some(doubt) = selection.doubts.first() {
         bail!("nothing was removed, since {doubt}");

@@ -1,6 +1,5 @@
 //! Words the results, notes and refusals of `analysis`. Nothing reads these words again.
 
-pub mod answer_notes;
 pub mod comparison;
 pub mod decisions;
 pub mod gate;

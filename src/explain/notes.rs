@@ -17,7 +17,7 @@ use crate::profile::event::{EventName, Role};
 use crate::stats::bootstrap::RESAMPLES;
 use crate::stats::estimate::Interval;
 use crate::stats::medoids::MAX_CANDIDATES;
-use crate::wording::{count, excerpt, list, rough_percent, rounded};
+use crate::wording::{count, counted, excerpt, list, rough_percent, rounded};
 
 /// The notes to show, each once. The gaps of a comparison are in alphabetical order.
 pub fn shown(notes: Notes) -> Vec<Note> {
@@ -53,7 +53,38 @@ fn weight_metric(metric: &str) -> String {
 fn text(note: &Note) -> String {
     use Note::*;
     match note {
-        OnFlags(text) => text.clone(),
+        NoRows(text) => text.clone(),
+        Foldable(function) => format!(
+            "rows such as {} differ only by build, clone or line; --by name merges them",
+            excerpt(function)
+        ),
+        Cut { limit } => format!("showing the first {limit} rows; --limit 0 shows all"),
+        SelectionUnused => String::from(
+            "--config and --where had no effect: under a header they act through tables such as `selected_runs`, and this SQL reads none",
+        ),
+        GroupingUnused => String::from(
+            "--by and --inclusive had no effect: they act through tables such as `instance_shares`, and this SQL reads none",
+        ),
+
+        SameNumber { column, spellings: [first, second] } => format!(
+            "`{column}` has both {first} and {second}, which are the same number; to choose, quote the values, as in {column} = '{second}'"
+        ),
+        OrderOfVersions(name) => format!(
+            "`{name}` looks like a version, but is compared as a number, by which 3.10 is below 3.9; list the values in quotes, as in {name} IN ('3.10', '3.11'), or write CAST({name} AS REAL) if they are numbers"
+        ),
+        TextAsNumber(name) => format!(
+            "`{name}` is text, since at most half of its values are numbers, and text is NULL in a numeric comparison; quote the value, or write CAST({name} AS REAL) for those that are numbers"
+        ),
+        WordsAmongNumbers { column, is_feature, words, example } => format!(
+            "`{column}` holds numbers, so {} NULL in `campaign` and `instances`, such as {}; the view `{}` has all values as written",
+            counted(*words, "other value", "is", "are"),
+            excerpt(example),
+            if *is_feature { "features" } else { "tags" }
+        ),
+
+        PaddedValue([name, typed, other]) => {
+            format!("{name}={typed} leaves out the runs with {name}={other}")
+        }
         PooledConfigs(configs) => format!(
             "this pools {} configs ({}); choose one with --config",
             configs.len(),

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use super::terms::{COLLECT_THREAD_TIMES, gap, left_out_runs, quoted_list};
 use crate::analysis::refusal::{OrderDoubt, Purpose, Refusal, RuleFault};
 use crate::analysis::terms::{Counters, NameMismatch, Per};
+use crate::campaign::factors::{self, Mismatch};
 use crate::input::error::Diagnostic;
 use crate::wording::{count, excerpt, list, suggestion, unknown, unknown_among};
 
@@ -97,6 +98,19 @@ pub fn diagnose(refusal: &Refusal) -> Diagnostic {
             "build with -g and load `vtune -report hotspots`, which has a `Source File` column",
         ),
 
+        NoConfig(factors::NoConfig { typed, mismatch, known }) => match mismatch {
+            Mismatch::Config => plain(unknown("config", typed, known)),
+            Mismatch::Factor => with_fix(
+                unknown_among("factor", typed, known),
+                "name a factor; other tags go to --where",
+            ),
+            Mismatch::Value(name) => {
+                plain(format!("no config has {name}={typed}; `{name}` is {}", list(known, 20)))
+            }
+            Mismatch::Combination => {
+                plain(format!("no config has all of {typed}; there are {}", list(known, 10)))
+            }
+        },
         OnlyKernels => {
             with_fix("the selected runs have GPU kernels, but no functions", "add --by kernel")
         }

@@ -13,6 +13,7 @@ use super::request::Request;
 use super::summary;
 use super::sweeps::Sweeps;
 use crate::analysis::notes::Notes;
+use crate::analysis::selection::instances::Content;
 use crate::analysis::selection::{Selection, axes, clock, instances};
 use crate::analysis::shares::ranking::rank;
 use crate::answer::Row;
@@ -68,13 +69,14 @@ impl PageData {
         let Selection { runs, source, .. } = &selection;
         let (fields, fields_left_out) =
             session.fields(runs, FEWEST_FIELDS.max(MAX_FIELD_VALUES / runs.len()))?;
-        let ranking = match instances::sampled(&selection, false) {
+        let ranking = match instances::with(&selection, Content::Functions) {
             Ok(instances) => Ok(rank(source, instances.value)?.value),
             Err(error) => Err(error),
         };
         let profiles = Profiles::collect(&selection, ranking.as_ref())?;
         let advice =
             ranking.ok().map(|ranking| summary::collect(source, &ranking, queries)).transpose()?;
+        let sizes = &profiles.shares.lengths;
         let clocks = measures::clocks(&selection, &request.metric);
         Ok(Self {
             noun: if options.by.is_of_functions() { "function" } else { options.by.name() },
@@ -99,12 +101,7 @@ impl PageData {
             },
             clocks_error: clocks.as_ref().err().map(Problem::of),
             clocks: clocks.unwrap_or_default(),
-            comparisons: Comparisons::collect(
-                &selection,
-                queries,
-                request,
-                &profiles.shares.lengths,
-            )?,
+            comparisons: Comparisons::collect(&selection, queries, request, sizes)?,
             sweeps: Sweeps::collect(runs, queries, request, &fields),
             fields,
             fields_left_out,
@@ -118,13 +115,8 @@ fn check(selection: &Selection, request: &Request) -> Result<()> {
     if selection.runs.is_empty() {
         bail!("the database has no runs\n  fix: load some with `hotspotdb ingest FOLDER`");
     }
-    if let Some(metric) = &request.metric.name {
-        clock::for_comparison(
-            selection,
-            &selection.all_runs(),
-            Some(metric),
-            &mut Notes::default(),
-        )?;
+    if let metric @ Some(_) = request.metric.name.as_deref() {
+        clock::for_comparison(selection, &selection.all_runs(), metric, &mut Notes::default())?;
     }
     request.over.iter().try_for_each(|over| axes::tag(selection, over).map(drop))
 }

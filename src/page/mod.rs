@@ -26,8 +26,6 @@ pub use request::Request;
 pub fn make(session: &Session, options: &Options, request: &Request) -> Result<String> {
     let plotly = std::thread::spawn(document::pack_plotly);
     let data = PageData::collect(session, options, request)?;
-    document::render(
-        &data,
-        plotly.join().map_err(|_| anyhow!("cannot pack the plotting library"))??,
-    )
+    let plotly = plotly.join().map_err(|_| anyhow!("cannot pack the plotting library"))?;
+    document::render(&data, plotly?)
 }

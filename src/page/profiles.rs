@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::matrix::Matrix;
 use super::stacks::{self, SMALL_CALLS};
+use crate::analysis::selection::instances::Content;
 use crate::analysis::selection::{Selection, instances};
 use crate::analysis::shares::ranking::Ranking;
 use crate::analysis::source::groups::{By, Label};
@@ -55,7 +56,7 @@ impl Profiles {
         fn or_lacking<K: Default>(runs: &[Run], made: Result<(Matrix, K)>) -> (Matrix, K) {
             made.unwrap_or_else(|error| (Matrix::lacking(runs, &error), K::default()))
         }
-        let require_stacks = || instances::sampled(selection, true);
+        let require_stacks = || instances::with(selection, Content::Stacks);
         let (stacks, paths) = or_lacking(
             runs,
             require_stacks().and_then(|_| stacks::matrix(source, runs, STACKS_BUDGET)),
@@ -66,7 +67,7 @@ impl Profiles {
         });
         let (calls, edges) = or_lacking(runs, calls);
         let mut files = GroupFiles::default();
-        let lines = instances::with_lines(selection).and_then(|_| {
+        let lines = instances::with(selection, Content::Lines).and_then(|_| {
             let budget = (LINES_BUDGET, |_: &_| Ok(KEY_COST));
             Matrix::of(runs, Vec::new(), budget, |run| lines::of_run(source, run, &mut files))
         });

@@ -16,7 +16,7 @@ pub struct PageQueries<'s> {
 }
 
 /// An answer as the page's script reads it, or why there is none.
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 pub struct PageAnswer {
     /// What follows `hotspotdb query`, but for the selection.
     arguments: Vec<String>,
@@ -51,12 +51,9 @@ impl PageQueries<'_> {
                 question.defaults.get("by").map_or(Ok(By::Function), |name| name.parse())?;
         }
         for parameter in &question.parameters {
-            let given = arguments
-                .iter()
-                .find(|(name, _)| *name == parameter.name)
-                .and_then(|(_, text)| *text);
-            if let Some(text) = given.or(question.defaults.get(&parameter.name).map(String::as_str))
-            {
+            let given = arguments.iter().find(|(name, _)| *name == parameter.name);
+            let default = question.defaults.get(&parameter.name).map(String::as_str);
+            if let Some(text) = given.and_then(|(_, text)| *text).or(default) {
                 let value = parameter.kind.parse(text).map_err(anyhow::Error::msg)?;
                 options.parameters.insert(parameter.name.clone(), value);
             }
@@ -68,29 +65,12 @@ impl PageQueries<'_> {
         let takes_by = catalogue::find(name).is_some_and(|question| question.takes_by);
         let grouping = if takes_by { self.grouping() } else { Vec::new() };
         let words = [vec![name.to_owned()], flags(arguments), grouping].concat();
-        match self.ask(name, limit, arguments) {
-            Err(error) => PageAnswer {
-                arguments: words,
-                error: Some(Problem::of(&error)),
-                ..Default::default()
-            },
-            Ok(Answer { lead, headings, rows, notes, is_cut }) => PageAnswer {
-                arguments: words,
-                error: None,
-                lead,
-                headings: headings
-                    .into_iter()
-                    .enumerate()
-                    .map(|column| styled(column, &rows))
-                    .collect(),
-                rows: rows
-                    .into_iter()
-                    .map(|row| row.into_iter().map(shortened).collect())
-                    .collect(),
-                is_cut,
-                notes,
-            },
-        }
+        let answer = self.ask(name, limit, arguments);
+        let error = answer.as_ref().err().map(Problem::of);
+        let Answer { lead, headings, mut rows, notes, is_cut } = answer.unwrap_or_default();
+        let headings = (0..).zip(headings).map(|column| styled(column, &rows)).collect();
+        rows.iter_mut().flatten().for_each(shorten);
+        PageAnswer { arguments: words, error, lead, headings, rows, is_cut, notes }
     }
 
     pub fn sql(&self, sql: &str, arguments: &[Argument<'_>]) -> Result<Vec<Row>> {
@@ -102,18 +82,17 @@ impl PageQueries<'_> {
 }
 
 /// Nine digits are more than a page shows, and take half the room of all.
-fn shortened(cell: Cell) -> Cell {
-    match cell {
-        Cell::Real(value) => Cell::Real(format!("{value:.8e}").parse().unwrap_or(value)),
-        other => other,
+fn shorten(cell: &mut Cell) {
+    if let Cell::Real(value) = cell {
+        *value = format!("{value:.8e}").parse().unwrap_or(*value);
     }
 }
 
 /// JSON does not tell whole numbers from others, which are rounded, so the style must.
-fn styled((column, heading): (usize, Heading), rows: &[Row]) -> (String, Style) {
+fn styled(
+    (column, Heading { name, style, .. }): (usize, Heading),
+    rows: &[Row],
+) -> (String, Style) {
     let is_whole = !rows.iter().any(|row| matches!(row[column], Cell::Real(_)));
-    (
-        heading.name,
-        if is_whole && heading.style == Style::Number { Style::Plain } else { heading.style },
-    )
+    (name, if is_whole && style == Style::Number { Style::Plain } else { style })
 }

@@ -2,12 +2,13 @@
 
 use std::cmp::Reverse;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 use itertools::Itertools;
 use serde::Serialize;
 
 use crate::analysis::decisions::{build_order, sides};
 use crate::analysis::notes::Notes;
+use crate::analysis::refusal::Refusal;
 use crate::analysis::selection::Selection;
 use crate::campaign::factors;
 use crate::campaign::run::DEFAULT_CONFIG;
@@ -47,14 +48,8 @@ pub fn offer(
     offered.extend(factor_sides(&configs));
     // The sides with the most instances make the most pairs.
     let most_instances = |side: &Side| {
-        Reverse(
-            selection
-                .runs_of(side.config_names())
-                .iter()
-                .map(|run| &run.key.instance)
-                .dedup()
-                .count(),
-        )
+        let runs = selection.runs_of(side.config_names());
+        Reverse(runs.iter().map(|run| &run.key.instance).dedup().count())
     };
     let with_best_partner = |base: usize| {
         let others = (0..offered.len())
@@ -62,7 +57,7 @@ pub fn offer(
         Some([base, others.min_by_key(|&side| most_instances(&offered[side]))?])
     };
     let find = |typed: &str| -> Result<Option<usize>> {
-        let selected = factors::select(typed, &configs).map_err(|error| anyhow!(error))?;
+        let selected = factors::select(typed, &configs).map_err(Refusal::NoConfig)?;
         let by_configs =
             || offered.iter().position(|side| side.config_names().eq(selected.iter().copied()));
         Ok(offered.iter().position(|side| side.name == typed).or_else(by_configs))

@@ -50,12 +50,8 @@ fn costliest(
     let Some((group, share)) = costliest.filter(|(group, _)| first != Some(*group)) else {
         return Ok(None);
     };
-    let caveat = advice::caveat(
-        source,
-        &ranking.instances,
-        group,
-        &shares_of(source, ranking, &[group])?[0],
-    )?;
+    let shares = shares_of(source, ranking, &[group])?;
+    let caveat = advice::caveat(source, &ranking.instances, group, &shares[0])?;
     let name = printable(&source.name(group)?).into_owned();
     Ok(caveat.is_none().then(|| [name, display(&Cell::Real(share), Style::Share)]))
 }

@@ -1,16 +1,18 @@
-//! The temporary table `campaign`: a row per run, with a typed column for each tag, feature and
-//! whole-run metric.
+//! The temporary tables `campaign` and `instances`, with a typed column for each tag, feature and
+//! whole-run metric that a statement may read. Each function gives the notes on those columns.
 
 use std::collections::HashMap;
 
 use anyhow::{Result, anyhow};
 use indexmap::IndexMap;
-use itertools::Itertools;
-use rusqlite::{Connection, params_from_iter};
+use itertools::{Itertools, chain};
+use rusqlite::Connection;
 
-use super::columns::{Column, Kind, WordsAmongNumbers, instances_of_runs};
+use super::columns::{Column, Kind, instances_of_runs};
 use super::elapsed;
+use super::rows::{create_table, tuples};
 use super::tokens::Tokens;
+use crate::analysis::notes::Note;
 use crate::answer::Cell;
 use crate::campaign::column_type::Written;
 use crate::campaign::factors;
@@ -43,9 +45,9 @@ fn read_columns(connection: &Connection, is_wanted: &dyn Fn(&str) -> bool) -> Re
         .map(|_| rows)
     };
     let mut tags = Vec::new();
-    for (run, config) in select(connection, "SELECT run_id, config FROM main.runs", [], |row| {
-        <(i64, String)>::try_from(row)
-    })? {
+    for (run, config) in
+        tuples::<(_, String)>(connection, "SELECT run_id, config FROM main.runs", [])?
+    {
         let wanted = factors::of(&config).into_iter().filter(|(name, _)| is_wanted(name));
         tags.extend(wanted.map(|(name, value)| (name.to_owned(), run, Cell::from(value))));
     }
@@ -65,14 +67,12 @@ fn read_columns(connection: &Connection, is_wanted: &dyn Fn(&str) -> bool) -> Re
     Ok(tags.chain(features).chain(metrics).filter(|column| !column.values.is_empty()).collect())
 }
 
-/// Makes it of the runs that the views show, with the columns that `sql` may read. Gives the notes on them.
-pub fn create(connection: &Connection, sql: &Tokens) -> Result<Vec<WordsAmongNumbers>> {
+/// A row for each run that the views show.
+pub fn create_campaign(connection: &Connection, sql: &Tokens) -> Result<Vec<Note>> {
     let takes_all = sql.takes_all_columns();
     let is_named = |name: &str| {
-        let with_kinds = [Kind::Tag, Kind::Feature, Kind::Metric]
-            .into_iter()
-            .map(|kind| name_with_kind(name, kind));
-        sql.has_name(name) || with_kinds.into_iter().any(|name| sql.has_name(&name))
+        let has_kind = |kind| sql.has_name(&name_with_kind(name, kind));
+        sql.has_name(name) || [Kind::Tag, Kind::Feature, Kind::Metric].into_iter().any(has_kind)
     };
     let is_wanted = |name: &str| takes_all || is_named(name);
     let mut columns = read_columns(connection, &is_wanted)?;
@@ -84,10 +84,8 @@ pub fn create(connection: &Connection, sql: &Tokens) -> Result<Vec<WordsAmongNum
     COLUMNS.check(columns.len()).map_err(|_| {
         anyhow!("`campaign` would have more than {} columns\n  fix: name the ones you need in place of *", COLUMNS.max)
     })?;
-    let of_runs =
-        select(connection, "SELECT name, type FROM pragma_table_info('runs')", [], |row| {
-            <(String, String)>::try_from(row)
-        })?;
+    let of_runs: Vec<(String, String)> =
+        tuples(connection, "SELECT name, type FROM pragma_table_info('runs')", [])?;
     let names =
         of_runs.iter().map(|(name, _)| name).chain(columns.iter().map(|column| &column.name));
     let uses = names.counts_by(|name| name.to_lowercase());
@@ -97,28 +95,48 @@ pub fn create(connection: &Connection, sql: &Tokens) -> Result<Vec<WordsAmongNum
             if is_shared { name_with_kind(&column.name, column.kind) } else { column.name.clone() };
         format!("{} {}", quoted(&name), column.affinity())
     });
-    let declared = of_runs
-        .iter()
-        .map(|(name, affinity)| format!("{name} {affinity}"))
-        .chain(declared)
-        .join(", ");
-    connection.execute_batch(&format!("CREATE TEMP TABLE campaign ({declared})"))?;
-    let places = vec!["?"; of_runs.len() + columns.len()].join(", ");
-    let mut insert = connection.prepare(&format!("INSERT INTO temp.campaign VALUES ({places})"))?;
+    let declared =
+        of_runs.iter().map(|(name, affinity)| format!("{name} {affinity}")).chain(declared);
     let elapsed = elapsed::of_run(connection)?;
-    let values = of_runs
-        .iter()
-        .map(|(name, _)| if name == "elapsed_time" { &elapsed } else { name })
-        .join(", ");
-    let runs = format!("SELECT {values} FROM runs AS r ORDER BY instance, config, repeat");
+    let mut values =
+        of_runs.iter().map(|(name, _)| if name == "elapsed_time" { &elapsed } else { name });
+    let runs =
+        format!("SELECT {} FROM runs AS r ORDER BY instance, config, repeat", values.join(", "));
     let runs = select(connection, &runs, [], |row| {
         let cells: Vec<Cell> = (0..of_runs.len()).map(|column| row.get(column)).try_collect()?;
         Ok((row.get::<_, i64>("run_id")?, cells))
     })?;
-    for (run, cells) in runs {
-        insert.execute(params_from_iter(
-            cells.into_iter().chain(columns.iter().map(|column| column.cell(&run))),
-        ))?;
-    }
+    let rows = runs.into_iter().map(|(run, cells)| {
+        cells.into_iter().chain(columns.iter().map(move |column| column.cell(&run)))
+    });
+    create_table(connection, "campaign", declared, rows)?;
     Ok(columns.iter().filter_map(Column::words_among_numbers).collect())
+}
+
+/// A row for each instance. If the views are narrowed, only those with runs have one.
+pub fn create_instances(
+    connection: &Connection,
+    sql: &Tokens,
+    is_narrowed: bool,
+) -> Result<Vec<Note>> {
+    let takes_all = sql.takes_all_columns();
+    let is_wanted =
+        |name: &str| !name.eq_ignore_ascii_case("instance") && (takes_all || sql.has_name(name));
+    let features = Column::features(connection, is_wanted)?;
+    COLUMNS.check(features.len()).map_err(|error| anyhow!("`instances` would have {error}"))?;
+    let declared =
+        features.iter().map(|feature| format!("{} {}", quoted(&feature.name), feature.affinity()));
+    let without_runs = if is_narrowed { "runs" } else { "_feature" };
+    let instances = format!("SELECT instance FROM runs UNION SELECT instance FROM {without_runs}");
+    let instances: Vec<(String,)> = tuples(connection, &instances, [])?;
+    let rows = instances.iter().map(|(name,)| {
+        chain([name.as_str().into()], features.iter().map(|feature| feature.cell(name)))
+    });
+    create_table(
+        connection,
+        "instances",
+        chain(["instance TEXT PRIMARY KEY".into()], declared),
+        rows,
+    )?;
+    Ok(features.iter().filter_map(Column::words_among_numbers).collect())
 }

@@ -19,11 +19,8 @@ pub fn all() -> &'static [(&'static str, Question)] {
         });
         let parse = |(topic, file): (_, &include_dir::File<'_>)| {
             let name = file.path().file_stem().unwrap_or_default().to_string_lossy();
-            (
-                topic,
-                Question::parse(&name, file.contents_utf8().unwrap_or_default())
-                    .expect("the tests parse every header"),
-            )
+            let question = Question::parse(&name, file.contents_utf8().unwrap_or_default());
+            (topic, question.expect("the tests parse every header"))
         };
         let mut all: Vec<_> = files.map(parse).collect();
         all.sort_by_key(|(_, question)| question.name != "top");

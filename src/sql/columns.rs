@@ -1,19 +1,20 @@
 //! A run's names, tags, features and metrics as typed columns. `--where`, `campaign`, `instances` and
 //! the page all read them here, from the whole database, so that no selection changes a type.
 
-use std::collections::HashMap;
-use std::fmt;
+use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
 
 use anyhow::Result;
+use itertools::Itertools;
 use rusqlite::{Connection, Row};
 use serde::Serialize;
 
+use crate::analysis::notes::Note;
 use crate::answer::Cell;
 use crate::campaign::column_type::{ColumnType, Written, is_mostly_numbers};
+use crate::campaign::order::are_labels;
 use crate::campaign::run::NAMES_OF_RUN;
 use crate::store::select;
-use crate::wording::{counted, excerpt};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -58,12 +59,7 @@ impl Column {
             Kind::Run => {
                 select(connection, &format!("SELECT run_id, {name} FROM main.runs"), [], written)?
             }
-            _ => select(
-                connection,
-                "SELECT run_id, text FROM main.tags WHERE name = ?",
-                [name],
-                written,
-            )?,
+            _ => select(connection, TAG_TEXTS, [name], written)?,
         };
         Ok(Self::of_texts(name, kind, values.into_iter().collect()))
     }
@@ -81,6 +77,7 @@ impl Column {
     }
 }
 
+const TAG_TEXTS: &str = "SELECT run_id, text FROM main.tags WHERE name = ?";
 const FEATURE_CELLS: &str =
     "SELECT name, instance, value, text FROM _feature WHERE value IS NOT NULL";
 
@@ -101,8 +98,7 @@ impl Column<String> {
         connection: &Connection,
         is_wanted: impl Fn(&str) -> bool,
     ) -> Result<Vec<Self>> {
-        let mut by_name: std::collections::BTreeMap<String, (String, Vec<FeatureCell>)> =
-            Default::default();
+        let mut by_name = BTreeMap::new();
         select(connection, FEATURE_CELLS, [], |row| {
             if is_wanted(row.get_ref(0)?.as_str()?) {
                 let (name, cell) = feature_cell(row)?;
@@ -158,36 +154,32 @@ impl<Key: Hash + Eq> Column<Key> {
         }
     }
 
-    pub fn words_among_numbers(&self) -> Option<WordsAmongNumbers> {
+    /// The note on the values of a numeric column that a typed table cannot show.
+    pub fn words_among_numbers(&self) -> Option<Note> {
         let words = self.values.values().filter(|value| value.number == Cell::Null);
         let example = words.clone().map(|value| &value.text).min()?.clone();
-        let (name, kind) = (self.name.clone(), self.kind);
-        (self.column_type == ColumnType::Numbers).then(|| WordsAmongNumbers {
-            name,
-            kind,
-            count: words.count(),
-            example,
-        })
+        let (column, is_feature) = (self.name.clone(), self.kind == Kind::Feature);
+        let note = Note::WordsAmongNumbers { column, is_feature, words: words.count(), example };
+        (self.column_type == ColumnType::Numbers).then_some(note)
     }
-}
 
-/// The values of a numeric column that a typed table cannot show.
-pub struct WordsAmongNumbers {
-    name: String,
-    kind: Kind,
-    count: usize,
-    example: String,
-}
-
-impl fmt::Display for WordsAmongNumbers {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let view = if self.kind == Kind::Feature { "features" } else { "tags" };
-        write!(
-            formatter,
-            "`{}` holds numbers, so {} NULL in `campaign` and `instances`, such as {}; the view `{view}` has all values as written",
-            self.name,
-            counted(self.count, "other value", "is", "are"),
-            excerpt(&self.example)
-        )
+    /// Where using it as numbers may not do what the user means. `is_ordered` tells that their order
+    /// matters.
+    pub fn doubt_as_numbers(&self, is_ordered: bool) -> Option<Note> {
+        let column = self.name.clone();
+        if self.column_type == ColumnType::Text {
+            return Some(Note::TextAsNumber(column));
+        }
+        let numbers = self
+            .values
+            .values()
+            .filter(|value| value.number != Cell::Null && self.kind != Kind::Metric);
+        let spellings = numbers.map(|value| (value.number.to_string(), value.text.as_str()));
+        let spellings = spellings.sorted().dedup().collect_vec();
+        if let Some((first, second)) = spellings.iter().tuple_windows().find(|(a, b)| a.0 == b.0) {
+            return Some(Note::SameNumber { column, spellings: [first.1.into(), second.1.into()] });
+        }
+        let has_labels = are_labels(spellings.iter().map(|(_, text)| *text));
+        (is_ordered && has_labels).then_some(Note::OrderOfVersions(column))
     }
 }

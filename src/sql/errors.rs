@@ -25,24 +25,14 @@ pub fn missing<'m>(message: &'m str, noun: &str) -> Option<&'m str> {
 }
 
 pub fn explain(error: Error, features: &[String]) -> anyhow::Error {
-    match (&error, error.sqlite_error_code()) {
-        (Error::MultipleStatement, _) => {
-            return anyhow!(
-                "there is more than one statement\n  fix: run one at a time, or use `hotspotdb shell`"
-            );
+    use ErrorCode::*;
+    match error.sqlite_error_code() {
+        _ if error == Error::MultipleStatement => {
+            let fix = "run one at a time, or use `hotspotdb shell`";
+            return anyhow!("there is more than one statement\n  fix: {fix}");
         }
-        (
-            _,
-            Some(
-                ErrorCode::DatabaseBusy
-                | ErrorCode::DatabaseCorrupt
-                | ErrorCode::SystemIoFailure
-                | ErrorCode::DiskFull,
-            ),
-        ) => return error.into(),
-        (_, Some(ErrorCode::ReadOnly | ErrorCode::AuthorizationForStatementDenied)) => {
-            return anyhow!(READ_ONLY);
-        }
+        Some(DatabaseBusy | DatabaseCorrupt | SystemIoFailure | DiskFull) => return error.into(),
+        Some(ReadOnly | AuthorizationForStatementDenied) => return anyhow!(READ_ONLY),
         _ => {}
     }
     let message = message(&error);

@@ -8,11 +8,10 @@ use serde::Serialize;
 
 use super::columns::{self, Column, Kind};
 use super::session::Session;
-use crate::campaign::column_type::ColumnType;
+use crate::campaign::column_type::{ColumnType, Written};
 use crate::campaign::factors;
 use crate::campaign::order::{are_labels, natural};
 use crate::campaign::run::Run;
-use crate::input::number::finite;
 use crate::profile::report::{COMMAND_TAG, COMMAND_TEMPLATE_TAG};
 use crate::store::quoted;
 
@@ -37,34 +36,30 @@ pub struct Field {
     pub codes: Vec<i32>,
 }
 
-struct Value {
-    /// As it was written.
-    text: String,
-    number: Option<f64>,
-}
-
 impl Field {
-    fn new(name: &str, kind: Kind, values: &[Option<Value>]) -> Self {
-        let mut distinct = values.iter().flatten().unique_by(|value| &value.text).collect_vec();
+    fn new(Column { name, kind, column_type, values }: Column, runs: &[Run]) -> Self {
+        let of_runs = || runs.iter().map(|run| values.get(&run.id));
+        let mut distinct = of_runs().flatten().unique_by(|value| &value.text).collect_vec();
         distinct.sort_by_cached_key(|value| (natural(&value.text), &value.text));
-        let is_numeric = distinct.iter().all(|value| value.number.is_some_and(f64::is_finite))
+        // A run's names are text, and so is what a table's reader took for labels.
+        let is_numeric = kind != Kind::Run
+            && column_type == ColumnType::Numbers
+            && distinct.iter().all(|value| value.number.number().is_some_and(f64::is_finite))
             && !are_labels(distinct.iter().map(|value| value.text.as_str()));
+        let number = |value: &&Written| value.number.number().unwrap_or_default();
         if is_numeric {
-            let number = |value: &Value| value.number.unwrap_or_default();
             distinct.sort_by(|a, b| number(a).total_cmp(&number(b)));
         }
-        let texts = distinct.iter().map(|value| value.text.clone()).collect_vec();
-        let codes: HashMap<&String, i32> = texts.iter().zip(0..).collect();
-        let code = |value: &Option<Value>| value.as_ref().map_or(-1, |value| codes[&value.text]);
+        let codes: HashMap<_, i32> = distinct.iter().map(|value| &value.text).zip(0..).collect();
         Self {
-            id: name.to_owned(),
-            name: name.to_owned(),
+            id: name.clone(),
+            name,
             kind,
             column: None,
             is_factor: kind == Kind::Factor,
-            codes: values.iter().map(code).collect(),
-            numbers: is_numeric.then(|| distinct.iter().filter_map(|value| value.number).collect()),
-            texts,
+            codes: of_runs().map(|value| value.map_or(-1, |value| codes[&value.text])).collect(),
+            numbers: is_numeric.then(|| distinct.iter().map(number).collect()),
+            texts: distinct.iter().map(|value| value.text.clone()).collect(),
         }
     }
 
@@ -82,19 +77,9 @@ impl Session {
         let left_out = names.split_off(most.min(names.len()));
         let mut fields = Vec::new();
         for (name, kind) in &names {
-            let Column { mut values, column_type, .. } =
-                Column::read(&self.connection, name, *kind)?;
-            // A run's names are text, and so is what a table's reader took for labels.
-            let has_numbers = *kind != Kind::Run && column_type == ColumnType::Numbers;
-            let value = |run: &Run| {
-                values.remove(&run.id).map(|written| Value {
-                    text: written.text,
-                    number: written.number.number().filter(|_| has_numbers),
-                })
-            };
-            let values = runs.iter().map(value).collect_vec();
+            let field = Field::new(Column::read(&self.connection, name, *kind)?, runs);
             let column = (uses[&name.to_lowercase()] == 1).then(|| self.column_in_sql(name));
-            fields.push(Field { column, ..Field::new(name, *kind, &values) });
+            fields.push(Field { column, ..field });
         }
         fields.retain(|field| !field.texts.is_empty());
         add_factors(&mut fields, runs);
@@ -121,22 +106,17 @@ impl Session {
 fn add_factors(fields: &mut Vec<Field>, runs: &[Run]) {
     for name in factors::levels(runs.iter().map(|run| run.key.config.as_str())).into_keys() {
         let texts = runs.iter().map(|run| factors::value(&run.key.config, name)).collect_vec();
+        let known = || texts.iter().enumerate().filter_map(|(run, text)| Some((run, (*text)?)));
         let holds_it = |field: &&mut Field| {
             field.kind == Kind::Tag
                 && field.name.eq_ignore_ascii_case(name)
-                && texts
-                    .iter()
-                    .enumerate()
-                    .all(|(run, text)| text.is_none() || *text == field.text(run))
+                && known().all(|(run, text)| field.text(run) == Some(text))
         };
-        match fields.iter_mut().find(holds_it) {
-            Some(tag) => tag.is_factor = true,
-            None => {
-                let value = |text: &Option<&str>| {
-                    text.map(|text| Value { text: text.to_owned(), number: finite(text) })
-                };
-                fields.push(Field::new(name, Kind::Factor, &texts.iter().map(value).collect_vec()));
-            }
+        if let Some(tag) = fields.iter_mut().find(holds_it) {
+            tag.is_factor = true;
+            continue;
         }
+        let values = known().map(|(run, text)| (runs[run].id, Written::new(text.to_owned())));
+        fields.push(Field::new(Column::of_texts(name, Kind::Factor, values.collect()), runs));
     }
 }

@@ -1,5 +1,6 @@
 //! The statistical and mathematical SQL functions that the bundled SQLite lacks.
 
+use itertools::{Itertools, chain};
 use regex::Regex;
 use rusqlite::functions::{Aggregate, Context, FunctionFlags};
 use rusqlite::types::ValueRef;
@@ -64,29 +65,21 @@ const STATISTICS: &[Statistic] = &[
     Statistic { name: "geomean", arguments: 1, of: |x, _| Ok(geometric_mean(x)) },
     Statistic { name: "corr", arguments: 2, of: |x, y| Ok(pearson(x, y)) },
     Statistic { name: "spearman", arguments: 2, of: |x, y| Ok(spearman(x, y)) },
-    Statistic {
-        name: "percentile",
-        arguments: 2,
-        of: |x, percents| match percents
-            .iter()
-            .all(|percent| *percent == percents[0] && (0.0..=100.0).contains(percent))
-        {
-            true => Ok(quantile(x, 0, percents[0] / 100.0)),
-            false => {
-                Err(Error::UserFunctionError("percentile(x, p) takes one p from 0 to 100".into()))
-            }
-        },
-    },
+    Statistic { name: "percentile", arguments: 2, of: percentile },
 ];
 
+fn percentile(values: &mut [f64], percents: &[f64]) -> Result<f64> {
+    match percents.iter().all_equal_value() {
+        Ok(percent @ 0.0..=100.0) => Ok(quantile(values, 0, percent / 100.0)),
+        _ => Err(Error::UserFunctionError("percentile(x, p) takes one p from 0 to 100".into())),
+    }
+}
+
 pub fn names() -> impl Iterator<Item = &'static str> {
-    let mathematics =
-        UNARY.iter().map(|(name, _)| *name).chain(BINARY.iter().map(|(name, _)| *name));
-    STATISTICS.iter().map(|statistic| statistic.name).chain(mathematics).chain([
-        "binomial_tail",
-        "pi",
-        "regexp",
-    ])
+    let (unary, binary) =
+        (UNARY.iter().map(|(name, _)| *name), BINARY.iter().map(|(name, _)| *name));
+    let statistics = STATISTICS.iter().map(|statistic| statistic.name);
+    chain!(statistics, unary, binary, ["binomial_tail", "pi", "regexp"])
 }
 
 fn number(context: &Context<'_>, position: usize) -> Result<Option<f64>> {
@@ -130,39 +123,33 @@ impl Aggregate<[Vec<f64>; 2], Option<f64>> for Statistic {
     }
 }
 
+const FLAGS: FunctionFlags = FunctionFlags::SQLITE_UTF8.union(FunctionFlags::SQLITE_DETERMINISTIC);
+
+/// Registers a function of `N` numbers, which is NULL if any of them is.
+fn of_numbers<const N: usize>(
+    connection: &Connection,
+    name: &str,
+    function: impl Fn([f64; N]) -> f64 + Send + 'static,
+) -> Result<()> {
+    connection.create_scalar_function(name, N as i32, FLAGS, move |context| {
+        let given: Option<Vec<f64>> =
+            (0..N).map(|position| number(context, position)).try_collect()?;
+        Ok(given.and_then(|given| defined(function(given.try_into().ok()?))))
+    })
+}
+
 pub fn register(connection: &Connection) -> Result<()> {
-    let flags = FunctionFlags::SQLITE_UTF8 | FunctionFlags::SQLITE_DETERMINISTIC;
-    for &(name, function) in UNARY {
-        connection.create_scalar_function(name, 1, flags, move |context| {
-            Ok(number(context, 0)?.map(function).and_then(defined))
-        })?;
+    UNARY.iter().try_for_each(|&(name, of)| of_numbers(connection, name, move |[x]| of(x)))?;
+    BINARY
+        .iter()
+        .try_for_each(|&(name, of)| of_numbers(connection, name, move |[x, y]| of(x, y)))?;
+    of_numbers(connection, "binomial_tail", |[hits, draws, p]| binomial_tail(hits, draws, p))?;
+    of_numbers(connection, "pi", |[]| std::f64::consts::PI)?;
+    for statistic @ &Statistic { name, arguments, .. } in STATISTICS {
+        connection.create_aggregate_function(name, arguments, FLAGS, *statistic)?;
     }
-    for &(name, function) in BINARY {
-        connection.create_scalar_function(name, 2, flags, move |context| {
-            Ok(number(context, 0)?
-                .zip(number(context, 1)?)
-                .and_then(|(x, y)| defined(function(x, y))))
-        })?;
-    }
-    for &statistic in STATISTICS {
-        connection.create_aggregate_function(
-            statistic.name,
-            statistic.arguments,
-            flags,
-            statistic,
-        )?;
-    }
-    connection.create_scalar_function("binomial_tail", 3, flags, |context| {
-        let [hits, draws, chance] = [0, 1, 2].map(|position| number(context, position));
-        let given = hits?.zip(draws?).zip(chance?);
-        Ok(given.and_then(|((hits, draws), chance)| defined(binomial_tail(hits, draws, chance))))
-    })?;
-    connection.create_scalar_function("pi", 0, flags, |_| Ok(std::f64::consts::PI))?;
-    connection.create_scalar_function("regexp", 2, flags, |context| {
-        let compile =
-            |pattern: ValueRef<'_>| -> Result<Regex, Box<dyn std::error::Error + Send + Sync>> {
-                Ok(Regex::new(pattern.as_str()?)?)
-            };
+    connection.create_scalar_function("regexp", 2, FLAGS, |context| {
+        let compile = |pattern: ValueRef<'_>| anyhow::Ok(Regex::new(pattern.as_str()?)?);
         let pattern = context.get_or_create_aux(0, compile)?;
         let text: Cell = context.get(1)?;
         Ok((text != Cell::Null).then(|| pattern.is_match(&text.to_string())))

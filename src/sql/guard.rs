@@ -5,7 +5,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 use rusqlite::Connection;
-use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
+use rusqlite::hooks::AuthAction::{Attach, Detach, Pragma, Savepoint, Transaction};
+use rusqlite::hooks::AuthContext;
+use rusqlite::hooks::Authorization::{Allow, Deny};
 
 /// Pragmas whose argument says what to read, and sets nothing.
 const READING_PRAGMAS: &[&str] = &[
@@ -27,21 +29,13 @@ impl ReadOnlyGuard {
         // `query_only` stops writes; these are the ways to lift it, or to reach another file.
         connection.authorizer(Some(move |context: AuthContext<'_>| {
             let is_refused = match context.action {
-                AuthAction::Attach { .. }
-                | AuthAction::Detach { .. }
-                | AuthAction::Transaction { .. }
-                | AuthAction::Savepoint { .. } => true,
-                AuthAction::Pragma { pragma_name, pragma_value } => {
-                    pragma_value.is_some()
-                        && !READING_PRAGMAS.contains(&&*pragma_name.to_lowercase())
+                Attach { .. } | Detach { .. } | Transaction { .. } | Savepoint { .. } => true,
+                Pragma { pragma_name, pragma_value: Some(_) } => {
+                    !READING_PRAGMAS.contains(&&*pragma_name.to_lowercase())
                 }
                 _ => false,
             };
-            if is_refused && is_on.load(Ordering::Relaxed) {
-                Authorization::Deny
-            } else {
-                Authorization::Allow
-            }
+            if is_refused && is_on.load(Ordering::Relaxed) { Deny } else { Allow }
         }))?;
         Ok(guard)
     }

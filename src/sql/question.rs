@@ -7,24 +7,10 @@ use anyhow::{Context, Result, anyhow, bail};
 use crate::answer::{Cell, Heading, Style, Type};
 use crate::wording::unknown;
 
-/// Flags that every question has, or that `query` itself has, so that no parameter may.
-const RESERVED: &[&str] = &[
-    "config",
-    "where",
-    "limit",
-    "by",
-    "inclusive",
-    "categories",
-    "show_sql",
-    "format",
-    "from",
-    "pattern",
-    "param",
-    "attach",
-    "db",
-    "lock_timeout",
-    "help",
-    "sql",
+/// Flags that every question has, and those of `query` itself, so that no parameter may.
+const RESERVED: [&[&str]; 2] = [
+    &["config", "where", "limit", "by", "inclusive", "categories", "show_sql"],
+    &["format", "from", "pattern", "param", "attach", "db", "lock_timeout", "help", "sql"],
 ];
 
 #[derive(Debug, Clone, Default)]
@@ -117,12 +103,8 @@ impl Kind {
                 |value| (0.0..=1.0).contains(&value),
                 "a fraction from 0 to 1, such as 0.05 for 5%",
             ),
-            Self::Integer => text
-                .parse()
-                .ok()
-                .filter(|value| *value > 0)
-                .map(Cell::Integer)
-                .ok_or_else(|| "expected a whole number above 0".into()),
+            Self::Integer if let Ok(value @ 1..) = text.parse() => Ok(Cell::Integer(value)),
+            Self::Integer => Err("expected a whole number above 0".into()),
             Self::Choice(choices) if choices.iter().any(|choice| choice == text) => Ok(text.into()),
             Self::Choice(choices) => Err(format!("expected one of {}", choices.join(", "))),
         }
@@ -174,9 +156,8 @@ impl Question {
     }
 
     fn set(&mut self, key: &str, value: &str) -> Result<()> {
-        let (declaration, about) = value
-            .split_once('|')
-            .map_or((value, ""), |(declaration, about)| (declaration.trim(), about.trim()));
+        let (declaration, about) = value.split_once('|').unwrap_or((value, ""));
+        let (declaration, about) = (declaration.trim(), about.trim());
         let malformed = || anyhow!("expected `-- {key}: NAME TYPE | what it is`");
         match key {
             "summary" => self.summary = Some(value.to_owned()),
@@ -214,23 +195,15 @@ impl Question {
                     .map_or((declaration, None), |(left, default)| (left, Some(default.trim())));
                 let (name, kind) = declaration.trim().split_once(' ').ok_or_else(malformed)?;
                 let (is_optional, name) = (name.ends_with('?'), name.trim_end_matches('?'));
-                let is_taken = RESERVED.contains(&name)
+                let is_taken = RESERVED.iter().any(|flags| flags.contains(&name))
                     || self.parameters.iter().any(|known| known.name == name);
-                if is_taken
-                    || !name.starts_with(char::is_alphabetic)
-                    || !name
-                        .chars()
-                        .all(|character| character.is_alphanumeric() || character == '_')
-                {
+                let is_word = name.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
+                if is_taken || !is_word || !name.starts_with(char::is_alphabetic) {
                     bail!("`{name}` cannot name a parameter: it is a flag already, or not a word");
                 }
                 self.defaults.extend(default.map(|default| (name.to_owned(), default.to_owned())));
-                self.parameters.push(Parameter {
-                    name: name.to_owned(),
-                    kind: Kind::named(kind.trim())?,
-                    is_optional,
-                    about: about.to_owned(),
-                });
+                let (name, kind) = (name.to_owned(), Kind::named(kind.trim())?);
+                self.parameters.push(Parameter { name, kind, is_optional, about: about.into() });
             }
             // Any other comment is the author's own.
             _ => {}

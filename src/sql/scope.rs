@@ -17,14 +17,14 @@ pub struct Scope {
     /// `None` is every run.
     pub run_ids: Option<HashSet<i64>>,
     /// On `--config` and `--where`.
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
     /// These two are read when a computed table first needs them.
     selection: Option<Selection>,
     file_notes: Option<Vec<Note>>,
 }
 
 impl Scope {
-    pub fn new(options: &Options, run_ids: Option<HashSet<i64>>, notes: Vec<String>) -> Self {
+    pub fn new(options: &Options, run_ids: Option<HashSet<i64>>, notes: Vec<Note>) -> Self {
         Self { options: options.clone(), run_ids, notes, ..Self::default() }
     }
 

@@ -5,7 +5,6 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Result, anyhow, bail};
-use itertools::Itertools;
 use rusqlite::{Connection, Statement};
 
 use super::guard::ReadOnlyGuard;
@@ -22,7 +21,6 @@ use crate::analysis::selection::{Selection, files};
 use crate::analysis::source::groups::By;
 use crate::answer::Answer;
 use crate::campaign::run::RunKey;
-use crate::explain::answer_notes::AnswerNote;
 use crate::explain::notes::shown;
 use crate::store::database::Database;
 use crate::store::{Readable, Snapshot, run_key, select};
@@ -77,17 +75,13 @@ impl Session {
 
     /// Lets SQL read another SQLite file as `name.table`.
     pub fn attach(&self, name: &str, path: &Path) -> Result<()> {
-        let failure = |cause: String| {
-            anyhow!(
-                "cannot attach {}: {cause}\n  fix: name an SQLite file; a CSV table goes to `hotspotdb features`",
-                path.display()
-            )
+        let attach = || {
+            let file = path.canonicalize()?;
+            anyhow::Ok(self.connection.execute("ATTACH ? AS ?", [&*file.to_string_lossy(), name])?)
         };
-        let file = path.canonicalize().map_err(|error| failure(error.to_string()))?;
-        self.connection
-            .execute("ATTACH ? AS ?", [&*file.to_string_lossy(), name])
-            .map(drop)
-            .map_err(|error| failure(error.to_string()))
+        let fix = "name an SQLite file; a CSV table goes to `hotspotdb features`";
+        let failure = |cause| anyhow!("cannot attach {}: {cause}\n  fix: {fix}", path.display());
+        attach().map(drop).map_err(failure)
     }
 
     /// Until it is dropped, all answers describe one state of the database. Locks may nest.
@@ -100,15 +94,10 @@ impl Session {
     }
 
     /// Gives the rows to `sink`, and returns the notes.
-    pub fn ask(
-        &self,
-        question: &Question,
-        options: &Options,
-        sink: Sink<'_>,
-    ) -> Result<Vec<AnswerNote>> {
+    pub fn ask(&self, question: &Question, options: &Options, sink: Sink<'_>) -> Result<Vec<Note>> {
         let (_lock, tokens) = (self.lock()?, Tokens::of(&question.text));
         let scope = self.scope(options)?;
-        let mut notes = scope.notes.iter().cloned().map(AnswerNote::Worded).collect_vec();
+        let mut notes = scope.notes.clone();
         let narrowed_to = scope.run_ids.as_ref().filter(|_| question.is_plain_sql());
         let is_narrowed = narrowed_to.is_some();
         views::stand_in(&self.connection, &tokens, narrowed_to)?;
@@ -121,37 +110,25 @@ impl Session {
             bind(&mut statement, question, options)?;
             run(&mut statement, question, options, &mut notes, || self.computed.conclusion(), sink)
         };
-        let outcome = wide_tables::prepare(
-            &self.connection,
-            &self.guard,
-            &question.text,
-            is_narrowed,
-            execute,
-        );
+        let Self { connection, guard, .. } = self;
+        let outcome = wide_tables::prepare(connection, guard, &question.text, is_narrowed, execute);
         let mut state = self.computed.finish();
         let analysis_notes = state.take_notes();
         let mut last_scope = self.last_scope.borrow_mut();
         let (scope, database) = (last_scope.insert(state.scope), &self.source.database);
         let ((), of_tables) = outcome.map_err(|error| state.refusal.map_or(error, Into::into))?;
-        notes.extend(of_tables.iter().map(|note| AnswerNote::Worded(note.to_string())));
+        notes.extend(of_tables);
         if let Some(mut analysis_notes) = analysis_notes {
             analysis_notes.extend(scope.file_notes(database)?);
-            return Ok(shown(analysis_notes)
-                .into_iter()
-                .map(AnswerNote::Analysis)
-                .chain(notes)
-                .collect());
+            return Ok([shown(analysis_notes), notes].concat());
         }
         if question.is_plain_sql() && views::may_read_numbers(&tokens) {
             let is_selected = |id| scope.run_ids.as_ref().is_none_or(|ids| ids.contains(&id));
-            let problems = files::problem_notes(&Snapshot::open(database)?, is_selected)?;
-            notes.extend(problems.into_iter().map(AnswerNote::Analysis));
+            notes.extend(files::problem_notes(&Snapshot::open(database)?, is_selected)?);
         }
-        notes.extend(
-            (options.selects_runs() && !is_narrowed).then_some(AnswerNote::SelectionUnused),
-        );
+        notes.extend((options.selects_runs() && !is_narrowed).then_some(Note::SelectionUnused));
         let is_grouped = options.by != By::Function || options.inclusive;
-        notes.extend(is_grouped.then_some(AnswerNote::GroupingUnused));
+        notes.extend(is_grouped.then_some(Note::GroupingUnused));
         Ok(notes)
     }
 
@@ -164,7 +141,7 @@ impl Session {
         })?;
         for note in notes {
             match note {
-                AnswerNote::Cut(_) => answer.is_cut = true,
+                Note::Cut { .. } => answer.is_cut = true,
                 note => answer.notes.push(note.to_string()),
             }
         }
@@ -181,7 +158,7 @@ impl Session {
         let scope = self.scope(options)?;
         let snapshot = open(&self.source.database)?;
         let selection = Selection::new(snapshot, scope.run_ids.as_ref(), &options.grouping())?;
-        notes.extend(scope.notes.into_iter().map(Note::OnFlags));
+        notes.extend(scope.notes);
         Ok(notes.with(selection))
     }
 
@@ -201,10 +178,9 @@ impl Session {
             return Ok(last);
         }
         let selection = condition::select_runs(&self.connection, &self.guard, options)?;
-        if selection.run_ids.as_ref().is_some_and(HashSet::is_empty) {
-            if let Some(config) = &options.config {
-                condition::configs(&self.connection, config)?.map_err(|error| anyhow!(error))?;
-            }
+        if let Some(refusal) = selection.no_config {
+            bail!(refusal);
+        } else if selection.run_ids.as_ref().is_some_and(HashSet::is_empty) {
             bail!(
                 "no run meets the condition{}\n  fix: see the values in `runs`, `tags` and `features`, as with `hotspotdb query 'SELECT * FROM campaign'`",
                 selection.causes()
@@ -225,11 +201,8 @@ impl Session {
 fn refuse_hidden_tables(connection: &Connection, database: &Database) -> Result<()> {
     let sql = "SELECT type, name FROM main.sqlite_schema WHERE type IN ('table', 'view')";
     for (kind, name) in select(connection, sql, [], |row| <(String, String)>::try_from(row))? {
-        let mut computed = COMPUTED_TABLES
-            .iter()
-            .map(|table| table.declaration().name)
-            .chain([metric_values::TABLE]);
-        if computed.any(|computed| computed.eq_ignore_ascii_case(&name)) {
+        let computed = COMPUTED_TABLES.iter().map(|table| table.declaration().name);
+        if computed.chain([metric_values::TABLE]).any(|table| table.eq_ignore_ascii_case(&name)) {
             bail!(
                 "{} was changed by another program, so its answers cannot be trusted\n  cause: the {kind} `{name}` was added, and hides a table that questions read\n  fix: give it another name, or drop it",
                 database.path.display()

@@ -11,9 +11,9 @@ use super::options::Options;
 use super::pivot::pivot;
 use super::question::{Layout, Question};
 use super::{errors, schema};
+use crate::analysis::notes::Note;
 use crate::analysis::source::groups::By;
 use crate::answer::{Cell, Heading, Row, Style, Type};
-use crate::explain::answer_notes::AnswerNote;
 use crate::profile::folding::{function_name, module_name};
 use crate::wording::unknown;
 
@@ -25,10 +25,9 @@ pub type Sink<'s> = &'s mut dyn FnMut(
 ) -> Result<()>;
 
 pub fn bind(statement: &mut Statement<'_>, question: &Question, options: &Options) -> Result<()> {
-    let name = |position| {
-        statement
-            .parameter_name(position)
-            .map_or_else(|| position.to_string(), |name| name[1..].to_owned())
+    let name = |position| match statement.parameter_name(position) {
+        Some(name) => name[1..].to_owned(),
+        None => position.to_string(),
     };
     let names: Vec<String> = (1..=statement.parameter_count()).map(name).collect();
     let is_declared =
@@ -40,12 +39,10 @@ pub fn bind(statement: &mut Statement<'_>, question: &Question, options: &Option
     }
     for (position, name) in (1..).zip(&names) {
         let value = options.parameters.get(name).or(is_declared(name).then_some(&Cell::Null));
-        statement.raw_bind_parameter(
-            position,
-            value.ok_or_else(|| {
-                anyhow!("the parameter `{name}` has no value\n  fix: add -p {name}=VALUE")
-            })?,
-        )?;
+        let Some(value) = value else {
+            bail!("the parameter `{name}` has no value\n  fix: add -p {name}=VALUE");
+        };
+        statement.raw_bind_parameter(position, value)?;
     }
     Ok(())
 }
@@ -58,12 +55,8 @@ fn layout(
 ) -> Result<(Vec<usize>, Option<usize>)> {
     let position = |name: &String| names.iter().position(|column| column == name);
     let lead = question.lead.as_ref().and_then(position);
-    let is_chosen = |layout: &&Layout| {
-        options
-            .parameters
-            .get(&layout.parameter)
-            .is_some_and(|given| given.to_string() == layout.value)
-    };
+    let given = |name: &String| options.parameters.get(name).map(Cell::to_string);
+    let is_chosen = |layout: &&Layout| given(&layout.parameter).as_ref() == Some(&layout.value);
     let shown = match question.layouts.iter().find(is_chosen) {
         Some(layout) => {
             let known =
@@ -80,7 +73,7 @@ pub fn run(
     statement: &mut Statement<'_>,
     question: &Question,
     options: &Options,
-    notes: &mut Vec<AnswerNote>,
+    notes: &mut Vec<Note>,
     conclusion: impl FnOnce() -> Option<String>,
     sink: Sink<'_>,
 ) -> Result<()> {
@@ -89,17 +82,14 @@ pub fn run(
     let declared = statement.columns().collect_vec();
     let heading = |&column: &usize| {
         let name = names[column];
-        match question.columns.iter().find(|described| described.heading.name == name) {
-            Some(described) => described.heading.clone(),
-            None => {
-                let kind = match declared[column].decl_type() {
-                    Some("TEXT") => Type::Text,
-                    Some("INTEGER") => Type::Integer,
-                    _ => schema::type_of(name),
-                };
-                Heading { kind, ..Heading::new(name, Style::Plain) }
-            }
-        }
+        let described = question.columns.iter().find(|described| described.heading.name == name);
+        let kind = match (described, declared[column].decl_type()) {
+            (Some(described), _) => return described.heading.clone(),
+            (_, Some("TEXT")) => Type::Text,
+            (_, Some("INTEGER")) => Type::Integer,
+            _ => schema::type_of(name),
+        };
+        Heading { kind, ..Heading::new(name, Style::Plain) }
     };
     let (headings, lead_of_first_row) =
         (columns.iter().map(heading).collect_vec(), OnceCell::new());
@@ -110,21 +100,13 @@ pub fn run(
         }
         columns.iter().map(|&column| row.get(column)).collect::<Result<Row, _>>()
     };
-    let mut rows = statement
-        .raw_query()
-        .mapped(read)
-        .map(|row| row.map_err(|error| errors::explain(error, &[])))
-        .peekable();
+    let rows = statement.raw_query().mapped(read);
+    let mut rows = rows.map(|row| row.map_err(|error| errors::explain(error, &[]))).peekable();
     // A question that fails prints nothing, not even its headings.
     rows.next_if(Result::is_err).transpose()?;
     let empty = question.empty.clone().filter(|_| rows.peek().is_none());
-    let lead = match lead_column {
-        Some(_) => empty.or(lead_of_first_row.get().cloned().flatten()),
-        None => {
-            notes.extend(empty.map(AnswerNote::Worded));
-            None
-        }
-    };
+    notes.extend(empty.clone().filter(|_| lead_column.is_none()).map(Note::NoRows));
+    let lead = lead_column.and(empty.or(lead_of_first_row.get().cloned().flatten()));
     // A user's own SQL may filter the rows or join several tables, so that it shows something else.
     let lead = lead.or_else(|| conclusion().filter(|_| !question.is_plain_sql()));
     let (headings, mut rows): (_, Box<dyn Iterator<Item = Result<Row>>>) = match &question.pivot {
@@ -135,12 +117,8 @@ pub fn run(
         }
         None => (headings, Box::new(rows)),
     };
-    let label_columns = ["function", "module"].map(|name| {
-        question
-            .takes_by
-            .then(|| headings.iter().position(|heading| heading.name == name))
-            .flatten()
-    });
+    let label_columns = ["function", "module"]
+        .map(|name| headings.iter().position(|heading| question.takes_by && heading.name == name));
     let mut shown = HashSet::new();
     let limit = if options.limit == 0 { usize::MAX } else { options.limit };
     let mut limited = rows.by_ref().take(limit).inspect(|row| {
@@ -153,17 +131,17 @@ pub fn run(
         notes.extend(suggest_folding(&shown));
     }
     if rows.next().is_some() {
-        notes.push(AnswerNote::Cut(limit));
+        notes.push(Note::Cut { limit });
     }
     Ok(())
 }
 
-fn suggest_folding(shown: &HashSet<(String, String)>) -> Option<AnswerNote> {
+fn suggest_folding(shown: &HashSet<(String, String)>) -> Option<Note> {
     let modules_by_name =
         shown.iter().map(|(function, module)| (function_name(function), module)).into_group_map();
     let merges = |modules: &[&String]| {
         modules.len() > 1 && !modules.iter().map(|module| module_name(module)).all_unique()
     };
     let (function, _) = modules_by_name.into_iter().filter(|(_, modules)| merges(modules)).min()?;
-    Some(AnswerNote::Foldable(function))
+    Some(Note::Foldable(function))
 }

@@ -3,11 +3,11 @@
 use anyhow::Result;
 use rusqlite::{Connection, Statement};
 
-use super::columns::WordsAmongNumbers;
 use super::guard::ReadOnlyGuard;
 use super::schema::WIDE_TABLES;
 use super::tokens::Tokens;
-use super::{campaign, errors, instances};
+use super::{campaign, errors};
+use crate::analysis::notes::Note;
 
 /// Prepares a user's `sql` and gives the outcome to `work`, both under the guard. The notes are on the
 /// tables that it read.
@@ -17,7 +17,7 @@ pub fn prepare<T>(
     sql: &str,
     is_narrowed: bool,
     mut work: impl FnMut(rusqlite::Result<Statement<'_>>) -> Result<T>,
-) -> Result<(T, Vec<WordsAmongNumbers>)> {
+) -> Result<(T, Vec<Note>)> {
     let (tokens, mut notes) = (Tokens::of(sql), Vec::new());
     // `PRAGMA table_info` gives no error for a table that does not exist.
     let is_described = |name: &&str| tokens.describes_a_table() && tokens.has_table(name);
@@ -26,8 +26,8 @@ pub fn prepare<T>(
     let value = loop {
         for name in wanted.drain(..) {
             notes.extend(match name {
-                "instances" => instances::create(connection, &tokens, is_narrowed)?,
-                _ => campaign::create(connection, &tokens)?,
+                "instances" => campaign::create_instances(connection, &tokens, is_narrowed)?,
+                _ => campaign::create_campaign(connection, &tokens)?,
             });
             made.push(name);
         }

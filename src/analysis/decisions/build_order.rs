@@ -64,15 +64,9 @@ pub fn in_order<'r>(
 /// Sorts the distinct values of a tag: as numbers, as dates, or else as versions.
 fn sort_values<'t>(tag: &str, texts: &[&'t str]) -> Result<Vec<&'t str>, OrderDoubt> {
     let sorted_by = |key: &dyn Fn(&str) -> Option<f64>| {
-        let keyed: Vec<_> =
-            texts.iter().map(|text| Some((key(text)?, *text))).collect::<Option<_>>()?;
-        Some(
-            keyed
-                .into_iter()
-                .sorted_by(|(a, _), (b, _)| a.total_cmp(b))
-                .map(|(_, text)| text)
-                .collect_vec(),
-        )
+        let keys: Vec<f64> = texts.iter().map(|text| key(text)).collect::<Option<_>>()?;
+        let sorted = keys.into_iter().zip(texts).sorted_by(|(a, _), (b, _)| a.total_cmp(b));
+        Some(sorted.map(|(_, text)| *text).collect_vec())
     };
     let as_versions =
         texts.iter().copied().sorted_by_cached_key(|text| natural(text)).collect_vec();
@@ -86,16 +80,11 @@ fn sort_values<'t>(tag: &str, texts: &[&'t str]) -> Result<Vec<&'t str>, OrderDo
                 && !texts.iter().map(|text| text.rsplit('.').next().map(str::len)).all_equal();
             return if is_doubtful { Err(OrderDoubt::NumbersOrVersions) } else { Ok(as_numbers) };
         }
-        let mut as_dates = AMBIGUOUS_DAYS
-            .iter()
-            .filter_map(|days| sorted_by(&|text| timestamp(text, days)))
-            .dedup();
-        if let Some(order) = as_dates.next() {
-            return if as_dates.next().is_some() {
-                Err(OrderDoubt::DayOrMonthFirst)
-            } else {
-                Ok(order)
-            };
+        let as_dates = AMBIGUOUS_DAYS.map(|days| sorted_by(&|text| timestamp(text, days)));
+        match &as_dates.into_iter().flatten().dedup().collect_vec()[..] {
+            [] => {}
+            [order] => return Ok(order.clone()),
+            _ => return Err(OrderDoubt::DayOrMonthFirst),
         }
     }
     let is_hash =
@@ -122,10 +111,8 @@ fn timestamp(text: &str, days: &[&str]) -> Option<f64> {
         // chrono takes `3` for a year, which would make a date of any version.
         Some(time.and_utc().timestamp()).filter(|seconds| *seconds > 0)
     };
-    let seconds = with_zone.map(|time| time.timestamp());
-    seconds
-        .or_else(|| days.iter().chain(&CLEAR_DAYS).find_map(of_day))
-        .map(|seconds| seconds as f64)
+    let without_zone = || days.iter().chain(&CLEAR_DAYS).find_map(of_day);
+    Some(with_zone.map(|time| time.timestamp()).or_else(without_zone)? as f64)
 }
 
 #[cfg(test)]

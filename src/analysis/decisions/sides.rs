@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 use itertools::Itertools;
 
 use crate::analysis::notes::{Note, Notes, strings};
@@ -44,11 +44,10 @@ pub fn select<'r>(
     notes: &mut Notes,
 ) -> Result<Sides<'r>> {
     let known = selection.configs().collect_vec();
-    let select = |typed: &String| factors::select(typed, &known).map_err(|error| anyhow!(error));
+    let select = |typed: &String| factors::select(typed, &known).map_err(Refusal::NoConfig);
     let configs = [select(&typed[0])?, select(&typed[1])?];
-    notes.extend(
-        typed.iter().filter_map(|typed| factors::note_padding(typed, &known)).map(Note::OnFlags),
-    );
+    let padded = typed.iter().filter_map(|typed| factors::padded_value(typed, &known));
+    notes.extend(padded.map(Note::PaddedValue));
     if let Some(shared) = configs[0].iter().find(|config| configs[1].contains(config)) {
         bail!(Refusal::SameConfigOnBothSides(shared.to_string()));
     }

@@ -9,6 +9,7 @@ use itertools::Itertools;
 use super::{Selection, rules};
 use crate::analysis::notes::{Note, Noted, Notes, strings};
 use crate::analysis::refusal::{Purpose, Refusal};
+use crate::analysis::source::Source;
 use crate::analysis::source::groups::By;
 use crate::analysis::terms::Reason;
 use crate::campaign::run::Run;
@@ -85,10 +86,27 @@ pub fn find<'i>(instances: &'i [Instance], typed: &str) -> Result<&'i Instance> 
     Ok(&instances[position])
 }
 
-/// The instances that have shares of functions, or shares of stacks.
-pub fn sampled(selection: &Selection, needs_stacks: bool) -> Result<Noted<Instances>> {
-    let Selection { runs: selected, source, .. } = selection;
-    if needs_stacks && !selected.iter().any(|run| run.has_stacks) {
+/// What a run's shares are of.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Content {
+    Functions,
+    Stacks,
+    Lines,
+}
+
+impl Content {
+    pub fn of_shares(source: &Source) -> Self {
+        if source.inclusive { Self::Stacks } else { Self::Functions }
+    }
+}
+
+/// The instances that have such shares.
+pub fn with(selection: &Selection, content: Content) -> Result<Noted<Instances>> {
+    let (Selection { runs: selected, source, .. }, needs_stacks) =
+        (selection, content == Content::Stacks);
+    if content == Content::Lines {
+        return with_lines(selection);
+    } else if needs_stacks && !selected.iter().any(|run| run.has_stacks) {
         bail!(Refusal::NoStacks);
     }
     let counted = rules::sampled(&selection.all_runs(), needs_stacks);
@@ -112,8 +130,7 @@ pub fn sampled(selection: &Selection, needs_stacks: bool) -> Result<Noted<Instan
     Ok(notes.with(Instance::group(runs)))
 }
 
-/// The instances that have shares of source lines.
-pub fn with_lines(selection: &Selection) -> Result<Noted<Instances>> {
+fn with_lines(selection: &Selection) -> Result<Noted<Instances>> {
     let counted = rules::with_lines(&selection.all_runs(), selection.source.runs_with_lines()?);
     if counted.runs.is_empty() {
         bail!(Refusal::NoLines);

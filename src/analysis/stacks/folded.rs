@@ -3,71 +3,58 @@
 use anyhow::{Result, bail};
 use indexmap::{IndexMap, IndexSet};
 
+use super::run_shares::{Paths, of_paths};
 use crate::analysis::refusal::Refusal;
 use crate::analysis::selection::instances::Instance;
 use crate::analysis::source::Source;
-use crate::analysis::source::weights::each_stack_table;
-use crate::analysis::sparse::SparseMap;
-use crate::profile::table::{Calls, ROOT};
+use crate::profile::table::ROOT;
 
 /// Flame-graph tools expect whole numbers, so weights are billionths of the total.
 const TOTAL_WEIGHT: f64 = 1e9;
 
-/// The position of a path's parent, and that of the name of its last frame.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Path {
-    parent: u32,
-    name: u32,
-}
-
 #[derive(Default)]
 pub struct MergedStacks {
     names: IndexSet<String>,
-    self_shares: IndexMap<Path, f64, foldhash::fast::RandomState>,
+    /// By the position of a path's parent, and that of the name of its last frame.
+    self_shares: IndexMap<(u32, u32), f64, foldhash::fast::RandomState>,
 }
 
 pub fn merge(source: &Source, instances: &[Instance]) -> Result<MergedStacks> {
-    let (mut merged, mut name_of_group) = (MergedStacks::default(), SparseMap::<u32>::default());
+    let (mut paths, mut shares) = (Paths::default(), Vec::new());
     for instance in instances {
         for run in instance.iter() {
-            each_stack_table(source, run, |series, to_share| {
-                let Calls::Tree(parents) = &series.table.calls else {
-                    bail!(Refusal::NoWholeStacks(Some(run.key.clone())));
-                };
-                let mut names = source.row_groups(series)?;
-                for group in &mut names {
-                    if name_of_group.get(*group).is_none() {
-                        let (name, _) = merged.names.insert_full(frame_name(&source.name(*group)?));
-                        *name_of_group.entry(*group) = name as u32;
-                    }
-                    *group = *name_of_group.entry(*group);
-                }
-                let runs = (instance.len() * instances.len()) as f64;
-                let shares = series.values.iter().map(|weight| weight.max(0.0) * to_share / runs);
-                merged.add_tree(parents, &names, shares);
-                Ok(())
-            })?;
+            let Some(of_run) = of_paths(source, run, &mut paths)? else {
+                bail!(Refusal::NoWholeStacks(Some(run.key.clone())));
+            };
+            shares.resize(paths.len(), 0.0);
+            for (path, share) in of_run {
+                shares[path as usize] += share.ending / (instance.len() * instances.len()) as f64;
+            }
         }
     }
-    Ok(merged)
+    let named = paths.into_iter().map(|(parent, group)| Ok((parent, source.name(group)?)));
+    Ok(MergedStacks::by_name(named.collect::<Result<_>>()?, shares))
 }
 
 impl MergedStacks {
-    fn add_tree(&mut self, parents: &[u32], names: &[u32], shares: impl Iterator<Item = f64>) {
-        let mut path_of_row: Vec<u32> = Vec::with_capacity(parents.len());
-        for ((&parent, &name), share) in parents.iter().zip(names).zip(shares) {
-            let parent = if parent == ROOT { ROOT } else { path_of_row[parent as usize] };
-            let path = self.self_shares.entry(Path { parent, name });
-            path_of_row.push(path.index() as u32);
+    /// Functions of several modules may share a name, and their paths then become one.
+    fn by_name(paths: Vec<(u32, String)>, shares: Vec<f64>) -> Self {
+        let (mut merged, mut positions) = (Self::default(), Vec::new());
+        for ((parent, name), share) in paths.into_iter().zip(shares) {
+            let parent = positions.get(parent as usize).copied().unwrap_or(ROOT);
+            let (name, _) = merged.names.insert_full(frame_name(&name));
+            let path = merged.self_shares.entry((parent, name as u32));
+            positions.push(path.index() as u32);
             *path.or_default() += share;
         }
+        merged
     }
 
     /// Calls `emit` with each line of folded stacks, depth first and in order of name.
     pub fn each_line(&self, mut emit: impl FnMut(&str) -> Result<()>) -> Result<()> {
-        let paths: Vec<Path> = self.self_shares.keys().copied().collect();
-        let parent = |path: u32| paths[path as usize].parent;
-        let name = |path: u32| &self.names[paths[path as usize].name as usize];
+        let paths: Vec<(u32, u32)> = self.self_shares.keys().copied().collect();
+        let parent = |path: u32| paths[path as usize].0;
+        let name = |path: u32| &self.names[paths[path as usize].1 as usize];
         // Sorted by parent, so that the children of a path are one range.
         let mut order: Vec<u32> = (0..paths.len() as u32).collect();
         order.sort_unstable_by_key(|&path| (parent(path), name(path)));
@@ -102,11 +89,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn equal_paths_of_two_runs_become_one_line() {
-        let names = ["main", "solve", "parse"].map(str::to_owned).into();
-        let mut merged = MergedStacks { names, ..Default::default() };
-        merged.add_tree(&[ROOT, 0], &[0, 1], [0.0, 0.5].into_iter());
-        merged.add_tree(&[ROOT, 0, 0], &[0, 1, 2], [0.0, 0.4, 0.1].into_iter());
+    fn paths_with_equal_names_become_one_line() {
+        let paths = [(ROOT, "main"), (0, "solve"), (0, "solve"), (0, "parse")];
+        let paths = paths.map(|(parent, name)| (parent, name.to_owned()));
+        let merged = MergedStacks::by_name(paths.into(), vec![0.0, 0.5, 0.4, 0.1]);
         let mut lines = Vec::new();
         let keep = |line: &str| {
             lines.push(line.to_owned());

@@ -1,6 +1,5 @@
 //! `--where`: a condition in which a run's names, tags, features and whole-run metrics are columns.
 
-mod doubts;
 mod operands;
 mod run_table;
 mod translation;
@@ -14,13 +13,14 @@ use rusqlite::Connection;
 use super::columns::{self, Column, Kind};
 use super::guard::ReadOnlyGuard;
 use super::options::Options;
+use super::rows::tuples;
 use super::tokens::Tokens;
 use super::{elapsed, errors, wide_tables};
-use crate::answer::Cell;
+use crate::analysis::notes::Note;
+use crate::analysis::refusal::Refusal;
 use crate::campaign::factors;
 use crate::store::select;
 use crate::wording::unknown;
-pub use doubts::Doubt;
 use run_table::ID_COLUMN;
 pub use run_table::register;
 
@@ -41,27 +41,21 @@ const FIGURES_OF_RUN: [&str; 9] = [
 pub struct Selection {
     /// None if nothing narrows the runs.
     pub run_ids: Option<HashSet<i64>>,
-    pub doubts: Vec<Doubt>,
-    pub notes: Vec<String>,
+    /// Where the condition may not do what the user means.
+    pub doubts: Vec<Note>,
+    pub padded_value: Option<Note>,
+    pub no_config: Option<Refusal>,
 }
 
 impl Selection {
-    pub fn all_notes(&self) -> impl Iterator<Item = String> {
-        self.notes.iter().cloned().chain(self.doubts.iter().map(Doubt::to_string))
+    pub fn all_notes(&self) -> impl Iterator<Item = Note> {
+        self.padded_value.iter().chain(&self.doubts).cloned()
     }
 
     /// The lines to add to the message that it is empty.
     pub fn causes(&self) -> String {
         self.all_notes().map(|note| format!("\n  cause: {note}")).collect()
     }
-}
-
-/// The configs that `--config` selects, or why there are none.
-pub fn configs(connection: &Connection, typed: &str) -> Result<Result<HashSet<String>, String>> {
-    let sql = "SELECT DISTINCT config FROM runs ORDER BY 1";
-    let all: Vec<String> = select(connection, sql, [], |row| row.get(0))?;
-    let selected = factors::select(typed, &all.iter().map(String::as_str).collect_vec());
-    Ok(selected.map(|configs| configs.into_iter().map(str::to_owned).collect()))
 }
 
 pub fn select_runs(
@@ -74,17 +68,18 @@ pub fn select_runs(
     if !options.selects_runs() {
         return Ok(selection);
     }
-    let chosen = config.as_ref().map(|typed| configs(connection, typed)).transpose()?;
-    let chosen = chosen.map(Result::unwrap_or_default);
-    let sql = "SELECT run_id, config FROM runs WHERE instance = coalesce(?, instance)";
-    let runs = select(connection, sql, [instance], |row| <(i64, String)>::try_from(row))?;
+    let sql = "SELECT run_id, config, instance = coalesce(?, instance) FROM runs ORDER BY config";
+    let mut runs: Vec<(i64, String, bool)> = tuples(connection, sql, [instance])?;
     if let Some(typed) = config {
-        let all = runs.iter().map(|(_, config)| config.as_str()).unique().collect_vec();
-        selection.notes.extend(factors::note_padding(typed, &all));
+        let all = runs.iter().map(|(_, config, _)| config.as_str()).dedup().collect_vec();
+        selection.padded_value = factors::padded_value(typed, &all).map(Note::PaddedValue);
+        let chosen = factors::select(typed, &all);
+        selection.no_config = chosen.clone().err().map(Refusal::NoConfig);
+        let chosen: HashSet<_> = chosen.into_iter().flatten().map(str::to_owned).collect();
+        runs.retain(|(_, config, _)| chosen.contains(config));
     }
-    let is_chosen = |config: &String| chosen.as_ref().is_none_or(|chosen| chosen.contains(config));
     let mut run_ids: HashSet<i64> =
-        runs.iter().filter(|(_, config)| is_chosen(config)).map(|(id, _)| *id).collect();
+        runs.into_iter().filter_map(|(id, _, is_named)| is_named.then_some(id)).collect();
     if let Some(condition) = condition {
         let meeting = runs_meeting(connection, guard, condition, &mut selection)?;
         run_ids.retain(|id| meeting.contains(id));
@@ -134,16 +129,13 @@ fn runs_meeting(
             checked.map_err(explain)?;
             let translated =
                 translation::translate(condition, &columns).map_err(not_a_condition)?;
-            let uses = translated.numeric_uses.into_iter();
-            selection.doubts.extend(
-                uses.filter_map(|(position, is_ordered)| {
-                    Doubt::about(&columns[position], is_ordered)
-                }),
-            );
+            for (position, is_ordered) in translated.numeric_uses {
+                selection.doubts.extend(columns[position].doubt_as_numbers(is_ordered));
+            }
             let mut statement = connection.prepare(&statement(&translated.sql)).map_err(explain)?;
             statement.query_map([], |row| row.get(0)).and_then(Iterator::collect).map_err(explain)
         })?;
-    selection.doubts.extend(notes.into_iter().map(Doubt::WordsInTypedTable));
+    selection.doubts.extend(notes);
     Ok(meeting)
 }
 
@@ -155,11 +147,8 @@ fn all_names(connection: &Connection) -> Result<Vec<(String, Kind)>> {
     let metrics =
         select(connection, "SELECT DISTINCT metric FROM run_metrics", [], |row| row.get(0))?;
     let measured = FIGURES_OF_RUN.map(str::to_owned).into_iter().chain(metrics);
-    names.extend(
-        measured
-            .filter(|name| taken.insert(name.to_ascii_lowercase()))
-            .map(|name| (name, Kind::Metric)),
-    );
+    let free = measured.filter(|name| taken.insert(name.to_ascii_lowercase()));
+    names.extend(free.map(|name| (name, Kind::Metric)));
     Ok(names)
 }
 
@@ -167,18 +156,12 @@ fn read_column(connection: &Connection, name: &str, kind: Kind) -> Result<Column
     if kind != Kind::Metric {
         return Column::read(connection, name, kind);
     }
-    let value_of_run = |row: &rusqlite::Row<'_>| <(i64, Cell)>::try_from(row);
     let values = if FIGURES_OF_RUN.contains(&name) {
         let figure =
             if name == "elapsed_time" { elapsed::of_run(connection)? } else { name.to_owned() };
-        select(connection, &format!("SELECT run_id, {figure} FROM runs AS r"), [], value_of_run)?
+        tuples(connection, &format!("SELECT run_id, {figure} FROM runs AS r"), [])?
     } else {
-        select(
-            connection,
-            "SELECT run_id, value FROM run_metrics WHERE metric = ?",
-            [name],
-            value_of_run,
-        )?
+        tuples(connection, "SELECT run_id, value FROM run_metrics WHERE metric = ?", [name])?
     };
     Ok(Column::of_metric(name, values))
 }

@@ -172,36 +172,21 @@ impl Scope<'_> {
     pub fn equality(&self, sides: [&Expr<'_>; 2]) -> Need {
         use Operand::{ComputedNumber, NumberLiteral, NumericColumn, Unknown};
         let operands = sides.map(|side| self.operand(side));
-        match () {
-            () if operands.contains(&Unknown)
-                && !operands.iter().any(|operand| is_text(*operand)) =>
-            {
-                Need::NumberOrText
-            }
-            () if operands.contains(&ComputedNumber) => UNORDERED,
-            () if operands
-                .iter()
-                .all(|operand| [NumberLiteral, NumericColumn].contains(operand)) =>
-            {
-                UNORDERED
-            }
-            () => Need::Text,
+        let are_numbers = operands.iter().all(|side| matches!(side, NumberLiteral | NumericColumn));
+        if operands.contains(&Unknown) && !operands.into_iter().any(is_text) {
+            return Need::NumberOrText;
         }
+        if are_numbers || operands.contains(&ComputedNumber) { UNORDERED } else { Need::Text }
     }
 
     pub fn order<'e, 'b: 'e>(&self, sides: impl IntoIterator<Item = &'e Expr<'b>>) -> Need {
         use Operand::{ComputedNumber, NumberLiteral, NumericColumn, QuotedText};
         let operands: Vec<_> = sides.into_iter().map(|side| self.operand(side)).collect();
-        match () {
-            () if operands.contains(&QuotedText) => Need::Text,
-            () if operands.iter().any(|operand| {
-                [NumberLiteral, NumericColumn, ComputedNumber].contains(operand)
-            }) =>
-            {
-                ORDERED
-            }
-            () => Need::Anything,
+        if operands.contains(&QuotedText) {
+            return Need::Text;
         }
+        let is_number = |side| matches!(side, NumberLiteral | NumericColumn | ComputedNumber);
+        if operands.into_iter().any(is_number) { ORDERED } else { Need::Anything }
     }
 }
 

@@ -5,14 +5,15 @@
 use std::cmp::Ordering;
 
 use anyhow::Result;
-use itertools::Itertools;
+use itertools::chain;
+use rusqlite::Connection;
 use rusqlite::functions::FunctionFlags;
-use rusqlite::{Connection, params_from_iter};
 
 use crate::answer::Cell;
 use crate::campaign::column_type::{ColumnType, number_in};
 use crate::input::number::finite;
 use crate::sql::columns::{Column, Kind};
+use crate::sql::rows::create_table;
 use crate::store::quoted;
 
 /// The hidden columns start with a space, which no tag or feature does.
@@ -63,36 +64,32 @@ fn is_text_by_name(column: &Column) -> bool {
 
 pub fn create(connection: &Connection, columns: &[Column], run_ids: &[i64]) -> Result<()> {
     let text_type = format!("TEXT COLLATE {COLLATION}");
-    let declared = columns.iter().enumerate().map(|(position, column)| {
+    let declared = columns.iter().enumerate().flat_map(|(position, column)| {
         let column_type = if is_text_by_name(column) { &text_type } else { "NUMERIC" };
-        let (number, text) = (number_column(position), text_column(position));
-        let (mixed, name) = (mixed_column(position), quoted(&column.name));
-        format!(
-            ", {number} NUMERIC, {text} {text_type}, {mixed} {column_type}, {name} {column_type}"
-        )
+        [
+            format!("{} NUMERIC", number_column(position)),
+            format!("{} {text_type}", text_column(position)),
+            format!("{} {column_type}", mixed_column(position)),
+            format!("{} {column_type}", quoted(&column.name)),
+        ]
     });
-    connection.execute_batch(&format!(
-        "DROP TABLE IF EXISTS temp.run; CREATE TEMP TABLE run ({ID_COLUMN} INTEGER PRIMARY KEY{})",
-        declared.format("")
-    ))?;
-    let mut insert = connection.prepare(&format!(
-        "INSERT INTO temp.run VALUES (?{})",
-        ", ?, ?, ?, ?".repeat(columns.len())
-    ))?;
-    for run_id in run_ids {
-        let cells = columns.iter().flat_map(|column| {
-            let Some(value) = column.values.get(run_id) else { return [const { Cell::Null }; 4] };
-            let number = if column.column_type == ColumnType::Text {
-                Cell::Null
-            } else {
-                value.number.clone()
-            };
-            let text = Cell::from(value.text.as_str());
-            let by_name = if is_text_by_name(column) { text.clone() } else { number.clone() };
-            let mixed = if by_name == Cell::Null { text.clone() } else { by_name.clone() };
-            [number, text, mixed, by_name]
-        });
-        insert.execute(params_from_iter([Cell::Integer(*run_id)].into_iter().chain(cells)))?;
-    }
-    Ok(())
+    let cells = |column: &Column, run_id| {
+        let Some(value) = column.values.get(run_id) else { return [const { Cell::Null }; 4] };
+        let (has_numbers, text) =
+            (column.column_type != ColumnType::Text, Cell::from(&*value.text));
+        let number = if has_numbers { value.number.clone() } else { Cell::Null };
+        let by_name = if is_text_by_name(column) { text.clone() } else { number.clone() };
+        let mixed = if by_name == Cell::Null { text.clone() } else { by_name.clone() };
+        [number, text, mixed, by_name]
+    };
+    let rows = run_ids
+        .iter()
+        .map(|id| chain([Cell::Integer(*id)], columns.iter().flat_map(|column| cells(column, id))));
+    connection.execute_batch("DROP TABLE IF EXISTS temp.run")?;
+    create_table(
+        connection,
+        "run",
+        chain([format!("{ID_COLUMN} INTEGER PRIMARY KEY")], declared),
+        rows,
+    )
 }

@@ -29,30 +29,18 @@ pub struct Translated {
 /// SQLite has accepted `condition`, which limits its depth.
 pub fn translate(condition: &str, columns: &[Column]) -> Result<Translated> {
     let (arena, statement) = (Bump::new(), format!("SELECT 1 WHERE (\n{condition}\n)"));
-    let Some(Cmd::Stmt(Stmt::Select(Select { with: None, body, order_by: None, limit: None }))) =
+    if let Some(Cmd::Stmt(Stmt::Select(select))) =
         Parser::new(&arena, statement.as_bytes()).next()?
-    else {
-        bail!("its parentheses do not match");
-    };
-    let (
-        OneSelect::Select {
-            where_clause: Some(expression @ Expr::Parenthesized(_)),
-            group_by: None,
-            ..
-        },
-        None,
-    ) = (&body.select, &body.compounds)
-    else {
-        bail!("its parentheses do not match");
-    };
-    let mut translator = Translator {
-        scope: Scope { columns, is_in_subquery: false },
-        numeric_uses: BTreeMap::new(),
-    };
-    Ok(Translated {
-        sql: translator.write(expression, UNORDERED),
-        numeric_uses: translator.numeric_uses,
-    })
+        && let Select { with: None, body, order_by: None, limit: None } = select
+        && let OneSelect::Select { where_clause, group_by: None, .. } = &body.select
+        && let (Some(expression @ Expr::Parenthesized(_)), None) = (where_clause, &body.compounds)
+    {
+        let scope = Scope { columns, is_in_subquery: false };
+        let mut translator = Translator { scope, numeric_uses: BTreeMap::new() };
+        let sql = translator.write(expression, UNORDERED);
+        return Ok(Translated { sql, numeric_uses: translator.numeric_uses });
+    }
+    bail!("its parentheses do not match")
 }
 
 /// A part of a statement as SQL.
@@ -79,17 +67,9 @@ impl Translator<'_> {
         match (expression, number_literal(expression)) {
             (_, Some(digits)) if need == Need::Text => format!("'{digits}'"),
             (Expr::Parenthesized(inner), _) => {
-                format!(
-                    "({})",
-                    self.list(
-                        inner.iter(),
-                        if inner.len() == 1 || need == Need::NumberOrText {
-                            need
-                        } else {
-                            Need::Anything
-                        }
-                    )
-                )
+                let passes_need = inner.len() == 1 || need == Need::NumberOrText;
+                let need = if passes_need { need } else { Need::Anything };
+                format!("({})", self.list(inner.iter(), need))
             }
             (Expr::Collate(inner, collation), _) => {
                 format!("{} COLLATE {collation}", self.write(inner, need))
@@ -174,27 +154,19 @@ impl Translator<'_> {
             Expr::Binary(left, operator, right) => {
                 use Operator::*;
                 let need = match operator {
-                    Equals | NotEquals | Is | IsNot => self.scope.equality([left, right]),
+                    Equals | NotEquals | Is | IsNot => Some(self.scope.equality([left, right])),
                     Less | LessEquals | Greater | GreaterEquals => {
-                        self.scope.order([*left, *right])
+                        Some(self.scope.order([*left, *right]))
                     }
-                    And | Or => UNORDERED,
-                    Concat | ArrowRight | ArrowRightShift => {
-                        return format!(
-                            "{} {} {}",
-                            self.text_argument(left),
-                            verbatim(operator),
-                            self.text_argument(right)
-                        );
-                    }
-                    _ => ORDERED,
+                    And | Or => Some(UNORDERED),
+                    Concat | ArrowRight | ArrowRightShift => None,
+                    _ => Some(ORDERED),
                 };
-                format!(
-                    "{} {} {}",
-                    self.write(left, need),
-                    verbatim(operator),
-                    self.write(right, need)
-                )
+                let [left, right] = [left, right].map(|side| match need {
+                    Some(need) => self.write(side, need),
+                    None => self.text_argument(side),
+                });
+                format!("{left} {} {right}", verbatim(operator))
             }
             Expr::Unary(operator, inner) => {
                 format!("{} {}", verbatim(operator), self.write(inner, UNORDERED))
@@ -215,23 +187,14 @@ impl Translator<'_> {
                 format!("({}({}))", negation(not), tests.collect_vec().join(" OR "))
             }
             Expr::InSelect { lhs, not, rhs } => {
-                format!(
-                    "{} {}IN ({})",
-                    self.write(lhs, Need::NumberOrText),
-                    negation(not),
-                    self.subquery(rhs)
-                )
+                let value = self.write(lhs, Need::NumberOrText);
+                format!("{value} {}IN ({})", negation(not), self.subquery(rhs))
             }
             Expr::Like { lhs, not, op, rhs, escape } => {
                 let escape =
                     escape.map_or(String::new(), |character| format!(" ESCAPE {character}"));
-                format!(
-                    "{} {}{} {}{escape}",
-                    self.text_argument(lhs),
-                    negation(not),
-                    verbatim(op),
-                    self.text_argument(rhs)
-                )
+                let [text, pattern] = [lhs, rhs].map(|side| self.text_argument(side));
+                format!("{text} {}{} {pattern}{escape}", negation(not), verbatim(op))
             }
             Expr::IsNull(inner) => format!("{} ISNULL", self.write(inner, Need::Text)),
             Expr::NotNull(inner) => format!("{} NOTNULL", self.write(inner, Need::Text)),

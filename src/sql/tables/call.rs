@@ -12,7 +12,7 @@ use crate::analysis::patterns::scaling::Scaling;
 use crate::analysis::refusal::Purpose;
 use crate::analysis::selection::Selection;
 use crate::analysis::selection::clock::MetricRequest;
-use crate::analysis::selection::instances::{self, Instances};
+use crate::analysis::selection::instances::{self, Content, Instances};
 use crate::analysis::selection::names::FunctionIndex;
 use crate::analysis::shares::ranking::{self, Ranking};
 use crate::analysis::source::Source;
@@ -27,9 +27,7 @@ pub struct Shared {
     pub notes: Notes,
     /// The first conclusion, which the answer starts with.
     pub conclusion: Option<String>,
-    instances: Option<Instances>,
-    instances_with_stacks: Option<Instances>,
-    instances_with_lines: Option<Instances>,
+    instances: HashMap<Content, Instances>,
     ranking: Option<Arc<Ranking>>,
     leaders: Option<Arc<Ranking>>,
     functions: Option<Arc<FunctionIndex>>,
@@ -117,29 +115,17 @@ impl Call<'_> {
         Ok(slot(self.shared).insert(value).clone())
     }
 
-    /// The instances that shares are averaged over.
+    /// The instances that shares of functions are averaged over.
     pub fn instances(&mut self) -> Result<Instances> {
-        if self.source.inclusive {
-            return self.instances_with_stacks();
+        self.instances_with(Content::of_shares(self.source))
+    }
+
+    pub fn instances_with(&mut self, content: Content) -> Result<Instances> {
+        if !self.shared.instances.contains_key(&content) {
+            let instances = self.keep(instances::with(self.selection, content)?);
+            self.shared.instances.insert(content, instances);
         }
-        self.once(
-            |shared| &mut shared.instances,
-            |call| Ok(call.keep(instances::sampled(call.selection, false)?)),
-        )
-    }
-
-    pub fn instances_with_stacks(&mut self) -> Result<Instances> {
-        self.once(
-            |shared| &mut shared.instances_with_stacks,
-            |call| Ok(call.keep(instances::sampled(call.selection, true)?)),
-        )
-    }
-
-    pub fn instances_with_lines(&mut self) -> Result<Instances> {
-        self.once(
-            |shared| &mut shared.instances_with_lines,
-            |call| Ok(call.keep(instances::with_lines(call.selection)?)),
-        )
+        Ok(self.shared.instances[&content].clone())
     }
 
     pub fn ranking(&mut self) -> Result<Arc<Ranking>> {
@@ -183,7 +169,7 @@ impl Call<'_> {
             return Ok(*group);
         }
         let index = |call: &mut Self| {
-            Ok(Arc::new(frame_index(call.source, &call.instances_with_stacks()?)?))
+            Ok(Arc::new(frame_index(call.source, &call.instances_with(Content::Stacks)?)?))
         };
         let group = self.once(|shared| &mut shared.frames, index)?.find(typed)?;
         self.shared.found_frames.insert(typed.to_owned(), group);

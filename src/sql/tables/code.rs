@@ -2,9 +2,10 @@
 
 use std::collections::hash_map::Entry;
 
-use anyhow::bail;
+use anyhow::{Result, bail};
 
-use super::table::{Records, Table};
+use super::table::{Page, Records, Table};
+use crate::analysis::selection::instances::{Content, Instance};
 use crate::analysis::source::groups::Label;
 use crate::analysis::stacks::calls::{Direction, neighbours};
 use crate::analysis::stacks::lines::{self, LineShare};
@@ -15,28 +16,24 @@ use crate::campaign::run::RunKey;
 use crate::columns;
 
 /// A record of one instance, with its name and the number of all instances.
-pub struct OnInstance<T> {
-    record: T,
-    instance: String,
-    instances: usize,
-}
+type OnInstance<T> = (T, String, usize);
 
+/// The records that `read` gives for the instance at `page`.
 fn on_instance<T>(
-    records: impl IntoIterator<Item = T>,
-    instance: &str,
-    instances: usize,
-) -> Vec<OnInstance<T>> {
-    records
-        .into_iter()
-        .map(|record| OnInstance { record, instance: instance.to_owned(), instances })
-        .collect()
+    instances: &[Instance],
+    page: usize,
+    read: impl FnOnce(&Instance) -> Result<Vec<T>>,
+) -> Result<Page<OnInstance<T>>> {
+    let Some(instance) = instances.get(page) else { return Ok(None) };
+    let placed = |record| (record, instance.name().to_owned(), instances.len());
+    Ok(Some(read(instance)?.into_iter().map(placed).collect()))
 }
 
 pub const INSTANCE_CALLS: Table<OnInstance<(Label, (u32, f64))>> = Table {
     name: "instance_calls",
     arguments: &["function", "direction"],
     about: "On each instance, the share of the stacks that pass between a function and each of its `callers` or `callees`. `instances` counts all that have stacks.",
-    columns: columns! { |OnInstance { record: (label, (_, share)), instance, instances }|
+    columns: columns! { |((label, (_, share)), instance, instances)|
         function: Text = label.function,
         module: Text = label.module,
         instance: Text = instance,
@@ -49,12 +46,11 @@ pub const INSTANCE_CALLS: Table<OnInstance<(Label, (u32, f64))>> = Table {
             "callees" => Direction::Callees,
             other => bail!("the direction is `callers` or `callees`, not `{other}`"),
         };
-        let (target, instances) =
-            (call.find_frame(&call.required("function")?)?, call.instances_with_stacks()?);
-        let Some(instance) = instances.get(page) else { return Ok(None) };
-        let shares = call
-            .labelled(neighbours(call.source, instance, target, direction)?, |(group, _)| *group)?;
-        Ok(Some(on_instance(shares, instance.name(), instances.len())))
+        let target = call.find_frame(&call.required("function")?)?;
+        on_instance(&call.instances_with(Content::Stacks)?, page, |instance| {
+            let shares = neighbours(call.source, instance, target, direction)?;
+            call.labelled(shares, |(group, _)| *group)
+        })
     }),
 };
 
@@ -71,7 +67,7 @@ pub const STACKS: Table<(i64, RunKey, String, f64)> = Table {
         repeat: Text = key.repeat,
     },
     records: Records::Paged(|call, page| {
-        let instances = call.instances_with_stacks()?;
+        let instances = call.instances_with(Content::Stacks)?;
         let Some(instance) = instances.get(page) else { return Ok(None) };
         call.shared.notes.keep_apart("config");
         let mut records = Vec::new();
@@ -89,18 +85,17 @@ pub const INSTANCE_PATHS: Table<OnInstance<(String, f64)>> = Table {
     name: "instance_paths",
     arguments: &["function"],
     about: "On each instance, the stacks down to a function's outermost call, with the share of all that it calls there. `instances` counts all that have stacks.",
-    columns: columns! { |OnInstance { record: (stack, share), instance, instances }|
+    columns: columns! { |((stack, share), instance, instances)|
         instance: Text = instance,
         stack: Text = stack,
         share: Real = share,
         instances: Integer = instances,
     },
     records: Records::Paged(|call, page| {
-        let (target, instances) =
-            (call.find_frame(&call.required("function")?)?, call.instances_with_stacks()?);
-        let Some(instance) = instances.get(page) else { return Ok(None) };
-        let shares = paths::shares(call.source, instance, Some(target))?;
-        Ok(Some(on_instance(shares, instance.name(), instances.len())))
+        let target = Some(call.find_frame(&call.required("function")?)?);
+        on_instance(&call.instances_with(Content::Stacks)?, page, |instance| {
+            Ok(paths::shares(call.source, instance, target)?.into_iter().collect())
+        })
     }),
 };
 
@@ -108,7 +103,7 @@ pub const INSTANCE_LINES: Table<OnInstance<(Label, LineShare)>> = Table {
     name: "instance_lines",
     arguments: &["function"],
     about: "Each source line's share of each instance, for all functions or one. Code without a line has no file. `instances` counts all that have lines.",
-    columns: columns! { |OnInstance { record: (label, line), instance, instances }|
+    columns: columns! { |((label, line), instance, instances)|
         function: Text = label.function,
         module: Text = label.module,
         instance: Text = instance,
@@ -118,15 +113,12 @@ pub const INSTANCE_LINES: Table<OnInstance<(Label, LineShare)>> = Table {
         instances: Integer = instances,
     },
     records: Records::Paged(|call, page| {
-        let instances = call.instances_with_lines()?;
+        let instances = call.instances_with(Content::Lines)?;
         let only = call.text("function").map(|typed| call.find_function(&typed)).transpose()?;
-        let Some(instance) = instances.get(page) else { return Ok(None) };
-        let lines = call.keep(lines::of_instance(call.source, instance, only)?);
-        Ok(Some(on_instance(
-            call.labelled(lines, |line| line.group)?,
-            instance.name(),
-            instances.len(),
-        )))
+        on_instance(&instances, page, |instance| {
+            let lines = call.keep(lines::of_instance(call.source, instance, only)?);
+            call.labelled(lines, |line| line.group)
+        })
     }),
 };
 

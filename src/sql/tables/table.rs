@@ -63,14 +63,8 @@ impl<Record> ComputedTable for Table<Record> {
             _ => None,
         };
         let is_paged = matches!(self.records, Records::Paged(_));
-        Declaration {
-            name,
-            arguments,
-            about,
-            columns: self.columns.declared,
-            is_paged,
-            key_columns,
-        }
+        let columns = self.columns.declared;
+        Declaration { name, arguments, about, columns, is_paged, key_columns }
     }
 
     fn page(&self, call: &mut Call<'_>, keys: &Keys, number: usize) -> Result<Page<Row>> {
