@@ -27,7 +27,7 @@ pub struct Candidate {
     /// A file in its folder names its run, so the path does not matter.
     pub states_its_run: bool,
     /// For a folder, the reader that claims it.
-    pub folder_reader: Option<&'static dyn Reader>,
+    pub folder_reader: Option<&'static Reader>,
     pub bytes: u64,
     pub fingerprint: FileFingerprint,
     pub run_part: RunPart,
@@ -42,7 +42,7 @@ impl Candidate {
         path: PathBuf,
         identity: String,
         metadata: &Metadata,
-        folder_reader: Option<&'static dyn Reader>,
+        folder_reader: Option<&'static Reader>,
         (run_part, tags): (RunPart, Tags),
     ) -> Self {
         let fingerprint = match folder_reader {
@@ -77,7 +77,7 @@ impl Candidate {
     }
 
     /// The reader that recognises this file. A pipe is not opened, since it can be read only once.
-    pub fn file_reader(&self) -> Option<&'static dyn Reader> {
+    pub fn file_reader(&self) -> Option<&'static Reader> {
         self.path.is_file().then(|| readers::reader_of(&self.path))?
     }
 

@@ -53,9 +53,9 @@ impl FileFingerprint {
 
     /// The fingerprint of the collected data in a recording's folder. It is trusted however fresh it
     /// is, since no collection is redone within a second and reading a recording is slow.
-    pub fn of_folder(folder: &Path, reader: &dyn Reader) -> Self {
+    pub fn of_folder(folder: &Path, reader: &Reader) -> Self {
         let is_data = |entry: &walkdir::DirEntry| {
-            entry.depth() != 1 || reader.is_folder_data(&entry.file_name().to_string_lossy())
+            entry.depth() != 1 || (reader.is_folder_data)(&entry.file_name().to_string_lossy())
         };
         let entries =
             WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_data).flatten();

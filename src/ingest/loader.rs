@@ -38,7 +38,7 @@ pub fn load(
     let (to_read, lacking_tool): (Vec<_>, Vec<_>) = to_read
         .iter()
         .map(|(found, extended)| extended.as_deref().unwrap_or(found))
-        .partition(|candidate| candidate.folder_reader.is_none_or(|reader| reader.has_tool()));
+        .partition(|candidate| candidate.folder_reader.is_none_or(|reader| (reader.has_tool)()));
     pipeline::read_and_write(store, &to_read, |store, candidate, parsed| {
         loader.write(store, candidate, parsed)?;
         Ok(!should_stop())

@@ -22,7 +22,7 @@ fn is_named_by_folder(file: &Candidate) -> bool {
 pub fn adopt_lone_logs(candidates: &mut [Candidate]) {
     const MAX_OPENED: usize = 4;
     let by_folder = candidates.iter().enumerate().into_group_map_by(|(_, file)| file.folder());
-    let is_log = |file: &Candidate| file.file_reader().map(|reader| reader.gives_only_outcomes());
+    let is_log = |file: &Candidate| file.file_reader().map(|reader| reader.gives_only_outcomes);
     let adoption = |files: Vec<(usize, &Candidate)>| {
         if files.iter().map(|(_, file)| file.instance()).all_equal() {
             return None;

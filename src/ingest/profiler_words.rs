@@ -14,18 +14,17 @@ use crate::readers::{self, Reader};
 const MAX_OPENED: usize = 4;
 
 /// `stem` without the reader's name at its start and the reader's words at its end.
-fn without_words<'s>(mut stem: &'s str, reader: &dyn Reader) -> &'s str {
+fn without_words<'s>(mut stem: &'s str, reader: &Reader) -> &'s str {
     let without_suffix = |stem: &'s str, word: &str| {
         let (start, end) = stem.split_at_checked(stem.len().checked_sub(word.len())?)?;
         end.eq_ignore_ascii_case(word)
             .then(|| start.strip_suffix(SEPARATORS).or(start.is_empty().then_some("")))?
     };
-    while let Some(rest) = reader.suffix_words().iter().find_map(|word| without_suffix(stem, word))
-    {
+    while let Some(rest) = reader.suffix_words.iter().find_map(|word| without_suffix(stem, word)) {
         stem = rest;
     }
     let after_name = reader
-        .suffix_words()
+        .suffix_words
         .first()
         .and_then(|name| stem.strip_prefix(name)?.strip_prefix(SEPARATORS));
     after_name.unwrap_or(stem)
@@ -42,8 +41,8 @@ fn is_named_by_slurm(file: &Candidate) -> bool {
 fn shortened_name(file: &Candidate, is_only_job_log: bool) -> Option<&str> {
     let name = name_of(unzipped(&file.identity));
     let stem = without_extension(name).unwrap_or(name);
-    let shortened = |reader: &dyn Reader| match reader.strip_default_name(name) {
-        _ if is_only_job_log && !reader.suffix_words().is_empty() => Some(""),
+    let shortened = |reader: &Reader| match (reader.strip_default_name)(name) {
+        _ if is_only_job_log && !reader.suffix_words.is_empty() => Some(""),
         Some(rest) => Some(rest.trim_matches(SEPARATORS)),
         None => Some(without_words(stem, reader)).filter(|rest| rest.len() < stem.len()),
     };

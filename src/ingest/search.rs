@@ -126,9 +126,9 @@ impl Search<'_> {
             found.skipped += files.len();
             return Vec::new();
         }
-        let stated_run = folder_reader.and_then(|reader| reader.run_of_folder(&folder.path));
+        let stated_run = folder_reader.and_then(|reader| (reader.run_of_folder)(&folder.path));
         for (name, entry, metadata) in files {
-            if !folder_reader.is_some_and(|reader| reader.is_folder_data(&name)) {
+            if !folder_reader.is_some_and(|reader| (reader.is_folder_data)(&name)) {
                 self.add_candidate(entry, metadata, None, stated_run.as_ref(), found);
             }
         }
@@ -144,7 +144,7 @@ impl Search<'_> {
     /// A file in a recorded run's folder stands for the folder, since a shell's `*` lists every file.
     fn add_named_file(&self, file: Entry, metadata: io::Result<Metadata>, found: &mut Found) {
         match readers::of_run_around(&file.path).filter(|_| metadata.is_ok()) {
-            Some((reader, run)) if reader.is_folder_data(name_of(&file.identity)) => {
+            Some((reader, run)) if (reader.is_folder_data)(name_of(&file.identity)) => {
                 let parent = file.path.parent().filter(|parent| *parent != Path::new(""));
                 let path = parent.unwrap_or(Path::new(".")).to_owned();
                 let (metadata, identity) = (path.metadata(), folder_of(&file.identity).to_owned());
@@ -161,7 +161,7 @@ impl Search<'_> {
         &self,
         entry: Entry,
         metadata: io::Result<Metadata>,
-        folder_reader: Option<&'static dyn Reader>,
+        folder_reader: Option<&'static Reader>,
         stated_run: Option<&RunKey>,
         found: &mut Found,
     ) {

@@ -5,6 +5,9 @@ use std::panic::Location;
 use std::path::Path;
 
 use crate::command_line::mask_text;
+use crate::wording::excerpt;
+
+pub type Result<T, E = InputError> = std::result::Result<T, E>;
 
 /// What is wrong, why, and how to mend it. It is worded only when it is shown or stored.
 #[derive(Debug, Clone)]
@@ -110,10 +113,38 @@ impl InputError {
         format!("{}: {}", self.place(path), self.diagnostic)
     }
 
+    /// Puts the name of a file into the message, for a user who is shown only its folder's path.
+    pub fn within(mut self, name: &str) -> Self {
+        self.diagnostic.what = format!("{}: {}", self.place(Path::new(name)), self.diagnostic.what);
+        Self { line: None, ..self }
+    }
+
     /// Such as `a.csv:17`.
     pub fn place(&self, path: &Path) -> String {
         let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
         format!("{}{line}", path.display())
+    }
+}
+
+/// The error for a part of a report, such as "`1x` is not a number".
+pub fn damaged_text(text: &str, problem: &str) -> InputError {
+    InputError::damaged(format!("{} {problem}", excerpt(text)))
+}
+
+#[inline]
+pub fn damaged_if(is_damaged: bool, what: &str) -> Result<()> {
+    if is_damaged { Err(InputError::damaged(what)) } else { Ok(()) }
+}
+
+pub trait OrDamaged<T> {
+    /// The value, which only a damaged report lacks.
+    fn or_damaged(self, what: &str) -> Result<T>;
+}
+
+impl<T> OrDamaged<T> for Option<T> {
+    #[inline]
+    fn or_damaged(self, what: &str) -> Result<T> {
+        self.ok_or_else(|| InputError::damaged(what))
     }
 }
 

@@ -1,6 +1,6 @@
 //! The largest inputs that are accepted. `docs/reports.md` states them.
 
-use super::error::InputError;
+use super::error::{InputError, Result};
 
 pub struct Limit {
     pub max: u64,
@@ -35,7 +35,7 @@ pub const SUMMARY_DEPTH: Limit = Limit { max: 100, of: "levels in a summary" };
 
 impl Limit {
     #[inline]
-    pub fn check(&self, count: usize) -> Result<(), InputError> {
+    pub fn check(&self, count: usize) -> Result<()> {
         if count as u64 <= self.max { Ok(()) } else { Err(self.error()) }
     }
 

@@ -7,20 +7,9 @@ pub enum DecimalMark {
 }
 
 impl DecimalMark {
-    /// The decimal mark and the thousands separator.
-    fn characters(self) -> (char, char) {
-        match self {
-            Self::Point => ('.', ','),
-            Self::Comma => (',', '.'),
-        }
-    }
-
     /// Reads `text` with this decimal mark, if its digits are grouped validly.
     pub fn parse(self, text: &str) -> Option<f64> {
-        let plain = match self {
-            Self::Point => text.parse().ok(),
-            Self::Comma => None,
-        };
+        let plain = (self == Self::Point).then(|| text.parse().ok()).flatten();
         plain.or_else(|| self.parse_grouped(text)).filter(|value: &f64| value.is_finite())
     }
 
@@ -28,7 +17,7 @@ impl DecimalMark {
         if text.starts_with(char::is_alphabetic) {
             return None;
         }
-        let (decimal, thousands) = self.characters();
+        let (decimal, thousands) = if self == Self::Point { ('.', ',') } else { (',', '.') };
         let text = text.replace('\u{2212}', "-");
         let (whole, fraction) = text.split_once(decimal).unwrap_or((&text, ""));
         let groups: Vec<&str> =
@@ -36,13 +25,9 @@ impl DecimalMark {
         if let [first, middle @ .., last] = groups.as_slice() {
             let lead = first.trim_start_matches(['-', '+']);
             // Indian locales group in twos above the last three digits.
-            let is_valid = (1..=3).contains(&lead.len())
-                && !lead.starts_with('0')
-                && last.len() == 3
-                && middle
-                    .iter()
-                    .all(|group| group.len() == 3 || (group.len() == 2 && self == Self::Point));
-            if !is_valid {
+            let is_valid_lead = (1..=3).contains(&lead.len()) && !lead.starts_with('0');
+            let fits = |group: &&str| group.len() == 3 || (group.len() == 2 && self == Self::Point);
+            if !(is_valid_lead && middle.iter().all(fits) && last.len() == 3) {
                 return None;
             }
         }

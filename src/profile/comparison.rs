@@ -106,11 +106,10 @@ impl Report {
                     let [rounded, value] = [column.values[row], exact_column.values[exact_row]]
                         .map(|cell| if cell.is_nan() { 0.0 } else { cell });
                     let is_near = (rounded - value).abs() <= 0.501 * step(column.unit);
-                    match rounded == value {
-                        true => {}
-                        false if is_near && is_round(rounded, column.unit) => count += 1,
-                        false => return None,
+                    if rounded != value && !(is_near && is_round(rounded, column.unit)) {
+                        return None;
                     }
+                    count += usize::from(rounded != value);
                 }
             }
         }

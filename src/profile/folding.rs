@@ -1,45 +1,35 @@
 //! Normalises names, so that they match across builds or across template instantiations.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
-fn rule(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the folding rules are valid")
-}
+use regex::regex;
 
 /// `function` without clone suffixes, symbol versions, build hashes and OpenMP line numbers. A
 /// compiler numbers its clones, or adds `.cold` to a name without dots, so `Tree.clone` is a method.
 pub fn function_name(function: &str) -> String {
-    static VARYING: LazyLock<Regex> = LazyLock::new(|| {
-        rule(
-            r"(?x-u) \ \[clone\ \.[\w.]+\]
-            | \.(?:isra|constprop|part|cold|lto_priv|llvm|clone|specialized|__uniq)(?:\.\d+)+\b(?:\.cold\b(?:\.\d+)?)?
-            | \.localalias\b(?:\.\d+)?
-            | ^(?<undotted>(?u:[^.])+(?:\._omp_fn\.\d+)?)\.(?:cold|isra|constprop)$
-            | (?<lambda>\$\$Lambda)(?:\$\d+)?[/.](?:0x)?[0-9a-f]+\b
-            | @@?[A-Z]+_[\w.]+$
-            | ::h[0-9a-f]{16}$
-            | (?<kept>\$omp\$[a-z_]+)(?::\d+)?@[\w.:]+
-            | (?<scope>_INTERNAL)\w*[0-9a-f]{8}\b
-            | _\d+(?<region>__par_(?:region|loop)\d+)[_\d]*",
-        )
-    });
     // Every rule needs one of these substrings, and compiling the rules takes 5% of a `top`.
     if ![".", "@", "::h", "_INTERNAL", "__par_", "$$"].iter().any(|part| function.contains(part)) {
         return function.to_owned();
     }
-    VARYING.replace_all(function, "${undotted}${lambda}${kept}${scope}${region}").into_owned()
+    let varying = regex!(
+        r"(?x-u) \ \[clone\ \.[\w.]+\]
+        | \.(?:isra|constprop|part|cold|lto_priv|llvm|clone|specialized|__uniq)(?:\.\d+)+\b(?:\.cold\b(?:\.\d+)?)?
+        | \.localalias\b(?:\.\d+)?
+        | ^(?<undotted>(?u:[^.])+(?:\._omp_fn\.\d+)?)\.(?:cold|isra|constprop)$
+        | (?<lambda>\$\$Lambda)(?:\$\d+)?[/.](?:0x)?[0-9a-f]+\b
+        | @@?[A-Z]+_[\w.]+$
+        | ::h[0-9a-f]{16}$
+        | (?<kept>\$omp\$[a-z_]+)(?::\d+)?@[\w.:]+
+        | (?<scope>_INTERNAL)\w*[0-9a-f]{8}\b
+        | _\d+(?<region>__par_(?:region|loop)\d+)[_\d]*"
+    );
+    varying.replace_all(function, "${undotted}${lambda}${kept}${scope}${region}").into_owned()
 }
 
 /// `module` without its version: `libc-2.29.so` and `libc.so.6` are both `libc.so`.
 pub fn module_name(module: &str) -> String {
-    static VERSIONED: LazyLock<Regex> = LazyLock::new(|| {
-        rule(
-            r"(?-u)(?:-r?\d+(?:[._]\w+)*|-[0-9a-f]{8}|\.cpython-[\w-]+|(?:\.\d+)+)?(?<kind>\.(?:so|dll|dylib))(?:\.\d+)*$|^(?<kernel>vmlinux)-\d[\w.+-]*$",
-        )
-    });
-    VERSIONED.replace(module, "${kind}${kernel}").into_owned()
+    let versioned = regex!(
+        r"(?-u)(?:-r?\d+(?:[._]\w+)*|-[0-9a-f]{8}|\.cpython-[\w-]+|(?:\.\d+)+)?(?<kind>\.(?:so|dll|dylib))(?:\.\d+)*$|^(?<kernel>vmlinux)-\d[\w.+-]*$"
+    );
+    versioned.replace(module, "${kind}${kernel}").into_owned()
 }
 
 /// `function` with every list of template arguments emptied: `sort<int*, less<int>>` is `sort<>`.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 /// A kind is its name, which users see and the store keeps. A reader may name a new one.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Default, Clone, PartialEq, Eq, Hash)]
 pub struct ReportKind(Cow<'static, str>);
 
 impl ReportKind {

@@ -1,8 +1,6 @@
 //! The names and units of metrics.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use regex::regex;
 
 pub const CPU_TIME: &str = "CPU Time";
 pub const ELAPSED_TIME: &str = "Elapsed Time";
@@ -42,35 +40,16 @@ impl Unit {
 
 /// Whether a name that a user chose suggests a percentage or a rate.
 pub fn is_named_like_a_ratio(name: &str) -> bool {
-    const WORDS: [&str; 14] = [
-        "cpi",
-        "ipc",
-        "rate",
-        "ratio",
-        "percent",
-        "pct",
-        "fraction",
-        "share",
-        "per",
-        "avg",
-        "average",
-        "mean",
-        "efficiency",
-        "speedup",
-    ];
-    let lower = name.to_lowercase();
-    lower.contains(['%', '/'])
-        || lower.split([' ', '_', '-', '.']).any(|word| WORDS.contains(&word))
+    let words = regex!(
+        "[%/]|(^|[ _.-])(cpi|ipc|rate|ratio|percent|pct|fraction|share|per|avg|average|mean|efficiency|speedup)([ _.-]|$)"
+    );
+    words.is_match(&name.to_lowercase())
 }
 
 /// Whether a name that a user chose suggests a time.
 pub fn is_named_like_a_time(name: &str) -> bool {
-    static TIMES: LazyLock<Regex> = LazyLock::new(|| {
-        let words =
-            r"time|wall|elapsed|duration|seconds|^m?secs?$|[_ (\[][mun]?s(ec)?s?[)\]]?$|^t$";
-        Regex::new(&format!("(?i-u){words}")).expect("the pattern is valid")
-    });
-    TIMES.is_match(name)
+    regex!(r"(?i-u)time|wall|elapsed|duration|seconds|^m?secs?$|[_ (\[][mun]?s(ec)?s?[)\]]?$|^t$")
+        .is_match(name)
 }
 
 /// The hybrid core type that a VTune metric is about, such as `Efficient-core (E-core)`.

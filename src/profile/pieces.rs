@@ -24,12 +24,8 @@ struct Pieces {
 
 impl Table {
     pub(super) fn columns_of(&self, selector: MetricSelector<'_>) -> Vec<usize> {
-        match (selector, self.candidates(selector)) {
-            (MetricSelector::Role(_), several) if several.len() > 1 => {
-                self.pieces(&several, EVERYTHING).columns
-            }
-            (_, only) => only,
-        }
+        let candidates = self.candidates(selector);
+        if candidates.len() > 1 { self.pieces(&candidates, EVERYTHING).columns } else { candidates }
     }
 
     /// The columns of a ratio's numerator and denominator that count in the same modes on the same
@@ -56,38 +52,34 @@ impl Table {
     pub fn pieces_among(&self, columns: &[usize], name: impl Fn(usize) -> String) -> Vec<usize> {
         let names = columns.iter().map(|&column| name(column)).collect_vec();
         let events = names.iter().map(|name| EventName::parse(name)).collect_vec();
-        let bits = CoverageBits::of(events.iter().copied());
-        let coverages = events.iter().map(|event| bits.coverage(event));
-        self.best_pieces(columns.iter().copied().zip(coverages).collect()).columns
+        self.best_pieces(columns.iter().copied().zip(coverages(&events)).collect()).columns
     }
 
     /// The columns that match `selector`, best first.
     fn candidates(&self, selector: MetricSelector<'_>) -> Vec<usize> {
-        match selector {
-            MetricSelector::Metric(name) => self.column_named(name).into_iter().collect(),
-            MetricSelector::Role(role) => {
-                let mut columns = self.columns_with_role(role).collect_vec();
-                // `cycles` is preferred to `cpu_core/cycles/` and `cpu_atom/cycles/`, whose sum it is.
-                columns.sort_by_key(|&column| {
-                    let name = &self.columns[column].name;
-                    (name.contains('/'), self.columns[column].role, name.len())
-                });
-                columns
-            }
-        }
+        let mut columns = match selector {
+            MetricSelector::Metric(name) => Vec::from_iter(self.column_named(name)),
+            MetricSelector::Role(role) => self.columns_with_role(role).collect(),
+        };
+        // `cycles` is preferred to `cpu_core/cycles/` and `cpu_atom/cycles/`, whose sum it is.
+        columns.sort_by_key(|&column| {
+            let name = &self.columns[column].name;
+            (name.contains('/'), self.columns[column].role, name.len())
+        });
+        columns
     }
 
     /// The best pieces among the `candidates` that count nothing outside `within`.
     fn pieces(&self, candidates: &[usize], within: Coverage) -> Pieces {
-        let event = |column: usize| match EventName::parse(&self.columns[column].name) {
+        let events = self.columns.iter().map(|column| match EventName::parse(&column.name) {
             // A clock that is counted, and not sampled, runs in both modes whatever its modifiers.
             name if self.kind == ReportKind::PERF_STAT && name.is_clock() => {
                 EventName { user: true, kernel: true, ..name }
             }
             name => name,
-        };
-        let bits = CoverageBits::of((0..self.columns.len()).map(event));
-        let covered = candidates.iter().map(|&column| (column, bits.coverage(&event(column))));
+        });
+        let coverages = coverages(&events.collect_vec());
+        let covered = candidates.iter().map(|&column| (column, coverages[column]));
         self.best_pieces(covered.filter(|(_, coverage)| coverage & !within == 0).collect())
     }
 
@@ -119,29 +111,22 @@ impl Table {
     }
 }
 
-/// Assigns the bits of [`Coverage`] for the events of one table.
-struct CoverageBits<'n> {
-    core_types: Vec<&'n str>,
-    has_guests: bool,
-}
-
-impl<'n> CoverageBits<'n> {
-    fn of(mut events: impl Iterator<Item = EventName<'n>> + Clone) -> Self {
-        let core_types = events.clone().filter_map(|event| event.core_type()).unique();
-        let core_types = core_types.take(MAX_CORE_TYPES).collect();
-        Self { core_types, has_guests: events.any(|event| event.guest && !event.host) }
-    }
-
-    fn coverage(&self, event: &EventName<'_>) -> Coverage {
+/// The coverage of each of the events of one table.
+fn coverages(events: &[EventName<'_>]) -> Vec<Coverage> {
+    let core_types = events.iter().filter_map(EventName::core_type).unique();
+    let core_types = core_types.take(MAX_CORE_TYPES).collect_vec();
+    let has_guests = events.iter().any(|event| event.guest && !event.host);
+    let coverage = |event: &EventName<'_>| {
         let modes = Coverage::from(event.user) | Coverage::from(event.kernel) << 1;
         let modes = match (event.host, event.guest) {
-            (true, false) if self.has_guests => modes,
+            (true, false) if has_guests => modes,
             (false, true) => modes << 2,
             _ => modes | modes << 2,
         };
-        match self.core_types.iter().position(|known| Some(*known) == event.core_type()) {
+        match core_types.iter().position(|known| Some(*known) == event.core_type()) {
             Some(position) => modes << (4 * position),
-            None => (0..self.core_types.len().max(1)).map(|position| modes << (4 * position)).sum(),
+            None => (0..core_types.len().max(1)).map(|position| modes << (4 * position)).sum(),
         }
-    }
+    };
+    events.iter().map(coverage).collect()
 }

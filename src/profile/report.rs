@@ -1,6 +1,7 @@
 //! Everything that one file says.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 
 use itertools::Itertools;
 
@@ -8,7 +9,7 @@ use super::event::Role;
 use super::kind::ReportKind;
 use super::symbol::{Symbols, is_unresolved};
 use super::table::{MetricSelector, Scope, Table};
-use crate::input::error::{InputError, Warning};
+use crate::input::error::{InputError, Result, Warning};
 use crate::input::limits::{CELLS, ROWS, TABLES};
 
 pub type Tags = BTreeMap<String, String>;
@@ -21,6 +22,10 @@ pub const COMMAND_TAG: &str = "command";
 pub const COMMAND_TEMPLATE_TAG: &str = "command_template";
 /// The hash of the input's content, which shows whether an instance changed between runs.
 pub const INPUT_HASH_TAG: &str = "input_hash";
+
+pub fn tags_with_values<const N: usize>(tags: [(&str, Option<String>); N]) -> Tags {
+    tags.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
+}
 
 /// The version of each reader that read a part of a file, by the reader's name.
 pub type ReaderVersions = BTreeMap<String, u32>;
@@ -53,7 +58,7 @@ pub struct Place {
 
 impl Report {
     /// A job log may hold several reports of one execution, but not two executions.
-    pub fn add(&mut self, table: Table) -> Result<(), InputError> {
+    pub fn add(&mut self, table: Table) -> Result<()> {
         if let Some(earlier) = self.tables.iter().find(|earlier| earlier.shape() == table.shape()) {
             return if *earlier == table { Ok(()) } else { Err(second_report(table.kind.name())) };
         }
@@ -62,6 +67,12 @@ impl Report {
         self.tables.push(table);
         ROWS.check(self.tables.iter().map(|table| table.rows as usize).sum())?;
         CELLS.check(self.tables.iter().map(|table| table.rows as usize * table.columns.len()).sum())
+    }
+
+    /// Adds a warning that is about no particular line.
+    #[track_caller]
+    pub fn warn(&mut self, what: impl Display, cause: impl Display, fix: impl Display) {
+        self.warnings.push(Warning::new(None, what, cause, fix));
     }
 
     /// Such as `hotspots`, `hw-events by package` or `summary, hotspots`.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::event::Role;
 use super::metric::{self, Unit};
-use super::table::{MetricSelector, Table};
+use super::table::{Column, MetricSelector, Table};
 use super::values::sum;
 
 /// One metric of one table, a value per row. NaN is an empty cell.
@@ -50,7 +50,12 @@ impl Table {
     }
 
     pub fn sum_of(&self, columns: &[usize]) -> Option<Series<'_>> {
-        columns.iter().copied().map(|column| self.series_of(column)).reduce(|mut summed, piece| {
+        let series_of = |&position: &usize| {
+            let Column { name, unit, values, total, .. } = &self.columns[position];
+            let (column, values) = (Some(position), Cow::Borrowed(&**values));
+            Series { table: self, column, name, unit: *unit, values, stated_total: *total }
+        };
+        columns.iter().map(series_of).reduce(|mut summed, piece| {
             (summed.column, summed.stated_total) = (None, Some(summed.total() + piece.total()));
             for (value, more) in summed.values.to_mut().iter_mut().zip(piece.values.iter()) {
                 *value = sum(&[*value, *more]);
@@ -90,17 +95,5 @@ impl Table {
             .and_then(|name| self.series(MetricSelector::Metric(&name)))
             .or_else(|| self.series(MetricSelector::Role(role)))
             .or_else(|| self.weight())
-    }
-
-    fn series_of(&self, position: usize) -> Series<'_> {
-        let column = &self.columns[position];
-        Series {
-            table: self,
-            column: Some(position),
-            name: &column.name,
-            unit: column.unit,
-            values: Cow::Borrowed(&column.values),
-            stated_total: column.total,
-        }
     }
 }

@@ -3,7 +3,7 @@
 use hashbrown::HashTable;
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
-use crate::input::error::InputError;
+use crate::input::error::{InputError, Result, damaged_if};
 use crate::input::limits::{NAME_BYTES, ROWS};
 
 /// Each part may be empty.
@@ -57,7 +57,7 @@ impl Symbols {
     }
 
     /// The number of a symbol, which is checked and added if it is new.
-    pub fn number(&mut self, parts: SymbolParts<'_>) -> Result<u32, InputError> {
+    pub fn number(&mut self, parts: SymbolParts<'_>) -> Result<u32> {
         let known = self.len();
         let number = self.number_of_stored(parts);
         if self.len() > known {
@@ -85,13 +85,11 @@ impl Symbols {
         }
     }
 
-    fn check_last(&self, parts: SymbolParts<'_>) -> Result<(), InputError> {
+    fn check_last(&self, parts: SymbolParts<'_>) -> Result<()> {
         NAME_BYTES.check(self.text.len())?;
         ROWS.check(self.len())?;
         let joined = &self.text[self.entries[self.len() - 1].start..];
-        if memchr::memchr(0, joined.as_bytes()).is_some() {
-            return Err(InputError::damaged("a name contains a NUL byte"));
-        }
+        damaged_if(memchr::memchr(0, joined.as_bytes()).is_some(), "a name contains a NUL byte")?;
         let is_garbled = |name: &str| name.contains(char::REPLACEMENT_CHARACTER);
         if !joined.is_ascii() && (is_garbled(parts.module) || is_garbled(parts.function)) {
             return Err(InputError::new(
@@ -104,7 +102,7 @@ impl Symbols {
     }
 
     /// The number of a function known by its name alone.
-    pub fn number_by_name(&mut self, function: &str) -> Result<u32, InputError> {
+    pub fn number_by_name(&mut self, function: &str) -> Result<u32> {
         self.number(SymbolParts { function, ..SymbolParts::default() })
     }
 

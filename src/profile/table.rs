@@ -125,13 +125,13 @@ impl Table {
         kinds
     }
 
-    /// The item that `row` belongs to in a breakdown, and its symbol if functions are a key of it.
+    /// The item that `row` belongs to in one of [`Self::breakdown_kinds`], and its symbol if
+    /// functions are a key of that breakdown.
     pub fn item(&self, kind: &str, row: usize) -> (String, Option<u32>) {
-        let is_key = |name: &str| kind.split('+').any(|key| key == name);
-        let keys = self.keys.iter().filter(|key| is_key(&key.kind));
-        let items: Vec<&str> = keys.map(|key| &*key.items[key.item_of_row[row] as usize]).collect();
-        let symbol = self.symbols.as_ref().filter(|_| is_key("function"));
-        (items.join(" / "), symbol.map(|symbols| symbols[row]))
+        let is_single_key = self.keys.iter().any(|key| key.kind == kind);
+        let keys = self.keys.iter().filter(|key| !is_single_key || key.kind == kind);
+        let item = keys.map(|key| &key.items[key.item_of_row[row] as usize]).join(" / ");
+        (item, self.symbols.as_ref().filter(|_| !is_single_key).map(|symbols| symbols[row]))
     }
 
     pub fn shape(&self) -> Shape<'_> {

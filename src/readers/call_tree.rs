@@ -1,60 +1,42 @@
 //! Merges stacks into a tree, so that memory grows with distinct call paths and not with samples.
 
-use std::hash::BuildHasher;
-
-use hashbrown::HashTable;
+use foldhash::HashMap;
 
 use super::table_builder::TableBuilder;
-use crate::input::error::{InputError, Warning};
+use crate::input::error::{Result, Warning};
 use crate::input::limits::STACK_DEPTH;
 use crate::profile::kind::ReportKind;
 use crate::profile::symbol::Symbols;
 use crate::profile::table::ROOT;
 use crate::profile::values::sum;
 
+#[derive(Default)]
 pub struct CallTree {
     /// One row per call path.
     pub builder: TableBuilder,
     parents: Vec<u32>,
     /// Finds a row by its parent and its symbol.
-    rows: HashTable<u32>,
-    hasher: foldhash::fast::RandomState,
+    rows: HashMap<(u32, u32), u32>,
 }
 
 impl CallTree {
     pub fn new(kind: ReportKind) -> Self {
-        Self {
-            builder: TableBuilder::by_function(kind),
-            parents: Vec::new(),
-            rows: HashTable::new(),
-            hasher: Default::default(),
-        }
+        Self { builder: TableBuilder::by_function(kind), ..Self::default() }
     }
 
     /// The row of a stack. `frames` has at least one symbol, and the outermost comes first.
-    pub fn row(
-        &mut self,
-        mut frames: impl ExactSizeIterator<Item = u32>,
-    ) -> Result<usize, InputError> {
+    pub fn row(&mut self, mut frames: impl ExactSizeIterator<Item = u32>) -> Result<usize> {
         STACK_DEPTH.check(frames.len())?;
         Ok(frames.try_fold(ROOT, |parent, symbol| self.child(parent, symbol))? as usize)
     }
 
-    fn child(&mut self, parent: u32, symbol: u32) -> Result<u32, InputError> {
-        let key_of = |parents: &[u32], builder: &TableBuilder, row: u32| {
-            let symbol = builder.symbols.as_ref().map_or(0, |symbols| symbols[row as usize]);
-            (parents[row as usize], symbol)
-        };
-        let hash = self.hasher.hash_one((parent, symbol));
-        let is_match = |&row: &u32| key_of(&self.parents, &self.builder, row) == (parent, symbol);
-        if let Some(row) = self.rows.find(hash, is_match) {
+    fn child(&mut self, parent: u32, symbol: u32) -> Result<u32> {
+        if let Some(row) = self.rows.get(&(parent, symbol)) {
             return Ok(*row);
         }
         let row = self.builder.push_function(symbol)? as u32;
         self.parents.push(parent);
-        self.rows.insert_unique(hash, row, |&row| {
-            self.hasher.hash_one(key_of(&self.parents, &self.builder, row))
-        });
+        self.rows.insert((parent, symbol), row);
         Ok(row)
     }
 

@@ -1,6 +1,6 @@
 //! The result of reading a file or a folder.
 
-use crate::input::error::InputError;
+use crate::input::error::{InputError, Result};
 use crate::profile::report::{Place, Report};
 
 pub enum Content<R = Report> {
@@ -29,7 +29,7 @@ impl<R> Content<R> {
 }
 
 pub struct Reading<R = Report> {
-    pub content: Result<Content<R>, InputError>,
+    pub content: Result<Content<R>>,
     /// The hash of the file's bytes, if it starts like a report.
     pub checksum: Option<String>,
     /// Reading it may need a tool and the profiled binaries, which may be gone next time.

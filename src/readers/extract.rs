@@ -6,7 +6,7 @@ use regex::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 
 use super::table_builder::TableBuilder;
-use crate::input::error::InputError;
+use crate::input::error::{InputError, Result};
 use crate::input::number::DecimalMark::{Comma, Point};
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::{Unit, is_named_like_a_ratio, is_named_like_a_time};
@@ -62,7 +62,7 @@ impl From<Extraction> for String {
 }
 
 /// The number that an extraction finds, if it matches.
-pub type Match = Option<Result<f64, InputError>>;
+pub type Match = Option<Result<f64>>;
 
 impl Extraction {
     /// `NAME=REGEX`
@@ -160,7 +160,7 @@ impl<'e> Extractor<'e> {
     }
 
     /// Adds the numbers that were found to `report`, and returns whether there are any.
-    pub fn finish(self, report: &mut Report) -> Result<bool, InputError> {
+    pub fn finish(self, report: &mut Report) -> Result<bool> {
         let mut numbers = Vec::new();
         for (extraction, found) in self.extractions.iter().zip(self.matches()) {
             numbers.extend(found.transpose()?.map(|number| extraction.with_number(number)));
@@ -180,7 +180,7 @@ pub struct Extracted<'t> {
 pub fn add<'t>(
     report: &mut Report,
     numbers: impl IntoIterator<Item = Extracted<'t>>,
-) -> Result<bool, InputError> {
+) -> Result<bool> {
     let mut table = TableBuilder::whole_run(ReportKind::EXTRACTED);
     for Extracted { name, pattern, number } in numbers {
         table.add_named(0, name, unit(name, pattern), number)?;

@@ -13,7 +13,7 @@ use super::reader::{Reader, Recording};
 use super::registry::READERS;
 use super::text;
 use crate::campaign::secrets::mask_tags;
-use crate::input::error::InputError;
+use crate::input::error::Result;
 use crate::profile::report::Report;
 
 struct Checksummed {
@@ -35,7 +35,7 @@ impl Read for Checksummed {
 pub fn read(
     path: &Path,
     size: u64,
-    folder_reader: Option<&'static dyn Reader>,
+    folder_reader: Option<&Reader>,
     extractions: &[Extraction],
 ) -> Reading {
     let mut reading = Reading { content: Ok(Content::Other), checksum: None, is_recording: true };
@@ -69,24 +69,24 @@ fn read_file(
     size: u64,
     extractions: &[Extraction],
     reading: &mut Reading,
-) -> Result<Content, InputError> {
+) -> Result<Content> {
     reading.is_recording = false;
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    if READERS.iter().any(|reader| reader.excludes_name(&name)) {
+    if READERS.iter().flat_map(|reader| reader.excluded_names).any(|part| name.contains(part)) {
         return Ok(Content::Other);
     }
     let file =
         Checksummed { file: File::open(path)?, hasher: Xxh3Default::new(), is_at_end: false };
     let mut input = BufReader::new(file);
     let start = input.fill_buf()?;
-    let recording_reader = READERS.iter().find(|reader| reader.claims_recording(start));
+    let recording_reader = READERS.iter().find(|reader| (reader.claims_recording)(start));
     let content = if let Some(reader) = recording_reader {
         reading.is_recording = true;
-        read_recording(*reader, path, extractions)
+        read_recording(reader, path, extractions)
     } else if let Some(reader) = binary_reader(start) {
         let mut report = Report::default();
         reader.add_version_to(&mut report);
-        let outcome = reader.read_binary(&mut unzipped(&mut input)?, &mut report);
+        let outcome = (reader.read_binary)(&mut unzipped(&mut input)?, &mut report);
         outcome.map(|()| Content::Report(report))
     } else {
         text::read(unzipped(&mut input)?, size, extractions)
@@ -110,7 +110,7 @@ pub(super) fn unzipped<'i>(mut input: impl BufRead + 'i) -> io::Result<Box<dyn R
     Ok(if is_zipped { Box::new(MultiGzDecoder::new(input)) } else { Box::new(input) })
 }
 
-fn binary_reader(start: &[u8]) -> Option<&'static dyn Reader> {
+fn binary_reader(start: &[u8]) -> Option<&'static Reader> {
     const PROBED_BYTES: u64 = 4096;
     let mut inflated = Vec::new();
     if start.starts_with(&GZIP_MAGIC) {
@@ -118,11 +118,11 @@ fn binary_reader(start: &[u8]) -> Option<&'static dyn Reader> {
         drop(MultiGzDecoder::new(start).take(PROBED_BYTES).read_to_end(&mut inflated));
     }
     let start = if inflated.is_empty() { start } else { &inflated };
-    READERS.iter().copied().find(|reader| reader.claims_binary(start))
+    READERS.iter().find(|reader| (reader.claims_binary)(start))
 }
 
 /// The reader of the first report in a file, found without reading the report.
-pub fn reader_of(path: &Path) -> Option<&'static dyn Reader> {
+pub fn reader_of(path: &Path) -> Option<&'static Reader> {
     let mut input = BufReader::new(File::open(path).ok()?);
     binary_reader(input.fill_buf().ok()?).or_else(|| text::first_reader(unzipped(input).ok()?))
 }
@@ -131,17 +131,14 @@ pub fn reader_of(path: &Path) -> Option<&'static dyn Reader> {
 pub fn command_for_raw(path: &Path) -> Option<&'static str> {
     let mut input = BufReader::new(path.is_file().then(|| File::open(path))?.ok()?);
     let start = input.fill_buf().ok()?;
-    READERS.iter().find_map(|reader| reader.command_for_raw(start))
+    let mut raw_files = READERS.iter().filter_map(|reader| reader.raw_file);
+    raw_files.find(|(magic, _)| start.starts_with(magic)).map(|(_, command)| command)
 }
 
-fn read_recording(
-    reader: &'static dyn Reader,
-    path: &Path,
-    extractions: &[Extraction],
-) -> Result<Content, InputError> {
+fn read_recording(reader: &Reader, path: &Path, extractions: &[Extraction]) -> Result<Content> {
     let mut report = Report::default();
     let recording = Recording { path, extractions, read_text: text::read_reports };
-    reader.read_recording(&recording, &mut report)?;
+    (reader.read_recording)(&recording, &mut report)?;
     reader.add_version_to(&mut report);
     Ok(Content::Report(report))
 }

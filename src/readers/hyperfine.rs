@@ -11,31 +11,17 @@ use super::text_format::TextFormat;
 use crate::campaign::ending::STATUS_FAILED;
 use crate::campaign::run::{NAMES_OF_RUN, STATUS_OK};
 use crate::campaign::secrets::mask_named_by_command;
-use crate::input::error::{EXPORT_AGAIN, InputError, Warning};
+use crate::input::error::{EXPORT_AGAIN, InputError, Result, Warning};
 use crate::input::limits::{RUNS_IN_A_FILE, SHEET_BYTES, TAGS_IN_A_FILE, TEXT_IN_A_FILE};
 use crate::profile::kind::ReportKind;
 use crate::profile::report::{Place, Report, Tags, second_report};
 use crate::wording::excerpt;
 
-pub struct Hyperfine;
-
-impl Reader for Hyperfine {
-    fn name(&self) -> &'static str {
-        "hyperfine"
-    }
-
-    fn version(&self) -> u32 {
-        1
-    }
-
-    fn text_formats(&self) -> &'static [TextFormat] {
-        const { &[TextFormat { is_distinctive: false, ..TextFormat::new(starts, read) }] }
-    }
-
-    fn suffix_words(&self) -> &'static [&'static str] {
-        &["hyperfine", "results", "times"]
-    }
-}
+pub const READER: Reader = Reader {
+    text_formats: &[TextFormat { is_distinctive: false, ..TextFormat::new(starts, read) }],
+    suffix_words: &["hyperfine", "results", "times"],
+    ..Reader::new("hyperfine", 1)
+};
 
 #[derive(Deserialize)]
 struct Export {
@@ -65,7 +51,7 @@ fn starts(text: &str) -> bool {
         && ["\"times\"", "\"stddev\""].iter().any(|key| start.contains(key))
 }
 
-fn read_json(lines: &mut Lines<'_>) -> Result<Export, InputError> {
+fn read_json(lines: &mut Lines<'_>) -> Result<Export> {
     let (mut text, lines_before) = (String::new(), lines.number());
     while let Some(line) = lines.next()? {
         text.extend([line.text, "\n"]);
@@ -80,13 +66,12 @@ fn read_json(lines: &mut Lines<'_>) -> Result<Export, InputError> {
     // The JSON parser detects a truncated file.
     lines.allow_missing_line_end();
     serde_json::from_str(&text).map_err(|error| {
-        let message = error.to_string();
-        InputError::damaged(message.split(" at line ").next().unwrap_or_default())
-            .at(lines_before + error.line() as u64)
+        // The parser counts lines from the start of the JSON, which may not start the file.
+        InputError::damaged(format!("{error} of the JSON")).at(lines_before + error.line() as u64)
     })
 }
 
-fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
+fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<()> {
     let mut benchmarks = read_json(lines)?.results;
     if !report.members.is_empty() {
         return Err(second_report("hyperfine"));
@@ -125,7 +110,7 @@ impl Benchmark {
         self.command.len() + parameters.sum::<usize>()
     }
 
-    fn check(&self) -> Result<Option<Warning>, InputError> {
+    fn check(&self) -> Result<Option<Warning>> {
         let (runs, command) = (self.times.len(), excerpt(&self.command));
         let lengths =
             [self.exit_codes.as_ref().map(Vec::len), self.memory_usage_byte.as_ref().map(Vec::len)];
@@ -153,7 +138,7 @@ impl Benchmark {
         }))
     }
 
-    fn run(&self, repeat: usize) -> Result<Report, InputError> {
+    fn run(&self, repeat: usize) -> Result<Report> {
         let code = self.exit_codes.as_ref().and_then(|codes| codes.get(repeat)).copied();
         // These two are means over the runs, so they describe a run only if it is the only one.
         let [user_time, system_time] =

@@ -1,5 +1,5 @@
 //! Turns a file or a folder into a report. Each profiler has one [`Reader`]: `reader.rs` describes
-//! the trait, and `registry.rs` lists the implementations.
+//! its fields, and `registry.rs` lists the readers.
 
 mod call_tree;
 pub mod callgrind;
@@ -37,28 +37,28 @@ pub use reader::Reader;
 pub use registry::{export_commands, is_unfinished, kind_words, part_of_generated_name};
 
 /// The reader of `hotspotdb record`'s folders, then those of the profilers.
-pub fn all() -> impl Iterator<Item = &'static dyn Reader> {
-    std::iter::once(&recorded::Recorded as &dyn Reader).chain(registry::READERS.iter().copied())
+pub fn all() -> impl Iterator<Item = &'static Reader> {
+    std::iter::once(&recorded::READER).chain(registry::READERS)
 }
 
 /// The reader that reads the whole folder of `file` as one recording.
-pub fn of_folder_with(file: &Path) -> Option<&'static dyn Reader> {
-    all().find(|reader| reader.claims_folder_of(file))
+pub fn of_folder_with(file: &Path) -> Option<&'static Reader> {
+    all().find(|reader| (reader.claims_folder_of)(file))
 }
 
 /// The reader that reads `folder` as one recording.
-pub fn of_folder(folder: &Path) -> Option<&'static dyn Reader> {
+pub fn of_folder(folder: &Path) -> Option<&'static Reader> {
     let mut files = folder.read_dir().ok()?.flatten().filter(|entry| entry.path().is_file());
     files.find_map(|file| of_folder_with(&file.path()))
 }
 
 /// If the folder of `file` states which run it holds: the folder's reader, and the run.
-pub fn of_run_around(file: &Path) -> Option<(&'static dyn Reader, RunKey)> {
+pub fn of_run_around(file: &Path) -> Option<(&'static Reader, RunKey)> {
     let folder = file.parent()?;
-    all().find_map(|reader| Some((reader, reader.run_of_folder(folder)?)))
+    all().find_map(|reader| Some((reader, (reader.run_of_folder)(folder)?)))
 }
 
 /// Whether any of these readers has a newer version in this program.
 pub fn are_outdated(versions: &ReaderVersions) -> bool {
-    all().any(|reader| versions.get(reader.name()).is_some_and(|old| *old < reader.version()))
+    all().any(|reader| versions.get(reader.name).is_some_and(|old| *old < reader.version))
 }

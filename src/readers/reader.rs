@@ -1,4 +1,4 @@
-//! The trait that each profiler's reader implements.
+//! How each profiler's reader describes itself.
 
 use std::io::Read;
 use std::path::Path;
@@ -6,11 +6,11 @@ use std::path::Path;
 use super::extract::Extraction;
 use super::text_format::TextFormat;
 use crate::campaign::run::RunKey;
-use crate::input::error::InputError;
+use crate::input::error::Result;
 use crate::profile::report::Report;
 
-/// Everything that hotspotdb knows about one profiler's files. A reader gives its name, its version
-/// and at least one way to read:
+/// Everything that hotspotdb knows about one profiler's files. A reader starts from
+/// [`Reader::new`], and gives at least one way to read:
 ///
 /// | Input | Recognised by | Read by |
 /// |---|---|---|
@@ -18,111 +18,86 @@ use crate::profile::report::Report;
 /// | Binary data, possibly gzipped | `claims_binary` | `read_binary` |
 /// | A recording, given by path | `claims_recording` or `claims_folder_of` | `read_recording` |
 ///
-/// The other methods help `ingest` to choose files and to name runs. A reader returns an error for
+/// The other fields help `ingest` to choose files and to name runs. A reader returns an error for
 /// input that it cannot read, and adds to `Report::warnings` for input that may mislead.
-pub trait Reader: Sync {
+pub struct Reader {
     /// The name is stored with each report, so never change it.
-    fn name(&self) -> &'static str;
-
+    pub name: &'static str,
     /// Raise the version when the same file would give different numbers, names or warnings.
     /// `ingest` and `rebuild` then read the stored reports again.
-    fn version(&self) -> u32;
+    pub version: u32,
 
     /// The text formats that the profiler prints. A report may start anywhere in a job log.
-    fn text_formats(&self) -> &'static [TextFormat] {
-        &[]
-    }
+    pub text_formats: &'static [TextFormat],
 
-    /// Whether [`Self::read_binary`] should read a file that starts with these decompressed bytes.
-    fn claims_binary(&self, _start: &[u8]) -> bool {
-        false
-    }
+    /// Whether `read_binary` should read a file that starts with these decompressed bytes.
+    pub claims_binary: fn(start: &[u8]) -> bool,
+    pub read_binary: fn(&mut dyn Read, &mut Report) -> Result<()>,
 
-    fn read_binary(&self, _input: &mut dyn Read, _report: &mut Report) -> Result<(), InputError> {
-        Ok(())
-    }
-
-    /// Whether [`Self::read_recording`] should read a file that starts with these bytes.
-    fn claims_recording(&self, _start: &[u8]) -> bool {
-        false
-    }
-
-    /// Whether [`Self::read_recording`] should read the whole folder that contains this file.
-    fn claims_folder_of(&self, _file: &Path) -> bool {
-        false
-    }
-
+    /// Whether `read_recording` should read a file that starts with these bytes.
+    pub claims_recording: fn(start: &[u8]) -> bool,
+    /// Whether `read_recording` should read the whole folder that contains this file.
+    pub claims_folder_of: fn(file: &Path) -> bool,
     /// Reads a claimed file or folder, usually by running the profiler with `tool::read_output`.
-    fn read_recording(&self, _: &Recording<'_>, _: &mut Report) -> Result<(), InputError> {
-        Ok(())
-    }
-
-    /// Whether the program that [`Self::read_recording`] runs, if any, is installed.
-    fn has_tool(&self) -> bool {
-        true
-    }
-
+    pub read_recording: fn(&Recording<'_>, &mut Report) -> Result<()>,
+    /// Whether the program that `read_recording` runs, if any, is installed.
+    pub has_tool: fn() -> bool,
     /// Whether this entry of a claimed folder is collected data, and not a cache or a user's file.
-    fn is_folder_data(&self, _entry_name: &str) -> bool {
-        true
-    }
-
+    pub is_folder_data: fn(entry_name: &str) -> bool,
     /// The run that a claimed folder states it holds. The path is then not used to name the run.
-    fn run_of_folder(&self, _folder: &Path) -> Option<RunKey> {
-        None
-    }
+    pub run_of_folder: fn(folder: &Path) -> Option<RunKey>,
 
     /// A command that exports a report. It is suggested when none of a user's files is a report.
-    fn export_command(&self) -> Option<&'static str> {
-        None
-    }
-
-    /// If these bytes start a raw file that hotspotdb cannot read: the command that converts it.
-    fn command_for_raw(&self, _start: &[u8]) -> Option<&'static str> {
-        None
-    }
-
+    pub export_command: Option<&'static str>,
+    /// The start of a raw file that hotspotdb cannot read, and the command that converts the file.
+    pub raw_file: Option<(&'static [u8], &'static str)>,
     /// Words to remove from every file's name to get the instance, such as `hotspots`.
-    fn kind_words(&self) -> &'static [&'static str] {
-        &[]
-    }
-
+    pub kind_words: &'static [&'static str],
     /// Words to remove only from the end of the names of this reader's files, such as `time` in
     /// `a.time.log`. The first word is also removed from the start.
-    fn suffix_words(&self) -> &'static [&'static str] {
-        &[]
-    }
-
+    pub suffix_words: &'static [&'static str],
     /// If the file name contains the profiler's default name: the rest, which names the instance.
-    fn strip_default_name<'n>(&self, _file_name: &'n str) -> Option<&'n str> {
-        None
-    }
-
+    pub strip_default_name: fn(file_name: &str) -> Option<&str>,
     /// If the profiler generated this folder name: the node or rank in the name, or "" for none.
-    fn part_of_generated_name<'n>(&self, _name: &'n str) -> Option<&'n str> {
-        None
-    }
-
-    /// Whether a file with this name must be skipped although its content looks like a report.
-    fn excludes_name(&self, _file_name: &str) -> bool {
-        false
-    }
-
-    /// Whether the profiler gives this name to its backup of an earlier run.
-    fn is_backup(&self, _file_name: &str) -> bool {
-        false
-    }
-
+    pub part_of_generated_name: fn(name: &str) -> Option<&str>,
+    /// A file with one of these in its name is skipped although its content looks like a report.
+    pub excluded_names: &'static [&'static str],
+    /// How the name of the profiler's backup of an earlier run ends.
+    pub backup_ending: Option<&'static str>,
     /// Whether its files only say how a run ended, and so belong to a profile in the same folder.
-    fn gives_only_outcomes(&self) -> bool {
-        false
-    }
+    pub gives_only_outcomes: bool,
 }
 
-impl dyn Reader {
+impl Reader {
+    /// A reader that claims nothing.
+    pub const fn new(name: &'static str, version: u32) -> Self {
+        Self {
+            name,
+            version,
+            text_formats: &[],
+            claims_binary: |_| false,
+            read_binary: |_, _| Ok(()),
+            claims_recording: |_| false,
+            claims_folder_of: |_| false,
+            read_recording: |_, _| Ok(()),
+            has_tool: || true,
+            is_folder_data: |_| true,
+            run_of_folder: |_| None,
+            export_command: None,
+            raw_file: None,
+            kind_words: &[],
+            suffix_words: &[],
+            strip_default_name: |_| None,
+            part_of_generated_name: |_| None,
+            excluded_names: &[],
+            backup_ending: None,
+            gives_only_outcomes: false,
+        }
+    }
+
     /// Notes in `report` that this reader read a part of it.
     pub fn add_version_to(&self, report: &mut Report) {
-        report.readers.insert(self.name().to_owned(), self.version());
+        report.readers.insert(self.name.to_owned(), self.version);
     }
 }
 
@@ -133,5 +108,5 @@ pub struct Recording<'a> {
     /// The user's `--extract` flags.
     pub extractions: &'a [Extraction],
     /// Reads the reports in a tool's output, in any format, and returns whether there were any.
-    pub read_text: fn(&mut dyn Read, &mut Report) -> Result<bool, InputError>,
+    pub read_text: fn(&mut dyn Read, &mut Report) -> Result<bool>,
 }

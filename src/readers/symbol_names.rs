@@ -4,14 +4,14 @@ use std::borrow::Cow;
 
 use cpp_demangle::DemangleOptions;
 
-use crate::input::error::InputError;
+use crate::input::error::Result;
 use crate::input::limits::LINE_BYTES;
 use crate::profile::symbol::{SymbolParts, Symbols};
 
 pub const UNKNOWN: &str = "[unknown]";
 
 /// The symbol of `function` in the module at `path`, named as `perf report` would name it.
-pub fn symbol(symbols: &mut Symbols, path: &str, function: &str) -> Result<u32, InputError> {
+pub fn symbol(symbols: &mut Symbols, path: &str, function: &str) -> Result<u32> {
     let module = module_at(path);
     let (function, signature) = demangle(function)
         .map_or((Cow::from(function), String::new()), |(short, full)| (short.into(), full));

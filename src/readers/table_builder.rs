@@ -2,13 +2,14 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use crate::input::error::InputError;
+use crate::input::error::{InputError, Result};
 use crate::input::limits::{CELLS, COLUMNS, NAME_BYTES, ROWS};
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::Unit;
 use crate::profile::table::{Calls, Column, Key, ROOT, Table};
 use crate::profile::values::sum;
 
+#[derive(Default)]
 pub struct TableBuilder {
     kind: ReportKind,
     rows: usize,
@@ -42,18 +43,8 @@ pub struct ColumnBuilder {
 impl TableBuilder {
     pub fn new(kind: ReportKind, by_function: bool, key_kinds: &[&'static str]) -> Self {
         let key = |&kind| KeyBuilder { kind, items: IndexSet::default(), item_of_row: Vec::new() };
-        Self {
-            kind,
-            rows: 0,
-            symbols: by_function.then(Vec::new),
-            keys: key_kinds.iter().map(key).collect(),
-            columns: IndexMap::default(),
-            sampled: None,
-            samples: None,
-            truncated: false,
-            name_bytes: 0,
-            calls: Calls::Unknown,
-        }
+        let keys = key_kinds.iter().map(key).collect();
+        Self { kind, symbols: by_function.then(Vec::new), keys, ..Self::default() }
     }
 
     /// A table whose rows are functions, without further keys.
@@ -75,7 +66,7 @@ impl TableBuilder {
     }
 
     /// Appends a row with one item for each key, and returns its number.
-    pub fn push_row(&mut self, symbol: Option<u32>, items: &[String]) -> Result<usize, InputError> {
+    pub fn push_row(&mut self, symbol: Option<u32>, items: &[String]) -> Result<usize> {
         ROWS.check(self.rows + 1)?;
         CELLS.check((self.rows + 1) * self.columns.len())?;
         if let Some(symbols) = &mut self.symbols {
@@ -92,16 +83,17 @@ impl TableBuilder {
         Ok(self.rows - 1)
     }
 
-    pub fn push_function(&mut self, symbol: u32) -> Result<usize, InputError> {
+    pub fn push_function(&mut self, symbol: u32) -> Result<usize> {
         self.push_row(Some(symbol), &[])
     }
+
     pub fn reserve(&mut self, rows: usize) {
         self.symbols.iter_mut().for_each(|symbols| symbols.reserve(rows));
         self.columns.values_mut().for_each(|column| column.values.reserve(rows));
     }
 
     /// In a table with one key and one row per item, the row of `item`.
-    pub fn row_of_item(&mut self, item: &str) -> Result<usize, InputError> {
+    pub fn row_of_item(&mut self, item: &str) -> Result<usize> {
         match self.keys[0].items.get_index_of(item) {
             Some(row) => Ok(row),
             None => self.push_row(None, &[item.to_owned()]),
@@ -109,7 +101,7 @@ impl TableBuilder {
     }
 
     /// The number of the column `name`, which is added if it is new.
-    pub fn column(&mut self, name: &str, unit: Unit) -> Result<usize, InputError> {
+    pub fn column(&mut self, name: &str, unit: Unit) -> Result<usize> {
         if let Some(column) = self.columns.get_index_of(name) {
             return Ok(column);
         }
@@ -136,13 +128,7 @@ impl TableBuilder {
     }
 
     /// Adds `value` to a cell of the column `name`, which is created if it is new.
-    pub fn add_named(
-        &mut self,
-        row: usize,
-        name: &str,
-        unit: Unit,
-        value: f64,
-    ) -> Result<(), InputError> {
+    pub fn add_named(&mut self, row: usize, name: &str, unit: Unit, value: f64) -> Result<()> {
         self.column(name, unit).map(|column| self.add(row, column, value))
     }
 
@@ -168,7 +154,7 @@ impl TableBuilder {
         column.values.iter_mut().chain(&mut column.total).for_each(|value| *value /= divisor);
     }
 
-    pub fn finish(self) -> Result<Table, InputError> {
+    pub fn finish(self) -> Result<Table> {
         let mut columns = Vec::with_capacity(self.columns.len());
         let is_huge = |value: &f64| value.abs() > 1e30;
         for (name, ColumnBuilder { unit, mut values, total, remainder }) in self.columns {

@@ -8,7 +8,7 @@ use super::lines::{Buffer, KnownFormats, Lines};
 use super::reader::Reader;
 use super::registry::READERS;
 use super::text_format::{LineBefore, TextFormat};
-use crate::input::error::{EXPORT_AGAIN, InputError, Warning};
+use crate::input::error::{EXPORT_AGAIN, InputError, Result, Warning, damaged_text};
 use crate::input::limits::{LEADING_BYTES, REPORT_BYTES};
 use crate::profile::kind::ReportKind;
 use crate::profile::report::Report;
@@ -17,10 +17,10 @@ use crate::wording::{count, excerpt};
 /// How many lines of other text may come before a report that is not distinctive.
 const SEARCHED_LINES: usize = 20;
 
-type ReaderAndFormat = (&'static dyn Reader, &'static TextFormat);
+type ReaderAndFormat = (&'static Reader, &'static TextFormat);
 
 fn formats() -> impl Iterator<Item = ReaderAndFormat> {
-    READERS.iter().flat_map(|&reader| std::iter::repeat(reader).zip(reader.text_formats()))
+    READERS.iter().flat_map(|reader| std::iter::repeat(reader).zip(reader.text_formats))
 }
 
 /// The first format in which a report starts at the start of `text`.
@@ -35,11 +35,7 @@ const KNOWN_FORMATS: KnownFormats = KnownFormats {
 };
 
 /// `size` is the size of the file, or 0 if it is unknown.
-pub fn read(
-    input: impl Read,
-    size: u64,
-    extractions: &[Extraction],
-) -> Result<Content, InputError> {
+pub fn read(input: impl Read, size: u64, extractions: &[Extraction]) -> Result<Content> {
     let mut report = Report::default();
     Ok(match read_into(&mut report, input, size, extractions)? {
         Content::Report(()) => with_members(report),
@@ -57,12 +53,11 @@ fn with_members(mut report: Report) -> Content {
             return Content::Members(vec![(place.clone(), report)]);
         }
         _ if report.tables.iter().any(|table| table.kind != ReportKind::EXTRACTED) => {
-            report.warnings.push(Warning::new(
-                None,
+            report.warn(
                 format!("passed over a list of {}", count(members.len(), "run")),
                 "the same file has a report of one run",
                 "write the list to a file of its own",
-            ));
+            );
             return Content::Report(report);
         }
         [(_, first), ..] => first.warnings.append(&mut report.warnings),
@@ -71,26 +66,24 @@ fn with_members(mut report: Report) -> Content {
     Content::Members(members)
 }
 
-pub fn first_reader(input: impl Read) -> Option<&'static dyn Reader> {
+pub fn first_reader(input: impl Read) -> Option<&'static Reader> {
     let (reader, _) = Search::default().next_report(&mut Lines::of_one_report(input)).ok()??;
     Some(reader)
 }
 
-fn read_enclosed(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
+fn read_enclosed(lines: &mut Lines<'_>, report: &mut Report) -> Result<()> {
     let only_distinctive = lines.number() > SEARCHED_LINES as u64;
     lines.put_back();
     let Some((reader, format)) = format_at(lines.peek()?, only_distinctive) else {
         return lines.skip(1);
     };
-    report.warnings.extend(lines.enter_enclosed()?);
-    (format.read)(lines, report)?;
-    report.warnings.extend(lines.leave_enclosed()?);
+    lines.enclose(report, format.read)?;
     reader.add_version_to(report);
     Ok(())
 }
 
 /// Adds every report in `input` to `report`, and returns whether there were any.
-pub fn read_reports(input: &mut dyn Read, report: &mut Report) -> Result<bool, InputError> {
+pub fn read_reports(input: &mut dyn Read, report: &mut Report) -> Result<bool> {
     Ok(matches!(read_into(report, input, 0, &[])?, Content::Report(())))
 }
 
@@ -100,14 +93,14 @@ pub fn read_into(
     input: impl Read,
     size: u64,
     extractions: &[Extraction],
-) -> Result<Content<()>, InputError> {
+) -> Result<Content<()>> {
     let mut lines = Lines::new(Buffer::new(input, size, extractions), KNOWN_FORMATS);
     let mut search = Search::default();
     while let Some((reader, format)) = search.next_report(&mut lines)? {
         REPORT_BYTES.check(size as usize)?;
         report.warnings.extend(search.check_line_before(format)?);
         (format.read)(&mut lines, report).map_err(|error| error.at(lines.number()))?;
-        report.warnings.extend(lines.finish_report()?);
+        lines.finish_report(report)?;
         reader.add_version_to(report);
     }
     if !extractions.is_empty() && !search.is_binary {
@@ -140,10 +133,7 @@ struct Search {
 
 impl Search {
     /// Moves to the start of the next report.
-    fn next_report(
-        &mut self,
-        lines: &mut Lines<'_>,
-    ) -> Result<Option<ReaderAndFormat>, InputError> {
+    fn next_report(&mut self, lines: &mut Lines<'_>) -> Result<Option<ReaderAndFormat>> {
         let mut lines_searched = 0;
         loop {
             let is_profiler_output = self.has_report || lines.is_job_log;
@@ -157,7 +147,7 @@ impl Search {
                 Ok(Some(line)) => line,
                 Ok(None) => return Ok(None),
                 Err(error) => {
-                    if is_profiler_output || lines.is_job_log || !lines.buffer.skip_long_line() {
+                    if self.has_report || lines.is_job_log || !lines.buffer.skip_long_line() {
                         return Err(error);
                     }
                     self.limit.get_or_insert(error);
@@ -198,12 +188,10 @@ impl Search {
                 EXPORT_AGAIN,
             ));
         }
-        let (line_number, line) = self.line_before.get_or_insert_default();
-        *line_number = number;
-        text.clone_into(line);
+        self.line_before = Some((number, text.to_owned()));
     }
 
-    fn check_line_before(&mut self, format: &TextFormat) -> Result<Option<Warning>, InputError> {
+    fn check_line_before(&mut self, format: &TextFormat) -> Result<Option<Warning>> {
         let Some((number, text)) = self.line_before.take() else { return Ok(None) };
         let shown = excerpt(text.trim());
         match (format.classify_line_before)(&text) {
@@ -215,8 +203,8 @@ impl Search {
                 format!("delete the line if it is no row; otherwise {EXPORT_AGAIN}"),
             ))),
             LineBefore::DamagedRow => {
-                let what = format!("{shown} looks like the rows below it, but cannot be read");
-                Err(InputError::damaged(what).at(number))
+                Err(damaged_text(text.trim(), "looks like the rows below it, but cannot be read")
+                    .at(number))
             }
         }
     }
@@ -240,17 +228,17 @@ mod tests {
             let mut lines = Lines::of_one_report(&bytes[..]);
             let has_text = Search::default().next_report(&mut lines).unwrap().is_some();
             let text = if has_text { lines.peek().unwrap() } else { "" };
-            let claims = |reader: &&&dyn Reader| {
-                reader.text_formats().iter().any(|format| (format.starts)(text))
-                    || reader.claims_binary(&bytes)
-                    || reader.claims_recording(&bytes)
+            let claims = |reader: &&Reader| {
+                reader.text_formats.iter().any(|format| (format.starts)(text))
+                    || (reader.claims_binary)(&bytes)
+                    || (reader.claims_recording)(&bytes)
             };
             let expected = match path.extension().and_then(|extension| extension.to_str()) {
                 Some("folded") => "folded",
                 _ if path.ends_with("hyperfine.json") => "hyperfine",
                 _ => path.parent().unwrap().file_name().unwrap().to_str().unwrap(),
             };
-            let names = READERS.iter().filter(claims).map(|reader| reader.name()).collect_vec();
+            let names = READERS.iter().filter(claims).map(|reader| reader.name).collect_vec();
             assert_eq!(names, [expected], "{}", path.display());
         }
     }

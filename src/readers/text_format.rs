@@ -1,8 +1,6 @@
 //! How a reader describes a text format.
 
-use super::lines::Lines;
-use crate::input::error::InputError;
-use crate::profile::report::Report;
+use super::lines::ReadReport;
 
 /// One layout of text that a profiler prints. Start from [`TextFormat::new`].
 pub struct TextFormat {
@@ -10,7 +8,7 @@ pub struct TextFormat {
     pub starts: fn(text: &str) -> bool,
     /// Reads one report from its first line on. If the format has no clear end, it marks unknown lines
     /// as other output, and goes on until another report starts.
-    pub read: fn(&mut Lines<'_>, &mut Report) -> Result<(), InputError>,
+    pub read: ReadReport,
     /// Other output cannot be mistaken for the start of a report, so it is searched for anywhere in
     /// a job log. Other formats are searched for only near the start of a text or after a report.
     pub is_distinctive: bool,
@@ -33,10 +31,7 @@ pub enum LineBefore {
 
 impl TextFormat {
     /// A format that has a distinctive header.
-    pub const fn new(
-        starts: fn(&str) -> bool,
-        read: fn(&mut Lines<'_>, &mut Report) -> Result<(), InputError>,
-    ) -> Self {
+    pub const fn new(starts: fn(&str) -> bool, read: ReadReport) -> Self {
         let classify_line_before = |_: &str| LineBefore::OtherOutput;
         Self { starts, read, is_distinctive: true, classify_line_before, is_fragment: |_| false }
     }

@@ -8,21 +8,21 @@ use itertools::Itertools;
 
 use super::reader::Recording;
 use crate::command_line::quoted;
-use crate::input::error::InputError;
+use crate::input::error::{InputError, Result};
 use crate::profile::report::Report;
 
 /// Only the end of a program's standard error is read.
 const MAX_STDERR_BYTES: u64 = 1 << 20;
 
 /// The program's standard error, or an error if the program failed or printed no report.
-pub type Outcome = Result<String, InputError>;
+pub type Outcome = Result<String>;
 
 /// Adds the reports that `command` prints. Fails if it cannot start, or if a report is damaged.
 pub fn read_output(
     mut command: Command,
     recording: &Recording<'_>,
     report: &mut Report,
-) -> Result<Outcome, InputError> {
+) -> Result<Outcome> {
     let stderr = tempfile::tempfile()?;
     command.env("LC_ALL", "C").stdin(Stdio::null()).stdout(Stdio::piped());
     let mut child = command.stderr(stderr.try_clone()?).spawn()?;

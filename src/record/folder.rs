@@ -16,10 +16,10 @@ use super::run_folder::RunFolder;
 use super::work_folder::WorkFolder;
 use super::writing::{cannot_write, not_ours};
 use crate::campaign::run::RunKey;
-use crate::readers::recorded::Recorded;
+use crate::readers::recorded::is_folder_data;
 use crate::readers::recorded::layout::folder_name;
 use crate::readers::recorded::run_file::{self, RunFile, Setup};
-use crate::readers::{self, Reader, is_unfinished};
+use crate::readers::{self, is_unfinished};
 
 /// `ingest` skips these, as it does all hidden names.
 const LOCKS: &str = ".lock";
@@ -116,7 +116,7 @@ impl Folder {
             let file = path.join(name);
             !name.contains('/')
                 && !is_unfinished(name)
-                && !Recorded.is_folder_data(name)
+                && !is_folder_data(name)
                 && file.is_file()
                 && readers::reader_of(&file).is_some()
         };

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 use super::grid::{Grid, Row, no_table};
-use crate::input::error::InputError;
+use crate::input::error::{InputError, Result};
 use crate::input::limits::SHEET_CELLS;
 
 /// How many rows are looked at to find the separator and the header.
@@ -21,7 +21,7 @@ struct Layout {
     fitting_rows: usize,
 }
 
-pub fn read(text: &str, key: &str) -> Result<Grid, InputError> {
+pub fn read(text: &str, key: &str) -> Result<Grid> {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     SHEET_CELLS.check(text.bytes().filter(|byte| b"\n,;|\t".contains(byte)).count())?;
     if let Some(grid) = read_fixed_width(&text) {
@@ -101,7 +101,7 @@ fn has_row_labels(text: &str, separator: u8, rows: &[Row]) -> bool {
 }
 
 /// Drops the empty cells after the last heading, and refuses rows of another width.
-fn trim_to_header(header: &mut Row, rows: &mut [Row]) -> Result<(), InputError> {
+fn trim_to_header(header: &mut Row, rows: &mut [Row]) -> Result<()> {
     let width = header.cells.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
     header.cells.truncate(width);
     for Row { line, cells } in rows {
@@ -117,7 +117,7 @@ fn trim_to_header(header: &mut Row, rows: &mut [Row]) -> Result<(), InputError> 
 }
 
 /// A quote that is not closed makes one cell of all rows up to the next quote, or to the end.
-fn check_quotes(text: &str, separator: u8, header: &Row, rows: &[Row]) -> Result<(), InputError> {
+fn check_quotes(text: &str, separator: u8, header: &Row, rows: &[Row]) -> Result<()> {
     let separator = char::from(separator);
     let is_row = |line: &str| line.matches(separator).count() + 1 == header.cells.len();
     let holds_rows = |cell: &String| separator != ' ' && cell.lines().skip(1).any(is_row);

@@ -4,9 +4,10 @@ use std::path::Path;
 
 use super::file::read_grid;
 use super::grid::Hints;
+use super::note::Note;
 use super::values;
 use crate::campaign::user_tables::FeatureTable;
-use crate::input::error::InputError;
+use crate::input::error::Result;
 use crate::wording::unknown;
 
 /// The key is the column `key`, else `instance`, else the first. `is_instance` tells whether a key
@@ -15,7 +16,7 @@ pub fn read_features(
     path: &Path,
     key: Option<&str>,
     is_instance: &dyn Fn(&str) -> bool,
-) -> Result<FeatureTable, InputError> {
+) -> Result<FeatureTable> {
     let (mut grid, hash) = read_grid(path, &Hints { key: key.unwrap_or("instance"), is_instance })?;
     let key_column = match key {
         Some(key) => grid.column(key).ok_or_else(|| {
@@ -25,17 +26,13 @@ pub fn read_features(
         None => grid.column("instance").unwrap_or(0),
     };
     grid.deduplicate(&[key_column], "keep one of the rows, or choose another key column")?;
-    let mut warnings = std::mem::take(&mut grid.notes);
-    if grid.names.len() == 1 {
-        warnings.push("the table has one column, so it gives no features; if it is a printed frame, save it as CSV".into());
-    }
+    grid.notes.extend((grid.names.len() == 1).then_some(Note::OneColumn));
     let rows = grid.cells(key_column).map(|key| (key.to_owned(), Vec::new())).collect();
-    let mut table = FeatureTable { names: Vec::new(), rows, warnings, hash };
+    let mut table = FeatureTable { rows, hash, ..FeatureTable::default() };
     for column in (0..grid.names.len()).filter(|&column| column != key_column) {
-        let (values, warning) = values::typed(&grid, column)?;
         table.names.push(grid.names[column].clone());
-        table.warnings.extend(warning);
+        let values = values::typed(&mut grid, column)?;
         table.rows.iter_mut().zip(values).for_each(|((_, cells), value)| cells.push(value));
     }
-    Ok(table)
+    Ok(FeatureTable { warnings: grid.notes.iter().map(Note::to_string).collect(), ..table })
 }

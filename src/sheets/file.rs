@@ -8,12 +8,13 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::grid::{Grid, Hints, no_table};
+use super::note::Note;
 use super::{delimited, header, json, total_row, workbook};
-use crate::input::error::InputError;
+use crate::input::error::{InputError, Result};
 use crate::input::limits::{COLUMNS, SHEET_BYTES};
 
 /// The table, and the hash of its text.
-pub fn read_grid(path: &Path, hints: &Hints<'_>) -> Result<(Grid, String), InputError> {
+pub fn read_grid(path: &Path, hints: &Hints<'_>) -> Result<(Grid, String)> {
     let (text, note) = read_text(path, hints.key)?;
     let mut grid = if text.trim_start().starts_with(['{', '[']) {
         json::read(&text, hints)?
@@ -35,7 +36,7 @@ pub fn read_grid(path: &Path, hints: &Hints<'_>) -> Result<(Grid, String), Input
 }
 
 /// A table's text, and any note on which sheet of a workbook it came from.
-fn read_text(path: &Path, key: &str) -> Result<(String, Option<String>), InputError> {
+fn read_text(path: &Path, key: &str) -> Result<(String, Option<Note>)> {
     let (file, mut bytes) = (File::open(path)?, Vec::new());
     let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
     decoded.take(SHEET_BYTES.max + 1).read_to_end(&mut bytes)?;

@@ -4,7 +4,8 @@ use std::fmt::Display;
 
 use itertools::Itertools;
 
-use crate::input::error::InputError;
+use super::note::Note;
+use crate::input::error::{InputError, Result};
 use crate::wording::excerpt;
 
 #[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,7 +24,7 @@ pub struct Grid {
     pub is_comma_separated: bool,
     /// Whether the format itself marks the header, as JSON does.
     pub has_explicit_header: bool,
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
 }
 
 /// What helps to find a table's header when its layout is ambiguous.
@@ -50,7 +51,7 @@ impl Grid {
         InputError::new(what, cause, fix).at(self.header_line)
     }
 
-    pub fn check_names(&self) -> Result<(), InputError> {
+    pub fn check_names(&self) -> Result<()> {
         let Some(name) = self.names.iter().duplicates_by(|name| name.to_lowercase()).next() else {
             return Ok(());
         };
@@ -59,7 +60,7 @@ impl Grid {
     }
 
     /// Drops exact duplicates of a row, and refuses different rows with the same cells in `keys`.
-    pub fn deduplicate(&mut self, keys: &[usize], fix: &str) -> Result<(), InputError> {
+    pub fn deduplicate(&mut self, keys: &[usize], fix: &str) -> Result<()> {
         let mut first_rows = foldhash::HashMap::default();
         first_rows.reserve(self.rows.len());
         let mut is_first = Vec::with_capacity(self.rows.len());

@@ -3,8 +3,9 @@
 use itertools::Itertools;
 
 use super::grid::{Grid, Hints, retain_marked};
+use super::note::Note;
 use super::values::is_number;
-use crate::input::error::InputError;
+use crate::input::error::Result;
 use crate::wording::excerpt;
 
 /// Usual headings of the column of instances.
@@ -56,8 +57,8 @@ pub fn resolve_unnamed(grid: &mut Grid, hints: &Hints<'_>) {
     let with_lost_data = unnamed.iter().filter(|&&column| {
         Some(column) != key && !is_counter(column) && first_named < Some(column)
     });
-    let note = |column| format!("column {} has no name, and is left out", column + 1);
-    let notes = with_lost_data.copied().map(note).collect_vec();
+    let notes =
+        with_lost_data.map(|column| Note::UnnamedColumn { number: column + 1 }).collect_vec();
     grid.notes.extend(notes);
     if let Some(column) = key {
         grid.names[column] = "instance".to_owned();
@@ -69,7 +70,7 @@ pub fn resolve_unnamed(grid: &mut Grid, hints: &Hints<'_>) {
 
 /// Refuses a table whose first row is data: it names an instance, has numbers above all columns of
 /// numbers, or has a value that comes again below it.
-pub fn check(grid: &Grid, hints: &Hints<'_>) -> Result<(), InputError> {
+pub fn check(grid: &Grid, hints: &Hints<'_>) -> Result<()> {
     let Some(first) = grid.names.first() else { return Ok(()) };
     if grid.has_explicit_header || grid.column(hints.key).is_some() || is_key_heading(first) {
         return Ok(());

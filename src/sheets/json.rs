@@ -5,14 +5,14 @@ use itertools::Itertools;
 use serde_json::{Deserializer, Map, Value};
 
 use super::grid::{Grid, Hints, Row, no_table};
-use crate::input::error::InputError;
+use crate::input::error::{InputError, Result};
 use crate::input::limits::{COLUMNS, SHEET_CELLS};
 
 type Object = Map<String, Value>;
 
 const FIX: &str = r#"write one flat object per instance, such as {"instance": "a", "size": 10}"#;
 
-pub fn read(text: &str, hints: &Hints<'_>) -> Result<Grid, InputError> {
+pub fn read(text: &str, hints: &Hints<'_>) -> Result<Grid> {
     SHEET_CELLS.check(memchr::memchr_iter(b',', text.as_bytes()).count())?;
     let objects = read_objects(text, hints)?;
     let names: IndexSet<&String> = objects.iter().flat_map(|(_, object)| object.keys()).collect();
@@ -36,7 +36,7 @@ pub fn read(text: &str, hints: &Hints<'_>) -> Result<Grid, InputError> {
 }
 
 /// One object per row, with the line on which its document starts. JSON Lines has many documents.
-fn read_objects(text: &str, hints: &Hints<'_>) -> Result<Vec<(u64, Object)>, InputError> {
+fn read_objects(text: &str, hints: &Hints<'_>) -> Result<Vec<(u64, Object)>> {
     let mut objects = Vec::new();
     let mut documents = Deserializer::from_str(text).into_iter::<Value>();
     let (mut line, mut previous_start) = (1, 0);

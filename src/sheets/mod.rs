@@ -6,6 +6,7 @@ mod file;
 mod grid;
 mod header;
 mod json;
+mod note;
 mod ods_outline;
 mod run_columns;
 mod run_table;

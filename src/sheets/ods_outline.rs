@@ -51,6 +51,7 @@ fn attribute_bytes(cell: &BytesStart) -> usize {
 /// The outline of each sheet of `content.xml`, in order.
 pub fn read(content: impl BufRead) -> Result<Vec<Outline>> {
     let (mut reader, mut buffer) = (quick_xml::Reader::from_reader(content), Vec::new());
+    reader.config_mut().expand_empty_elements = true;
     let mut sheets: Vec<Outline> = Vec::new();
     let (mut rows, mut column) = (0..0, 0);
     // How often the current cell is repeated, across rows and columns; 0 outside a cell.
@@ -62,7 +63,7 @@ pub fn read(content: impl BufRead) -> Result<Vec<Outline>> {
             Event::Text(text) => text.len(),
             Event::CData(text) => text.len(),
             Event::GeneralRef(_) => 1,
-            Event::Start(element) | Event::Empty(element) => match element.name().0 {
+            Event::Start(element) => match element.name().0 {
                 name if is_cell(name) => {
                     copies = rows.len() * count(element, "table:number-columns-repeated")?;
                     attribute_bytes(element)
@@ -77,10 +78,6 @@ pub fn read(content: impl BufRead) -> Result<Vec<Outline>> {
         }
         let element = match event {
             Event::Start(element) => element,
-            Event::Empty(element) => {
-                copies = if is_cell(element.name().0) { 0 } else { copies };
-                element
-            }
             Event::End(element) if is_cell(element.name().0) => {
                 copies = 0;
                 continue;

@@ -5,9 +5,10 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use super::grid::{Grid, Row};
+use super::note::Note;
 use super::values;
 use crate::campaign::factors;
-use crate::input::error::InputError;
+use crate::input::error::{InputError, Result};
 use crate::wording::{excerpt, unknown_among};
 
 /// What a user says of the columns of a table that was not made for hotspotdb.
@@ -19,7 +20,7 @@ pub struct Columns {
     pub factors: Vec<String>,
 }
 
-fn find(grid: &Grid, name: &str, flag: &str) -> Result<usize, InputError> {
+fn find(grid: &Grid, name: &str, flag: &str) -> Result<usize> {
     grid.column(name.trim()).ok_or_else(|| {
         let what = unknown_among("column", name, &grid.names);
         let fix = "correct it; --factors takes the names that --rename gives";
@@ -27,7 +28,7 @@ fn find(grid: &Grid, name: &str, flag: &str) -> Result<usize, InputError> {
     })
 }
 
-pub fn rename(grid: &mut Grid, renames: &[(String, String)]) -> Result<(), InputError> {
+pub fn rename(grid: &mut Grid, renames: &[(String, String)]) -> Result<()> {
     let columns: Vec<usize> =
         renames.iter().map(|(old, _)| find(grid, old, "--rename")).try_collect()?;
     for (column, (_, new)) in columns.into_iter().zip(renames) {
@@ -37,7 +38,7 @@ pub fn rename(grid: &mut Grid, renames: &[(String, String)]) -> Result<(), Input
 }
 
 /// The columns with these `names`. An existing column `config` is a factor too.
-fn factor_columns(grid: &Grid, names: &[String]) -> Result<Vec<usize>, InputError> {
+fn factor_columns(grid: &Grid, names: &[String]) -> Result<Vec<usize>> {
     let named = names.iter().map(|name| find(grid, name, "--factors"));
     let columns: Vec<usize> = named.chain(grid.column("config").map(Ok)).try_collect()?;
     let reserved = ["instance", "repeat", "status"].map(|name| grid.column(name));
@@ -50,14 +51,14 @@ fn factor_columns(grid: &Grid, names: &[String]) -> Result<Vec<usize>, InputErro
 }
 
 /// Fills the column `config` from the factors with these `names`.
-pub fn form_configs(grid: &mut Grid, names: &[String]) -> Result<(), InputError> {
+pub fn form_configs(grid: &mut Grid, names: &[String]) -> Result<()> {
     let columns = factor_columns(grid, names)?;
     let levels: Vec<_> =
         columns.iter().map(|&column| values::as_tags(grid, column)).try_collect()?;
     for (&column, levels) in columns.iter().zip(&levels) {
         if let Some(row) = levels.iter().position(Option::is_none) {
-            let (name, line) = (&grid.names[column], grid.rows[row].line);
-            grid.notes.push(format!("line {line} has no `{name}`, so its config lacks that factor; fill in any merged cells"));
+            let (factor, line) = (grid.names[column].clone(), grid.rows[row].line);
+            grid.notes.push(Note::MissingFactor { factor, line });
         }
     }
     let config = grid.column("config").unwrap_or_else(|| {
@@ -83,7 +84,7 @@ pub fn form_configs(grid: &mut Grid, names: &[String]) -> Result<(), InputError>
 
 /// Adds the column `repeat`, which numbers the rows of each instance and config. `keys` are the
 /// columns of those two. Refuses if another column looks like a forgotten factor.
-pub fn number_repeats(grid: &mut Grid, keys: [usize; 2]) -> Result<(), InputError> {
+pub fn number_repeats(grid: &mut Grid, keys: [usize; 2]) -> Result<()> {
     let key_of = |row: &Row| keys.map(|column| row.cells[column].clone());
     let groups = grid.rows.iter().into_group_map_by(|row| key_of(row));
     let groups = groups.into_values().filter(|rows| rows.len() > 1).sorted().collect_vec();
@@ -105,8 +106,7 @@ pub fn number_repeats(grid: &mut Grid, keys: [usize; 2]) -> Result<(), InputErro
         row.cells.push(repeat.to_string());
     }
     grid.names.push("repeat".into());
-    let note = "rows with the same instance and factors are taken for repeats, in their order";
-    grid.notes.push(note.into());
+    grid.notes.push(Note::RepeatsNumbered);
     Ok(())
 }
 

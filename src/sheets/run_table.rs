@@ -6,13 +6,14 @@ use itertools::Itertools;
 
 use super::file::read_grid;
 use super::grid::{Grid, Hints, Row};
+use super::note::Note;
 use super::run_columns::{self, Columns};
 use super::{sacct, values};
 use crate::campaign::run::STATUS_OK;
 use crate::campaign::secrets::mask_tags;
 use crate::campaign::user_tables::RunTableRow;
-use crate::input::error::InputError;
-use crate::wording::{excerpt, unknown_among};
+use crate::input::error::Result;
+use crate::wording::unknown_among;
 
 const SUMMARY_NAMES: [&str; 7] = ["average", "avg", "mean", "geomean", "median", "total", "sum"];
 
@@ -21,7 +22,7 @@ pub struct RunTable {
     pub notes: Vec<String>,
 }
 
-pub fn read_run_table(path: &Path, columns: &Columns) -> Result<RunTable, InputError> {
+pub fn read_run_table(path: &Path, columns: &Columns) -> Result<RunTable> {
     let renamed_key = columns.renames.iter().find(|(_, new)| new.eq_ignore_ascii_case("instance"));
     let key = renamed_key.map_or("instance", |(old, _)| old);
     let (mut grid, _) = read_grid(path, &Hints { key, is_instance: &|_| false })?;
@@ -44,7 +45,7 @@ pub fn read_run_table(path: &Path, columns: &Columns) -> Result<RunTable, InputE
 }
 
 /// Every column that neither names the run nor gives its status becomes a tag.
-fn read_runs(mut grid: Grid, instance: usize) -> Result<RunTable, InputError> {
+fn read_runs(mut grid: Grid, instance: usize) -> Result<RunTable> {
     let [config, repeat, status] = ["config", "repeat", "status"].map(|name| grid.column(name));
     let state = sacct::state_column(&grid);
     let keys: Vec<usize> = [Some(instance), config, repeat].into_iter().flatten().collect();
@@ -67,7 +68,7 @@ fn read_runs(mut grid: Grid, instance: usize) -> Result<RunTable, InputError> {
     let mut notes = std::mem::take(&mut grid.notes);
     notes.extend(note_summary_row(&grid, instance));
     notes.extend(keys.iter().filter_map(|&column| note_similar_names(&grid, column)));
-    Ok(RunTable { rows, notes })
+    Ok(RunTable { rows, notes: notes.iter().map(Note::to_string).collect() })
 }
 
 fn normalise_status(cell: &str) -> String {
@@ -75,17 +76,16 @@ fn normalise_status(cell: &str) -> String {
     if status == "completed" { STATUS_OK.to_owned() } else { status }
 }
 
-fn note_summary_row(grid: &Grid, instance: usize) -> Option<String> {
+fn note_summary_row(grid: &Grid, instance: usize) -> Option<Note> {
     let name = grid.cells(instance).find(|name| SUMMARY_NAMES.contains(&&*name.to_lowercase()))?;
-    let name = excerpt(name);
-    Some(format!("{name} is taken for an instance; if it sums up the others, delete its rows"))
+    Some(Note::SummaryAsInstance(name.to_owned()))
 }
 
 /// Names that differ only in letter case or a final dot are probably a typing error. Without
 /// reports to match, nothing else would show it.
-fn note_similar_names(grid: &Grid, column: usize) -> Option<String> {
+fn note_similar_names(grid: &Grid, column: usize) -> Option<Note> {
     let names = grid.cells(column).unique();
     let groups = names.into_group_map_by(|name| name.trim_end_matches('.').to_lowercase());
     let alike = groups.into_values().filter(|names| names.len() > 1).min()?;
-    Some(format!("{} and {} are taken for different names", excerpt(alike[0]), excerpt(alike[1])))
+    Some(Note::SimilarNames(alike[0].to_owned(), alike[1].to_owned()))
 }

@@ -1,6 +1,7 @@
 //! A spreadsheet's last row of sums, which names no instance.
 
 use super::grid::{Grid, Hints, Row};
+use super::note::Note;
 use crate::input::number::DecimalMark;
 
 /// Leaves the last row out if it is called a total, and some column above it adds up to it.
@@ -20,7 +21,7 @@ pub fn drop(grid: &mut Grid, hints: &Hints<'_>) {
     let is_sum =
         |column| adds_up(column, DecimalMark::Point) || adds_up(column, DecimalMark::Comma);
     if last.iter().any(is_called_total) && (0..last.len()).any(is_sum) {
-        grid.notes.push(format!("line {line} is the total of the rows above it, and is left out"));
+        grid.notes.push(Note::TotalRow { line: *line });
         grid.rows.pop();
     }
 }

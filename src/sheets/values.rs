@@ -3,11 +3,12 @@
 use itertools::Itertools;
 
 use super::grid::{Grid, Row};
+use super::note::Note;
 use crate::answer::Cell;
 use crate::campaign::column_type::{is_long_hex, is_mostly_numbers};
 use crate::campaign::user_tables::Value;
 use crate::command_line::mask_text;
-use crate::input::error::InputError;
+use crate::input::error::{InputError, Result};
 use crate::input::number::DecimalMark;
 use crate::wording::excerpt;
 
@@ -41,14 +42,14 @@ fn are_labels<'c>(name: &str, cells: impl Iterator<Item = &'c str> + Clone) -> b
         || (has_label_name || cells.clone().any(is_padded)) && !numbers.all_unique()
 }
 
-/// The values of `column`, and a warning if it mixes numbers with text.
-pub fn typed(grid: &Grid, column: usize) -> Result<(Vec<Value>, Option<String>), InputError> {
+/// The values of `column`. If it mixes numbers with text, the grid gets a note.
+pub fn typed(grid: &mut Grid, column: usize) -> Result<Vec<Value>> {
     let name = &grid.names[column];
     let present = || grid.cells(column).filter(|cell| !is_missing(cell));
     let numbers = present().filter(|cell| is_number(cell)).count();
     let is_numeric = is_mostly_numbers(numbers, present().count()) && !are_labels(name, present());
     let mark = if is_numeric { decimal_mark(grid, column) } else { None };
-    let (mut values, mut warning) = (Vec::with_capacity(grid.rows.len()), None);
+    let (mut values, mut note) = (Vec::with_capacity(grid.rows.len()), None);
     for Row { line, cells } in &grid.rows {
         let written = cells[column].as_str();
         let cell = if is_missing(written) {
@@ -56,11 +57,9 @@ pub fn typed(grid: &Grid, column: usize) -> Result<(Vec<Value>, Option<String>),
         } else if is_numeric && is_number(written) {
             read_number(grid, written, mark).ok_or_else(|| ambiguous(name, written).at(*line))?
         } else {
-            if is_numeric && warning.is_none() {
-                let text = excerpt(written);
-                warning = Some(format!(
-                    "`{name}` is mostly numbers, but line {line} has {text}, which is kept as text"
-                ));
+            if is_numeric && note.is_none() {
+                let (column, text) = (name.clone(), written.to_owned());
+                note = Some(Note::TextAmongNumbers { column, line: *line, text });
             }
             Cell::Text(mask_text(written))
         };
@@ -68,17 +67,16 @@ pub fn typed(grid: &Grid, column: usize) -> Result<(Vec<Value>, Option<String>),
         let text = cell.number().is_some_and(is_respelt).then(|| written.to_owned());
         values.push(Value { cell, text });
     }
-    Ok((values, warning))
+    grid.notes.extend(note.filter(|note| !grid.notes.contains(note)));
+    Ok(values)
 }
 
-/// Each row's value of `column`, as the text of a tag. A warning joins the grid's notes.
-pub fn as_tags(grid: &mut Grid, column: usize) -> Result<Vec<Option<String>>, InputError> {
+/// Each row's value of `column`, as the text of a tag.
+pub fn as_tags(grid: &mut Grid, column: usize) -> Result<Vec<Option<String>>> {
     let text = |value: Value| {
         (value.cell != Cell::Null).then(|| value.text.unwrap_or_else(|| value.cell.to_string()))
     };
-    let (values, warning) = typed(grid, column)?;
-    grid.notes.extend(warning.filter(|warning| !grid.notes.contains(warning)));
-    Ok(values.into_iter().map(text).collect())
+    Ok(typed(grid, column)?.into_iter().map(text).collect())
 }
 
 /// The decimal mark that the column shows, or else the whole table.

@@ -6,11 +6,11 @@ use std::io::{self, BufRead, BufReader, Cursor, Read};
 use calamine::{Data, Ods, Reader, SheetVisible, Xlsx};
 use itertools::Itertools;
 
+use super::note::Note;
 use super::ods_outline::{self, Outline};
-use crate::input::error::InputError;
+use crate::input::error::{InputError, Result};
 use crate::input::limits::{SHEET_CELLS, WORKBOOK_BYTES, WORKBOOK_TEXT_BYTES};
 use crate::input::number::exact;
-use crate::wording::{excerpt, list};
 
 pub const MAGIC: &[u8] = b"PK\x03\x04";
 const SECONDS_PER_DAY: f64 = 86_400.0;
@@ -63,7 +63,7 @@ impl Size {
         (row, column): (usize, usize),
         last_row: Option<usize>,
         value: Data,
-    ) -> Result<(), InputError> {
+    ) -> Result<()> {
         let (rows, text) = (row..last_row.map_or(row, |last| last.max(row)) + 1, text(value));
         if !text.is_empty() {
             self.cells += rows.len();
@@ -83,7 +83,7 @@ fn visible_sheets<R: Reader<Cursor<B>>, B: AsRef<[u8]>>(workbook: &R) -> Vec<Str
 }
 
 /// Cell by cell, since one stray cell far away would make a whole range huge.
-fn read_xlsx(bytes: &[u8]) -> Result<Vec<Sheet>, InputError> {
+fn read_xlsx(bytes: &[u8]) -> Result<Vec<Sheet>> {
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?;
     let (mut sheets, mut size) = (Vec::new(), Size::default());
     for name in visible_sheets(&workbook) {
@@ -104,7 +104,7 @@ fn read_xlsx(bytes: &[u8]) -> Result<Vec<Sheet>, InputError> {
     Ok(sheets)
 }
 
-fn read_ods(bytes: &[u8], content: impl BufRead) -> Result<Vec<Sheet>, InputError> {
+fn read_ods(bytes: &[u8], content: impl BufRead) -> Result<Vec<Sheet>> {
     let outlines = ods_outline::read(content).map_err(unreadable)?;
     SHEET_CELLS.check(outlines.iter().map(Outline::cells).fold(0, usize::saturating_add))?;
     WORKBOOK_TEXT_BYTES
@@ -127,7 +127,7 @@ fn read_ods(bytes: &[u8], content: impl BufRead) -> Result<Vec<Sheet>, InputErro
 }
 
 /// The visible sheets that hold something.
-fn read_sheets(bytes: &[u8]) -> Result<Vec<Sheet>, InputError> {
+fn read_sheets(bytes: &[u8]) -> Result<Vec<Sheet>> {
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(unreadable)?;
     // The sizes that an archive states may be missing or wrong.
     let mut unpacked = 0;
@@ -146,7 +146,7 @@ fn read_sheets(bytes: &[u8]) -> Result<Vec<Sheet>, InputError> {
 }
 
 /// Leaves out empty columns but keeps empty rows, so that a line's number is its row's number.
-fn write_csv(mut cells: Vec<Cell>) -> Result<String, InputError> {
+fn write_csv(mut cells: Vec<Cell>) -> Result<String> {
     cells.sort();
     let columns = cells.iter().map(|cell| cell.column).sorted().dedup().collect_vec();
     let mut lines = Vec::new();
@@ -165,7 +165,7 @@ fn write_csv(mut cells: Vec<Cell>) -> Result<String, InputError> {
 
 /// The first sheet that has the heading `key`, else the first that has anything; and a note if there
 /// are other sheets.
-pub fn as_csv(bytes: &[u8], key: &str) -> Result<(String, Option<String>), InputError> {
+pub fn as_csv(bytes: &[u8], key: &str) -> Result<(String, Option<Note>)> {
     let mut sheets = read_sheets(bytes)?;
     if sheets.is_empty() {
         return Ok(Default::default());
@@ -173,7 +173,9 @@ pub fn as_csv(bytes: &[u8], key: &str) -> Result<(String, Option<String>), Input
     let is_key = |cell: &Cell| cell.text.trim().eq_ignore_ascii_case(key);
     let with_key = sheets.iter().position(|sheet| sheet.cells.iter().any(is_key));
     let Sheet { name, cells } = sheets.remove(with_key.unwrap_or(0));
-    let others = list(sheets.iter().map(|sheet| excerpt(&sheet.name)), 5);
-    let note = format!("read the sheet {}, and not {others}", excerpt(&name));
-    Ok((write_csv(cells)?, (!sheets.is_empty()).then_some(note)))
+    let others = sheets.into_iter().map(|sheet| sheet.name).collect_vec();
+    Ok((
+        write_csv(cells)?,
+        (!others.is_empty()).then_some(Note::OtherSheets { read: name, others }),
+    ))
 }

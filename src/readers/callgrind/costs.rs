@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::graph::{Context, Graph};
 use super::names::{Names, function_of};
-use crate::input::error::InputError;
+use crate::input::error::{Result, damaged_if};
 use crate::input::limits::{CALLGRIND_FUNCTIONS, CELLS, COLUMNS, ROWS};
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::{CALLS, Unit};
@@ -45,22 +45,18 @@ pub struct Costs {
     /// By event, then by context.
     self_costs: Vec<Vec<f64>>,
     totals: Vec<f64>,
-    /// By caller and callee.
+    /// By the contexts of the caller and the callee.
     calls: IndexMap<(u32, u32), Call, Hasher>,
     /// The weight by context, the function's file, the line's file and its number.
     lines: IndexMap<(u32, [u32; 2], u64), f64, Hasher>,
 }
 
 impl Costs {
-    pub fn columns_of<'n>(
-        &mut self,
-        names: impl Iterator<Item = &'n str>,
-    ) -> Result<Vec<usize>, InputError> {
+    pub fn columns_of<'n>(&mut self, names: impl Iterator<Item = &'n str>) -> Result<Vec<usize>> {
         let is_first = self.events.is_empty();
         let columns = names.map(|name| self.events.insert_full(name.to_owned()).0).collect_vec();
-        if !columns.iter().all_unique() {
-            return Err(InputError::damaged("`events:` names one twice"));
-        } else if is_first {
+        damaged_if(!columns.iter().all_unique(), "`events:` names one twice")?;
+        if is_first {
             self.weight = self.events.get_index_of(INSTRUCTIONS).unwrap_or(0);
         }
         COLUMNS.check(self.events.len())?;
@@ -71,7 +67,7 @@ impl Costs {
     }
 
     /// The number of a context, which is added if it is new.
-    pub fn context(&mut self, object: u32, name: u32) -> Result<u32, InputError> {
+    pub fn context(&mut self, object: u32, name: u32) -> Result<u32> {
         let (context, is_new) = self.contexts.insert_full((object, name));
         if is_new {
             CALLGRIND_FUNCTIONS.check(self.contexts.len())?;
@@ -97,7 +93,7 @@ impl Costs {
         files: [u32; 2],
         line: u64,
         weight: u64,
-    ) -> Result<(), InputError> {
+    ) -> Result<()> {
         let key = (context, files, line);
         // A line's instructions are mostly consecutive, so the lookup can usually be skipped.
         match self.lines.last_mut() {
@@ -108,13 +104,7 @@ impl Costs {
         ROWS.check(self.lines.len())
     }
 
-    pub fn add_call(
-        &mut self,
-        caller: u32,
-        callee: u32,
-        count: u64,
-        weight: u64,
-    ) -> Result<(), InputError> {
+    pub fn add_call(&mut self, caller: u32, callee: u32, count: u64, weight: u64) -> Result<()> {
         let call = self.calls.entry((caller, callee)).or_default();
         (call.count, call.weight) = (call.count + count as f64, call.weight + weight as f64);
         ROWS.check(self.calls.len())
@@ -139,7 +129,7 @@ impl Costs {
         functions: &Functions<'_>,
         contexts: &[Context],
         symbols: &mut Symbols,
-    ) -> Result<Vec<u32>, InputError> {
+    ) -> Result<Vec<u32>> {
         let mut by_file: HashMap<(usize, u32), f64> = HashMap::default();
         for (&(context, [file, _], _), weight) in &self.lines {
             *by_file.entry((contexts[context as usize].function, file)).or_default() += weight;
@@ -157,7 +147,7 @@ impl Costs {
         functions.iter().zip(heaviest).map(symbol).collect()
     }
 
-    pub fn finish(self, report: &mut Report) -> Result<(), InputError> {
+    pub fn finish(self, report: &mut Report) -> Result<()> {
         let (functions, contexts) = self.functions_and_contexts();
         let symbols = self.symbols(&functions, &contexts, &mut report.symbols)?;
         let mut lines = LineTable::default();
@@ -166,10 +156,10 @@ impl Costs {
             let symbol = symbols[contexts[context as usize].function];
             lines.add(symbol, self.names.text(file), line, *weight)?;
         }
-        lines.add_with(table, report)
+        lines.add_with(table, 1.0, report)
     }
 
-    fn function_table(&self, contexts: &[Context], symbols: &[u32]) -> Result<Table, InputError> {
+    fn function_table(&self, contexts: &[Context], symbols: &[u32]) -> Result<Table> {
         let kind =
             if self.is_from_callgrind { ReportKind::CALLGRIND } else { ReportKind::CACHEGRIND };
         let mut builder = TableBuilder::by_function(kind);

@@ -52,9 +52,7 @@ impl Graph<'_> {
         }
         let (mut inclusive, mut limits) = (self.self_costs.to_vec(), vec![0.0; cycle_of.len()]);
         self.self_costs.iter().zip(&cycle_of).for_each(|(cost, cycle)| limits[*cycle] += cost);
-        for &(caller, callee, cost) in
-            self.calls.iter().filter(|(caller, callee, _)| caller != callee)
-        {
+        for &(caller, callee, cost) in self.calls.iter().filter(|(from, to, _)| from != to) {
             inclusive[caller] += cost;
             if cycle_of[caller] != cycle_of[callee] {
                 limits[cycle_of[caller]] += cost;

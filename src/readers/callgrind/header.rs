@@ -62,9 +62,8 @@ impl Header {
 
 /// The key and the value of a line of the header.
 pub fn header_entry(line: &str) -> Option<(&str, &str)> {
-    let value_of =
-        |key: &'static str| Some((key, line.strip_prefix(key)?.strip_prefix(':')?.trim()));
-    HEADER_KEYS.into_iter().find_map(value_of)
+    let (key, value) = line.split_once(':')?;
+    HEADER_KEYS.contains(&key).then_some((key, value.trim()))
 }
 
 /// A program may also print `events: 3`, so the events need names, and costs must follow them.

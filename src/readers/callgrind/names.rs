@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use indexmap::IndexSet;
 
-use crate::input::error::InputError;
+use crate::input::error::{InputError, Result, damaged_if};
 use crate::input::limits::{NAME_BYTES, ROWS};
 
 /// The distinct names of objects, files and functions. Number 0 is the empty one.
@@ -19,7 +19,7 @@ impl Default for Names {
 }
 
 impl Names {
-    pub fn number(&mut self, name: &str) -> Result<u32, InputError> {
+    pub fn number(&mut self, name: &str) -> Result<u32> {
         let name = if name == "???" { "" } else { name };
         if let Some(number) = self.texts.get_index_of(name) {
             return Ok(number as u32);
@@ -41,15 +41,14 @@ pub struct Abbreviations(HashMap<u64, u32>);
 
 impl Abbreviations {
     /// `(12) name` defines a number, `(12)` uses it, and `(below main)` is a name.
-    pub fn resolve(&mut self, text: &str, names: &mut Names) -> Result<u32, InputError> {
+    pub fn resolve(&mut self, text: &str, names: &mut Names) -> Result<u32> {
         let text = text.trim_ascii();
         let numbered = text.strip_prefix('(').and_then(|rest| rest.split_once(')'));
         let (id, name) = numbered.unwrap_or_default();
         let Ok(id) = id.parse::<u64>() else {
-            return match id.starts_with(|first: char| first.is_ascii_digit()) {
-                true => Err(InputError::damaged("the number of a name is no number")),
-                false => names.number(text),
-            };
+            let is_number = id.starts_with(|first: char| first.is_ascii_digit());
+            damaged_if(is_number, "the number of a name is no number")?;
+            return names.number(text);
         };
         match name.trim_ascii_start() {
             "" => self.0.get(&id).copied().ok_or_else(|| {

@@ -3,11 +3,12 @@
 use super::costs::Costs;
 use super::header::{Header, MARKER, header_entry};
 use super::names::Abbreviations;
-use crate::input::error::{EXPORT_AGAIN, InputError, Warning};
+use crate::input::error::{
+    EXPORT_AGAIN, InputError, OrDamaged, Result, Warning, damaged_if, damaged_text,
+};
 use crate::input::limits::COLUMNS;
-use crate::profile::report::{Place, second_report};
+use crate::profile::report::{Place, Report, second_report};
 use crate::readers::lines::Lines;
-use crate::wording::excerpt;
 
 /// One `part:` of a file. Its lists are in the order of its `events:`.
 #[derive(Default)]
@@ -19,9 +20,10 @@ struct Dump {
     is_closed: bool,
 }
 
-struct Parser<'p> {
-    costs: &'p mut Costs,
-    warnings: &'p mut Vec<Warning>,
+#[derive(Default)]
+struct Parser {
+    costs: Costs,
+    warnings: Vec<Warning>,
     /// The abbreviations of objects, of files and of functions.
     abbreviations: [Abbreviations; 3],
     /// For each of this file's events, its column in `costs`.
@@ -44,30 +46,14 @@ struct Parser<'p> {
     header: Header,
 }
 
-/// Returns the file's place in its run, if the file is one of several dumps.
+/// Adds the file to `costs`. Also returns its place in its run, if it is one of several dumps.
 pub fn read(
     lines: &mut Lines<'_>,
-    costs: &mut Costs,
-    warnings: &mut Vec<Warning>,
-) -> Result<Option<Place>, InputError> {
-    let mut parser = Parser {
-        costs,
-        warnings,
-        abbreviations: Default::default(),
-        columns: Vec::new(),
-        weight: 0,
-        positions: vec![0],
-        line_position: Some(0),
-        values: Vec::new(),
-        object: 0,
-        files: [0; 2],
-        context: None,
-        callee_object: None,
-        callee: None,
-        call: None,
-        dump: Dump::default(),
-        header: Header::default(),
-    };
+    costs: Costs,
+    report: &mut Report,
+) -> Result<(Costs, Option<Place>)> {
+    let mut parser =
+        Parser { costs, positions: vec![0], line_position: Some(0), ..Parser::default() };
     while let Some(line) = lines.next()? {
         let text = line.text;
         let expects_costs = !parser.columns.is_empty() && !parser.dump.is_closed;
@@ -83,17 +69,16 @@ pub fn read(
                 break;
             }
             _ => {
-                let what = format!("{} is no line of this format", excerpt(text));
-                return Err(InputError::damaged(what));
+                return Err(damaged_text(text, "is no line of this format"));
             }
         }
         lines.mark_data()?;
     }
-    parser.finish()
+    parser.finish(report)
 }
 
 #[inline(always)]
-fn number(text: &str) -> Result<u64, InputError> {
+fn number(text: &str) -> Result<u64> {
     // Up to 19 digits cannot overflow.
     let digit =
         |sum: u64, byte: u8| byte.is_ascii_digit().then(|| 10 * sum + u64::from(byte - b'0'));
@@ -101,34 +86,30 @@ fn number(text: &str) -> Result<u64, InputError> {
     decimal.map_or_else(|| other_number(text), Ok)
 }
 
-fn other_number(text: &str) -> Result<u64, InputError> {
+fn other_number(text: &str) -> Result<u64> {
     let parsed = match text.strip_prefix("0x") {
         Some(digits) => u64::from_str_radix(digits, 16),
         // Old versions of cachegrind write a dot for 0.
         None if text == "." => Ok(0),
         None => text.parse(),
     };
-    parsed.map_err(|_| InputError::damaged(format!("{} is not a whole number", excerpt(text))))
+    parsed.map_err(|_| damaged_text(text, "is not a whole number"))
 }
 
-impl Parser<'_> {
-    fn read_values<'t>(&mut self, fields: impl Iterator<Item = &'t str>) -> Result<(), InputError> {
+impl Parser {
+    fn read_values<'t>(&mut self, fields: impl Iterator<Item = &'t str>) -> Result<()> {
         self.values.clear();
         for field in fields {
             self.values.push(number(field)?);
         }
-        match self.values.len() > self.columns.len() {
-            true => Err(InputError::damaged("a line has more costs than there are events")),
-            false => Ok(()),
-        }
+        let has_too_many = self.values.len() > self.columns.len();
+        damaged_if(has_too_many, "a line has more costs than there are events")
     }
 
-    fn cost_line(&mut self, text: &str) -> Result<(), InputError> {
+    fn cost_line(&mut self, text: &str) -> Result<()> {
         let mut fields = text.split_ascii_whitespace();
         for position in &mut self.positions {
-            let Some(field) = fields.next() else {
-                return Err(InputError::damaged("a cost line lacks its position"));
-            };
+            let field = fields.next().or_damaged("a cost line lacks its position")?;
             *position = match field.as_bytes()[0] {
                 b'*' if field.len() == 1 => *position,
                 b'+' => position.wrapping_add(number(&field[1..])?),
@@ -137,18 +118,15 @@ impl Parser<'_> {
             };
         }
         self.read_values(fields)?;
-        let Some(context) = self.context else {
-            return Err(InputError::damaged("a cost line comes before any `fn=`"));
-        };
+        let context = self.context.or_damaged("a cost line comes before any `fn=`")?;
         let weight = self.values.get(self.weight).copied().unwrap_or(0);
         self.dump.has_costs = true;
         // The cost after `calls=` is that of the callee and all below it.
         if let Some((callee, count)) = self.call.take() {
             return self.costs.add_call(context, callee, count, weight);
         }
-        let too_large = || InputError::damaged("the costs are too large to be counts");
         for (sum, value) in self.dump.sums.iter_mut().zip(&self.values) {
-            *sum = sum.checked_add(*value).ok_or_else(too_large)?;
+            *sum = sum.checked_add(*value).or_damaged("the costs are too large to be counts")?;
         }
         let line = self.line_position.map_or(0, |index| self.positions[index]);
         self.costs.add(context, self.columns.iter().copied().zip(self.values.iter().copied()));
@@ -156,12 +134,10 @@ impl Parser<'_> {
     }
 
     /// Reads any line but a cost line, and returns whether the line belongs to the format.
-    fn other_line(&mut self, text: &str) -> Result<bool, InputError> {
-        let key_end =
-            text.bytes().position(|byte| !byte.is_ascii_lowercase()).unwrap_or(text.len());
-        if let Some(value) = text[key_end..].strip_prefix('=').filter(|_| !self.columns.is_empty())
-        {
-            let is_known = self.specification(&text[..key_end], value)?;
+    fn other_line(&mut self, text: &str) -> Result<bool> {
+        let (key, rest) = text.split_at(text.bytes().take_while(u8::is_ascii_lowercase).count());
+        if let Some(value) = rest.strip_prefix('=').filter(|_| !self.columns.is_empty()) {
+            let is_known = self.specification(key, value)?;
             self.dump.is_closed &= !is_known;
             return Ok(is_known);
         }
@@ -176,7 +152,7 @@ impl Parser<'_> {
         }
     }
 
-    fn specification(&mut self, key: &str, value: &str) -> Result<bool, InputError> {
+    fn specification(&mut self, key: &str, value: &str) -> Result<bool> {
         let ([objects, files, functions], names) = (&mut self.abbreviations, &mut self.costs.names);
         match key {
             "ob" => self.object = objects.resolve(value, names)?,
@@ -193,9 +169,7 @@ impl Parser<'_> {
                 self.files[1] = self.files[0];
             }
             "calls" => {
-                let Some(name) = self.callee else {
-                    return Err(InputError::damaged("`calls=` comes before any `cfn=`"));
-                };
+                let name = self.callee.or_damaged("`calls=` comes before any `cfn=`")?;
                 let object = self.callee_object.take().unwrap_or(self.object);
                 let count = value.split_ascii_whitespace().next().unwrap_or_default();
                 self.call = Some((self.costs.context(object, name)?, number(count)?));
@@ -206,7 +180,7 @@ impl Parser<'_> {
         Ok(true)
     }
 
-    fn header_line(&mut self, key: &str, value: &str) -> Result<(), InputError> {
+    fn header_line(&mut self, key: &str, value: &str) -> Result<()> {
         self.header.is_within_command = key == "cmd";
         self.header.has_callgrind_keys |= !["desc", "cmd", "events", "summary"].contains(&key);
         match key {
@@ -223,10 +197,8 @@ impl Parser<'_> {
                 self.header.dumps.push(number(value)?);
             }
             "thread" => self.header.thread = Some(number(value)?),
-            "desc" => {
-                if let Some(trigger) = value.strip_prefix("Trigger:") {
-                    self.header.is_unfinished = trigger.trim() != "Program termination";
-                }
+            "desc" if let Some(trigger) = value.strip_prefix("Trigger:") => {
+                self.header.is_unfinished = trigger.trim() != "Program termination";
             }
             "positions" => {
                 self.positions = vec![0; value.split_whitespace().count()];
@@ -242,18 +214,17 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn events(&mut self, names: &str) -> Result<(), InputError> {
+    fn events(&mut self, names: &str) -> Result<()> {
         self.end_dump();
         COLUMNS.check(names.split_whitespace().count())?;
         self.columns = self.costs.columns_of(names.split_whitespace())?;
         let weight = self.columns.iter().position(|column| *column == self.costs.weight);
-        self.weight = weight
-            .ok_or_else(|| InputError::damaged("`events:` names none, or others than before"))?;
+        self.weight = weight.or_damaged("`events:` names none, or others than before")?;
         self.dump.sums = vec![0; self.columns.len()];
         Ok(())
     }
 
-    fn total(&mut self, key: &str, value: &str) -> Result<(), InputError> {
+    fn total(&mut self, key: &str, value: &str) -> Result<()> {
         self.read_values(value.split_whitespace())?;
         self.values.resize(self.columns.len(), 0);
         let pairs = || self.values.iter().zip(&self.dump.sums);
@@ -297,14 +268,13 @@ impl Parser<'_> {
         }
     }
 
-    fn finish(mut self) -> Result<Option<Place>, InputError> {
-        if self.call.is_some() {
-            return Err(InputError::damaged("the file ends after a `calls=` line"));
-        } else if self.columns.is_empty() || !self.dump.has_costs && !self.dump.is_closed {
-            return Err(InputError::damaged("the file ends within its header"));
-        }
+    fn finish(mut self, report: &mut Report) -> Result<(Costs, Option<Place>)> {
+        damaged_if(self.call.is_some(), "the file ends after a `calls=` line")?;
+        let has_body = !self.columns.is_empty() && (self.dump.has_costs || self.dump.is_closed);
+        damaged_if(!has_body, "the file ends within its header")?;
         self.end_dump();
         self.costs.is_from_callgrind |= !self.header.is_from_cachegrind();
-        Ok(self.header.place(self.warnings))
+        report.warnings.extend(self.warnings);
+        Ok((self.costs, self.header.place(&mut report.warnings)))
     }
 }

@@ -8,7 +8,7 @@ use super::logs;
 use super::reader::Reader;
 use super::symbol_names::{self, UNKNOWN};
 use super::text_format::{LineBefore, TextFormat};
-use crate::input::error::{InputError, Warning};
+use crate::input::error::{InputError, Result, Warning, damaged_if};
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::{Unit, WEIGHT};
 use crate::profile::report::Report;
@@ -16,25 +16,11 @@ use crate::profile::symbol::Symbols;
 use crate::wording::excerpt;
 use suspects::Suspects;
 
-pub struct Folded;
-
-impl Reader for Folded {
-    fn name(&self) -> &'static str {
-        "folded"
-    }
-
-    fn version(&self) -> u32 {
-        3
-    }
-
-    fn text_formats(&self) -> &'static [TextFormat] {
-        &[FORMAT]
-    }
-
-    fn kind_words(&self) -> &'static [&'static str] {
-        &["folded", "collapsed", "stacks"]
-    }
-}
+pub const READER: Reader = Reader {
+    text_formats: &[FORMAT],
+    kind_words: &["folded", "collapsed", "stacks"],
+    ..Reader::new("folded", 3)
+};
 
 const FORMAT: TextFormat =
     TextFormat { is_distinctive: false, classify_line_before, ..TextFormat::new(starts, read) };
@@ -91,7 +77,7 @@ fn frames(stack: &str) -> Vec<&str> {
 }
 
 /// The suffix `_[k]` marks kernel code. The others mark compiled, inlined or interpreted code.
-fn symbol(frame: &str, symbols: &mut Symbols) -> Result<u32, InputError> {
+fn symbol(frame: &str, symbols: &mut Symbols) -> Result<u32> {
     let marked = frame.strip_suffix(']').and_then(|rest| rest.rsplit_once("_["));
     let (module, function) = match marked {
         Some((function, "k")) => ("[kernel.kallsyms]", function),
@@ -107,7 +93,7 @@ fn joins_two_stacks(frames: &[&str]) -> bool {
     before_root.any(|start| split_weight(start).is_some())
 }
 
-fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
+fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<()> {
     let mut tree = CallTree::new(ReportKind::FOLDED);
     let column = tree.builder.column(WEIGHT, Unit::Count)?;
     tree.builder.sampled = Some(WEIGHT.into());
@@ -130,9 +116,7 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
         };
         all_have_two_weights &= split_weight(stack).is_some();
         let frames = frames(stack);
-        if joins_two_stacks(&frames) {
-            return Err(InputError::damaged("two stacks are on one line"));
-        }
+        damaged_if(joins_two_stacks(&frames), "two stacks are on one line")?;
         let symbols = frames.iter().map(|frame| symbol(frame, &mut report.symbols));
         let symbols: Vec<u32> = symbols.collect::<Result<_, _>>()?;
         suspects.add(&line, &frames, &symbols, weight);

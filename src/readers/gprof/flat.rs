@@ -1,12 +1,11 @@
 //! gprof's flat profile: each function's self time and calls.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::regex;
 
 use super::words::numbers;
-use crate::input::error::{EXPORT_AGAIN, InputError, Warning};
+use crate::input::error::{EXPORT_AGAIN, InputError, Result, damaged_if, damaged_text};
 use crate::profile::metric::{CALLS, CPU_TIME, Unit};
 use crate::profile::report::Report;
 use crate::readers::lines::{self, Lines};
@@ -29,10 +28,8 @@ struct Row<'t> {
 }
 
 fn is_heading(line: &str) -> bool {
-    let words = || line.split_whitespace();
-    line.trim_start().starts_with("time ")
-        && words().nth(3) == Some("calls")
-        && words().nth(6) == Some("name")
+    let words = line.split_whitespace().take(7).collect::<Vec<_>>();
+    line.trim_start().starts_with("time ") && matches!(words[..], [_, _, _, "calls", _, _, "name"])
 }
 
 /// Users also save the table without its title.
@@ -54,11 +51,9 @@ fn row(line: &str) -> Option<Row<'_>> {
 
 /// The BSD layout adds a cycle and an index to a name, and `gprof -l` a line and an address.
 fn function_of(name: &str) -> Cow<'_, str> {
-    static SUFFIX: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"( <cycle [0-9]+>)? (\[[0-9]+\]|\([0-9]+\)|\([^ ]+:[0-9]+ @ [0-9a-f]+\))$")
-            .expect("the pattern is valid")
-    });
-    in_full(&name[..SUFFIX.find(name).map_or(name.len(), |suffix| suffix.start())])
+    let suffix =
+        regex!(r"( <cycle [0-9]+>)? (\[[0-9]+\]|\([0-9]+\)|\([^ ]+:[0-9]+ @ [0-9a-f]+\))$");
+    in_full(&name[..suffix.find(name).map_or(name.len(), |suffix| suffix.start())])
 }
 
 /// Other output may have three numbers and a word too, but not in gprof's columns.
@@ -68,7 +63,7 @@ pub fn is_row(line: &str) -> bool {
 }
 
 /// Returns the seconds per sample, if the header states them.
-fn read_header(lines: &mut Lines<'_>) -> Result<Option<f64>, InputError> {
+fn read_header(lines: &mut Lines<'_>) -> Result<Option<f64>> {
     let mut interval = None;
     for _ in 0..MAX_HEADER_LINES {
         let Some(line) = lines.next()? else { break };
@@ -88,11 +83,7 @@ fn read_header(lines: &mut Lines<'_>) -> Result<Option<f64>, InputError> {
     Err(InputError::damaged("the flat profile lacks its heading"))
 }
 
-pub fn read(
-    lines: &mut Lines<'_>,
-    builder: &mut TableBuilder,
-    report: &mut Report,
-) -> Result<(), InputError> {
+pub fn read(lines: &mut Lines<'_>, builder: &mut TableBuilder, report: &mut Report) -> Result<()> {
     let (interval, time) = (read_header(lines)?, builder.column(CPU_TIME, Unit::Seconds)?);
     let (mut cumulative, mut percent, mut has_end) = (0.0, 0.0, false);
     while let Some(line) = lines.next()? {
@@ -101,20 +92,17 @@ pub fn read(
             break;
         }
         let Some(row) = row(line.text) else {
-            let what = format!("{} is no row of a flat profile", excerpt(line.text.trim()));
-            if numbers::<2>(line.text).is_some() || line.text.starts_with(' ') && !line.has_line_end
-            {
-                return Err(InputError::damaged(what));
+            let is_cut = line.text.starts_with(' ') && !line.has_line_end;
+            if numbers::<2>(line.text).is_some() || is_cut {
+                return Err(damaged_text(line.text.trim(), "is no row of a flat profile"));
             } else if lines.another_report_starts()? {
                 break;
             }
             lines.mark_other_output()?;
             continue;
         };
-        if (row.cumulative - cumulative - row.self_time).abs() > ROUNDING_SECONDS {
-            let what = "the cumulative seconds show that a row is missing before this one";
-            return Err(InputError::damaged(what));
-        }
+        let has_gap = (row.cumulative - cumulative - row.self_time).abs() > ROUNDING_SECONDS;
+        damaged_if(has_gap, "the cumulative seconds show that a row is missing before this one")?;
         (cumulative, percent) = (row.cumulative, percent + row.percent);
         let number =
             builder.push_function(report.symbols.number_by_name(&function_of(row.name))?)?;
@@ -130,12 +118,10 @@ pub fn read(
     if builder.truncated {
         cumulative *= 100.0 / percent;
         let what = format!("the rows hold only {} of the time", rough_percent(percent / 100.0));
-        let cause = "the flat profile was cut off";
-        report.warnings.push(Warning::new(None, what, cause, EXPORT_AGAIN));
+        report.warn(what, "the flat profile was cut off", EXPORT_AGAIN);
     } else if builder.rows() == 0 && !has_end {
         let cause = "it was cut off, or the program has no function that was built with -pg";
-        let what = "the flat profile has no rows";
-        report.warnings.push(Warning::new(None, what, cause, EXPORT_AGAIN));
+        report.warn("the flat profile has no rows", cause, EXPORT_AGAIN);
     }
     // Each row is rounded, so their sum can miss the total by several percent.
     builder.columns[time].total = Some(cumulative);

@@ -4,7 +4,7 @@
 use indexmap::IndexMap;
 
 use super::words::{first_word, numbers};
-use crate::input::error::{EXPORT_AGAIN, InputError, Warning};
+use crate::input::error::{EXPORT_AGAIN, InputError, Result, damaged_text};
 use crate::input::limits::ROWS;
 use crate::profile::metric::{CALLS, CPU_TIME, Unit};
 use crate::profile::report::Report;
@@ -13,7 +13,7 @@ use crate::profile::table::Calls;
 use crate::readers::lines::Lines;
 use crate::readers::symbol_names::in_full;
 use crate::readers::table_builder::TableBuilder;
-use crate::wording::{excerpt, rough_percent};
+use crate::wording::rough_percent;
 
 #[derive(Default)]
 struct Function {
@@ -62,12 +62,12 @@ fn calls_and_name(text: &str) -> Option<(Option<f64>, &str)> {
 }
 
 fn damaged(line: &str) -> InputError {
-    InputError::damaged(format!("{} is no line of a call graph", excerpt(line.trim())))
+    damaged_text(line.trim(), "is no line of a call graph")
 }
 
 impl Graph {
     /// Reads the lines after the heading.
-    pub fn read(lines: &mut Lines<'_>, symbols: &mut Symbols) -> Result<Self, InputError> {
+    pub fn read(lines: &mut Lines<'_>, symbols: &mut Symbols) -> Result<Self> {
         let (mut graph, mut caller) = (Self::default(), None);
         lines.mark_data()?;
         while let Some(line) = lines.next()? {
@@ -90,7 +90,7 @@ impl Graph {
     }
 
     /// Returns the entry's symbol, unless the entry is a whole cycle.
-    fn add_entry(&mut self, line: &str, symbols: &mut Symbols) -> Result<Option<u32>, InputError> {
+    fn add_entry(&mut self, line: &str, symbols: &mut Symbols) -> Result<Option<u32>> {
         let ([percent, self_time, children], rest) = entry(line).ok_or_else(|| damaged(line))?;
         let (largest_percent, _) = self.largest;
         if percent > largest_percent {
@@ -109,12 +109,7 @@ impl Graph {
     }
 
     /// Each call is printed twice, and only the line below its `caller` is added.
-    fn add_call(
-        &mut self,
-        line: &str,
-        caller: Option<u32>,
-        symbols: &mut Symbols,
-    ) -> Result<(), InputError> {
+    fn add_call(&mut self, line: &str, caller: Option<u32>, symbols: &mut Symbols) -> Result<()> {
         // A call within a cycle has no times.
         let times = numbers(line).filter(|_| first_word(line).0.contains(['.', ',']));
         let ([self_time, children], rest) = times.unwrap_or(([0.0; 2], line));
@@ -126,14 +121,10 @@ impl Graph {
     }
 
     /// Adds a row for each function, for a report without a flat profile.
-    pub fn add_rows(
-        &self,
-        builder: &mut TableBuilder,
-        report: &mut Report,
-    ) -> Result<(), InputError> {
+    pub fn add_rows(&self, builder: &mut TableBuilder, report: &mut Report) -> Result<()> {
         if !self.is_closed || !self.has_end {
             let what = "the call graph lacks its end, so functions may be missing";
-            report.warnings.push(Warning::new(None, what, "the report was cut off", EXPORT_AGAIN));
+            report.warn(what, "the report was cut off", EXPORT_AGAIN);
         }
         let [time, calls] =
             [builder.column(CPU_TIME, Unit::Seconds)?, builder.column(CALLS, Unit::Count)?];
@@ -149,12 +140,11 @@ impl Graph {
         if percent > 0.0 && listed + 0.005 * self.functions.len() as f64 + 0.01 < 0.98 * minimum {
             let total = 100.0 * seconds / percent;
             (builder.truncated, builder.columns[time].total) = (true, Some(total));
-            report.warnings.push(Warning::new(
-                None,
+            report.warn(
                 format!("the call graph holds only {} of the time", rough_percent(listed / total)),
                 "it was cut off, or gprof was told to print only some functions",
                 "run `gprof -b PROGRAM gmon.out` again",
-            ));
+            );
         }
         Ok(())
     }

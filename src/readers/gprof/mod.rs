@@ -4,11 +4,13 @@ mod flat;
 mod graph;
 mod words;
 
+use regex::regex;
+
 use super::lines::{self, Lines};
 use super::reader::Reader;
 use super::table_builder::TableBuilder;
 use super::text_format::TextFormat;
-use crate::input::error::{InputError, Warning};
+use crate::input::error::{Result, damaged_if};
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::{CPU_TIME, Unit};
 use crate::profile::report::Report;
@@ -19,35 +21,18 @@ use graph::Graph;
 const FILLER: &str = "frame_dummy";
 const NEGLIGIBLE_SHARE: f64 = 0.01;
 
-pub struct Gprof;
-
-impl Reader for Gprof {
-    fn name(&self) -> &'static str {
-        "gprof"
-    }
-
-    fn version(&self) -> u32 {
-        1
-    }
-
-    fn text_formats(&self) -> &'static [TextFormat] {
-        const { &[TextFormat::new(starts, read)] }
-    }
-
-    fn command_for_raw(&self, start: &[u8]) -> Option<&'static str> {
-        start.starts_with(b"gmon\x01").then_some("gprof PROGRAM gmon.out > FILE")
-    }
-
-    fn suffix_words(&self) -> &'static [&'static str] {
-        &["gprof", "gmon", "analysis"]
-    }
-}
+pub const READER: Reader = Reader {
+    text_formats: &[TextFormat::new(starts, read)],
+    suffix_words: &["gprof", "gmon", "analysis"],
+    raw_file: Some((b"gmon\x01", "gprof PROGRAM gmon.out > FILE")),
+    ..Reader::new("gprof", 1)
+};
 
 fn starts(text: &str) -> bool {
     flat::starts(text) || graph::is_heading(lines::first(text))
 }
 
-fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
+fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<()> {
     let mut builder = TableBuilder::by_function(ReportKind::GPROF);
     builder.column(CPU_TIME, Unit::Seconds)?;
     let has_flat = flat::starts(lines.peek()?);
@@ -65,46 +50,39 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
     let (total, mut times) = (weight.total(), weight.symbol_values().collect::<Vec<_>>());
     let function = |symbol: u32| report.symbols.parts(symbol).function;
     let in_filler = times.iter().filter(|(symbol, _)| function(*symbol) == FILLER);
-    report.warnings.extend(filler_warning(in_filler.map(|(_, time)| time).sum::<f64>() / total));
+    let filler_share = in_filler.map(|(_, time)| time).sum::<f64>() / total;
     // gprof's functions that count the calls are not in the graph.
-    times.retain(|(symbol, _)| {
-        !["mcount", "mcleanup"].iter().any(|name| function(*symbol).contains(name))
-    });
+    times.retain(|(symbol, _)| !regex!("mcount|mcleanup").is_match(function(*symbol)));
+    if filler_share > NEGLIGIBLE_SHARE {
+        report.warn(
+            format!("`{FILLER}` has {} of the time, which belongs to other functions", rough_percent(filler_share)),
+            "gprof drops the compiler's clones, such as `f.constprop.0.isra.0`, and gives their time to the symbol before",
+            "build with -fno-ipa-cp-clone -fno-ipa-sra -fno-partial-inlining, or use another profiler",
+        );
+    }
     match graph {
         Some(_) if table.truncated && !has_flat => {}
         Some(graph) if graph.covers(&times) => table.calls = graph.into_sums(total),
-        Some(_) => report.warnings.push(Warning::new(
-            None,
+        Some(_) => report.warn(
             "the call graph lacks some functions, so it is left out",
             "the report was cut off, or gprof was told to print only some",
             "run `gprof -b PROGRAM gmon.out` again",
-        )),
+        ),
         None => {}
     }
     report.add(table)
 }
 
-fn filler_warning(share: f64) -> Option<Warning> {
-    let percent = (share > NEGLIGIBLE_SHARE).then(|| rough_percent(share))?;
-    Some(Warning::new(
-        None,
-        format!("`{FILLER}` has {percent} of the time, which belongs to other functions"),
-        "gprof drops the compiler's clones, such as `f.constprop.0.isra.0`, and gives their time to the symbol before",
-        "build with -fno-ipa-cp-clone -fno-ipa-sra -fno-partial-inlining, or use another profiler",
-    ))
-}
-
 /// Skips gprof's explanations, and reads the call graph if one follows them.
-fn find_graph(lines: &mut Lines<'_>, report: &mut Report) -> Result<Option<Graph>, InputError> {
+fn find_graph(lines: &mut Lines<'_>, report: &mut Report) -> Result<Option<Graph>> {
     while let Some(line) = lines.next()? {
         if graph::is_heading(line.text) {
             return Graph::read(lines, &mut report.symbols).map(Some);
-        } else if graph::is_entry(line.text) {
-            return Err(InputError::damaged("the call graph lacks its heading"));
-        } else if flat::is_row(line.text) {
-            let what = "a row of the flat profile stands apart from the others";
-            return Err(InputError::damaged(what));
-        } else if !line.is_blank() && lines.another_report_starts()? {
+        }
+        damaged_if(graph::is_entry(line.text), "the call graph lacks its heading")?;
+        let is_row = flat::is_row(line.text);
+        damaged_if(is_row, "a row of the flat profile stands apart from the others")?;
+        if !line.is_blank() && lines.another_report_starts()? {
             break;
         }
     }

@@ -1,8 +1,6 @@
 //! The columns of a kernel summary, in CSV or in nsys's text table.
 
-use std::sync::LazyLock;
-
-use regex::bytes::Regex;
+use regex::regex;
 
 use crate::readers::cells::{Separator, number_in_row, per_second};
 use crate::readers::lines;
@@ -48,11 +46,8 @@ impl Cells {
 impl Layout {
     /// The layout of the summary whose heading is at the start of `text`, if there is one.
     pub fn of(text: &str) -> Option<Self> {
-        static KEYWORD: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new("(?i-u)instances|totaldurationns").expect("the pattern is valid")
-        });
-        let first = lines::first(text);
-        if first.len() > MAX_HEADING_BYTES || !KEYWORD.is_match(first.as_bytes()) {
+        let (first, keyword) = (lines::first(text), regex!("(?i-u)instances|totaldurationns"));
+        if first.len() > MAX_HEADING_BYTES || !keyword.is_match(first) {
             return None;
         }
         let rule = lines::split(text).nth(1).filter(|line| line.trim_start().starts_with("---"));
@@ -68,11 +63,7 @@ impl Layout {
         let named = |names: &[&str]| heading.iter().position(|name| names.contains(&name.as_str()));
         let units_per_second = |name: &str| {
             let unit = || name.trim_start_matches("total").strip_prefix("time(")?.strip_suffix(')');
-            if matches!(name, "totaldurationns" | "totaltime") {
-                Some(1e9)
-            } else {
-                per_second(unit()?)
-            }
+            per_second(if matches!(name, "totaldurationns" | "totaltime") { "ns" } else { unit()? })
         };
         let time = heading.iter().position(|name| units_per_second(name).is_some())?;
         let per_second = units_per_second(&heading[time])?;
@@ -84,10 +75,6 @@ impl Layout {
 
     pub fn is_text(&self) -> bool {
         matches!(self.cells, Cells::Aligned(_))
-    }
-
-    pub fn heading_lines(&self) -> usize {
-        1 + usize::from(self.is_text())
     }
 
     fn number(&self, cell: &str, row: &[String]) -> Option<f64> {

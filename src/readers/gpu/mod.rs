@@ -2,18 +2,18 @@
 
 mod layout;
 
-use indexmap::IndexMap;
+use regex::regex;
 
 use super::lines::{self, Lines};
 use super::reader::Reader;
 use super::table_builder::TableBuilder;
 use super::text_format::TextFormat;
-use crate::input::error::{EXPORT_AGAIN, InputError, Warning};
+use crate::input::error::{EXPORT_AGAIN, OrDamaged, Result, damaged_text};
 use crate::input::limits::{NAME_BYTES, ROWS};
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::{CALLS, GPU_TASK, GPU_TIME, Unit};
 use crate::profile::report::{Report, second_report};
-use crate::wording::{excerpt, rough_percent};
+use crate::wording::rough_percent;
 use layout::Layout;
 
 /// Before each report, nsys prints this and the name of the script that makes the report.
@@ -22,39 +22,25 @@ const MAX_ANNOUNCING_LINES: usize = 6;
 /// nsys rounds each percentage to a tenth.
 const ROUNDING_PERCENT: f64 = 0.05;
 
-pub struct Gpu;
-
-impl Reader for Gpu {
-    fn name(&self) -> &'static str {
-        "gpu"
-    }
-
-    fn version(&self) -> u32 {
-        1
-    }
-
-    fn text_formats(&self) -> &'static [TextFormat] {
-        const { &[TextFormat::new(starts, read), TextFormat::new(starts_other_summary, skip_heading)] }
-    }
-
-    /// rocprof's summary of a program's markers has the same heading as its summary of kernels.
-    fn excludes_name(&self, name: &str) -> bool {
-        ["marker_api_stats.csv", "roctx_stats.csv"].iter().any(|ending| name.contains(ending))
-    }
-
-    fn suffix_words(&self) -> &'static [&'static str] {
-        &[
-            "nsys",
-            "rocprof",
-            "cuda_gpu_kern_sum",
-            "gpukernsum",
-            "kernel",
-            "kernels",
-            "stats",
-            "results",
-        ]
-    }
-}
+pub const READER: Reader = Reader {
+    text_formats: &[
+        TextFormat::new(starts, read),
+        TextFormat::new(starts_other_summary, skip_heading),
+    ],
+    suffix_words: &[
+        "nsys",
+        "rocprof",
+        "cuda_gpu_kern_sum",
+        "gpukernsum",
+        "kernel",
+        "kernels",
+        "stats",
+        "results",
+    ],
+    // rocprof's summary of a program's markers has the same heading as its summary of kernels.
+    excluded_names: &["marker_api_stats.csv", "roctx_stats.csv"],
+    ..Reader::new("gpu", 1)
+};
 
 fn starts(text: &str) -> bool {
     let Some(layout) = Layout::of(text) else { return false };
@@ -65,9 +51,9 @@ fn starts(text: &str) -> bool {
 /// rocprof's summaries of API calls, copies and domains also have the same heading as its kernels.
 fn is_not_a_kernel(name: &str) -> bool {
     let is_identifier = name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
-    let is_call = |prefix: &&str| {
-        name.strip_prefix(prefix).is_some_and(|rest| rest.starts_with(char::is_uppercase))
-    };
+    let is_call_or_copy = regex!(
+        "^(?:hip|__hip|nccl|roctx)[A-Z]|^hsa_|^Copy.*To(?:Host|Device)$|_TO_(?:HOST|DEVICE)$"
+    );
     const DOMAINS: [&str; 6] = [
         "KERNEL_DISPATCH",
         "MEMORY_COPY",
@@ -76,13 +62,8 @@ fn is_not_a_kernel(name: &str) -> bool {
         "_API",
         "_API_EXT",
     ];
-    is_identifier
-        && (["hip", "__hip", "nccl", "roctx"].iter().any(is_call)
-            || name.starts_with("hsa_")
-            || name.starts_with("Copy")
-                && ["ToHost", "ToDevice"].iter().any(|ending| name.ends_with(ending))
-            || ["_TO_HOST", "_TO_DEVICE"].iter().any(|ending| name.ends_with(ending))
-            || DOMAINS.iter().any(|domain| name.starts_with(domain) || name.ends_with(domain)))
+    let is_domain = DOMAINS.iter().any(|domain| name.starts_with(domain) || name.ends_with(domain));
+    is_identifier && (is_domain || is_call_or_copy.is_match(name))
 }
 
 /// Only the announced script tells nsys's summary of OpenMP events from its summary of kernels.
@@ -100,32 +81,27 @@ fn heading_after_announcement(text: &str) -> Option<usize> {
     Some(1 + before_next.position(|rest| Layout::of(rest).is_some())?)
 }
 
-fn skip_heading(lines: &mut Lines<'_>, _: &mut Report) -> Result<(), InputError> {
+fn skip_heading(lines: &mut Lines<'_>, _: &mut Report) -> Result<()> {
     let lines_before = heading_after_announcement(lines.peek()?).unwrap_or(0);
     lines.skip(lines_before + 1)
 }
 
-#[derive(Default)]
-struct Kernels {
-    /// The time and the calls of each kernel.
-    by_name: IndexMap<String, [f64; 2]>,
-    /// The sum of the rows' percentages.
-    percent: f64,
-    rows: usize,
-}
-
-fn read_rows(lines: &mut Lines<'_>, layout: &Layout) -> Result<Kernels, InputError> {
-    let (mut kernels, mut name_bytes) = (Kernels::default(), 0);
+/// Adds each kernel's time and calls. Returns the number of rows and the sum of their percentages.
+fn read_rows(
+    lines: &mut Lines<'_>,
+    layout: &Layout,
+    builder: &mut TableBuilder,
+) -> Result<(usize, f64)> {
+    let (mut rows, mut percent, mut name_bytes) = (0, 0.0, 0);
     while let Some(line) = lines.next()? {
         let Some(row) = layout.row(line.text) else {
             if line.text.trim_start().starts_with(ANNOUNCEMENT)
-                || line.text.trim().is_empty() && kernels.percent > 99.0
+                || line.text.trim().is_empty() && percent > 99.0
             {
                 lines.put_back();
                 break;
             } else if layout.resembles_a_row(line.text) {
-                let what = format!("{} is no row of kernel times", excerpt(line.text.trim()));
-                return Err(InputError::damaged(what));
+                return Err(damaged_text(line.text.trim(), "is no row of kernel times"));
             } else if !line.is_blank() {
                 if lines.another_report_starts()? {
                     break;
@@ -134,36 +110,30 @@ fn read_rows(lines: &mut Lines<'_>, layout: &Layout) -> Result<Kernels, InputErr
             }
             continue;
         };
-        kernels.percent += row.percent;
-        kernels.rows += 1;
+        rows += 1;
+        percent += row.percent;
         name_bytes += row.name.len();
-        ROWS.check(kernels.rows).and(NAME_BYTES.check(name_bytes))?;
-        let [time, calls] = kernels.by_name.entry(row.name).or_default();
-        (*time, *calls) = (*time + row.time, *calls + row.calls);
+        ROWS.check(rows).and(NAME_BYTES.check(name_bytes))?;
+        let kernel = builder.row_of_item(&row.name)?;
+        builder.add_row(kernel, [row.time, row.calls]);
         lines.mark_data()?;
     }
-    Ok(kernels)
+    Ok((rows, percent))
 }
 
-fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
-    let layout =
-        Layout::of(lines.peek()?).ok_or_else(|| InputError::damaged("the heading has changed"))?;
-    lines.skip(layout.heading_lines())?;
-    let Kernels { by_name, percent, rows } = read_rows(lines, &layout)?;
+fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<()> {
+    let layout = Layout::of(lines.peek()?).or_damaged("the heading has changed")?;
+    lines.skip(if layout.is_text() { 2 } else { 1 })?;
     let mut builder = TableBuilder::new(ReportKind::GPU_KERNELS, false, &[GPU_TASK]);
     let time = builder.column(GPU_TIME, Unit::Seconds)?;
     builder.column(CALLS, Unit::Count)?;
-    for (name, time_and_calls) in &by_name {
-        let row = builder.row_of_item(name)?;
-        builder.add_row(row, *time_and_calls);
-    }
-    let listed: f64 = by_name.values().map(|[time, _]| time).sum();
+    let (rows, percent) = read_rows(lines, &layout, &mut builder)?;
+    let listed: f64 = builder.columns[time].values.iter().sum();
     let tolerance = ROUNDING_PERCENT * rows as f64 + 0.01;
     if rows == 0 || listed > 0.0 && (percent - 100.0).abs() > tolerance {
         let sum = if rows == 0 { "0".into() } else { rough_percent(percent / 100.0) };
         let what = format!("the kernels' percentages add up to {sum}");
-        let cause = "the summary was cut off or edited";
-        report.warnings.push(Warning::new(None, what, cause, EXPORT_AGAIN));
+        report.warn(what, "the summary was cut off or edited", EXPORT_AGAIN);
         builder.truncated = percent > 0.0 && percent < 100.0;
         builder.columns[time].total = builder.truncated.then(|| listed * 100.0 / percent);
     }

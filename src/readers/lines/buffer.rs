@@ -6,7 +6,7 @@ use std::ops::Range;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::{other_output, vtune_progress};
-use crate::input::error::InputError;
+use crate::input::error::{InputError, Result};
 use crate::input::limits::{LINE_BYTES, REPORT_BYTES};
 use crate::readers::extract::{Extraction, Extractor};
 
@@ -54,7 +54,7 @@ impl<'r> Buffer<'r> {
 
     /// Moves to the next line, and returns whether there is one.
     #[inline]
-    pub fn advance(&mut self) -> Result<bool, InputError> {
+    pub fn advance(&mut self) -> Result<bool> {
         self.fill(1)?;
         let (line, length_with_end) = split_first_line(self.buffered());
         if length_with_end == 0 {
@@ -80,7 +80,7 @@ impl<'r> Buffer<'r> {
         self.line_number -= 1;
     }
 
-    pub fn peek(&mut self) -> Result<&str, InputError> {
+    pub fn peek(&mut self) -> Result<&str> {
         // The file may not be a report, so a limit is an error only when a reader reaches it.
         match self.fill(LOOKAHEAD_BYTES) {
             Err(error) if self.exceeded_limit.is_none() => Err(error),
@@ -111,7 +111,7 @@ impl<'r> Buffer<'r> {
     }
 
     /// Gives the rest of the input to the extractor. Lines that are too long are skipped.
-    pub fn skip_rest(&mut self) -> Result<(), InputError> {
+    pub fn skip_rest(&mut self) -> Result<()> {
         loop {
             self.text.clear();
             (self.line, self.next_line_start) = (0..0, 0);
@@ -123,7 +123,7 @@ impl<'r> Buffer<'r> {
         }
     }
 
-    fn fill(&mut self, wanted_bytes: usize) -> Result<(), InputError> {
+    fn fill(&mut self, wanted_bytes: usize) -> Result<()> {
         while self.text.len() - self.next_line_start < wanted_bytes {
             if let Some((error, _)) = &self.exceeded_limit {
                 return Err(error.clone().at(self.line_number + 1));
@@ -141,7 +141,7 @@ impl<'r> Buffer<'r> {
         Ok(())
     }
 
-    fn read_block(&mut self) -> Result<(), InputError> {
+    fn read_block(&mut self) -> Result<()> {
         let read =
             self.input.by_ref().take(BLOCK_BYTES as u64).read_to_end(&mut self.unfinished)?;
         self.bytes_read += read;

@@ -9,7 +9,7 @@ mod vtune_progress;
 
 use std::io::Read;
 
-use crate::input::error::{EXPORT_AGAIN, InputError, Warning};
+use crate::input::error::{EXPORT_AGAIN, InputError, Result, Warning};
 use crate::input::limits::NESTED_LOGS;
 use crate::profile::report::Report;
 pub use buffer::{Buffer, first, split};
@@ -22,6 +22,8 @@ pub struct Lines<'r> {
     pub is_job_log: bool,
     /// A warning, if a line said that the scheduler killed the job.
     pub job_end: Option<Warning>,
+    /// The text has logs of several executions, so none of them gives the run's outcome.
+    pub has_several_outcomes: bool,
     /// The current line has no line end, so it may be truncated.
     may_be_cut: bool,
     last_data_line: Option<u64>,
@@ -33,8 +35,10 @@ pub struct Lines<'r> {
 /// Gives a reader access to the formats of all readers, which it cannot import without a cycle.
 pub struct KnownFormats {
     pub report_starts: fn(text: &str, only_distinctive: bool) -> bool,
-    pub read_enclosed: fn(&mut Lines<'_>, &mut Report) -> Result<(), InputError>,
+    pub read_enclosed: ReadReport,
 }
+
+pub type ReadReport = fn(&mut Lines<'_>, &mut Report) -> Result<()>;
 
 pub struct Line<'t> {
     pub text: &'t str,
@@ -67,6 +71,7 @@ impl<'r> Lines<'r> {
             formats,
             is_job_log: false,
             job_end: None,
+            has_several_outcomes: false,
             may_be_cut: false,
             last_data_line: None,
             skipped: SkippedLines::default(),
@@ -79,7 +84,7 @@ impl<'r> Lines<'r> {
         self.buffer.line_number
     }
 
-    pub fn next(&mut self) -> Result<Option<Line<'_>>, InputError> {
+    pub fn next(&mut self) -> Result<Option<Line<'_>>> {
         let mut follows_profiler_message = false;
         while self.buffer.advance()? {
             if vtune_progress::is_message(self.buffer.line()) {
@@ -99,7 +104,7 @@ impl<'r> Lines<'r> {
         Ok(None)
     }
 
-    pub fn skip(&mut self, count: usize) -> Result<(), InputError> {
+    pub fn skip(&mut self, count: usize) -> Result<()> {
         (0..count).try_for_each(|_| self.next().map(drop))
     }
 
@@ -110,7 +115,7 @@ impl<'r> Lines<'r> {
     }
 
     /// At least 64 kB of the following lines, without consuming them. Use [`split`] on the result.
-    pub fn peek(&mut self) -> Result<&str, InputError> {
+    pub fn peek(&mut self) -> Result<&str> {
         self.buffer.peek()
     }
 
@@ -121,14 +126,14 @@ impl<'r> Lines<'r> {
 
     /// Marks the current line as data. Any lines skipped before it are then inside the report.
     #[inline]
-    pub fn mark_data(&mut self) -> Result<(), InputError> {
+    pub fn mark_data(&mut self) -> Result<()> {
         self.last_data_line = Some(self.number());
         self.skipped.count_as_inside();
         self.scheduler_message().map_or(Ok(()), |_| Err(other_output::cut_by_scheduler()))
     }
 
     /// Skips the current line as other output. This gives a warning only if more data follows.
-    pub fn mark_other_output(&mut self) -> Result<(), InputError> {
+    pub fn mark_other_output(&mut self) -> Result<()> {
         if self.follows_data() && self.scheduler_message().is_some_and(|start| start > 0) {
             return Err(other_output::cut_by_scheduler());
         }
@@ -141,7 +146,7 @@ impl<'r> Lines<'r> {
     }
 
     /// Skips the current line, which may be the remains of a row. This always gives a warning.
-    pub fn mark_possible_row(&mut self) -> Result<(), InputError> {
+    pub fn mark_possible_row(&mut self) -> Result<()> {
         self.mark_other_output().map(|()| self.skipped.count_as_inside())
     }
 
@@ -157,16 +162,16 @@ impl<'r> Lines<'r> {
     }
 
     /// Whether a distinctive report starts on the current line. If so, the line is put back.
-    pub fn another_report_starts(&mut self) -> Result<bool, InputError> {
+    pub fn another_report_starts(&mut self) -> Result<bool> {
         self.report_starts(true)
     }
 
     /// The same test for all formats. Use it on a line that would otherwise be skipped.
-    pub fn any_report_starts(&mut self) -> Result<bool, InputError> {
+    pub fn any_report_starts(&mut self) -> Result<bool> {
         self.report_starts(false)
     }
 
-    fn report_starts(&mut self, only_distinctive: bool) -> Result<bool, InputError> {
+    fn report_starts(&mut self, only_distinctive: bool) -> Result<bool> {
         self.put_back();
         if (self.formats.report_starts)(self.buffer.peek()?, only_distinctive) {
             return Ok(true);
@@ -175,24 +180,22 @@ impl<'r> Lines<'r> {
     }
 
     /// Reads any report that starts on the current line, inside a log of a program's output.
-    pub fn read_enclosed(&mut self, report: &mut Report) -> Result<(), InputError> {
+    pub fn read_enclosed(&mut self, report: &mut Report) -> Result<()> {
         (self.formats.read_enclosed)(self, report)
     }
 
-    /// Starts a report inside a log, and returns the warnings about the log's lines so far.
-    pub fn enter_enclosed(&mut self) -> Result<Vec<Warning>, InputError> {
+    /// Reads a report inside a log with `read`, and keeps their warnings about lines apart.
+    pub fn enclose(&mut self, report: &mut Report, read: ReadReport) -> Result<()> {
         self.depth += 1;
         NESTED_LOGS.check(self.depth)?;
-        self.finish_report()
-    }
-
-    pub fn leave_enclosed(&mut self) -> Result<Vec<Warning>, InputError> {
+        self.finish_report(report)?;
+        read(self, report)?;
         self.depth -= 1;
-        self.finish_report()
+        self.finish_report(report)
     }
 
-    /// Ends a report, and returns the warnings about its skipped or truncated lines.
-    pub fn finish_report(&mut self) -> Result<Vec<Warning>, InputError> {
+    /// Ends a report, and adds the warnings about its skipped or truncated lines.
+    pub fn finish_report(&mut self, report: &mut Report) -> Result<()> {
         let may_be_cut = std::mem::take(&mut self.may_be_cut);
         if self.last_data_line.take().is_none() && may_be_cut {
             return Err(InputError::damaged("the report ends within its header").at(self.number()));
@@ -200,8 +203,10 @@ impl<'r> Lines<'r> {
         let what = "the last line has no line end, so it may be cut and rows may be missing";
         let cause = "the report is still being written, was cut off, or was saved by an editor";
         let fix = || format!("if it is whole, add a line end; otherwise {EXPORT_AGAIN}");
+        report.warnings.extend(std::mem::take(&mut self.skipped).into_warning());
         let cut = may_be_cut.then(|| Warning::new(Some(self.number()), what, cause, fix()));
-        Ok(std::mem::take(&mut self.skipped).into_warning().into_iter().chain(cut).collect())
+        report.warnings.extend(cut);
+        Ok(())
     }
 }
 

@@ -1,9 +1,7 @@
 //! Other output among a report's lines, such as a job script's or a scheduler's.
 
-use std::sync::LazyLock;
-
 use memchr::memmem;
-use regex::Regex;
+use regex::regex;
 
 use crate::input::error::{EXPORT_AGAIN, InputError, Warning};
 use crate::wording::{count, excerpt};
@@ -49,11 +47,10 @@ pub fn may_have_scheduler_message(text: &str) -> bool {
 
 /// Where a message of Slurm or PBS begins.
 pub fn scheduler_message(line: &str) -> Option<usize> {
-    static MESSAGE: LazyLock<Regex> = LazyLock::new(|| {
-        let slurm = r"(?:\[[\dT:.-]+\] )?(?:(?:slurmstepd[\w.-]*|srun): (?:error:|Job step aborted|forcing)|error: \*\*\* (?:JOB|STEP) )";
-        Regex::new(&format!("(?-u){slurm}|=>> PBS: job killed")).expect("the pattern is valid")
-    });
-    MESSAGE.find(line).map(|found| found.start())
+    let message = regex!(
+        r"(?-u)(?:\[[\dT:.-]+\] )?(?:(?:slurmstepd[\w.-]*|srun): (?:error:|Job step aborted|forcing)|error: \*\*\* (?:JOB|STEP) )|=>> PBS: job killed"
+    );
+    message.find(line).map(|found| found.start())
 }
 
 /// A warning, if `line` says that the scheduler killed the job.

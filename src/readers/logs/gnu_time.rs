@@ -3,7 +3,7 @@
 use super::outcome::{KIB, Outcome, number, require};
 use crate::campaign::ending::STATUS_FAILED;
 use crate::campaign::run::STATUS_OK;
-use crate::input::error::InputError;
+use crate::input::error::Result;
 use crate::profile::kind::ReportKind;
 use crate::profile::report::{Report, second_report};
 use crate::readers::lines::{self, Lines};
@@ -13,6 +13,8 @@ pub const FORMAT: TextFormat = TextFormat { classify_line_before, ..TextFormat::
 
 const COMMAND: &str = "Command being timed: \"";
 const USER_TIME: &str = "User time (seconds)";
+const ELAPSED: &str = "Elapsed (wall clock) time (h:mm:ss or m:ss)";
+const RESIDENT: &str = "Maximum resident set size (kbytes)";
 const SIGNALS: [&str; 2] = ["Command terminated by signal ", "Command stopped by signal "];
 const EXIT: &str = "Command exited with non-zero status ";
 /// The command may hold line ends.
@@ -38,13 +40,13 @@ fn classify_line_before(line: &str) -> LineBefore {
 }
 
 /// `h:mm:ss` or `m:ss.cc`; BusyBox writes `1h 2m 3s`.
-fn duration(text: &str) -> Result<f64, InputError> {
+fn duration(text: &str) -> Result<f64> {
     let mut parts = text.split([':', ' ']).map(|part| part.trim_end_matches(['h', 'm', 's']));
     parts.try_fold(0.0, |sum, part| Ok(60.0 * sum + number(part)?))
 }
 
-fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
-    let (mut outcome, mut signal, mut has_command) = (Outcome::default(), None, false);
+fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<()> {
+    let (mut outcome, mut signal_code, mut has_command) = (Outcome::default(), None, false);
     for _ in 0..MAX_LINES {
         let Some(line) = lines.next()? else { break };
         let (name, value) = line.text.trim().rsplit_once(": ").unwrap_or_default();
@@ -52,23 +54,16 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
             known.map_or_else(|| number(value), |_| Err(second_report("GNU time"))).map(Some)
         };
         if let Some((_, rest)) = SIGNALS.iter().find_map(|message| line.text.split_once(message)) {
-            signal = Some(number(rest)? as i64);
+            signal_code = Some(128 + number(rest)? as i64);
         }
         has_command |= line.text.contains(COMMAND);
         match name {
             USER_TIME => outcome.user_time = seconds(outcome.user_time)?,
             "System time (seconds)" => outcome.system_time = seconds(outcome.system_time)?,
-            "Elapsed (wall clock) time (h:mm:ss or m:ss)" => {
-                outcome.elapsed_time = Some(duration(value)?)
-            }
-            "Maximum resident set size (kbytes)" => {
-                outcome.peak_memory = Some(number(value)? * KIB)
-            }
+            ELAPSED => outcome.elapsed_time = Some(duration(value)?),
+            RESIDENT => outcome.peak_memory = Some(number(value)? * KIB),
             // For a killed program, this line says 0.
-            "Exit status" => {
-                outcome.exit_code =
-                    Some(signal.map_or(number(value)? as i64, |signal| 128 + signal))
-            }
+            "Exit status" => outcome.exit_code = signal_code.or(Some(number(value)? as i64)),
             _ => {}
         }
         lines.mark_data()?;
@@ -86,5 +81,5 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
     ];
     require("time", &needed)?;
     outcome.status = Some(if outcome.exit_code == Some(0) { STATUS_OK } else { STATUS_FAILED });
-    outcome.add_to(ReportKind::GNU_TIME, report)
+    outcome.add_from_log(ReportKind::GNU_TIME, lines, report)
 }

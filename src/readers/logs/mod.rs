@@ -6,44 +6,26 @@ mod runlim;
 mod runsolver;
 
 use super::reader::Reader;
-use super::text_format::TextFormat;
 pub use outcome::Outcome;
 
-pub struct Logs;
-
-impl Reader for Logs {
-    fn name(&self) -> &'static str {
-        "logs"
-    }
-
-    fn version(&self) -> u32 {
-        1
-    }
-
-    fn text_formats(&self) -> &'static [TextFormat] {
-        &[gnu_time::FORMAT, runlim::FORMAT, runsolver::FORMAT]
-    }
-
-    fn gives_only_outcomes(&self) -> bool {
-        true
-    }
-
-    fn suffix_words(&self) -> &'static [&'static str] {
-        &[
-            "time",
-            "timing",
-            "runlim",
-            "runsolver",
-            "watcher",
-            "log",
-            "stderr",
-            "stdout",
-            "err",
-            "out",
-            "output",
-        ]
-    }
-}
+pub const READER: Reader = Reader {
+    text_formats: &[gnu_time::FORMAT, runlim::FORMAT, runsolver::FORMAT],
+    suffix_words: &[
+        "time",
+        "timing",
+        "runlim",
+        "runsolver",
+        "watcher",
+        "log",
+        "stderr",
+        "stdout",
+        "err",
+        "out",
+        "output",
+    ],
+    gives_only_outcomes: true,
+    ..Reader::new("logs", 1)
+};
 
 /// Whether a log may start on this line. Reports without an end marker use this to find their end.
 pub fn starts(line: &str) -> bool {

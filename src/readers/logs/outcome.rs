@@ -1,13 +1,18 @@
 //! How a run ended and what it used, as any log states it.
 
+use itertools::Itertools;
+
 use crate::campaign::ending::Ending;
-use crate::input::error::{InputError, Warning};
+use crate::input::error::{InputError, Result, damaged_text};
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::{CPU_TIME, ELAPSED_TIME, PEAK_MEMORY, SYSTEM_TIME, USER_TIME, Unit};
-use crate::profile::report::{EXIT_CODE_TAG, Report, STATUS_TAG, Tags, second_report};
+use crate::profile::report::{
+    EXIT_CODE_TAG, Report, STATUS_TAG, Tags, second_report, tags_with_values,
+};
+use crate::profile::table::Table;
 use crate::readers::cells::ungrouped_number;
+use crate::readers::lines::Lines;
 use crate::readers::table_builder::TableBuilder;
-use crate::wording::excerpt;
 
 pub const KIB: f64 = 1024.0;
 
@@ -26,13 +31,13 @@ pub struct Outcome {
 }
 
 /// The number in the first word of `text`.
-pub fn number(text: &str) -> Result<f64, InputError> {
+pub fn number(text: &str) -> Result<f64> {
     let value = ungrouped_number(text.split_whitespace().next().unwrap_or_default());
-    value.ok_or_else(|| InputError::damaged(format!("{} is not a number", excerpt(text.trim()))))
+    value.ok_or_else(|| damaged_text(text.trim(), "is not a number"))
 }
 
 /// Fails unless every line was found. `lines` has each line's name and whether it was found.
-pub fn require(tool: &str, lines: &[(&str, bool)]) -> Result<(), InputError> {
+pub fn require(tool: &str, lines: &[(&str, bool)]) -> Result<()> {
     let Some((name, _)) = lines.iter().find(|(_, is_found)| !is_found) else { return Ok(()) };
     Err(InputError::new(
         format!("the log of {tool} lacks its `{name}` line"),
@@ -42,8 +47,41 @@ pub fn require(tool: &str, lines: &[(&str, bool)]) -> Result<(), InputError> {
 }
 
 impl Outcome {
-    pub fn add_to(self, kind: ReportKind, report: &mut Report) -> Result<(), InputError> {
-        let mut table = TableBuilder::whole_run(kind.clone());
+    pub fn add_to(self, kind: ReportKind, report: &mut Report) -> Result<()> {
+        self.add_tags(&mut report.tags);
+        report.add(self.table(kind)?)
+    }
+
+    /// A job may time each of its steps. Then all those outcomes are dropped, and any profile stays.
+    pub fn add_from_log(
+        self,
+        kind: ReportKind,
+        lines: &mut Lines<'_>,
+        report: &mut Report,
+    ) -> Result<()> {
+        let table = self.table(kind.clone())?;
+        let is_second =
+            report.tables.iter().any(|earlier| earlier.kind == kind && *earlier != table);
+        if !is_second && !lines.has_several_outcomes {
+            return self.add_to(kind, report);
+        }
+        report.tables.retain(|table| table.kind != kind);
+        if report.tables.is_empty() {
+            return Err(second_report(kind.name()));
+        }
+        report.tags.retain(|name, _| ![STATUS_TAG, EXIT_CODE_TAG].contains(&&**name));
+        if !std::mem::replace(&mut lines.has_several_outcomes, true) {
+            report.warn(
+                "passed over the outcomes of several executions",
+                "the job has timed several steps or ranks, and nothing says which one is the run",
+                "write the run's log to a file of its own, as `time -v -o FILE` does",
+            );
+        }
+        Ok(())
+    }
+
+    fn table(&self, kind: ReportKind) -> Result<Table> {
+        let mut table = TableBuilder::whole_run(kind);
         let both = self.user_time.zip(self.system_time);
         let user_and_system = both.map(|(user, system)| ((user + system) * 1e6).round() / 1e6);
         let values = [
@@ -56,24 +94,14 @@ impl Outcome {
         for (name, unit, value) in values {
             value.map_or(Ok(()), |value| table.add_named(0, name, unit, value))?;
         }
-        let table = table.finish()?;
-        let is_second =
-            report.tables.iter().any(|earlier| earlier.kind == kind && *earlier != table);
-        if is_second || report.warnings.contains(&several_logs()) {
-            return drop_outcomes(&kind, report);
-        }
-        self.add_tags(&mut report.tags);
-        report.add(table)
+        table.finish()
     }
 
     /// Combines the status with any earlier status, because one tool may have run inside another.
     fn add_tags(&self, tags: &mut Tags) {
-        let as_tags = |status: Option<&str>, code: Option<i64>| -> Tags {
-            let both = [
-                (STATUS_TAG, status.map(str::to_owned)),
-                (EXIT_CODE_TAG, code.map(|code| code.to_string())),
-            ];
-            both.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
+        let as_tags = |status: Option<&str>, code: Option<i64>| {
+            let (status, code) = (status.map(str::to_owned), code.map(|code| code.to_string()));
+            tags_with_values([(STATUS_TAG, status), (EXIT_CODE_TAG, code)])
         };
         let of_this_log = as_tags(self.status, self.exit_code);
         let Ending { status, exit_code } = Ending::of([&*tags, &of_this_log].into_iter());
@@ -81,32 +109,8 @@ impl Outcome {
         tags.remove(EXIT_CODE_TAG);
         tags.extend(combined);
         // If the limits differ, the user must choose the one that `solved` uses.
-        if let [first, rest @ ..] = &self.time_limits[..]
-            && rest.iter().all(|limit| limit == first)
-        {
-            tags.insert("timeout".to_owned(), first.to_string());
+        if let Ok(limit) = self.time_limits.iter().all_equal_value() {
+            tags.insert("timeout".to_owned(), limit.to_string());
         }
     }
-}
-
-/// A job may time each of its steps. Drops all those outcomes, and keeps any profile in the log.
-fn drop_outcomes(kind: &ReportKind, report: &mut Report) -> Result<(), InputError> {
-    report.tables.retain(|table| table.kind != *kind);
-    if report.tables.is_empty() {
-        return Err(second_report(kind.name()));
-    }
-    report.tags.retain(|name, _| ![STATUS_TAG, EXIT_CODE_TAG].contains(&&**name));
-    if !report.warnings.contains(&several_logs()) {
-        report.warnings.push(several_logs());
-    }
-    Ok(())
-}
-
-fn several_logs() -> Warning {
-    Warning::new(
-        None,
-        "passed over the outcomes of several executions",
-        "the job has timed several steps or ranks, and nothing says which one is the run",
-        "write the run's log to a file of its own, as `time -v -o FILE` does",
-    )
 }

@@ -3,7 +3,7 @@
 use super::outcome::{KIB, Outcome, number, require};
 use crate::campaign::ending::{STATUS_FAILED, STATUS_MEMOUT, STATUS_TIMEOUT};
 use crate::campaign::run::STATUS_OK;
-use crate::input::error::InputError;
+use crate::input::error::Result;
 use crate::profile::kind::ReportKind;
 use crate::profile::report::{Report, second_report};
 use crate::readers::lines::{self, Lines};
@@ -26,7 +26,7 @@ fn starts(text: &str) -> bool {
     entry(lines::first(text)).is_some_and(|(name, _)| ["version", "end", "status"].contains(&name))
 }
 
-fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
+fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<()> {
     let (mut outcome, mut has_started) = (Outcome::default(), false);
     while let Some(line) = lines.next()? {
         let Some((name, value)) = entry(line.text) else {
@@ -72,5 +72,5 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
     require("runlim", &needed)?;
     // The memory is sampled, so a short run has none.
     outcome.peak_memory = outcome.peak_memory.filter(|bytes| *bytes > 0.0);
-    outcome.add_to(ReportKind::RUNLIM, report)
+    outcome.add_from_log(ReportKind::RUNLIM, lines, report)
 }

@@ -3,7 +3,7 @@
 use super::outcome::{KIB, Outcome, number, require};
 use crate::campaign::ending::{STATUS_FAILED, STATUS_MEMOUT, STATUS_TIMEOUT};
 use crate::campaign::run::STATUS_OK;
-use crate::input::error::InputError;
+use crate::input::error::{Result, damaged_if};
 use crate::profile::kind::ReportKind;
 use crate::profile::report::{Report, second_report};
 use crate::readers::lines::Lines;
@@ -38,46 +38,42 @@ struct Log {
 
 impl Log {
     /// Returns whether the line has one of the values that are read.
-    fn add_line(&mut self, line: &str) -> Result<bool, InputError> {
+    fn add_line(&mut self, line: &str) -> Result<bool> {
         let outcome = &mut self.outcome;
         let (name, value) = line.rsplit_once(':').unwrap_or_default();
-        let after = |start: &str| line.strip_prefix(start).map(number).transpose();
-        if let Some((_, status)) = LIMITS.iter().find(|(message, _)| line.contains(message)) {
-            self.exceeded.get_or_insert(status);
-        } else if let Some(signal) = after("Child ended because it received signal")? {
-            (outcome.status, outcome.exit_code) = (Some(STATUS_FAILED), Some(128 + signal as i64));
-        } else if let Some(size) = after(RESIDENT)? {
-            self.resident_memory = Some(size * KIB);
-        } else {
-            match name {
-                // Solvers exit with 10, 20 or 30 on success.
-                "Child status" => {
-                    let code = number(value)? as i64;
-                    let status =
-                        if NOT_STARTED.contains(&code) { STATUS_FAILED } else { STATUS_OK };
-                    (outcome.status, outcome.exit_code) = (Some(status), Some(code));
-                }
-                "Real time (s)" | "Wall clock time (s)" => {
-                    outcome.elapsed_time = Some(number(value)?)
-                }
-                "CPU time (s)" => outcome.cpu_time = Some(number(value)?),
-                _ if name.starts_with("Max. memory") => {
-                    self.sampled_memory = Some(number(value)? * KIB)
-                }
-                _ if name.starts_with("Enforcing")
-                    && name.contains("(soft")
-                    && value.ends_with("seconds") =>
-                {
-                    outcome.time_limits.extend(Some(number(value)?).filter(|limit| *limit > 0.0));
-                }
-                _ => return Ok(false),
+        let exceeded = LIMITS.iter().find(|(message, _)| line.contains(message));
+        let is_time_limit =
+            name.starts_with("Enforcing") && name.contains("(soft") && value.ends_with("seconds");
+        match name {
+            _ if let Some((_, status)) = exceeded => self.exceeded = self.exceeded.or(Some(status)),
+            _ if let Some(signal) = line.strip_prefix("Child ended because it received signal") => {
+                (outcome.status, outcome.exit_code) =
+                    (Some(STATUS_FAILED), Some(128 + number(signal)? as i64));
             }
+            _ if let Some(size) = line.strip_prefix(RESIDENT) => {
+                self.resident_memory = Some(number(size)? * KIB)
+            }
+            // Solvers exit with 10, 20 or 30 on success.
+            "Child status" => {
+                let code = number(value)? as i64;
+                let status = if NOT_STARTED.contains(&code) { STATUS_FAILED } else { STATUS_OK };
+                (outcome.status, outcome.exit_code) = (Some(status), Some(code));
+            }
+            "Real time (s)" | "Wall clock time (s)" => outcome.elapsed_time = Some(number(value)?),
+            "CPU time (s)" => outcome.cpu_time = Some(number(value)?),
+            _ if name.starts_with("Max. memory") => {
+                self.sampled_memory = Some(number(value)? * KIB)
+            }
+            _ if is_time_limit => {
+                outcome.time_limits.extend(Some(number(value)?).filter(|limit| *limit > 0.0))
+            }
+            _ => return Ok(false),
         }
         Ok(true)
     }
 }
 
-fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
+fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<()> {
     let (mut log, mut is_virtual_memory) = (Log::default(), false);
     lines.skip(1)?;
     while let Some(line) = lines.next()? {
@@ -90,9 +86,9 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
             std::mem::replace(&mut is_virtual_memory, text.starts_with("Max. virtual memory"));
         let may_follow =
             text.is_empty() || text.starts_with("Max") || text.starts_with("getrusage");
-        if follows_virtual_memory && !may_follow {
-            return Err(InputError::damaged("the line on the peak of memory is missing"));
-        } else if log.add_line(text)? {
+        let lacks_peak = follows_virtual_memory && !may_follow;
+        damaged_if(lacks_peak, "the line on the peak of memory is missing")?;
+        if log.add_line(text)? {
             lines.mark_data()?;
         } else if !text.is_empty() {
             lines.read_enclosed(report)?;
@@ -115,5 +111,5 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
     require("runsolver", &needed)?;
     let peak = sampled_memory.into_iter().chain(resident_memory).reduce(f64::max);
     outcome.peak_memory = peak.filter(|bytes| *bytes > 0.0);
-    outcome.add_to(ReportKind::RUNSOLVER, report)
+    outcome.add_from_log(ReportKind::RUNSOLVER, lines, report)
 }

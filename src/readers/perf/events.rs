@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use crate::input::error::{InputError, Warning};
+use crate::input::error::Result;
 use crate::profile::event::EventName;
 use crate::profile::metric::{SAMPLES, Unit};
 use crate::profile::report::Report;
@@ -41,11 +41,7 @@ pub struct SampledEvent {
 
 type EventByColumn<'e> = BTreeMap<usize, &'e SampledEvent>;
 
-pub fn add(
-    report: &mut Report,
-    mut builder: TableBuilder,
-    events: &[SampledEvent],
-) -> Result<(), InputError> {
+pub fn add(report: &mut Report, mut builder: TableBuilder, events: &[SampledEvent]) -> Result<()> {
     // The clock events count nanoseconds.
     let clocks = builder.columns.keys().positions(|name| EventName::parse(name).is_clock());
     for column in clocks.collect_vec() {
@@ -62,12 +58,11 @@ pub fn add(
         && events[first].measure == Measure::Percent
     {
         let (first, second) = (&events[first].name, &events[second].name);
-        report.warnings.push(Warning::new(
-            None,
+        report.warn(
             format!("the shares are those of {first} alone, without {second}"),
             "a report of a group has only each event's own percentages, which do not add",
             "export it again with --show-total-period, or with --no-group",
-        ));
+        );
         pieces.truncate(1);
     }
     let counted = if weights.is_empty() { &pieces } else { &weights };

@@ -12,66 +12,27 @@ mod script_samples;
 pub mod source_lines;
 mod stat;
 
-use std::path::Path;
+use regex::regex;
 
-use super::reader::{Reader, Recording};
-use super::text_format::TextFormat;
-use crate::input::error::InputError;
-use crate::profile::report::Report;
+use super::reader::Reader;
 
-pub struct Perf;
-
-impl Reader for Perf {
-    fn name(&self) -> &'static str {
-        "perf"
-    }
-
-    fn version(&self) -> u32 {
-        3
-    }
-
-    fn export_command(&self) -> Option<&'static str> {
-        Some("perf report --stdio")
-    }
-
-    fn text_formats(&self) -> &'static [TextFormat] {
-        &[
-            report::FORMAT,
-            stat::file::FORMAT,
-            stat::text::FORMAT,
-            stat::records::FORMAT,
-            stat::records::LOOSE_FORMAT,
-            script::USUAL_FIELDS,
-            script::ANY_FIELDS,
-        ]
-    }
-
-    fn claims_recording(&self, start: &[u8]) -> bool {
-        start.starts_with(recording::MAGIC)
-    }
-
-    fn claims_folder_of(&self, file: &Path) -> bool {
-        recording::is_folder_header(file)
-    }
-
-    fn is_folder_data(&self, entry_name: &str) -> bool {
-        let number = entry_name.strip_prefix("data").map(|rest| rest.trim_start_matches('.'));
-        number.is_some_and(|number| number.bytes().all(|byte| byte.is_ascii_digit()))
-    }
-
-    fn has_tool(&self) -> bool {
-        recording::program().is_some()
-    }
-
-    fn read_recording(&self, input: &Recording<'_>, report: &mut Report) -> Result<(), InputError> {
-        recording::read(input, report)
-    }
-
-    fn kind_words(&self) -> &'static [&'static str] {
-        &["perf", "stat", "script"]
-    }
-
-    fn is_backup(&self, file_name: &str) -> bool {
-        file_name.ends_with(".data.old")
-    }
-}
+pub const READER: Reader = Reader {
+    text_formats: &[
+        report::FORMAT,
+        stat::file::FORMAT,
+        stat::text::FORMAT,
+        stat::records::FORMAT,
+        stat::records::LOOSE_FORMAT,
+        script::USUAL_FIELDS,
+        script::ANY_FIELDS,
+    ],
+    export_command: Some("perf report --stdio"),
+    kind_words: &["perf", "stat", "script"],
+    claims_recording: |start| start.starts_with(recording::MAGIC),
+    claims_folder_of: recording::is_folder_header,
+    read_recording: recording::read,
+    has_tool: || recording::program().is_some(),
+    is_folder_data: |name| regex!(r"^data\.*[0-9]*$").is_match(name),
+    backup_ending: Some(".data.old"),
+    ..Reader::new("perf", 3)
+};

@@ -9,8 +9,9 @@ use itertools::Itertools;
 
 use super::{losses, source_lines};
 use crate::command_line::quoted;
-use crate::input::error::{InputError, Warning};
+use crate::input::error::{Result, Warning};
 use crate::profile::report::Report;
+use crate::profile::table::Table;
 use crate::readers::reader::Recording;
 use crate::readers::symbol_names::{UNKNOWN, module_at};
 use crate::readers::tool;
@@ -40,7 +41,7 @@ pub fn command(perf: &Path, subcommand: &str, input: &Path) -> Command {
     command
 }
 
-pub fn read(recording: &Recording<'_>, report: &mut Report) -> Result<(), InputError> {
+pub fn read(recording: &Recording<'_>, report: &mut Report) -> Result<()> {
     let path = recording.path;
     let Some(perf) = program() else {
         let (input, output) = (quoted(path), quoted(&path.with_extension("script")));
@@ -60,12 +61,11 @@ pub fn read(recording: &Recording<'_>, report: &mut Report) -> Result<(), InputE
         event.contains("exclude_callchain_kernel: 1") && !event.contains("exclude_kernel: 1")
     };
     if events.iter().any(lacks_kernel_frames) {
-        report.warnings.push(Warning::new(
-            None,
+        report.warn(
             "time in the kernel counts as that of the function that entered it",
             "the recording has only --user-callchains",
             "record again without that flag, or with --all-user",
-        ));
+        );
     }
     let recorded = tool::output(&mut command(&perf, "buildid-list", &path));
     let binaries = recorded.lines().filter_map(|line| line.split_once(' '));
@@ -109,9 +109,7 @@ fn script_command(perf: &Path, input: &Path, events: &[&str]) -> Command {
 /// A warning for each binary whose samples lack names because it has changed since the recording.
 /// `binaries` has pairs of a build id and a path.
 fn changed_binaries(perf: &Path, binaries: &[(&str, &str)], report: &Report) -> Vec<Warning> {
-    let Some(weight) = report.tables.first().and_then(|table| table.weight()) else {
-        return Vec::new();
-    };
+    let Some(weight) = report.tables.first().and_then(Table::weight) else { return Vec::new() };
     let parts = weight.symbol_values().map(|(symbol, value)| (report.symbols.parts(symbol), value));
     let unnamed = parts
         .filter(|(parts, _)| parts.function == UNKNOWN)
@@ -119,9 +117,6 @@ fn changed_binaries(perf: &Path, binaries: &[(&str, &str)], report: &Report) -> 
     let mut unnamed = unnamed.into_grouping_map().sum();
     let negligible = NEGLIGIBLE_SHARE * weight.total();
     unnamed.retain(|_, value| *value > negligible);
-    if unnamed.is_empty() {
-        return Vec::new();
-    }
     let build_ids = |file: &Path| tool::output(&mut command(perf, "buildid-list", file));
     let warning = |(recorded, binary): (&str, &str)| {
         let cause = match Path::new(binary).exists().then(|| build_ids(binary.as_ref())) {

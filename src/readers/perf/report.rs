@@ -4,7 +4,7 @@ use super::events::{self, SampledEvent};
 use super::losses;
 use super::report_columns::Field;
 use super::report_section::Section;
-use crate::input::error::{EXPORT_AGAIN, InputError, Warning};
+use crate::input::error::{EXPORT_AGAIN, InputError, Result, Warning, damaged_if};
 use crate::input::limits::COLUMNS;
 use crate::profile::kind::ReportKind;
 use crate::profile::report::{COMMAND_TAG, Report, second_report};
@@ -39,7 +39,7 @@ struct Sections {
     warnings: Vec<Warning>,
 }
 
-fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
+fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<()> {
     let (mut sections, mut first_loss) = (Sections::default(), None);
     while let Some(line) = lines.next()? {
         if let Some(warning) = losses::stated_in(line.text, Some(line.number)) {
@@ -50,7 +50,7 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
             sections.add_comment(comment, report)?;
         } else if line.is_blank() {
             let section = sections.current.iter_mut().filter(|_| line.has_line_end);
-            section.for_each(Section::add_blank_line);
+            section.for_each(|section| section.is_ended = section.has_headings());
         } else if !losses::is_advice(line.text) {
             let outcome = match sections.current.as_mut().zip(sections.builder.as_mut()) {
                 Some((section, builder)) => section.add_line(&line, builder, &mut report.symbols),
@@ -91,7 +91,7 @@ fn resembles_a_row(line: &str) -> bool {
 }
 
 impl Sections {
-    fn start(&mut self, next: Section, line: u64) -> Result<(), InputError> {
+    fn start(&mut self, next: Section, line: u64) -> Result<()> {
         if next.events.iter().any(|event| self.events.contains(event)) {
             return Err(second_report("perf"));
         }
@@ -102,7 +102,7 @@ impl Sections {
         Ok(())
     }
 
-    fn add_comment(&mut self, comment: &str, report: &mut Report) -> Result<(), InputError> {
+    fn add_comment(&mut self, comment: &str, report: &mut Report) -> Result<()> {
         let Some(section) = &mut self.current else {
             add_tag(comment, report);
             return Ok(());
@@ -116,9 +116,10 @@ impl Sections {
         Ok(())
     }
 
-    fn end_section(&mut self, line: u64) -> Result<(), InputError> {
+    fn end_section(&mut self, line: u64) -> Result<()> {
         let Some(section) = self.current.take() else { return Ok(()) };
-        section.check_headings()?;
+        let lacks_headings = section.samples > 0.0 && !section.has_headings();
+        damaged_if(lacks_headings, "the report ends before its column headings")?;
         if let Some(builder) = &mut self.builder {
             self.sampled.extend(section.sampled_events());
             self.warnings.extend(section.finish(builder, line)?);

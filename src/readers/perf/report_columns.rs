@@ -1,6 +1,6 @@
 //! The columns of a section of `perf report`, and how a row splits into them.
 
-use crate::input::error::InputError;
+use crate::input::error::{InputError, Result};
 use crate::readers::cells::ungrouped_number;
 use crate::readers::lines;
 use crate::wording::excerpt;
@@ -43,10 +43,7 @@ impl Field {
     }
 
     pub fn is_number(self) -> bool {
-        matches!(
-            self,
-            Self::Overhead | Self::Children | Self::Samples | Self::Period | Self::OtherNumber
-        )
+        !matches!(self, Self::Module | Self::Symbol | Self::Key(_) | Self::OtherText)
     }
 }
 
@@ -58,7 +55,7 @@ pub struct Columns {
 }
 
 impl Columns {
-    pub fn parse(headings: &str) -> Result<Self, InputError> {
+    pub fn parse(headings: &str) -> Result<Self> {
         let is_in_heading = |character: char| character.is_alphanumeric() || character == ' ';
         let first_end = headings.find(|next| !is_in_heading(next)).unwrap_or(headings.len());
         let (first, rest) = headings.split_at(first_end);

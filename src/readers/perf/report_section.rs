@@ -5,7 +5,9 @@ use itertools::Itertools;
 
 use super::events::{Measure, SampledEvent};
 use super::report_columns::{Columns, Field, number};
-use crate::input::error::{EXPORT_AGAIN, InputError, Warning};
+use crate::input::error::{
+    EXPORT_AGAIN, InputError, OrDamaged, Result, Warning, damaged_if, damaged_text,
+};
 use crate::profile::metric::{SAMPLES, Unit};
 use crate::profile::symbol::Symbols;
 use crate::profile::table::Calls;
@@ -24,7 +26,7 @@ pub struct Section {
     /// perf ends a section with a blank line, which a truncated report lacks.
     pub is_ended: bool,
     /// From the title, where `1K` is any number from 1,000 to 1,999.
-    samples: f64,
+    pub samples: f64,
     /// The sum of the rows' exact sample counts, which -n prints.
     listed_samples: f64,
     event_count: Option<f64>,
@@ -37,9 +39,8 @@ pub struct Section {
 
 impl Section {
     /// `title` is like `352  of event 'cpu-clock'` or `1K of events 'anon group { a, b }'`.
-    pub fn titled(title: &str) -> Result<Self, InputError> {
-        let quoted = title.split('\'').nth(1);
-        let quoted = quoted.ok_or_else(|| InputError::damaged("the section names no event"))?;
+    pub fn titled(title: &str) -> Result<Self> {
+        let quoted = title.split('\'').nth(1).or_damaged("the section names no event")?;
         let list =
             quoted.split_once("{ ").map_or(quoted, |(_, members)| members.trim_end_matches(" }"));
         let events: Vec<String> = list.split(", ").map(str::to_owned).collect();
@@ -53,23 +54,17 @@ impl Section {
         !self.columns.fields.is_empty()
     }
 
-    pub fn add_blank_line(&mut self) {
-        self.is_ended = self.has_headings();
-    }
-
-    pub fn add_comment(&mut self, comment: &str) -> Result<(), InputError> {
+    pub fn add_comment(&mut self, comment: &str) -> Result<()> {
         const WEIGHTS: [&str; 5] = ["Overhead", "Self", "Period", "Children", "Samples"];
         let comment = comment.trim();
         let has_title = comment.contains("# ") && comment.contains("Samples: ");
-        if comment.contains("[.] ") || comment.contains("[k] ") || has_title && self.has_headings()
-        {
-            return Err(InputError::damaged("the comment runs into the next line"));
-        }
+        let has_row = comment.contains("[.] ") || comment.contains("[k] ");
+        let is_joined = has_row || has_title && self.has_headings();
+        damaged_if(is_joined, "the comment runs into the next line")?;
         if let Some(count) = comment.strip_prefix("Event count (approx.):").map(str::trim) {
-            let error = |_| {
-                InputError::damaged(format!("the event count {} is not a number", excerpt(count)))
-            };
-            self.event_count = Some(count.parse::<u64>().map_err(error)? as f64);
+            let what = || format!("the event count {} is not a number", excerpt(count));
+            self.event_count =
+                Some(count.parse::<u64>().map_err(|_| InputError::damaged(what()))? as f64);
         } else if !self.has_headings() && WEIGHTS.iter().any(|heading| comment.contains(heading)) {
             self.columns = Columns::parse(comment)?;
         }
@@ -82,19 +77,16 @@ impl Section {
         line: &Line<'_>,
         builder: &mut TableBuilder,
         symbols: &mut Symbols,
-    ) -> Result<bool, InputError> {
-        if !self.has_headings()
-            || builder.symbols.is_some() != self.columns.has(Field::Symbol)
-            || builder.key_kinds() != self.columns.key_kinds()
-        {
-            return Err(InputError::damaged("the row does not belong under the column headings"));
-        }
+    ) -> Result<bool> {
+        let fits = self.has_headings()
+            && builder.symbols.is_some() == self.columns.has(Field::Symbol)
+            && builder.key_kinds() == self.columns.key_kinds();
+        damaged_if(!fits, "the row does not belong under the column headings")?;
         if self.columns.is_call_graph(line.text) && line.has_line_end {
             return Ok(false);
         }
         let cells = self.columns.split(line.text, self.events.len());
-        let cells =
-            cells.ok_or_else(|| InputError::damaged("the row ends before its last column"))?;
+        let cells = cells.or_damaged("the row ends before its last column")?;
         self.add_row(&cells, builder, symbols)?;
         (self.rows, self.is_ended) = (self.rows + 1, false);
         Ok(true)
@@ -105,17 +97,17 @@ impl Section {
         cells: &[Vec<&str>],
         builder: &mut TableBuilder,
         symbols: &mut Symbols,
-    ) -> Result<(), InputError> {
+    ) -> Result<()> {
         let fields = &self.columns.fields;
         let text = |field: Field, event: usize| {
             Some(cells[fields.iter().position(|known| *known == field)?][event])
         };
         let value = |field: Field, event: usize| text(field, event).map(checked_number).transpose();
         // All numbers are checked before any is added, since the line may be other output.
-        for field in
+        for &field in
             fields.iter().filter(|field| field.is_number() && **field != Field::OtherNumber)
         {
-            (0..self.events.len()).try_for_each(|event| value(*field, event).map(drop))?;
+            (0..self.events.len()).try_for_each(|event| value(field, event).map(drop))?;
         }
         let module = text(Field::Module, 0).unwrap_or_default();
         let symbol = text(Field::Symbol, 0)
@@ -156,13 +148,6 @@ impl Section {
         if has_counts { Measure::Periods } else { Measure::Percent }
     }
 
-    pub fn check_headings(&self) -> Result<(), InputError> {
-        match self.samples > 0.0 && !self.has_headings() {
-            true => Err(InputError::damaged("the report ends before its column headings")),
-            false => Ok(()),
-        }
-    }
-
     pub fn sampled_events(&self) -> impl Iterator<Item = SampledEvent> {
         let samples = self.samples.max(self.listed_samples) / self.events.len() as f64;
         let measure = self.measure();
@@ -170,11 +155,7 @@ impl Section {
     }
 
     /// Sets the columns' totals, and checks the rows against them. The section ends on `line`.
-    pub fn finish(
-        self,
-        builder: &mut TableBuilder,
-        line: u64,
-    ) -> Result<Option<Warning>, InputError> {
+    pub fn finish(self, builder: &mut TableBuilder, line: u64) -> Result<Option<Warning>> {
         let (mut is_any_short, mut is_any_over) = (false, false);
         let has_periods = self.columns.has(Field::Period);
         let has_percentages = self.samples > 0.0 && self.columns.has(Field::Overhead);
@@ -214,15 +195,14 @@ impl Section {
     }
 }
 
-fn checked_number(text: &str) -> Result<f64, InputError> {
-    let error = || InputError::damaged(format!("{} is not a percentage or a count", excerpt(text)));
-    number(text).ok_or_else(error)
+fn checked_number(text: &str) -> Result<f64> {
+    number(text).ok_or_else(|| damaged_text(text, "is not a percentage or a count"))
 }
 
 /// The function in a cell such as `[.] main`. A second marker means that two rows were joined.
-fn function_in(cell: &str) -> Result<&str, InputError> {
+fn function_in(cell: &str) -> Result<&str> {
     match cell.strip_prefix('[').and_then(|rest| rest.get(1..)?.strip_prefix("] ")) {
         Some(name) if !name.contains(" [.] ") && !name.contains(" [k] ") => Ok(name.trim()),
-        _ => Err(InputError::damaged(format!("{} is not a symbol", excerpt(cell)))),
+        _ => Err(damaged_text(cell, "is not a symbol")),
     }
 }

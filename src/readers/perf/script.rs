@@ -3,11 +3,10 @@
 use super::losses;
 use super::script_lines::{Frame, Header, is_source_line};
 use super::script_samples::Samples;
-use crate::input::error::InputError;
+use crate::input::error::{Result, damaged_if, damaged_text};
 use crate::profile::report::{Report, second_report};
 use crate::readers::lines::{self, Lines};
 use crate::readers::text_format::{LineBefore, TextFormat};
-use crate::wording::excerpt;
 
 /// With perf's default fields, a sample cannot be mistaken for other output.
 pub const USUAL_FIELDS: TextFormat =
@@ -67,7 +66,7 @@ fn classify_line_before(line: &str) -> LineBefore {
     if resembles_a_sample(line) { LineBefore::DamagedRow } else { LineBefore::PossibleRow }
 }
 
-fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
+fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<()> {
     let (mut samples, symbols, mut first_loss) = (Samples::new(), &mut report.symbols, None);
     while let Some(line) = lines.next()? {
         let text = line.text;
@@ -84,9 +83,8 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
                 break;
             }
         } else if !is_remark(text) && !is_source_line(text) {
-            let what = format!("{} is neither a sample nor a frame", excerpt(text.trim()));
-            let error =
-                (resembles_a_sample(text) || !line.has_line_end).then(|| InputError::damaged(what));
+            let error = (resembles_a_sample(text) || !line.has_line_end)
+                .then(|| damaged_text(text.trim(), "is neither a sample nor a frame"));
             // A sample with different fields means damage, and not the start of another report.
             if Header::parse(text).is_none_or(|header| header.time.is_none())
                 && lines.another_report_starts()?
@@ -97,9 +95,7 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
             lines.mark_possible_row()?;
         }
     }
-    if samples.expects_frame() {
-        return Err(InputError::damaged("the file ends within a sample"));
-    }
+    damaged_if(samples.expects_frame(), "the file ends within a sample")?;
     samples.end_sample(symbols)?;
     report.warnings.extend(first_loss);
     samples.finish(report)

@@ -2,7 +2,7 @@
 
 use super::events::{self, Measure, SampledEvent};
 use super::script_lines::{Frame, Header};
-use crate::input::error::{InputError, Warning};
+use crate::input::error::{Result, Warning, damaged_if};
 use crate::input::limits::STACK_DEPTH;
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::{SAMPLES, Unit, WEIGHT};
@@ -20,6 +20,7 @@ const TOLERATED_FRAMELESS: f64 = 0.05;
 /// The seconds by which time may go back. perf sorts samples, except those that it read late.
 const TOLERATED_DISORDER: f64 = 1.0;
 
+#[derive(Default)]
 pub struct Samples {
     tree: CallTree,
     threads: TableBuilder,
@@ -45,28 +46,17 @@ pub struct Samples {
 impl Samples {
     pub fn new() -> Self {
         let breakdown = |kind| TableBuilder::new(ReportKind::PERF_SCRIPT, false, &[kind]);
-        Self {
-            tree: CallTree::new(ReportKind::PERF_SCRIPT),
-            threads: breakdown("thread"),
-            cores: breakdown("core"),
-            header_fields: None,
-            has_modules: None,
-            current: None,
-            frames: Vec::new(),
-            inlined_at: None,
-            events: Vec::new(),
-            frameless: 0,
-            times: None,
-            restart: None,
-        }
+        let tree = CallTree::new(ReportKind::PERF_SCRIPT);
+        Self { tree, threads: breakdown("thread"), cores: breakdown("core"), ..Self::default() }
     }
 
     /// Whether a header was read, and the frames that should follow it were not.
     pub fn expects_frame(&self) -> bool {
         self.current.is_some() && self.frames.is_empty() && self.has_modules.is_some()
     }
+
     /// Adds a header or a frame, and returns whether `line` is either.
-    pub fn add_line(&mut self, line: &Line<'_>, symbols: &mut Symbols) -> Result<bool, InputError> {
+    pub fn add_line(&mut self, line: &Line<'_>, symbols: &mut Symbols) -> Result<bool> {
         let text = line.text;
         let fields = |header: &Header<'_>| {
             [header.time.is_some(), header.thread.is_some(), header.event.is_some()]
@@ -77,10 +67,9 @@ impl Samples {
         let fits =
             |frame: &Frame<'_>| self.has_modules.is_none_or(|has| has == frame.module.is_some());
         let frame = Frame::parse(header.as_ref().map_or(text, |header| header.rest)).filter(fits);
-        let is_cut = || !line.has_line_end && !text.trim_end().ends_with(')');
-        if (header.is_some() || text.starts_with('\t')) && is_cut() {
-            return Err(InputError::damaged("the file ends within a sample"));
-        }
+        let is_cut = !line.has_line_end && !text.trim_end().ends_with(')');
+        let is_of_sample = header.is_some() || text.starts_with('\t');
+        damaged_if(is_cut && is_of_sample, "the file ends within a sample")?;
         match header {
             Some(header) if frame.is_none() && self.needs_frame_on_line(&header) => {
                 return Ok(false);
@@ -113,7 +102,7 @@ impl Samples {
         *latest = latest.max(now);
     }
 
-    fn start_sample(&mut self, header: &Header<'_>) -> Result<(), InputError> {
+    fn start_sample(&mut self, header: &Header<'_>) -> Result<()> {
         // Without periods the weights are counts of samples, not of the event.
         let (measure, event) = match (header.period, header.event) {
             (Some(_), event) => (Measure::Periods, event.unwrap_or(WEIGHT)),
@@ -140,7 +129,7 @@ impl Samples {
     }
 
     /// Of several frames at one address, only the outermost is kept, as in `perf report`.
-    fn add_frame(&mut self, frame: &Frame<'_>, symbols: &mut Symbols) -> Result<(), InputError> {
+    fn add_frame(&mut self, frame: &Frame<'_>, symbols: &mut Symbols) -> Result<()> {
         if self.inlined_at == Some(frame.address) {
             self.frames.pop();
         }
@@ -152,7 +141,7 @@ impl Samples {
         STACK_DEPTH.check(self.frames.len())
     }
 
-    pub fn end_sample(&mut self, symbols: &mut Symbols) -> Result<(), InputError> {
+    pub fn end_sample(&mut self, symbols: &mut Symbols) -> Result<()> {
         let Some((column, weight)) = self.current.take() else { return Ok(()) };
         if self.frames.is_empty() {
             self.frameless += 1;
@@ -164,16 +153,15 @@ impl Samples {
         Ok(())
     }
 
-    pub fn finish(self, report: &mut Report) -> Result<(), InputError> {
+    pub fn finish(self, report: &mut Report) -> Result<()> {
         let total: f64 = self.events.iter().map(|event| event.samples).sum();
         if self.frameless as f64 > TOLERATED_FRAMELESS * total {
             let samples = count(total as usize, "sample");
-            report.warnings.push(Warning::new(
-                None,
+            report.warn(
                 format!("{} of {samples} have no frame, and count as {UNKNOWN}", self.frameless),
                 "unwinding failed, or the recording has only --kernel-callchains",
                 "print it again with `perf script --hide-call-graph`, or load the perf.data itself",
-            ));
+            );
         }
         report.warnings.extend(self.restart.map(|line| {
             Warning::new(

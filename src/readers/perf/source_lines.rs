@@ -4,7 +4,7 @@ use std::fs::File;
 use std::path::Path;
 use std::process::Command;
 
-use crate::input::error::{InputError, Warning};
+use crate::input::error::Result;
 use crate::profile::kind::ReportKind;
 use crate::profile::report::Report;
 use crate::readers::reader::Recording;
@@ -37,15 +37,12 @@ pub fn add(mut command: Command, recording: &Recording<'_>, report: &mut Report)
     if let Err(error) = add_from(report, read) {
         let cause = &error.diagnostic.what;
         let fix = "install binutils for `addr2line` and run `hotspotdb rebuild`; the functions are not affected";
-        report.warnings.push(Warning::new(None, "the source lines could not be read", cause, fix));
+        report.warn("the source lines could not be read", cause, fix);
     }
 }
 
 /// Adds the tables that `read` produces, marked as source lines so that no time is counted twice.
-pub fn add_from(
-    report: &mut Report,
-    read: impl FnOnce(&mut Report) -> Result<(), InputError>,
-) -> Result<(), InputError> {
+pub fn add_from(report: &mut Report, read: impl FnOnce(&mut Report) -> Result<()>) -> Result<()> {
     let mut lines = Report { symbols: std::mem::take(&mut report.symbols), ..Report::default() };
     let outcome = read(&mut lines);
     report.symbols = lines.symbols;

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use prost::Message;
 
 use super::messages::{self, Field, Function, Location, Mapping, ValueType, fields};
-use crate::input::error::InputError;
+use crate::input::error::{InputError, Result};
 use crate::input::limits::{COLUMNS, LINE_BYTES, NAME_BYTES, ROWS};
 use crate::profile::symbol::{SymbolParts, Symbols};
 use crate::readers::symbol_names::{UNKNOWN, demangle, module_at};
@@ -32,7 +32,7 @@ pub struct Frames<'i> {
     pub line: u64,
 }
 
-pub fn decode<M: Message + Default>(bytes: &[u8]) -> Result<M, InputError> {
+pub fn decode<M: Message + Default>(bytes: &[u8]) -> Result<M> {
     LINE_BYTES.check(bytes.len())?;
     M::decode(bytes).map_err(InputError::damaged)
 }
@@ -42,7 +42,7 @@ pub fn missing(what: &str, number: u64) -> InputError {
 }
 
 impl<'b> Index<'b> {
-    pub fn of(bytes: &'b [u8]) -> Result<Self, InputError> {
+    pub fn of(bytes: &'b [u8]) -> Result<Self> {
         let (mut index, mut lines, mut name_bytes) = (Self::default(), 0, 0);
         for field in fields(bytes) {
             match field {
@@ -81,13 +81,13 @@ impl<'b> Index<'b> {
         Ok(index)
     }
 
-    pub fn text(&self, number: u64) -> Result<&str, InputError> {
+    pub fn text(&self, number: u64) -> Result<&str> {
         let text = self.strings.get(number as usize);
         text.map(Cow::as_ref).ok_or_else(|| missing("the string", number))
     }
 
     /// The frames of each location, by its id.
-    pub fn frames(&self, symbols: &mut Symbols) -> Result<HashMap<u64, Frames<'_>>, InputError> {
+    pub fn frames(&self, symbols: &mut Symbols) -> Result<HashMap<u64, Frames<'_>>> {
         let (mut by_location, mut known) = (HashMap::default(), HashMap::default());
         for Location { id, mapping, lines } in &self.locations {
             // Some writers give a mapping's id without the mapping.
@@ -102,7 +102,7 @@ impl<'b> Index<'b> {
                 .first()
                 .and_then(|line| Some((self.functions.get(&line.function)?, line.number)));
             let frames = Frames {
-                symbols: ids.map(&mut symbol).collect::<Result<_, InputError>>()?,
+                symbols: ids.map(&mut symbol).collect::<Result<_>>()?,
                 file: innermost.map_or(Ok(""), |(function, _)| self.text(function.file))?,
                 line: innermost.map_or(0, |(_, line)| line.max(0) as u64),
             };
@@ -112,7 +112,7 @@ impl<'b> Index<'b> {
     }
 
     /// The id 0 means that the function is unknown.
-    fn symbol(&self, module: &str, id: u64, symbols: &mut Symbols) -> Result<u32, InputError> {
+    fn symbol(&self, module: &str, id: u64, symbols: &mut Symbols) -> Result<u32> {
         let (name, file) = match self.functions.get(&id) {
             Some(function) => match self.text(function.name)? {
                 "" => (self.text(function.system_name)?, self.text(function.file)?),

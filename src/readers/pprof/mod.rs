@@ -10,7 +10,7 @@ use super::cells::per_second;
 use super::line_table::LineTable;
 use super::reader::Reader;
 use super::symbol_names::UNKNOWN;
-use crate::input::error::{InputError, Warning};
+use crate::input::error::{InputError, OrDamaged, Result};
 use crate::input::limits::{PPROF_BYTES, STACK_DEPTH};
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::{CPU_TIME, SAMPLES, Unit};
@@ -23,39 +23,27 @@ use messages::{Field, Sample, fields};
 /// The accepted share of the weight in addresses without a function name.
 const TOLERATED_UNRESOLVED: f64 = 0.5;
 
-pub struct Pprof;
+/// gperftools' own format starts with the 64-bit words 0, 3 and 0.
+const GPERFTOOLS_MAGIC: &[u8] = [[0; 8], 3_u64.to_le_bytes(), [0; 8]].as_flattened();
 
-impl Reader for Pprof {
-    fn name(&self) -> &'static str {
-        "pprof"
-    }
-
-    fn version(&self) -> u32 {
-        1
-    }
-
-    fn claims_binary(&self, start: &[u8]) -> bool {
-        messages::is_profile(start)
-    }
-
-    fn read_binary(&self, input: &mut dyn Read, report: &mut Report) -> Result<(), InputError> {
-        // The samples come before the names that they use, so the bytes are read twice.
-        let mut bytes = Vec::new();
-        input.take(PPROF_BYTES.max + 1).read_to_end(&mut bytes)?;
-        PPROF_BYTES.check(bytes.len())?;
-        read(&bytes, report)
-    }
-
-    /// gperftools' own format starts with the 64-bit words 0, 3 and 0.
-    fn command_for_raw(&self, start: &[u8]) -> Option<&'static str> {
-        let header = [0_u64, 3, 0].map(u64::to_le_bytes).concat();
-        start.starts_with(&header).then_some("go tool pprof -proto PROGRAM PROFILE > FILE")
-    }
-
-    fn suffix_words(&self) -> &'static [&'static str] {
-        &["pprof", "prof", "pb", "cpu", "mem", "heap", "allocs", "block", "mutex", "goroutine"]
-    }
-}
+pub const READER: Reader = Reader {
+    suffix_words: &[
+        "pprof",
+        "prof",
+        "pb",
+        "cpu",
+        "mem",
+        "heap",
+        "allocs",
+        "block",
+        "mutex",
+        "goroutine",
+    ],
+    claims_binary: messages::is_profile,
+    read_binary: read,
+    raw_file: Some((GPERFTOOLS_MAGIC, "go tool pprof -proto PROGRAM PROFILE > FILE")),
+    ..Reader::new("pprof", 1)
+};
 
 struct Metric<'i> {
     name: String,
@@ -64,7 +52,7 @@ struct Metric<'i> {
 }
 
 /// Each sample type's metric, and the position of the one that gives shares.
-fn metrics<'i>(index: &'i Index<'_>) -> Result<(Vec<Metric<'i>>, usize), InputError> {
+fn metrics<'i>(index: &'i Index<'_>) -> Result<(Vec<Metric<'i>>, usize)> {
     let mut metrics: Vec<Metric<'_>> = Vec::new();
     for sample_type in &index.sample_types {
         let (name, unit) = (index.text(sample_type.name)?, index.text(sample_type.unit)?);
@@ -80,9 +68,7 @@ fn metrics<'i>(index: &'i Index<'_>) -> Result<(Vec<Metric<'i>>, usize), InputEr
         }
         metrics.push(Metric { name, unit, per_second });
     }
-    let Some(last) = metrics.len().checked_sub(1) else {
-        return Err(InputError::damaged("the profile has no sample types"));
-    };
+    let last = metrics.len().checked_sub(1).or_damaged("the profile has no sample types")?;
     let default = index.text(index.default_sample_type)?;
     let is_default = |sample_type: &messages::ValueType| {
         !default.is_empty() && index.text(sample_type.name).is_ok_and(|name| name == default)
@@ -90,8 +76,12 @@ fn metrics<'i>(index: &'i Index<'_>) -> Result<(Vec<Metric<'i>>, usize), InputEr
     Ok((metrics, index.sample_types.iter().position(is_default).unwrap_or(last)))
 }
 
-fn read(bytes: &[u8], report: &mut Report) -> Result<(), InputError> {
-    let index = Index::of(bytes)?;
+fn read(input: &mut dyn Read, report: &mut Report) -> Result<()> {
+    // The samples come before the names that they use, so the bytes are read twice.
+    let mut bytes = Vec::new();
+    input.take(PPROF_BYTES.max + 1).read_to_end(&mut bytes)?;
+    PPROF_BYTES.check(bytes.len())?;
+    let index = Index::of(&bytes)?;
     let ((metrics, weight), frames) = (metrics(&index)?, index.frames(&mut report.symbols)?);
     let mut tree = CallTree::new(ReportKind::PPROF);
     let (mut lines, mut stack) = (LineTable::default(), Vec::new());
@@ -99,7 +89,7 @@ fn read(bytes: &[u8], report: &mut Report) -> Result<(), InputError> {
         let unit = if metric.per_second.is_some() { Unit::Seconds } else { Unit::Count };
         tree.builder.column(&metric.name, unit)?;
     }
-    for field in fields(bytes) {
+    for field in fields(&bytes) {
         let Field::Bytes(messages::SAMPLE, sample) = field else { continue };
         let Sample { locations, values } = decode(sample)?;
         check_values(&values, metrics.len())?;
@@ -130,33 +120,30 @@ fn read(bytes: &[u8], report: &mut Report) -> Result<(), InputError> {
     for (column, metric) in metrics.iter().enumerate() {
         builder.divide(column, metric.per_second.unwrap_or(1.0));
     }
-    lines.divide(metrics[weight].per_second.unwrap_or(1.0));
-    lines.add_with(builder.finish()?, report)?;
-    report.warnings.extend(unresolved_warning(report.unresolved_share()));
+    lines.add_with(builder.finish()?, metrics[weight].per_second.unwrap_or(1.0), report)?;
+    let unresolved = report.unresolved_share();
+    if unresolved > TOLERATED_UNRESOLVED {
+        report.warn(
+            format!(
+                "{} of the profile is in addresses without a function's name",
+                rough_percent(unresolved)
+            ),
+            "it was saved before its symbols were resolved",
+            "load what `go tool pprof -proto PROGRAM FILE` writes",
+        );
+    }
     Ok(())
 }
 
-fn unresolved_warning(share: f64) -> Option<Warning> {
-    let percent = (share > TOLERATED_UNRESOLVED).then(|| rough_percent(share))?;
-    Some(Warning::new(
-        None,
-        format!("{percent} of the profile is in addresses without a function's name"),
-        "it was saved before its symbols were resolved",
-        "load what `go tool pprof -proto PROGRAM FILE` writes",
-    ))
-}
-
-fn check_values(values: &[i64], types: usize) -> Result<(), InputError> {
+fn check_values(values: &[i64], types: usize) -> Result<()> {
     if values.len() != types {
         let what = format!("a sample has {} values for {types} sample types", values.len());
         return Err(InputError::damaged(what));
     }
-    match values.iter().find(|value| **value < 0) {
-        None => Ok(()),
-        Some(value) => Err(InputError::new(
-            format!("a sample has the value {value}"),
-            "this is the difference of two profiles, which has no shares",
-            "load the two as configs, and use `hotspotdb query compare`",
-        )),
-    }
+    let Some(value) = values.iter().find(|value| **value < 0) else { return Ok(()) };
+    Err(InputError::new(
+        format!("a sample has the value {value}"),
+        "this is the difference of two profiles, which has no shares",
+        "load the two as configs, and use `hotspotdb query compare`",
+    ))
 }

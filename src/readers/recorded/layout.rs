@@ -9,10 +9,9 @@ const MAX_NAME_BYTES: usize = 200;
 
 /// Escapes `name`, so that it is a single path component that `ingest` does not skip.
 pub fn folder_name(name: &str) -> String {
-    let escaped = |character: char| match character.is_ascii_control() || "%/\\".contains(character)
-    {
-        true => format!("%{:02X}", character as u8),
-        false => character.to_string(),
+    let escaped = |character: char| match character {
+        '%' | '/' | '\\' | '\0'..='\x1f' | '\x7f' => format!("%{:02X}", character as u8),
+        _ => character.to_string(),
     };
     let mut text: String = name.chars().map(escaped).collect();
     if is_unfinished(&text) {

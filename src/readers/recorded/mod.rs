@@ -1,6 +1,5 @@
 //! The folder that `hotspotdb record` leaves of one run.
 
-mod errors;
 pub mod layout;
 pub mod output;
 pub mod run_file;
@@ -12,18 +11,16 @@ use std::path::Path;
 
 use super::callgrind::Dumps;
 use super::content::Content;
-use super::extract::{self, Extracted, Extraction};
+use super::extract::{self, Extracted};
 use super::logs::Outcome;
 use super::reader::{Reader, Recording};
 use super::{perf, text};
-use crate::campaign::run::RunKey;
-use crate::input::error::{Diagnostic, InputError, Warning};
+use crate::input::error::{Diagnostic, Result, Warning};
 use crate::profile::event::Role;
 use crate::profile::kind::ReportKind;
 use crate::profile::report::Report;
 use crate::profile::table::Scope;
 use crate::wording::{rough_percent, rounded};
-use errors::in_file;
 use run_file::{RunFile, Usage, damaged};
 
 /// The list of the files that `record` wrote in a run's folder.
@@ -42,63 +39,51 @@ pub const CALLGRIND_LOG: &str = "callgrind.log.";
 const MIN_COVERAGE: f64 = 0.8;
 const NEGLIGIBLE_SECONDS: f64 = 0.1;
 
-pub struct Recorded;
+pub const READER: Reader = Reader {
+    claims_folder_of: |file| file.file_name().is_some_and(|name| name == run_file::NAME),
+    read_recording,
+    is_folder_data,
+    run_of_folder: |folder| RunFile::read(folder).ok().map(|file| file.key()),
+    ..Reader::new("record", 1)
+};
 
-impl Reader for Recorded {
-    fn name(&self) -> &'static str {
-        "record"
-    }
+pub fn is_folder_data(name: &str) -> bool {
+    let of_perf = [PERF_REPORT, PERF_LINES, PERF_RECORDING, stacks::NAME];
+    let prefixes = [VTUNE_PREFIX, CALLGRIND_DUMP, CALLGRIND_LOG];
+    OF_EVERY_RUN.contains(&name)
+        || of_perf.contains(&name)
+        || prefixes.iter().any(|prefix| name.starts_with(prefix))
+}
 
-    fn version(&self) -> u32 {
-        1
-    }
-
-    fn claims_folder_of(&self, file: &Path) -> bool {
-        file.file_name().is_some_and(|name| name == run_file::NAME)
-    }
-
-    fn is_folder_data(&self, name: &str) -> bool {
-        let of_perf = [PERF_REPORT, PERF_LINES, PERF_RECORDING, stacks::NAME];
-        let prefixes = [VTUNE_PREFIX, CALLGRIND_DUMP, CALLGRIND_LOG];
-        OF_EVERY_RUN.contains(&name)
-            || of_perf.contains(&name)
-            || prefixes.iter().any(|prefix| name.starts_with(prefix))
-    }
-
-    fn run_of_folder(&self, folder: &Path) -> Option<RunKey> {
-        RunFile::read(folder).ok().map(|file| file.key())
-    }
-
-    fn read_recording(&self, input: &Recording<'_>, report: &mut Report) -> Result<(), InputError> {
-        let (folder, file) = (input.path, RunFile::read(input.path)?);
-        let mut dumps: Option<Dumps> = None;
-        for name in &file.reports {
-            if name.contains(['/', '\\']) || !self.is_folder_data(name) {
-                return Err(damaged(run_file::NAME, format!("it lists {name} as a report")));
-            }
-            if name.starts_with(CALLGRIND_DUMP) {
-                let dump = File::open(folder.join(name)).map_err(|error| damaged(name, error))?;
-                let added = dumps.get_or_insert_default().add(dump, report);
-                added.map_err(|error| in_file(name, &error))?;
-            } else {
-                read_report(folder, name, report)?;
-            }
+fn read_recording(input: &Recording<'_>, report: &mut Report) -> Result<()> {
+    let (folder, file) = (input.path, RunFile::read(input.path)?);
+    let mut dumps: Option<Dumps> = None;
+    for name in &file.reports {
+        if name.contains(['/', '\\']) || !is_folder_data(name) {
+            return Err(damaged(run_file::NAME, format!("it lists {name} as a report")));
         }
-        dumps.map(|dumps| dumps.finish(report)).transpose()?;
-        let is_empty = report.tables.first().is_some_and(|table| table.rows == 0);
-        let profiled = report.total(Scope::Functions, Role::CpuTime).or(is_empty.then_some(0.0));
-        if let Some((profiled, usage)) = profiled.zip(file.usage)
-            && file.setup.profiler_name() == "perf"
-        {
-            report.warnings.extend(missed_time(profiled, usage));
+        if name.starts_with(CALLGRIND_DUMP) {
+            let dump = File::open(folder.join(name)).map_err(|error| damaged(name, error))?;
+            let added = dumps.get_or_insert_default().add(dump, report);
+            added.map_err(|error| error.within(name))?;
+        } else {
+            read_report(folder, name, report)?;
         }
-        measures(&file).add_to(ReportKind::RECORDED_RUN, report)?;
-        add_extracted(folder, &file, input.extractions, report)?;
-        report.tags.extend(file.all_tags());
-        let warning = |text| Warning { line: None, diagnostic: Diagnostic::worded(text) };
-        report.warnings.extend(file.warnings.into_iter().map(warning));
-        Ok(())
     }
+    dumps.map(|dumps| dumps.finish(report)).transpose()?;
+    let is_empty = report.tables.first().is_some_and(|table| table.rows == 0);
+    let profiled = report.total(Scope::Functions, Role::CpuTime).or(is_empty.then_some(0.0));
+    if let Some((profiled, usage)) = profiled.zip(file.usage)
+        && file.setup.profiler_name() == "perf"
+    {
+        check_profiled_time(profiled, usage, report);
+    }
+    measures(&file).add_to(ReportKind::RECORDED_RUN, report)?;
+    add_extracted(input, &file, report)?;
+    report.tags.extend(file.all_tags());
+    let warning = |text| Warning { line: None, diagnostic: Diagnostic::worded(text) };
+    report.warnings.extend(file.warnings.into_iter().map(warning));
+    Ok(())
 }
 
 /// `text`, which shows `path`, with any secret in the name of the run's config masked.
@@ -112,7 +97,7 @@ pub fn masked_path(text: &str, path: &Path) -> String {
 }
 
 /// Adds one of the profiler's reports in a run's folder.
-pub fn read_report(folder: &Path, name: &str, report: &mut Report) -> Result<(), InputError> {
+pub fn read_report(folder: &Path, name: &str, report: &mut Report) -> Result<()> {
     let file = File::open(folder.join(name)).map_err(|error| damaged(name, error))?;
     let known_warnings = report.warnings.len();
     let read_text = |report: &mut Report| match text::read_into(report, &file, 0, &[])? {
@@ -124,15 +109,15 @@ pub fn read_report(folder: &Path, name: &str, report: &mut Report) -> Result<(),
         PERF_LINES => perf::source_lines::add_from(report, read_text),
         _ => read_text(report),
     };
-    // A run that is very short or only waits has no samples. `missed_time` detects lost samples.
+    // A run that is very short or only waits has no samples. `check_profiled_time`
+    // detects lost samples.
     if name == PERF_REPORT && report.tables.iter().all(|table| table.rows == 0) {
         report.warnings.truncate(known_warnings);
     }
     for warning in &mut report.warnings[known_warnings..] {
-        *warning =
-            Warning { line: None, diagnostic: *in_file(name, &warning.to_error()).diagnostic };
+        *warning = Warning { line: None, diagnostic: *warning.to_error().within(name).diagnostic };
     }
-    outcome.map_err(|error| in_file(name, &error))
+    outcome.map_err(|error| error.within(name))
 }
 
 fn measures(file: &RunFile) -> Outcome {
@@ -145,45 +130,37 @@ fn measures(file: &RunFile) -> Outcome {
     })
 }
 
-/// A warning, if the `profiled` CPU time differs much from the measured CPU time.
-fn missed_time(profiled: f64, usage: Usage) -> Option<Warning> {
+/// Warns if the `profiled` CPU time differs much from the measured CPU time.
+fn check_profiled_time(profiled: f64, usage: Usage, report: &mut Report) {
     let measured = usage.cpu_time();
-    let missed = measured - profiled;
+    let (missed, seconds) = (measured - profiled, rounded(measured));
     if measured < MIN_COVERAGE * profiled && -missed > NEGLIGIBLE_SECONDS {
-        let (profiled, measured) = (rounded(profiled), rounded(measured));
-        return Some(Warning::new(
-            None,
-            format!(
-                "the profile holds {profiled} s of CPU time, and only {measured} s were measured"
-            ),
+        let profiled = rounded(profiled);
+        report.warn(
+            format!("the profile holds {profiled} s of CPU time, and only {seconds} s were measured"),
             "the program ignores SIGCHLD, so the kernel discards its children's times; or the host of a virtual machine took the cores",
             "rely on `runs.cpu_time`, and not on the metrics `User Time` and `System Time`",
-        ));
-    } else if profiled >= MIN_COVERAGE * measured || missed < NEGLIGIBLE_SECONDS {
-        return None;
+        );
+    } else if profiled < MIN_COVERAGE * measured && missed >= NEGLIGIBLE_SECONDS {
+        let (cause, fix) = match usage.system_time > missed / 2.0 {
+            true => (
+                "the program spent much time in the kernel, which this user may not sample",
+                "have `kernel.perf_event_paranoid` set to 1, or rely on the metric `System Time`",
+            ),
+            false => (
+                "samples were lost, or the work was done in many very short processes",
+                "record with fewer --jobs, or rely on the metrics `User Time` and `System Time`",
+            ),
+        };
+        let share = rough_percent(profiled / measured);
+        let what = format!("the profile holds only {share} of the run's {seconds} s of CPU time");
+        report.warn(what, cause, fix);
     }
-    let (cause, fix) = match usage.system_time > missed / 2.0 {
-        true => (
-            "the program spent much time in the kernel, which this user may not sample",
-            "have `kernel.perf_event_paranoid` set to 1, or rely on the metric `System Time`",
-        ),
-        false => (
-            "samples were lost, or the work was done in many very short processes",
-            "record with fewer --jobs, or rely on the metrics `User Time` and `System Time`",
-        ),
-    };
-    let (share, seconds) = (rough_percent(profiled / measured), rounded(measured));
-    let what = format!("the profile holds only {share} of the run's {seconds} s of CPU time");
-    Some(Warning::new(None, what, cause, fix))
 }
 
 /// Adds the numbers that `record` extracted. An extraction with the same name replaces its number.
-fn add_extracted(
-    folder: &Path,
-    file: &RunFile,
-    extractions: &[Extraction],
-    report: &mut Report,
-) -> Result<(), InputError> {
+fn add_extracted(input: &Recording<'_>, file: &RunFile, report: &mut Report) -> Result<()> {
+    let Recording { path: folder, extractions, .. } = input;
     let stored = file.extracted.iter().filter_map(|(flag, number)| {
         let (name, pattern) = flag.split_once('=')?;
         Some((name, Extracted { name, pattern, number: (*number)? }))

@@ -5,8 +5,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::errors::in_file;
-use crate::input::error::InputError;
+use crate::input::error::Result;
 use crate::readers::extract::{Extraction, Match};
 use crate::readers::lines::Buffer;
 use crate::readers::tool;
@@ -15,7 +14,7 @@ pub const STDOUT: &str = "stdout.txt";
 pub const STDERR: &str = "stderr.txt";
 
 /// Each extraction's last match in standard output, else in standard error.
-pub fn search(folder: &Path, extractions: &[Extraction]) -> Result<Vec<Match>, InputError> {
+pub fn search(folder: &Path, extractions: &[Extraction]) -> Result<Vec<Match>> {
     let mut matches = vec![None; extractions.len()];
     for name in [STDOUT, STDERR] {
         if matches.iter().all(Option::is_some) {
@@ -30,7 +29,7 @@ pub fn search(folder: &Path, extractions: &[Extraction]) -> Result<Vec<Match>, I
         let mut buffer = Buffer::new(file, size, extractions);
         buffer.skip_rest()?;
         for (known, found) in matches.iter_mut().zip(buffer.extractor.matches()) {
-            let found = found.map(|value| value.map_err(|error| in_file(name, &error)));
+            let found = found.map(|value| value.map_err(|error| error.within(name)));
             *known = known.take().or(found);
         }
     }

@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::campaign::run::RunKey;
 use crate::campaign::secrets::mask_recorded_run;
-use crate::input::error::{Diagnostic, InputError};
+use crate::input::error::{Diagnostic, InputError, Result};
 use crate::input::limits::SHEET_BYTES;
+pub use crate::profile::report::tags_with_values;
 use crate::profile::report::{
     COMMAND_TEMPLATE_TAG, EXIT_CODE_TAG, INPUT_HASH_TAG, STATUS_TAG, Tags,
 };
@@ -87,22 +88,13 @@ impl Setup {
     /// The setup in the tags of a stored run, if `record` made that run.
     pub fn among(tags: &Tags) -> Option<Self> {
         let [command, hash, profiler] = Self::TAGS.map(|name| tags.get(name).cloned());
-        Some(Self {
-            command_template: command?,
-            program_hash: hash.unwrap_or_default(),
-            profiler: profiler?,
-        })
+        let program_hash = hash.unwrap_or_default();
+        Some(Self { command_template: command?, program_hash, profiler: profiler? })
     }
 
     /// The profiler without its flags.
     pub fn profiler_name(&self) -> &str {
         self.profiler.split(' ').next().unwrap_or_default()
-    }
-
-    fn tags(&self) -> impl Iterator<Item = (String, String)> {
-        let values = [&self.command_template, &self.program_hash, &self.profiler];
-        let named = Self::TAGS.into_iter().zip(values).filter(|(_, value)| !value.is_empty());
-        named.map(|(name, value)| (name.to_owned(), value.clone()))
     }
 }
 
@@ -129,7 +121,7 @@ impl RunFile {
         })
     }
 
-    pub fn read(folder: &Path) -> Result<Self, InputError> {
+    pub fn read(folder: &Path) -> Result<Self> {
         let mut file = match serde_json::from_slice::<Self>(&Self::bytes(folder)?) {
             Ok(file) if file.format <= FORMAT => file,
             parsed => {
@@ -197,18 +189,19 @@ impl RunFile {
     }
 
     pub fn all_tags(&self) -> Tags {
+        let filled = |text: &String| (!text.is_empty()).then(|| text.clone());
+        let [command_tag, hash_tag, profiler_tag] = Setup::TAGS;
         let from_fields = tags_with_values([
+            (command_tag, filled(&self.setup.command_template)),
+            (hash_tag, filled(&self.setup.program_hash)),
+            (profiler_tag, filled(&self.setup.profiler)),
             (STATUS_TAG, Some(self.status.clone())),
             (EXIT_CODE_TAG, self.exit_code.map(|code| code.to_string())),
-            (INPUT_HASH_TAG, Some(self.input.fingerprint.clone()).filter(|hash| !hash.is_empty())),
+            (INPUT_HASH_TAG, filled(&self.input.fingerprint)),
             ("started", Some(self.started.clone())),
         ]);
-        self.tags.clone().into_iter().chain(self.setup.tags()).chain(from_fields).collect()
+        self.tags.clone().into_iter().chain(from_fields).collect()
     }
-}
-
-pub fn tags_with_values<const N: usize>(tags: [(&str, Option<String>); N]) -> Tags {
-    tags.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
 }
 
 pub fn damaged(file: &str, cause: impl std::fmt::Display) -> InputError {

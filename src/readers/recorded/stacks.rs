@@ -12,7 +12,7 @@ use itertools::Itertools;
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
 use super::run_file::damaged;
-use crate::input::error::{InputError, Warning};
+use crate::input::error::Result;
 use crate::profile::event::Role;
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::Unit;
@@ -60,7 +60,7 @@ pub fn write(samples: &Report, path: &Path) -> io::Result<bool> {
     Ok(true)
 }
 
-pub fn read(file: File, report: &mut Report) -> Result<(), InputError> {
+pub fn read(file: File, report: &mut Report) -> Result<()> {
     let mut lines = Lines::of_one_report(MultiGzDecoder::new(file));
     let heading = lines.next()?.and_then(|line| {
         let (samples, event) = line.text.strip_prefix("# ")?.split_once(SAMPLES_OF)?;
@@ -89,14 +89,14 @@ pub fn read(file: File, report: &mut Report) -> Result<(), InputError> {
         tree.builder.add(row, column, weight as f64);
     }
     if in_cut_stacks > TOLERATED_CUT * total && samples * in_cut_stacks / total >= MIN_CUT_SAMPLES {
-        report.warnings.push(Warning::new(
-            None,
+        report.warn(
             "many stacks end before the program's start, so outer functions have too small an inclusive share",
             format!(
                 "{} of the time is in stacks that could not be unwound: they are deeper than DWARF's 8 kB or 127 frames, or a function has no frame pointer",
                 rough_percent(in_cut_stacks / total)
             ),
-            "record with --stacks=dwarf,65528, or build everything with -fno-omit-frame-pointer for --stacks=fp", ));
+            "record with --stacks=dwarf,65528, or build everything with -fno-omit-frame-pointer for --stacks=fp",
+        );
     }
     let event = SampledEvent { name: event, measure: Measure::Periods, samples };
     events::add(report, tree.into_builder(), &[event])

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::sections::{Document, Section};
-use crate::input::error::InputError;
+use crate::input::error::{InputError, Result, damaged_if, damaged_text};
 use crate::profile::metric::{CPI_RATE, CPU_TIME, SAMPLES, Unit, is_named_like_a_ratio};
 use crate::profile::values::sum;
 use crate::readers::cells::per_second;
@@ -25,21 +25,15 @@ pub struct NumberTable<'s> {
     pub weight: String,
     /// Each row's inclusive time in seconds.
     pub inclusive: Option<Vec<f64>>,
-    /// The positions of the `Module` and `Thread ID` columns.
-    pub module: Option<usize>,
-    pub thread: Option<usize>,
 }
 
 impl<'s> NumberTable<'s> {
-    pub fn of(section: &'s Section, document: &Document) -> Result<Self, InputError> {
-        let headings = || section.heading.iter().enumerate().skip(1);
-        let [module, thread] = ["module", "thread id"].map(|label| {
-            headings().find_map(|(column, text)| text.eq_ignore_ascii_case(label).then_some(column))
-        });
-        let (metrics, weight) = (Vec::new(), String::new());
-        let mut table = Self { section, metrics, weight, inclusive: None, module, thread };
+    pub fn of(section: &'s Section, document: &Document) -> Result<Self> {
+        let mut table =
+            Self { section, metrics: Vec::new(), weight: String::new(), inclusive: None };
+        let headings = section.heading.iter().enumerate().skip(1);
         let is_label = |heading: &str| LABELS.contains(&heading.to_lowercase().as_str());
-        for (column, heading) in headings().filter(|(_, heading)| !is_label(heading)) {
+        for (column, heading) in headings.filter(|(_, heading)| !is_label(heading)) {
             let (event, per_second) = split_time_unit(heading).unzip();
             let event = event.unwrap_or(heading);
             let metric = metric(event, per_second, values(section, column)?, document);
@@ -56,10 +50,8 @@ impl<'s> NumberTable<'s> {
             }
             table.metrics.push(metric);
         }
-        match table.weight.is_empty() {
-            true => Err(InputError::damaged("a table has no column of time or of an event")),
-            false => Ok(table),
-        }
+        damaged_if(table.weight.is_empty(), "a table has no column of time or of an event")?;
+        Ok(table)
     }
 
     /// The sum of a metric, if the table has it and it is additive.
@@ -76,12 +68,13 @@ fn split_time_unit(heading: &str) -> Option<(&str, f64)> {
     Some((event.trim(), per_second(unit)?))
 }
 
-fn values(section: &Section, column: usize) -> Result<Vec<f64>, InputError> {
+fn values(section: &Section, column: usize) -> Result<Vec<f64>> {
     let value = |(line, cells): &(u64, Vec<String>)| match &*cells[column] {
         "" | "-" | "NA" | "N/A" | "nan" | "-nan" | "inf" => Ok(f64::NAN),
-        cell => section.separator.number(cell, cells).ok_or_else(|| {
-            InputError::damaged(format!("{} is not a number", excerpt(cell))).at(*line)
-        }),
+        cell => section
+            .separator
+            .number(cell, cells)
+            .ok_or_else(|| damaged_text(cell, "is not a number").at(*line)),
     };
     section.rows.iter().map(value).try_collect()
 }
@@ -90,12 +83,11 @@ fn metric(event: &str, per_second: Option<f64>, values: Vec<f64>, document: &Doc
     let interval = document.intervals.get(event).copied();
     let is_ratio = is_named_like_a_ratio(event)
         || ["(PTI)", "(PTC)", "LATENCY", "_LAT"].iter().any(|ending| event.ends_with(ending));
+    // Without a unit, whole numbers are samples and fractions are seconds.
+    let has_fractions = values.iter().any(|value| value.fract() > 0.0);
     let (name, unit, factor, divisor) = match (event, per_second, interval) {
         (TIME_EVENT, Some(divisor), _) => (CPU_TIME, Unit::Seconds, 1.0, divisor),
-        // Without a unit, whole numbers are samples and fractions are seconds.
-        (TIME_EVENT, ..) if values.iter().any(|value| value.fract() > 0.0) => {
-            (CPU_TIME, Unit::Seconds, 1.0, 1.0)
-        }
+        (TIME_EVENT, ..) if has_fractions => (CPU_TIME, Unit::Seconds, 1.0, 1.0),
         (TIME_EVENT, _, Some(seconds)) => (CPU_TIME, Unit::Seconds, seconds, 1.0),
         (TIME_EVENT, ..) => (SAMPLES, Unit::Count, 1.0, 1.0),
         ("CPI", ..) => (CPI_RATE, Unit::Ratio, 1.0, 1.0),

@@ -10,7 +10,7 @@ use super::reader::Reader;
 use super::symbol_names::module_at;
 use super::table_builder::TableBuilder;
 use super::text_format::TextFormat;
-use crate::input::error::{InputError, Warning};
+use crate::input::error::{OrDamaged, Result, damaged_if};
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::{CPU_TIME, ELAPSED_TIME, Unit};
 use crate::profile::report::Report;
@@ -22,29 +22,12 @@ use sections::{Document, Subject};
 /// The difference between two tables' sums that rounding can explain.
 const NEGLIGIBLE_SHARE: f64 = 0.001;
 
-pub struct Uprof;
-
-impl Reader for Uprof {
-    fn name(&self) -> &'static str {
-        "uprof"
-    }
-
-    fn version(&self) -> u32 {
-        1
-    }
-
-    fn text_formats(&self) -> &'static [TextFormat] {
-        const { &[TextFormat::new(starts, read)] }
-    }
-
-    fn suffix_words(&self) -> &'static [&'static str] {
-        &["uprof", "amduprof"]
-    }
-
-    fn part_of_generated_name<'n>(&self, name: &'n str) -> Option<&'n str> {
-        name.starts_with("AMDuProf-").then_some("")
-    }
-}
+pub const READER: Reader = Reader {
+    text_formats: &[TextFormat::new(starts, read)],
+    suffix_words: &["uprof", "amduprof"],
+    part_of_generated_name: |name| name.starts_with("AMDuProf-").then_some(""),
+    ..Reader::new("uprof", 1)
+};
 
 /// A report without its start is also claimed, or else its tables would be read as VTune's.
 fn starts(text: &str) -> bool {
@@ -54,15 +37,16 @@ fn starts(text: &str) -> bool {
         || sections::title(first).is_some()
 }
 
-fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
-    let document = Document::read(lines, &mut report.warnings)?;
+fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<()> {
+    let document = Document::read(lines, report)?;
     let tables = document.sections.iter().map(|section| NumberTable::of(section, &document));
     let tables: Vec<NumberTable<'_>> = tables.try_collect()?;
-    if tables.is_empty() && !document.has_other_report {
-        return Err(InputError::damaged("the report ends before its first table"));
-    }
-    if tables.iter().any(|table| table.section.subject == Subject::Functions) {
-        let complete = complete_table(&tables, &mut report.warnings)?;
+    let is_cut = tables.is_empty() && !document.has_other_report;
+    damaged_if(is_cut, "the report ends before its first table")?;
+    if !tables.is_empty() {
+        let has_functions = tables.iter().any(|table| table.section.subject == Subject::Functions);
+        damaged_if(!has_functions, "the report lacks its table of functions")?;
+        let complete = complete_table(&tables, report)?;
         for table in &tables {
             let mut builder = build(table, complete, report)?;
             if table.section.subject == Subject::Functions {
@@ -70,12 +54,10 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
                 let interval = document.intervals.get("CPU_TIME");
                 builder.samples =
                     time.zip(interval).map(|(time, interval)| (time / interval).round());
-                builder.calls = inclusive_sums(table, &builder, time);
+                builder.calls = inclusive_sums(table, &builder, time).unwrap_or_default();
             }
             report.add(builder.finish()?)?;
         }
-    } else if !tables.is_empty() {
-        return Err(InputError::damaged("the report lacks its table of functions"));
     }
     let mut run = TableBuilder::whole_run(ReportKind::UPROF);
     if let Some(seconds) = document.duration {
@@ -87,29 +69,26 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
 /// The table that adds up to the whole run: the processes, unless `--cutoff` has dropped some.
 fn complete_table<'n>(
     tables: &'n [NumberTable<'n>],
-    warnings: &mut Vec<Warning>,
-) -> Result<&'n NumberTable<'n>, InputError> {
+    report: &mut Report,
+) -> Result<&'n NumberTable<'n>> {
     let processes = tables.iter().find(|table| table.section.subject == Subject::Processes);
-    let processes = processes.ok_or_else(|| {
-        InputError::damaged("the report lacks its table of processes, which gives its total")
-    })?;
+    let processes =
+        processes.or_damaged("the report lacks its table of processes, which gives its total")?;
     let sum = |table: &NumberTable<'_>| table.sum_of(&processes.weight).unwrap_or(0.0);
     let largest = tables.iter().max_by(|a, b| sum(a).total_cmp(&sum(b))).unwrap_or(processes);
     let exceeds = sum(largest)
         > (1.0 + NEGLIGIBLE_SHARE) * sum(processes) + 1e-4 * largest.section.rows.len() as f64;
     if !processes.section.reaches_cutoff() {
-        return match exceeds || processes.section.rows.is_empty() {
-            true => Err(InputError::damaged("another table adds up to more than all processes")),
-            false => Ok(processes),
-        };
+        let is_short = exceeds || processes.section.rows.is_empty();
+        damaged_if(is_short, "another table adds up to more than all processes")?;
+        return Ok(processes);
     }
     if tables.iter().all(|table| table.section.reaches_cutoff()) {
-        warnings.push(Warning::new(
-            None,
+        report.warn(
             "the report may not list all processes, and its shares are then too high",
             "--cutoff limits every table",
             "make it again with `AMDuProfCLI report --cutoff 0`",
-        ));
+        );
     }
     Ok(if exceeds { largest } else { processes })
 }
@@ -118,7 +97,7 @@ fn build(
     table: &NumberTable<'_>,
     complete: &NumberTable<'_>,
     report: &mut Report,
-) -> Result<TableBuilder, InputError> {
+) -> Result<TableBuilder> {
     let section = table.section;
     let keys: &[&'static str] = match section.subject {
         Subject::Functions => &[],
@@ -127,9 +106,13 @@ fn build(
         Subject::Threads => &["thread"],
     };
     let mut builder = TableBuilder::new(ReportKind::UPROF, keys.is_empty(), keys);
+    let [module_column, thread_column] = ["module", "thread id"].map(|label| {
+        (1..section.heading.len())
+            .find(|&column| section.heading[column].eq_ignore_ascii_case(label))
+    });
     for (line, cells) in &section.rows {
-        let [name, module, thread] = [Some(0), table.module, table.thread]
-            .map(|column| column.map_or("", |column| &cells[column]));
+        let cell = |column: Option<usize>| column.map_or("", |column| &cells[column]);
+        let (name, module, thread) = (&*cells[0], cell(module_column), cell(thread_column));
         let symbol = keys.is_empty().then(|| {
             let function = &match name.rsplit_once('!') {
                 Some((_, address)) if address.starts_with("0x") => format!("func@{address}"),
@@ -160,14 +143,14 @@ fn build(
     Ok(builder)
 }
 
-fn inclusive_sums(functions: &NumberTable<'_>, builder: &TableBuilder, time: Option<f64>) -> Calls {
-    let total = time.filter(|time| *time > 0.0 && functions.weight == CPU_TIME);
-    let (Some(seconds), Some(total), Some(symbols)) =
-        (&functions.inclusive, total, &builder.symbols)
-    else {
-        return Calls::Unknown;
-    };
-    let timed = symbols.iter().zip(seconds).filter(|(_, seconds)| **seconds > 0.0);
+fn inclusive_sums(
+    functions: &NumberTable<'_>,
+    builder: &TableBuilder,
+    time: Option<f64>,
+) -> Option<Calls> {
+    let total = time.filter(|time| *time > 0.0 && functions.weight == CPU_TIME)?;
+    let rows = builder.symbols.as_ref()?.iter().zip(functions.inclusive.as_ref()?);
+    let timed = rows.filter(|(_, seconds)| **seconds > 0.0);
     let shares = timed.map(|(symbol, seconds)| (*symbol, (seconds / total).min(1.0)));
-    Calls::Sums { inclusive: shares.collect(), edges: Vec::new() }
+    Some(Calls::Sums { inclusive: shares.collect(), edges: Vec::new() })
 }

@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::input::error::{EXPORT_AGAIN, InputError, Warning};
+use crate::input::error::{EXPORT_AGAIN, InputError, OrDamaged, Result, Warning, damaged_text};
 use crate::input::limits::{CELLS, COLUMNS, NAME_BYTES, ROWS};
 use crate::input::number::split_unit;
-use crate::profile::report::second_report;
+use crate::profile::report::{Report, second_report};
 use crate::readers::cells::{Separator, per_second};
 use crate::readers::lines::Lines;
 use crate::readers::logs;
@@ -49,11 +49,8 @@ pub fn is_banner(line: &str) -> bool {
 /// The empty section for a title such as `"10 HOTTEST FUNCTIONS (Sort Event - CPU_TIME)"`.
 pub fn title(line: &str) -> Option<Section> {
     let line = line.trim_start_matches('"');
-    if !line.starts_with(|first: char| first.is_ascii_digit() || first.is_ascii_uppercase())
-        || line.len() > 300
-    {
-        return None;
-    }
+    let is_capital = |first: char| first.is_ascii_digit() || first.is_ascii_uppercase();
+    let line = Some(line).filter(|line| line.starts_with(is_capital) && line.len() <= 300)?;
     let (name, event) = line.split_once(" (Sort Event - ")?;
     let subject = match name.rsplit(' ').next()? {
         "FUNCTIONS" => Subject::Functions,
@@ -81,7 +78,7 @@ impl Section {
     }
 
     /// Reads the lines after the title.
-    fn read(mut self, lines: &mut Lines<'_>) -> Result<Self, InputError> {
+    fn read(mut self, lines: &mut Lines<'_>) -> Result<Self> {
         let mut bytes = 0;
         while let Some(line) = lines.next()? {
             if line.is_blank() && self.heading.is_empty() {
@@ -100,8 +97,7 @@ impl Section {
                     self.heading.last().is_some_and(|last| last.eq_ignore_ascii_case("module"));
                 let width = self.heading.len();
                 if cells.len() + usize::from(has_module) < width || cells.len() > width {
-                    let what = format!("{} does not fit its table's heading", excerpt(line.text));
-                    return Err(InputError::damaged(what));
+                    return Err(damaged_text(line.text, "does not fit its table's heading"));
                 }
                 cells.resize(self.heading.len(), String::new());
                 self.rows.push((line.number, cells));
@@ -116,7 +112,7 @@ impl Section {
 }
 
 impl Document {
-    pub fn read(lines: &mut Lines<'_>, warnings: &mut Vec<Warning>) -> Result<Self, InputError> {
+    pub fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<Self> {
         let (mut document, mut has_started) = (Self::default(), false);
         while let Some(line) = lines.next()? {
             let (text, number) = (line.text, line.number);
@@ -126,7 +122,7 @@ impl Document {
                 lines.put_back();
                 break;
             } else if let Some(section) = title(text) {
-                document.add(section.read(lines)?, number, warnings);
+                document.add(section.read(lines)?, number, report);
                 continue;
             }
             document.add_other_line(text, has_started && !line.is_blank())?;
@@ -136,12 +132,12 @@ impl Document {
             }
             lines.mark_data()?;
         }
-        document.check_header(warnings);
+        document.check_header(report);
         Ok(document)
     }
 
     /// Reads a line outside the "hottest" tables.
-    fn add_other_line(&mut self, line: &str, may_be_title: bool) -> Result<(), InputError> {
+    fn add_other_line(&mut self, line: &str, may_be_title: bool) -> Result<()> {
         const FIRST_HEADINGS: [&str; 4] = ["FUNCTION", "PROCESS", "MODULE", "THREAD"];
         const TRACE_TITLES: [&str; 3] = ["SUMMARY", "TRACING REPORT", "REPORT FOR"];
         let separator = Separator::of(line).unwrap_or(Separator::COMMA);
@@ -149,8 +145,7 @@ impl Document {
         let first_cell = cells.next().unwrap_or_default().trim();
         if first_cell == "Profile Duration:" {
             let duration = separator.cells(line).get(1).and_then(|cell| seconds(cell, separator));
-            self.duration =
-                Some(duration.ok_or_else(|| InputError::damaged("the duration is no time"))?);
+            self.duration = Some(duration.or_damaged("the duration is no time")?);
         } else if first_cell.is_empty() && self.sections.is_empty() {
             self.add_interval(&separator.cells(line), separator)?;
         } else if FIRST_HEADINGS.contains(&first_cell) && !self.has_other_report {
@@ -162,32 +157,30 @@ impl Document {
         Ok(())
     }
 
-    fn check_header(&self, warnings: &mut Vec<Warning>) {
+    fn check_header(&self, report: &mut Report) {
         if let Some(Section { sort_event, .. }) = self.sections.first()
             && sort_event != "CPU_TIME"
             && !self.listed_events.is_empty()
             && !self.listed_events.contains(sort_event)
         {
-            warnings.push(Warning::new(
-                None,
+            report.warn(
                 format!("the values of {} may be samples, and not counts", excerpt(sort_event)),
                 "MONITORED EVENTS gives no interval for it",
                 "rely on the shares, which are the same either way",
-            ));
+            );
         }
         if self.duration.is_none() {
             let what = "the report lacks its header, so it has no elapsed time, and its counts may be samples";
-            let cause = "its start was cut off or edited";
-            warnings.push(Warning::new(None, what, cause, EXPORT_AGAIN));
+            report.warn(what, "its start was cut off or edited", EXPORT_AGAIN);
         }
     }
 
-    fn add(&mut self, section: Section, line: u64, warnings: &mut Vec<Warning>) {
+    fn add(&mut self, section: Section, line: u64, report: &mut Report) {
         // `--detail` repeats the tables for each process, after a title that marks another report.
         match self.sections.iter().any(|earlier| earlier.subject == section.subject) {
             false => self.sections.push(section),
             true if self.has_other_report => {}
-            true => warnings.push(Warning::new(
+            true => report.warnings.push(Warning::new(
                 Some(line),
                 "passed over a second table of this kind",
                 "the report is sorted by several events, or several were joined",
@@ -196,7 +189,7 @@ impl Document {
         }
     }
 
-    fn add_interval(&mut self, cells: &[String], separator: Separator) -> Result<(), InputError> {
+    fn add_interval(&mut self, cells: &[String], separator: Separator) -> Result<()> {
         let [_, name, interval, ..] = cells else { return Ok(()) };
         let event = name.split(" (").next().unwrap_or(name);
         self.listed_events.insert(event.to_owned());
@@ -205,7 +198,7 @@ impl Document {
         if let Some(number) = number.filter(|number| *number > 0.0) {
             self.intervals.insert(event.to_owned(), number);
         } else if starts_with_digit && !interval.ends_with("Hz") && interval != "0" {
-            return Err(InputError::damaged(format!("{} is no interval", excerpt(interval))));
+            return Err(damaged_text(interval, "is no interval"));
         }
         COLUMNS.check(self.listed_events.len())
     }

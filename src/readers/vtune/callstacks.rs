@@ -2,7 +2,7 @@
 
 use super::heading::{Heading, Metric};
 use super::rows::Rows;
-use crate::input::error::InputError;
+use crate::input::error::{OrDamaged, Result};
 use crate::input::limits::{CELLS, ROWS, STACK_DEPTH};
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::Unit;
@@ -20,7 +20,7 @@ struct Block {
     frame_count: usize,
 }
 
-pub fn read(mut rows: Rows<'_, '_>, symbols: &mut Symbols) -> Result<TableBuilder, InputError> {
+pub fn read(mut rows: Rows<'_, '_>, symbols: &mut Symbols) -> Result<TableBuilder> {
     let [function, caller] = [Heading::Function, Heading::Stack]
         .map(|heading| rows.header.column(&heading).unwrap_or(0));
     let adds = |metric: &Metric| metric.unit.is_some_and(Unit::adds);
@@ -35,9 +35,7 @@ pub fn read(mut rows: Rows<'_, '_>, symbols: &mut Symbols) -> Result<TableBuilde
             block.replace(next).map_or(Ok(()), |block| block.add_to(&mut tree, &is_additive))?;
             continue;
         }
-        let Some(block) = &mut block else {
-            return Err(InputError::damaged("a caller comes before any function"));
-        };
+        let block = block.as_mut().or_damaged("a caller comes before any function")?;
         let frame = rows.symbol(caller, symbols)?;
         block.frame_count += 1;
         ROWS.check(block.frame_count).and(CELLS.check(block.stacks.len() * is_additive.len()))?;
@@ -59,10 +57,9 @@ pub fn read(mut rows: Rows<'_, '_>, symbols: &mut Symbols) -> Result<TableBuilde
 impl Block {
     /// The function's row is authoritative. If rounding makes the stacks exceed it, they are scaled
     /// down. If they add up to less, the rest is added without a caller.
-    fn add_to(self, tree: &mut CallTree, is_additive: &[bool]) -> Result<(), InputError> {
-        let stack_rows =
-            self.stacks.iter().map(|(frames, _)| tree.row(frames.iter().rev().copied()));
-        let stack_rows = stack_rows.collect::<Result<Vec<_>, _>>()?;
+    fn add_to(self, tree: &mut CallTree, is_additive: &[bool]) -> Result<()> {
+        let row_of = |(frames, _): &(Vec<u32>, _)| tree.row(frames.iter().rev().copied());
+        let stack_rows = self.stacks.iter().map(row_of).collect::<Result<Vec<_>>>()?;
         let callerless_row = tree.row([self.function].into_iter())?;
         for (column, &total) in self.values.iter().enumerate() {
             if !is_additive[column] {

@@ -4,7 +4,7 @@ use super::header::Header;
 use super::heading::Heading;
 use super::rows::Rows;
 use super::totals;
-use crate::input::error::{InputError, Warning};
+use crate::input::error::{InputError, Result, Warning};
 use crate::profile::metric::CPU_TIME;
 use crate::profile::report::Report;
 use crate::profile::values::sum;
@@ -23,7 +23,7 @@ struct PossibleTotal {
     values: Vec<f64>,
 }
 
-pub fn read(mut rows: Rows<'_, '_>, report: &mut Report) -> Result<TableBuilder, InputError> {
+pub fn read(mut rows: Rows<'_, '_>, report: &mut Report) -> Result<TableBuilder> {
     let (header, symbols) = (rows.header, &mut report.symbols);
     let function = header.column(&Heading::Function);
     let keys = header.keys();
@@ -34,10 +34,13 @@ pub fn read(mut rows: Rows<'_, '_>, report: &mut Report) -> Result<TableBuilder,
     builder.reserve(expected_rows);
     symbols.reserve(expected_rows, bytes);
     let name_column = function.or(keys.first().map(|(_, column)| *column)).unwrap_or(0);
-    let mut top_level = None;
+    let (tree_column, mut top_level) = (header.tree_column(), None);
     let mut possible_totals = Vec::new();
-    // Rows without CPU time come last, so an empty cell before a positive time is damage.
-    let time = header.metric(CPU_TIME).filter(|_| !header.allows_empty_time);
+    // Rows without CPU time come last, so an empty cell before a positive time is damage. Source
+    // views and reports with wait times are exceptions.
+    let is_unordered =
+        header.is_source_view || header.texts.iter().any(|text| text.contains("Wait"));
+    let time = header.metric(CPU_TIME).filter(|_| !is_unordered);
     let mut first_empty_time = None;
     while rows.advance()? {
         match (time.map(|time| rows.values[time]), first_empty_time) {
@@ -48,7 +51,7 @@ pub fn read(mut rows: Rows<'_, '_>, report: &mut Report) -> Result<TableBuilder,
             _ => {}
         }
         // Rows that were expanded in the GUI repeat the time of the row above them.
-        let indent = header.tree_column.map(|column| rows.indent(column));
+        let indent = tree_column.map(|column| rows.indent(column));
         if indent.is_some_and(|indent| indent > *top_level.get_or_insert(indent)) {
             continue;
         }
@@ -91,7 +94,7 @@ impl PossibleTotal {
         header: &Header,
         builder: &mut TableBuilder,
         listed: usize,
-    ) -> Result<Option<Warning>, InputError> {
+    ) -> Result<Option<Warning>> {
         let is_sum = totals::are_sums(header, builder, &self.values);
         let lacks_module = header.has(&Heading::Module) && header.has(&Heading::Function);
         let is_capitalised = self.name.starts_with(char::is_uppercase);
@@ -117,7 +120,7 @@ fn push(
     symbol: Option<u32>,
     items: &[String],
     values: &[f64],
-) -> Result<(), InputError> {
+) -> Result<()> {
     builder.push_row(symbol, items)?;
     builder.columns.values_mut().zip(values).for_each(|(column, value)| column.values.push(*value));
     Ok(())

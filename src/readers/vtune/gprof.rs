@@ -3,7 +3,7 @@
 
 use super::rows::Rows;
 use super::totals::check_shares;
-use crate::input::error::InputError;
+use crate::input::error::{InputError, Result, damaged_if};
 use crate::input::limits::ROWS;
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::CPU_TIME;
@@ -14,7 +14,7 @@ use crate::readers::table_builder::TableBuilder;
 
 const CHILDREN: &str = "CPU Time:Children";
 
-pub fn read(mut rows: Rows<'_, '_>, report: &mut Report) -> Result<TableBuilder, InputError> {
+pub fn read(mut rows: Rows<'_, '_>, report: &mut Report) -> Result<TableBuilder> {
     let (header, symbols) = (rows.header, &mut report.symbols);
     let (percent, mut stated) = (header.named("% CPU Time:Total"), Vec::new());
     let [index, name] = ["Index", "Name"].map(|text| header.named(text).unwrap_or(0));
@@ -31,9 +31,7 @@ pub fn read(mut rows: Rows<'_, '_>, report: &mut Report) -> Result<TableBuilder,
         let text = rows.text(name);
         let function = text.rsplit_once(" <cycle ").map_or(&*text, |(function, _)| function);
         let time = sum(&[rows.values[self_time], rows.values[children]]).max(0.0);
-        if function.is_empty() {
-            return Err(InputError::damaged("the row names no function"));
-        }
+        damaged_if(function.is_empty(), "the row names no function")?;
         let is_in_cycle = function.len() < text.len();
         let is_function = !function.starts_with("<cycle ") && function != "<spontaneous>";
         let symbol = is_function.then(|| symbols.number_by_name(function)).transpose()?;

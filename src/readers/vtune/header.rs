@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::heading::{Heading, Metric};
 use super::layout::Layout;
-use crate::input::error::InputError;
+use crate::input::error::{InputError, Result};
 use crate::input::limits::COLUMNS;
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::CPU_TIME;
@@ -39,12 +39,8 @@ pub struct Header {
     pub headings: Vec<Heading>,
     /// The number of lines, including the dashed rule.
     pub lines: usize,
-    /// In a GUI export, the column in which rows are indented under the row that they expand.
-    pub tree_column: Option<usize>,
-    /// Rows without CPU time may appear anywhere, as in source views and reports with wait times.
-    pub allows_empty_time: bool,
     pub is_source_view: bool,
-    checked: OnceCell<Result<(), InputError>>,
+    checked: OnceCell<Result<()>>,
 }
 
 impl Header {
@@ -57,25 +53,12 @@ impl Header {
             let signatures = headings.iter_mut().filter(|heading| **heading == Heading::Signature);
             signatures.for_each(|heading| *heading = Heading::Function);
         }
-        let is_tree = |(text, heading): (&String, &Heading)| {
-            text.contains(" / ") && !matches!(heading, Heading::Metric(_))
-        };
-        let tree_column = texts.iter().zip(&headings).position(is_tree);
         let is_code = |text: &String| {
             text.eq_ignore_ascii_case("Source") || text.eq_ignore_ascii_case("Assembly")
         };
         let is_source_view = texts.iter().any(is_code);
-        let allows_empty_time = is_source_view || texts.iter().any(|text| text.contains("Wait"));
-        let header = Self {
-            layout,
-            texts,
-            headings,
-            lines,
-            tree_column,
-            allows_empty_time,
-            is_source_view,
-            checked: OnceCell::new(),
-        };
+        let header =
+            Self { layout, texts, headings, lines, is_source_view, checked: OnceCell::new() };
         (header.texts.len() > 1 && header.is_report() && !header.is_other_table()).then_some(header)
     }
 
@@ -99,16 +82,22 @@ impl Header {
         self.has(&Heading::Function) || self.has(&Heading::Stack)
     }
 
+    /// In a GUI export, the column in which rows are indented under the row that they expand.
+    pub fn tree_column(&self) -> Option<usize> {
+        let mut columns = self.texts.iter().zip(&self.headings);
+        columns.position(|(text, kind)| !matches!(kind, Heading::Metric(_)) && text.contains(" / "))
+    }
+
     pub fn resembles_an_answer(&self) -> bool {
         let has = |names: [&str; 2]| self.texts.iter().any(|text| names.contains(&text.as_str()));
         has(["function", "module"]) && has(["cpu_time", "time"])
     }
 
-    pub fn check(&self) -> Result<(), InputError> {
+    pub fn check(&self) -> Result<()> {
         self.checked.get_or_init(|| self.check_columns()).clone()
     }
 
-    fn check_columns(&self) -> Result<(), InputError> {
+    fn check_columns(&self) -> Result<()> {
         COLUMNS.check(self.texts.len())?;
         if !self.has_known_metric() {
             let fix = match self.has(&Heading::Inclusive) {
@@ -126,14 +115,12 @@ impl Header {
         let labels = columns.filter(|(_, heading)| must_be_unique.contains(heading));
         let names =
             self.metrics().map(|(_, metric)| &metric.name).chain(labels.map(|(text, _)| text));
-        match names.duplicates().next() {
-            Some(name) => Err(InputError::new(
-                format!("two columns are headed `{name}`"),
-                "a column was copied, or this is a difference between two results",
-                "keep one of them, or export a report of one result",
-            )),
-            None => Ok(()),
-        }
+        let Some(name) = names.duplicates().next() else { return Ok(()) };
+        Err(InputError::new(
+            format!("two columns are headed `{name}`"),
+            "a column was copied, or this is a difference between two results",
+            "keep one of them, or export a report of one result",
+        ))
     }
 
     pub fn kind(&self) -> ReportKind {

@@ -85,21 +85,18 @@ impl Heading {
         }
         levels.retain(|level| !level.eq_ignore_ascii_case("Self"));
         let all_levels = levels.len();
-        levels.retain(|level| {
-            !level.eq_ignore_ascii_case("Hardware Event Count")
-                && !level.eq_ignore_ascii_case("Uncore Event Count")
-        });
+        for title in ["Hardware Event Count", "Uncore Event Count"] {
+            levels.retain(|level| !level.eq_ignore_ascii_case(title));
+        }
         let is_event = levels.len() < all_levels;
         let standard_spelling = |level: &'_ str| {
             let spaced = level.replace('_', " ");
             let known = SPELLINGS.iter().find(|known| known.eq_ignore_ascii_case(&spaced));
             known.map_or(level, |known| known).to_owned()
         };
-        let name = if is_event {
-            levels.join(":")
-        } else {
-            levels.into_iter().map(standard_spelling).join(":")
-        };
+        let spelt =
+            |level: &str| if is_event { level.to_owned() } else { standard_spelling(level) };
+        let name = levels.into_iter().map(spelt).join(":");
         let named_unit = if is_event { Some(Unit::Count) } else { unit_of(&name) };
         let metric = Metric { name, unit: named_unit.or(stated_unit), scale, is_event };
         Self::Metric(if stated_unit == Some(Unit::Percent) { metric.in_percent() } else { metric })

@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::input::error::InputError;
+use crate::input::error::{OrDamaged, Result, damaged_if};
 use crate::input::number::{PlainDecimal, leading_decimal};
 use crate::readers::lines;
 
@@ -62,7 +62,7 @@ impl Layout {
         Some(Self::Fixed(columns.filter(|column| !column.is_empty()).collect()))
     }
 
-    pub fn split(&self, line: &str, spans: &mut Vec<Span>) -> Result<(), InputError> {
+    pub fn split(&self, line: &str, spans: &mut Vec<Span>) -> Result<()> {
         spans.clear();
         match self {
             Self::Delimited(delimiter) => split_delimited(line, delimiter, spans),
@@ -72,8 +72,7 @@ impl Layout {
                     |column| line.char_indices().nth(column).map_or(line.len(), |(byte, _)| byte);
                 let fits = split_fixed(line, columns, spans, |column| column.min(line.len()))
                     || (!line.is_ascii() && split_fixed(line, columns, spans, by_characters));
-                let error = || InputError::damaged("the row does not line up with the dashed rule");
-                fits.then_some(()).ok_or_else(error)
+                damaged_if(!fits, "the row does not line up with the dashed rule")
             }
         }
     }
@@ -103,7 +102,7 @@ fn split_fixed(
     })
 }
 
-fn split_delimited(line: &str, delimiter: &str, spans: &mut Vec<Span>) -> Result<(), InputError> {
+fn split_delimited(line: &str, delimiter: &str, spans: &mut Vec<Span>) -> Result<()> {
     let (bytes, delimiter) = (line.as_bytes(), delimiter.as_bytes());
     let single = if let [byte] = delimiter { Some(*byte) } else { None };
     let mut start = 0;
@@ -125,11 +124,7 @@ fn split_delimited(line: &str, delimiter: &str, spans: &mut Vec<Span>) -> Result
 
 /// The cell that begins at `start`, and the position of the delimiter or line end after it.
 #[inline(always)]
-pub fn text_cell(
-    bytes: &[u8],
-    start: usize,
-    delimiter: &[u8],
-) -> Result<(Span, usize), InputError> {
+pub fn text_cell(bytes: &[u8], start: usize, delimiter: &[u8]) -> Result<(Span, usize)> {
     let cell_end = |from: usize| {
         let found = match delimiter {
             [byte] if bytes.get(from) == Some(byte) => Some(0),
@@ -144,12 +139,11 @@ pub fn text_cell(
         return Ok((Span { start, end, ..Span::default() }, end));
     }
     let opened = start + spaces + 1;
-    let (closed, has_doubled_quotes) = closing_quote(bytes, opened)
-        .ok_or_else(|| InputError::damaged("a quoted field does not end"))?;
+    let (closed, has_doubled_quotes) =
+        closing_quote(bytes, opened).or_damaged("a quoted field does not end")?;
     let end = cell_end(closed + 1);
-    if !bytes[closed + 1..end].trim_ascii().is_empty() {
-        return Err(InputError::damaged("text follows the closing quote of a field"));
-    }
+    let has_more_text = !bytes[closed + 1..end].trim_ascii().is_empty();
+    damaged_if(has_more_text, "text follows the closing quote of a field")?;
     let spaces_before_quote = spaces as u32;
     let span =
         Span { start: opened, end: closed, has_doubled_quotes, spaces_before_quote, plain: None };

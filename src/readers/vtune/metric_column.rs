@@ -3,7 +3,7 @@
 use super::heading::Metric;
 use super::quantity;
 use super::units::presumed_unit;
-use crate::input::error::InputError;
+use crate::input::error::{InputError, Result};
 use crate::input::number::DecimalMark;
 use crate::profile::event::{EventName, Role};
 use crate::profile::metric::{self, CLOCKTICKS, CPI_RATE, CPU_TIME, Unit};
@@ -35,7 +35,7 @@ impl MetricColumn {
         cell: &str,
         mark: Option<DecimalMark>,
         line: u64,
-    ) -> Result<f64, InputError> {
+    ) -> Result<f64> {
         match self.read(cell, mark).map_err(|error| error.at(line)) {
             Err(error) if self.metric.unit.is_none() => {
                 self.texts += 1;
@@ -46,7 +46,7 @@ impl MetricColumn {
         }
     }
 
-    fn read(&mut self, cell: &str, mark: Option<DecimalMark>) -> Result<f64, InputError> {
+    fn read(&mut self, cell: &str, mark: Option<DecimalMark>) -> Result<f64> {
         let (name, adds) = (&self.metric.name, self.metric.unit.is_some_and(Unit::adds));
         let is_missing = || {
             cell.to_lowercase().starts_with("n/a") || ["-", "nan", "-nan", "NaN"].contains(&cell)
@@ -83,7 +83,7 @@ impl MetricColumn {
 pub fn finish_columns(
     columns: Vec<MetricColumn>,
     mut builder: TableBuilder,
-) -> Result<TableBuilder, InputError> {
+) -> Result<TableBuilder> {
     let read = std::mem::take(&mut builder.columns);
     builder.columns.reserve(read.len());
     for (column, (_, mut cells)) in columns.into_iter().zip(read) {
@@ -108,7 +108,7 @@ pub fn finish_columns(
 }
 
 /// CPU time = effective time + spin time + overhead time.
-fn add_cpu_time(builder: &mut TableBuilder) -> Result<(), InputError> {
+fn add_cpu_time(builder: &mut TableBuilder) -> Result<()> {
     let find =
         |name: &str| builder.columns.keys().position(|known| known.eq_ignore_ascii_case(name));
     let find_part = |name: &str| {
@@ -126,7 +126,7 @@ fn add_cpu_time(builder: &mut TableBuilder) -> Result<(), InputError> {
 }
 
 /// Clockticks = instructions × CPI.
-fn add_clockticks(builder: &mut TableBuilder) -> Result<(), InputError> {
+fn add_clockticks(builder: &mut TableBuilder) -> Result<()> {
     let column_in_role = |role: Role| {
         let names = builder.columns.keys().enumerate();
         let roles =
@@ -150,7 +150,7 @@ fn add_column(
     name: &str,
     unit: Unit,
     formula: impl Fn(&dyn Fn(usize) -> f64) -> f64,
-) -> Result<(), InputError> {
+) -> Result<()> {
     let column = builder.column(name, unit)?;
     for row in 0..builder.rows() {
         builder.add(row, column, formula(&|other| builder.value(row, other)));

@@ -18,76 +18,45 @@ mod top_down;
 mod totals;
 mod units;
 
-use std::path::Path;
+use regex::regex;
 
-use super::reader::{Reader, Recording};
-use super::text_format::TextFormat;
-use crate::input::error::InputError;
-use crate::profile::report::Report;
+use super::reader::Reader;
 
-pub struct VTune;
+pub const READER: Reader = Reader {
+    text_formats: &[summary::CSV, summary::TEXT, table::FUNCTION_TABLE, table::ANY_TABLE],
+    export_command: Some("vtune -report hotspots -format csv"),
+    kind_words: &[
+        "vtune",
+        "amplxe",
+        "hotspots",
+        "hotspot",
+        "hw-events",
+        "hw_events",
+        "hwevents",
+        "top-down",
+        "top_down",
+        "topdown",
+        "gprof-cc",
+        "gprof_cc",
+        "callstacks",
+        "summary",
+    ],
+    claims_folder_of: |file| file.extension().is_some_and(|end| end == "vtune" || end == "amplxe"),
+    read_recording: result::read,
+    has_tool: || result::program().is_some(),
+    is_folder_data,
+    part_of_generated_name,
+    ..Reader::new("vtune", 3)
+};
 
-impl Reader for VTune {
-    fn name(&self) -> &'static str {
-        "vtune"
-    }
+/// The other entries are caches, which VTune rewrites when it makes a report.
+fn is_folder_data(entry_name: &str) -> bool {
+    entry_name.strip_prefix("data.").is_some_and(|number| number.parse::<u32>().is_ok())
+}
 
-    fn version(&self) -> u32 {
-        3
-    }
-
-    fn export_command(&self) -> Option<&'static str> {
-        Some("vtune -report hotspots -format csv")
-    }
-
-    fn text_formats(&self) -> &'static [TextFormat] {
-        &[summary::CSV, summary::TEXT, table::FUNCTION_TABLE, table::ANY_TABLE]
-    }
-
-    fn claims_folder_of(&self, file: &Path) -> bool {
-        file.extension().is_some_and(|end| end == "vtune" || end == "amplxe")
-    }
-
-    /// The other entries are caches, which VTune rewrites when it makes a report.
-    fn is_folder_data(&self, entry_name: &str) -> bool {
-        entry_name.strip_prefix("data.").is_some_and(|number| number.parse::<u32>().is_ok())
-    }
-
-    fn has_tool(&self) -> bool {
-        result::program().is_some()
-    }
-
-    fn read_recording(&self, input: &Recording<'_>, report: &mut Report) -> Result<(), InputError> {
-        result::read(input, report)
-    }
-
-    fn kind_words(&self) -> &'static [&'static str] {
-        &[
-            "vtune",
-            "amplxe",
-            "hotspots",
-            "hotspot",
-            "hw-events",
-            "hw_events",
-            "hwevents",
-            "top-down",
-            "top_down",
-            "topdown",
-            "gprof-cc",
-            "gprof_cc",
-            "callstacks",
-            "summary",
-        ]
-    }
-
-    /// A result is named by a counter and its analysis, like `r000hs`. Under MPI, the node or the
-    /// rank follows after a dot.
-    fn part_of_generated_name<'n>(&self, name: &'n str) -> Option<&'n str> {
-        let (name, part) = name.split_once('.').unwrap_or((name, ""));
-        let (counter, analysis) = name.strip_prefix('r')?.split_at_checked(3)?;
-        let is_generated = counter.bytes().all(|byte| byte.is_ascii_digit())
-            && (2..=5).contains(&analysis.len())
-            && analysis.bytes().all(|byte| byte.is_ascii_lowercase());
-        is_generated.then_some(part)
-    }
+/// A result is named by a counter and its analysis, like `r000hs`. Under MPI, the node or the rank
+/// follows after a dot.
+fn part_of_generated_name(name: &str) -> Option<&str> {
+    let start = regex!(r"^r[0-9]{3}[a-z]{2,5}(?:\.|$)").find(name)?;
+    Some(&name[start.end()..])
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use crate::command_line::quoted;
-use crate::input::error::InputError;
+use crate::input::error::Result;
 use crate::profile::report::Report;
 use crate::readers::reader::Recording;
 use crate::readers::tool;
@@ -15,7 +15,7 @@ pub fn program() -> Option<PathBuf> {
     which::which("vtune").or_else(|_| which::which("amplxe-cl")).ok()
 }
 
-pub fn read(recording: &Recording<'_>, report: &mut Report) -> Result<(), InputError> {
+pub fn read(recording: &Recording<'_>, report: &mut Report) -> Result<()> {
     let folder = recording.path;
     let Some(vtune) = program() else {
         let command = format!(

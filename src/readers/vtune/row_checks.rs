@@ -2,10 +2,10 @@
 
 use super::header::Header;
 use super::layout::{Layout, Span};
-use crate::input::error::{EXPORT_AGAIN, InputError};
+use crate::input::error::{EXPORT_AGAIN, InputError, Result};
 
 /// A delimited row needs a field for each heading. Extra fields must be empty.
-pub fn check_field_count(header: &Header, line: &str, spans: &[Span]) -> Result<(), InputError> {
+pub fn check_field_count(header: &Header, line: &str, spans: &[Span]) -> Result<()> {
     let (expected, found) = (header.texts.len(), spans.len());
     let named = header.texts.iter().rposition(|text| !text.is_empty()).map_or(0, |last| last + 1);
     if found >= named && spans[named..].iter().all(|span| span.raw(line).is_empty()) {

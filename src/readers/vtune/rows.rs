@@ -8,7 +8,7 @@ use super::heading::Heading;
 use super::layout::{Layout, Span, text_cell};
 use super::metric_column::{self, MetricColumn};
 use super::{quantity, row_checks};
-use crate::input::error::InputError;
+use crate::input::error::{InputError, Result, damaged_if};
 use crate::input::number::{DecimalMark, PlainDecimal, leading_decimal, split_unit};
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::Unit;
@@ -34,8 +34,6 @@ pub struct Rows<'a, 'r> {
     /// The current row's value of each metric.
     pub values: Vec<f64>,
     pub follows_blank: bool,
-    /// Blank lines are part of the layout, so they do not end the table.
-    has_blank_lines: bool,
     first_line: u64,
 }
 
@@ -53,10 +51,7 @@ impl<'a, 'r> Rows<'a, 'r> {
             }
             _ => None,
         };
-        let has_blank_lines =
-            [ReportKind::CALLSTACKS, ReportKind::GPROF_CC].contains(&header.kind());
         Self {
-            has_blank_lines,
             first_line: lines.number() + 1,
             header,
             lines,
@@ -75,7 +70,7 @@ impl<'a, 'r> Rows<'a, 'r> {
     }
 
     /// Moves to the next row, if the table has one.
-    pub fn advance(&mut self) -> Result<bool, InputError> {
+    pub fn advance(&mut self) -> Result<bool> {
         self.follows_blank = false;
         while let Some(line) = self.lines.next()? {
             if line.is_blank() {
@@ -105,17 +100,15 @@ impl<'a, 'r> Rows<'a, 'r> {
 
     /// Skips the current line if it is other output, or else fails with `error`. Returns false if
     /// another report starts on the line.
-    fn skip_unreadable_line(
-        &mut self,
-        error: InputError,
-        has_line_end: bool,
-    ) -> Result<bool, InputError> {
+    fn skip_unreadable_line(&mut self, error: InputError, has_line_end: bool) -> Result<bool> {
         if self.lines.another_report_starts()? {
             return Ok(false);
         }
-        let expects_row = self.lines.follows_data()
-            || self.lines.number() == self.first_line
-            || self.has_blank_lines;
+        // In these reports, blank lines are part of the layout and do not end the table.
+        let has_blank_lines =
+            [ReportKind::CALLSTACKS, ReportKind::GPROF_CC].contains(&self.header.kind());
+        let expects_row =
+            self.lines.follows_data() || self.lines.number() == self.first_line || has_blank_lines;
         if expects_row && !has_line_end
             || !row_checks::is_other_output(self.header, &self.line, expects_row)
         {
@@ -162,15 +155,12 @@ impl<'a, 'r> Rows<'a, 'r> {
         (start > bytes.len() && (!has_point || is_point_decimal())).then_some(())
     }
 
-    fn split(&mut self, has_line_end: bool) -> Result<(), InputError> {
+    fn split(&mut self, has_line_end: bool) -> Result<()> {
         self.header.layout.split(&self.line, &mut self.spans)?;
         let Layout::Fixed(columns) = &self.header.layout else {
             return row_checks::check_field_count(self.header, &self.line, &self.spans);
         };
-        match self.is_truncated(columns, has_line_end) {
-            true => Err(InputError::damaged("the row ends before its last column")),
-            false => Ok(()),
-        }
+        damaged_if(self.is_truncated(columns, has_line_end), "the row ends before its last column")
     }
 
     /// For a fixed-width table. VTune pads every row to the full width, but an editor may trim it.
@@ -188,7 +178,7 @@ impl<'a, 'r> Rows<'a, 'r> {
         !self.header.is_source_view && (lacks_module || has_one_cell)
     }
 
-    fn read_metrics(&mut self) -> Result<(), InputError> {
+    fn read_metrics(&mut self) -> Result<()> {
         self.values.clear();
         for column in &mut self.columns {
             let span = &self.spans[column.position];
@@ -239,11 +229,9 @@ impl<'a, 'r> Rows<'a, 'r> {
     }
 
     /// The symbol of the function that `column` names.
-    pub fn symbol(&self, column: usize, symbols: &mut Symbols) -> Result<u32, InputError> {
+    pub fn symbol(&self, column: usize, symbols: &mut Symbols) -> Result<u32> {
         let function = self.text(column);
-        if function.is_empty() {
-            return Err(InputError::damaged("the row names no function"));
-        }
+        damaged_if(function.is_empty(), "the row names no function")?;
         let cell =
             |column: Option<usize>| column.map(|column| self.text(column)).unwrap_or_default();
         let (module, signature, file) =
@@ -255,13 +243,13 @@ impl<'a, 'r> Rows<'a, 'r> {
     }
 
     /// Gives the table one column per metric, in order.
-    pub fn declare_columns(&self, builder: &mut TableBuilder) -> Result<(), InputError> {
+    pub fn declare_columns(&self, builder: &mut TableBuilder) -> Result<()> {
         builder.columns.reserve(self.columns.len());
         let mut names = self.columns.iter().map(|column| &column.metric.name);
         names.try_for_each(|name| builder.column(name, Unit::Count).map(drop))
     }
 
-    pub fn complete(self, builder: TableBuilder) -> Result<TableBuilder, InputError> {
+    pub fn complete(self, builder: TableBuilder) -> Result<TableBuilder> {
         metric_column::finish_columns(self.columns, builder)
     }
 }

@@ -3,7 +3,7 @@
 use super::header_search::find_header;
 use super::rows::Rows;
 use super::{callstacks, flat, gprof, top_down};
-use crate::input::error::{InputError, Warning};
+use crate::input::error::{OrDamaged, Result, Warning};
 use crate::profile::kind::ReportKind;
 use crate::profile::report::Report;
 use crate::readers::lines::{self, Lines};
@@ -22,9 +22,8 @@ fn starts_with_functions(text: &str) -> bool {
         && find_header(text).is_some_and(|header| header.has_known_metric())
 }
 
-fn read_table(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
-    let header = find_header(lines.peek()?)
-        .ok_or_else(|| InputError::damaged("the header is incomplete"))?;
+fn read_table(lines: &mut Lines<'_>, report: &mut Report) -> Result<()> {
+    let header = find_header(lines.peek()?).or_damaged("the header is incomplete")?;
     lines.skip(1)?;
     header.check().map_err(|error| error.at(lines.number()))?;
     lines.skip(header.lines - 1)?;

@@ -3,16 +3,17 @@
 use super::heading::Heading;
 use super::rows::Rows;
 use super::totals::check_shares;
-use crate::input::error::InputError;
+use crate::input::error::Result;
 use crate::input::limits::STACK_DEPTH;
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::CPU_TIME;
 use crate::profile::report::Report;
+use crate::profile::stacks::with_callees;
 use crate::profile::table::ROOT;
 use crate::profile::values::sum;
 use crate::readers::table_builder::TableBuilder;
 
-pub fn read(mut rows: Rows<'_, '_>, report: &mut Report) -> Result<TableBuilder, InputError> {
+pub fn read(mut rows: Rows<'_, '_>, report: &mut Report) -> Result<TableBuilder> {
     let (header, symbols) = (rows.header, &mut report.symbols);
     let inclusive = header.named("CPU Time:Total");
     let (mut stated, mut stated_root) = (Vec::new(), None);
@@ -50,24 +51,11 @@ pub fn read(mut rows: Rows<'_, '_>, report: &mut Report) -> Result<TableBuilder,
         let total = column.total.unwrap_or_else(|| sum(&column.values));
         // Older versions state seconds, and newer ones percentages.
         let root_time = if root == 100.0 { total } else { root };
-        let pairs = stated.into_iter().zip(inclusive_values(&builder, time, &parents));
+        let pairs = stated.into_iter().zip(with_callees(&parents, &column.values));
         let shares = pairs.filter_map(|(stated, time)| Some((stated? / root, time)));
-        report.warnings.extend(check_shares(
-            shares.chain([(1.0, root_time)]),
-            total,
-            parents.len(),
-        ));
+        let shares = shares.chain([(1.0, root_time)]);
+        report.warnings.extend(check_shares(shares, total, parents.len()));
     }
     builder.set_parents(parents);
     rows.complete(builder)
-}
-
-/// For each row, the sum of `column` over the row and all rows below it in the tree.
-fn inclusive_values(builder: &TableBuilder, column: usize, parents: &[u32]) -> Vec<f64> {
-    let mut sums: Vec<f64> =
-        (0..parents.len()).map(|row| builder.value(row, column).max(0.0)).collect();
-    for (row, &parent) in parents.iter().enumerate().rev().filter(|(_, parent)| **parent != ROOT) {
-        sums[parent as usize] += sums[row];
-    }
-    sums
 }

@@ -13,12 +13,9 @@ const TIME_ROUNDING: f64 = 0.0005;
 const PERCENT_ROUNDING: f64 = 0.05;
 
 fn rows_are_missing() -> Warning {
-    Warning::new(
-        None,
-        "the rows do not add up to the totals that the report states",
-        "rows are missing, as after -limit or when a file is cut off",
-        EXPORT_AGAIN,
-    )
+    let what = "the rows do not add up to the totals that the report states";
+    let cause = "rows are missing, as after -limit or when a file is cut off";
+    Warning::new(None, what, cause, EXPORT_AGAIN)
 }
 
 /// A warning, if any stated inclusive share differs from `time / total`. `stated` has pairs of a

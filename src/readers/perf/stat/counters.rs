@@ -2,10 +2,11 @@
 
 use indexmap::IndexMap;
 use itertools::Itertools;
+use regex::regex;
 
 use super::counts::{Count, Counter, sums_over_pmus};
 use super::means::Means;
-use crate::input::error::InputError;
+use crate::input::error::Result;
 use crate::input::limits::{COLUMNS, NAME_BYTES, ROWS};
 use crate::profile::event::EventName;
 use crate::profile::kind::ReportKind;
@@ -33,10 +34,13 @@ pub struct Counters {
     pub is_system_wide: bool,
     /// The text has a title for each execution, so a repeated counter is not a second execution.
     pub has_title: bool,
+    /// The core type of the last counter or group, to which the metrics beneath it belong.
+    pub pmu: Option<String>,
     totals: Totals,
     /// The sums over PMUs, by the event's plain name.
     sums: Totals,
-    breakdowns: Breakdowns,
+    /// One table for each kind of key, such as `core`.
+    breakdowns: IndexMap<&'static str, TableBuilder>,
     means: Means,
     interval_start: f64,
     interval_end: Option<f64>,
@@ -50,7 +54,7 @@ pub struct Counters {
 
 impl Counters {
     /// Moves to a line's interval, and returns whether the line's values should be added.
-    pub fn enter_interval(&mut self, interval: Option<f64>) -> Result<bool, InputError> {
+    pub fn enter_interval(&mut self, interval: Option<f64>) -> Result<bool> {
         match (self.interval_end, interval) {
             // `--summary` repeats the sum of the intervals.
             (Some(_), None) => self.is_summary = true,
@@ -65,7 +69,8 @@ impl Counters {
         Ok(!self.is_summary)
     }
 
-    pub fn add(&mut self, reading: &Reading<'_>) -> Result<(), InputError> {
+    pub fn add(&mut self, reading: &Reading<'_>) -> Result<()> {
+        self.pmu = EventName::parse(reading.event).core_type().map(str::to_owned);
         if !self.enter_interval(reading.interval)? {
             return Ok(());
         }
@@ -110,16 +115,23 @@ impl Counters {
         name: &str,
         unit: Unit,
         value: f64,
-    ) -> Result<(), InputError> {
+    ) -> Result<()> {
         let seconds = self.interval_end.map_or(1.0, |end| end - self.interval_start);
         if self.is_summary { Ok(()) } else { self.means.add(place, name, unit, value, seconds) }
     }
 
-    pub fn add_to_total(&mut self, name: &str, unit: Unit, value: f64) -> Result<(), InputError> {
+    pub fn add_to_total(&mut self, name: &str, unit: Unit, value: f64) -> Result<()> {
         add(&mut self.totals, name, unit, value)
     }
 
-    fn end_interval(&mut self) -> Result<(), InputError> {
+    /// The breakdown of this `kind`, and the row of `item` in it.
+    fn row_of(&mut self, kind: &'static str, item: &str) -> Result<(&mut TableBuilder, usize)> {
+        let new_table = || TableBuilder::new(ReportKind::PERF_STAT, false, &[kind]);
+        let table = self.breakdowns.entry(kind).or_insert_with(new_table);
+        table.row_of_item(item).map(|row| (table, row))
+    }
+
+    fn end_interval(&mut self) -> Result<()> {
         let counts = std::mem::take(&mut self.counts);
         let is_multiplexed =
             counts.values().any(|count| count.value.is_some() && count.percent_running < 100.0);
@@ -138,10 +150,12 @@ impl Counters {
             }
             let unit = if count.unit == Unit::Elapsed { Unit::Seconds } else { count.unit };
             if let Some(place) = counter.place.as_ref().filter(|_| !is_nested) {
-                self.breakdowns.add(place_kind(place), place, &counter.event, unit, value)?;
+                let (table, row) = self.row_of(place_kind(place), place)?;
+                table.add_named(row, &counter.event, unit, value)?;
             }
             if let Some(cgroup) = &counter.cgroup {
-                self.breakdowns.add("cgroup", cgroup, &counter.event, unit, value)?;
+                let (table, row) = self.row_of("cgroup", cgroup)?;
+                table.add_named(row, &counter.event, unit, value)?;
             }
         }
         COLUMNS.check(outermost.iter().map(|(counter, _)| &counter.event).unique().count())?;
@@ -149,62 +163,36 @@ impl Counters {
         sums.try_for_each(|(name, unit, value)| add(&mut self.sums, &name, unit, value))
     }
 
-    pub fn finish(mut self, report: &mut Report) -> Result<(), InputError> {
+    pub fn finish(mut self, report: &mut Report) -> Result<()> {
         self.end_interval()?;
+        let means = std::mem::take(&mut self.means);
+        for (place, name, unit, value) in means.of_places() {
+            let (table, row) = self.row_of(place_kind(place), place)?;
+            table.add_named(row, name, unit, value)?;
+        }
         let duration = self.totals.values().find(|(unit, _)| *unit == Unit::Elapsed);
         let elapsed = duration.map(|(_, seconds)| *seconds).or(self.interval_end);
         let elapsed = elapsed.map(|seconds| (ELAPSED_TIME.to_owned(), (Unit::Elapsed, seconds)));
         let mut builder = TableBuilder::whole_run(ReportKind::PERF_STAT);
-        let metrics =
-            self.totals.into_iter().chain(self.sums).chain(elapsed).chain(self.means.of_run());
+        let metrics = self.totals.into_iter().chain(self.sums).chain(elapsed).chain(means.of_run());
         for (name, (unit, value)) in metrics.unique_by(|(name, _)| name.clone()) {
             builder.add_named(0, &name, unit, value)?;
         }
-        for (place, name, unit, value) in self.means.of_places() {
-            self.breakdowns.add(place_kind(place), place, name, unit, value)?;
-        }
-        let mut builders = std::iter::once(builder).chain(self.breakdowns.0.into_values());
+        let mut builders = std::iter::once(builder).chain(self.breakdowns.into_values());
         builders.try_for_each(|builder| report.add(builder.finish()?))
     }
 }
 
-fn add(totals: &mut Totals, name: &str, unit: Unit, value: f64) -> Result<(), InputError> {
+fn add(totals: &mut Totals, name: &str, unit: Unit, value: f64) -> Result<()> {
     let (_, total) = totals.entry(name.to_owned()).or_insert((unit, 0.0));
     *total += value;
     COLUMNS.check(totals.len())
 }
 
-/// One table for each kind of key, such as `core`.
-#[derive(Default)]
-struct Breakdowns(IndexMap<&'static str, TableBuilder>);
-
-impl Breakdowns {
-    fn add(
-        &mut self,
-        kind: &'static str,
-        item: &str,
-        metric: &str,
-        unit: Unit,
-        value: f64,
-    ) -> Result<(), InputError> {
-        let new_table = || TableBuilder::new(ReportKind::PERF_STAT, false, &[kind]);
-        let builder = self.0.entry(kind).or_insert_with(new_table);
-        let row = builder.row_of_item(item)?;
-        builder.add_named(row, metric, unit, value)
-    }
-}
-
 /// The kind of a place such as `S0-D0-C3`, `S0`, `CPU3` or `solver-1234`.
 fn place_kind(place: &str) -> &'static str {
-    let is_numbered = |piece: &str, letters: &str| {
-        piece.strip_prefix(letters).is_some_and(|number| number.parse::<u32>().is_ok())
-    };
-    let (first, last) =
-        (place.split('-').next().unwrap_or(place), place.rsplit('-').next().unwrap_or(place));
-    match is_numbered(first, "S") || is_numbered(first, "N") {
-        true if is_numbered(last, "C") => "core",
-        true => "package",
-        false if is_numbered(place, "CPU") => "core",
-        false => "thread",
+    if regex!("^[SN][0-9]+(?:-.*)?-C[0-9]+$|^CPU[0-9]+$").is_match(place) {
+        return "core";
     }
+    if regex!("^[SN][0-9]+(?:-|$)").is_match(place) { "package" } else { "thread" }
 }

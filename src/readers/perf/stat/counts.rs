@@ -50,10 +50,9 @@ pub fn sums_over_pmus(
     let with_role = events.iter().filter(|event| core_role(event).is_some()).collect_vec();
     let mut sum_of_event = HashMap::new();
     for ((counter, count), event) in distinct.iter().zip(&events) {
-        let name = sum_name(event, count.is_unmerged, &with_role);
-        sum_of_event.extend(name.map(|name| {
-            (&counter.event, (format!("{name}{}", event.mode()), event.core_type().is_some()))
-        }));
+        let Some(name) = sum_name(event, count.is_unmerged, &with_role) else { continue };
+        let name = format!("{name}{}", event.mode());
+        sum_of_event.insert(&counter.event, (name, event.core_type().is_some()));
     }
     let mut groups: IndexMap<_, Vec<(f64, &Count)>> = IndexMap::new();
     for (counter, count) in counts {

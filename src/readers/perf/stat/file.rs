@@ -2,7 +2,7 @@
 
 use super::syntax::not_a_counter;
 use super::{records, text};
-use crate::input::error::InputError;
+use crate::input::error::{InputError, Result};
 use crate::profile::report::Report;
 use crate::readers::lines::{self, Lines};
 use crate::readers::text_format::{LineBefore, TextFormat};
@@ -20,7 +20,7 @@ fn starts_records(upcoming: &str) -> bool {
     records::starts(upcoming) || records::starts_loosely(upcoming)
 }
 
-fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
+fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<()> {
     loop {
         let upcoming = lines.peek()?;
         if text::starts(upcoming) {

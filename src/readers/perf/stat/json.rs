@@ -1,36 +1,25 @@
 //! One line of `perf stat -j`.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use regex::regex;
 use serde_json::{Map, Value};
 
 use super::counters::{Counters, Reading};
 use super::metrics::{self, Headings, signed_number};
-use super::syntax::{PLACE_HEADINGS, not_a_counter, pattern};
-use crate::input::error::InputError;
-use crate::profile::event::EventName;
+use super::syntax::{PLACE_HEADINGS, not_a_counter};
+use crate::input::error::Result;
 use crate::readers::cells::ungrouped_number;
 
-/// `pmu` is the core type of the last counter or group, to which the following metrics belong.
-pub fn add(
-    line: &str,
-    counters: &mut Counters,
-    pmu: &mut Option<String>,
-) -> Result<(), InputError> {
+pub fn add(line: &str, counters: &mut Counters) -> Result<()> {
     // In some locales perf writes decimal commas even here, which is not JSON.
-    static DECIMAL_COMMA: LazyLock<Regex> = LazyLock::new(|| pattern(r"(: -?[0-9]+),([0-9])", ""));
-    static NOT_A_NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r": -?(?:nan|inf)\b", ""));
-    let repaired = DECIMAL_COMMA.replace_all(line, "$1.$2");
+    let repaired = regex!(r"(: -?[0-9]+),([0-9])").replace_all(line, "$1.$2");
+    let repaired = regex!(r": -?(?:nan|inf)\b").replace_all(&repaired, ": null");
     let object: Map<String, Value> =
-        serde_json::from_str(&NOT_A_NUMBER.replace_all(&repaired, ": null"))
-            .map_err(|_| not_a_counter(line))?;
+        serde_json::from_str(&repaired).map_err(|_| not_a_counter(line))?;
     let text = |name: &str| object.get(name)?.as_str();
     let number = |name: &str| object.get(name)?.as_f64().or_else(|| signed_number(text(name)?));
     let cpu = text("cpu").map(|cpu| format!("CPU{cpu}"));
     let place = cpu.as_deref().or_else(|| PLACE_HEADINGS[3..].iter().copied().find_map(text));
     if let Some((value, event)) = text("counter-value").zip(text("event")) {
-        *pmu = EventName::parse(event).core_type().map(str::to_owned);
         let count = || ungrouped_number(value).ok_or_else(|| not_a_counter(value));
         counters.add(&Reading {
             interval: number("interval"),
@@ -42,7 +31,7 @@ pub fn add(
             percent_running: number("pcnt-running").unwrap_or(100.0),
         })?;
     } else if let Some(group) = text("metricgroup") {
-        *pmu = group.split_once(" (").map(|(_, pmu)| pmu.trim_end_matches(')').to_owned());
+        counters.pmu = group.split_once(" (").map(|(_, pmu)| pmu.trim_end_matches(')').to_owned());
     } else if object.keys().any(|key| metrics::is_known_heading(key)) {
         let is_metric = |key: &&str| {
             !PLACE_HEADINGS.contains(key) && !["interval", "aggregate-number"].contains(key)
@@ -56,7 +45,6 @@ pub fn add(
     } else if !object.contains_key("metric-value") && !object.is_empty() {
         return Err(not_a_counter(line));
     }
-    number("metric-value").zip(text("metric-unit")).map_or(Ok(()), |(value, label)| {
-        metrics::add_beside_count(counters, place, pmu.as_deref(), value, label)
-    })
+    let metric = number("metric-value").zip(text("metric-unit"));
+    metric.map_or(Ok(()), |(value, label)| metrics::add_beside_count(counters, place, value, label))
 }

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use crate::campaign::pool::Mean;
-use crate::input::error::InputError;
+use crate::input::error::Result;
 use crate::input::limits::{NAME_BYTES, ROWS};
 use crate::profile::metric::Unit;
 
@@ -23,7 +23,7 @@ impl Means {
         unit: Unit,
         value: f64,
         seconds: f64,
-    ) -> Result<(), InputError> {
+    ) -> Result<()> {
         let entry = self.means.entry((place.map(str::to_owned), name.to_owned()));
         let new = || {
             self.name_bytes += name.len() + place.map_or(0, str::len);

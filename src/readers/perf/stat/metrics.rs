@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::counters::Counters;
 use super::syntax::pattern;
-use crate::input::error::InputError;
+use crate::input::error::{InputError, Result};
 use crate::profile::metric::Unit;
 use crate::readers::cells::ungrouped_number;
 use crate::wording::excerpt;
@@ -40,21 +40,21 @@ pub fn is_known_heading(label: &str) -> bool {
 }
 
 /// Adds the metric that is printed next to a count, if it has a name. Others, such as `GHz`, can be
-/// computed from the counts. On a hybrid CPU, `pmu` is the metric's core type.
+/// computed from the counts. On a hybrid CPU, the name gets the metric's core type.
 pub fn add_beside_count(
     counters: &mut Counters,
     place: Option<&str>,
-    pmu: Option<&str>,
     value: f64,
     label: &str,
-) -> Result<(), InputError> {
+) -> Result<()> {
     let (name, unit) = parse_label(label);
     let is_word = name.starts_with(char::is_alphabetic)
         && name.chars().all(|letter| letter.is_alphanumeric() || "_.".contains(letter));
     if !(is_word && name != "GHz" || unit == Unit::Percent && is_top_down(name)) {
         return Ok(());
     }
-    let name = pmu.map_or_else(|| name.to_owned(), |pmu| format!("{pmu}/{name}/"));
+    let name =
+        counters.pmu.as_ref().map_or_else(|| name.to_owned(), |pmu| format!("{pmu}/{name}/"));
     counters.add_metric(place, &name, unit, value)
 }
 
@@ -80,17 +80,15 @@ impl Headings {
         counters: &mut Counters,
         place: Option<&str>,
         cells: impl Iterator<Item = &'c str>,
-    ) -> Result<(), InputError> {
+    ) -> Result<()> {
         let cells = cells.map(str::trim).collect_vec();
         // Some versions print empty fields for the events that have no metric.
         let filled = cells.iter().copied().filter(|cell| !cell.is_empty()).collect_vec();
-        let cells = match filled.len() {
-            0 => return Ok(()),
-            count if count == self.0.len() => &filled[..],
-            _ if cells.len() == self.0.len() + 1 && cells.last() == Some(&"") => {
-                &cells[..self.0.len()]
-            }
-            found => {
+        let cells = match (filled.len(), &cells[..]) {
+            (0, _) => return Ok(()),
+            (found, _) if found == self.0.len() => &filled[..],
+            (_, [cells @ .., ""]) if cells.len() == self.0.len() => cells,
+            (found, _) => {
                 return Err(InputError::new(
                     format!("expected {} metrics, found {found}", self.0.len()),
                     "the row is cut, or a metric could not be measured and was left blank",
@@ -99,14 +97,13 @@ impl Headings {
             }
         };
         for (label, cell) in self.0.iter().zip(cells) {
-            if ["", "nan", "-nan", "none"].contains(&cell.trim_end_matches('%')) {
+            let number = cell.trim_end_matches('%');
+            if ["", "nan", "-nan", "none"].contains(&number) {
                 continue;
             }
             let (name, unit) = parse_label(label);
-            let value = signed_number(cell.trim_end_matches('%'));
-            let value = value.ok_or_else(|| {
-                InputError::damaged(format!("`{name}` is {}, which is not a number", excerpt(cell)))
-            })?;
+            let what = || format!("`{name}` is {}, which is not a number", excerpt(cell));
+            let value = signed_number(number).ok_or_else(|| InputError::damaged(what()))?;
             let unit = if cell.ends_with('%') { Unit::Percent } else { unit };
             counters.add_metric(place, name, unit, value)?;
         }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use itertools::Itertools;
-use regex::Regex;
+use regex::{Regex, regex};
 
 use super::counters::Counters;
 use super::json;
@@ -14,8 +14,7 @@ use super::syntax::{
     skip_unknown_line,
 };
 use super::text::is_repeated_heading;
-use crate::input::error::InputError;
-use crate::profile::event::EventName;
+use crate::input::error::Result;
 use crate::profile::report::Report;
 use crate::readers::cells::ungrouped_number;
 use crate::readers::lines::{self, Lines};
@@ -94,16 +93,8 @@ fn headings(line: &str) -> Option<(&'static Patterns, Headings)> {
 
 pub fn starts(text: &str) -> bool {
     let line = &*unquoted(lines::first(text));
-    // A quick test that avoids the regular expression on most other lines.
-    let has_percentage = || {
-        let marks = memchr::memchr2_iter(b'.', b',', line.as_bytes());
-        marks.into_iter().any(|mark| match &line.as_bytes()[mark + 1..] {
-            [b'0'..=b'9', b'0'..=b'9', rest @ ..] => {
-                rest.first().is_none_or(|next| b",;\t|".contains(next))
-            }
-            _ => false,
-        })
-    };
+    // A quick test that avoids compiling the large patterns for most other lines.
+    let has_percentage = || regex!(r"[.,][0-9]{2}(?:[,;\t|]|$)").is_match(line);
     let is_record = |patterns: &Patterns| {
         patterns.separator != " "
             && patterns.counter.captures(line).is_some_and(|found| found["running"].len() > 3)
@@ -156,16 +147,10 @@ struct Records {
     /// The headings of `--metric-only`, and whether their first column is the time.
     headings: Option<Headings>,
     has_intervals: bool,
-    /// The core type of the last counter or group, to which the metrics beneath it belong.
-    pmu: Option<String>,
 }
 
 /// `is_output_file` means that `perf stat -o` wrote the file, so no other output is expected in it.
-pub fn read(
-    lines: &mut Lines<'_>,
-    report: &mut Report,
-    is_output_file: bool,
-) -> Result<(), InputError> {
+pub fn read(lines: &mut Lines<'_>, report: &mut Report, is_output_file: bool) -> Result<()> {
     let first = &*unquoted(lines::first(lines.peek()?)).into_owned();
     let (of_headings, headings) = headings(first).unzip();
     let patterns =
@@ -180,8 +165,7 @@ pub fn read(
             continue;
         } else if line.is_blank() {
             continue;
-        }
-        if records.add(&unquoted(text))? {
+        } else if records.add(&unquoted(text))? {
             lines.mark_data()?;
             continue;
         }
@@ -196,24 +180,22 @@ pub fn read(
 
 impl Records {
     /// Adds a record, and returns whether `line` is one.
-    fn add(&mut self, line: &str) -> Result<bool, InputError> {
+    fn add(&mut self, line: &str) -> Result<bool> {
         let Some(patterns) = self.patterns else {
             if !line.starts_with('{') {
                 return Ok(false);
             }
-            return json::add(line, &mut self.counters, &mut self.pmu).map(|()| true);
+            return json::add(line, &mut self.counters).map(|()| true);
         };
         if self.headings.is_some() {
             return self.add_metrics(patterns, line);
         }
         let found = if let Some(found) = patterns.counter.captures(line) {
-            let reading = reading(&found, ungrouped_number)?;
-            self.pmu = EventName::parse(reading.event).core_type().map(str::to_owned);
-            self.counters.add(&reading)?;
+            self.counters.add(&reading(&found, ungrouped_number)?)?;
             found
         } else if let Some(found) = patterns.metric_line.captures(line) {
             if found.name("running").is_some() {
-                self.pmu = found.name("pmu").map(|pmu| pmu.as_str().to_owned());
+                self.counters.pmu = found.name("pmu").map(|pmu| pmu.as_str().to_owned());
             }
             found
         } else {
@@ -227,14 +209,14 @@ impl Records {
         if let Some(metric) = patterns.metric.captures(rest)
             && let Some(value) = signed_number(&metric["value"])
         {
-            let ((_, place), pmu) = (interval_and_place(&found), self.pmu.as_deref());
-            metrics::add_beside_count(&mut self.counters, place, pmu, value, &metric["label"])?;
+            let (_, place) = interval_and_place(&found);
+            metrics::add_beside_count(&mut self.counters, place, value, &metric["label"])?;
         }
         Ok(true)
     }
 
     /// Adds a line of `--metric-only`. Only the headings show whether the first field is a time.
-    fn add_metrics(&mut self, patterns: &Patterns, line: &str) -> Result<bool, InputError> {
+    fn add_metrics(&mut self, patterns: &Patterns, line: &str) -> Result<bool> {
         if headings(line).is_some() {
             self.has_intervals = line.trim_start().starts_with("time");
             return Ok(true);
@@ -244,10 +226,8 @@ impl Records {
             Some(_) => (None, line),
             None => return Ok(false),
         };
-        let Some((headings, start)) = self.headings.as_ref().zip(patterns.place.captures(rest))
-        else {
-            return Ok(false);
-        };
+        let found = self.headings.as_ref().zip(patterns.place.captures(rest));
+        let Some((headings, start)) = found else { return Ok(false) };
         if self.has_intervals && interval.is_none() && !line.trim_start().starts_with("summary") {
             return Ok(false);
         }

@@ -3,10 +3,9 @@
 use regex::{Captures, Regex};
 
 use super::counters::Reading;
-use crate::input::error::InputError;
+use crate::input::error::{InputError, Result, damaged_text};
 use crate::readers::cells::ungrouped_number;
 use crate::readers::lines::Lines;
-use crate::wording::excerpt;
 
 /// A CPU (`-A`), a thread (`--per-thread`), or a group and its size (such as `--per-core`).
 pub const PLACE: &str =
@@ -27,7 +26,7 @@ pub fn interval_and_place<'l>(found: &Captures<'l>) -> (Option<f64>, Option<&'l 
 pub fn reading<'l>(
     found: &Captures<'l>,
     parse: impl Fn(&str) -> Option<f64>,
-) -> Result<Reading<'l>, InputError> {
+) -> Result<Reading<'l>> {
     let text = |name| found.name(name).map(|text| text.as_str());
     let value = text("value").filter(|value| !value.starts_with('<'));
     let (interval, place) = interval_and_place(found);
@@ -44,7 +43,7 @@ pub fn reading<'l>(
 }
 
 pub fn not_a_counter(text: &str) -> InputError {
-    InputError::damaged(format!("{} is not a counter reading", excerpt(text)))
+    damaged_text(text, "is not a counter reading")
 }
 
 /// Handles a line that is not a counter: fails with `error` if there is one, or else skips the line.
@@ -53,7 +52,7 @@ pub fn skip_unknown_line(
     lines: &mut Lines<'_>,
     error: Option<InputError>,
     may_be_row: bool,
-) -> Result<bool, InputError> {
+) -> Result<bool> {
     if lines.another_report_starts()? || error.is_none() && lines.any_report_starts()? {
         return Ok(false);
     }

@@ -2,16 +2,15 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Regex, regex};
 
 use super::counters::Counters;
 use super::metrics::{self, Headings, signed_number};
 use super::syntax::{
     PLACE, UNCOUNTED, interval_and_place, not_a_counter, pattern, reading, skip_unknown_line,
 };
-use crate::input::error::InputError;
+use crate::input::error::{Result, damaged_if};
 use crate::input::number::DecimalMark;
-use crate::profile::event::EventName;
 use crate::profile::metric::{ELAPSED_TIME, SYSTEM_TIME, USER_TIME, Unit};
 use crate::profile::report::{Report, second_report};
 use crate::readers::cells::ungrouped_number;
@@ -49,12 +48,8 @@ pub fn starts(text: &str) -> bool {
 
 /// What follows the time and the place in the headings of `-I`, if `line` has them.
 fn interval_headings(line: &str) -> Option<&str> {
-    let mut rest = line.strip_prefix('#')?.trim_start().strip_prefix("time")?.trim_start();
-    while let Some(("CPU" | "cpus" | "core" | "socket" | "die" | "node" | "comm-pid", after)) =
-        rest.split_once(' ')
-    {
-        rest = after.trim_start();
-    }
+    let start = regex!(r"^#\s*time\s*(?:(?:CPU|cpus|core|socket|die|node|comm-pid) \s*)*");
+    let rest = &line[start.find(line)?.end()..];
     let are_metrics =
         || rest.split("  ").any(|label| metrics::is_known_heading(label.trim_end_matches(" %")));
     (rest.starts_with("counts ") && rest.contains(" events") || are_metrics()).then_some(rest)
@@ -65,8 +60,6 @@ struct Parser {
     mark: DecimalMark,
     /// The headings of `--metric-only`.
     headings: Option<Headings>,
-    /// The core type of the last counter or group, to which the metrics beneath it belong.
-    pmu: Option<String>,
     /// Until a title, every line starts with the time of its interval.
     has_title: bool,
     has_data: bool,
@@ -77,11 +70,7 @@ fn is_fragment(line: &str) -> bool {
 }
 
 /// `is_output_file` means that `perf stat -o` wrote the file, so no other output is expected in it.
-pub fn read(
-    lines: &mut Lines<'_>,
-    report: &mut Report,
-    is_output_file: bool,
-) -> Result<(), InputError> {
+pub fn read(lines: &mut Lines<'_>, report: &mut Report, is_output_file: bool) -> Result<()> {
     let mut parser = Parser::read_title(lines)?;
     let (has_intervals, mut is_complete) = (!parser.has_title, false);
     while let Some(line) = lines.next()? {
@@ -127,9 +116,8 @@ pub fn read(
         }
         lines.mark_data()?;
     }
-    if !is_complete && !has_intervals && parser.headings.is_none() {
-        return Err(InputError::damaged("the counters end before the elapsed time"));
-    }
+    let is_cut = !is_complete && !has_intervals && parser.headings.is_none();
+    damaged_if(is_cut, "the counters end before the elapsed time")?;
     parser.counters.finish(report)
 }
 
@@ -160,7 +148,7 @@ fn is_damaged_time(line: &str) -> bool {
 
 impl Parser {
     /// Reads the first line, which is the title or the headings of `-I`.
-    fn read_title(lines: &mut Lines<'_>) -> Result<Self, InputError> {
+    fn read_title(lines: &mut Lines<'_>) -> Result<Self> {
         let counters =
             lines::split(lines.peek()?).skip(1).filter_map(|line| COUNTER.captures(line));
         let values = counters.take(1000).filter_map(|found| Some(found.name("value")?.as_str()));
@@ -171,11 +159,11 @@ impl Parser {
         counters.is_system_wide = title.contains("'system wide'") || title.contains("'CPU(s)");
         counters.has_title = true;
         let (headings, has_title) = (headings.map(Headings::in_text), title.contains(TITLE));
-        Ok(Self { counters, mark, headings, pmu: None, has_title, has_data: false })
+        Ok(Self { counters, mark, headings, has_title, has_data: false })
     }
 
     /// Adds a count, a metric or a row of `--metric-only`. Returns false for any other line.
-    fn add_line(&mut self, line: &str) -> Result<bool, InputError> {
+    fn add_line(&mut self, line: &str) -> Result<bool> {
         static START: LazyLock<Regex> =
             LazyLock::new(|| pattern(&format!("{INTERVAL}{PLACE}"), r"(?:\s+|$)"));
         static METRIC: LazyLock<Regex> = LazyLock::new(|| {
@@ -197,14 +185,12 @@ impl Parser {
             return Ok(is_row);
         }
         if let Some(found) = COUNTER.captures(line) {
-            let reading = reading(&found, |value| self.mark.parse(value))?;
-            self.pmu = EventName::parse(reading.event).core_type().map(str::to_owned);
-            self.counters.add(&reading)?;
+            self.counters.add(&reading(&found, |value| self.mark.parse(value))?)?;
         } else if let Some(found) =
             METRIC.captures(rest).filter(|found| rest.contains(['#', '(']) || found[0].is_empty())
         {
             if rest.starts_with(char::is_alphabetic) {
-                self.pmu = found.name("pmu").map(|pmu| pmu.as_str().to_owned());
+                self.counters.pmu = found.name("pmu").map(|pmu| pmu.as_str().to_owned());
             }
             self.counters.enter_interval(interval)?;
         } else if !self.has_data
@@ -222,19 +208,15 @@ impl Parser {
     }
 
     /// What follows `#`, such as `60.0 %  tma_backend_bound  (50.00%)`.
-    fn add_metric(&mut self, place: Option<&str>, text: &str) -> Result<(), InputError> {
+    fn add_metric(&mut self, place: Option<&str>, text: &str) -> Result<()> {
         let Some((_, metric)) = text.split_once("# ") else { return Ok(()) };
         let metric = metric.split(['(', '[']).next().unwrap_or(metric).trim();
         let (value, label) = metric.split_at(metric.find([' ', '%']).unwrap_or(metric.len()));
+        let needs_number = value.starts_with(char::is_numeric) && label.contains('_');
         match signed_number(value) {
             _ if metric.contains('#') => Err(not_a_counter(text)),
-            Some(value) => {
-                let pmu = self.pmu.as_deref();
-                metrics::add_beside_count(&mut self.counters, place, pmu, value, label)
-            }
-            None if value.starts_with(char::is_numeric) && label.contains('_') => {
-                Err(not_a_counter(text))
-            }
+            Some(value) => metrics::add_beside_count(&mut self.counters, place, value, label),
+            None if needs_number => Err(not_a_counter(text)),
             None => Ok(()),
         }
     }

@@ -1,7 +1,7 @@
 //! The summary in CSV: a level, a name and a value per row, with wider tables in between.
 
 use super::entries::{Summary, leading_quantity};
-use crate::input::error::InputError;
+use crate::input::error::{InputError, Result, damaged_if};
 use crate::input::number::DecimalMark;
 use crate::profile::report::Report;
 use crate::readers::lines::{self, Lines};
@@ -18,7 +18,7 @@ fn delimiter(header: &str) -> Option<&str> {
     Some(rest[..end].trim_matches(['"', ' '])).filter(|delimiter| !delimiter.is_empty())
 }
 
-fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
+fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<()> {
     let upcoming = lines.peek()?;
     let delimiter = delimiter(lines::first(upcoming)).unwrap_or(",").to_owned();
     let layout = Layout::Delimited(delimiter.clone());
@@ -47,16 +47,13 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
             if summary.is_about_platform() {
                 continue;
             }
-            if is_row {
-                return Err(InputError::damaged("the row does not start with a hierarchy level"));
-            }
+            damaged_if(is_row, "the row does not start with a hierarchy level")?;
             if lines.is_job_log { lines.mark_other_output() } else { lines.mark_possible_row() }?;
             continue;
         };
         lines.mark_data()?;
-        if cells.len() < 2 && (!has_line_end || cells.is_empty()) {
-            return Err(InputError::damaged("the row ends before its value"));
-        }
+        let is_cut = cells.len() < 2 && (!has_line_end || cells.is_empty());
+        damaged_if(is_cut, "the row ends before its value")?;
         while cells.len() > 2 && cells.pop_if(|cell| cell.is_empty()).is_some() {}
         cells.resize(cells.len().max(2), String::new());
         let is_text = |cell: &String| {

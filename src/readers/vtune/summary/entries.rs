@@ -2,7 +2,7 @@
 
 use chrono::NaiveDateTime;
 
-use crate::input::error::InputError;
+use crate::input::error::{InputError, Result};
 use crate::input::limits::SUMMARY_DEPTH;
 use crate::input::number::{DecimalMark, split_unit};
 use crate::profile::kind::ReportKind;
@@ -24,16 +24,21 @@ pub struct Summary<'r> {
     /// The depth and name of each entry above the current one.
     path: Vec<(usize, String)>,
     metrics: TableBuilder,
-    hotspots: Option<TableBuilder>,
-    /// The time in the `[Others]` row of the hotspots.
-    others: Option<f64>,
+    /// It has no column unless the summary lists hotspots.
+    hotspots: TableBuilder,
 }
 
 impl<'r> Summary<'r> {
     pub fn new(report: &'r mut Report, mark: Option<DecimalMark>) -> Self {
         let metrics = TableBuilder::whole_run(ReportKind::SUMMARY);
-        let mark = mark.unwrap_or(DecimalMark::Point);
-        Self { report, mark, path: Vec::new(), metrics, hotspots: None, others: None }
+        let hotspots = TableBuilder::by_function(ReportKind::SUMMARY);
+        Self {
+            report,
+            mark: mark.unwrap_or(DecimalMark::Point),
+            path: Vec::new(),
+            metrics,
+            hotspots,
+        }
     }
 
     /// The name of the outermost entry above the current one.
@@ -49,7 +54,7 @@ impl<'r> Summary<'r> {
         self.metrics.columns.contains_key(metric)
     }
 
-    pub fn add_entry(&mut self, depth: usize, name: &str, value: &str) -> Result<(), InputError> {
+    pub fn add_entry(&mut self, depth: usize, name: &str, value: &str) -> Result<()> {
         // Text pasted from a web page has no-break spaces.
         let name = &*name.replace('\u{a0}', " ");
         while self.path.pop_if(|(above, _)| *above >= depth).is_some() {}
@@ -72,12 +77,7 @@ impl<'r> Summary<'r> {
         self.add_metric(&levels.join(":"), value, None)
     }
 
-    fn add_metric(
-        &mut self,
-        heading: &str,
-        text: &str,
-        unit: Option<Unit>,
-    ) -> Result<(), InputError> {
+    fn add_metric(&mut self, heading: &str, text: &str, unit: Option<Unit>) -> Result<()> {
         let name = match Heading::parse(heading) {
             Heading::Metric(metric) if unit.is_none() => metric.name,
             _ => heading.to_owned(),
@@ -125,11 +125,7 @@ impl<'r> Summary<'r> {
     }
 
     /// One row of an embedded table. Tables of tasks, objects and the like are left out.
-    pub fn add_table_row(
-        &mut self,
-        headings: &[String],
-        cells: &[String],
-    ) -> Result<(), InputError> {
+    pub fn add_table_row(&mut self, headings: &[String], cells: &[String]) -> Result<()> {
         match (headings[0].as_str(), cells) {
             ("Parameter", [name, value, ..]) => self.add_entry(usize::MAX, name, value),
             ("Function", _) if self.section().starts_with("Top Hotspots") => {
@@ -149,36 +145,32 @@ impl<'r> Summary<'r> {
         }
     }
 
-    fn add_hotspot(&mut self, headings: &[String], cells: &[String]) -> Result<(), InputError> {
+    fn add_hotspot(&mut self, headings: &[String], cells: &[String]) -> Result<()> {
         let cell = |heading: &str| cells.get(headings.iter().position(|known| known == heading)?);
         let Some(text) = cell(CPU_TIME) else { return Ok(()) };
         let quantity = leading_quantity(text, self.mark).filter(|(time, _)| *time >= 0.0);
         let (time, _) = quantity.ok_or_else(|| not_a("time", CPU_TIME, text))?;
-        let builder =
-            self.hotspots.get_or_insert_with(|| TableBuilder::by_function(ReportKind::SUMMARY));
-        let column = builder.column(CPU_TIME, Unit::Seconds)?;
+        let column = self.hotspots.column(CPU_TIME, Unit::Seconds)?;
         if cells[0] == "[Others]" {
-            self.others = Some(time);
+            self.hotspots.columns[column].remainder = Some(time);
             return Ok(());
         }
         let module = cell("Module").map_or("", String::as_str);
         let parts = SymbolParts { module, function: &cells[0], ..SymbolParts::default() };
-        let row = builder.push_function(self.report.symbols.number(parts)?)?;
-        builder.add(row, column, time);
+        let row = self.hotspots.push_function(self.report.symbols.number(parts)?)?;
+        self.hotspots.add(row, column, time);
         Ok(())
     }
 
-    pub fn finish(self) -> Result<(), InputError> {
-        if let Some(mut hotspots) = self.hotspots {
-            let listed = sum(&hotspots.columns[0].values);
+    pub fn finish(mut self) -> Result<()> {
+        if let Some(time) = self.hotspots.columns.get_mut(CPU_TIME) {
+            let (listed, has_others) = (sum(&time.values), time.remainder.is_some());
             let stated = self.metrics.columns.get(CPU_TIME).map(|column| column.values[0]);
-            let total =
-                self.others.map(|others| listed + others).or(stated).unwrap_or(listed).max(listed);
-            hotspots.columns[0].total = Some(total);
+            let total = *time.total.insert(stated.unwrap_or(listed).max(listed));
             // Text summaries round each time to a millisecond.
-            hotspots.truncated =
-                self.others.is_some() || total - listed > 0.0005 * (hotspots.rows() + 1) as f64;
-            self.report.add(hotspots.finish()?)?;
+            self.hotspots.truncated =
+                has_others || total - listed > 0.0005 * (self.hotspots.rows() + 1) as f64;
+            self.report.add(self.hotspots.finish()?)?;
         }
         self.report.add(self.metrics.finish()?)
     }

@@ -1,7 +1,7 @@
 //! The summary as text: indented `Name: value` lines or, in old versions, underlined sections.
 
 use super::entries::{PLATFORM, Summary, leading_quantity};
-use crate::input::error::InputError;
+use crate::input::error::{Result, damaged_if};
 use crate::input::number::{DecimalMark, split_unit};
 use crate::profile::metric::ELAPSED_TIME;
 use crate::profile::report::Report;
@@ -79,7 +79,7 @@ fn is_advice(line: &str) -> bool {
     line.trim_start().starts_with(['|', '*'])
 }
 
-fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<(), InputError> {
+fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<()> {
     let values = lines::split(lines.peek()?)
         .filter_map(|line| line.rsplit_once(": ")?.1.split_whitespace().next());
     let mut summary =
@@ -162,40 +162,32 @@ fn read_table(
     layout: &Layout,
     header: &str,
     summary: &mut Summary<'_>,
-) -> Result<(), InputError> {
+) -> Result<()> {
     let Some(headings) = layout.cells(header) else { return Ok(()) };
-    let is_number = |cell: &String| {
-        leading_quantity(cell, DecimalMark::Point)
-            .or(leading_quantity(cell, DecimalMark::Comma))
-            .is_some()
-    };
+    let marks = [DecimalMark::Point, DecimalMark::Comma];
+    let is_number =
+        |cell: &String| marks.iter().any(|mark| leading_quantity(cell, *mark).is_some());
     while let Some(line) = lines.next()? {
         if line.is_blank() {
             break;
         }
         let cells = layout.cells(line.text);
         let has_gap = line.text.trim().contains("   ");
-        if headings[0] == "Parameter" {
+        let is_row =
+            cells.as_ref().is_some_and(|cells| has_gap || cells[1..].iter().any(is_number));
+        if is_row || headings[0] == "Parameter" {
             cells.map_or(Ok(()), |cells| summary.add_table_row(&headings, &cells))?;
             lines.mark_data()?;
-        } else if let Some(cells) =
-            cells.filter(|cells| has_gap || cells[1..].iter().any(is_number))
-        {
-            summary.add_table_row(&headings, &cells)?;
-            lines.mark_data()?;
-        } else if line.has_line_end {
-            let text = line.text.to_owned();
-            let (name, value) = split_entry(&text, false);
-            if !text.starts_with([' ', '*']) && is_other_output(name, value) && !lines.is_job_log {
-                lines.mark_possible_row()?;
-                continue;
-            }
+            continue;
+        }
+        damaged_if(!line.has_line_end, "the row ends before its last column")?;
+        let (name, value) = split_entry(line.text, false);
+        if line.text.starts_with([' ', '*']) || !is_other_output(name, value) || lines.is_job_log {
             // The next entry may follow without a blank line.
             lines.put_back();
             break;
-        } else {
-            return Err(InputError::damaged("the row ends before its last column"));
         }
+        lines.mark_possible_row()?;
     }
     Ok(())
 }
