@@ -1,7 +1,8 @@
 -- Format 3 has a plain row for each run and function, and for each whole-run metric, so that SQL can
 -- look them up and join them. Its views work in SQLite 3.26. It also records which file a report came
--- from, and which of its names the user gave. After this script, src/store/migration.rs masks the
--- secrets that earlier formats stored and derives every run again, all in the same transaction.
+-- from, and which of its names the user gave. After this script, src/store/migration.rs fills in the
+-- kinds and headlines, masks the secrets that earlier formats stored and derives every run again, all
+-- in the same transaction.
 
 -- The file's inode, size and times of modification and birth. A rename keeps them, and a rewrite does not.
 ALTER TABLE _report ADD COLUMN file_id TEXT;
@@ -10,6 +11,51 @@ CREATE INDEX _report_by_file ON _report (file_id);
 -- JSON: the instance, config, repeat and part, as far as a pattern or a flag gave them. Both columns
 -- are NULL for a report that an earlier format stored.
 ALTER TABLE _report ADD COLUMN given_names TEXT;
+
+-- A fingerprint becomes JSON. A file's was its size and two times with colons, and a folder's a hash.
+UPDATE _report SET fingerprint = CASE
+    WHEN fingerprint GLOB '*:*:*' THEN '{"file":[' || replace(fingerprint, ':', ',') || ']}'
+    ELSE json_object('folder', fingerprint)
+END
+WHERE fingerprint IS NOT NULL;
+
+-- JSON: each kind of report in the file, with what it is broken down by. `kind` has them in words.
+ALTER TABLE _report ADD COLUMN kinds TEXT NOT NULL DEFAULT '{}';
+
+-- What is wrong in one line, without the cause and the fix that `message` adds.
+ALTER TABLE _report_warning ADD COLUMN headline TEXT;
+
+-- One table for the files that did not load and for those that were skipped with a warning. Such a
+-- file keeps the names of its run, which need not exist.
+DROP VIEW problems;
+DROP VIEW warnings;
+CREATE TABLE _old_problem AS SELECT * FROM _problem;
+DROP TABLE _problem;
+CREATE TABLE _problem (
+    path       TEXT NOT NULL,
+    is_warning INTEGER NOT NULL,
+    line       INTEGER,
+    headline   TEXT,
+    message    TEXT NOT NULL,
+    instance   TEXT,
+    config     TEXT,
+    repeat     TEXT,
+    PRIMARY KEY (path, is_warning)
+) WITHOUT ROWID;
+INSERT INTO _problem SELECT path, 0, line, NULL, message, instance, config, repeat FROM _old_problem;
+INSERT INTO _problem SELECT path, 1, NULL, NULL, message, instance, config, repeat FROM _file_warning;
+DROP TABLE _old_problem;
+DROP TABLE _file_warning;
+
+CREATE VIEW problems AS
+SELECT path, line, message FROM _problem WHERE NOT is_warning;
+
+CREATE VIEW warnings AS
+SELECT p.path, w.line, w.message, p.run_id
+FROM _report_warning AS w
+CROSS JOIN _report AS p ON p.id = w.report_id
+UNION ALL
+SELECT path, line, message, id FROM _problem LEFT JOIN _run USING (instance, config, repeat) WHERE is_warning;
 
 DROP VIEW hotspots;
 DROP VIEW metrics;

@@ -27,12 +27,17 @@ WITH lines (position, item, count, detail) AS (
     SELECT 10, 'warnings', count(*), iif(count(*) > 20, 'the view `warnings` has all', NULL) FROM warnings
     HAVING count(*) > 0
     UNION ALL
-    SELECT 11, 'warning', 1, path || ifnull(':' || line, '') || ': ' || substr(message, 1, instr(message, char(10)) - 1)
-    FROM (SELECT * FROM warnings ORDER BY path, line LIMIT 20)
+    SELECT 11, 'warning', 1, path || ifnull(':' || line, '') || ': ' || headline
+    FROM (
+        SELECT path, line, headline FROM _report_warning CROSS JOIN _report ON id = report_id
+        UNION ALL
+        SELECT path, line, headline FROM _problem WHERE is_warning
+        ORDER BY path, line LIMIT 20
+    )
     UNION ALL
     SELECT 12, 'problems', count(*), NULL FROM problems
     UNION ALL
-    SELECT 13, 'problem', 1, path || ifnull(':' || line, '') || ': ' || substr(message, 1, instr(message, char(10)) - 1)
-    FROM problems
+    SELECT 13, 'problem', 1, path || ifnull(':' || line, '') || ': ' || headline
+    FROM _problem WHERE NOT is_warning
 )
 SELECT item, count, detail FROM lines ORDER BY position, item, detail;

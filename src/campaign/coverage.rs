@@ -38,20 +38,14 @@ pub fn listed_runs(instance: &str, rows: &[RunTableRow], runs: &[RunKey]) -> Vec
     let mut covered: HashSet<_> =
         runs.iter().flat_map(|run| covering(&run.config, &run.repeat)).collect();
     let mut listed = Vec::new();
-    for names in rows
-        .iter()
-        .map(names_in)
-        .sorted_by_key(|(config, repeat)| (config.is_none(), repeat.is_none()))
-    {
+    let vagueness = |(config, repeat): &Names<'_>| (config.is_none(), repeat.is_none());
+    for names @ (config, repeat) in rows.iter().map(names_in).sorted_by_key(vagueness) {
         if !covered.contains(&names) {
-            let (config, repeat) =
-                (names.0.unwrap_or(DEFAULT_CONFIG), names.1.unwrap_or(DEFAULT_REPEAT));
+            let config = config.unwrap_or(DEFAULT_CONFIG);
+            let repeat = repeat.unwrap_or(DEFAULT_REPEAT);
             covered.extend(covering(config, repeat));
-            listed.push(RunKey {
-                instance: instance.into(),
-                config: config.into(),
-                repeat: repeat.into(),
-            });
+            let [instance, config, repeat] = [instance, config, repeat].map(str::to_owned);
+            listed.push(RunKey { instance, config, repeat });
         }
     }
     listed

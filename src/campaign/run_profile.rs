@@ -217,10 +217,6 @@ impl RunProfile {
         }
     }
 
-    pub fn clockticks_and_instructions(&self, scope: Scope<'_>) -> [Option<Vec<Series<'_>>>; 2] {
-        self.ratio(scope, CPI_SIDES)
-    }
-
     /// The metric that gives shares among the `suitable` tables: CPU time, else clockticks, else the
     /// sampled event. Any of these in a full table is preferred to all in truncated tables.
     fn weight_among(

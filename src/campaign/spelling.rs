@@ -36,10 +36,12 @@ impl Meaning {
     }
 }
 
+type NamesByMeaning = HashMap<Meaning, Vec<String>>;
+
 /// The configs and the repeats of all runs that have reports, by their meaning.
 pub struct LoadedNames {
-    configs: HashMap<Meaning, Vec<String>>,
-    repeats: HashMap<Meaning, Vec<String>>,
+    configs: NamesByMeaning,
+    repeats: NamesByMeaning,
 }
 
 impl LoadedNames {
@@ -50,34 +52,20 @@ impl LoadedNames {
     }
 
     /// The `rows` of one instance, spelt as the runs are.
-    pub fn respell(&self, rows: &[&RunTableRow]) -> Vec<RunTableRow> {
-        let configs = spellings(rows.iter().filter_map(|row| row.config.as_ref()), &self.configs);
-        let repeats = spellings(rows.iter().filter_map(|row| row.repeat.as_ref()), &self.repeats);
-        let respelt = |row: &&RunTableRow| RunTableRow {
-            config: row.config.as_ref().map(|name| (*configs.get(name).unwrap_or(&name)).clone()),
-            repeat: row.repeat.as_ref().map(|name| (*repeats.get(name).unwrap_or(&name)).clone()),
-            ..(*row).clone()
-        };
-        rows.iter().map(respelt).collect()
+    pub fn respell(&self, mut rows: Vec<RunTableRow>) -> Vec<RunTableRow> {
+        respell(rows.iter_mut().filter_map(|row| row.config.as_mut()), &self.configs);
+        respell(rows.iter_mut().filter_map(|row| row.repeat.as_mut()), &self.repeats);
+        rows
     }
 }
 
-/// The loaded name for each listed one, where exactly one name on each side has that meaning.
-fn spellings<'n>(
-    listed: impl Iterator<Item = &'n String>,
-    loaded: &'n HashMap<Meaning, Vec<String>>,
-) -> HashMap<&'n String, &'n String> {
-    let only_pair = |(meaning, listed): (Meaning, Vec<&'n String>)| match (
-        &listed[..],
-        &loaded.get(&meaning)?[..],
-    ) {
-        ([listed], [loaded]) => Some((*listed, loaded)),
-        _ => None,
-    };
-    listed
-        .unique()
-        .into_group_map_by(|name| Meaning::of(name))
-        .into_iter()
-        .filter_map(only_pair)
-        .collect()
+/// Replaces a listed name with the loaded one, where exactly one name on each side has that meaning.
+fn respell<'n>(listed: impl Iterator<Item = &'n mut String>, loaded: &NamesByMeaning) {
+    for (meaning, names) in listed.into_group_map_by(|name| Meaning::of(name)) {
+        if let Some([only]) = loaded.get(&meaning).map(Vec::as_slice)
+            && names.iter().all_equal()
+        {
+            names.into_iter().for_each(|name| name.clone_from(only));
+        }
+    }
 }

@@ -1,7 +1,7 @@
 //! The figures of a whole run.
 
 use super::pool::pool;
-use super::run_profile::{RunProfile, Weight, total};
+use super::run_profile::{CPI_SIDES, RunProfile, Weight, total};
 use crate::profile::event::Role;
 use crate::profile::metric::{CPI_RATE, CPU_TIME, ELAPSED_TIME, PEAK_MEMORY, core_type, leaf};
 use crate::profile::series::Series;
@@ -44,8 +44,7 @@ impl Totals {
 
 /// Both totals from the first scope that has both, else each from the first scope that has it.
 fn clockticks_and_instructions(profile: &RunProfile, scopes: [Scope<'_>; 2]) -> [Option<f64>; 2] {
-    let totals =
-        |scope| profile.clockticks_and_instructions(scope).map(|side| side.as_deref().map(total));
+    let totals = |scope| profile.ratio(scope, CPI_SIDES).map(|side| side.as_deref().map(total));
     let first = totals(scopes[0]);
     let second = if first.contains(&None) { totals(scopes[1]) } else { first };
     if second.contains(&None) { [0, 1].map(|side| first[side].or(second[side])) } else { second }
@@ -58,7 +57,7 @@ fn stated_cpi(profile: &RunProfile) -> Option<f64> {
     whole_run_value(profile, name).filter(|cpi| *cpi > 0.0)
 }
 
-fn whole_run_value(profile: &RunProfile, name: &str) -> Option<f64> {
+pub fn whole_run_value(profile: &RunProfile, name: &str) -> Option<f64> {
     let parts = profile.series(Scope::WholeRun, MetricSelector::Metric(name))?;
     let is_stated =
         parts.iter().flat_map(|series| series.values.iter()).any(|value| !value.is_nan());

@@ -11,11 +11,10 @@ use super::identity::{folder_of, name_of, path_of};
 use crate::campaign::run::{GivenNames, RunPart};
 use crate::profile::report::Tags;
 use crate::readers::extract::Extraction;
-use crate::readers::{self, Reader, Reading};
-use crate::store::report_record::{ReportRecord, StoredReport};
-use crate::store::{EncodedReport, Store};
+use crate::readers::{self, Content, Reader, Reading};
+use crate::store::{EncodedReport, NameOrigins, NewReport, ReportRecord, Store, StoredReport};
 
-pub type Parsed = Reading<EncodedReport>;
+pub type Parsed = Reading<NewReport>;
 
 #[derive(Clone)]
 pub struct Candidate {
@@ -32,8 +31,7 @@ pub struct Candidate {
     pub fingerprint: FileFingerprint,
     pub run_part: RunPart,
     pub tags: Tags,
-    /// `None` only when a report from an earlier database format is read again.
-    pub given_names: Option<GivenNames>,
+    pub name_origins: NameOrigins,
     pub extractions: Arc<[Extraction]>,
 }
 
@@ -59,7 +57,7 @@ impl Candidate {
             fingerprint,
             run_part,
             tags,
-            given_names: None,
+            name_origins: NameOrigins::new(GivenNames::default()),
             extractions: Arc::default(),
         }
     }
@@ -88,13 +86,14 @@ impl Candidate {
             // No file has the empty id.
             self.fingerprint.file_id = record.file_id.clone().unwrap_or_default();
         }
-        let ReportRecord { run_part, tags, given_names, .. } = record.clone();
-        Self { run_part, tags, given_names, ..self }
+        let ReportRecord { run_part, tags, name_origins, .. } = record.clone();
+        Self { run_part, tags, name_origins, ..self }
     }
 
     pub fn parse(&self) -> Parsed {
-        readers::read(&self.path, self.bytes, self.folder_reader, &self.extractions)
-            .map(EncodedReport::new)
+        let reading = readers::read(&self.path, self.bytes, self.folder_reader, &self.extractions);
+        let checksum = reading.checksum.clone();
+        reading.map(|report| self.new_report(EncodedReport::new(report), checksum.clone()))
     }
 
     /// Whether `record` came from this same file, and nothing has written to the file since. Equal
@@ -126,29 +125,32 @@ impl Candidate {
 
     /// Whether `record` was read from the same content as this file has, by any version of a reader.
     pub fn is_source_of(&self, record: &ReportRecord, parsed: &Parsed) -> bool {
-        let has_same_content = matches!(&parsed.content,
-            Ok(readers::Content::Report(report)) if report.summary.hash == record.summary.hash);
-        has_same_content
-            || match (&record.checksum, &parsed.checksum) {
-                (Some(stored), Some(current)) => stored == current,
-                _ => self.shows_no_edit_since(record),
-            }
+        let hash = &record.summary.hash;
+        matches!(&parsed.content, Ok(Content::Report(new)) if new.record.summary.hash == *hash)
+            || self.has_bytes_of(record, parsed.checksum.as_ref())
     }
 
-    /// The record of a report that was read from this file just now.
-    pub fn record(&self, report: &EncodedReport, checksum: Option<String>) -> ReportRecord {
-        ReportRecord {
+    /// Whether `record` was read from the bytes that this file has, which give `checksum`.
+    pub fn has_bytes_of(&self, record: &ReportRecord, checksum: Option<&String>) -> bool {
+        let checksums = record.checksum.as_ref().zip(checksum);
+        checksums.map_or_else(|| self.shows_no_edit_since(record), |(old, new)| old == new)
+    }
+
+    /// A report that was read from this file just now.
+    pub fn new_report(&self, content: EncodedReport, checksum: Option<String>) -> NewReport {
+        let record = ReportRecord {
             run_part: self.run_part.clone(),
             path: self.identity.clone(),
-            fingerprint: self.fingerprint.reliable(),
+            fingerprint: self.fingerprint.is_reliable.then(|| self.fingerprint.current.clone()),
             file_id: Some(self.fingerprint.file_id.clone()),
-            given_names: self.given_names.clone(),
+            name_origins: self.name_origins.clone(),
             checksum,
             tags: self.tags.clone(),
-            content_tags: report.report.tags.clone(),
-            readers: report.report.readers.clone(),
-            summary: report.summary.clone(),
+            content_tags: content.report.tags.clone(),
+            readers: content.report.readers.clone(),
+            summary: content.summary.clone(),
             loaded_at: chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Secs, true),
-        }
+        };
+        NewReport { record, content }
     }
 }

@@ -1,18 +1,43 @@
 //! The steps of one `ingest` command.
 
-use anyhow::Result;
+use std::path::Path;
 
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::candidate::Candidate;
 use super::event::{Event, Note, Observer};
-use super::found::Found;
 use super::inference::{self, Inference};
 use super::request::Request;
-use super::{config_order, discovery, extractions, given_names, loader, neighbours, tables};
+use super::search::{self, Found};
+use super::{given_names, loader, neighbours, profiler_words, tables};
+use crate::campaign::order::natural;
+use crate::campaign::user_tables::RunTableRow;
+use crate::sheets::read_run_table;
 use crate::store::Store;
+use crate::store::configs::LoadedConfig;
 use crate::store::database::Database;
 
 pub fn ingest(database: &Database, request: &Request, observe: Observer<'_>) -> Result<()> {
-    let found = discovery::discover(request, &database.path, &mut Inference::default());
+    let found = discover(request, &database.path, &mut Inference::default());
     load(database, request, found, &mut || false, observe)
+}
+
+/// Finds the tables and the possible reports of a request, and names the run of each report.
+pub fn discover(request: &Request, database: &Path, inference: &mut Inference) -> Found {
+    let mut found = search::find_files(request, database);
+    let candidates = &mut found.candidates;
+    let self_named = candidates.extract_if(.., |file| file.states_its_run).collect_vec();
+    if request.naming.has_default_instances() {
+        profiler_words::remove_from_instances(candidates);
+        neighbours::adopt_recurring_names(candidates);
+        neighbours::adopt_lone_logs(candidates);
+        found.sort();
+        inference.apply(&request.naming, &mut found);
+    }
+    found.candidates.extend(self_named);
+    found.sort();
+    found
 }
 
 pub fn load(
@@ -29,12 +54,16 @@ pub fn load(
     let restored = given_names::restore(&store, &request.naming, &mut found)?;
     notes_on_names(request, &found, restored).into_iter().map(Event::Note).for_each(&mut *observe);
     // The run table orders the configs before the reports load, and is stored after them.
-    let run_table = tables::read_runs(request, &found.tables);
+    let run_table = found.run_table.as_ref().map(|path| read_run_table(path, &request.run_columns));
     let rows = run_table.iter().flatten().next().map_or(&[][..], |table| &table.rows);
-    store.add_configs(&config_order::of(rows, &found.candidates))?;
-    loader::load(&mut store, request, &found, should_stop, observe)?;
-    tables::load_all(&mut store, request, &found.tables, run_table, observe)?;
-    extractions::note_unmatched(&store, &request.extractions, observe)?;
+    store.add_configs(&config_order(rows, &found.candidates))?;
+    loader::load(&mut store, request, &mut found, should_stop, observe)?;
+    tables::load_all(&mut store, &request.naming, &found, run_table, observe)?;
+    for extraction in request.extractions.iter() {
+        if !store.has_metric(&extraction.name)? {
+            observe(Event::Note(Note::UnmatchedExtraction { name: extraction.name.clone() }));
+        }
+    }
     observe(Event::Done);
     Ok(())
 }
@@ -55,4 +84,20 @@ fn notes_on_names(request: &Request, found: &Found, restored: usize) -> Vec<Note
         }
     }
     notes
+}
+
+/// The order of the run table comes first, unless it is merely alphabetical. The other configs are
+/// in natural order, where `v9` comes before `v10`.
+fn config_order(rows: &[RunTableRow], files: &[Candidate]) -> Vec<LoadedConfig> {
+    let mut listed =
+        rows.iter().filter_map(|row| row.config.as_ref()).unique().cloned().collect_vec();
+    let mut named =
+        files.iter().map(|file| &file.run_part.run.config).unique().cloned().collect_vec();
+    if listed.is_sorted() {
+        named.append(&mut listed);
+    }
+    let named = named.into_iter().unique().sorted_by_cached_key(|name| natural(name));
+    let is_placed_by_name = named.len() > 1;
+    let listed = listed.into_iter().map(|name| LoadedConfig { name, is_placed_by_name: false });
+    listed.chain(named.map(|name| LoadedConfig { name, is_placed_by_name })).collect()
 }

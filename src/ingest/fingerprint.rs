@@ -7,17 +7,17 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use walkdir::WalkDir;
 
 use crate::readers::Reader;
-use crate::store::report_record::UNCHANGED_SINCE;
+use crate::store::Fingerprint;
 
 /// Some file systems keep times to the second, so a file this fresh could change unnoticed.
 const TOO_FRESH: Duration = Duration::from_secs(2);
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Clone)]
 pub struct FileFingerprint {
-    pub text: String,
+    pub current: Fingerprint,
     /// Stays the same after a rename or a change of mode, and changes with every write.
     pub file_id: String,
-    is_reliable: bool,
+    pub is_reliable: bool,
     /// The later of the file's mtime and ctime, in nanoseconds since 1970.
     last_change: i128,
 }
@@ -27,27 +27,24 @@ impl FileFingerprint {
         let modified = file.modified().unwrap_or(UNIX_EPOCH);
         let age =
             SystemTime::now().duration_since(modified).unwrap_or_else(|ahead| ahead.duration());
-        let nanoseconds = modified.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
+        let since_1970 = |time: SystemTime| time.duration_since(UNIX_EPOCH).unwrap_or_default();
+        let (bytes, mtime) = (file.len(), since_1970(modified).as_nanos());
         // `cp -p` and `rsync` keep the mtime, but not the ctime.
         #[cfg(unix)]
-        let (changed, fraction, inode) = {
+        let (ctime, fraction, inode) = {
             use std::os::unix::fs::MetadataExt;
             (file.ctime(), file.ctime_nsec(), file.ino())
         };
         #[cfg(not(unix))]
-        let (changed, fraction, inode) = (0, 0, 0);
-        let change = i128::from(changed) * 1_000_000_000 + i128::from(fraction);
+        let (ctime, fraction, inode) = (0, 0, 0);
+        let change = i128::from(ctime) * 1_000_000_000 + i128::from(fraction);
         // A new file may get the inode of one that was just deleted.
-        let created = file.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        let created = since_1970(file.created().unwrap_or(UNIX_EPOCH)).as_nanos();
         Self {
-            text: format!("{}:{nanoseconds}:{changed}", file.len()),
-            file_id: format!(
-                "{inode}:{}:{nanoseconds}:{}",
-                file.len(),
-                created.unwrap_or_default().as_nanos()
-            ),
+            current: Fingerprint::File(bytes, mtime, ctime),
+            file_id: format!("{inode}:{bytes}:{mtime}:{created}"),
             is_reliable: file.is_file() && age > TOO_FRESH,
-            last_change: change.max(nanoseconds as i128),
+            last_change: change.max(mtime as i128),
         }
     }
 
@@ -61,31 +58,27 @@ impl FileFingerprint {
             WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_data).flatten();
         let files =
             entries.filter_map(|entry| entry.path().metadata().ok().filter(Metadata::is_file));
-        let (texts, file_ids): (String, String) =
-            files.map(|file| Self::of_file(&file)).map(|file| (file.text, file.file_id)).collect();
-        let hash = |text: String| format!("{:016x}", xxhash_rust::xxh3::xxh3_64(text.as_bytes()));
-        Self {
-            text: hash(texts),
-            file_id: hash(file_ids),
-            is_reliable: true,
-            last_change: i128::MAX,
+        let (mut texts, mut file_ids) = (String::new(), String::new());
+        for Self { current, file_id, .. } in files.map(|file| Self::of_file(&file)) {
+            if let Fingerprint::File(bytes, mtime, ctime) = current {
+                texts += &format!("{bytes}:{mtime}:{ctime}");
+            }
+            file_ids += &file_id;
         }
-    }
-
-    /// The text to store.
-    pub fn reliable(&self) -> Option<String> {
-        self.is_reliable.then(|| self.text.clone())
+        let hash = |text: String| format!("{:016x}", xxhash_rust::xxh3::xxh3_64(text.as_bytes()));
+        let current = Fingerprint::Folder(hash(texts));
+        Self { current, file_id: hash(file_ids), is_reliable: true, last_change: i128::MAX }
     }
 
     /// Whether the file has the content that it had when `stored` was taken. A new owner or mode,
     /// which alters only the ctime, does not count.
-    pub fn shows_no_edit_since(&self, stored: &str) -> bool {
-        fn size_and_modification(text: &str) -> &str {
-            text.rsplit_once(':').map_or(text, |(start, _)| start)
-        }
-        match stored.strip_prefix(UNCHANGED_SINCE) {
-            Some(time) => time.parse().is_ok_and(|time| self.last_change < time),
-            None => size_and_modification(stored) == size_and_modification(&self.text),
+    pub fn shows_no_edit_since(&self, stored: &Fingerprint) -> bool {
+        match (stored, &self.current) {
+            (Fingerprint::UnchangedSince(time), _) => self.last_change < *time,
+            (Fingerprint::File(old_bytes, old_mtime, _), Fingerprint::File(bytes, mtime, _)) => {
+                (old_bytes, old_mtime) == (bytes, mtime)
+            }
+            (stored, current) => stored == current,
         }
     }
 }

@@ -3,12 +3,11 @@
 use anyhow::Result;
 
 use super::candidate::Candidate;
-use super::found::Found;
 use super::naming::{Naming, instance_of};
-use crate::campaign::run::{DEFAULT_CONFIG, DEFAULT_REPEAT, GivenNames, RunPart};
+use super::search::Found;
+use crate::campaign::run::{GivenNames, RunPart};
 use crate::profile::report::Tags;
-use crate::store::Store;
-use crate::store::report_record::ReportRecord;
+use crate::store::{NameOrigins, Store};
 
 /// Returns the number of files whose names this changed.
 pub fn restore(store: &Store, naming: &Naming, found: &mut Found) -> Result<usize> {
@@ -16,33 +15,27 @@ pub fn restore(store: &Store, naming: &Naming, found: &mut Found) -> Result<usiz
     if naming.pattern.is_some() || store.is_first_load() {
         return Ok(0);
     }
-    let restored = store.reading(|| {
-        let restored =
-            found.candidates.iter_mut().map(|file| restore_one(store, file).map(usize::from));
-        restored.sum()
-    })?;
+    let restore = |file| restore_one(store, file).map(usize::from);
+    let restored = store.reading(|| found.candidates.iter_mut().map(restore).sum())?;
     found.sort();
     Ok(restored)
 }
 
 fn restore_one(store: &Store, file: &mut Candidate) -> Result<bool> {
-    let by_flags_now = file.given_names.clone().unwrap_or_default().by_flags;
-    let earlier = file.earlier_reports(store)?.pop().map(|stored| stored.record);
-    let (mut given, earlier_tags) = match earlier {
-        Some(ReportRecord { given_names: Some(given), tags, .. }) => (given, tags),
-        Some(record) if by_flags_now.is_empty() => (presumably_given(&record, file), record.tags),
-        Some(_) => return Ok(false),
-        // The file was rewritten. The names from its path still hold. Those from flags hold only if
-        // the same flags are given again, so that repeating a command names the same run.
-        None => {
-            match store.latest_from(&file.identity)?.and_then(|stored| stored.record.given_names) {
-                Some(given) if given.by_flags == by_flags_now => (given, Tags::new()),
-                Some(GivenNames { by_pattern, .. }) => {
-                    (GivenNames { by_pattern, ..GivenNames::default() }, Tags::new())
-                }
-                None => return Ok(false),
-            }
+    let by_flags_now = file.name_origins.given().by_flags;
+    let (mut given, earlier_tags) = if let Some(unchanged) = file.earlier_reports(store)?.pop() {
+        let default_instance = || instance_of(&file.identity, file.folder_reader.is_some());
+        unchanged.record.names_to_keep(&file.run_part, !by_flags_now.is_empty(), default_instance)
+    } else if let Some(rewritten) = store.all_from(&file.identity)?.pop() {
+        // The names from the file's path still hold. Those from flags hold only if the same flags
+        // are given again, so that repeating a command names the same run.
+        let mut given = rewritten.record.name_origins.given();
+        if given.by_flags != by_flags_now {
+            given = GivenNames { by_pattern: given.by_pattern, ..GivenNames::default() };
         }
+        (given, Tags::new())
+    } else {
+        return Ok(false);
     };
     given.by_pattern.retain(|name, _| !by_flags_now.contains_key(name));
     if !by_flags_now.is_empty() {
@@ -66,22 +59,6 @@ fn restore_one(store: &Store, file: &mut Candidate) -> Result<bool> {
         }
     }
     tags.append(&mut file.tags);
-    (file.tags, file.given_names) = (tags, Some(given));
+    (file.tags, file.name_origins) = (tags, NameOrigins::new(given));
     Ok(file.run_part != default_names)
-}
-
-/// Earlier formats did not record the given names. Any name that no default rule explains counts.
-fn presumably_given(record: &ReportRecord, file: &Candidate) -> GivenNames {
-    let (stored, now) = (&record.run_part, &file.run_part);
-    let default_instance = instance_of(&file.identity, file.folder_reader.is_some());
-    let names = [
-        ("instance", &stored.run.instance, &now.run.instance, &*default_instance),
-        ("config", &stored.run.config, &now.run.config, DEFAULT_CONFIG),
-        ("repeat", &stored.run.repeat, &now.run.repeat, DEFAULT_REPEAT),
-        ("part", &stored.part, &now.part, ""),
-    ];
-    let given =
-        names.into_iter().filter(|(_, stored, now, default)| stored != now && stored != default);
-    let by_flags = given.map(|(name, stored, ..)| (name.to_owned(), stored.clone())).collect();
-    GivenNames { by_flags, ..GivenNames::default() }
 }

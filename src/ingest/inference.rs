@@ -8,13 +8,14 @@ use itertools::Itertools;
 
 use super::candidate::Candidate;
 use super::event::Note;
-use super::found::Found;
 use super::identity::{folder_of, name_of};
 use super::layout::{self, Layout};
 use super::naming::{Naming, instance_in_name};
+use super::search::Found;
 use crate::campaign::keys::without_extension;
 use crate::input::error::InputError;
 use crate::readers::{self, Content};
+use crate::store::Fingerprint;
 
 /// The search for a conflict reads at most this many families, runs per family and files per run.
 const SAMPLE_SIZE: usize = 6;
@@ -23,7 +24,7 @@ const SAMPLE_SIZE: usize = 6;
 #[derive(Default)]
 pub struct Inference {
     /// By identity and fingerprint: the shape of a file's report, or `None` if it has no report.
-    shapes: HashMap<(String, String), Option<i64>>,
+    shapes: HashMap<(String, Fingerprint), Option<i64>>,
 }
 
 /// The depth and the extension of a path. Files of one family are named by one scheme.
@@ -35,11 +36,11 @@ pub fn family(path: &str) -> (usize, &str) {
 impl Inference {
     fn shape(&mut self, file: &Candidate) -> Option<i64> {
         let read = || match file.parse().content {
-            Ok(Content::Report(report)) => Some(report.summary.shape),
-            Ok(Content::Members(members)) => members.first().map(|(_, first)| first.summary.shape),
+            Ok(Content::Report(new)) => Some(new.record.summary.shape),
+            Ok(Content::Members(all)) => all.first().map(|(_, new)| new.record.summary.shape),
             _ => None,
         };
-        let key = (file.identity.clone(), file.fingerprint.text.clone());
+        let key = (file.identity.clone(), file.fingerprint.current.clone());
         *self.shapes.entry(key).or_insert_with(read)
     }
 
@@ -109,6 +110,11 @@ impl Inference {
         if naming.overrules_pattern() {
             return;
         }
+        let stray = InputError::new(
+            "this report is not in a folder like the others",
+            format!("they are named by the pattern '{pattern}'"),
+            "move it, or load it on its own with --instance and --config",
+        );
         for mut file in std::mem::take(&mut found.candidates) {
             let is_folder = file.folder_reader.is_some();
             let name_by = |naming: &Naming| naming.name(&file.identity, 0, is_folder, None);
@@ -120,10 +126,9 @@ impl Inference {
                     found.candidates.push(file);
                 }
                 None if self.shape(&file).is_none() && !file.is_named_by_user => found.skipped += 1,
-                None => found.unreadable.push((file.path, outside_pattern(&pattern))),
+                None => found.unreadable.push((file.path, stray.clone())),
             }
         }
-        found.sort();
         found.inferred_pattern = Some(Note::PatternInferred { pattern, odd_names });
     }
 }
@@ -143,12 +148,4 @@ pub fn suggest_pattern(candidates: &[Candidate], roots: &[PathBuf]) -> Option<No
     let Layout { pattern, .. } = inference.layout(candidates, example, "");
     let (path, instance) = (example.path.clone(), example.instance().to_owned());
     Some(Note::IgnoredFolder { path, instance, folder, pattern })
-}
-
-fn outside_pattern(pattern: &str) -> InputError {
-    InputError::new(
-        "this report is not in a folder like the others",
-        format!("they are named by the pattern '{pattern}'"),
-        "move it, or load it on its own with --instance and --config",
-    )
 }

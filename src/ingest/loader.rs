@@ -7,47 +7,45 @@ use anyhow::Result;
 
 use super::candidate::{Candidate, Parsed};
 use super::event::{Event, Note, Observer, Outcome, emit_new_warnings};
-use super::extractions::StoredExtractions;
-use super::found::Found;
 use super::identity::{identity, path_of};
-use super::non_reports::{self, LoadedNames};
-use super::placement::Placement;
+use super::non_reports::{self, no_longer_a_report, not_a_report};
+use super::placement::{FileResult, Placement};
 use super::request::Request;
-use super::{members, pipeline, rereading};
-use crate::input::error::InputError;
-use crate::profile::report::Place;
+use super::rereading::{StoredExtractions, reason_to_keep};
+use super::search::Found;
+use super::{members, pipeline};
 use crate::readers::{self, Content};
-use crate::store::report_record::ReportRecord;
-use crate::store::{EncodedReport, Store};
+use crate::store::{ReportRecord, Store, StoredReport};
 
 pub fn load(
     store: &mut Store,
     request: &Request,
-    found: &Found,
+    found: &mut Found,
     should_stop: &mut dyn FnMut() -> bool,
     observe: Observer<'_>,
 ) -> Result<()> {
     let problem_paths = clear_obsolete_problems(store, request)?;
-    let placement = Placement::new(&found.candidates, request);
-    let mut loader = Loader { request, placement, problem_paths, skipped: Vec::new(), observe };
     for (path, error) in &found.unreadable {
-        (loader.observe)(Event::Failed { path, error });
-        store.record_problem(&identity(path), None, error)?;
+        observe(Event::Failed { path, error });
+        store.add_problem(&identity(path), None, error)?;
     }
-    let to_read = loader.without_unchanged(store, &found.candidates)?;
-    let (to_read, lacking_tool): (Vec<_>, Vec<_>) = to_read
-        .iter()
-        .map(|(found, extended)| extended.as_deref().unwrap_or(found))
-        .partition(|candidate| candidate.folder_reader.is_none_or(|reader| (reader.has_tool)()));
-    pipeline::read_and_write(store, &to_read, |store, candidate, parsed| {
-        loader.write(store, candidate, parsed)?;
+    let files = &mut found.candidates;
+    let to_read = store.reading(|| find_changed(store, request, files, &problem_paths, observe))?;
+    let has_tool = |file: &&Candidate| file.folder_reader.is_none_or(|reader| (reader.has_tool)());
+    let (to_read, lacking_tool): (Vec<_>, Vec<_>) =
+        to_read.into_iter().map(|position| &files[position]).partition(has_tool);
+    let placement = Placement::new(files, request);
+    let mut loader = Loader { request, placement, problem_paths, skipped: Vec::new(), observe };
+    pipeline::read_and_write(store, &to_read, |store, file, parsed| {
+        loader.write(store, file, parsed)?;
         Ok(!should_stop())
     })?;
     for folder in lacking_tool {
         // Reports that were exported from it have taken its place.
         let in_run = store.reports_in(&folder.run_part)?;
         if !in_run.is_empty() && in_run.iter().all(|stored| stored.record.path != folder.identity) {
-            loader.succeed(store, folder, Event::Skipped)?;
+            (loader.observe)(Event::Skipped);
+            loader.finish(store, folder, Ok(()))?;
         } else {
             loader.write(store, folder, folder.parse())?;
         }
@@ -74,8 +72,43 @@ fn clear_obsolete_problems(store: &mut Store, request: &Request) -> Result<HashS
     Ok(remaining)
 }
 
-/// A file, and a copy with more extractions if its stored report has more.
-type ToRead<'c> = (&'c Candidate, Option<Box<Candidate>>);
+/// Reports the files that need no reading, and returns the positions of the others.
+fn find_changed(
+    store: &Store,
+    request: &Request,
+    files: &mut [Candidate],
+    problem_paths: &HashSet<String>,
+    observe: Observer<'_>,
+) -> Result<Vec<usize>> {
+    if store.is_first_load() {
+        return Ok((0..files.len()).collect());
+    }
+    let warned = if request.strict { store.paths_with_warnings()? } else { HashSet::new() };
+    let (mut changed, mut extractions) = (Vec::new(), StoredExtractions::default());
+    for (position, file) in files.iter_mut().enumerate() {
+        if let Some(StoredReport { record, .. }) = store.all_from(&file.identity)?.pop() {
+            let is_doubted =
+                problem_paths.contains(&file.identity) || warned.contains(&file.identity);
+            if is_current(file, &record) && !is_doubted {
+                observe(placed(file, &record.summary.kind, Outcome::Unchanged));
+                continue;
+            }
+            extractions.add_to(file, &record);
+        }
+        changed.push(position);
+    }
+    Ok(changed)
+}
+
+/// Whether reading `file` would give `record` again.
+fn is_current(file: &Candidate, record: &ReportRecord) -> bool {
+    record.fingerprint.as_ref() == Some(&file.fingerprint.current)
+        && record.run_part == file.run_part
+        && record.name_origins.agree_with(&file.name_origins)
+        && file.tags.iter().all(|(name, value)| record.tags.get(name) == Some(value))
+        && file.extractions.iter().all(|new| record.readers.contains_key(&new.reader))
+        && !readers::are_outdated(&record.readers)
+}
 
 struct Loader<'l, 'o> {
     request: &'l Request,
@@ -87,105 +120,38 @@ struct Loader<'l, 'o> {
 }
 
 impl Loader<'_, '_> {
-    /// Reports the candidates that need no reading, and returns the others.
-    fn without_unchanged<'c>(
-        &mut self,
-        store: &Store,
-        candidates: &'c [Candidate],
-    ) -> Result<Vec<ToRead<'c>>> {
-        if store.is_first_load() {
-            return Ok(candidates.iter().map(|candidate| (candidate, None)).collect());
-        }
-        let warned =
-            if self.request.strict { store.paths_with_warnings()? } else { HashSet::new() };
-        let is_current = |candidate: &Candidate, record: &ReportRecord| {
-            record.fingerprint.as_ref() == Some(&candidate.fingerprint.text)
-                && record.run_part == candidate.run_part
-                && (record.given_names.is_none() || record.given_names == candidate.given_names)
-                && candidate.tags.iter().all(|(name, value)| record.tags.get(name) == Some(value))
-                && candidate.extractions.iter().all(|new| record.readers.contains_key(&new.reader))
-                && !readers::are_outdated(&record.readers)
-                && !self.problem_paths.contains(&candidate.identity)
-                && !warned.contains(&candidate.identity)
-        };
-        let (mut to_read, mut extractions) = (Vec::new(), StoredExtractions::default());
-        store.reading(|| {
-            for candidate in candidates {
-                match store.latest_from(&candidate.identity)? {
-                    Some(stored) if is_current(candidate, &stored.record) => {
-                        let kind = &stored.record.summary.kind;
-                        (self.observe)(placed(candidate, kind, Outcome::Unchanged));
-                    }
-                    stored => {
-                        let extended = stored
-                            .and_then(|stored| extractions.added_to(candidate, &stored.record));
-                        to_read.push((candidate, extended.map(Box::new)));
-                    }
-                }
-            }
-            Ok(to_read)
-        })
-    }
-
-    fn write(&mut self, store: &mut Store, candidate: &Candidate, parsed: Parsed) -> Result<()> {
+    fn write(&mut self, store: &mut Store, file: &Candidate, parsed: Parsed) -> Result<()> {
         if parsed.is_recording
-            && let Some(stored) = store.latest_from(&candidate.identity)?
-            && stored.record.run_part == candidate.run_part
-            && candidate.is_source_of(&stored.record, &parsed)
-            && let Some(reason) = rereading::reason_to_keep(store, &stored, &parsed)?
+            && let Some(stored) = store.all_from(&file.identity)?.pop()
+            && stored.record.run_part == file.run_part
+            && file.is_source_of(&stored.record, &parsed)
+            && let Some(reason) = reason_to_keep(store, &stored, &parsed)?
         {
-            (self.observe)(Event::Note(Note::KeptAsStored {
-                path: candidate.path.clone(),
-                reason,
-            }));
-            let event = placed(candidate, &stored.record.summary.kind, Outcome::Unchanged);
-            return self.succeed(store, candidate, event);
+            (self.observe)(Event::Note(Note::KeptAsStored { path: file.path.clone(), reason }));
+            (self.observe)(placed(file, &stored.record.summary.kind, Outcome::Unchanged));
+            return self.finish(store, file, Ok(()));
         }
-        if let Ok(Content::Members(members)) = parsed.content {
-            return self.write_members(store, candidate, members, parsed.checksum);
-        }
-        let error = match &parsed.content {
-            Ok(Content::Report(report)) => {
-                let kind = report.summary.kind.clone();
-                match self.placement.place(store, candidate, parsed)? {
-                    Ok(outcome) => {
-                        return self.succeed(store, candidate, placed(candidate, &kind, outcome));
-                    }
-                    Err(error) => error,
-                }
+        let result = match parsed.content {
+            Ok(Content::Report(new)) => {
+                let kind = new.record.summary.kind.clone();
+                let outcome = self.placement.place(store, file, new)?;
+                outcome.map(|outcome| (self.observe)(placed(file, &kind, outcome)))
             }
-            Ok(Content::PastALimit(error)) if candidate.is_named_by_user => error.clone(),
-            Ok(_) if candidate.is_named_by_user => non_reports::not_a_report(&candidate.path),
-            Ok(_) if store.latest_from(&candidate.identity)?.is_some() => {
-                non_reports::no_longer_a_report()
+            Ok(Content::Members(reports)) => {
+                // The file adds reports to runs that its path does not name.
+                self.placement.shared_runs = None;
+                members::place(store, self.request, file, reports, parsed.checksum, self.observe)?
             }
+            Ok(Content::PastALimit(error)) if file.is_named_by_user => Err(error),
+            Ok(_) if file.is_named_by_user => Err(not_a_report(&file.path)),
+            Ok(_) if !store.all_from(&file.identity)?.is_empty() => Err(no_longer_a_report()),
             Ok(content) => {
-                self.skipped.push((candidate.clone(), matches!(content, Content::Empty)));
+                self.skipped.push((file.clone(), matches!(content, Content::Empty)));
                 return Ok(());
             }
-            Err(error) => error.clone(),
+            Err(error) => Err(error),
         };
-        self.fail(store, candidate, &error)
-    }
-
-    fn write_members(
-        &mut self,
-        store: &mut Store,
-        file: &Candidate,
-        members: Vec<(Place, EncodedReport)>,
-        checksum: Option<String>,
-    ) -> Result<()> {
-        self.placement.assume_all_runs_shared();
-        match members::place(store, self.request, file, members, checksum)? {
-            Ok(placed) => {
-                placed.iter().try_for_each(|members::Placed { run_part, kind, outcome }| {
-                    let event =
-                        Event::Placed { path: &file.path, kind, run_part, outcome: *outcome };
-                    self.succeed(store, file, event)
-                })
-            }
-            Err(error) => self.fail(store, file, &error),
-        }
+        self.finish(store, file, result)
     }
 
     /// Warns about skipped files that are named like reports, which is known only after the load.
@@ -193,43 +159,34 @@ impl Loader<'_, '_> {
         if self.skipped.is_empty() {
             return Ok(());
         }
-        let names = LoadedNames::of(store)?;
-        for (candidate, is_empty) in std::mem::take(&mut self.skipped) {
-            match names.warning(&candidate, is_empty) {
-                None => self.succeed(store, &candidate, Event::Skipped)?,
+        let templates = non_reports::templates_of_reports(store)?;
+        for (file, is_empty) in std::mem::take(&mut self.skipped) {
+            let Candidate { identity, run_part, .. } = &file;
+            match non_reports::warning(&file, is_empty, &templates) {
                 Some(warning) if self.request.strict => {
-                    self.fail(store, &candidate, &warning.to_error())?;
+                    self.finish(store, &file, Err(warning.to_error()))?;
+                    continue;
                 }
-                Some(warning) => {
-                    (self.observe)(Event::Skipped);
-                    let run = &candidate.run_part.run;
-                    store.record_file_warning(&candidate.identity, run, warning)?;
-                }
+                Some(warning) => store.add_file_warning(identity, &run_part.run, warning)?,
+                None => self.finish(store, &file, Ok(()))?,
             }
+            (self.observe)(Event::Skipped);
         }
         Ok(())
     }
 
-    fn succeed(
-        &mut self,
-        store: &mut Store,
-        candidate: &Candidate,
-        event: Event<'_>,
-    ) -> Result<()> {
-        (self.observe)(event);
-        emit_new_warnings(store, self.observe);
-        match self.problem_paths.contains(&candidate.identity) {
-            true => store.clear_problem(&candidate.identity),
-            false => Ok(()),
+    /// Records the problem of `file`, or that it no longer has one.
+    fn finish(&mut self, store: &mut Store, file: &Candidate, end: FileResult<()>) -> Result<()> {
+        if let Err(error) = &end {
+            (self.observe)(Event::Failed { path: &file.path, error });
+            return store.add_problem(&file.identity, Some(&file.run_part.run), error);
         }
-    }
-
-    fn fail(&mut self, store: &mut Store, candidate: &Candidate, error: &InputError) -> Result<()> {
-        (self.observe)(Event::Failed { path: &candidate.path, error });
-        store.record_problem(&candidate.identity, Some(&candidate.run_part.run), error)
+        emit_new_warnings(store, self.observe);
+        let had_problem = self.problem_paths.contains(&file.identity);
+        if had_problem { store.clear_problem(&file.identity) } else { Ok(()) }
     }
 }
 
-fn placed<'e>(candidate: &'e Candidate, kind: &'e str, outcome: Outcome) -> Event<'e> {
-    Event::Placed { path: &candidate.path, kind, run_part: &candidate.run_part, outcome }
+fn placed<'e>(file: &'e Candidate, kind: &'e str, outcome: Outcome) -> Event<'e> {
+    Event::Placed { path: &file.path, kind, run_part: &file.run_part, outcome }
 }

@@ -2,12 +2,8 @@
 
 mod candidate;
 mod command;
-mod config_order;
-mod discovery;
 mod event;
-mod extractions;
 mod fingerprint;
-mod found;
 mod given_names;
 pub mod identity;
 mod inference;

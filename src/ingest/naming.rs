@@ -76,15 +76,12 @@ impl Naming {
         is_folder: bool,
         stated: Option<&RunKey>,
     ) -> Option<(RunPart, Tags)> {
-        let unzipped = unzipped(path);
-        let found = match &self.pattern {
-            Some(pattern) => {
-                [unzipped, path].into_iter().find_map(|path| pattern.names_in(path, below_root))?
-            }
-            None => Vec::new(),
-        };
-        let mut tags: Tags =
-            found.into_iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
+        let mut tags = Tags::new();
+        if let Some(pattern) = &self.pattern {
+            let names_in = |path| pattern.names_in(path, below_root);
+            let names = names_in(unzipped(path)).or_else(|| names_in(path))?;
+            tags.extend(names.into_iter().map(|(name, value)| (name.into(), value.into())));
+        }
         let [instance, config, repeat, part] =
             ["instance", "config", "repeat", "part"].map(|name| tags.remove(name));
         let stated_config = stated.map(|run| &*run.config).filter(|name| *name != DEFAULT_CONFIG);
@@ -146,11 +143,8 @@ fn without_kind_words(stem: &str) -> String {
     let mut rest = stem;
     while !rest.is_empty() {
         let starts_with = |word: &&str| {
-            let split = rest.split_at_checked(word.len());
-            split.is_some_and(|(start, after)| {
-                start.eq_ignore_ascii_case(word)
-                    && (after.is_empty() || after.starts_with(SEPARATORS))
-            })
+            let Some((start, after)) = rest.split_at_checked(word.len()) else { return false };
+            start.eq_ignore_ascii_case(word) && (after.is_empty() || after.starts_with(SEPARATORS))
         };
         let words = KIND_WORDS.iter().copied().chain(readers::kind_words());
         let kind_word = words.filter(starts_with).max_by_key(|word| word.len());

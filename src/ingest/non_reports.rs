@@ -19,18 +19,15 @@ const SAMPLED_REPORTS: usize = 1_000;
 const LOG_NAMES: [&str; 8] = ["stdout", "stderr", "out", "err", "output", "error", "errors", "log"];
 
 pub fn not_a_report(path: &std::path::Path) -> InputError {
+    let what = "this is not a report";
     if let Some(command) = readers::command_for_raw(path) {
         let cause = "it is a profiler's raw data, which has addresses and no names";
-        let fix = format!("load what `{command}` writes");
-        return InputError::new("this is not a report", cause, fix);
+        return InputError::new(what, cause, format!("load what `{command}` writes"));
     }
+    let cause = "it does not start like the output of any profiler that hotspotdb reads";
     let commands = readers::export_commands();
-    InputError::new(
-        "this is not a report",
-        "it does not start like the output of any profiler that hotspotdb reads",
-        format!("export it with {commands}; a feature table goes to --features"),
-    )
-    .at(1)
+    let fix = format!("export it with {commands}; a feature table goes to --features");
+    InputError::new(what, cause, fix).at(1)
 }
 
 pub fn no_longer_a_report() -> InputError {
@@ -43,34 +40,26 @@ pub fn no_longer_a_report() -> InputError {
 }
 
 /// How the loaded reports are named.
-pub struct LoadedNames {
-    templates: HashSet<String>,
+pub fn templates_of_reports(store: &Store) -> Result<HashSet<String>> {
+    let records = store.latest_reports(SAMPLED_REPORTS)?.into_iter().map(|stored| stored.record);
+    Ok(records.map(|record| template(&record.path, &record.run_part.run.instance)).collect())
 }
 
-impl LoadedNames {
-    pub fn of(store: &Store) -> Result<Self> {
-        let records =
-            store.latest_reports(SAMPLED_REPORTS)?.into_iter().map(|stored| stored.record);
-        let templates = records.map(|record| template(&record.path, &record.run_part.run.instance));
-        Ok(Self { templates: templates.collect() })
-    }
-
-    /// A warning, if this file, which is not a report, is named like the reports.
-    pub fn warning(&self, file: &Candidate, is_empty: bool) -> Option<Warning> {
-        let template = template(&file.identity, file.instance());
-        // Beside `a.csv`, any table or log has a similar name, so only an empty file is suspect.
-        let is_suspect = stem(&template) != "*"
-            || (is_empty && !LOG_NAMES.contains(&&*stem(&file.identity).to_lowercase()));
-        (is_suspect && self.templates.contains(&template)).then(|| {
-            let (state, run) = (if is_empty { "empty" } else { "not a report" }, &file.run_part);
-            Warning::new(
-                None,
-                format!("this file is named like the reports, but is {state}, so {run} lacks it"),
-                "its job or its export failed, or has not finished",
-                "export it again or delete it, then rerun `hotspotdb ingest`",
-            )
-        })
-    }
+/// A warning, if this file, which is not a report, has one of the reports' `templates`.
+pub fn warning(file: &Candidate, is_empty: bool, templates: &HashSet<String>) -> Option<Warning> {
+    let template = template(&file.identity, file.instance());
+    // Beside `a.csv`, any table or log has a similar name, so only an empty file is suspect.
+    let is_suspect = stem(&template) != "*"
+        || (is_empty && !LOG_NAMES.contains(&&*stem(&file.identity).to_lowercase()));
+    (is_suspect && templates.contains(&template)).then(|| {
+        let (state, run) = (if is_empty { "empty" } else { "not a report" }, &file.run_part);
+        Warning::new(
+            None,
+            format!("this file is named like the reports, but is {state}, so {run} lacks it"),
+            "its job or its export failed, or has not finished",
+            "export it again or delete it, then rerun `hotspotdb ingest`",
+        )
+    })
 }
 
 /// A file's name with `*` for its instance and `#` for each number, such as `*-rank#.csv`.

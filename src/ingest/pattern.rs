@@ -78,12 +78,8 @@ impl Pattern {
     pub fn names_in<'p>(&'p self, path: &'p str, below_root: usize) -> Option<Names<'p>> {
         let starts: Vec<usize> = path.match_indices('/').map(|(slash, _)| slash + 1).collect();
         let (above, below) = starts.split_at(starts.partition_point(|&start| start < below_root));
-        let mut names = Vec::new();
-        below
-            .iter()
-            .chain(above.iter().rev())
-            .any(|&start| matches(&self.tokens, &path[start..], &mut names))
-            .then_some(names)
+        let (mut starts, mut names) = (below.iter().chain(above.iter().rev()), Vec::new());
+        starts.any(|&start| matches(&self.tokens, &path[start..], &mut names)).then_some(names)
     }
 }
 
@@ -91,18 +87,14 @@ fn matches<'p>(tokens: &'p [Token], text: &'p str, names: &mut Names<'p>) -> boo
     let Some((token, later)) = tokens.split_first() else { return text.is_empty() };
     let component = text.find('/').unwrap_or(text.len());
     let ends = |most: usize| (0..=most).filter(move |&end| text.is_char_boundary(end));
+    let starts_component = |&end: &usize| end == 0 || text[..end].ends_with('/');
+    let mut rest_matches = |end: usize| matches(later, &text[end..], names);
     match token {
-        Token::Literal(character) => {
-            text.strip_prefix(*character).is_some_and(|rest| matches(later, rest, names))
-        }
+        Token::Literal(first) => text.starts_with(*first) && rest_matches(first.len_utf8()),
         // Trying the longest first leaves as little as possible to the names that follow.
-        Token::WithinComponent => {
-            ends(component).rev().any(|end| matches(later, &text[end..], names))
-        }
-        Token::Anything => ends(text.len()).rev().any(|end| matches(later, &text[end..], names)),
-        Token::Folders => ends(text.len()).rev().any(|end| {
-            (end == 0 || text[..end].ends_with('/')) && matches(later, &text[end..], names)
-        }),
+        Token::WithinComponent => ends(component).rev().any(rest_matches),
+        Token::Anything => ends(text.len()).rev().any(rest_matches),
+        Token::Folders => ends(text.len()).rev().filter(starts_component).any(rest_matches),
         Token::Name(name) => ends(component).skip(1).any(|end| {
             if names.iter().any(|(earlier, value)| earlier == name && *value != &text[..end]) {
                 return false;

@@ -20,13 +20,12 @@ fn without_words<'s>(mut stem: &'s str, reader: &Reader) -> &'s str {
         end.eq_ignore_ascii_case(word)
             .then(|| start.strip_suffix(SEPARATORS).or(start.is_empty().then_some("")))?
     };
-    while let Some(rest) = reader.suffix_words.iter().find_map(|word| without_suffix(stem, word)) {
+    let words = reader.suffix_words;
+    while let Some(rest) = words.iter().find_map(|word| without_suffix(stem, word)) {
         stem = rest;
     }
-    let after_name = reader
-        .suffix_words
-        .first()
-        .and_then(|name| stem.strip_prefix(name)?.strip_prefix(SEPARATORS));
+    let after_name =
+        words.first().and_then(|name| stem.strip_prefix(name)?.strip_prefix(SEPARATORS));
     after_name.unwrap_or(stem)
 }
 

@@ -7,18 +7,15 @@ use itertools::Itertools;
 
 use super::candidate::{Candidate, Parsed};
 use super::event::{Event, KeepReason, Observer, Outcome, emit_new_warnings};
-use super::extractions::StoredExtractions;
 use super::identity::path_of;
-use super::{members, non_reports, pipeline, placement, rereading};
+use super::placement::conflict;
+use super::rereading::{StoredExtractions, reason_to_keep};
+use super::{members, non_reports, pipeline};
 use crate::input::error::InputError;
 use crate::profile::report::Tags;
 use crate::readers::{self, Content};
-use crate::store::Store;
 use crate::store::database::Database;
-use crate::store::report_record::{ReportRecord, StoredReport};
-
-/// A kill undoes at most this many runs, and other writers get a turn in between.
-const RUNS_PER_COMMIT: usize = 500;
+use crate::store::{ReportRecord, Store, StoredReport};
 
 #[derive(Default)]
 pub struct Rebuilt {
@@ -43,7 +40,7 @@ pub fn rebuild(database: &Database, observe: Observer<'_>) -> Result<Rebuilt> {
     };
     for StoredReport { record, .. } in store.all_reports()?.into_iter().unique_by(source) {
         match file_of(&record) {
-            Ok(file) => files.push(extractions.added_to(&file, &record).unwrap_or(file)),
+            Ok(file) => extractions.add_to(files.push_mut(file), &record),
             Err(reason) => rebuilt.kept.push((record.path, reason)),
         }
     }
@@ -57,7 +54,7 @@ pub fn rebuild(database: &Database, observe: Observer<'_>) -> Result<Rebuilt> {
             }
             Reread::Failed(error) => {
                 observe(Event::Failed { path: &file.path, error: &error });
-                store.record_problem(&file.identity, Some(&file.run_part.run), &error)?;
+                store.add_problem(&file.identity, Some(&file.run_part.run), &error)?;
                 rebuilt.kept.push((file.identity.clone(), KeepReason::FileHasError));
             }
             Reread::Done(outcome) => {
@@ -70,7 +67,7 @@ pub fn rebuild(database: &Database, observe: Observer<'_>) -> Result<Rebuilt> {
         }
         Ok(true)
     })?;
-    rebuilt.runs = derive_all(&mut store)?;
+    rebuilt.runs = store.derive_all()?;
     emit_new_warnings(&mut store, observe);
     Ok(rebuilt)
 }
@@ -88,8 +85,8 @@ fn file_of(record: &ReportRecord) -> Result<Candidate, KeepReason> {
         return Err(KeepReason::FileGone);
     }
     let name = (record.run_part.clone(), Tags::new());
-    Ok(Candidate::new(path, record.path.clone(), &metadata, folder_reader, name)
-        .with_names_of(record))
+    let file = Candidate::new(path, record.path.clone(), &metadata, folder_reader, name);
+    Ok(file.with_names_of(record))
 }
 
 enum Reread {
@@ -103,16 +100,16 @@ fn read_again(store: &mut Store, file: &Candidate, parsed: Parsed) -> Result<Rer
     store.begin()?;
     let in_run = store.reports_in(&file.run_part)?;
     let (of_this_path, others): (Vec<_>, Vec<_>) =
-        in_run.iter().partition(|stored| stored.record.path == file.identity);
+        in_run.into_iter().partition(|stored| stored.record.path == file.identity);
     let is_from_file = |stored: &&StoredReport| file.is_source_of(&stored.record, &parsed);
-    let Some(stored) = of_this_path.into_iter().find(is_from_file) else {
+    let Some(stored) = of_this_path.iter().find(is_from_file) else {
         return Ok(Reread::Kept(KeepReason::FileChanged));
     };
-    if let Some(reason) = rereading::reason_to_keep(store, stored, &parsed)? {
+    if let Some(reason) = reason_to_keep(store, stored, &parsed)? {
         return Ok(Reread::Kept(reason));
     }
-    let report = match parsed.content {
-        Ok(Content::Report(report)) => report,
+    let mut new = match parsed.content {
+        Ok(Content::Report(new)) => new,
         Ok(Content::Members(reports)) => {
             return Ok(match members::confirm(store, file, reports, parsed.checksum)? {
                 true => Reread::Done(Outcome::Unchanged),
@@ -122,35 +119,19 @@ fn read_again(store: &mut Store, file: &Candidate, parsed: Parsed) -> Result<Rer
         Ok(_) => return Ok(Reread::Failed(non_reports::no_longer_a_report())),
         Err(error) => return Ok(Reread::Failed(error)),
     };
-    if report.summary.hash == stored.record.summary.hash {
-        rereading::confirm(store, stored, file, report, parsed.checksum)?;
+    if new.equals(stored) {
+        store.confirm_report(stored, new)?;
         return Ok(Reread::Done(Outcome::Unchanged));
     }
-    match store.counterpart(&others, &report)? {
-        Some(other) if other.record.summary.hash != report.summary.hash => {
-            let fix = "tell them apart with `ingest --pattern`";
-            return Ok(Reread::Failed(placement::conflict(file, other, fix)));
-        }
-        // It turns out to be a copy of another report of the run.
-        Some(_) => store.remove_report(stored)?,
-        None => {
-            let loaded_at = stored.record.loaded_at.clone();
-            let record = ReportRecord { loaded_at, ..file.record(&report, parsed.checksum) };
-            store.remove_report(stored)?;
-            store.add_report(record, report)?;
-        }
+    let counterpart = store.counterpart(&others, &new)?;
+    if let Some(other) = counterpart.filter(|other| !new.equals(other)) {
+        return Ok(Reread::Failed(conflict(other, "tell them apart with `ingest --pattern`")));
+    }
+    store.remove_report(stored)?;
+    // Otherwise it turns out to be a copy of another report of the run.
+    if counterpart.is_none() {
+        new.record.loaded_at.clone_from(&stored.record.loaded_at);
+        store.add_report(new)?;
     }
     Ok(Reread::Done(Outcome::Replaced))
-}
-
-/// Returns the number of runs.
-fn derive_all(store: &mut Store) -> Result<usize> {
-    let (runs, stems) = store.runs_and_stems()?;
-    for batch in runs.chunks(RUNS_PER_COMMIT) {
-        batch.iter().try_for_each(|run| store.mark_run(*run))?;
-        store.commit()?;
-    }
-    stems.iter().try_for_each(|stem| store.mark_stem(stem))?;
-    store.commit()?;
-    Ok(runs.len())
 }

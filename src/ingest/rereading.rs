@@ -1,26 +1,29 @@
-//! Reading an unchanged file again, as a newer reader does.
+//! What a stored report keeps when its file is read again.
+
+use std::collections::HashMap;
 
 use anyhow::Result;
 
 use super::candidate::{Candidate, Parsed};
 use super::event::KeepReason;
 use crate::readers::Content;
-use crate::store::report_record::{ReportRecord, StoredReport};
-use crate::store::{EncodedReport, Store};
+use crate::readers::extract::Extraction;
+use crate::store::{ReportRecord, Store, StoredReport};
 
 /// Versions of a profiler differ a little in the addresses that they can name.
 const TOLERATED_LOSS_OF_NAMES: f64 = 0.01;
 
 /// Why the stored report is better than this reading of its unchanged recording, if it is.
 pub fn reason_to_keep(
-    store: &mut Store,
+    store: &Store,
     stored: &StoredReport,
     parsed: &Parsed,
 ) -> Result<Option<KeepReason>> {
     Ok(match &parsed.content {
         _ if !parsed.is_recording => None,
-        Ok(Content::Report(new)) if new.summary.hash != stored.record.summary.hash => {
-            let loss = new.report.unresolved_share() - store.content(stored)?.unresolved_share();
+        Ok(Content::Report(new)) if !new.equals(stored) => {
+            let unresolved_before = store.content(stored)?.unresolved_share();
+            let loss = new.content.report.unresolved_share() - unresolved_before;
             (loss > TOLERATED_LOSS_OF_NAMES).then_some(KeepReason::SymbolsLost)
         }
         Ok(_) => None,
@@ -28,20 +31,21 @@ pub fn reason_to_keep(
     })
 }
 
-/// Records that `file` was read again and gave the names and numbers that are stored.
-pub fn confirm(
-    store: &mut Store,
-    stored: &StoredReport,
-    file: &Candidate,
-    report: EncodedReport,
-    checksum: Option<String>,
-) -> Result<()> {
-    let mut record = ReportRecord {
-        loaded_at: stored.record.loaded_at.clone(),
-        tags: stored.record.tags.clone(),
-        ..file.record(&report, checksum)
-    };
-    record.tags.extend(file.tags.clone());
-    store.update_report(stored, &record)?;
-    store.set_reader_warnings(&stored.with_record(record), report.report.warnings)
+/// The extractions of stored reports, each compiled once. A file keeps those that it was read with,
+/// unless a command redefines their names.
+#[derive(Default)]
+pub struct StoredExtractions {
+    by_text: HashMap<String, Option<Extraction>>,
+}
+
+impl StoredExtractions {
+    /// Gives `file` the extractions of its stored `record` too.
+    pub fn add_to(&mut self, file: &mut Candidate, record: &ReportRecord) {
+        let others = Extraction::among(&record.readers)
+            .filter(|(name, _)| file.extractions.iter().all(|given| given.name != *name));
+        let compiled = |(_, text): (_, &str)| {
+            self.by_text.entry(text.to_owned()).or_insert_with(|| text.parse().ok()).clone()
+        };
+        file.extractions = others.filter_map(compiled).chain(file.extractions.to_vec()).collect();
+    }
 }

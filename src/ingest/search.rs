@@ -1,4 +1,4 @@
-//! Lists the files under one of the user's paths.
+//! Lists the files under the user's paths.
 
 use std::fs::{DirEntry, Metadata};
 use std::io;
@@ -7,39 +7,74 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use super::candidate::Candidate;
-use super::found::Found;
+use super::event::Note;
 use super::identity::{as_text, folder_of, identity, name_of};
 use super::request::Request;
 use crate::campaign::run::RunKey;
 use crate::command_line::has_mask;
+use crate::input::error::InputError;
 use crate::readers::recorded::{self, FILE_LIST};
 use crate::readers::{self, Reader};
+use crate::store::NameOrigins;
 
 /// Listing a folder waits for the file system, above all on a network, so several threads do it.
 const MAX_THREADS: usize = 4;
 const MIN_FOLDERS_PER_THREAD: usize = 64;
 
-/// `database` is a canonical path, and `not_reports` are the identities of files to leave out.
-pub fn add_files(
-    root: &Path,
-    request: &Request,
-    database: Option<&Path>,
-    not_reports: &[String],
-    found: &mut Found,
-) {
-    let identity = identity(root);
-    let folder_end = match root.is_dir() {
-        true => identity.len() + 1,
-        false => identity.rfind('/').map_or(0, |slash| slash + 1),
-    };
-    let root = Entry { path: root.to_owned(), identity, depth: 0 };
-    Search { request, database, not_reports, folder_end }.walk(root, found);
+#[derive(Default)]
+pub struct Found {
+    /// In order of run, then path.
+    pub candidates: Vec<Candidate>,
+    /// Each with whether a flag names it. A `features.csv` at the top of a folder needs none.
+    pub feature_tables: Vec<(PathBuf, bool)>,
+    pub run_table: Option<PathBuf>,
+    pub skipped: usize,
+    pub unreadable: Vec<(PathBuf, InputError)>,
+    pub inferred_pattern: Option<Note>,
+}
+
+impl Found {
+    pub fn sort(&mut self) {
+        self.candidates
+            .sort_unstable_by(|a, b| (&a.run_part, &a.identity).cmp(&(&b.run_part, &b.identity)));
+    }
+}
+
+pub fn find_files(request: &Request, database: &Path) -> Found {
+    let named_tables = request.features.iter().chain(&request.runs);
+    let mut not_reports = named_tables.map(|path| identity(path)).collect_vec();
+    not_reports.push(identity(database) + "-journal");
+    let canonical = database.canonicalize().ok();
+    let (database, mut found) = (canonical.as_deref(), Found::default());
+    for root in &request.paths {
+        let features = root.join("features.csv");
+        if features.is_file() && !not_reports.contains(&identity(&features)) {
+            not_reports.push(identity(&features));
+            found.feature_tables.push((features, false));
+        }
+        let identity = identity(root);
+        let folder_end = if root.is_dir() { &identity } else { folder_of(&identity) }.len() + 1;
+        let search = Search { request, database, not_reports: &not_reports, folder_end };
+        search.walk(Entry { path: root.clone(), identity, depth: 0 }, &mut found);
+    }
+    found.feature_tables.extend(request.features.clone().map(|path| (path, true)));
+    found.run_table.clone_from(&request.runs);
+    found.unreadable.sort_by(|(a, _), (b, _)| a.cmp(b));
+    if request.paths.len() > 1 {
+        // Roots may overlap, and name one file in two ways.
+        let candidates = &mut found.candidates;
+        candidates.sort_by(|a, b| (&a.identity, &a.run_part).cmp(&(&b.identity, &b.run_part)));
+        candidates.dedup_by(|later, first| later.identity == first.identity);
+    }
+    found
 }
 
 #[derive(Clone, Copy)]
 struct Search<'s> {
     request: &'s Request,
+    /// Its canonical path.
     database: Option<&'s Path>,
+    /// The identities of files to leave out.
     not_reports: &'s [String],
     /// Where the user's folder ends in the identity of a file below it.
     folder_end: usize,
@@ -78,9 +113,8 @@ impl Search<'_> {
                 first.map(list_all).into_iter().chain(others).collect()
             });
             folders.clear();
-            found
-                .candidates
-                .reserve(listings.iter().map(|(files, _)| files.candidates.len()).sum());
+            let new_files = listings.iter().map(|(files, _)| files.candidates.len()).sum();
+            found.candidates.reserve(new_files);
             for (files, subfolders) in listings {
                 found.candidates.extend(files.candidates);
                 found.unreadable.extend(files.unreadable);
@@ -180,7 +214,7 @@ impl Search<'_> {
         let (naming, is_folder) = (&self.request.naming, folder_reader.is_some());
         match naming.name(&identity, self.folder_end, is_folder, stated_run) {
             Some(name) => found.candidates.push(Candidate {
-                given_names: Some(naming.given(&name)),
+                name_origins: NameOrigins::new(naming.given(&name)),
                 is_named_by_user: depth == 0,
                 states_its_run: stated_run.is_some(),
                 extractions: self.request.extractions.clone(),

@@ -1,76 +1,65 @@
 //! Loads feature and run tables, and notes the keys and instances that have no match.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 
 use super::event::{Event, Note, Observer};
-use super::found::TableKind;
 use super::identity::identity;
 use super::naming::Naming;
-use super::request::Request;
+use super::search::Found;
 use crate::campaign::user_tables::FeatureTable;
 use crate::input::error::InputError;
 use crate::sheets::{self, RunTable};
 use crate::store::Store;
 
-pub(super) fn read_runs(
-    request: &Request,
-    tables: &[(PathBuf, TableKind)],
-) -> Option<Result<RunTable, InputError>> {
-    let (path, _) = tables.iter().find(|(_, kind)| *kind == TableKind::Runs)?;
-    Some(sheets::read_run_table(path, &request.run_columns))
-}
-
-/// `run_table` is the result of [`read_runs`].
+/// `run_table` is what was read from the run table of `found`.
 pub(super) fn load_all(
     store: &mut Store,
-    request: &Request,
-    tables: &[(PathBuf, TableKind)],
-    mut run_table: Option<Result<RunTable, InputError>>,
+    naming: &Naming,
+    found: &Found,
+    run_table: Option<Result<RunTable, InputError>>,
     observe: Observer<'_>,
 ) -> Result<()> {
     let mut features_changed = false;
-    for (path, kind) in tables {
-        let loaded = match kind {
-            TableKind::Runs => match run_table.take() {
-                Some(Ok(table)) => Ok(add_runs(store, path, table, &request.naming)?),
-                Some(Err(error)) => Err(error),
-                None => continue,
-            },
-            _ => match sheets::read_features(path, None, &|key| store.has_instance_like(key)) {
-                Ok(sheet) => {
-                    let is_new = match kind {
-                        TableKind::FoundFeatures => {
-                            store.add_found_features(&identity(path), &sheet)?
-                        }
-                        _ => store.add_features(&sheet).map(|()| true)?,
-                    };
-                    features_changed |= is_new;
-                    Ok(if is_new { notes_on_features(path, &sheet) } else { Vec::new() })
-                }
-                Err(error) => Err(error),
-            },
-        };
-        match loaded {
-            Ok(notes) => {
-                notes.into_iter().map(Event::Note).for_each(&mut *observe);
-                observe(Event::TableRead(path));
-                if store.paths_with_problems()?.contains(&identity(path)) {
-                    store.clear_problem(&identity(path))?;
-                }
-            }
-            Err(error) => {
-                store.record_problem(&identity(path), None, &error)?;
-                observe(Event::Failed { path, error: &error });
-            }
-        }
+    for (path, is_named) in &found.feature_tables {
+        let sheet = sheets::read_features(path, None, &|key| store.has_instance_like(key));
+        load(store, path, sheet, observe, |store, sheet| {
+            let found_at = (!is_named).then(|| identity(path));
+            let is_added = store.add_features(&sheet, found_at.as_deref())?;
+            features_changed |= is_added;
+            Ok(if is_added { notes_on_features(path, &sheet) } else { Vec::new() })
+        })?;
+    }
+    if let Some((path, table)) = found.run_table.as_ref().zip(run_table) {
+        load(store, path, table, observe, |store, table| add_runs(store, path, table, naming))?;
     }
     store.commit()?;
     if features_changed {
         notes_on_gaps(store)?.into_iter().map(Event::Note).for_each(observe);
     }
     Ok(())
+}
+
+/// Stores a table with `add`, or else records why it could not be read.
+fn load<T>(
+    store: &mut Store,
+    path: &Path,
+    table: Result<T, InputError>,
+    observe: Observer<'_>,
+    add: impl FnOnce(&mut Store, T) -> Result<Vec<Note>>,
+) -> Result<()> {
+    let table = match table {
+        Ok(table) => table,
+        Err(error) => {
+            observe(Event::Failed { path, error: &error });
+            return store.add_problem(&identity(path), None, &error);
+        }
+    };
+    add(store, table)?.into_iter().map(Event::Note).for_each(&mut *observe);
+    observe(Event::TableRead(path));
+    let had_problem = store.paths_with_problems()?.contains(&identity(path));
+    if had_problem { store.clear_problem(&identity(path)) } else { Ok(()) }
 }
 
 fn add_runs(store: &mut Store, path: &Path, table: RunTable, naming: &Naming) -> Result<Vec<Note>> {
@@ -86,7 +75,7 @@ fn add_runs(store: &mut Store, path: &Path, table: RunTable, naming: &Naming) ->
 }
 
 pub fn add_features(store: &mut Store, path: &Path, sheet: &FeatureTable) -> Result<Vec<Note>> {
-    store.add_features(sheet)?;
+    store.add_features(sheet, None)?;
     store.clear_problem(&identity(path))?;
     store.commit()?;
     Ok([notes_on_features(path, sheet), notes_on_gaps(store)?].concat())
@@ -104,9 +93,8 @@ fn with_reader_notes(summary: Note, path: &Path, texts: &[String]) -> Vec<Note> 
 }
 
 fn notes_on_gaps(store: &Store) -> Result<Vec<Note>> {
-    let gaps = store.feature_gaps()?;
     let if_any = |names: Vec<String>| (!names.is_empty()).then_some(names);
-    let keys = if_any(gaps.unmatched_keys).map(Note::UnmatchedKeys);
-    let instances = if_any(gaps.bare_instances).map(Note::InstancesWithoutFeatures);
+    let keys = if_any(store.unmatched_feature_keys()?).map(Note::UnmatchedKeys);
+    let instances = if_any(store.instances_without_features()?).map(Note::InstancesWithoutFeatures);
     Ok(keys.into_iter().chain(instances).collect())
 }

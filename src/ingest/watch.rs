@@ -7,13 +7,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::command::load;
-use super::discovery::discover;
+use super::command::{discover, load};
 use super::event::{Event, Observer};
 use super::fingerprint::FileFingerprint;
-use super::found::Found;
 use super::inference::Inference;
 use super::request::Request;
+use super::search::Found;
 use crate::store::Store;
 use crate::store::database::Database;
 
@@ -41,11 +40,14 @@ pub fn watch(
         };
         // More folders can show that the earlier files belong to other runs.
         found.candidates.retain(|file| {
-            is_ready(&file.path, &format!("{} {}", file.fingerprint.text, file.run_part))
+            is_ready(&file.path, &format!("{:?} {}", file.fingerprint.current, file.run_part))
         });
-        found.tables.retain(|(path, _)| {
-            path.metadata().is_ok_and(|file| is_ready(path, &FileFingerprint::of_file(&file).text))
-        });
+        let mut is_table_ready = |path: &Path| {
+            let state = path.metadata().map(|file| FileFingerprint::of_file(&file).current);
+            state.is_ok_and(|state| is_ready(path, &format!("{state:?}")))
+        };
+        found.feature_tables.retain(|(path, _)| is_table_ready(path));
+        found.run_table.take_if(|path| !is_table_ready(path));
         // The folder to watch may be made by the first job.
         found.unreadable.retain(|(path, error)| {
             path.try_exists().unwrap_or(true) && is_ready(path, &error.to_string())

@@ -1,12 +1,9 @@
 //! Masks the secrets that formats 1 and 2 stored.
 
 use anyhow::Result;
-use rusqlite::params;
 
 use super::encoding::EncodedReport;
 use super::report_record::{ReportRecord, StoredReport};
-use super::run_tables;
-use super::statements::select;
 use super::writer::Store;
 use crate::campaign::keys::stem;
 use crate::campaign::secrets::{mask_named_by_command, mask_recorded_run, mask_tags};
@@ -16,30 +13,24 @@ use crate::profile::report::Report;
 use crate::readers::recorded::layout::{folder_name, with_config_folder};
 
 /// Each table with its column of free text.
-const TEXTS: [(&str, &str); 5] = [
+const TEXTS: [(&str, &str); 4] = [
     ("_feature_cell", "value"),
     ("_feature", "value"),
     ("_problem", "message"),
-    ("_file_warning", "message"),
     ("_report_warning", "message"),
 ];
-
 /// Each table with a column that may name a run's folder.
-const PATHS: [(&str, &str); 5] = [
-    ("_problem", "path"),
-    ("_problem", "message"),
-    ("_file_warning", "path"),
-    ("_file_warning", "message"),
-    ("_report_warning", "message"),
-];
+const PATHS: [(&str, &str); 3] =
+    [("_problem", "path"), ("_problem", "message"), ("_report_warning", "message")];
+/// Each table with its column of configs.
+const CONFIGS: [(&str, &str); 4] =
+    [("_run", "config"), ("_config", "name"), ("_listing", "config"), ("_problem", "config")];
 
 impl Store {
     /// The caller then derives every run again.
     pub(super) fn mask_stored_secrets(&mut self) -> Result<()> {
-        for stored in self.all_reports()? {
-            self.mask_report(&stored)?;
-        }
-        for (load, mut row) in run_tables::find(&self.connection, "true", [])? {
+        self.all_reports()?.iter().try_for_each(|stored| self.mask_report(stored))?;
+        for (load, mut row) in self.db.run_rows("true", [])? {
             let stored_tags = row.tags.clone();
             mask_tags(&mut row.tags);
             if row.tags != stored_tags {
@@ -49,21 +40,16 @@ impl Store {
         for (table, column) in TEXTS {
             let sql =
                 format!("SELECT DISTINCT {column} FROM {table} WHERE typeof({column}) = 'text'");
-            for text in select(&self.connection, &sql, [], |row| row.get::<_, String>(0))? {
-                let masked = mask_text(&text);
-                if masked != text {
-                    let sql = format!("UPDATE {table} SET {column} = ? WHERE {column} = ?");
-                    self.execute(&sql, [masked, text])?;
-                }
+            for text in self.db.column::<String, Vec<_>>(&sql, [])? {
+                self.replace_value((table, column), &text, &mask_text(&text))?;
             }
         }
         Ok(())
     }
 
     fn mask_report(&mut self, stored: &StoredReport) -> Result<()> {
-        let (mut record, stored_config) =
-            (stored.record.clone(), &stored.record.run_part.run.config);
-        let mut config = stored_config.clone();
+        let stored_config = &stored.record.run_part.run.config;
+        let (mut record, mut config) = (stored.record.clone(), stored_config.clone());
         if record.is_of_kind(&ReportKind::RECORDED_RUN) {
             mask_recorded_run(&mut config, &mut record.content_tags);
         } else if record.is_of_kind(&ReportKind::HYPERFINE) {
@@ -88,29 +74,19 @@ impl Store {
     }
 
     fn rename_config(&self, old_name: &str, new_name: &str) -> Result<()> {
-        if self
-            .connection
-            .execute("UPDATE _run SET config = ? WHERE config = ?", [new_name, old_name])?
-            == 0
-        {
+        if !self.db.exists("SELECT 1 FROM _run WHERE config = ?", [old_name])? {
             return Ok(());
         }
         for (table, column) in PATHS {
             let sql = format!("UPDATE OR REPLACE {table} SET {column} = replace({column}, ?, ?)");
-            self.execute(
-                &sql,
-                [old_name, new_name].map(|name| format!("/{}/", folder_name(name))),
-            )?;
+            let folders = [old_name, new_name].map(|name| format!("/{}/", folder_name(name)));
+            self.db.execute(&sql, folders)?;
         }
-        let others = [
-            ("_config", "name"),
-            ("_listing", "config"),
-            ("_problem", "config"),
-            ("_file_warning", "config"),
-        ];
-        others.into_iter().try_for_each(|(table, column)| {
-            let sql = format!("UPDATE {table} SET {column} = ? WHERE {column} = ?");
-            self.execute(&sql, params![new_name, old_name])
-        })
+        CONFIGS.into_iter().try_for_each(|column| self.replace_value(column, old_name, new_name))
+    }
+
+    fn replace_value(&self, (table, column): (&str, &str), old: &str, new: &str) -> Result<()> {
+        let sql = format!("UPDATE {table} SET {column} = ? WHERE {column} = ?");
+        if old == new { Ok(()) } else { self.db.execute(&sql, [new, old]) }
     }
 }

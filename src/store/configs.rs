@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::snapshot::Snapshot;
-use super::statements::select;
+use super::sql_values::Json;
 use super::writer::Store;
 
 pub struct LoadedConfig {
@@ -15,19 +15,15 @@ pub struct LoadedConfig {
 impl Store {
     /// Places those of `configs` that are new after all others.
     pub fn add_configs(&mut self, configs: &[LoadedConfig]) -> Result<()> {
-        let mut has_new = false;
-        for config in configs {
-            let mut find =
-                self.connection.prepare_cached("SELECT 1 FROM _config WHERE name = ?")?;
-            has_new |= !find.exists([&config.name])?;
-        }
-        if has_new {
+        let names = Json(configs.iter().map(|config| &config.name).collect::<Vec<_>>());
+        let any_new = "SELECT 1 FROM json_each(?) WHERE value NOT IN (SELECT name FROM _config)";
+        if self.db.exists(any_new, [names])? {
             self.begin()?;
             let insert = "INSERT OR IGNORE INTO _config (name, is_placed_by_name)";
             let unplaced = "SELECT config, false FROM _run GROUP BY config ORDER BY min(id)";
-            self.execute(&format!("{insert} {unplaced}"), [])?;
+            self.db.execute(&format!("{insert} {unplaced}"), [])?;
             for LoadedConfig { name, is_placed_by_name } in configs {
-                self.execute(&format!("{insert} VALUES (?, ?)"), (name, is_placed_by_name))?;
+                self.db.execute(&format!("{insert} VALUES (?, ?)"), (name, is_placed_by_name))?;
             }
         }
         Ok(())
@@ -40,7 +36,7 @@ impl Snapshot {
         let sql = "SELECT config, ifnull(is_placed_by_name, false)
                    FROM _run AS r LEFT JOIN _config AS c ON c.name = r.config
                    GROUP BY config ORDER BY position NULLS LAST, min(r.id)";
-        select(&self.connection, sql, [], |row| {
+        self.db.select(sql, [], |row| {
             Ok(LoadedConfig { name: row.get(0)?, is_placed_by_name: row.get(1)? })
         })
     }

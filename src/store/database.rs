@@ -1,15 +1,16 @@
 //! Opens the database file: checks whose it is and its format, and waits for its locks.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::{Result, anyhow, bail};
-
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, ErrorCode, OpenFlags};
+use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction};
 
+use super::db::select;
 use super::schema::{APPLICATION_ID, CURRENT_FORMAT};
-use super::schema_check::{self, SchemaFault};
+use super::schema_check;
 
 #[derive(Debug, Clone)]
 pub struct Database {
@@ -25,19 +26,24 @@ impl Database {
     }
 
     pub fn open_for_reading(&self) -> Result<Connection> {
-        let missing = || {
-            anyhow!(
-                "there is no database at {}\n  fix: make one with `hotspotdb ingest FOLDER`, or name another with --db",
-                self.path.display()
-            )
-        };
-        if !self.path.exists() {
-            return Err(missing());
+        if self.path.exists() {
+            // Only a connection that may write can roll back what a killed writer left. SQLite
+            // opens the file read-only where it must.
+            let connection = self.connect(OpenFlags::empty())?;
+            if self.checked_format(&connection)? > 0 {
+                return Ok(connection);
+            }
         }
-        // Only a connection that may write can roll back what a killed writer left. SQLite opens
-        // the file read-only where it must.
-        let connection = self.connect(OpenFlags::empty())?;
-        if self.checked_format(&connection)? == 0 { Err(missing()) } else { Ok(connection) }
+        bail!(
+            "there is no database at {}\n  fix: make one with `hotspotdb ingest FOLDER`, or name another with --db",
+            self.path.display()
+        )
+    }
+
+    /// The stems of the instances that have runs. Every format has them, so nothing is migrated.
+    pub fn stems(&self) -> Result<HashSet<String>> {
+        let sql = "SELECT DISTINCT stem FROM _run";
+        Ok(select(&self.open_for_reading()?, sql, [], |row| row.get(0))?.into_iter().collect())
     }
 
     pub(super) fn open_for_writing(&self) -> Result<Connection> {
@@ -74,55 +80,34 @@ impl Database {
         // Another process may be migrating the file, so both are read in one state.
         let reading = connection.unchecked_transaction()?;
         let format = self.format(&reading)?;
-        let fault = (format > 0).then(|| schema_check::find_fault(&reading, format));
-        let Some(SchemaFault { cause, mending_sql }) = fault.transpose()?.flatten() else {
-            return Ok(format);
-        };
-        let fix = match mending_sql {
-            Some(sql) => format!("run this on it, as with `sqlite3`:\n{sql};"),
-            None => "undo that change, or load the reports into a new database".to_owned(),
-        };
-        bail!(
-            "{} was changed by another program, so its answers cannot be trusted\n  cause: {cause}\n  fix: {fix}",
-            self.path.display()
-        )
+        if format > 0 {
+            schema_check::check(&reading, format, &self.path)?;
+        }
+        Ok(format)
     }
 
     /// The file's format, which is 0 if it is empty.
     pub fn format(&self, connection: &Connection) -> Result<usize> {
         let header = || -> rusqlite::Result<_> {
-            let _one_state = connection
-                .is_autocommit()
-                .then(|| connection.unchecked_transaction())
-                .transpose()?;
+            let _one_state = one_state(connection)?;
             let number = |sql| connection.query_row(sql, [], |row| row.get::<_, i64>(0));
             let objects = number("SELECT count(*) FROM main.sqlite_schema")?;
-            Ok((
-                number("PRAGMA main.application_id")?,
-                number("PRAGMA main.user_version")?,
-                objects,
-            ))
+            let application = number("PRAGMA main.application_id")?;
+            Ok((application, number("PRAGMA main.user_version")?, objects))
         };
         let path = self.path.display();
-        let foreign = || {
-            anyhow!(
-                "{path} is not a hotspotdb database, and was left as it is\n  fix: name another file with --db"
-            )
-        };
         match header() {
             Ok((0, 0, 0)) => Ok(0),
-            Ok((APPLICATION_ID, version @ 1.., _)) if version as usize <= CURRENT_FORMAT => {
-                Ok(version as usize)
-            }
-            Ok((APPLICATION_ID, version @ 1.., _)) => bail!(
-                "{path} has format {version}, from a newer hotspotdb; this one reads up to {}\n  fix: upgrade hotspotdb",
-                CURRENT_FORMAT
+            Ok((APPLICATION_ID, version, _)) if version > CURRENT_FORMAT as i64 => bail!(
+                "{path} has format {version}, from a newer hotspotdb; this one reads up to {CURRENT_FORMAT}\n  fix: upgrade hotspotdb"
             ),
-            Ok(_) => Err(foreign()),
-            Err(error) if error.sqlite_error_code() == Some(ErrorCode::NotADatabase) => {
-                Err(foreign())
+            Ok((APPLICATION_ID, version @ 1.., _)) => Ok(version as usize),
+            Err(error) if error.sqlite_error_code() != Some(ErrorCode::NotADatabase) => {
+                Err(error.into())
             }
-            Err(error) => Err(error.into()),
+            _ => bail!(
+                "{path} is not a hotspotdb database, and was left as it is\n  fix: name another file with --db"
+            ),
         }
     }
 
@@ -172,18 +157,19 @@ impl Database {
     }
 }
 
+/// Keeps the database in one state while the result lives, unless a transaction does that already.
+pub(super) fn one_state(connection: &Connection) -> rusqlite::Result<Option<Transaction<'_>>> {
+    connection.is_autocommit().then(|| connection.unchecked_transaction()).transpose()
+}
+
 /// For every connection, also one to a temporary copy.
 pub(super) fn configure(connection: &Connection) -> Result<()> {
     connection.set_prepared_statement_cache_capacity(96);
-    let switched_off = [
-        // Otherwise a misspelt "column" would be a string.
-        DbConfig::SQLITE_DBCONFIG_DQS_DML,
-        DbConfig::SQLITE_DBCONFIG_DQS_DDL,
-        // hotspotdb has neither triggers nor foreign keys, so any are another program's.
-        DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER,
-        DbConfig::SQLITE_DBCONFIG_ENABLE_FKEY,
-    ];
-    Ok(switched_off
-        .into_iter()
-        .try_for_each(|option| connection.set_db_config(option, false).map(drop))?)
+    // Otherwise a misspelt "column" would be a string.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, false)?;
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DDL, false)?;
+    // hotspotdb has neither triggers nor foreign keys, so any are another program's.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, false)?;
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_FKEY, false)?;
+    Ok(())
 }

@@ -1,15 +1,14 @@
 //! Derives everything that the views show of a run, from its stored reports alone.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use anyhow::Result;
 use itertools::Itertools;
 use rusqlite::params;
 
+use super::problems::WarningSource;
 use super::ranking::Weights;
-use super::report_record::{self, ReportRecord, StoredReport};
+use super::report_record::StoredReport;
 use super::row_items::RowItems;
-use super::tables;
+use super::sources::BreakdownItem;
 use super::writer::Store;
 use crate::campaign::agreement::{ReportTotal, disagreement};
 use crate::campaign::ending::Ending;
@@ -25,23 +24,26 @@ impl Store {
         let of_new_run = self.pending.new_runs.remove(&run_id);
         let is_new = of_new_run.is_some();
         if !is_new {
-            self.delete_plain_rows(run_id)?;
-            self.delete_sources(run_id)?;
+            for table in ["_hotspot", "_run_metric", "_metric_source"] {
+                self.db.execute(&format!("DELETE FROM {table} WHERE run_id = ?"), [run_id])?;
+            }
+            self.delete_pooled_tables(run_id)?;
             self.delete_ranking(run_id)?;
-            self.execute("DELETE FROM _tag WHERE run_id = ? AND NOT listed", [run_id])?;
+            self.db.execute("DELETE FROM _tag WHERE run_id = ? AND NOT listed", [run_id])?;
         }
-        let reports = of_new_run
-            .map_or_else(|| report_record::find(&self.connection, "r.id = ?", [run_id]), Ok)?;
+        let reports = of_new_run.map_or_else(|| self.db.reports("run_id = ?", [run_id]), Ok)?;
 
         // Tags that the user gave override those in the content.
         let content_tags = || reports.iter().map(|report| &report.record.content_tags);
-        self.write_tags(run_id, content_tags().flatten().filter(|(name, _)| *name != STATUS_TAG))?;
-        self.write_tags(run_id, reports.iter().flat_map(|report| &report.record.tags))?;
+        let stated = content_tags().flatten().filter(|(name, _)| *name != STATUS_TAG);
+        let given = reports.iter().flat_map(|report| &report.record.tags);
+        for (name, text) in joined_tags(stated).into_iter().chain(joined_tags(given)) {
+            let sql = "REPLACE INTO _tag VALUES (?1, ?2, false, ?3, ?3)";
+            self.db.execute(sql, (run_id, name, text))?;
+        }
         let profile = self.profile(&reports)?;
-        if !is_new
-            || reports.len() > 1
-            || reports.iter().any(|report| report.record.has_several_kinds())
-        {
+        let kinds: usize = reports.iter().map(|report| report.record.summary.kinds.len()).sum();
+        if !is_new || reports.len() > 1 || kinds > 1 {
             self.write_run_warnings(&reports, &profile)?;
         }
         self.write_totals(run_id, &profile, Ending::of(content_tags()))?;
@@ -51,20 +53,16 @@ impl Store {
     fn write_metrics(&mut self, run_id: i64, mut profile: RunProfile) -> Result<()> {
         // The views know functions, and not symbols.
         for symbol in profile.tables_mut().flat_map(Table::symbols_mut) {
-            *symbol = self.dictionary.function_id(&self.connection, *symbol)?;
+            *symbol = self.db.function_id(*symbol)?;
         }
         let function_id = |table: &Table, row| table.symbols.as_ref().map_or(0, |ids| ids[row]);
         let mut functions = RowItems::new(&function_id);
         self.write_sources(run_id, &profile, Scope::Functions, &mut functions)?;
         self.write_hotspots(run_id, &profile, &mut functions)?;
         for kind in profile.breakdown_kinds() {
-            let item = |table: &Table, row| table.item(&kind, row);
-            self.write_sources(
-                run_id,
-                &profile,
-                Scope::Breakdown(&kind),
-                &mut RowItems::new(&item),
-            )?;
+            let item = |table: &Table, row| BreakdownItem::from(table.item(&kind, row));
+            let mut items = RowItems::new(&item);
+            self.write_sources(run_id, &profile, Scope::Breakdown(&kind), &mut items)?;
         }
         self.write_run_metrics(run_id, &profile)
     }
@@ -72,25 +70,14 @@ impl Store {
     fn profile(&mut self, reports: &[StoredReport]) -> Result<RunProfile> {
         let mut contents = Vec::new();
         for StoredReport { id, record, .. } in reports {
-            let tables = match self.pending.tables.remove(id) {
-                Some(tables) => tables,
-                None => tables::read(&self.connection, &mut self.dictionary, *id)?,
-            };
-            contents.push(RunReport {
-                part: record.run_part.part.clone(),
-                hash: record.summary.hash.clone(),
-                tables,
-            });
+            let tables = self.pending.tables.remove(id).map_or_else(|| self.db.tables(*id), Ok)?;
+            let (part, hash) = (record.run_part.part.clone(), record.summary.hash.clone());
+            contents.push(RunReport { part, hash, tables });
         }
-        self.dictionary.profile(&self.connection, contents)
+        self.db.profile(contents)
     }
 
-    fn write_totals(
-        &mut self,
-        run_id: i64,
-        profile: &RunProfile,
-        ending: Ending<'_>,
-    ) -> Result<()> {
+    fn write_totals(&mut self, run_id: i64, profile: &RunProfile, end: Ending<'_>) -> Result<()> {
         let Totals { cpu_time, elapsed_time, clockticks, instructions, cpi, peak_memory } =
             Totals::of(profile);
         let weight = profile.weight(Scope::Functions);
@@ -100,16 +87,16 @@ impl Store {
         let truncated =
             weight.iter().flat_map(|weight| &weight.parts).any(|series| series.table.truncated);
         let has_stacks = profile.stacks().is_some_and(|stacks| total(&stacks.parts) > 0.0);
-        self.execute(
+        self.db.execute(
             "UPDATE _run SET logged_status = ?1, status = coalesce(listed_status, ?1, 'ok'), exit_code = ?, \
              peak_memory = ?, cpu_time = ?, elapsed_time = ?, clockticks = ?, instructions = ?, cpi = ?, \
              weight_metric = ?, weight = ?, samples = ?, truncated = ?, has_stacks = ? WHERE id = ?",
-            params![ending.status, ending.exit_code, peak_memory, cpu_time, elapsed_time, clockticks, instructions, cpi, metric, sum, samples, truncated, has_stacks, run_id],
+            params![end.status, end.exit_code, peak_memory, cpu_time, elapsed_time, clockticks, instructions, cpi, metric, sum, samples, truncated, has_stacks, run_id],
         )?;
         let Some((weight, sum)) = weight.zip(sum) else { return Ok(()) };
         let weights = Weights::of_run(&weight);
         self.count_shares(&weights, sum, 1)?;
-        self.execute("INSERT INTO _ranking VALUES (?, ?)", params![run_id, weights.as_stored()])
+        self.db.execute("INSERT INTO _ranking VALUES (?, ?)", params![run_id, weights.as_stored()])
     }
 
     fn write_run_warnings(&mut self, reports: &[StoredReport], profile: &RunProfile) -> Result<()> {
@@ -121,42 +108,24 @@ impl Store {
         let by_part = reports.iter().into_group_map_by(|report| &report.record.run_part.part);
         let of_parts = profile.total_of_parts(Role::CpuTime).filter(|_| by_part.len() > 1);
         for (part, reports) in by_part.into_iter().sorted_by_key(|(part, _)| *part) {
-            let totals = reports.iter().map(|report| &report.record).flat_map(ReportRecord::totals);
-            let of_parts = part.is_empty().then(|| ReportTotal::of_parts(of_parts));
+            let totals = reports.iter().flat_map(|report| report.record.totals());
+            // A report of the whole run must agree with the sum over the parts.
+            let sum = ReportTotal { cpu_time: of_parts, ..ReportTotal::default() };
+            let of_parts = part.is_empty().then_some(sum);
             let mut found = disagreement(&totals.chain(of_parts).collect_vec());
             for report in reports.into_iter().sorted_by_key(|report| &report.record.path) {
                 let disagreement = found.take_if(|(path, _)| *path == report.record.path);
                 let warnings =
                     disagreement.map(|(_, warning)| warning).into_iter().chain(missing.take());
-                self.set_derived_warnings(report, warnings.collect())?;
+                self.set_warnings(report, WarningSource::Run, warnings.collect())?;
             }
         }
         Ok(())
     }
+}
 
-    /// Where reports differ on a tag, as the hosts of parts do, the tag lists their values.
-    fn write_tags<'t>(
-        &self,
-        run_id: i64,
-        tags: impl Iterator<Item = (&'t String, &'t String)>,
-    ) -> Result<()> {
-        let mut values: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
-        for (name, value) in tags {
-            values.entry(name).or_default().insert(value);
-        }
-        values.into_iter().try_for_each(|(name, texts)| {
-            self.write_tag(run_id, name, &texts.iter().join(", "), false)
-        })
-    }
-
-    pub(super) fn write_tag(
-        &self,
-        run_id: i64,
-        name: &str,
-        text: &str,
-        is_from_run_table: bool,
-    ) -> Result<()> {
-        let values = params![run_id, name, is_from_run_table, text];
-        self.execute("REPLACE INTO _tag VALUES (?1, ?2, ?3, ?4, ?4)", values)
-    }
+/// Where reports differ on a tag, as the hosts of parts do, the tag lists their values.
+fn joined_tags<'t>(tags: impl Iterator<Item = (&'t String, &'t String)>) -> Vec<(&'t str, String)> {
+    let by_name = tags.sorted().dedup().chunk_by(|(name, _)| name.as_str());
+    by_name.into_iter().map(|(name, tags)| (name, tags.map(|(_, text)| text).join(", "))).collect()
 }

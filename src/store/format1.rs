@@ -4,16 +4,14 @@
 //! and variant.
 
 use anyhow::Result;
-use rusqlite::Connection;
 use serde::Deserialize;
 
-use super::report_record::ReportRecord;
-use super::statements::damaged;
+use super::db::Db;
+use super::encoding::outline::undecodable;
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::Unit;
-use crate::profile::report::Tags;
+use crate::profile::report::{ReaderVersions, Tags};
 use crate::profile::table::{Calls, Column, Key, Table};
-use crate::profile::values::Values;
 
 /// By the tag of a table's kind: its name, and the reader that read it.
 const KINDS: [(&str, &str); 10] = [
@@ -65,25 +63,21 @@ enum StoredCalls {
 }
 
 /// A report's tables, with the database's symbol ids, and the tags of its content.
-pub fn content(connection: &Connection, report_id: i64) -> Result<(Vec<Table>, Tags)> {
+pub fn content(db: &Db, report_id: i64) -> Result<(Vec<Table>, Tags)> {
     let sql = "SELECT symbols, content FROM _report_content WHERE report_id = ?";
-    let decoded = connection.prepare_cached(sql)?.query_row([report_id], |row| {
-        Ok(decode(report_id, row.get_ref(0)?.as_blob()?, row.get_ref(1)?.as_blob()?))
-    })?;
-    decoded.ok_or_else(|| damaged("a report cannot be decoded"))
+    let (symbol_ids, content): (Vec<u8>, Vec<u8>) =
+        db.connection.prepare_cached(sql)?.query_row([report_id], |row| row.try_into())?;
+    decode(&symbol_ids, &content).ok_or_else(undecodable)
 }
 
-fn decode(report_id: i64, symbol_ids: &[u8], content: &[u8]) -> Option<(Vec<Table>, Tags)> {
+fn decode(symbol_ids: &[u8], content: &[u8]) -> Option<(Vec<Table>, Tags)> {
     let symbol_ids: Vec<u32> = postcard::from_bytes(symbol_ids).ok()?;
     let (tables, tags): (Vec<StoredTable<'_>>, Tags) = postcard::from_bytes(content).ok()?;
     let table = |stored: StoredTable<'_>| {
-        let columns = stored
-            .columns
-            .into_iter()
-            .map(|stored_column| column(stored_column, stored.rows as usize));
+        let columns = stored.columns.into_iter().map(|column| column.decode(stored.rows));
         let key = |(kind, items, item_of_row)| Key { kind, items, item_of_row };
         let mut table = Table {
-            id: report_id,
+            id: 0,
             kind: ReportKind::named(KINDS.get(stored.kind)?.0),
             rows: stored.rows,
             symbols: stored.symbols,
@@ -106,32 +100,23 @@ fn decode(report_id: i64, symbol_ids: &[u8], content: &[u8]) -> Option<(Vec<Tabl
     Some((tables.into_iter().map(table).collect::<Option<_>>()?, tags))
 }
 
-fn column(stored: StoredColumn<'_>, rows: usize) -> Option<Column> {
-    let (count, codes): (usize, _) = postcard::take_from_bytes(stored.codes).ok()?;
-    // The last byte of each varint, and no other, is below 128.
-    if count != rows || codes.iter().filter(|byte| **byte < 0x80).count() != rows {
-        return None;
+impl StoredColumn<'_> {
+    fn decode(self, rows: u32) -> Option<Column> {
+        let (codes, rest): (Vec<u64>, _) = postcard::take_from_bytes(self.codes).ok()?;
+        let value = |&code: &u64| match self.scale {
+            None => f64::from_bits(code),
+            Some(_) if code == 0 => f64::NAN,
+            Some((step, decimals)) => (code - 1) as f64 * step as f64 / 10f64.powi(decimals.into()),
+        };
+        let values: Vec<f64> = codes.iter().map(value).collect();
+        let column = Column::new(self.name, *UNITS.get(self.unit)?, values.into(), self.total);
+        (codes.len() == rows as usize && rest.is_empty()).then_some(column)
     }
-    let (scale, codes) = (stored.scale, stored.codes.to_vec());
-    let values = Values::lazy(move || {
-        let codes: Vec<u64> = postcard::from_bytes(&codes).unwrap_or_else(|_| vec![0; rows]);
-        let Some((step, decimals)) = scale else {
-            return codes.into_iter().map(f64::from_bits).collect();
-        };
-        let divisor = 10f64.powi(decimals.into());
-        let value = |code: u64| match code {
-            0 => f64::NAN,
-            _ => (code - 1) as f64 * step as f64 / divisor,
-        };
-        codes.into_iter().map(value).collect()
-    });
-    Some(Column::new(stored.name, *UNITS.get(stored.unit)?, values, stored.total))
 }
 
-/// Fills in what format 1 did not record.
-pub fn complete_record(record: &mut ReportRecord, tables: &[Table], content_tags: Tags) {
+/// Format 1 did not record the readers. Each was at its first version.
+pub fn readers_of(tables: &[Table]) -> ReaderVersions {
     let is_present = |kind: &str| tables.iter().any(|table| table.kind.name() == kind);
     let readers = KINDS.iter().filter(|(kind, _)| is_present(kind));
-    record.readers = readers.map(|(_, reader)| ((*reader).to_owned(), 1)).collect();
-    record.content_tags = content_tags;
+    readers.map(|(_, reader)| ((*reader).to_owned(), 1)).collect()
 }

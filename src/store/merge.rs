@@ -4,19 +4,18 @@ use std::cmp::Ordering;
 
 use anyhow::Result;
 use itertools::Itertools;
-use rusqlite::{Connection, params, params_from_iter};
+use rusqlite::params_from_iter;
 
 use super::database::Database;
+use super::db::Db;
 use super::encoding::EncodedReport;
-use super::report_record::{ReportRecord, StoredReport};
+use super::problems::WarningSource;
+use super::report_record::{NewReport, ReportRecord, StoredReport};
+use super::run_tables::{SAME_KEY, primary_key};
 use super::snapshot::Snapshot;
-use super::statements::select;
 use super::writer::Store;
-use super::{problems, run_tables};
 use crate::answer::Cell;
 use crate::campaign::keys::stem;
-use crate::campaign::user_tables::Value;
-use crate::input::error::Warning;
 use crate::profile::report::{Report, Tags};
 
 #[derive(Default)]
@@ -30,76 +29,50 @@ pub struct Merged {
 impl Store {
     pub fn merge(&mut self, shard: &Database) -> Result<Merged> {
         self.begin()?;
-        let source = Snapshot::open(shard)?;
-        let mut merged = Merged::default();
-        self.add_configs(&source.configs()?)?;
-        self.merge_features(&source, &mut merged.conflicts)?;
-        self.merge_run_tables(&source.connection, &mut merged.conflicts)?;
+        let snapshot = Snapshot::open(shard)?;
+        self.add_configs(&snapshot.configs()?)?;
+        let (source, mut merged) = (&snapshot.db, Merged::default());
+        self.merge_features(source, &mut merged.conflicts)?;
+        self.merge_run_tables(source, &mut merged.conflicts)?;
         let mut current_run = None;
-        source.each_report(|stored, report| {
-            if current_run.replace(stored.run_id) != Some(stored.run_id) {
+        let reports = source.reports("true", [])?.into_iter().sorted_by_key(|stored| stored.run_id);
+        for StoredReport { id, run_id, record } in reports {
+            if current_run.replace(run_id) != Some(run_id) {
                 self.derive_changed_runs()?;
             }
-            self.merge_report(stored, report, &mut merged)
-        })?;
-        self.merge_problems(&source)?;
+            let warnings = source.warnings(id, WarningSource::Reader)?;
+            let report = source.report(source.tables(id)?, &record)?;
+            let content = EncodedReport::new(Report { warnings, ..report });
+            let record = ReportRecord { summary: content.summary.clone(), ..record };
+            self.merge_report(NewReport { record, content }, &mut merged)?;
+        }
+        self.merge_problems(source)?;
         self.derive_pending()?;
         Ok(merged)
     }
 
-    fn merge_report(
-        &mut self,
-        theirs: StoredReport,
-        report: Report,
-        merged: &mut Merged,
-    ) -> Result<()> {
-        let report = EncodedReport::new(report);
-        let record = ReportRecord { summary: report.summary.clone(), ..theirs.record };
-        let here = self.reports_in(&record.run_part)?;
-        let mut counterpart = self.counterpart(&here.iter().collect_vec(), &report)?;
-        let exactness =
-            counterpart.map(|ours| self.exactness(&report, ours)).transpose()?.flatten();
+    fn merge_report(&mut self, new: NewReport, merged: &mut Merged) -> Result<()> {
+        let theirs = &new.record;
+        let here = self.reports_in(&theirs.run_part)?;
+        let mut counterpart = self.counterpart(&here, &new)?;
+        let exactness = counterpart.map(|ours| self.exactness(&new, ours)).transpose()?.flatten();
         if let Some(rounded) = counterpart.take_if(|_| exactness == Some(Ordering::Greater)) {
             self.remove_report(rounded)?;
         }
         match counterpart {
             Some(_) if exactness.is_some() => merged.unchanged += 1,
-            Some(ours) if ours.record.summary.hash != record.summary.hash => {
-                let is_reread =
-                    ours.record.path == record.path && ours.record.readers != record.readers;
-                merged.conflicts.push(format!(
-                    "{} has two {} reports with different numbers: {} so far, and {} in this database{}",
-                    record.run_part,
-                    record.summary.kind,
-                    ours.record.path,
-                    record.path,
-                    if is_reread {
-                        ", read by different releases; `rebuild` both databases"
-                    } else {
-                        ""
-                    }
-                ));
+            Some(ours) if !new.equals(ours) => {
+                merged.conflicts.push(conflict(&ours.record, theirs))
             }
             Some(ours) => {
-                merged.conflicts.extend(tag_conflicts(
-                    &record.run_part,
-                    &ours.record.tags,
-                    &record.tags,
-                ));
-                let tags =
-                    ours.record.tags.clone().into_iter().chain(record.tags.clone()).collect();
-                let warnings = report.report.warnings;
-                if self.is_better_copy(&record, &warnings, ours)? {
-                    self.update_report(ours, &ReportRecord { tags, ..record })?;
-                    self.set_reader_warnings(ours, warnings)?;
-                } else {
-                    self.update_report(ours, &ReportRecord { tags, ..ours.record.clone() })?;
-                }
+                let conflicts = tag_conflicts(&theirs.run_part, &ours.record.tags, &theirs.tags);
+                merged.conflicts.extend(conflicts);
+                self.keep_better_copy(ours, new)?;
                 merged.unchanged += 1;
             }
             None => {
-                self.clear_problem(&record.path)?;
-                self.add_report(record, report)?;
+                self.clear_problem(&theirs.path)?;
+                self.add_report(new)?;
                 merged.added += 1;
             }
         }
@@ -109,39 +82,29 @@ impl Store {
     /// Of two copies of a report, the one that a newer reader read is better. Otherwise, if both have
     /// the same path, the copy with fewer warnings is of the mended file. If the paths differ, the
     /// copy with more warnings is kept, so that no warning is lost.
-    fn is_better_copy(
-        &self,
-        record: &ReportRecord,
-        warnings: &[Warning],
-        ours: &StoredReport,
-    ) -> Result<bool> {
-        let more =
-            warnings.len().cmp(&problems::warnings_of(&self.connection, ours.id, false)?.len());
-        let by_warnings = if record.path == ours.record.path { more.reverse() } else { more };
-        Ok(record.readers.cmp(&ours.record.readers).then(by_warnings).is_gt())
+    fn keep_better_copy(&mut self, ours: &StoredReport, new: NewReport) -> Result<()> {
+        let (theirs, warnings) = (new.record, new.content.report.warnings);
+        let more = warnings.len().cmp(&self.db.warnings(ours.id, WarningSource::Reader)?.len());
+        let by_warnings = if theirs.path == ours.record.path { more.reverse() } else { more };
+        let tags = ours.record.tags.clone().into_iter().chain(theirs.tags.clone()).collect();
+        if theirs.readers.cmp(&ours.record.readers).then(by_warnings).is_le() {
+            return self.update_report(ours, &ReportRecord { tags, ..ours.record.clone() });
+        }
+        self.update_report(ours, &ReportRecord { tags, ..theirs })?;
+        self.set_warnings(ours, WarningSource::Reader, warnings)
     }
 
     /// A problem is dropped if its file has loaded into either database.
-    fn merge_problems(&mut self, source: &Snapshot) -> Result<()> {
-        const RUN: &str = "instance, config, repeat";
-        let copy = |table: &str, columns: &str| {
-            let theirs = format!("SELECT {columns}, {RUN} FROM {table}");
-            let rows: Vec<Vec<Cell>> = select(&source.connection, &theirs, [], |row| {
-                (0..row.as_ref().column_count()).map(|column| row.get(column)).collect()
-            })?;
-            let values = columns.split(',').map(|_| "?").join(", ");
-            let insert = format!(
-                "INSERT OR IGNORE INTO {table} ({columns}, {RUN}) SELECT {values}, ?, ?, ?
-                 WHERE NOT EXISTS (SELECT 1 FROM _report WHERE path = ?1)"
-            );
-            rows.into_iter().try_for_each(|row| self.execute(&insert, params_from_iter(row)))
-        };
-        copy("_problem", "path, line, message")?;
-        copy("_file_warning", "path, message")
+    fn merge_problems(&self, source: &Db) -> Result<()> {
+        let insert = "INSERT OR IGNORE INTO _problem SELECT ?, ?, ?, ?, ?, ?, ?, ?
+                      WHERE NOT EXISTS (SELECT 1 FROM _report WHERE path = ?1)";
+        source.select("SELECT * FROM _problem", [], |row| {
+            let cells: Vec<Cell> = (0..8).map(|column| row.get(column)).try_collect()?;
+            self.db.execute(insert, params_from_iter(cells))
+        })
     }
 
-    fn merge_features(&mut self, source: &Snapshot, conflicts: &mut Vec<String>) -> Result<()> {
-        let source = &source.connection;
+    fn merge_features(&mut self, source: &Db, conflicts: &mut Vec<String>) -> Result<()> {
         // Two keys may name one instance, so both the keys as written and the instances are compared.
         let mut differences = Vec::new();
         for (table, key_column) in [("_feature_cell", "key"), ("_feature", "instance")] {
@@ -150,64 +113,49 @@ impl Store {
             let ours = format!(
                 "SELECT value FROM {table} WHERE stem = ? AND {key_column} = ? AND name = ? AND value <> ?"
             );
-            for (key, name, value) in
-                select(source, &theirs, [], |row| <(String, String, Cell)>::try_from(row))?
-            {
-                let other = select(
-                    &self.connection,
-                    &ours,
-                    params![stem(&key), key, name, value],
-                    |row| row.get::<_, Cell>(0),
-                )?;
-                differences.extend(
-                    other.iter().map(|other| {
-                        format!("feature `{name}` of {key} is both {other} and {value}")
-                    }),
-                );
+            for (key, name, value) in source.rows::<(String, String, Cell), Vec<_>>(&theirs, [])? {
+                let others: Vec<Cell> = self.db.column(&ours, (stem(&key), &key, &name, &value))?;
+                let word = |other| format!("feature `{name}` of {key} is both {other} and {value}");
+                differences.extend(others.into_iter().map(word));
             }
         }
         conflicts.extend(differences.into_iter().unique());
-        let theirs = "SELECT key, name, value, load, text FROM _feature_cell";
-        for (key, name, value, load, text) in
-            select(source, theirs, [], |row| <(String, String, Cell, i64, _)>::try_from(row))?
-        {
-            let sql = "SELECT 1 FROM _feature_cell WHERE stem = ? AND key = ? AND name = ? AND (value IS NOT NULL OR ? IS NULL)";
-            if !self.connection.prepare_cached(sql)?.exists(params![
-                stem(&key),
-                key,
-                name,
-                value
-            ])? {
-                self.set_feature_cells(&key, [(&name, &Value { cell: value, text })], load)?;
-            }
-        }
-        Ok(())
+        // A cell is taken if this database has none, or only an empty one.
+        let take = "INSERT INTO _feature_cell VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+                    ON CONFLICT DO UPDATE SET name = ?3, value = ?4, load = ?5, text = ?6
+                    WHERE value IS NULL AND ?4 IS NOT NULL";
+        source.select("SELECT key, name, value, load, text FROM _feature_cell", [], |row| {
+            let (key, name, value, load, text): (String, Cell, Cell, i64, Cell) = row.try_into()?;
+            self.db.execute(take, (stem(&key), &key, name, value, load, text))?;
+            if self.db.connection.changes() > 0 { self.mark_stem(stem(&key)) } else { Ok(()) }
+        })
     }
 
-    fn merge_run_tables(&mut self, source: &Connection, conflicts: &mut Vec<String>) -> Result<()> {
-        for (load, run_row) in run_tables::find(source, "true", [])? {
-            let ours = run_tables::find(
-                &self.connection,
-                run_tables::SAME_KEY,
-                run_tables::primary_key(&run_row),
-            )?
-            .pop();
-            if let Some((_, ours)) = &ours {
-                let run = run_tables::primary_key(&run_row)[1..]
-                    .iter()
-                    .filter(|name| !name.is_empty())
-                    .join(", ");
-                if let Some((a, b)) =
-                    ours.status.as_ref().zip(run_row.status.as_ref()).filter(|(a, b)| a != b)
-                {
-                    conflicts.push(format!("the status of {run} is both {a} and {b}"));
-                }
-                conflicts.extend(tag_conflicts(&run, &ours.tags, &run_row.tags));
+    fn merge_run_tables(&mut self, source: &Db, conflicts: &mut Vec<String>) -> Result<()> {
+        for (mut load, theirs) in source.run_rows("true", [])? {
+            let key = primary_key(&theirs);
+            if let Some((our_load, ours)) = self.db.run_rows(SAME_KEY, key)?.pop() {
+                let run = key[1..].iter().filter(|name| !name.is_empty()).join(", ");
+                let statuses = ours.status.zip(theirs.status.clone()).filter(|(a, b)| a != b);
+                let word = |(a, b)| format!("the status of {run} is both {a} and {b}");
+                conflicts.extend(statuses.map(word));
+                conflicts.extend(tag_conflicts(&run, &ours.tags, &theirs.tags));
+                load = load.max(our_load);
             }
-            self.set_run_row(run_row, ours.map_or(load, |(our_load, _)| our_load.max(load)))?;
+            self.set_run_row(theirs, load)?;
         }
         Ok(())
     }
+}
+
+fn conflict(ours: &ReportRecord, theirs: &ReportRecord) -> String {
+    let is_reread = ours.path == theirs.path && ours.readers != theirs.readers;
+    let advice =
+        if is_reread { ", read by different releases; `rebuild` both databases" } else { "" };
+    format!(
+        "{} has two {} reports with different numbers: {} so far, and {} in this database{advice}",
+        theirs.run_part, theirs.summary.kind, ours.path, theirs.path
+    )
 }
 
 fn tag_conflicts(run: &dyn std::fmt::Display, ours: &Tags, theirs: &Tags) -> Vec<String> {

@@ -3,9 +3,8 @@
 use anyhow::Result;
 use rusqlite::Connection;
 
-use super::encoding::block::{Block, Notation};
-use super::encoding::scale::Scale;
-use super::statements::damaged;
+use super::db::damaged;
+use super::tables::read_block;
 
 #[derive(Clone, Copy)]
 pub struct MetricValue {
@@ -22,33 +21,26 @@ pub fn read(
     values: &mut Vec<MetricValue>,
 ) -> Result<()> {
     let mut statement = connection.prepare_cached(
-        "SELECT source_id, items, metric_id, notation, step, divisor, width, cells
+        "SELECT notation, step, divisor, width, cells, source_id, items, metric_id
          FROM main._supplied_block
          WHERE run_id = ? AND kind = '' AND width > 0 AND metric_id = coalesce(?, metric_id)",
     )?;
     let mut blocks = statement.query((run_id, metric_id))?;
     let (mut source_id, mut function_ids, mut cells) = (None, Vec::new(), Vec::new());
     while let Some(row) = blocks.next()? {
-        if source_id.replace(row.get::<_, i64>(0)?) != source_id {
-            let groups = serde_json::from_slice::<Vec<Vec<u32>>>(row.get_ref(1)?.as_bytes()?);
+        if source_id.replace(row.get::<_, i64>(5)?) != source_id {
+            let groups = serde_json::from_slice::<Vec<Vec<u32>>>(row.get_ref(6)?.as_bytes()?);
             function_ids = groups.map_err(|_| damaged("a source has no items"))?.concat();
         }
-        let notation =
-            Notation::from_tag(row.get(3)?).ok_or_else(|| damaged("a block has no notation"))?;
-        let (metric_id, scale) = (row.get(2)?, Scale { step: row.get(4)?, divisor: row.get(5)? });
         cells.clear();
-        Block { notation, scale, rows: 0, width: row.get(6)?, cells: row.get(7)? }
-            .decode(&mut cells);
+        read_block(row)?.decode(&mut cells);
         if cells.len() < function_ids.len() {
             return Err(damaged("a block is cut short"));
         }
-        let shown =
-            function_ids.iter().zip(&cells).filter(|(id, value)| **id != 0 && value.abs() > 0.0);
-        values.extend(shown.map(|(&function_id, &value)| MetricValue {
-            metric_id,
-            function_id,
-            value,
-        }));
+        let metric_id = row.get(7)?;
+        let value = |(&function_id, &value)| MetricValue { metric_id, function_id, value };
+        let all = function_ids.iter().zip(&cells).map(value);
+        values.extend(all.filter(|cell| cell.function_id != 0 && cell.value.abs() > 0.0));
     }
     Ok(())
 }

@@ -2,8 +2,8 @@
 
 mod cleaning;
 pub mod configs;
-mod conflicts;
 pub mod database;
+mod db;
 mod derive;
 mod dictionary;
 mod encoding;
@@ -18,7 +18,7 @@ mod planned_runs;
 mod problems;
 mod ranking;
 mod readable;
-pub mod report_record;
+mod report_record;
 mod reports;
 mod row_items;
 mod run_tables;
@@ -28,16 +28,16 @@ mod share_sums;
 mod snapshot;
 mod sources;
 mod sql_values;
-mod statements;
 mod symbols;
 mod tables;
 mod writer;
 
+pub use db::{quoted, run_key, select};
 pub use encoding::EncodedReport;
 pub use planned_runs::{PlanState, plan_states};
 pub use ranking::Weights;
 pub use readable::Readable;
+pub use report_record::{Fingerprint, NameOrigins, NewReport, ReportRecord, StoredReport};
 pub use schema::CURRENT_FORMAT;
 pub use snapshot::Snapshot;
-pub use statements::{quoted, run_key, select};
 pub use writer::Store;

@@ -2,13 +2,12 @@
 
 use anyhow::Result;
 use itertools::Itertools;
-use rusqlite::params;
 
 use super::encoding::scale::without_rounding_errors;
 use super::row_items::RowItems;
 use super::writer::Store;
-use crate::campaign::pool::pool;
-use crate::campaign::run_profile::{RunProfile, total};
+use crate::campaign::run_profile::{CPI_SIDES, RunProfile, total};
+use crate::campaign::totals::whole_run_value;
 use crate::profile::event::Role;
 use crate::profile::table::{MetricSelector, Scope};
 
@@ -27,7 +26,7 @@ impl Store {
         let cpu_time = profile.series(Scope::Functions, MetricSelector::Role(Role::CpuTime));
         let weight = profile.weight(Scope::Functions).map(|weight| weight.parts);
         let total_weight = weight.as_deref().map_or(0.0, total);
-        let [clockticks, instructions] = profile.clockticks_and_instructions(Scope::Functions);
+        let [clockticks, instructions] = profile.ratio(Scope::Functions, CPI_SIDES);
         let columns = [cpu_time, weight.filter(|_| total_weight != 0.0), clockticks, instructions];
         columns.iter().flatten().flatten().try_for_each(|series| functions.add(series.table))?;
 
@@ -46,14 +45,14 @@ impl Store {
             let places = vec!["(?1,?,?,?,?,?)"; rows_per_insert].join(",");
             // Without OR FAIL, SQLite copies each page first, so as to undo a half-done statement.
             let sql = format!("INSERT OR FAIL INTO _hotspot VALUES {places}");
-            let mut insert = self.connection.prepare_cached(&sql)?;
+            let mut insert = self.db.connection.prepare_cached(&sql)?;
             insert.raw_bind_parameter(1, run_id)?;
             for first_row in rows.step_by(rows_per_insert) {
                 for (row, place) in (first_row..first_row + rows_per_insert).zip((2..).step_by(5)) {
                     insert.raw_bind_parameter(place, function_ids[row])?;
                     for (place, column) in (place + 1..).zip(&columns) {
-                        insert
-                            .raw_bind_parameter(place, column.as_ref().map(|values| values[row]))?;
+                        let value = column.as_ref().map(|values| values[row]);
+                        insert.raw_bind_parameter(place, value)?;
                     }
                 }
                 insert.raw_execute()?;
@@ -62,25 +61,12 @@ impl Store {
         Ok(())
     }
 
-    pub(super) fn write_run_metrics(&mut self, run_id: i64, profile: &RunProfile) -> Result<()> {
+    pub(super) fn write_run_metrics(&self, run_id: i64, profile: &RunProfile) -> Result<()> {
         for name in profile.metric_names(Scope::WholeRun) {
-            let parts = profile.series(Scope::WholeRun, MetricSelector::Metric(name));
-            let parts = parts.unwrap_or_default();
-            if parts.iter().flat_map(|series| series.values.iter()).all(|value| value.is_nan()) {
-                continue;
-            }
-            let value = without_rounding_errors(pool(&parts, 1, |_, _| 0))[0];
-            let metric_id = self.dictionary.metric_id(&self.connection, name)?;
-            self.execute(
-                "INSERT INTO _run_metric VALUES (?, ?, ?)",
-                params![run_id, metric_id, value],
-            )?;
+            let Some(value) = whole_run_value(profile, name) else { continue };
+            let row = (run_id, self.db.metric_id(name)?, without_rounding_errors(vec![value])[0]);
+            self.db.execute("INSERT INTO _run_metric VALUES (?, ?, ?)", row)?;
         }
         Ok(())
-    }
-
-    pub(super) fn delete_plain_rows(&self, run_id: i64) -> Result<()> {
-        self.execute("DELETE FROM _hotspot WHERE run_id = ?", [run_id])?;
-        self.execute("DELETE FROM _run_metric WHERE run_id = ?", [run_id])
     }
 }

@@ -1,16 +1,13 @@
 //! Compares a table of planned runs with the database, and changes neither.
 
-use std::collections::HashMap;
-
 use anyhow::Result;
 use itertools::Itertools;
 use rusqlite::Connection;
 
-use super::run_tables::loaded_names;
-use super::statements::{run_key, select};
+use super::run_tables::{StoredRun, loaded_names, stored_runs};
 use crate::campaign::coverage::covered_runs;
 use crate::campaign::keys::match_keys;
-use crate::campaign::run::{RunKey, STATUS_OK};
+use crate::campaign::run::STATUS_OK;
 use crate::campaign::user_tables::RunTableRow;
 
 /// What became of one row of the table.
@@ -23,29 +20,15 @@ pub enum PlanState {
     Unfinished(String),
 }
 
-struct StoredRun {
-    key: RunKey,
-    status: String,
-    has_no_samples: bool,
-    has_reports: bool,
-}
-
 /// The state of each row of `plan`.
 pub fn plan_states(connection: &Connection, plan: &[RunTableRow]) -> Result<Vec<PlanState>> {
-    let sql = "SELECT instance, config, repeat, status, weight IS 0,
-                      EXISTS (SELECT 1 FROM _report WHERE run_id = r.id) FROM _run AS r";
-    let runs = select(connection, sql, [], |row| {
-        let (status, has_no_samples, has_reports) = (row.get(3)?, row.get(4)?, row.get(5)?);
-        Ok(StoredRun { key: run_key(row, 0)?, status, has_no_samples, has_reports })
-    })?;
-    let runs: HashMap<_, _> = runs.into_iter().into_group_map_by(|run| run.key.instance.clone());
-    let instances =
-        match_keys(plan.iter().map(|row| row.key.as_str()), &runs.keys().cloned().collect());
+    let runs = stored_runs(connection, "true", [])?;
+    let runs = runs.into_iter().into_group_map_by(|run| run.key.instance.clone());
+    let keys = plan.iter().map(|row| row.key.as_str());
+    let instances = match_keys(keys.clone(), &runs.keys().cloned().collect());
     let (loaded, mut states) = (loaded_names(connection)?, vec![PlanState::Missing; plan.len()]);
-    for (key, positions) in
-        (0..plan.len()).into_group_map_by(|position| plan[*position].key.as_str())
-    {
-        let rows = loaded.respell(&positions.iter().map(|position| &plan[*position]).collect_vec());
+    for (key, positions) in keys.zip(0..plan.len()).into_group_map() {
+        let rows = loaded.respell(positions.iter().map(|&at| plan[at].clone()).collect());
         let runs = instances.get(key).map_or(&[][..], |instance| &runs[*instance]);
         let covered = covered_runs(&rows, runs.iter().map(|run| &run.key));
         for (position, row, covered) in itertools::izip!(positions, &rows, covered) {

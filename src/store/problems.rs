@@ -3,42 +3,47 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
-use rusqlite::{Connection, params};
 
+use super::db::Db;
 use super::report_record::StoredReport;
-use super::statements::select;
 use super::writer::Store;
 use crate::campaign::run::RunKey;
 use crate::input::error::{Diagnostic, InputError, Warning};
 
-/// The warnings of one report that came from its reader, or else those from its run.
-pub(super) fn warnings_of(
-    connection: &Connection,
-    report_id: i64,
-    derived: bool,
-) -> Result<Vec<Warning>> {
-    let sql = "SELECT line, message FROM _report_warning WHERE report_id = ? AND derived = ?";
-    select(connection, sql, (report_id, derived), |row| {
-        Ok(Warning { line: row.get(0)?, diagnostic: Diagnostic::worded(row.get(1)?) })
-    })
+/// Where a report's warning comes from. The discriminants are stored.
+#[derive(Clone, Copy)]
+pub enum WarningSource {
+    Reader = 0,
+    /// Comparing the reports of a run.
+    Run = 1,
+}
+
+/// One line for lists. `what` has more only if it is a whole message, as a run's folder stores it.
+fn headline(diagnostic: &Diagnostic) -> &str {
+    diagnostic.what.lines().next().unwrap_or_default()
+}
+
+impl Db {
+    pub fn warnings(&self, report_id: i64, source: WarningSource) -> Result<Vec<Warning>> {
+        let sql = "SELECT line, message FROM _report_warning WHERE report_id = ? AND derived = ?";
+        self.select(sql, [report_id, source as i64], |row| {
+            Ok(Warning { line: row.get(0)?, diagnostic: Diagnostic::worded(row.get(1)?) })
+        })
+    }
 }
 
 impl Store {
     /// The paths that have a problem, or a warning but no report.
     pub fn paths_with_problems(&self) -> Result<HashSet<String>> {
-        self.paths("SELECT path FROM _problem UNION ALL SELECT path FROM _file_warning")
+        self.db.column("SELECT path FROM _problem", [])
     }
 
     pub fn paths_with_warnings(&self) -> Result<HashSet<String>> {
-        self.paths("SELECT path FROM warnings")
-    }
-
-    fn paths(&self, sql: &str) -> Result<HashSet<String>> {
-        Ok(select(&self.connection, sql, [], |row| row.get(0))?.into_iter().collect())
+        self.db.column("SELECT path FROM warnings", [])
     }
 
     /// `run` is the one that the file is named for, if it is a report.
-    pub fn record_problem(
+    pub fn add_problem(
         &mut self,
         path: &str,
         run: Option<&RunKey>,
@@ -47,60 +52,45 @@ impl Store {
         self.clear_problem(path)?;
         let instance = run.map(|run| &run.instance);
         let (config, repeat) = run.map(|run| (&run.config, &run.repeat)).unzip();
-        let values = params![path, error.line, error.to_string(), instance, config, repeat];
-        self.execute("INSERT INTO _problem VALUES (?, ?, ?, ?, ?, ?)", values)
+        let (headline, message) = (headline(&error.diagnostic), error.to_string());
+        let values = (path, error.line, headline, message, instance, config, repeat);
+        self.db.execute("INSERT INTO _problem VALUES (?, false, ?, ?, ?, ?, ?, ?)", values)
     }
 
     /// Records a warning about a file that was skipped.
-    pub fn record_file_warning(
-        &mut self,
-        path: &str,
-        run: &RunKey,
-        warning: Warning,
-    ) -> Result<()> {
-        let sql = "SELECT 1 FROM _file_warning WHERE path = ?";
-        let is_new = !self.connection.prepare_cached(sql)?.exists([path])?;
-        self.clear_problem(path)?;
-        let values =
-            [path, &warning.diagnostic.to_string(), &run.instance, &run.config, &run.repeat];
-        self.execute("INSERT INTO _file_warning VALUES (?, ?, ?, ?, ?)", values)?;
-        if is_new {
-            self.new_warnings.push((path.to_owned(), warning));
-        }
-        Ok(())
+    pub fn add_file_warning(&mut self, path: &str, run: &RunKey, warning: Warning) -> Result<()> {
+        let was_given =
+            self.db.exists("SELECT 1 FROM _problem WHERE path = ? AND is_warning", [path])?;
+        self.add_problem(path, Some(run), &warning.to_error())?;
+        self.new_warnings.extend((!was_given).then(|| (path.to_owned(), warning)));
+        self.db.execute("UPDATE _problem SET is_warning = true WHERE path = ?", [path])
     }
 
     /// Forgets a path's problem, and any warning that it was skipped.
     pub fn clear_problem(&mut self, path: &str) -> Result<()> {
         self.begin()?;
-        self.execute("DELETE FROM _problem WHERE path = ?", [path])?;
-        self.execute("DELETE FROM _file_warning WHERE path = ?", [path])
+        self.db.execute("DELETE FROM _problem WHERE path = ?", [path])
     }
 
-    pub fn set_reader_warnings(&mut self, of: &StoredReport, warnings: Vec<Warning>) -> Result<()> {
-        self.set_warnings(of, false, warnings)
-    }
-
-    pub(super) fn set_derived_warnings(
+    pub(super) fn set_warnings(
         &mut self,
-        of: &StoredReport,
+        report: &StoredReport,
+        source: WarningSource,
         warnings: Vec<Warning>,
     ) -> Result<()> {
-        self.set_warnings(of, true, warnings)
-    }
-
-    fn set_warnings(&mut self, of: &StoredReport, derived: bool, new: Vec<Warning>) -> Result<()> {
-        let old = warnings_of(&self.connection, of.id, derived)?;
-        if old == new {
+        let old = self.db.warnings(report.id, source)?;
+        if old == warnings {
             return Ok(());
         }
         let sql = "DELETE FROM _report_warning WHERE report_id = ? AND derived = ?";
-        self.execute(sql, (of.id, derived))?;
-        for warning in new {
-            let values = params![of.id, derived, warning.line, warning.diagnostic.to_string()];
-            self.execute("INSERT INTO _report_warning VALUES (?, ?, ?, ?)", values)?;
+        self.db.execute(sql, [report.id, source as i64])?;
+        for warning in warnings {
+            let Warning { line, diagnostic } = &warning;
+            let row =
+                (report.id, source as i64, line, diagnostic.to_string(), headline(diagnostic));
+            self.db.execute("INSERT INTO _report_warning VALUES (?, ?, ?, ?, ?)", row)?;
             if !old.contains(&warning) {
-                self.new_warnings.push((of.record.path.clone(), warning));
+                self.new_warnings.push((report.record.path.clone(), warning));
             }
         }
         Ok(())

@@ -19,44 +19,39 @@ pub struct Weights {
     keys: usize,
 }
 
-fn encode(weight: &Weight<'_>) -> Vec<u8> {
-    // Call trees and parts repeat their symbols.
-    let mut entries: Vec<(u32, f64)> =
-        weight.parts.iter().flat_map(|series| series.symbol_values()).collect();
-    entries.sort_by_key(|(symbol, _)| *symbol);
-    let sum = |rows: &[(u32, f64)]| {
-        (u64::from(rows[0].0), rows.iter().map(|(_, weight)| weight).sum::<f64>())
-    };
-    let (symbols, values): (Vec<u64>, Vec<f64>) =
-        entries.chunk_by(|a, b| a.0 == b.0).map(sum).unzip();
-    let width = |numbers: &[u64]| match numbers.iter().max().copied().unwrap_or(0) {
-        ..=0xFFFF => 2,
-        0x1_0000..=0xFFFF_FFFF => 4,
-        _ => 8,
-    };
-    let (scale, weights, weight_width) = match Scale::factor(&values) {
-        Some((scale, multiples)) if width(&multiples) < 8 => {
-            let width = width(&multiples);
-            (scale, multiples, width)
-        }
-        _ => (Scale::ONE, values.iter().map(|value| value.to_bits()).collect(), 8),
-    };
-    let mut bytes = vec![width(&symbols), weight_width];
-    bytes.extend([scale.step, scale.divisor].map(f64::to_le_bytes).as_flattened());
-    for (numbers, width) in [(&symbols, width(&symbols)), (&weights, weight_width)] {
-        let numbers = numbers.iter();
-        match width {
-            2 => bytes.extend(numbers.flat_map(|&number| (number as u16).to_le_bytes())),
-            4 => bytes.extend(numbers.flat_map(|&number| (number as u32).to_le_bytes())),
-            _ => bytes.extend(numbers.flat_map(|number| number.to_le_bytes())),
-        }
-    }
-    bytes
-}
-
 impl Weights {
     pub(super) fn of_run(weight: &Weight<'_>) -> Self {
-        Self::from_stored(&encode(weight)).expect("the vector was just encoded")
+        // Call trees and parts repeat their symbols.
+        let mut entries: Vec<(u32, f64)> =
+            weight.parts.iter().flat_map(|series| series.symbol_values()).collect();
+        entries.sort_by_key(|(symbol, _)| *symbol);
+        let sum = |rows: &[(u32, f64)]| {
+            (u64::from(rows[0].0), rows.iter().map(|(_, weight)| weight).sum::<f64>())
+        };
+        let (symbols, values): (Vec<u64>, Vec<f64>) =
+            entries.chunk_by(|a, b| a.0 == b.0).map(sum).unzip();
+        let width = |numbers: &[u64]| match numbers.iter().max().copied().unwrap_or(0) {
+            ..=0xFFFF => 2,
+            0x1_0000..=0xFFFF_FFFF => 4,
+            _ => 8,
+        };
+        let (weight_width, scale, weights) = match Scale::factor(&values) {
+            Some((scale, multiples)) if width(&multiples) < 8 => {
+                (width(&multiples), scale, multiples)
+            }
+            _ => (8, Scale::ONE, values.iter().map(|value| value.to_bits()).collect()),
+        };
+        let mut bytes = vec![width(&symbols), weight_width];
+        bytes.extend([scale.step, scale.divisor].map(f64::to_le_bytes).as_flattened());
+        for (numbers, width) in [(&symbols, width(&symbols)), (&weights, weight_width)] {
+            let numbers = numbers.iter();
+            match width {
+                2 => bytes.extend(numbers.flat_map(|&number| (number as u16).to_le_bytes())),
+                4 => bytes.extend(numbers.flat_map(|&number| (number as u32).to_le_bytes())),
+                _ => bytes.extend(numbers.flat_map(|number| number.to_le_bytes())),
+            }
+        }
+        Self::from_stored(&bytes).expect("the vector was just encoded")
     }
 
     pub(super) fn as_stored(&self) -> &[u8] {
@@ -180,9 +175,6 @@ fn widened<const WIDTH: usize>(bytes: &[u8; WIDTH]) -> u64 {
 
 #[inline(always)]
 fn undivided<const WIDTH: usize>(scale: Scale, bytes: &[u8; WIDTH]) -> f64 {
-    if WIDTH == 8 {
-        f64::from_bits(widened(bytes))
-    } else {
-        widened(bytes) as i64 as f64 * scale.step
-    }
+    let number = widened(bytes);
+    if WIDTH == 8 { f64::from_bits(number) } else { number as i64 as f64 * scale.step }
 }

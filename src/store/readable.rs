@@ -1,7 +1,7 @@
 //! A database as questions read it. One of an older format is read through a migrated copy, so that
 //! the file does not change and all other code meets one schema.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, anyhow, bail};
 use rusqlite::Connection;
 use rusqlite::backup::{Backup, StepResult};
 use tempfile::TempDir;
@@ -44,23 +44,18 @@ pub(super) fn migrated_copy(
     original: Connection,
     mut copy: Connection,
 ) -> Result<Connection> {
-    let cannot_copy = || {
-        format!(
-            "cannot make a temporary copy of {}; set TMPDIR to a folder with room for it",
-            database.path.display()
-        )
-    };
+    let cannot_copy = format!(
+        "cannot make a temporary copy of {}; set TMPDIR to a folder with room for it",
+        database.path.display()
+    );
     copy.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")?;
     let reading = original.unchecked_transaction()?;
     // This first read takes the lock.
     database.format(&reading)?;
-    if Backup::new(&reading, &mut copy)?
-        .step(-1)
-        .map_err(|error| anyhow::anyhow!("{error}"))
-        .with_context(cannot_copy)?
-        != StepResult::Done
-    {
-        bail!(cannot_copy());
+    match Backup::new(&reading, &mut copy)?.step(-1) {
+        Ok(StepResult::Done) => {}
+        Ok(_) => bail!(cannot_copy),
+        Err(error) => return Err(anyhow!("{error}").context(cannot_copy)),
     }
     drop(reading);
     let mut store = Store::on(copy, database);
@@ -68,5 +63,5 @@ pub(super) fn migrated_copy(
     // Nobody sees the copy, so it is neither compacted nor announced.
     store.is_migrating = false;
     store.commit()?;
-    Ok(store.connection)
+    Ok(store.db.connection)
 }

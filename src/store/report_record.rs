@@ -1,30 +1,26 @@
 //! What is stored about a report, apart from its tables.
 
 use anyhow::Result;
-use rusqlite::Connection;
+use rusqlite::{Params, params, params_from_iter};
+use serde::{Deserialize, Serialize};
 
-use super::encoding::ContentSummary;
+use super::db::{Db, run_key};
+use super::encoding::{ContentSummary, EncodedReport};
 use super::sql_values::Json;
-use super::statements::{run_key, select};
 use crate::campaign::agreement::ReportTotal;
-use crate::campaign::run::{GivenNames, RunPart};
+use crate::campaign::run::{DEFAULT_CONFIG, DEFAULT_REPEAT, GivenNames, RunPart};
 use crate::profile::kind::ReportKind;
 use crate::profile::report::{ReaderVersions, Tags};
-
-/// Starts a fingerprint that is only a time, in nanoseconds: the file is as it was loaded if it has
-/// not changed since. Reports from formats 1 and 2 may have no better one.
-pub const UNCHANGED_SINCE: &str = "unchanged since ";
 
 #[derive(Debug, Clone)]
 pub struct ReportRecord {
     pub run_part: RunPart,
     pub path: String,
-    /// The file's size and times; `None` if it was too fresh for them to be trusted.
-    pub fingerprint: Option<String>,
+    /// `None` if the file was too fresh for its size and times to be trusted.
+    pub fingerprint: Option<Fingerprint>,
     /// The same after a rename, and another after a rewrite. Formats 1 and 2 did not record it.
     pub file_id: Option<String>,
-    /// Formats 1 and 2 did not record them.
-    pub given_names: Option<GivenNames>,
+    pub name_origins: NameOrigins,
     /// The hash of the file's bytes.
     pub checksum: Option<String>,
     /// From the pattern and `--tag`.
@@ -42,30 +38,95 @@ pub struct StoredReport {
     pub record: ReportRecord,
 }
 
-impl StoredReport {
-    pub fn with_record(&self, record: ReportRecord) -> Self {
-        Self { record, ..*self }
+/// A report that was read, and is not yet stored.
+pub struct NewReport {
+    pub record: ReportRecord,
+    pub content: EncodedReport,
+}
+
+/// Tells whether a file has changed, without reading it. The names here are stored.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fingerprint {
+    /// The size, the mtime in nanoseconds since 1970, and the ctime in seconds.
+    File(u64, u128, i64),
+    /// A hash of the fingerprints of a recording's files.
+    Folder(String),
+    /// The file is as it was loaded if it has not changed since this time, in nanoseconds. Reports
+    /// from formats 1 and 2 may have no better fingerprint.
+    UnchangedSince(i128),
+}
+
+/// Which of a report's names the user gave. Formats 1 and 2 did not record that.
+#[derive(Debug, Clone, PartialEq)]
+pub struct NameOrigins(Option<GivenNames>);
+
+impl NameOrigins {
+    pub fn new(given: GivenNames) -> Self {
+        Self(Some(given))
+    }
+
+    /// The names that are known to be the user's.
+    pub fn given(&self) -> GivenNames {
+        self.0.clone().unwrap_or_default()
+    }
+
+    /// Whether storing `new` in place of these would change nothing that is known.
+    pub fn agree_with(&self, new: &Self) -> bool {
+        self.0.is_none() || self == new
+    }
+
+    /// Whether the names that a file adds for each of its runs can be told from the user's.
+    pub fn are_separable(&self) -> bool {
+        self.0.is_some()
+    }
+}
+
+impl NewReport {
+    /// Whether `stored` has the same names and numbers.
+    pub fn equals(&self, stored: &StoredReport) -> bool {
+        self.record.summary.hash == stored.record.summary.hash
     }
 }
 
 impl ReportRecord {
-    /// Whether the file has reports of several kinds, as a job log may.
-    pub(super) fn has_several_kinds(&self) -> bool {
-        self.summary.kind.contains(", ")
+    /// The names and tags that the unchanged file keeps in a command that names it `new`, with or
+    /// without flags. Where the origins are unknown, any name that no default rule explains counts.
+    pub fn names_to_keep(
+        self,
+        new: &RunPart,
+        has_flags: bool,
+        default_instance: impl FnOnce() -> String,
+    ) -> (GivenNames, Tags) {
+        match self.name_origins.0 {
+            Some(given) => return (given, self.tags),
+            None if has_flags => return Default::default(),
+            None => {}
+        }
+        let RunPart { run, part } = self.run_part;
+        let names = [
+            ("instance", run.instance, &new.run.instance, &*default_instance()),
+            ("config", run.config, &new.run.config, DEFAULT_CONFIG),
+            ("repeat", run.repeat, &new.run.repeat, DEFAULT_REPEAT),
+            ("part", part, &new.part, ""),
+        ];
+        let given =
+            names.into_iter().filter(|(_, old, new, default)| old != *new && old != default);
+        let by_flags = given.map(|(name, old, ..)| (name.to_owned(), old)).collect();
+        (GivenNames { by_flags, ..GivenNames::default() }, self.tags)
     }
 
     pub(super) fn is_of_kind(&self, kind: &ReportKind) -> bool {
-        self.summary.kind.split(", ").any(|name| name == kind.name())
+        self.summary.kinds.contains_key(kind.name())
     }
 
     /// Its totals, and a second one if it has both a profile and another report of the whole run.
     pub fn totals(&self) -> impl Iterator<Item = ReportTotal<'_>> {
-        let ContentSummary { ref kind, cpu_time, whole_run_cpu_time, clockticks, .. } =
-            self.summary;
-        let path = &self.path;
+        let ContentSummary { cpu_time, whole_run_cpu_time, clockticks, .. } = self.summary;
+        let path = Some(self.path.as_str());
         let of_run = ReportTotal {
             path,
-            is_counted: ReportKind::MEASURES.iter().any(|measure| kind.contains(measure.name())),
+            is_counted: ReportKind::MEASURES.iter().any(|kind| self.is_of_kind(kind)),
             cpu_time: whole_run_cpu_time,
             clockticks: clockticks.filter(|_| cpu_time.is_none()),
         };
@@ -73,45 +134,64 @@ impl ReportRecord {
             cpu_time.map(|_| ReportTotal { path, is_counted: false, cpu_time, clockticks });
         // The reader of a recorded run has compared its profile with its measured time.
         let is_compared = self.is_of_kind(&ReportKind::RECORDED_RUN);
-        let has_own_total = of_profile.is_none() || self.has_several_kinds() && !is_compared;
-        of_profile.into_iter().chain(has_own_total.then_some(of_run))
+        let has_run_total = of_profile.is_none() || self.summary.kinds.len() > 1 && !is_compared;
+        of_profile.into_iter().chain(has_run_total.then_some(of_run))
     }
 }
 
-/// The reports that meet `condition`, oldest first.
-pub(super) fn find(
-    connection: &Connection,
-    condition: &str,
-    parameters: impl rusqlite::Params,
-) -> Result<Vec<StoredReport>> {
-    let sql = format!(
-        "SELECT p.id, r.id, instance, config, repeat, part, path, tags, hash, kind, shape, p.cpu_time, \
-         loaded_at, fingerprint, checksum, content_tags, readers, whole_run_cpu_time, p.clockticks, \
-         file_id, given_names FROM _report AS p JOIN _run AS r ON r.id = p.run_id WHERE {condition}"
-    );
-    let mut reports = select(connection, &sql, parameters, |row| {
-        let record = ReportRecord {
-            run_part: RunPart { run: run_key(row, 2)?, part: row.get(5)? },
-            path: row.get(6)?,
-            tags: row.get::<_, Json<_>>(7)?.0,
-            summary: ContentSummary {
-                hash: row.get(8)?,
-                kind: row.get(9)?,
-                shape: row.get(10)?,
-                cpu_time: row.get(11)?,
-                whole_run_cpu_time: row.get(17)?,
-                clockticks: row.get(18)?,
-            },
-            loaded_at: row.get(12)?,
-            fingerprint: row.get(13)?,
-            file_id: row.get(19)?,
-            given_names: row.get::<_, Option<Json<_>>>(20)?.map(|json| json.0),
-            checksum: row.get(14)?,
-            content_tags: row.get::<_, Json<_>>(15)?.0,
-            readers: row.get::<_, Json<_>>(16)?.0,
-        };
-        Ok(StoredReport { id: row.get(0)?, run_id: row.get(1)?, record })
-    })?;
-    reports.sort_by_key(|report| report.id);
-    Ok(reports)
+const COLUMNS: &str = "id, run_id, part, path, fingerprint, file_id, checksum, loaded_at, \
+                       given_names, tags, content_tags, readers, kind, kinds, \
+                       hash, shape, cpu_time, whole_run_cpu_time, clockticks";
+
+impl Db {
+    /// The reports that meet `condition`, oldest first.
+    pub fn reports(&self, condition: &str, parameters: impl Params) -> Result<Vec<StoredReport>> {
+        let runs = "SELECT id AS run_id, instance, config, repeat, stem FROM _run";
+        let sql = format!(
+            "SELECT {COLUMNS}, instance, config, repeat FROM _report JOIN ({runs}) USING (run_id) WHERE {condition}"
+        );
+        let mut reports: Vec<_> = self.select(&sql, parameters, |row| {
+            let record = ReportRecord {
+                run_part: RunPart { run: run_key(row, 19)?, part: row.get(2)? },
+                path: row.get(3)?,
+                fingerprint: row.get::<_, Option<_>>(4)?.map(|Json(stored)| stored),
+                file_id: row.get(5)?,
+                checksum: row.get(6)?,
+                loaded_at: row.get(7)?,
+                name_origins: NameOrigins(row.get::<_, Option<_>>(8)?.map(|Json(given)| given)),
+                tags: row.get::<_, Json<_>>(9)?.0,
+                content_tags: row.get::<_, Json<_>>(10)?.0,
+                readers: row.get::<_, Json<_>>(11)?.0,
+                summary: ContentSummary {
+                    kind: row.get(12)?,
+                    kinds: row.get::<_, Json<_>>(13)?.0,
+                    hash: row.get(14)?,
+                    shape: row.get(15)?,
+                    cpu_time: row.get(16)?,
+                    whole_run_cpu_time: row.get(17)?,
+                    clockticks: row.get(18)?,
+                },
+            };
+            Ok(StoredReport { id: row.get(0)?, run_id: row.get(1)?, record })
+        })?;
+        reports.sort_by_key(|report| report.id);
+        Ok(reports)
+    }
+
+    /// Without an `id`, the report is a new one.
+    pub fn write_record(&self, id: Option<i64>, run_id: i64, record: &ReportRecord) -> Result<()> {
+        let ReportRecord { run_part, path, file_id, checksum, loaded_at, summary, .. } = record;
+        let ContentSummary { kind, kinds, hash, shape, cpu_time, whole_run_cpu_time, .. } = summary;
+        let fingerprint = record.fingerprint.as_ref().map(Json);
+        let given_names = record.name_origins.0.as_ref().map(Json);
+        let [tags, content_tags] = [&record.tags, &record.content_tags].map(Json);
+        let values = [
+            params![id, run_id, run_part.part, path, fingerprint, file_id, checksum, loaded_at],
+            params![given_names, tags, content_tags, Json(&record.readers), kind, Json(kinds)],
+            params![hash, shape, cpu_time, whole_run_cpu_time, summary.clockticks],
+        ];
+        let verb = if id.is_some() { "REPLACE" } else { "INSERT" };
+        let sql = format!("{verb} INTO _report ({COLUMNS}) VALUES ({}?)", "?, ".repeat(18));
+        self.execute(&sql, params_from_iter(values.concat()))
+    }
 }

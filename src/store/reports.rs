@@ -1,14 +1,13 @@
-//! Adds, finds and removes reports.
+//! Finds, adds and removes reports.
+
+use std::cmp::Ordering;
 
 use anyhow::Result;
-use rusqlite::params;
 
+use super::database::one_state;
 use super::encoding::ContentSummary;
-use super::encoding::EncodedReport;
-use super::report_record::{ReportRecord, StoredReport, find};
-use super::sql_values::Json;
-use super::symbols::SymbolSpeller;
-use super::tables;
+use super::problems::WarningSource;
+use super::report_record::{NewReport, ReportRecord, StoredReport};
 use super::writer::Store;
 use crate::campaign::keys::stem;
 use crate::campaign::run::RunPart;
@@ -17,60 +16,85 @@ use crate::profile::report::Report;
 impl Store {
     /// Calls `read` with one state of the database, under one lock.
     pub fn reading<T>(&self, read: impl FnOnce() -> Result<T>) -> Result<T> {
-        let _transaction =
-            (!self.is_writing()).then(|| self.connection.unchecked_transaction()).transpose()?;
+        let _one_state = one_state(&self.db.connection)?;
         read()
     }
 
     pub fn has_metric(&self, name: &str) -> Result<bool> {
-        Ok(self.connection.prepare("SELECT 1 FROM _metric WHERE name = ?")?.exists([name])?)
+        self.db.exists("SELECT 1 FROM _metric WHERE name = ?", [name])
     }
 
     pub fn all_reports(&self) -> Result<Vec<StoredReport>> {
-        find(&self.connection, "true", [])
+        self.db.reports("true", [])
     }
 
     pub fn latest_reports(&self, count: usize) -> Result<Vec<StoredReport>> {
-        find(&self.connection, "p.id IN (SELECT id FROM _report ORDER BY id DESC LIMIT ?)", [count])
+        self.db.reports("id IN (SELECT id FROM _report ORDER BY id DESC LIMIT ?)", [count])
     }
 
-    /// The report last loaded from `path`.
-    pub fn latest_from(&self, path: &str) -> Result<Option<StoredReport>> {
-        Ok(find(&self.connection, "path = ?", [path])?.pop())
-    }
-
+    /// The reports that were loaded from `path`, oldest first.
     pub fn all_from(&self, path: &str) -> Result<Vec<StoredReport>> {
-        find(&self.connection, "path = ?", [path])
+        self.db.reports("path = ?", [path])
     }
 
     /// The reports of the file with this id, under whatever path.
     pub fn all_of_file(&self, file_id: &str) -> Result<Vec<StoredReport>> {
-        find(&self.connection, "file_id = ?", [file_id])
+        self.db.reports("file_id = ?", [file_id])
     }
 
     pub fn reports_in(&self, run_part: &RunPart) -> Result<Vec<StoredReport>> {
         let RunPart { run, part } = run_part;
         let condition = "instance = ? AND config = ? AND repeat = ? AND part = ?";
-        find(&self.connection, condition, [&run.instance, &run.config, &run.repeat, part])
+        self.db.reports(condition, [&run.instance, &run.config, &run.repeat, part])
+    }
+
+    /// Whether `new` is the more exact of the two. None unless one is the other with its numbers rounded.
+    pub fn exactness(&self, new: &NewReport, old: &StoredReport) -> Result<Option<Ordering>> {
+        let ContentSummary { shape, hash, .. } = &new.record.summary;
+        if *shape != old.record.summary.shape || *hash == old.record.summary.hash {
+            return Ok(None);
+        }
+        Ok(new.content.report.exactness_against(&self.content(old)?))
+    }
+
+    /// The one of `others`, all of one part, that has the same kinds of table and columns as `new`.
+    /// Where only some tables are alike, as of a job log and an export, it is the one whose tables
+    /// differ by more than rounding.
+    pub fn counterpart<'s>(
+        &self,
+        others: &'s [StoredReport],
+        new: &NewReport,
+    ) -> Result<Option<&'s StoredReport>> {
+        let ContentSummary { shape, kinds, .. } = &new.record.summary;
+        if let Some(same) = others.iter().find(|other| other.record.summary.shape == *shape) {
+            return Ok(Some(same));
+        }
+        for other in others {
+            let is_shared = |(kind, keys)| other.record.summary.kinds.get(kind) == Some(keys);
+            if kinds.iter().any(is_shared) && self.content(other)?.contradicts(&new.content.report)
+            {
+                return Ok(Some(other));
+            }
+        }
+        Ok(None)
     }
 
     /// What is stored of a report, less its warnings.
-    pub fn content(&mut self, stored: &StoredReport) -> Result<Report> {
-        let tables = tables::read(&self.connection, &mut self.dictionary, stored.id)?;
-        SymbolSpeller::default().report(&self.connection, tables, &stored.record)
+    pub fn content(&self, stored: &StoredReport) -> Result<Report> {
+        self.db.report(self.db.tables(stored.id)?, &stored.record)
     }
 
-    pub fn add_report(&mut self, record: ReportRecord, mut report: EncodedReport) -> Result<()> {
+    pub fn add_report(&mut self, NewReport { record, mut content }: NewReport) -> Result<()> {
         self.mark_stem(stem(&record.run_part.run.instance))?;
         let run_id = self.run_id(&record.run_part.run)?;
         self.pending.runs.insert(run_id);
-        self.write_record("INSERT", None, run_id, &record)?;
-        let stored = StoredReport { id: self.connection.last_insert_rowid(), run_id, record };
-        let warnings = std::mem::take(&mut report.report.warnings);
+        self.db.write_record(None, run_id, &record)?;
+        let stored = StoredReport { id: self.db.connection.last_insert_rowid(), run_id, record };
+        let warnings = std::mem::take(&mut content.report.warnings);
         if !warnings.is_empty() {
-            self.set_reader_warnings(&stored, warnings)?;
+            self.set_warnings(&stored, WarningSource::Reader, warnings)?;
         }
-        self.write_tables(stored.id, report)?;
+        self.write_tables(stored.id, content)?;
         self.pending.new_runs.entry(run_id).and_modify(|reports| reports.push(stored));
         Ok(())
     }
@@ -83,49 +107,17 @@ impl Store {
         if (&record.tags, &record.path) != (&stored.record.tags, &stored.record.path) {
             self.pending.runs.insert(stored.run_id);
         }
-        self.write_record("REPLACE", Some(stored.id), stored.run_id, record)
+        self.db.write_record(Some(stored.id), stored.run_id, record)
     }
 
-    fn write_record(
-        &self,
-        verb: &str,
-        id: Option<i64>,
-        run_id: i64,
-        record: &ReportRecord,
-    ) -> Result<()> {
-        let ReportRecord { run_part, path, fingerprint, checksum, loaded_at, .. } = record;
-        let ContentSummary { kind, hash, shape, cpu_time, whole_run_cpu_time, clockticks } =
-            &record.summary;
-        let [tags, content_tags] = [&record.tags, &record.content_tags].map(Json);
-        let sql = format!(
-            "{verb} INTO _report (id, run_id, part, path, fingerprint, checksum, tags, content_tags, \
-             readers, kind, hash, shape, cpu_time, whole_run_cpu_time, clockticks, loaded_at, file_id, \
-             given_names) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-        );
-        let readers = Json(&record.readers);
-        self.execute(
-            &sql,
-            params![
-                id,
-                run_id,
-                run_part.part,
-                path,
-                fingerprint,
-                checksum,
-                tags,
-                content_tags,
-                readers,
-                kind,
-                hash,
-                shape,
-                cpu_time,
-                whole_run_cpu_time,
-                clockticks,
-                loaded_at,
-                record.file_id,
-                record.given_names.as_ref().map(Json)
-            ],
-        )
+    /// Records that a file was read again, and gave the names and numbers of `stored`.
+    pub fn confirm_report(&mut self, stored: &StoredReport, new: NewReport) -> Result<()> {
+        let NewReport { mut record, content } = new;
+        record.loaded_at.clone_from(&stored.record.loaded_at);
+        record.tags = stored.record.tags.clone().into_iter().chain(record.tags).collect();
+        self.update_report(stored, &record)?;
+        let confirmed = StoredReport { record, ..*stored };
+        self.set_warnings(&confirmed, WarningSource::Reader, content.report.warnings)
     }
 
     pub fn remove_report(&mut self, stored: &StoredReport) -> Result<()> {
@@ -133,8 +125,8 @@ impl Store {
         self.pending.runs.insert(stored.run_id);
         self.pending.new_runs.remove(&stored.run_id);
         self.pending.may_have_empty_runs = true;
-        self.execute("DELETE FROM _report WHERE id = ?", [stored.id])?;
-        self.execute("DELETE FROM _report_warning WHERE report_id = ?", [stored.id])?;
+        self.db.execute("DELETE FROM _report WHERE id = ?", [stored.id])?;
+        self.db.execute("DELETE FROM _report_warning WHERE report_id = ?", [stored.id])?;
         self.delete_tables(stored.id)
     }
 }

@@ -12,22 +12,12 @@ pub(super) const APPLICATION_ID: i64 = 0x4853_4442;
 
 static MIGRATIONS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/migrations");
 
-pub(super) fn run_scripts(
-    connection: &Connection,
-    from_format: usize,
-    to_format: usize,
-) -> Result<()> {
-    let scripts = MIGRATIONS.files().sorted_by_key(|file| file.path());
-    for script in scripts.take(to_format).skip(from_format) {
+/// Takes the tables and views from the format `from` to the format `to`.
+pub(super) fn run_scripts(connection: &Connection, from: usize, to: usize) -> Result<()> {
+    for script in MIGRATIONS.files().sorted_by_key(|file| file.path()).take(to).skip(from) {
         connection.execute_batch(script.contents_utf8().unwrap_or_default())?;
     }
     Ok(())
-}
-
-/// Gives an empty database the tables and views that a file of `format` has.
-pub(super) fn create_schema(connection: &Connection, format: usize) -> Result<()> {
-    run_scripts(connection, 0, format)?;
-    if format >= 2 { drop_format_1_content(connection) } else { Ok(()) }
 }
 
 pub(super) fn drop_format_1_content(connection: &Connection) -> Result<()> {

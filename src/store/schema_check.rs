@@ -4,103 +4,96 @@
 //! only where the user's own SQL names it.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use itertools::Itertools;
 use rusqlite::Connection;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::schema::{CURRENT_FORMAT, create_schema};
-use super::statements::{quoted, select};
+use super::db::{quoted, select};
+use super::schema::{CURRENT_FORMAT, drop_format_1_content, run_scripts};
 
 /// Of a current file that nobody has changed. It spares building the schema to compare with.
-const UNCHANGED_SCHEMA_HASH: u64 = 8_459_476_467_203_186_357;
+const UNCHANGED_SCHEMA_HASH: u64 = 5_014_189_561_799_961_885;
 
-#[derive(PartialEq)]
 struct SchemaObject {
     kind: String,
     table: String,
     sql: String,
 }
 
+impl SchemaObject {
+    /// The statement without its layout, for comparisons.
+    fn words(&self) -> String {
+        self.sql.split_whitespace().join(" ")
+    }
+}
+
 /// By name in lower case.
 type Schema = BTreeMap<String, SchemaObject>;
 
 fn read(connection: &Connection) -> Result<Schema> {
-    let sql = r"SELECT lower(name), type, lower(tbl_name), sql FROM main.sqlite_schema
+    let sql = r"SELECT lower(name), type, lower(tbl_name), ifnull(sql, '') FROM main.sqlite_schema
                 WHERE type <> 'trigger' AND name NOT LIKE 'sqlite\_%' ESCAPE '\'";
     let objects = select(connection, sql, [], |row| {
-        let sql = row.get::<_, Option<String>>(3)?.unwrap_or_default().split_whitespace().join(" ");
-        Ok((row.get(0)?, SchemaObject { kind: row.get(1)?, table: row.get(2)?, sql }))
+        Ok((row.get(0)?, SchemaObject { kind: row.get(1)?, table: row.get(2)?, sql: row.get(3)? }))
     })?;
     Ok(objects.into_iter().collect())
 }
 
 fn hash(schema: &Schema) -> u64 {
-    xxh3_64(schema.values().map(|object| &object.sql).join("\n").as_bytes())
+    xxh3_64(schema.values().map(SchemaObject::words).join("\n").as_bytes())
 }
 
 fn expected(format: usize) -> Result<Schema> {
     let connection = Connection::open_in_memory()?;
-    create_schema(&connection, format)?;
+    run_scripts(&connection, 0, format)?;
+    if format >= 2 {
+        drop_format_1_content(&connection)?;
+    }
     read(&connection)
 }
 
-/// Why a file cannot be used, with the SQL that mends it where there is any.
-pub struct SchemaFault {
-    pub cause: String,
-    pub mending_sql: Option<String>,
-}
-
-pub fn find_fault(connection: &Connection, format: usize) -> Result<Option<SchemaFault>> {
+/// Fails if the schema of the file at `path` is not as its `format` has it.
+pub fn check(connection: &Connection, format: usize, path: &Path) -> Result<()> {
     let mut found = read(connection)?;
     if format == CURRENT_FORMAT && hash(&found) == UNCHANGED_SCHEMA_HASH {
-        return Ok(None);
+        return Ok(());
     }
     let expected = expected(format)?;
-    for (name, wanted) in &expected {
-        let SchemaObject { kind, .. } = wanted;
-        let (what, drop_first) = match found.remove(name) {
-            Some(object) if object == *wanted => continue,
-            Some(object) => {
-                ("was changed", format!("DROP {} {name}; ", object.kind.to_uppercase()))
-            }
-            None => ("is missing", String::new()),
+    let fault = |kind: &str, cause: String, mending_sql: String| {
+        let fix = match kind {
+            "table" => "undo that change, or load the reports into a new database".to_owned(),
+            _ => format!("run this on it, as with `sqlite3`:\n{mending_sql};"),
         };
-        let mending_sql = (kind != "table")
-            .then(|| Ok::<_, anyhow::Error>(drop_first + &creation_of(name, format)?));
-        return Ok(Some(SchemaFault {
-            cause: format!("its {kind} `{name}` {what}"),
-            mending_sql: mending_sql.transpose()?,
-        }));
+        bail!(
+            "{} was changed by another program, so its answers cannot be trusted\n  cause: {cause}\n  fix: {fix}",
+            path.display()
+        )
+    };
+    for (name, wanted @ SchemaObject { kind, sql, .. }) in &expected {
+        let Some(object) = found.remove(name) else {
+            return fault(kind, format!("its {kind} `{name}` is missing"), sql.clone());
+        };
+        if (&object.kind, &object.table, object.words()) != (kind, &wanted.table, wanted.words()) {
+            let sql = format!("DROP {} {name}; {sql}", object.kind.to_uppercase());
+            return fault(kind, format!("its {kind} `{name}` was changed"), sql);
+        }
     }
     for (name, SchemaObject { kind, table, .. }) in &found {
-        let harm = match kind.as_str() {
-            "index"
-                if expected.contains_key(table) && !is_plain_index(connection, table, name)? =>
-            {
-                "could refuse or remove reports"
-            }
-            "table" | "view" if is_function_name(connection, name)? => {
-                "hides a function of SQLite's"
-            }
-            _ => continue,
+        let indexes_ours = kind == "index" && expected.contains_key(table);
+        let harm = if indexes_ours && !is_plain_index(connection, table, name)? {
+            "could refuse or remove reports"
+        } else if kind != "index" && is_function_name(connection, name)? {
+            "hides a function of SQLite's"
+        } else {
+            continue;
         };
-        return Ok(Some(SchemaFault {
-            cause: format!("the {kind} `{name}` was added, and {harm}"),
-            mending_sql: (kind != "table")
-                .then(|| format!("DROP {} {}", kind.to_uppercase(), quoted(name))),
-        }));
+        let sql = format!("DROP {} {}", kind.to_uppercase(), quoted(name));
+        return fault(kind, format!("the {kind} `{name}` was added, and {harm}"), sql);
     }
-    Ok(None)
-}
-
-/// The statement as the migrations have it, since its comments end at the ends of lines.
-fn creation_of(name: &str, format: usize) -> Result<String> {
-    let connection = Connection::open_in_memory()?;
-    create_schema(&connection, format)?;
-    Ok(connection
-        .query_row("SELECT sql FROM sqlite_schema WHERE name = ?", [name], |row| row.get(0))?)
+    Ok(())
 }
 
 /// Such an index only makes queries faster.

@@ -2,10 +2,10 @@
 //! shares off again leaves no error.
 
 use anyhow::Result;
+use itertools::Itertools;
 
 use super::ranking::Weights;
 use super::snapshot::Snapshot;
-use super::statements::select;
 use super::writer::Store;
 
 const UNITS_PER_RUN: f64 = (1u64 << 32) as f64;
@@ -16,7 +16,7 @@ impl Store {
         let mut entries = Vec::with_capacity(weights.len());
         weights.each(|symbol, weight| entries.push((symbol as u32, weight)));
         for (symbol, weight) in entries {
-            let function_id = self.dictionary.function_id(&self.connection, symbol)?;
+            let function_id = self.db.function_id(symbol)?;
             let units = (weight / total * UNITS_PER_RUN) as u64 + 1;
             *self.pending.share_sums.entry(function_id).or_default() += sign * units as i64;
         }
@@ -27,7 +27,7 @@ impl Store {
     pub(super) fn delete_ranking(&mut self, run_id: i64) -> Result<()> {
         let sql = "DELETE FROM _ranking WHERE run_id = ?1
                    RETURNING weights, (SELECT weight FROM _run WHERE id = ?1)";
-        let deleted = select(&self.connection, sql, [run_id], |row| {
+        let deleted: Vec<_> = self.db.select(sql, [run_id], |row| {
             Ok(Weights::from_stored(row.get_ref(0)?.as_blob()?).zip(row.get(1)?))
         })?;
         let mut deleted = deleted.into_iter().flatten();
@@ -37,11 +37,8 @@ impl Store {
     pub(super) fn write_share_sums(&mut self) -> Result<()> {
         let sql =
             "INSERT INTO _share_sum VALUES (?1, ?2) ON CONFLICT DO UPDATE SET shares = shares + ?2";
-        let mut changes: Vec<_> =
-            self.pending.share_sums.drain().filter(|(_, change)| *change != 0).collect();
-        changes.sort_unstable();
-        let mut add = self.connection.prepare_cached(sql)?;
-        Ok(changes.into_iter().try_for_each(|change| add.execute(change).map(drop))?)
+        let changes = self.pending.share_sums.drain().filter(|(_, change)| *change != 0);
+        changes.sorted_unstable().try_for_each(|change| self.db.execute(sql, change))
     }
 }
 
@@ -50,14 +47,13 @@ impl Snapshot {
     /// order, and a sum that no other function exceeds. `None` if no other function is known.
     pub fn hottest_symbols(&self, count: usize) -> Result<Option<(Vec<u32>, f64)>> {
         let sql = "SELECT function_id, shares FROM _share_sum ORDER BY shares DESC LIMIT ?";
-        let sums: Vec<(u32, f64)> =
-            select(&self.connection, sql, [count + 1], |row| row.try_into())?;
+        let sums: Vec<(u32, f64)> = self.db.rows(sql, [count + 1])?;
         let Some((_, next)) = sums.get(count) else { return Ok(None) };
         let mut symbols = Vec::new();
         for &(function_id, _) in &sums[..count] {
             let sql = "SELECT id FROM _symbol WHERE function_id = ?";
-            for symbol in select(&self.connection, sql, [function_id], |row| row.get(0))? {
-                self.dictionary.borrow_mut().set_function_id(symbol, function_id);
+            for symbol in self.db.column::<_, Vec<_>>(sql, [function_id])? {
+                self.db.set_function_id(symbol, function_id);
                 symbols.push(symbol);
             }
         }

@@ -8,28 +8,24 @@ use anyhow::Result;
 use rusqlite::Connection;
 
 use super::database::{self, Database};
-use super::dictionary::Dictionary;
+use super::db::{Db, damaged, run_key};
 use super::ranking::Weights;
 use super::readable::migrated_copy;
-use super::report_record::{self, StoredReport};
 use super::schema::CURRENT_FORMAT;
 use super::sql_values::Json;
-use super::statements::{damaged, run_key, select};
-use super::symbols::{self, SymbolSpeller};
-use super::{problems, tables};
 use crate::answer::Cell;
 use crate::campaign::run::{Run, RunKey};
 use crate::campaign::run_profile::{FrameName, RunProfile, RunReport};
 use crate::profile::kind::ReportKind;
-use crate::profile::report::{INPUT_HASH_TAG, ReaderVersions, Report};
+use crate::profile::report::{INPUT_HASH_TAG, ReaderVersions};
 use crate::profile::symbol::SymbolParts;
+use crate::profile::table::Table;
 
 /// Most questions go over the weights more than once.
 const MAX_KEPT_WEIGHT_BYTES: usize = 48 << 20;
 
 pub struct Snapshot {
-    pub(super) connection: Connection,
-    pub(super) dictionary: RefCell<Dictionary>,
+    pub(super) db: Db,
     /// By run id, and their size together.
     weights: RefCell<(foldhash::HashMap<i64, Weights>, usize)>,
 }
@@ -57,21 +53,20 @@ impl Snapshot {
         connection.execute_batch("PRAGMA query_only = ON; PRAGMA cache_size = 64; BEGIN")?;
         // This first read takes the lock.
         database.format(&connection)?;
-        Ok(Self { connection, dictionary: RefCell::default(), weights: RefCell::default() })
+        Ok(Self { db: Db::new(connection), weights: RefCell::default() })
     }
 
     /// For SQL on the stored views.
     pub fn connection(&self) -> &Connection {
-        &self.connection
+        &self.db.connection
     }
 
     /// In order of instance, config and repeat.
     pub fn runs(&self) -> Result<Vec<Run>> {
         let sql =
-            "SELECT instance, config, repeat, id, status, cpu_time, coalesce(weight_metric, ''),
-                          coalesce(weight, 0), samples, truncated, has_stacks
-                   FROM _run";
-        let mut runs = select(&self.connection, sql, [], |row| {
+            "SELECT instance, config, repeat, id, status, cpu_time, ifnull(weight_metric, ''),
+                          ifnull(weight, 0), samples, truncated, has_stacks FROM _run";
+        let mut runs: Vec<_> = self.db.select(sql, [], |row| {
             Ok(Run {
                 key: run_key(row, 0)?,
                 id: row.get(3)?,
@@ -95,11 +90,8 @@ impl Snapshot {
             return Ok(weights.clone());
         }
         let sql = "SELECT weights FROM _ranking WHERE run_id = ?";
-        let mut statement = self.connection.prepare_cached(sql)?;
-        let weights = match statement.query([run_id])?.next()? {
-            Some(row) => self.decode_weights(row)?,
-            None => Weights::of(Vec::new()),
-        };
+        let mut stored: Vec<_> = self.db.select(sql, [run_id], read_weights)?;
+        let weights = stored.pop().unwrap_or_else(|| Weights::of(Vec::new()));
         let (kept, kept_bytes) = &mut *self.weights.borrow_mut();
         if *kept_bytes < MAX_KEPT_WEIGHT_BYTES {
             *kept_bytes += weights.as_stored().len();
@@ -110,57 +102,42 @@ impl Snapshot {
 
     /// Each run's weights of these symbols, which are in ascending order.
     pub fn weights_of(&self, symbols: &[u32]) -> Result<foldhash::HashMap<i64, Weights>> {
-        let mut statement = self.connection.prepare("SELECT weights, run_id FROM _ranking")?;
-        let narrowed =
-            |row: &rusqlite::Row<'_>| Ok((row.get(1)?, self.decode_weights(row)?.only(symbols)));
-        statement.query_and_then([], narrowed)?.collect()
-    }
-
-    fn decode_weights(&self, row: &rusqlite::Row<'_>) -> Result<Weights> {
-        Weights::from_stored(row.get_ref(0)?.as_blob()?)
-            .ok_or_else(|| damaged("a ranking is cut short"))
+        let sql = "SELECT weights, run_id FROM _ranking";
+        self.db.select(sql, [], |row| Ok((row.get(1)?, read_weights(row)?.only(symbols))))
     }
 
     pub fn profile(&self, run_id: i64) -> Result<RunProfile> {
-        let reports = self.run_reports(run_id, true)?;
-        self.dictionary.borrow_mut().profile(&self.connection, reports)
+        self.db.profile(self.run_reports(run_id, Db::tables)?)
     }
 
     /// Which tables and columns a run has. It is much quicker than its profile, and has no values.
     pub fn outline(&self, run_id: i64) -> Result<RunProfile> {
-        self.run_reports(run_id, false).map(RunProfile::new)
+        self.run_reports(run_id, Db::outlines).map(RunProfile::new)
     }
 
-    fn run_reports(&self, run_id: i64, with_values: bool) -> Result<Vec<RunReport>> {
-        let (connection, mut dictionary) = (&self.connection, self.dictionary.borrow_mut());
-        let sql = "SELECT id, part, hash FROM _report WHERE run_id = ?";
-        let mut reports = Vec::new();
-        for (id, part, hash) in select(connection, sql, [run_id], |row| row.try_into())? {
-            let tables = match with_values {
-                true => tables::read(connection, &mut dictionary, id)?,
-                false => tables::read_outlines(connection, &mut dictionary, id)?,
-            };
-            reports.push(RunReport { part, hash, tables });
-        }
-        Ok(reports)
+    fn run_reports(&self, run_id: i64, read: TableReader) -> Result<Vec<RunReport>> {
+        self.db.select("SELECT id, part, hash FROM _report WHERE run_id = ?", [run_id], |row| {
+            let (id, part, hash) = row.try_into()?;
+            Ok(RunReport { part, hash, tables: read(&self.db, id)? })
+        })
     }
 
     pub fn function_id(&self, symbol: u32) -> Result<u32> {
-        self.dictionary.borrow_mut().function_id(&self.connection, symbol)
+        self.db.function_id(symbol)
     }
 
     /// The name and the module of a function.
     pub fn function(&self, id: u32) -> Result<(String, String)> {
         let sql = "SELECT name, module FROM _function WHERE id = ?";
-        Ok(self.connection.prepare_cached(sql)?.query_row([id], |row| row.try_into())?)
+        Ok(self.db.connection.prepare_cached(sql)?.query_row([id], |row| row.try_into())?)
     }
 
     pub fn metric_name(&self, id: u32) -> Result<String> {
-        Ok(self.dictionary.borrow_mut().metric_name(&self.connection, id.into())?.to_owned())
+        self.db.metric_name(id.into())
     }
 
     pub fn frame_name(&self, symbol: u32) -> Result<FrameName> {
-        self.dictionary.borrow_mut().frame_name(&self.connection, symbol)
+        self.db.frame_name(symbol)
     }
 
     /// Calls `visit` with the id and the parts of each symbol in `ids`.
@@ -169,88 +146,77 @@ impl Snapshot {
         ids: RangeInclusive<u32>,
         visit: impl FnMut(u32, SymbolParts<'_>),
     ) -> Result<()> {
-        symbols::each(&self.connection, ids, visit)
+        self.db.each_symbol(ids, visit)
     }
 
     /// The ids of the runs that have a breakdown of one of these kinds.
     pub fn runs_with_breakdown(&self, kinds: &[&str]) -> Result<HashSet<i64>> {
         let sql = "SELECT DISTINCT run_id FROM _metric_source WHERE kind IN (SELECT value FROM json_each(?))";
-        Ok(select(&self.connection, sql, [Json(kinds)], |row| row.get(0))?.into_iter().collect())
+        self.db.column(sql, [Json(kinds)])
     }
 
     /// The ids of the runs with a report of this kind.
     pub fn runs_with(&self, kind: &ReportKind) -> Result<HashSet<i64>> {
-        let sql = "SELECT run_id FROM _report WHERE instr(', ' || kind || ',', ', ' || ? || ',')";
-        Ok(select(&self.connection, sql, [kind.name()], |row| row.get(0))?.into_iter().collect())
+        // `instr` only spares parsing the JSON of most reports.
+        let sql =
+            "SELECT run_id FROM _report, json_each(kinds) WHERE instr(kinds, ?1) AND key = ?1";
+        self.db.column(sql, [kind.name()])
     }
 
     /// Each report's run and file.
     pub fn report_paths(&self) -> Result<Vec<(RunKey, String)>> {
         let sql =
             "SELECT instance, config, repeat, path FROM _report JOIN _run ON _run.id = run_id";
-        select(&self.connection, sql, [], |row| Ok((run_key(row, 0)?, row.get(3)?)))
+        self.db.select(sql, [], |row| Ok((run_key(row, 0)?, row.get(3)?)))
     }
 
     /// The run of each warning that has one.
     pub fn warned_runs(&self) -> Result<Vec<i64>> {
-        let sql = "SELECT run_id FROM warnings WHERE run_id IS NOT NULL";
-        select(&self.connection, sql, [], |row| row.get(0))
+        self.db.column("SELECT run_id FROM warnings WHERE run_id IS NOT NULL", [])
     }
 
     /// The run of each file that did not load, where that run exists.
     pub fn runs_with_problems(&self) -> Result<Vec<i64>> {
-        let sql = "SELECT id FROM _problem CROSS JOIN _run USING (instance, config, repeat)";
-        select(&self.connection, sql, [], |row| row.get(0))
+        let sql = "SELECT id FROM _problem CROSS JOIN _run USING (instance, config, repeat) WHERE NOT is_warning";
+        self.db.column(sql, [])
     }
 
     /// The runs that are not stored, because their files did not load or were no reports.
     pub fn lost_runs(&self) -> Result<Vec<RunKey>> {
-        let sql = "SELECT instance, config, repeat FROM _problem WHERE instance IS NOT NULL
-                   UNION SELECT instance, config, repeat FROM _file_warning
-                   EXCEPT SELECT instance, config, repeat FROM _run";
-        let any = "SELECT 1 FROM _problem UNION ALL SELECT 1 FROM _file_warning";
-        match !self.connection.prepare(any)?.exists([])? {
-            true => Ok(Vec::new()),
-            false => select(&self.connection, sql, [], |row| run_key(row, 0)),
-        }
+        let sql = "SELECT DISTINCT instance, config, repeat
+                   FROM _problem LEFT JOIN _run USING (instance, config, repeat)
+                   WHERE instance IS NOT NULL AND id IS NULL ORDER BY 1, 2, 3";
+        self.db.select(sql, [], |row| Ok(run_key(row, 0)?))
     }
 
     pub fn feature_names(&self) -> Result<Vec<String>> {
-        let sql = "SELECT DISTINCT name FROM features ORDER BY name";
-        select(&self.connection, sql, [], |row| row.get(0))
+        self.db.column("SELECT DISTINCT name FROM features ORDER BY name", [])
     }
 
     /// The instance, name and value of one feature, or of all.
     pub fn features(&self, name: Option<&str>) -> Result<Vec<(String, String, Cell)>> {
         let sql = "SELECT instance, name, value FROM features WHERE name = coalesce(?, name)";
-        select(&self.connection, sql, [name], |row| row.try_into())
+        self.db.rows(sql, [name])
     }
 
     /// One feature as it was written, by instance.
     pub fn feature_texts(&self, name: &str) -> Result<HashMap<String, String>> {
         let sql = "SELECT instance, coalesce(text, value) FROM _feature WHERE name = ? AND value IS NOT NULL";
-        let read = |row: &rusqlite::Row<'_>| Ok((row.get(0)?, row.get::<_, Cell>(1)?.to_string()));
-        Ok(select(&self.connection, sql, [name], read)?.into_iter().collect())
+        self.db.select(sql, [name], |row| Ok((row.get(0)?, row.get::<_, Cell>(1)?.to_string())))
     }
 
     pub fn tag_names(&self) -> Result<Vec<String>> {
-        select(&self.connection, "SELECT DISTINCT name FROM tags ORDER BY name", [], |row| {
-            row.get(0)
-        })
+        self.db.column("SELECT DISTINCT name FROM tags ORDER BY name", [])
     }
 
     /// By run id. It is asked for every answer, so it spares the view.
     pub fn input_hashes(&self) -> Result<HashMap<i64, String>> {
-        let sql = "SELECT run_id, text FROM _tag WHERE name = ?";
-        Ok(select(&self.connection, sql, [INPUT_HASH_TAG], |row| row.try_into())?
-            .into_iter()
-            .collect())
+        self.db.rows("SELECT run_id, text FROM _tag WHERE name = ?", [INPUT_HASH_TAG])
     }
 
     /// One tag as it was written, by run id.
     pub fn tag(&self, name: &str) -> Result<HashMap<i64, String>> {
-        let sql = "SELECT run_id, text FROM tags WHERE name = ?";
-        Ok(select(&self.connection, sql, [name], |row| row.try_into())?.into_iter().collect())
+        self.db.rows("SELECT run_id, text FROM tags WHERE name = ?", [name])
     }
 
     /// Whole-run metrics, the counts of `runs` and numeric tags: by name, then by run id.
@@ -261,8 +227,9 @@ impl Snapshot {
                    UNION ALL SELECT 'instructions', run_id, instructions FROM runs WHERE instructions > 0
                    UNION ALL SELECT 'cpi', run_id, cpi FROM runs WHERE cpi > 0";
         let mut values: BTreeMap<String, HashMap<i64, f64>> = BTreeMap::new();
-        select(&self.connection, sql, [], |row| {
-            Ok(values.entry(row.get(0)?).or_default().insert(row.get(1)?, row.get(2)?))
+        self.db.select::<_, ()>(sql, [], |row| {
+            values.entry(row.get(0)?).or_default().insert(row.get(1)?, row.get(2)?);
+            Ok(())
         })?;
         Ok(values)
     }
@@ -270,23 +237,14 @@ impl Snapshot {
     /// Each set of reader versions with its number of reports.
     pub fn reader_versions(&self) -> Result<Vec<(ReaderVersions, usize)>> {
         let sql = "SELECT readers, count(*) FROM _report GROUP BY 1";
-        select(&self.connection, sql, [], |row| Ok((row.get::<_, Json<_>>(0)?.0, row.get(1)?)))
+        self.db.select(sql, [], |row| Ok((row.get::<_, Json<_>>(0)?.0, row.get(1)?)))
     }
+}
 
-    /// Calls `visit` with every report, run by run.
-    pub(super) fn each_report(
-        &self,
-        mut visit: impl FnMut(StoredReport, Report) -> Result<()>,
-    ) -> Result<()> {
-        let (connection, mut speller) = (&self.connection, SymbolSpeller::default());
-        let mut all = report_record::find(connection, "true", [])?;
-        all.sort_by_key(|stored| stored.run_id);
-        for stored in all {
-            let tables = tables::read(connection, &mut self.dictionary.borrow_mut(), stored.id)?;
-            let warnings = problems::warnings_of(connection, stored.id, false)?;
-            let report = speller.report(connection, tables, &stored.record)?;
-            visit(stored, Report { warnings, ..report })?;
-        }
-        Ok(())
-    }
+/// Reads the tables of the report with this id.
+type TableReader = fn(&Db, i64) -> Result<Vec<Table>>;
+
+fn read_weights(row: &rusqlite::Row<'_>) -> Result<Weights> {
+    let weights = Weights::from_stored(row.get_ref(0)?.as_blob()?);
+    weights.ok_or_else(|| damaged("a ranking is cut short"))
 }

@@ -3,26 +3,25 @@
 use std::collections::{BTreeSet, HashMap};
 
 use anyhow::Result;
-use rusqlite::{Connection, params};
+use rusqlite::Connection;
 
 use super::database::Database;
-use super::dictionary::Dictionary;
+use super::db::Db;
 use super::report_record::StoredReport;
-use super::statements::select;
-use super::symbols::SymbolInterner;
 use crate::campaign::keys::stem;
 use crate::campaign::run::RunKey;
 use crate::campaign::spelling::LoadedNames;
 use crate::input::error::Warning;
 use crate::profile::table::Table;
 
+/// A kill undoes at most this many runs of a rebuild, and other writers get a turn in between.
+const RUNS_PER_COMMIT: usize = 500;
+
 /// Writes are gathered in a transaction, which starts with the first and ends with [`Self::commit`].
 /// Dropping the store undoes what was not committed.
 pub struct Store {
     pub(super) database: Database,
-    pub(super) connection: Connection,
-    pub(super) dictionary: Dictionary,
-    pub(super) symbols: SymbolInterner,
+    pub(super) db: Db,
     pub(super) pending: Pending,
     /// Warnings that were not stored before, with their paths, until the user is told.
     pub(super) new_warnings: Vec<(String, Warning)>,
@@ -58,16 +57,14 @@ impl Store {
         store.migrate()?;
         let sql =
             "SELECT data_version FROM pragma_data_version WHERE NOT EXISTS (SELECT 1 FROM _report)";
-        store.version_without_reports = select(&store.connection, sql, [], |row| row.get(0))?.pop();
+        store.version_without_reports = store.db.column::<_, Vec<_>>(sql, [])?.pop();
         Ok(store)
     }
 
     pub(super) fn on(connection: Connection, database: &Database) -> Self {
         Self {
-            connection,
+            db: Db::new(connection),
             database: database.clone(),
-            dictionary: Dictionary::default(),
-            symbols: SymbolInterner::default(),
             pending: Pending::default(),
             new_warnings: Vec::new(),
             is_migrating: false,
@@ -75,16 +72,11 @@ impl Store {
         }
     }
 
-    pub fn is_writing(&self) -> bool {
-        !self.connection.is_autocommit()
-    }
-
     /// Takes the write lock, so that what is read next stays true until the commit.
     pub fn begin(&mut self) -> Result<()> {
-        if !self.is_writing() {
-            self.database.begin_writing(&self.connection)?;
-            let version: i64 =
-                self.connection.pragma_query_value(None, "data_version", |row| row.get(0))?;
+        if self.db.connection.is_autocommit() {
+            self.database.begin_writing(&self.db.connection)?;
+            let version: i64 = self.db.value("PRAGMA data_version", [])?;
             self.version_without_reports.take_if(|earlier| *earlier != version);
         }
         Ok(())
@@ -97,12 +89,15 @@ impl Store {
     }
 
     pub fn commit(&mut self) -> Result<()> {
-        if self.is_writing() {
+        if !self.db.connection.is_autocommit() {
             self.derive_pending()?;
-            self.connection.execute_batch("COMMIT")?;
+            self.db.connection.execute_batch("COMMIT")?;
         }
         if std::mem::take(&mut self.is_migrating) {
-            self.finish_migration();
+            // This gives back the space of the old layout, with whatever was deleted before. If it
+            // fails, later loads use the space instead.
+            drop(self.db.connection.execute_batch("VACUUM"));
+            (self.database.on_migration)(&self.database.path);
         }
         Ok(())
     }
@@ -111,10 +106,8 @@ impl Store {
     pub(super) fn derive_pending(&mut self) -> Result<()> {
         self.derive_changed_runs()?;
         self.write_share_sums()?;
-        let needs_run_tables = self.pending.may_have_empty_runs
-            || self.connection.prepare_cached("SELECT 1 FROM _listing")?.exists([])?;
         let stems = std::mem::take(&mut self.pending.stems);
-        if needs_run_tables {
+        if self.pending.may_have_empty_runs || self.db.exists("SELECT 1 FROM _listing", [])? {
             stems.iter().try_for_each(|stem| self.apply_run_tables(stem))?;
         }
         self.apply_features(stems)?;
@@ -126,33 +119,26 @@ impl Store {
         std::mem::take(&mut self.pending.runs).into_iter().try_for_each(|run| self.derive(run))
     }
 
-    /// Every run and stem, for [`Self::mark_run`] and [`Self::mark_stem`].
-    pub fn runs_and_stems(&self) -> Result<(Vec<i64>, Vec<String>)> {
+    /// Derives everything again and commits. Returns the number of runs.
+    pub fn derive_all(&mut self) -> Result<usize> {
+        let runs: Vec<i64> = self.db.column("SELECT id FROM _run ORDER BY id", [])?;
+        for batch in runs.chunks(RUNS_PER_COMMIT) {
+            self.begin()?;
+            self.pending.runs.extend(batch);
+            self.commit()?;
+        }
+        self.begin()?;
         let stems = "SELECT stem FROM _run UNION SELECT stem FROM _listing
                      UNION SELECT stem FROM _feature_cell";
-        Ok((
-            select(&self.connection, "SELECT id FROM _run ORDER BY id", [], |row| row.get(0))?,
-            select(&self.connection, stems, [], |row| row.get(0))?,
-        ))
-    }
-
-    /// Has a run derived again in this transaction.
-    pub fn mark_run(&mut self, run_id: i64) -> Result<()> {
-        self.pending.runs.insert(run_id);
-        self.begin()
+        self.pending.stems = self.db.column(stems, [])?;
+        self.commit()?;
+        Ok(runs.len())
     }
 
     /// Has the feature and run tables applied again to a stem in this transaction.
-    pub fn mark_stem(&mut self, stem: &str) -> Result<()> {
-        if !self.pending.stems.contains(stem) {
-            self.pending.stems.insert(stem.to_owned());
-        }
+    pub(super) fn mark_stem(&mut self, stem: &str) -> Result<()> {
+        self.pending.stems.insert(stem.to_owned());
         self.begin()
-    }
-
-    pub(super) fn execute(&self, sql: &str, parameters: impl rusqlite::Params) -> Result<()> {
-        self.connection.prepare_cached(sql)?.execute(parameters)?;
-        Ok(())
     }
 
     /// The id of a run, which is stored if it is new.
@@ -160,13 +146,12 @@ impl Store {
         let RunKey { instance, config, repeat } = run;
         let insert =
             "INSERT OR IGNORE INTO _run (instance, config, repeat, stem) VALUES (?, ?, ?, ?)";
-        self.execute(insert, params![instance, config, repeat, stem(instance)])?;
-        if self.connection.changes() == 0 {
+        self.db.execute(insert, [instance, config, repeat, stem(instance)])?;
+        if self.db.connection.changes() == 0 {
             let find = "SELECT id FROM _run WHERE instance = ? AND config = ? AND repeat = ?";
-            let mut find = self.connection.prepare_cached(find)?;
-            return Ok(find.query_row([instance, config, repeat], |row| row.get(0))?);
+            return self.db.value(find, [instance, config, repeat]);
         }
-        let id = self.connection.last_insert_rowid();
+        let id = self.db.connection.last_insert_rowid();
         self.pending.new_runs.insert(id, Vec::new());
         Ok(id)
     }
@@ -174,8 +159,7 @@ impl Store {
     /// A number for a feature or run table being loaded now: above all earlier ones, and comparable
     /// across shards.
     pub(super) fn next_load(&self, table: &str) -> Result<i64> {
-        let sql = format!("SELECT coalesce(max(load), 0) FROM {table}");
-        let last: i64 = self.connection.query_row(&sql, [], |row| row.get(0))?;
-        Ok(chrono::Utc::now().timestamp_micros().max(last + 1))
+        let sql = format!("SELECT max(?, coalesce(max(load), 0) + 1) FROM {table}");
+        self.db.value(&sql, [chrono::Utc::now().timestamp_micros()])
     }
 }

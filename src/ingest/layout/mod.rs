@@ -61,10 +61,8 @@ impl<'p> Paths<'p> {
         let files = split.iter().map(|path| path[depth]).unique().collect_vec();
         let mut levels =
             (0..depth).map(|at| Level::new(split.iter().map(|path| path[at]), false)).collect_vec();
-        let first = levels
-            .iter()
-            .position(|level| level.varies() && !level.is_generated())
-            .unwrap_or(depth);
+        let separates = |level: &Level<'_>| level.varies() && !level.is_generated();
+        let first = levels.iter().position(separates).unwrap_or(depth);
         levels.push(Level::new(files.iter().copied().map(stem), true));
         let distinct = |levels: usize| split.iter().map(|path| &path[..levels]).unique().count();
         let is_needed = (0..depth).map(|at| levels[at].varies() && distinct(at + 1) > distinct(at));
@@ -108,25 +106,21 @@ impl<'p> Paths<'p> {
         };
         let is_only_folder =
             self.possible_instances().count() == 1 && !(self.first..depth).any(is_named);
-        match outermost {
-            _ if self.files_name_instances()
-                && (outermost.is_none() || self.is_needed[depth] || is_only_folder) =>
-            {
-                depth
-            }
-            // Among several levels without a clear meaning, the instance usually has the most values.
-            Some(folder) => {
-                let is_plain = |at: &usize| {
-                    self.levels[*at].token().is_none() && !self.levels[*at].is_counter()
-                };
-                let plain = self.possible_instances().filter(|at| *at > folder).filter(is_plain);
-                let choices = [folder].into_iter().chain(plain);
-                choices.min_by_key(|&at| Reverse(self.levels[at].count())).unwrap_or(folder)
-            }
-            None => {
-                (1..self.first).rfind(|&at| !self.levels[at].is_never_instance()).unwrap_or(depth)
-            }
+        let may_be_files = outermost.is_none() || self.is_needed[depth] || is_only_folder;
+        if may_be_files && self.files_name_instances() {
+            return depth;
         }
+        let Some(folder) = outermost else {
+            return (1..self.first)
+                .rfind(|&at| !self.levels[at].is_never_instance())
+                .unwrap_or(depth);
+        };
+        // Among several levels without a clear meaning, the instance usually has the most values.
+        let is_plain = |level: &Level<'_>| level.token().is_none() && !level.is_counter();
+        let plain =
+            self.possible_instances().filter(|&at| at > folder && is_plain(&self.levels[at]));
+        let choices = [folder].into_iter().chain(plain);
+        choices.min_by_key(|&at| Reverse(self.levels[at].count())).unwrap_or(folder)
     }
 
     /// Each level with its role, from the first level that the pattern needs.
@@ -142,16 +136,17 @@ impl<'p> Paths<'p> {
         levels.map(|(at, level)| (level, role(at, level))).collect()
     }
 
-    /// The piece of the pattern for the files, whose stems get `token`.
-    fn file_token(&self, token: &str, is_certain: bool) -> String {
-        let has_kind_words = self
-            .files
-            .iter()
-            .any(|file| instance_in_name(file, false).as_deref() != Some(stem(file)));
-        match self.files.iter().map(|file| &file[stem(file).len()..]).all_equal_value() {
-            _ if token == "*" => "*".into(),
+    /// The piece of the pattern for the files, whose stems have this `role` and get `token`.
+    fn file_token(&self, role: &Role<'_>, token: &str, is_certain: bool) -> String {
+        let has_kind_words =
+            |file: &&str| instance_in_name(file, false).as_deref() != Some(stem(file));
+        let is_any_file = match role {
             // Without a placeholder, the instance is the file's name without words like `report`.
-            _ if token == "{instance}" && (is_certain || has_kind_words) => "*".into(),
+            Role::Instance => is_certain || self.files.iter().any(has_kind_words),
+            _ => matches!(role, Role::Ignored),
+        };
+        match self.files.iter().map(|file| &file[stem(file).len()..]).all_equal_value() {
+            _ if is_any_file => "*".into(),
             Ok(extension) => format!("{token}{extension}"),
             Err(_) => format!("{token}.*"),
         }
@@ -195,7 +190,8 @@ pub fn of(paths: &[&str], files_differ: bool) -> Layout {
         && !named.is_empty()
         && !named.iter().any(|level| level.is_doubtful_part());
     let mut tokens = tokens(&roles);
-    let file = tokens.pop().map(|token| all.file_token(&token, is_certain));
+    let file = tokens.pop().zip(roles.last());
+    let file = file.map(|(token, (_, role))| all.file_token(role, &token, is_certain));
     let pattern = tokens.into_iter().chain(file).join("/");
     if separates_runs(&pattern, paths, files_differ) {
         let odd_names =

@@ -22,12 +22,6 @@ pub enum Notation {
     Scientific = 2,
 }
 
-impl Notation {
-    pub fn from_tag(tag: i64) -> Option<Self> {
-        [Self::Multiples, Self::Scientific].into_iter().find(|known| *known as i64 == tag)
-    }
-}
-
 #[derive(Debug)]
 pub struct Block {
     pub notation: Notation,

@@ -43,14 +43,12 @@ impl EncodedColumn {
         }
     }
 
-    pub fn decode(&self) -> Vec<f64> {
-        let mut values = Vec::with_capacity(self.0.iter().map(|block| block.rows).sum());
-        self.0.iter().for_each(|block| block.decode(&mut values));
-        values
-    }
-
     pub fn into_values(self) -> Values {
-        Values::lazy(move || self.decode())
+        Values::lazy(move || {
+            let mut values = Vec::with_capacity(self.0.iter().map(|block| block.rows).sum());
+            self.0.iter().for_each(|block| block.decode(&mut values));
+            values
+        })
     }
 }
 

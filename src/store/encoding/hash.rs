@@ -50,62 +50,48 @@ fn unordered(hashes: impl Iterator<Item = u64>) -> u64 {
     hashes.fold(0, u64::wrapping_add)
 }
 
-/// Hashes one table, a column at a time.
-pub struct TableHasher {
-    rows: Vec<u64>,
-    fields: Fields,
-}
-
-impl TableHasher {
-    pub fn new(table: &Table, shape: u64, symbols: &Symbols) -> Self {
-        let mut rows = match &table.symbols {
-            Some(of_rows) => {
-                of_rows.iter().map(|&symbol| mix(SEED, symbols.hash(symbol))).collect()
-            }
-            None => vec![SEED; table.rows as usize],
-        };
-        for key in &table.keys {
-            let items = key.items.iter().map(|item| xxh3_64(item.as_bytes())).collect_vec();
-            for (row, &item) in rows.iter_mut().zip(&key.item_of_row) {
-                *row = mix(*row, items[item as usize]);
-            }
+/// `columns` are those of `table`, each with the codes of its cells.
+pub fn of_table(table: &Table, symbols: &Symbols, columns: &[(EncodedColumn, Vec<u64>)]) -> u128 {
+    let mut rows = match &table.symbols {
+        Some(of_rows) => of_rows.iter().map(|&symbol| mix(SEED, symbols.hash(symbol))).collect(),
+        None => vec![SEED; table.rows as usize],
+    };
+    for key in &table.keys {
+        let items = key.items.iter().map(|item| xxh3_64(item.as_bytes())).collect_vec();
+        for (row, &item) in rows.iter_mut().zip(&key.item_of_row) {
+            *row = mix(*row, items[item as usize]);
         }
-        let mut fields = Fields::new();
-        fields.integer(shape).real(table.samples);
-        fields.text(table.sampled.as_deref().unwrap_or_default());
-        let call = |hash, symbol: u32| mix(hash, symbols.hash(symbol));
-        match &table.calls {
-            Calls::Unknown => {}
-            Calls::Tree(parents) => {
-                for (row, &parent) in parents.iter().enumerate().filter(|(_, p)| **p != ROOT) {
-                    rows[row] = mix(mix(rows[parent as usize], SEED), rows[row]);
-                }
-            }
-            Calls::Sums { inclusive, edges } => {
-                let of_sum = |&(symbol, sum): &(u32, f64)| mix(call(SEED, symbol), sum.to_bits());
-                let of_edge = |&(caller, callee, sum): &(u32, u32, f64)| {
-                    mix(call(call(SEED, caller), callee), sum.to_bits())
-                };
-                fields.integer(unordered(inclusive.iter().map(of_sum)));
-                fields.integer(unordered(edges.iter().map(of_edge)));
-            }
-        }
-        for column in &table.columns {
-            fields.text(unit_tag(column.unit)).real(column.total);
-        }
-        Self { rows, fields }
     }
-
-    pub fn add_column(&mut self, column: &EncodedColumn, codes: &[u64]) {
-        if let Some(block) = column.0.first() {
-            self.fields.real(Some(block.scale.step)).real(Some(block.scale.divisor));
+    let mut fields = Fields::new();
+    fields.integer(shape_of_table(table)).real(table.samples);
+    fields.text(table.sampled.as_deref().unwrap_or_default());
+    let call = |hash, symbol: u32| mix(hash, symbols.hash(symbol));
+    match &table.calls {
+        Calls::Unknown => {}
+        Calls::Tree(parents) => {
+            for (row, &parent) in parents.iter().enumerate().filter(|(_, p)| **p != ROOT) {
+                rows[row] = mix(mix(rows[parent as usize], SEED), rows[row]);
+            }
         }
-        self.rows.iter_mut().zip(codes).for_each(|(row, code)| *row = mix(*row, *code));
+        Calls::Sums { inclusive, edges } => {
+            let of_sum = |&(symbol, sum): &(u32, f64)| mix(call(SEED, symbol), sum.to_bits());
+            let of_edge = |&(caller, callee, sum): &(u32, u32, f64)| {
+                mix(call(call(SEED, caller), callee), sum.to_bits())
+            };
+            fields.integer(unordered(inclusive.iter().map(of_sum)));
+            fields.integer(unordered(edges.iter().map(of_edge)));
+        }
     }
-
-    pub fn finish(mut self) -> u128 {
-        xxh3_128(&self.fields.integer(unordered(self.rows.into_iter())).0)
+    for column in &table.columns {
+        fields.text(unit_tag(column.unit)).real(column.total);
     }
+    for (EncodedColumn(blocks), codes) in columns {
+        if let Some(block) = blocks.first() {
+            fields.real(Some(block.scale.step)).real(Some(block.scale.divisor));
+        }
+        rows.iter_mut().zip(codes).for_each(|(row, code)| *row = mix(*row, *code));
+    }
+    xxh3_128(&fields.integer(unordered(rows.into_iter())).0)
 }
 
 pub fn content(table_hashes: Vec<u128>, tags: &Tags) -> String {
@@ -117,11 +103,11 @@ pub fn content(table_hashes: Vec<u128>, tags: &Tags) -> String {
     format!("{:032x}", xxh3_128(&fields.0))
 }
 
-pub fn shape(table_shapes: &[u64]) -> i64 {
-    unordered(table_shapes.iter().copied()) as i64
+pub fn shape(tables: &[Table]) -> i64 {
+    unordered(tables.iter().map(shape_of_table)) as i64
 }
 
-pub fn shape_of_table(table: &Table) -> u64 {
+fn shape_of_table(table: &Table) -> u64 {
     let Shape { kind, by_function, truncated, keys, metrics } = table.shape();
     let mut fields = Fields::new();
     fields.text(kind).integer(by_function.into()).integer(truncated.into());

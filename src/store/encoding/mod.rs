@@ -6,11 +6,15 @@ mod hash;
 pub mod outline;
 pub mod scale;
 
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
 use crate::profile::event::Role;
+use crate::profile::kind::ReportKind;
 use crate::profile::report::Report;
-use crate::profile::table::Scope;
+use crate::profile::table::{Scope, Table};
 use column::EncodedColumn;
-use hash::TableHasher;
 
 /// A report ready to be stored.
 pub struct EncodedReport {
@@ -18,15 +22,15 @@ pub struct EncodedReport {
     pub report: Report,
     /// By table, then column.
     pub(super) columns: Vec<Vec<EncodedColumn>>,
-    /// The hash of each table's shape.
-    pub(super) shapes: Vec<u64>,
     pub summary: ContentSummary,
 }
 
 /// What is compared to tell whether two reports are the same, conflict or disagree.
 #[derive(Debug, Clone)]
 pub struct ContentSummary {
+    /// The kinds in words, such as `summary, hw-events by package`.
     pub kind: String,
+    pub(super) kinds: Kinds,
     /// The hash of the report's names and numbers.
     pub hash: String,
     /// Equal for reports of the same kind and columns.
@@ -38,31 +42,38 @@ pub struct ContentSummary {
     pub clockticks: Option<f64>,
 }
 
+/// The name of each kind of report in a file, with what its first table is broken down by.
+pub type Kinds = BTreeMap<String, Option<String>>;
+
+pub fn kinds_of(tables: &[Table]) -> Kinds {
+    let tables = tables.iter().filter(|table| table.kind != ReportKind::SOURCE_LINES);
+    let first_of_kind = tables.unique_by(|table| &table.kind);
+    first_of_kind.map(|table| (table.kind.to_string(), table.breakdown_kinds().pop())).collect()
+}
+
 impl EncodedReport {
     pub fn new(mut report: Report) -> Self {
         let (mut columns, mut hashes) = (Vec::new(), Vec::new());
-        let shapes: Vec<u64> = report.tables.iter().map(hash::shape_of_table).collect();
-        for (table, shape) in report.tables.iter_mut().zip(&shapes) {
-            let mut hasher = TableHasher::new(table, *shape, &report.symbols);
+        for table in &mut report.tables {
             let encoded = table.columns.iter_mut().map(|column| {
-                let (encoded, codes) = EncodedColumn::new(&column.values);
-                hasher.add_column(&encoded, &codes);
-                column.values = encoded.clone().into_values();
-                encoded
+                let (cells, codes) = EncodedColumn::new(&column.values);
+                column.values = cells.clone().into_values();
+                (cells, codes)
             });
-            columns.push(encoded.collect());
-            hashes.push(hasher.finish());
+            let encoded = encoded.collect_vec();
+            hashes.push(hash::of_table(table, &report.symbols, &encoded));
+            columns.push(encoded.into_iter().map(|(cells, _)| cells).collect());
         }
+        let clockticks = |scope| report.total(scope, Role::Clockticks);
         let summary = ContentSummary {
             kind: report.kind(),
+            kinds: kinds_of(&report.tables),
             hash: hash::content(hashes, &report.tags),
-            shape: hash::shape(&shapes),
+            shape: hash::shape(&report.tables),
             cpu_time: report.total(Scope::Functions, Role::CpuTime),
             whole_run_cpu_time: report.total(Scope::WholeRun, Role::CpuTime),
-            clockticks: [Scope::Functions, Scope::WholeRun]
-                .into_iter()
-                .find_map(|scope| report.total(scope, Role::Clockticks)),
+            clockticks: clockticks(Scope::Functions).or_else(|| clockticks(Scope::WholeRun)),
         };
-        Self { report, columns, shapes, summary }
+        Self { report, columns, summary }
     }
 }

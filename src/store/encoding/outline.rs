@@ -3,12 +3,11 @@
 //! Every field is named here and not by a Rust type, so renaming one cannot change a file.
 
 use anyhow::Result;
-use serde::Deserialize;
-use serde_json::json;
+use serde::{Deserialize, Serialize};
 
 use super::column::{unit_of_tag, unit_tag};
 use crate::profile::table::{Calls, Column, Key, Table};
-use crate::profile::values::Values;
+use crate::store::db::damaged;
 
 /// The `_table` columns that describe one table.
 pub struct Outline {
@@ -18,106 +17,9 @@ pub struct Outline {
     pub parents: Option<Vec<u8>>,
 }
 
-/// LEB128 integers after their count.
-fn varints(numbers: &[u32]) -> Vec<u8> {
-    postcard::to_extend(numbers, Vec::with_capacity(2 * numbers.len() + 4))
-        .expect("integers always serialise")
-}
-
-impl Outline {
-    /// `metric_ids` has the id of each column's name.
-    pub fn of(table: &Table, metric_ids: &[i64]) -> Self {
-        let mut json = String::with_capacity(128 + 24 * table.columns.len());
-        let kind = serde_json::to_string(table.kind.name()).expect("text always serialises");
-        let mut rows = itoa::Buffer::new();
-        json.extend([
-            r#"{"kind":"#,
-            &kind,
-            r#","rows":"#,
-            rows.format(table.rows),
-            r#","columns":["#,
-        ]);
-        for (position, (column, id)) in table.columns.iter().zip(metric_ids).enumerate() {
-            json.extend([if position == 0 { "[" } else { ",[" }, itoa::Buffer::new().format(*id)]);
-            json.extend([",\"", unit_tag(column.unit), "\","]);
-            match column.total {
-                Some(total) => json += &format!("{}]", json!(total)),
-                None => json += "null]",
-            }
-        }
-        json += "]";
-        let key = |key: &Key| json!([key.kind, key.items, key.item_of_row]);
-        let sums = match &table.calls {
-            Calls::Sums { inclusive, edges } => Some(json!([inclusive, edges])),
-            _ => None,
-        };
-        for (name, value) in [
-            ("truncated", table.truncated.then_some(json!(true))),
-            ("sampled", table.sampled.as_ref().map(|name| json!(name))),
-            ("samples", table.samples.map(|samples| json!(samples))),
-            ("keys", (!table.keys.is_empty()).then(|| table.keys.iter().map(key).collect())),
-            ("sums", sums),
-        ] {
-            json.extend(value.map(|value| format!(r#","{name}":{value}"#)));
-        }
-        Self {
-            json: json + "}",
-            symbols: table.symbols.as_deref().map(varints),
-            parents: match &table.calls {
-                Calls::Tree(parents) => Some(varints(parents)),
-                _ => None,
-            },
-        }
-    }
-
-    /// The table, unless the outline is damaged. `column` gives the name of a metric id and the
-    /// values of the next column, which has the given number of rows.
-    pub fn decode(
-        &self,
-        id: i64,
-        mut column: impl FnMut(i64, usize) -> Result<Option<(String, Values)>>,
-    ) -> Result<Option<Table>> {
-        let list = |bytes: &Option<Vec<u8>>| bytes.as_deref().map(postcard::from_bytes).transpose();
-        let (Ok(fields), Ok(symbols), Ok(parents)) = (
-            serde_json::from_str::<Fields<'_>>(&self.json),
-            list(&self.symbols),
-            list(&self.parents),
-        ) else {
-            return Ok(None);
-        };
-        let mut columns = Vec::new();
-        for (metric_id, unit, total) in fields.columns {
-            let Some(((name, values), unit)) =
-                column(metric_id, fields.rows as usize)?.zip(unit_of_tag(unit))
-            else {
-                return Ok(None);
-            };
-            columns.push(Column::new(name, unit, values, total));
-        }
-        let key = |(kind, items, item_of_row)| Key { kind, items, item_of_row };
-        let table = Table {
-            id,
-            kind: fields.kind.into(),
-            rows: fields.rows,
-            symbols,
-            keys: fields.keys.into_iter().map(key).collect(),
-            columns,
-            sampled: fields.sampled,
-            truncated: fields.truncated,
-            samples: fields.samples,
-            calls: match (parents, fields.sums) {
-                (Some(parents), _) => Calls::Tree(parents),
-                (None, Some((inclusive, edges))) => Calls::Sums { inclusive, edges },
-                (None, None) => Calls::Unknown,
-            },
-        };
-        Ok(table.is_consistent().then_some(table))
-    }
-}
-
 type Sums = (Vec<(u32, f64)>, Vec<(u32, u32, f64)>);
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 struct Fields<'j> {
     #[serde(rename = "kind")]
     kind: String,
@@ -125,14 +27,78 @@ struct Fields<'j> {
     rows: u32,
     #[serde(rename = "columns", borrow)]
     columns: Vec<(i64, &'j str, Option<f64>)>,
-    #[serde(rename = "truncated", default)]
+    #[serde(rename = "truncated", default, skip_serializing_if = "std::ops::Not::not")]
     truncated: bool,
-    #[serde(rename = "sampled")]
+    #[serde(rename = "sampled", skip_serializing_if = "Option::is_none")]
     sampled: Option<String>,
-    #[serde(rename = "samples")]
+    #[serde(rename = "samples", skip_serializing_if = "Option::is_none")]
     samples: Option<f64>,
-    #[serde(rename = "keys", default)]
+    #[serde(rename = "keys", default, skip_serializing_if = "Vec::is_empty")]
     keys: Vec<(String, Vec<String>, Vec<u32>)>,
-    #[serde(rename = "sums")]
+    #[serde(rename = "sums", skip_serializing_if = "Option::is_none")]
     sums: Option<Sums>,
+}
+
+/// LEB128 integers after their count.
+fn varints(numbers: &[u32]) -> Vec<u8> {
+    postcard::to_extend(numbers, Vec::with_capacity(2 * numbers.len() + 4))
+        .expect("integers always serialise")
+}
+
+pub fn undecodable() -> anyhow::Error {
+    damaged("a report cannot be decoded")
+}
+
+impl Outline {
+    /// `metric_ids` has the id of each column's name.
+    pub fn of(table: &Table, metric_ids: &[i64]) -> Result<Self> {
+        let column = |(column, id): (&Column, &i64)| (*id, unit_tag(column.unit), column.total);
+        let key = |key: &Key| (key.kind.clone(), key.items.clone(), key.item_of_row.clone());
+        let (parents, sums) = match &table.calls {
+            Calls::Unknown => (None, None),
+            Calls::Tree(parents) => (Some(varints(parents)), None),
+            Calls::Sums { inclusive, edges } => (None, Some((inclusive.clone(), edges.clone()))),
+        };
+        let json = serde_json::to_string(&Fields {
+            kind: table.kind.to_string(),
+            rows: table.rows,
+            columns: table.columns.iter().zip(metric_ids).map(column).collect(),
+            truncated: table.truncated,
+            sampled: table.sampled.clone(),
+            samples: table.samples,
+            keys: table.keys.iter().map(key).collect(),
+            sums,
+        })?;
+        Ok(Self { json, symbols: table.symbols.as_deref().map(varints), parents })
+    }
+
+    /// The table, with columns that hold no values.
+    pub fn decode(&self, id: i64, metric_name: impl Fn(i64) -> Result<String>) -> Result<Table> {
+        let list = |bytes: &Option<Vec<u8>>| {
+            bytes.as_deref().map(postcard::from_bytes).transpose().map_err(|_| undecodable())
+        };
+        let fields: Fields<'_> = serde_json::from_str(&self.json).map_err(|_| undecodable())?;
+        let column = |(metric_id, unit, total)| {
+            let unit = unit_of_tag(unit).ok_or_else(undecodable)?;
+            Ok(Column::new(metric_name(metric_id)?, unit, Vec::new().into(), total))
+        };
+        let key = |(kind, items, item_of_row)| Key { kind, items, item_of_row };
+        let table = Table {
+            id,
+            kind: fields.kind.into(),
+            rows: fields.rows,
+            symbols: list(&self.symbols)?,
+            keys: fields.keys.into_iter().map(key).collect(),
+            columns: fields.columns.into_iter().map(column).collect::<Result<_>>()?,
+            sampled: fields.sampled,
+            truncated: fields.truncated,
+            samples: fields.samples,
+            calls: match (list(&self.parents)?, fields.sums) {
+                (Some(parents), _) => Calls::Tree(parents),
+                (None, Some((inclusive, edges))) => Calls::Sums { inclusive, edges },
+                (None, None) => Calls::Unknown,
+            },
+        };
+        table.is_consistent().then_some(table).ok_or_else(undecodable)
+    }
 }
