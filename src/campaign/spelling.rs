@@ -4,8 +4,10 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
+use super::column_type::is_long_hex;
 use super::factors;
 use super::user_tables::RunTableRow;
+use crate::input::number::finite;
 
 /// A name without its letter case, its spelling of numbers and its order of factors.
 #[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -24,16 +26,27 @@ impl Meaning {
     }
 
     fn of_value(text: &str) -> Self {
-        // A spreadsheet with decimal commas saves `1.0` as `1,0`.
-        let digits =
-            [",0", ",00"].iter().find_map(|zeros| text.strip_suffix(zeros)).unwrap_or(text);
-        match digits.parse::<f64>() {
-            Ok(number) if !text.contains(char::is_alphabetic) => {
-                Self::Number((number + 0.0).to_bits())
-            }
-            _ => Self::Text(text.to_lowercase()),
-        }
+        number_spelt_by(text).map_or_else(
+            || Self::Text(text.to_lowercase()),
+            |number| Self::Number(number.to_bits()),
+        )
     }
+}
+
+/// The number in `01`, `+1.0`, `1,0`, `1e0` or `１`. A commit hash such as `0e12345` is none.
+fn number_spelt_by(text: &str) -> Option<f64> {
+    let narrow = |character: char| match character {
+        '！'..='～' => char::from((character as u32 - '！' as u32) as u8 + b'!'),
+        '−' => '-',
+        _ => character,
+    };
+    let text = text.chars().map(narrow).collect::<String>().to_lowercase();
+    let (digits, exponent) = text.split_once('e').unwrap_or((&text, "0"));
+    // A spreadsheet with decimal commas saves `1.0` as `1,0`.
+    let digits = digits.strip_suffix(",0").or(digits.strip_suffix(",00")).unwrap_or(digits);
+    let is_hash = is_long_hex(&text) && text.contains('e');
+    // Adding 0 turns -0 into 0.
+    finite(&format!("{digits}e{exponent}")).filter(|_| !is_hash).map(|number| number + 0.0)
 }
 
 type NamesByMeaning = HashMap<Meaning, Vec<String>>;

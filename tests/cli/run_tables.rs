@@ -55,3 +55,25 @@ fn a_repeat_with_a_decimal_comma_matches_its_run() {
     sandbox.ok("ingest a.csv --runs plan.csv");
     assert_eq!(sandbox.sql("SELECT config, repeat, status FROM runs"), "default|1|timeout");
 }
+
+#[test]
+fn a_repeat_matches_its_run_in_any_spelling_of_the_number() {
+    for repeat in ["1e0", "1E+00", "1,00E+00", "10e-1", "+1", "１", "＋０１．０"] {
+        let sandbox = Sandbox::new();
+        sandbox.report("a.csv", &[("f", 1.0)]);
+        sandbox.write("plan.csv", format!("instance;repeat;status\na;{repeat};timeout\n"));
+        sandbox.ok("ingest a.csv --runs plan.csv");
+        assert_eq!(sandbox.sql(STATUSES), "a|default|1|timeout", "{repeat}");
+    }
+}
+
+#[test]
+fn commit_hashes_that_look_like_equal_numbers_are_different_configs() {
+    let sandbox = Sandbox::new();
+    sandbox.report("a.csv", &[("f", 1.0)]);
+    sandbox.write("plan.csv", "instance,config,status\na,0e54321,timeout\n");
+    sandbox.ok("ingest a.csv --config 0e12345");
+    sandbox.ok("ingest --runs plan.csv");
+    let statuses = "SELECT config, status FROM runs ORDER BY 1";
+    assert_eq!(sandbox.sql(statuses), "0e12345|ok 0e54321|timeout");
+}
