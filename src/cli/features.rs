@@ -1,6 +1,5 @@
 //! `hotspotdb features`
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
@@ -10,8 +9,8 @@ use super::{console, ingest_notes};
 use crate::campaign::keys::stem;
 use crate::ingest::tables;
 use crate::sheets;
+use crate::store::Store;
 use crate::store::database::Database;
-use crate::store::{Snapshot, Store};
 
 /// Load a table of instance features, before or after their runs
 #[derive(Args)]
@@ -27,9 +26,7 @@ pub struct Features {
 impl Features {
     pub fn run(self, database: &Database) -> Result<()> {
         // A table that is refused must not make or migrate a database.
-        let runs =
-            Snapshot::open(database).and_then(|snapshot| snapshot.runs()).unwrap_or_default();
-        let stems: HashSet<&str> = runs.iter().map(|run| stem(&run.key.instance)).collect();
+        let stems = database.stems().unwrap_or_default();
         let is_instance = |key: &str| stems.contains(stem(key));
         let sheet = sheets::read_features(&self.file, self.key.as_deref(), &is_instance)
             .map_err(|error| anyhow!(error.in_file(&self.file)))?;

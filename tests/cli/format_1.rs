@@ -136,6 +136,20 @@ fn a_migrated_report_is_recognised_when_it_is_loaded_again() {
 }
 
 #[test]
+fn features_migrate_the_file_only_if_the_table_is_valid() {
+    for name in ["format-1/campaigns", "format-2/campaigns"] {
+        let sandbox = with_database(name);
+        sandbox.write("bad.csv", "instance,size\nlong,1\nlong,2\n");
+        sandbox.fails("features bad.csv");
+        assert_untouched(&sandbox, "hotspots.db", name);
+
+        sandbox.write("sizes.csv", "instance,height\nlong,7\n");
+        sandbox.ok("features sizes.csv").says("now has format 3");
+        assert_eq!(sandbox.sql("SELECT value FROM features WHERE name = 'height'"), "7");
+    }
+}
+
+#[test]
 fn a_merge_that_fails_does_not_migrate() {
     let sandbox = with_database("format-1/campaigns");
     sandbox.write("features.csv", "instance,family\nmesh-20k,other\n");
