@@ -6,12 +6,8 @@ use crate::wording::{count, counted, excerpt, list};
 pub fn text(note: &Note) -> String {
     match note {
         Note::NamesRestored { files, has_other_files } => {
-            let files = counted(
-                *files,
-                "file",
-                "keeps the names that it was",
-                "keep the names that they were",
-            );
+            let (keeps, keep) = ("keeps the names that it was", "keep the names that they were");
+            let files = counted(*files, "file", keeps, keep);
             let others = "; a new file needs the same --pattern or flags to be named like them";
             format!("{files} given earlier{}", if *has_other_files { others } else { "" })
         }
