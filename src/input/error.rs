@@ -19,15 +19,6 @@ pub struct Diagnostic {
     pub origin: &'static Location<'static>,
 }
 
-/// Equal for diagnostics that have the same cause, so that the cause can be shown once.
-#[derive(PartialEq, Eq, Hash)]
-pub struct CauseKey {
-    origin: &'static Location<'static>,
-    /// One origin may pass on several causes, such as the operating system's errors or stored
-    /// warnings. Digits are left out, since numbers differ from file to file.
-    cause: String,
-}
-
 impl Diagnostic {
     #[track_caller]
     pub fn new(what: impl fmt::Display, cause: impl fmt::Display, fix: impl fmt::Display) -> Self {
@@ -38,11 +29,6 @@ impl Diagnostic {
     /// Text that was worded earlier, as a database or a run's folder stores it.
     pub fn worded(text: String) -> Self {
         Self { what: text, cause: None, fix: None, origin: Location::caller() }
-    }
-
-    pub fn cause_key(&self) -> CauseKey {
-        let cause = self.cause.as_ref().unwrap_or(&self.what).replace(char::is_numeric, "");
-        CauseKey { origin: self.origin, cause }
     }
 
     /// What is wrong and its cause, on one line.
