@@ -7,6 +7,7 @@ use crate::analysis::notes::Notes;
 use crate::analysis::selection::clock::{self, MetricRequest};
 use crate::analysis::selection::measure::Measure;
 use crate::analysis::selection::{Selection, rules};
+use crate::analysis::terms::MeasureName;
 use crate::campaign::run::Run;
 
 #[derive(Serialize)]
@@ -14,6 +15,9 @@ pub struct Values {
     /// As --metric takes it.
     name: String,
     words: String,
+    /// Its name without quotes, unless it is CPU time or elapsed time.
+    other_name: Option<String>,
+    is_elapsed: bool,
     is_better_higher: bool,
     is_of_profiles: bool,
     pub values: Vec<Option<f64>>,
@@ -26,6 +30,11 @@ impl Values {
         Self {
             name: if measure.is_of_profiles() { "cpu_time".into() } else { measure.name.clone() },
             words: measure.display_name().to_string(),
+            other_name: match measure.display_name() {
+                MeasureName::Other(name) => Some(name),
+                MeasureName::CpuTime | MeasureName::Elapsed => None,
+            },
+            is_elapsed: measure.is_elapsed,
             is_better_higher: measure.is_better_higher,
             is_of_profiles: measure.is_of_profiles(),
             values: runs.iter().map(|run| measure.of(run)).collect(),
