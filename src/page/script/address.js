@@ -14,9 +14,8 @@ export const setting = (name) => state().get(name);
 export function addressWith(changes) {
   const isKept = (/** @type {string} */ name) =>
     !("view" in changes) || isFilter(name) || /^(base|new)$/.test(name);
-  const next = new URLSearchParams(
-    [...state()].filter(([name]) => isKept(name) && !(name in changes)),
-  );
+  const kept = [...state()].filter(([name]) => isKept(name) && !(name in changes));
+  const next = new URLSearchParams(kept);
   for (const [name, texts] of Object.entries(changes)) {
     for (const text of [texts ?? []].flat()) next.append(name, text);
   }

@@ -1,7 +1,7 @@
 // Shows an answer that was computed when the page was written.
 
 import { commandHint, sameAs, wholeSetNotice } from "page/commands.js";
-import { html, lacking, notes, prose } from "page/dom.js";
+import { html, lacking, notes, prose, section } from "page/dom.js";
 import { instanceLink, labelLink } from "page/links.js";
 import { table } from "page/table.js";
 
@@ -9,27 +9,22 @@ import { table } from "page/table.js";
 export const rowsOf = ({ headings, rows }) =>
   rows.map((row) => Object.fromEntries(headings.map(([name], position) => [name, row[position]])));
 
-/** @type {(answer: Answer) => Column<Row>[]} */
-const columnsOf = (answer) =>
-  answer.headings.map(([name, style]) => {
-    /** @type {Column<Row>} */
-    const column = { name: name.replaceAll("_", " "), style, value: (row) => row[name] };
-    if (name === "instance") column.show = (row) => instanceLink(String(row.instance));
-    if (name === "function") {
-      column.show = (row) =>
-        row.function === "(total)"
-          ? html("b", {}, "(total)")
-          : labelLink(String(row.function), row.module ?? null);
-    }
-    return { ...column, wraps: ["finding", "affected", "fix"].includes(name) };
-  });
+/** @typedef {{id: string, noun: string, chart?: Column<Row>, rows?: Row[], first?: number}} TableOptions */
 
-/**
- * @param {Answer} answer
- * @param {{id: string, noun: string, chart?: Column<Row>, rows?: Row[], first?: number}} options
- */
+/** @type {(heading: Answer["headings"][0]) => Column<Row>} */
+function columnOf([name, style]) {
+  /** @type {Column<Row>} */
+  const column = { name: name.replaceAll("_", " "), style, value: (row) => row[name] };
+  if (name === "instance") column.show = (row) => instanceLink(String(row.instance));
+  if (name === "function")
+    column.show = ({ function: text, module = null }) =>
+      text === "(total)" ? html("b", {}, text) : labelLink(String(text), module);
+  return { ...column, wraps: ["finding", "affected", "fix"].includes(name) };
+}
+
+/** @type {(answer: Answer, options: TableOptions) => Child} */
 export function answerTable(answer, { id, noun, chart, rows = rowsOf(answer), first = 10 }) {
-  const columns = [...columnsOf(answer), ...(chart ? [chart] : [])];
+  const columns = answer.headings.map(columnOf).concat(chart ?? []);
   return rows.length > 0 && table({ id, noun, rows, first, columns });
 }
 
@@ -55,4 +50,13 @@ export function framed(answer, selected, body, isWhole = selected.isWhole) {
       ? commandHint(cutHint, [...answer.arguments, "--limit", "0"], selected)
       : isWhole && sameAs(answer.arguments, selected),
   ];
+}
+
+/**
+ * A section with the answer's table, between `above` and `below`.
+ * @type {(title: string, answer: Answer, selected: Selected, options: TableOptions & {above?: Child[], below?: Child, isWhole?: boolean}) => HTMLElement}
+ */
+export function answerSection(title, answer, selected, { above = [], below, isWhole, ...options }) {
+  const body = [...above, answerTable(answer, options), below];
+  return section(options.id, title, framed(answer, selected, body, isWhole));
 }

@@ -5,6 +5,8 @@ type Changes = Record<string, string | string[] | null | undefined>;
 /** A child of an element. Null, undefined and false are skipped. */
 type Child = Node | string | null | undefined | false;
 type Children = (Child | Child[])[];
+/** A text, or false where it does not apply. */
+type Phrase = string | false;
 /** A function listens to the event of its name. */
 type Attributes = Record<string, Cell | boolean | undefined | ((event: any) => unknown)>;
 type View = (selected: Selected) => Child[];

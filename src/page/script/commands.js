@@ -14,9 +14,8 @@ function shellQuoted(word) {
         : `\\x${byte.toString(16).padStart(2, "0")}`;
     return `$'${Array.from(new TextEncoder().encode(word), escaped).join("")}'`;
   }
-  return word.includes("'") && !/["$`\\!]/.test(word)
-    ? `"${word}"`
-    : `'${word.replaceAll("'", "'\\''")}'`;
+  if (word.includes("'") && !/["$`\\!]/.test(word)) return `"${word}"`;
+  return `'${word.replaceAll("'", "'\\''")}'`;
 }
 
 /** @param {string} sql It may end in a comment, which would hide a `)` on the same line. */
@@ -30,12 +29,10 @@ export function command(words, selected) {
   const { database, config, condition } = data.command;
   const conditions = [condition ?? "", selected.condition].filter(Boolean);
   const where = conditions.length > 1 ? conditions.map(parenthesised).join(" AND ") : conditions[0];
-  const flags = [
-    ...words.slice(1),
-    ...(config === null ? [] : ["--config", config]),
-    ...(where ? ["--where", where] : []),
-    ...database,
-  ];
+  const flags = words.slice(1);
+  if (config !== null) flags.push("--config", config);
+  if (where) flags.push("--where", where);
+  flags.push(...database);
   const line = ["hotspotdb query", words[0]];
   for (let position = 0; position < flags.length; position += 2) {
     const [flag, argument] = flags.slice(position);

@@ -30,14 +30,16 @@ export function prose(text) {
   return pieces.map((piece, position) => (position % 2 ? html("code", {}, piece) : piece));
 }
 
-/** @param {string} text */
-export const paragraph = (text) => html("p", {}, prose(text));
+/** @param {Phrase[]} sentences */
+export const paragraph = (...sentences) =>
+  html("p", {}, prose(sentences.filter(Boolean).join(" ")));
 
 /** @param {Child[]} children */
 export const notice = (...children) => html("p", { class: "notice" }, children);
 
-/** @param {string[]} texts */
-export function notes(texts) {
+/** @param {Phrase[]} phrases */
+export function notes(phrases) {
+  const texts = phrases.filter((phrase) => phrase !== false);
   const bullets = texts.map((text) => html("li", {}, prose(capitalised(text))));
   return texts.length > 0 && html("ul", { class: "notes" }, bullets);
 }
@@ -46,11 +48,8 @@ export function notes(texts) {
 export function lacking(problem) {
   const { what, cause, fix } = typeof problem === "string" ? { what: problem } : problem;
   const lines = [capitalised(what), cause && `Cause: ${cause}`, fix && `Fix: ${fix}`];
-  return html(
-    "div",
-    { class: "lacking" },
-    lines.flatMap((line) => (line ? [paragraph(line)] : [])),
-  );
+  const paragraphs = lines.map((line) => line && paragraph(line));
+  return html("div", { class: "lacking" }, paragraphs);
 }
 
 /** @type {(id: string, title: Child | Child[], ...children: Children) => HTMLElement} */

@@ -1,11 +1,13 @@
 // Self-contained SVG drawings, and figures that can be saved as files.
 
 import { INK } from "page/colours.js";
-import { html, svg } from "page/dom.js";
+import { byId, html, svg } from "page/dom.js";
 
 const FONT = { "font-family": "DejaVu Sans Mono, Menlo, Consolas, monospace", "font-size": 11 };
 /** The width of one character of that font, in pixels. */
 export const CHARACTER_WIDTH = 6.7;
+
+export const availableWidth = () => byId("main").clientWidth;
 
 /** @type {(size: number[], attributes: Attributes, ...children: Children) => SVGElement} */
 export function drawing([width, height], attributes, ...children) {

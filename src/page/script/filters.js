@@ -88,8 +88,8 @@ function checklist(field, filter) {
 function described({ texts, takesMissing, min, max }) {
   const choices = texts.map((text) => shortened(text, 24));
   if (takesMissing) choices.push("no value");
-  const parts = [list(choices, 3), min !== null && `from ${min}`, max !== null && `to ${max}`];
-  return parts.filter(Boolean).join(" ");
+  const limits = [min !== undefined && `from ${min}`, max !== undefined && `to ${max}`];
+  return [list(choices, 3), ...limits].filter(Boolean).join(" ");
 }
 
 /** @param {Field | null} field */
@@ -130,18 +130,14 @@ function chip(field, filter) {
 
 /** @param {Field[]} fields Those that have no chip yet. */
 function chipAdder(fields) {
-  const change = () => {
+  const names = ["Filter by…", ...fields.map((field) => shortened(field.id, 40))];
+  const options = names.map((name) => html("option", {}, name));
+  const select = html("select", { id: "add-filter", "aria-label": "Add a filter" }, options);
+  select.addEventListener("change", () => {
     const field = fields[select.selectedIndex - 1];
     pinned.add(field);
     openPanel(field);
-  };
-  const names = ["Filter by…", ...fields.map((field) => shortened(field.id, 40))];
-  const options = names.map((name) => html("option", {}, name));
-  const select = html(
-    "select",
-    { id: "add-filter", "aria-label": "Add a filter", change },
-    options,
-  );
+  });
   return select;
 }
 
@@ -162,5 +158,5 @@ export function filterBar({ filters, warnings, runs, isWhole }) {
   );
   const leftOut = data.fields_left_out;
   const sizeNote = `to stay small, the page leaves out ${leftOut.length} tags and features: ${list(leftOut, 3)}`;
-  return [bar, notes(leftOut.length > 0 ? [...warnings, sizeNote] : warnings) || ""];
+  return [bar, notes([...warnings, leftOut.length > 0 && sizeNote]) || ""];
 }

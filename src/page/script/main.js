@@ -87,9 +87,8 @@ async function render() {
     const empty = view
       ? "no run meets the selection; widen or clear it"
       : `the link names the view \`${name}\`, which this page does not have`;
-    content.replaceChildren(
-      html("div", {}, view && selected.runs.length > 0 ? view(selected) : lacking(empty)),
-    );
+    const children = view && selected.runs.length > 0 ? view(selected) : lacking(empty);
+    content.replaceChildren(html("div", {}, children));
   });
   const place = [name, setting("function"), setting("instance")].join();
   if (lastPlace && place !== lastPlace) {

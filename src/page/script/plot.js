@@ -15,7 +15,7 @@ import { hideTooltip, showTooltip } from "page/tooltip.js";
  * @property {number} [height]
  * @property {object[]} traces
  * @property {{xaxis?: object, yaxis?: object, [key: string]: unknown}} layout
- * @property {(point: PlotPoint) => string[] | undefined} tip
+ * @property {(point: PlotPoint) => Phrase[]} tip
  * @property {(point: PlotPoint) => Changes | undefined} [open]
  */
 
@@ -54,10 +54,8 @@ export const axis = (title, more) => ({ title: { text: label(title, 70), standof
 export function logAxis(title, [least, most], more) {
   const [first, last] = [least, most].map((end) => Math.floor(Math.log10(end)));
   const stride = Math.ceil((last - first + 1) / 10);
-  const decades = Array.from(
-    { length: (last - first) / stride + 3 },
-    (_, step) => first + (step - 1) * stride,
-  );
+  const length = (last - first) / stride + 3;
+  const decades = Array.from({ length }, (_, step) => first + (step - 1) * stride);
   const candidates = [[1], [1, 2, 5], [1, 1.5, 2, 3, 4, 5, 7]].map((steps) =>
     decades.flatMap((decade) => steps.map((step) => Number(`${step}e${decade}`))),
   );
@@ -89,30 +87,25 @@ async function draw(element, { traces, layout, tip, open }) {
   const style = { gridcolor: FAINT, linecolor: GREY, zeroline: false, showline: true };
   const [width, height] = [element.clientWidth, element.clientHeight];
   element.style.setProperty("--shape", `${width} / ${height}`);
-  const plotted = await Plotly.newPlot(
-    element,
-    traces.map((trace) => ({ hoverinfo: "none", ...trace })),
-    {
-      width,
-      height,
-      font: { family: "Helvetica, Arial, sans-serif", size: 12, color: INK },
-      margin: { l: 68, r: 16, t: 12, b: 44 },
-      hovermode: "closest",
-      showlegend: false,
-      ...layout,
-      xaxis: { ...style, ...layout.xaxis },
-      yaxis: { ...style, ...layout.yaxis },
-    },
-    { displayModeBar: false, showTips: false },
-  );
+  const fullLayout = {
+    width,
+    height,
+    font: { family: "Helvetica, Arial, sans-serif", size: 12, color: INK },
+    margin: { l: 68, r: 16, t: 12, b: 44 },
+    hovermode: "closest",
+    showlegend: false,
+    ...layout,
+    xaxis: { ...style, ...layout.xaxis },
+    yaxis: { ...style, ...layout.yaxis },
+  };
+  const fullTraces = traces.map((trace) => ({ hoverinfo: "none", ...trace }));
+  const config = { displayModeBar: false, showTips: false };
+  const plotted = await Plotly.newPlot(element, fullTraces, fullLayout, config);
   // For printing, the style sheet scales the plot by `--shape` and the view box.
   for (const layer of element.querySelectorAll(".main-svg"))
     layer.setAttribute("viewBox", `0 0 ${width} ${height}`);
   plotted.on("plotly_unhover", hideTooltip);
-  plotted.on("plotly_hover", ({ points, event }) => {
-    const lines = tip(points[0]);
-    if (lines) showTooltip(lines, event);
-  });
+  plotted.on("plotly_hover", ({ points, event }) => showTooltip(tip(points[0]), event));
   plotted.on("plotly_click", ({ points }) => {
     const changes = open?.(points[0]);
     if (changes) go(changes);

@@ -8,11 +8,12 @@ const GAP = 14;
 const MAX_CHARACTERS = 1000;
 const tooltip = byId("tooltip");
 
-/** @type {(lines: string[], pointer: {clientX: number, clientY: number}) => void} */
+/** @type {(lines: Phrase[], pointer: {clientX: number, clientY: number}) => void} */
 export function showTooltip(lines, { clientX, clientY }) {
   const cut = (/** @type {string} */ line) =>
     line.length > MAX_CHARACTERS ? `${line.slice(0, MAX_CHARACTERS)}…` : line;
-  tooltip.textContent = lines.map(printable).map(cut).join("\n");
+  const shown = lines.filter((line) => line !== false);
+  tooltip.textContent = shown.map(printable).map(cut).join("\n");
   tooltip.hidden = false;
   tooltip.style.left = tooltip.style.top = "0";
   const { width, height } = tooltip.getBoundingClientRect();

@@ -56,6 +56,9 @@ interface Measure {
   name: string;
   /** Its name within a sentence. */
   words: string;
+  /** Its name without quotes, or null if it is CPU time or elapsed time. */
+  other_name: string | null;
+  is_elapsed: boolean;
   is_better_higher: boolean;
   is_of_profiles: boolean;
   values: (number | null)[];

@@ -3,20 +3,15 @@
 /** The least width at which a shortened name keeps both ends. A terminal needs 33. */
 const ROOM_FOR_BOTH_ENDS = 24;
 
-const PLAIN_HALF_EVEN = /** @type {const} */ ({ useGrouping: false, roundingMode: "halfEven" });
-/** @type {Intl.NumberFormat[]} */
-const formats = [];
-
 /**
  * Rust rounds an exact half to the even digit, which `toFixed` does not.
  * @type {(value: number, digits: number) => string}
  */
 function fixed(value, digits) {
-  const doubled = value * 2 ** (digits + 1);
-  if (!Number.isInteger(doubled)) return value.toFixed(digits);
+  const isHalfway = Math.abs(value * 2 ** (digits + 1)) % 2 === 1;
+  if (!isHalfway) return value.toFixed(digits);
   const places = { minimumFractionDigits: digits, maximumFractionDigits: digits };
-  formats[digits] ??= new Intl.NumberFormat("en", { ...places, ...PLAIN_HALF_EVEN });
-  return formats[digits].format(value);
+  return value.toLocaleString("en", { ...places, useGrouping: false, roundingMode: "halfEven" });
 }
 
 /** @param {number} value To three significant digits, but with every digit before the point. */
@@ -97,9 +92,11 @@ export function shortened(name, width) {
   return [...characters.slice(0, head), "…", ...characters.slice(tailStart)].join("");
 }
 
-/** @param {string} words A measure's name as a sentence has it. */
-export const axisTitle = (words) =>
-  ["CPU time", "elapsed time"].includes(words) ? `${words} (s)` : words.replaceAll("`", "");
+/** @param {Measure} measure Only CPU time and elapsed time have a known unit. */
+export const axisTitle = (measure) => measure.other_name ?? `${measure.words} (s)`;
+
+/** @param {Measure} measure */
+export const unquotedName = (measure) => measure.other_name ?? measure.words;
 
 /** @type {(number: number, noun: string) => string} */
 export const count = (number, noun) => `${number} ${number === 1 ? noun : plural(noun)}`;

@@ -82,11 +82,7 @@ export function solvedCurves(sides, runs, clock) {
     });
     finishes.sort((a, b) => a.time - b.time);
     let solved = 0;
-    const steps = finishes.map(({ name, time, part }) => ({
-      name,
-      time,
-      solved: (solved += part),
-    }));
+    const steps = finishes.map((finish) => ({ ...finish, solved: (solved += finish.part) }));
     return [{ name: side.name, steps }];
   });
   return { instanceCount: pairs.length, curves };

@@ -6,24 +6,14 @@ import { codeOf, textOf } from "page/compute/runs.js";
 /** @param {string} name Of a parameter in the address. */
 export const isFilter = (name) => /^(in|missing|min|max)\./.test(name);
 
-/** @type {(field: Field, texts?: string[]) => Filter} */
-const newFilter = (field, texts = []) => ({
-  field,
-  texts,
-  takesMissing: false,
-  min: null,
-  max: null,
-});
-
 /** @type {(runs: Run[], filter: Filter) => Run[]} */
-function applyFilter(runs, { field, texts, takesMissing, min, max }) {
+function applyFilter(runs, { field, texts, takesMissing, min = -Infinity, max = Infinity }) {
   const [wanted, takesAnyText] = [new Set(texts), texts.length === 0 && !takesMissing];
   const isAllowed = field.texts.map((text, code) => {
     const number = field.numbers?.[code] ?? 0;
-    const isInRange = number >= (min ?? number) && number <= (max ?? number);
-    return isInRange && (takesAnyText || wanted.has(text));
+    return number >= min && number <= max && (takesAnyText || wanted.has(text));
   });
-  const allowsMissing = takesMissing && min === null && max === null;
+  const allowsMissing = takesMissing && min === -Infinity && max === Infinity;
   return runs.filter((run) => isAllowed[codeOf(field, run)] ?? allowsMissing);
 }
 
@@ -38,8 +28,8 @@ function columnCondition({ texts, takesMissing, min, max }, textColumn, valueCol
   if (texts.length > 1) choices.push(`${textColumn} IN (${literals})`);
   if (takesMissing) choices.push(`${valueColumn} IS NULL`);
   const terms = choices.length > 1 ? [`(${choices.join(" OR ")})`] : choices;
-  if (min !== null) terms.push(`${valueColumn} >= ${min}`);
-  if (max !== null) terms.push(`${valueColumn} <= ${max}`);
+  if (min !== undefined) terms.push(`${valueColumn} >= ${min}`);
+  if (max !== undefined) terms.push(`${valueColumn} <= ${max}`);
   return terms.join(" AND ") || "0";
 }
 
@@ -52,7 +42,7 @@ function conditionOf(filter, fields, allRuns) {
     const [instanceField, configField] = fields;
     const field = kind === "factor" ? configField : instanceField;
     const names = unique(applyFilter(allRuns, filter).flatMap((run) => textOf(field, run) ?? []));
-    return conditionOf(newFilter(field, names), fields, allRuns);
+    return conditionOf({ field, texts: names }, fields, allRuns);
   }
   if (column) return columnCondition(filter, column);
   if (kind === "run")
@@ -82,7 +72,7 @@ function parseFilters(parameters, fields) {
         `the link limits \`${id}\` to \`${text}\`, but both must be numbers, so that limit is ignored`,
       );
     } else {
-      const filter = filters.get(field) ?? newFilter(field);
+      const filter = filters.get(field) ?? { field, texts: [] };
       filters.set(field, filter);
       if (isLimit) filter[kind] = Number(text);
       else if (kind === "missing") filter.takesMissing = true;

@@ -80,11 +80,8 @@ export function rank(matrix, selectedRuns) {
   const total = sum(runs.map((run) => run.weight));
   const hasOneUnit = runs.every((run) => run.weightMetric === runs[0].weightMetric);
   const totalShares = times.map((time, column) => (otherWeights[column] + time) / total);
-  return {
-    ...summary,
-    totalShares: hasOneUnit ? totalShares : null,
-    cpuTimes: runs.some((run) => run.isTimed) ? times : null,
-  };
+  const cpuTimes = runs.some((run) => run.isTimed) ? times : null;
+  return { ...summary, totalShares: hasOneUnit ? totalShares : null, cpuTimes };
 }
 
 /** @type {(matrix: Matrix, instances: Instance[], column: number) => Float64Array} */
@@ -100,10 +97,8 @@ export function medianShare(matrix, { instances, seenIn }, column) {
 /** @type {(matrix: Matrix, runs: Run[]) => {column: number, share: number} | null} */
 export function hottestOf(matrix, runs) {
   const means = meanShares(matrix, instancesIn(matrix, runs));
-  let hottest = 0;
-  for (let column = 1; column < means.length; column++)
-    if (means[column] > means[hottest]) hottest = column;
-  return means[hottest] > 0 ? { column: hottest, share: means[hottest] } : null;
+  const share = means.reduce((most, mean) => (mean > most ? mean : most), 0);
+  return share > 0 ? { column: means.indexOf(share), share } : null;
 }
 
 /**

@@ -13,10 +13,4 @@ type Instance = { name: string; runs: Run[] };
 /** A run of a sweep, with its other factors and its value of the swept factor. */
 type SweepPoint = { run: Run; others: string | null; value: number };
 
-interface Filter {
-  field: Field;
-  texts: string[];
-  takesMissing: boolean;
-  min: number | null;
-  max: number | null;
-}
+type Filter = { field: Field; texts: string[]; takesMissing?: boolean; min?: number; max?: number };

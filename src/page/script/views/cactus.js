@@ -35,10 +35,14 @@ export function cactus(sides, verdictMeasure, runs) {
     showlegend: position < SERIES.length,
     legendrank: position,
   }));
-  const [title, [least, most]] = [axisTitle(words), extent(times)];
+  const [title, [least, most]] = [axisTitle(clock), extent(times)];
   const finishedNone = curves
     .filter(({ steps }) => steps.length === 0)
     .map(({ name }) => shortened(name, 40));
+  const isOtherMeasure =
+    verdictMeasure &&
+    (verdictMeasure.other_name !== clock.other_name ||
+      verdictMeasure.is_elapsed !== clock.is_elapsed);
   const absent = sides.length - curves.length;
   const range = [0, instanceCount * 1.02];
   return plot(
@@ -62,9 +66,8 @@ export function cactus(sides, verdictMeasure, runs) {
       },
     },
     `Lower and further right is better. On the ${count(instanceCount, "instance")} that both sides ran; one counts by the part of its repeats that finished.`,
-    verdictMeasure &&
-      verdictMeasure.words !== words &&
-      html("b", {}, ` This is ${title}, and the verdict is in ${axisTitle(verdictMeasure.words)}.`),
+    isOtherMeasure &&
+      html("b", {}, ` This is ${title}, and the verdict is in ${axisTitle(verdictMeasure)}.`),
     finishedNone.length > 0 && ` Finished none: ${list(finishedNone, 5)}.`,
     curves.length > SERIES.length && " The other configs are grey.",
     absent > 0 && ` Not shown: ${count(absent, "config")} without a selected run of each.`,

@@ -1,60 +1,24 @@
 // One config against another.
 
-import { answerTable, framed, rowsOf } from "page/answers.js";
-import { command } from "page/commands.js";
+import { answerSection, rowsOf } from "page/answers.js";
 import { pairKey, pairOutcomes, pairRuns } from "page/compute/pairs.js";
-import { allRuns, data } from "page/data.js";
-import {
-  controls,
-  html,
-  lacking,
-  named,
-  notes,
-  notice,
-  paragraph,
-  prose,
-  section,
-} from "page/dom.js";
+import { data } from "page/data.js";
+import { controls, html, lacking, named, notes, notice, paragraph, section } from "page/dom.js";
 import { link } from "page/links.js";
 import { interval } from "page/row_charts.js";
 import { table } from "page/table.js";
 import { cactus } from "page/views/cactus.js";
 import { historySection } from "page/views/history.js";
 import { scatter, unfinishedPairs } from "page/views/scatter.js";
-import { ONE_CONFIG, chosenSides, comparableWith, findComparison } from "page/views/sides.js";
+import { ONE_CONFIG, chosenSides, findComparison, hasAllRuns, verdict } from "page/views/sides.js";
 
 const CHART = { name: "ratio, from ¼ to 4", show: interval };
-
-/** @type {(sides: Side[], selected: Selected) => boolean} */
-const hasAllRuns = (sides, { isWhole, runSet }) =>
-  isWhole ||
-  pairRuns(sides, allRuns).every((pair) => pair.runsBySide.flat().every((run) => runSet.has(run)));
 
 /** @param {Side} side */
 const sideName = (side) => html("code", {}, named(side.name));
 
-/**
- * The verdict in a sentence, or the command that gives it.
- * @type {(comparisons: Comparisons, chosen: ReturnType<typeof chosenSides>, selected: Selected) => Child[]}
- */
-export function verdict(comparisons, { base, next, comparison }, selected) {
-  const words = ["compare", "--base", base.name, "--new", next.name, ...comparisons.arguments];
-  const asking = command(words, selected);
-  if (!comparison)
-    return [notice("To stay small, the page has no verdict on this pair. For it, run ", asking)];
-  const { error, lead } = comparison.functions;
-  if (error !== null) return [lacking(error)];
-  const warning =
-    "This verdict was computed for all the runs of both sides, and not for the selection. For that, run ";
-  return [
-    !hasAllRuns([base, next], selected) && notice(warning, asking),
-    html("p", { class: "lead", id: "verdict" }, prose(lead ?? "")),
-  ];
-}
-
-/** @type {(comparisons: Comparisons, base: Side, selected: Selected) => Child} */
-function allAgainstBase(comparisons, base, selected) {
-  const others = comparableWith(comparisons, base);
+/** @type {(comparisons: Comparisons, base: Side, others: Side[], selected: Selected) => Child} */
+function allAgainstBase(comparisons, base, others, selected) {
   if (others.length < 2) return null;
   const rows = others.map((side) => {
     const answer = findComparison(comparisons, base, side)?.functions;
@@ -95,14 +59,12 @@ function explanation({ functions, instances }, sides, selected) {
   const isWhole = hasAllRuns(sides, selected);
   const keys = new Set(pairRuns(sides, selected.runs).map((pair) => pair.key));
   const rows = rowsOf(instances).filter((row) => keys.has(pairKey(row.instance, row.config)));
-  const functionTable = answerTable(functions, { id: "changes", noun: "row", chart: CHART });
-  const pairTable = answerTable(instances, { id: "pairs", noun: "instance", chart: CHART, rows });
   const newNotes = instances.notes.filter((note) => !functions.notes.includes(note));
-  const byFunction = framed({ ...functions, lead: null }, selected, [functionTable], isWhole);
-  const byInstance = framed({ ...instances, notes: newNotes }, selected, [pairTable], isWhole);
+  const byFunction = { id: "changes", noun: "row", chart: CHART, isWhole };
+  const byInstance = { id: "pairs", noun: "instance", chart: CHART, isWhole, rows };
   return [
-    section("changes", "What explains it", byFunction),
-    section("pairs", "Instance by instance", byInstance),
+    answerSection("What explains it", { ...functions, lead: null }, selected, byFunction),
+    answerSection("Instance by instance", { ...instances, notes: newNotes }, selected, byInstance),
   ];
 }
 
@@ -111,10 +73,10 @@ export function compareView(selected) {
   const { comparisons } = data;
   if (!comparisons) return [section("compare", "Comparison", lacking(ONE_CONFIG))];
   const chosen = chosenSides(comparisons);
-  const { base, next, comparison, measure } = chosen;
+  const { base, next, others, comparison, measure } = chosen;
   const sides = [base, next];
   const absent = sides.find((side) => pairRuns([side], selected.runs).length === 0);
-  const otherSides = comparableWith(comparisons, base).filter((side) => side !== next);
+  const otherSides = others.filter((side) => side !== next);
   const pairs = measure && !absent ? pairOutcomes(sides, selected.runs, measure) : [];
   const verdicts = hasAllRuns(sides, selected) ? comparison?.instances : undefined;
   const figures = () => [
@@ -123,7 +85,7 @@ export function compareView(selected) {
   ];
   const difference = { view: "flame", base: base.name, new: next.name, mode: "difference" };
   const hasStacks = data.profiles.stacks.error === null;
-  const solvedTable = answerTable(comparisons.solved, { id: "solved", noun: "config" });
+  const { solved, history } = comparisons;
   return [
     section(
       "compare",
@@ -134,16 +96,12 @@ export function compareView(selected) {
         ? lacking(
             `the selection has no run of \`${absent.name}\`; widen it, or choose another side`,
           )
-        : [...verdict(comparisons, chosen, selected), html("div", { class: "figures" }, figures())],
+        : [...verdict(chosen, selected), html("div", { class: "figures" }, figures())],
     ),
     ...(comparison && !absent ? explanation(comparison, sides, selected) : []),
     unfinishedPairs(pairs),
-    allAgainstBase(comparisons, base, selected),
-    section(
-      "solved",
-      "Which config finishes most",
-      framed(comparisons.solved, selected, [solvedTable]),
-    ),
-    historySection(comparisons.history, selected),
+    allAgainstBase(comparisons, base, others, selected),
+    answerSection("Which config finishes most", solved, selected, { id: "solved", noun: "config" }),
+    historySection(history, selected),
   ];
 }

@@ -33,10 +33,7 @@ export function featuresView(selected) {
   }
   const { correlate } = data.answers;
   const hint = `The tests cover the 20 hottest. Open any ${data.noun} to plot it against any feature.`;
-  const body = [
-    figures,
-    paragraph(hint),
-    answerTable(correlate, { id: "correlate", noun: "test" }),
-  ];
-  return [section("features", "Share against features", framed(correlate, selected, body))];
+  const tests = answerTable(correlate, { id: "correlate", noun: "test" });
+  const body = framed(correlate, selected, [figures, paragraph(hint), tests]);
+  return [section("features", "Share against features", body)];
 }

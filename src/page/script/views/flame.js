@@ -1,29 +1,18 @@
 // The flame graph's view: its controls, its caption and its search.
 
-import { go, remember, setting, state } from "page/address.js";
-import { sizeNotes } from "page/caveats.js";
+import { remember, setting, state } from "page/address.js";
+import { sizeNote } from "page/caveats.js";
 import { count, percent } from "page/compute/format.js";
 import { mean, unique } from "page/compute/lists.js";
 import { matchedWeight } from "page/compute/stacks.js";
 import { data, functions, stacks } from "page/data.js";
-import {
-  byId,
-  controls,
-  html,
-  lacking,
-  named,
-  notes,
-  paragraph,
-  searchBox,
-  section,
-} from "page/dom.js";
+import { controls, html, lacking, named, notes, paragraph, searchBox, section } from "page/dom.js";
 import { figure, markupOf } from "page/drawing.js";
 import { choice, functionLink, link } from "page/links.js";
-import { verdict } from "page/views/compare.js";
 import { MAX_ROWS, flameGraph } from "page/views/flame_graph.js";
 import { Frame, SMALL_CALLS } from "page/views/flame_tree.js";
 import { differenceWeights, meanWeights } from "page/views/flame_weights.js";
-import { ONE_CONFIG, chosenSides } from "page/views/sides.js";
+import { ONE_CONFIG, chosenSides, verdict } from "page/views/sides.js";
 
 /** @import { Weights } from "page/views/flame_weights.js" */
 
@@ -67,15 +56,10 @@ function graph(weights, isInverted) {
   const allNames = unique(weights.names);
   const draw = () => {
     const matching = matchingNames(allNames);
-    const { element, isCut } = flameGraph({
-      root,
-      zoomed,
-      width: byId("main").clientWidth,
-      colour: (frame) =>
-        frame.parent && matching.has(frame.name) ? MATCH_COLOUR : weights.colour(frame),
-      describe: (frame) => [frame.name, ...weights.describe(frame, root)],
-      zoom: (frame) => go({ zoom: frame.trail.map(({ name }) => name) }),
-    });
+    /** @param {Frame} frame */
+    const colour = (frame) =>
+      frame.parent && matching.has(frame.name) ? MATCH_COLOUR : weights.colour(frame);
+    const { element, isCut } = flameGraph(root, zoomed, { colour, describe: weights.describe });
     holder.replaceChildren(element);
     found.textContent = setting("search") && searchResult(matching, weights, root);
     const tooDeep = ` Only ${MAX_ROWS} rows are drawn; zoom in on the last for more.`;
@@ -89,16 +73,17 @@ function graph(weights, isInverted) {
   const order = isInverted
     ? "The top row is where the time is spent, with the callers below."
     : "Callers stand above what they call.";
-  const pruned = sizeNotes(stacks, "call path").map(
-    (note) => `${note}; their time is in \`${SMALL_CALLS}\``,
-  );
-  const warnings = [...weights.notes, ...pruned];
-  if (zoomed.trail.length < zoomNames.length)
-    warnings.unshift("the selected stacks lack the frame that was zoomed in on");
+  const pruned = sizeNote(stacks, "call path");
+  const warnings = [
+    zoomed.trail.length < zoomNames.length &&
+      "the selected stacks lack the frame that was zoomed in on",
+    ...weights.notes,
+    pruned && `${pruned}; their time is in \`${SMALL_CALLS}\``,
+  ];
   const zoomOut = zoomNames.length > 0 && link({ zoom: null }, "Zoom out");
   const help = "Click a frame to zoom in, or use the arrow keys and Enter.";
   return [
-    paragraph(`${weights.caption} ${order}`),
+    paragraph(weights.caption, order),
     controls(search, found, zoomOut, functionLinks(zoomed)),
     figure("flame-graph", holder, () => markupOf(holder.children[0]), help, depthNote),
     notes(warnings),
@@ -109,22 +94,18 @@ function graph(weights, isInverted) {
 export function flameView(selected) {
   if (stacks.head.error !== null)
     return [section("flame", "Flame graph", lacking(stacks.head.error))];
-  const { comparisons } = data;
   const isInverted = setting("order") === "inverted";
   const isDifference = setting("mode") === "difference";
-  const chosen = comparisons && isDifference ? chosenSides(comparisons) : null;
+  const chosen = data.comparisons && isDifference ? chosenSides(data.comparisons) : null;
   const difference = chosen && differenceWeights([chosen.base, chosen.next], selected.runs);
   const weights = isDifference ? (difference ?? ONE_CONFIG) : meanWeights(selected.runs);
+  const setOrder = (/** @type {string} */ order) => ({ order, zoom: null });
   const choices = controls(
-    choice("Order", "order", ORDERS, ORDERS[Number(isInverted)], (order) => ({
-      order,
-      zoom: null,
-    })),
+    choice("Order", "order", ORDERS, ORDERS[Number(isInverted)], setOrder),
     choice("Show", "mode", ["mean", "difference"], isDifference ? "difference" : "mean"),
     chosen?.choices,
   );
-  const heading = comparisons &&
-    chosen && [notes(chosen.warnings), ...verdict(comparisons, chosen, selected)];
+  const heading = chosen && [notes(chosen.warnings), ...verdict(chosen, selected)];
   const isLacking = typeof weights === "string" || "what" in weights;
   const body = isLacking ? lacking(weights) : graph(weights, isInverted);
   return [section("flame", "Flame graph", choices, heading, body)];

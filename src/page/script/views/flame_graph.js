@@ -1,11 +1,13 @@
 // Draws a tree of frames, and moves through it by mouse and keyboard.
 
+import { go } from "page/address.js";
 import { shortened } from "page/compute/format.js";
 import { svg } from "page/dom.js";
-import { CHARACTER_WIDTH, drawing } from "page/drawing.js";
+import { CHARACTER_WIDTH, availableWidth, drawing } from "page/drawing.js";
 import { hideTooltip, showTooltip } from "page/tooltip.js";
 
 /** @import { Frame } from "page/views/flame_tree.js" */
+/** @import { Weights } from "page/views/flame_weights.js" */
 /** @typedef {{frame: Frame, x: number, width: number, row: number}} Box */
 
 const ROW_HEIGHT = 18;
@@ -45,16 +47,13 @@ function neighbour(boxes, from, key) {
   return boxes[beside]?.row === row ? beside : -1;
 }
 
-/**
- * @param {object} options
- * @param {Frame} options.root
- * @param {Frame} options.zoomed
- * @param {number} options.width
- * @param {(frame: Frame) => string} options.colour
- * @param {(frame: Frame) => string[]} options.describe
- * @param {(frame: Frame) => void} options.zoom
- */
-export function flameGraph({ root, zoomed, width, colour, describe, zoom }) {
+/** @param {Frame} frame */
+const zoom = (frame) => go({ zoom: frame.trail.map(({ name }) => name) });
+
+/** @type {(root: Frame, zoomed: Frame, style: Pick<Weights, "colour" | "describe">) => {element: SVGElement, isCut: boolean}} */
+export function flameGraph(root, zoomed, { colour, describe }) {
+  const width = availableWidth();
+  const tip = (/** @type {Frame} */ frame) => [frame.name, ...describe(frame, root)];
   const { boxes, isCut, start } = layOut(root, zoomed, width);
   const height = ROW_HEIGHT * (boxes[boxes.length - 1].row + 1);
   const shapes = boxes.map(({ frame, x, width: boxWidth, row }, position) => {
@@ -66,7 +65,7 @@ export function flameGraph({ root, zoomed, width, colour, describe, zoom }) {
         transform: `translate(${x.toFixed(2)} ${row * ROW_HEIGHT})`,
         opacity: position < start && 0.6,
         click: () => zoom(frame),
-        mousemove: (event) => showTooltip(describe(frame), event),
+        mousemove: (event) => showTooltip(tip(frame), event),
       },
       svg("rect", { ...size, fill: colour(frame) }),
       characters >= 3 && svg("text", { x: 3, y: 12.5 }, shortened(frame.name, characters)),
@@ -79,7 +78,7 @@ export function flameGraph({ root, zoomed, width, colour, describe, zoom }) {
     shapes[(current = position)].setAttribute("class", "current");
     shapes[current].scrollIntoView({ block: "nearest" });
     const { left, bottom } = shapes[current].getBoundingClientRect();
-    showTooltip(describe(boxes[current].frame), { clientX: left, clientY: bottom });
+    showTooltip(tip(boxes[current].frame), { clientX: left, clientY: bottom });
   };
   /** @param {KeyboardEvent} event */
   const keydown = (event) => {

@@ -15,7 +15,7 @@ import { SMALL_CALLS, pathNames } from "page/views/flame_tree.js";
  * @property {Float64Array[]} selfWeights Each side's self weight of each path.
  * @property {string[]} names The name of each path's last frame.
  * @property {string} caption
- * @property {string[]} notes
+ * @property {Phrase[]} notes
  * @property {(frame: Frame) => string} colour
  * @property {(frame: Frame, root: Frame) => string[]} describe
  */

@@ -2,7 +2,7 @@
 
 import { setting } from "page/address.js";
 import { answerTable } from "page/answers.js";
-import { LOWER_BOUND, NO_SAMPLES, caveats, sizeNotes } from "page/caveats.js";
+import { LOWER_BOUND, NO_SAMPLES, caveats, sizeNote } from "page/caveats.js";
 import { commandHint, sameAs, wholeSetNotice } from "page/commands.js";
 import { count, printable } from "page/compute/format.js";
 import { effectiveSamples } from "page/compute/runs.js";
@@ -32,24 +32,19 @@ function instancesSection(position, { instances, means, maxima }, selected) {
     .map(({ name, runs }) => ({ name, runs, share: shareOf(shares, runs, position) }))
     .sort((a, b) => b.share - a.share);
   const [mean, largest] = [means[position], maxima[position] || 1];
+  const isBound = (/** @type {Run[]} */ runs) => isLowerBound(shares, runs, position);
   /** @type {Column<(typeof rows)[0]>[]} */
   const columns = [
     INSTANCE_COLUMN,
     { name: "share", style: "share", value: (row) => row.share },
-    {
-      name: "caveat",
-      value: (row) => (isLowerBound(shares, row.runs, position) ? LOWER_BOUND : null),
-    },
+    { name: "caveat", value: (row) => (isBound(row.runs) ? LOWER_BOUND : null) },
     { name: "runs", style: "plain", value: (row) => row.runs.length },
     { name: "samples of the instance", style: "count", value: (row) => effectiveSamples(row.runs) },
     { name: "beside the mean", show: (row) => besideMean(row.share, mean, largest) },
   ];
-  return section(
-    "its-instances",
-    "Its instances",
-    table({ id: "its-instances", noun: "instance", rows, columns, first: 10 }),
-    sameAs(question("function", position), selected),
-  );
+  const listing = table({ id: "its-instances", noun: "instance", rows, columns, first: 10 });
+  const command = sameAs(question("function", position), selected);
+  return section("its-instances", "Its instances", listing, command);
 }
 
 /** @type {Section} */
@@ -112,7 +107,7 @@ function callSections(position, ranking, selected) {
       rows.length > 0
         ? table({ id: name, noun: name.slice(0, -1), rows, columns, first: 10 })
         : lacking(`the page has no ${name} of it`),
-      notes(sizeNotes(calls, "call")),
+      notes([sizeNote(calls, "call")]),
       sameAs(question(name, position), selected),
     );
   });
@@ -139,7 +134,7 @@ function linesSection(position, ranking, selected) {
     rows.length > 0
       ? table({ id: "lines", noun: "line", rows, columns, first: 10 })
       : lacking({ what: "the page has no source line of it", fix: "build it with -g" }),
-    notes(sizeNotes(lines, "line")),
+    notes([sizeNote(lines, "line")]),
     sameAs(question("lines", position), selected),
   );
 }

@@ -3,7 +3,7 @@
 import { setting } from "page/address.js";
 import { INK, SKY } from "page/colours.js";
 import { sameAs } from "page/commands.js";
-import { count, rounded } from "page/compute/format.js";
+import { count, rounded, unquotedName } from "page/compute/format.js";
 import { areComparable, gridOf, runsOnAxes, variesWithin } from "page/compute/grid.js";
 import { extent, unique } from "page/compute/lists.js";
 import { isMeasured } from "page/compute/runs.js";
@@ -24,8 +24,8 @@ const COLOUR_SCALE = ["#f3f9fd", SKY].map((colour, end) => [end, colour]);
 const factors = data.fields.filter((field) => field.is_factor && field.texts.length > 1);
 const offered = unique([...factors, ...data.fields.filter((field) => field.texts.length > 1)]);
 
-/** @type {(grid: Grid, axes: Field[], title: string, isLogarithmic: boolean) => HTMLElement} */
-function gridPlot({ cells, labels: [rows, columns] }, axes, title, isLogarithmic) {
+/** @type {(grid: Grid, axes: Field[], description: string, isLogarithmic: boolean) => HTMLElement} */
+function gridPlot({ cells, labels: [rows, columns] }, axes, description, isLogarithmic) {
   const cellText = (/** @type {Grid["cells"][0][0]} */ { value, unfinished }) =>
     (value === null ? "" : rounded(value)) + (unfinished > 0 ? "†" : "");
   const trace = {
@@ -43,7 +43,7 @@ function gridPlot({ cells, labels: [rows, columns] }, axes, title, isLogarithmic
   };
   return plot({
     name: "grid",
-    description: `${title.replaceAll("`", "")} by ${axes[0].id} and ${axes[1].id}`,
+    description,
     height: 26 * rows.length + (columns.some((name) => name.length > 8) ? 150 : 80),
     traces: [trace],
     layout: {
@@ -55,19 +55,19 @@ function gridPlot({ cells, labels: [rows, columns] }, axes, title, isLogarithmic
       return [
         `${rows[row]}, ${columns[column]}`,
         value === null ? "no value" : `${rounded(value)} over ${count(counted.length, "run")}`,
-        ...(unfinished > 0 ? [`${count(unfinished, "run")} did not finish`] : []),
+        unfinished > 0 && `${count(unfinished, "run")} did not finish`,
       ];
     },
   });
 }
 
-/** @type {(grid: Grid, axes: Field[], unplaced: number, unmeasured: number) => string[]} */
+/** @type {(grid: Grid, axes: Field[], unplaced: number, unmeasured: number) => Phrase[]} */
 function gridNotes({ cells, labels: [rows, columns], fullSize }, axes, unplaced, unmeasured) {
   const counted = cells.flat().flatMap((cell) => (cell.value === null ? [] : [cell.counted]));
   const pooled = [instanceField, ...(factors.length > 0 ? factors : [configField])]
     .filter((field) => variesWithin(field, counted))
     .map((field) => `\`${field.id}\``);
-  const texts = [
+  return [
     !areComparable(counted, axes, factors) &&
       "the cells mix different instances or settings, so they cannot be compared; `compare` pairs like with like",
     cells.flat().some((cell) => cell.unfinished > 0) &&
@@ -79,7 +79,6 @@ function gridNotes({ cells, labels: [rows, columns], fullSize }, axes, unplaced,
     Math.max(...fullSize) > MAX_LABELS &&
       `this shows ${rows.length} of ${fullSize[0]} rows and ${columns.length} of ${fullSize[1]} columns; narrow the selection for others`,
   ];
-  return texts.filter((text) => text !== false);
 }
 
 /** @type {(axes: Field[], selected: Selected) => Child[]} */
@@ -94,13 +93,14 @@ function gridBody(axes, selected) {
   const [least, most] = extent(values);
   // On a linear scale, times that differ by orders of magnitude would leave most cells white.
   const isLogarithmic = least > 0 && most > 10 * least;
-  const title = `the ${clock.weights ? "weighted mean" : "mean"} of ${clock.words}`;
+  const mean = clock.weights ? "weighted mean" : "mean";
+  const description = `the ${mean} of ${unquotedName(clock)} by ${axes[0].id} and ${axes[1].id}`;
   const scale = isLogarithmic ? ", on a logarithmic scale" : "";
   const unmeasured = runs.filter((run) => run.isFinished && !isMeasured(clock, run)).length;
   const flags = ["--rows", axes[0].name, "--columns", axes[1].name, ...data.sweeps.arguments];
   return [
-    paragraph(`Each cell is ${title}. A stronger blue is more${scale}.`),
-    gridPlot(grid, axes, title, isLogarithmic),
+    paragraph(`Each cell is the ${mean} of ${clock.words}. A stronger blue is more${scale}.`),
+    gridPlot(grid, axes, description, isLogarithmic),
     notes(gridNotes(grid, axes, selected.runs.length - runs.length, unmeasured)),
     sameAs(["table", ...flags], selected),
   ];

@@ -3,10 +3,15 @@
 import { FAINT, GREY, INK } from "page/colours.js";
 import { percent, shortened } from "page/compute/format.js";
 import { svg } from "page/dom.js";
-import { CHARACTER_WIDTH, drawing } from "page/drawing.js";
+import { CHARACTER_WIDTH, availableWidth, drawing } from "page/drawing.js";
 import { hideTooltip, showTooltip } from "page/tooltip.js";
 
+/** @typedef {{share: number, isBound: boolean}} HeatCell With `isBound`, the share is only a lower bound. */
+
 const ROW_HEIGHT = 18;
+/** The pixels that a column's rotated name needs, and that the rows' names need. */
+const COLUMN_NAME_WIDTH = 10;
+const ROW_NAMES_WIDTH = 250;
 /** All the cells of a shade are one path, so the drawing has few elements. */
 const SHADES = 48;
 
@@ -33,15 +38,15 @@ function legend(largest, right, top) {
 
 /**
  * The cells as unit squares, with a dash in each lower bound.
- * @type {(shares: number[][], isBound: boolean[][], largest: number) => Child[]}
+ * @type {(cells: HeatCell[][], largest: number) => Child[]}
  */
-function cellPaths(shares, isBound, largest) {
+function cellPaths(cells, largest) {
   const squares = Array.from({ length: SHADES + 1 }, () => "");
   let dashes = "";
-  for (const [row, rowShares] of shares.entries()) {
-    for (const [column, share] of rowShares.entries()) {
+  for (const [row, rowCells] of cells.entries()) {
+    for (const [column, { share, isBound }] of rowCells.entries()) {
       squares[Math.ceil(SHADES * (share / largest))] += `M${column} ${row}h1v1h-1z`;
-      if (isBound[row][column]) dashes += `M${column + 0.25} ${row + 0.45}h.5v.1h-.5z`;
+      if (isBound) dashes += `M${column + 0.25} ${row + 0.45}h.5v.1h-.5z`;
     }
   }
   return [
@@ -52,25 +57,23 @@ function cellPaths(shares, isBound, largest) {
 
 /**
  * @param {object} options
- * @param {number[][]} options.shares By row and column.
- * @param {boolean[][]} options.isBound Whether each share is only a lower bound.
+ * @param {HeatCell[][]} options.cells By row and column.
  * @param {string[]} options.rowNames
- * @param {string[]} options.columnNames Empty if there is no room for them.
+ * @param {string[]} options.columnNames They are left out if there is no room for them.
  * @param {number[]} options.borders The columns that start a cluster.
- * @param {number} options.width
- * @param {(row: number, column: number) => string[]} options.describe
+ * @param {(row: number, column: number) => Phrase[]} options.describe
  * @param {(row: number, column: number) => void} options.open
  */
-export function heatCells(options) {
-  const { shares, isBound, rowNames, columnNames, borders, width, describe, open } = options;
-  const [rows, columns] = [shares.length, shares[0].length];
+export function heatCells({ cells, rowNames, columnNames, borders, describe, open }) {
+  const [rows, columns, width] = [rowNames.length, columnNames.length, availableWidth()];
   const rowLabels = rowNames.map((name) => shortened(name, width < 900 ? 30 : 44));
-  const columnLabels = columnNames.map((name) => shortened(name, 22));
+  const namesFit = COLUMN_NAME_WIDTH * columns <= width - ROW_NAMES_WIDTH;
+  const columnLabels = namesFit ? columnNames.map((name) => shortened(name, 22)) : [];
   const [left, below] = [roomFor(rowLabels), roomFor(columnLabels)];
   const [cellWidth, bottom] = [(width - left - 1) / columns, rows * ROW_HEIGHT];
   const isRotated = below > cellWidth;
   const legendTop = bottom + (isRotated ? below : ROW_HEIGHT) + 8;
-  const largest = Math.max(...shares.map((row) => Math.max(...row)));
+  const largest = Math.max(...cells.flat().map((cell) => cell.share));
 
   /** @type {(event: MouseEvent) => [number, number]} */
   const cellAt = ({ clientX, clientY }) => {
@@ -110,7 +113,7 @@ export function heatCells(options) {
     { role: "img", "aria-label": `The share of each of the ${rows} hottest on each instance` },
     rowTexts,
     columnTexts,
-    svg("g", { transform, "shape-rendering": "crispEdges" }, cellPaths(shares, isBound, largest)),
+    svg("g", { transform, "shape-rendering": "crispEdges" }, cellPaths(cells, largest)),
     borderLines,
     legend(largest, width, legendTop),
     frame,

@@ -7,7 +7,7 @@ import { count, percent } from "page/compute/format.js";
 import { groupBy, largestFirst, mean } from "page/compute/lists.js";
 import { isLowerBound, shareOf } from "page/compute/shares.js";
 import { data, functions, shares } from "page/data.js";
-import { byId, html, paragraph, section } from "page/dom.js";
+import { html, paragraph, section } from "page/dom.js";
 import { figure, markupOf } from "page/drawing.js";
 import { instanceLink } from "page/links.js";
 import { heatCells } from "page/views/heat_cells.js";
@@ -15,9 +15,6 @@ import { heatCells } from "page/views/heat_cells.js";
 const ROWS = 25;
 /** More columns would be too narrow to see. */
 const MAX_COLUMNS = 400;
-/** The pixels that an instance's rotated name needs, and that the functions' names need. */
-const INSTANCE_NAME_WIDTH = 10;
-const FUNCTION_NAMES_WIDTH = 250;
 
 const medoids = new Map(data.medoids);
 
@@ -40,25 +37,21 @@ export function heatMap({ instances, hottestFirst }, selected) {
     for (let first = 0; first < members.length; first += perColumn)
       columns.push(members.slice(first, first + perColumn));
   }
-  const cellShares = rows.map((row) =>
-    columns.map((members) => mean(members.map(({ runs }) => shareOf(shares, runs, row)))),
+  const cells = rows.map((row) =>
+    columns.map((members) => ({
+      share: mean(members.map(({ runs }) => shareOf(shares, runs, row))),
+      isBound: members.some(({ runs }) => isLowerBound(shares, runs, row)),
+    })),
   );
-  const isBound = rows.map((row) =>
-    columns.map((members) => members.some(({ runs }) => isLowerBound(shares, runs, row))),
-  );
-  const width = byId("main").clientWidth;
-  const namesFit = INSTANCE_NAME_WIDTH * instances.length <= width - FUNCTION_NAMES_WIDTH;
-  const cells = heatCells({
-    shares: cellShares,
-    isBound,
+  const drawing = heatCells({
+    cells,
     rowNames: rows.map((row) => functions[row].name),
-    columnNames: namesFit ? columns.map(columnName) : [],
+    columnNames: columns.map(columnName),
     borders,
-    width,
     describe: (row, column) => [
       functions[rows[row]].name,
-      `${percent(cellShares[row][column])} of ${columnName(columns[column])}`,
-      ...(isBound[row][column] ? [LOWER_BOUND] : []),
+      `${percent(cells[row][column].share)} of ${columnName(columns[column])}`,
+      cells[row][column].isBound && LOWER_BOUND,
     ],
     open: (row, column) =>
       perColumn === 1
@@ -69,21 +62,20 @@ export function heatMap({ instances, hottestFirst }, selected) {
     html("li", {}, `${members.length} like `, instanceLink(medoid ?? "")),
   );
   const rowsNote =
-    hottestFirst.length > ROWS
-      ? `The ${ROWS} hottest of ${count(hottestFirst.length, data.noun)}. `
-      : "";
+    hottestFirst.length > ROWS &&
+    `The ${ROWS} hottest of ${count(hottestFirst.length, data.noun)}.`;
   const columnsNote =
     perColumn === 1
       ? "One column per instance."
       : `Each column is the mean of up to ${perColumn} instances.`;
   const caption =
-    isBound.flat().includes(true) &&
+    cells.flat().some((cell) => cell.isBound) &&
     "A dash marks a share that is a lower bound, since a truncated report lacks it.";
   return section(
     "heat-map",
     `Where each ${data.noun} is hot`,
-    paragraph(rowsNote + columnsNote),
-    figure("heat-map", cells, () => markupOf(cells), caption),
+    paragraph(rowsNote, columnsNote),
+    figure("heat-map", drawing, () => markupOf(drawing), caption),
     clusters.length > 1 && [
       paragraph(
         "Lines divide the clusters of instances with like profiles. From the left, each with its most typical one:",

@@ -1,6 +1,6 @@
 // Configs as successive builds.
 
-import { answerTable, framed, rowsOf } from "page/answers.js";
+import { answerSection, rowsOf } from "page/answers.js";
 import { GREY, verdictColour } from "page/colours.js";
 import { rounded } from "page/compute/format.js";
 import { lacking, section } from "page/dom.js";
@@ -50,7 +50,6 @@ function historyPlot(history) {
 /** @type {(history: Answer | null, selected: Selected) => HTMLElement} */
 export function historySection(history, selected) {
   if (!history) return section("history", "History", lacking(NO_HISTORY));
-  const builds = answerTable(history, { id: "history", noun: "build" });
-  const body = history.error === null ? [historyPlot(history), builds] : [];
-  return section("history", "History", framed(history, selected, body));
+  const above = history.error === null ? [historyPlot(history)] : [];
+  return answerSection("History", history, selected, { id: "history", noun: "build", above });
 }

@@ -1,7 +1,7 @@
 // The list of instances, and one instance beside the mean.
 
 import { setting } from "page/address.js";
-import { LOWER_BOUND, caveats, sizeNotes } from "page/caveats.js";
+import { LOWER_BOUND, caveats, sizeNote } from "page/caveats.js";
 import { sameAs } from "page/commands.js";
 import { count, printable } from "page/compute/format.js";
 import { groupBy, naturally, unique } from "page/compute/lists.js";
@@ -51,17 +51,16 @@ export function instancesView(selected) {
     ...shownFeatures.map((field) => fieldColumn(field, (row) => row.runs[0])),
   ];
   const more =
-    features.length > MAX_FEATURE_COLUMNS
-      ? ` Open an instance for all ${features.length} features.`
-      : "";
+    features.length > MAX_FEATURE_COLUMNS &&
+    `Open an instance for all ${features.length} features.`;
   const shareNotes = caveats(instancesIn(shares, selected.runs), selected.runs, "samples");
   return [
     section(
       "instances",
       count(rows.length, "instance"),
-      paragraph(`CPU time is the mean of the selected runs that finished.${more}`),
+      paragraph("CPU time is the mean of the selected runs that finished.", more),
       table({ id: "instances", noun: "instance", rows, columns, first: 50 }),
-      notes([...shareNotes, ...sizeNotes(shares, data.noun)]),
+      notes([...shareNotes, sizeNote(shares, data.noun)]),
     ),
   ];
 }
@@ -75,6 +74,7 @@ function profile(runs, selected) {
   const largest = rows.reduce((most, row) => Math.max(most, instanceShares[row], means[row]), 0);
   const isBound = (/** @type {number} */ row) => isLowerBound(shares, runs, row);
   const difference = (/** @type {number} */ row) => instanceShares[row] - means[row];
+  const chart = (/** @type {number} */ row) => besideMean(instanceShares[row], means[row], largest);
   /** @type {Column<number>[]} */
   const columns = [
     ...nameColumns(),
@@ -82,17 +82,14 @@ function profile(runs, selected) {
     { name: "mean share", style: "share", value: (row) => means[row] },
     { name: "difference", style: "share", value: (row) => (isBound(row) ? null : difference(row)) },
     { name: "caveat", value: (row) => (isBound(row) ? LOWER_BOUND : null), wraps: true },
-    {
-      name: "beside the mean",
-      show: (row) => besideMean(instanceShares[row], means[row], largest),
-    },
+    { name: "beside the mean", show: chart },
   ];
   return [
     paragraph(
       `The bar is its share, and the line the mean of the ${count(instances.length, "selected instance")}, which include it.`,
     ),
     table({ id: "profile", noun: data.noun, rows, columns, first: 15 }),
-    notes([...caveats([instance], runs, "samples"), ...sizeNotes(shares, data.noun)]),
+    notes([...caveats([instance], runs, "samples"), sizeNote(shares, data.noun)]),
     sameAs(["instance", "--instance", instance.name, ...data.command.grouping], selected),
   ];
 }

@@ -1,6 +1,6 @@
 // The ranking, and where its functions are hot.
 
-import { NO_SAMPLES, caveats, sizeNotes } from "page/caveats.js";
+import { NO_SAMPLES, caveats, sizeNote } from "page/caveats.js";
 import { sameAs } from "page/commands.js";
 import { count } from "page/compute/format.js";
 import { rank } from "page/compute/shares.js";
@@ -43,11 +43,11 @@ export function overview(selected) {
       "ranking",
       `Ranking across ${count(ranking.instances.length, "instance")}`,
       paragraph(
-        "Every instance weighs the same in the mean share; long runs decide the total share. Hot is 5% or more. " +
-          "The box spans the middle half of the instances, and its line is the median.",
+        "Every instance weighs the same in the mean share; long runs decide the total share. Hot is 5% or more.",
+        "The box spans the middle half of the instances, and its line is the median.",
       ),
       rankingTable(ranking),
-      notes([...selectionNotes, ...sizeNotes(shares, data.noun)]),
+      notes([...selectionNotes, sizeNote(shares, data.noun)]),
       !selected.isWhole &&
         data.warnings.length > 0 &&
         html("details", {}, foldTitle, notes(data.warnings)),

@@ -10,10 +10,11 @@ import { instanceLink } from "page/links.js";
 import { logAxis, plot } from "page/plot.js";
 import { table } from "page/table.js";
 
-const UNFINISHED = "did not finish";
-
 /** @param {Pair} pair */
 const hasUnfinishedRun = (pair) => pair.outcomes.some((outcome) => outcome.unfinished.length > 0);
+
+/** @param {Pair} pair A side without a value is drawn on the border. */
+const isOnBorder = (pair) => pair.outcomes.some((outcome) => outcome.geomean === null);
 
 /** @param {Pair} pair */
 const isPlottable = (pair) =>
@@ -93,27 +94,27 @@ export function scatter(sides, pairs, measure, answer) {
     return lacking(`no selected instance has ${measure.words} on one side and a run on the other`);
   const { border, range, diagonal, borders } = geometry(extent(values), measure.is_better_higher);
 
-  const kindOf = (/** @type {Pair} */ { key, outcomes }) =>
-    outcomes.some((outcome) => outcome.geomean === null)
-      ? UNFINISHED
-      : String(verdicts.get(key) ?? (verdicts.has(key) ? "no change shown" : "finished"));
+  const legendOf = (/** @type {Pair} */ pair) =>
+    isOnBorder(pair)
+      ? "did not finish"
+      : (verdicts.get(pair.key) ?? (verdicts.has(pair.key) ? "no change shown" : "finished"));
   const symbolOf = (/** @type {Pair} */ pair) =>
     hasUnfinishedRun(pair) ? "diamond-open" : "circle";
-  const kinds = largestFirst(groupBy(points, kindOf));
+  const kinds = largestFirst(groupBy(points, legendOf));
   const traces = kinds.map(([kind, members]) => ({
     name: `${kind} (${members.length})`,
     mode: "markers",
     x: members.map(({ outcomes }) => outcomes[0].geomean ?? border),
     y: members.map(({ outcomes }) => outcomes[1].geomean ?? border),
     marker: {
-      color: kind === UNFINISHED ? INK : verdictColour(kind),
+      color: isOnBorder(members[0]) ? INK : verdictColour(verdicts.get(members[0].key)),
       opacity: 0.75,
       size: points.length > 300 ? 5 : 8,
-      symbol: kind === UNFINISHED ? "x" : members.map(symbolOf),
+      symbol: isOnBorder(members[0]) ? "x" : members.map(symbolOf),
     },
   }));
-  const hasBorder = kinds.some(([kind]) => kind === UNFINISHED);
-  const title = axisTitle(measure.words);
+  const hasBorder = points.some(isOnBorder);
+  const title = axisTitle(measure);
   const [xaxis, yaxis] = sides.map(({ name }) =>
     logAxis(`${title} of ${shortened(name, 36)}`, extent(values), { range, constrain: "domain" }),
   );
@@ -144,7 +145,7 @@ export function scatter(sides, pairs, measure, answer) {
     },
     `${measure.is_better_higher ? "Above" : "Below"} the diagonal, the new side is faster. A point is the geometric mean of its finished repeats.`,
     hasBorder && " On the dotted border, a side timed out or failed.",
-    points.some((pair) => kindOf(pair) !== UNFINISHED && hasUnfinishedRun(pair)) &&
+    points.some((pair) => !isOnBorder(pair) && hasUnfinishedRun(pair)) &&
       " A hollow point has some repeats that did not finish.",
     absent.length > 0 &&
       ` Not shown, for lack of a run or a value on one side: ${list(absent, 5)}.`,

@@ -1,17 +1,17 @@
-// The two sides that the address compares.
+// The two sides that the address compares, and the verdict on them.
 
 import { setting } from "page/address.js";
+import { command } from "page/commands.js";
 import { unique } from "page/compute/lists.js";
+import { pairRuns } from "page/compute/pairs.js";
+import { allRuns } from "page/data.js";
+import { html, lacking, notice, prose } from "page/dom.js";
 import { choice } from "page/links.js";
 
 export const ONE_CONFIG = {
   what: "a comparison needs two configs, and the page has one",
   fix: "load each build with its own `--config`, or run `hotspotdb record --param build=old,new`",
 };
-
-/** @type {(comparisons: Comparisons, base: Side) => Side[]} */
-export const comparableWith = ({ sides }, base) =>
-  sides.filter((side) => side.family === base.family && side !== base);
 
 /** @type {(comparisons: Comparisons, base: Side, next: Side) => Comparison | undefined} */
 export const findComparison = ({ sides, computed }, base, next) =>
@@ -23,7 +23,7 @@ export function chosenSides(comparisons) {
   const [defaultBase, defaultNext] = comparisons.first.map((position) => sides[position]);
   const asked = [setting("base"), setting("new")];
   const base = sides.find((side) => side.name === asked[0]) ?? defaultBase;
-  const others = comparableWith(comparisons, base);
+  const others = sides.filter((side) => side.family === base.family && side !== base);
   const next =
     others.find((side) => side.name === asked[1]) ??
     (others.includes(defaultNext) ? defaultNext : others[0]);
@@ -39,7 +39,11 @@ export function chosenSides(comparisons) {
   return {
     base,
     next,
+    /** The sides that can be compared with the base. */
+    others,
     comparison,
+    /** What follows `hotspotdb query` for this comparison. */
+    words: ["compare", "--base", base.name, "--new", next.name, ...comparisons.arguments],
     /** @type {Measure | undefined} */
     measure: comparisons.measures[comparison?.measure ?? comparisons.measure ?? ""],
     warnings: unknown.map(
@@ -50,4 +54,27 @@ export function chosenSides(comparisons) {
       choice("New", "new", otherNames, next.name, (name) => ({ base: base.name, new: name })),
     ],
   };
+}
+
+/** @type {(sides: Side[], selected: Selected) => boolean} */
+export const hasAllRuns = (sides, { isWhole, runSet }) =>
+  isWhole ||
+  pairRuns(sides, allRuns).every((pair) => pair.runsBySide.flat().every((run) => runSet.has(run)));
+
+/**
+ * The verdict in a sentence, or the command that gives it.
+ * @type {(chosen: ReturnType<typeof chosenSides>, selected: Selected) => Child[]}
+ */
+export function verdict({ base, next, comparison, words }, selected) {
+  const asking = command(words, selected);
+  if (!comparison)
+    return [notice("To stay small, the page has no verdict on this pair. For it, run ", asking)];
+  const { error, lead } = comparison.functions;
+  if (error !== null) return [lacking(error)];
+  const warning =
+    "This verdict was computed for all the runs of both sides, and not for the selection. For that, run ";
+  return [
+    !hasAllRuns([base, next], selected) && notice(warning, asking),
+    html("p", { class: "lead", id: "verdict" }, prose(lead ?? "")),
+  ];
 }

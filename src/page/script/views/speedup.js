@@ -1,9 +1,9 @@
 // Speed-up curves over a numeric factor.
 
 import { setting } from "page/address.js";
-import { answerTable, framed } from "page/answers.js";
+import { answerSection, framed } from "page/answers.js";
 import { GREY, INK, SERIES } from "page/colours.js";
-import { count, list, percent, rounded, shortened } from "page/compute/format.js";
+import { count, list, percent, rounded, shortened, unquotedName } from "page/compute/format.js";
 import { extent, groupBy, largestFirst, sum } from "page/compute/lists.js";
 import {
   curvesOf,
@@ -52,11 +52,11 @@ const idealTraces = (byBase) =>
   });
 
 /** @type {(over: string, clock: Measure, allCurves: Curve[]) => HTMLElement} */
-function speedupPlot(over, { words }, allCurves) {
+function speedupPlot(over, clock, allCurves) {
   const curves = allCurves.filter(hasSpeedup);
   if (curves.length === 0)
     return lacking(
-      `no selected instance has ${words} at its smallest \`${over}\` and at another; widen the selection`,
+      `no selected instance has ${clock.words} at its smallest \`${over}\` and at another; widen the selection`,
     );
   // A mean and an ideal line hold only for curves that start at the same value.
   const byBase = largestFirst(groupBy(curves, (curve) => curve.base));
@@ -86,7 +86,7 @@ function speedupPlot(over, { words }, allCurves) {
       traces,
       layout: {
         xaxis: logAxis(over, extent(values), ticks),
-        yaxis: logAxis(`speed-up in ${words.replaceAll("`", "")}`, extent(speedups)),
+        yaxis: logAxis(`speed-up in ${unquotedName(clock)}`, extent(speedups)),
         showlegend: true,
         legend: { x: 0.01, y: 0.99, bgcolor: "rgba(255,255,255,0.7)" },
       },
@@ -114,7 +114,7 @@ function speedupPlot(over, { words }, allCurves) {
 
 /** @type {(rows: Curve["points"], clock: Measure) => Child} */
 function speedupTable(rows, clock) {
-  const isTime = clock.is_of_profiles || clock.words === "elapsed time";
+  const isTime = clock.is_of_profiles || clock.is_elapsed;
   /** @type {Column<(typeof rows)[0]>[]} */
   const columns = [
     { name: "instance", value: (row) => row.instance, show: (row) => instanceLink(row.instance) },
@@ -126,16 +126,6 @@ function speedupTable(rows, clock) {
     { name: "efficiency", style: "share", value: (row) => row.efficiency },
   ];
   return rows.length > 0 && table({ id: "speedup", noun: "point", rows, columns, first: 10 });
-}
-
-/** @type {(clock: Measure, leftOut: number) => string[]} */
-function selectionNotes({ words, is_of_profiles: isOfProfiles }, leftOut) {
-  const notes = [];
-  if (leftOut > 0)
-    notes.push(`left out, for not finishing with a value of ${words}: ${count(leftOut, "run")}`);
-  if (isOfProfiles)
-    notes.push(`this is ${words}, which adds up over threads, and not elapsed time`);
-  return notes;
 }
 
 /** @param {Selected} selected */
@@ -151,17 +141,19 @@ export function speedupSections(selected) {
   const rows = curves.flatMap((curve) => curve.points);
   const isAnswered = speedup.error === null;
   const body = isAnswered ? [speedupPlot(over, clock, curves), speedupTable(rows, clock)] : [];
-  const notes = selectionNotes(clock, points.length - sum(rows.map((row) => row.n)));
+  const leftOut = points.length - sum(rows.map((row) => row.n));
+  const notes = [
+    leftOut > 0 &&
+      `left out, for not finishing with a value of ${clock.words}: ${count(leftOut, "run")}`,
+    clock.is_of_profiles &&
+      `this is ${clock.words}, which adds up over threads, and not elapsed time`,
+  ].filter((note) => note !== false);
   // The table replaces the answer's rows. The answer's sentence and notes hold only for all the runs.
   const answer = { ...speedup, is_cut: false, ...(!selected.isWhole && { lead: null, notes }) };
-  const growthTable = answerTable(functions, { id: "growth", noun: "row" });
+  const choices = controls(choice("Over", "over", factors, over));
+  const isWhole = selected.isWhole || isAnswered;
   return [
-    section(
-      "speedup",
-      "Speed-up",
-      controls(choice("Over", "over", factors, over)),
-      framed(answer, selected, body, selected.isWhole || isAnswered),
-    ),
-    section("growth", "What stops scaling", framed(functions, selected, [growthTable])),
+    section("speedup", "Speed-up", choices, framed(answer, selected, body, isWhole)),
+    answerSection("What stops scaling", functions, selected, { id: "growth", noun: "row" }),
   ];
 }
