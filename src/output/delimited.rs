@@ -24,9 +24,8 @@ pub fn write(
     };
     let field =
         |cell: &Cell| if let Cell::Text(text) = cell { inert(text) } else { cell.to_string() };
-    writer
-        .write_record(headings.iter().map(|heading| inert(&heading.name)))
-        .map_err(as_io_error)?;
+    let names = headings.iter().map(|heading| inert(&heading.name));
+    writer.write_record(names).map_err(as_io_error)?;
     for row in rows {
         writer.write_record(row?.iter().map(field)).map_err(as_io_error)?;
     }

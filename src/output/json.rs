@@ -6,7 +6,7 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::format::{Rows, distinct_names};
-use super::text::is_unsafe;
+use super::text::with_escapes;
 use crate::answer::Heading;
 
 pub fn write(out: &mut dyn Write, headings: &[Heading], rows: Rows<'_>) -> Result<()> {
@@ -23,16 +23,5 @@ pub fn write(out: &mut dyn Write, headings: &[Heading], rows: Rows<'_>) -> Resul
 /// JSON allows some characters unescaped that a terminal would act on.
 fn encode(value: &impl serde::Serialize) -> String {
     let json = serde_json::to_string(value).expect("text and numbers always serialise");
-    if !json.contains(is_unsafe) {
-        return json;
-    }
-    json.chars()
-        .map(|character| {
-            if is_unsafe(character) {
-                format!("\\u{:04x}", character as u32)
-            } else {
-                character.into()
-            }
-        })
-        .collect()
+    with_escapes(&json, |character| format!("\\u{:04x}", character as u32)).into_owned()
 }

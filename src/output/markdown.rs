@@ -16,29 +16,13 @@ pub fn write(out: &mut dyn Write, headings: &[Heading], rows: Rows<'_>) -> Resul
     if columns.is_empty() {
         return Ok(());
     }
-    writeln!(
-        out,
-        "| {} |",
-        columns.iter().map(|&column| escaped(&headings[column].name)).join(" | ")
-    )?;
-    writeln!(
-        out,
-        "|{}|",
-        columns
-            .iter()
-            .map(|&column| if is_numeric(&first, column) { "---:" } else { "---" })
-            .join("|")
-    )?;
+    let mut names = columns.iter().map(|&column| escaped(&headings[column].name));
+    let alignment = |&column: &usize| if is_numeric(&first, column) { "---:" } else { "---" };
+    writeln!(out, "| {} |\n|{}|", names.join(" | "), columns.iter().map(alignment).join("|"))?;
     for row in first.into_iter().map(Ok).chain(rows) {
         let row = row?;
-        writeln!(
-            out,
-            "| {} |",
-            columns
-                .iter()
-                .map(|&column| escaped(&display(&row[column], headings[column].style)))
-                .join(" | ")
-        )?;
+        let cell = |&column: &usize| escaped(&display(&row[column], headings[column].style));
+        writeln!(out, "| {} |", columns.iter().map(cell).join(" | "))?;
     }
     Ok(())
 }

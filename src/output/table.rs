@@ -4,6 +4,7 @@ use std::io::Write;
 
 use anstyle::AnsiColor;
 use anyhow::Result;
+use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
 use super::cells::{MEASURED_ROWS, display, is_numeric, shown_columns};
@@ -47,28 +48,22 @@ pub fn write(
     let [bold, coloured] = [anstyle::Style::new().bold(), AnsiColor::Cyan.on_default()]
         .map(|style| if screen.has_colour { style } else { anstyle::Style::new() });
     for line in (0..2).filter(|&line| columns.iter().any(|column| !column.title[line].is_empty())) {
-        let titles = columns
-            .iter()
-            .map(|column| column.pad(&column.title[line], true) + &" ".repeat(column.bar_room()));
-        writeln!(out, "{bold}{}{bold:#}", itertools::join(titles, GAP).trim_end())?;
+        let title = |column: &Column<'_>| {
+            column.pad(&column.title[line], true) + &" ".repeat(column.bar_room())
+        };
+        writeln!(out, "{bold}{}{bold:#}", columns.iter().map(title).join(GAP).trim_end())?;
     }
     for row in first.into_iter().map(Ok).chain(rows) {
         let row = row?;
-        let cells = columns.iter().map(|column| {
+        let mut cells = columns.iter().map(|column| {
             let cell = &row[column.position];
-            let text = column.pad(
-                &printable(&display(cell, column.heading.style)),
-                room.is_some() && cell.number().is_none(),
-            );
-            match column.bar {
-                Some(full) => format!(
-                    "{text} {coloured}{:<BAR_WIDTH$}{coloured:#}",
-                    bar(cell.number().unwrap_or(0.0) / full)
-                ),
-                None => text,
-            }
+            let may_shorten = room.is_some() && cell.number().is_none();
+            let text = column.pad(&printable(&display(cell, column.heading.style)), may_shorten);
+            let Some(full) = column.bar else { return text };
+            let bar = bar(cell.number().unwrap_or(0.0) / full);
+            format!("{text} {coloured}{bar:<BAR_WIDTH$}{coloured:#}")
         });
-        writeln!(out, "{}", itertools::join(cells, GAP).trim_end())?;
+        writeln!(out, "{}", cells.join(GAP).trim_end())?;
     }
     Ok(())
 }
@@ -80,24 +75,14 @@ fn measure<'h>(headings: &'h [Heading], rows: &[Row]) -> Vec<Column<'h>> {
     let column = |position: usize| {
         let heading = &headings[position];
         let title = printable(&heading.name).into_owned();
-        let content_width = rows
-            .iter()
-            .map(|row| printable(&display(&row[position], heading.style)).width())
-            .max()
-            .unwrap_or(0);
+        let width_in = |row: &Row| printable(&display(&row[position], heading.style)).width();
+        let content_width = rows.iter().map(width_in).max().unwrap_or(0);
         let values = || rows.iter().filter_map(|row| row[position].number());
         let bar = (with_bars == Some(position) && values().all(|value| value >= 0.0))
             .then(|| values().fold(f64::MIN_POSITIVE, f64::max));
         let width = content_width.max(title.width());
-        Column {
-            position,
-            heading,
-            title: [String::new(), title],
-            is_numeric: is_numeric(rows, position),
-            content_width,
-            width,
-            bar,
-        }
+        let (title, is_numeric) = ([String::new(), title], is_numeric(rows, position));
+        Column { position, heading, title, is_numeric, content_width, width, bar }
     };
     shown.into_iter().map(column).collect()
 }
@@ -105,20 +90,15 @@ fn measure<'h>(headings: &'h [Heading], rows: &[Row]) -> Vec<Column<'h>> {
 /// Narrows the columns until they fit. Numbers are never shortened.
 fn fit(columns: &mut [Column<'_>], room: usize) {
     let total = |columns: &[Column<'_>], widest_text: usize| {
-        let width = |column: &Column<'_>| {
-            if column.is_numeric {
-                column.width + column.bar_room()
-            } else {
-                column.width.min(widest_text)
-            }
+        let width = |column: &Column<'_>| match column.is_numeric {
+            true => column.width + column.bar_room(),
+            false => column.width.min(widest_text),
         };
         columns.iter().map(width).sum::<usize>() + GAP.len() * columns.len().saturating_sub(1)
     };
     if total(columns, 2 * COMFORTABLE_TEXT) > room {
-        for column in columns
-            .iter_mut()
-            .filter(|column| column.is_numeric && column.width > column.content_width)
-        {
+        let numeric = columns.iter_mut().filter(|column| column.is_numeric);
+        for column in numeric.filter(|column| column.width > column.content_width) {
             if let Some((above, below)) = column.title[1].rsplit_once('_') {
                 column.width = column.content_width.max(above.width() + 1).max(below.width());
                 column.title = [format!("{above}_"), below.to_owned()];
@@ -133,14 +113,10 @@ fn fit(columns: &mut [Column<'_>], room: usize) {
         let claim = |column: &&mut Column<'_>| {
             column.width * if column.heading.name == "module" { 3 } else { 1 }
         };
-        match columns
-            .iter_mut()
-            .filter(|column| !column.is_numeric && column.width > NARROWEST_TEXT)
-            .max_by_key(claim)
-        {
-            Some(widest) => widest.width -= 1,
-            None => break,
-        }
+        let texts = columns.iter_mut().filter(|column| !column.is_numeric);
+        let shrinkable = texts.filter(|column| column.width > NARROWEST_TEXT);
+        let Some(widest) = shrinkable.max_by_key(claim) else { break };
+        widest.width -= 1;
     }
 }
 

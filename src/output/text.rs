@@ -16,13 +16,16 @@ pub fn is_unsafe(character: char) -> bool {
 
 /// `text` with unsafe characters written as escapes, such as `\u{1b}`.
 pub fn printable(text: &str) -> Cow<'_, str> {
+    with_escapes(text, |character| character.escape_default().to_string())
+}
+
+/// `text` with each unsafe character replaced by its `escape`.
+pub fn with_escapes(text: &str, escape: fn(char) -> String) -> Cow<'_, str> {
     if !text.contains(is_unsafe) {
         return text.into();
     }
-    let escaped = |character: char| {
-        if is_unsafe(character) { character.escape_default().to_string() } else { character.into() }
-    };
-    text.chars().map(escaped).collect()
+    let safe = |character| if is_unsafe(character) { escape(character) } else { character.into() };
+    text.chars().map(safe).collect()
 }
 
 /// `text` in at most `width` columns. Template arguments go first, then the middle of a name or

@@ -77,8 +77,8 @@ pub fn write(out: &mut dyn Write, headings: &[Heading], rows: Rows<'_>) -> Resul
     }
     waiting.rewind()?;
 
-    let kinds = seen.iter().zip(headings).map(|(seen, heading)| seen.kind(heading));
-    let columns = distinct_names(headings).into_iter().zip(kinds).collect_vec();
+    let kinds = seen.iter().zip(headings).map(|(seen, heading)| seen.kind(heading)).collect_vec();
+    let columns = distinct_names(headings).into_iter().zip(kinds.clone()).collect_vec();
     // The writer must be one that other threads could use, and standard output is locked to this one.
     let mut file = spooled_tempfile(IN_MEMORY);
     super::write(&mut file, &columns, |sink| {
@@ -86,25 +86,17 @@ pub fn write(out: &mut dyn Write, headings: &[Heading], rows: Rows<'_>) -> Resul
             let mut bytes = vec![0; length];
             waiting.read_exact(&mut bytes)?;
             let batch: Vec<(Vec<Held>, Vec<String>)> = postcard::from_bytes(&bytes)?;
-            sink(
-                batch
-                    .into_iter()
-                    .zip(&columns)
-                    .map(|(cells, (_, kind))| typed(cells, *kind))
-                    .collect(),
-            )
+            sink(batch.into_iter().zip(&kinds).map(|(cells, kind)| typed(cells, *kind)).collect())
         })
     })?;
     file.rewind()?;
     std::io::copy(&mut file, out)?;
-    let mixed =
-        columns.iter().zip(seen).filter(|(_, types)| types.text && (types.integer || types.real));
-    let note = |((name, _), _): (&(String, Type), _)| {
-        format!(
-            "`{name}` holds both numbers and text, and a Parquet column has one type, so all of it is text"
-        )
-    };
-    Ok(mixed.map(note).collect())
+    let is_mixed = |seen: &Seen| seen.text && (seen.integer || seen.real);
+    let mixed = columns.iter().zip(&seen).filter(|(_, seen)| is_mixed(seen));
+    let notes = mixed.map(|((name, _), _)| {
+        format!("`{name}` holds both numbers and text, and a Parquet column has one type, so all of it is text")
+    });
+    Ok(notes.collect())
 }
 
 fn typed((cells, texts): (Vec<Held>, Vec<String>), kind: Type) -> BatchColumn {

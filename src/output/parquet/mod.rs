@@ -17,13 +17,13 @@ use parquet::column::writer::{ColumnCloseResult, ColumnWriterImpl};
 use parquet::data_type::{ByteArray, ByteArrayType, DataType, DoubleType, Int64Type};
 use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesPtr};
 use parquet::file::reader::SerializedFileReader;
+use parquet::file::statistics::Statistics;
 use parquet::file::writer::{SerializedFileWriter, SerializedPageWriter, TrackedWrite};
 use parquet::record::RowAccessor;
 use parquet::schema::types::{ColumnDescPtr, Type as Field};
 
 use crate::answer::Type;
 use crate::answer::batch::{Batch, BatchColumn, NO_TEXT};
-use parquet::file::statistics::Statistics;
 
 const MAX_THREADS: usize = 4;
 /// Rows handed to the encoder at a time, few enough to stay in the processor's cache.
@@ -43,10 +43,8 @@ pub fn write(
             Type::Real => (Physical::DOUBLE, None),
             Type::Text | Type::Any => (Physical::BYTE_ARRAY, Some(LogicalType::String)),
         };
-        Field::primitive_type_builder(name, physical)
-            .with_logical_type(logical)
-            .build()
-            .map(Arc::new)
+        let field = Field::primitive_type_builder(name, physical).with_logical_type(logical);
+        field.build().map(Arc::new)
     };
     let fields = columns.iter().map(field).try_collect()?;
     let schema = Field::group_type_builder("view").with_fields(fields).build()?;
@@ -56,9 +54,8 @@ pub fn write(
     let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
     let mut append = |encoding: ScopedJoinHandle<'_, Result<Vec<EncodedColumn>>>| {
         let mut group = writer.next_row_group()?;
-        for (bytes, column) in
-            encoding.join().map_err(|_| anyhow!("an encoding thread failed"))??
-        {
+        let encoded = encoding.join().map_err(|_| anyhow!("an encoding thread failed"))??;
+        for (bytes, column) in encoded {
             group.append_column(&bytes, column)?;
         }
         anyhow::Ok(group.close().map(drop)?)
@@ -147,8 +144,6 @@ fn write_cells<T: DataType, Cell: PartialEq>(
 
 /// The integers in the first column of a file that [`write`] made.
 pub fn first_column(path: &Path) -> Result<Vec<i64>> {
-    SerializedFileReader::new(File::open(path)?)?
-        .into_iter()
-        .map(|row| Ok(row?.get_long(0)?))
-        .collect()
+    let rows = SerializedFileReader::new(File::open(path)?)?.into_iter();
+    rows.map(|row| Ok(row?.get_long(0)?)).collect()
 }
