@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::{Args, Command};
 use clap_complete::Shell;
+use clap_mangen::Man as ManPage;
 
 use super::console;
 use super::new_file::NewFile;
@@ -45,9 +46,7 @@ impl Man {
     pub fn run(self, command_line: Command) -> Result<()> {
         match self.folder {
             Some(folder) => write_pages(command_line, &folder),
-            None => {
-                console::with_output(|out| Ok(clap_mangen::Man::new(command_line).render(out)?))
-            }
+            None => console::with_output(|out| Ok(ManPage::new(command_line).render(out)?)),
         }
     }
 }
@@ -60,10 +59,8 @@ fn write_pages(command_line: Command, folder: &Path) -> Result<()> {
     let mut pages = Vec::new();
     for page in generated.path().read_dir()? {
         let page = page?;
-        let text = fs::read(page.path())?;
-        pages.push(NewFile::write(&folder.join(page.file_name()), |mut file| {
-            Ok(file.write_all(&text)?)
-        })?);
+        let (text, path) = (fs::read(page.path())?, folder.join(page.file_name()));
+        pages.push(NewFile::write(&path, |mut file| Ok(file.write_all(&text)?))?);
     }
     pages.into_iter().try_for_each(NewFile::put_in_place)
 }

@@ -4,7 +4,7 @@ use std::io::{BufWriter, IsTerminal, Write};
 
 use anyhow::Result;
 use itertools::Itertools;
-use terminal_size::Width;
+use terminal_size::{Width, terminal_size_of};
 
 use crate::answer::{Answer, Heading};
 use crate::output::text::printable;
@@ -39,20 +39,12 @@ pub fn error(text: &str) {
 pub fn screen() -> Screen {
     let is_terminal = std::io::stdout().is_terminal();
     let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-    let of_terminal = || {
-        terminal_size::terminal_size_of(std::io::stdout())
-            .map(|(Width(width), _)| usize::from(width))
-    };
-    Screen {
-        is_terminal,
-        width: variable("COLUMNS")
-            .and_then(|columns| columns.parse().ok())
-            .or_else(of_terminal)
-            .filter(|width| *width > 0),
-        has_colour: is_terminal
-            && variable("NO_COLOR").is_none()
-            && variable("TERM").is_none_or(|term| term != "dumb"),
-    }
+    let of_terminal = || terminal_size_of(std::io::stdout()).map(|(Width(width), _)| width.into());
+    let width = variable("COLUMNS").and_then(|columns| columns.parse().ok()).or_else(of_terminal);
+    let allows_colour =
+        variable("NO_COLOR").is_none() && variable("TERM").as_deref() != Some("dumb");
+    let has_colour = is_terminal && allows_colour;
+    Screen { is_terminal, width: width.filter(|width| *width > 0), has_colour }
 }
 
 pub fn with_output<T>(write: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {

@@ -1,7 +1,6 @@
 //! `hotspotdb export`
 
 use std::collections::HashMap;
-
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};

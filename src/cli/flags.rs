@@ -8,6 +8,7 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use itertools::Itertools;
 
+use super::errors::usage_error;
 use crate::output::Format;
 use crate::readers::extract::Extraction;
 use crate::sheets::Columns;
@@ -23,7 +24,7 @@ pub struct Output {
 }
 
 /// For a command that may print several answers.
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct TextOutput {
     /// Tables and Markdown are rounded; CSV, TSV and JSON are exact
     #[arg(long, default_value = "table", value_parser = text_format())]
@@ -93,9 +94,8 @@ fn text_format() -> impl TypedValueParser<Value = Format> {
 
 pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse().ok().filter(|seconds| *seconds > 0.0 && *seconds <= 1e6);
-    seconds
-        .map(Duration::from_secs_f64)
-        .ok_or("expected a number of seconds above 0, up to a million")
+    let seconds = seconds.ok_or("expected a number of seconds above 0, up to a million")?;
+    Ok(Duration::from_secs_f64(seconds))
 }
 
 pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
@@ -105,12 +105,9 @@ pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
 }
 
 pub fn distinct_names(extractions: &[Extraction]) -> anyhow::Result<()> {
-    match extractions.iter().map(|extraction| &extraction.name).duplicates().next() {
-        Some(name) => Err(super::errors::usage_error(format!(
-            "--extract names `{name}` twice; join the expressions with |"
-        ))),
-        None => Ok(()),
-    }
+    let names = extractions.iter().map(|extraction| &extraction.name);
+    let Some(name) = names.duplicates().next() else { return Ok(()) };
+    Err(usage_error(format!("--extract names `{name}` twice; join the expressions with |")))
 }
 
 fn renaming(text: &str) -> Result<(String, String), &'static str> {

@@ -7,9 +7,8 @@ use super::console;
 use super::errors::usage_error;
 use super::flags::{Selection, TextOutput};
 use crate::analysis::notes::Note;
-use crate::answer::Answer;
 use crate::answer::Style::Plain;
-use crate::answer::{Columns, Style};
+use crate::answer::{Answer, Columns, Style};
 use crate::campaign::run::RunKey;
 use crate::columns;
 use crate::sql::{Options, Session};
@@ -37,9 +36,8 @@ impl Forget {
     pub fn run(self, database: &Database) -> Result<()> {
         let options = Options { instance: self.instance, ..self.selection.options() };
         if !options.selects_runs() {
-            return Err(usage_error(
-                "say which runs to forget, with --instance, --config or --where",
-            ));
+            let message = "say which runs to forget, with --instance, --config or --where";
+            return Err(usage_error(message));
         }
         // A mistaken command must not migrate the file.
         let (runs, notes) = selected_runs(database, &options)?;
@@ -58,13 +56,9 @@ impl Forget {
         // With the write lock held, the runs selected are still the runs removed.
         store.begin()?;
         let (runs, _) = selected_runs(database, &options)?;
-        let reports = store.forget(&runs)?;
-        console::say(&format!(
-            "removed {} with {}: {}",
-            count(runs.len(), "run"),
-            count(reports, "report"),
-            list(&runs, 5)
-        ));
+        let reports = count(store.forget(&runs)?, "report");
+        let (removed, names) = (count(runs.len(), "run"), list(&runs, 5));
+        console::say(&format!("removed {removed} with {reports}: {names}"));
         Ok(())
     }
 }

@@ -83,10 +83,11 @@ pub struct Ingest {
 
 impl Ingest {
     pub fn run(self, database: &Database) -> Result<()> {
-        for (name, flag) in
-            [("instance", &self.instance), ("config", &self.config), ("repeat", &self.repeat)]
-        {
-            if flag.is_some() && self.pattern.as_ref().is_some_and(|pattern| pattern.has(name)) {
+        let Self {
+            pattern, instance, config, repeat, paths, features, runs, replace, strict, ..
+        } = self;
+        for (name, flag) in [("instance", &instance), ("config", &config), ("repeat", &repeat)] {
+            if flag.is_some() && pattern.as_ref().is_some_and(|pattern| pattern.has(name)) {
                 return Err(usage_error(format!(
                     "both --{name} and the pattern's {{{name}}} name the {name}; drop one"
                 )));
@@ -98,23 +99,10 @@ impl Ingest {
         distinct_names(&self.extract)?;
         let mut tags = self.tag.into_iter().collect();
         mask_tags(&mut tags);
-        let naming = Naming {
-            pattern: self.pattern,
-            instance: self.instance,
-            config: self.config,
-            repeat: self.repeat,
-            tags,
-        };
-        let request = Request {
-            paths: self.paths,
-            naming,
-            features: self.features,
-            runs: self.runs,
-            run_columns: self.run_columns.into(),
-            extractions: self.extract.into(),
-            replace: self.replace,
-            strict: self.strict,
-        };
+        let naming = Naming { pattern, instance, config, repeat, tags };
+        let (run_columns, extractions) = (self.run_columns.into(), self.extract.into());
+        let request =
+            Request { paths, naming, features, runs, run_columns, extractions, replace, strict };
         if self.dry_run {
             return dry_run(database, &request, self.output.format);
         }
@@ -148,7 +136,7 @@ pub struct TemporaryDatabase {
     _folder: TempDir,
 }
 
-fn load_temporary(
+pub fn load_temporary(
     database: &Database,
     request: &Request,
     observe: ingest::Observer<'_>,
@@ -163,16 +151,6 @@ fn load_temporary(
     loaded.map_err(|error| database.explain(error))?;
     progress.check_found_any(request)?;
     Ok(TemporaryDatabase { database, outcome: progress.check_no_failures(), _folder: folder })
-}
-
-pub fn into_temporary(
-    database: &Database,
-    folder: PathBuf,
-    pattern: Option<Pattern>,
-) -> Result<TemporaryDatabase> {
-    let naming = Naming { pattern, ..Naming::default() };
-    let request = Request { paths: vec![folder], naming, ..Request::default() };
-    load_temporary(database, &request, &mut |_| {})
 }
 
 /// Loads into a temporary database, which also shows the reports that would conflict.

@@ -68,9 +68,7 @@ impl Progress {
             }
             Event::Placed { path, outcome, .. } => {
                 self.counts.outcomes.push(outcome);
-                if !self.still_failing.is_empty() {
-                    self.still_failing.remove(path);
-                }
+                self.still_failing.remove(path);
                 self.found_any = true;
             }
             Event::TableRead(path) => drop(self.still_failing.remove(path)),

@@ -1,7 +1,7 @@
 //! `hotspotdb query`
 
 use std::ffi::OsString;
-use std::iter::repeat;
+use std::io::{read_to_string, stdin};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -14,6 +14,8 @@ use super::{console, ingest, question_flags};
 use crate::answer::Style::Plain;
 use crate::answer::{Answer, Cell, Columns, Style};
 use crate::columns;
+use crate::ingest::Request;
+use crate::ingest::naming::Naming;
 use crate::ingest::pattern::Pattern;
 use crate::input::number::finite;
 use crate::output::Format;
@@ -67,10 +69,7 @@ pub fn parse_arguments(
     arguments: &[OsString],
 ) -> Result<(ArgMatches, Option<Question>)> {
     let parsed = parse(command(), arguments);
-    let has_sql = |matches: &ArgMatches| {
-        matches.subcommand_matches("query").is_some_and(|query| query.contains_id("sql"))
-    };
-    if parsed.as_ref().is_ok_and(|matches| !has_sql(matches)) {
+    if parsed.as_ref().is_ok_and(|matches| sql_argument(matches).is_none()) {
         return Ok((parsed?, None));
     }
     match read_user_sql(command(), arguments)? {
@@ -83,32 +82,29 @@ pub fn parse_arguments(
     }
 }
 
+fn sql_argument(matches: &ArgMatches) -> Option<&String> {
+    matches.subcommand_matches("query")?.get_one("sql")
+}
+
 /// The user's own SQL, if the command line has any. It is read before the flags are, since its
 /// header may declare some of them.
 fn read_user_sql(command: Command, arguments: &[OsString]) -> Result<Option<Question>> {
     let lenient =
         command.ignore_errors(true).mut_subcommand("query", |query| query.disable_help_flag(true));
     let Ok(matches) = lenient.try_get_matches_from(arguments) else { return Ok(None) };
-    let Some(argument) =
-        matches.subcommand_matches("query").and_then(|query| query.get_one::<String>("sql"))
-    else {
-        return Ok(None);
-    };
+    let Some(argument) = sql_argument(&matches) else { return Ok(None) };
     let (name, text) = match argument.as_str() {
         "-h" | "--help" => return Ok(None),
-        "-" => (
-            "standard input",
-            std::io::read_to_string(std::io::stdin()).context("cannot read standard input")?,
-        ),
+        "-" => ("standard input", read_to_string(stdin()).context("cannot read standard input")?),
         file if Path::new(file).exists() => {
             (file, std::fs::read_to_string(file).with_context(|| format!("cannot read {file}"))?)
         }
         sql if sql.contains(char::is_whitespace) => ("SQL", sql.to_owned()),
         file if file.ends_with(".sql") => bail!("there is no file {file}"),
         flag if flag.starts_with('-') => {
-            return Err(usage_error(format!(
-                "{flag} is not a flag of `query`; a question's flags follow its name"
-            )));
+            let message =
+                format!("{flag} is not a flag of `query`; a question's flags follow its name");
+            return Err(usage_error(message));
         }
         name => return Err(usage_error(unknown_among("question", name, &catalogue::names()))),
     };
@@ -122,17 +118,15 @@ impl Query {
         matches: &ArgMatches,
         user_sql: Option<Question>,
     ) -> Result<()> {
-        let canned = matches
-            .subcommand()
-            .and_then(|(name, matches)| Some((catalogue::find(name)?, matches)));
+        let matches = matches.subcommand_matches("query").unwrap_or(matches);
+        let canned =
+            matches.subcommand().and_then(|(name, flags)| Some((catalogue::find(name)?, flags)));
         let (question, matches) = match (canned, &user_sql) {
             (Some(_), Some(_)) => return Err(usage_error("give a question or SQL, not both")),
-            (Some(canned), None) => match question_flags::first_given(matches) {
-                Some(flag) => {
-                    return Err(usage_error(format!("put --{flag} after the question's name")));
-                }
-                None => canned,
-            },
+            (Some(_), None) if let Some(flag) = question_flags::first_given(matches) => {
+                return Err(usage_error(format!("put --{flag} after the question's name")));
+            }
+            (Some(canned), None) => canned,
             (None, Some(question)) => (question, matches),
             (None, None) => return console::print(self.output.format, questions()),
         };
@@ -143,27 +137,19 @@ impl Query {
             return console::with_output(|out| Ok(out.write_all(sql.as_bytes())?));
         }
         let mut options = question_flags::options(matches, question)?;
-        let (guessed, texts) =
-            (self.param.iter().zip(repeat(false)), self.text_param.iter().zip(repeat(true)));
-        for ((name, text), is_text) in guessed.chain(texts) {
-            let name = name.trim_start_matches(':');
-            let declared = question.parameters.iter().find(|parameter| parameter.name == name);
-            let value = match declared {
-                Some(parameter) => parameter.kind.parse(text),
-                None if is_text || Tokens::of(&question.text).compares_with_a_name(name) => {
-                    Ok(text.as_str().into())
-                }
-                None => Ok(number_or_text(text)),
-            };
-            options.parameters.insert(
-                name.to_owned(),
-                value.map_err(|error| usage_error(format!("-p {name}: {error}")))?,
-            );
+        for (assignments, is_text) in [(&self.param, false), (&self.text_param, true)] {
+            for (name, text) in assignments {
+                let name = name.trim_start_matches(':');
+                let value = parameter_value(question, name, text, is_text)?;
+                options.parameters.insert(name.into(), value);
+            }
         }
-        let temporary = self
-            .from
-            .map(|folder| ingest::into_temporary(database, folder, self.pattern))
-            .transpose()?;
+        let load = |folder| {
+            let naming = Naming { pattern: self.pattern, ..Naming::default() };
+            let request = Request { paths: vec![folder], naming, ..Request::default() };
+            ingest::load_temporary(database, &request, &mut |_| {})
+        };
+        let temporary = self.from.map(load).transpose()?;
         let session =
             Session::open(temporary.as_ref().map_or(database, |temporary| &temporary.database))?;
         self.attach.iter().try_for_each(|(name, file)| session.attach(name, Path::new(file)))?;
@@ -186,6 +172,20 @@ pub fn answer(
     Ok(())
 }
 
+/// Answers a canned question whose name and flags are `words`.
+pub fn ask(
+    session: &Session,
+    question: &Question,
+    words: Vec<String>,
+    format: Format,
+) -> Result<()> {
+    let matches = question_flags::command(question).try_get_matches_from(words)?;
+    match question_flags::shown_sql(&matches, question) {
+        Some(sql) => console::with_output(|out| Ok(out.write_all(sql.as_bytes())?)),
+        None => answer(session, question, &question_flags::options(&matches, question)?, format),
+    }
+}
+
 pub fn questions() -> Answer {
     let columns: Columns<&(&str, Question), Style> = columns! { |(topic, question)|
         question: Plain = question.name.as_str(),
@@ -196,15 +196,16 @@ pub fn questions() -> Answer {
     Answer { notes, ..columns.answer(catalogue::all()) }
 }
 
-/// A leading zero marks a name, such as the instance `007`.
-fn number_or_text(text: &str) -> Cell {
-    let is_padded =
-        text.starts_with('0') && text[1..].starts_with(|digit: char| digit.is_ascii_digit());
-    let real = || finite(text).map(Cell::Real);
-    text.parse()
-        .ok()
-        .map(Cell::Integer)
-        .or_else(real)
-        .filter(|_| !is_padded)
-        .unwrap_or_else(|| text.into())
+fn parameter_value(question: &Question, name: &str, text: &str, is_text: bool) -> Result<Cell> {
+    if let Some(declared) = question.parameters.iter().find(|parameter| parameter.name == name) {
+        let value = declared.kind.parse(text);
+        return value.map_err(|error| usage_error(format!("-p {name}: {error}")));
+    }
+    // A leading zero marks a name, such as the instance `007`.
+    let is_padded = matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]);
+    if is_text || is_padded || Tokens::of(&question.text).compares_with_a_name(name) {
+        return Ok(text.into());
+    }
+    let number = text.parse().ok().map(Cell::Integer).or_else(|| finite(text).map(Cell::Real));
+    Ok(number.unwrap_or_else(|| text.into()))
 }

@@ -14,27 +14,17 @@ use crate::sql::{Options, catalogue};
 /// A canned question's flags and help are built only when it is used.
 pub fn command(question: &Question) -> Command {
     let summary = question.summary.as_deref().unwrap_or_default().trim_end_matches('.');
-    Command::new(question.name.clone()).about(summary.to_owned()).defer(|command| {
-        match catalogue::find(command.get_name()) {
-            Some(question) => complete(command, question),
-            None => command,
-        }
-    })
+    Command::new(question.name.clone()).about(summary.to_owned()).defer(complete)
 }
 
-fn complete(command: Command, question: &Question) -> Command {
-    let summary = question.summary.clone().unwrap_or_default();
-    let example = format!(
-        "Example:\n  hotspotdb query {} {}",
-        question.name,
-        question.example.as_deref().unwrap_or_default()
-    );
-    let width = question.columns.iter().map(|column| column.heading.name.len()).max().unwrap_or(0);
-    let columns = question
-        .columns
-        .iter()
-        .map(|column| format!("  {:width$}  {}\n", column.heading.name, column.about))
-        .join("");
+fn complete(command: Command) -> Command {
+    let Some(question) = catalogue::find(command.get_name()) else { return command };
+    let summary = question.summary.as_deref().unwrap_or_default();
+    let example_flags = question.example.as_deref().unwrap_or_default();
+    let example = format!("Example:\n  hotspotdb query {} {example_flags}", question.name);
+    let columns = question.columns.iter().map(|column| (&column.heading.name, &column.about));
+    let width = columns.clone().map(|(name, _)| name.len()).max().unwrap_or(0);
+    let columns = columns.map(|(name, about)| format!("  {name:width$}  {about}\n")).join("");
     add_parameters(add_common(command, question.takes_by, question.takes_inclusive), question)
         .long_about(format!("{summary}\n\n{}", question.help.join(" ")))
         .after_long_help(format!("Columns:\n{columns}\n{example}"))
@@ -96,9 +86,9 @@ fn parameter_flag(parameter: &Parameter) -> Arg {
     let flag = Arg::new(name.clone())
         .long(name.replace('_', "-"))
         .value_name(name.to_uppercase())
-        .required(!parameter.is_optional);
-    let flag =
-        flag.help(parameter.about.trim_end_matches('.').to_owned()).allow_negative_numbers(true);
+        .required(!parameter.is_optional)
+        .help(parameter.about.trim_end_matches('.').to_owned())
+        .allow_negative_numbers(true);
     match parameter.kind.clone() {
         Kind::Choice(choices) => flag.value_parser(PossibleValuesParser::new(choices)),
         kind => flag.value_parser(move |text: &str| kind.parse(text).map(|_| text.to_owned())),

@@ -9,8 +9,7 @@ use clap::Args;
 
 use super::console;
 use super::errors::usage_error;
-use super::flags::DEFAULT_DATABASE;
-use super::flags::{self, Grouping, Selection};
+use super::flags::{self, DEFAULT_DATABASE, Grouping, Selection};
 use super::new_file::{NewFile, refuse_database};
 use crate::analysis::selection::clock::MetricRequest;
 use crate::page;
@@ -57,16 +56,12 @@ impl Report {
             return Err(usage_error("--output names the database itself"));
         }
         refuse_database(&self.output)?;
-        let Self { base, new, metric, better, over, .. } = self;
+        let Self { base, new, over, .. } = self;
+        let metric = MetricRequest { name: self.metric, better: self.better };
+        let timeout = self.timeout.map(|timeout| timeout.as_secs_f64());
         let is_default = database.path == Path::new(DEFAULT_DATABASE);
-        let request = page::Request {
-            base,
-            new,
-            metric: MetricRequest { name: metric, better },
-            over,
-            timeout: self.timeout.map(|timeout| timeout.as_secs_f64()),
-            database: (!is_default).then(|| database.path.to_string_lossy().into_owned()),
-        };
+        let database = (!is_default).then(|| database.path.to_string_lossy().into_owned());
+        let request = page::Request { base, new, metric, over, timeout, database };
         let page = page::make(&session, &self.grouping.apply(self.selection.options()), &request)?;
         NewFile::write(&self.output, |mut file| Ok(file.write_all(page.as_bytes())?))?
             .put_in_place()?;

@@ -13,13 +13,7 @@ use crate::sql::schema::{self, Description};
 #[command(after_help = "Example:\n  hotspotdb schema")]
 pub struct Schema {
     #[command(flatten)]
-    output: Output,
-}
-
-impl Schema {
-    pub fn run(self) -> Result<()> {
-        print(self.output.format)
-    }
+    pub output: Output,
 }
 
 /// For people it is an outline, since a table would cut the explanations short.

@@ -1,8 +1,9 @@
 //! `hotspotdb shell`
 
+use std::collections::BTreeSet;
 use std::io::IsTerminal;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use clap::Args;
 use rustyline::completion::Completer;
 use rustyline::error::ReadlineError;
@@ -12,7 +13,7 @@ use rustyline::{CompletionType, Config, Editor};
 use super::errors::AlreadyReported;
 use super::exit_status::report_failure;
 use super::flags::TextOutput;
-use super::{console, query, question_flags};
+use super::{console, query};
 use crate::output::Format;
 use crate::sql::question::Question;
 use crate::sql::{Options, Session, catalogue, schema, split_statement};
@@ -35,18 +36,14 @@ pub struct Shell {
 
 impl Shell {
     pub fn run(self, database: &Database) -> Result<()> {
-        let mut state = State {
-            session: Session::open(database)?,
-            format: self.output.format,
-            pending: String::new(),
-        };
+        let session = Session::open(database)?;
+        let mut state = State { session, format: self.output.format, pending: String::new() };
         let mut editor: Editor<Words, DefaultHistory> =
             Editor::with_config(Config::builder().completion_type(CompletionType::List).build())?;
         editor.set_helper(Some(Words::of(&state.session)));
         let is_interactive = std::io::stdin().is_terminal();
-        let history = std::env::home_dir()
-            .filter(|_| is_interactive)
-            .map(|home| home.join(".hotspotdb_history"));
+        let home = std::env::home_dir().filter(|_| is_interactive);
+        let history = home.map(|home| home.join(".hotspotdb_history"));
         // A history file that cannot be used is no reason to refuse to start.
         history.as_ref().inspect(|file| drop(editor.load_history(file)));
         if is_interactive {
@@ -54,19 +51,16 @@ impl Shell {
         }
         let (mut history_entry, mut has_failed) = (Vec::new(), false);
         loop {
-            let prompt = if state.pending.is_empty() { "hotspotdb> " } else { "       ... " };
+            let is_at_start = state.pending.is_empty();
+            let prompt = if is_at_start { "hotspotdb> " } else { "       ... " };
             let (line, is_last) = match editor.readline(if is_interactive { prompt } else { "" }) {
-                Ok(line)
-                    if state.pending.is_empty() && [".quit", ".exit"].contains(&line.trim()) =>
-                {
-                    break;
-                }
+                Ok(line) if is_at_start && [".quit", ".exit"].contains(&line.trim()) => break,
                 Ok(line) => (line, false),
                 Err(ReadlineError::Interrupted) => {
                     (state.pending, history_entry) = Default::default();
                     continue;
                 }
-                Err(ReadlineError::Eof) if state.pending.is_empty() => break,
+                Err(ReadlineError::Eof) if is_at_start => break,
                 Err(ReadlineError::Eof) => (";".to_owned(), true),
                 Err(error) => return Err(error.into()),
             };
@@ -101,7 +95,8 @@ impl State {
         let first_word = command.split_whitespace().next().unwrap_or_default();
         if self.pending.is_empty() {
             if let Some(question) = catalogue::find(first_word) {
-                return self.ask(question, command);
+                let words = shlex::split(command).context("a quote is not closed")?;
+                return query::ask(&self.session, question, words, self.format);
             }
             if first_word.starts_with('.') {
                 return self.run_command(first_word, command[first_word.len()..].trim());
@@ -112,12 +107,8 @@ impl State {
         }
         let mut text = std::mem::take(&mut self.pending) + line + "\n";
         while let Some((statement, rest)) = split_statement(&text) {
-            query::answer(
-                &self.session,
-                &Question { text: statement.to_owned(), ..Question::default() },
-                &Options::default(),
-                self.format,
-            )?;
+            let question = Question { text: statement.to_owned(), ..Question::default() };
+            query::answer(&self.session, &question, &Options::default(), self.format)?;
             text = rest.to_owned();
         }
         if !text.trim().is_empty() && !text.trim().starts_with("--") {
@@ -126,29 +117,12 @@ impl State {
         Ok(())
     }
 
-    fn ask(&self, question: &Question, command: &str) -> Result<()> {
-        let words = shlex::split(command).ok_or_else(|| anyhow!("a quote is not closed"))?;
-        let matches = question_flags::command(question).try_get_matches_from(words)?;
-        match question_flags::shown_sql(&matches, question) {
-            Some(sql) => console::with_output(|out| Ok(out.write_all(sql.as_bytes())?)),
-            None => query::answer(
-                &self.session,
-                question,
-                &question_flags::options(&matches, question)?,
-                self.format,
-            ),
-        }
-    }
-
     fn run_command(&mut self, command: &str, argument: &str) -> Result<()> {
         match command {
             ".questions" => return console::print(self.format, query::questions()),
             ".schema" => return super::schema::print(self.format),
-            ".format" => {
-                self.format = Format::named(argument).ok_or_else(|| {
-                    anyhow!(unknown("format", argument, &Format::NAMED.map(|(name, _)| name)))
-                })?
-            }
+            ".format" if let Some(format) = Format::named(argument) => self.format = format,
+            ".format" => bail!(unknown("format", argument, &Format::NAMED.map(|(name, _)| name))),
             ".help" => console::say(HELP),
             _ => bail!(unknown("command", command, &COMMANDS)),
         }
@@ -157,7 +131,7 @@ impl State {
 }
 
 /// What Tab completes.
-struct Words(Vec<String>);
+struct Words(BTreeSet<String>);
 
 impl Words {
     fn of(session: &Session) -> Self {
@@ -165,9 +139,7 @@ impl Words {
         let mut words =
             [commands, schema::table_names(), schema::column_names(), session.names()].concat();
         words.retain(|word| !word.contains(crate::output::text::is_unsafe));
-        words.sort();
-        words.dedup();
-        Self(words)
+        Self(words.into_iter().collect())
     }
 }
 
@@ -181,23 +153,12 @@ impl Completer for Words {
         _: &rustyline::Context<'_>,
     ) -> rustyline::Result<(usize, Vec<String>)> {
         let typed = &line[..position];
+        let is_in_name = |character: char| character.is_alphanumeric() || character == '_';
         let is_command = !typed.contains(' ');
-        let start = if is_command {
-            0
-        } else {
-            typed
-                .trim_end_matches(|character: char| character.is_alphanumeric() || character == '_')
-                .len()
-        };
+        let start = if is_command { 0 } else { typed.trim_end_matches(is_in_name).len() };
         let prefix = typed[start..].to_lowercase();
-        Ok((
-            start,
-            self.0
-                .iter()
-                .filter(|word| word.to_lowercase().starts_with(&prefix))
-                .cloned()
-                .collect(),
-        ))
+        let candidates = self.0.iter().filter(|word| word.to_lowercase().starts_with(&prefix));
+        Ok((start, candidates.cloned().collect()))
     }
 }
 

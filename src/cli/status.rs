@@ -30,11 +30,10 @@ impl Status {
     pub fn run(self, database: &Database) -> Result<()> {
         let session = Session::open(database)?;
         let answer = match self.runs {
-            Some(path) => session.unfinished(
-                sheets::read_run_table(&path, &self.run_columns.into())
-                    .map_err(|error| anyhow!(error.in_file(&path)))?
-                    .rows,
-            )?,
+            Some(path) => {
+                let table = sheets::read_run_table(&path, &self.run_columns.into());
+                session.unfinished(table.map_err(|error| anyhow!(error.in_file(&path)))?.rows)?
+            }
             None => session.status(count_outdated(&session)?)?,
         };
         console::print(self.output.format, answer)

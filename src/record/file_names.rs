@@ -10,43 +10,32 @@ pub const PROFILER_LOG: &str = ".log";
 /// The input and the output of a watcher that a profiler starts.
 pub const WATCHER_TASK: &str = ".task";
 pub const WATCHER_OUTCOME: &str = ".outcome";
+/// A run has these only while it is being made.
+pub const TEMPORARY: [&str; 3] = [PROFILER_LOG, WATCHER_TASK, WATCHER_OUTCOME];
+/// The raw recordings, which a run keeps only with `--keep-raw` or after a failure.
+pub const RAW: [&str; 2] = [PERF_RECORDING, VTUNE_PREFIX];
 pub const VTUNE_REPORTS: [&str; 4] = ["summary", "hotspots", "hw-events", "top-down"];
 
 pub fn vtune_report(kind: &str) -> String {
     format!("{VTUNE_PREFIX}-{kind}.csv")
 }
 
-/// Whether `profiler` writes a file or folder of this name. `None` stands for any profiler.
-pub fn is_of_profiler(profiler: Option<&str>, name: &str) -> bool {
-    let is_numbered = |prefix: &&str| {
-        let numbers = name.strip_prefix(*prefix);
-        numbers
-            .is_some_and(|numbers| numbers.split('.').all(|number| number.parse::<u64>().is_ok()))
-    };
-    let writers = [
-        ("perf", [PERF_REPORT, PERF_LINES, PERF_RECORDING, stacks::NAME].contains(&name)),
-        (
-            "vtune",
-            name == VTUNE_PREFIX || VTUNE_REPORTS.iter().any(|kind| vtune_report(kind) == name),
-        ),
-        ("callgrind", [CALLGRIND_DUMP, CALLGRIND_LOG].iter().any(is_numbered)),
-    ];
-    writers
-        .into_iter()
-        .any(|(writer, writes)| writes && profiler.is_none_or(|profiler| profiler == writer))
+/// The profiler that writes a file or folder of this name.
+pub fn profiler_of(name: &str) -> Option<&'static str> {
+    let are_numbers = |text: &str| text.split('.').all(|number| number.parse::<u64>().is_ok());
+    let is_numbered = |prefix: &str| name.strip_prefix(prefix).is_some_and(are_numbers);
+    match name {
+        PERF_REPORT | PERF_LINES | PERF_RECORDING | stacks::NAME => Some("perf"),
+        VTUNE_PREFIX => Some("vtune"),
+        _ if VTUNE_REPORTS.iter().any(|kind| vtune_report(kind) == name) => Some("vtune"),
+        _ => (is_numbered(CALLGRIND_DUMP) || is_numbered(CALLGRIND_LOG)).then_some("callgrind"),
+    }
 }
 
 pub fn is_of_run(profiler: &str, name: &str) -> bool {
-    OF_EVERY_RUN.contains(&name) || is_of_profiler(Some(profiler), name)
+    OF_EVERY_RUN.contains(&name) || profiler_of(name) == Some(profiler)
 }
 
 pub fn is_of_unfinished_run(name: &str) -> bool {
-    OF_EVERY_RUN.contains(&name)
-        || [PROFILER_LOG, WATCHER_TASK, WATCHER_OUTCOME].contains(&name)
-        || is_of_profiler(None, name)
-}
-
-/// Whether it is a raw recording, which a run keeps only with `--keep-raw` or after a failure.
-pub fn is_raw(name: &str) -> bool {
-    [PERF_RECORDING, VTUNE_PREFIX].contains(&name)
+    OF_EVERY_RUN.contains(&name) || TEMPORARY.contains(&name) || profiler_of(name).is_some()
 }

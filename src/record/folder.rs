@@ -1,32 +1,27 @@
 //! The output folder, `CONFIG/INSTANCE/REPEAT`. A run is made elsewhere, and renamed into place.
+//! The other files and folders there have hidden names, which `ingest` skips.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use itertools::Itertools;
 use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, fcntl};
 use nix::libc;
 use serde::{Deserialize, Serialize};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::file_names;
+use super::files::{cannot_write, not_ours};
 use super::run_folder::RunFolder;
 use super::work_folder::WorkFolder;
-use super::writing::{cannot_write, not_ours};
 use crate::campaign::run::RunKey;
 use crate::readers::recorded::is_folder_data;
 use crate::readers::recorded::layout::folder_name;
 use crate::readers::recorded::run_file::{self, RunFile, Setup};
 use crate::readers::{self, is_unfinished};
-
-/// `ingest` skips these, as it does all hidden names.
-const LOCKS: &str = ".lock";
-const UNFINISHED: &str = ".unfinished";
-const REPLACED: &str = ".replaced";
-const REPLACING: &str = ".replacing";
-const SLURM: &str = ".slurm";
 
 /// A shorter run is quicker to repeat after a power cut than to sync.
 const SYNCED_FROM_SECONDS: f64 = 1.0;
@@ -37,9 +32,7 @@ pub struct Folder {
 }
 
 /// One byte of the lock file. The kernel frees it when this is dropped or its process dies.
-pub struct Lock {
-    _file: File,
-}
+pub type Lock = File;
 
 fn subfolders(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let entries = folder.read_dir().into_iter().flatten().flatten();
@@ -61,31 +54,26 @@ impl Folder {
     }
 
     pub fn of_slurm(&self) -> PathBuf {
-        self.path.join(SLURM)
+        self.path.join(".slurm")
     }
 
     pub fn of_replaced(&self) -> PathBuf {
-        self.path.join(REPLACED)
+        self.path.join(".replaced")
     }
 
     pub fn of_unfinished(&self) -> PathBuf {
-        self.path.join(UNFINISHED)
+        self.path.join(".unfinished")
     }
 
     pub fn of_replacement(&self, config: &str) -> PathBuf {
-        self.path.join(REPLACING).join(folder_name(config) + ".json")
+        self.path.join(".replacing").join(folder_name(config) + ".json")
     }
 
     /// Leaves out copies that the user has made under other names.
-    fn runs_of(&self, config: &str) -> impl Iterator<Item = RunFile> {
-        let in_its_place = |path: PathBuf| {
+    pub fn runs_of(&self, config: &str) -> impl Iterator<Item = RunFile> {
+        run_folders(&self.of_config(config)).filter_map(|path| {
             RunFile::read(&path).ok().filter(|file| self.of_run(&file.key()) == path)
-        };
-        run_folders(&self.of_config(config)).filter_map(in_its_place)
-    }
-
-    pub fn any_run_of(&self, config: &str) -> Option<RunFile> {
-        self.runs_of(config).next()
+        })
     }
 
     /// Refuses to replace the runs in a folder that has other files and no run.
@@ -94,13 +82,9 @@ impl Folder {
         if run_folders(&path).any(|run| RunFolder::find(&run).is_some()) {
             return Ok(());
         }
-        match WalkDir::new(&path).into_iter().flatten().find(|entry| !entry.path().is_dir()) {
-            Some(file) => Err(not_ours(
-                &path,
-                &format!("it holds {}, and no run to replace", file.path().display()),
-            )),
-            None => Ok(()),
-        }
+        let mut entries = WalkDir::new(&path).into_iter().flatten().map(DirEntry::into_path);
+        let Some(file) = entries.find(|entry| !entry.is_dir()) else { return Ok(()) };
+        Err(not_ours(&path, &format!("it holds {}, and no run to replace", file.display())))
     }
 
     /// Refuses a new execution of `run` if it would overwrite someone else's file, or load with it.
@@ -108,11 +92,10 @@ impl Folder {
         let path = self.of_run(run);
         let is_needed = |name: &str| {
             file_names::is_of_run(setup.profiler_name(), name)
-                && (keeps_raw || !file_names::is_raw(name))
+                && (keeps_raw || !file_names::RAW.contains(&name))
         };
-        let foreign =
-            RunFolder::find_replaceable(&path, is_needed)?.map(|folder| folder.foreign_entries());
-        let is_loaded_with_run = |name: &&String| {
+        let Some(earlier) = RunFolder::find_replaceable(&path, is_needed)? else { return Ok(()) };
+        let is_loaded_with_run = |name: &String| {
             let file = path.join(name);
             !name.contains('/')
                 && !is_unfinished(name)
@@ -120,13 +103,9 @@ impl Folder {
                 && file.is_file()
                 && readers::reader_of(&file).is_some()
         };
-        match foreign.iter().flatten().find(is_loaded_with_run) {
-            Some(name) => Err(not_ours(
-                &path.join(name),
-                "it is a report of the earlier execution, and would count as one of the new",
-            )),
-            None => Ok(()),
-        }
+        let cause = "it is a report of the earlier execution, and would count as one of the new";
+        let report = earlier.foreign_entries().into_iter().find(is_loaded_with_run);
+        report.map_or(Ok(()), |name| Err(not_ours(&path.join(name), cause)))
     }
 
     pub fn one_run_per_config_and_instance(&self) -> impl Iterator<Item = RunFile> {
@@ -152,7 +131,7 @@ impl Folder {
                 continue;
             }
             let _layout = self.lock_layout()?;
-            for path in run_folders(&config_folder).collect::<Vec<_>>() {
+            for path in run_folders(&config_folder).collect_vec() {
                 let target = RunFile::read(&path).ok().map(|file| self.of_run(&file.key()));
                 let vacant = target.filter(|target| !target.exists());
                 if let Some((run, target)) = RunFolder::find(&path).zip(vacant) {
@@ -166,7 +145,7 @@ impl Folder {
     }
 
     fn lock_byte(&self, byte: i64, waits: bool) -> Result<(Lock, nix::Result<()>)> {
-        let path = self.path.join(LOCKS);
+        let path = self.path.join(".lock");
         let file = File::options().create(true).append(true).open(&path);
         let file = file.map_err(|error| cannot_write(&path, error))?;
         let (l_type, l_whence) = (libc::F_WRLCK as _, libc::SEEK_SET as _);
@@ -174,7 +153,7 @@ impl Folder {
         let request =
             if waits { FcntlArg::F_OFD_SETLKW(&range) } else { FcntlArg::F_OFD_SETLK(&range) };
         let outcome = fcntl(&file, request).map(drop);
-        Ok((Lock { _file: file }, outcome))
+        Ok((file, outcome))
     }
 
     /// `None` if another process has locked the run. On a file system without locks both processes
@@ -194,15 +173,14 @@ impl Folder {
     pub fn retire(&self, config: &str, setup: &Setup) -> Result<()> {
         let retired = Self { path: self.of_replaced() };
         // Retired runs with this setup are from an earlier attempt, which was interrupted.
-        let older: Vec<_> = retired.runs_of(config).filter(|file| file.setup != *setup).collect();
-        for path in older.iter().map(|file| retired.of_run(&file.key())) {
+        for file in retired.runs_of(config).filter(|file| file.setup != *setup).collect_vec() {
+            let path = retired.of_run(&file.key());
             RunFolder::find(&path).map_or(Ok(()), RunFolder::remove)?;
             remove_empty_parent(&path);
         }
-        for run in self.runs_of(config).map(|file| file.key()).collect::<Vec<_>>() {
-            let path = self.of_run(&run);
-            RunFolder::find(&path)
-                .map_or(Ok(()), |folder| folder.move_to(&retired.of_run(&run)))?;
+        for run in self.runs_of(config).map(|file| file.key()).collect_vec() {
+            let (path, target) = (self.of_run(&run), retired.of_run(&run));
+            RunFolder::find(&path).map_or(Ok(()), |folder| folder.move_to(&target))?;
             remove_empty_parent(&path);
         }
         Ok(())

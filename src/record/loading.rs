@@ -73,8 +73,7 @@ impl<'l> Loader<'l> {
     }
 
     fn find_other_sources(&mut self, snapshot: &Snapshot) -> Result<()> {
-        let due: HashMap<RunKey, &Run> =
-            self.plan.due().map(|run| (self.plan.key(run), run)).collect();
+        let due: HashMap<_, _> = self.plan.due().map(|run| (self.plan.key(run), run)).collect();
         for (key, path) in snapshot.report_paths()? {
             let Some(run) = due.get(&key) else { continue };
             let folder = identity(&self.plan.settings.folder.of_run(&key));
@@ -84,10 +83,10 @@ impl<'l> Loader<'l> {
             // It is a report of the execution that is about to be replaced.
             let was_beside_run = Path::new(&path).starts_with(folder);
             // The folder was moved or copied here, with this run in it.
+            let source = path_of(&path);
+            let is_same_execution = |file: RunFile| Some(file.started) == run.earlier;
             let was_moved_here = run.earlier.is_some()
-                && (!path_of(&path).exists()
-                    || RunFile::read(&path_of(&path))
-                        .is_ok_and(|file| Some(file.started) == run.earlier));
+                && (!source.exists() || RunFile::read(&source).is_ok_and(is_same_execution));
             if !run.replaces && !was_moved_here && !was_beside_run {
                 bail!(
                     "{} already has the run {key}\n  cause: it was loaded from {path}\n  fix: add --config NAME to keep both, --replace to drop it, or --db FILE for another database",
@@ -101,8 +100,7 @@ impl<'l> Loader<'l> {
 
     /// How many stored runs `--replace` drops without making them again.
     pub fn dropped_runs(&self) -> usize {
-        let planned: HashSet<RunKey> =
-            self.plan.runs.iter().map(|run| self.plan.key(run)).collect();
+        let planned: HashSet<_> = self.plan.runs.iter().map(|run| self.plan.key(run)).collect();
         self.of_other_setups.values().flatten().filter(|key| !planned.contains(key)).count()
     }
 

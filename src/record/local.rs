@@ -9,8 +9,7 @@ use crossbeam_channel::{RecvTimeoutError, Sender};
 use nix::libc::{SIGINT, SIGTERM};
 
 use super::machine::pin_this_thread;
-use super::plan::{Plan, Run};
-use super::profilers::Collector;
+use super::plan::Run;
 use super::runner::{Claim, Runner};
 use super::stop::Stop;
 use super::watcher::End;
@@ -20,35 +19,29 @@ const TICK: Duration = Duration::from_millis(250);
 /// A job waits for the observer, whose work would disturb its next run, but not for a busy database.
 const MAX_WAIT_FOR_OBSERVER: Duration = Duration::from_secs(2);
 
-struct Ended<'p> {
-    run: &'p Run,
-    file: RunFile,
-    /// The job continues when this is dropped.
-    _waiting: Sender<()>,
-}
+/// A run and its result. Its job continues when the sender is dropped.
+type Ended<'p> = (&'p Run, RunFile, Sender<()>);
 
 /// `observe` gets each run as it ends, and `None` at each tick in between.
 pub fn run(
-    plan: &Plan,
-    collector: &dyn Collector,
+    runner: &Runner<'_>,
     cpus_of_jobs: &[Vec<usize>],
     stop: &Stop,
     mut observe: impl FnMut(Option<(&Run, &RunFile)>),
 ) -> Result<()> {
-    let (runner, queue) = (Runner::new(plan, collector), Mutex::new(plan.due().collect()));
+    let queue = &Mutex::new(runner.plan.due().collect());
     let (sender, ended) = crossbeam_channel::unbounded();
     std::thread::scope(|scope| {
         let start = |cpus| {
-            let (runner, queue, sender) = (&runner, &queue, sender.clone());
-            scope.spawn(move || {
-                work(runner, queue, cpus, &sender, stop).inspect_err(|_| stop.request())
-            })
+            let sender = sender.clone();
+            let job = move || work(runner, queue, cpus, &sender, stop);
+            scope.spawn(move || job().inspect_err(|_| stop.request()))
         };
         let jobs: Vec<_> = cpus_of_jobs.iter().map(Vec::as_slice).map(start).collect();
         drop(sender);
         loop {
             match ended.recv_timeout(TICK) {
-                Ok(Ended { run, file, _waiting }) => observe(Some((run, &file))),
+                Ok((run, file, _waiting)) => observe(Some((run, &file))),
                 Err(RecvTimeoutError::Timeout) => observe(None),
                 Err(RecvTimeoutError::Disconnected) => break,
             }
@@ -86,17 +79,14 @@ fn work<'p>(
                 if matches!(measured.outcome.end, End::Stopped | End::Signalled(SIGTERM | SIGINT)) {
                     std::thread::sleep(TICK * u32::from(!stop.is_requested()));
                 }
-                match stop.is_requested() {
-                    true => None,
-                    false => runner.keep(run, measured, stop)?,
-                }
+                if stop.is_requested() { None } else { runner.keep(run, measured, stop)? }
             }
         };
         busy_in_a_row = 0;
         match file {
             Some(file) => {
                 let (waiting, released) = crossbeam_channel::bounded(0);
-                drop(sender.send(Ended { run, file, _waiting: waiting }));
+                drop(sender.send((run, file, waiting)));
                 let _ = released.recv_timeout(MAX_WAIT_FOR_OBSERVER);
             }
             None if stop.is_requested() => {}

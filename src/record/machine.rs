@@ -10,8 +10,11 @@ use crate::readers::recorded::run_file::tags_with_values;
 
 const THIS_THREAD: Pid = Pid::from_raw(0);
 
+pub fn host() -> Option<String> {
+    nix::unistd::gethostname().ok().map(|name| name.to_string_lossy().into_owned())
+}
+
 pub fn tags() -> Tags {
-    let host = nix::unistd::gethostname().ok().map(|name| name.to_string_lossy().into_owned());
     let listing = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
     let field = |name: &str| {
         let mut fields = listing.lines().filter_map(|line| line.split_once(':'));
@@ -20,7 +23,7 @@ pub fn tags() -> Tags {
     // ARM kernels give only numbers, and POWER ones call the model `cpu`.
     let of_arm = || Some(format!("ARM {} {}", field("CPU implementer")?, field("CPU part")?));
     let cpu = field("model name").or_else(|| field("cpu")).or_else(of_arm);
-    tags_with_values([("host", host), ("cpu", cpu)])
+    tags_with_values([("host", host()), ("cpu", cpu)])
 }
 
 /// The logical CPUs that this process may use.

@@ -2,6 +2,7 @@
 
 mod config;
 mod file_names;
+pub mod files;
 pub mod folder;
 mod instances;
 pub mod loading;
@@ -16,7 +17,7 @@ mod program;
 mod replacement;
 pub mod results;
 mod run_folder;
-mod runner;
+pub mod runner;
 pub mod settings;
 pub mod slurm;
 pub mod stop;
@@ -24,4 +25,3 @@ pub mod template;
 pub mod warning;
 pub mod watcher;
 mod work_folder;
-mod writing;

@@ -8,14 +8,13 @@ use nix::sys::time::TimeValLike;
 
 use super::machine::allowed_cpus;
 use super::warning::RecordWarning;
-use crate::wording::{count, rough_percent};
 
 /// The kernel counts in hundredths of a second, so a shorter time says little.
 const MIN_SECONDS: f64 = 2.0;
 /// As a fraction of the cores that the runs may use.
 const TOLERATED_LOAD: f64 = 0.25;
 /// For the spread of the repeats: slowest / fastest - 1.
-const TOLERATED_SPREAD: f64 = 0.2;
+pub const TOLERATED_SPREAD: f64 = 0.2;
 const NEGLIGIBLE_SECONDS: f64 = 0.01;
 
 /// The CPU time that other processes have used since this value was created.
@@ -57,7 +56,7 @@ impl OtherLoad {
 }
 
 /// Each of `repeats` is the elapsed times of one instance and config, in order.
-pub fn spread_warning(repeats: &[Vec<f64>]) -> Option<String> {
+pub fn spread_warning(repeats: &[Vec<f64>]) -> Option<RecordWarning> {
     let spread = |times: &[f64]| {
         let (least, most) = times.iter().copied().minmax().into_option()?;
         Some(most / least - 1.0)
@@ -71,21 +70,12 @@ pub fn spread_warning(repeats: &[Vec<f64>]) -> Option<String> {
     let is_cold =
         |times: &[f64]| times.len() > 2 && spread(&times[1..]).is_none() && times[0] > times[1];
     let cold_starts = wide.iter().filter(|(_, times)| is_cold(times)).count();
-    let (cause, fix) = match 2 * cold_starts > wide.len() {
-        true => ("the first repeat is the slow one, as when caches are cold", "add --warmup 1"),
-        false => (
-            "the machine is noisy, or the program's work varies",
-            "use a quiet machine and fewer --jobs, or more --repeats",
-        ),
-    };
-    let widest = wide.iter().map(|(spread, _)| *spread).fold(0.0, f64::max);
-    Some(format!(
-        "repeats differ by up to {} in elapsed time, and by more than {} in {} of {}\n  cause: {cause}\n  fix: {fix}",
-        rough_percent(widest),
-        rough_percent(TOLERATED_SPREAD),
-        wide.len(),
-        count(repeated.len(), "case")
-    ))
+    Some(RecordWarning::RepeatsDiffer {
+        widest_spread: wide.iter().map(|(spread, _)| *spread).fold(0.0, f64::max),
+        wide_cases: wide.len(),
+        cases: repeated.len(),
+        starts_cold: 2 * cold_starts > wide.len(),
+    })
 }
 
 #[cfg(test)]
@@ -94,9 +84,13 @@ mod tests {
 
     #[test]
     fn a_wide_spread_is_told_from_a_cold_start() {
-        assert_eq!(spread_warning(&[vec![1.0, 1.1, 1.05], vec![0.001, 0.004], vec![9.0]]), None);
-        assert!(spread_warning(&[vec![2.0, 1.0, 1.05]]).unwrap().contains("--warmup"));
-        let noisy = spread_warning(&[vec![1.0, 1.5, 1.0], vec![1.0, 1.0]]).unwrap();
-        assert!(noisy.contains("up to 50%") && noisy.contains("1 of 2 cases"), "{noisy}");
+        use RecordWarning::RepeatsDiffer;
+        assert!(spread_warning(&[vec![1.0, 1.1, 1.05], vec![0.001, 0.004], vec![9.0]]).is_none());
+        let cold = spread_warning(&[vec![2.0, 1.0, 1.05]]);
+        assert!(matches!(cold, Some(RepeatsDiffer { starts_cold: true, .. })));
+        assert!(matches!(
+            spread_warning(&[vec![1.0, 1.5, 1.0], vec![1.0, 1.0]]),
+            Some(RepeatsDiffer { widest_spread: 0.5, wide_cases: 1, cases: 2, starts_cold: false })
+        ));
     }
 }

@@ -6,9 +6,8 @@ use std::path::Path;
 
 use aho_corasick::AhoCorasick;
 use anyhow::Result;
-use itertools::Itertools;
 
-use super::writing::rewrite;
+use super::files::{names_in, rewrite};
 use crate::command_line::Secrets;
 use crate::readers::recorded::output::{STDERR, STDOUT};
 use crate::readers::recorded::{CALLGRIND_DUMP, CALLGRIND_LOG};
@@ -16,14 +15,12 @@ use crate::readers::recorded::{CALLGRIND_DUMP, CALLGRIND_LOG};
 pub fn mask_files(work: &Path, secrets: &Secrets) -> Result<()> {
     let (values, masks): (Vec<_>, Vec<_>) = secrets.replacements.iter().cloned().unzip();
     let finder = AhoCorasick::new(&values)?;
-    for entry in work.read_dir()?.collect_vec() {
-        let (name, path) =
-            entry.map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry.path()))?;
+    for name in names_in(work)? {
+        let path = work.join(&name);
         let is_output = [STDOUT, STDERR].contains(&&*name) || name.starts_with(CALLGRIND_LOG);
         if name.starts_with(CALLGRIND_DUMP) {
-            mask_callgrind_header(&path, |header| {
-                secrets.mask_command(&finder.replace_all(header, &masks))
-            })?;
+            let mask = |command: &str| secrets.mask_command(&finder.replace_all(command, &masks));
+            mask_callgrind_header(&path, mask)?;
         } else if is_output
             && !values.is_empty()
             && finder.stream_find_iter(File::open(&path)?).next().is_some()
@@ -48,10 +45,8 @@ fn mask_callgrind_header(dump: &Path, mask: impl Fn(&str) -> String) -> Result<(
         }
     }
     let header = String::from_utf8_lossy(&header);
-    let parts = header
-        .split_once("\ncmd:")
-        .and_then(|(before, after)| Some((before, after.rsplit_once("\npart:")?)));
-    let Some((before, (command, after))) = parts else { return Ok(()) };
+    let Some((before, from_command)) = header.split_once("\ncmd:") else { return Ok(()) };
+    let Some((command, after)) = from_command.rsplit_once("\npart:") else { return Ok(()) };
     let masked = mask(command);
     if masked == command {
         return Ok(());

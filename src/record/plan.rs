@@ -1,6 +1,7 @@
 //! The runs of one command, and their state in the output folder. Slurm's jobs read it as JSON.
 
 use anyhow::Result;
+use indexmap::IndexSet;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +10,7 @@ use super::instances::Instance;
 use super::replacement::Replacement;
 use super::results;
 use super::settings::Settings;
-use super::template::RunValues;
+use super::template::{INPUT, INSTANCE, REPEAT};
 use crate::campaign::run::RunKey;
 use crate::campaign::secrets::mask_recorded_run;
 use crate::command_line::{Secrets, shown};
@@ -42,12 +43,11 @@ pub struct Plan {
 impl Plan {
     /// Makes the output folder, and notes there what is to be replaced.
     pub fn prepare_folder(&self) -> Result<()> {
-        let folder = &self.settings.folder;
+        let Settings { folder, replace, .. } = &self.settings;
         folder.prepare()?;
         let _layout = folder.lock_layout()?;
         let runs = self.runs.iter().into_group_map_by(|run| run.config);
-        for (position, config) in self.configs.iter().enumerate().filter(|_| self.settings.replace)
-        {
+        for (position, config) in self.configs.iter().enumerate().filter(|_| *replace) {
             let new = || Replacement::new(&config.name, &config.setup);
             let mut replacement = config.replacement(folder).unwrap_or_else(new);
             for run in &runs[&position] {
@@ -62,9 +62,8 @@ impl Plan {
     /// abandoned a replacement.
     pub fn forget_ended_replacements(&self) -> Result<()> {
         let folder = &self.settings.folder;
-        for config in
-            self.configs.iter().filter(|config| folder.of_replacement(&config.name).exists())
-        {
+        let is_being_replaced = |config: &&Config| folder.of_replacement(&config.name).exists();
+        for config in self.configs.iter().filter(is_being_replaced) {
             let _layout = folder.lock_layout()?;
             let has_ended = |old: &Replacement| old.setup != config.setup || old.is_done(folder);
             if let Some(ended) = Replacement::read(folder, &config.name).filter(has_ended) {
@@ -88,9 +87,10 @@ impl Plan {
 
     pub fn words(&self, run: &Run) -> Vec<String> {
         let Instance { name, input } = &self.instances[run.instance];
-        let values =
-            RunValues { input: &input.path, instance: name, repeat: &run.repeat.to_string() };
-        self.settings.template.words(&self.configs[run.config].factors, Some(&values))
+        let of_run = [(INPUT, &input.path), (INSTANCE, name), (REPEAT, &run.repeat.to_string())];
+        let mut values = self.configs[run.config].factors.clone();
+        values.extend(of_run.map(|(placeholder, value)| (placeholder.to_owned(), value.clone())));
+        self.settings.template.words(&values)
     }
 
     /// The run's command and factors, as they are stored.
@@ -128,16 +128,11 @@ impl Plan {
 
     /// The plan of these runs alone.
     pub fn part(&self, runs: &[&Run]) -> Self {
-        let used: indexmap::IndexSet<usize> = runs.iter().map(|run| run.instance).collect();
-        let renumbered = |run: &&Run| Run {
-            instance: used.get_index_of(&run.instance).unwrap_or_default(),
-            ..(*run).clone()
-        };
-        Self {
-            settings: self.settings.clone(),
-            configs: self.configs.clone(),
-            instances: used.iter().map(|position| self.instances[*position].clone()).collect(),
-            runs: runs.iter().map(renumbered).collect(),
-        }
+        let mut used = IndexSet::new();
+        let renumbered =
+            |run: &Run| Run { instance: used.insert_full(run.instance).0, ..run.clone() };
+        let runs = runs.iter().copied().map(renumbered).collect();
+        let instances = used.iter().map(|position| self.instances[*position].clone()).collect();
+        Self { settings: self.settings.clone(), configs: self.configs.clone(), instances, runs }
     }
 }

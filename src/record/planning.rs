@@ -1,16 +1,18 @@
 //! Decides which runs a command asks for, in what order, and which of them are still to be made.
 
+use std::iter::repeat;
+
 use anyhow::{Result, bail};
 use itertools::Itertools;
 
 use super::config::Config;
+use super::files::not_ours;
 use super::folder::Folder;
 use super::plan::{Plan, Run};
 use super::program::{self, HashCache};
 use super::replacement::Replacement;
 use super::settings::Settings;
 use super::warning::RecordWarning;
-use super::writing::not_ours;
 use super::{instances, results};
 use crate::campaign::run::{RunKey, STATUS_OK};
 use crate::profile::report::Tags;
@@ -44,10 +46,9 @@ pub fn plan(request: Request, warnings: &mut Vec<RecordWarning>) -> Result<Plan>
     if !changed.is_empty() && !settings.replace {
         warnings.push(RecordWarning::InputsChanged { paths: changed });
     }
+    let order = interleaved(configs.len(), instances.len(), request.repeats);
     let mut plan = Plan { settings, configs, instances, runs: Vec::new() };
-    for (config, instance, repeat) in
-        interleaved(plan.configs.len(), plan.instances.len(), request.repeats)
-    {
+    for (config, instance, repeat) in order {
         let mut run =
             Run { config, instance, repeat, earlier: None, is_due: true, replaces: false };
         let (key, setup, settings) = (plan.key(&run), &plan.configs[config].setup, &plan.settings);
@@ -78,9 +79,8 @@ pub fn plan(request: Request, warnings: &mut Vec<RecordWarning>) -> Result<Plan>
 }
 
 fn configs(request: &Request) -> Result<Vec<Config>> {
-    let choices = request.factors.iter();
     let choices =
-        choices.map(|(name, values)| values.iter().map(|value| (name.clone(), value.clone())));
+        request.factors.iter().map(|(name, values)| repeat(name.clone()).zip(values.clone()));
     let mut hashes = HashCache::default();
     let config = |tags| Config::new(request.config.clone(), tags, &request.settings, &mut hashes);
     choices.multi_cartesian_product().map(Tags::from_iter).map(config).collect()
@@ -93,7 +93,7 @@ fn check_against_folder(config: &mut Config, settings: &Settings) -> Result<Opti
     config.replaces = settings.replace || interrupted.is_some();
     if settings.replace {
         folder.check_replaceable(&config.name)?;
-    } else if let Some(other) = folder.any_run_of(&config.name).filter(|_| !config.replaces) {
+    } else if let Some(other) = folder.runs_of(&config.name).next().filter(|_| !config.replaces) {
         config.check_same(&other.setup, folder.path.display())?;
     }
     Ok(interrupted)
@@ -144,14 +144,10 @@ mod tests {
     fn over_an_even_number_of_repeats_every_config_has_the_same_mean_position() {
         for (configs, instances, repeats) in itertools::iproduct!(1..6, 1..5, [2, 4, 10]) {
             let order = interleaved(configs, instances, repeats).collect_vec();
-            assert!(
-                order.iter().all_unique() && order.len() == configs * instances * repeats as usize
-            );
-            let positions = order
-                .iter()
-                .enumerate()
-                .map(|(at, &(config, instance, _))| ((instance, config), at));
-            let sums = positions.into_grouping_map().sum();
+            assert!(order.iter().all_unique());
+            assert_eq!(order.len(), configs * instances * repeats as usize);
+            let cases = order.iter().map(|&(config, instance, _)| (instance, config));
+            let sums = cases.zip(0_usize..).into_grouping_map().sum();
             for instance in 0..instances {
                 assert!((0..configs).map(|config| sums[&(instance, config)]).all_equal());
             }

@@ -26,7 +26,7 @@ pub struct Program {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-struct ProgramFile {
+pub struct ProgramFile {
     path: PathBuf,
     /// The size and the time of modification.
     stamp: Option<(u64, SystemTime)>,
@@ -34,10 +34,7 @@ struct ProgramFile {
 }
 
 /// The files that have been hashed so far, since most configs use the same files.
-#[derive(Default)]
-pub struct HashCache {
-    files: HashMap<PathBuf, ProgramFile>,
-}
+pub type HashCache = HashMap<PathBuf, ProgramFile>;
 
 /// The file that a shell would run for `word`.
 pub fn find(word: &str) -> Result<PathBuf> {
@@ -54,27 +51,26 @@ pub fn find(word: &str) -> Result<PathBuf> {
 
 pub fn cannot_start(word: &str, errno: Errno) -> Error {
     let (is_path, exists) = (word.contains('/'), Path::new(word).is_file());
-    let (cause, fix) = match errno {
+    let (cause, fix): (&str, &str) = match errno {
         Errno::ENOENT if is_path && exists || which::which(word).is_ok() => (
             "its interpreter or its loader is missing",
-            "check its #! line, which must not end in a carriage return".to_owned(),
+            "check its #! line, which must not end in a carriage return",
         ),
-        Errno::ENOENT if exists => ("it is not on the PATH", format!("write ./{word}")),
+        Errno::ENOENT if exists => ("it is not on the PATH", &format!("write ./{word}")),
         Errno::ENOENT if word.contains([' ', '=']) => (
             "there is no such program, and no shell reads the command",
-            "give each argument as a word of its own, set variables with `env A=1`, or use `sh -c`"
-                .to_owned(),
+            "give each argument as a word of its own, set variables with `env A=1`, or use `sh -c`",
         ),
         Errno::ENOENT if word.contains('{') => {
-            ("there is no such program", "give each {NAME} in it a --param NAME=VALUE".to_owned())
+            ("there is no such program", "give each {NAME} in it a --param NAME=VALUE")
         }
-        Errno::ENOENT => ("there is no such program", "check its path, or build it".to_owned()),
-        Errno::EACCES => ("it may not be executed", format!("chmod +x {word}")),
+        Errno::ENOENT => ("there is no such program", "check its path, or build it"),
+        Errno::EACCES => ("it may not be executed", &format!("chmod +x {word}")),
         Errno::ENOEXEC => (
             "it is neither a script with a #! line nor a program for this machine",
-            format!("put its interpreter before it, as in `sh {word}`"),
+            &format!("put its interpreter before it, as in `sh {word}`"),
         ),
-        other => (other.desc(), "check its path and its arguments".to_owned()),
+        other => (other.desc(), "check its path and its arguments"),
     };
     anyhow!(mask_text(&format!("cannot start {word}\n  cause: {cause}\n  fix: {fix}")))
 }
@@ -89,9 +85,9 @@ impl Program {
         let others =
             arguments.map(|(_, word)| PathBuf::from(word)).filter(|path| is_runnable(path));
         let read = |path: PathBuf| {
-            let known = cache.files.get(&path).cloned();
+            let known = cache.get(&path).cloned();
             let file = known.map_or_else(|| ProgramFile::read(path.clone()), Ok)?;
-            anyhow::Ok(cache.files.entry(path).or_insert(file).clone())
+            anyhow::Ok(cache.entry(path).or_insert(file).clone())
         };
         Ok(Self { files: program.into_iter().chain(others).map(read).try_collect()? })
     }

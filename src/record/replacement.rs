@@ -7,8 +7,8 @@ use std::fs;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::files::{cannot_write, not_ours, read_json, write_json};
 use super::folder::Folder;
-use super::writing::{cannot_write, not_ours, write_json};
 use crate::campaign::run::RunKey;
 use crate::readers::recorded::run_file::{RunFile, Setup};
 
@@ -27,7 +27,7 @@ impl Replacement {
     }
 
     pub fn read(folder: &Folder, config: &str) -> Option<Self> {
-        serde_json::from_slice(&fs::read(folder.of_replacement(config)).ok()?).ok()
+        read_json(&folder.of_replacement(config)).ok()
     }
 
     pub fn add(&mut self, run: RunKey, started: Option<String>) {
@@ -52,17 +52,15 @@ impl Replacement {
     }
 
     pub fn is_done(&self, folder: &Folder) -> bool {
-        let mut runs = self.outdated.iter().flat_map(|(instance, repeats)| {
-            repeats.keys().map(|repeat| RunKey {
-                instance: instance.clone(),
-                config: self.config.clone(),
-                repeat: repeat.clone(),
-            })
-        });
-        runs.all(|run| {
+        let is_replaced = |instance: &str, repeat: &str| {
+            let config = self.config.clone();
+            let run = RunKey { instance: instance.into(), config, repeat: repeat.into() };
             let started = RunFile::read(&folder.of_run(&run)).ok().map(|file| file.started);
             !self.is_waiting_for(&run, started.as_deref())
-        })
+        };
+        self.outdated
+            .iter()
+            .all(|(name, repeats)| repeats.keys().all(|repeat| is_replaced(name, repeat)))
     }
 
     pub fn remove(self, folder: &Folder) {

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow};
 
+use super::files::write_json;
 use super::machine::allowed_cpus;
 use super::run_folder::RunFolder;
 use super::settings::Settings;
 use super::watcher::{End, Outcome};
-use super::writing::write_json;
 use crate::campaign::ending::{STATUS_FAILED, STATUS_MEMOUT, STATUS_TIMEOUT};
 use crate::campaign::run::STATUS_OK;
 use crate::input::error::{Diagnostic, InputError};
@@ -37,10 +37,9 @@ fn is_ok(code: i64, settings: &Settings) -> bool {
 /// The status under this command's `--ok-exit`, so that adding that flag needs no new run.
 pub fn status_now<'f>(file: &'f RunFile, settings: &Settings) -> &'f str {
     let has_exited_well = file.exit_code.is_some_and(|code| is_ok(code, settings));
-    match file.status == STATUS_FAILED && has_exited_well && !file.tags.contains_key(SIGNAL_TAG) {
-        true => STATUS_OK,
-        false => &file.status,
-    }
+    let is_failed_by_exit_code =
+        file.status == STATUS_FAILED && !file.tags.contains_key(SIGNAL_TAG);
+    if is_failed_by_exit_code && has_exited_well { STATUS_OK } else { &file.status }
 }
 
 pub fn warnings(outcome: &Outcome, settings: &Settings) -> impl Iterator<Item = Diagnostic> {
@@ -76,11 +75,10 @@ pub fn extract(folder: &Path, file: &mut RunFile, settings: &Settings) -> Result
     new.retain(|extraction| !file.extracted.contains_key(extraction.text()));
     let matches = output::search(folder, &new).map_err(|error| anyhow!(error.in_file(folder)))?;
     for (extraction, found) in new.iter().zip(matches) {
+        let fix = "repeat the command with only the number in the group; nothing is run again";
         let warning = |error: InputError| Diagnostic {
             what: format!("`{}` is left out: {}", extraction.name, error.diagnostic.what),
-            fix: Some(
-                "repeat the command with only the number in the group; nothing is run again".into(),
-            ),
+            fix: Some(fix.into()),
             ..*error.diagnostic
         };
         file.set_extracted(extraction, found.transpose().map_err(warning));

@@ -11,10 +11,9 @@ use anyhow::Result;
 use walkdir::{DirEntry, WalkDir};
 
 use super::file_names;
-use super::writing::{cannot_write, not_ours, write_json};
-use crate::readers::recorded::FILE_LIST;
-use crate::readers::recorded::OF_EVERY_RUN;
+use super::files::{cannot_write, not_ours, read_json, write_json};
 use crate::readers::recorded::run_file::{self, RunFile};
+use crate::readers::recorded::{FILE_LIST, OF_EVERY_RUN};
 
 pub struct RunFolder {
     path: PathBuf,
@@ -37,17 +36,15 @@ fn top_name(path: &str) -> &str {
 impl RunFolder {
     /// None if `record` did not make this folder.
     pub fn find(path: &Path) -> Option<Self> {
-        let listed = fs::read(path.join(FILE_LIST)).ok();
-        let listed = listed.and_then(|bytes| serde_json::from_slice(&bytes).ok());
-        Some(Self { written: listed.or_else(|| without_list(path))?, path: path.to_owned() })
+        let written = read_json(&path.join(FILE_LIST)).ok().or_else(|| without_list(path))?;
+        Some(Self { path: path.to_owned(), written })
     }
 
     /// A folder in which a run is being made. Only the profiler knows the names of its files in full.
     pub fn unfinished(path: &Path) -> Self {
         let names = entries(path).map(|(name, _)| name);
-        let written =
-            names.filter(|name| file_names::is_of_unfinished_run(top_name(name))).collect();
-        Self { path: path.to_owned(), written }
+        let written = names.filter(|name| file_names::is_of_unfinished_run(top_name(name)));
+        Self { path: path.to_owned(), written: written.collect() }
     }
 
     /// The files and folders that someone else put there.
@@ -149,13 +146,15 @@ fn without_list(folder: &Path) -> Option<BTreeSet<String>> {
     let profiler = run.as_ref().map(|run| run.setup.profiler_name());
     let is_of_profiler = |(name, entry): &(String, DirEntry)| {
         // A user's own recording keeps its time of modification when it is moved here.
-        let time = |file: &Metadata| match file_names::is_raw(top_name(name)) {
+        let time = |file: &Metadata| match file_names::RAW.contains(&top_name(name)) {
             true => (file.ctime(), file.ctime_nsec()),
             false => (file.mtime(), file.mtime_nsec()),
         };
         let is_older =
             || entry.path().symlink_metadata().is_ok_and(|file| time(&file) <= time(&run_file));
-        file_names::is_of_profiler(profiler, top_name(name))
+        // If the run's file is damaged, any profiler may have made the run.
+        file_names::profiler_of(top_name(name))
+            .is_some_and(|writer| profiler.is_none_or(|profiler| profiler == writer))
             && (entry.file_type().is_dir() || is_older())
     };
     let mut written: BTreeSet<_> =

@@ -10,14 +10,14 @@ use chrono::{SecondsFormat, Utc};
 use nix::errno::Errno;
 use nix::sys::signal::Signal;
 
+use super::files::write_json;
 use super::folder::{Folder, Lock};
 use super::plan::{Plan, Run};
-use super::profilers::Collector;
+use super::profilers::{Collector, Reporter};
 use super::run_folder::RunFolder;
 use super::stop::Stop;
 use super::watcher::{End, Outcome, Task};
 use super::work_folder::WorkFolder;
-use super::writing::write_json;
 use super::{machine, output_masks, program, results};
 use crate::profile::report::Tags;
 use crate::readers::recorded::output::{STDERR, STDOUT};
@@ -28,7 +28,7 @@ pub const SIGNAL_DELAY: Duration = Duration::from_secs(1);
 
 pub struct Runner<'p> {
     pub plan: &'p Plan,
-    collector: &'p dyn Collector,
+    collector: Box<dyn Collector>,
     machine: Tags,
     /// The job array that this process is a task of.
     pub slurm_array: Option<String>,
@@ -53,14 +53,11 @@ pub struct Measured {
 }
 
 impl<'p> Runner<'p> {
-    pub fn new(plan: &'p Plan, collector: &'p dyn Collector) -> Self {
-        Self {
-            plan,
-            collector,
-            machine: machine::tags(),
-            slurm_array: None,
-            warmed_up: Mutex::default(),
-        }
+    /// `runs_at_once` is the number of runs that share this machine.
+    pub fn new(plan: &'p Plan, runs_at_once: usize, stop: &Stop) -> Result<Self> {
+        let (collector, machine) =
+            (plan.settings.profiler.prepare(runs_at_once, stop)?, machine::tags());
+        Ok(Self { plan, collector, machine, slurm_array: None, warmed_up: Mutex::default() })
     }
 
     pub fn claim(&self, run: &Run) -> Result<Claim> {
@@ -87,10 +84,9 @@ impl<'p> Runner<'p> {
     fn warm_up(&self, run: &Run, stop: &Stop) -> Result<()> {
         let is_cold =
             self.warmed_up.lock().is_ok_and(|mut warm| warm.insert((run.config, run.instance)));
-        let nowhere = Path::new("/dev/null");
+        let (warm_up, nowhere) = (Run { repeat: 0, ..run.clone() }, Path::new("/dev/null"));
         for _ in (0..self.plan.settings.warmup).take_while(|_| is_cold) {
-            let outcome =
-                self.task(&Run { repeat: 0, ..run.clone() }, nowhere, nowhere)?.run(stop)?;
+            let outcome = self.task(&warm_up, nowhere, nowhere)?.run(stop)?;
             if !matches!(outcome.end, End::Exited(_)) {
                 break;
             }
@@ -132,27 +128,25 @@ impl<'p> Runner<'p> {
         if measured.outcome.end == End::Stopped {
             return Ok(None);
         }
-        let (settings, config, work) =
-            (&self.plan.settings, &self.plan.configs[run.config], &measured.work.path());
-        let mut file = self.describe(run, &measured);
-        let Some(reports) = self.collector.report(work, &measured.outcome, stop)? else {
+        let (settings, config) = (&self.plan.settings, &self.plan.configs[run.config]);
+        let work = &measured.work.path();
+        let mut reporter = Reporter::new(work, settings.profiler.keeps_raw(), stop);
+        self.collector.report(&mut reporter, &measured.outcome)?;
+        if reporter.is_stopped {
             return Ok(None);
-        };
+        }
         config.program.check_unchanged()?;
-        file.reports = reports.names;
-        file.warnings.extend(reports.warnings.iter().map(ToString::to_string));
+        let mut file = self.describe(run, &measured, &reporter);
         results::extract(work, &mut file, settings)?;
         // If a full disk made the program fail, this write fails too, since nothing is deleted yet.
         write_json(&work.join(run_file::NAME), &file)?;
         output_masks::mask_files(work, &self.plan.secrets(run))?;
-        for path in reports.temporary_files.iter().map(|name| work.join(name)) {
-            drop(std::fs::remove_file(&path).or_else(|_| std::fs::remove_dir_all(&path)));
-        }
+        reporter.remove_temporary_files();
         Folder::sync(work, &file)?;
 
         let folder = &settings.folder;
         let _layout = folder.lock_layout()?;
-        match folder.any_run_of(&config.name).filter(|other| other.setup != config.setup) {
+        match folder.runs_of(&config.name).next().filter(|other| other.setup != config.setup) {
             Some(other) if config.replaces => folder.retire(&config.name, &other.setup)?,
             Some(other) => config.check_same(&other.setup, folder.path.display())?,
             None => {}
@@ -161,7 +155,7 @@ impl<'p> Runner<'p> {
         Ok(Some(file))
     }
 
-    fn describe(&self, run: &Run, measured: &Measured) -> RunFile {
+    fn describe(&self, run: &Run, measured: &Measured, reporter: &Reporter<'_>) -> RunFile {
         let (plan, outcome) = (self.plan, &measured.outcome);
         let (key, config) = (plan.key(run), &plan.configs[run.config]);
         let (status, exit_code) = results::ending(&outcome.end, &plan.settings);
@@ -171,6 +165,7 @@ impl<'p> Runner<'p> {
             }
             _ => None,
         };
+        let warnings = results::warnings(outcome, &plan.settings).chain(reporter.warnings.clone());
         let mut tags = self.machine.clone();
         tags.extend(tags_with_values([
             ("timeout", measured.timeout.map(|seconds| seconds.to_string())),
@@ -193,10 +188,8 @@ impl<'p> Runner<'p> {
             input: plan.instances[run.instance].input.clone(),
             tags,
             extracted: Default::default(),
-            reports: Vec::new(),
-            warnings: results::warnings(outcome, &plan.settings)
-                .map(|warning| warning.to_string())
-                .collect(),
+            reports: reporter.reports.clone(),
+            warnings: warnings.map(|warning| warning.to_string()).collect(),
             extraction_warnings: Default::default(),
         }
     }

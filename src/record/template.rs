@@ -5,20 +5,14 @@ use serde::{Deserialize, Serialize};
 use crate::command_line::shown;
 use crate::profile::report::{COMMAND_TEMPLATE_TAG, Tags};
 
-const INPUT: &str = "input";
-const INSTANCE: &str = "instance";
-const REPEAT: &str = "repeat";
+/// The placeholders whose values differ between the runs of one config.
+pub const INPUT: &str = "input";
+pub const INSTANCE: &str = "instance";
+pub const REPEAT: &str = "repeat";
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Template {
     words: Vec<String>,
-}
-
-/// What differs between the runs of one config.
-pub struct RunValues<'v> {
-    pub input: &'v str,
-    pub instance: &'v str,
-    pub repeat: &'v str,
 }
 
 fn has_placeholder(word: &str, name: &str) -> bool {
@@ -26,11 +20,11 @@ fn has_placeholder(word: &str, name: &str) -> bool {
 }
 
 /// Replaces the placeholders in one pass, so that braces in a value stay text.
-fn fill<'v>(word: &str, value_of: impl Fn(&str) -> Option<&'v str>) -> String {
+fn fill(word: &str, values: &Tags) -> String {
     let mut pieces = word.split('{');
     let mut filled = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
-        match piece.split_once('}').and_then(|(name, rest)| Some([value_of(name)?, rest])) {
+        match piece.split_once('}').and_then(|(name, rest)| Some([&**values.get(name)?, rest])) {
             Some(parts) => filled.extend(parts),
             None => filled.extend(["{", piece]),
         }
@@ -50,25 +44,19 @@ impl Template {
         self.words.iter().any(|word| has_placeholder(word, name))
     }
 
-    /// Without `run`, its placeholders stay. An argument that is only an empty factor is left out,
+    /// A placeholder without a value stays. An argument that is only an empty factor is left out,
     /// so that `--param flag=,-v` means without and with.
-    pub fn words(&self, factors: &Tags, run: Option<&RunValues<'_>>) -> Vec<String> {
-        let value_of = |name: &str| match name {
-            INPUT => run.map(|run| run.input),
-            INSTANCE => run.map(|run| run.instance),
-            REPEAT => run.map(|run| run.repeat),
-            factor => factors.get(factor).map(String::as_str),
-        };
+    pub fn words(&self, values: &Tags) -> Vec<String> {
         let filled = |(position, word): (usize, &String)| {
-            Some(fill(word, value_of))
-                .filter(|text| position == 0 || word.is_empty() || !text.is_empty())
+            let text = fill(word, values);
+            (position == 0 || word.is_empty() || !text.is_empty()).then_some(text)
         };
         self.words.iter().enumerate().filter_map(filled).collect()
     }
 
     /// A config's factors and command template. They may hold secrets.
     pub fn unmasked_tags(&self, factors: &Tags) -> Tags {
-        let command = (COMMAND_TEMPLATE_TAG.to_owned(), shown(&self.words(factors, None)));
+        let command = (COMMAND_TEMPLATE_TAG.to_owned(), shown(&self.words(factors)));
         factors.clone().into_iter().chain([command]).collect()
     }
 
@@ -77,8 +65,7 @@ impl Template {
         let is_fixed = |word: &&String| {
             ![INPUT, INSTANCE, REPEAT].iter().any(|name| has_placeholder(word, name))
         };
-        Self { words: self.words.iter().take_while(is_fixed).cloned().collect() }
-            .words(factors, None)
+        Self { words: self.words.iter().take_while(is_fixed).cloned().collect() }.words(factors)
     }
 }
 
@@ -90,11 +77,9 @@ mod tests {
     fn only_known_names_are_replaced_and_only_once() {
         let typed = ["./{build}/x", "{flag}", "", "{{build}}", "{a{repeat}}", "{print $1}"];
         let template = Template::new(typed.map(String::from).into());
-        let factors =
-            [("build", "{input}"), ("flag", "")].map(|(a, b)| (a.into(), b.into())).into();
-        let run = RunValues { input: "{repeat}.cnf", instance: "i", repeat: "2" };
+        let values = [("build", "{input}"), ("flag", ""), (INPUT, "{repeat}.cnf"), (REPEAT, "2")];
         assert_eq!(
-            template.words(&factors, Some(&run)),
+            template.words(&values.map(|(name, value)| (name.into(), value.into())).into()),
             ["./{input}/x", "", "{{input}}", "{a2}", "{print $1}", "{repeat}.cnf"]
         );
     }

@@ -11,4 +11,5 @@ pub enum RecordWarning {
     DropsRuns { runs: usize, moved_to: PathBuf },
     TooFewCores { jobs: usize, cores: usize, at_once: usize },
     BusyMachine { busy_cores: f64, cores: usize },
+    RepeatsDiffer { widest_spread: f64, wide_cases: usize, cases: usize, starts_cold: bool },
 }

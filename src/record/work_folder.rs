@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use procfs::ProcError;
-use procfs::process::Process;
+use procfs::process::{Process, Stat};
 use serde::{Deserialize, Serialize};
 
+use super::files::{cannot_write, read_json};
+use super::machine::host;
 use super::run_folder::RunFolder;
-use super::writing::cannot_write;
 use crate::readers::recorded::FILE_LIST;
 use crate::temporary::private_folders;
 
@@ -39,25 +40,16 @@ fn boot_and_namespace() -> Option<(String, PathBuf)> {
     procfs::sys::kernel::random::boot_id().ok().zip(fs::read_link("/proc/self/ns/pid").ok())
 }
 
-fn host() -> String {
-    nix::unistd::gethostname().unwrap_or_default().to_string_lossy().into_owned()
-}
-
 impl Owner {
     fn this_process(slurm_array: Option<String>) -> Result<Self> {
-        let stat = Process::myself()?.stat()?;
-        Ok(Self {
-            host: host(),
-            boot_and_namespace: boot_and_namespace(),
-            process: stat.pid,
-            started: stat.starttime,
-            slurm_array,
-        })
+        let Stat { pid: process, starttime: started, .. } = Process::myself()?.stat()?;
+        let (host, boot_and_namespace) = (host().unwrap_or_default(), boot_and_namespace());
+        Ok(Self { host, boot_and_namespace, process, started, slurm_array })
     }
 
     /// False wherever this process cannot tell.
     fn has_ended(&self) -> bool {
-        let is_here = self.host == host()
+        let is_here = self.host == host().unwrap_or_default()
             && self.boot_and_namespace.is_some()
             && self.boot_and_namespace == boot_and_namespace();
         is_here
@@ -87,12 +79,11 @@ impl WorkFolder {
     /// Removes the folders in `parent` whose processes have ended, or were tasks of `ended_arrays`.
     pub fn remove_abandoned(parent: &Path, ended_arrays: &[String]) {
         for root in parent.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()) {
-            let bytes = fs::read(root.join(OWNER)).unwrap_or_default();
             let is_abandoned = |owner: Owner| {
                 owner.has_ended()
                     || owner.slurm_array.is_some_and(|array| ended_arrays.contains(&array))
             };
-            if !root.is_symlink() && serde_json::from_slice(&bytes).is_ok_and(is_abandoned) {
+            if !root.is_symlink() && read_json(&root.join(OWNER)).is_ok_and(is_abandoned) {
                 drop(Self { root });
             }
         }

@@ -29,7 +29,7 @@ enum ProfilerName {
 }
 
 /// Run a program on every input under a profiler, and load each run as it ends
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(
     after_help = "Examples:\n  hotspotdb record inputs/*.cnf --timeout 60 --ok-exit 10,20 -- ./solver\n  \
     hotspotdb record inputs/* --param build=old,new --repeats 3 -- ./{build}/solver --seed {repeat}\n  \
@@ -94,7 +94,7 @@ pub struct Record {
     profiling: Profiling,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Profiler")]
 struct Profiling {
     /// callgrind counts instructions; with `none`, only times and memory are measured
@@ -118,7 +118,7 @@ struct Profiling {
 }
 
 impl Profiling {
-    fn profiler(&self) -> Result<Profiler> {
+    fn profiler(self) -> Result<Profiler> {
         use ProfilerName::{Callgrind, Perf, Vtune};
         let flags: [(_, _, &[ProfilerName]); 5] = [
             ("stacks", self.stacks.is_some(), &[Perf, Vtune, Callgrind]),
@@ -134,66 +134,46 @@ impl Profiling {
                 return Err(usage_error(format!("--{flag} needs --profiler {names}")));
             }
         }
-        let events = self.events.iter().flat_map(|list| list.split(',')).map(str::trim).join(",");
-        let (events, keeps_raw) = (Some(events).filter(|list| !list.is_empty()), self.keep_raw);
-        Ok(match self.profiler {
+        let Self { profiler, stacks, events, frequency, analysis, keep_raw: keeps_raw } = self;
+        let events = events.iter().flat_map(|list| list.split(',')).map(str::trim).join(",");
+        let events = Some(events).filter(|list| !list.is_empty());
+        Ok(match profiler {
             ProfilerName::None => Profiler::None,
             Callgrind => {
                 Profiler::Callgrind(callgrind::Options::of(events.as_deref()).map_err(usage_error)?)
             }
-            Perf => Profiler::Perf(perf::Options {
-                stacks: self.stacks.clone(),
-                events,
-                frequency: self.frequency,
-                keeps_raw,
-            }),
-            Vtune => Profiler::VTune(vtune::Options {
-                analysis: self.analysis.clone(),
-                stacks: self.stacks.is_some(),
-                events,
-                keeps_raw,
-            }),
+            Perf => Profiler::Perf(perf::Options { stacks, events, frequency, keeps_raw }),
+            Vtune => {
+                let stacks = stacks.is_some();
+                Profiler::VTune(vtune::Options { analysis, stacks, events, keeps_raw })
+            }
         })
     }
 }
 
 impl Record {
-    pub fn request(&self) -> Result<Request> {
-        distinct_names(&self.extract)?;
-        let factors = values::merged(self.param.clone()).map_err(usage_error)?;
-        if self.config.is_some() && factors.iter().any(|(_, values)| values.len() > 1) {
+    pub fn request(self) -> Result<Request> {
+        let Self { inputs, config, repeats, retry, warmup, ok_exit, replace, .. } = self;
+        let extractions = self.extract;
+        distinct_names(&extractions)?;
+        let factors = values::merged(self.param).map_err(usage_error)?;
+        let varying = factors.iter().filter(|(_, values)| values.len() > 1).collect_vec();
+        if config.is_some() && !varying.is_empty() {
             return Err(usage_error(
                 "--config names one config, and --param gives several; make it a factor too, as in --param build=new",
             ));
         }
-        let template = Template::new(self.command.clone());
-        for (name, _) in
-            factors.iter().filter(|(name, values)| values.len() > 1 && !template.uses(name))
-        {
+        let template = Template::new(self.command);
+        for (name, _) in varying.into_iter().filter(|(name, _)| !template.uses(name)) {
             console::warning(&format!(
                 "the command has no {{{name}}}, so each value of that factor runs the same"
             ));
         }
-        let settings = Settings {
-            template,
-            folder: Folder { path: self.output.clone() },
-            profiler: self.profiling.profiler()?,
-            warmup: self.warmup,
-            limits: Limits {
-                seconds: self.timeout.map(|timeout| timeout.as_secs_f64()),
-                bytes: self.memory_limit,
-            },
-            ok_exit: self.ok_exit.clone(),
-            extractions: self.extract.clone(),
-            replace: self.replace,
-        };
-        Ok(Request {
-            inputs: self.inputs.clone(),
-            factors,
-            config: self.config.clone(),
-            repeats: self.repeats,
-            retry: self.retry,
-            settings,
-        })
+        let (folder, profiler) = (Folder { path: self.output }, self.profiling.profiler()?);
+        let seconds = self.timeout.map(|timeout| timeout.as_secs_f64());
+        let limits = Limits { seconds, bytes: self.memory_limit };
+        let settings =
+            Settings { template, folder, profiler, warmup, limits, ok_exit, extractions, replace };
+        Ok(Request { inputs, factors, config, repeats, retry, settings })
     }
 }

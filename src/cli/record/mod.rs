@@ -15,21 +15,20 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::console;
-use crate::answer::Answer;
 use crate::answer::Style::Plain;
-use crate::answer::{Columns, Style};
+use crate::answer::{Answer, Columns, Style};
 use crate::columns;
 use crate::output::Format;
 use crate::profile::report::COMMAND_TAG;
 use crate::record::loading::Loader;
 use crate::record::noise::OtherLoad;
-use crate::record::plan::Plan;
-use crate::record::plan::Run;
+use crate::record::plan::{Plan, Run};
+use crate::record::runner::Runner;
 use crate::record::slurm::plan_files::{self, PlanFiles};
 use crate::record::slurm::{submission, task};
 use crate::record::stop::Stop;
 use crate::record::warning::RecordWarning;
-use crate::record::{local, machine, planning, results, watcher};
+use crate::record::{files, local, machine, planning, results, watcher};
 use crate::store::database::Database;
 use crate::wording::{count, counted, list};
 pub use flags::Record;
@@ -39,7 +38,7 @@ use summary::Summary;
 impl Record {
     pub fn run(self, database: &Database) -> Result<()> {
         let mut plan_warnings = Vec::new();
-        let request = self.request()?;
+        let request = self.clone().request()?;
         if !self.dry_run {
             request.settings.folder.mask_config_folders()?;
         }
@@ -62,18 +61,17 @@ impl Record {
         }
     }
 
-    fn run_here(&self, plan: &Plan, loader: Loader<'_>, database: &Database) -> Result<()> {
+    fn run_here(&self, plan: &Plan, mut loader: Loader<'_>, database: &Database) -> Result<()> {
         let (cpus_of_jobs, warning) = machine::share_cpus(self.jobs.unwrap_or(1).into());
         warning.into_iter().for_each(warnings::print);
         let stop = Stop::on_signals()?;
-        let collector = plan.settings.profiler.prepare(cpus_of_jobs.len(), &stop)?;
+        let runner = Runner::new(plan, cpus_of_jobs.len(), &stop)?;
         plan.prepare_folder()?;
+        plan.runs.iter().filter(|run| !run.is_due).for_each(|run| loader.add(run));
         let mut progress = Progress::new(plan, loader);
-        plan.runs.iter().filter(|run| !run.is_due).for_each(|run| progress.add_earlier(run));
         progress.observe(None);
         let other_load = OtherLoad::from_now();
-        let ran =
-            local::run(plan, &*collector, &cpus_of_jobs, &stop, |ended| progress.observe(ended));
+        let ran = local::run(&runner, &cpus_of_jobs, &stop, |ended| progress.observe(ended));
         let noise = other_load.warning();
         let (loaded, summary) = (progress.finish(), Summary::of(plan));
         if let Some(signal) = stop.signal() {
@@ -145,21 +143,19 @@ fn listing(plan: &Plan) -> Answer {
 
 fn load_and_conclude(
     plan: &Plan,
-    loader: Loader<'_>,
+    mut loader: Loader<'_>,
     database: &Database,
     format: Format,
 ) -> Result<()> {
-    let mut progress = Progress::new(plan, loader);
-    let recorded = plan.runs.iter().filter(|run| plan.result(run).is_some());
-    recorded.for_each(|run| progress.add_earlier(run));
-    let were_read = progress.finish()?;
+    plan.runs.iter().filter(|run| plan.result(run).is_some()).for_each(|run| loader.add(run));
+    let were_read = Progress::new(plan, loader).finish()?;
     let summary = Summary::of(plan);
     summary.say_failures(plan);
     summary.conclude(plan, database, format).and(were_read)
 }
 
 fn load_as_last_job(plan_file: &Path, database: &Database) -> Result<()> {
-    let plan: Plan = plan_files::read_json(plan_file)?;
+    let plan: Plan = files::read_json(plan_file)?;
     let folder = plan_file.parent().unwrap_or(plan_file);
     let outcome = Loader::new(&plan, database)
         .and_then(|loader| load_and_conclude(&plan, loader, database, Format::default()));

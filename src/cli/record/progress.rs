@@ -42,10 +42,6 @@ impl<'p> Progress<'p> {
         }
     }
 
-    pub fn add_earlier(&mut self, run: &Run) {
-        self.loader.add(run);
-    }
-
     pub fn observe(&mut self, ended: Option<(&Run, &RunFile)>) {
         if let Some((run, file)) = ended {
             self.loader.add(run);
@@ -82,7 +78,7 @@ impl<'p> Progress<'p> {
 
     /// The first diagnostics are shown at once, since they may hold for every run. Later ones are
     /// summed up at the end.
-    pub fn load(&mut self) -> Result<()> {
+    fn load(&mut self) -> Result<()> {
         let mut has_diagnostic = false;
         let outcome = self.loader.load(&mut |event| {
             if matches!(event, Event::Warned { .. } | Event::Failed { .. } | Event::Placed { .. }) {

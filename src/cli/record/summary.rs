@@ -1,21 +1,23 @@
 //! What `record` says at its end: how the runs ended, and a first answer.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use anyhow::{Context, Result, anyhow};
 use itertools::Itertools;
 
+use super::warnings;
 use crate::campaign::ending::{STATUS_FAILED, STATUS_MEMOUT, STATUS_TIMEOUT};
 use crate::campaign::run::STATUS_OK;
 use crate::cli::errors::AlreadyReported;
-use crate::cli::{console, query, question_flags};
+use crate::cli::{console, query};
 use crate::command_line::shown;
 use crate::output::Format;
+use crate::readers::extract::Extraction;
 use crate::readers::recorded::output::{self, STDERR};
 use crate::readers::recorded::run_file::RunFile;
 use crate::record::noise;
-use crate::record::plan::Plan;
+use crate::record::plan::{Plan, Run};
 use crate::record::profilers::Profiler;
 use crate::record::results::SIGNAL_TAG;
 use crate::record::watcher::Limits;
@@ -55,11 +57,20 @@ pub fn failure(plan: &Plan, file: &RunFile) -> String {
         None => format!("failed with exit code {}", file.exit_code.unwrap_or_default()),
     };
     let folder = plan.settings.folder.of_run(&file.key());
-    let said = output::ending(&folder.join(STDERR))
-        .lines()
-        .last()
-        .map(|line| format!(", saying {}", excerpt(line)));
+    let errors = output::ending(&folder.join(STDERR));
+    let said = errors.lines().last().map(|line| format!(", saying {}", excerpt(line)));
     format!("{} {how}{}; see {}", file.key(), said.unwrap_or_default(), folder.display())
+}
+
+/// Whether the run ended at a limit that is lower than the one in `limits`.
+fn hit_lower_limit(file: &RunFile, limits: Limits) -> bool {
+    let (tag, limit) = match &*file.status {
+        STATUS_TIMEOUT => ("timeout", limits.seconds),
+        STATUS_MEMOUT => ("memory_limit", limits.bytes.map(|bytes| bytes as f64)),
+        _ => return false,
+    };
+    let earlier = file.tags.get(tag).and_then(|text| text.parse::<f64>().ok());
+    earlier.is_some_and(|earlier| limit.is_none_or(|limit| earlier < limit))
 }
 
 /// Covers all the plan's runs, including those from earlier commands.
@@ -67,72 +78,55 @@ pub fn failure(plan: &Plan, file: &RunFile) -> String {
 pub struct Summary {
     counts: Counts,
     earlier: usize,
-    /// Earlier runs that ended at another limit than this command's.
-    at_other_limits: usize,
-    failing_codes: Vec<i64>,
+    /// Earlier runs that ended at a lower limit than this command's.
+    at_lower_limits: usize,
+    failing_codes: BTreeSet<i64>,
     first_failures: Vec<RunFile>,
     /// The elapsed times of `ok` runs, by config and instance.
     times: BTreeMap<(usize, usize), Vec<f64>>,
-    unmatched: Vec<String>,
+    /// The extractions that no run has a value for.
+    unmatched: Vec<Extraction>,
 }
 
 impl Summary {
     pub fn of(plan: &Plan) -> Self {
-        let mut summary = Self::default();
-        let mut unmatched = plan.settings.extractions.iter().collect_vec();
+        let mut summary = Self { unmatched: plan.settings.extractions.clone(), ..Self::default() };
         for run in &plan.runs {
-            let Some(file) = plan.result(run) else {
-                summary.counts.add(MISSING);
-                continue;
-            };
-            summary.counts.add(&file.status);
-            summary.earlier += usize::from(!run.is_due);
-            let Limits { seconds, bytes } = plan.settings.limits;
-            let is_below = |tag: &str, limit: Option<f64>| {
-                let earlier = file.tags.get(tag).and_then(|text| text.parse::<f64>().ok());
-                !run.is_due
-                    && earlier.is_some_and(|earlier| limit.is_none_or(|limit| earlier < limit))
-            };
-            summary.at_other_limits += usize::from(match &*file.status {
-                STATUS_TIMEOUT => is_below("timeout", seconds),
-                STATUS_MEMOUT => is_below("memory_limit", bytes.map(|bytes| bytes as f64)),
-                _ => false,
-            });
-            unmatched.retain(|extraction| {
-                file.extracted.get(extraction.text()).is_none_or(Option::is_none)
-            });
-            if file.status == STATUS_OK {
-                summary
-                    .times
-                    .entry((run.config, run.instance))
-                    .or_default()
-                    .extend(file.usage.map(|usage| usage.elapsed_time));
-            } else if !file.tags.contains_key(SIGNAL_TAG) {
-                // With these, a shell or `env` says that it could not start a program.
-                summary
-                    .failing_codes
-                    .extend(file.exit_code.filter(|code| ![126, 127].contains(code)));
-            }
-            if file.status == STATUS_FAILED && summary.first_failures.len() < SHOWN_FAILURES {
-                summary.first_failures.push(file);
+            match plan.result(run) {
+                Some(file) => summary.add(run, file, plan.settings.limits),
+                None => summary.counts.add(MISSING),
             }
         }
-        summary.unmatched =
-            unmatched.into_iter().map(|extraction| extraction.name.clone()).collect();
         summary
     }
 
+    fn add(&mut self, run: &Run, file: RunFile, limits: Limits) {
+        self.counts.add(&file.status);
+        self.earlier += usize::from(!run.is_due);
+        self.at_lower_limits += usize::from(!run.is_due && hit_lower_limit(&file, limits));
+        let value_of = |extraction: &Extraction| *file.extracted.get(extraction.text())?;
+        self.unmatched.retain(|extraction| value_of(extraction).is_none());
+        if file.status == STATUS_OK {
+            let time = file.usage.map(|usage| usage.elapsed_time);
+            self.times.entry((run.config, run.instance)).or_default().extend(time);
+        } else if !file.tags.contains_key(SIGNAL_TAG) {
+            // With these, a shell or `env` says that it could not start a program.
+            self.failing_codes.extend(file.exit_code.filter(|code| ![126, 127].contains(code)));
+        }
+        if file.status == STATUS_FAILED && self.first_failures.len() < SHOWN_FAILURES {
+            self.first_failures.push(file);
+        }
+    }
+
     pub fn say_counts(&self, plan: &Plan) {
-        let earlier = (self.earlier > 0)
-            .then(|| format!("; {} there already", counted(self.earlier, "run", "was", "were")));
+        let earlier = match self.earlier {
+            0 => String::new(),
+            runs => format!("; {} there already", counted(runs, "run", "was", "were")),
+        };
         let (runs, folder) = (count(plan.runs.len(), "run"), plan.settings.folder.path.display());
-        console::say(&format!(
-            "{runs} in {folder}: {}{}",
-            self.counts,
-            earlier.unwrap_or_default()
-        ));
-        if self.at_other_limits > 0 {
-            let runs = count(self.at_other_limits, "earlier run");
+        console::say(&format!("{runs} in {folder}: {}{earlier}", self.counts));
+        if self.at_lower_limits > 0 {
+            let runs = count(self.at_lower_limits, "earlier run");
             console::note(&format!(
                 "{runs} ended at a lower limit than this command's; --retry makes them again"
             ));
@@ -156,10 +150,9 @@ impl Summary {
     /// Prints the counts, the warnings and a first answer. It fails if a run failed or is missing.
     pub fn conclude(self, plan: &Plan, database: &Database, format: Format) -> Result<()> {
         self.say_counts(plan);
-        if let Some(warning) = noise::spread_warning(&self.times.values().cloned().collect_vec()) {
-            console::warning(&warning);
-        }
-        for name in &self.unmatched {
+        let repeats = self.times.into_values().collect_vec();
+        noise::spread_warning(&repeats).into_iter().for_each(warnings::print);
+        for Extraction { name, .. } in &self.unmatched {
             console::warning(&format!(
                 "--extract found `{name}` in no run's output\n  fix: repeat the command with another expression; nothing is run again"
             ));
@@ -170,21 +163,17 @@ impl Summary {
         {
             console::note(&format!("{error:#}"));
         }
-        if self.counts.of(STATUS_FAILED) > 0 {
-            let codes = self.failing_codes.iter().sorted().dedup().collect_vec();
-            let if_success = (!codes.is_empty()).then(|| {
-                format!("; if exit code {} means success, add it to --ok-exit, and nothing is run again", list(codes, 5))
+        let failed = self.counts.of(STATUS_FAILED);
+        if failed > 0 {
+            let if_success = (!self.failing_codes.is_empty()).then(|| {
+                format!("; if exit code {} means success, add it to --ok-exit, and nothing is run again", list(&self.failing_codes, 5))
             });
+            let (runs, if_success) = (count(failed, "run"), if_success.unwrap_or_default());
             console::error(&format!(
-                "{} failed\n  fix: add --retry to run them again{}",
-                count(self.counts.of(STATUS_FAILED), "run"),
-                if_success.unwrap_or_default()
+                "{runs} failed\n  fix: add --retry to run them again{if_success}"
             ));
         }
-        match self.counts.of(STATUS_FAILED) + self.counts.of(MISSING) {
-            0 => Ok(()),
-            _ => Err(anyhow!(AlreadyReported)),
-        }
+        if failed + self.counts.of(MISSING) == 0 { Ok(()) } else { Err(anyhow!(AlreadyReported)) }
     }
 }
 
@@ -212,12 +201,6 @@ fn answer(plan: &Plan, database: &Database, format: Format) -> Result<()> {
     console::say(&format!("$ hotspotdb query {}", shown(&words)));
     let question = catalogue::find(&words[0]).context("a canned question is missing")?;
     let joined = words[1..].iter().tuples().map(|(flag, value)| format!("{flag}={value}"));
-    let matches =
-        question_flags::command(question).no_binary_name(true).try_get_matches_from(joined)?;
-    query::answer(
-        &Session::open(database)?,
-        question,
-        &question_flags::options(&matches, question)?,
-        format,
-    )
+    let words = [words[0].clone()].into_iter().chain(joined).collect();
+    query::ask(&Session::open(database)?, question, words, format)
 }

@@ -1,8 +1,9 @@
 //! The wording of `record`'s warnings.
 
 use crate::cli::console;
+use crate::record::noise::TOLERATED_SPREAD;
 use crate::record::warning::RecordWarning;
-use crate::wording::{count, counted, list};
+use crate::wording::{count, counted, list, rough_percent};
 
 pub fn print(warning: RecordWarning) {
     console::warning(&match warning {
@@ -37,5 +38,21 @@ pub fn print(warning: RecordWarning) {
             "other processes kept {busy_cores:.1} of {} busy meanwhile, so the times may be too long\n  fix: record on a quiet machine, with --replace",
             count(cores, "core")
         ),
+        RecordWarning::RepeatsDiffer { widest_spread, wide_cases, cases, starts_cold } => {
+            let (cause, fix) = match starts_cold {
+                true => {
+                    ("the first repeat is the slow one, as when caches are cold", "add --warmup 1")
+                }
+                false => (
+                    "the machine is noisy, or the program's work varies",
+                    "use a quiet machine and fewer --jobs, or more --repeats",
+                ),
+            };
+            let [widest, tolerated] = [widest_spread, TOLERATED_SPREAD].map(rough_percent);
+            format!(
+                "repeats differ by up to {widest} in elapsed time, and by more than {tolerated} in {wide_cases} of {}\n  cause: {cause}\n  fix: {fix}",
+                count(cases, "case")
+            )
+        }
     });
 }

@@ -1,6 +1,8 @@
 //! Records with Valgrind's callgrind, whose counts do not depend on the machine's load.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
@@ -9,11 +11,12 @@ use anyhow::{Result, bail};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::collector::{Collector, Reports};
-use super::reporter::cause_in;
+use super::collector::Collector;
+use super::reporter::{Reporter, cause_in};
 use crate::profile::report::Report;
 use crate::readers::callgrind::Dumps;
 use crate::readers::recorded::{CALLGRIND_DUMP, CALLGRIND_LOG, output};
+use crate::record::files::names_in;
 use crate::record::stop::Stop;
 use crate::record::watcher::{End, Outcome, Task};
 
@@ -29,30 +32,24 @@ const BRANCH_EVENTS: [&str; 4] = ["Bc", "Bcm", "Bi", "Bim"];
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Options {
     /// Valgrind's flags for the simulations that give the events.
-    simulations: Vec<String>,
+    pub simulations: BTreeSet<String>,
 }
 
 impl Options {
     pub fn of(events: Option<&str>) -> Result<Self, String> {
-        let simulation = |event: &str| {
+        let mut simulations = BTreeSet::new();
+        for event in events.into_iter().flat_map(|list| list.split(',')) {
             let among = |known: &[&str]| known.iter().any(|name| name.eq_ignore_ascii_case(event));
-            match () {
-                () if among(&["Ir", "instructions"]) => Ok(None),
-                () if among(&CACHE_EVENTS) => Ok(Some("--cache-sim=yes".to_owned())),
-                () if among(&BRANCH_EVENTS) => Ok(Some("--branch-sim=yes".to_owned())),
-                () => Err(format!(
-                    "callgrind has no event `{event}`, but Ir, {}",
-                    CACHE_EVENTS.iter().chain(&BRANCH_EVENTS).join(", ")
-                )),
+            if among(&CACHE_EVENTS) {
+                simulations.insert("--cache-sim=yes".to_owned());
+            } else if among(&BRANCH_EVENTS) {
+                simulations.insert("--branch-sim=yes".to_owned());
+            } else if !among(&["Ir", "instructions"]) {
+                let known = CACHE_EVENTS.iter().chain(&BRANCH_EVENTS).join(", ");
+                return Err(format!("callgrind has no event `{event}`, but Ir, {known}"));
             }
-        };
-        let simulations: Vec<_> =
-            events.into_iter().flat_map(|list| list.split(',')).map(simulation).try_collect()?;
-        Ok(Self { simulations: simulations.into_iter().flatten().sorted().dedup().collect() })
-    }
-
-    pub fn flags(&self) -> Vec<String> {
-        self.simulations.clone()
+        }
+        Ok(Self { simulations })
     }
 }
 
@@ -75,24 +72,20 @@ impl Callgrind {
 /// The sorted names of the files in `work` that start with `prefix`. Empty files are deleted.
 fn non_empty_files(work: &Path, prefix: &str) -> Result<Vec<String>> {
     let mut names = Vec::new();
-    for entry in work.read_dir()? {
-        let (path, name) =
-            entry.map(|entry| (entry.path(), entry.file_name().to_string_lossy().into_owned()))?;
-        if name.starts_with(prefix) {
-            if path.metadata()?.len() > 0 { names.push(name) } else { std::fs::remove_file(path)? }
-        }
+    for name in names_in(work)?.into_iter().filter(|name| name.starts_with(prefix)).sorted() {
+        let path = work.join(&name);
+        if path.metadata()?.len() > 0 { names.push(name) } else { fs::remove_file(path)? }
     }
-    Ok(names.into_iter().sorted().collect())
+    Ok(names)
 }
 
 /// After an `exec`, callgrind numbers the process's dumps from 1 again, and would overwrite `PID.1`.
 fn rename_dumps(work: &Path, renamed: &mut usize) {
-    for entry in work.read_dir().into_iter().flatten().flatten() {
-        let name = entry.file_name().to_string_lossy().into_owned();
+    for name in names_in(work).unwrap_or_default() {
         if name.strip_prefix(CALLGRIND_DUMP).is_some_and(|ids| ids.matches('.').count() == 1) {
             *renamed += 1;
             // A dump that keeps its name is read all the same.
-            drop(std::fs::rename(entry.path(), work.join(format!("{name}.{renamed}"))));
+            drop(fs::rename(work.join(&name), work.join(format!("{name}.{renamed}"))));
         }
     }
 }
@@ -113,7 +106,7 @@ impl Collector for Callgrind {
         for function in DUMP_BEFORE {
             flags.extend(["", "@*"].map(|version| format!("--dump-before={function}{version}")));
         }
-        flags.extend(self.options.flags());
+        flags.extend(self.options.simulations.clone());
         flags.push("--".to_owned());
         let stderr = task.stderr.clone();
         let words = flags.into_iter().map(OsString::from).chain(task.words.clone()).collect();
@@ -129,9 +122,8 @@ impl Collector for Callgrind {
             task.run(stop)
         })?;
         // However a program exits, callgrind writes a dump.
-        if matches!(outcome.end, End::Exited(_))
-            && non_empty_files(work, CALLGRIND_DUMP)?.is_empty()
-        {
+        let has_exited = matches!(outcome.end, End::Exited(_));
+        if has_exited && non_empty_files(work, CALLGRIND_DUMP)?.is_empty() {
             let (errors, logged) = (output::ending(&stderr), cause_in_logs(work)?);
             let cause = if errors.starts_with("valgrind:") { cause_in(&errors) } else { logged };
             bail!(
@@ -141,30 +133,25 @@ impl Collector for Callgrind {
         Ok(outcome)
     }
 
-    fn report(&self, work: &Path, outcome: &Outcome, _: &Stop) -> Result<Option<Reports>> {
-        let (mut reports, logged) = (Reports::default(), cause_in_logs(work)?);
+    fn report(&self, reporter: &mut Reporter<'_>, outcome: &Outcome) -> Result<()> {
+        let (work, logged) = (reporter.work, cause_in_logs(reporter.work)?);
         let is_whole = |name: &String| {
-            let (dump, mut report) = (std::fs::File::open(work.join(name)), Report::default());
+            let (dump, mut report) = (File::open(work.join(name)), Report::default());
             dump.is_ok_and(|file| Dumps::default().add(file, &mut report).is_ok())
                 && report.warnings.is_empty()
         };
-        let (whole, cut): (Vec<_>, Vec<_>) =
-            non_empty_files(work, CALLGRIND_DUMP)?.into_iter().partition(is_whole);
-        if !cut.is_empty() || whole.is_empty() {
-            reports.warn(
-                "the profile lacks a process",
-                "it was killed before callgrind could write its counts",
-                "raise the limits, and add --retry",
-            );
+        let dumps = non_empty_files(work, CALLGRIND_DUMP)?;
+        reporter.reports = dumps.iter().filter(|name| is_whole(name)).cloned().collect();
+        if dumps.is_empty() || reporter.reports.len() < dumps.len() {
+            let cause = "it was killed before callgrind could write its counts";
+            let fix = "raise the limits, and add --retry";
+            reporter.warn("the profile lacks a process", cause, fix);
         }
         if outcome.end == End::Signalled(nix::libc::SIGILL) {
-            reports.warn(
-                "Valgrind may not know an instruction of this program",
-                &logged,
-                "build it without AVX-512, as with -march=x86-64-v3",
-            );
+            let fix = "build it without AVX-512, as with -march=x86-64-v3";
+            reporter.warn("Valgrind may not know an instruction of this program", &logged, fix);
         }
-        Ok(Some(Reports { names: whole, ..reports }))
+        Ok(())
     }
 
     fn keeps_times(&self) -> bool {

@@ -10,13 +10,12 @@ use std::fmt;
 use std::path::Path;
 
 use anyhow::Result;
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::stop::Stop;
 use super::watcher::{Outcome, Task};
 pub use collector::Collector;
-use collector::Reports;
+pub use reporter::Reporter;
 
 /// The profiler that the user asked for.
 #[derive(Clone, Serialize, Deserialize)]
@@ -50,13 +49,26 @@ impl Profiler {
 /// The flags that decide what a profile holds.
 impl fmt::Display for Profiler {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (name, flags) = match self {
-            Self::None => ("none", Vec::new()),
-            Self::Perf(options) => ("perf", options.flags()),
-            Self::Callgrind(options) => ("callgrind", options.flags()),
-            Self::VTune(options) => ("vtune", options.flags()),
-        };
-        formatter.write_str(&[name.to_owned()].into_iter().chain(flags).join(" "))
+        fn optional(flag: &str, value: &Option<impl fmt::Display>) -> String {
+            value.as_ref().map(|value| format!(" {flag}{value}")).unwrap_or_default()
+        }
+        match self {
+            Self::None => write!(formatter, "none"),
+            Self::Perf(perf::Options { stacks, events, frequency, .. }) => {
+                let stacks = optional("--stacks=", stacks);
+                let events = optional("--events ", events);
+                write!(formatter, "perf{stacks}{events}{}", optional("--frequency ", frequency))
+            }
+            Self::VTune(vtune::Options { analysis, stacks, events, .. }) => {
+                let analysis = optional("--analysis ", analysis);
+                let stacks = if *stacks { " --stacks" } else { "" };
+                write!(formatter, "vtune{analysis}{stacks}{}", optional("--events ", events))
+            }
+            Self::Callgrind(callgrind::Options { simulations }) => {
+                write!(formatter, "callgrind")?;
+                simulations.iter().try_for_each(|flag| write!(formatter, " {flag}"))
+            }
+        }
     }
 }
 
@@ -67,7 +79,7 @@ impl Collector for Unprofiled {
         task.run(stop)
     }
 
-    fn report(&self, _: &Path, _: &Outcome, _: &Stop) -> Result<Option<Reports>> {
-        Ok(Some(Reports::default()))
+    fn report(&self, _: &mut Reporter<'_>, _: &Outcome) -> Result<()> {
+        Ok(())
     }
 }

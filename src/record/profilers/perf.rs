@@ -4,21 +4,22 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Error, Result, anyhow, bail};
+use itertools::chain;
 use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit};
 use serde::{Deserialize, Serialize};
 
-use super::collector::{Collector, Reports};
+use super::collector::Collector;
 use super::reporter::{Reporter, cause_in, log_tail};
 use crate::input::error::Diagnostic;
 use crate::profile::event::EventName;
 use crate::profile::report::Report;
 use crate::readers::perf::{losses, recording, source_lines};
 use crate::readers::recorded::{PERF_LINES, PERF_RECORDING, PERF_REPORT, stacks};
-use crate::readers::text;
+use crate::readers::{text, tool};
 use crate::record::file_names::PROFILER_LOG;
+use crate::record::files::cannot_write;
 use crate::record::stop::Stop;
 use crate::record::watcher::{Attached, End, Outcome, PID, Task};
-use crate::record::writing::cannot_write;
 use crate::temporary::private_folders;
 
 /// Odd, so that sampling does not run in step with a program's timers.
@@ -41,25 +42,14 @@ pub struct Options {
     pub keeps_raw: bool,
 }
 
-impl Options {
-    pub fn flags(&self) -> Vec<String> {
-        let stacks = self.stacks.as_ref().map(|method| format!("--stacks={method}"));
-        let events = self.events.as_ref().map(|events| format!("--events {events}"));
-        let frequency = self.frequency.map(|hertz| format!("--frequency {hertz}"));
-        [stacks, events, frequency].into_iter().flatten().collect()
-    }
-}
-
 pub struct Perf {
     program: PathBuf,
     options: Options,
     events: String,
     buffer_pages: Option<usize>,
-    may_lock_all: bool,
 }
 
 impl Perf {
-    /// Tries perf on a trivial program.
     pub fn prepare(options: &Options, runs_at_once: usize, stop: &Stop) -> Result<Self> {
         let Some(program) = recording::program() else {
             bail!(
@@ -69,68 +59,73 @@ impl Perf {
         let may_lock_all = nix::unistd::geteuid().is_root()
             || getrlimit(Resource::RLIMIT_MEMLOCK).is_ok_and(|(limit, _)| limit == RLIM_INFINITY);
         let share = (BUFFER_PAGES / runs_at_once.next_power_of_two()).max(8);
-        let buffer_pages = (runs_at_once > 1 && !may_lock_all).then_some(share);
-        let (events, options) = (String::new(), options.clone());
-        let mut perf = Self { program, options, events, buffer_pages, may_lock_all };
-        // Shares are of CPU time on every machine, whichever other events it has.
-        let choices = match &perf.options.events {
-            Some(events) if events.split(',').any(|event| EventName::parse(event).is_clock()) => {
-                vec![events.clone()]
-            }
-            Some(events) => vec![format!("{CLOCK},{events}")],
-            None => vec![format!("{CLOCK},{HARDWARE_EVENTS}"), CLOCK.to_owned()],
+        let has_deep_stacks = options.stacks.as_ref().is_some_and(|method| method.contains(','));
+        let buffer_pages = match may_lock_all {
+            // A sample with a large stack would overrun the usual buffer.
+            true => has_deep_stacks.then_some(8 * BUFFER_PAGES),
+            false => (runs_at_once > 1).then_some(share),
         };
-        let (work, mut reason) = (private_folders().tempdir()?, String::new());
-        for events in choices {
-            perf.events = events;
-            let nowhere = || PathBuf::from("/dev/null");
-            let task = Task::of(Command::new(cat()).arg(nowhere()), Some(nowhere()), nowhere());
-            let end = perf.attach(task, work.path()).run(stop)?.end;
-            reason = log_tail(work.path());
-            // Without counters, perf would put a second clock in the place of `cycles`.
-            match end {
-                End::ProfilerFailed => {}
-                _ if perf.has_second_clock(work.path()) => {
-                    reason = "this machine has no hardware counters".to_owned()
-                }
-                _ => return Ok(perf),
-            }
+        // Shares are of CPU time on every machine, whichever other events it has.
+        let events = match options.events.as_deref().unwrap_or(HARDWARE_EVENTS) {
+            events if events.split(',').any(is_clock) => events.to_owned(),
+            events => format!("{CLOCK},{events}"),
+        };
+        let mut perf = Self { program, options: options.clone(), events, buffer_pages };
+        let mut refusal = perf.try_out(stop)?;
+        if refusal.is_some() && options.events.is_none() {
+            perf.events = CLOCK.to_owned();
+            refusal = perf.try_out(stop)?;
         }
-        Err(perf.cannot_record(&reason))
+        refusal.map_or(Ok(perf), Err)
     }
 
-    fn has_second_clock(&self, work: &Path) -> bool {
-        let events = crate::readers::tool::output(&mut self.command("evlist", work));
-        events.lines().filter(|event| EventName::parse(event.trim()).is_clock()).count() > 1
+    /// Tries perf on a trivial program, and returns the reason if it cannot record.
+    fn try_out(&self, stop: &Stop) -> Result<Option<Error>> {
+        let (work, nowhere) = (private_folders().tempdir()?, || PathBuf::from("/dev/null"));
+        let task = Task::of(Command::new(cat()).arg(nowhere()), Some(nowhere()), nowhere());
+        if self.attach(task, work.path()).run(stop)?.end == End::ProfilerFailed {
+            return Ok(Some(self.explain(&log_tail(work.path()))));
+        }
+        // Without counters, perf would put a second clock in the place of `cycles`.
+        let events = tool::output(&mut self.command("evlist", work.path()));
+        let clocks = events.lines().filter(|event| is_clock(event.trim())).count();
+        Ok((clocks > 1).then(|| self.cannot_record("this machine has no hardware counters", None)))
     }
 
-    fn cannot_record(&self, log: &str) -> Error {
-        let level = std::fs::read_to_string("/proc/sys/kernel/perf_event_paranoid").ok();
-        let level = level.and_then(|text| text.trim().parse::<i32>().ok());
+    /// The error for perf's messages in `log`.
+    fn explain(&self, log: &str) -> Error {
         let mentions = |words: &[&str]| words.iter().any(|word| log.contains(word));
+        let denials =
+            ["perf_event_paranoid", "No permission", "not permitted", "Permission denied"];
         let mut cause = cause_in(log);
         let fix = if mentions(&["mapping pages", "perf_event_mlock_kb"]) {
-            "use fewer --jobs, or raise `ulimit -l`".to_owned()
-        } else if mentions(&[
-            "perf_event_paranoid",
-            "No permission",
-            "not permitted",
-            "Permission denied",
-        ]) {
-            if let Some(level) = level {
+            Some("use fewer --jobs, or raise `ulimit -l`")
+        } else if mentions(&denials) {
+            let level = std::fs::read_to_string("/proc/sys/kernel/perf_event_paranoid");
+            if let Ok(level) = level.unwrap_or_default().trim().parse::<i32>() {
                 cause = format!(
                     "this user may not open performance events; kernel.perf_event_paranoid is {level}"
                 );
             }
-            "have root run `sysctl kernel.perf_event_paranoid=2`, or 1 to sample the kernel too. In a container, also start it with `--cap-add PERFMON`".to_owned()
-        } else if mentions(&["not found for kernel", "linux-tools"]) {
-            "install the perf of this kernel: `apt install linux-tools-$(uname -r)`".to_owned()
-        } else if let Some(events) = &self.options.events {
-            format!(
-                "see whether `perf list` has {events} on this machine; a virtual one often has no hardware events"
+            Some(
+                "have root run `sysctl kernel.perf_event_paranoid=2`, or 1 to sample the kernel too. In a container, also start it with `--cap-add PERFMON`",
             )
         } else {
-            format!("run it yourself to see why: perf {} true", self.flags().join(" "))
+            mentions(&["not found for kernel", "linux-tools"])
+                .then_some("install the perf of this kernel: `apt install linux-tools-$(uname -r)`")
+        };
+        self.cannot_record(&cause, fix)
+    }
+
+    fn cannot_record(&self, cause: &str, fix: Option<&str>) -> Error {
+        let fix = match (fix, &self.options.events) {
+            (Some(fix), _) => fix,
+            (None, Some(events)) => &format!(
+                "see whether `perf list` has {events} on this machine; a virtual one often has no hardware events"
+            ),
+            (None, None) => {
+                &format!("run it yourself to see why: perf {} true", self.flags().join(" "))
+            }
         };
         anyhow!(
             "perf cannot record here\n  cause: {cause}\n  fix: {fix}\n  otherwise: {OTHER_WAYS}"
@@ -145,12 +140,7 @@ impl Perf {
             ["record", "--no-bpf-event", "-e", &self.events, "-F"].map(String::from).to_vec();
         flags.push(frequency.unwrap_or(usual).to_string());
         flags.extend(stacks.iter().map(|method| format!("--call-graph={method}")));
-        // A sample with a large stack would overrun the usual buffer.
-        let has_deep_stacks = stacks.as_ref().is_some_and(|method| method.contains(','));
-        let larger_buffer = (has_deep_stacks && self.may_lock_all).then_some(8 * BUFFER_PAGES);
-        flags.extend(
-            self.buffer_pages.or(larger_buffer).map(|pages| format!("--mmap-pages={pages}")),
-        );
+        flags.extend(self.buffer_pages.map(|pages| format!("--mmap-pages={pages}")));
         // The cache keeps a copy of every build in the home folder, which only a raw recording needs.
         flags.extend((!keeps_raw).then(|| "--no-buildid-cache".to_owned()));
         flags
@@ -158,12 +148,9 @@ impl Perf {
 
     fn attach(&self, task: Task, work: &Path) -> Task {
         let text = |path: PathBuf| path.to_string_lossy().into_owned();
-        let mut words = vec![text(self.program.clone())];
-        words.extend(self.flags());
-        words.extend(
-            ["-o", &text(work.join(PERF_RECORDING)), "-p", PID, "--", &text(cat())]
-                .map(String::from),
-        );
+        let target = ["-o", &text(work.join(PERF_RECORDING)), "-p", PID, "--", &text(cat())];
+        let words =
+            chain!([text(self.program.clone())], self.flags(), target.map(String::from)).collect();
         Task { attached: Some(Attached { words, log: work.join(PROFILER_LOG) }), ..task }
     }
 
@@ -179,15 +166,14 @@ impl Perf {
             reporter.run(&script, None, |output| text::read_into(&mut samples, output, 0, &[]))?;
         if let Some(cause) = read.err().map(|error| error.diagnostic.summary()).or(failure) {
             let fix = "record with --keep-raw, and try `perf script` on it";
-            reporter.reports.warn("this run has no stacks", &cause, fix);
+            reporter.warn("this run has no stacks", &cause, fix);
             return Ok(());
         }
         let path = reporter.work.join(stacks::NAME);
         if stacks::write(&samples, &path).map_err(|error| cannot_write(&path, error))? {
-            reporter.reports.names.push(stacks::NAME.to_owned());
+            reporter.reports.push(stacks::NAME.to_owned());
         }
-        let warnings = samples.warnings.into_iter().map(|warning| warning.diagnostic);
-        reporter.reports.warnings.extend(warnings);
+        reporter.warnings.extend(samples.warnings.into_iter().map(|warning| warning.diagnostic));
         Ok(())
     }
 
@@ -195,21 +181,23 @@ impl Perf {
         let list = self.command("buildid-list", reporter.work);
         let (binaries, _) = reporter.run(&list, None, std::io::read_to_string)?;
         let binaries = binaries.unwrap_or_default();
-        let mut ids_and_paths = binaries.lines().filter_map(|line| line.split_once(' '));
-        if !ids_and_paths
-            .any(|(_, path)| source_lines::has_debug_information(Path::new(path.trim())))
-        {
+        let mut paths = binaries.lines().filter_map(|line| Some(line.split_once(' ')?.1.trim()));
+        if !paths.any(|path| source_lines::has_debug_information(Path::new(path))) {
             return Ok(());
         }
         let mut report = self.command("report", reporter.work);
         report.args(source_lines::REPORT_FLAGS);
         let seconds = outcome.usage.elapsed_time.max(MIN_SECONDS_FOR_LINES);
-        if let Err(cause) = reporter.save(PERF_LINES, &report, Some(seconds))? {
+        if let Some(cause) = reporter.save(PERF_LINES, &report, Some(seconds))? {
             let fix = "install binutils for `addr2line`, or use --keep-raw and ask perf later; the functions are not affected";
-            reporter.reports.warn("the source lines could not be read", &cause, fix);
+            reporter.warn("the source lines could not be read", &cause, fix);
         }
         Ok(())
     }
+}
+
+fn is_clock(event: &str) -> bool {
+    EventName::parse(event).is_clock()
 }
 
 /// perf starts `cat` once the events are enabled, and stops recording when `cat` ends.
@@ -227,40 +215,33 @@ impl Collector for Perf {
                 let cause = if log.is_empty() { "perf ended early" } else { &cause_in(&log) };
                 Err(cannot_write(&work.join(PERF_RECORDING), std::io::Error::other(cause)))
             }
-            End::ProfilerFailed => Err(self.cannot_record(&log)),
+            End::ProfilerFailed => Err(self.explain(&log)),
             _ => Ok(outcome),
         }
     }
 
-    fn report(&self, work: &Path, outcome: &Outcome, stop: &Stop) -> Result<Option<Reports>> {
-        let mut reporter = Reporter::new(work, stop);
-        let mut report = self.command("report", work);
+    fn report(&self, reporter: &mut Reporter<'_>, outcome: &Outcome) -> Result<()> {
+        let mut report = self.command("report", reporter.work);
         report.args(["--stdio", "--no-children", "--no-inline", "-g", "none", "-n"]);
         report.args(["--show-total-period", "--sort", "pid,dso,sym"]);
-        let saved = reporter.save(PERF_REPORT, &report, None)?;
-        let log = log_tail(work);
-        let mut keeps_raw = self.options.keeps_raw;
-        match saved {
-            Ok(()) => {
-                if let Some(loss) = log.lines().rev().find_map(|line| losses::stated_in(line, None))
-                {
-                    let fix = Some("record again with a lower --frequency, or fewer --jobs".into());
-                    reporter.reports.warnings.push(Diagnostic { fix, ..loss.diagnostic });
-                }
-                if self.options.stacks.is_some() {
-                    self.add_stacks(&mut reporter)?;
-                }
-                self.add_lines(&mut reporter, outcome)?;
-            }
-            // The run was shorter than the time between two samples, or it only waited.
-            Err(_) if log.contains("has no samples") => {}
-            Err(cause) => {
-                keeps_raw = true;
+        let failure = reporter.save(PERF_REPORT, &report, None)?;
+        let log = log_tail(reporter.work);
+        if let Some(cause) = failure {
+            // A run has no samples if it is shorter than the time between two, or if it only waits.
+            if !log.contains("has no samples") {
+                reporter.keeps_raw = true;
                 let fix = "try `perf report` on the perf.data that is kept in its folder";
-                reporter.reports.warn("perf gave no report of this run", &cause, fix);
+                reporter.warn("perf gave no report of this run", &cause, fix);
             }
+            return Ok(());
         }
-        reporter.reports.temporary_files.extend((!keeps_raw).then_some(PERF_RECORDING));
-        Ok(reporter.finish())
+        if let Some(loss) = log.lines().rev().find_map(|line| losses::stated_in(line, None)) {
+            let fix = Some("record again with a lower --frequency, or fewer --jobs".into());
+            reporter.warnings.push(Diagnostic { fix, ..loss.diagnostic });
+        }
+        if self.options.stacks.is_some() {
+            self.add_stacks(reporter)?;
+        }
+        self.add_lines(reporter, outcome)
     }
 }

@@ -1,6 +1,6 @@
 //! Runs a profiler's programs on what it collected, and keeps their output as reports.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 use std::process::{ChildStdout, Command};
@@ -8,13 +8,13 @@ use std::process::{ChildStdout, Command};
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::collector::Reports;
+use crate::input::error::Diagnostic;
 use crate::profile::report::Report;
 use crate::readers::recorded::{output, read_report};
-use crate::record::file_names::PROFILER_LOG;
+use crate::record::file_names::{PROFILER_LOG, RAW, TEMPORARY};
+use crate::record::files::cannot_write;
 use crate::record::stop::Stop;
 use crate::record::watcher::{End, Limits, PROFILER_ENVIRONMENT, Task};
-use crate::record::writing::cannot_write;
 
 /// The last lines of the profiler's log in the folder `work`.
 pub fn log_tail(work: &Path) -> String {
@@ -30,14 +30,20 @@ pub fn cause_in(log: &str) -> String {
 pub struct Reporter<'r> {
     pub work: &'r Path,
     stop: &'r Stop,
-    pub reports: Reports,
-    is_stopped: bool,
+    /// The names of the reports in `work`.
+    pub reports: Vec<String>,
+    pub warnings: Vec<Diagnostic>,
+    pub keeps_raw: bool,
+    pub is_stopped: bool,
 }
 
 impl<'r> Reporter<'r> {
-    pub fn new(work: &'r Path, stop: &'r Stop) -> Self {
-        let reports = Reports { temporary_files: vec![PROFILER_LOG], ..Reports::default() };
-        Self { work, stop, reports, is_stopped: false }
+    pub fn new(work: &'r Path, keeps_raw: bool, stop: &'r Stop) -> Self {
+        Self { work, stop, reports: Vec::new(), warnings: Vec::new(), keeps_raw, is_stopped: false }
+    }
+
+    pub fn warn(&mut self, what: &str, cause: &str, fix: &str) {
+        self.warnings.push(Diagnostic::new(what, cause, fix));
     }
 
     /// Returns what `read` makes of the output, and the cause if the command failed.
@@ -54,39 +60,40 @@ impl<'r> Reporter<'r> {
         };
         let (outcome, value) = task.run_reading(self.stop, read)?;
         self.is_stopped |= outcome.end == End::Stopped || self.stop.is_requested();
+        let whole_seconds = outcome.usage.elapsed_time.floor();
         let failure = match outcome.end {
             End::Exited(0) => None,
-            End::Timeout => {
-                Some(format!("it took more than {:.0} s", outcome.usage.elapsed_time.floor()))
-            }
+            End::Timeout => Some(format!("it took more than {whole_seconds:.0} s")),
             _ => Some(cause_in(&log_tail(self.work))),
         };
         Ok((value, failure))
     }
 
-    /// Keeps the output as the report `name`. The inner error is the cause if it would not load.
+    /// Keeps the output as the report `name`. If it would not load, returns the cause instead.
     pub fn save(
         &mut self,
         name: &str,
         command: &Command,
         seconds: Option<f64>,
-    ) -> Result<Result<(), String>> {
+    ) -> Result<Option<String>> {
         let path = self.work.join(name);
         // A profiler may not notice that the disk is full, so the writing is done here.
         let copy = |mut output: ChildStdout| io::copy(&mut output, &mut File::create(&path)?);
         let (copied, failure) = self.run(command, seconds, copy)?;
         copied.map_err(|error| cannot_write(&path, error))?;
         let unreadable = || read_report(self.work, name, &mut Report::default()).err();
-        match failure.or_else(|| unreadable().map(|error| error.diagnostic.summary())) {
-            Some(cause) => std::fs::remove_file(&path).map(|()| Err(cause)).map_err(Into::into),
-            None => {
-                self.reports.names.push(name.to_owned());
-                Ok(Ok(()))
-            }
+        let failure = failure.or_else(|| unreadable().map(|error| error.diagnostic.summary()));
+        match failure {
+            Some(_) => fs::remove_file(&path)?,
+            None => self.reports.push(name.to_owned()),
         }
+        Ok(failure)
     }
 
-    pub fn finish(self) -> Option<Reports> {
-        (!self.is_stopped).then_some(self.reports)
+    pub fn remove_temporary_files(&self) {
+        let names = TEMPORARY.iter().chain(RAW.iter().filter(|_| !self.keeps_raw));
+        for path in names.map(|name| self.work.join(name)) {
+            drop(fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path)));
+        }
     }
 }

@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
-use super::collector::{Collector, Reports};
+use super::collector::Collector;
 use super::reporter::{Reporter, log_tail};
 use crate::readers::recorded::VTUNE_PREFIX;
 use crate::readers::vtune::result::{self, AS_CSV};
@@ -16,25 +16,12 @@ use crate::record::file_names::{
 use crate::record::stop::Stop;
 use crate::record::watcher::{End, Outcome, Task};
 
-const RESULT: &str = VTUNE_PREFIX;
-
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Options {
     pub analysis: Option<String>,
     pub stacks: bool,
     pub events: Option<String>,
     pub keeps_raw: bool,
-}
-
-impl Options {
-    pub fn flags(&self) -> Vec<String> {
-        let analysis = self.analysis.as_ref().map(|analysis| format!("--analysis {analysis}"));
-        let events = self.events.as_ref().map(|events| format!("--events {events}"));
-        [analysis, self.stacks.then(|| "--stacks".to_owned()), events]
-            .into_iter()
-            .flatten()
-            .collect()
-    }
 }
 
 pub struct VTune {
@@ -56,10 +43,8 @@ impl VTune {
         let Options { analysis, stacks, events, .. } = &self.options;
         let analysis = analysis.as_deref().unwrap_or("hotspots");
         let mut command = Command::new(&self.program);
-        match events {
-            Some(events) => {
-                command.args(["-collect-with", "runsa", "-knob", &format!("event-config={events}")])
-            }
+        match events.as_ref().map(|events| format!("event-config={events}")) {
+            Some(knob) => command.args(["-collect-with", "runsa", "-knob", &knob]),
             None => command.args(["-collect", analysis]),
         };
         // The hotspots analysis has stacks anyway.
@@ -78,7 +63,7 @@ impl Collector for VTune {
     fn measure(&self, task: Task, work: &Path, stop: &Stop) -> Result<Outcome> {
         let inner = Task { outcome_file: Some(work.join(WATCHER_OUTCOME)), ..task };
         let mut command = self.collection();
-        command.arg("-r").arg(work.join(RESULT)).arg("--").arg(std::env::current_exe()?);
+        command.arg("-r").arg(work.join(VTUNE_PREFIX)).arg("--").arg(std::env::current_exe()?);
         command.args(inner.arguments_through(&work.join(WATCHER_TASK))?);
         let outer =
             Task::of(&command, Some("/dev/null".into()), work.join(PROFILER_LOG)).run(stop)?;
@@ -97,28 +82,20 @@ impl Collector for VTune {
         }
     }
 
-    fn report(&self, work: &Path, _: &Outcome, stop: &Stop) -> Result<Option<Reports>> {
-        let (mut reporter, mut keeps_raw) = (Reporter::new(work, stop), self.options.keeps_raw);
-        let kinds =
-            VTUNE_REPORTS.into_iter().filter(|kind| *kind != "top-down" || self.options.stacks);
-        for kind in kinds {
+    fn report(&self, reporter: &mut Reporter<'_>, _: &Outcome) -> Result<()> {
+        let Options { stacks, events, .. } = &self.options;
+        let result = reporter.work.join(VTUNE_PREFIX);
+        for kind in VTUNE_REPORTS.into_iter().filter(|kind| *kind != "top-down" || *stacks) {
             let mut command = Command::new(&self.program);
-            command.args(["-report", kind, "-r"]).arg(work.join(RESULT)).args(AS_CSV);
+            command.args(["-report", kind, "-r"]).arg(&result).args(AS_CSV);
+            let failure = reporter.save(&vtune_report(kind), &command, None)?;
             // Only some analyses collect events, and VTune fails for the others.
-            if let Err(cause) = reporter.save(&vtune_report(kind), &command, None)?
-                && (kind != "hw-events" || self.options.events.is_some())
-            {
-                keeps_raw = true;
+            if let Some(cause) = failure.filter(|_| kind != "hw-events" || events.is_some()) {
+                reporter.keeps_raw = true;
                 let fix = "try `vtune -report` on the result that is kept in its folder";
-                reporter.reports.warn(
-                    &format!("VTune gave no {kind} report of this run"),
-                    &cause,
-                    fix,
-                );
+                reporter.warn(&format!("VTune gave no {kind} report of this run"), &cause, fix);
             }
         }
-        reporter.reports.temporary_files.extend([WATCHER_TASK, WATCHER_OUTCOME]);
-        reporter.reports.temporary_files.extend((!keeps_raw).then_some(RESULT));
-        Ok(reporter.finish())
+        Ok(())
     }
 }

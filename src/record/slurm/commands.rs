@@ -5,6 +5,7 @@ use std::ffi::OsStr;
 use std::process::{Command, Stdio};
 
 use anyhow::{Result, anyhow, bail};
+use itertools::Itertools;
 
 /// Slurm's default.
 const MAX_ARRAY_SIZE: usize = 1001;
@@ -35,14 +36,12 @@ pub struct Job {
 }
 
 pub fn submit(arguments: &[String]) -> Result<Job> {
-    let printed =
-        output("sbatch", ["--parsable"].into_iter().chain(arguments.iter().map(String::as_str)))?;
+    let printed = output("sbatch", ["--parsable".to_owned()].iter().chain(arguments))?;
     // A site may print a banner first, and one with several clusters prints `id;cluster`.
     let job = |line: &str| {
-        let (start, cluster) =
-            line.split_once(';').map_or((line, None), |(start, cluster)| (start, Some(cluster)));
-        let id = start.split_whitespace().last().filter(|id| id.parse::<u64>().is_ok())?;
-        Some(Job { id: id.to_owned(), cluster: cluster.map(|name| name.trim().to_owned()) })
+        let mut parts = line.splitn(2, ';');
+        let id = parts.next()?.split_whitespace().last().filter(|id| id.parse::<u64>().is_ok())?;
+        Some(Job { id: id.to_owned(), cluster: parts.next().map(|name| name.trim().to_owned()) })
     };
     let last_job = printed.lines().rev().find_map(job);
     last_job.ok_or_else(|| anyhow!("sbatch gave no job id, but `{}`", printed.trim()))
@@ -61,9 +60,8 @@ pub fn array_size() -> usize {
         let rest = config.split_once(name).map(|(_, rest)| rest.trim_start_matches([' ', '=']))?;
         rest.split(|character: char| !character.is_ascii_digit()).next()?.parse().ok()
     };
-    number_after("MaxArraySize")
-        .unwrap_or(MAX_ARRAY_SIZE)
-        .min(number_after("max_array_tasks").unwrap_or(usize::MAX))
+    let size = number_after("MaxArraySize").unwrap_or(MAX_ARRAY_SIZE);
+    number_after("max_array_tasks").map_or(size, |tasks| size.min(tasks))
 }
 
 pub fn cluster_name() -> Option<String> {
@@ -86,14 +84,11 @@ pub fn listed_jobs() -> Result<HashSet<String>> {
 
 /// The array and the index of each of this user's tasks that waits or runs.
 pub fn queued_tasks() -> Result<HashSet<(String, usize)>> {
-    let listing = queue()?;
-    let task = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
-        [array, index, state] if state != "COMPLETING" => {
-            Some((array.to_owned(), index.parse().ok()?))
-        }
-        _ => None,
+    let task = |line: &str| {
+        let (array, index, state) = line.split_whitespace().collect_tuple()?;
+        (state != "COMPLETING").then_some((array.to_owned(), index.parse().ok()?))
     };
-    Ok(listing.lines().filter_map(task).collect())
+    Ok(queue()?.lines().filter_map(task).collect())
 }
 
 /// Whether Slurm is ending this job for its time limit, and not to cancel, preempt or requeue it.

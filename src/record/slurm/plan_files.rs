@@ -7,14 +7,13 @@ use std::io::Write;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
-use serde::de::DeserializeOwned;
+use anyhow::Result;
 
 use super::commands;
+use crate::record::files::{cannot_write, read_json, write_json};
 use crate::record::folder::Folder;
 use crate::record::plan::Plan;
 use crate::record::work_folder::WorkFolder;
-use crate::record::writing::{cannot_write, write_json};
 
 pub const LOADER_PLAN: &str = "load.json";
 /// By job id, the name of the job's plan.
@@ -24,11 +23,6 @@ const CLUSTER: &str = "cluster.json";
 
 pub fn array_plan(number: usize) -> String {
     format!("array-{number}.json")
-}
-
-pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    let read = || anyhow::Ok(serde_json::from_slice(&fs::read(path)?)?);
-    read().with_context(|| format!("cannot read {}", path.display()))
 }
 
 /// The folder of one submission.
@@ -101,9 +95,8 @@ pub fn remove_ended(output: &Folder) -> Result<()> {
     let this_cluster = commands::cluster_name();
     for files in PlanFiles::all(output) {
         let cluster: Option<String> = read_json(&files.folder.join(CLUSTER)).unwrap_or_default();
-        if (cluster.is_none() || cluster == this_cluster)
-            && !files.jobs.keys().any(|job| listed.contains(job))
-        {
+        let is_on_this_cluster = cluster.is_none() || cluster == this_cluster;
+        if is_on_this_cluster && !files.jobs.keys().any(|job| listed.contains(job)) {
             files.remove(output);
         }
     }

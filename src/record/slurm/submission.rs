@@ -6,14 +6,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use itertools::Itertools;
+use tempfile::Builder;
 
 use super::commands::{self, Job};
-use super::plan_files::{LOADER_PLAN, PlanFiles, array_plan, read_json};
+use super::plan_files::{LOADER_PLAN, PlanFiles, array_plan};
 use super::task;
 use crate::campaign::run::RunKey;
 use crate::command_line::quoted;
+use crate::record::files::{cannot_write, read_json};
 use crate::record::plan::{Plan, Run};
-use crate::record::writing::cannot_write;
 use crate::store::database::Database;
 
 /// The first argument of the last job. The whole plan, the database and its lock timeout follow.
@@ -47,9 +48,8 @@ pub fn queued_runs(plan: &Plan) -> Result<HashSet<RunKey>> {
     let tasks = if plans.is_empty() { HashSet::new() } else { commands::queued_tasks()? };
     let mut queued = HashSet::new();
     for (array, indices) in tasks.into_iter().into_group_map() {
-        let Some(other) = plans.get(&array).map(|path| read_json::<Plan>(path)).transpose()? else {
-            continue;
-        };
+        let Some(path) = plans.get(&array) else { continue };
+        let other: Plan = read_json(path)?;
         let place = format!("Slurm's queue, which `scancel {array}` must end first");
         let pairs = plan.configs.iter().cartesian_product(&other.configs);
         for (config, queued_config) in pairs.filter(|(a, b)| a.name == b.name) {
@@ -73,14 +73,12 @@ impl Request<'_> {
         let _layout = self.plan.settings.folder.lock_layout()?;
         let parent = self.plan.settings.folder.of_slurm();
         let prefix = chrono::Local::now().format("%Y%m%d-%H%M%S-").to_string();
-        let folder = fs::create_dir_all(&parent).and_then(|()| {
-            tempfile::Builder::new().prefix(&prefix).rand_bytes(3).tempdir_in(&parent)
-        });
+        let make_folder = |()| Builder::new().prefix(&prefix).rand_bytes(3).tempdir_in(&parent);
+        let folder = fs::create_dir_all(&parent).and_then(make_folder);
         let mut folder = folder.map_err(|error| cannot_write(&parent, error))?;
         let mut arrays = Vec::new();
-        let last_job = self
-            .submit_all(folder.path(), runs, &mut arrays)
-            .inspect_err(|_| commands::cancel(&arrays))?;
+        let last_job = self.submit_all(folder.path(), runs, &mut arrays);
+        let last_job = last_job.inspect_err(|_| commands::cancel(&arrays))?;
         folder.disable_cleanup(true);
         let log = parent.join(folder.path().file_name().unwrap_or_default()).join("load.log");
         Ok(Submitted { arrays, last_job, log })
@@ -101,35 +99,29 @@ impl Request<'_> {
             // The throttle holds within one array.
             let previous = self.jobs.and(arrays.last());
             flags.extend(previous.map(|array| format!("--dependency=afterany:{array}")));
-            let job =
-                self.submit_job(&folder.join(&name), task::ROLE, minutes(self.plan), &flags)?;
+            let job = self.submit_job(&folder.join(&name), task::ROLE, &flags)?;
             arrays.push(job.id.clone());
             plans.add_job(&job, &name)?;
         }
         plans.write_plan(LOADER_PLAN, self.plan)?;
         // With `afterok`, one killed task would keep all runs from loading.
         let after_arrays = format!("--dependency=afterany:{}", arrays.join(":"));
-        let job = self.submit_job(&folder.join(LOADER_PLAN), LOADER_ROLE, None, &[after_arrays])?;
+        let job = self.submit_job(&folder.join(LOADER_PLAN), LOADER_ROLE, &[after_arrays])?;
         plans.add_job(&job, LOADER_PLAN).map(|()| job.id)
     }
 
     /// The user's arguments for sbatch overrule the script's lines, and `flags` overrule both.
-    fn submit_job(
-        &self,
-        plan: &Path,
-        role: &str,
-        minutes: Option<f64>,
-        flags: &[String],
-    ) -> Result<Job> {
+    fn submit_job(&self, plan: &Path, role: &str, flags: &[String]) -> Result<Job> {
         let (folder, script) = (plan.parent().unwrap_or(plan), plan.with_extension("sh"));
-        let time = minutes.map(|limit| format!("#SBATCH --time={limit}\n")).unwrap_or_default();
         let mut words = vec![std::env::current_exe()?, role.into(), plan.into()];
-        let (job_name, log) =
-            if role == LOADER_ROLE { ("load", "load.log") } else { ("record", "%A_%a.log") };
-        if role == LOADER_ROLE {
+        let (job_name, log, minutes) = if role == LOADER_ROLE {
             words.push(std::path::absolute(&self.database.path)?);
             words.push(self.database.lock_timeout.as_secs().to_string().into());
-        }
+            ("load", "load.log", None)
+        } else {
+            ("record", "%A_%a.log", minutes(self.plan))
+        };
+        let time = minutes.map(|limit| format!("#SBATCH --time={limit}\n")).unwrap_or_default();
         let (here, command) =
             (quoted(&std::env::current_dir()?), words.iter().map(quoted).join(" "));
         let text = format!(

@@ -6,8 +6,8 @@ use anyhow::{Context, Result, bail};
 use nix::unistd::{SysconfVar, sysconf};
 
 use super::commands;
-use super::plan_files::read_json;
 use crate::campaign::run::RunKey;
+use crate::record::files::read_json;
 use crate::record::machine;
 use crate::record::plan::Plan;
 use crate::record::runner::{Claim, Runner, SIGNAL_DELAY};
@@ -26,8 +26,7 @@ pub fn run(plan: &Path) -> Result<(RunKey, Option<String>)> {
     let key = plan.key(run);
     let node_cpus = sysconf(SysconfVar::_NPROCESSORS_ONLN).ok().flatten().unwrap_or(1) as usize;
     let tasks_per_node = (node_cpus / machine::allowed_cpus().len().max(1)).max(1);
-    let collector = plan.settings.profiler.prepare(tasks_per_node, &stop)?;
-    let mut runner = Runner::new(&plan, &*collector);
+    let mut runner = Runner::new(&plan, tasks_per_node, &stop)?;
     runner.slurm_array = std::env::var("SLURM_ARRAY_JOB_ID").ok();
     let _lock = loop {
         match runner.claim(run)? {

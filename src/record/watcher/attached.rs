@@ -2,7 +2,7 @@
 
 use std::io::{Read, Write};
 use std::os::unix::process::CommandExt;
-use std::process::{ChildStdin, Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use anyhow::{Context, Result};
 use nix::unistd::Pid;
@@ -10,32 +10,24 @@ use nix::unistd::Pid;
 use super::child;
 use super::task::{Attached, PID, PROFILER_ENVIRONMENT};
 
-pub struct Profiler {
-    pub pid: Pid,
-    /// Closing it ends the profiler.
-    pub input: Option<ChildStdin>,
-}
-
-impl Profiler {
-    /// Waits until the profiler has started sampling. `None` if it ends first.
-    pub fn attach(attached: &Attached, program: Pid) -> Result<Option<Self>> {
-        let word = |word: &String| if word == PID { program.to_string() } else { word.clone() };
-        let mut command = Command::new(&attached.words[0]);
-        command.args(attached.words[1..].iter().map(word));
-        // The program gets the user's environment, and the profiler this one.
-        command.envs(PROFILER_ENVIRONMENT);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(child::create(&attached.log)?);
-        // A program that signals its own process group must not hit the profiler.
-        command.process_group(0);
-        // SAFETY: it only makes system calls.
-        unsafe { command.pre_exec(|| Ok(child::prepare()?)) };
-        // The watcher reaps it, with all its other children.
-        let mut profiler =
-            command.spawn().with_context(|| format!("cannot start {}", attached.words[0]))?;
-        let (mut input, mut echo) =
-            profiler.stdin.take().zip(profiler.stdout.take()).expect("both are piped");
-        let is_sampling = input.write_all(b"\n").and_then(|()| echo.read_exact(&mut [0])).is_ok();
-        let pid = Pid::from_raw(profiler.id() as i32);
-        Ok(is_sampling.then(|| Self { pid, input: Some(input) }))
-    }
+/// Waits until the profiler has started sampling. `None` if it ends first. Closing its standard
+/// input ends it.
+pub fn attach(attached: &Attached, program: Pid) -> Result<Option<Child>> {
+    let word = |word: &String| if word == PID { program.to_string() } else { word.clone() };
+    let mut command = Command::new(&attached.words[0]);
+    command.args(attached.words[1..].iter().map(word));
+    // The program gets the user's environment, and the profiler this one.
+    command.envs(PROFILER_ENVIRONMENT);
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(child::create(&attached.log)?);
+    // A program that signals its own process group must not hit the profiler.
+    command.process_group(0);
+    // SAFETY: it only makes system calls.
+    unsafe { command.pre_exec(|| Ok(child::prepare()?)) };
+    // The watcher reaps it, with all its other children.
+    let mut profiler =
+        command.spawn().with_context(|| format!("cannot start {}", attached.words[0]))?;
+    let (input, mut echo) =
+        profiler.stdin.as_mut().zip(profiler.stdout.take()).expect("both are piped");
+    let is_sampling = input.write_all(b"\n").and_then(|()| echo.read_exact(&mut [0])).is_ok();
+    Ok(is_sampling.then_some(profiler))
 }

@@ -12,14 +12,13 @@ mod tree;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
+use super::files::read_json;
 pub use task::{Attached, End, Limits, Outcome, PID, PROFILER_ENVIRONMENT, ROLE, Task};
 
 /// The `main` of a watcher. `arguments` follow [`ROLE`].
 pub fn main(arguments: &[OsString]) -> ExitCode {
     let arguments = match arguments {
-        [file] => {
-            serde_json::from_slice(&std::fs::read(file).unwrap_or_default()).unwrap_or_default()
-        }
+        [file] => read_json(file.as_ref()).unwrap_or_default(),
         all => all.to_vec(),
     };
     let task = arguments.split_first().and_then(|(task, words)| {

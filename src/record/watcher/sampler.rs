@@ -4,9 +4,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use nix::sys::signal::Signal;
+use nix::time::ClockId;
 use nix::unistd::Pid;
 use procfs::process::Process;
-use procfs::{Current, LoadAverage};
+use procfs::{Current, LoadAverage, page_size};
 
 use super::tree::Tree;
 use crate::record::machine::allowed_cpus;
@@ -28,29 +29,31 @@ pub struct Samples {
     most_threads: usize,
 }
 
-impl Samples {
-    /// Kills the tree when it passes `limit`. The thread ends with the watcher.
-    pub fn take(tree: Tree, program: Pid, limit: Option<u64>) -> std::io::Result<Arc<Mutex<Self>>> {
-        let samples = Arc::<Mutex<Self>>::default();
-        let (shared, mut sampler) = (Arc::clone(&samples), Sampler::new(tree, program));
-        std::thread::Builder::new().spawn(move || {
-            let (mut seen, mut pause) = (Self::default(), SHORTEST_INTERVAL);
-            while limit.is_none_or(|bytes| seen.peak_memory <= bytes) {
-                std::thread::sleep(pause);
-                pause = limit.map_or((2 * pause).min(LONGEST_INTERVAL), |_| SHORTEST_INTERVAL);
-                seen.peak_memory = seen.peak_memory.max(sampler.bytes(seen.peak_memory));
-                if let Some(threads) = sampler.ready_threads() {
-                    seen.thread_checks += 1;
-                    seen.crowded_checks += u32::from(threads > allowed_cpus().len());
-                    seen.most_threads = seen.most_threads.max(threads);
-                }
-                *shared.lock().unwrap_or_else(PoisonError::into_inner) = seen;
+/// Kills the tree when it passes `limit`. The thread ends with the watcher.
+pub fn start(tree: Tree, program: Pid, limit: Option<u64>) -> std::io::Result<Arc<Mutex<Samples>>> {
+    let samples = Arc::<Mutex<Samples>>::default();
+    let (shared, members) = (Arc::clone(&samples), vec![program]);
+    let [listing, proportional, threads] = [Throttle { next_check: Instant::now() }; 3];
+    let mut sampler = Sampler { tree, members, newest: 0, listing, proportional, threads };
+    std::thread::Builder::new().spawn(move || {
+        let (mut seen, mut pause) = (Samples::default(), SHORTEST_INTERVAL);
+        while limit.is_none_or(|bytes| seen.peak_memory <= bytes) {
+            std::thread::sleep(pause);
+            pause = limit.map_or((2 * pause).min(LONGEST_INTERVAL), |_| SHORTEST_INTERVAL);
+            seen.peak_memory = seen.peak_memory.max(sampler.bytes(seen.peak_memory));
+            if let Some(threads) = sampler.ready_threads() {
+                seen.thread_checks += 1;
+                seen.crowded_checks += u32::from(threads > allowed_cpus().len());
+                seen.most_threads = seen.most_threads.max(threads);
             }
-            tree.signal(Signal::SIGKILL);
-        })?;
-        Ok(samples)
-    }
+            *shared.lock().unwrap_or_else(PoisonError::into_inner) = seen;
+        }
+        tree.signal(Signal::SIGKILL);
+    })?;
+    Ok(samples)
+}
 
+impl Samples {
     /// How many threads were ready to run, if they often had to share cores.
     pub fn crowding(&self) -> Option<usize> {
         let threshold = (CROWDED_FRACTION * f64::from(self.thread_checks)).max(2.0);
@@ -69,65 +72,59 @@ struct Sampler {
     members: Vec<Pid>,
     /// The newest process on the machine when `members` were listed.
     newest: u32,
-    next_listing: Instant,
-    next_proportional: Instant,
-    next_threads: Instant,
+    listing: Throttle,
+    proportional: Throttle,
+    threads: Throttle,
 }
 
-fn then_pause<T>(until: &mut Instant, check: impl FnOnce() -> T) -> T {
-    // The thread's own time, since it may wait long for a core that the run keeps busy.
-    let spent = || {
-        nix::time::ClockId::CLOCK_THREAD_CPUTIME_ID.now().map(Duration::from).unwrap_or_default()
-    };
-    let (before, value) = (spent(), check());
-    *until = Instant::now() + spent().saturating_sub(before) * PAUSE_FACTOR;
-    value
+#[derive(Clone, Copy)]
+struct Throttle {
+    next_check: Instant,
+}
+
+impl Throttle {
+    /// None if it is too soon for another check.
+    fn run<T>(&mut self, check: impl FnOnce() -> T) -> Option<T> {
+        // The thread's own time, since it may wait long for a core that the run keeps busy.
+        let spent =
+            || ClockId::CLOCK_THREAD_CPUTIME_ID.now().map(Duration::from).unwrap_or_default();
+        let (before, value) = (Instant::now() >= self.next_check).then(|| (spent(), check()))?;
+        self.next_check = Instant::now() + spent().saturating_sub(before) * PAUSE_FACTOR;
+        Some(value)
+    }
+}
+
+fn processes(members: &[Pid]) -> impl Iterator<Item = Process> {
+    members.iter().filter_map(|pid| Process::new(pid.as_raw()).ok())
 }
 
 impl Sampler {
-    fn new(tree: Tree, program: Pid) -> Self {
-        let now = Instant::now();
-        Self {
-            tree,
-            members: vec![program],
-            newest: 0,
-            next_listing: now,
-            next_proportional: now,
-            next_threads: now,
-        }
-    }
-
-    /// None if it is too soon for another check.
     fn ready_threads(&mut self) -> Option<usize> {
-        let threads =
-            self.members.iter().filter_map(|pid| Process::new(pid.as_raw()).ok()?.tasks().ok());
-        let is_ready =
-            |thread: &procfs::process::Task| thread.stat().is_ok_and(|stat| stat.state == 'R');
-        let count = || threads.flatten().flatten().filter(is_ready).count();
-        (Instant::now() >= self.next_threads).then(|| then_pause(&mut self.next_threads, count))
+        let threads = processes(&self.members).flat_map(|process| process.tasks()).flatten();
+        let states = threads.filter_map(|thread| Some(thread.ok()?.stat().ok()?.state));
+        self.threads.run(|| states.filter(|state| *state == 'R').count())
     }
 
     /// A lower bound of the memory in use. It is exact only where it could exceed `peak`.
     fn bytes(&mut self, peak: u64) -> u64 {
         let newest = LoadAverage::current().map_or(self.newest + 1, |load| load.latest_pid);
-        if newest != self.newest && Instant::now() >= self.next_listing {
-            self.members = then_pause(&mut self.next_listing, || self.tree.members());
-            self.newest = newest;
+        if newest != self.newest
+            && let Some(members) = self.listing.run(|| self.tree.members())
+        {
+            (self.members, self.newest) = (members, newest);
         }
-        let processes = || self.members.iter().filter_map(|pid| Process::new(pid.as_raw()).ok());
-        let resident =
-            |process: Process| Some(process.statm().ok()?.resident * procfs::page_size());
-        let sizes: Vec<u64> = processes().filter_map(resident).collect();
+        let resident = |process: Process| Some(process.statm().ok()?.resident * page_size());
+        let sizes: Vec<u64> = processes(&self.members).filter_map(resident).collect();
         let (largest, sum) = (sizes.iter().copied().max().unwrap_or(0), sizes.iter().sum::<u64>());
-        if sum == largest || sum <= peak || Instant::now() < self.next_proportional {
+        if sum == largest || sum <= peak {
             return largest;
         }
         // Pages that processes share count once. A child between `vfork` and `exec` shows all of
         // its parent's pages, so a new peak counts only if a second check confirms it.
-        let proportional = || processes().filter_map(proportional_size).sum::<u64>();
+        let proportional = || processes(&self.members).filter_map(proportional_size).sum::<u64>();
         let confirmed =
             || Some(proportional()).filter(|sum| *sum > peak).map(|sum| sum.min(proportional()));
-        then_pause(&mut self.next_proportional, confirmed).unwrap_or(0).max(largest)
+        self.proportional.run(confirmed).flatten().unwrap_or(0).max(largest)
     }
 }
 

@@ -14,9 +14,9 @@ use nix::sys::signal::{SigSet, Signal};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
 use nix::unistd::{self, Pid};
 
-use super::attached::Profiler;
+use super::attached::attach;
 use super::child::Waiting;
-use super::sampler::{self, Samples};
+use super::sampler;
 use super::task::{End, Outcome, Task};
 use super::tree::Tree;
 use crate::readers::recorded::run_file::Usage;
@@ -45,15 +45,15 @@ pub fn run(task: &Task) -> Result<Outcome> {
     let program = Waiting::fork(task)?;
     // `kill 0` in a script then ends the run alone.
     unistd::setpgid(program.pid, program.pid)?;
-    let attach = |attached| Profiler::attach(attached, program.pid);
-    let profiler = match task.attached.as_ref().map(attach).transpose()? {
-        Some(None) => return Ok(Outcome::without_a_run(End::ProfilerFailed)),
-        profiler => profiler.flatten(),
-    };
+    let profiler =
+        task.attached.as_ref().map_or(Ok(None), |attached| attach(attached, program.pid))?;
+    if task.attached.is_some() && profiler.is_none() {
+        return Ok(Outcome::without_a_run(End::ProfilerFailed));
+    }
     let mut watch = Watch {
         signals,
         listens_to_caller: is_outermost,
-        tree: Tree { profiler: profiler.as_ref().map(|profiler| profiler.pid) },
+        tree: Tree { profiler: profiler.as_ref().map(|child| Pid::from_raw(child.id() as i32)) },
         program: program.pid,
         ended: None,
         profiler_status: None,
@@ -64,7 +64,7 @@ pub fn run(task: &Task) -> Result<Outcome> {
     };
     let mut outcome = watch.measure(program, task)?;
     if let Some(mut profiler) = profiler {
-        profiler.input = None;
+        profiler.stdin = None;
         watch.wait(None, |watch| watch.profiler_status.is_some())?;
         // perf ends by the signal with which it has ended its own child.
         let is_fine = |exit: ExitStatus| exit.success() || exit.signal() == Some(libc::SIGTERM);
@@ -90,7 +90,7 @@ struct Watch {
 
 impl Watch {
     fn measure(&mut self, program: Waiting, task: &Task) -> Result<Outcome> {
-        let samples = Samples::take(self.tree, self.program, task.limits.bytes)?;
+        let samples = sampler::start(self.tree, self.program, task.limits.bytes)?;
         let kernel_kills = sampler::kernel_kills();
         let start = Instant::now();
         if let Some(errno) = program.start() {
@@ -110,16 +110,13 @@ impl Watch {
         let samples = *samples.lock().unwrap_or_else(PoisonError::into_inner);
         self.usage.peak_memory = self.usage.peak_memory.max(samples.peak_memory);
         let is_past_limit = task.limits.bytes.is_some_and(|limit| self.usage.peak_memory > limit);
+        // A wrapper such as a shell or mpirun passes its child's SIGKILL on as 137.
+        let was_killed = status.code() == Some(137) || status.signal() == Some(libc::SIGKILL);
         let end = match status.code() {
             _ if is_stopped => End::Stopped,
             _ if !has_ended => End::Timeout,
             _ if is_past_limit => End::Memout,
-            // A wrapper such as a shell or mpirun passes its child's SIGKILL on as 137.
-            code if (code == Some(137) || status.signal() == Some(libc::SIGKILL))
-                && sampler::kernel_kills() > kernel_kills =>
-            {
-                End::Memout
-            }
+            _ if was_killed && sampler::kernel_kills() > kernel_kills => End::Memout,
             Some(code) => End::Exited(code),
             None => End::Signalled(status.signal().unwrap_or_default()),
         };

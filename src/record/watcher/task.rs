@@ -1,12 +1,12 @@
 //! The caller's side of a watcher: the task that it sends, and the outcome that it gets back.
 
 use std::ffi::OsString;
-use std::io::Read;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{ChildStdout, Command, Stdio};
+use std::process::{ChildStdout, Command, Output, Stdio};
 
 use anyhow::{Context, Result, bail};
+use itertools::chain;
 use serde::{Deserialize, Serialize};
 
 use super::tree;
@@ -82,8 +82,7 @@ pub struct Outcome {
 impl Task {
     pub fn of(command: &Command, stdout: Option<PathBuf>, stderr: PathBuf) -> Self {
         let program = command.get_program();
-        let words =
-            std::iter::once(program).chain(command.get_args()).map(OsString::from).collect();
+        let words = chain([program], command.get_args()).map(OsString::from).collect();
         Self { program: program.into(), words, stdout, stderr, ..Self::default() }
     }
 
@@ -117,19 +116,17 @@ impl Task {
         command.stdin(stop.pipe()?).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut watcher = command.spawn().context("cannot start a process")?;
         let value = read(watcher.stdout.take().expect("the output is piped"));
-        let mut messages = String::new();
-        watcher.stderr.take().expect("the messages are piped").read_to_string(&mut messages)?;
-        let status = watcher.wait()?;
-        match Outcome::parse(&messages) {
-            Some(outcome) => Ok((outcome?, value)),
-            None => {
-                tree::kill_session(watcher.id() as i32);
-                if !stop.is_requested() {
-                    bail!("the process that watches the run ended early ({status}) {messages}");
-                }
-                Ok((Outcome::without_a_run(End::Stopped), value))
-            }
+        let session = watcher.id() as i32;
+        let Output { status, stderr, .. } = watcher.wait_with_output()?;
+        let messages = String::from_utf8_lossy(&stderr);
+        if let Some(outcome) = Outcome::parse(&messages) {
+            return Ok((outcome?, value));
         }
+        tree::kill_session(session);
+        if !stop.is_requested() {
+            bail!("the process that watches the run ended early ({status}) {messages}");
+        }
+        Ok((Outcome::without_a_run(End::Stopped), value))
     }
 }
 
