@@ -1,10 +1,12 @@
 //! `record` deletes and moves only what it wrote.
 
-use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::fs::{self, File};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+use std::time::UNIX_EPOCH;
 
-use super::{BY_RUN, record, send, text, wait_until, with_scripts};
-use crate::sandbox::Outcome;
+use super::{BY_RUN, executable, record, send, text, wait_until, with_scripts};
+use crate::sandbox::{Outcome, files_below, fixture};
+use crate::secrets::SECRET;
 
 const RUN: &str = "results/default/a/1";
 
@@ -38,6 +40,42 @@ fn files_added_to_a_run_stay_when_it_is_made_again() {
         for name in ["notes.txt", "plots/a.svg", ".hidden", "perf.data", "link/big"] {
             assert_eq!(text(&sandbox, &format!("{RUN}/{name}")), "mine", "{line}");
         }
+    }
+}
+
+/// That release wrote no list of its files, so the run's profiler and the files' times must tell.
+#[test]
+fn a_users_perf_data_in_a_run_of_the_second_release_survives_replace() {
+    const OLD_RUN: &str = "results/secret/a/1";
+    // The run is deleted if its profiler stays the same, and is otherwise moved to `.replaced`.
+    for earlier_profiler in ["none", "perf"] {
+        let sandbox = with_scripts(&[("a", "1\n"), ("a.good", "")]);
+        executable(&sandbox, "solver", &fs::read_to_string(fixture("format-2/solver")).unwrap());
+        for (name, bytes) in files_below(fixture("format-2/recorded/secret/a/1").as_ref()) {
+            let content = String::from_utf8(bytes).unwrap();
+            let content = content.replace("\"none\"", &format!("\"{earlier_profiler}\""));
+            sandbox.write(&format!("{OLD_RUN}/{name}"), content);
+        }
+        let [run_file, recording] =
+            ["hotspotdb-run.json", "perf.data"].map(|name| format!("{OLD_RUN}/{name}"));
+        let change_time = |name: &str| {
+            let metadata = sandbox.path(name).metadata().unwrap();
+            (metadata.ctime(), metadata.ctime_nsec())
+        };
+        // The user moves an older recording there, some time after the run.
+        wait_until(|| {
+            sandbox.write(&recording, "mine");
+            File::open(sandbox.path(&recording)).unwrap().set_modified(UNIX_EPOCH).unwrap();
+            change_time(&recording) > change_time(&run_file)
+        });
+        let earlier_run = text(&sandbox, &run_file);
+
+        let command = format!("./solver {{input}} --password={SECRET}");
+        sandbox.ok(&format!("record a --config secret --replace --profiler none -- {command}"));
+
+        assert_ne!(text(&sandbox, &run_file), earlier_run);
+        assert_eq!(text(&sandbox, &recording), "mine");
+        assert_eq!(sandbox.path("results/.replaced").exists(), earlier_profiler == "perf");
     }
 }
 
