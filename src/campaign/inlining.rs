@@ -3,8 +3,9 @@
 use crate::profile::kind::ReportKind;
 use crate::profile::table::{Calls, Scope, Table};
 
-/// VTune and pprof give inlined functions as functions.
-static WITH_INLINED_FUNCTIONS: [ReportKind; 7] = [
+/// VTune and pprof give inlined functions as functions. Regions and Python's functions are those of
+/// the source anyway.
+static WITH_INLINED_FUNCTIONS: [ReportKind; 13] = [
     ReportKind::HOTSPOTS,
     ReportKind::HW_EVENTS,
     ReportKind::TOP_DOWN,
@@ -12,6 +13,12 @@ static WITH_INLINED_FUNCTIONS: [ReportKind; 7] = [
     ReportKind::GPROF_CC,
     ReportKind::SUMMARY,
     ReportKind::PPROF,
+    ReportKind::CALIPER,
+    ReportKind::CUBE,
+    ReportKind::TAU,
+    ReportKind::CPROFILE,
+    ReportKind::SPEEDSCOPE,
+    ReportKind::PY_SPY,
 ];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

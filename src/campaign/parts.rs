@@ -8,7 +8,7 @@ use crate::input::error::Warning;
 use crate::wording::{count, list};
 
 /// What a profiler calls the pieces of one process, before their numbers.
-const PIECES_OF_PROCESS: [&str; 2] = ["dump", "thread"];
+const PIECES_OF_PROCESS: [&str; 3] = ["dump", "context", "thread"];
 
 /// The number of ranks or nodes. The parts `3-dump1` and `3-dump2` are of one rank, and `dump1` of none.
 pub fn count_ranks<'p>(parts: impl Iterator<Item = &'p str>) -> usize {
@@ -58,11 +58,25 @@ pub fn missing(parts: &BTreeMap<&str, bool>) -> Option<Warning> {
     ))
 }
 
+/// A warning if parts whose starts lie these `seconds` apart cannot have run together.
+pub fn apart_in_time(seconds: f64, elapsed_time: f64) -> Option<Warning> {
+    /// The clocks of nodes differ a little, and a start is rounded to the second.
+    const TOLERATED_SECONDS: f64 = 5.0;
+    (seconds > elapsed_time + TOLERATED_SECONDS).then(|| {
+        Warning::new(
+            None,
+            format!("the run's ranks started {seconds} s apart, which is longer than any of them ran"),
+            "an execution with fewer ranks was written over an earlier one, whose other files remain",
+            "delete the older files, `hotspotdb forget` the run, and load it again",
+        )
+    })
+}
+
 /// The numbers missing between ranks that count from 0 or 1, such as `rank0` and `rank2`.
 /// Empty if most are missing: the parts are then process ids or a chosen sample of ranks.
 fn missing_ranks<'p>(parts: impl Iterator<Item = &'p str>) -> Vec<u32> {
     let rank = |part: &str| {
-        let lower = part.to_lowercase();
+        let lower = rank_of(part).to_lowercase();
         lower.trim_start_matches("rank").trim_start_matches(['-', '_', '.']).parse().ok()
     };
     let Some(ranks) = parts.map(rank).collect::<Option<BTreeSet<u32>>>() else { return Vec::new() };

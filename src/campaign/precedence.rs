@@ -6,7 +6,7 @@ use crate::profile::kind::ReportKind;
 use crate::profile::table::Table;
 
 /// Best first. A kind that is in neither list comes after the profiles and before the summaries.
-static PROFILES: [ReportKind; 14] = [
+static PROFILES: [ReportKind; 20] = [
     ReportKind::HOTSPOTS,
     ReportKind::HW_EVENTS,
     ReportKind::TOP_DOWN,
@@ -17,6 +17,12 @@ static PROFILES: [ReportKind; 14] = [
     ReportKind::PERF_REPORT,
     ReportKind::UPROF,
     ReportKind::PPROF,
+    ReportKind::CUBE,
+    ReportKind::TAU,
+    ReportKind::CALIPER,
+    ReportKind::SPEEDSCOPE,
+    ReportKind::CPROFILE,
+    ReportKind::PY_SPY,
     ReportKind::FOLDED,
     ReportKind::GPROF,
     ReportKind::CALLGRIND,

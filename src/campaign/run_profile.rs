@@ -9,10 +9,12 @@ use foldhash::HashMap;
 use indexmap::IndexSet;
 use itertools::{Itertools, iproduct};
 
+use super::parts::count_ranks;
 use super::precedence;
 use crate::profile::event::Role;
 use crate::profile::kind::ReportKind;
-use crate::profile::series::Series;
+use crate::profile::metric::{THREAD, WALL_METRICS};
+use crate::profile::series::{Series, usual_weights};
 use crate::profile::table::{Calls, MetricSelector, Scope, Table};
 
 /// The numerator and the denominator of CPI.
@@ -53,6 +55,7 @@ impl RunProfile {
                 report.tables.into_iter().filter(|table| table.kind != ReportKind::KILLED_JOB);
             parts.entry(report.part).or_default().extend(tables);
         }
+        drop_only_threads(&mut parts);
         let run_has_full = parts.values().flatten().any(is_full);
         for (part, tables) in &mut parts {
             if tables.iter().any(is_full) || (part.is_empty() && run_has_full) {
@@ -242,18 +245,17 @@ impl RunProfile {
         }
     }
 
-    /// The metric that gives shares among the `suitable` tables: CPU time, else clockticks, else the
-    /// sampled event. Any of these in a full table is preferred to all in truncated tables.
+    /// The metric that gives shares among the `suitable` tables: CPU time, else wall time, else
+    /// clockticks, else the sampled event. Any of these in a full table is preferred to all in
+    /// truncated tables.
     fn weight_among(
         &self,
         scope: Scope<'_>,
         suitable: impl Fn(&Table) -> bool,
     ) -> Option<Weight<'_>> {
         let sampled = self.tables().filter_map(|table| table.sampled.as_deref()).unique();
-        let roles =
-            [Role::CpuTime, Role::Clockticks].map(|role| (MetricSelector::Role(role), role.name()));
         let events = sampled.map(|name| (MetricSelector::Metric(name), name));
-        let selectors = roles.into_iter().chain(events).collect_vec();
+        let selectors = usual_weights().chain(events).collect_vec();
         iproduct!([false, true], selectors).find_map(|(allow_truncated, (selector, metric))| {
             let fits = |table: &Table| {
                 (allow_truncated || !table.truncated)
@@ -269,10 +271,20 @@ impl RunProfile {
     }
 
     /// The weights of the tables that have callers. Call trees are preferred to sums per call edge.
+    /// Stacks of wall time never stand for those of another weight, nor the other way round.
     pub fn stacks(&self) -> Option<Weight<'_>> {
         self.tables().find(|table| table.calls != Calls::Unknown)?;
-        self.weight_among(Scope::Functions, |table| matches!(table.calls, Calls::Tree(_)))
-            .or_else(|| self.weight_among(Scope::Functions, |table| table.calls != Calls::Unknown))
+        let has_wall_time =
+            |table: &Table| WALL_METRICS.iter().any(|name| table.column_named(name).is_some());
+        let is_of_wall_time = self.tables().any(has_wall_time)
+            && WALL_METRICS.contains(&self.weight(Scope::Functions)?.metric);
+        let among = |has_calls: fn(&Calls) -> bool| {
+            self.weight_among(Scope::Functions, |table| {
+                has_calls(&table.calls) && has_wall_time(table) == is_of_wall_time
+            })
+        };
+        among(|calls| matches!(calls, Calls::Tree(_)))
+            .or_else(|| among(|calls| *calls != Calls::Unknown))
     }
 
     pub fn metric_names(&self, scope: Scope<'_>) -> IndexSet<&str, foldhash::fast::RandomState> {
@@ -282,6 +294,20 @@ impl RunProfile {
 
     pub fn breakdown_kinds(&self) -> IndexSet<String> {
         self.tables().flat_map(Table::breakdown_kinds).collect()
+    }
+}
+
+/// A file of one thread cannot tell whether its rank has others. If no rank has, the breakdown by
+/// thread would only repeat the ranks.
+fn drop_only_threads(parts: &mut BTreeMap<String, Vec<Table>>) {
+    let is_of_threads =
+        |table: &Table| table.kind == ReportKind::WORKERS && table.shows(Scope::Breakdown(THREAD));
+    let threads_of = |tables: &Vec<Table>| {
+        tables.iter().filter(|table| is_of_threads(table)).map(|table| table.rows).max()
+    };
+    let threads: u32 = parts.values().filter_map(threads_of).sum();
+    if threads > 0 && threads as usize <= count_ranks(parts.keys().map(String::as_str)) {
+        parts.values_mut().for_each(|tables| tables.retain(|table| !is_of_threads(table)));
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
+use super::identity::name_of;
 use super::pattern::Pattern;
 use crate::campaign::factors;
 use crate::campaign::keys::without_extension;
@@ -109,7 +110,8 @@ impl Naming {
         // Under MPI, a profiler may put the node or the rank in the name of each folder that it makes.
         let folder = path.rsplit('/').nth(usize::from(!is_folder));
         let node = folder.and_then(readers::part_of_generated_name);
-        let part = part.or(node.map(str::to_owned)).unwrap_or_default();
+        let in_name = || Some(readers::part_of_file_name(name_of(path))?.1);
+        let part = part.or_else(in_name).or(node.map(str::to_owned)).unwrap_or_default();
         tags.extend(self.tags.clone());
         Some((RunPart { run, part }, tags))
     }
@@ -127,6 +129,7 @@ fn is_instance_name(name: &str) -> bool {
 pub fn instance_in_name(name: &str, is_folder: bool) -> Option<String> {
     let name = unzipped(name);
     let stem = without_extension(name).filter(|_| !is_folder || name.ends_with(".data"));
+    let stem = readers::part_of_file_name(name).map(|(before, _)| before).or(stem);
     Some(without_kind_words(stem.unwrap_or(name))).filter(|stem| is_instance_name(stem))
 }
 
@@ -173,6 +176,8 @@ mod tests {
             ("/x/a/r000hs/MyReport.txt", "a"),
             ("/x/a/r001ue-summary.csv", "a"),
             ("/x/a/perf.data", "a"),
+            ("/x/a/MULTI__TIME/profile.3.0.1", "a"),
+            ("/x/a-profile.3.0.1", "a"),
         ] {
             assert_eq!(instance_of(path, false), instance, "{path}");
         }

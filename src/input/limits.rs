@@ -25,9 +25,11 @@ pub const NAME_BYTES: Limit = Limit { max: 128 << 20, of: "bytes of names in a r
 pub const TABLES: Limit = Limit { max: 4_000, of: "different reports in a file" };
 pub const RUN_ROWS: Limit = Limit { max: 16_000_000, of: "distinct rows" };
 pub const PPROF_BYTES: Limit = Limit { max: 512 << 20, of: "bytes in a pprof file, unpacked" };
+pub const WHOLE_FILE_BYTES: Limit =
+    Limit { max: 256 << 20, of: "bytes of JSON, XML or cProfile's data, unpacked" };
 pub const SAMPLES_BYTES: Limit = Limit { max: 256 << 20, of: "bytes in a run's samples, unpacked" };
 pub const RUNS_IN_A_FILE: Limit = Limit { max: 100_000, of: "runs in a file" };
-pub const RANKS: Limit = Limit { max: 100_000, of: "ranks in a recorded run" };
+pub const RANKS: Limit = Limit { max: 100_000, of: "ranks in a run" };
 pub const CALLGRIND_FUNCTIONS: Limit = Limit { max: 500_000, of: "functions in a callgrind file" };
 pub const TAGS_IN_A_FILE: Limit = Limit { max: 500_000, of: "parameters of all runs in a file" };
 pub const TEXT_IN_A_FILE: Limit =

@@ -42,6 +42,9 @@ const ROLES: &[(&str, Role)] = &[
     // AMD uProf
     ("CYCLES_NOT_IN_HALT", Role::Clockticks),
     ("RETIRED_INST", Role::Instructions),
+    // PAPI
+    ("PAPI_TOT_CYC", Role::Clockticks),
+    ("PAPI_TOT_INS", Role::Instructions),
     // Valgrind
     ("Ir", Role::Instructions),
 ];

@@ -24,8 +24,15 @@ pub fn function_name(function: &str) -> String {
     varying.replace_all(function, "${undotted}${lambda}${kept}${scope}${region}").into_owned()
 }
 
-/// `module` without its version: `libc-2.29.so` and `libc.so.6` are both `libc.so`.
+/// `module` without its version: `libc-2.29.so` and `libc.so.6` are both `libc.so`. A Python file loses
+/// the folders that differ between checkouts and installations.
 pub fn module_name(module: &str) -> String {
+    if module.ends_with(".py") {
+        let folders = regex!(
+            r"^.*[/\\](?:(?:site|dist)-packages|python[0-9][0-9.t]*)[/\\](?<kept>.*)$|^(?:.*[/\\])?(?<package>[^/\\]+[/\\]__\w+__\.py)$|^.*[/\\]"
+        );
+        return folders.replace(module, "${kept}${package}").into_owned();
+    }
     let versioned = regex!(
         r"(?-u)(?:-r?\d+(?:[._]\w+)*|-[0-9a-f]{8}|\.cpython-[\w-]+|(?:\.\d+)+)?(?<kind>\.(?:so|dll|dylib))(?:\.\d+)*$|^(?<kernel>vmlinux)-\d[\w.+-]*$"
     );
@@ -89,6 +96,9 @@ mod tests {
             assert_eq!(module_name(module), "libc.so");
         }
         assert_eq!(module_name("libiomp5.so"), "libiomp5.so");
+        assert_eq!(module_name("/old/solver.py"), "solver.py");
+        assert_eq!(module_name("/old/clay/__init__.py"), "clay/__init__.py");
+        assert_eq!(module_name("/env/lib/python3.11/site-packages/a/b.py"), "a/b.py");
     }
 
     #[test]

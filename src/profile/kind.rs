@@ -32,6 +32,13 @@ impl ReportKind {
     pub const GPROF: Self = Self::named("gprof");
     pub const UPROF: Self = Self::named("uprof");
     pub const PPROF: Self = Self::named("pprof");
+    pub const CALIPER: Self = Self::named("caliper");
+    pub const CUBE: Self = Self::named("cube");
+    pub const TAU: Self = Self::named("tau");
+    pub const CPROFILE: Self = Self::named("cprofile");
+    pub const SPEEDSCOPE: Self = Self::named("speedscope");
+    /// Folded stacks with Python's files and lines.
+    pub const PY_SPY: Self = Self::named("py-spy");
     pub const GPU_KERNELS: Self = Self::named("gpu-kernels");
     pub const RUNSOLVER: Self = Self::named("runsolver");
     pub const RUNLIM: Self = Self::named("runlim");
@@ -45,6 +52,8 @@ impl ReportKind {
     pub const ANSWER: Self = Self::named("answer");
     /// An extra table read from a recording. It does not count as a separate report.
     pub const SOURCE_LINES: Self = Self::named("source-lines");
+    /// Another such table: a profile's wall time by rank or by thread.
+    pub const WORKERS: Self = Self::named("workers");
     /// A recording's call tree again, with inlined functions as frames.
     pub const INLINED_STACKS: Self = Self::named("inlined-stacks");
     /// Its self weight by function and line. A row's parent is the line at which it is inlined.
@@ -58,6 +67,11 @@ impl ReportKind {
     /// Whether such a report says which of its metrics gives the shares.
     pub fn states_its_weight(&self) -> bool {
         [Self::UPROF, Self::PPROF].contains(self)
+    }
+
+    /// Whether such a table only accompanies a profile.
+    pub fn is_extra(&self) -> bool {
+        [Self::SOURCE_LINES, Self::WORKERS].contains(self)
     }
 
     /// Such a table is no part of a run's metrics. Only the questions on inlined code read it.

@@ -4,6 +4,18 @@ use regex::regex;
 
 pub const CPU_TIME: &str = "CPU Time";
 pub const ELAPSED_TIME: &str = "Elapsed Time";
+/// The seconds on the clock that threads spent in a function, whether they ran or waited.
+pub const WALL_TIME: &str = "Wall Time";
+/// Old Caliper files do not say whether they have seconds or microseconds.
+pub const WALL_TIME_WITHOUT_UNIT: &str = "Wall Time in an Unknown Unit";
+/// py-spy's raw stacks do not say how often it sampled.
+pub const WALL_SAMPLES: &str = "Wall Samples";
+/// The metrics whose shares are those of wall time, best first.
+pub const WALL_METRICS: [&str; 3] = [WALL_TIME, WALL_TIME_WITHOUT_UNIT, WALL_SAMPLES];
+/// Of a thread.
+pub const OUTSIDE_BARRIERS: &str = "Wall Time outside Barriers";
+/// Of a run whose ranks are all in one file.
+pub const RANK_COUNT: &str = "Rank Count";
 /// In bytes.
 pub const PEAK_MEMORY: &str = "Peak Memory";
 /// The seconds that a run's threads were ready and had no core.
@@ -28,6 +40,9 @@ pub const GPU_TASK: &str = "gpu-task";
 pub const SOURCE_LINE: &str = "source-line";
 /// The breakdown by process or rank.
 pub const PROCESS: &str = "process";
+/// The breakdown by both.
+pub const PROCESS_AND_FUNCTION: &str = "process+function";
+pub const THREAD: &str = "thread";
 /// The key of `ReportKind::INLINED_LINES` that has the checksum of each line's file, or nothing.
 pub const SOURCE_CHECKSUM: &str = "source-checksum";
 pub const SAMPLES: &str = "Samples";

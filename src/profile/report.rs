@@ -7,7 +7,6 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::event::Role;
-use super::kind::ReportKind;
 use super::symbol::{Symbols, is_unresolved};
 use super::table::{MetricSelector, Scope, Table};
 use crate::input::error::{InputError, Result, Warning};
@@ -125,9 +124,10 @@ impl Report {
             Some(keys) => format!("{} by {keys}", table.kind),
             None => table.kind.to_string(),
         };
-        let tables = self.tables.iter().filter(|table| {
-            table.kind != ReportKind::SOURCE_LINES && !table.kind.is_of_inlined_code()
-        });
+        let tables = self
+            .tables
+            .iter()
+            .filter(|table| !table.kind.is_extra() && !table.kind.is_of_inlined_code());
         tables.unique_by(|table| &table.kind).map(describe).join(", ")
     }
 

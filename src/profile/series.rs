@@ -36,6 +36,13 @@ impl Series<'_> {
     }
 }
 
+/// The metrics that give shares before any sampled event, best first, each with its name.
+pub fn usual_weights<'a>() -> impl Iterator<Item = (MetricSelector<'a>, &'a str)> {
+    let of_role = |role: Role| [(MetricSelector::Role(role), role.name())];
+    let wall = metric::WALL_METRICS.map(|name| (MetricSelector::Metric(name), name));
+    itertools::chain!(of_role(Role::CpuTime), wall, of_role(Role::Clockticks))
+}
+
 impl Table {
     pub fn series(&self, selector: MetricSelector<'_>) -> Option<Series<'_>> {
         self.sum_of(&self.columns_of(selector))
@@ -78,9 +85,8 @@ impl Table {
     }
 
     pub fn weight_columns(&self) -> Vec<usize> {
-        let roles = [Role::CpuTime, Role::Clockticks].map(MetricSelector::Role);
-        let mut selectors =
-            roles.into_iter().chain(self.sampled.as_deref().map(MetricSelector::Metric));
+        let usual = usual_weights().map(|(selector, _)| selector);
+        let mut selectors = usual.chain(self.sampled.as_deref().map(MetricSelector::Metric));
         let weight = selectors.find(|selector| self.may_weigh_by(*selector));
         weight.map_or_else(Vec::new, |selector| self.columns_of(selector))
     }

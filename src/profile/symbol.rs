@@ -15,11 +15,16 @@ pub struct SymbolParts<'a> {
     pub file: &'a str,
 }
 
+/// The time that an annotated program spent outside all its regions.
+pub const OUTSIDE_REGIONS: &str = "[outside regions]";
+/// In a very large breakdown by rank, the sum of the coldest functions.
+pub const OTHER_FUNCTIONS: &str = "[other functions]";
+
 /// Whether `function` stands for an address without a name, as `func@0x4194d0` and `[unknown]` do.
 pub fn is_unresolved(function: &str) -> bool {
     function.starts_with("func@0x")
         || function.starts_with("0x")
-        || (function.starts_with('[') && function.ends_with(']'))
+        || (function.starts_with('[') && function.ends_with(']') && function != OUTSIDE_REGIONS)
 }
 
 /// A set of symbols, numbered in order of appearance. Their parts lie end to end in one string, so

@@ -41,6 +41,17 @@ impl CallTree {
         Ok(row)
     }
 
+    /// The symbol of each row.
+    pub fn frames(&self) -> &[u32] {
+        self.builder.symbols.as_deref().unwrap_or_default()
+    }
+
+    /// `row` and the rows above it. `ROOT` has none.
+    pub fn ancestry(&self, row: u32) -> impl Iterator<Item = u32> {
+        let rows = std::iter::successors(Some(row), |row| self.parents.get(*row as usize).copied());
+        rows.take_while(|row| *row != ROOT)
+    }
+
     /// Fails if most stacks end in the entry point of a program or a thread, and start elsewhere.
     pub fn check_order(&self, symbols: &Symbols) -> Result<()> {
         const ENTRY_POINTS: [&str; 7] = [

@@ -12,6 +12,7 @@ use super::extract::Extraction;
 use super::reader::{Reader, Recording};
 use super::registry::READERS;
 use super::text;
+use super::unzip::{GZIP_MAGIC, unzipped};
 use crate::campaign::secrets::mask_tags;
 use crate::input::error::Result;
 use crate::profile::report::{Place, Report};
@@ -78,21 +79,14 @@ fn read_file(
     if READERS.iter().flat_map(|reader| reader.excluded_names).any(|part| name.contains(part)) {
         return Ok(Content::Other);
     }
-    let file =
-        Checksummed { file: File::open(path)?, hasher: Xxh3Default::new(), is_at_end: false };
-    let mut input = BufReader::new(file);
+    let mut input = open(path)?;
     let start = input.fill_buf()?;
     let recording_reader = READERS.iter().find(|reader| (reader.claims_recording)(start));
     let content = if let Some(reader) = recording_reader {
         reading.is_recording = true;
         read_recording(reader, path, extractions)
-    } else if let Some(reader) = binary_reader(start) {
-        let mut report = Report::default();
-        reader.add_version_to(&mut report);
-        let outcome = (reader.read_binary)(&mut unzipped(&mut input)?, &mut report);
-        outcome.map(|()| Content::Report(report))
     } else {
-        text::read(unzipped(&mut input)?, size, extractions)
+        read_content(&mut input, path, size, extractions)
     };
     // The checksum needs the rest of the file too. That is not worth it for a huge, invalid file.
     let needs_checksum = match &content {
@@ -102,17 +96,45 @@ fn read_file(
         Err(_) => size < 1 << 30 && path.is_file(),
     };
     if needs_checksum {
-        io::copy(&mut input, &mut io::sink())?;
+        io::copy(&mut BufReader::with_capacity(1 << 17, input.get_mut()), &mut io::sink())?;
         reading.checksum = Some(format!("{:016x}", input.get_ref().hasher.digest()));
     }
     content
 }
 
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+fn open(path: &Path) -> io::Result<BufReader<Checksummed>> {
+    Ok(BufReader::new(Checksummed {
+        file: File::open(path)?,
+        hasher: Xxh3Default::new(),
+        is_at_end: false,
+    }))
+}
 
-pub(super) fn unzipped<'i>(mut input: impl BufRead + 'i) -> io::Result<Box<dyn Read + 'i>> {
-    let is_zipped = input.fill_buf()?.starts_with(&GZIP_MAGIC);
-    Ok(if is_zipped { Box::new(MultiGzDecoder::new(input)) } else { Box::new(input) })
+fn read_content(
+    input: &mut BufReader<Checksummed>,
+    path: &Path,
+    size: u64,
+    extractions: &[Extraction],
+) -> Result<Content> {
+    let start = input.fill_buf()?;
+    if let Some(reader) = binary_reader(start) {
+        let plain_path = (path.is_file() && !start.starts_with(&GZIP_MAGIC)).then_some(path);
+        let mut report = Report::default();
+        reader.add_version_to(&mut report);
+        (reader.read_binary)(&mut unzipped(&mut *input)?, plain_path, &mut report)?;
+        if !report.tables.is_empty() {
+            return Ok(Content::Report(report));
+        } else if !path.is_file() {
+            return Ok(Content::Other);
+        }
+        *input = open(path)?;
+    }
+    let mut content = text::read(unzipped(input)?, size, extractions)?;
+    if let Content::Report(report) = &mut content {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        READERS.iter().try_for_each(|reader| (reader.add_from_file_name)(&name, report))?;
+    }
+    Ok(content)
 }
 
 fn binary_reader(start: &[u8]) -> Option<&'static Reader> {

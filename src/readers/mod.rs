@@ -1,34 +1,46 @@
 //! Turns a file or a folder into a report. Each profiler has one [`Reader`]: `reader.rs` describes
 //! its fields, and `registry.rs` lists the readers.
 
+mod caliper;
+mod call_sums;
 mod call_tree;
 pub mod callgrind;
 mod cells;
 mod content;
+mod cprofile;
+mod cube;
 pub mod extract;
 mod file;
 mod folded;
 mod gprof;
 mod gpu;
 mod hyperfine;
+mod json;
 mod line_table;
 mod lines;
 mod logs;
 pub mod perf;
 mod pprof;
+mod python_stacks;
+mod rank_table;
 mod reader;
 pub mod recorded;
+mod regions;
 mod registry;
 pub mod sampled;
 mod seen_lines;
+pub mod speedscope;
 mod start_time;
 mod symbol_names;
 mod table_builder;
+mod tau;
 pub mod text;
 mod text_format;
 pub mod tool;
+mod unzip;
 mod uprof;
 pub mod vtune;
+mod xml;
 
 use std::path::Path;
 
@@ -37,7 +49,9 @@ use crate::profile::report::ReaderVersions;
 pub use content::{Content, Reading};
 pub use file::{command_for_raw, read, reader_of};
 pub use reader::Reader;
-pub use registry::{export_commands, is_unfinished, kind_words, part_of_generated_name};
+pub use registry::{
+    export_commands, is_unfinished, kind_words, part_of_file_name, part_of_generated_name,
+};
 
 /// The reader of `hotspotdb record`'s folders, then those of the profilers.
 pub fn all() -> impl Iterator<Item = &'static Reader> {

@@ -15,7 +15,7 @@ use crate::profile::report::Report;
 /// | Input | Recognised by | Read by |
 /// |---|---|---|
 /// | Text | `text_formats` | `text_formats` |
-/// | Binary data, possibly gzipped | `claims_binary` | `read_binary` |
+/// | Binary data or JSON, possibly gzipped | `claims_binary` | `read_binary` |
 /// | A recording, given by path | `claims_recording` or `claims_folder_of` | `read_recording` |
 ///
 /// The other fields help `ingest` to choose files and to name runs. A reader returns an error for
@@ -32,7 +32,9 @@ pub struct Reader {
 
     /// Whether `read_binary` should read a file that starts with these decompressed bytes.
     pub claims_binary: fn(start: &[u8]) -> bool,
-    pub read_binary: fn(&mut dyn Read, &mut Report) -> Result<()>,
+    /// The path is given if it has the same bytes as the input, for a reader that needs to seek. If
+    /// the file turns out to be another program's, this adds no table.
+    pub read_binary: fn(&mut dyn Read, Option<&Path>, &mut Report) -> Result<()>,
 
     /// Whether `read_recording` should read a file that starts with these bytes.
     pub claims_recording: fn(start: &[u8]) -> bool,
@@ -60,6 +62,11 @@ pub struct Reader {
     pub strip_default_name: fn(file_name: &str) -> Option<&str>,
     /// If the profiler generated this folder name: the node or rank in the name, or "" for none.
     pub part_of_generated_name: fn(name: &str) -> Option<&str>,
+    /// If the profiler gives a file this name for one part of a run: the text that may name the
+    /// instance, and the part.
+    pub part_of_file_name: fn(file_name: &str) -> Option<(&str, String)>,
+    /// Adds what only the file's name says to a report that this reader has read.
+    pub add_from_file_name: fn(file_name: &str, &mut Report) -> Result<()>,
     /// A file with one of these in its name is skipped although its content looks like a report.
     pub excluded_names: &'static [&'static str],
     /// How the name of the profiler's backup of an earlier run ends.
@@ -76,7 +83,7 @@ impl Reader {
             version,
             text_formats: &[],
             claims_binary: |_| false,
-            read_binary: |_, _| Ok(()),
+            read_binary: |_, _, _| Ok(()),
             claims_recording: |_| false,
             claims_folder_of: |_| false,
             read_recording: |_, _| Ok(()),
@@ -89,6 +96,8 @@ impl Reader {
             suffix_words: &[],
             strip_default_name: |_| None,
             part_of_generated_name: |_| None,
+            part_of_file_name: |_| None,
+            add_from_file_name: |_, _| Ok(()),
             excluded_names: &[],
             backup_ending: None,
             gives_only_outcomes: false,

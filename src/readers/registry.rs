@@ -3,7 +3,10 @@
 use itertools::Itertools;
 
 use super::reader::Reader;
-use super::{callgrind, folded, gprof, gpu, hyperfine, logs, perf, pprof, uprof, vtune};
+use super::{
+    caliper, callgrind, cprofile, cube, folded, gprof, gpu, hyperfine, logs, perf, pprof,
+    speedscope, tau, uprof, vtune,
+};
 
 /// Add a new reader here. If two readers recognise a file, the earlier one reads it.
 pub const READERS: &[Reader] = &[
@@ -13,6 +16,11 @@ pub const READERS: &[Reader] = &[
     callgrind::READER,
     gprof::READER,
     uprof::READER,
+    caliper::READER,
+    cube::READER,
+    tau::READER,
+    cprofile::READER,
+    speedscope::READER,
     pprof::READER,
     gpu::READER,
     logs::READER,
@@ -25,6 +33,10 @@ pub fn kind_words() -> impl Iterator<Item = &'static str> {
 
 pub fn part_of_generated_name(name: &str) -> Option<&str> {
     READERS.iter().find_map(|reader| (reader.part_of_generated_name)(name))
+}
+
+pub fn part_of_file_name(name: &str) -> Option<(&str, String)> {
+    READERS.iter().find_map(|reader| (reader.part_of_file_name)(name))
 }
 
 /// The readers' export commands, joined as "`a` or `b`".

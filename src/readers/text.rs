@@ -247,7 +247,7 @@ mod tests {
         assert!(files.len() > 40);
         for path in files {
             let (file, mut bytes) = (std::fs::read(&path).unwrap(), Vec::new());
-            crate::readers::file::unzipped(&file[..]).unwrap().read_to_end(&mut bytes).unwrap();
+            crate::readers::unzip::unzipped(&file[..]).unwrap().read_to_end(&mut bytes).unwrap();
             let mut lines = Lines::of_one_report(&bytes[..]);
             let has_text = Search::default().next_report(&mut lines).unwrap().is_some();
             let text = if has_text { lines.peek().unwrap() } else { "" };

@@ -2,7 +2,7 @@
 
 use crate::readers::recorded::{
     CALLGRIND_DUMP, CALLGRIND_LOG, OF_EVERY_RUN, PERF_LINES, PERF_RECORDING, PERF_REPORT,
-    VTUNE_PREFIX, ranks, stacks,
+    PY_SPY_RECORDING, VTUNE_PREFIX, ranks, stacks,
 };
 use crate::readers::sampled;
 
@@ -25,6 +25,10 @@ pub fn vtune_report(kind: &str) -> String {
     format!("{VTUNE_PREFIX}-{kind}.csv")
 }
 
+pub fn py_spy_recording(number: usize) -> String {
+    format!("{PY_SPY_RECORDING}{number}.json")
+}
+
 /// The name that VTune gives its result in an MPI rank, until `record` renames it.
 pub fn is_vtune_result_of_rank(name: &str) -> bool {
     name.strip_prefix(VTUNE_PREFIX).is_some_and(|suffix| suffix.starts_with('.'))
@@ -40,6 +44,7 @@ fn profilers_of(name: &str) -> &'static [&'static str] {
         VTUNE_PREFIX => &["vtune"],
         _ if VTUNE_REPORTS.iter().any(|kind| vtune_report(kind) == name) => &["vtune"],
         _ if is_numbered(CALLGRIND_DUMP) || is_numbered(CALLGRIND_LOG) => &["callgrind"],
+        _ if name.starts_with(PY_SPY_RECORDING) && name.ends_with(".json") => &["py-spy"],
         _ => &[],
     }
 }

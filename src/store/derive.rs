@@ -16,12 +16,14 @@ use crate::campaign::parts;
 use crate::campaign::run::is_like_time;
 use crate::campaign::run_profile::{RunProfile, RunReport, total};
 use crate::campaign::run_tags::{self, Speller, Stated};
-use crate::campaign::totals::{Totals, samples};
+use crate::campaign::totals::{Totals, samples, whole_run_value};
 use crate::campaign::user_tables::Listed;
+use crate::input::dates;
 use crate::input::error::Warning;
 use crate::profile::event::Role;
 use crate::profile::kind::ReportKind;
-use crate::profile::report::STATUS_TAG;
+use crate::profile::metric::{ELAPSED_TIME, RANK_COUNT};
+use crate::profile::report::{STARTED_TAG, STATUS_TAG};
 use crate::profile::table::{Scope, Table};
 
 impl Store {
@@ -65,7 +67,8 @@ impl Store {
         } else if content_tags().any(|tags| tags.contains_key(STATUS_TAG)) {
             self.write_ending(run_id, &reports, &Listed::default())?;
         }
-        let is_stale = reports.iter().any(|report| report.record.is_stale);
+        let is_stale = reports.iter().any(|report| report.record.is_stale)
+            || stale_parts(&reports, &profile).is_some();
         self.write_totals(run_id, &profile, is_stale)?;
         self.write_metrics(run_id, profile)
     }
@@ -116,7 +119,10 @@ impl Store {
         let truncated =
             weight.iter().flat_map(|weight| &weight.parts).any(|series| series.table.truncated);
         let has_stacks = profile.stacks().is_some_and(|stacks| total(&stacks.parts) > 0.0);
-        let ranks = parts::count_ranks(profile.parts_showing(Scope::Functions).into_keys());
+        let ranks = match parts::count_ranks(profile.parts_showing(Scope::Functions).into_keys()) {
+            0 => whole_run_value(profile, RANK_COUNT).unwrap_or(0.0) as u32 as usize,
+            parts => parts,
+        };
         let lacks_ranks = missing_parts(profile).is_some();
         self.db.execute(
             "UPDATE _run SET ranks = ?, lacks_ranks = ?, is_stale = ?, is_like_time = ?, \
@@ -133,7 +139,7 @@ impl Store {
 
     fn write_run_warnings(&mut self, reports: &[StoredReport], profile: &RunProfile) -> Result<()> {
         // The warning on missing parts is stored with the first report of the first part.
-        let mut missing = missing_parts(profile);
+        let mut missing = missing_parts(profile).or_else(|| stale_parts(reports, profile));
         let by_part = reports.iter().into_group_map_by(|report| &report.record.run_part.part);
         // The reader of a recorded run has compared each rank's profile with its measured time.
         let is_compared = profile.tables().any(|table| table.kind == ReportKind::RECORDED_RANK);
@@ -154,6 +160,15 @@ impl Store {
         }
         Ok(())
     }
+}
+
+/// TAU writes each run's files over those of the last one, and leaves the rest.
+fn stale_parts(reports: &[StoredReport], profile: &RunProfile) -> Option<Warning> {
+    let of_tau = reports.iter().filter(|report| report.record.is_of_kind(&ReportKind::TAU));
+    let starts =
+        of_tau.filter_map(|report| dates::read(report.record.content_tags.get(STARTED_TAG)?)[0]);
+    let (first, last) = starts.minmax().into_option()?;
+    parts::apart_in_time((last - first) as f64 / 1e6, whole_run_value(profile, ELAPSED_TIME)?)
 }
 
 fn missing_parts(profile: &RunProfile) -> Option<Warning> {

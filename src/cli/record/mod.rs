@@ -25,6 +25,7 @@ use crate::columns;
 use crate::profile::report::COMMAND_TAG;
 use crate::record::loading::{self, Loader};
 use crate::record::plan::{Plan, Run};
+use crate::record::profilers::py_spy;
 use crate::record::race::Race;
 use crate::record::runner::Runner;
 use crate::record::slurm::{queue, submission, task};
@@ -129,6 +130,7 @@ pub fn run_role(arguments: &[OsString], on_migration: fn(&Path)) -> Option<Resul
     let (role, rest) = arguments.get(1..)?.split_first()?;
     let outcome = match (role.to_str()?, rest) {
         (watcher::ROLE, _) => return Some(Ok(watcher::main(rest))),
+        (py_spy::ROLE, _) => return Some(py_spy::supervise(rest)),
         (task::ROLE, [plan]) => slurm::run_task(plan.as_ref()),
         (submission::RELAY_ROLE, [plan]) => slurm::run_relay(plan.as_ref()),
         (submission::LOADER_ROLE, [plan, path, seconds]) => {

@@ -6,7 +6,7 @@ use clap::{Args, ValueEnum, value_parser};
 use itertools::Itertools;
 
 use crate::cli::errors::usage_error;
-use crate::record::profilers::{Profiler, callgrind, perf, vtune};
+use crate::record::profilers::{Profiler, callgrind, perf, py_spy, vtune};
 use crate::record::sampler::{self, Stacks};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -15,25 +15,26 @@ enum ProfilerName {
     Perf,
     Vtune,
     Callgrind,
+    PySpy,
     None,
 }
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Profiler")]
 pub struct Profiling {
-    /// The sampler is built in; callgrind counts instructions; with `none`, only times and memory are measured [default: sampler, or that of the config's earlier runs]
+    /// The sampler is built in; callgrind counts instructions; py-spy samples Python; with `none`, only times and memory are measured [default: sampler, or that of the config's earlier runs]
     #[arg(long, ignore_case = true)]
     profiler: Option<ProfilerName>,
     /// How to find callers: dwarf, or dwarf,BYTES for deep stacks; fp needs frame pointers, and lbr perf and an Intel CPU; or none [default: dwarf, or none with VTune]
     #[arg(long, value_name = "HOW", num_args = 0..=1, require_equals = true, default_missing_value = "dwarf")]
     stacks: Option<Stacks>,
-    /// Also record where threads are blocked, as `Wait Time`; needs kernel.perf_event_paranoid of 1 or less
+    /// Also record where threads are blocked, as `Wait Time`; needs kernel.perf_event_paranoid of 1 or less. With py-spy, count idle threads in `Wall Time`
     #[arg(long)]
     waits: bool,
     /// Events to sample besides CPU time; implies --profiler perf [default: cycles,instructions where they exist]
     #[arg(long, value_name = "E,...", value_parser = NonEmptyStringValueParser::new())]
     events: Vec<String>,
-    /// Samples per second [default: 499, or less where the stacks would overflow the buffers]
+    /// Samples per second [default: 499, or less where the stacks would overflow the buffers; 100 with py-spy]
     #[arg(long, value_name = "HZ", value_parser = value_parser!(u32).range(1..=100_000))]
     frequency: Option<u32>,
     /// VTune's analysis, such as uarch-exploration [default: hotspots]
@@ -76,17 +77,17 @@ impl Profiling {
     }
 
     fn check(&self, name: ProfilerName) -> Result<()> {
-        use ProfilerName::{Callgrind, Perf, Sampler, Vtune};
+        use ProfilerName::{Callgrind, Perf, PySpy, Sampler, Vtune};
         let has_stacks = self.stacks.is_some_and(|stacks| stacks != Stacks::None);
         let flags: [(_, _, &[ProfilerName]); 8] = [
             ("stacks=lbr", self.uses_branch_records(), &[Perf, Vtune, Callgrind]),
-            ("stacks", has_stacks, &[Sampler, Perf, Vtune, Callgrind]),
+            ("stacks", has_stacks, &[Sampler, Perf, Vtune, Callgrind, PySpy]),
             ("events", !self.events.is_empty(), &[Perf, Vtune, Callgrind]),
             ("keep-raw", self.keep_raw, &[Perf, Vtune]),
-            ("frequency", self.frequency.is_some(), &[Sampler, Perf]),
+            ("frequency", self.frequency.is_some(), &[Sampler, Perf, PySpy]),
             ("analysis", self.analysis.is_some(), &[Vtune]),
             ("knob", !self.knob.is_empty(), &[Vtune]),
-            ("waits", self.waits, &[Sampler]),
+            ("waits", self.waits, &[Sampler, PySpy]),
         ];
         for (flag, is_given, profilers) in flags {
             if is_given && !profilers.contains(&name) {
@@ -120,6 +121,7 @@ impl Profiling {
             ProfilerName::Callgrind => {
                 Profiler::Callgrind(callgrind::Options::of(events.as_deref()).map_err(usage_error)?)
             }
+            ProfilerName::PySpy => Profiler::PySpy(py_spy::Options { frequency, waits }),
             ProfilerName::Vtune => {
                 let stacks = self.stacks.is_some_and(|stacks| stacks != Stacks::None);
                 let analysis = self.analysis.clone();

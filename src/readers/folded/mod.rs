@@ -1,16 +1,18 @@
 //! Folded stacks: `outermost;...;innermost weight`, as flame-graph tools use them.
 
+mod py_spy;
 mod suspects;
 
 use super::call_tree::CallTree;
-use super::lines::{self, Lines};
+use super::lines::{self, Line, Lines};
 use super::logs;
+use super::python_stacks::Stacks;
 use super::reader::Reader;
 use super::symbol_names::{self, UNKNOWN};
 use super::text_format::{LineBefore, TextFormat};
 use crate::input::error::{InputError, Result, Warning, damaged_if};
 use crate::profile::kind::ReportKind;
-use crate::profile::metric::{Unit, WEIGHT};
+use crate::profile::metric::{Unit, WALL_SAMPLES, WEIGHT};
 use crate::profile::report::Report;
 use crate::profile::symbol::Symbols;
 use crate::wording::excerpt;
@@ -19,7 +21,8 @@ use suspects::Suspects;
 pub const READER: Reader = Reader {
     text_formats: &[FORMAT],
     kind_words: &["folded", "collapsed", "stacks"],
-    ..Reader::new("folded", 4)
+    suffix_words: &["py-spy", "pyspy"],
+    ..Reader::new("folded", 5)
 };
 
 const FORMAT: TextFormat =
@@ -30,8 +33,7 @@ const EXPORTED_TOTAL: f64 = 1e9;
 /// Lines of a name and a number could be anything, so one stack must have two frames. A sentence
 /// with a semicolon has a space after it, and a table has short numbers between its semicolons.
 fn starts(text: &str) -> bool {
-    let non_blank = lines::split(text).take(1000).filter(|line| !line.trim().is_empty());
-    let mut stacks = non_blank.map_while(stack_and_weight).map(|(stack, _)| frames(stack));
+    let mut stacks = first_stacks(text).map(frames);
     let is_name = |frame: &&str| {
         let is_address = frame.len() >= 6 && frame.bytes().all(|byte| byte.is_ascii_hexdigit());
         !frame.is_empty()
@@ -39,6 +41,12 @@ fn starts(text: &str) -> bool {
             && (is_address || frame.replace(',', ".").parse::<f64>().is_err())
     };
     stacks.any(|frames| frames.len() > 1 && frames.iter().all(is_name))
+        || first_stacks(text).any(py_spy::is_stack)
+}
+
+fn first_stacks(text: &str) -> impl Iterator<Item = &str> {
+    let non_blank = lines::split(text).take(1000).filter(|line| !line.trim().is_empty());
+    non_blank.map_while(stack_and_weight).map(|(stack, _)| stack)
 }
 
 fn is_remark(line: &str) -> bool {
@@ -99,12 +107,12 @@ fn joins_two_stacks(frames: &[&str]) -> bool {
     before_root.any(|start| split_weight(start).is_some())
 }
 
-fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<()> {
-    let mut tree = CallTree::new(ReportKind::FOLDED);
-    let column = tree.builder.column(WEIGHT, Unit::Count)?;
-    tree.builder.sampled = Some(WEIGHT.into());
+/// Calls `add` with each line, its stack and its weight. That returns whether the line is a stack.
+fn each_stack(
+    lines: &mut Lines<'_>,
+    add: &mut dyn FnMut(&Line<'_>, &str, f64) -> Result<bool>,
+) -> Result<()> {
     let (first_line, mut all_have_two_weights) = (lines.number() + 1, true);
-    let mut suspects = Suspects::default();
     while let Some(line) = lines.next()? {
         if line.is_blank() || is_remark(line.text) {
             continue;
@@ -121,14 +129,8 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<()> {
             return Err(InputError::damaged(what));
         };
         all_have_two_weights &= split_weight(stack).is_some();
-        let frames = frames(stack);
-        damaged_if(joins_two_stacks(&frames), "two stacks are on one line")?;
-        let symbols = frames.iter().map(|frame| symbol(frame, &mut report.symbols));
-        let symbols: Vec<u32> = symbols.collect::<Result<_, _>>()?;
-        suspects.add(&line, &frames, &symbols, weight);
-        let row = tree.row(symbols.into_iter())?;
-        tree.builder.add(row, column, weight);
-        lines.mark_data()?;
+        damaged_if(joins_two_stacks(&frames(stack)), "two stacks are on one line")?;
+        if add(&line, stack, weight)? { lines.mark_data()? } else { lines.mark_possible_row()? }
     }
     if all_have_two_weights {
         return Err(InputError::new(
@@ -138,6 +140,30 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<()> {
         )
         .at(first_line));
     }
+    Ok(())
+}
+
+fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<()> {
+    if first_stacks(lines.peek()?).any(py_spy::is_stack) {
+        let mut stacks = Stacks::new(ReportKind::PY_SPY, WALL_SAMPLES, Unit::Count)?;
+        each_stack(lines, &mut |_, stack, count| {
+            py_spy::add(&mut stacks, stack, count, &mut report.symbols)
+        })?;
+        return stacks.add_to(report);
+    }
+    let mut tree = CallTree::new(ReportKind::FOLDED);
+    let column = tree.builder.column(WEIGHT, Unit::Count)?;
+    tree.builder.sampled = Some(WEIGHT.into());
+    let (first_line, mut suspects) = (lines.number() + 1, Suspects::default());
+    each_stack(lines, &mut |line, stack, weight| {
+        let frames = frames(stack);
+        let symbols = frames.iter().map(|frame| symbol(frame, &mut report.symbols));
+        let symbols: Vec<u32> = symbols.collect::<Result<_, _>>()?;
+        suspects.add(line, &frames, &symbols, weight);
+        let row = tree.row(symbols.into_iter())?;
+        tree.builder.add(row, column, weight);
+        Ok(true)
+    })?;
     report.warnings.extend(suspects.into_warning());
     tree.check_order(&report.symbols).map_err(|error| error.at(first_line))?;
     report.warnings.extend(warn_if_exported(&tree.builder.columns[column].values));

@@ -4,6 +4,7 @@ mod index;
 mod messages;
 
 use std::io::Read;
+use std::path::Path;
 
 use super::call_tree::CallTree;
 use super::cells::per_second;
@@ -91,7 +92,7 @@ fn last_type_with_values(bytes: &[u8], last: usize) -> Result<usize> {
     Ok(found.unwrap_or(last))
 }
 
-fn read(input: &mut dyn Read, report: &mut Report) -> Result<()> {
+fn read(input: &mut dyn Read, _: Option<&Path>, report: &mut Report) -> Result<()> {
     // The samples come before the names that they use, so the bytes are read twice.
     let mut bytes = Vec::new();
     input.take(PPROF_BYTES.max + 1).read_to_end(&mut bytes)?;

@@ -16,6 +16,7 @@ use super::content::Content;
 use super::extract::{self, Extracted};
 use super::logs::Outcome;
 use super::reader::{Reader, Recording};
+use super::speedscope::Recordings;
 use super::{sampled, text};
 use crate::input::error::{Diagnostic, Result, Warning};
 use crate::input::limits::RANKS;
@@ -39,6 +40,8 @@ pub const VTUNE_PREFIX: &str = "vtune";
 /// A process id follows each of these two prefixes.
 pub const CALLGRIND_DUMP: &str = "callgrind.out.";
 pub const CALLGRIND_LOG: &str = "callgrind.log.";
+/// A number and `.json` follow.
+pub const PY_SPY_RECORDING: &str = "py-spy-recording-";
 
 /// A profile with a smaller share of the measured CPU time misleads, unless the run is very short.
 const MIN_COVERAGE: f64 = 0.8;
@@ -54,7 +57,7 @@ pub const READER: Reader = Reader {
 
 pub fn is_folder_data(name: &str) -> bool {
     let of_perf = [PERF_REPORT, PERF_LINES, PERF_RECORDING, stacks::NAME, sampled::file::NAME];
-    let prefixes = [VTUNE_PREFIX, CALLGRIND_DUMP, CALLGRIND_LOG];
+    let prefixes = [VTUNE_PREFIX, CALLGRIND_DUMP, CALLGRIND_LOG, PY_SPY_RECORDING];
     OF_EVERY_RUN.contains(&name)
         || of_perf.contains(&name)
         || name == ranks::FOLDER
@@ -93,7 +96,7 @@ fn add_profile(
     setup: &Setup,
     report: &mut Report,
 ) -> Result<()> {
-    let mut dumps: Option<Dumps> = None;
+    let (mut dumps, mut recordings) = (None::<Dumps>, None::<Recordings>);
     for name in names {
         if name.contains(['/', '\\']) || !is_folder_data(name) {
             return Err(damaged(run_file::NAME, format!("it lists {name} as a report")));
@@ -102,10 +105,15 @@ fn add_profile(
             let dump = File::open(folder.join(name)).map_err(|error| damaged(name, error))?;
             let added = dumps.get_or_insert_default().add(Legible::new(dump), report);
             added.map_err(|error| error.within(name))?;
+        } else if name.starts_with(PY_SPY_RECORDING) {
+            let mut file = File::open(folder.join(name)).map_err(|error| damaged(name, error))?;
+            let added = recordings.get_or_insert_default().add(&mut file, report);
+            added.map_err(|error| error.within(name))?;
         } else {
             read_report(folder, name, report)?;
         }
     }
+    recordings.map(|recordings| recordings.finish(report)).transpose()?;
     dumps.map(|dumps| dumps.finish(report)).transpose()?;
     // With `--stacks=lbr`, a profile has functions and no CPU time.
     let has_functions = report.tables.iter().any(|table| table.shows(Scope::Functions));

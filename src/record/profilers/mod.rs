@@ -3,6 +3,7 @@
 pub mod callgrind;
 mod collector;
 pub mod perf;
+pub mod py_spy;
 mod reporter;
 pub mod vtune;
 
@@ -27,6 +28,7 @@ pub enum Profiler {
     Perf(perf::Options),
     VTune(vtune::Options),
     Callgrind(callgrind::Options),
+    PySpy(py_spy::Options),
 }
 
 impl Profiler {
@@ -34,7 +36,7 @@ impl Profiler {
         match self {
             Self::Perf(options) => options.keeps_raw,
             Self::VTune(options) => options.keeps_raw,
-            Self::None | Self::Sampler(_) | Self::Callgrind(_) => false,
+            Self::None | Self::Sampler(_) | Self::Callgrind(_) | Self::PySpy(_) => false,
         }
     }
 
@@ -45,6 +47,7 @@ impl Profiler {
             Self::Sampler(options) => Box::new(Sampler::prepare(options, runs_at_once)?),
             Self::Perf(options) => Box::new(perf::Perf::prepare(options, runs_at_once, stop)?),
             Self::Callgrind(options) => Box::new(callgrind::Callgrind::prepare(options)?),
+            Self::PySpy(options) => Box::new(py_spy::PySpy::prepare(options)?),
             Self::VTune(options) => Box::new(vtune::VTune::prepare(options)?),
         })
     }
@@ -75,6 +78,10 @@ impl fmt::Display for Profiler {
                 knobs
                     .iter()
                     .try_for_each(|(name, value)| write!(formatter, " --knob {name}={value}"))
+            }
+            Self::PySpy(py_spy::Options { frequency, waits }) => {
+                let waits = if *waits { " --waits" } else { "" };
+                write!(formatter, "py-spy{}{waits}", optional("--frequency ", frequency))
             }
             Self::Callgrind(callgrind::Options { simulations }) => {
                 write!(formatter, "callgrind")?;

@@ -114,8 +114,8 @@ fn until_told<T>(
     stop: &Stop,
     work: impl FnOnce() -> T,
 ) -> T {
-    // VTune keeps a profile only if the rank's own time limit ends the program.
-    let can_stop_early = !matches!(orders.profiler, Profiler::VTune(_));
+    // VTune and py-spy keep a profile only if the rank's own time limit ends the program.
+    let can_stop_early = !matches!(orders.profiler, Profiler::VTune(_) | Profiler::PySpy(_));
     let is_over = move |notice: &Notice| match notice {
         Notice::Overdue => can_stop_early,
         other => matches!(other, Notice::Memout | Notice::Error),

@@ -23,6 +23,7 @@ pub use board::{Board, Entry, Notice};
 pub use coordinator::polling_interval;
 pub use held::Held;
 pub use task::{Attached, Duty, End, Limits, Outcome, PID, PROFILER_ENVIRONMENT, ROLE, Task};
+pub use tree::Tree;
 
 /// The `main` of a watcher. `arguments` follow [`ROLE`].
 pub fn main(arguments: &[OsString]) -> ExitCode {

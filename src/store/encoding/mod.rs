@@ -11,7 +11,6 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use crate::profile::event::Role;
-use crate::profile::kind::ReportKind;
 use crate::profile::report::Report;
 use crate::profile::table::{Scope, Table};
 use column::EncodedColumn;
@@ -46,7 +45,7 @@ pub struct ContentSummary {
 pub type Kinds = BTreeMap<String, Option<String>>;
 
 pub fn kinds_of(tables: &[Table]) -> Kinds {
-    let tables = tables.iter().filter(|table| table.kind != ReportKind::SOURCE_LINES);
+    let tables = tables.iter().filter(|table| !table.kind.is_extra());
     let first_of_kind = tables.unique_by(|table| &table.kind);
     first_of_kind.map(|table| (table.kind.to_string(), table.breakdown_kinds().pop())).collect()
 }
