@@ -1,7 +1,7 @@
 """Measures hotspotdb beside DuckDB, Polars and pandas, and prints the tables of the docs.
 
     python3 benches/bench.py [peers] [irregular] [sql] [questions] [shapes] [scale] [growing]
-        [sweeps] [layouts] [record] [profilers] [page] [notebook] [--rounds N]
+        [sweeps] [layouts] [record] [profilers] [hpc] [page] [notebook] [--rounds N]
 
 Workloads and the peers' environment are kept under target/bench; `scale` needs 8 GB there.
 `record` needs hyperfine and perf, `profilers` Valgrind and Go, and `page` Chromium.
@@ -155,17 +155,18 @@ def measure(command: list[str | Path]) -> Measurement:
         if child.returncode != 0:
             sys.exit(f"{shlex.join(map(str, command))} failed:\n{errors.read()}")
         output.seek(0)
-        return Measurement(seconds, usage.ru_maxrss * 1024 / 1e6, output.read(1_000_000))
+        return Measurement(seconds, usage.ru_maxrss * 1024 / 1e6, output.read(10_000_000))
 
 
 def peers_python() -> Path:
     environment = SCRATCH / "venv"
     python = environment / "bin" / "python"
-    if not (environment / "ready").exists():
+    packages = ["duckdb", "polars", "pandas", "pyarrow", "playwright", "caliper-reader", "pycubexr"]
+    installed = environment / "+".join(packages)
+    if not installed.exists():
         subprocess.run([sys.executable, "-m", "venv", environment], check=True)
-        packages = ["duckdb", "polars", "pandas", "pyarrow", "playwright"]
         subprocess.run([python, "-m", "pip", "install", "--quiet", *packages], check=True)
-        (environment / "ready").touch()
+        installed.touch()
     return python
 
 
@@ -436,6 +437,33 @@ def profilers(bench: Bench) -> None:
     bench.print("Other profilers", ratios)
 
 
+def hpc(bench: Bench) -> None:
+    """The peers' times leave out Python's start and their imports."""
+    SCRATCH.mkdir(parents=True, exist_ok=True)
+    size, ratios = bench.instances, {}
+    # The peer, and the call paths, ranks and threads of its file.
+    files = {
+        "cali": ("caliper-reader", [size, 1024, 1]),
+        "cubex": ("pycubexr", [20 * size, 16, 16]),
+    }
+    for extension, (peer, shape) in files.items():
+        path, scripts = SCRATCH / f"{size}.{extension}", ROOT / "benches"
+        measure([peers_python(), scripts / "hpc_profiles.py", path, *map(str, shape)])
+        for _ in bench.rounds:
+            empty_store()
+            bench.ours(f"load .{extension}", "ingest", path)
+            whole = measure([peers_python(), scripts / "hpc_peers.py", path])
+            answer = json.loads(whole.output)
+            bench.results[peer].append(Measurement(answer["seconds"], whole.megabytes, ""))
+        times = answer["metrics"]["Wall Time"]
+        for row in bench.ask(f"top of .{extension}", "top"):
+            if not math.isclose(row["wall_time"], times[row["function"]][0]):
+                sys.exit(f"{peer} has {times[row['function']][0]} s for {row}")
+        print(f"Size, .{extension}: {path.stat().st_size / 1e6:.0f} MB")
+        ratios[peer] = f"load .{extension}"
+    bench.print("Caliper and Score-P", ratios)
+
+
 def page(bench: Bench) -> None:
     count, path = bench.instances, STORE / "report.html"
     for shape, size in [("standard", count), ("stacks", count), ("standard", 10 * count)]:
@@ -464,7 +492,7 @@ def notebook(bench: Bench) -> None:
 
 def main() -> None:
     jobs = [peers, irregular, sql, questions, shapes, scale, growing, sweeps, layouts]
-    sections = {job.__name__: job for job in [*jobs, record, profilers, page, notebook]}
+    sections = {job.__name__: job for job in [*jobs, record, profilers, hpc, page, notebook]}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"of {', '.join(sections)}; default: all")
     parser.add_argument("--rounds", type=int, default=5)

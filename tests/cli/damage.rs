@@ -13,6 +13,7 @@ use crate::sandbox::{Sandbox, fixture};
 
 /// Of each kind, for each fixture. `DAMAGE_CASES` sets another number.
 const CASES: usize = 12;
+const BINARY: [&str; 3] = ["forms/pprof", "forms/cube", "forms/cprofile"];
 const SCHEDULER: &str = "slurmstepd: error: *** JOB 7 ON node3 CANCELLED DUE TO TIME LIMIT ***";
 
 struct Damaged {
@@ -39,7 +40,9 @@ fn fixtures() -> Vec<(String, String)> {
     };
     files
         .map(walkdir::DirEntry::into_path)
-        .filter(|path| path.is_file() && !path.starts_with(fixture("forms/pprof")))
+        .filter(|path| {
+            path.is_file() && !BINARY.iter().any(|folder| path.starts_with(fixture(folder)))
+        })
         .map(read)
         .collect()
 }
@@ -138,9 +141,10 @@ fn no_cut_or_damaged_line_changes_a_number_in_silence() {
             paths.split(' ').filter_map(|path| path.rsplit('/').next()).collect();
         assert!(!reported.contains("whole"), "{name}: {}", outcome.stderr);
         let numbers = numbers(&sandbox);
-        let has_total = ["report", "top-down", "gprof", "summary", "graph", ".out"]
-            .iter()
-            .any(|word| name.contains(word));
+        let has_total =
+            ["report", "top-down", "gprof", "summary", "graph", ".out", ".cali", "profile."]
+                .iter()
+                .any(|word| name.contains(word));
         for (case, damaged) in all.iter().enumerate() {
             let instance = format!("d{case}");
             if reported.contains(&*instance) || numbers[&instance] == numbers["whole"] {
@@ -154,6 +158,22 @@ fn no_cut_or_damaged_line_changes_a_number_in_silence() {
         }
     }
     assert!(silent.is_empty(), "{} silent faults:\n{}", silent.len(), silent.join("\n"));
+}
+
+#[test]
+fn a_cube_or_cprofile_file_that_is_cut_is_refused_or_gives_the_same_numbers() {
+    for name in ["cube/plain.cubex", "cube/big-endian-compressed.cubex", "cprofile/kiln.pstats"] {
+        let (sandbox, whole) = (
+            Sandbox::with_fixture(&format!("forms/{name}")),
+            std::fs::read(fixture(&format!("forms/{name}"))).unwrap(),
+        );
+        let cuts = (0..whole.len()).step_by(61).chain((0..whole.len()).step_by(512)).unique();
+        let names = cuts.map(|at| (at, format!("d{at}"))).collect_vec();
+        names.iter().for_each(|(at, name)| sandbox.write(name, &whole[..*at]));
+        sandbox.fails(&format!("ingest {}", names.iter().map(|(_, name)| name).join(" ")));
+        let numbers = numbers(&sandbox);
+        assert!(numbers.values().all(|loaded| *loaded == numbers["x"]), "{name}");
+    }
 }
 
 #[test]

@@ -4,6 +4,7 @@ use itertools::Itertools;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use serde_json::json;
 
 use crate::sandbox::{Sandbox, assert_close, fixture};
 
@@ -45,6 +46,15 @@ fn forms(profile: &[(&str, u32)]) -> Vec<String> {
         "\"AMD uProf (Version:5.0)\"\nProfile Duration:,1 seconds\n\n\"ALL FUNCTIONS (Sort Event - CPU_TIME)\"\nFUNCTION,CPU_TIME (seconds)\n".to_owned()
             + &rows(&|name, weight| format!("\"{name}\",{}", seconds(weight)))
             + &format!("\n\"ALL PROCESSES (Sort Event - CPU_TIME)\"\nPROCESS,CPU_TIME (seconds)\napp,{}\n", total as f64 / 1e9),
+        "__rec=node,id=12,attr=10,data=268,parent=3\n__rec=node,id=13,attr=8,data=region,parent=12\n__rec=node,id=14,attr=8,data=time,parent=5\n".to_owned()
+            + &(20..).zip(profile).map(|(id, (name, weight))| format!("__rec=node,id={id},attr=13,data={}\n__rec=ctx,ref={id},attr=14,data={weight}\n", name.replace(',', "\\,"))).join("")
+            + "__rec=globals\n",
+        json!({"data": (0..).zip(profile).map(|(node, (_, weight))| [node, *weight]).collect_vec(), "columns": ["path", "time"],
+            "column_metadata": [{"is_value": false}, {"is_value": true}], "nodes": profile.iter().map(|(name, _)| json!({"label": name})).collect_vec()}).to_string(),
+        format!("{} templated_functions_MULTI_TIME\n# Name Calls Subrs Excl Incl ProfileCalls\n", profile.len())
+            + &rows(&|name, weight| format!("\"{name}  \" 1 0 {weight}000 {weight}000 0 GROUP=\"TAU_USER\"")),
+        json!({"$schema": "https://www.speedscope.app/file-format-schema.json", "shared": {"frames": profile.iter().map(|(name, _)| json!({"name": name})).collect_vec()},
+            "profiles": [{"type": "sampled", "unit": "milliseconds", "samples": (0..profile.len()).map(|frame| [frame]).collect_vec(), "weights": profile.iter().map(|(_, weight)| weight).collect_vec()}]}).to_string(),
     ]
 }
 
@@ -108,10 +118,13 @@ proptest! {
             if path.starts_with(fixture("forms/pprof")) {
                 original = std::io::Read::bytes(std::io::BufReader::new(flate2::read::GzDecoder::new(&original[..]))).map(Result::unwrap).collect();
             }
+            // These are refused at once unless they keep their length.
+            let is_rigid = ["forms/cube", "forms/cprofile"].iter().any(|folder| path.starts_with(fixture(folder)));
             for (number, edits) in mutations.chunks(2).enumerate() {
-                let mut bytes = original[..original.len().min(4000)].to_vec();
+                let mut bytes = original[..if is_rigid { original.len() } else { original.len().min(4000) }].to_vec();
                 for (position, removed, piece) in edits {
-                    let start = position.index(bytes.len());
+                    let filled = bytes.iter().positions(|byte| !is_rigid || *byte != 0).collect_vec();
+                    let (start, removed) = (*position.get(&filled), if is_rigid { PIECES[*piece].len() } else { *removed });
                     bytes.splice(start..bytes.len().min(start + removed), PIECES[*piece].bytes());
                 }
                 sandbox.write(&format!("runs/m{file}x{number}"), bytes);

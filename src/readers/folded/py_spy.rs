@@ -2,7 +2,7 @@
 
 use regex::regex;
 
-use crate::input::error::Result;
+use crate::input::error::{Result, damaged_text};
 use crate::profile::symbol::Symbols;
 use crate::readers::python_stacks::{self, Frame, Stacks};
 
@@ -48,6 +48,9 @@ pub fn add(stacks: &mut Stacks, stack: &str, count: f64, symbols: &mut Symbols) 
         else {
             return Ok(false);
         };
+        if line == 0 && file.contains(".py:") {
+            return Err(damaged_text(text, "has no line number after its colon"));
+        }
         frames.push(Frame { symbol: python_stacks::symbol(file, function, symbols)?, line });
     }
     stacks.add(&frames, thread, [count; 2], symbols).map(|()| true)
