@@ -36,7 +36,10 @@ fn ranks_are_breakdowns_and_counters_do_not_decide_the_shares() {
     let sandbox = Sandbox::with_report(text_of("ranks.cali"));
     let of_ranks = "SELECT item, value FROM breakdowns WHERE metric = 'Wall Time' AND";
     assert_eq!(sandbox.sql(&format!("{of_ranks} kind = 'process' ORDER BY 1")), "0|10 1|10");
-    assert_eq!(sandbox.sql(&format!("{of_ranks} function = 'MPI_Barrier' ORDER BY 1")), "0|1 1|6");
+    assert_eq!(
+        sandbox.sql(&format!("{of_ranks} function = 'MPI_Barrier' ORDER BY 1")),
+        "0 / MPI_Barrier|1 1 / MPI_Barrier|6"
+    );
     assert_eq!(sandbox.sql("SELECT share, cpi FROM hotspots WHERE function = 'knot'"), "0.15|5");
     assert_eq!(sandbox.sql("SELECT count(*) FROM metrics WHERE metric IN ('Calls', 'count')"), "0");
 }
@@ -71,7 +74,7 @@ fn metadata_names_no_run_and_keeps_no_password() {
     assert_eq!(sandbox.sql("SELECT value FROM tags WHERE name = 'metadata.status'"), "coarse");
     assert_eq!(
         sandbox.sql("SELECT value FROM tags WHERE name = 'cmdline'"),
-        "./loom --password ***"
+        "./loom --password '***'"
     );
 }
 

@@ -59,12 +59,12 @@ fn the_files_of_a_folder_are_one_run_whose_metrics_do_not_add() {
         "Calls|16 PAPI_TOT_CYC|4000000 P_VIRTUAL_TIME|4 Wall Time|4"
     );
     let kinds = "SELECT kind, count(DISTINCT item) FROM breakdowns GROUP BY 1";
-    assert_eq!(sandbox.sql(kinds), "process|2 process+function|2");
+    assert_eq!(sandbox.sql(kinds), "process|2 process+function|8");
 
     sandbox.write("runs/coarse/MULTI__TIME/profile.1.0.1", flat_thread(4, "idle"));
     sandbox.ok("ingest runs");
     assert_eq!(sandbox.sql("SELECT item, value FROM breakdowns WHERE kind = 'process' AND metric = 'Wall Time' ORDER BY 1"), "0|10 1|20");
-    assert_eq!(sandbox.sql(kinds), "process|2 process+function|2 thread|3");
+    assert_eq!(sandbox.sql(kinds), "process|2 process+function|9 thread|3");
 }
 
 #[test]

@@ -7,10 +7,11 @@ use itertools::Itertools;
 use serde::{Deserialize, Deserializer};
 
 use super::records::{Origin, OriginKey, Records};
-use crate::input::error::{InputError, OrDamaged, Result, damaged_if};
+use crate::input::error::{InputError, Result, damaged_if};
 use crate::input::limits::CELLS;
 use crate::input::number::{exact, finite};
 use crate::profile::report::Report;
+use crate::profile::symbol::Symbols;
 use crate::profile::table::ROOT;
 use crate::readers::cells::per_second;
 use crate::readers::json::{self, List, Value};
@@ -43,7 +44,6 @@ struct Metadata {
 #[derive(Deserialize)]
 struct Node {
     label: String,
-    column: Option<String>,
     parent: Option<usize>,
 }
 
@@ -86,6 +86,30 @@ fn node_at(cell: f64, nodes: usize) -> Result<usize> {
     is_defined.then_some(cell as usize).ok_or_else(undefined)
 }
 
+/// The call path of each node that is in `cells` or above one. The other nodes are of other columns.
+fn paths_of(
+    nodes: &[Node],
+    cells: impl Iterator<Item = f64>,
+    records: &mut Records,
+    symbols: &mut Symbols,
+) -> Result<Vec<u32>> {
+    let mut is_region = vec![false; nodes.len()];
+    for cell in cells.filter(|cell| !cell.is_nan()) {
+        is_region[node_at(cell, nodes.len())?] = true;
+    }
+    for (position, Node { parent, .. }) in nodes.iter().enumerate().rev() {
+        damaged_if(*parent >= Some(position), "a node's parent is not defined before it")?;
+        parent.inspect(|parent| is_region[*parent] |= is_region[position]);
+    }
+    let mut paths = vec![ROOT; nodes.len()];
+    for position in is_region.into_iter().positions(|is_region| is_region) {
+        let Node { label, parent } = &nodes[position];
+        let parent = parent.map_or(ROOT, |parent| paths[parent]);
+        paths[position] = records.path(parent, symbols.number_by_name(label)?)?;
+    }
+    Ok(paths)
+}
+
 /// Adds nothing to `report` if the file is another program's.
 pub fn read(input: &mut dyn Read, _: Option<&Path>, report: &mut Report) -> Result<()> {
     let text = json::read_text(input)?;
@@ -110,15 +134,13 @@ pub fn read(input: &mut dyn Read, _: Option<&Path>, report: &mut Report) -> Resu
     })?;
 
     let mut records = Records::new();
-    let mut paths = Vec::new();
-    for Node { label, column, parent } in &nodes {
-        let parent = parent.map_or(Some(&ROOT), |parent| paths.get(parent));
-        let parent = *parent.or_damaged("a node's parent is not defined before it")?;
-        paths.push(match column.as_deref() {
-            None | Some(PATH) => records.path(parent, report.symbols.number_by_name(label)?)?,
-            Some(_) => parent,
-        });
-    }
+    let rows = data.cells.chunks(names.len());
+    let paths = paths_of(
+        &nodes,
+        rows.clone().map(|row| row[path_column]),
+        &mut records,
+        &mut report.symbols,
+    )?;
     let mut columns = Vec::new();
     for (position, (name, Metadata { is_value, unit })) in names.iter().zip(&metadata).enumerate() {
         let column = records.column(name, unit.as_deref().and_then(per_second))?;
@@ -127,7 +149,7 @@ pub fn read(input: &mut dyn Read, _: Option<&Path>, report: &mut Report) -> Resu
     let keys = names.iter().enumerate();
     let keys =
         keys.filter_map(|(position, name)| Some((position, OriginKey::named(name)?))).collect_vec();
-    for (start, row) in (0..).step_by(names.len()).zip(data.cells.chunks(names.len())) {
+    for (start, row) in (0..).step_by(names.len()).zip(rows) {
         let mut origin = Origin::default();
         for &(position, key) in keys.iter().filter(|(position, _)| !row[*position].is_nan()) {
             match metadata[position].is_value {
