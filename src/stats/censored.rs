@@ -135,7 +135,8 @@ pub struct Line {
 }
 
 /// The maximum-likelihood slope, if the exact points have one. Its variance is by the delta method,
-/// times n / degrees so that it equals that of least squares when there are no bounds.
+/// times n / degrees so that it equals that of least squares when there are no bounds, and allows
+/// for unequal noise.
 pub fn line(points: &[Point]) -> Option<Line> {
     // For each group: its points, its exact points, and their sums of x and y.
     let mut groups = vec![(0, 0, 0.0, 0.0); points.iter().map(|point| point.group + 1).max()?];
@@ -157,8 +158,10 @@ pub fn line(points: &[Point]) -> Option<Line> {
     let constants = groups.iter().filter(|group| is_usable(group)).count();
     let (least_squares, deviation) = exact.slope(constants)?;
     points.iter_mut().for_each(|point| point.y -= least_squares.value * point.x);
+    let leverage = |point: &Point| 1.0 / groups[point.group].1 as f64;
+    let inflation = unequal_noise(&points, leverage, deviation);
     let line = Line {
-        slope: least_squares,
+        slope: least_squares.with_variance_times(inflation),
         r_squared: exact.r_squared(),
         points: points.len(),
         exact_points: exact.n,
@@ -174,9 +177,32 @@ pub fn line(points: &[Point]) -> Option<Line> {
     let degrees = exact.n as f64 - constants as f64 - 1.0;
     let variance = dot(gradient, solve(fit.information, gradient)) * exact.n as f64 / degrees;
     Some(Line {
-        slope: Estimate::new(least_squares.value + slope / precision, variance, degrees),
+        slope: Estimate::new(
+            least_squares.value + slope / precision,
+            variance * inflation,
+            degrees,
+        ),
         ..line
     })
+}
+
+/// How many times the variance of a slope is greater than with equal noise, and at least 1. Short runs
+/// have more sampling noise, and lie at the end of the line, where a point weighs most.
+///
+/// This is the HC2 sandwich estimator over the usual one: Σ x²·residual² / (1 − leverage) / (σ²·Sxx).
+fn unequal_noise(
+    residuals: &[Point],
+    leverage_of_group: impl Fn(&Point) -> f64,
+    deviation: f64,
+) -> f64 {
+    let exact = residuals.iter().filter(|point| !point.is_bound);
+    let squares: f64 = exact.clone().map(|point| point.x * point.x).sum();
+    let term = |point: &Point| {
+        let leverage = leverage_of_group(point) + point.x * point.x / squares;
+        (point.x * point.y).powi(2) / (1.0 - leverage).max(1e-9)
+    };
+    let ratio = exact.map(term).sum::<f64>() / (deviation * deviation * squares);
+    if ratio.is_finite() { ratio.max(1.0) } else { 1.0 }
 }
 
 /// A normal distribution that was fitted to exact values and lower bounds.
@@ -229,6 +255,14 @@ mod tests {
         let fit = line(&y.into_iter().enumerate().map(point).collect_vec()).unwrap().slope;
         assert_close(fit.value, 1.9309666);
         assert!((fit.margin() / 0.3876868 - 1.0).abs() < 1e-3, "{}", fit.margin());
+    }
+
+    #[test]
+    fn noise_at_the_ends_of_the_line_widens_the_interval() {
+        let points = [(-2.0, 1.0), (-2.0, -1.0), (0.0, 0.0), (0.0, 0.0), (2.0, 1.0), (2.0, -1.0)];
+        let fit = line(&points.map(|(x, y)| Point { group: 0, x, y, is_bound: false })).unwrap();
+        // Equal noise gives 1/16. Each end has the leverage 1/6 + 4/16, so 4 · 4 / (7/12) / 16² = 3/28.
+        assert_close(fit.slope.standard_error().powi(2), 3.0 / 28.0);
     }
 
     #[test]

@@ -54,6 +54,10 @@ impl Estimate {
         Self { least_error: self.least_error.max(variance.sqrt()), ..self }
     }
 
+    pub fn with_variance_times(self, factor: f64) -> Self {
+        Self { error: self.error * factor.sqrt(), ..self }
+    }
+
     /// Adds a variance that is known, and not estimated from the values.
     pub fn with_known_variance(self, variance: f64) -> Self {
         Self { least_error: self.least_error.hypot(variance.sqrt()), ..self }
