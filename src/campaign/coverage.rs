@@ -50,3 +50,26 @@ pub fn listed_runs(instance: &str, rows: &[RunTableRow], runs: &[RunKey]) -> Vec
     }
     listed
 }
+
+/// The rows without a config or a repeat that later rows contradict on every run, each with the runs
+/// that it covers. Such a row was about another run.
+pub fn contradicted_rows(rows: &[RunTableRow], runs: &[RunKey]) -> Vec<(usize, Vec<RunKey>)> {
+    let is_vague = |row: &RunTableRow| row.config.is_none() || row.repeat.is_none();
+    if rows.len() < 2 || !rows.iter().any(is_vague) {
+        return Vec::new();
+    }
+    let runs = [runs, &listed_runs("", rows, runs)].concat();
+    let covered = covered_runs(rows, &runs);
+    let pairs =
+        covered.iter().zip(0..).flat_map(|(runs, row)| runs.iter().map(move |run| (run, row)));
+    let rows_by_run: HashMap<&usize, Vec<usize>> = pairs.into_group_map();
+    let is_contradicted = |row: usize, run: &usize| {
+        rows_by_run[run].iter().any(|&later| later > row && rows[later].contradicts(&rows[row]))
+    };
+    (0..rows.len())
+        .filter(|&row| {
+            is_vague(&rows[row]) && covered[row].iter().all(|run| is_contradicted(row, run))
+        })
+        .map(|row| (row, covered[row].iter().map(|&run| runs[run].clone()).collect()))
+        .collect()
+}

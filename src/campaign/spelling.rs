@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::column_type::is_long_hex;
 use super::factors;
+use super::run::{DEFAULT_CONFIG, DEFAULT_REPEAT, RunKey};
 use super::user_tables::RunTableRow;
 use crate::input::number::finite;
 
@@ -74,6 +75,25 @@ impl LoadedNames {
         respell(rows.iter_mut().filter_map(|row| row.config.as_mut()), &self.configs);
         respell(rows.iter_mut().filter_map(|row| row.repeat.as_mut()), &self.repeats);
         rows
+    }
+
+    /// Gives a row that cannot be about the `covered` runs the default config and repeat, where the
+    /// campaign uses those. A second repeat implies a first.
+    pub fn name_other_run(&self, row: &mut RunTableRow, covered: &[RunKey]) {
+        let name = |default: &str, is_used: bool, of_run: fn(&RunKey) -> &String| match is_used {
+            true => Some(default.to_owned()),
+            false => covered.iter().map(of_run).all_equal_value().ok().cloned(),
+        };
+        let has_default = self.configs.contains_key(&Meaning::of(DEFAULT_CONFIG));
+        let has_first = self.repeats.contains_key(&Meaning::of(DEFAULT_REPEAT))
+            || covered.iter().any(|run| run.repeat == "2");
+        let config = row.config.clone().or(name(DEFAULT_CONFIG, has_default, |run| &run.config));
+        let repeat = row.repeat.clone().or(name(DEFAULT_REPEAT, has_first, |run| &run.repeat));
+        if let (Some(config), Some(repeat)) = (config, repeat)
+            && !covered.iter().any(|run| run.config == config && run.repeat == repeat)
+        {
+            (row.config, row.repeat) = (Some(config), Some(repeat));
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::outcome::word_of;
+use super::outcome::{Outcome, word_of};
 use crate::answer::Cell;
 use crate::input::number::finite;
 use crate::profile::report::Tags;
@@ -42,6 +42,18 @@ pub struct RunTableRow {
     pub status: Option<String>,
     pub tags: Tags,
     pub ok_exit: Option<OkExit>,
+}
+
+impl RunTableRow {
+    /// Whether it gives another outcome or another value of a tag. A pending run may end in any way.
+    pub fn contradicts(&self, earlier: &Self) -> bool {
+        let [outcome, earlier_outcome] =
+            [self, earlier].map(|row| row.status.as_deref().map(Outcome::of));
+        let differs = |(name, text)| earlier.tags.get(name).is_some_and(|other| other != text);
+        earlier_outcome != Some(Outcome::Pending)
+            && (outcome.zip(earlier_outcome).is_some_and(|(a, b)| a != b)
+                || self.tags.iter().any(differs))
+    }
 }
 
 /// The exit codes that mean success besides 0, as `--ok-exit` gives them.

@@ -19,9 +19,13 @@ impl Store {
         let (forgotten, mut removed): (HashSet<&RunKey>, _) = (runs.iter().collect(), 0);
         for stem in runs.iter().map(|run| stem(&run.instance)).unique() {
             let of_stem = stored_runs(&self.db.connection, "stem = ?", [stem])?;
+            let loaded = of_stem.iter().filter(|run| run.has_reports);
+            let loaded: HashSet<RunKey> = loaded.map(|run| run.key.clone()).collect();
             for (rows, runs) in self.listings(stem, of_stem)?.into_values() {
-                let respelt = self.respelt(rows.clone(), &runs)?;
-                for (row, covered) in rows.iter().zip(covered_runs(&respelt, &runs)) {
+                let with_reports =
+                    runs.iter().filter(|run| loaded.contains(run)).cloned().collect_vec();
+                let named = self.named_as_runs(rows.clone(), &with_reports)?;
+                for (row, covered) in rows.iter().zip(covered_runs(&named, &runs)) {
                     if covered.into_iter().all(|run| forgotten.contains(&runs[run])) {
                         let sql = format!("DELETE FROM _listing WHERE {SAME_KEY}");
                         self.db.execute(&sql, primary_key(row))?;

@@ -10,7 +10,7 @@ use super::db::{Db, run_key, select};
 use super::renames::rename_rows;
 use super::sql_values::Json;
 use super::writer::Store;
-use crate::campaign::coverage::{covered_runs, listed_runs};
+use crate::campaign::coverage::{contradicted_rows, covered_runs, listed_runs};
 use crate::campaign::keys::{match_keys, stem};
 use crate::campaign::renames::Renames;
 use crate::campaign::run::{DEFAULT_CONFIG, DEFAULT_REPEAT, RunKey};
@@ -122,18 +122,26 @@ impl Store {
         Ok(listings)
     }
 
-    /// One instance's rows, spelt as the runs are. Other instances' runs are read only if need be.
-    pub(super) fn respelt(
+    /// One instance's rows, named as the `runs` with reports are. Other instances' runs are read only if
+    /// need be.
+    pub(super) fn named_as_runs(
         &mut self,
-        rows: Vec<RunTableRow>,
+        mut rows: Vec<RunTableRow>,
         runs: &[RunKey],
     ) -> Result<Vec<RunTableRow>> {
-        if covered_runs(&rows, runs).iter().all(|covered| !covered.is_empty()) {
-            return Ok(rows);
+        if covered_runs(&rows, runs).iter().any(Vec::is_empty) {
+            rows = self.loaded_names()?.respell(rows);
         }
+        for (row, covered) in contradicted_rows(&rows, runs) {
+            self.loaded_names()?.name_other_run(&mut rows[row], &covered);
+        }
+        Ok(rows)
+    }
+
+    fn loaded_names(&mut self) -> Result<&LoadedNames> {
         let known = self.pending.loaded_names.take();
         let loaded = known.map_or_else(|| loaded_names(&self.db.connection), Ok)?;
-        Ok(self.pending.loaded_names.insert(loaded).respell(rows))
+        Ok(self.pending.loaded_names.insert(loaded))
     }
 
     /// Also removes the runs that have no reports and that no run table asks for.
@@ -146,7 +154,7 @@ impl Store {
             "DELETE FROM _tag WHERE listed AND run_id IN (SELECT id FROM _run WHERE stem = ?)";
         self.db.execute(tags, [stem])?;
         for (instance, (rows, mut runs)) in self.listings(stem, loaded)? {
-            let rows = self.respelt(rows, &runs)?;
+            let rows = self.named_as_runs(rows, &runs)?;
             runs.extend(listed_runs(&instance, &rows, &runs));
             // A row without a config lists a run of the default config, which may be renamed.
             let ids: Vec<i64> =

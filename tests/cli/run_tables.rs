@@ -77,3 +77,42 @@ fn commit_hashes_that_look_like_equal_numbers_are_different_configs() {
     let statuses = "SELECT config, status FROM runs ORDER BY 1";
     assert_eq!(sandbox.sql(statuses), "0e12345|ok 0e54321|timeout");
 }
+
+#[test]
+fn a_run_listed_without_a_repeat_or_config_stays_when_a_later_table_lists_another() {
+    const RUNS: &str = "SELECT config, repeat, status FROM runs WHERE instance = 'a' ORDER BY 1, 2";
+    for (later, report, expected) in [
+        ("instance,repeat,status\na,2,ok\n", None, "default|1|timeout default|2|ok"),
+        ("instance,repeat,status\na,2,ok\n", Some("--repeat 2"), "default|1|timeout default|2|ok"),
+        ("instance,config,status\na,new,ok\n", None, "default|1|timeout new|1|ok"),
+        // These correct the only run that there is.
+        ("instance,repeat,status\na,1,ok\n", None, "default|1|ok"),
+        ("instance,config,status\na,new,ok\n", Some("--config new"), "new|1|ok"),
+        ("instance,repeat,status\na,seed7,ok\n", Some("--repeat seed7"), "default|seed7|ok"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("first.csv", "instance,status\na,timeout\n");
+        sandbox.write("later.csv", later);
+        sandbox.report("a.csv", &[("f", 1.0)]);
+        sandbox.ok("ingest --runs first.csv");
+        let report = report.map(|flag| format!("a.csv {flag}"));
+        report.iter().for_each(|report| drop(sandbox.ok(&format!("ingest {report}"))));
+        sandbox.ok("ingest --runs later.csv");
+        assert_eq!(sandbox.sql(RUNS), expected, "{later} {report:?}");
+        sandbox.ok("forget --where \"status = 'ok' OR repeat = '1'\"");
+        assert_eq!(sandbox.sql("SELECT count(*) FROM runs"), "0", "{later} {report:?}");
+    }
+}
+
+#[test]
+fn forgetting_the_run_of_a_contradicted_row_leaves_the_later_run() {
+    let sandbox = Sandbox::new();
+    sandbox.write("first.csv", "instance,elapsed\na,5\n");
+    sandbox.write("later.csv", "instance,repeat,elapsed\na,2,7\n");
+    sandbox.ok("ingest --runs first.csv");
+    sandbox.ok("ingest --runs later.csv");
+    let times = "SELECT repeat, elapsed_time FROM runs ORDER BY 1";
+    assert_eq!(sandbox.sql(times), "1|5 2|7");
+    sandbox.ok("forget --where \"repeat = '1'\"");
+    assert_eq!(sandbox.sql(times), "2|7");
+}
