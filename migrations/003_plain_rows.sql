@@ -107,7 +107,7 @@ WHERE (listed OR NOT EXISTS (SELECT 1 FROM _tag WHERE run_id = t.run_id AND name
 DROP VIEW reports;
 CREATE VIEW reports AS
 SELECT r.id AS run_id, r.instance, r.config, r.repeat, p.part, p.kind, p.path, p.hash,
-       p.cpu_time, p.loaded_at
+       p.cpu_time, p.loaded_at, p.kinds
 FROM _run AS r
 CROSS JOIN _report AS p ON p.run_id = r.id
 WHERE NOT r.is_excluded;

@@ -14,9 +14,9 @@ WITH chosen AS MATERIALIZED (
     FROM selected_runs AS s CROSS JOIN runs AS r USING (run_id)
 ),
 loaded AS MATERIALIZED (SELECT p.* FROM chosen CROSS JOIN reports AS p USING (run_id)),
--- A file with several reports lists their kinds.
 kinds AS MATERIALIZED (
-    SELECT DISTINCT run_id, value AS kind FROM loaded, json_each('["' || replace(kind, ', ', '","') || '"]')
+    SELECT DISTINCT run_id, key || ifnull(' by ' || value, '') AS kind FROM loaded, json_each(loaded.kinds)
+    WHERE key NOT IN ('inlined-stacks', 'inlined-lines')
 ),
 described AS MATERIALIZED (SELECT DISTINCT instance FROM main.features),
 part_counts AS MATERIALIZED (

@@ -30,8 +30,7 @@ everything AS (
     FROM per_instance AS p
     GROUP BY kind
     UNION ALL
-    SELECT CASE WHEN region IS NOT NULL THEN 'region' WHEN module IS NULL AND function = '(total)' THEN 'run' ELSE 'function' END,
-           ifnull(region, function), module, runs,
+    SELECT scope, ifnull(region, function), module, runs,
            iif(region IS NULL, NULL, imbalance_time / cpu_time),
            cpu_time, effective_time, spin_time, overhead_time, spin_and_overhead_time, wait_time, NULL
     FROM thread_times

@@ -104,7 +104,7 @@ pub const THREAD_TIMES: Table<(Label, ThreadTimes)> = Table {
     columns: columns! { |(label, ThreadTimes { group, region, runs, times })|
         function: Text = or_total(label.function, group.is_none() && region.is_none()),
         module: Text = label.module,
-        region: Text = region,
+        region: Text = region.clone(),
         runs: Integer = runs,
         cpu_time: Real = times[threading::CPU],
         effective_time: Real = times[threading::EFFECTIVE],
@@ -113,6 +113,11 @@ pub const THREAD_TIMES: Table<(Label, ThreadTimes)> = Table {
         wait_time: Real = times[threading::WAIT],
         imbalance_time: Real = times[threading::IMBALANCE],
         spin_and_overhead_time: Real = times[threading::SPIN_AND_OVERHEAD],
+        scope: Text = match (group, &region) {
+            (_, Some(_)) => "region",
+            (Some(_), None) => "function",
+            (None, None) => "run",
+        },
     },
     records: Records::All(|call| {
         let times = call.keep(threading::thread_times(call.selection)?);
