@@ -77,9 +77,10 @@ def write_cali(profile: Profile, path: Path) -> None:
             name = profile.names[profile.functions[number]].replace(",", "\\,")
             below = f",parent={100 + parent}" if parent >= 0 else ""
             out.write(f"__rec=node,id={100 + number},attr=21,data={name}{below}\n")
-            start = f"__rec=ctx,ref={100 + number},attr=18=19=16"
-            for rank, time in enumerate(times[number].tolist()):
-                out.write(f"{start},data={rank}={number}={time:.6f}\n")
+        for rank in range(profile.ranks):
+            for number, time in enumerate(times[:, rank].tolist()):
+                data = f"{rank}={number}={time:.6f}"
+                out.write(f"__rec=ctx,ref={100 + number},attr=18=19=16,data={data}\n")
         out.write("__rec=node,id=24,attr=23,data=2.11.0\n__rec=globals,ref=24\n")
 
 

@@ -312,7 +312,9 @@ CREATE VIEW ranking AS
 WITH sampled AS (
     SELECT r.run_id, r.config, r.instance,
            ifnull(r.outcome IN ('failed', 'memout'), 0) OR s.lacks_ranks AS is_partial,
-           CASE WHEN s.is_like_time THEN '' ELSE r.weight_metric END AS event
+           CASE WHEN s.is_like_time THEN ''
+                WHEN r.weight_metric IN ('Wall Samples', 'Wall Time in an Unknown Unit') THEN 'Wall Time'
+                ELSE r.weight_metric END AS event
     FROM runs AS r CROSS JOIN _run AS s ON s.id = r.run_id
     WHERE r.weight > 0
 ),
@@ -321,7 +323,8 @@ kinds AS (
     FROM sampled GROUP BY config, is_partial, event
 ),
 placed AS (
-    SELECT *, row_number() OVER (PARTITION BY config ORDER BY is_partial, event <> '', size DESC, event) AS place
+    SELECT *, row_number() OVER (
+               PARTITION BY config ORDER BY is_partial, event <> '', event <> 'Wall Time', size DESC, event) AS place
     FROM kinds
 ),
 counted AS (

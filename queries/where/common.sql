@@ -14,8 +14,9 @@
 -- column: seen_in integer | The instances where it has any samples.
 -- column: total_share share | Its share of all the time, as one merged profile would show it.
 -- column: cpu_time seconds | Its time in all the selected runs.
+-- column: wall_time seconds | The same, for a profiler that measures `Wall Time`.
 -- empty: no function is hot on that many instances with at least 100 samples; lower --threshold or --coverage, or ask `specific`
-SELECT function, module, mean_share, median_share, max_share, hot_in, seen_in, total_share, cpu_time
+SELECT function, module, mean_share, median_share, max_share, hot_in, seen_in, total_share, cpu_time, wall_time
 FROM function_shares(:threshold)
 -- An instance with under 100 samples is no evidence either way.
 WHERE long_instances > 0 AND hot_in_long >= :coverage * long_instances - 1e-9

@@ -5,7 +5,7 @@
 -- example: --config default --where "family = 'miter'" --by name
 -- takes: by inclusive
 -- param: threshold fraction = 0.05 | The share from which a function is hot on an instance.
--- param: sort mean_share/median_share/max_share/hot_in/seen_in/total_share/cpu_time/function/module = mean_share | The column to sort by.
+-- param: sort mean_share/median_share/max_share/hot_in/seen_in/total_share/cpu_time/wall_time/function/module = mean_share | The column to sort by.
 -- param: balance? feature | Let each value of this feature, such as a family, weigh the same in the mean and the median.
 -- column: function text | The function, or the group that --by makes.
 -- column: module text | Its executable or library.
@@ -16,9 +16,10 @@
 -- column: seen_in integer | The instances where it has any samples.
 -- column: total_share share | Its share of all the time, as one merged profile would show it.
 -- column: cpu_time seconds | Its time in all the selected runs.
+-- column: wall_time seconds | The same, for a profiler that measures `Wall Time`.
 --
 -- `function_shares` is a fast form of this, where n is the number of `selected_instances`:
 --   SELECT function, module, sum(share) / n, max(share), sum(share >= :threshold), count(*)
 --   FROM instance_shares GROUP BY function, module
-SELECT function, module, mean_share, median_share, max_share, hot_in, seen_in, total_share, cpu_time
+SELECT function, module, mean_share, median_share, max_share, hot_in, seen_in, total_share, cpu_time, wall_time
 FROM function_shares(:threshold, :sort, :balance);

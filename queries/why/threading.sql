@@ -4,6 +4,7 @@
 -- help: and a helper thread that is meant to idle inflates it. A rank's load leaves out its time
 -- help: in MPI, where it spins while it waits. OpenMP regions and functions follow,
 -- help: with the most time lost first. Spin time shows in the runtime, not in the code that causes it.
+-- help: With wall time by rank, each function shows how unevenly the ranks spend time in it.
 -- example: --where "threads >= 16"
 -- takes: by
 -- column: scope text | What the row is about: thread, core, package, process, region or function.
@@ -17,6 +18,8 @@
 -- column: overhead_time seconds | CPU time in the threading runtime.
 -- column: spin_and_overhead_time seconds | Both together, which is all that some analyses give.
 -- column: wait_time seconds | Time off the CPU, blocked.
+-- column: wall_time seconds | Summed over the ranks and the runs.
+-- column: imbalance_time seconds | What the ranks lose if they all wait there for the slowest.
 -- column: worst text | The instance with the greatest imbalance.
 -- empty: there is only one thread or core, and no time was lost
 WITH per_instance AS (
@@ -25,18 +28,19 @@ WITH per_instance AS (
 everything AS (
     SELECT kind AS scope, NULL AS function, NULL AS module, count(*) AS n, avg(imbalance) AS imbalance,
            NULL AS cpu_time, NULL AS effective_time, NULL AS spin_time, NULL AS overhead_time,
-           NULL AS spin_and_overhead_time, NULL AS wait_time,
+           NULL AS spin_and_overhead_time, NULL AS wait_time, NULL AS wall_time, NULL AS imbalance_time,
            (SELECT instance FROM per_instance WHERE kind = p.kind ORDER BY imbalance DESC, instance) AS worst
     FROM per_instance AS p
     GROUP BY kind
     UNION ALL
     SELECT scope, ifnull(region, function), module, runs,
-           iif(region IS NULL, NULL, imbalance_time / cpu_time),
-           cpu_time, effective_time, spin_time, overhead_time, spin_and_overhead_time, wait_time, NULL
+           imbalance_time / iif(region IS NULL, wall_time + imbalance_time, cpu_time),
+           cpu_time, effective_time, spin_time, overhead_time, spin_and_overhead_time, wait_time,
+           wall_time, iif(wall_time IS NULL, NULL, imbalance_time), NULL
     FROM thread_times
 )
 SELECT * FROM everything
 ORDER BY scope = 'function', scope = 'region',
          max(ifnull(spin_and_overhead_time, 0), ifnull(spin_time, 0) + ifnull(overhead_time, 0))
-             + ifnull(wait_time, 0) DESC,
+             + ifnull(wait_time, 0) + ifnull(imbalance_time, 0) DESC,
          cpu_time DESC, scope DESC, function, module;

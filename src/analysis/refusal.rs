@@ -71,6 +71,7 @@ pub enum Refusal {
     CannotBeSummed(String),
     NoThreadData,
     RanksWithoutProfiles,
+    RanksAreSummed,
 
     // Decisions.
     SameConfigOnBothSides(String),

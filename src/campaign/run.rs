@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::outcome::Outcome;
 use crate::profile::event::{EventName, Role};
-use crate::profile::metric::{CPU_TIME, SAMPLES, WEIGHT};
+use crate::profile::metric::{CPU_TIME, SAMPLES, WALL_METRICS, WALL_TIME, WEIGHT};
 use crate::profile::report::Tags;
 
 pub const DEFAULT_CONFIG: &str = "default";
@@ -92,6 +92,16 @@ impl Run {
 
     pub fn is_timed(&self) -> bool {
         self.weight_metric == CPU_TIME
+    }
+
+    /// Whether its weight is wall time in seconds.
+    pub fn has_wall_time(&self) -> bool {
+        self.weight_metric == WALL_TIME
+    }
+
+    /// Whether its shares are those of wall time, in any unit.
+    pub fn is_weighed_by_wall_time(&self) -> bool {
+        WALL_METRICS.contains(&&*self.weight_metric)
     }
 
     /// Whether its shares approximate shares of CPU time. Shares of cache misses do not.

@@ -11,6 +11,7 @@ use crate::analysis::decisions::feature_changes::{ByFeature, ValueChange};
 use crate::analysis::decisions::instance_changes::{InstanceChange, MIN_FOR_SCATTER};
 use crate::analysis::patterns::sweep::Growth;
 use crate::analysis::terms::Difference;
+use crate::analysis::terms::MeasureName;
 use crate::analysis::total::{Hindrance, MoreRuns, Total, Verdict};
 use crate::answer::conclusion::{Conclusion, Figure};
 use crate::stats::LEVEL;
@@ -140,7 +141,8 @@ fn with_verdict(total: &Total, verdict: Verdict) -> Conclusion {
             .next("`solved` scores both configs with their unfinished runs")
         }
         Verdict::Mixed => Conclusion::new(format!(
-            "Mixed result for `{new}` against `{base}`: CPU time and elapsed time disagree"
+            "Mixed result for `{new}` against `{base}`: {} and elapsed time disagree",
+            summed_clock(total)
         ))
         .next("choose the time that matters to you with --metric"),
         _ if !deciding.has_finished_change() => {
@@ -151,6 +153,12 @@ fn with_verdict(total: &Total, verdict: Verdict) -> Conclusion {
         }
         _ => Conclusion::new(claim),
     }
+}
+
+/// Of a comparison's two clocks, the one that is not elapsed time.
+fn summed_clock(total: &Total) -> &MeasureName {
+    let other = total.other_clock.as_deref().filter(|_| total.measure == MeasureName::Elapsed);
+    &other.unwrap_or(total).measure
 }
 
 fn without_verdict(total: &Total) -> Conclusion {
@@ -219,7 +227,8 @@ pub fn by_instance(ByInstance { total, changes, .. }: &ByInstance) -> Conclusion
             adjective(verdict, total)
         )),
         (_, 0) if disputed.clone().next().is_some() => Conclusion::new(format!(
-            "Mixed result for `{new}` against `{base}`: CPU time and elapsed time disagree"
+            "Mixed result for `{new}` against `{base}`: {} and elapsed time disagree",
+            summed_clock(total)
         ))
         .next("choose the time that matters to you with --metric"),
         (_, 0) => without_changed_instance(total, changes),

@@ -362,6 +362,10 @@ pub fn diagnose(refusal: &Refusal) -> Diagnostic {
         CannotBeSummed(metric) => {
             plain(format!("`{metric}` is a percentage or a ratio, which cannot be summed"))
         }
+        RanksAreSummed => with_fix(
+            "the profiles have only sums over all ranks",
+            "keep the ranks apart, as Caliper does with CALI_CONFIG=hatchet-region-profile",
+        ),
         RanksWithoutProfiles => with_fix(
             "the ranks have no profiles, and their CPU times would count waiting in MPI as work",
             "record them with a profiler, as `hotspotdb record` does by default",

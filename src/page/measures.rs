@@ -15,6 +15,7 @@ use crate::analysis::selection::rules::Counted;
 use crate::analysis::selection::{Selection, clock, machines};
 use crate::analysis::terms::MeasureName;
 use crate::campaign::run::Run;
+use crate::profile::metric::WALL_METRICS;
 
 #[derive(Serialize)]
 pub struct Values {
@@ -47,7 +48,8 @@ impl Values {
 }
 
 fn flag_value(measure: &Measure) -> &str {
-    if measure.is_of_profiles() { "cpu_time" } else { &measure.name }
+    let is_wall_time = WALL_METRICS.contains(&&*measure.name);
+    if measure.is_of_profiles() && !is_wall_time { "cpu_time" } else { &measure.name }
 }
 
 /// The flags that keep a question on `measure`, if it might choose another for some of the runs.

@@ -132,7 +132,8 @@ impl Table {
     pub fn item(&self, kind: &str, row: usize) -> (String, Option<u32>) {
         let is_single_key = self.keys.iter().any(|key| key.kind == kind);
         let keys = self.keys.iter().filter(|key| !is_single_key || key.kind == kind);
-        let item = keys.map(|key| &key.items[key.item_of_row[row] as usize]).join(" / ");
+        let items = keys.map(|key| &key.items[key.item_of_row[row] as usize]);
+        let item = items.exactly_one().map_or_else(|mut all| all.join(" / "), String::clone);
         (item, self.symbols.as_ref().filter(|_| !is_single_key).map(|symbols| symbols[row]))
     }
 

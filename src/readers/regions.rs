@@ -11,16 +11,15 @@ use crate::profile::metric::{ELAPSED_TIME, OUTSIDE_BARRIERS, RANK_COUNT, THREAD,
 use crate::profile::report::{Report, Tags};
 use crate::profile::values::sum;
 
-/// Calls are timed and not sampled, so each microsecond counts as a sample.
-const SAMPLES_PER_SECOND: f64 = 1e6;
+/// Timed calls have no sampling noise, however short the run is. So a profile counts as this many samples.
+const SAMPLES: f64 = 1e6;
 /// Rounding explains negative self times up to this part of the total.
 const NEGLIGIBLE: f64 = 1e-3;
 
 /// Adds the table of functions, whose shares are of the column `weight`.
 pub fn add_functions(mut table: TableBuilder, weight: &str, report: &mut Report) -> Result<()> {
-    let column = table.columns.get(weight).filter(|column| column.unit == Unit::Seconds);
-    let seconds = column.map_or(1.0, |column| sum(&column.values));
-    table.samples = Some((seconds * SAMPLES_PER_SECOND).round());
+    let has_weight = table.columns.get(weight).is_some_and(|column| sum(&column.values) > 0.0);
+    table.samples = Some(if has_weight { SAMPLES } else { 0.0 });
     table.sampled = Some(weight.to_owned());
     report.add(table.finish()?)
 }

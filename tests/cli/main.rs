@@ -70,6 +70,7 @@ mod sweeps;
 mod tau;
 mod views;
 mod vtune_forms;
+mod wall_time;
 mod warnings;
 mod whole_runs;
 mod wording;

@@ -10,7 +10,7 @@ use crate::analysis::source::Source;
 use crate::analysis::source::categories::{Categories, MPI};
 use crate::campaign::parts::rank_of;
 use crate::campaign::run_profile::RunProfile;
-use crate::profile::metric::Unit;
+use crate::profile::metric::{PROCESS, PROCESS_AND_FUNCTION, Unit, WALL_METRICS};
 use crate::profile::series::Series;
 use crate::profile::table::{Calls, Scope};
 use crate::stats::describe::mean;
@@ -31,6 +31,12 @@ fn loads(ranks: &[Weights], elapsed_time: Option<f64>) -> Vec<f64> {
         ranks.iter().map(|rank| (span - (rank.inside - least_inside)).max(0.0)).collect_vec();
     let evenness = |loads: &[f64]| mean(loads) / loads.iter().copied().fold(0.0, f64::max);
     if evenness(&by_waiting) < evenness(&by_work) - 1e-9 { by_waiting } else { by_work }
+}
+
+/// The wall time of each function in each rank, if the profile has that breakdown.
+pub fn wall_times(profile: &RunProfile) -> Option<Vec<Series<'_>>> {
+    let weight = profile.weight(Scope::Breakdown(PROCESS_AND_FUNCTION))?;
+    WALL_METRICS.contains(&weight.metric).then_some(weight.parts)
 }
 
 pub struct RankLoads<'s> {
@@ -76,6 +82,26 @@ impl<'s> RankLoads<'s> {
         let elapsed_time = elapsed_time.filter(|_| series[0].unit == Unit::Seconds);
         let loads = loads(&weights.values().copied().collect_vec(), elapsed_time);
         Ok(Some(weights.into_keys().zip(loads).collect()))
+    }
+
+    /// The same from [`wall_times`].
+    pub fn of_wall_times(
+        &mut self,
+        times: &[Series<'_>],
+        elapsed_time: Option<f64>,
+    ) -> Result<IndexMap<String, f64>> {
+        let mut weights = IndexMap::<String, Weights>::new();
+        for series in times {
+            for ((rank, time), &symbol) in
+                series.items(PROCESS).zip(series.table.symbols.iter().flatten())
+            {
+                let Weights { outside, inside } = weights.entry(rank).or_default();
+                *if self.is_of_mpi(symbol)? { inside } else { outside } += time;
+            }
+        }
+        let elapsed_time = elapsed_time.filter(|_| times[0].unit == Unit::Seconds);
+        let loads = loads(&weights.values().copied().collect_vec(), elapsed_time);
+        Ok(weights.into_keys().zip(loads).collect())
     }
 
     /// Where the callers are known, whatever MPI calls is inside it too.

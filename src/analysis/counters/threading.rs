@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::rank_loads::RankLoads;
+use super::rank_loads::{RankLoads, wall_times};
 use crate::analysis::notes::{Note, Noted, Notes};
 use crate::analysis::ratio;
 use crate::analysis::refusal::Refusal;
@@ -14,10 +14,12 @@ use crate::analysis::selection::{Selection, rules};
 use crate::analysis::source::Source;
 use crate::analysis::source::weights::add_series;
 use crate::analysis::sparse::SparseMap;
+use crate::campaign::run::Run;
 use crate::campaign::run_profile::{RunProfile, total};
 use crate::profile::kind::ReportKind;
-use crate::profile::metric::{CPU_TIME, ELAPSED_TIME, PROCESS, leaf};
+use crate::profile::metric::{CPU_TIME, ELAPSED_TIME, OUTSIDE_BARRIERS, PROCESS, THREAD, leaf};
 use crate::profile::series::Series;
+use crate::profile::symbol::OTHER_FUNCTIONS;
 use crate::profile::table::{MetricSelector, Scope};
 
 const TIMES: [&str; 7] = [
@@ -42,7 +44,7 @@ pub const SPIN_AND_OVERHEAD: usize = 6;
 /// The metrics below this one are wall-clock time, while the others add over the threads.
 const POTENTIAL_GAIN: &str = "OpenMP Potential Gain";
 const REGION: &str = "region";
-const WORKER_KINDS: [&str; 4] = ["thread", "core", "package", PROCESS];
+const WORKER_KINDS: [&str; 4] = [THREAD, "core", "package", PROCESS];
 
 type Times = [Option<f64>; 7];
 
@@ -73,6 +75,7 @@ pub struct ThreadTimes {
     pub region: Option<String>,
     pub runs: usize,
     pub times: Times,
+    pub wall_time: Option<f64>,
 }
 
 impl ThreadTimes {
@@ -100,6 +103,12 @@ pub fn thread_times(selection: &Selection) -> Result<Noted<Vec<ThreadTimes>>> {
         for (group, times) in function_times(&selection.source, &profile)? {
             functions.entry(group).add_run(times);
         }
+        for (group, [wall_time, lost]) in uneven_functions(&selection.source, run, &profile)? {
+            let (sums, mut times) = (functions.entry(group), Times::default());
+            times[IMBALANCE] = Some(lost);
+            sums.add_run(times);
+            *sums.wall_time.get_or_insert(0.0) += wall_time;
+        }
         for (region, times) in region_times(&profile) {
             regions.entry(region).or_default().add_run(times);
         }
@@ -107,7 +116,8 @@ pub fn thread_times(selection: &Selection) -> Result<Noted<Vec<ThreadTimes>>> {
         if has_lost_time(&of_run) {
             whole_runs.add_run(of_run.map(|parts| parts.as_deref().map(total)));
         }
-        has_profiled_ranks |= run.ranks > 1 && run.is_sampled();
+        has_profiled_ranks |=
+            run.ranks > 1 && run.is_sampled() && !profile.profiled_parts().is_empty();
         has_workers |= !worker_kinds(&profile).is_empty();
     }
     let functions =
@@ -116,12 +126,17 @@ pub fn thread_times(selection: &Selection) -> Result<Noted<Vec<ThreadTimes>>> {
         regions.into_iter().map(|(region, sums)| ThreadTimes { region: Some(region), ..sums });
     let mut rows = functions.chain(regions).collect_vec();
     let has_ranks = runs.iter().any(|run| run.ranks > 1);
+    let has_summed_ranks = runs.iter().any(|run| run.ranks > 1 && run.is_sampled());
     notes.pool(runs);
     if rows.is_empty() && whole_runs.runs > 0 {
         notes.push(Note::ThreadTimesOfWholeRuns);
         rows.push(whole_runs);
     } else if rows.is_empty() && !has_workers && !has_profiled_ranks {
-        bail!(if has_ranks { Refusal::RanksWithoutProfiles } else { Refusal::NoThreadData });
+        bail!(match has_ranks {
+            true if has_summed_ranks => Refusal::RanksAreSummed,
+            true => Refusal::RanksWithoutProfiles,
+            false => Refusal::NoThreadData,
+        });
     }
     notes.push_if(rows.is_empty() && !has_profiled_ranks, Note::NoThreadTimes);
     Ok(notes.with(rows))
@@ -142,6 +157,35 @@ fn function_times(source: &Source, profile: &RunProfile) -> Result<Vec<(u32, Tim
     let times =
         |group| std::array::from_fn(|time| found[time].as_ref().map(|_| sums[time].value(group)));
     Ok(groups.iter().map(|(group, ())| (group, times(group))).collect())
+}
+
+/// Each group's wall time, and the time that the ranks would wait there for the slowest of them.
+fn uneven_functions(
+    source: &Source,
+    run: &Run,
+    profile: &RunProfile,
+) -> Result<Vec<(u32, [f64; 2])>> {
+    let times = wall_times(profile).filter(|_| run.ranks > 1 && run.has_wall_time());
+    let mut by_rank = IndexMap::<(u32, String), f64>::new();
+    for series in times.iter().flatten() {
+        for (group, (rank, time)) in
+            source.row_groups(series)?.into_iter().zip(series.items(PROCESS))
+        {
+            *by_rank.entry((group, rank)).or_default() += time;
+        }
+    }
+    let mut by_group = SparseMap::<[f64; 2]>::default();
+    for ((group, _), time) in by_rank {
+        let [sum, longest] = by_group.entry(group);
+        (*sum, *longest) = (*sum + time, longest.max(time));
+    }
+    let mut groups = Vec::new();
+    for (group, [sum, longest]) in by_group.into_entries() {
+        if sum > 0.0 && source.name(group)? != OTHER_FUNCTIONS {
+            groups.push((group, [sum, (run.ranks as f64 * longest - sum).max(0.0)]));
+        }
+    }
+    Ok(groups)
 }
 
 fn region_times(profile: &RunProfile) -> IndexMap<String, Times> {
@@ -191,6 +235,8 @@ fn loads_of_items(profile: &RunProfile, kind: &str) -> Vec<(String, f64)> {
     let scope = Scope::Breakdown(kind);
     // A thread that spins at a barrier uses as much CPU time as one that works.
     let [_, effective, ..] = find_times(profile, scope);
+    let effective =
+        effective.or_else(|| profile.series(scope, MetricSelector::Metric(OUTSIDE_BARRIERS)));
     let parts = effective.or_else(|| Some(profile.weight(scope)?.parts)).unwrap_or_default();
     let mut loads: IndexMap<(usize, String), f64> = IndexMap::new();
     for (part, series) in parts.iter().enumerate() {
@@ -211,7 +257,10 @@ pub fn imbalances(selection: &Selection) -> Result<Vec<Imbalance>> {
         // A part may be a whole node, whose own report tells its processes apart.
         let has_processes = loads.get(PROCESS).is_some_and(|items| items.len() > run.ranks);
         let [_, effective, ..] = find_times(&profile, Scope::Functions);
-        if run.ranks > 1
+        if let Some(times) = wall_times(&profile) {
+            let of_ranks = rank_loads.of_wall_times(&times, run.elapsed_time)?;
+            loads.insert(PROCESS, of_ranks.into_iter().collect());
+        } else if run.ranks > 1
             && !has_processes
             && let Some(of_ranks) = rank_loads.of(&profile, effective, run.elapsed_time)?
         {

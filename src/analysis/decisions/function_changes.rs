@@ -270,9 +270,9 @@ fn note_limits(
     }
     let runs = || pairs_read.iter().flat_map(|pair| &pair.sides).flat_map(|side| &side.measured);
     notes.push_if(runs().any(|run| run.truncated), Note::TruncatedPairs);
-    if let Some(run) =
-        runs().find(|run| is_of_profiles && !run.is_timed() && run.cpu_time.is_some())
-    {
+    if let Some(run) = runs().find(|run| {
+        is_of_profiles && !run.is_timed() && !run.has_wall_time() && run.cpu_time.is_some()
+    }) {
         notes.push(Note::TimeFromShares { weight_metric: run.weight_metric.clone() });
     }
 }

@@ -97,7 +97,10 @@ impl PairReader {
                 self.weights.clear();
                 return Ok(Some(RunTotal { weight, value: 0.0, samples, truncated }));
             } else if !rules::has_shares(run, source.inclusive)
-                || run.cpu_time.is_some() && !run.is_timed() && !run.is_weighed_like_time()
+                || run.weight_metric != measure.name
+                    && run.cpu_time.is_some()
+                    && !run.is_timed()
+                    && !run.is_weighed_like_time()
             {
                 return Ok(None);
             }

@@ -115,7 +115,8 @@ fn of_name(
             return Ok(Values { rows: shares(source, instances, groups, notes)?, is_ratio: true });
         }
         "time" | "cpu time" => map_instances(source, instances, |instance, profile| {
-            let is_timed = instance.iter().all(Run::is_timed);
+            let is_timed =
+                instance.iter().all(|run| run.is_timed() || name == "time" && run.has_wall_time());
             groups
                 .iter()
                 .map(|&group| if is_timed { profile.known_weight(group) } else { f64::NAN })

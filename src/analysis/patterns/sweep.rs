@@ -1,6 +1,7 @@
 //! The runs along one numeric tag, with the instance and the other factors held still.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use itertools::Itertools;
@@ -25,6 +26,10 @@ use crate::stats::censored::Distribution;
 
 struct Sweep<'r> {
     tag: Axis,
+    /// Whether the tag is each run's number of ranks, whatever its name.
+    counts_ranks: bool,
+    /// With such a tag among the counts of workers.
+    conditions: Arc<Conditions>,
     runs: Vec<&'r Run>,
     others: OtherFactors,
 }
@@ -33,13 +38,26 @@ impl<'r> Sweep<'r> {
     fn new(selection: &'r Selection, over: &str, notes: &mut Notes) -> Result<Self> {
         let tag = axes::tag(selection, over)?;
         tag.require_positive(selection)?;
-        let counted = rules::for_measures(&selection.all_runs(), selection.source.conditions()?);
+        let (all, mut conditions) =
+            (selection.all_runs(), Conditions::clone(selection.source.conditions()?));
+        let values = || all.iter().filter_map(|run| Some((run, tag.number(run)?)));
+        let counts_ranks = values().all(|(run, value)| value == run.ranks as f64);
+        conditions
+            .worker_counts
+            .extend(counts_ranks.then(|| values().map(|(run, value)| (run.id, value)).collect()));
+        let counted = rules::for_measures(&all, &conditions);
         let runs = counted.tagged(&tag).noted(notes);
         if runs.iter().map(|run| tag.text(run)).all_equal() {
             let only = runs.first().and_then(|run| tag.text(run)).map(str::to_owned);
             bail!(Refusal::TooFewValues { tag: tag.name, only });
         }
-        Ok(Self { others: other_factors(&runs, &tag)?, tag, runs })
+        Ok(Self {
+            others: other_factors(&runs, &tag)?,
+            tag,
+            counts_ranks,
+            conditions: Arc::new(conditions),
+            runs,
+        })
     }
 
     fn value(&self, run: &Run) -> f64 {
@@ -103,9 +121,10 @@ pub fn points(
         counted.keep(|run| !with_other_answers.contains(&run.id), |_| Reason::OtherAnswer);
     let counted = counted.with_positive_value(&measure).require(&measure, &mut notes)?;
     let measure = machines::across_configs(measure, &counted, &mut notes)?;
-    let has_ideal = (counts_workers || factors::counts_workers(&sweep.tag.name))
-        && (metric.name.is_some()
-            || !measure.is_of_profiles() && measure.display_name() != MeasureName::CpuTime);
+    let has_ideal =
+        (counts_workers || sweep.counts_ranks || factors::counts_workers(&sweep.tag.name))
+            && (metric.name.is_some()
+                || !measure.is_of_profiles() && measure.display_name() != MeasureName::CpuTime);
     let place = |run: &Run| {
         (run.key.instance.clone(), sweep.others.of(&run.key.config), sweep.value(run).to_bits())
     };
@@ -218,7 +237,8 @@ pub struct Growth {
 pub fn growth(selection: &Selection, over: &str, metric: Option<&str>) -> Result<Noted<Growth>> {
     let mut notes = Notes::default();
     let sweep = Sweep::new(selection, over, &mut notes)?;
-    let measure = clock::for_comparison(selection, &sweep.runs, metric, &mut notes)?;
+    let mut measure = clock::for_comparison(selection, &sweep.runs, metric, &mut notes)?;
+    measure.conditions = sweep.conditions.clone();
     let values = sweep.runs.iter().filter(|run| run.is_finished()).map(|run| sweep.value(run));
     let Some(ends) = values.minmax().into_option().filter(|(least, most)| least < most) else {
         bail!(Refusal::TooFewFinishedValues(sweep.tag.name));

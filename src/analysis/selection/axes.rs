@@ -15,6 +15,8 @@ use crate::campaign::order::are_labels;
 use crate::campaign::run::{NAMES_OF_RUN, Run};
 use crate::input::number::finite;
 
+const RANKS: &str = "ranks";
+
 pub struct Axis {
     pub name: String,
     pub is_factor: bool,
@@ -88,8 +90,14 @@ pub fn find_tag(selection: &Selection, typed: &str) -> Result<Option<Axis>> {
     Ok((!tag.texts.is_empty()).then_some(Axis { is_factor: !by_config.is_empty(), ..tag }))
 }
 
+/// Without a tag of that name, `ranks` is the number of ranks that the profiles show.
 pub fn tag(selection: &Selection, typed: &str) -> Result<Axis> {
-    let Some(tag) = find_tag(selection, typed)? else {
+    let of_ranks = || {
+        let ranks =
+            Axis::new(RANKS, &selection.runs, |run| (run.ranks > 0).then(|| run.ranks.to_string()));
+        Some(ranks).filter(|ranks| typed.eq_ignore_ascii_case(RANKS) && !ranks.texts.is_empty())
+    };
+    let Some(tag) = find_tag(selection, typed)?.or_else(of_ranks) else {
         let mut known = tag_names(selection)?;
         known.retain(|name| !name.eq_ignore_ascii_case(typed));
         bail!(Refusal::UnknownTag { typed: typed.to_owned(), known });

@@ -17,7 +17,7 @@ use crate::campaign::pool::pool;
 use crate::campaign::run::Run;
 use crate::campaign::run_profile::total;
 use crate::profile::kind::ReportKind;
-use crate::profile::metric::{ELAPSED_TIME, QUEUED_TIME, Unit};
+use crate::profile::metric::{ELAPSED_TIME, QUEUED_TIME, Unit, WALL_TIME};
 use crate::profile::report::ANSWER_TAG;
 use crate::profile::table::{MetricSelector, Scope};
 
@@ -34,7 +34,7 @@ enum Clock {
     Elapsed,
 }
 
-/// For a comparison. It prefers CPU time, whose change can be split among functions.
+/// For a comparison. It prefers CPU time or wall time, whose change can be split among functions.
 pub fn for_comparison(
     selection: &Selection,
     runs: &[&Run],
@@ -80,9 +80,21 @@ pub fn other_clock(
     Ok(other)
 }
 
-/// If no run has a profile, a run table's column `cpu_time` stands in.
 pub fn of_profiles(source: &Source, runs: &[&Run]) -> Result<Measure> {
-    let mut measure = Measure::of_profiles(runs);
+    or_listed_cpu_time(source, runs, Measure::of_profiles(runs))
+}
+
+/// For a user who names CPU time where no other clock may take its place.
+fn only_cpu_time(source: &Source, runs: &[&Run]) -> Result<Measure> {
+    let measure = or_listed_cpu_time(source, runs, Measure::of_cpu_times(runs))?;
+    if measure.is_empty() {
+        bail!(Refusal::NoCpuTimeForExpression);
+    }
+    Ok(measure)
+}
+
+/// If no run has a profile, a run table's column `cpu_time` stands in.
+fn or_listed_cpu_time(source: &Source, runs: &[&Run], mut measure: Measure) -> Result<Measure> {
     if measure.is_empty()
         && let mut tags = source.whole_run_values()?.iter()
         && let Some((_, times)) = tags.find(|(name, _)| normalised(name) == "cpu time")
@@ -138,7 +150,8 @@ fn default_clock(
         return only_metric(selection, runs, notes);
     }
     let name = measure.display_name();
-    notes.push_if(preferred == Clock::Cpu && name != MeasureName::CpuTime, Note::NoCpuTime(name));
+    let is_usual = name == MeasureName::CpuTime || measure.name == WALL_TIME;
+    notes.push_if(preferred == Clock::Cpu && !is_usual, Note::NoCpuTime(name));
     Ok(measure)
 }
 
@@ -252,11 +265,7 @@ pub fn parse_expression(selection: &Selection, typed: &str) -> Result<Box<dyn Ex
 /// What a name in an expression stands for. No other clock takes the place of CPU time here.
 fn operand(selection: &Selection, runs: &[&Run], name: &str, notes: &mut Notes) -> Result<Operand> {
     if normalised(name) == "cpu time" {
-        let measure = of_profiles(&selection.source, runs)?;
-        if !measure.is_time() || measure.is_empty() {
-            bail!(Refusal::NoCpuTimeForExpression);
-        }
-        return Ok(Operand::Measured(measure));
+        return only_cpu_time(&selection.source, runs).map(Operand::Measured);
     }
     let fixed = || {
         let axis = axes::axis(selection, name).ok()?;
@@ -293,6 +302,12 @@ fn named(selection: &Selection, runs: &[&Run], typed: &str, notes: &mut Notes) -
         names.iter().find(|name| *name == typed).or_else(in_any_case).cloned()
     };
     match (&*normalised(typed), exact(&of_runs)) {
+        ("cpu time", _) if runs.iter().any(|run| run.is_weighed_by_wall_time()) => {
+            return only_cpu_time(source, runs);
+        }
+        ("wall time", None) if runs.iter().any(|run| run.has_wall_time()) => {
+            return under_conditions(source, Measure::of_weights(runs, WALL_TIME));
+        }
         ("cpu time", _) | ("time", None) => {
             return default_clock(selection, runs, Clock::Cpu, notes);
         }

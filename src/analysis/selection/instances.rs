@@ -70,6 +70,10 @@ impl Instance {
         self.iter().filter(|run| run.is_timed()).count()
     }
 
+    pub fn wall_time_runs(&self) -> usize {
+        self.iter().filter(|run| run.has_wall_time()).count()
+    }
+
     pub fn is_short(&self) -> bool {
         self.samples().round() < FEW_SAMPLES
     }

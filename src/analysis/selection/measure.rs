@@ -18,8 +18,8 @@ use crate::campaign::pool::Mean;
 use crate::campaign::run::Run;
 use crate::profile::event::{EventName, Role};
 use crate::profile::metric::{
-    CPI_RATE, ELAPSED_TIME, SAMPLES, Unit, WEIGHT, is_named_like_a_ratio, is_named_like_a_time,
-    leaf,
+    CPI_RATE, ELAPSED_TIME, SAMPLES, Unit, WALL_METRICS, WALL_TIME, WEIGHT, is_named_like_a_ratio,
+    is_named_like_a_time, leaf,
 };
 use crate::profile::table::MetricSelector;
 
@@ -115,19 +115,33 @@ impl Measure {
         Self { values: Arc::new(values), ..self.clone() }
     }
 
-    /// CPU time, unless no run has it and all have the same other weight.
+    /// Wall time if all profiles have it, or more runs than have CPU time. Otherwise CPU time, unless no
+    /// run has it and all have the same other weight.
     pub fn of_profiles(runs: &[&Run]) -> Self {
         let sampled = runs.iter().filter(|run| run.is_sampled());
-        let measure = match sampled.clone().map(|run| &run.weight_metric).all_equal_value() {
-            Ok(name) if runs.iter().all(|run| run.cpu_time.is_none()) => {
-                let weights = sampled.clone().map(|run| (run.id, run.weight));
-                Self::new(name, Origin::Profile, weights.collect())
-            }
-            _ => {
-                let times = runs.iter().filter_map(|run| Some((run.id, run.cpu_time?)));
-                Self::new(CPU_TIME_NAME, Origin::Profile, times.collect())
-            }
-        };
+        let with_cpu_time = runs.iter().filter(|run| run.cpu_time.is_some()).count();
+        let with_wall_time = sampled.clone().filter(|run| run.has_wall_time()).count();
+        match sampled.map(|run| &run.weight_metric).all_equal_value() {
+            Ok(name) if with_cpu_time == 0 || name == WALL_TIME => Self::of_weights(runs, name),
+            _ if with_wall_time > with_cpu_time => Self::of_weights(runs, WALL_TIME),
+            _ => Self::of_cpu_times(runs),
+        }
+    }
+
+    /// Of the runs whose shares are of `metric`.
+    pub(super) fn of_weights(runs: &[&Run], metric: &str) -> Self {
+        let weighed = runs.iter().filter(|run| run.is_sampled() && run.weight_metric == metric);
+        Self::sampled(metric, weighed.map(|run| (run.id, run.weight)).collect(), runs)
+    }
+
+    pub(super) fn of_cpu_times(runs: &[&Run]) -> Self {
+        let times = runs.iter().filter_map(|run| Some((run.id, run.cpu_time?)));
+        Self::sampled(CPU_TIME_NAME, times.collect(), runs)
+    }
+
+    fn sampled(name: &str, values: RunValues, runs: &[&Run]) -> Self {
+        let (measure, sampled) =
+            (Self::new(name, Origin::Profile, values), runs.iter().filter(|run| run.is_sampled()));
         let periods = sampled.filter_map(|run| Some(measure.of(run)? / measure.samples(run)?));
         match periods.reduce(f64::min) {
             Some(period) => Self { half_step: period / 2.0, is_sampled: true, ..measure },
@@ -207,6 +221,7 @@ impl Measure {
         matches!(self.origin, Origin::Profile | Origin::Report(Unit::Count))
             && !self.is_users
             && ![CPU_TIME_NAME, SAMPLES, WEIGHT].contains(&&*self.name)
+            && !WALL_METRICS.contains(&&*self.name)
             && !matches!(role, Some(Role::CpuTime | Role::Clockticks))
     }
 
@@ -271,7 +286,7 @@ impl Measure {
     /// A tag has no unit, so its name decides.
     pub fn is_time(&self) -> bool {
         match self.origin {
-            Origin::Profile => self.name == CPU_TIME_NAME,
+            Origin::Profile => [CPU_TIME_NAME, WALL_TIME].contains(&&*self.name),
             Origin::Report(unit) => matches!(unit, Unit::Seconds | Unit::Elapsed),
             Origin::Tag => is_named_like_a_time(&self.name) && !is_named_like_a_ratio(&self.name),
             Origin::Expression => false,
@@ -288,7 +303,8 @@ impl Measure {
 
     /// The samples behind a run's value, if it is a count of samples.
     pub fn samples(&self, run: &Run) -> Option<f64> {
-        let is_counted = self.is_of_profiles() && (run.is_timed() || run.cpu_time.is_none());
+        let is_counted = self.is_of_profiles()
+            && (run.is_timed() || run.cpu_time.is_none() || run.weight_metric == self.name);
         match is_counted && run.samples > 0.0 {
             true => Some(run.samples),
             false => (self.is_sampled && self.of(run) == Some(0.0)).then_some(0.0),

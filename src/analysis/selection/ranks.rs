@@ -82,8 +82,12 @@ pub fn too_few(
 }
 
 /// For answers about all configs, some of which may be serial. A config may be meant to have a half or
-/// a third of another's ranks, if it has that many in most of its runs and in all repeats.
-pub fn is_usual_fraction(runs: &[&Run]) -> impl Fn(&Run, usize) -> bool + use<> {
+/// a third of another's ranks, if it has that many in most of its runs and in all repeats. Where one
+/// file states the ranks, any number may be meant.
+pub fn is_usual_fraction<'c>(
+    runs: &[&Run],
+    conditions: &'c Conditions,
+) -> impl Fn(&Run, usize) -> bool + use<'c> {
     let with_ranks = runs.iter().filter(|run| run.ranks > 0);
     let by_config = with_ranks.into_group_map_by(|run| run.key.config.clone());
     let describe = |runs: Vec<&&Run>| {
@@ -97,7 +101,8 @@ pub fn is_usual_fraction(runs: &[&Run]) -> impl Fn(&Run, usize) -> bool + use<> 
     move |run, most| {
         let (usual, most_by_instance) = &by_config[&run.key.config];
         let has_lost = run.ranks < most_by_instance[&run.key.instance] || *usual == most;
-        most.is_multiple_of(run.ranks) && !has_lost
+        (most.is_multiple_of(run.ranks) || conditions.rank_counts.contains_key(&run.id))
+            && !has_lost
     }
 }
 
@@ -113,7 +118,7 @@ mod tests {
         let (runs, conditions) = (runs.iter().collect_vec(), Conditions::default());
         [
             too_few(&runs, &conditions, |_, _| false),
-            too_few(&runs, &conditions, is_usual_fraction(&runs)),
+            too_few(&runs, &conditions, is_usual_fraction(&runs, &conditions)),
         ]
         .map(|ids| ids.iter().map(|id| configs[*id as usize].0).join(" "))
     }

@@ -21,6 +21,7 @@ use crate::analysis::terms::{Difference, LeftOutRuns, Reason};
 use crate::campaign::inputs;
 use crate::campaign::outcome::Outcome;
 use crate::campaign::run::Run;
+use crate::profile::metric::WALL_TIME;
 
 /// A shell's exit codes for SIGILL, SIGABRT, SIGBUS, SIGFPE and SIGSEGV.
 const CRASHES: [i64; 5] = [132, 134, 135, 136, 139];
@@ -121,17 +122,21 @@ pub fn has_shares(run: &Run, needs_stacks: bool) -> bool {
     run.is_sampled() && !run.hides_inlined_code && (run.has_stacks || !needs_stacks)
 }
 
-/// What a run's shares are of. `None` is time or cycles.
+/// What a run's shares are of. `None` is CPU time or cycles.
 fn event_of(run: &Run) -> Option<&str> {
+    if run.is_weighed_by_wall_time() {
+        return Some(WALL_TIME);
+    }
     (!run.is_timed() && !run.is_weighed_like_time()).then_some(&run.weight_metric)
 }
 
-/// Time comes first, and then the event of the most runs.
+/// CPU time comes first, then wall time, and then the event of the most runs.
 fn events_by_preference<'r>(runs: &[&'r Run]) -> Vec<Option<&'r str>> {
     let by_metric = runs.chunk_by(|a, b| a.weight_metric == b.weight_metric);
     let counts = by_metric.map(|runs| (event_of(runs[0]), runs.len())).into_grouping_map().sum();
-    let sorted =
-        counts.into_iter().sorted_by_key(|&(event, runs)| (event.is_some(), Reverse(runs), event));
+    let sorted = counts.into_iter().sorted_by_key(|&(event, runs)| {
+        (event.is_some(), event != Some(WALL_TIME), Reverse(runs), event)
+    });
     sorted.map(|(event, _)| event).collect()
 }
 
@@ -204,7 +209,7 @@ impl<'r> Counted<'r> {
                 .filter(|(_, hash)| usual.is_some_and(|usual| inputs::differ(usual, hash)));
             others.map(|(run, _)| run.id).collect()
         };
-        let may_be_meant = ranks::is_usual_fraction(&self.runs);
+        let may_be_meant = ranks::is_usual_fraction(&self.runs, conditions);
         let has_crash_code = |run: &Run| run.exit_code.is_some_and(|code| CRASHES.contains(&code));
         self.keep(|run| !run.is_stale, |_| Reason::Unlike(Difference::Stale))
             .keep(

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Result, bail};
 use itertools::Itertools;
 
-use super::usage::{RunScale, Share, Usage};
+use super::usage::{RunScale, Share, Usage, is_in_seconds};
 use crate::analysis::notes::{Note, Noted, Notes, strings};
 use crate::analysis::refusal::Refusal;
 use crate::analysis::selection::Selection;
@@ -28,7 +28,8 @@ pub struct Ranked {
     pub group: u32,
     pub mean_share: f64,
     pub weight: f64,
-    pub cpu_time: f64,
+    /// Of CPU time or of wall time.
+    pub seconds: f64,
     /// The part of the mean share that comes from short instances.
     share_from_short: f64,
 }
@@ -44,6 +45,7 @@ pub struct Ranking {
     /// `None` if the runs are weighed in different units, which do not add.
     pub total_weight: Option<f64>,
     pub has_cpu_time: bool,
+    pub has_wall_time: bool,
     /// Each key that has weight and its group, in order of key.
     pub(super) keys: Vec<(usize, u32)>,
     pub(super) narrowed: Narrowed,
@@ -119,7 +121,7 @@ fn rank_narrowed(
             ranked.mean_share += share;
             ranked.share_from_short += if sums.is_short { share } else { 0.0 };
             ranked.weight += weight;
-            ranked.cpu_time += if sums.is_timed { weight } else { 0.0 };
+            ranked.seconds += if sums.is_timed { weight } else { 0.0 };
             keys.push((key, group));
         }
     }
@@ -136,7 +138,17 @@ fn rank_narrowed(
     let has_one_unit = runs().map(|run| &run.weight_metric).all_equal();
     let total_weight = has_one_unit.then(|| runs().map(|run| run.weight).sum());
     let has_cpu_time = runs().any(Run::is_timed);
-    Ok(Ranking { groups, instances, instance_weights, total_weight, has_cpu_time, keys, narrowed })
+    let has_wall_time = runs().any(Run::has_wall_time);
+    Ok(Ranking {
+        groups,
+        instances,
+        instance_weights,
+        total_weight,
+        has_cpu_time,
+        has_wall_time,
+        keys,
+        narrowed,
+    })
 }
 
 fn with_notes(source: &Source, ranking: Ranking) -> Result<Noted<Ranking>> {
@@ -207,7 +219,7 @@ fn sum_by_key(
     for (instance, instance_divisor) in instances {
         let is_short = instance.is_short();
         for (run, run_divisor) in instance.divided() {
-            let (weights, is_timed) = (read(run)?, run.is_timed());
+            let (weights, is_timed) = (read(run)?, is_in_seconds(run));
             let divisor = weights.divisor();
             let KeySums { by_key, .. } = classes
                 .entry((is_short, is_timed, divisor.to_bits()))

@@ -14,8 +14,8 @@ use crate::profile::symbol::is_unresolved;
 pub struct Usage {
     pub share: f64,
     weight: f64,
-    /// With 0 for the runs whose weight is not CPU time.
-    cpu_time: f64,
+    /// With 0 for the runs whose weight is not in seconds.
+    seconds: f64,
     /// The part of the instance that is truncated runs which list the group.
     listed_part: f64,
     /// The number of the last such run, so that a run with several symbols of the group counts once.
@@ -30,13 +30,18 @@ pub(super) struct RunScale {
     timed_part: f64,
 }
 
+/// CPU time and wall time never count in one answer, so one sum serves for either.
+pub(super) fn is_in_seconds(run: &Run) -> bool {
+    run.is_timed() || run.has_wall_time()
+}
+
 impl RunScale {
     pub(super) fn new(run: &Run, divisor: f64) -> Self {
         let part = divisor.recip();
         Self {
             total: run.weight * divisor,
             part,
-            timed_part: if run.is_timed() { part } else { 0.0 },
+            timed_part: if is_in_seconds(run) { part } else { 0.0 },
         }
     }
 }
@@ -46,7 +51,7 @@ impl Usage {
     pub(super) fn add(&mut self, weight: f64, scale: RunScale) {
         self.share += weight / scale.total;
         self.weight += weight * scale.part;
-        self.cpu_time += weight * scale.timed_part;
+        self.seconds += weight * scale.timed_part;
     }
 }
 
@@ -122,15 +127,23 @@ pub struct Share {
     /// A position among the instances.
     pub instance: u32,
     pub share: f64,
-    /// The mean of the instance's runs that measured it; NaN if none did.
-    pub cpu_time: f64,
+    /// The mean of the instance's runs that measured CPU time or wall time; NaN if none did.
+    seconds: f64,
 }
 
 impl Share {
     pub fn new(instances: &[Instance], group: u32, position: usize, usage: Usage) -> Self {
-        let timed = instances[position].weighted().filter(|(run, _)| run.is_timed());
-        let cpu_time = usage.cpu_time / timed.map(|(_, part)| part).sum::<f64>();
-        Self { group, instance: position as u32, share: usage.share, cpu_time }
+        let timed = instances[position].weighted().filter(|(run, _)| is_in_seconds(run));
+        let seconds = usage.seconds / timed.map(|(_, part)| part).sum::<f64>();
+        Self { group, instance: position as u32, share: usage.share, seconds }
+    }
+
+    pub fn cpu_time(&self, instances: &[Instance]) -> Option<f64> {
+        (instances[self.instance as usize].timed_runs() > 0).then_some(self.seconds)
+    }
+
+    pub fn wall_time(&self, instances: &[Instance]) -> Option<f64> {
+        (instances[self.instance as usize].wall_time_runs() > 0).then_some(self.seconds)
     }
 }
 

@@ -9,6 +9,7 @@ use itertools::Itertools;
 use crate::campaign::factors::counts_workers;
 use crate::input::dates;
 use crate::input::number::finite;
+use crate::profile::metric::RANK_COUNT;
 use crate::profile::report::{
     ALLOWED_CPUS_TAG, ANSWER_TAG, CPU_TAG, INPUT_HASH_TAG, OTHER_LOAD_TAG, STARTED_TAG,
 };
@@ -18,7 +19,7 @@ use crate::store::Snapshot;
 const TIMEOUT_TAG: &str = "timeout";
 
 /// Each is by run id, except the expected answers.
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub struct Conditions {
     pub input_hashes: HashMap<i64, String>,
     pub cpu_models: HashMap<i64, String>,
@@ -29,6 +30,8 @@ pub struct Conditions {
     pub time_limits: HashMap<i64, f64>,
     /// The tags that count ranks, threads or the like.
     pub worker_counts: Vec<HashMap<i64, f64>>,
+    /// For the runs whose profile is one file, and so cannot have lost a rank.
+    pub rank_counts: HashMap<i64, f64>,
     pub answers: HashMap<i64, String>,
     /// By instance.
     pub expected_answers: HashMap<String, String>,
@@ -55,6 +58,7 @@ impl Conditions {
             answers: if has_answers { snapshot.tag(ANSWER_TAG)? } else { HashMap::new() },
             expected_answers: snapshot.expected_answers()?,
             worker_counts: of_workers.map(|name| numbers(&name)).try_collect()?,
+            rank_counts: snapshot.run_metric(RANK_COUNT)?.unwrap_or_default().1,
             input_hashes: snapshot.tag(INPUT_HASH_TAG)?,
             cpu_models,
             starts: max_by_key(starts_by(1), starts_by(0), HashMap::len),

@@ -50,8 +50,11 @@ pub fn neighbours(
 ) -> Result<Vec<(u32, f64)>> {
     let mut shares = SparseMap::default();
     for (run, scale) in instance.weighted() {
+        // A thread may have made no calls, although the others did.
+        let mut has_calls = false;
         each_stack_table(source, run, |series, to_share| match &series.table.calls {
             Calls::Tree(parents) => {
+                has_calls = true;
                 let mut keys =
                     neighbour_of_rows(parents, &source.row_groups(series)?, target, direction);
                 // Calls within a module or a file are not calls to it.
@@ -64,6 +67,7 @@ pub fn neighbours(
                 Ok(())
             }
             Calls::Sums { edges, .. } if !edges.is_empty() => {
+                has_calls = true;
                 let mut fractions = Vec::new();
                 for &(caller, callee, fraction) in edges {
                     let (near, far) = direction.ends(caller, callee);
@@ -71,8 +75,11 @@ pub fn neighbours(
                 }
                 add_sums(source, &fractions, series.total() * to_share * scale, &mut shares)
             }
-            _ => bail!(Refusal::NoCalls(run.key.clone())),
+            _ => Ok(()),
         })?;
+        if !has_calls {
+            bail!(Refusal::NoCalls(run.key.clone()));
+        }
     }
     Ok(shares.into_entries().collect())
 }

@@ -123,7 +123,10 @@ impl Records {
         if origin.is_time_series || values.is_empty() {
             return Ok(());
         }
-        let origin = self.origins.insert_full(origin).0 as u32;
+        let is_latest = self.origins.last() == Some(&origin);
+        let origin =
+            if is_latest { self.origins.len() - 1 } else { self.origins.insert_full(origin).0 }
+                as u32;
         let (cell, _) = self.cells.insert_full((origin, path));
         ROWS.check(self.origins.len())?;
         CELLS.check(self.cells.len() * self.columns.len())?;

@@ -2,7 +2,7 @@
 
 use itertools::{EitherOrBoth, Itertools};
 
-use super::nodes::Nodes;
+use super::nodes::{Attribute, Nodes};
 use super::records::{Origin, Records, whole_number};
 use crate::input::error::{EXPORT_AGAIN, InputError, OrDamaged, Result, damaged_if, damaged_text};
 use crate::input::limits::COLUMNS;
@@ -12,6 +12,7 @@ use crate::profile::table::ROOT;
 use crate::readers::lines::Lines;
 
 const LINE_START: &str = "__rec=";
+const UNPAIRED: &str = "a record does not have one value for each attribute";
 
 pub fn starts(text: &str) -> bool {
     text.starts_with(LINE_START)
@@ -22,7 +23,11 @@ fn split(mut rest: Option<&str>, separator: u8) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let (text, mut end) = (rest?, 0);
         while let Some(byte) = text.as_bytes().get(end).filter(|byte| **byte != separator) {
-            end += if *byte == b'\\' { 2 } else { 1 };
+            if *byte == b'\\' {
+                std::hint::cold_path();
+                end += 1;
+            }
+            end += 1;
         }
         rest = text.get(end + 1..);
         Some(&text[..end.min(text.len())])
@@ -57,15 +62,12 @@ struct Fields<'l> {
 
 impl<'l> Fields<'l> {
     fn of(line: &'l str) -> Result<Self> {
-        let mut fields = Self::default();
-        for field in split(Some(line.trim_ascii_end()), b',') {
+        let mut pieces = split(line.trim_ascii_end().strip_prefix(LINE_START), b',');
+        let mut fields = Self { kind: pieces.next().unwrap_or_default(), ..Self::default() };
+        for field in pieces {
             let name_end = field.bytes().position(|byte| byte == b'=').unwrap_or(field.len());
             let values = field.get(name_end + 1..);
             let known = match &field[..name_end] {
-                "__rec" if fields.kind.is_empty() => {
-                    fields.kind = values.unwrap_or_default();
-                    continue;
-                }
                 "id" => &mut fields.id,
                 "parent" => &mut fields.parent,
                 "ref" => &mut fields.references,
@@ -87,7 +89,7 @@ impl<'l> Fields<'l> {
     fn values(&self) -> impl Iterator<Item = Result<(u64, &'l str)>> {
         split(self.attributes, b'=').zip_longest(split(self.data, b'=')).map(|pair| match pair {
             EitherOrBoth::Both(attribute, value) => Ok((whole_number(attribute)?, value)),
-            _ => Err(InputError::damaged("a record does not have one value for each attribute")),
+            _ => Err(InputError::damaged(UNPAIRED)),
         })
     }
 }
@@ -96,6 +98,9 @@ struct Stream {
     nodes: Nodes,
     records: Records,
     has_globals: bool,
+    /// The field `attr` of the last record, which most records repeat, and what it lists.
+    attribute_ids: Option<String>,
+    attributes: Vec<Attribute>,
     /// Those of the current record, by column.
     values: Vec<(usize, f64)>,
 }
@@ -120,9 +125,14 @@ impl Stream {
             (path, origin) = (self.records.joined(context.path, path)?, origin.or(context.origin));
         }
         self.values.clear();
-        for value in fields.values() {
-            let (id, text) = value?;
-            let attribute = self.nodes.attribute(id)?;
+        if self.attribute_ids.as_deref() != fields.attributes {
+            let attribute = |id| self.nodes.attribute(whole_number(id)?);
+            self.attributes = split(fields.attributes, b'=').map(attribute).try_collect()?;
+            self.attribute_ids = fields.attributes.map(str::to_owned);
+        }
+        let mut texts = split(fields.data, b'=');
+        for attribute in &self.attributes {
+            let text = texts.next().or_damaged(UNPAIRED)?;
             if let Some(key) = attribute.origin_key {
                 origin.set(key, text)?;
             } else if attribute.is_numeric || attribute.column.is_some() {
@@ -130,6 +140,7 @@ impl Stream {
                 self.values.extend(attribute.column.map(|column| (column, number)));
             }
         }
+        damaged_if(texts.next().is_some(), UNPAIRED)?;
         self.records.add(origin, path, &self.values)
     }
 
@@ -154,6 +165,8 @@ pub fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<()> {
         nodes: Nodes::new(),
         records: Records::new(),
         has_globals: false,
+        attribute_ids: None,
+        attributes: Vec::new(),
         values: Vec::new(),
     };
     while let Some(line) = lines.next()? {

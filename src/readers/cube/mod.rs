@@ -5,6 +5,7 @@ mod archive;
 mod values;
 
 use std::io::{BufReader, Read};
+use std::ops::Range;
 use std::path::Path;
 
 use itertools::Itertools;
@@ -22,7 +23,7 @@ use crate::profile::kind::ReportKind;
 use crate::profile::metric::{CALLS, Unit, WALL_TIME};
 use crate::profile::report::Report;
 use crate::profile::table::ROOT;
-use anchor::{Anchor, Metric};
+use anchor::{Anchor, Location, Metric};
 use archive::Archive;
 use values::DataType;
 
@@ -56,36 +57,64 @@ struct Cube {
     anchor: Anchor,
     inclusive_order: Vec<u32>,
     /// By call node, its row of the call tree.
-    rows: Vec<u32>,
+    rows: Vec<usize>,
     /// Of all data so far, unpacked.
     bytes_read: usize,
 }
 
+/// A row of the call tree, and the sign with which some values count in its self values.
+type Term = (usize, f64);
+
 impl Cube {
-    /// Calls `visit` with a row of the call tree, a value for each location, and the sign with which
-    /// those count in the row's self values.
+    /// Calls `visit` with each call node's terms, and its value for each location.
     fn read_metric(
         &mut self,
         (metric, data_type): &(Metric, DataType),
-        visit: &mut dyn FnMut(usize, &[f64], f64),
+        visit: &mut dyn FnMut(&[Term], &[f64]),
     ) -> Result<()> {
         let Anchor { nodes, locations, .. } = &self.anchor;
         let sizes = [nodes.len(), locations.len()];
         values::read(&mut self.archive, metric, data_type, sizes, &mut |position, values| {
             self.bytes_read += data_type.0 * values.len();
-            REPORT_BYTES.check(self.bytes_read)?;
             let node = if metric.is_inclusive {
                 self.inclusive_order[position as usize]
             } else {
                 position
             };
-            visit(self.rows[node as usize] as usize, values, 1.0);
-            let parent = nodes[node as usize].parent;
-            if metric.is_inclusive && parent != ROOT {
-                visit(self.rows[parent as usize] as usize, values, -1.0);
+            let (row, parent) = (self.rows[node as usize], nodes[node as usize].parent);
+            match self.rows.get(parent as usize).filter(|_| metric.is_inclusive) {
+                Some(caller) => visit(&[(row, 1.0), (*caller, -1.0)], values),
+                None => visit(&[(row, 1.0)], values),
             }
-            Ok(())
+            REPORT_BYTES.check(self.bytes_read)
         })
+    }
+}
+
+/// Adds up the values of each rank's locations.
+struct RankSums {
+    /// Consecutive locations, and the position of their rank.
+    runs: Vec<(Range<usize>, usize)>,
+    sums: Vec<f64>,
+}
+
+impl RankSums {
+    fn new(locations: &[Location], ranks: &[u32]) -> Self {
+        let (mut runs, mut end) = (Vec::new(), 0);
+        for run in locations.chunk_by(|a, b| a.rank == b.rank) {
+            end += run.len();
+            let position = run[0].rank.and_then(|rank| ranks.binary_search(&rank).ok());
+            runs.extend(position.map(|position| (end - run.len()..end, position)));
+        }
+        Self { runs, sums: vec![0.0; ranks.len()] }
+    }
+
+    fn of(&mut self, values: &[f64]) -> &[f64] {
+        self.sums.fill(0.0);
+        for (run, position) in &self.runs {
+            self.sums[*position] += values[run.clone()].iter().sum::<f64>();
+        }
+        &self.sums
     }
 }
 
@@ -118,51 +147,42 @@ fn read(input: &mut dyn Read, path: Option<&Path>, report: &mut Report) -> Resul
     let metrics = useful_metrics(std::mem::take(&mut anchor.metrics), &archive)?;
     let (mut tree, mut rows) = (CallTree::new(ReportKind::CUBE), Vec::new());
     for node in &anchor.nodes {
-        rows.push(
-            tree.child(rows.get(node.parent as usize).copied().unwrap_or(ROOT), node.symbol)?,
-        );
+        let parent = rows.get(node.parent as usize).map_or(ROOT, |row| *row as u32);
+        rows.push(tree.child(parent, node.symbol)? as usize);
     }
     let frames = tree.frames().to_vec();
     let is_barrier = |symbol: &u32| regions::is_barrier(report.symbols.parts(*symbol).function);
     let are_barriers = frames.iter().map(is_barrier).collect_vec();
     let ranks =
         anchor.locations.iter().filter_map(|location| location.rank).sorted().dedup().collect_vec();
-    let positions =
-        anchor.locations.iter().map(|location| ranks.binary_search(&location.rank?).ok());
-    let positions = positions.collect_vec();
-    let is_one_per_rank = positions.iter().copied().eq((0..ranks.len()).map(Some));
-    let (rank_count, inclusive_order) = (ranks.len(), anchor.inclusive_order());
-    let mut cube = Cube { archive, anchor, inclusive_order, rows, bytes_read: 0 };
+    let (mut rank_sums, rank_count) = (RankSums::new(&anchor.locations, &ranks), ranks.len());
+    let [mut totals, mut at_barriers] = [(); 2].map(|()| vec![0.0; anchor.locations.len()]);
+    let mut cube =
+        Cube { archive, inclusive_order: anchor.inclusive_order(), anchor, rows, bytes_read: 0 };
 
     let weigh = || {
         let mut times = vec![0.0; frames.len()];
-        cube.read_metric(&metrics[0], &mut |row, values, sign| {
-            times[row] += sign * sum_of(values)
+        cube.read_metric(&metrics[0], &mut |terms, values| {
+            terms.iter().for_each(|(row, sign)| times[*row] += sign * sum_of(values));
         })?;
         Ok(times)
     };
     let mut by_rank = RankTable::new(ranks, &frames, metrics.len(), weigh, &mut report.symbols)?;
-    let [mut totals, mut at_barriers] = [(); 2].map(|()| vec![0.0; positions.len()]);
     for typed @ (metric, _) in &metrics {
         let (mut by_row, mut of_ranks) = (vec![0.0; frames.len()], by_rank.empty_column());
         let is_time = metric.name == TIME;
-        cube.read_metric(typed, &mut |row, values, sign| {
-            by_row[row] += sign * sum_of(values);
-            let sums = &mut of_ranks[by_rank.cells_of(frames[row])];
-            if is_one_per_rank {
-                add_to(sums, values, sign);
-            } else {
-                let of_processes = positions
-                    .iter()
-                    .zip(values)
-                    .filter_map(|(position, value)| Some(((*position)?, value)));
-                of_processes.for_each(|(position, value)| sums[position] += sign * value);
+        cube.read_metric(typed, &mut |terms, values| {
+            let (sum, sums) = (sum_of(values), rank_sums.of(values));
+            for &(row, sign) in terms {
+                by_row[row] += sign * sum;
+                add_to(&mut of_ranks[by_rank.cells_of(frames[row])], sums, sign);
+                if is_time && are_barriers[row] {
+                    add_to(&mut at_barriers, values, sign);
+                }
             }
-            if is_time {
-                add_to(&mut totals, values, sign);
-            }
-            if is_time && are_barriers[row] {
-                add_to(&mut at_barriers, values, sign);
+            // A node's values only move from its caller to itself, if it has two terms.
+            if is_time && terms.len() == 1 {
+                add_to(&mut totals, values, 1.0);
             }
         })?;
         damaged_if(!sum_of(&by_row).is_finite(), "a value is infinite or no number")?;

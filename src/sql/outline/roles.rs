@@ -9,7 +9,7 @@ const SPARSE_TABLES: [(&str, &[&str], Key); 8] = [
     ("metrics", &["value"], Key::Run),
     ("stacks", &["share"], Key::Run),
     ("ranking", &["mean_share"], Key::Config),
-    ("instance_shares", &["share", "cpu_time"], Key::Instance),
+    ("instance_shares", &["share", "cpu_time", "wall_time"], Key::Instance),
     ("instance_calls", &["share"], Key::Instance),
     ("instance_paths", &["share"], Key::Instance),
     ("instance_lines", &["share"], Key::Instance),

@@ -100,8 +100,8 @@ pub const PIPELINE_SLOTS: Table<(Label, PipelineSlots)> = Table {
 pub const THREAD_TIMES: Table<(Label, ThreadTimes)> = Table {
     name: "thread_times",
     arguments: &[],
-    about: "Summed times per function, and per OpenMP region, over the runs that split CPU time. If neither has them, they are of whole runs.",
-    columns: columns! { |(label, ThreadTimes { group, region, runs, times })|
+    about: "Summed times per function, and per OpenMP region, over the runs that split CPU time or have the wall time of each rank. If neither has them, they are of whole runs.",
+    columns: columns! { |(label, ThreadTimes { group, region, runs, times, wall_time })|
         function: Text = or_total(label.function, group.is_none() && region.is_none()),
         module: Text = label.module,
         region: Text = region.clone(),
@@ -113,6 +113,7 @@ pub const THREAD_TIMES: Table<(Label, ThreadTimes)> = Table {
         wait_time: Real = times[threading::WAIT],
         imbalance_time: Real = times[threading::IMBALANCE],
         spin_and_overhead_time: Real = times[threading::SPIN_AND_OVERHEAD],
+        wall_time: Real = wall_time,
         scope: Text = match (group, &region) {
             (_, Some(_)) => "region",
             (Some(_), None) => "function",

@@ -29,12 +29,13 @@ pub const SELECTED_RUNS: Table<Run> = Table {
 pub const SELECTED_INSTANCES: Table<Instance> = Table {
     name: "selected_instances",
     arguments: &[],
-    about: "The instances that averages are taken over: those with a selected run that has samples. `timed_runs` counts the runs that measured CPU time.",
+    about: "The instances that averages are taken over: those with a selected run that has samples. `timed_runs` counts the runs that measured CPU time, and `wall_time_runs` those that measured wall time.",
     columns: columns! { |instance|
         instance: Text = instance.name(),
         runs: Integer = instance.len(),
         samples: Integer = instance.samples().round() as usize,
         timed_runs: Integer = instance.timed_runs(),
+        wall_time_runs: Integer = instance.wall_time_runs(),
     },
     records: Records::All(|call| Ok(call.instances()?.to_vec())),
 };

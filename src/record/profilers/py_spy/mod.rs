@@ -8,15 +8,17 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, bail};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::collector::Collector;
 use super::reporter::{Reporter, cause_in, log_tail};
 use crate::profile::report::Report;
 use crate::profile::table::Table;
+use crate::readers::recorded::PY_SPY_RECORDING;
 use crate::readers::speedscope::Recordings;
-use crate::record::file_names::{PROFILER_LOG, WATCHER_OUTCOME, WATCHER_TASK, py_spy_recording};
-use crate::record::files::rewrite;
+use crate::record::file_names::{PROFILER_LOG, WATCHER_OUTCOME, WATCHER_TASK};
+use crate::record::files::{names_in, rewrite};
 use crate::record::kernel;
 use crate::record::measurement::Measurement;
 use crate::record::stop::Stop;
@@ -90,7 +92,8 @@ impl Collector for PySpy {
 
     fn report(&self, reporter: &mut Reporter<'_>, outcome: &Outcome) -> Result<()> {
         let (work, mut seconds) = (reporter.work, 0.0);
-        for name in (1..).map(py_spy_recording).take_while(|name| work.join(name).exists()) {
+        let names = names_in(work)?.into_iter().filter(|name| name.starts_with(PY_SPY_RECORDING));
+        for name in names.sorted() {
             let (path, mut report, mut recording) =
                 (work.join(&name), Report::default(), Recordings::default());
             let read = recording.add(&mut &remove_commands(&path)?[..], &mut report);

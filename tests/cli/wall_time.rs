@@ -1,0 +1,135 @@
+//! The questions and `gate` on profiles of wall time.
+
+use crate::sandbox::{Sandbox, assert_close};
+use crate::{caliper, cube, tau};
+
+/// Three instances under two configs. `knot` takes 3 s and 9 s, of 20 s and 26 s.
+fn two_builds() -> Sandbox {
+    let (sandbox, old) = (Sandbox::new(), caliper::text_of("ranks.cali"));
+    let new = old.replace("0=8=2.0", "0=8=5.0").replace("1=8=1.0", "1=8=4.0");
+    for instance in ["a", "b", "c"] {
+        sandbox.write(&format!("runs/old/{instance}.cali"), &old);
+        sandbox.write(&format!("runs/new/{instance}.cali"), &new);
+    }
+    sandbox.ok("ingest runs --pattern {config}/{instance}.cali");
+    sandbox
+}
+
+#[test]
+fn the_tables_of_functions_give_wall_time_and_no_cpu_time() {
+    let sandbox = two_builds();
+    for (question, row, seconds) in [
+        ("top", "knot", 9.0),
+        ("common", "knot", 9.0),
+        ("function --function knot", "a", 3.0),
+        ("instance --instance a", "knot", 3.0),
+    ] {
+        let rows = sandbox.query(&format!("{question} --config old")).noting("`Wall Time`");
+        assert_close(rows.number(row, "wall_time"), seconds);
+        assert!(rows.row(row)["cpu_time"].is_null());
+    }
+}
+
+#[test]
+fn compare_and_gate_judge_wall_time_by_its_name() {
+    let sandbox = two_builds();
+    for metric in ["", "--metric wall_time", "--metric 'Wall Time'"] {
+        let rows = sandbox.query(&format!("compare --base old --new new {metric}"));
+        assert_close(rows.number("(total)", "ratio"), 1.3);
+        assert_close(rows.number("knot", "ratio"), 3.0);
+    }
+    let gate = sandbox.run("gate --base old --new new").exits(3).prints("Wall Time").prints("knot");
+    assert!(!(gate.stdout + &gate.stderr).contains("CPU time"));
+    sandbox.ok("gate --base new --new old");
+    sandbox
+        .fails("query compare --base old --new new --metric cpu_time")
+        .says("no selected run has CPU time");
+    assert_eq!(sandbox.query("history").row("old")["function"], "knot");
+}
+
+#[test]
+fn wall_time_never_meets_cpu_time_in_one_number() {
+    let sandbox = two_builds();
+    sandbox.report("cpu/a.csv", &[("knot", 1.0), ("main", 1.0)]);
+    sandbox.ok("ingest cpu --config sampled");
+    sandbox.fails("query compare --base old --new sampled");
+    let rows = sandbox.query("top").noting("6 runs with shares of another event");
+    assert_close(rows.number("knot", "mean_share"), 0.5);
+    assert!(rows.row("knot")["wall_time"].is_null());
+
+    // Nor do the stacks of one clock divide the time of the other.
+    sandbox.ok("ingest cpu --config old");
+    sandbox.fails("query top --inclusive --config old --where \"instance = 'a'\"");
+    assert_eq!(
+        sandbox.sql("SELECT mean_share FROM ranking WHERE config = 'old' AND function = 'knot'"),
+        "0.5"
+    );
+}
+
+#[test]
+fn a_measured_cpu_time_stays_apart_from_the_profiles_wall_time() {
+    let sandbox = two_builds();
+    sandbox
+        .write("log.txt", std::fs::read(crate::sandbox::fixture("forms/logs/time.txt")).unwrap());
+    for (config, instance) in itertools::iproduct!(["old", "new"], ["a", "b", "c"]) {
+        sandbox.write(&format!("runs/{config}/{instance}.log"), sandbox.read("log.txt"));
+    }
+    sandbox.ok("ingest runs --pattern {config}/{instance}.log");
+    assert_close(sandbox.query("compare --base old --new new").number("knot", "ratio"), 3.0);
+    let by_cpu = sandbox.query("compare --base old --new new --metric cpu_time");
+    assert_eq!(
+        (by_cpu.column("function"), by_cpu.number("(total)", "ratio")),
+        ("(total)".into(), 1.0)
+    );
+}
+
+#[test]
+fn speedup_finds_the_ranks_in_the_profiles() {
+    let sandbox = Sandbox::new();
+    for (config, ranks, longest) in [("small", 2, "9.5"), ("large", 5, "4.5")] {
+        let text = caliper::text_of("spot.cali").replace("data=2,", &format!("data={ranks},"));
+        sandbox.write(
+            &format!("runs/{config}.cali"),
+            text.replace("data=9.500000", &format!("data={longest}")),
+        );
+    }
+    sandbox.ok("ingest runs --pattern {config}.cali --instance loom");
+    for over in ["ranks", "jobsize"] {
+        let rows = sandbox.query(&format!("speedup --over {over}"));
+        assert_eq!(
+            [rows.column("value"), rows.column("speedup"), rows.column("efficiency")],
+            ["2 5", "1.0 2.0", "1.0 0.8"]
+        );
+    }
+    assert_close(
+        sandbox.query("speedup --over ranks --per function").number("knot", "growth"),
+        1.0,
+    );
+    assert_close(sandbox.query("table").number("loom", "small"), 10.0);
+    sandbox.run("gate --base small --new large").exits(4);
+    sandbox.fails("query threading").says("only sums over all ranks");
+}
+
+#[test]
+fn threading_shows_what_waiting_hides_in_the_totals() {
+    // The ranks work for 9 s and 4 s, and spend 6 s and 2 s in `weave`.
+    let rows = Sandbox::with_report(caliper::text_of("ranks.cali")).query("threading");
+    assert_close(rows.number("process", "imbalance"), 1.0 - 6.5 / 9.0);
+    assert_close(rows.number("weave<a,b=1>", "imbalance"), 1.0 - 4.0 / 6.0);
+    assert_close(rows.number("weave<a,b=1>", "imbalance_time"), 4.0);
+
+    // Outside the barrier, the threads take 10, 4, 6 and 4 s.
+    assert_close(
+        Sandbox::with_report(cube::loom()).query("threading").number("thread", "imbalance"),
+        0.4,
+    );
+
+    let sandbox = Sandbox::new();
+    for (rank, seconds) in [8, 2, 2].into_iter().enumerate() {
+        sandbox.write(&format!("run/profile.{rank}.0.0"), tau::flat_thread(seconds, "MPI_Wait()"));
+    }
+    sandbox.ok("ingest run");
+    let rows = sandbox.query("threading");
+    assert_eq!(rows.column("scope"), "process function function");
+    assert_close(rows.number("process", "imbalance"), 0.5);
+}
