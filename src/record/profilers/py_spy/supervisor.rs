@@ -30,10 +30,10 @@ fn descendants() -> Vec<Pid> {
     Tree { profiler: None }.members()
 }
 
-/// py-spy finds an interpreter by these names too.
+/// py-spy finds an interpreter by these names too. It maps that file itself, but not as code.
 fn is_python(process: &Pid) -> bool {
     let maps = std::fs::read(format!("/proc/{process}/maps")).unwrap_or_default();
-    regex::bytes::regex!(r"(?m-u)/(lib)?python[^/\n]*$").is_match(&maps)
+    regex::bytes::regex!(r"(?m-u)^\S+ ..x. .*/(lib)?python[^/\n]*$").is_match(&maps)
 }
 
 /// The search for Python is frequent at first, so that little of a short run is missed.
