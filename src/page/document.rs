@@ -1,8 +1,8 @@
-//! Puts the data, the style sheet, the script and the plotting library into one HTML file.
+//! Puts the data, the style sheet and the script into one HTML file.
 
 use std::io::Write;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::Compression;
 use flate2::write::GzEncoder;
@@ -24,14 +24,6 @@ fn pack(bytes: &[u8], level: u32) -> Result<String> {
     Ok(BASE64_STANDARD.encode(encoder.finish()?))
 }
 
-pub fn pack_plotly() -> Result<String> {
-    // The crate gives Plotly and then MathJax, each in an element.
-    let elements = plotly::Plot::offline_js_sources();
-    let script = elements.split_once('>').and_then(|(_, rest)| rest.split_once("</script>"));
-    let (script, _) = script.context("the plotly crate holds no script")?;
-    pack(script.as_bytes(), 6)
-}
-
 /// Gives each module a `data:` address, so that they import each other with no bundler.
 fn import_map() -> Value {
     let files = SCRIPT.files().chain(SCRIPT.dirs().flat_map(Dir::files));
@@ -46,8 +38,8 @@ fn import_map() -> Value {
     json!({"imports": modules.map(import).collect::<Map<_, _>>()})
 }
 
-pub fn render(data: &PageData, plotly: String) -> Result<String> {
-    let mut packed = vec![("plotly", plotly), ("data", pack(&serde_json::to_vec(data)?, 6)?)];
+pub fn render(data: &PageData) -> Result<String> {
+    let mut packed = vec![("data", pack(&serde_json::to_vec(data)?, 6)?)];
     let Profiles { shares, stacks, calls, lines, .. } = &data.profiles;
     for (name, matrix) in
         [("shares", shares), ("stacks", stacks), ("calls", calls), ("lines", lines)]

@@ -18,15 +18,12 @@ mod stacks;
 mod summary;
 mod sweeps;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 
 use crate::sql::{Options, Session};
 use data::PageData;
 pub use request::Request;
 
 pub fn make(session: &Session, options: &Options, request: &Request) -> Result<String> {
-    let plotly = std::thread::spawn(document::pack_plotly);
-    let data = PageData::collect(session, options, request)?;
-    let plotly = plotly.join().map_err(|_| anyhow!("cannot pack the plotting library"))?;
-    document::render(&data, plotly?)
+    document::render(&PageData::collect(session, options, request)?)
 }

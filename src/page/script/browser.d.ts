@@ -1,4 +1,4 @@
-// The types that the views share, and the part of Plotly that they use.
+// The types that the views share.
 
 /** New values for parameters of the address. Null or undefined removes a parameter. */
 type Changes = Record<string, string | string[] | null | undefined>;
@@ -24,23 +24,46 @@ interface Column<R> {
   wraps?: boolean;
 }
 
+/** What a figure is drawn on: its place in the page, or a file. */
+interface Sheet {
+  width: number;
+  isSaved: boolean;
+  /** A name in at most `length` characters. A file spells it out below the drawing. */
+  cut(name: string, length: number): string;
+  /** The same, for a name that may take more room in a file. */
+  label(name: string, length: number): string;
+}
+
+interface Figure {
+  /** The name of the saved file. */
+  name: string;
+  title: string;
+  draw(sheet: Sheet): SVGElement;
+}
+
+type Legend = { shape: SVGElement; height: number };
+
 interface PlotPoint {
-  curveNumber: number;
-  /** A heat map's is its row and column. */
-  pointNumber: number & [number, number];
+  x: number;
+  y: number;
+  /** The ends of a vertical bar. */
+  interval?: number[];
+  /** Whether the line has a gap before it. */
+  isApart?: boolean;
 }
 
-interface PlotElement extends HTMLElement {
-  on(name: string, handler: (event: { points: PlotPoint[]; event: MouseEvent }) => void): void;
+interface PlotSeries {
+  /** Without a name, it is not in the legend. */
+  name?: string;
+  points: PlotPoint[];
+  colour: string;
+  /** The width of a line through the points. */
+  line?: number;
+  dash?: "dashed" | "dotted";
+  symbol?: "dot" | "square" | "diamond" | "cross";
+  radius?: number;
+  isHollow?: boolean;
+  /** Without it, the mouse and the keyboard pass over the series. */
+  tip?(point: number): Phrase[];
+  open?(point: number): Changes;
 }
-
-declare const Plotly: {
-  newPlot(
-    element: HTMLElement,
-    traces: object[],
-    layout: object,
-    config: object,
-  ): Promise<PlotElement>;
-  purge(element: Element): void;
-  toImage(element: HTMLElement, options: object): Promise<string>;
-};

@@ -6,7 +6,7 @@ import { decodeMatrix } from "page/compute/matrix.js";
 import { runsOf } from "page/compute/runs.js";
 
 /** @param {string} id An element that holds gzip in base64. */
-export async function unpack(id) {
+async function unpack(id) {
   const response = await fetch(`data:;base64,${document.getElementById(id)?.textContent}`);
   const bytes = /** @type {ReadableStream<BufferSource>} */ (response.body);
   return new Response(bytes.pipeThrough(new DecompressionStream("gzip")));

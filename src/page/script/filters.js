@@ -1,12 +1,13 @@
 // The bar that selects the runs.
 
 import { go, state } from "page/address.js";
-import { count, list, shortened } from "page/compute/format.js";
+import { list, shortened } from "page/compute/format.js";
 import { unique } from "page/compute/lists.js";
 import { isFilter } from "page/compute/selection.js";
-import { allRuns, data, instanceField } from "page/data.js";
+import { data } from "page/data.js";
 import { controls, html, notes, searchBox } from "page/dom.js";
 import { link } from "page/links.js";
+import { filterInWords, selectionSize } from "page/selected.js";
 
 /** With more values, a numeric field gets a range and any other field gets a search box. */
 const FEW_VALUES = 12;
@@ -84,13 +85,12 @@ function checklist(field, filter) {
   ];
 }
 
-/** @param {Filter} filter */
-function described({ texts, takesMissing, min, max }) {
-  const choices = texts.map((text) => shortened(text, 24));
-  if (takesMissing) choices.push("no value");
-  const limits = [min !== undefined && `from ${min}`, max !== undefined && `to ${max}`];
-  return [list(choices, 3), ...limits].filter(Boolean).join(" ");
-}
+/** @param {string[]} choices */
+const brief = (choices) =>
+  list(
+    choices.map((text) => shortened(text, 24)),
+    3,
+  );
 
 /** @param {Field | null} field */
 function openPanel(field) {
@@ -123,7 +123,7 @@ function chip(field, filter) {
     "aria-expanded": String(isOpen),
     click: () => openPanel(isOpen ? null : field),
   };
-  const text = shortened(field.id, 30) + (filter ? `: ${described(filter)}` : "");
+  const text = shortened(field.id, 30) + (filter ? `: ${filterInWords(filter, brief)}` : "");
   const button = html("button", attributes, text);
   return html("div", { class: "chip" }, button, isOpen && panel(field, filter));
 }
@@ -142,17 +142,14 @@ function chipAdder(fields) {
 }
 
 /** @param {Selected} selected */
-export function filterBar({ filters, warnings, runs, isWhole }) {
+export function filterBar(selected) {
+  const { filters, warnings } = selected;
   const shown = unique([...pinned, ...filters.keys()]);
   const others = offered.filter((field) => !shown.includes(field));
-  const instances = unique(runs.map((run) => run.instance)).length;
-  const size = isWhole
-    ? `All ${count(runs.length, "run")} of ${count(instances, "instance")}`
-    : `${runs.length} of ${count(allRuns.length, "run")}, ${instances} of ${count(instanceField.texts.length, "instance")}`;
   const bar = controls(
     shown.map((field) => chip(field, filters.get(field))),
     others.length > 0 && chipAdder(others),
-    html("span", { id: "selected", role: "status" }, size),
+    html("span", { id: "selected", role: "status" }, selectionSize(selected)),
     filters.size + warnings.length > 0 &&
       link(removing([...state().keys()].filter(isFilter)), "Clear the selection"),
   );

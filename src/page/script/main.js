@@ -1,12 +1,12 @@
 // Draws the view that the address names, and again whenever the address changes.
 
-import { addressWith, remember, setting, state, visit } from "page/address.js";
+import { addressWith, remember, setting, visit } from "page/address.js";
 import { capitalised, plural } from "page/compute/format.js";
-import { select } from "page/compute/selection.js";
-import { allRuns, data } from "page/data.js";
+import { data } from "page/data.js";
 import { byId, html, lacking } from "page/dom.js";
 import { closePanel, filterBar } from "page/filters.js";
-import { discardPlots, drawWaiting } from "page/plot.js";
+import { drawFigures } from "page/plots/figure.js";
+import { readSelection } from "page/selected.js";
 import { hideTooltip } from "page/tooltip.js";
 import { compareView } from "page/views/compare.js";
 import { featuresView } from "page/views/features.js";
@@ -40,9 +40,7 @@ const VIEWS = new Map([
 const [main, content] = [byId("main"), byId("view")];
 /** @type {Map<string, number>} */
 const scrolls = new Map();
-let [lastPlace, lastWidth, latestRender] = ["", 0, 0];
-
-const readSelection = () => select([...state()], data.fields, allRuns);
+let [lastPlace, lastWidth] = ["", 0];
 
 /** @param {() => void} redraw It replaces elements. A new element with the same id gets the focus. */
 function keepingFocus(redraw) {
@@ -72,14 +70,11 @@ function drawTabs(current) {
   byId("tabs").replaceChildren(...links);
 }
 
-async function render() {
-  const thisRender = ++latestRender;
+function render() {
   const name = setting("view") ?? (data.comparisons?.is_asked ? "compare" : "overview");
   const [selected, view] = [readSelection(), VIEWS.get(name)];
   scrolls.set(lastPlace, scrollY);
-  main.ariaBusy = "true";
   hideTooltip();
-  discardPlots(content);
   keepingFocus(() => {
     drawFilters(selected);
     drawTabs(name);
@@ -89,6 +84,7 @@ async function render() {
       : `the link names the view \`${name}\`, which this page does not have`;
     const children = view && selected.runs.length > 0 ? view(selected) : lacking(empty);
     content.replaceChildren(html("div", {}, children));
+    drawFigures();
   });
   const place = [name, setting("function"), setting("instance")].join();
   if (lastPlace && place !== lastPlace) {
@@ -98,8 +94,7 @@ async function render() {
   }
   remember({});
   [lastPlace, lastWidth] = [place, main.clientWidth];
-  await drawWaiting();
-  if (thisRender === latestRender) main.ariaBusy = "false";
+  main.setAttribute("aria-busy", "false");
 }
 
 history.scrollRestoration = "manual";
@@ -121,4 +116,4 @@ addEventListener("resize", () => {
   resizeTimer = setTimeout(() => main.clientWidth !== lastWidth && render(), 150);
 });
 byId("loading").remove();
-await render();
+render();

@@ -12,10 +12,10 @@ const SLOTS = { retiring: TEAL, front_end: SKY, speculation: PINK, memory: BLUE,
 /** @param {number} fraction Of the scale, which has a margin of 2% at each end. */
 const offset = (fraction) => 2 + 96 * Math.min(1, Math.max(0, fraction));
 
-/** @type {(from: number, to: number, height: number, fill: string) => SVGElement} */
-function bar(from, to, height, fill) {
+/** @type {(from: number, to: number, height: number, fill: string, stroke?: string) => SVGElement} */
+function bar(from, to, height, fill, stroke) {
   const [x, width] = [`${offset(from)}%`, `${offset(to) - offset(from)}%`];
-  return svg("rect", { x, y: 9 - height / 2, width, height, fill });
+  return svg("rect", { x, y: 9 - height / 2, width, height, fill, stroke });
 }
 
 /** @type {(fraction: number, stroke: string, width: number) => SVGElement} */
@@ -28,8 +28,7 @@ function tick(fraction, stroke, width) {
 const dot = (fraction, style) => svg("circle", { cx: `${offset(fraction)}%`, cy: 9, ...style });
 
 /** @type {(label: string, ...shapes: Children) => SVGElement} */
-const chart = (label, ...shapes) =>
-  svg("svg", { class: "drawing", role: "img" }, svg("title", {}, label), ...shapes);
+const chart = (label, ...shapes) => svg("svg", { role: "img" }, svg("title", {}, label), ...shapes);
 
 /**
  * The range, quartiles and median, on a scale that ends at `largest`.
@@ -42,9 +41,9 @@ export function boxPlot(sortedShares, largest) {
   return chart(
     `least ${texts[0]}, quartiles ${texts[1]} and ${texts[3]}, median ${texts[2]}, most ${texts[4]}`,
     bar(least, most, 1, GREY),
-    bar(lower, upper, 14, `${SKY}80`),
+    bar(lower, upper, 14, FAINT, GREY),
     sortedShares.length <= MAX_DOTS &&
-      [...sortedShares].map((share) => dot(share / largest, { r: 2, fill: BLUE, opacity: 0.55 })),
+      [...sortedShares].map((share) => dot(share / largest, { r: 2, fill: BLUE })),
     tick(middle, INK, 2),
   );
 }
@@ -79,12 +78,12 @@ export function slots(row) {
     ([name], slot) => `${name.replace("_", " ")} ${percent(sizes[slot] / 100)}`,
   );
   const bars = measured.map(([, fill], slot) => bar(startOf(slot), startOf(slot + 1), 14, fill));
-  return chart(labels.join(", "), bar(0, 1, 14, FAINT), bars);
+  return chart(labels.join(", "), bar(0, 1, 14, FAINT, GREY), bars);
 }
 
 export function slotLegend() {
   const keys = Object.entries({ ...SLOTS, not_measured: FAINT }).map(([name, colour]) => {
-    const swatch = html("i", { class: "drawing", style: `background: ${colour}` });
+    const swatch = html("i", { style: `background: ${colour}` });
     return html("span", {}, swatch, name.replace("_", " "));
   });
   return html("p", { class: "legend" }, keys);

@@ -19,6 +19,34 @@ READ_TABLE = """table => {
     return [...table.querySelectorAll("tbody tr")].map(row =>
         Object.fromEntries([...row.cells].map((cell, column) => [names[column], value(cell)])));
 }"""
+READ_PLOT = r"""figure => {
+    const ticks = (axis, offset) => [...figure.querySelectorAll(`.${axis}-ticks text`)]
+        .map(tick => [tick.transform.baseVal.getItem(0).matrix[offset], tick.textContent]);
+    const points = path => [...path.getAttribute("d").matchAll(/[ML]([\d.]+) ([\d.]+)/g)]
+        .map(([, x, y]) => [Number(x), Number(y)]);
+    const series = [...figure.querySelectorAll(".marks [data-series]")]
+        .map(group => [group.dataset.series, points(group.firstChild)]);
+    return {x: ticks("x", "e"), y: ticks("y", "f"), series};
+}"""
+
+
+def axis_reader(ticks):
+    """Gives the value at a place, to 3 digits, or the nearest name on an axis of names."""
+    try:
+        values = [float(text) for _, text in ticks]
+    except ValueError:
+        return lambda place: min(ticks, key=lambda tick: abs(tick[0] - place))[1]
+    start, end = ticks[0][0], ticks[-1][0]
+    first, last = values[0], values[-1]
+
+    def linear(place):
+        return first + (last - first) * (place - start) / (end - start)
+
+    def logarithmic(place):
+        return first * (last / first) ** ((place - start) / (end - start))
+
+    is_linear = len(ticks) > 2 and linear(ticks[1][0]) == pytest.approx(values[1], rel=1e-4)
+    return lambda place: float(f"{(linear if is_linear else logarithmic)(place):.3g}")
 
 
 class Report:
@@ -59,8 +87,17 @@ class Report:
             more.click()
         return self.page.eval_on_selector(f"#{table}-table", READ_TABLE)
 
-    def traces(self, plot):
-        return self.page.eval_on_selector(f"[data-plot={plot}] .plot", "plot => plot.data")
+    def series(self, plot):
+        """Each named series with its points, measured against the ticks of the axes."""
+        drawn = self.page.eval_on_selector(f"[data-plot={plot}]", READ_PLOT)
+        x, y = (axis_reader(drawn[axis]) for axis in "xy")
+        return {
+            name: [(x(across), y(down)) for across, down in points]
+            for name, points in reversed(drawn["series"])
+        }
+
+    def cell_texts(self):
+        return self.page.locator("[data-plot=grid] .cell-texts text").all_text_contents()
 
     def run(self, section, *more):
         """Gives a section's last command to a shell, as a user would."""

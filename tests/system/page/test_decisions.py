@@ -51,38 +51,39 @@ def test_the_verdict_is_that_of_compare_for_any_base(solver):
 def test_a_selection_redraws_the_scatter_but_flags_the_verdict(solver):
     solver.open(view="compare", in_family="php")
     count = solver.hotspotdb.query("SELECT count(*) AS n FROM features WHERE value = 'php'")[0]["n"]
-    assert sum(len(trace["x"]) for trace in solver.traces("scatter")) == count
+    assert sum(map(len, solver.series("scatter").values())) == count
     assert "not for the selection" in solver.text("#compare .notice")
     assert "no run of default" in solver.open(view="compare", in_config="plain").text("#compare")
 
 
 def test_timeouts_stand_on_the_border(times):
-    points = {
-        trace["name"]: list(zip(trace["x"], trace["y"], strict=True))
-        for trace in times.traces("scatter")
-    }
+    points = times.series("scatter")
     # The geometric mean of 1 and 4, against the repeat that finished.
-    assert points["no verdict (1)"] == [pytest.approx((2, 1))]
-    (b, c) = points["did not finish (2)"]
+    assert points["no verdict, some repeats unfinished (1)"] == [(2, 1)]
+    (b, c) = sorted(points["did not finish (2)"])
     assert (b[0], c[1]) == pytest.approx((8, 3)) and b[1] == c[0] > 8
 
 
 def test_the_cactus_counts_an_instance_by_its_finished_repeats(times):
-    curves = {trace["name"]: (trace["x"], trace["y"]) for trace in times.traces("cactus")}
-    assert curves == {"old": ([0.5, 1, 2], [1, 4, 8]), "new": ([0.5, 1.5], [1, 3])}
+    assert times.series("cactus") == {
+        "old": [(0.5, 1), (1, 4), (2, 8)],
+        "new": [(0.5, 1), (1.5, 3)],
+    }
     assert "Not shown: 1 config" in times.text("[data-plot=cactus]")
 
 
 def test_every_config_and_the_history_are_listed(times):
     assert {row["new"]: row["ratio"] for row in times.rows("rivals")} == {"new": 0.5, "newer": 2.5}
-    assert times.traces("history")[0]["y"] == [1, 0.5, 2.5]
+    assert times.series("history") == {
+        "no clear change": [("old", 1), ("new", 0.5), ("newer", 2.5)]
+    }
 
 
 def test_the_sides_of_a_factor_pair_on_the_others(sweep):
     sweep.open(view="compare", base="threads=1", new="threads=64")
     assert sweep.text("#verdict") in printed(sweep, "threads=1", "threads=64")
     # They take more CPU time, which the axes show, and less elapsed time.
-    assert [trace["name"] for trace in sweep.traces("scatter")] == ["no verdict (6)"]
+    assert list(sweep.series("scatter")) == ["no verdict (6)"]
     assert "heeds elapsed time" in sweep.text("[data-plot=scatter]")
 
 
@@ -92,20 +93,19 @@ def test_speedups_equal_the_question(sweep, state):
     expected = [row | {"other_factors": row["config"]} for row in sweep.run("speedup")]
     key = ["instance", "other_factors", "value"]
     sweep.assert_table("speedup", expected, key, ["n", "time", "speedup", "efficiency"])
-    ideal = sweep.traces("speed-up")[-1]
-    assert (ideal["name"], ideal["y"]) == ("ideal", [1, 4, 16] if state else [1, 4, 16, 64])
+    ideal = [speedup for _, speedup in sweep.series("speed-up")["ideal"]]
+    assert ideal == ([1, 4, 16] if state else [1, 4, 16, 64])
 
 
 def test_the_grid_equals_the_table(sweep):
     sweep.open(view="sweeps", in_instance="road")
-    expected = [list(row.values())[1:] for row in sweep.run("grid")]
-    written = [[float(text) for text in row] for row in sweep.traces("grid")[0]["text"]]
-    assert written == [pytest.approx(row, rel=0.005) for row in expected]
+    expected = [cell for row in sweep.run("grid") for cell in list(row.values())[1:]]
+    assert [float(text) for text in sweep.cell_texts()] == pytest.approx(expected, rel=0.005)
 
 
 def test_a_grid_marks_lower_bounds_and_names_what_it_leaves_out(times):
     times.open(view="sweeps", rows="instance", columns="config")
-    assert times.traces("grid")[0]["text"][0] == ["≥5.50", "5.00", "2.50"]
+    assert times.cell_texts()[:3] == ["≥5.50", "5.00", "2.50"]
     assert "2 runs with status timeout (b, c)" in times.text("#grid .notes")
 
 
@@ -116,7 +116,7 @@ def test_a_sweep_has_no_history(sweep):
 def test_cpu_time_has_no_ideal_line(report, load):
     load({f"threads={n}/a/1.csv": f"Function,CPU Time,Module\nf,{8 + n},app\n" for n in [1, 4]})
     report.write().open(view="sweeps")
-    assert "ideal" not in [trace["name"] for trace in report.traces("speed-up")]
+    assert "ideal" not in report.series("speed-up")
     assert not any(row.get("efficiency") for row in report.rows("speedup"))
 
 
@@ -137,15 +137,14 @@ def test_curves_that_start_at_different_values_are_all_drawn(report, hotspotdb):
     rows = "a,1,8\na,2,4\nb,2,6\nb,4,5\nc,2,6\nc,4,4\n"
     (hotspotdb.folder / "times.csv").write_text("instance,threads,elapsed\n" + rows)
     hotspotdb("ingest", "--runs", "times.csv", "--factors", "threads")
-    traces = report.write().open(view="sweeps").traces("speed-up")
-    curves = [(trace["name"], trace["x"]) for trace in traces]
-    assert [curve for curve in curves if curve[0] != "geometric mean of 2"] == [
-        ("a", [1, 2]),
-        ("b", [2, 4]),
-        ("c", [2, 4]),
-        ("ideal", [2, 4]),
-        ("ideal", [1, 2]),
-    ]
+    assert report.write().open(view="sweeps").series("speed-up") == {
+        "geometric mean of 2": [(2, 1), (4, 1.34)],
+        "a": [(1, 1), (2, 2)],
+        "b": [(2, 1), (4, 1.2)],
+        "c": [(2, 1), (4, 1.5)],
+        "ideal": [(2, 1), (4, 2)],
+    }
+    assert report.page.locator(".marks [stroke-dasharray]").count() == 2
 
 
 def test_the_page_opens_on_an_asked_comparison_and_lists_what_did_not_finish(times):

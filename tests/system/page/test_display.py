@@ -43,7 +43,7 @@ def test_every_view_is_drawn_and_fits_800_pixels(campaign):
         "cactus",
         "grid",
     }
-    assert campaign.page.locator(".plot:not(:has(.main-svg))").count() == 0
+    assert campaign.page.locator(".drawing:empty").count() == 0
     assert campaign.page.locator("#bottlenecks svg rect").count() > 10
     assert_fits(campaign.page)
     assert_fits(campaign.click("#ranking td a").page)
@@ -72,7 +72,7 @@ def test_a_view_without_data_says_how_to_collect_it(report, load):
 def test_hostile_names_are_text(campaign):
     campaign.open(view="all")
     assert campaign.page.locator("img").count() == 0
-    assert campaign.page.locator("[data-plot=cactus] .legendtext").all_text_contents() == [
+    assert campaign.page.locator("[data-plot=cactus] .key text").all_text_contents() == [
         "default",
         "<i>other</i>",
     ]
@@ -84,7 +84,7 @@ def test_hostile_names_are_text(campaign):
 def test_the_tooltip_stays_in_the_window(campaign):
     page = campaign.open().page
     names = [row["function"] for row in campaign.rows("ranking")]
-    cells = page.locator("#heat-cells")
+    cells = page.locator("[data-plot=heat-map] .marks")
     box = cells.bounding_box()
     row = box["y"] + box["height"] * (names.index(HOSTILE) + 0.5) / len(names)
     page.evaluate("y => scrollBy(0, y - innerHeight + 4)", row)
@@ -108,7 +108,7 @@ def test_every_plot_saves_as_svg_for_white_paper(campaign):
         drawing = ElementTree.parse(download.value.path()).getroot()
         assert download.value.suggested_filename.endswith(".svg")
         assert len(drawing.findall(".//{http://www.w3.org/2000/svg}text")) > 3
-        assert "invert(" not in download.value.path().read_text()
+        assert "var(" not in download.value.path().read_text()
 
 
 def test_a_print_is_light_and_nothing_is_cut(campaign):
@@ -117,7 +117,7 @@ def test_a_print_is_light_and_nothing_is_cut(campaign):
     page.emulate_media(media="print", color_scheme="dark")
     page.add_style_tag(content="body { width: 700px; margin: 0 }")
     right = "boxes => Math.max(...boxes.map(box => box.getBoundingClientRect().right))"
-    assert page.eval_on_selector_all(".main-svg, .whole, table", right) <= 701
+    assert page.eval_on_selector_all(".drawing > svg, table", right) <= 701
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(255, 255, 255)"
     assert not page.is_visible("nav")
 

@@ -10,16 +10,16 @@ STACKS = {
 def frames(report):
     """Each drawn frame as its row, its name and its percentage of the width."""
     return report.page.eval_on_selector(
-        "#flame-graph",
+        ".frames",
         """graph => [...graph.children].map(frame => [
             frame.transform.baseVal[0].matrix.f / 18,
             frame.textContent,
-            Math.round(100 * frame.firstChild.width.baseVal.value / graph.width.baseVal.value)])""",
+            Math.round(100 * frame.firstChild.getBBox().width / graph.getBBox().width)])""",
     )
 
 
 def frame(name):
-    return f"#flame-graph g:has(text:text-is('{name}'))"
+    return f".frames > g:has(text:text-is('{name}'))"
 
 
 @pytest.fixture

@@ -16,3 +16,17 @@ type Instance = { name: string; runs: Run[] };
 type SweepPoint = { run: Run; others: string | null; value: number };
 
 type Filter = { field: Field; texts: string[]; takesMissing?: boolean; min?: number; max?: number };
+
+interface Axis {
+  title: string;
+  /** An axis of names has one at each whole number from 0. */
+  names?: string[];
+  isLogarithmic?: boolean;
+  /** Whether its ticks are whole numbers. */
+  isWhole?: boolean;
+  isShare?: boolean;
+  /** Values that it shows besides those of the points. */
+  includes?: number[];
+  /** In place of round numbers. */
+  ticks?: number[];
+}

@@ -2,12 +2,12 @@
 
 import { unsettledText } from "page/caveats.js";
 import { GREY, SERIES } from "page/colours.js";
-import { axisTitle, count, list, rounded, shortened } from "page/compute/format.js";
+import { axisTitle, count, list, rounded, shortened, unquotedName } from "page/compute/format.js";
 import { extent } from "page/compute/lists.js";
 import { solvedCurves } from "page/compute/pairs.js";
 import { allRuns, data } from "page/data.js";
 import { html, lacking } from "page/dom.js";
-import { axis, label, logAxis, plot } from "page/plot.js";
+import { plot } from "page/plots/plot.js";
 
 /**
  * @param {Side[]} sides The base, the new side, and then the others.
@@ -35,17 +35,21 @@ export function cactus(sides, verdictMeasure, runs) {
   const times = curves.flatMap(({ steps }) => steps.map((step) => step.time));
   if (times.length === 0)
     return lacking(`no selected instance has ${words} and a run on both sides`);
-  const traces = curves.map(({ name, steps }, position) => ({
-    name: label(name, 32),
-    mode: instanceCount > 100 ? "lines" : "lines+markers",
-    x: steps.map((step) => step.solved),
-    y: steps.map((step) => step.time),
-    line: { color: SERIES[position] ?? GREY, width: position < 2 ? 2.5 : 1 },
-    marker: { size: position < 2 ? 5 : 3 },
-    showlegend: position < SERIES.length,
-    legendrank: position,
+  /** @type {PlotSeries[]} */
+  const series = curves.map(({ name, steps }, position) => ({
+    name: position < SERIES.length ? name : undefined,
+    points: steps.map((step) => ({ x: step.solved, y: step.time })),
+    colour: SERIES[position] ?? GREY,
+    line: position < 2 ? 2.5 : 1,
+    symbol: instanceCount > 100 ? undefined : position === 1 ? "square" : "dot",
+    radius: position < 2 ? 2.5 : 1.5,
+    tip: (point) => {
+      const { name: last, time, solved } = steps[point];
+      const progress = `${Number(solved.toFixed(2))} finished within ${rounded(time)}`;
+      return [name, `${progress}, the last being ${last}`];
+    },
   }));
-  const [title, [least, most]] = [axisTitle(clock), extent(times)];
+  const [title, [least]] = [axisTitle(clock), extent(times)];
   const finishedNone = curves
     .filter(({ steps }) => steps.length === 0)
     .map(({ name }) => shortened(name, 40));
@@ -54,26 +58,14 @@ export function cactus(sides, verdictMeasure, runs) {
     (verdictMeasure.other_name !== clock.other_name ||
       verdictMeasure.is_elapsed !== clock.is_elapsed);
   const absent = sides.length - curves.length;
-  const range = [0, instanceCount * 1.02];
   return plot(
     {
       name: "cactus",
-      description: `How many instances each config finishes within each ${title}`,
-      height: 460,
-      // The base and the new side are drawn last, on top.
-      traces: traces.toReversed(),
-      layout: {
-        xaxis: axis("instances finished", { range, ...(instanceCount < 8 && { dtick: 1 }) }),
-        yaxis: least > 0 ? logAxis(title, [least, most]) : axis(title),
-        showlegend: true,
-        legend: { orientation: "h", y: 1, yanchor: "bottom" },
-      },
-      tip: ({ curveNumber, pointNumber }) => {
-        const curve = curves[curves.length - 1 - curveNumber];
-        const { name, time, solved } = curve.steps[pointNumber];
-        const progress = `${Number(solved.toFixed(2))} finished within ${rounded(time)}`;
-        return [curve.name, `${progress}, the last being ${name}`];
-      },
+      title: `The instances that each config finishes, by ${unquotedName(clock)}`,
+      height: 380,
+      x: { title: "instances finished", isWhole: true, includes: [0, instanceCount] },
+      y: { title, isLogarithmic: least > 0 },
+      series,
     },
     `Lower and further right is better. On the ${count(instanceCount, "instance")} that both sides ran; one counts by the part of its repeats that finished.`,
     limit < Infinity && ` A run over the limit of ${limit} counts as unfinished.`,

@@ -1,22 +1,20 @@
-// The flame graph's view: its controls, its caption and its search.
+// The flame graph's view: its controls and its caption.
 
 import { remember, setting, state } from "page/address.js";
 import { sizeNote } from "page/caveats.js";
 import { count, percent } from "page/compute/format.js";
-import { mean, unique } from "page/compute/lists.js";
-import { matchedWeight } from "page/compute/stacks.js";
 import { data, functions, stacks } from "page/data.js";
-import { controls, html, lacking, named, notes, paragraph, searchBox, section } from "page/dom.js";
-import { figure, markupOf } from "page/drawing.js";
+import { controls, html, lacking, named, notes, prose, searchBox, section } from "page/dom.js";
 import { choice, functionLink, link } from "page/links.js";
-import { MAX_ROWS, flameGraph } from "page/views/flame_graph.js";
+import { drawFigures, figure } from "page/plots/figure.js";
+import { flameGraph, zoomTo } from "page/views/flame_graph.js";
+import { MAX_HITS, searchFrames } from "page/views/flame_search.js";
 import { Frame, SMALL_CALLS } from "page/views/flame_tree.js";
 import { differenceWeights, meanWeights } from "page/views/flame_weights.js";
 import { ONE_CONFIG, chosenSides, verdict } from "page/views/sides.js";
 
 /** @import { Weights } from "page/views/flame_weights.js" */
 
-const MATCH_COLOUR = "#e08ae0";
 const MAX_LINKS = 10;
 const ORDERS = ["callers first", "inverted"];
 
@@ -28,22 +26,21 @@ function functionLinks({ positions }) {
   });
 }
 
-/** @param {string[]} names The result has those that match the search in the address. */
-function matchingNames(names) {
-  const [wanted, isExact] = [setting("search") ?? "", setting("match") === "exact"];
-  const lowerCase = wanted.toLowerCase();
-  const matches = (/** @type {string} */ name) =>
-    isExact ? name === wanted : name.toLowerCase().includes(lowerCase);
-  return new Set(wanted ? names.filter(matches) : []);
-}
-
-/** @type {(matching: Set<string | null>, weights: Weights, root: Frame) => string} */
-function searchResult(matching, { selfWeights, names }, root) {
-  const matched = selfWeights.map((side) =>
-    matchedWeight(data.profiles.paths.parents, side, (path) => matching.has(names[path])),
-  );
-  const share = (stacks.head.left_out > 0 ? "at least " : "") + percent(mean(matched) / root.size);
-  return `${count(matching.size, "name")} found, in ${share} of all stacks`;
+/**
+ * Buttons that zoom to each hit in turn, widest first.
+ * @type {(hits: Frame[], zoomed: Frame) => HTMLElement[]}
+ */
+function stepper(hits, zoomed) {
+  const position = hits.indexOf(zoomed);
+  /** @type {(id: string, text: string, target: number) => HTMLElement} */
+  const button = (id, text, target) =>
+    html("button", { id, click: () => zoomTo(hits.at(target % hits.length) ?? zoomed) }, text);
+  const all = (hits.length === MAX_HITS ? "the widest " : "") + count(hits.length, "hit");
+  return [
+    button("previous-hit", "Previous", Math.max(position, 0) - 1),
+    button("next-hit", "Next", position + 1),
+    html("span", { id: "hit" }, position < 0 ? all : `${position + 1} of ${all}`),
+  ];
 }
 
 /** @type {(weights: Weights, isInverted: boolean) => Child[]} */
@@ -51,30 +48,32 @@ function graph(weights, isInverted) {
   const root = Frame.root(weights.selfWeights, weights.names, isInverted);
   const zoomNames = state().getAll("zoom");
   const zoomed = root.descend(zoomNames);
-  const [holder, depthNote] = [html("div"), html("span")];
+  const [holder, steps] = [html("div"), html("span", { class: "controls" })];
   const found = html("span", { id: "matched", role: "status" });
-  const allNames = unique(weights.names).filter((name) => name !== null);
-  const draw = () => {
-    const matching = matchingNames(allNames);
-    /** @param {Frame} frame */
-    const colour = (frame) =>
-      frame.parent && !frame.isSmallCalls && matching.has(frame.name)
-        ? MATCH_COLOUR
-        : weights.colour(frame);
-    const { element, isCut } = flameGraph(root, zoomed, { colour, describe: weights.describe });
-    holder.replaceChildren(element);
-    found.textContent = setting("search") && searchResult(matching, weights, root);
-    const tooDeep = ` Only ${MAX_ROWS} rows are drawn; zoom in on the last for more.`;
-    depthNote.textContent = isCut ? tooDeep : "";
+  const caption = [
+    weights.caption,
+    isInverted
+      ? " The top row is where the time is spent, with the callers below."
+      : " Callers stand above what they call.",
+    zoomed !== root && ` The full width is ${percent(zoomed.size / root.size)} of all stacks.`,
+  ];
+  const fill = () => {
+    const search = searchFrames(weights, root);
+    const draw = (/** @type {Sheet} */ sheet) => flameGraph(root, zoomed, weights, search, sheet);
+    const words = prose(caption.filter(Boolean).join(""));
+    holder.replaceChildren(figure({ name: "flame-graph", title: weights.title, draw }, words));
+    found.textContent = search.result;
+    steps.replaceChildren(...(search.hits.length > 0 ? stepper(search.hits, zoomed) : []));
   };
   const search = searchBox("flame-search", "Search frames", setting("search"), (text) => {
     remember({ search: text || null, match: null });
-    draw();
+    fill();
+    drawFigures();
   });
-  draw();
-  const order = isInverted
-    ? "The top row is where the time is spent, with the callers below."
-    : "Callers stand above what they call.";
+  search.addEventListener("keydown", ({ key }) => {
+    if (key === "Enter") document.getElementById("next-hit")?.click();
+  });
+  fill();
   const pruned = sizeNote(stacks, "call path");
   const warnings = [
     zoomed.trail.length < zoomNames.length &&
@@ -85,9 +84,9 @@ function graph(weights, isInverted) {
   const zoomOut = zoomNames.length > 0 && link({ zoom: null }, "Zoom out");
   const help = "Click a frame to zoom in, or use the arrow keys and Enter.";
   return [
-    paragraph(weights.caption, order),
-    controls(search, found, zoomOut, functionLinks(zoomed)),
-    figure("flame-graph", holder, () => markupOf(holder.children[0]), help, depthNote),
+    controls(search, found, steps, zoomOut, functionLinks(zoomed)),
+    holder,
+    html("p", { class: "same" }, help),
     notes(warnings),
   ];
 }

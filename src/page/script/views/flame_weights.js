@@ -16,18 +16,25 @@ import { pathNames } from "page/views/flame_tree.js";
  * @typedef {object} Weights
  * @property {Float64Array[]} selfWeights Each side's self weight of each path.
  * @property {(string | null)[]} names The name of each path's last frame.
+ * @property {string} title
  * @property {string} caption
  * @property {Phrase[]} notes
  * @property {(frame: Frame) => string} colour
+ * @property {Record<string, string>} colours Those that the legend explains.
  * @property {(frame: Frame, root: Frame) => string[]} describe
  */
 
 /** A frame that changes the total by less than this stays grey, since narrow frames are mostly noise. */
 const LEAST_COLOURED_CHANGE = 0.005;
+export const NEUTRAL = "#e4e7eb";
+
+/** @type {(isGrowth: boolean, strength: number) => string} */
+const changeColour = (isGrowth, strength) =>
+  `hsl(${isGrowth ? 14 : 204}, 85%, ${Math.round(88 - 26 * strength)}%)`;
 
 /** @param {Frame} frame */
 function warmColour({ name, parent, isSmallCalls }) {
-  if (!parent || isSmallCalls) return "#dfe3e8";
+  if (!parent || isSmallCalls) return NEUTRAL;
   let hash = 0;
   for (const character of name.slice(-64)) hash = (hash * 31 + character.charCodeAt(0)) % 9973;
   return `hsl(${10 + (hash % 42)}, 85%, ${72 + (hash % 11)}%)`;
@@ -45,9 +52,11 @@ export function meanWeights(runs) {
   return {
     selfWeights: [meanShares(stacks, instances)],
     names: pathNames("name"),
+    title: "The call stacks of the mean instance",
     caption: `The stacks of ${which}, each weighing the same.`,
     notes: caveats(stacks, instances, runs, "whole call stacks"),
     colour: warmColour,
+    colours: {},
     describe: (frame) => [`${percent(frame.size)} of an instance, on average`],
   };
 }
@@ -75,6 +84,7 @@ export function differenceWeights({ base, next, measured }) {
   return {
     selfWeights,
     names: pathNames("folded"),
+    title: `The call stacks of ${next.name} against ${base.name}`,
     caption:
       `The ${completePairs} of ${count(allPairs, "pair")} that both sides finished with stacks, each instance weighing the same. ` +
       `Width is the mean of both sides. Red grows and blue shrinks in ${what}. Colours are not tested against noise, and clones of a function are one frame.`,
@@ -86,8 +96,15 @@ export function differenceWeights({ base, next, measured }) {
     colour: (frame) => {
       const [before, after] = frame.weights;
       const strength = Math.min(1, Math.abs(after - before) / frame.size / 0.67);
-      if (Math.abs(changeOf(frame)) < LEAST_COLOURED_CHANGE) return "#eceef1";
-      return `hsl(${changeOf(frame) > 0 ? 14 : 204}, 85%, ${Math.round(93 - 33 * strength)}%)`;
+      if (Math.abs(changeOf(frame)) < LEAST_COLOURED_CHANGE) return NEUTRAL;
+      return changeColour(changeOf(frame) > 0, strength);
+    },
+    colours: {
+      "doubles or more": changeColour(true, 1),
+      "grows a little": changeColour(true, 0.1),
+      "moves the total by under 0.5%": NEUTRAL,
+      "shrinks a little": changeColour(false, 0.1),
+      "halves or less": changeColour(false, 1),
     },
     describe: (frame, root) => {
       const shares = frame.weights.map((weight, side) => percent(weight / root.weights[side]));

@@ -2,64 +2,69 @@
 
 import { setting } from "page/address.js";
 import { leftOutNotes, unsettledText } from "page/caveats.js";
-import { INK, SKY } from "page/colours.js";
+import { SHADES } from "page/colours.js";
 import { commandHint, sameAs } from "page/commands.js";
-import { count, list, rounded, unquotedName } from "page/compute/format.js";
+import { axisTitle, count, list, rounded, unquotedName } from "page/compute/format.js";
 import { gridOf, variesWithin } from "page/compute/grid.js";
 import { extent, unique } from "page/compute/lists.js";
 import { textOf } from "page/compute/runs.js";
 import { allRuns, configField, data, instanceField } from "page/data.js";
-import { controls, lacking, notes, paragraph, section } from "page/dom.js";
+import { controls, lacking, notes, section } from "page/dom.js";
 import { fieldChoice } from "page/links.js";
-import { namedAxis, plot } from "page/plot.js";
+import { cellPlot } from "page/plots/cells.js";
 
 const NO_SWEEP = {
   what: "a grid needs several configs, and something else that varies",
   fix: "run `hotspotdb record` with `--param`",
 };
 const MAX_LABELS = 60;
-/** With more columns, Plotly chooses the size of the cells' text. */
-const MAX_FULL_SIZE_COLUMNS = 16;
-const COLOUR_SCALE = ["#f3f9fd", SKY].map((colour, end) => [end, colour]);
 
 const factors = data.fields.filter((field) => field.is_factor && field.texts.length > 1);
 const offered = unique([...factors, ...data.fields.filter((field) => field.texts.length > 1)]);
 
-/** @type {(grid: Grid, axes: Field[], description: string, isLogarithmic: boolean) => HTMLElement} */
-function gridPlot({ cells, labels: [rows, columns] }, axes, description, isLogarithmic) {
-  const cellText = (/** @type {Grid["cells"][0][0]} */ { value, timeouts }) =>
-    value === null ? "" : (timeouts > 0 ? "≥" : "") + rounded(value);
-  const trace = {
-    type: "heatmap",
-    z: cells.map((row) =>
-      row.map(({ value }) => (value !== null && isLogarithmic ? Math.log(value) : value)),
-    ),
-    colorscale: COLOUR_SCALE,
-    showscale: false,
-    xgap: 2,
-    ygap: 2,
-    text: cells.map((row) => row.map(cellText)),
-    texttemplate: "%{text}",
-    textfont: { color: INK, ...(columns.length <= MAX_FULL_SIZE_COLUMNS && { size: 12 }) },
-  };
-  return plot({
-    name: "grid",
-    description,
-    height: 26 * rows.length + (columns.some((name) => name.length > 8) ? 150 : 80),
-    traces: [trace],
-    layout: {
-      xaxis: namedAxis(axes[1].id, columns, MAX_LABELS),
-      yaxis: { ...namedAxis(axes[0].id, rows, MAX_LABELS), range: [rows.length - 0.5, -0.5] },
-    },
-    tip: ({ pointNumber: [row, column] }) => {
-      const { value, counted, timeouts } = cells[row][column];
-      return [
-        `${rows[row]}, ${columns[column]}`,
-        value === null ? "no value" : `${rounded(value)} over ${count(counted.length, "run")}`,
-        timeouts > 0 && `a lower bound, since ${count(timeouts, "run")} timed out`,
-      ];
-    },
+/** @type {(values: number[], clock: Clock) => Parameters<typeof cellPlot>[0]["scale"]} */
+function colourScaleOf(values, clock) {
+  const [least, most] = extent(values);
+  // On a linear scale, times that differ by orders of magnitude would give most cells one colour.
+  const isLogarithmic = least > 0 && most > 10 * least;
+  const steps = rounded(least) === rounded(most) ? 1 : SHADES.length;
+  const boundaries = Array.from({ length: steps + 1 }, (_, step) =>
+    isLogarithmic
+      ? least * (most / least) ** (step / steps)
+      : least + (most - least) * (step / steps),
+  );
+  const title = axisTitle(clock) + (isLogarithmic ? ", on a logarithmic scale" : "");
+  return { title, boundaries, format: rounded };
+}
+
+/** @type {(grid: Grid, axes: Field[], clock: Clock, values: number[]) => HTMLElement} */
+function gridPlot({ cells, labels: [rows, columns] }, axes, clock, values) {
+  const shown = (/** @type {Grid["cells"][0][0]} */ { value, timeouts }) => ({
+    value,
+    text: value === null ? undefined : (timeouts > 0 ? "≥" : "") + rounded(value),
   });
+  const mean = clock.weights ? "weighted mean" : "mean";
+  return cellPlot(
+    {
+      name: "grid",
+      title: `The ${mean} of ${unquotedName(clock)} by ${axes[0].id} and ${axes[1].id}`,
+      x: { title: axes[1].id, names: columns },
+      y: { title: axes[0].id, names: rows },
+      cells: cells.map((row) => row.map(shown)),
+      scale: colourScaleOf(values, clock),
+      tip: (row, column) => {
+        const { value, counted, timeouts } = cells[row][column];
+        return [
+          `${rows[row]}, ${columns[column]}`,
+          value === null ? "no value" : `${rounded(value)} over ${count(counted.length, "run")}`,
+          timeouts > 0 && `a lower bound, since ${count(timeouts, "run")} timed out`,
+        ];
+      },
+    },
+    `Each cell is the ${mean} of its runs.`,
+    cells.flat().some((cell) => cell.timeouts > 0) &&
+      " ≥ marks a lower bound: a run that timed out counts at the time that it reached.",
+  );
 }
 
 /** @type {(grid: Grid, axes: Field[], clock: Clock) => Phrase[]} */
@@ -77,8 +82,6 @@ function gridNotes(grid, axes, clock) {
   return [
     grid.hasUnlikeRows &&
       "the rows rest on different instances or settings, so only the cells of one row can be compared",
-    cells.flat().some((cell) => cell.timeouts > 0) &&
-      "≥ marks a lower bound: a run that timed out counts at the time that it reached",
     models.length > 1 &&
       !axes.some(namesModels) &&
       `the cells are not adjusted for the CPU models (${list(models, 3)}); \`compare\` is`,
@@ -105,15 +108,8 @@ function gridBody(axes, selected) {
   const values = grid.cells.flat().flatMap((cell) => cell.value ?? []);
   if (!grid.runs.some((run) => run.isFinished) || values.length === 0)
     return [lacking("no selected run has both of these, and finished with a value")];
-  const [least, most] = extent(values);
-  // On a linear scale, times that differ by orders of magnitude would leave most cells white.
-  const isLogarithmic = least > 0 && most > 10 * least;
-  const mean = clock.weights ? "weighted mean" : "mean";
-  const description = `the ${mean} of ${unquotedName(clock)} by ${axes[0].id} and ${axes[1].id}`;
-  const scale = isLogarithmic ? ", on a logarithmic scale" : "";
   return [
-    paragraph(`Each cell is the ${mean} of ${clock.words}. A stronger blue is more${scale}.`),
-    gridPlot(grid, axes, description, isLogarithmic),
+    gridPlot(grid, axes, clock, values),
     notes(gridNotes(grid, axes, clock)),
     sameAs(words, selected),
   ];

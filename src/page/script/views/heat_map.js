@@ -1,6 +1,5 @@
 // The hottest functions by instance, with similar instances side by side.
 
-import { go } from "page/address.js";
 import { LOWER_BOUND } from "page/caveats.js";
 import { wholeSetNotice } from "page/commands.js";
 import { count, percent } from "page/compute/format.js";
@@ -8,13 +7,19 @@ import { groupBy, largestFirst, mean } from "page/compute/lists.js";
 import { isLowerBound, shareOf } from "page/compute/shares.js";
 import { data, functions, shares } from "page/data.js";
 import { html, paragraph, section } from "page/dom.js";
-import { figure, markupOf } from "page/drawing.js";
 import { instanceLink } from "page/links.js";
-import { heatCells } from "page/views/heat_cells.js";
+import { cellPlot } from "page/plots/cells.js";
 
 const ROWS = 25;
 /** More columns would be too narrow to see. */
 const MAX_COLUMNS = 400;
+/** With more columns, only a few could have their names. */
+const MAX_NAMED_COLUMNS = 100;
+const SCALE = {
+  title: "share of the instance",
+  boundaries: [0, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1],
+  format: (/** @type {number} */ share) => `${100 * share}%`,
+};
 
 const medoids = new Map(data.medoids);
 
@@ -43,43 +48,54 @@ export function heatMap({ instances, hottestFirst }, selected) {
       isBound: members.some(({ runs }) => isLowerBound(shares, runs, row)),
     })),
   );
-  const drawing = heatCells({
-    cells,
-    rowNames: rows.map((row) => functions[row].name),
-    columnNames: columns.map(columnName),
-    borders,
-    describe: (row, column) => [
-      functions[rows[row]].name,
-      `${percent(cells[row][column].share)} of ${columnName(columns[column])}`,
-      cells[row][column].isBound && LOWER_BOUND,
-    ],
-    open: (row, column) =>
-      perColumn === 1
-        ? go({ view: "instance", instance: columns[column][0].name })
-        : go({ view: "function", function: functions[rows[row]].label }),
-  });
   const sizes = clusters.map(([medoid, members]) =>
     html("li", {}, `${members.length} like `, instanceLink(medoid ?? "")),
   );
   const rowsNote =
     hottestFirst.length > ROWS &&
-    `The ${ROWS} hottest of ${count(hottestFirst.length, data.noun)}.`;
+    `The ${ROWS} hottest of ${count(hottestFirst.length, data.noun)}. `;
   const columnsNote =
     perColumn === 1
       ? "One column per instance."
       : `Each column is the mean of up to ${perColumn} instances.`;
-  const caption =
+  const drawing = cellPlot(
+    {
+      name: "heat-map",
+      title: `Where each ${data.noun} is hot`,
+      x: {
+        title: `${count(instances.length, "instance")}${clusters.length > 1 ? ", by cluster" : ""}`,
+        names: columns.map((members) =>
+          columns.length > MAX_NAMED_COLUMNS ? "" : members[0].name,
+        ),
+      },
+      y: { title: "", names: rows.map((row) => functions[row].name) },
+      cells: cells.map((row) =>
+        row.map(({ share, isBound }) => ({ value: share || null, isDashed: isBound })),
+      ),
+      scale: SCALE,
+      borders,
+      tip: (row, column) => [
+        functions[rows[row]].name,
+        `${percent(cells[row][column].share)} of ${columnName(columns[column])}`,
+        cells[row][column].isBound && LOWER_BOUND,
+      ],
+      open: (row, column) =>
+        perColumn === 1
+          ? { view: "instance", instance: columns[column][0].name }
+          : { view: "function", function: functions[rows[row]].label },
+    },
+    rowsNote,
+    `${columnsNote} An empty cell has no samples.`,
     cells.flat().some((cell) => cell.isBound) &&
-    "A dash marks a share that is a lower bound, since a truncated report lacks it.";
+      " A dash marks a share that is a lower bound, since a truncated report lacks it.",
+    clusters.length > 1 && " Lines divide the clusters of instances with like profiles.",
+  );
   return section(
     "heat-map",
     `Where each ${data.noun} is hot`,
-    paragraph(rowsNote, columnsNote),
-    figure("heat-map", drawing, () => markupOf(drawing), caption),
+    drawing,
     clusters.length > 1 && [
-      paragraph(
-        "Lines divide the clusters of instances with like profiles. From the left, each with its most typical one:",
-      ),
+      paragraph("The clusters from the left, each with its most typical instance:"),
       html("ol", { id: "clusters" }, sizes),
       !selected.isWhole && wholeSetNotice(["clusters", ...data.command.grouping], selected),
     ],

@@ -3,48 +3,48 @@
 import { answerSection, rowsOf } from "page/answers.js";
 import { GREY, verdictColour } from "page/colours.js";
 import { rounded } from "page/compute/format.js";
+import { groupBy } from "page/compute/lists.js";
 import { configField } from "page/data.js";
 import { lacking, section } from "page/dom.js";
-import { axis, namedAxis, plot } from "page/plot.js";
+import { plot } from "page/plots/plot.js";
 
 const NO_HISTORY = {
   what: "a history needs three configs",
   fix: "load each build with its own `--config`",
 };
 
-/** @type {(history: Answer, isByTag: boolean) => HTMLElement} */
+/** @type {(history: Answer, isByTag: boolean) => Child} */
 function historyPlot(history, isByTag) {
   const builds = rowsOf(history);
-  /** @type {(end: string) => number[]} */
-  const errors = (end) =>
-    builds.map((row) => (row[end] === null ? 0 : Math.abs(Number(row[end]) - Number(row.ratio))));
-  const trace = {
-    y: builds.map((row) => row.ratio),
-    mode: "lines+markers",
-    line: { color: GREY, width: 1 },
-    marker: { size: 9, color: builds.map((row) => verdictColour(row.verdict)) },
-    error_y: { array: errors("high"), arrayminus: errors("low"), color: GREY, thickness: 1 },
-  };
-  const names = builds.map((row) => String(row.config));
-  const order = isByTag
-    ? ""
-    : " They stand in the order of loading; report --over TAG gives another.";
+  const points = builds.flatMap(({ config, ratio, low, high, verdict }, x) => {
+    const interval = low === null || high === null ? undefined : [Number(low), Number(high)];
+    return ratio === null ? [] : [{ x, y: Number(ratio), interval, config, verdict }];
+  });
+  if (points.length === 0) return null;
+  /** @type {PlotSeries[]} */
+  const series = Array.from(
+    groupBy(points, (point) => point.verdict),
+    ([verdict, members]) => ({
+      name: verdict ? `${verdict} than the build before` : "no clear change",
+      points: members,
+      colour: verdictColour(verdict),
+      symbol: verdict === "slower" ? "square" : verdict ? "diamond" : "dot",
+      radius: 4,
+      tip: (point) => [String(members[point].config), `${rounded(members[point].y)} of the first`],
+    }),
+  );
+  const line = { points: points.map(({ x, y }) => ({ x, y })), colour: GREY, line: 1 };
   return plot(
     {
       name: "history",
-      description: "The ratio of each build to the first",
-      traces: [trace],
-      layout: {
-        xaxis: { ...namedAxis("", names), ...(builds.length > 12 && { tickangle: 60 }) },
-        yaxis: axis("ratio to the first build"),
-      },
-      tip: ({ pointNumber }) => {
-        const { config, ratio, verdict } = builds[pointNumber];
-        const change = verdict ? `; ${verdict} than the one before` : "";
-        return [String(config), `${rounded(Number(ratio))} of the first${change}`];
-      },
+      title: "Each build against the first",
+      height: 260,
+      x: { title: "build", names: builds.map((row) => String(row.config)) },
+      y: { title: `ratio to ${builds[0].config}`, isLogarithmic: true },
+      series: [...series, line],
     },
-    `The configs as successive builds, with 95% intervals. Blue is faster than the one before, and red slower.${order}`,
+    "The configs as successive builds, with 95% intervals.",
+    !isByTag && " They stand in the order of loading.",
   );
 }
 

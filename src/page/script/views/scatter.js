@@ -7,7 +7,7 @@ import { extent, groupBy, largestFirst, unique } from "page/compute/lists.js";
 import { pairKey } from "page/compute/pairs.js";
 import { lacking, section } from "page/dom.js";
 import { instanceLink } from "page/links.js";
-import { logAxis, plot } from "page/plot.js";
+import { plot } from "page/plots/plot.js";
 import { table } from "page/table.js";
 
 /** @param {Pair} pair */
@@ -52,29 +52,25 @@ export function unfinishedPairs(pairs) {
 }
 
 /**
- * The axes' range, the lines, and the border on the worse side where unfinished runs are drawn.
- * @param {number[]} valueExtent
- * @param {boolean} isBetterHigher
+ * The ends of the axes, the lines, and the border on the worse side where unfinished runs are drawn.
+ * @type {(valueExtent: number[], isBetterHigher: boolean, hasBorder: boolean) => {border: number, ends: number[], lines: PlotSeries[]}}
  */
-function geometry([least, most], isBetterHigher) {
-  const margin = Math.max(1.1, (most / least) ** 0.06);
-  const [low, high] = [least / margin ** 2, most * margin ** 2];
-  const border = isBetterHigher ? low : high;
-  const limits = isBetterHigher
-    ? [low / margin ** 0.5, most * margin]
-    : [least / margin, high * margin ** 0.5];
-  /** @type {(from: number[], to: number[], dash: string) => object} */
-  const line = ([x0, y0], [x1, y1], dash) => {
-    const style = { color: GREY, width: 1, dash };
-    return { type: "line", x0, y0, x1, y1, layer: "below", line: style };
-  };
+function geometry([least, most], isBetterHigher, hasBorder) {
+  const margin = Math.max(1.2, (most / least) ** 0.1);
+  const border = isBetterHigher ? least / margin : most * margin;
+  const ends = extent([least / 1.05, most * 1.05, ...(hasBorder ? [border] : [])]);
+  const far = ends[Number(isBetterHigher)];
+  const corner = [
+    { x: far, y: border },
+    { x: border, y: border },
+    { x: border, y: far },
+  ];
   return {
     border,
-    range: limits.map(Math.log10),
-    diagonal: line([low, low], [high, high], "solid"),
-    borders: [
-      line([border, low], [border, high], "dot"),
-      line([low, border], [high, border], "dot"),
+    ends,
+    lines: [
+      { points: ends.map((end) => ({ x: end, y: end })), colour: GREY, line: 1 },
+      { points: hasBorder ? corner : [], colour: GREY, line: 1, dash: "dotted" },
     ],
   };
 }
@@ -92,63 +88,67 @@ export function scatter(sides, pairs, measure, answer) {
   const values = points.flatMap(({ outcomes }) => outcomes.flatMap(({ geomean }) => geomean ?? []));
   if (values.length === 0)
     return lacking(`no selected instance has ${measure.words} on one side and a run on the other`);
-  const { border, range, diagonal, borders } = geometry(extent(values), measure.is_better_higher);
-
-  const legendOf = (/** @type {Pair} */ pair) =>
-    isOnBorder(pair)
-      ? "did not finish"
-      : (verdicts.get(pair.key) ?? (verdicts.has(pair.key) ? "no verdict" : "finished"));
-  const symbolOf = (/** @type {Pair} */ pair) =>
-    hasUnfinishedRun(pair) ? "diamond-open" : "circle";
-  const kinds = largestFirst(groupBy(points, legendOf));
-  const traces = kinds.map(([kind, members]) => ({
-    name: `${kind} (${members.length})`,
-    mode: "markers",
-    x: members.map(({ outcomes }) => outcomes[0].geomean ?? border),
-    y: members.map(({ outcomes }) => outcomes[1].geomean ?? border),
-    marker: {
-      color: isOnBorder(members[0]) ? INK : verdictColour(verdicts.get(members[0].key)),
-      opacity: 0.75,
-      size: points.length > 300 ? 5 : 8,
-      symbol: isOnBorder(members[0]) ? "x" : members.map(symbolOf),
-    },
-  }));
   const hasBorder = points.some(isOnBorder);
-  const title = axisTitle(measure);
-  const [xaxis, yaxis] = sides.map(({ name }) =>
-    logAxis(`${title} of ${shortened(name, 36)}`, extent(values), { range, constrain: "domain" }),
-  );
-  /** @param {PlotPoint} point */
-  const pairAt = (point) => kinds[point.curveNumber][1][point.pointNumber];
+  const { border, ends, lines } = geometry(extent(values), measure.is_better_higher, hasBorder);
+
+  /** @param {Pair} pair */
+  const legendOf = (pair) => {
+    if (isOnBorder(pair)) return "did not finish";
+    const verdict = verdicts.get(pair.key) ?? (verdicts.has(pair.key) ? "no verdict" : "finished");
+    return hasUnfinishedRun(pair) ? `${verdict}, some repeats unfinished` : verdict;
+  };
+  /** @type {PlotSeries[]} */
+  const series = largestFirst(groupBy(points, legendOf)).map(([kind, members]) => {
+    const [first] = members.sort(
+      (a, b) => Number(a.outcomes[0].geomean) - Number(b.outcomes[0].geomean),
+    );
+    const verdict = verdicts.get(first.key);
+    return {
+      name: `${kind} (${members.length})`,
+      points: members.map(({ outcomes: [base, next] }) => ({
+        x: base.geomean ?? border,
+        y: next.geomean ?? border,
+      })),
+      colour: isOnBorder(first) ? INK : verdictColour(verdict),
+      symbol: isOnBorder(first)
+        ? "cross"
+        : verdict === "slower"
+          ? "square"
+          : verdict
+            ? "diamond"
+            : "dot",
+      isHollow: hasUnfinishedRun(first),
+      radius: points.length > 300 ? 1.5 : 3,
+      tip: (point) => [
+        members[point].name,
+        ...members[point].outcomes.map(
+          (outcome, side) => `${sides[side].name}: ${described(outcome)}`,
+        ),
+      ],
+      open: (point) => ({ view: "instance", instance: members[point].instance }),
+    };
+  });
+  const [x, y] = sides.map(({ name }) => ({
+    title: `${axisTitle(measure)} of ${shortened(name, 80)}`,
+    isLogarithmic: true,
+    includes: ends,
+  }));
   const absent = pairs.filter((pair) => !isPlottable(pair)).map((pair) => shortened(pair.name, 40));
   return plot(
     {
       name: "scatter",
-      description: `${title} of each instance under ${sides[1].name} against ${sides[0].name}`,
-      height: 460,
-      traces,
-      layout: {
-        xaxis,
-        yaxis: { ...yaxis, scaleanchor: "x" },
-        shapes: hasBorder ? [diagonal, ...borders] : [diagonal],
-        showlegend: true,
-        legend: { orientation: "h", y: 1, yanchor: "bottom", x: 0.5, xanchor: "center" },
-      },
-      tip: (point) => {
-        const { name, outcomes } = pairAt(point);
-        return [
-          name,
-          ...outcomes.map((outcome, side) => `${sides[side].name}: ${described(outcome)}`),
-        ];
-      },
-      open: (point) => ({ view: "instance", instance: pairAt(point).instance }),
+      title: `Each instance under ${sides[1].name} against ${sides[0].name}`,
+      height: 380,
+      isSquare: true,
+      x,
+      y,
+      // The rarest kind is on top.
+      series: [...series.reverse(), ...lines],
     },
     `${measure.is_better_higher ? "Above" : "Below"} the diagonal, the new side is better in ${unquotedName(measure)}. A point is the geometric mean of its finished repeats.`,
     rows.some((row) => row.elapsed_ratio !== null) &&
       " Its colour is its verdict, which heeds elapsed time too: where the clocks disagree, it has none.",
     hasBorder && " On the dotted border, a side timed out or failed.",
-    points.some((pair) => !isOnBorder(pair) && hasUnfinishedRun(pair)) &&
-      " A hollow point has some repeats that did not finish.",
     absent.length > 0 &&
       ` Not shown, for lack of a run or a value on one side: ${list(absent, 5)}.`,
   );

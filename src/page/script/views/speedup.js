@@ -5,13 +5,13 @@ import { answerSection, framed } from "page/answers.js";
 import { countingNotes, leftOutNotes } from "page/caveats.js";
 import { GREY, INK, SERIES } from "page/colours.js";
 import { count, list, percent, rounded, shortened, unquotedName } from "page/compute/format.js";
-import { extent, groupBy, largestFirst } from "page/compute/lists.js";
+import { groupBy, largestFirst } from "page/compute/lists.js";
 import { measureOf } from "page/compute/runs.js";
 import { curvesOf, efficiencyOf, meanCurve, sweptValues } from "page/compute/speedup.js";
 import { allRuns, data } from "page/data.js";
 import { controls, lacking, section } from "page/dom.js";
 import { choice, instanceLink } from "page/links.js";
-import { label, logAxis, plot } from "page/plot.js";
+import { plot } from "page/plots/plot.js";
 import { table } from "page/table.js";
 
 const NO_SERIES = {
@@ -24,28 +24,19 @@ const MAX_CURVES = 200;
 /** @param {Curve} curve */
 const hasSpeedup = ({ points }) => points.slice(1).some((point) => point.speedup !== null);
 
-/** @param {Curve[]} curves */
-function curveTraces(curves) {
-  const isNamed = curves.length < SERIES.length;
-  return curves.map(({ name, points }, position) => ({
-    name: label(name, 36),
-    x: points.map((point) => point.value),
-    y: points.map((point) => point.speedup),
-    mode: "lines+markers",
-    line: { color: isNamed ? SERIES[position] : SERIES[0], width: 1.2 },
-    marker: { size: 5 },
-    opacity: isNamed ? 1 : 0.35,
-    showlegend: isNamed,
-  }));
-}
+/** @type {(values: number[], speedups: (number | null)[]) => PlotPoint[]} */
+const pointsOf = (values, speedups) =>
+  speedups.flatMap((y, step) => (y ? [{ x: values[step], y, isApart: !speedups[step - 1] }] : []));
 
-/** @param {[base: number, curves: Curve[]][]} byBase */
-const idealTraces = (byBase) =>
-  byBase.map(([base, curves], position) => {
-    const [x, line] = [sweptValues(curves), { color: GREY, dash: "dash" }];
-    const y = x.map((value) => value / base);
-    return { name: "ideal", x, y, mode: "lines", line, showlegend: position === 0 };
-  });
+/** @type {(byBase: [base: number, curves: Curve[]][]) => PlotSeries[]} */
+const idealLines = (byBase) =>
+  byBase.map(([base, curves], position) => ({
+    name: position === 0 ? "ideal" : undefined,
+    points: sweptValues(curves).map((value) => ({ x: value, y: value / base })),
+    colour: GREY,
+    line: 1.5,
+    dash: "dashed",
+  }));
 
 /** @type {(over: string, sweep: Sweep, allCurves: Curve[], hasAllCurves: boolean) => HTMLElement} */
 function speedupPlot(over, { measure: clock, has_ideal }, allCurves, hasAllCurves) {
@@ -58,45 +49,52 @@ function speedupPlot(over, { measure: clock, has_ideal }, allCurves, hasAllCurve
   const byBase = largestFirst(groupBy(curves, (curve) => curve.base));
   const [[base, curvesFromBase]] = byBase;
   const mean = meanCurve(hasAllCurves ? curvesFromBase : []);
-  const meanTrace = {
-    name: `geometric mean of ${mean.curveCount}`,
-    x: mean.values,
-    y: mean.speedups,
-    mode: "lines+markers",
-    line: { color: INK, width: 3 },
-  };
+  /** @type {(name: string, points: PlotPoint[]) => Pick<PlotSeries, "points" | "symbol" | "tip">} */
+  const described = (name, points) => ({
+    points,
+    symbol: "dot",
+    tip: (point) => {
+      const { x: value, y: speedup } = points[point];
+      const efficiency = `, an efficiency of ${percent(efficiencyOf(speedup, points[0].x, value))}`;
+      return [name, `${rounded(speedup)} at ${over} = ${value}${has_ideal ? efficiency : ""}`];
+    },
+  });
+  const meanName = `geometric mean of ${mean.curveCount}`;
+  const meanLine = described(meanName, pointsOf(mean.values, mean.speedups));
   const stride = Math.ceil(curves.length / MAX_CURVES);
   const drawn = curves.filter((_, position) => position % stride === 0);
-  const traces = [...curveTraces(drawn), meanTrace, ...idealTraces(has_ideal ? byBase : [])];
-  const speedups = traces.flatMap((trace) => trace.y.flatMap((speedup) => speedup ?? []));
+  const areNamed = drawn.length < SERIES.length;
+  /** @type {PlotSeries[]} */
+  const lines = drawn.map(({ name, instance, points }, position) => ({
+    ...described(
+      name,
+      pointsOf(
+        points.map(({ value }) => value),
+        points.map(({ speedup }) => speedup),
+      ),
+    ),
+    name: areNamed ? name : position === 0 ? "one instance and setting" : undefined,
+    colour: SERIES[areNamed ? position : 0],
+    line: areNamed ? 1.2 : 0.6,
+    radius: areNamed ? 2 : 1,
+    open: () => ({ view: "instance", instance }),
+  }));
   const values = sweptValues(curves);
-  const ticks = values.length <= 16 ? { tickvals: values, ticktext: values.map(String) } : {};
   const absent = allCurves
     .filter((curve) => !hasSpeedup(curve))
     .map(({ name }) => shortened(name, 40));
   return plot(
     {
       name: "speed-up",
-      description: `The speed-up of each instance over ${over}`,
-      height: 420,
-      traces,
-      layout: {
-        xaxis: logAxis(over, extent(values), ticks),
-        yaxis: logAxis(`speed-up in ${unquotedName(clock)}`, extent(speedups)),
-        showlegend: true,
-        legend: { x: 0.01, y: 0.99, bgcolor: "rgba(255,255,255,0.7)" },
-      },
-      tip: ({ curveNumber, pointNumber }) => {
-        const { name, x, y } = traces[curveNumber];
-        const [value, speedup] = [x[pointNumber], Number(y[pointNumber])];
-        const efficiency = `, an efficiency of ${percent(efficiencyOf(speedup, x[0], value))}`;
-        return [
-          drawn[curveNumber]?.name ?? name,
-          `${rounded(speedup)} at ${over} = ${value}${has_ideal ? efficiency : ""}`,
-        ];
-      },
-      open: ({ curveNumber }) =>
-        drawn[curveNumber] && { view: "instance", instance: drawn[curveNumber].instance },
+      title: `The speed-up of each instance over ${over}`,
+      height: 360,
+      x: { title: over, isLogarithmic: true, ticks: values.length <= 16 ? values : undefined },
+      y: { title: `speed-up in ${unquotedName(clock)}`, isLogarithmic: true },
+      series: [
+        { ...meanLine, name: meanName, colour: INK, line: 3 },
+        ...lines,
+        ...idealLines(has_ideal ? byBase : []),
+      ],
     },
     `Each selected instance and setting against its own ${shortened(over, 40)} = ${byBase.length > 1 ? `${base}, or else its smallest` : base}.`,
     drawn.length < curves.length &&

@@ -2,13 +2,13 @@
 
 import { rowsOf } from "page/answers.js";
 import { BLUE } from "page/colours.js";
-import { count, percent, qualified, shortened } from "page/compute/format.js";
+import { count, percent, qualified } from "page/compute/format.js";
 import { extent, groupBy, sortedUnique, unique } from "page/compute/lists.js";
 import { codeOf } from "page/compute/runs.js";
 import { isLowerBound, shareOf } from "page/compute/shares.js";
 import { data, findFunction, functions, instanceField, shares } from "page/data.js";
 import { lacking } from "page/dom.js";
-import { axis, logAxis, namedAxis, plot } from "page/plot.js";
+import { plot } from "page/plots/plot.js";
 
 /** If the largest value is over this many times the smallest, the axis is logarithmic. */
 const WIDE_RANGE = 30;
@@ -28,20 +28,20 @@ export const correlations = rowsOf(data.answers.correlate).map((row) => ({
   field: predictors.find((field) => field.name === row.feature),
 }));
 
-/** @type {(field: Field, codes: number[]) => {x: number[], xaxis: object}} */
+/** @type {(field: Field, codes: number[]) => {x: number[], axis: Axis}} */
 function horizontal({ id, numbers, texts }, codes) {
   if (numbers) {
     const x = codes.map((code) => numbers[code]);
     const [least, most] = extent(x);
     const isWide = least > 0 && most > WIDE_RANGE * least;
-    return { x, xaxis: isWide ? logAxis(id, [least, most]) : axis(id) };
+    return { x, axis: { title: id, isLogarithmic: isWide } };
   }
   const categories = sortedUnique(codes);
   const places = new Map(categories.map((code, place) => [code, place]));
   const jitter = (/** @type {number} */ point) => 0.4 * (((point * GOLDEN_RATIO) % 1) - 0.5);
   const x = codes.map((code, point) => Number(places.get(code)) + jitter(point));
   const names = categories.map((code) => texts[code]);
-  return { x, xaxis: namedAxis(id, names, 20) };
+  return { x, axis: { title: id, names } };
 }
 
 /**
@@ -57,23 +57,33 @@ export function trend(position, field, instances, caption = []) {
   });
   if (points.length === 0)
     return lacking(`no selected instance has both this share and \`${field.id}\``);
-  const [codes, y] = [points.map((point) => point.code), points.map((point) => point.share)];
-  const { x, xaxis } = horizontal(field, codes);
-  const title = `share of ${shortened(functions[position].name, 28)}`;
-  const marker = { color: BLUE, opacity: 0.6, size: points.length > 300 ? 4 : 7 };
+  points.sort((a, b) => a.code - b.code);
+  const { x, axis } = horizontal(
+    field,
+    points.map((point) => point.code),
+  );
   const unknown = instances.length - unique(points.map((point) => point.name)).length;
   return plot(
     {
       name: "share-against-feature",
-      description: `The share of ${functions[position].name} against ${field.id}`,
-      height: 300,
-      traces: [{ x, y, mode: "markers", cliponaxis: false, marker }],
-      layout: { xaxis, yaxis: axis(title, { tickformat: ".2~%", rangemode: "tozero" }) },
-      tip: ({ pointNumber }) => {
-        const { name, code, share } = points[pointNumber];
-        return [name, `${percent(share)} at ${field.id} = ${field.texts[code]}`];
-      },
-      open: ({ pointNumber }) => ({ view: "instance", instance: points[pointNumber].name }),
+      title: `The share of ${functions[position].name} against ${field.id}`,
+      height: 240,
+      x: axis,
+      y: { title: "share of the instance", isShare: true, includes: [0] },
+      series: [
+        {
+          points: points.map(({ share }, point) => ({ x: x[point], y: share })),
+          colour: BLUE,
+          symbol: "dot",
+          radius: points.length > 300 ? 1 : 3,
+          isHollow: points.length <= 300,
+          tip: (point) => {
+            const { name, code, share } = points[point];
+            return [name, `${percent(share)} at ${field.id} = ${field.texts[code]}`];
+          },
+          open: (point) => ({ view: "instance", instance: points[point].name }),
+        },
+      ],
     },
     caption,
     unknown > 0 &&

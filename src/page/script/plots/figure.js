@@ -1,0 +1,92 @@
+// Figures. One is drawn once its width is known, and again as a file that stands alone.
+
+import { onWhitePaper } from "page/colours.js";
+import { shortened } from "page/compute/format.js";
+import { html, svg } from "page/dom.js";
+import { FONT, LINE_HEIGHT, textBlock, wrapped } from "page/plots/text.js";
+import { selectionInWords } from "page/selected.js";
+
+/** A saved figure has room for names of this many characters. Longer ones are spelled out below it. */
+const SAVED_NAME_LENGTH = 60;
+const PADDING = 12;
+const TITLE_SCALE = 1.25;
+
+/** @type {{holder: HTMLElement, draw: Figure["draw"]}[]} */
+const waiting = [];
+
+/** @type {(size: number[], attributes: Attributes, ...children: Children) => SVGElement} */
+export function drawing([width, height], attributes, ...children) {
+  const frame = { viewBox: `0 0 ${width} ${height}`, width, height };
+  return svg("svg", { ...frame, ...FONT, ...attributes }, ...children);
+}
+
+/** @type {(width: number) => Sheet} */
+export const screenSheet = (width) => ({ width, isSaved: false, label: shortened, cut: shortened });
+
+/** Call it once the new figures are in the page. */
+export function drawFigures() {
+  const figures = waiting.splice(0).filter(({ holder }) => holder.isConnected);
+  // Reading all the widths first needs only one layout.
+  const widths = figures.map(({ holder }) => holder.clientWidth);
+  figures.forEach(({ holder, draw }, index) => holder.append(draw(screenSheet(widths[index]))));
+}
+
+/**
+ * The drawing under its title and the selection, and above its caption and any names that it cuts.
+ * @type {(options: Figure, width: number, caption: string) => SVGElement}
+ */
+function standalone({ title, draw }, width, caption) {
+  /** @type {Set<string>} */
+  const spelledOut = new Set();
+  /** @type {Sheet["cut"]} */
+  const cut = (name, length) => {
+    const short = shortened(name, length);
+    if (short !== shortened(name, Infinity)) spelledOut.add(`${short} is ${name}`);
+    return short;
+  };
+  const label = (/** @type {string} */ name) => cut(name, SAVED_NAME_LENGTH);
+  const body = draw({ width, isSaved: true, label, cut });
+  const [bodyWidth, bodyHeight] = ["width", "height"].map((name) =>
+    Number(body.getAttribute(name)),
+  );
+  const fullWidth = Math.max(width, bodyWidth);
+  let y = PADDING;
+  /** @type {(height: number) => string} */
+  const place = (height) => `translate(${PADDING} ${(y += height + 6) - height - 6})`;
+  /** @type {(texts: string[], scale?: number) => SVGElement} */
+  const block = (texts, scale = 1) => {
+    // The reader's font may be a little wider.
+    const lines = texts.flatMap((text) => wrapped(text, (0.95 * fullWidth) / scale));
+    const transform = `${place(lines.length * LINE_HEIGHT * scale)} scale(${scale})`;
+    return textBlock(lines, { transform });
+  };
+  const parts = [
+    block([title], TITLE_SCALE),
+    block([selectionInWords()]),
+    svg("g", { transform: place(bodyHeight) }, body),
+    block([caption, ...spelledOut]),
+  ];
+  const size = [fullWidth + 2 * PADDING, y + PADDING];
+  const paper = svg("rect", { width: size[0], height: size[1], fill: "#ffffff" });
+  const whole = drawing(size, {}, paper, parts);
+  for (const element of [whole, ...whole.querySelectorAll("[fill], [stroke]")]) {
+    for (const paint of element.attributes)
+      if (["fill", "stroke"].includes(paint.name)) paint.value = onWhitePaper(paint.value);
+  }
+  return whole;
+}
+
+/** @type {(options: Figure, ...caption: Children) => HTMLElement} */
+export function figure(options, ...caption) {
+  const [holder, words] = [html("div", { class: "drawing" }), html("span", {}, ...caption)];
+  waiting.push({ holder, draw: options.draw });
+  const click = () => {
+    const whole = standalone(options, holder.clientWidth, words.textContent ?? "");
+    const file = new Blob([new XMLSerializer().serializeToString(whole)], {
+      type: "image/svg+xml",
+    });
+    html("a", { href: URL.createObjectURL(file), download: `${options.name}.svg` }).click();
+  };
+  const save = html("button", { class: "save", click }, "Save as SVG");
+  return html("figure", { "data-plot": options.name }, holder, html("figcaption", {}, save, words));
+}
