@@ -73,13 +73,11 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for List<T> {
     }
 }
 
-/// Any value, of which arrays are skipped.
+/// Any value, of which arrays and objects are skipped.
 pub enum Value {
     Null,
     Number(f64),
     Text(String),
-    /// Its members, where an object among them is `Skipped`.
-    Object(Vec<(String, Value)>),
     Skipped,
 }
 
@@ -126,13 +124,30 @@ impl<'de> Visitor<'de> for AnyValue {
         IgnoredAny.visit_seq(elements).map(|_| Value::Skipped)
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<Value, A::Error> {
-        let mut members = Vec::new();
-        while let Some((name, value)) = object.next_entry()? {
-            let value = if matches!(value, Value::Object(_)) { Value::Skipped } else { value };
-            members.push((name, value));
-            ROWS.check(members.len()).map_err(|error| Error::custom(error.diagnostic.what))?;
-        }
-        Ok(Value::Object(members))
+    fn visit_map<A: MapAccess<'de>>(self, members: A) -> Result<Value, A::Error> {
+        IgnoredAny.visit_map(members).map(|_| Value::Skipped)
     }
+}
+
+/// The members of the object that `text` starts with.
+pub fn members(text: &[u8]) -> Result<Vec<(String, Value)>> {
+    struct Members;
+
+    impl<'de> Visitor<'de> for Members {
+        type Value = Vec<(String, Value)>;
+
+        fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+            formatter.write_str("an object")
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<Self::Value, A::Error> {
+            let mut members = Vec::new();
+            while let Some(member) = object.next_entry()? {
+                members.push(member);
+                ROWS.check(members.len()).map_err(|error| Error::custom(error.diagnostic.what))?;
+            }
+            Ok(members)
+        }
+    }
+    serde_json::Deserializer::from_slice(text).deserialize_map(Members).map_err(damaged)
 }

@@ -19,7 +19,8 @@ pub struct Column {
     pub is_inclusive: bool,
     /// How many of its units make a second, if it is a time with a known unit.
     pub per_second: Option<f64>,
-    pub operations: usize,
+    /// 0 for the usual name, and more for one that is less direct.
+    rank: usize,
 }
 
 impl Column {
@@ -45,12 +46,14 @@ impl Column {
             _ => Quantity::Counter(counter.to_owned()),
         };
         let per_second = stated_per_second.or((base.ends_with(".ns") && !is_scaled).then_some(1e9));
-        Some(Self { quantity, is_inclusive, per_second, operations: operations.len() })
+        let rank =
+            if name.starts_with("sum#") { operations.len() - 1 } else { operations.len() + 1 };
+        Some(Self { quantity, is_inclusive, per_second, rank })
     }
 
     /// Of the columns of one quantity, the least is read.
     pub fn preference(&self) -> impl Ord + use<> {
-        (self.quantity.clone(), self.per_second.is_none(), self.is_inclusive, self.operations)
+        (self.quantity.clone(), self.per_second.is_none(), self.is_inclusive, self.rank)
     }
 
     pub fn unit(&self) -> Unit {

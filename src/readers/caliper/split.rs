@@ -70,7 +70,7 @@ impl<'de> Deserialize<'de> for Rows {
                     Value::Null => f64::NAN,
                     Value::Number(number) => number,
                     Value::Text(text) => finite(&text).unwrap_or(f64::INFINITY),
-                    Value::Object(_) | Value::Skipped => f64::INFINITY,
+                    Value::Skipped => f64::INFINITY,
                 });
             }
             CELLS.check(rows.cells.len())
@@ -113,11 +113,10 @@ fn paths_of(
 /// Adds nothing to `report` if the file is another program's.
 pub fn read(input: &mut dyn Read, _: Option<&Path>, report: &mut Report) -> Result<()> {
     let text = json::read_text(input)?;
-    let first = Value::deserialize(&mut serde_json::Deserializer::from_slice(&text));
-    let members = match first.map_err(json::damaged)? {
-        Value::Object(members) if members.iter().any(|(name, _)| name == MARK) => members,
-        _ => return Ok(()),
-    };
+    let members = json::members(&text)?;
+    if !members.iter().any(|(name, _)| name == MARK) {
+        return Ok(());
+    }
     let Document {
         data,
         columns: List(names),

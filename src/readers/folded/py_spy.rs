@@ -32,12 +32,14 @@ fn parts(frame: &str) -> Option<(&str, &str, u64)> {
     Some((function, file, line))
 }
 
-/// Whether every frame names a file, and some file is Python's.
+/// Whether every frame names a file, and some frame is Python's.
 pub fn is_stack(stack: &str) -> bool {
     let is_python =
         |file: &str| file.ends_with(".py") || file.starts_with('<') && file.ends_with('>');
     let files = || split(stack).1.map(|frame| parts(frame).map(|(_, file, _)| file));
-    stack.ends_with(')') && files().all(|file| file.is_some()) && files().flatten().any(is_python)
+    stack.ends_with(')')
+        && files().all(|file| file.is_some())
+        && (files().flatten().any(is_python) || stack.contains("<module> ("))
 }
 
 /// Returns whether it is a stack. One word or phrase without a file is other output.
