@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 use clap::Parser;
-use hotspotdb::Contest;
+use hotspotdb::{Contest, Costs};
 use itertools::Itertools;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::SliceRandom;
@@ -79,11 +79,11 @@ impl Table {
     fn race(&mut self, random: &mut ChaCha8Rng) -> Outcome {
         self.times.shuffle(random);
         let (mut contest, mut spent) =
-            (Contest::new(self.times[0].len(), self.times.len(), Some(2.0 * self.limit)), 0.0);
+            (Contest::new(self.times[0].len(), self.times.len(), 1), 0.0);
         while !contest.is_over() {
             let row = &self.times[contest.counted()];
             spent += contest.live().iter().map(|solver| row[*solver].min(self.limit)).sum::<f64>();
-            contest.add(&self.log_costs(row));
+            contest.add(&[Costs { logs: self.log_costs(row), penalty: Some(2.0 * self.limit) }]);
         }
         let all: f64 = self.times.iter().flatten().map(|time| time.min(self.limit)).sum();
         let standings = contest.standings();
@@ -147,10 +147,12 @@ fn main() -> Result<()> {
     }
 
     let table = Table::simulated(&[1.0; 30], 1000, 0.03, random);
-    let logs = table.times.iter().map(|row| table.log_costs(row)).collect_vec();
-    let (mut contest, start) = (Contest::new(30, logs.len(), None), Instant::now());
+    let readings =
+        |row: &Vec<f64>| [(); 2].map(|()| Costs { logs: table.log_costs(row), penalty: None });
+    let costs = table.times.iter().map(readings).collect_vec();
+    let (mut contest, start) = (Contest::new(30, costs.len(), 2), Instant::now());
     while !contest.is_over() {
-        contest.add(&logs[contest.counted()]);
+        contest.add(&costs[contest.counted()]);
         std::hint::black_box(contest.standings());
     }
     println!(

@@ -28,4 +28,4 @@ mod wording;
 pub use cli::main;
 /// For `benches/racing.rs`.
 #[doc(hidden)]
-pub use stats::race::Contest;
+pub use stats::race::{Contest, Costs};

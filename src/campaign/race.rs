@@ -12,6 +12,11 @@ pub const WON: &str = "won";
 /// Stored runs are told from skipped ones by it, so it must never change.
 const SEED: u64 = 20_240_229;
 
+/// Whether a race sets and removes the tag with this name.
+pub fn is_mark(tag: &str) -> bool {
+    tag == RESULT_TAG || tag == SKIPPED_TAG
+}
+
 /// An instance's place in the order. It depends on the name alone, so the same command draws the same
 /// order, and further inputs fall between the others.
 pub fn draw(instance: &str) -> u64 {

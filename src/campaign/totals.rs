@@ -4,14 +4,16 @@ use super::pool::pool;
 use super::run_profile::{CPI_SIDES, RunProfile, Weight, total};
 use crate::profile::event::Role;
 use crate::profile::kind::ReportKind;
-use crate::profile::metric::{CPI_RATE, CPU_TIME, ELAPSED_TIME, PEAK_MEMORY, core_type, leaf};
+use crate::profile::metric::{
+    CPI_RATE, CPU_TIME, CPU_TIME_OUTSIDE_RANKS, ELAPSED_TIME, PEAK_MEMORY, core_type, leaf,
+};
 use crate::profile::series::Series;
 use crate::profile::table::{MetricSelector, Scope};
 
 #[derive(Debug, Default)]
 pub struct Totals {
     pub cpu_time: Option<f64>,
-    /// The same with what the profile missed of a recorded run.
+    /// The same with what the profile missed of a recorded run, and what a script used besides its ranks.
     pub whole_cpu_time: Option<f64>,
     pub elapsed_time: Option<f64>,
     pub clockticks: Option<f64>,
@@ -37,7 +39,8 @@ impl Totals {
         Self {
             cpu_time: time_of_parts.or(time.as_deref().map(total)),
             whole_cpu_time: time_of_parts
-                .or(time.as_deref().map(|time| with_unsampled_time(profile, time))),
+                .or(time.as_deref().map(|time| with_unsampled_time(profile, time)))
+                .map(|time| time + whole_run_value(profile, CPU_TIME_OUTSIDE_RANKS).unwrap_or(0.0)),
             elapsed_time: whole_run_value(profile, ELAPSED_TIME),
             peak_memory: whole_run_value(profile, PEAK_MEMORY),
             clockticks,

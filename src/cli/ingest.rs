@@ -29,6 +29,7 @@ use crate::ingest::{self, Event, Request};
 use crate::output::Format;
 use crate::readers::extract::Extraction;
 use crate::store::database::Database;
+use crate::store::stored_renames;
 
 /// Load reports, recognised by their content; loading them again is safe
 #[derive(Args)]
@@ -221,10 +222,11 @@ pub fn load_temporary(
 
 /// Loads into a temporary database, which also shows the reports that would conflict.
 fn dry_run(database: &Database, request: &Request, format: Format) -> Result<()> {
-    let mut placed = Vec::new();
+    let (mut placed, renames) = (Vec::new(), stored_renames(database)?);
     let temporary = load_temporary(database, request, &mut |event| {
         if let Event::Placed { path, kind, run_part, .. } = event {
-            placed.push((path.display().to_string(), kind.to_owned(), run_part.clone()));
+            let run_part = RunPart { run: renames.current(&run_part.run), ..run_part.clone() };
+            placed.push((path.display().to_string(), kind.to_owned(), run_part));
         }
     })?;
     let columns: Columns<(String, String, RunPart), Style> = columns! { |(path, kind, RunPart { run, part })|

@@ -7,8 +7,8 @@ use clap::Args;
 use itertools::Itertools;
 
 use super::console;
-use crate::store::Store;
 use crate::store::database::Database;
+use crate::store::{Merged, Store};
 use crate::wording::count;
 
 const CONFLICTS_SHOWN: usize = 20;
@@ -33,9 +33,9 @@ impl Merge {
             shard.open_for_reading().map_err(|error| shard.explain(error))?;
         }
         let mut store = Store::open(database)?;
-        let (mut added, mut unchanged) = (0, 0);
+        let mut merged = Merged::new(database);
         for shard in &shards {
-            let merged = store.merge(shard)?;
+            store.merge(shard, &mut merged)?;
             if !merged.mixed_builds.is_empty() {
                 bail!(
                     "{} would mix builds of the program, so nothing was changed:\n    {}\n  \
@@ -47,19 +47,19 @@ impl Merge {
             if !merged.conflicts.is_empty() {
                 bail!(
                     "{} has {} with what is merged before it, so nothing was changed:\n    {}\n  \
-                     fix: `forget` the wrong run in one of the databases, or load it under another --repeat; load corrected tables into both",
+                     fix: `forget` the wrong run in one of the databases, or load it under another --repeat; load corrected tags and tables into both",
                     shard.path.display(),
                     count(merged.conflicts.len(), "conflict"),
                     merged.conflicts.iter().take(CONFLICTS_SHOWN).join("\n    ")
                 );
             }
-            (added, unchanged) = (added + merged.added, unchanged + merged.unchanged);
         }
         store.commit()?;
         if let warnings @ 1.. = store.take_new_warnings().len() {
             let warnings = count(warnings, "warning");
             console::note(&format!("the merged reports have {warnings}; see `hotspotdb status`"));
         }
+        let Merged { added, unchanged, .. } = merged;
         let (databases, reports) = (count(shards.len(), "database"), count(added, "report"));
         console::say(&format!("merged {databases}: {reports} added, {unchanged} unchanged"));
         Ok(())

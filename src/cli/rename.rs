@@ -44,7 +44,14 @@ impl Rename {
         let (noun, old, new) = (kind.noun(), excerpt(old), excerpt(new));
         console::say(&format!("renamed the {noun} {old} to {new}, in {runs}"));
         if is_lasting {
-            console::note(&format!("whatever is loaded for {old} from now on also goes to {new}"));
+            let advice = if kind == NameKind::Config {
+                "; give another build a --config of its own"
+            } else {
+                ""
+            };
+            console::note(&format!(
+                "whatever is loaded for {old} from now on also goes to {new}{advice}"
+            ));
         }
         Ok(())
     }

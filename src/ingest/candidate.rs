@@ -169,7 +169,7 @@ impl Candidate {
             content_tags: content.report.tags.clone(),
             readers: content.report.readers.clone(),
             summary: content.summary.clone(),
-            loaded_at: chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Secs, true),
+            loaded_at: chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Millis, true),
             ok_exit: self.ok_exit.clone(),
             is_stale: false,
             input: content.report.input.clone(),

@@ -3,6 +3,8 @@
 use regex::regex;
 
 pub const CPU_TIME: &str = "CPU Time";
+/// What a script used besides the ranks that it launched.
+pub const CPU_TIME_OUTSIDE_RANKS: &str = "CPU Time Outside Ranks";
 pub const ELAPSED_TIME: &str = "Elapsed Time";
 /// In bytes.
 pub const PEAK_MEMORY: &str = "Peak Memory";
@@ -51,6 +53,11 @@ impl Unit {
     pub fn adds(self) -> bool {
         matches!(self, Self::Seconds | Self::Count)
     }
+}
+
+/// In lower case and with spaces, so that `CPU_time` is `cpu time`.
+pub fn normalised(name: &str) -> String {
+    name.to_lowercase().replace(['_', '-'], " ")
 }
 
 /// The words of `solve_time`, `SolveTime` or `MPITime2`, in lower case.

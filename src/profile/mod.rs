@@ -12,4 +12,5 @@ pub mod shortened;
 pub mod stacks;
 pub mod symbol;
 pub mod table;
+pub mod typed_names;
 pub mod values;

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use anyhow::{Result, bail};
+use anyhow::{Error, Result, anyhow, bail};
 use serde::{Deserialize, Serialize};
 
 use super::build::Build;
@@ -14,6 +14,7 @@ use super::settings::Settings;
 use crate::campaign::run::DEFAULT_CONFIG;
 use crate::campaign::secrets::mask_recorded_run;
 use crate::campaign::{factors, inputs};
+use crate::command_line::shown;
 use crate::profile::report::{COMMAND_TEMPLATE_TAG, Tags};
 use crate::readers::recorded::run_file::Setup;
 use crate::wording::excerpt;
@@ -31,6 +32,9 @@ pub struct Config {
     /// The profiler of its earlier runs, if that takes the place of the command's default.
     #[serde(default)]
     pub kept_profiler: Option<Profiler>,
+    /// Its name in the database, if `rename` has given it another.
+    #[serde(default)]
+    pub renamed_to: Option<String>,
 }
 
 impl Config {
@@ -51,7 +55,15 @@ impl Config {
             program_hash: build.hash(),
             profiler: settings.profiler.to_string(),
         };
-        Ok(Self { name, factors, build, setup, replaces: false, kept_profiler: None })
+        Ok(Self {
+            name,
+            factors,
+            build,
+            setup,
+            replaces: false,
+            kept_profiler: None,
+            renamed_to: None,
+        })
     }
 
     /// Takes the one of `profilers` that its runs in `folder` have, or are being replaced with.
@@ -104,13 +116,37 @@ impl Config {
         } else {
             ("profiler", format!("they had `{}`, and this is `{}`", old.profiler, new.profiler))
         };
-        let another_name = match self.factors.is_empty() {
-            true => "--config NAME",
-            false => "a new factor, such as --param try=2,",
+        let (name, cause, to_drop) = match &self.renamed_to {
+            None => (&self.name, cause, ", or --replace to drop the earlier runs"),
+            Some(new) => (new, format!("{cause}; {}", self.goes_to(new)), ""),
         };
         bail!(
-            "the config {} has runs of another {what} in {place}\n  cause: {cause}\n  fix: add {another_name} to keep both, or --replace to drop the earlier runs",
-            excerpt(&self.name)
+            "the config {} has runs of another {what} in {place}\n  cause: {cause}\n  fix: add {} to keep both{to_drop}",
+            excerpt(name),
+            self.another_name()
         )
+    }
+
+    /// The error for a `--replace` that would reach the stored runs of the config `new`.
+    pub fn refusal_to_replace(&self, new: &str) -> Error {
+        anyhow!(
+            "--replace would drop runs of the config {}, which this command does not name\n  cause: {}\n  fix: add {} to keep both; to drop those runs, first run `hotspotdb {}`",
+            excerpt(new),
+            self.goes_to(new),
+            self.another_name(),
+            shown(&["rename", "--config", new, &self.name].map(String::from))
+        )
+    }
+
+    fn goes_to(&self, new: &str) -> String {
+        format!("since a `rename`, the runs of {} go to {}", excerpt(&self.name), excerpt(new))
+    }
+
+    fn another_name(&self) -> &str {
+        if self.factors.is_empty() {
+            "--config NAME"
+        } else {
+            "a new factor, such as --param try=2,"
+        }
     }
 }

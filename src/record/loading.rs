@@ -8,24 +8,22 @@ use anyhow::{Result, bail};
 use itertools::Itertools;
 
 use super::plan::{Plan, Run};
+use crate::campaign::inputs;
 use crate::campaign::renames::Renames;
 use crate::campaign::run::RunKey;
+use crate::command_line::shown;
 use crate::ingest::identity::{identity, path_of};
 use crate::ingest::{self, Observer, Request};
+use crate::profile::report::INPUT_HASH_TAG;
 use crate::readers::recorded::run_file::{RunFile, Setup};
 use crate::store::configs::LoadedConfig;
 use crate::store::database::Database;
 use crate::store::{Snapshot, Store};
+use crate::wording::excerpt;
 
 const MIN_PAUSE: Duration = Duration::from_secs(1);
 /// The pause after a load is this many times as long as the load.
 const PAUSE_FACTOR: u32 = 20;
-
-/// The database, unless there is none yet.
-pub fn stored(database: &Database) -> Result<Option<Snapshot>> {
-    let exists = database.path.metadata().is_ok_and(|file| file.len() > 0);
-    exists.then(|| Snapshot::open(database)).transpose()
-}
 
 pub struct Loader<'l> {
     plan: &'l Plan,
@@ -52,12 +50,48 @@ impl<'l> Loader<'l> {
             of_other_setups: HashMap::new(),
             from_elsewhere: HashSet::new(),
         };
-        if let Some(snapshot) = stored(database)? {
+        if let Some(snapshot) = Snapshot::if_any(database)? {
             loader.renames = snapshot.renames()?;
+            loader.protect_renamed_runs(&snapshot)?;
             loader.find_other_setups(&snapshot)?;
             loader.find_other_sources(&snapshot)?;
         }
         Ok(loader)
+    }
+
+    /// Runs may have been renamed to put them aside. So `--replace` reaches no config under its old name,
+    /// and gives no renamed instance the runs of another input.
+    fn protect_renamed_runs(&self, snapshot: &Snapshot) -> Result<()> {
+        let (plan, Renames { instances, configs }) = (self.plan, &self.renames);
+        for config in
+            plan.configs.iter().filter(|config| config.replaces && configs.is_old(&config.name))
+        {
+            let new = configs.current(&config.name);
+            if snapshot.report_paths()?.iter().any(|(run, _)| run.config == new) {
+                return Err(config.refusal_to_replace(new));
+            }
+        }
+        let is_renamed = |run: &&Run| instances.is_old(&plan.instances[run.instance].name);
+        let replacing =
+            plan.runs.iter().filter(|run| run.replaces).filter(is_renamed).collect_vec();
+        if replacing.is_empty() {
+            return Ok(());
+        }
+        let hashes = snapshot.tags_of_stored_runs(&[INPUT_HASH_TAG])?;
+        for run in replacing {
+            let (instance, key) = (&plan.instances[run.instance], self.stored_key(run));
+            let stored_hash = hashes.get(&key).map(|tags| &tags[INPUT_HASH_TAG]);
+            if stored_hash.is_some_and(|hash| inputs::differ(hash, &instance.input.hash())) {
+                let (old, new) = (excerpt(&instance.name), excerpt(&key.instance));
+                bail!(
+                    "--replace would drop runs of the instance {new}, which this command does not name\n  cause: since a `rename`, the runs of {old} go to {new}, whose input was another\n  fix: give the new input another name to keep both; to drop those runs, first run `hotspotdb {}`",
+                    shown(
+                        &["rename", "--instance", &key.instance, &instance.name].map(String::from)
+                    )
+                );
+            }
+        }
+        Ok(())
     }
 
     fn find_other_setups(&mut self, snapshot: &Snapshot) -> Result<()> {

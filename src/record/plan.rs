@@ -19,7 +19,7 @@ use super::template::{INPUT, INSTANCE, PROFILE, REPEAT};
 use super::warning::RecordWarning;
 use super::{features, launchers, results};
 use crate::campaign::answers::STATUS_WRONG_ANSWER;
-use crate::campaign::race::{RESULT_TAG, SKIPPED_TAG};
+use crate::campaign::race::is_mark;
 use crate::campaign::run::RunKey;
 use crate::campaign::secrets::mask_recorded_run;
 use crate::campaign::user_tables::FeatureTable;
@@ -234,25 +234,40 @@ impl Plan {
         let Settings { ok_exit, extractions, tags, folder, .. } = &self.settings;
         let has_amendments = !ok_exit.is_empty() || !extractions.is_empty() || !tags.is_empty();
         for run in self.runs.iter().filter(|run| has_amendments && !run.is_due) {
-            let key = self.key(run);
-            if let (Some(_lock), Some(mut file)) = (folder.try_lock(&key)?, self.result(run)) {
-                results::amend(&folder.of_run(&key), &mut file, &self.settings)?;
-            }
+            let path = folder.of_run(&self.key(run));
+            self.edit_result(run, |file| results::amend(&path, file, &self.settings))?;
         }
         Ok(())
     }
 
     /// Without `--race`, every run is wanted, so an absent one no longer counts as skipped.
     pub fn forget_race_results(&self) -> Result<()> {
-        let folder = &self.settings.folder;
         for run in self.runs.iter().filter(|run| run.has_race_result && self.race.is_none()) {
-            let key = self.key(run);
-            if let (Some(_lock), Some(mut file)) = (folder.try_lock(&key)?, self.result(run)) {
-                file.tags.retain(|name, _| name != RESULT_TAG && name != SKIPPED_TAG);
-                write_json(&folder.of_run(&key).join(run_file::NAME), &file)?;
-            }
+            self.set_race_marks(run, Tags::new())?;
         }
         Ok(())
+    }
+
+    /// Returns whether the run's file has changed.
+    pub fn set_race_marks(&self, run: &Run, marks: Tags) -> Result<bool> {
+        self.edit_result(run, |file| {
+            file.tags.retain(|name, _| !is_mark(name));
+            file.tags.extend(marks);
+            Ok(())
+        })
+    }
+
+    /// Returns whether the run's file has changed. A run that another process has locked stays as it is.
+    fn edit_result(
+        &self,
+        run: &Run,
+        edit: impl FnOnce(&mut RunFile) -> Result<()>,
+    ) -> Result<bool> {
+        let (folder, key) = (&self.settings.folder, self.key(run));
+        match (folder.try_lock(&key)?, self.result(run)) {
+            (Some(_lock), Some(mut file)) => edit_run_file(&folder.of_run(&key), &mut file, edit),
+            _ => Ok(false),
+        }
     }
 
     /// The plan of these runs alone.
@@ -272,4 +287,18 @@ impl Plan {
             feature_tables: Vec::new(),
         }
     }
+}
+
+/// Applies `edit` to `file` and to its copy in `folder`. Returns whether that has changed anything.
+pub fn edit_run_file(
+    folder: &Path,
+    file: &mut RunFile,
+    edit: impl FnOnce(&mut RunFile) -> Result<()>,
+) -> Result<bool> {
+    let earlier = file.clone();
+    edit(file)?;
+    if *file == earlier {
+        return Ok(false);
+    }
+    write_json(&folder.join(run_file::NAME), file).map(|()| true)
 }

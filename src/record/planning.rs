@@ -19,6 +19,7 @@ use super::settings::Settings;
 use super::warning::RecordWarning;
 use super::{features, instances, program, results, rows};
 use crate::campaign::race::{RESULT_TAG, draw};
+use crate::campaign::renames::NameMap;
 use crate::campaign::run::{RunKey, STATUS_OK};
 use crate::campaign::user_tables::FeatureTable;
 use crate::profile::report::Tags;
@@ -50,7 +51,11 @@ pub struct Request {
 }
 
 /// Makes the plan, and writes nothing.
-pub fn plan(request: Request, warnings: &mut Vec<RecordWarning>) -> Result<Plan> {
+pub fn plan(
+    request: Request,
+    renamed_configs: &NameMap,
+    warnings: &mut Vec<RecordWarning>,
+) -> Result<Plan> {
     let sizes = request.factors.iter().map(|(_, values)| values.len());
     let inputs = match &request.inputs {
         Inputs::Paths(paths) => paths.len(),
@@ -64,6 +69,9 @@ pub fn plan(request: Request, warnings: &mut Vec<RecordWarning>) -> Result<Plan>
     }
     let (mut configs, settings) = (configs(&request)?, request.settings);
     for config in &mut configs {
+        config.renamed_to = renamed_configs
+            .is_old(&config.name)
+            .then(|| renamed_configs.current(&config.name).to_owned());
         config.keep_profiler(&request.other_profilers, &settings.folder);
     }
     let interrupted: Vec<_> =

@@ -9,5 +9,16 @@ pub const MAX_CONFIGS: usize = 1000;
 pub struct RaceRules {
     /// None for elapsed time.
     pub metric: Option<String>,
-    pub is_better_higher: bool,
+    /// What `--better` says.
+    pub is_better_higher: Option<bool>,
+    /// What `--unit` says.
+    pub is_in_seconds: Option<bool>,
+    /// In seconds.
+    pub time_limit: f64,
+}
+
+impl RaceRules {
+    pub fn prefers_higher(&self) -> bool {
+        self.is_better_higher == Some(true)
+    }
 }

@@ -4,7 +4,6 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow};
 
-use super::files::write_json;
 use super::machine::allowed_cpus;
 use super::settings::Settings;
 use super::watcher::{End, Outcome};
@@ -13,7 +12,7 @@ use crate::campaign::ending::{STATUS_FAILED, STATUS_MEMOUT, STATUS_TIMEOUT};
 use crate::campaign::run::STATUS_OK;
 use crate::input::error::{Diagnostic, InputError};
 use crate::readers::recorded::output;
-use crate::readers::recorded::run_file::{self, RunFile};
+use crate::readers::recorded::run_file::RunFile;
 use crate::wording::{count, counted};
 
 pub const SIGNAL_TAG: &str = "signal";
@@ -55,7 +54,7 @@ pub fn leftovers(outcome: &Outcome) -> Option<Diagnostic> {
 pub fn warnings(outcome: &Outcome, settings: &Settings) -> impl Iterator<Item = Diagnostic> {
     let is_under_limit =
         settings.limits.bytes.is_none_or(|limit| outcome.usage.peak_memory <= limit);
-    let by_kernel = (outcome.end == End::Memout && is_under_limit).then(|| {
+    let by_kernel = (outcome.end == End::Memout && outcome.was_killed_by_kernel && is_under_limit).then(|| {
         Diagnostic::new(
             "the kernel ended this run for lack of memory, and not --memory-limit",
             "the machine or the job has too little, or other runs had taken it",
@@ -91,20 +90,14 @@ pub fn extract(folder: &Path, file: &mut RunFile, settings: &Settings) -> Result
     Ok(())
 }
 
-/// Brings `file` and its copy in `folder` up to date with this command's flags. The output must be
+/// Brings `file`, the run in `folder`, up to date with this command's flags. The output must be
 /// masked already, since the answer is a part of it.
 pub fn amend(folder: &Path, file: &mut RunFile, settings: &Settings) -> Result<()> {
-    let earlier = file.clone();
-    file.status = status_now(&earlier, settings).to_owned();
+    file.status = status_now(file, settings).to_owned();
     file.tags.retain(|name, _| !settings.tags.keys().any(|given| given.eq_ignore_ascii_case(name)));
     file.tags.extend(settings.tags.clone());
     extract(folder, file, settings)?;
-    file.find_answer(folder, &settings.extractions)
-        .map_err(|error| anyhow!(error.in_file(folder)))?;
-    if *file == earlier {
-        return Ok(());
-    }
-    write_json(&folder.join(run_file::NAME), file)
+    file.find_answer(folder, &settings.extractions).map_err(|error| anyhow!(error.in_file(folder)))
 }
 
 /// Whether the run ended well with another answer than `expected`, so that the database fails it.

@@ -16,7 +16,7 @@ use super::hashes::Hashes;
 use super::input_hash::InputState;
 use super::measurement::{Measurement, Ranks};
 use super::other_load::{LoadMeter, Reading};
-use super::plan::{Plan, Run};
+use super::plan::{Plan, Run, edit_run_file};
 use super::profilers::{Collector, Profiler, Reporter};
 use super::ranks::launch::{self, Launch};
 use super::run_folder::RunFolder;
@@ -227,7 +227,7 @@ impl<'p> Runner<'p> {
         for folder in of_ranks.filter(|folder| folder.exists()).chain([work.clone()]) {
             output_masks::mask_files(&folder, &self.plan.secrets(run))?;
         }
-        results::amend(work, &mut file, settings)?;
+        edit_run_file(work, &mut file, |file| results::amend(work, file, settings))?;
         reporter.remove_temporary_files();
         Folder::sync(work, &file)?;
 
@@ -263,7 +263,7 @@ impl<'p> Runner<'p> {
         tags.extend(measured.ranks.iter().flat_map(|ranks| ranks.tags.clone()));
         tags.extend(plan.masked_tags(run));
         tags.extend(plan.settings.tags.clone());
-        let keeps_times = self.collector(run).keeps_times();
+        let keeps_times = plan.profiler(run).keeps_times();
         let mut ranks =
             measured.ranks.as_ref().map(|ranks| ranks.ranks.clone()).unwrap_or_default();
         ranks.iter_mut().for_each(|rank| rank.usage = rank.usage.filter(|_| keeps_times));

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-use super::grid::{Grid, Row, no_table};
+use super::grid::{Grid, Hints, Row, no_table};
 use crate::input::error::{InputError, Result};
 use crate::input::limits::SHEET_CELLS;
 
@@ -21,15 +21,24 @@ struct Layout {
     fitting_rows: usize,
 }
 
-pub fn read(text: &str, key: &str) -> Result<Grid> {
+pub fn read(text: &str, hints: &Hints<'_>) -> Result<Grid> {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     SHEET_CELLS.check(text.bytes().filter(|byte| b"\n,;|\t".contains(byte)).count())?;
     if let Some(grid) = read_fixed_width(&text) {
         return Ok(grid);
     }
-    let Some(Layout { separator, title_rows, .. }) = best_layout(&text, key) else {
+    let lone_heading = lone_heading(&text, hints);
+    let Some(Layout { separator, title_rows, .. }) =
+        best_layout(&text, lone_heading.unwrap_or(hints.key))
+    else {
         let cause = "no row of names is split by commas, semicolons, tabs, bars or spaces";
-        return Err(no_table(cause, "save it as CSV, with the column names in the first row").at(1));
+        let or_used =
+            if hints.lone_headings.is_empty() { "" } else { ", or a {NAME} of the command" };
+        let fix = format!(
+            "save it as CSV, with the column names in the first row; a single column needs the name `{}`{or_used}",
+            hints.key
+        );
+        return Err(no_table(cause, &fix).at(1));
     };
     let mut records = records(&text, separator).skip(title_rows);
     let (mut header, mut rows) = (records.next().unwrap_or_default(), Vec::new());
@@ -44,7 +53,18 @@ pub fn read(text: &str, key: &str) -> Result<Grid> {
         header.cells.insert(0, String::new());
     }
     trim_to_header(&mut header, &mut rows)?;
-    Ok(Grid { is_comma_separated: separator == b',', ..Grid::new(header, rows) })
+    // A single column does not show its separator.
+    let is_comma_separated = separator == b',' || lone_heading.is_some() && separator == b'\t';
+    Ok(Grid { is_comma_separated, ..Grid::new(header, rows) })
+}
+
+/// The heading of a table of one column, if it is one that `hints` expect.
+fn lone_heading<'t>(text: &'t str, hints: &Hints<'_>) -> Option<&'t str> {
+    let lines = text.lines().take(SAMPLED_ROWS);
+    let mut cells = lines.map(|line| line.trim_matches([' ', '"', '\t', ';', '|', ',']));
+    let found =
+        cells.find(|cell| hints.lone_headings.iter().any(|name| name.eq_ignore_ascii_case(cell)));
+    found.filter(|_| !has_one_column_from_r(text, hints.key))
 }
 
 fn best_layout(text: &str, key: &str) -> Option<Layout> {

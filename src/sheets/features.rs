@@ -17,7 +17,10 @@ pub fn read_features(
     key: Option<&str>,
     is_instance: &dyn Fn(&str) -> bool,
 ) -> Result<FeatureTable> {
-    let (mut grid, hash) = read_grid(path, &Hints { key: key.unwrap_or("instance"), is_instance })?;
+    let (mut grid, hash) = read_grid(
+        path,
+        &Hints { key: key.unwrap_or("instance"), lone_headings: &[], is_instance },
+    )?;
     let key_column = match key {
         Some(key) => grid.column(key).ok_or_else(|| {
             let what = unknown("column", key, &grid.names);

@@ -19,7 +19,7 @@ pub fn read_grid(path: &Path, hints: &Hints<'_>) -> Result<(Grid, String)> {
     let mut grid = if text.trim_start().starts_with(['{', '[']) {
         json::read(&text, hints)?
     } else {
-        delimited::read(&text, hints.key)?
+        delimited::read(&text, hints)?
     };
     grid.notes.extend(note);
     header::resolve_unnamed(&mut grid, hints);

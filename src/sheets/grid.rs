@@ -31,6 +31,8 @@ pub struct Grid {
 pub struct Hints<'h> {
     /// The heading of the column of instances.
     pub key: &'h str,
+    /// The other headings that a table of one column may have.
+    pub lone_headings: &'h [String],
     pub is_instance: &'h dyn Fn(&str) -> bool,
 }
 

@@ -28,7 +28,9 @@ pub struct InstanceTable {
 /// A row is named by its `instance` cell, else by its first. If the first column repeats, the row is
 /// named by its arguments, as in `height=3,width=2`. `placeholders` are the names in the command.
 pub fn read_instances(path: &Path, placeholders: &[String]) -> Result<InstanceTable> {
-    let (mut grid, hash) = read_grid(path, &Hints { key: KEY, is_instance: &|_| false })?;
+    let lone_headings = &[placeholders, &["input".to_owned()]].concat();
+    let (mut grid, hash) =
+        read_grid(path, &Hints { key: KEY, lone_headings, is_instance: &|_| false })?;
     if grid.rows.is_empty() {
         return Err(no_table("it has no row below its header", "add a row for each instance"));
     }

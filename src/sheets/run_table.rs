@@ -24,7 +24,8 @@ pub struct RunTable {
 pub fn read_run_table(path: &Path, columns: &Columns) -> Result<RunTable> {
     let renamed_key = columns.renames.iter().find(|(_, new)| new.eq_ignore_ascii_case("instance"));
     let key = renamed_key.map_or("instance", |(old, _)| old);
-    let (mut grid, _) = read_grid(path, &Hints { key, is_instance: &|_| false })?;
+    let (mut grid, _) =
+        read_grid(path, &Hints { key, lone_headings: &[], is_instance: &|_| false })?;
     run_columns::rename(&mut grid, &columns.renames)?;
     sacct::drop_steps(&mut grid);
     let Some(instance) = grid.column("instance").or(grid.column("jobname")) else {

@@ -50,6 +50,16 @@ pub fn parse(text: &str, names: &[String]) -> Result<Box<dyn Expression>, Fault>
     Ok(Box::new(Compiled { connection, operands, is_one_name, value, denominator }))
 }
 
+/// The value of `text` for one run. None if `text` is no expression, or has no value there.
+pub fn compute(
+    text: &str,
+    names: &[String],
+    value_of: &dyn Fn(&str) -> Option<f64>,
+) -> Option<f64> {
+    let expression = parse(text, names).ok()?;
+    expression.value(&expression.operands().iter().map(|name| value_of(name)).collect_vec()).ok()?
+}
+
 fn refused(error: rusqlite::Error) -> Fault {
     Fault::Refused(errors::message(&error))
 }

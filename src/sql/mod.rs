@@ -11,7 +11,7 @@ pub mod export;
 pub mod fields;
 mod functions;
 mod guard;
-mod metric_expression;
+pub mod metric_expression;
 mod metric_values;
 mod options;
 mod outline;

@@ -55,17 +55,18 @@ impl Session {
         let mut answer = columns.answer(rows);
         answer.headings[..4].iter_mut().for_each(|heading| heading.kind = Type::Text);
         answer.headings[4].kind = Type::Integer;
-        answer.notes.push(format!(
+        let mut counts = format!(
             "{} of {} finished",
             plan.len() - unfinished.len(),
             count(plan.len(), "planned run")
-        ));
+        );
         let rows = unfinished.iter().map(|(row, _)| *row);
         let (skipped, lost): (Vec<_>, Vec<_>) =
             rows.partition(|row| states[*row] == PlanState::Skipped);
         if !skipped.is_empty() {
-            answer.notes.push(format!("a race skipped {}", count(skipped.len(), "run")));
+            counts += &format!(", and a race skipped {}", count(skipped.len(), "run"));
         }
+        answer.notes.push(counts);
         if !lost.is_empty() {
             let rows = lost.iter().join(",");
             answer.notes.push(format!("to run the others again: sbatch --array={rows}"));

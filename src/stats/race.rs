@@ -3,6 +3,9 @@
 //! Each has a wealth, which bets on every instance that it will cost more than the best of the others so
 //! far. If it is in fact the best, that wealth cannot be expected to grow. By Ville's inequality it then
 //! ever reaches w with a chance of at most 1/w, however often one looks (Waudby-Smith and Ramdas, 2024).
+//!
+//! The costs may be read in several ways. Then each reading has bets of its own, and a contestant loses
+//! only if it loses in all of them.
 
 use super::estimate::{Estimate, Sample};
 
@@ -23,8 +26,6 @@ struct Contestant {
     /// Of what it has bet on.
     squares: f64,
     log_costs: f64,
-    instances: usize,
-    is_live: bool,
 }
 
 /// Sums over the instances that two contestants both ran, of the logarithm of one's cost over the other's.
@@ -36,13 +37,27 @@ struct Pair {
     bounded_sum: f64,
 }
 
-pub struct Contest {
+/// The costs of all contestants on one instance, in one reading.
+pub struct Costs {
+    pub logs: Vec<f64>,
+    /// The cost of an unfinished run, if there is a fixed one. Bets then raise each cost to a 10,000th
+    /// of that, so that no single loss is larger than they allow for.
+    pub penalty: Option<f64>,
+}
+
+#[derive(Clone)]
+struct Reading {
     contestants: Vec<Contestant>,
     pairs: Vec<Vec<Pair>>,
+}
+
+pub struct Contest {
+    /// The first gives the order and the ratios, and the others break its ties.
+    readings: Vec<Reading>,
+    /// For each contestant that was dropped, after how many instances.
+    dropped_after: Vec<Option<usize>>,
     counted: usize,
     all_instances: usize,
-    /// The logarithm of the least cost that a bet tells from a lower one.
-    log_floor: f64,
 }
 
 pub struct Standing {
@@ -52,21 +67,63 @@ pub struct Standing {
     pub ratio: f64,
     /// Whether it is shown to be worse than the first.
     pub is_worse: bool,
+    /// Whether some readings show it to differ from the first, and yet it is not worse in all.
+    pub depends_on_reading: bool,
 }
 
-fn bounded(log_ratio: f64) -> f64 {
-    (log_ratio / MAX_RATIO.ln()).clamp(-1.0, 1.0)
+impl Reading {
+    /// `live` are best first, and `left` counts the instances still to come, with this one.
+    fn add(&mut self, costs: &Costs, live: &[usize], left: f64) {
+        let log_floor = (costs.penalty.unwrap_or(0.0) / MAX_RATIO).ln();
+        let floored: Vec<_> = costs.logs.iter().map(|cost| cost.max(log_floor)).collect();
+        let scaled =
+            |index: usize, other: usize| (floored[index] - floored[other]) / MAX_RATIO.ln();
+        for &index in live {
+            let rival = if index == live[0] { live[1] } else { live[0] };
+            // A lead beyond the bound counts in full, as far as the wealth can pay for it.
+            let excess = scaled(index, rival).min(1.0);
+            let (so_far, contestant) =
+                (self.pairs[index][rival].bounded_sum, &mut self.contestants[index]);
+            // The best may have its worst instances still to come. But an excess so far is not held to
+            // promise a lead on the rest, since it may be noise.
+            let expected = (-so_far / left).max(0.0);
+            // Kelly's stake is about the mean over the mean square.
+            let stake = ((so_far + PRIOR) / (contestant.squares + PRIOR)).clamp(0.0, MAX_STAKE);
+            contestant.wealth *=
+                1.0 + (stake * (excess - expected) / (1.0 + expected)).max(-MAX_STAKE);
+            contestant.squares += excess * excess;
+            contestant.log_costs += costs.logs[index];
+        }
+        for (&index, &other) in itertools::iproduct!(live, live) {
+            let (pair, log_ratio) =
+                (&mut self.pairs[index][other], costs.logs[index] - costs.logs[other]);
+            pair.sum += log_ratio;
+            pair.squares += log_ratio * log_ratio;
+            pair.bounded_sum += scaled(index, other).clamp(-1.0, 1.0);
+        }
+    }
+
+    /// Ties keep their order.
+    fn best_first(&self, mut live: Vec<usize>) -> Vec<usize> {
+        live.sort_by(|a, b| {
+            self.contestants[*a].log_costs.total_cmp(&self.contestants[*b].log_costs)
+        });
+        live
+    }
 }
 
 impl Contest {
-    /// The instances must then come in a random order. With the `penalty` for an unfinished run, bets
-    /// raise each cost to a 10,000th of that, so that no single loss is larger than they allow for.
-    pub fn new(contestants: usize, all_instances: usize, penalty: Option<f64>) -> Self {
-        let log_floor = (penalty.unwrap_or(0.0) / MAX_RATIO).ln();
-        let new =
-            Contestant { wealth: 1.0, squares: 0.0, log_costs: 0.0, instances: 0, is_live: true };
-        let pairs = vec![vec![Pair::default(); contestants]; contestants];
-        Self { contestants: vec![new; contestants], pairs, counted: 0, all_instances, log_floor }
+    /// The instances must then come in a random order.
+    pub fn new(contestants: usize, all_instances: usize, readings: usize) -> Self {
+        let reading = Reading {
+            contestants: vec![
+                Contestant { wealth: 1.0, squares: 0.0, log_costs: 0.0 };
+                contestants
+            ],
+            pairs: vec![vec![Pair::default(); contestants]; contestants],
+        };
+        let (readings, dropped_after) = (vec![reading; readings], vec![None; contestants]);
+        Self { readings, dropped_after, counted: 0, all_instances }
     }
 
     /// The number of instances so far.
@@ -75,52 +132,33 @@ impl Contest {
     }
 
     pub fn is_live(&self, contestant: usize) -> bool {
-        self.contestants[contestant].is_live
+        self.dropped_after[contestant].is_none()
     }
 
     /// Best first.
     pub fn live(&self) -> Vec<usize> {
-        let mut live: Vec<_> = (0..self.contestants.len()).filter(|i| self.is_live(*i)).collect();
-        live.sort_by(|a, b| {
-            self.contestants[*a].log_costs.total_cmp(&self.contestants[*b].log_costs)
-        });
-        live
+        let live = (0..self.dropped_after.len()).filter(|index| self.is_live(*index)).collect();
+        self.readings.iter().rfold(live, |live, reading| reading.best_first(live))
     }
 
     pub fn is_over(&self) -> bool {
-        let live = self.contestants.iter().filter(|contestant| contestant.is_live);
+        let live = self.dropped_after.iter().filter(|instances| instances.is_none());
         self.counted == self.all_instances || live.count() < 2
     }
 
-    /// Counts the next instance of a race that is not over. The costs of dropped contestants are ignored.
-    pub fn add(&mut self, log_costs: &[f64]) {
+    /// Counts the next instance of a race that is not over, with its costs in each reading. The costs of
+    /// dropped contestants are ignored.
+    pub fn add(&mut self, costs: &[Costs]) {
         let (live, left) = (self.live(), (self.all_instances - self.counted) as f64);
-        let floored: Vec<_> = log_costs.iter().map(|cost| cost.max(self.log_floor)).collect();
-        for &index in &live {
-            let rival = if index == live[0] { live[1] } else { live[0] };
-            let excess = bounded(floored[index] - floored[rival]);
-            let (so_far, contestant) =
-                (self.pairs[index][rival].bounded_sum, &mut self.contestants[index]);
-            // The best may have its worst instances still to come. But an excess so far is not held to
-            // promise a lead on the rest, since it may be noise.
-            let expected = (-so_far / left).max(0.0);
-            // Kelly's stake is about the mean over the mean square.
-            let stake = ((so_far + PRIOR) / (contestant.squares + PRIOR)).clamp(0.0, MAX_STAKE);
-            contestant.wealth *= 1.0 + stake * (excess - expected) / (1.0 + expected);
-            contestant.squares += excess * excess;
-            contestant.log_costs += log_costs[index];
-            contestant.instances += 1;
-        }
-        for (&index, &other) in itertools::iproduct!(&live, &live) {
-            let (pair, log_ratio) =
-                (&mut self.pairs[index][other], log_costs[index] - log_costs[other]);
-            pair.sum += log_ratio;
-            pair.squares += log_ratio * log_ratio;
-            pair.bounded_sum += bounded(floored[index] - floored[other]);
+        let mut leaders = Vec::new();
+        for (reading, costs) in self.readings.iter_mut().zip(costs) {
+            reading.add(costs, &reading.best_first(live.clone()), left);
+            leaders.push(reading.best_first(live.clone())[0]);
         }
         self.counted += 1;
-        for index in self.live().into_iter().skip(1) {
-            self.contestants[index].is_live = self.contestants[index].wealth < DECISIVE_WEALTH;
+        for index in live.into_iter().filter(|index| !leaders.contains(index)) {
+            let has_lost = |reading: &Reading| reading.contestants[index].wealth >= DECISIVE_WEALTH;
+            self.dropped_after[index] = self.readings.iter().all(has_lost).then_some(self.counted);
         }
     }
 
@@ -128,15 +166,23 @@ impl Contest {
     pub fn standings(&self) -> Vec<Standing> {
         let live = self.live();
         let level = LEVEL_AT_THE_END / (live.len() * (live.len() - 1) / 2) as f64;
-        let standing = |(contestant, state): (usize, &Contestant)| {
-            let Pair { sum, squares, .. } = self.pairs[contestant][live[0]];
-            let sample = Sample::from_sums(state.instances as f64, sum, squares);
-            let is_shown =
-                !state.is_live || self.counted == self.all_instances && p_of(sample) < level;
-            let (instances, ratio) = (state.instances, sample.mean.exp());
-            Standing { contestant, instances, ratio, is_worse: is_shown && ratio > 1.0 }
+        let standing = |(contestant, dropped_after): (usize, &Option<usize>)| {
+            let instances = dropped_after.unwrap_or(self.counted);
+            let sample = |reading: &Reading| {
+                let Pair { sum, squares, .. } = reading.pairs[contestant][live[0]];
+                Sample::from_sums(instances as f64, sum, squares)
+            };
+            let differs = |sample: Sample| {
+                self.counted == self.all_instances && sample.mean != 0.0 && p_of(sample) < level
+            };
+            let samples = || self.readings.iter().map(sample);
+            let is_worse = samples()
+                .all(|sample| sample.mean > 0.0 && (dropped_after.is_some() || differs(sample)));
+            let depends_on_reading = !is_worse && dropped_after.is_none() && samples().any(differs);
+            let ratio = sample(&self.readings[0]).mean.exp();
+            Standing { contestant, instances, ratio, is_worse, depends_on_reading }
         };
-        let mut standings: Vec<_> = self.contestants.iter().enumerate().map(standing).collect();
+        let mut standings: Vec<_> = self.dropped_after.iter().enumerate().map(standing).collect();
         let is_first = |standing: &Standing| standing.contestant == live[0];
         standings.sort_by(|a, b| is_first(b).cmp(&is_first(a)).then(a.ratio.total_cmp(&b.ratio)));
         standings
@@ -159,9 +205,9 @@ mod tests {
     use super::*;
 
     fn race(table: &[Vec<f64>]) -> Contest {
-        let mut contest = Contest::new(table[0].len(), table.len(), None);
+        let mut contest = Contest::new(table[0].len(), table.len(), 1);
         while !contest.is_over() {
-            contest.add(&table[contest.counted()]);
+            contest.add(&[Costs { logs: table[contest.counted()].clone(), penalty: None }]);
         }
         contest
     }
@@ -177,8 +223,9 @@ mod tests {
 
     #[test]
     fn a_lead_far_below_the_penalty_drops_nobody() {
-        let mut contest = Contest::new(2, 300, Some(1e4));
-        (0..100).for_each(|_| contest.add(&[0.002_f64.ln(), 0.00002_f64.ln()]));
+        let mut contest = Contest::new(2, 300, 1);
+        let costs = [Costs { logs: vec![0.002_f64.ln(), 0.00002_f64.ln()], penalty: Some(1e4) }];
+        (0..100).for_each(|_| contest.add(&costs));
         assert_eq!(contest.live(), [1, 0]);
     }
 

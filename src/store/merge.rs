@@ -9,7 +9,9 @@ use rusqlite::params_from_iter;
 use super::database::Database;
 use super::db::Db;
 use super::encoding::EncodedReport;
+use super::merge_conflicts::{Holder, Origins};
 use super::problems::WarningSource;
+use super::races::united_content_tags;
 use super::report_record::{NewReport, ReportRecord, StoredReport};
 use super::run_tables::{SAME_KEY, primary_key};
 use super::snapshot::Snapshot;
@@ -19,9 +21,9 @@ use crate::campaign::builds;
 use crate::campaign::keys::stem;
 use crate::campaign::outcome::word_of;
 use crate::campaign::user_tables::OkExit;
-use crate::profile::report::{Report, Tags};
+use crate::profile::report::Report;
 
-#[derive(Default)]
+/// What one command has merged so far.
 pub struct Merged {
     pub added: usize,
     pub unchanged: usize,
@@ -29,30 +31,36 @@ pub struct Merged {
     pub conflicts: Vec<String>,
     /// The configs that would hold two builds. If there are any, nothing was merged.
     pub mixed_builds: Vec<String>,
+    origins: Origins,
+}
+
+impl Merged {
+    pub fn new(target: &Database) -> Self {
+        let (conflicts, mixed_builds, origins) = (Vec::new(), Vec::new(), Origins::new(target));
+        Self { added: 0, unchanged: 0, conflicts, mixed_builds, origins }
+    }
 }
 
 impl Store {
-    pub fn merge(&mut self, shard: &Database) -> Result<Merged> {
+    pub fn merge(&mut self, shard: &Database, merged: &mut Merged) -> Result<()> {
         self.begin()?;
-        let mut merged = Merged::default();
+        merged.origins.start(shard);
         let snapshot = self.merge_renames(shard, &mut merged.conflicts)?;
         if !merged.conflicts.is_empty() {
-            return Ok(merged);
+            return Ok(());
         }
         let source = &snapshot.db;
         let (ours, theirs) = (self.builds()?, source.builds()?);
         let mixed = builds::conflicts(&ours, |_| true, &theirs);
         if !mixed.is_empty() {
-            return Ok(Merged {
-                mixed_builds: mixed.iter().map(ToString::to_string).collect(),
-                ..merged
-            });
+            merged.mixed_builds = mixed.iter().map(ToString::to_string).collect();
+            return Ok(());
         }
         self.merge_configs(source)?;
         self.merge_exclusions(source)?;
         self.merge_status_words(source, &mut merged.conflicts)?;
         self.merge_features(source, &mut merged.conflicts)?;
-        self.merge_run_tables(source, &mut merged.conflicts)?;
+        self.merge_run_tables(source, merged)?;
         let mut current_run = None;
         let reports = source.reports("true", [])?.into_iter().sorted_by_key(|stored| stored.run_id);
         for StoredReport { id, run_id, record } in reports {
@@ -63,11 +71,10 @@ impl Store {
             let report = source.report(source.tables(id)?, &record)?;
             let content = EncodedReport::new(Report { warnings, ..report });
             let record = ReportRecord { summary: content.summary.clone(), ..record };
-            self.merge_report(NewReport { record, content }, &mut merged)?;
+            self.merge_report(NewReport { record, content }, merged)?;
         }
         self.merge_problems(source)?;
-        self.derive_pending()?;
-        Ok(merged)
+        self.derive_pending()
     }
 
     /// Applies the renames of each database to the other. Returns the shard under the current names.
@@ -87,30 +94,37 @@ impl Store {
     fn merge_report(&mut self, new: NewReport, merged: &mut Merged) -> Result<()> {
         let theirs = &new.record;
         let here = self.reports_in(&theirs.run_part)?;
-        let mut counterpart = self.counterpart(&here, &new)?;
-        let exactness = counterpart.map(|ours| self.exactness(&new, ours)).transpose()?.flatten();
-        if let Some(rounded) = counterpart.take_if(|_| exactness == Some(Ordering::Greater)) {
-            self.remove_report(rounded)?;
-        }
-        match counterpart {
-            Some(_) if exactness.is_some() => merged.unchanged += 1,
-            Some(ours) if !new.equals(ours) => {
-                merged.conflicts.push(conflict(&ours.record, theirs))
-            }
-            Some(ours) => {
-                let conflicts = tag_conflicts(&theirs.run_part, &ours.record.tags, &theirs.tags);
-                merged.conflicts.extend(conflicts);
-                let codes = [&ours.record.ok_exit, &theirs.ok_exit];
-                merged.conflicts.extend(ok_exit_conflict(&theirs.run_part, codes));
-                self.keep_better_copy(ours, new)?;
+        if let Some(ours) = self.counterpart(&here, &new)? {
+            let (holder, record) = (Holder::Report(ours.id), &ours.record);
+            if new.content.hash_with(&record.content_tags) == record.summary.hash {
+                let (run, origins) = (&theirs.run_part, &mut merged.origins);
+                merged.conflicts.extend(origins.add_tags(&holder, run, &record.tags, &theirs.tags));
+                merged.conflicts.extend(origins.add_tags(
+                    &holder,
+                    run,
+                    &record.content_tags,
+                    &theirs.content_tags,
+                ));
+                merged.conflicts.extend(ok_exit_conflict(run, [&record.ok_exit, &theirs.ok_exit]));
                 merged.unchanged += 1;
+                return self.keep_better_copy(ours, new);
             }
-            None => {
-                self.clear_problem(&theirs.path)?;
-                self.add_report(new)?;
-                merged.added += 1;
+            match self.exactness(&new, ours)? {
+                Some(Ordering::Greater) => self.remove_report(ours)?,
+                Some(_) => {
+                    merged.unchanged += 1;
+                    return Ok(());
+                }
+                None => {
+                    merged.conflicts.push(merged.origins.other_numbers(&holder, record, theirs));
+                    return Ok(());
+                }
             }
         }
+        self.clear_problem(&theirs.path)?;
+        self.add_report(new)?;
+        merged.origins.add(Holder::Report(self.db.value("SELECT max(id) FROM _report", [])?));
+        merged.added += 1;
         Ok(())
     }
 
@@ -118,6 +132,8 @@ impl Store {
     /// the same path, the copy with fewer warnings is of the mended file. If the paths differ, the
     /// copy with more warnings is kept, so that no warning is lost.
     fn keep_better_copy(&mut self, ours: &StoredReport, new: NewReport) -> Result<()> {
+        let content_tags = united_content_tags([&ours.record, &new.record]);
+        let hash = new.content.hash_with(&content_tags);
         let (theirs, warnings) = (new.record, new.content.report.warnings);
         let more = warnings.len().cmp(&self.db.warnings(ours.id, WarningSource::Reader)?.len());
         let by_warnings = if theirs.path == ours.record.path { more.reverse() } else { more };
@@ -125,14 +141,18 @@ impl Store {
         let ok_exit = ours.record.ok_exit.clone().or_else(|| theirs.ok_exit.clone());
         let is_stale = ours.record.is_stale || theirs.is_stale;
         let input = ours.record.input.clone().or_else(|| theirs.input.clone());
-        if theirs.readers.cmp(&ours.record.readers).then(by_warnings).is_le() {
-            return self.update_report(
-                ours,
-                &ReportRecord { tags, ok_exit, is_stale, input, ..ours.record.clone() },
-            );
+        let is_ours_better = theirs.readers.cmp(&ours.record.readers).then(by_warnings).is_le();
+        let loaded_at = ours.record.loaded_at.clone().max(theirs.loaded_at.clone());
+        let mut better = if is_ours_better { ours.record.clone() } else { theirs };
+        better.summary.hash = hash;
+        let united =
+            ReportRecord { tags, content_tags, loaded_at, ok_exit, is_stale, input, ..better };
+        self.update_report(ours, &united)?;
+        if is_ours_better {
+            Ok(())
+        } else {
+            self.set_warnings(ours, WarningSource::Reader, warnings)
         }
-        self.update_report(ours, &ReportRecord { tags, ok_exit, is_stale, input, ..theirs })?;
-        self.set_warnings(ours, WarningSource::Reader, warnings)
     }
 
     /// A problem is dropped if its file has loaded into either database, and has not failed since.
@@ -176,9 +196,11 @@ impl Store {
         })
     }
 
-    fn merge_run_tables(&mut self, source: &Db, conflicts: &mut Vec<String>) -> Result<()> {
+    fn merge_run_tables(&mut self, source: &Db, merged: &mut Merged) -> Result<()> {
+        let Merged { conflicts, origins, .. } = merged;
         for (mut load, theirs) in source.run_rows("true", [])? {
             let key = primary_key(&theirs);
+            let holder = Holder::Row(key.join("\0"));
             if let Some((our_load, ours)) = self.db.run_rows(SAME_KEY, key)?.pop() {
                 let run = key[1..].iter().filter(|name| !name.is_empty()).join(", ");
                 let statuses = ours
@@ -187,32 +209,16 @@ impl Store {
                     .filter(|(a, b)| word_of(a) != word_of(b));
                 let word = |(a, b)| format!("the status of {run} is both {a} and {b}");
                 conflicts.extend(statuses.map(word));
-                conflicts.extend(tag_conflicts(&run, &ours.tags, &theirs.tags));
+                conflicts.extend(origins.add_tags(&holder, &run, &ours.tags, &theirs.tags));
                 conflicts.extend(ok_exit_conflict(&run, [&ours.ok_exit, &theirs.ok_exit]));
                 load = load.max(our_load);
+            } else {
+                origins.add(holder);
             }
             self.set_run_row(theirs, load)?;
         }
         Ok(())
     }
-}
-
-fn conflict(ours: &ReportRecord, theirs: &ReportRecord) -> String {
-    let is_reread = ours.path == theirs.path && ours.readers != theirs.readers;
-    let advice =
-        if is_reread { ", read by different releases; `rebuild` both databases" } else { "" };
-    format!(
-        "{} has two {} reports with different numbers: {} so far, and {} in this database{advice}",
-        theirs.run_part, theirs.summary.kind, ours.path, theirs.path
-    )
-}
-
-fn tag_conflicts(run: &dyn std::fmt::Display, ours: &Tags, theirs: &Tags) -> Vec<String> {
-    let conflict = |(name, value): (&String, &String)| {
-        let other = theirs.get(name).filter(|other| *other != value)?;
-        Some(format!("tag `{name}` of {run} is both {value} and {other}"))
-    };
-    ours.iter().filter_map(conflict).collect()
 }
 
 fn ok_exit_conflict(run: &dyn std::fmt::Display, codes: [&Option<OkExit>; 2]) -> Option<String> {

@@ -3,11 +3,14 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use itertools::Itertools;
 use rusqlite::Connection;
 
 use super::db::select;
 use super::renames::renames;
-use crate::campaign::race::{RESULT_TAG, SKIPPED_TAG, draw};
+use super::report_record::ReportRecord;
+use crate::campaign::race::{RESULT_TAG, SKIPPED_TAG, draw, is_mark};
+use crate::profile::report::Tags;
 
 /// The end of one config's part in a race.
 pub struct RaceExit {
@@ -36,7 +39,9 @@ pub fn race_exits(connection: &Connection) -> Result<BTreeMap<String, RaceExit>>
         let skipped = skipped.try_into().unwrap_or(0);
         Ok((config, RaceExit { result, last_draw: draw(names.original(&instance)), skipped }))
     })?;
-    let mut exits = BTreeMap::from_iter(exits);
+    // If merged databases have left a config two marks, the race went on to the later one.
+    let mut exits =
+        BTreeMap::from_iter(exits.into_iter().sorted_by_key(|(_, exit)| exit.last_draw));
     if !exits.is_empty() {
         let sql = "SELECT config, instance FROM _run";
         for (config, instance) in
@@ -50,4 +55,14 @@ pub fn race_exits(connection: &Connection) -> Result<BTreeMap<String, RaceExit>>
         }
     }
     Ok(exits)
+}
+
+/// The tags in the content of two copies of a report. A race moves and removes its marks as it goes on,
+/// so those come only from the copy that was loaded last.
+pub(super) fn united_content_tags(copies: [&ReportRecord; 2]) -> Tags {
+    let mut copies = copies.map(|copy| (&copy.loaded_at, &copy.content_tags));
+    copies.sort();
+    let [mut earlier, later] = copies.map(|(_, tags)| tags.clone());
+    earlier.retain(|name, _| !is_mark(name));
+    earlier.into_iter().chain(later).collect()
 }

@@ -111,6 +111,7 @@ impl Store {
         let old = &stored.record;
         if (&record.tags, &record.path, &record.ok_exit, record.is_stale, &record.input)
             != (&old.tags, &old.path, &old.ok_exit, old.is_stale, &old.input)
+            || record.content_tags != old.content_tags
         {
             self.pending.runs.insert(stored.run_id);
         }

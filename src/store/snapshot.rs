@@ -42,7 +42,18 @@ pub struct Snapshot {
     weights: RefCell<(foldhash::HashMap<i64, Weights>, usize)>,
 }
 
+/// The renames of a database that may not exist yet.
+pub fn stored_renames(database: &Database) -> Result<Renames> {
+    Snapshot::if_any(database)?.map_or(Ok(Renames::default()), |snapshot| snapshot.renames())
+}
+
 impl Snapshot {
+    /// The database, unless there is none yet.
+    pub fn if_any(database: &Database) -> Result<Option<Self>> {
+        let exists = database.path.metadata().is_ok_and(|file| file.len() > 0);
+        exists.then(|| Self::open(database)).transpose()
+    }
+
     /// Writers wait until it is dropped.
     pub fn open(database: &Database) -> Result<Self> {
         let connection = database.open_for_reading()?;

@@ -43,7 +43,7 @@ fn a_conflict_is_named_and_changes_nothing() {
 
     sandbox
         .fails("merge fine.db conflicting.db")
-        .says("small (config default, repeat 1) has two hotspots reports")
+        .says("small (config default, repeat 1) has different numbers in hotspots.db and conflicting.db")
         .says("`size` of small is both 1 and 2");
 
     assert!(sandbox.read("hotspots.db") == before);

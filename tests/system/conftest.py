@@ -2,7 +2,6 @@
 
 import json
 import os
-import pwd
 import shlex
 import shutil
 import subprocess
@@ -23,7 +22,6 @@ class Hotspotdb:
 
     def __init__(self, folder):
         self.folder = folder
-        self.credentials = {}
 
     def run(self, *arguments):
         return subprocess.run(
@@ -32,7 +30,6 @@ class Hotspotdb:
             capture_output=True,
             text=True,
             check=False,
-            **self.credentials,
         )
 
     def __call__(self, *arguments):
@@ -48,25 +45,6 @@ class Hotspotdb:
 def hotspotdb(tmp_path, monkeypatch):
     monkeypatch.delenv("HOTSPOTDB", raising=False)
     return Hotspotdb(tmp_path)
-
-
-@pytest.fixture
-def unprivileged(monkeypatch):
-    """Like `hotspotdb`, but `nobody` runs it if the tests run as root.
-
-    That user cannot enter `tmp_path`, so put inputs and programs into `unprivileged.folder`.
-    """
-    monkeypatch.delenv("HOTSPOTDB", raising=False)
-    with tempfile.TemporaryDirectory() as parent:
-        Path(parent).chmod(0o755)
-        tool = Hotspotdb(Path(parent) / "work")
-        tool.folder.mkdir()
-        tool.binary = Path(shutil.copy(tool.binary, parent))
-        if os.getuid() == 0:
-            user = pwd.getpwnam("nobody")
-            os.chown(tool.folder, user.pw_uid, user.pw_gid)
-            tool.credentials = {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []}
-        yield tool
 
 
 @pytest.fixture

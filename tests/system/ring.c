@@ -49,6 +49,8 @@ int main(int count, char **arguments) {
     }
     if (rank == 0 && !strcmp(how, "crashes")) raise(SIGSEGV);
     if (rank == 0 && !strcmp(how, "aborts")) MPI_Abort(MPI_COMM_WORLD, 3);
+    if (rank == 0 && !strcmp(how, "announces")) MPI_Abort(MPI_COMM_WORLD, 10);
+    if (rank == 0 && !strcmp(how, "leaves")) exit(10);
     if (rank == 0 && !strcmp(how, "starves")) {
         /* The test puts this file in the place of /proc/vmstat. */
         FILE *counts = fopen("vmstat", "w");
@@ -58,5 +60,10 @@ int main(int count, char **arguments) {
     }
     MPI_Barrier(MPI_COMM_WORLD);
     MPI_Finalize();
+    if (!strcmp(how, "lingers")) {
+        if (rank == 0) return 10;
+        sleep(4);
+        printf("written\n");
+    }
     return strcmp(how, "solves") ? 0 : 10;
 }

@@ -6,7 +6,9 @@ from pathlib import Path
 
 import pytest
 from slurm_cluster import wait_for_the_queue
+from users import only_as
 
+pytestmark = only_as("ordinary")
 RUNS = "SELECT instance, status, exit_code, elapsed_time, cpu_time, peak_memory FROM runs"
 LAUNCHERS = {
     "openmpi": ["mpirun.openmpi", "--oversubscribe", "--mca", "btl", "self,vader"],
@@ -15,13 +17,12 @@ LAUNCHERS = {
 
 
 @pytest.fixture
-def tool(unprivileged, monkeypatch):
-    monkeypatch.setenv("HOME", str(unprivileged.folder))
+def tool(hotspotdb, monkeypatch):
     monkeypatch.setenv("OMPI_MCA_oob_tcp_if_include", "lo")
     monkeypatch.setenv("UCX_TLS", "self,sm")
     for word in ["ends", "hangs", "grows", "crashes", "aborts", "solves", "starves"]:
-        (unprivileged.folder / word).write_text(word)
-    return unprivileged
+        (hotspotdb.folder / word).write_text(word)
+    return hotspotdb
 
 
 def launcher(tool, mpi):
@@ -93,6 +94,21 @@ def test_however_a_run_ends_every_rank_keeps_its_profile(tool, mpi):
         assert_whole(tool, instance)
     left = subprocess.run(["pgrep", "-f", str(tool.folder)], capture_output=True, check=False)
     assert left.stdout == b""
+
+
+@pytest.mark.parametrize("mpi", LAUNCHERS)
+def test_a_code_of_success_cuts_no_rank_short_unless_it_ends_the_program(tool, mpi):
+    inputs = ["lingers", "leaves", "announces"]
+    for word in inputs:
+        (tool.folder / word).write_text(word)
+    command = [*launcher(tool, mpi), "-n", "2", "{profile}", "./ring"]
+    tool("record", *inputs, "--ok-exit", "10", "--timeout", "60", "--", *command)
+    ended = runs(tool)
+    assert [(run["status"], run["exit_code"]) for run in ended.values()] == 3 * [("ok", 10)]
+    assert ended["lingers"]["elapsed_time"] > 4.9
+    assert "written" in (tool.folder / "results/default/lingers/1/stdout.txt").read_text()
+    for instance in inputs:
+        assert_whole(tool, instance)
 
 
 @pytest.mark.parametrize("profiler", ["perf", "callgrind"])

@@ -1,20 +1,18 @@
 """Runs `record --slurm` on a private one-node Slurm, on loopback, as a user who is not root."""
 
+import os
 import shutil
 import subprocess
 
 import pytest
 from slurm_cluster import ARRAY_SIZE, output, wait_for_the_queue, wait_until
+from users import only_as
 
+pytestmark = only_as("ordinary")
 RUNS = "SELECT * FROM runs ORDER BY instance, config, repeat"
 # Each run adds its input's name to the file `ran`.
 NOTED = "echo $0 >> ran"
 SCRIPTS = ["--slurm", "--profiler", "none", "--", "sh"]
-
-
-@pytest.fixture
-def hotspotdb(unprivileged):
-    return unprivileged
 
 
 @pytest.fixture
@@ -165,7 +163,7 @@ def test_a_submission_waits_while_another_user_fills_the_queue(hotspotdb, folder
     subprocess.run(["sbatch", "--hold", "--array=0-3", "--wrap=true"], cwd=folder, check=True)
     command = [hotspotdb.binary, "record", *write_scripts(folder, 1), *SCRIPTS]
     with subprocess.Popen(
-        command, cwd=folder, stderr=subprocess.PIPE, text=True, **hotspotdb.credentials
+        command, cwd=folder, stderr=subprocess.PIPE, text=True
     ) as record:
         assert "waiting for room" in record.stderr.readline()
         subprocess.run(["scancel", *queued("%F")], check=True)
@@ -237,11 +235,24 @@ def test_jobs_in_a_hidden_partition_are_found_and_keep_to_its_time(hotspotdb, fo
     command = ["record", *write_scripts(folder, 2), "--timeout", "60", "--sbatch=-pquiet"]
     hotspotdb(*command, "--sbatch=--hold", *SCRIPTS)
     # Slurm hides nothing from the user who runs it.
-    if hotspotdb.credentials:
-        assert subprocess.check_output(["squeue", "--noheader"], **hotspotdb.credentials) == b""
+    if os.getuid() == 0:
+        assert subprocess.check_output(["squeue", "--noheader"], user="nobody") == b""
     assert "2 runs are in Slurm's queue already" in hotspotdb.run(*command, *SCRIPTS).stderr
     assert queued("%l") == 2 * ["3:00"]
     release_all()
     wait_for_the_queue()
 
     assert "2 runs in results: 2 ok" in last_log(folder)
+
+
+@pytest.mark.usefixtures("slurm")
+def test_a_race_goes_on_in_waves_until_one_config_is_left(hotspotdb, folder):
+    inputs = write_scripts(folder, 30, "echo cost $1")
+    race = ["--race", "--metric", "cost", "--better", "lower", "--extract", r"cost=cost (\S+)"]
+    flags = ["--param", "c=1,20", "--timeout", "50", "--jobs", "2"]
+    hotspotdb("record", *inputs, *race, *flags, *SCRIPTS, "{input}", "{c}")
+    wait_for_the_queue()
+
+    assert "`c=1` wins, after 15 instances" in last_log(folder)
+    # Two waves of 10 instances.
+    assert len(hotspotdb.query(RUNS)) == 40

@@ -13,9 +13,14 @@ if_only_root_samples_the_kernel = pytest.mark.skipif(
 
 
 def only_as(name):
-    choice = pytest.mark.parametrize("user", [name], indirect=True)
-    return lambda test: as_each_user(choice(test))
+    """The marks for a module's `pytestmark`."""
+    return [pytest.mark.parametrize("user", [name], indirect=True), as_each_user]
 
 
-as_root = only_as("root")
-as_ordinary_user = only_as("ordinary")
+def decorator(marks):
+    choice, use = marks
+    return lambda test: use(choice(test))
+
+
+as_root = decorator(only_as("root"))
+as_ordinary_user = decorator(only_as("ordinary"))

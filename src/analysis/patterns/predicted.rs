@@ -9,7 +9,7 @@ use crate::analysis::notes::{Note, Notes};
 use crate::analysis::ratio;
 use crate::analysis::refusal::Refusal;
 use crate::analysis::selection::instances::Instance;
-use crate::analysis::selection::names::{find_metric, normalised};
+use crate::analysis::selection::names::find_metric;
 use crate::analysis::selection::rules::Counted;
 use crate::analysis::selection::{Selection, clock};
 use crate::analysis::shares::observations::ENOUGH_SAMPLES;
@@ -22,7 +22,7 @@ use crate::campaign::pool::Mean;
 use crate::campaign::run::Run;
 use crate::campaign::run_profile::CPI_SIDES;
 use crate::profile::event::{EventName, Role};
-use crate::profile::metric::Unit;
+use crate::profile::metric::{Unit, normalised};
 use crate::profile::table::{MetricSelector, Scope};
 
 /// Whether `metric` is to be predicted for each function, and not for whole runs.

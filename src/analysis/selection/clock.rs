@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::derived::{self, Operand};
 use super::expression::Expression;
 use super::measure::{Measure, Origin};
-use super::names::{find_metric, normalised};
+use super::names::find_metric;
 use super::rules::{self, Counted};
 use super::{Selection, axes};
 use crate::analysis::notes::{Note, Notes, strings};
@@ -17,7 +17,7 @@ use crate::campaign::pool::pool;
 use crate::campaign::run::Run;
 use crate::campaign::run_profile::total;
 use crate::profile::kind::ReportKind;
-use crate::profile::metric::{ELAPSED_TIME, QUEUED_TIME, Unit};
+use crate::profile::metric::{ELAPSED_TIME, QUEUED_TIME, Unit, normalised};
 use crate::profile::report::ANSWER_TAG;
 use crate::profile::table::{MetricSelector, Scope};
 

@@ -6,7 +6,6 @@ use anyhow::{Result, bail};
 use itertools::Itertools;
 use regex::Regex;
 
-use super::names::normalised;
 use super::repeats::{divisors, repeats};
 use crate::analysis::notes::{Note, Notes};
 use crate::analysis::refusal::Refusal;
@@ -19,7 +18,7 @@ use crate::campaign::run::Run;
 use crate::profile::event::{EventName, Role};
 use crate::profile::metric::{
     CPI_RATE, ELAPSED_TIME, SAMPLES, Unit, WEIGHT, is_named_like_a_ratio, is_named_like_a_time,
-    leaf,
+    leaf, normalised,
 };
 use crate::profile::table::MetricSelector;
 

@@ -10,18 +10,11 @@ use crate::analysis::refusal::Refusal;
 use crate::analysis::source::Source;
 use crate::analysis::source::groups::Label;
 use crate::analysis::terms::NameMismatch;
-use crate::profile::event::EventName;
 use crate::profile::folding::function_name;
-use crate::profile::metric::{SAMPLES, leaf};
 use crate::profile::shortened::{self, GAP};
+use crate::profile::typed_names::matching_names;
 
-/// In lower case and with spaces, so that `CPU_time` is `cpu time`.
-pub fn normalised(name: &str) -> String {
-    name.to_lowercase().replace(['_', '-'], " ")
-}
-
-/// Matches a whole name: exactly, else in another case or spacing, else without perf's modifiers or
-/// by the last level of the name.
+/// Matches a whole name.
 pub fn find_metric(typed: &str, known: &[String]) -> Result<String, NameMismatch> {
     find(typed, known, false)
 }
@@ -33,20 +26,14 @@ pub fn find_event(typed: &str, known: &[String]) -> Result<String, NameMismatch>
 
 fn find(typed: &str, known: &[String], takes_part: bool) -> Result<String, NameMismatch> {
     let lower = typed.to_lowercase();
-    let tests: [&dyn Fn(&str) -> bool; 4] = [
-        &|name| name == typed,
-        &|name| normalised(name) == normalised(typed),
-        &|name| {
-            EventName::parse(name).event.eq_ignore_ascii_case(typed)
-                || (leaf(name).eq_ignore_ascii_case(typed) && !name.starts_with(SAMPLES))
-        },
-        &|name| takes_part && name.to_lowercase().contains(&lower),
-    ];
-    let mut by_test = tests.iter().map(|test| strings(known.iter().filter(|name| test(name))));
-    match by_test.find(|matches| !matches.is_empty()) {
-        Some(mut matches) if matches.len() == 1 => Ok(matches.remove(0)),
-        Some(matches) => Err(NameMismatch::Ambiguous { typed: typed.to_owned(), matches }),
-        None => Err(NameMismatch::Unknown { typed: typed.to_owned(), known: known.to_vec() }),
+    let mut matches = strings(matching_names(typed, known));
+    if matches.is_empty() && takes_part {
+        matches = strings(known.iter().filter(|name| name.to_lowercase().contains(&lower)));
+    }
+    match matches.len() {
+        0 => Err(NameMismatch::Unknown { typed: typed.to_owned(), known: known.to_vec() }),
+        1 => Ok(matches.remove(0)),
+        _ => Err(NameMismatch::Ambiguous { typed: typed.to_owned(), matches }),
     }
 }
 

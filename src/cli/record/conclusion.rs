@@ -8,6 +8,7 @@ use crate::output::Format;
 use crate::record::loading::Loader;
 use crate::record::plan::Plan;
 use crate::record::race::Race;
+use crate::sql::metric_expression;
 use crate::store::database::Database;
 
 pub fn load_and_conclude(
@@ -17,7 +18,7 @@ pub fn load_and_conclude(
     format: Format,
 ) -> Result<()> {
     plan.runs.iter().filter(|run| plan.result(run).is_some()).for_each(|run| loader.add(run));
-    let race = Race::of(plan);
+    let race = Race::of(plan, metric_expression::compute);
     let scored = race.as_ref().map(Race::advance).transpose();
     let were_read = Progress::new(plan, race.as_ref(), loader).finish()?;
     scored?;

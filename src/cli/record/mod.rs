@@ -23,7 +23,7 @@ use crate::answer::Style::Plain;
 use crate::answer::{Answer, Columns, Style};
 use crate::columns;
 use crate::profile::report::COMMAND_TAG;
-use crate::record::loading::{self, Loader};
+use crate::record::loading::Loader;
 use crate::record::plan::{Plan, Run};
 use crate::record::race::Race;
 use crate::record::runner::Runner;
@@ -31,7 +31,9 @@ use crate::record::slurm::{queue, submission, task};
 use crate::record::stop::Stop;
 use crate::record::warning::RecordWarning;
 use crate::record::{features, local, machine, planning, ranks, results, watcher};
+use crate::sql::metric_expression;
 use crate::store::database::Database;
+use crate::store::{Snapshot, stored_renames};
 use crate::wording::count;
 use conclusion::load_and_conclude;
 pub use flags::Record;
@@ -46,8 +48,9 @@ impl Record {
         if !self.dry_run {
             request.settings.folder.mask_config_folders()?;
         }
-        let mut plan = planning::plan(request, &mut plan_warnings)?;
-        plan.consult(loading::stored(database)?.as_ref())?;
+        let mut plan =
+            planning::plan(request, &stored_renames(database)?.configs, &mut plan_warnings)?;
+        plan.consult(Snapshot::if_any(database)?.as_ref())?;
         plan_warnings.extend(plan.leave_excluded_out_of_race());
         let loader = Loader::new(&plan, database)?;
         if let runs @ 1.. = loader.dropped_runs() {
@@ -62,7 +65,7 @@ impl Record {
         features::keep(&plan.feature_tables, &plan.settings.folder)?;
         plan.amend_earlier_runs()?;
         plan.forget_race_results()?;
-        let race = Race::of(&plan);
+        let race = Race::of(&plan, metric_expression::compute);
         let race = race.as_ref();
         race.map(Race::advance).transpose()?;
         match plan.due().find(|run| race.is_none_or(|race| race.needs(run))) {

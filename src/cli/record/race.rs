@@ -17,7 +17,6 @@ use crate::output::Format;
 use crate::profile::metric::is_named_like_a_time;
 use crate::readers::extract::Extraction;
 use crate::record::plan::Plan;
-use crate::record::profilers::Profiler;
 use crate::record::race::{Disagreement, Position, Race, Tally};
 use crate::record::race_rules::{MAX_CONFIGS, RaceRules};
 use crate::record::settings::Settings;
@@ -31,12 +30,15 @@ pub struct Racing {
     /// Take the instances in a random order, and stop running a config once another is shown to be better
     #[arg(long, requires = "timeout")]
     race: bool,
-    /// What a race is scored by: cpu_time, a whole-run metric, an event or a name of --extract [default: elapsed time]
-    #[arg(long, value_name = "NAME", requires = "race", value_parser = NonEmptyStringValueParser::new())]
+    /// What a race is scored by: cpu_time, a whole-run metric, an event, a name of --extract, or an expression over them [default: elapsed time]
+    #[arg(long, value_name = "METRIC", requires = "race", value_parser = NonEmptyStringValueParser::new())]
     metric: Option<String>,
-    /// Whether a lower or a higher metric is better; needed for one of your own that is no time
+    /// Whether a lower or a higher metric is better; needed for an expression, and for one of your own that is no time
     #[arg(long, value_name = "WHICH", requires = "metric", ignore_case = true, value_parser = ["lower", "higher"])]
     better: Option<String>,
+    /// Whether the metric is in seconds, and so is set against --timeout [default: where that is not known, the race decides only what holds either way]
+    #[arg(long, requires = "metric", ignore_case = true, value_parser = ["seconds", "other"])]
+    unit: Option<String>,
 }
 
 impl Racing {
@@ -46,12 +48,14 @@ impl Racing {
             let is_metric = |extraction: &Extraction| extraction.name.eq_ignore_ascii_case(metric);
             settings.extractions.iter().any(is_metric) && !is_named_like_a_time(metric)
         };
+        let Some(time_limit) = settings.limits.seconds.filter(|_| self.race) else {
+            return Ok(None);
+        };
         let fault = match &self.metric {
-            _ if !self.race => return Ok(None),
             _ if !(2..=MAX_CONFIGS).contains(&configs) => {
                 format!("--race needs from 2 to {MAX_CONFIGS} configs, as from --param build=a,b,c")
             }
-            None if matches!(settings.profiler, Profiler::Callgrind(_)) => {
+            None if !settings.profiler.keeps_times() => {
                 "callgrind measures no times, so race with --metric instructions".to_owned()
             }
             Some(metric) if self.better.is_none() && is_users_metric(metric) => {
@@ -61,9 +65,15 @@ impl Racing {
                 )
             }
             metric => {
-                let is_better_higher =
-                    self.better.as_ref().is_some_and(|which| which.eq_ignore_ascii_case("higher"));
-                return Ok(Some(RaceRules { metric: metric.clone(), is_better_higher }));
+                let says = |flag: &Option<String>, word| {
+                    flag.as_ref().map(|text| text.eq_ignore_ascii_case(word))
+                };
+                return Ok(Some(RaceRules {
+                    metric: metric.clone(),
+                    is_better_higher: says(&self.better, "higher"),
+                    is_in_seconds: says(&self.unit, "seconds"),
+                    time_limit,
+                }));
             }
         };
         Err(usage_error(fault))
@@ -72,7 +82,7 @@ impl Racing {
 
 /// In the metric's own direction, as `compare` gives it.
 fn ratio(plan: &Plan, standing: &Standing) -> f64 {
-    let is_better_higher = plan.race.as_ref().is_some_and(|rules| rules.is_better_higher);
+    let is_better_higher = plan.race.as_ref().is_some_and(RaceRules::prefers_higher);
     if is_better_higher { standing.ratio.recip() } else { standing.ratio }
 }
 
@@ -131,6 +141,9 @@ fn headline(plan: &Plan, position: &Position) -> String {
                 )
             }
         },
+        (true, _) if position.standings.iter().any(|standing| standing.depends_on_reading) => {
+            "No single winner: the result depends on the metric's unit.\n  next  repeat the command with --unit seconds or --unit other".to_owned()
+        }
         (true, _) => {
             format!("No single winner: all {instances} do not tell {first} from {}.", list(open, 3))
         }
@@ -167,19 +180,13 @@ pub fn conclude(plan: &Plan, position: &Position, skipped: &[usize], format: For
     });
     let sum = |of_tally: fn(&Tally) -> usize| position.tallies.iter().map(of_tally).sum::<usize>();
     let kinds = [
-        (sum(|tally| tally.without_value), "ended well without the metric count as unfinished"),
-        (
-            sum(|tally| tally.without_answer),
-            "gave no answer, where there is one, count as unfinished",
-        ),
-        (
-            sum(|tally| tally.over_limit),
-            "have a metric above --timeout cost twice that; if the metric is no time, choose a --timeout far from its values",
-        ),
+        (sum(|tally| tally.without_value), "ended well without the metric"),
+        (sum(|tally| tally.without_answer), "gave no answer where there is one"),
     ];
-    for (runs, text) in kinds.into_iter().filter(|(runs, _)| *runs > 0) {
-        answer.notes.push(format!("the runs ({runs}) that {text}"));
-    }
+    let kinds = kinds.iter().filter(|(runs, _)| *runs > 0);
+    let kinds =
+        kinds.map(|(runs, text)| format!("{} that {text}", count(*runs, "run"))).join(", and ");
+    answer.notes.extend((!kinds.is_empty()).then(|| format!("counted as unfinished: {kinds}")));
     console::print(format, answer)?;
     if let Some(Disagreement { instance, answers }) = &position.disagreement {
         let answers = answers

@@ -10,7 +10,7 @@ use super::{conclusion, race, values};
 use crate::cli::console;
 use crate::output::Format;
 use crate::record::files;
-use crate::record::loading::{self, Loader};
+use crate::record::loading::Loader;
 use crate::record::plan::Plan;
 use crate::record::race::Race;
 use crate::record::slurm::queue;
@@ -19,6 +19,8 @@ use crate::record::slurm::relay::{self, Outcome};
 use crate::record::slurm::submission::{Request, TaskTime, Waiting, Wave};
 use crate::record::slurm::task::{self, Fate};
 use crate::record::stop::Stop;
+use crate::sql::metric_expression;
+use crate::store::Snapshot;
 use crate::store::database::Database;
 use crate::wording::{count, counted, list};
 
@@ -105,28 +107,31 @@ pub fn run_task(plan_file: &Path) -> Result<()> {
 pub fn run_relay(plan_file: &Path) -> Result<()> {
     let waiting = Waiting { stop: &Stop::on_signals()?, announce };
     let mut change = "";
-    let cause = match relay::run(plan_file, &waiting, race::say_standings) {
-        Ok(Outcome::NoRunsLeft) => return Ok(()),
-        Ok(Outcome::Submitted(wave)) => {
-            say_submitted(&wave);
-            return Ok(());
-        }
-        Ok(Outcome::Interrupted { tasks }) => {
-            format!("these tasks were cancelled or failed: {}", list(tasks, 10))
-        }
-        Ok(Outcome::LastJobCancelled) => "the job that loads them was cancelled".to_owned(),
-        Ok(Outcome::NoProgress) => {
-            change = ", with a higher --sbatch=--time=MINUTES";
-            "no task finished a run in its time".to_owned()
-        }
-        Err(error) => match error.downcast_ref::<Refusal>() {
-            Some(refusal) => format!("sbatch refused the job on this node: {}", refusal.message),
-            None => {
-                console::warning(&format!("{error:#}"));
-                "the next wave could not be submitted from this node".to_owned()
+    let cause =
+        match relay::run(plan_file, &waiting, metric_expression::compute, race::say_standings) {
+            Ok(Outcome::NoRunsLeft) => return Ok(()),
+            Ok(Outcome::Submitted(wave)) => {
+                say_submitted(&wave);
+                return Ok(());
             }
-        },
-    };
+            Ok(Outcome::Interrupted { tasks }) => {
+                format!("these tasks were cancelled or failed: {}", list(tasks, 10))
+            }
+            Ok(Outcome::LastJobCancelled) => "the job that loads them was cancelled".to_owned(),
+            Ok(Outcome::NoProgress) => {
+                change = ", with a higher --sbatch=--time=MINUTES";
+                "no task finished a run in its time".to_owned()
+            }
+            Err(error) => match error.downcast_ref::<Refusal>() {
+                Some(refusal) => {
+                    format!("sbatch refused the job on this node: {}", refusal.message)
+                }
+                None => {
+                    console::warning(&format!("{error:#}"));
+                    "the next wave could not be submitted from this node".to_owned()
+                }
+            },
+        };
     bail!(
         "the remaining runs are not submitted\n  cause: {cause}\n  fix: to go on, repeat the command on a login node{change}"
     )
@@ -138,7 +143,7 @@ pub fn run_last_job(plan_file: &Path, database: &Database) -> Result<()> {
     let mut conclude = || {
         // The database may have changed while the jobs ran. A race is replayed as it was run.
         if plan.race.is_none() {
-            plan.consult(loading::stored(database)?.as_ref())?;
+            plan.consult(Snapshot::if_any(database)?.as_ref())?;
         }
         let loader = Loader::new(&plan, database)?;
         conclusion::load_and_conclude(&plan, loader, database, Format::default())

@@ -102,7 +102,9 @@ impl Summary {
         let mut summary = Self { unmatched: plan.settings.extractions.clone(), ..Self::default() };
         (summary.race, summary.skipped) = (race.map(Race::position), vec![0; plan.configs.len()]);
         for run in &plan.runs {
-            match plan.result(run) {
+            let result = plan.result(run);
+            summary.earlier += usize::from(result.is_some() && !run.is_due);
+            match result {
                 Some(_) if run.is_excluded => summary.counts.add(EXCLUDED),
                 Some(file) => summary.add(plan, run, file),
                 None if race.is_some_and(|race| !race.needs(run)) => {
@@ -118,7 +120,6 @@ impl Summary {
     fn add(&mut self, plan: &Plan, run: &Run, file: RunFile) {
         let (status, limits) = (plan.status(&file), plan.settings.limits);
         self.counts.add(status);
-        self.earlier += usize::from(!run.is_due);
         self.at_lower_limits += usize::from(!run.is_due && hit_lower_limit(&file, limits));
         let load = file.tags.get(OTHER_LOAD_TAG).and_then(|load| load.parse::<f64>().ok());
         self.other_loads

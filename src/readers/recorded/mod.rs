@@ -187,6 +187,7 @@ fn measures(file: &RunFile) -> Outcome {
         system_time: Some(usage.system_time),
         queued_time: usage.queued_time,
         blocked_time: usage.blocked_time,
+        cpu_time_outside_ranks: usage.cpu_time_outside_ranks,
         peak_memory: Some(usage.peak_memory as f64),
         ..Outcome::default()
     })

@@ -74,6 +74,9 @@ pub struct Usage {
     /// The time in which no thread could run. Only the sampler measures it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub blocked_time: Option<f64>,
+    /// With `{profile}` inside a script: what its other steps and the launcher used.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cpu_time_outside_ranks: Option<f64>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -202,8 +205,10 @@ impl RunFile {
         file.mask_secrets();
         file.index_old_extraction_warnings();
         let is_negative = |used: Usage| {
-            let waits = [used.queued_time, used.blocked_time].into_iter().flatten();
-            waits
+            let optional = [used.queued_time, used.blocked_time, used.cpu_time_outside_ranks]
+                .into_iter()
+                .flatten();
+            optional
                 .chain([used.elapsed_time, used.user_time, used.system_time])
                 .any(|time| time < 0.0)
         };

@@ -161,8 +161,4 @@ impl Collector for Callgrind {
         }
         Ok(())
     }
-
-    fn keeps_times(&self) -> bool {
-        false
-    }
 }

@@ -18,9 +18,4 @@ pub trait Collector: Sync {
     fn report(&self, _: &mut Reporter<'_>, _: &Outcome) -> Result<()> {
         Ok(())
     }
-
-    /// Whether the program runs at about its normal speed.
-    fn keeps_times(&self) -> bool {
-        true
-    }
 }

@@ -38,6 +38,11 @@ impl Profiler {
         }
     }
 
+    /// Whether the program runs at about its normal speed.
+    pub fn keeps_times(&self) -> bool {
+        !matches!(self, Self::Callgrind(_))
+    }
+
     /// `runs_at_once` is the number of runs that share this machine.
     pub fn prepare(&self, runs_at_once: usize, stop: &Stop) -> Result<Box<dyn Collector>> {
         Ok(match self {

@@ -1,6 +1,7 @@
 //! Decides which runs of a plan a race still needs. That follows from the runs in the folder alone,
 //! taken in the order drawn, so a race goes on after any interruption and in any process.
 
+mod metric;
 mod scores;
 
 use std::collections::HashMap;
@@ -9,16 +10,16 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use anyhow::{Result, bail};
 use itertools::Itertools;
 
-use super::files::write_json;
 use super::plan::{Plan, Run};
 use super::race_rules::RaceRules;
 use crate::campaign::answers::{are_same, is_known};
 use crate::campaign::race::{DROPPED, RESULT_TAG, SKIPPED_TAG, WON};
 use crate::campaign::run::STATUS_OK;
-use crate::readers::recorded::run_file;
-use crate::stats::describe::mean;
+use crate::profile::report::Tags;
 use crate::stats::race::{Contest, Standing};
 use crate::wording::excerpt;
+pub use metric::Compute;
+use scores::{READINGS, Score};
 
 /// A program may give up without printing the metric. If this many runs of a config end well and none
 /// has it, the metric is at fault.
@@ -29,6 +30,7 @@ const SMALLEST_WAVE: usize = 10;
 pub struct Race<'p> {
     plan: &'p Plan,
     rules: &'p RaceRules,
+    compute: Compute,
     /// The runs of each instance, in the order drawn.
     rounds: Vec<&'p [Run]>,
     state: Mutex<State>,
@@ -44,8 +46,7 @@ struct State {
 }
 
 struct Ended {
-    config: usize,
-    value: Option<f64>,
+    score: Score,
     answer: Option<String>,
 }
 
@@ -60,11 +61,10 @@ pub struct Tally {
     /// The same for the lack of an answer that is known to exist.
     pub without_answer: usize,
     pub unfinished: usize,
-    /// They finished, with a metric above the time limit but not above the penalty that they get.
-    pub over_limit: usize,
 }
 
-/// The first instance without an expected answer on which configs gave different ones.
+/// The first instance on which finished runs of two configs gave different answers. A run with another
+/// answer than the expected one is not finished.
 #[derive(Clone)]
 pub struct Disagreement {
     pub instance: usize,
@@ -84,16 +84,10 @@ pub struct Position {
 
 impl<'p> Race<'p> {
     /// None if the plan is no race.
-    pub fn of(plan: &'p Plan) -> Option<Self> {
+    pub fn of(plan: &'p Plan, compute: Compute) -> Option<Self> {
         let rules = plan.race.as_ref()?;
         let rounds = plan.runs.chunk_by(|a, b| a.instance == b.instance).collect_vec();
-        let penalty = plan
-            .settings
-            .limits
-            .seconds
-            .filter(|_| !rules.is_better_higher)
-            .map(|limit| 2.0 * limit);
-        let contest = Contest::new(plan.configs.len(), rounds.len(), penalty);
+        let contest = Contest::new(plan.configs.len(), rounds.len(), READINGS);
         let tallies = vec![Tally::default(); plan.configs.len()];
         let state = Mutex::new(State {
             contest,
@@ -102,7 +96,7 @@ impl<'p> Race<'p> {
             has_answers: false,
             disagreement: None,
         });
-        Some(Self { plan, rules, rounds, state })
+        Some(Self { plan, rules, compute, rounds, state })
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -136,8 +130,19 @@ impl<'p> Race<'p> {
         let is_finished = self.plan.status(&file) == STATUS_OK;
         let (metric, folder) =
             (self.rules.metric.as_deref(), self.plan.settings.folder.of_run(&file.key()));
-        let value = is_finished.then(|| scores::value(metric, &file, &folder)).flatten();
-        if let Some(negative) = value.filter(|value| *value < 0.0) {
+        let found =
+            is_finished.then(|| metric::find(metric, &file, &folder, self.compute)).flatten();
+        if found.as_ref().is_some_and(|found| found.is_expression)
+            && self.rules.is_better_higher.is_none()
+        {
+            bail!(
+                "the race does not know which {} wins\n  fix: repeat the command with --better lower or --better higher; nothing is run again",
+                excerpt(metric.unwrap_or_default())
+            );
+        }
+        let (value, elapsed_time) =
+            (found.map(|found| found.value), file.usage.map(|usage| usage.elapsed_time));
+        if let Some(negative) = value.map(|value| value.number).filter(|number| *number < 0.0) {
             bail!(
                 "{} is {negative} in {}\n  cause: a race is scored by a geometric mean, which takes no negative values\n  fix: repeat the command with another --metric; nothing is run again",
                 excerpt(metric.unwrap_or_default()),
@@ -146,16 +151,16 @@ impl<'p> Race<'p> {
         }
         let with_run = Tally {
             runs: tally.runs + 1,
-            seconds: tally.seconds + file.usage.map_or(0.0, |usage| usage.elapsed_time),
+            seconds: tally.seconds + elapsed_time.unwrap_or(0.0),
             with_value: tally.with_value + usize::from(value.is_some()),
             without_value: tally.without_value + usize::from(is_finished && value.is_none()),
             ..tally.clone()
         };
         self.check_metric(run.config, &with_run, MAX_RUNS_WITHOUT_VALUE)?;
         *tally = with_run;
-        let is_over_limit = |seconds| file.usage.is_some_and(|usage| usage.elapsed_time > seconds);
-        let value = value.filter(|_| !self.plan.settings.limits.seconds.is_some_and(is_over_limit));
-        Ok(Some(Ended { config: run.config, value, answer: file.answer().filter(|_| is_finished) }))
+        let value = value.filter(|_| elapsed_time.is_none_or(|time| time <= self.rules.time_limit));
+        let score = Score { config: run.config, value, elapsed_time };
+        Ok(Some(Ended { score, answer: file.answer().filter(|_| is_finished) }))
     }
 
     fn check_metric(&self, config: usize, tally: &Tally, max_without_value: usize) -> Result<()> {
@@ -171,30 +176,21 @@ impl<'p> Race<'p> {
 
     fn count(&self, instance: usize, state: &mut State) {
         let mut ended = std::mem::take(&mut state.ended);
-        let limit = self.plan.settings.limits.seconds.unwrap_or(f64::MAX.sqrt());
         let is_answered = ended.iter().any(|run| run.answer.is_some());
         state.has_answers |= is_answered;
         // A program that gives up may exit as if it had finished.
         let expected = self.plan.expected_answers.get(&self.plan.instances[instance].name);
         let needs_answer =
             is_answered || state.has_answers && expected.is_some_and(|text| is_known(text));
-        for run in &mut ended {
-            let tally = &mut state.tallies[run.config];
+        for Ended { score, answer } in &mut ended {
+            let tally = &mut state.tallies[score.config];
             tally.without_answer +=
-                usize::from(run.value.take_if(|_| needs_answer && run.answer.is_none()).is_some());
-            tally.unfinished += usize::from(run.value.is_none());
-            let is_raised =
-                |value: f64| !self.rules.is_better_higher && limit < value && value < 2.0 * limit;
-            tally.over_limit += usize::from(run.value.is_some_and(is_raised));
+                usize::from(score.value.take_if(|_| needs_answer && answer.is_none()).is_some());
+            tally.unfinished += usize::from(score.value.is_none());
         }
-        let values = ended.iter().map(|run| run.value).collect_vec();
-        let of_runs = scores::log_costs(&values, limit, self.rules.is_better_higher);
-        let mut of_configs = vec![f64::NAN; self.plan.configs.len()];
-        for (config, logs) in ended.iter().map(|run| run.config).zip(of_runs).into_group_map() {
-            of_configs[config] = mean(&logs);
-        }
-        state.contest.add(&of_configs);
-        let mut answers = ended.into_iter().filter_map(|run| Some((run.config, run.answer?)));
+        let runs = ended.iter().map(|run| run.score).collect_vec();
+        state.contest.add(&scores::costs(&runs, self.plan.configs.len(), self.rules));
+        let mut answers = ended.into_iter().filter_map(|run| Some((run.score.config, run.answer?)));
         if state.disagreement.is_none()
             && let Some(first) = answers.next()
             && let Some(other) =
@@ -249,20 +245,14 @@ impl<'p> Race<'p> {
             .zip(&self.rounds)
             .flat_map(|(number, round)| round.iter().map(move |run| (number, run)))
         {
-            let Some(earlier) = self.plan.result(run) else { continue };
-            let (mut file, skipped) = (earlier.clone(), (self.rounds.len() - number) * repeats);
-            file.tags.retain(|name, _| name != RESULT_TAG && name != SKIPPED_TAG);
+            let (mut marks, skipped) = (Tags::new(), (self.rounds.len() - number) * repeats);
             let is_last = number == counted[&run.config] && run.repeat as usize == repeats;
             if is_last && skipped > 0 && !self.may_count(run) {
                 let result = if position.is_live[run.config] { WON } else { DROPPED };
-                file.tags.insert(RESULT_TAG.to_owned(), result.to_owned());
-                file.tags.insert(SKIPPED_TAG.to_owned(), skipped.to_string());
+                marks.insert(RESULT_TAG.to_owned(), result.to_owned());
+                marks.insert(SKIPPED_TAG.to_owned(), skipped.to_string());
             }
-            let folder = &self.plan.settings.folder;
-            if file != earlier
-                && let Some(_lock) = folder.try_lock(&file.key())?
-            {
-                write_json(&folder.of_run(&file.key()).join(run_file::NAME), &file)?;
+            if (run.has_race_result || !marks.is_empty()) && self.plan.set_race_marks(run, marks)? {
                 changed.push(run);
             }
         }

@@ -1,97 +1,162 @@
 //! What a run costs its config in a race.
-
-use std::path::Path;
+//!
+//! A time in seconds is set against the time limit, and a metric in any other unit cannot be. Where the
+//! unit is not known, the runs are scored in both ways, and the race decides only what holds in both.
 
 use itertools::Itertools;
 
-use crate::profile::event::{EventName, Role};
-use crate::profile::report::Report;
-use crate::profile::table::{MetricSelector, Scope};
-use crate::readers::recorded::run_file::RunFile;
-use crate::readers::{self, Content};
+use crate::record::race_rules::RaceRules;
+use crate::stats::describe::mean;
+use crate::stats::race::Costs;
 
-/// In lower case and with spaces, so that `CPU_time` is `cpu time`.
-fn normalised(name: &str) -> String {
-    name.to_lowercase().replace(['_', '-'], " ")
+/// As if the metric were in seconds, and as if it were not.
+pub const READINGS: usize = 2;
+/// In another unit than seconds, an unfinished run costs this many times the worst value of its instance.
+/// For a time, that factor is from 2 to 10,000 as far as the bets can tell, and this is about its middle.
+const PENALTY_FACTOR: f64 = 100.0;
+/// A metric is taken to be in seconds on an instance if it is such a part of each finished run's time.
+const PART_OF_ELAPSED_TIME: std::ops::Range<f64> = 0.5..1.1;
+
+#[derive(Clone, Copy)]
+pub struct Value {
+    pub number: f64,
+    /// None for a number that the program printed.
+    pub is_in_seconds: Option<bool>,
 }
 
-/// The value of `metric`, or else the elapsed time, of the run in `folder`.
-pub fn value(metric: Option<&str>, file: &RunFile, folder: &Path) -> Option<f64> {
-    let Some(metric) = metric.map(normalised) else { return Some(file.usage?.elapsed_time) };
-    let is_metric =
-        |flag: &str| flag.split_once('=').is_some_and(|(name, _)| normalised(name) == metric);
-    match (file.extracted.iter().find(|(flag, _)| is_metric(flag)), &*metric) {
-        (Some((_, number)), _) => *number,
-        (None, "elapsed" | "elapsed time" | "time") => Some(file.usage?.elapsed_time),
-        (None, "cpu time") => Some(file.usage.filter(|_| !file.has_only_elapsed_time)?.cpu_time()),
-        _ => of_reports(&metric, folder),
-    }
+#[derive(Clone, Copy)]
+pub struct Score {
+    pub config: usize,
+    /// None if the run counts as unfinished.
+    pub value: Option<Value>,
+    pub elapsed_time: Option<f64>,
 }
 
-/// A metric of the whole run, or else an event, which adds over the functions and the ranks.
-fn of_reports(metric: &str, folder: &Path) -> Option<f64> {
-    let (whole, parts) =
-        match readers::read(folder, 0, readers::of_folder(folder), &[]).content.ok()? {
-            Content::Report(report) => (report, Vec::new()),
-            Content::Members(mut members) => (members.pop()?.1, members),
-            _ => return None,
-        };
-    let of_parts = || parts.iter().map(|(_, part)| total(metric, part)).sum::<Option<f64>>();
-    total(metric, &whole).or_else(|| of_parts().filter(|_| !parts.is_empty()))
-}
-
-fn total(metric: &str, report: &Report) -> Option<f64> {
-    let role = match metric {
-        "instructions" => Some(Role::Instructions),
-        "cycles" | "clockticks" => Some(Role::Clockticks),
-        _ => None,
+/// The costs of `configs` on the instance with these runs, in each reading.
+pub fn costs(runs: &[Score], configs: usize, rules: &RaceRules) -> [Costs; READINGS] {
+    let unit = |run: &Score| {
+        let Value { number, is_in_seconds } = run.value?;
+        let is_like_elapsed_time =
+            run.elapsed_time.is_some_and(|time| PART_OF_ELAPSED_TIME.contains(&(number / time)));
+        Some(rules.is_in_seconds.or(is_in_seconds).or(is_like_elapsed_time.then_some(true)))
     };
-    let is_metric = |name: &str| {
-        normalised(name) == metric || normalised(EventName::parse(name).event) == metric
-    };
-    [Scope::WholeRun, Scope::Functions].into_iter().find_map(|scope| {
-        report.tables.iter().filter(|table| table.shows(scope)).find_map(|table| {
-            let column = table.columns.iter().find(|column| is_metric(&column.name));
-            let by_name = column.map(|column| MetricSelector::Metric(&column.name));
-            let series = table.series(by_name.or(role.map(MetricSelector::Role))?)?;
-            (series.unit.adds() || scope == Scope::WholeRun).then(|| series.total())
-        })
+    let is_in_seconds = runs.iter().filter_map(unit).all_equal_value().ok().flatten();
+    let values = runs.iter().map(|run| Some(run.value?.number)).collect_vec();
+    [true, false].map(|supposed| {
+        let has_limit = is_in_seconds.unwrap_or(supposed) && !rules.prefers_higher();
+        let limit = has_limit.then_some(rules.time_limit);
+        let of_runs = log_costs(&values, limit, rules.prefers_higher());
+        let mut logs = vec![f64::NAN; configs];
+        for (config, of_config) in runs.iter().map(|run| run.config).zip(of_runs).into_group_map() {
+            logs[config] = mean(&of_config);
+        }
+        Costs { logs, penalty: limit.map(|limit| 2.0 * limit) }
     })
 }
 
 /// The logarithms of the costs of one instance's runs. A run that did not finish has no value.
 ///
-/// It costs twice the time limit, as does a value above the limit. A metric in another unit may pass
-/// that, and then keeps its value, and an unfinished run costs twice the worst of the instance.
-pub fn log_costs(values: &[Option<f64>], limit: f64, is_better_higher: bool) -> Vec<f64> {
+/// With a `limit`, it costs twice that, as does a value above the limit. A value may pass even twice the
+/// limit, and then an unfinished run costs twice that value.
+fn log_costs(values: &[Option<f64>], limit: Option<f64>, is_better_higher: bool) -> Vec<f64> {
     let positive = values.iter().flatten().copied().filter(|value| *value > 0.0);
-    let (least, most) = positive.minmax().into_option().unwrap_or((limit, limit));
-    let cost = |value: &Option<f64>| match *value {
+    let usual = limit.unwrap_or(1.0);
+    let (least, most) = positive.minmax().into_option().unwrap_or((usual, usual));
+    let cost = |value: &Option<f64>| match (*value, limit) {
+        (None, _) if is_better_higher => PENALTY_FACTOR / least,
         // A rounded value of 0 has no logarithm.
-        Some(0.0) if is_better_higher => 2.0 / least,
-        Some(0.0) => least / 2.0,
-        Some(value) if is_better_higher => value.recip(),
-        None if is_better_higher => 2.0 / least,
-        Some(value) if value > limit => value.max(2.0 * limit),
-        Some(value) => value,
-        None if most > 2.0 * limit => 2.0 * most,
-        None => 2.0 * limit,
+        (Some(0.0), _) if is_better_higher => 2.0 / least,
+        (Some(value), _) if is_better_higher => value.recip(),
+        (Some(0.0), _) => least / 2.0,
+        (Some(value), Some(limit)) if value > limit => value.max(2.0 * limit),
+        (Some(value), _) => value,
+        (None, Some(limit)) if most <= 2.0 * limit => 2.0 * limit,
+        (None, Some(_)) => 2.0 * most,
+        (None, None) => PENALTY_FACTOR * most,
     };
     values.iter().map(|value| cost(value).ln()).collect()
 }
 
 #[cfg(test)]
 mod tests {
+    use rand::rngs::ChaCha8Rng;
+    use rand::{RngExt, SeedableRng};
+
     use super::*;
+    use crate::stats::race::Contest;
+
+    const RULES: RaceRules = RaceRules {
+        metric: None,
+        is_better_higher: Some(false),
+        is_in_seconds: None,
+        time_limit: 10.0,
+    };
+
+    fn scores(row: &[Option<f64>], elapsed_time: Option<f64>) -> Vec<Score> {
+        let values =
+            row.iter().map(|number| number.map(|number| Value { number, is_in_seconds: None }));
+        values.enumerate().map(|(config, value)| Score { config, value, elapsed_time }).collect()
+    }
 
     #[test]
     fn an_unfinished_run_never_costs_less_than_a_finished_one() {
-        let costs = |values: &[Option<f64>], is_better_higher| {
-            let logs = log_costs(values, 10.0, is_better_higher);
-            logs.iter().map(|log| (log.exp() * 100.0).round() / 100.0).collect_vec()
+        let rounded = |row: &[Option<f64>], elapsed_time, rules: &RaceRules| {
+            let cost = |log: &f64| (log.exp() * 100.0).round() / 100.0;
+            costs(&scores(row, elapsed_time), row.len(), rules)
+                .map(|costs| costs.logs.iter().map(cost).collect_vec())
         };
-        assert_eq!(costs(&[Some(4.0), Some(11.0), None, Some(0.0)], false), [4.0, 20.0, 20.0, 2.0]);
-        assert_eq!(costs(&[Some(500.0), Some(700.0), None], false), [500.0, 700.0, 1400.0]);
-        assert_eq!(costs(&[Some(50.0), Some(4.0), None], true), [0.02, 0.25, 0.5]);
+        let row = [Some(4.0), Some(11.0), None, Some(0.0)];
+        assert_eq!(rounded(&row, None, &RULES), [[4.0, 20.0, 20.0, 2.0], [4.0, 11.0, 1100.0, 2.0]]);
+        assert_eq!(
+            rounded(&[Some(500.0), Some(700.0), None], None, &RULES),
+            [[500.0, 700.0, 1400.0], [500.0, 700.0, 70_000.0]]
+        );
+        assert_eq!(rounded(&[Some(3.0), None], Some(3.2), &RULES), [[3.0, 20.0]; 2]);
+        let higher = RaceRules { is_better_higher: Some(true), ..RULES };
+        assert_eq!(rounded(&[Some(50.0), Some(4.0), None], None, &higher), [[0.02, 0.25, 25.0]; 2]);
+    }
+
+    /// Whether the second config is dropped or shown to be worse, and whether the first is.
+    fn losers(table: &[[Option<f64>; 2]], factor: f64, readings: usize) -> [bool; 2] {
+        let mut contest = Contest::new(2, table.len(), readings);
+        while !contest.is_over() {
+            let row = table[contest.counted()].map(|value| Some(value? * factor));
+            contest.add(&costs(&scores(&row, None), 2, &RULES)[..readings]);
+        }
+        let last = contest.standings().pop().unwrap();
+        [1, 0].map(|config| !contest.is_live(config) || last.contestant == config && last.is_worse)
+    }
+
+    #[test]
+    fn no_factor_on_the_metric_makes_a_worse_config_win() {
+        // The second config is the better in each, with an unfinished run at 100 times the worst value.
+        let kinds: [fn(usize) -> [Option<f64>; 2]; 3] = [
+            // It fails on a tenth of the instances, and is 3 times as good on the rest.
+            |instance| [Some(3.0), (instance % 10 > 0).then_some(1.0)],
+            // Its lead is among large values, which may all lie between the limit and twice that.
+            |instance| {
+                if instance % 2 == 0 { [Some(19.0), Some(10.5)] } else { [Some(1.0), Some(1.3)] }
+            },
+            // Its lead is among small values, which may all lie below the floor of the bets.
+            |instance| {
+                if instance % 2 == 0 { [Some(0.01), Some(1e-5)] } else { [Some(1.0), Some(5.0)] }
+            },
+        ];
+        let mut random = ChaCha8Rng::seed_from_u64(3);
+        for kind in kinds {
+            let (mut right, mut wrong_in_seconds) = (0, 0);
+            for exponent in -36..=36 {
+                let mut noisy = |value: Option<f64>| Some(value? * random.random_range(0.98..1.02));
+                let mut table =
+                    (0..300).map(|instance| kind(instance).map(&mut noisy)).collect_vec();
+                rand::seq::SliceRandom::shuffle(&mut table[..], &mut random);
+                let factor = 10_f64.powf(f64::from(exponent) / 4.0);
+                let [is_wrong, is_right] = losers(&table, factor, READINGS);
+                assert!(!is_wrong, "the worse config wins at a factor of {factor}");
+                right += usize::from(is_right);
+                wrong_in_seconds += usize::from(losers(&table, factor, 1)[0]);
+            }
+            assert!(right >= 30 && wrong_in_seconds > 0, "{right} and {wrong_in_seconds}");
+        }
     }
 }

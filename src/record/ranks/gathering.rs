@@ -16,9 +16,14 @@ use crate::record::measurement::{Measurement, Ranks};
 use crate::record::settings::Settings;
 use crate::record::watcher::{Board, End, Entry, Notice, Outcome};
 use crate::record::{other_load, results};
-use crate::wording::{list, rough_percent};
+use crate::wording::list;
 
 type Results = BTreeMap<u32, RankResult>;
+
+/// A launcher that ends the other ranks because of one does so within this time. Open MPI takes 1 s.
+const REACTION_SECONDS: f64 = 3.0;
+/// Higher codes say that a launcher or its ranks were killed, as by `timeout` or a scheduler.
+const LAST_CODE_OF_LAUNCHER: i32 = 123;
 
 pub fn gather(
     board: &Board,
@@ -46,16 +51,19 @@ pub fn gather(
         None => Rank { number, is_missing: true, usage: None, reports: Vec::new() },
     };
     let ranks = expected.map(describe).collect_vec();
-    let (mut usage, mut warnings) = (usage(&results).unwrap_or(launcher.usage), warnings(&results));
+    let (mut usage, is_whole) =
+        (usage(&results).unwrap_or(launcher.usage), results.len() == ranks.len());
     if let Some(longest) = results.values().map(|result| result.wrapper_time).max() {
         let outside = launcher.usage.elapsed_time - launcher.wait_for_ranks - longest.as_secs_f64();
         // A launcher that hangs has taken that time too.
         if is_script || launcher.end == End::Timeout && notices.is_empty() {
             usage.elapsed_time += outside.max(0.0);
-            warnings.extend(
-                unmeasured_work(outside, usage.elapsed_time).filter(|_| notices.is_empty()),
-            );
         }
+    }
+    if is_script && is_whole {
+        let of_wrappers: f64 = results.values().map(|result| result.cpu_time_under_launcher).sum();
+        let outside = (launcher.usage.cpu_time() - of_wrappers).max(0.0);
+        usage.cpu_time_outside_ranks = Some((outside * 1e6).round() / 1e6);
     }
     let is_timeout = notices.contains(&Notice::Timeout) || notices.contains(&Notice::Overdue);
     let is_past_limit = settings.limits.bytes.is_some_and(|limit| usage.peak_memory > limit);
@@ -64,24 +72,27 @@ pub fn gather(
         _ if notices.contains(&Notice::Memout) || is_past_limit && !results.is_empty() => {
             End::Memout
         }
-        launchers_end => end(launchers_end, is_timeout, &results, is_ok),
+        launchers_end => {
+            let is_only_launcher = !is_script && is_whole;
+            first_failure(&launchers_end, is_timeout, &results, is_ok)
+                .or_else(|| early_success(&launchers_end, is_only_launcher, &results, is_ok))
+                .unwrap_or_else(|| end_without_failed_rank(launchers_end, &results, is_ok))
+        }
     };
-    let cut = results.iter().filter(|(_, result)| was_ended_from_outside(&result.outcome.end));
-    let cut = cut.map(|(rank, _)| rank).collect_vec();
-    if matches!(end, End::Exited(code) if is_ok(code)) && !cut.is_empty() {
-        warnings.push(Diagnostic::new(
-            format!(
-                "the launcher ended rank {} early, so the run lacks what was left to do there",
-                list(cut, 5)
-            ),
-            "another rank exited with a code other than 0, or called MPI_Abort",
-            "unless that is meant, let the ranks exit with 0, and take the answer with --answer",
-        ));
-    }
+    let was_killed_by_kernel = launcher.was_killed_by_kernel
+        || results.values().any(|result| result.outcome.was_killed_by_kernel);
+    let (leftovers, remote_launcher) = (0, None);
     Ok(Measurement {
-        outcome: Outcome { end, usage, leftovers: 0, remote_launcher: None, ..launcher },
+        outcome: Outcome {
+            end,
+            usage,
+            leftovers,
+            was_killed_by_kernel,
+            remote_launcher,
+            ..launcher
+        },
         profile: None,
-        warnings,
+        warnings: warnings(&results),
         ranks: Some(Ranks { tags: tags(&results, usage), ranks }),
     })
 }
@@ -99,51 +110,86 @@ fn check_without_ranks(launcher: &Outcome, is_ok: impl Fn(i32) -> bool) -> Resul
     }
 }
 
-fn unmeasured_work(seconds: f64, elapsed_time: f64) -> Option<Diagnostic> {
-    /// A launcher's own start and end take less.
-    const NOTABLE_SECONDS: f64 = 3.0;
-    (seconds > NOTABLE_SECONDS.max(0.1 * elapsed_time)).then(|| {
-        Diagnostic::new(
-            format!("{} of the run's elapsed time is outside its ranks", rough_percent(seconds / elapsed_time)),
-            "the command does more than launch them, and CPU time, memory and profiles are of the ranks alone",
-            "move that work before `record`, or into a script that follows {profile}",
-        )
-    })
-}
-
 fn was_ended_from_outside(end: &End) -> bool {
     matches!(end, End::Stopped | End::Signalled(SIGTERM))
 }
 
+/// Says whether a rank was ended from outside soon after another had ended, with a signal or a code.
+fn follows_another(results: &Results) -> impl Fn(&Outcome) -> bool {
+    let is_cause = |end: &End| *end != End::Exited(0) && !was_ended_from_outside(end);
+    let causes = results.values().filter(|result| is_cause(&result.outcome.end));
+    let last = causes.map(|result| result.wrapper_time.as_secs_f64()).reduce(f64::max);
+    move |outcome| {
+        was_ended_from_outside(&outcome.end)
+            && last.is_some_and(|last| outcome.usage.elapsed_time - last < REACTION_SECONDS)
+    }
+}
+
 /// A script may hide a rank's failure, and a rank may fail only because another has ended.
-fn end(launcher: End, is_timeout: bool, results: &Results, is_ok: impl Fn(i32) -> bool) -> End {
+fn first_failure(
+    launcher: &End,
+    is_timeout: bool,
+    results: &Results,
+    is_ok: impl Fn(i32) -> bool,
+) -> Option<End> {
     let is_failure = |end: &End| match *end {
         End::Exited(code) => !is_ok(code),
         _ => true,
     };
-    let ends = || results.values().map(|result| &result.outcome.end);
+    let mut ends = results.values().map(|result| &result.outcome.end);
     let has_failed = |end: &&End| is_failure(end) && !was_ended_from_outside(end);
     let undisturbed = results.values().filter(|result| result.was_undisturbed);
-    let first_failure = undisturbed.map(|result| &result.outcome.end).find(has_failed);
-    let found = (launcher == End::Memout)
-        .then_some(&launcher)
-        .or(first_failure)
-        .or(is_timeout.then_some(&End::Timeout))
-        .or(ends().find(has_failed))
-        .or((launcher != End::Exited(0)).then_some(&launcher))
-        .or(ends().find(|end| matches!(end, End::Exited(1..))))
-        .or(ends().any(was_ended_from_outside).then_some(&End::Signalled(SIGTERM)));
-    found.cloned().unwrap_or(End::Exited(0))
+    let first = undisturbed.map(|result| &result.outcome.end).find(has_failed);
+    let found = (*launcher == End::Memout).then_some(launcher).or(first);
+    found.or(is_timeout.then_some(&End::Timeout)).or(ends.find(has_failed)).cloned()
 }
 
-/// The longest elapsed time, and the sums of the rest. A rank that the launcher ended has also run
-/// while the profile of another was written, so its elapsed time counts only if all were ended.
+fn first_code(results: &Results) -> Option<End> {
+    let mut ends = results.values().map(|result| &result.outcome.end);
+    ends.find(|end| matches!(end, End::Exited(1..))).cloned()
+}
+
+/// One rank may end the whole program with a code of `--ok-exit`, as when it has found the answer.
+/// It calls `MPI_Abort`, whose code the launcher passes on, or it exits without `MPI_Finalize`, for
+/// which the launcher may report a failure. No rank has failed.
+fn early_success(
+    launcher: &End,
+    is_only_launcher: bool,
+    results: &Results,
+    is_ok: impl Fn(i32) -> bool,
+) -> Option<End> {
+    let End::Exited(code) = *launcher else { return None };
+    let Some(of_rank) = first_code(results) else {
+        return (code != 0 && is_ok(code)).then_some(End::Exited(code));
+    };
+    let outcomes = results.values().map(|result| &result.outcome);
+    let cut = outcomes.filter(|outcome| was_ended_from_outside(&outcome.end)).collect_vec();
+    let follows_another = follows_another(results);
+    let is_explained =
+        cut.iter().all(|outcome| outcome.end == End::Stopped && follows_another(outcome));
+    // A script may have failed in another step.
+    let is_about_ranks = is_only_launcher || !cut.is_empty();
+    (is_explained && is_about_ranks && (code <= LAST_CODE_OF_LAUNCHER || is_ok(code)))
+        .then_some(of_rank)
+}
+
+/// A run with a rank that was cut short is no success, whatever the launcher says.
+fn end_without_failed_rank(launcher: End, results: &Results, is_ok: impl Fn(i32) -> bool) -> End {
+    let is_cut = results.values().any(|result| was_ended_from_outside(&result.outcome.end));
+    match launcher {
+        End::Exited(code) if is_ok(code) && is_cut => End::Signalled(SIGTERM),
+        End::Exited(0) => first_code(results).unwrap_or(launcher),
+        _ => launcher,
+    }
+}
+
+/// The longest elapsed time, and the sums of the rest. A rank that was ended because of another has
+/// also run while the profile of that one was written, so its elapsed time does not count.
 fn usage(results: &Results) -> Option<Usage> {
     let outcomes = || results.values().map(|result| &result.outcome);
-    let by_elapsed_time =
-        |outcome: &Outcome| (!was_ended_from_outside(&outcome.end), outcome.usage.elapsed_time);
-    let (_, elapsed_time) =
-        outcomes().map(by_elapsed_time).reduce(|a, b| if b > a { b } else { a })?;
+    let follows_another = follows_another(results);
+    let timed = outcomes().filter(|outcome| !follows_another(outcome));
+    let elapsed_time = timed.map(|outcome| outcome.usage.elapsed_time).reduce(f64::max)?;
     let usages = || outcomes().map(|outcome| outcome.usage);
     Some(Usage {
         elapsed_time,
@@ -153,6 +199,7 @@ fn usage(results: &Results) -> Option<Usage> {
         queued_time: usages().map(|usage| usage.queued_time).sum(),
         // The times at which the ranks were blocked are not known, and so neither is their overlap.
         blocked_time: usages().exactly_one().ok().and_then(|usage| usage.blocked_time),
+        cpu_time_outside_ranks: None,
     })
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::messages::{ORDERS, Orders, WRAPPER};
+use super::messages::{ORDERS, Orders};
 use super::{gathering, identity};
 use crate::record::file_names::BOARD;
 use crate::record::files::{cannot_write, write_json};
@@ -15,7 +15,7 @@ use crate::record::measurement::Measurement;
 use crate::record::profilers::{Collector, Profiler};
 use crate::record::settings::Settings;
 use crate::record::stop::Stop;
-use crate::record::watcher::{Board, Duty, Task};
+use crate::record::watcher::{Board, Duty, Task, WRAPPER};
 
 /// The profiler is prepared on each rank's node, since this one may be a login node.
 pub struct Launch {
@@ -49,6 +49,8 @@ impl Launch {
         let orders = Orders {
             profiler: self.profiler.clone(),
             limits: task.limits,
+            ok_exit: self.settings.ok_exit.clone(),
+            recorder: (machine::host(), std::process::id() as i32),
             sources: std::path::absolute(self.settings.folder.of_sources())?,
             runs_at_once: self.runs_at_once,
             inherited: identity::of_this_process(),
@@ -73,9 +75,5 @@ impl Collector for Launch {
         // A wrapper that is still alive takes this for the order to stop.
         drop(fs::remove_dir_all(&board.path));
         measurement
-    }
-
-    fn keeps_times(&self) -> bool {
-        !matches!(self.profiler, Profiler::Callgrind(_))
     }
 }

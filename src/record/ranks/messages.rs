@@ -12,14 +12,15 @@ use crate::record::other_load::CoreUse;
 use crate::record::profilers::Profiler;
 use crate::record::watcher::{Limits, Outcome};
 
-/// The link to this program, on the board. Its name tells the program to be a wrapper.
-pub const WRAPPER: &str = "hotspotdb-profile";
 pub const ORDERS: &str = "orders.json";
 
 #[derive(Serialize, Deserialize)]
 pub struct Orders {
     pub profiler: Profiler,
     pub limits: Limits,
+    pub ok_exit: Vec<u8>,
+    /// The host and the process id of `record`.
+    pub recorder: (Option<String>, i32),
     /// The absolute path of the folder with the copies of source files.
     #[serde(with = "os_text::path")]
     pub sources: PathBuf,
@@ -37,6 +38,8 @@ pub struct RankResult {
     pub was_undisturbed: bool,
     /// The time for which the wrapper ran, with its work before and after the program.
     pub wrapper_time: Duration,
+    /// The CPU time of the wrapper and all that it started, if the launcher's CPU time includes that.
+    pub cpu_time_under_launcher: f64,
     pub machine: Tags,
     pub cores: CoreUse,
     pub reports: Vec<String>,

@@ -14,12 +14,15 @@ use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, fcntl};
 use nix::libc::{SIGKILL, SIGTERM};
 use nix::sys::prctl;
+use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::signal::{SigSet, Signal, kill};
+use nix::sys::time::TimeValLike;
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::{self, ForkResult, Pid};
+use procfs::process::Process;
 
 use super::identity::{self, Identity};
-use super::messages::{ORDERS, Orders, RankResult, WRAPPER};
+use super::messages::{ORDERS, Orders, RankResult};
 use crate::command_line::os_text::pack;
 use crate::readers::recorded::ranks::folder_of_rank;
 use crate::record::files::{cannot_write, read_json};
@@ -27,7 +30,7 @@ use crate::record::measurement::Measurement;
 use crate::record::other_load::CoreUse;
 use crate::record::profilers::{Profiler, Reporter};
 use crate::record::stop::Stop;
-use crate::record::watcher::{Board, Duty, End, Entry, Notice, Task, polling_interval};
+use crate::record::watcher::{Board, Duty, End, Entry, Notice, Task, WRAPPER, polling_interval};
 use crate::record::{launchers, machine, program, results};
 
 /// As `env` and `timeout` do when they fail themselves.
@@ -98,12 +101,39 @@ fn record(board: &Board, command: &[OsString], stop: &Stop) -> Result<u8> {
         End::Memout => 128 + SIGKILL,
         _ => 128 + SIGTERM,
     };
+    let is_ok_code =
+        matches!(result.outcome.end, End::Exited(1..)) && orders.ok_exit.contains(&(code as u8));
+    if is_ok_code {
+        board.write(rank, Entry::OkCode, &code)?;
+    }
     board.write(rank, Entry::Result, &result)?;
     let is_held = || board.notices().is_some_and(|notices| !notices.contains(&Notice::Release));
     while code != 0 && stop.signal().is_none() && is_held() {
         std::thread::sleep(interval);
     }
-    Ok(code as u8)
+    Ok(if code == 0 || is_ok_code { code_of_success(board, &identity) } else { code as u8 })
+}
+
+/// A launcher may take a code of `--ok-exit` for a failure, and end the ranks that still work. So only
+/// the last ranks to end pass such a code on, for a script that tests it.
+fn code_of_success(board: &Board, identity: &Identity) -> u8 {
+    let listing = board.listing();
+    let ranks = listing.count(Entry::Started).max(identity.all_ranks.unwrap_or(0) as usize);
+    let first = listing.ranks_with(Entry::OkCode).min();
+    let passed_on = first.filter(|_| listing.count(Entry::Result) >= ranks);
+    passed_on.and_then(|rank| board.read(rank, Entry::OkCode)).unwrap_or(0)
+}
+
+fn descends_from((host, ancestor): &(Option<String>, i32)) -> bool {
+    let parent = |pid: &i32| Some(Process::new(*pid).ok()?.stat().ok()?.ppid);
+    let mut ancestors = std::iter::successors(Some(Pid::this().as_raw()), parent);
+    *host == machine::host() && ancestors.any(|pid| pid == *ancestor)
+}
+
+/// Of this process, and of the children that it has waited for.
+fn cpu_time_so_far() -> f64 {
+    let usages = [UsageWho::RUSAGE_SELF, UsageWho::RUSAGE_CHILDREN].into_iter().flat_map(getrusage);
+    usages.map(|used| (used.user_time() + used.system_time()).num_microseconds() as f64 / 1e6).sum()
 }
 
 /// Requests `stop` during `work` if the run is past a limit, or has been given up.
@@ -140,7 +170,7 @@ fn profile(
     command: &[OsString],
     stop: &Stop,
 ) -> Result<RankResult> {
-    let start = Instant::now();
+    let (start, is_under_launcher) = (Instant::now(), descends_from(&orders.recorder));
     if let Some((_, cpus)) =
         orders.confinement.as_ref().filter(|(host, _)| Some(host) == machine::host().as_ref())
         && !machine::allowed_cpus().iter().all(|cpu| cpus.contains(cpu))
@@ -184,6 +214,7 @@ fn profile(
         outcome,
         was_undisturbed,
         wrapper_time: start.elapsed(),
+        cpu_time_under_launcher: if is_under_launcher { cpu_time_so_far() } else { 0.0 },
         machine,
         cores,
         reports,

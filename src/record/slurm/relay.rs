@@ -11,7 +11,7 @@ use super::plan_files::{LOADER_PLAN, PlanFiles};
 use super::submission::{self, Waiting, Wave};
 use crate::record::files::read_json;
 use crate::record::plan::{Plan, Run};
-use crate::record::race::Race;
+use crate::record::race::{Compute, Race};
 
 /// How long to wait for the command that submitted this job to submit the last job too.
 const MAX_WAIT_SECONDS: u32 = 180;
@@ -36,11 +36,16 @@ fn next_runs<'p>(wave: &'p Plan, claims: &Claims) -> Vec<&'p Run> {
 }
 
 /// `plan_file` is the plan of the wave that has ended. `show` gets a race that goes on.
-pub fn run(plan_file: &Path, waiting: &Waiting<'_>, show: fn(&Plan, &Race<'_>)) -> Result<Outcome> {
+pub fn run(
+    plan_file: &Path,
+    waiting: &Waiting<'_>,
+    compute: Compute,
+    show: fn(&Plan, &Race<'_>),
+) -> Result<Outcome> {
     let wave: Plan = read_json(plan_file)?;
     let claims = Claims::open(plan_file)?.context("the claims of the wave are gone")?;
     let whole: Plan = read_json(&plan_file.with_file_name(LOADER_PLAN))?;
-    let race = Race::of(&whole);
+    let race = Race::of(&whole, compute);
     let (plan, runs) = match &race {
         Some(race) => (&whole, race.next_wave()?),
         None => (&wave, next_runs(&wave, &claims)),

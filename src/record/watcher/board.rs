@@ -5,6 +5,7 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -12,7 +13,12 @@ use serde::{Deserialize, Serialize};
 use crate::command_line::os_text;
 use crate::record::files::{names_in, read_json, write_json};
 
+/// The link to this program, on the board. Its name tells the program to be a wrapper.
+pub const WRAPPER: &str = "hotspotdb-profile";
 const NOTICES: &str = "notices";
+const SHORTEST_INTERVAL: Duration = Duration::from_millis(50);
+/// So a large run asks little of the file system.
+const INTERVAL_PER_RANK: Duration = Duration::from_millis(2);
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Board {
@@ -45,7 +51,14 @@ pub enum Entry {
     /// Its peak so far, in bytes.
     Memory,
     Ended,
+    /// The code of `--ok-exit` with which its program has ended.
+    OkCode,
     Result,
+}
+
+/// How often a process may look at the board of a run with this many ranks.
+pub fn polling_interval(ranks: usize) -> Duration {
+    SHORTEST_INTERVAL.max(INTERVAL_PER_RANK * ranks as u32)
 }
 
 impl Notice {
@@ -63,7 +76,7 @@ impl Notice {
 
 impl Entry {
     fn ending(self) -> &'static str {
-        [".started", ".memory", ".ended", ".result"][self as usize]
+        [".started", ".memory", ".ended", ".ok-code", ".result"][self as usize]
     }
 }
 

@@ -1,25 +1,17 @@
 //! What the watcher of a launcher does for the ranks. Each has a watcher of its own, which keeps the
-//! time limit. This one adds up their memory, and lets no rank exit before the profiles are written.
+//! time limit. This one lets no rank exit before the profiles are written.
 
 use std::time::{Duration, Instant};
 
-use super::board::{Board, Entry, Listing, Notice};
+use super::board::{Board, Entry, Notice, polling_interval};
 use super::task::Limits;
 
-const SHORTEST_INTERVAL: Duration = Duration::from_millis(50);
-/// So a large run asks little of the file system.
-const INTERVAL_PER_RANK: Duration = Duration::from_millis(2);
 /// Ranks that leave MPI together end within this time.
 const SPREAD_OF_ENDS: Duration = Duration::from_millis(100);
 /// The time for all ranks to write their reports, which is long with VTune.
 const PATIENCE: Duration = Duration::from_secs(300);
 /// The time for a launcher to start all ranks, or to clean up.
 const LAUNCHER_SLACK: Duration = Duration::from_secs(10);
-
-/// How often a process may look at the board of a run with this many ranks.
-pub fn polling_interval(ranks: usize) -> Duration {
-    SHORTEST_INTERVAL.max(INTERVAL_PER_RANK * ranks as u32)
-}
 
 pub struct Coordinator<'c> {
     board: &'c Board,
@@ -71,9 +63,6 @@ impl<'c> Coordinator<'c> {
         if counts != self.counts {
             (self.counts, self.last_change) = (counts, Instant::now());
         }
-        if self.limits.bytes.is_some_and(|limit| self.memory(&listing) > limit) {
-            self.board.post(Notice::Memout);
-        }
         let (is_idle, unchanged_for) = (with_result >= started, self.last_change.elapsed());
         let since = |first: &mut Option<Instant>| first.get_or_insert_with(Instant::now).elapsed();
         if notices.contains(&Notice::Error) {
@@ -105,10 +94,5 @@ impl<'c> Coordinator<'c> {
         self.limits
             .seconds
             .is_none_or(|limit| unchanged_for.saturating_sub(slack).as_secs_f64() < limit)
-    }
-
-    fn memory(&self, listing: &Listing) -> u64 {
-        let ranks = listing.ranks_with(Entry::Memory);
-        ranks.filter_map(|rank| self.board.read::<u64>(rank, Entry::Memory)).sum()
     }
 }

@@ -19,8 +19,7 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 use super::files::read_json;
-pub use board::{Board, Entry, Notice};
-pub use coordinator::polling_interval;
+pub use board::{Board, Entry, Notice, WRAPPER, polling_interval};
 pub use held::Held;
 pub use task::{Attached, Duty, End, Limits, Outcome, PID, PROFILER_ENVIRONMENT, ROLE, Task};
 

@@ -1,5 +1,6 @@
 //! Checks the memory and the busy threads of a run's processes, on a thread that never delays the clock.
 
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -9,7 +10,7 @@ use nix::unistd::Pid;
 use procfs::process::{Process, Stat};
 use procfs::{Current, LoadAverage};
 
-use super::board::{Entry, Notice};
+use super::board::{Board, Entry, Notice, polling_interval};
 use super::cores;
 use super::memory::{proportional_size, resident_size};
 use super::queued::Queued;
@@ -32,6 +33,7 @@ const CROWDED_FRACTION: f64 = 0.25;
 #[derive(Default, Clone)]
 pub struct Observations {
     pub remote_launcher: Option<String>,
+    /// For a launcher, of the processes outside the ranks.
     pub peak_memory: u64,
     thread_checks: u32,
     /// The checks at which more threads were ready to run than there are cores.
@@ -49,14 +51,21 @@ pub fn start(
     let observations = Arc::<Mutex<Observations>>::default();
     let (shared, members) = (Arc::clone(&observations), vec![program]);
     let [listing, proportional, threads] = [Throttle { next_check: Instant::now() }; 3];
-    let mut monitor = Monitor { tree, members, newest: 0, listing, proportional, threads };
+    let (outside_ranks, newest) = (task.board_of_launcher().map(|_| Vec::new()), 0);
+    let mut monitor =
+        Monitor { tree, members, outside_ranks, newest, listing, proportional, threads };
     std::thread::Builder::new().spawn(move || {
         let (mut seen, mut pause) = (Observations::default(), SHORTEST_INTERVAL);
-        let (limit, mut published) = (task.memory_limit(), 0);
+        let (limit, mut published) = (task.limits.bytes, 0);
         while limit.is_none_or(|bytes| seen.peak_memory <= bytes) {
             std::thread::sleep(pause);
             pause = limit.map_or((2 * pause).min(LONGEST_INTERVAL), |_| SHORTEST_INTERVAL);
-            seen.peak_memory = seen.peak_memory.max(monitor.bytes(seen.peak_memory));
+            let shared_limit = task.board_of_launcher().zip(limit);
+            let bytes = monitor.bytes(if shared_limit.is_some() { 0 } else { seen.peak_memory });
+            seen.peak_memory = seen.peak_memory.max(bytes);
+            if let Some((board, limit)) = shared_limit {
+                pause = check_with_ranks(board, bytes, limit);
+            }
             if let Some(threads) = monitor.threads(&queued) {
                 seen.add(&threads);
                 if task.stays_on_cores {
@@ -73,9 +82,27 @@ pub fn start(
             }
         }
         task.post(Notice::Memout);
-        tree.signal(Signal::SIGKILL);
+        // Ranks end on the notice, and keep their profiles.
+        Tree { is_outside_ranks: monitor.outside_ranks.is_some(), ..tree }.signal(Signal::SIGKILL);
     })?;
     Ok(observations)
+}
+
+/// Posts a memout if all ranks pass the limit, or those that still run do so together with the
+/// `outside_bytes` of the other processes. Returns the time until the next check.
+fn check_with_ranks(board: &Board, outside_bytes: u64, limit: u64) -> Duration {
+    let listing = board.listing();
+    let ended: HashSet<_> = listing.ranks_with(Entry::Ended).collect();
+    let (mut of_ranks, mut in_use) = (0, outside_bytes);
+    for rank in listing.ranks_with(Entry::Memory) {
+        let bytes: u64 = board.read(rank, Entry::Memory).unwrap_or(0);
+        of_ranks += bytes;
+        in_use += if ended.contains(&rank) { 0 } else { bytes };
+    }
+    if of_ranks.max(in_use) > limit {
+        board.post(Notice::Memout);
+    }
+    polling_interval(listing.count(Entry::Started))
 }
 
 impl Observations {
@@ -98,6 +125,8 @@ impl Observations {
 struct Monitor {
     tree: Tree,
     members: Vec<Pid>,
+    /// For a launcher, the members whose memory it measures.
+    outside_ranks: Option<Vec<Pid>>,
     /// The newest process on the machine when `members` were listed.
     newest: u32,
     listing: Throttle,
@@ -137,13 +166,17 @@ impl Monitor {
     /// A lower bound of the memory in use. It is exact only where it could exceed `peak`.
     fn bytes(&mut self, peak: u64) -> u64 {
         let newest = LoadAverage::current().map_or(self.newest + 1, |load| load.latest_pid);
-        if newest != self.newest
-            && let Some(members) = self.listing.run(|| self.tree.members())
-        {
-            (self.members, self.newest) = (members, newest);
+        if newest != self.newest {
+            self.listing.run(|| {
+                (self.members, self.newest) = (self.tree.members(), newest);
+                if let Some(members) = &mut self.outside_ranks {
+                    *members = Tree { is_outside_ranks: true, ..self.tree }.members();
+                }
+            });
         }
+        let measured = self.outside_ranks.as_ref().unwrap_or(&self.members);
         let sizes_by = |size: fn(&Process) -> Option<u64>| {
-            processes(&self.members).filter_map(move |process| size(&process))
+            processes(measured).filter_map(move |process| size(&process))
         };
         let sizes: Vec<u64> = sizes_by(resident_size).collect();
         let (largest, sum) = (sizes.iter().copied().max().unwrap_or(0), sizes.iter().sum::<u64>());

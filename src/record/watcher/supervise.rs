@@ -15,9 +15,9 @@ use nix::sys::signalfd::{SfdFlags, SignalFd};
 use nix::unistd::{self, Pid};
 
 use super::attached::attach;
-use super::board::{Board, Entry, Notice};
+use super::board::{Board, Entry, Notice, polling_interval};
 use super::child::Waiting;
-use super::coordinator::{Coordinator, polling_interval};
+use super::coordinator::Coordinator;
 use super::monitor::Observations;
 use super::queued::Queued;
 use super::task::{Duty, End, Outcome, Task, reap};
@@ -67,7 +67,10 @@ pub fn run(task: &Task) -> Result<Outcome> {
     let mut watch = Watch {
         signals,
         listens_to_caller: is_outermost,
-        tree: Tree { profiler: profiler.as_ref().map(|child| Pid::from_raw(child.id() as i32)) },
+        tree: Tree {
+            profiler: profiler.as_ref().map(|child| Pid::from_raw(child.id() as i32)),
+            is_outside_ranks: false,
+        },
         program: program.pid,
         ended: None,
         profiler_status: None,
@@ -137,7 +140,7 @@ impl Watch {
         if !has_ended {
             self.tree.signal(Signal::SIGTERM);
         }
-        if let Some(Duty::Launcher { board, .. }) = &task.duty {
+        if let Some(board) = task.board_of_launcher() {
             self.wait_for_results(board)?;
         }
         let leftovers = self.end_all(if has_ended { GRACE_OF_LEFTOVERS } else { GRACE })?;
@@ -146,7 +149,11 @@ impl Watch {
         self.usage.queued_time = self.queued.seconds();
         let observations = observations.lock().unwrap_or_else(PoisonError::into_inner).clone();
         self.usage.peak_memory = self.usage.peak_memory.max(observations.peak_memory);
-        let is_past_limit = task.memory_limit().is_some_and(|limit| self.usage.peak_memory > limit);
+        if task.board_of_launcher().is_some() {
+            // The kernel's peak may be that of a wrapper.
+            self.usage.peak_memory = observations.peak_memory;
+        }
+        let is_past_limit = task.limits.bytes.is_some_and(|limit| self.usage.peak_memory > limit);
         let end = match status.code() {
             _ if is_stopped => End::Stopped,
             _ if !has_ended => End::Timeout,
@@ -164,6 +171,7 @@ impl Watch {
             usage: self.usage,
             leftovers,
             crowding,
+            was_killed_by_kernel,
             was_suspended,
             remote_launcher,
             wait_for_ranks,

@@ -71,7 +71,7 @@ pub struct Limits {
 /// What a watcher is, in a run with `{profile}`.
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Duty {
-    /// Its limits are those of the ranks. A script may do work of its own around the launch.
+    /// Its limits are those of the whole run. A script may do work of its own around the launch.
     Launcher {
         board: Board,
         is_script: bool,
@@ -110,6 +110,8 @@ pub struct Outcome {
     pub leftovers: usize,
     /// How many threads were ready to run, if that was often more than the cores.
     pub crowding: Option<usize>,
+    /// Whether the kernel killed it for lack of memory.
+    pub was_killed_by_kernel: bool,
     /// Whether the run was stopped because it had been suspended.
     pub was_suspended: bool,
     /// A launcher in the run whose ranks are not its children.
@@ -142,14 +144,17 @@ impl Task {
         Self { program: program.into(), words, stdout, stderr, ..Self::default() }
     }
 
-    /// The limit on the processes of this task.
-    pub(super) fn memory_limit(&self) -> Option<u64> {
-        self.limits.bytes.filter(|_| !matches!(self.duty, Some(Duty::Launcher { .. })))
+    /// The board, if this task is a launcher.
+    pub(super) fn board_of_launcher(&self) -> Option<&Board> {
+        match &self.duty {
+            Some(Duty::Launcher { board, .. }) => Some(board),
+            _ => None,
+        }
     }
 
-    /// Tells the other ranks, if this task is one.
+    /// Tells the ranks, if the run has any.
     pub(super) fn post(&self, notice: Notice) {
-        if let Some(Duty::Rank(board, _)) = &self.duty {
+        if let Some(Duty::Rank(board, _) | Duty::Launcher { board, .. }) = &self.duty {
             board.post(notice);
         }
     }
@@ -232,6 +237,7 @@ impl Outcome {
             usage: Usage::default(),
             leftovers: 0,
             crowding: None,
+            was_killed_by_kernel: false,
             was_suspended: false,
             remote_launcher: None,
             wait_for_ranks: 0.0,

@@ -5,6 +5,11 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::{Pid, getpid};
 use procfs::process::{Stat, all_processes};
 
+use super::board::WRAPPER;
+
+/// The kernel keeps this much of the name of a process.
+const NAME_BYTES: usize = 15;
+
 fn all() -> impl Iterator<Item = Stat> {
     all_processes().into_iter().flatten().filter_map(|process| process.ok()?.stat().ok())
 }
@@ -13,12 +18,16 @@ fn all() -> impl Iterator<Item = Stat> {
 pub struct Tree {
     /// The profiler and its children are not part of the run.
     pub profiler: Option<Pid>,
+    /// Whether the wrappers of ranks are left out too, with all that they start.
+    pub is_outside_ranks: bool,
 }
 
 impl Tree {
     /// Parents come first. It reads all of `/proc`, which takes milliseconds on a busy node.
     pub fn members(self) -> Vec<Pid> {
-        let mut children = all().map(|stat| (stat.ppid, Pid::from_raw(stat.pid))).into_group_map();
+        let is_left_out = |stat: &Stat| self.is_outside_ranks && stat.comm == WRAPPER[..NAME_BYTES];
+        let kept = all().filter(|stat| !is_left_out(stat));
+        let mut children = kept.map(|stat| (stat.ppid, Pid::from_raw(stat.pid))).into_group_map();
         let mut members = vec![getpid()];
         let mut searched = 0;
         while let Some(parent) = members.get(searched) {

@@ -12,7 +12,7 @@ use itertools::Itertools;
 
 use crate::profile::event::Role;
 use crate::profile::kind::ReportKind;
-use crate::profile::report::Report;
+use crate::profile::report::{Report, Tags};
 use crate::profile::table::{Scope, Table};
 use column::EncodedColumn;
 
@@ -22,6 +22,7 @@ pub struct EncodedReport {
     pub report: Report,
     /// By table, then column.
     pub(super) columns: Vec<Vec<EncodedColumn>>,
+    table_hashes: Vec<u128>,
     pub summary: ContentSummary,
 }
 
@@ -68,12 +69,17 @@ impl EncodedReport {
         let summary = ContentSummary {
             kind: report.kind(),
             kinds: kinds_of(&report.tables),
-            hash: hash::content(hashes, &report.tags),
+            hash: hash::content(hashes.clone(), &report.tags),
             shape: hash::shape(&report.tables),
             cpu_time: report.total(Scope::Functions, Role::CpuTime),
             whole_run_cpu_time: report.total(Scope::WholeRun, Role::CpuTime),
             clockticks: clockticks(Scope::Functions).or_else(|| clockticks(Scope::WholeRun)),
         };
-        Self { report, columns, summary }
+        Self { report, columns, table_hashes: hashes, summary }
+    }
+
+    /// The hash that the same measurements have with other tags.
+    pub fn hash_with(&self, tags: &Tags) -> String {
+        hash::content(self.table_hashes.clone(), tags)
     }
 }

@@ -87,10 +87,57 @@ fn recording_goes_on_after_a_rename_and_an_exclusion() {
     {
         sandbox.ok(command);
     }
-    sandbox.ok(&record("a b c")).says("2 ok, 1 excluded");
+    sandbox.ok(&record("a b c")).says("2 ok, 1 excluded; 2 runs were there already");
+    sandbox.ok("ingest results --dry-run --format csv").prints(",rye,base,");
+    sandbox.ok("rename --config base default");
     sandbox.ok(&record("a b c --replace"));
+    sandbox.ok("rename --config default base");
     assert_eq!(text(&sandbox, "ran"), "a\na\n");
     assert_eq!(sandbox.sql("SELECT instance, config FROM runs ORDER BY 1"), "c|base rye|base");
     assert_eq!(sandbox.sql(FEATURES), "c|input_bytes|4 rye|input_bytes|13");
     sandbox.fails("record c --output other --profiler none -- sh -e").says("another command");
+}
+
+#[test]
+fn replacing_never_reaches_runs_that_were_put_aside_under_another_name() {
+    const STARTS: &str =
+        "SELECT value FROM tags JOIN runs USING (run_id) WHERE name = 'started' AND config = 'v1'";
+    let sandbox = with_scripts(&[("a", "true")]);
+    sandbox.ok(&record("a"));
+    sandbox.ok("rename --config default v1");
+    let baseline = sandbox.sql(STARTS);
+    for folder in ["results", "elsewhere"] {
+        let next = |flags: &str| format!("{} -e", record(&format!("a -o {folder} {flags}")));
+        let refused = sandbox.fails(&next("")).says("the config `v1` has runs of another command");
+        assert!(!refused.stderr.contains("--replace"));
+        sandbox.fails(&next("--replace")).says("drop runs of the config `v1`");
+    }
+    sandbox.fails(&record("a --replace")).says("rename --config v1 default");
+    sandbox.ok(&record("a --config v2"));
+
+    sandbox.ok("rename --instance a first");
+    sandbox.write("a", "true; true");
+    sandbox.fails(&record("a --config v2 --replace")).says("drop runs of the instance `first`");
+    assert_eq!(sandbox.sql(STARTS), baseline);
+    assert_eq!(sandbox.sql("SELECT instance, config FROM runs ORDER BY 2"), "first|v1 first|v2");
+}
+
+#[test]
+fn copies_that_differ_only_in_tags_merge_unless_a_tag_has_two_values() {
+    let sandbox = with_scripts(&[("a", "true")]);
+    for (copy, flags) in [("0.db", ""), ("1.db", "--tag m=a"), ("2.db", "--tag m=b")] {
+        sandbox.ok(&record(&format!("a {flags}")));
+        sandbox.write(copy, sandbox.read("hotspots.db"));
+    }
+    for order in ["0.db 1.db", "1.db 0.db"] {
+        std::fs::remove_file(sandbox.path("hotspots.db")).unwrap();
+        sandbox
+            .fails(&format!("merge {order} 2.db"))
+            .says("tag `m` of a (config default, repeat 1) is `a` in 1.db and `b` in 2.db");
+        sandbox.ok(&format!("merge {order}")).says("1 report added, 1 unchanged");
+        assert_eq!(sandbox.sql("SELECT value FROM tags WHERE name = 'm'"), "a");
+    }
+    sandbox.fails("merge 2.db").says("`a` in hotspots.db and `b` in 2.db");
+    sandbox.ok(&record("a --replace"));
+    sandbox.fails("merge 0.db").says("different numbers in hotspots.db and 0.db, both from");
 }

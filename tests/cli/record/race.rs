@@ -1,5 +1,7 @@
 //! `record --race`. The program prints the cost that its input lists for the config.
 
+use itertools::Itertools;
+
 use super::slurm_stand_in::Slurm;
 use super::{executable, text};
 use crate::sandbox::Sandbox;
@@ -182,4 +184,52 @@ fn pooled_shares_leave_out_a_config_that_a_race_dropped() {
     sandbox.ok("ingest bad --config bad --tag race_result=dropped --tag race_skipped=1");
     assert_eq!(sandbox.query("top").noting("a race dropped").column("function"), "solve");
     assert_eq!(sandbox.query("top --config bad").column("function"), "stall");
+}
+
+#[test]
+fn a_winner_is_named_only_if_the_unit_of_the_metric_does_not_matter() {
+    let sandbox = Sandbox::new();
+    // As seconds, 95 and 55 both pass the limit of 50, and then `a` is the better.
+    let script =
+        "case $1$((${0#i} % 3)) in a0) c=10;; b0) c=12;; a*) c=95;; b*) c=55;; esac; echo cost $c";
+    let inputs = write_inputs(&sandbox, script);
+    let race = |flags: &str| {
+        sandbox.ok(&format!(
+            "record {inputs} --param s=a,b {FLAGS} {BY_COST} {flags} -- sh {{input}} {{s}}"
+        ))
+    };
+    assert!(!race("").says("depends on the metric's unit").stdout.contains("slower"));
+    race("--unit seconds").says("`s=a` wins");
+    race("--unit other").says("`s=b` wins");
+}
+
+#[test]
+fn a_race_is_scored_by_an_expression() {
+    let (sandbox, inputs) = with_costs();
+    let by_square = "--race --metric 'sqrt(cost * cost) + 0 * elapsed' --format csv";
+    sandbox.fails(&record(&inputs, by_square)).says("--better lower");
+    let raced = sandbox.ok(&record(&inputs, &format!("{by_square} --better lower")));
+    assert_eq!(standings(&raced.stdout), STANDINGS);
+}
+
+#[test]
+fn a_database_merges_with_its_later_copies_in_any_order() {
+    const MARKS: &str = "SELECT config, instance, name, value FROM tags JOIN runs USING (run_id)
+                         WHERE name LIKE 'race%' ORDER BY 1, 2, 3";
+    let (sandbox, inputs) = with_costs();
+    let fewer = inputs.rsplitn(11, ' ').last().unwrap();
+    let mut copies = Vec::new();
+    for command in [record(fewer, BY_COST), record(&inputs, BY_COST), record(&inputs, "")] {
+        sandbox.ok(&command);
+        let (marks, copy) = (sandbox.sql(MARKS), format!("{}.db", copies.len()));
+        sandbox.write(&copy, sandbox.read("hotspots.db"));
+        copies.push(copy);
+        let last = sandbox.read("hotspots.db");
+        for order in copies.iter().permutations(copies.len()) {
+            std::fs::remove_file(sandbox.path("hotspots.db")).unwrap();
+            sandbox.ok(&format!("merge {}", order.iter().join(" ")));
+            assert_eq!(sandbox.sql(MARKS), marks, "{order:?}");
+        }
+        sandbox.write("hotspots.db", last);
+    }
 }

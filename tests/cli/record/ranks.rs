@@ -1,7 +1,7 @@
 //! `{profile}`, with a script in the place of a launcher. `tests/system` has real ones.
 
 use super::{executable, text, with_scripts};
-use crate::sandbox::{Sandbox, assert_close};
+use crate::sandbox::{Sandbox, assert_close, assert_within};
 
 /// It starts as many ranks as the file `count` says, claims as many as `size` says, and exits with 0.
 const LAUNCHER: &str = "for rank in $(seq 0 $(($(cat count) - 1))); do \
@@ -181,4 +181,66 @@ fn a_scripts_own_time_counts_towards_elapsed_time_and_its_limit() {
     sandbox.ok("record a b c --jobs 3 --timeout 8 --profiler none -- sh job.sh {profile}");
     let sql = "SELECT status = 'timeout', elapsed_time >= 2 FROM runs ORDER BY instance";
     assert_eq!(sandbox.sql(sql), "0|1 1|1 1|1");
+}
+
+/// Like Open MPI, it ends rank 1 if rank 0 exits with a code other than 0.
+const STRICT_LAUNCHER: &str = "export PMI_SIZE=2; PMI_RANK=1 \"$@\" & other=$!; echo $other > other; \
+    PMI_RANK=0 \"$@\" || { code=$?; kill $other; wait; echo $code > seen; exit $code; }; \
+    wait $other; echo $? > seen";
+
+#[test]
+fn a_code_of_success_lets_the_other_ranks_finish_and_then_reaches_the_script() {
+    let sandbox = with_ranks(2, &[("a", "[ $PMI_RANK = 0 ] && exit 10; sleep 2; echo done")]);
+    sandbox.write("launch.sh", STRICT_LAUNCHER);
+    sandbox.ok(&record("a --ok-exit 10"));
+    assert_eq!(sandbox.sql("SELECT status, exit_code, elapsed_time >= 2 FROM runs"), "ok|10|1");
+    assert_eq!(text(&sandbox, "results/default/a/1/stdout.txt"), "done\n");
+    assert_eq!(text(&sandbox, "seen"), "10\n");
+}
+
+#[test]
+fn a_run_is_failed_if_a_rank_was_cut_short_from_outside() {
+    let script = "[ $PMI_RANK = 0 ] && exit 10; sleep 10; kill $(cat other); sleep 100";
+    let sandbox = with_ranks(2, &[("a", script)]);
+    sandbox.write("launch.sh", STRICT_LAUNCHER);
+    sandbox.fails(&record("a --ok-exit 10"));
+    assert_eq!(sandbox.sql("SELECT status, elapsed_time >= 10 FROM runs"), "failed|1");
+}
+
+#[test]
+fn the_memory_limit_covers_the_other_steps_of_a_script() {
+    // `tail` keeps a line in memory until the line ends.
+    let hold = "(head -c ${1}M /dev/zero; sleep $2) | tail -n 1 >/dev/null";
+    let ranks = |seconds| format!("sh launch.sh $1 sh hold 60 {seconds}");
+    let sandbox = with_ranks(
+        1,
+        &[
+            ("hold", hold),
+            ("alone", &format!("sh hold 150 100; {}", ranks(0))),
+            ("beside", &format!("sh hold 60 100 & {}", ranks(100))),
+            ("in-turn", &format!("sh hold 60 1; {}; sh hold 60 1", ranks(1))),
+        ],
+    );
+    let recorded = sandbox.ok(
+        "record alone beside in-turn --memory-limit 100M --profiler none -- sh {input} {profile}",
+    );
+    assert!(!recorded.stderr.contains("the kernel ended"), "{}", recorded.stderr);
+    assert_eq!(sandbox.sql("SELECT status FROM runs ORDER BY instance"), "memout memout ok");
+}
+
+#[test]
+fn work_that_moves_from_the_ranks_into_their_script_is_no_gain() {
+    // It ends after 1 s of CPU time.
+    let sandbox = with_ranks(1, &[("a", "sh -c 'ulimit -t 1; while :; do :; done'; true")]);
+    sandbox.write("old", "sh launch.sh $1 sh $2");
+    sandbox.write("new", "sh $2; sh launch.sh $1 true");
+    sandbox.ok("record a --param build=old,new --profiler none -- sh {build} {profile}");
+    let outside = "SELECT round(cpu_time), round(value) FROM runs JOIN run_metrics USING (run_id)
+                   WHERE metric = 'CPU Time Outside Ranks' ORDER BY runs.config";
+    assert_eq!(sandbox.sql(outside), "0|1 1|0");
+    assert_within(
+        sandbox.query("compare --base old --new new").number("(total)", "ratio"),
+        1.0,
+        0.3,
+    );
 }

@@ -122,3 +122,20 @@ fn slurm_tasks_get_their_rows() {
     assert_eq!(slurm.sandbox.sql(WIDTHS), "a|2");
     assert_eq!(slurm.sandbox.sql("SELECT value FROM tags WHERE name = 'site'"), "x");
 }
+
+#[test]
+fn a_single_column_needs_only_a_name_that_the_command_uses() {
+    let command = "record --instances plan.csv --profiler none -- sh area {n} 1";
+    for plan in [
+        "n\n20000000\n3\n",
+        "\u{feff}Sizes\r\n\r\n\"N\"\r\n\"20000000\"\r\n\"3\"",
+        "n;\n20000000;\n3;\n",
+        "\"n\"\n\"1\" 20000000\n\"2\" 3\n",
+    ] {
+        let sandbox = with_plan(plan);
+        sandbox.ok(command);
+        assert_eq!(text(&sandbox, "ran"), "20000000 1\n3 1\n", "{plan}");
+    }
+    with_plan("20000000\n3\n").fails(command).says("a single column needs the name");
+    with_plan("n\n2,3\n4,5\n").fails(command).says("two ways");
+}
