@@ -162,9 +162,7 @@ def test_more_runs_than_the_queue_holds_are_each_made_once(hotspotdb, folder):
 def test_a_submission_waits_while_another_user_fills_the_queue(hotspotdb, folder):
     subprocess.run(["sbatch", "--hold", "--array=0-3", "--wrap=true"], cwd=folder, check=True)
     command = [hotspotdb.binary, "record", *write_scripts(folder, 1), *SCRIPTS]
-    with subprocess.Popen(
-        command, cwd=folder, stderr=subprocess.PIPE, text=True
-    ) as record:
+    with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True) as record:
         assert "waiting for room" in record.stderr.readline()
         subprocess.run(["scancel", *queued("%F")], check=True)
         assert "submitted 1 run" in record.stderr.read()

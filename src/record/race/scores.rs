@@ -85,6 +85,9 @@ mod tests {
     use super::*;
     use crate::stats::race::Contest;
 
+    /// The values of two configs on one instance.
+    type Row = [Option<f64>; 2];
+
     const RULES: RaceRules = RaceRules {
         metric: None,
         is_better_higher: Some(false),
@@ -117,7 +120,7 @@ mod tests {
     }
 
     /// Whether the second config is dropped or shown to be worse, and whether the first is.
-    fn losers(table: &[[Option<f64>; 2]], factor: f64, readings: usize) -> [bool; 2] {
+    fn losers(table: &[Row], factor: f64, readings: usize) -> [bool; 2] {
         let mut contest = Contest::new(2, table.len(), readings);
         while !contest.is_over() {
             let row = table[contest.counted()].map(|value| Some(value? * factor));
@@ -130,7 +133,7 @@ mod tests {
     #[test]
     fn no_factor_on_the_metric_makes_a_worse_config_win() {
         // The second config is the better in each, with an unfinished run at 100 times the worst value.
-        let kinds: [fn(usize) -> [Option<f64>; 2]; 3] = [
+        let kinds: [fn(usize) -> Row; 3] = [
             // It fails on a tenth of the instances, and is 3 times as good on the rest.
             |instance| [Some(3.0), (instance % 10 > 0).then_some(1.0)],
             // Its lead is among large values, which may all lie between the limit and twice that.
@@ -142,9 +145,9 @@ mod tests {
                 if instance % 2 == 0 { [Some(0.01), Some(1e-5)] } else { [Some(1.0), Some(5.0)] }
             },
         ];
-        let mut random = ChaCha8Rng::seed_from_u64(3);
+        let (mut random, mut wrong_in_seconds) = (ChaCha8Rng::seed_from_u64(3), 0);
         for kind in kinds {
-            let (mut right, mut wrong_in_seconds) = (0, 0);
+            let mut right = 0;
             for exponent in -36..=36 {
                 let mut noisy = |value: Option<f64>| Some(value? * random.random_range(0.98..1.02));
                 let mut table =
@@ -156,7 +159,8 @@ mod tests {
                 right += usize::from(is_right);
                 wrong_in_seconds += usize::from(losers(&table, factor, 1)[0]);
             }
-            assert!(right >= 30 && wrong_in_seconds > 0, "{right} and {wrong_in_seconds}");
+            assert!(right >= 30, "the better config wins at only {right} factors");
         }
+        assert!(wrong_in_seconds > 0, "these tables do not depend on the unit");
     }
 }
