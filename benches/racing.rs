@@ -147,10 +147,9 @@ fn main() -> Result<()> {
     }
 
     let table = Table::simulated(&[1.0; 30], 1000, 0.03, random);
-    let readings =
-        |row: &Vec<f64>| [(); 2].map(|()| Costs { logs: table.log_costs(row), penalty: None });
+    let readings = |row: &Vec<f64>| [Costs { logs: table.log_costs(row), penalty: None }];
     let costs = table.times.iter().map(readings).collect_vec();
-    let (mut contest, start) = (Contest::new(30, costs.len(), 2), Instant::now());
+    let (mut contest, start) = (Contest::new(30, costs.len(), 1), Instant::now());
     while !contest.is_over() {
         contest.add(&costs[contest.counted()]);
         std::hint::black_box(contest.standings());
