@@ -3,6 +3,8 @@
 use regex::regex;
 
 pub const CPU_TIME: &str = "CPU Time";
+/// What a script used besides the ranks that it launched.
+pub const CPU_TIME_OUTSIDE_RANKS: &str = "CPU Time Outside Ranks";
 pub const ELAPSED_TIME: &str = "Elapsed Time";
 /// The seconds on the clock that threads spent in a function, whether they ran or waited.
 pub const WALL_TIME: &str = "Wall Time";
@@ -66,6 +68,11 @@ impl Unit {
     pub fn adds(self) -> bool {
         matches!(self, Self::Seconds | Self::Count)
     }
+}
+
+/// In lower case and with spaces, so that `CPU_time` is `cpu time`.
+pub fn normalised(name: &str) -> String {
+    name.to_lowercase().replace(['_', '-'], " ")
 }
 
 /// The words of `solve_time`, `SolveTime` or `MPITime2`, in lower case.
