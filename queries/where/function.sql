@@ -7,9 +7,9 @@
 -- column: instance text | The problem instance.
 -- column: share share | The function's share of it; 0 if it never ran there.
 -- column: cpu_time seconds | The function's time, as the mean of the instance's runs.
--- column: wall_time seconds | The same, for a profiler that measures `Wall Time`.
 -- column: runs integer | The runs behind that mean.
 -- column: samples integer | The samples behind the instance's shares, roughly.
+-- column: wall_time seconds | The function's time, for a profiler that measures `Wall Time`.
 WITH seen AS MATERIALIZED (
     SELECT s.*
     FROM named_function(:function) AS f
@@ -17,8 +17,8 @@ WITH seen AS MATERIALIZED (
 )
 -- Where the function is absent it has 0, but a time that no run measured stays NULL.
 SELECT instance, ifnull(share, 0.0) AS share,
-       iif(timed_runs > 0, ifnull(cpu_time, 0.0), NULL) AS cpu_time,
-       iif(wall_time_runs > 0, ifnull(wall_time, 0.0), NULL) AS wall_time, runs, samples
+       iif(timed_runs > 0, ifnull(cpu_time, 0.0), NULL) AS cpu_time, runs, samples,
+       iif(wall_time_runs > 0, ifnull(wall_time, 0.0), NULL) AS wall_time
 FROM selected_instances
 LEFT JOIN seen USING (instance)
 ORDER BY 2 DESC, instance;

@@ -18,9 +18,9 @@
 -- column: overhead_time seconds | CPU time in the threading runtime.
 -- column: spin_and_overhead_time seconds | Both together, which is all that some analyses give.
 -- column: wait_time seconds | Time off the CPU, blocked.
+-- column: worst text | The instance with the greatest imbalance.
 -- column: wall_time seconds | Summed over the ranks and the runs.
 -- column: imbalance_time seconds | What the ranks lose if they all wait there for the slowest.
--- column: worst text | The instance with the greatest imbalance.
 -- empty: there is only one thread or core, and no time was lost
 WITH per_instance AS (
     SELECT kind, instance, avg(imbalance) AS imbalance FROM imbalances GROUP BY kind, instance
@@ -28,15 +28,16 @@ WITH per_instance AS (
 everything AS (
     SELECT kind AS scope, NULL AS function, NULL AS module, count(*) AS n, avg(imbalance) AS imbalance,
            NULL AS cpu_time, NULL AS effective_time, NULL AS spin_time, NULL AS overhead_time,
-           NULL AS spin_and_overhead_time, NULL AS wait_time, NULL AS wall_time, NULL AS imbalance_time,
-           (SELECT instance FROM per_instance WHERE kind = p.kind ORDER BY imbalance DESC, instance) AS worst
+           NULL AS spin_and_overhead_time, NULL AS wait_time,
+           (SELECT instance FROM per_instance WHERE kind = p.kind ORDER BY imbalance DESC, instance) AS worst,
+           NULL AS wall_time, NULL AS imbalance_time
     FROM per_instance AS p
     GROUP BY kind
     UNION ALL
     SELECT scope, ifnull(region, function), module, runs,
            imbalance_time / iif(region IS NULL, wall_time + imbalance_time, cpu_time),
-           cpu_time, effective_time, spin_time, overhead_time, spin_and_overhead_time, wait_time,
-           wall_time, iif(wall_time IS NULL, NULL, imbalance_time), NULL
+           cpu_time, effective_time, spin_time, overhead_time, spin_and_overhead_time, wait_time, NULL,
+           wall_time, iif(wall_time IS NULL, NULL, imbalance_time)
     FROM thread_times
 )
 SELECT * FROM everything
