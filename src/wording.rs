@@ -21,7 +21,8 @@ pub fn rounded(value: f64) -> String {
     match value.abs() {
         0.0 => "0".into(),
         size if !(1e-4..1e9).contains(&size) => format!("{value:.2e}"),
-        size => format!("{value:.*}", (2.0 - size.log10().floor()).max(0.0) as usize),
+        // What rounds up to the next power of ten has one decimal less.
+        size => format!("{value:.*}", (2.0 - (size / 0.9995).log10().floor()).max(0.0) as usize),
     }
 }
 

@@ -14,6 +14,7 @@
 -- column: share share | Its mean share of the group.
 -- column: mean_share share | Its mean share of all the instances.
 -- column: instances text | The members, most typical first.
+-- minor: spread, module, mean_share
 SELECT row_number() OVER (ORDER BY count(*) DESC, medoid) AS cluster, count(*) AS n, medoid,
        avg(distance) AS spread, function, module, share, mean_share,
        group_concat(instance, ', ' ORDER BY distance, instance) AS instances

@@ -7,7 +7,7 @@
 -- default: limit = 0
 -- param: over? text | A tag that orders the builds: numbers, dates or versions. Default: the order of loading, which within one `ingest` is by the tag `started`, else that of its run table, else of the names.
 -- param: metric? measure | What to compare. Default: elapsed time, else CPU time.
--- param: better? lower/higher | Whether a lower or a higher metric is better, if its name does not tell.
+-- param: better? lower/higher | Whether a lower or a higher metric is better, if its name does not tell. Without that, a step has a `direction` and no `verdict`.
 -- column: config text | The build.
 -- column: value text | Its value of the tag --over.
 -- column: n integer | The instances that both it and the first build finished.
@@ -15,9 +15,11 @@
 -- column: low number | The lower end of its 95% interval.
 -- column: high number | The upper end.
 -- column: step number | The same ratio to the build before.
--- column: verdict text | Against the build before: `faster`, `slower`, `mixed`, or NULL within noise, adjusted for the number of builds.
+-- column: verdict text | Against the build before: `faster`, `slower`, `mixed`, or NULL if the data cannot tell, adjusted for the number of builds.
 -- column: function text | The function with the largest part in that step.
+-- column: direction text | `lower` or `higher`, in place of `verdict`, if it is not known which is better.
+-- minor: n, step
 -- interval: low, high
-SELECT config, value, n, ratio, low, high, step, verdict, ifnull(function, module) AS function
+SELECT config, value, n, ratio, low, high, step, verdict, ifnull(function, module) AS function, direction
 FROM build_steps(:over, :metric, :better)
 ORDER BY position;

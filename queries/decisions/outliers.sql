@@ -14,6 +14,7 @@
 -- column: share share | That function's share of the outlier.
 -- column: median_share share | Its median share.
 -- column: n integer | The instances compared.
+-- minor: n, noise, module, distance
 -- lead: sentence
 -- empty: No instance is clearly unlike the rest
 -- next-if-empty: lower --deviations, or ask `clusters` for whole groups

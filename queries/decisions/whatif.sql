@@ -14,6 +14,7 @@
 -- column: min_speedup number | Of the instance that gains least.
 -- column: max_speedup number | Of the instance that gains most.
 -- column: total_limit number | The total speedup if the function took no time at all.
+-- minor: module, n, min_speedup, max_speedup
 -- lead: sentence
 WITH gains AS (
     SELECT function, module, total_share, 1 / (1 - share + share / :speedup) AS speedup

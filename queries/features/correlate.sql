@@ -21,6 +21,7 @@
 -- column: finding text | `rises`, `falls` or `differs` if q is below 0.05.
 -- column: p_strict number | The p that also allows for short runs and for families.
 -- column: basis text | Whether the finding holds `within families` or `between families`. Its direction can then differ from rho's.
+-- minor: module, p_strict, p, n, basis
 SELECT function, module, feature, n, rho, p, q, finding, p_strict, basis
 FROM correlations(:function, :feature, :metric, :within, :functions, :family)
 ORDER BY p_strict, p, abs(rho) DESC, function, module, feature;

@@ -16,5 +16,6 @@
 -- column: r_squared number | The part of the variation that the fit explains.
 -- column: mean_share share | Its mean share of the instances.
 -- column: method text | NULL for least squares; `censored` if unfinished runs are lower bounds; `counts` for a function with few samples; `per instance` for the mean of the instances' slopes on a tag.
+-- minor: module, method, r_squared, n
 SELECT function, module, n, exponent, low, high, r_squared, mean_share, method
 FROM scaling_fits(:feature, :metric, :family);

@@ -15,6 +15,7 @@
 -- column: instance_sd share | The standard deviation of its share between instances.
 -- column: repeat_sd share | The same between repeats of one instance and config.
 -- column: n integer | The instances.
+-- minor: module, repeat_sd, instance_sd, n
 SELECT function, module, mean_share, low, high, rank, rank_low, rank_high, instance_sd, repeat_sd, n
 FROM resampled_shares
 ORDER BY rank;

@@ -33,7 +33,7 @@
 -- interval: low, high
 -- lead: sentence
 WITH points AS (
-    SELECT instance, config, value, direction, metric, has_ideal, count(time) AS n, avg(time) AS time,
+    SELECT instance, config, value, direction, metric, has_ideal, is_directed, count(time) AS n, avg(time) AS time,
            -- Of the logarithm of the mean.
            max(pow(stddev(time) / avg(time), 2), avg(least_variance)) / count(time) AS variance
     FROM sweep_runs(:over, :metric, :better, :workers)
@@ -43,7 +43,7 @@ WITH points AS (
 based AS (
     SELECT *, first_value(value) OVER series AS base, first_value(n) OVER series AS base_n,
            first_value(variance) OVER series AS base_variance,
-           pow(first_value(time) OVER series / time, direction) AS speedup
+           pow(nullif(first_value(time) OVER series, 0) / time, direction) AS speedup
     FROM points
     WINDOW series AS (PARTITION BY instance, config ORDER BY value)
 ),
@@ -56,7 +56,7 @@ gains AS MATERIALIZED (
     FROM based
 ),
 means AS MATERIALIZED (
-    SELECT value, base, metric, ideal, count(*) AS n, geomean(speedup) AS mean,
+    SELECT value, base, metric, is_directed, ideal, count(*) AS n, geomean(speedup) AS mean,
            min(speedup) AS least, max(speedup) AS most
     FROM gains
     WHERE value > base AND speedup AND base = (
@@ -65,14 +65,21 @@ means AS MATERIALIZED (
         GROUP BY base ORDER BY count(DISTINCT instance || char(10) || ifnull(config, '')) DESC, base)
     GROUP BY value
 ),
+zeros AS MATERIALIZED (
+    SELECT count(DISTINCT instance || char(10) || ifnull(config, '')) AS n, metric FROM gains WHERE time = 0
+),
 summary AS MATERIALIZED (
     SELECT conclusion(
-        format('The speedup from `%s=%s` to `%s=%s` is %.2f×', :over, base, :over, value, mean),
-        metric, iif(n > 1, format('%.2f× as the geometric mean of %d series, from %.2f to %.2f', mean, n, least, most),
-                    format('%.2f× on one series', mean)),
-        'efficiency', iif(ideal, format('%.0f%%', 100 * mean / ideal), NULL),
+        iif(is_directed, format('The speedup from `%s=%s` to `%s=%s` is %.2f×', :over, base, :over, value, mean),
+            format('%s is %.2f× as high at `%s=%s` as at `%s=%s`', metric, max(mean, 1 / mean),
+                   :over, iif(mean > 1, base, value), :over, iif(mean > 1, value, base))),
+        iif(is_directed, metric, 'speedup'),
+        iif(n > 1, format('%.2f× as the geometric mean of %d series, from %.2f to %.2f', mean, n, least, most),
+            format('%.2f× on one series', mean)),
+        'efficiency', iif(ideal AND is_directed, format('%.0f%%', 100 * mean / ideal), NULL),
+        'left out', (SELECT format('%d series in which %s is 0, which has no ratio', n, metric) FROM zeros WHERE n),
         'best', (SELECT format('%.2f× at `%s=%s`', mean, :over, value) FROM means
-                 WHERE mean > last.mean AND n = last.n ORDER BY mean DESC),
+                 WHERE mean > last.mean AND n = last.n AND is_directed ORDER BY mean DESC),
         'larger values', iif(value < (SELECT max(value) FROM gains), 'fewer series reach them', NULL)) AS sentence
     FROM means AS last
     ORDER BY n DESC, value DESC
@@ -91,8 +98,11 @@ FROM (
            speedup / margin AS low, speedup * margin AS high, base, NULL AS function, NULL AS module,
            NULL AS base_time, NULL AS growth, NULL AS change, 0 AS position,
            ifnull((SELECT sentence FROM summary),
-                  conclusion(format('No instance has times at two values of `%s`', :over),
-                             'next', 'run an instance at its smallest value and at another')) AS sentence
+                  iif((SELECT n FROM zeros),
+                      conclusion(format('There is no speedup, because %s is 0 at some values of `%s`', metric, :over),
+                                 'next', 'read its values in the column `time`'),
+                      conclusion(format('No instance has times at two values of `%s`', :over),
+                                 'next', 'run an instance at its smallest value and at another'))) AS sentence
     FROM gains
     UNION ALL
     SELECT NULL, NULL, value, n, time, NULL, NULL, NULL, low, high, base, function, module,

@@ -14,6 +14,7 @@
 -- column: seen_in integer | The instances where it has any samples.
 -- column: total_share share | Its share of all the time, as one merged profile would show it.
 -- column: cpu_time seconds | Its time in all the selected runs.
+-- minor: seen_in, max_share, total_share, median_share, cpu_time
 -- empty: no function is hot on that many instances with at least 100 samples; lower --threshold or --coverage, or ask `specific`
 SELECT function, module, mean_share, median_share, max_share, hot_in, seen_in, total_share, cpu_time
 FROM function_shares(:threshold)

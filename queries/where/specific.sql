@@ -14,6 +14,7 @@
 -- column: mean_share share | Its mean share of all the instances.
 -- column: samples integer | Its samples on the instances where it is hot, roughly.
 -- column: instances text | Where it is hot, hottest first.
+-- minor: samples, max_share, module, n
 -- lead: sentence
 -- empty: No function is clearly hot on only a few instances
 -- next-if-empty: try a lower --threshold, a higher --coverage or longer runs

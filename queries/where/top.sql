@@ -16,6 +16,7 @@
 -- column: seen_in integer | The instances where it has any samples.
 -- column: total_share share | Its share of all the time, as one merged profile would show it.
 -- column: cpu_time seconds | Its time in all the selected runs.
+-- minor: seen_in, max_share, total_share, median_share, cpu_time
 --
 -- `function_shares` is a fast form of this, where n is the number of `selected_instances`:
 --   SELECT function, module, sum(share) / n, max(share), sum(share >= :threshold), count(*)

@@ -17,6 +17,7 @@
 -- column: memory_level text | The level of memory with the most stalls.
 -- column: runs integer | The runs that measured it.
 -- column: instance text | If no function has the percentages, `(total)` is all whole runs, and each instance follows.
+-- minor: module, runs
 -- empty: no function with samples has microarchitecture percentages
 WITH split AS (
     SELECT *, iif(memory IS NULL AND core IS NULL, back_end, NULL) AS unsplit FROM pipeline_slots

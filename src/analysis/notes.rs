@@ -106,7 +106,8 @@ pub enum Note {
     // Comparisons.
     PairedOnFactors(Vec<String>),
     FinishedPairs { pairs: usize, has_other_factors: bool, by_config: [(String, usize); 2] },
-    LeftOutOfRatio(Gap),
+    // The gaps of one cause, for one side or for both.
+    LeftOutOfRatio(Vec<Gap>),
     WeightedMeans { metric: String },
     // Without a measure, the pairs lack times per function.
     PairsWithoutFunctions { pairs: usize, measure: Option<MeasureName> },
@@ -202,6 +203,15 @@ impl Notes {
 
     pub fn lack_text(&mut self, cause: NoText, file: &str) {
         self.files_without_text.insert((cause, file.to_owned()));
+    }
+
+    /// Keeps the notes from naming a function that is not in the answer.
+    pub fn keep_functions(&mut self, is_shown: impl Fn(&str) -> bool) {
+        for note in &mut self.list {
+            if let Note::ShortInstances { dominated, .. } = note {
+                dominated.retain(|name| is_shown(name));
+            }
+        }
     }
 
     pub fn with<T>(self, value: T) -> Noted<T> {

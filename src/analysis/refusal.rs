@@ -31,6 +31,8 @@ pub enum Refusal {
     UnknownInstance { typed: String, known: Vec<String> },
     UnknownTag { typed: String, known: Vec<String> },
     UnknownAxis { typed: String, known: Vec<String> },
+    // The same for `compare --per`, where it is wrong usage.
+    UnknownPer { typed: String, known: Vec<String> },
     UnknownFeature { typed: String, known: Vec<String> },
     NoFeatures { tags: Vec<String> },
     NoFeatureValues(String),
@@ -103,6 +105,8 @@ pub enum Refusal {
     TooManyFactors(usize),
     NoFactorVaries,
     NoVariation(MeasureName),
+    // The instances in which only some runs have the value 0.
+    ZeroHasNoLogarithm(MeasureName, Vec<String>),
     SameAxisTwice(String),
     FunctionAndMetric,
     TooFewValues { tag: String, only: Option<String> },

@@ -13,6 +13,11 @@ pub enum MeasureName {
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Reason {
     NoValue(MeasureName),
+    /// An expression has all its operands but no value. `zero` is the operand whose 0 is the cause.
+    Undefined {
+        measure: MeasureName,
+        zero: Option<String>,
+    },
     NotPositive(MeasureName),
     /// It did not finish, and has this status.
     Status(String),
@@ -41,6 +46,13 @@ pub enum Reason {
     AlwaysZero,
     /// Its series gave another answer at the smallest value of its factor.
     OtherAnswer,
+}
+
+impl Reason {
+    /// Whether the run finished, and only lacks a usable value of the measure.
+    pub fn is_of_value(&self) -> bool {
+        matches!(self, Self::NoValue(_) | Self::Undefined { .. } | Self::NotPositive(_))
+    }
 }
 
 /// Why a run cannot be set against the other runs of its instance.
@@ -101,7 +113,7 @@ pub struct Gap {
 #[derive(Debug, Clone)]
 pub enum Unscored {
     NotRun(Vec<String>),
-    NoValue(MeasureName, Vec<String>),
+    NoValue(Reason, Vec<String>),
 }
 
 /// Why the text of a source file is not shown.

@@ -1,10 +1,10 @@
 //! The overall result of comparing two configs, which results and notes both carry.
 
-use super::terms::{ChangedAnswer, Difference, MeasureName, PairName};
+use super::terms::{ChangedAnswer, Difference, MeasureName, PairName, Reason};
 use crate::stats::LEVEL;
 use crate::stats::estimate::Estimate;
 
-/// What the new config is.
+/// What the new config is. Where the direction is not known, `Faster` stands for a lower value.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Verdict {
     Faster,
@@ -20,6 +20,32 @@ impl Verdict {
     /// For a change that is slower where `cost` is above 0, if its adjusted p-value `q` is significant.
     pub fn of(cost: f64, q: f64) -> Option<Self> {
         (q < LEVEL).then_some(if cost > 0.0 { Self::Slower } else { Self::Faster })
+    }
+}
+
+/// A pair whose value is 0 on one side only, and which therefore has no ratio.
+#[derive(Debug, Clone)]
+pub struct ZeroChange {
+    pub pair: PairName,
+    /// Of the base and the new side.
+    pub means: [f64; 2],
+    /// Otherwise the 0 may be chance.
+    pub is_clear: bool,
+}
+
+impl ZeroChange {
+    pub fn rises(&self) -> bool {
+        self.means[0] == 0.0
+    }
+
+    /// Whether it is a change for the worse, with the `direction` of a [`Total`].
+    pub fn is_worse(&self, direction: f64) -> bool {
+        self.rises() == (direction > 0.0)
+    }
+
+    pub fn verdict(&self, direction: f64) -> Option<Verdict> {
+        let verdict = if self.is_worse(direction) { Verdict::Slower } else { Verdict::Faster };
+        self.is_clear.then_some(verdict)
     }
 }
 
@@ -60,7 +86,15 @@ pub struct Total {
     pub p: f64,
     pub is_mixed: bool,
     pub pairs: usize,
+    /// The pairs that have a ratio.
     pub finished_pairs: usize,
+    pub zero_changes: Vec<ZeroChange>,
+    /// The pairs that both sides finished, but one without a usable value, by reason.
+    pub without_value: Vec<(Reason, Vec<PairName>)>,
+    /// Whether unfinished or missing runs are the only reason why pairs have no ratio.
+    pub lacks_only_unfinished: bool,
+    /// The pairs that no longer finish, beyond chance. It is empty unless `compare` or `history` asks.
+    pub broken: Vec<PairName>,
     /// The pairs in which the base finished a run, and those in which the new config did.
     pub finished_by_side: [usize; 2],
     pub only_finished_pair: Option<PairName>,
@@ -88,9 +122,41 @@ pub struct MoreRuns {
 impl Total {
     /// By its measure alone. `q` is `p`, adjusted for any other comparisons.
     pub fn verdict_at(&self, q: f64) -> Option<Verdict> {
-        let verdict =
-            Verdict::of(self.direction * self.penalised.value, q).filter(|_| self.is_directed)?;
-        Some(if self.is_mixed { Verdict::Mixed } else { verdict })
+        let by_ratio = Verdict::of(self.direction * self.penalised.value, q);
+        let by_zeros = self.zero_changes.iter().filter_map(|change| change.verdict(self.direction));
+        let mut verdicts = by_ratio.into_iter().chain(by_zeros);
+        match verdicts.next()? {
+            first if verdicts.any(|other| other != first) => Some(Verdict::Mixed),
+            _ if self.is_mixed && by_ratio.is_some() => Some(Verdict::Mixed),
+            // A few values that fall to 0 do not outweigh a possible loss on the other pairs.
+            Verdict::Faster if self.direction * self.penalised.value > 1e-9 => None,
+            verdict => Some(verdict),
+        }
+    }
+
+    /// Whether some pair clearly changes from or to 0.
+    pub fn has_zero_change(&self) -> bool {
+        self.zero_changes.iter().any(|change| change.is_clear)
+    }
+
+    /// Whether the pairs that have a value on both sides show exactly no change.
+    pub fn is_unchanged(&self) -> bool {
+        self.finished.value.abs() + self.finished.margin() < 1e-9 && self.zero_changes.is_empty()
+    }
+
+    /// The pairs that have a value on both sides.
+    pub fn measured_pairs(&self) -> usize {
+        self.finished_pairs + self.zero_changes.len()
+    }
+
+    /// The log ratio of all those pairs. There is none if one clearly changes from or to 0.
+    pub fn log_ratio(&self) -> Estimate {
+        if self.has_zero_change() { Estimate::UNKNOWN } else { self.finished }
+    }
+
+    /// The pairs behind `log_ratio`, or behind the verdict if there is no ratio.
+    pub fn counted_pairs(&self) -> usize {
+        if self.has_zero_change() { self.measured_pairs() } else { self.finished_pairs }
     }
 
     /// By both clocks. The other one is a second test, so alone it needs half the level.

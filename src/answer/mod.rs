@@ -179,6 +179,8 @@ pub struct Heading {
     pub style: Style,
     /// What it is known to hold, even where no row tells.
     pub kind: Type,
+    /// Its place among the columns that a narrow table may leave out, if it is one.
+    pub minor_rank: Option<usize>,
 }
 
 impl Heading {
@@ -188,7 +190,7 @@ impl Heading {
             Style::Text | Style::Path | Style::Code => Type::Text,
             _ => Type::Real,
         };
-        Self { name: name.to_owned(), style, kind }
+        Self { name: name.to_owned(), style, kind, minor_rank: None }
     }
 }
 

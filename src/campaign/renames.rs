@@ -5,6 +5,7 @@ use std::iter::successors;
 
 use itertools::Itertools;
 
+use super::factors::{self, NoConfig};
 use super::run::RunKey;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -46,6 +47,27 @@ impl NameMap {
     pub fn original<'n>(&'n self, name: &'n str) -> &'n str {
         let earlier = |name: &&str| self.next.iter().find(|(_, new)| new == name);
         successors(Some(name), |name| Some(earlier(name)?.0.as_str())).last().unwrap_or(name)
+    }
+
+    /// The latest name of a config that holds factors, else its own. Its runs keep those factors as tags
+    /// under a plain name such as `baseline`.
+    pub fn with_factors<'n>(&'n self, config: &'n str) -> &'n str {
+        let earlier = |name: &&str| self.next.iter().find(|(_, new)| new == name);
+        let mut names = successors(Some(config), |name| Some(earlier(name)?.0.as_str()));
+        names.find(|name| !factors::of(name).is_empty()).unwrap_or(config)
+    }
+
+    /// As [`factors::select`], which also finds a renamed config by the factors that it had.
+    pub fn select<'c>(&self, typed: &str, configs: &[&'c str]) -> Result<Vec<&'c str>, NoConfig> {
+        if self.next.is_empty() || configs.contains(&typed) {
+            return factors::select(typed, configs);
+        }
+        let names = configs.iter().map(|config| self.with_factors(config)).collect_vec();
+        let Ok(selected) = factors::select(typed, &names) else {
+            return factors::select(typed, configs);
+        };
+        let found = configs.iter().zip(&names).filter(|(_, name)| selected.contains(name));
+        Ok(found.map(|(config, _)| *config).collect())
     }
 
     pub fn old_names(&self) -> impl Iterator<Item = &str> {

@@ -4,6 +4,7 @@ use std::io;
 
 use super::errors::AlreadyReported;
 use super::{console, gate};
+use crate::analysis::refusal::Refusal;
 
 pub fn report_failure(error: &anyhow::Error) -> u8 {
     if let Some(usage) = error.downcast_ref::<clap::Error>() {
@@ -20,5 +21,5 @@ pub fn report_failure(error: &anyhow::Error) -> u8 {
     if !error.is::<AlreadyReported>() {
         console::error(&format!("{error:#}"));
     }
-    1
+    if matches!(error.downcast_ref(), Some(Refusal::UnknownPer { .. })) { 2 } else { 1 }
 }

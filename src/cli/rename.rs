@@ -38,6 +38,7 @@ impl Rename {
         // This makes no database where there is none.
         database.open_for_reading()?;
         let mut store = Store::open(database)?;
+        let old = &if kind == NameKind::Config { store.config_named(old)? } else { old.clone() };
         let runs = count(store.rename(kind, old, new)?, "run");
         let is_lasting = store.renames()?.of(kind).is_old(old);
         store.commit()?;

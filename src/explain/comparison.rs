@@ -1,13 +1,12 @@
-//! The conclusions of a comparison of two configs: in total, by instance and by a feature.
+//! The conclusions of a comparison of two configs: in total and by instance.
 
 use itertools::Itertools;
 
 use super::answers;
-use super::figures::{self, adjective, factor, has_too_few_runs};
-use super::shares::value_range;
+use super::figures::{self, adjective, claim, has_too_few_runs};
 use super::terms::{excerpt_list, pair_noun};
 use crate::analysis::decisions::compare::{ByFunction, ByInstance};
-use crate::analysis::decisions::feature_changes::{ByFeature, ValueChange};
+use crate::analysis::decisions::function_changes::Unjudged;
 use crate::analysis::decisions::instance_changes::{InstanceChange, MIN_FOR_SCATTER};
 use crate::analysis::patterns::sweep::Growth;
 use crate::analysis::terms::Difference;
@@ -16,7 +15,7 @@ use crate::answer::conclusion::{Conclusion, Figure};
 use crate::stats::LEVEL;
 use crate::stats::describe::median;
 use crate::stats::estimate::Interval;
-use crate::wording::{count, excerpt, list, rough_percent};
+use crate::wording::{count, counted, excerpt, list, rough_percent};
 
 pub(super) const ADD_RUNS: &str = "add repeats or more instances";
 
@@ -30,6 +29,16 @@ pub fn verdict(verdict: Verdict) -> &'static str {
         Verdict::Mixed => "mixed",
         Verdict::Gone => "gone",
         Verdict::New => "new",
+    }
+}
+
+/// The columns `verdict` and `direction`. Where it is not known which way is better, a change is in the
+/// second, as `lower` or `higher`.
+pub fn verdict_columns(found: Option<Verdict>, is_directed: bool) -> [Option<&'static str>; 2] {
+    match found {
+        Some(Verdict::Faster) if !is_directed => [None, Some("lower")],
+        Some(Verdict::Slower) if !is_directed => [None, Some("higher")],
+        _ => [found.map(verdict), None],
     }
 }
 
@@ -106,13 +115,50 @@ pub(super) fn unlike(difference: Difference) -> (&'static str, &'static str) {
     }
 }
 
-/// A changed answer, else the verdict, with the ratios and the pairs that finished.
+/// What comes before any verdict: a changed answer, else the pairs that no longer finish.
+pub(super) fn most_urgent(total: &Total) -> Option<Conclusion> {
+    let ([base, new], noun) = (&total.configs, pair_noun(total.has_other_factors));
+    let pairs = counted(total.broken.len(), noun, "now fails or times out", "now fail or time out");
+    answers::changed(total).or_else(|| {
+        (!total.broken.is_empty()).then(|| {
+            Conclusion::new(format!("{pairs}, with `{new}` in place of `{base}`"))
+                .figure("now failing", excerpt_list(&total.broken, figures::NAMED))
+                .next(format!("find out why they fail under `{new}`; the ratios leave them out"))
+        })
+    })
+}
+
+/// Adds what the column `verdict` means for a metric that is no time. `verdicts` are those of the rows.
+pub(super) fn explained(
+    conclusion: Conclusion,
+    total: &Total,
+    verdicts: impl IntoIterator<Item = Verdict>,
+) -> Conclusion {
+    let mut verdicts = verdicts.into_iter();
+    match verdicts.find(|verdict| [Verdict::Faster, Verdict::Slower].contains(verdict)) {
+        Some(_) if !total.is_directed => {
+            conclusion.next("for a verdict, say which is better: --better lower or --better higher")
+        }
+        Some(verdict) if !total.is_time => {
+            let is_higher = (verdict == Verdict::Slower) == (total.direction > 0.0);
+            let (way, meaning) =
+                (if is_higher { "higher" } else { "lower" }, adjective(verdict, total));
+            conclusion.figure(
+                "in the table",
+                format!("`{verdict}` means {meaning}: a {way} {}", total.measure),
+            )
+        }
+        _ => conclusion,
+    }
+}
+
+/// What is most urgent, else the verdict, with the ratios and the pairs that finished.
 pub(super) fn of_total(
     total: &Total,
     verdict: Option<Verdict>,
     main_cause: Option<&str>,
 ) -> Conclusion {
-    let start = answers::changed(total).unwrap_or_else(|| match verdict {
+    let start = most_urgent(total).unwrap_or_else(|| match verdict {
         Some(verdict) => with_verdict(total, verdict),
         None => without_verdict(total),
     });
@@ -126,8 +172,12 @@ pub(super) fn of_total(
 fn with_verdict(total: &Total, verdict: Verdict) -> Conclusion {
     let ([base, new], by_measure) = (&total.configs, total.verdict_at(total.p));
     let deciding = total.other_clock.as_deref().filter(|_| by_measure.is_none()).unwrap_or(total);
-    let claim = format!("`{new}` is {} than `{base}`", adjective(verdict, total));
+    let claim = claim(verdict, total);
     match verdict {
+        Verdict::Mixed if total.has_zero_change() => Conclusion::new(format!(
+            "Mixed result for `{new}` against `{base}`: it depends on the instance"
+        ))
+        .next("--per instance shows the instances that changed"),
         Verdict::Mixed if deciding.is_mixed => {
             let loser = if deciding.direction * deciding.finished.value < 0.0 { new } else { base };
             Conclusion::new(format!(
@@ -143,7 +193,8 @@ fn with_verdict(total: &Total, verdict: Verdict) -> Conclusion {
             "Mixed result for `{new}` against `{base}`: CPU time and elapsed time disagree"
         ))
         .next("choose the time that matters to you with --metric"),
-        _ if !deciding.has_finished_change() => {
+        _ if !total.is_directed => Conclusion::new(claim),
+        _ if !deciding.has_finished_change() && !total.has_zero_change() => {
             Conclusion::new(format!("{claim} when unfinished runs are counted"))
         }
         _ if by_measure.is_none() || !total.is_time => {
@@ -153,8 +204,21 @@ fn with_verdict(total: &Total, verdict: Verdict) -> Conclusion {
     }
 }
 
+/// It says how many pairs that is known of, unless it is all. A pair without a value may hide a change.
+pub(super) fn the_same(total: &Total) -> Conclusion {
+    let Total { configs: [base, new], measure, finished_pairs, pairs, .. } = total;
+    let all = count(*pairs, pair_noun(total.has_other_factors));
+    if !total.without_value.is_empty() {
+        let lacking: usize = total.without_value.iter().map(|(_, pairs)| pairs.len()).sum();
+        return Conclusion::new(format!("No value of {measure} to compare on {lacking} of {all}"));
+    }
+    let basis = (finished_pairs < pairs).then(|| format!(" on {finished_pairs} of {all}"));
+    let basis = basis.unwrap_or_default();
+    Conclusion::new(format!("`{new}` and `{base}` have the same {measure}{basis}"))
+}
+
 fn without_verdict(total: &Total) -> Conclusion {
-    let Total { configs: [base, new], finished, measure, .. } = total;
+    let Total { configs: [base, new], finished, .. } = total;
     let unclear = Conclusion::new(format!("No clear difference between `{new}` and `{base}`"));
     match &total.hindrance {
         _ if total.has_finished_change() && total.p >= LEVEL => Conclusion::new(format!(
@@ -164,6 +228,14 @@ fn without_verdict(total: &Total) -> Conclusion {
         Some(cause) if !total.has_finished_change() => {
             hindered(Conclusion::new(format!("No verdict on `{new}` against `{base}`")), cause)
         }
+        _ if total.has_zero_change() => {
+            Conclusion::new(format!("No clear overall difference between `{new}` and `{base}`"))
+                .next("--per instance shows the instances that changed")
+        }
+        _ if !total.zero_changes.is_empty() => unclear.next(ADD_RUNS),
+        _ if total.finished_pairs == 0 && !total.without_value.is_empty() => {
+            Conclusion::new(format!("No instance has a value under both `{new}` and `{base}`"))
+        }
         _ if total.finished_pairs == 0 => {
             Conclusion::new(format!("No instance finished under both `{new}` and `{base}`"))
                 .next("use a longer time limit or easier instances")
@@ -171,9 +243,7 @@ fn without_verdict(total: &Total) -> Conclusion {
         _ if has_too_few_runs(finished) => {
             Conclusion::new(format!("Too few runs to compare `{new}` with `{base}`")).next(ADD_RUNS)
         }
-        _ if finished.value.abs() + finished.margin() < 1e-9 => {
-            Conclusion::new(format!("`{new}` and `{base}` have the same {measure}"))
-        }
+        _ if total.is_unchanged() => the_same(total),
         _ => unclear.next_if_any(match total.more_runs(finished, finished.value) {
             _ if finished.value.abs() + finished.margin() < NEGLIGIBLE_CHANGE => None,
             Some(more) => Some(more_runs(total, &more)),
@@ -184,27 +254,46 @@ fn without_verdict(total: &Total) -> Conclusion {
 
 fn instances_with(changes: &[InstanceChange], verdict: Verdict, total: &Total) -> Option<Figure> {
     let changed = changes.iter().filter(|change| change.verdict == Some(verdict));
-    figures::instances(&format!("{} on", adjective(verdict, total)), changed)
+    figures::instances(&format!("{} on", adjective(verdict, total)), changed, total)
 }
 
-/// The total, and the instances that the total hides.
+/// The total, the instances that the total hides, and what inlining did to the functions.
 pub fn by_function(ByFunction { total, functions, instances, .. }: &ByFunction) -> Conclusion {
     let hidden = [Verdict::Slower, Verdict::Faster]
         .into_iter()
         .filter(|verdict| total.verdict() != Some(*verdict) && total.finished_pairs > 1)
         .filter_map(|verdict| instances_with(instances, verdict, total));
     let (hidden, [base, new]) = (hidden.collect_vec(), &total.configs);
-    let has_other_headline = total.verdict().is_some()
+    let is_urgent = most_urgent(total).is_some();
+    let has_other_headline = is_urgent
+        || total.verdict().is_some()
         || total.has_finished_change()
-        || total.hindrance.is_some()
-        || !total.changed_answers.is_empty();
-    if hidden.is_empty() || has_other_headline {
-        return of_total(total, total.verdict(), functions.main_cause.as_deref()).figures(hidden);
+        || total.hindrance.is_some();
+    let mut conclusion = match hidden.is_empty() || has_other_headline {
+        true => of_total(total, total.verdict(), functions.main_cause.as_deref()),
+        false => {
+            Conclusion::new(format!("No clear overall difference between `{new}` and `{base}`"))
+                .figures(of_total(total, None, None).figures)
+                .next("--per instance shows the instances that changed")
+        }
+    };
+    conclusion = conclusion.figures(hidden).figures(functions.unjudged.as_ref().map(unjudged));
+    if functions.is_mostly_inlining && !is_urgent {
+        let step = "add --by inline, since most changes below come only from different inlining";
+        conclusion.next = Some(step.into());
     }
-    Conclusion::new(format!("No clear overall difference between `{new}` and `{base}`"))
-        .figures(of_total(total, None, None).figures)
-        .figures(hidden)
-        .next("--per instance shows the instances that changed")
+    explained(conclusion, total, total.verdict())
+}
+
+fn unjudged((function, why): &(String, Unjudged)) -> Figure {
+    let cause = match why {
+        Unjudged::Inlined => "its time only moved, because the builds inline differently",
+        Unjudged::MayBeInlined => {
+            "inlining may have moved its time to or from a `gone` or `new` function"
+        }
+        Unjudged::Chance => "its change may be chance, if all functions and instances are counted",
+    };
+    Figure::new("no verdict", format!("{}: {cause}", excerpt(function)))
 }
 
 pub fn by_instance(ByInstance { total, changes, .. }: &ByInstance) -> Conclusion {
@@ -213,11 +302,10 @@ pub fn by_instance(ByInstance { total, changes, .. }: &ByInstance) -> Conclusion
     let disputed = changes.iter().filter(|change| change.do_clocks_disagree);
     let changed = changes.iter().filter(|change| change.verdict.is_some()).collect_vec();
     let verdicts = changed.iter().filter_map(|change| change.verdict).all_equal_value();
-    let start = answers::changed(total).unwrap_or_else(|| match (verdicts, changed.len()) {
-        (Ok(verdict), number) => Conclusion::new(format!(
-            "`{new}` is {} than `{base}` on {number} of {all}",
-            adjective(verdict, total)
-        )),
+    let start = most_urgent(total).unwrap_or_else(|| match (verdicts, changed.len()) {
+        (Ok(verdict), number) => {
+            Conclusion::new(format!("{} on {number} of {all}", claim(verdict, total)))
+        }
         (_, 0) if disputed.clone().next().is_some() => Conclusion::new(format!(
             "Mixed result for `{new}` against `{base}`: CPU time and elapsed time disagree"
         ))
@@ -227,23 +315,30 @@ pub fn by_instance(ByInstance { total, changes, .. }: &ByInstance) -> Conclusion
             Conclusion::new(format!("`{new}` differs from `{base}` on {number} of {all}"))
         }
     });
-    start
+    let conclusion = start
         .figures(instances_with(changes, Verdict::Slower, total))
         .figures(instances_with(changes, Verdict::Faster, total))
-        .figures(figures::instances("clocks disagree on", disputed))
+        .figures(figures::instances("clocks disagree on", disputed, total))
         .figures(overall(total))
-        .figures(figures::finished(total))
+        .figures(figures::finished(total));
+    explained(conclusion, total, changed.iter().filter_map(|change| change.verdict))
 }
 
-/// The ratio of all pairs, below a headline on some of them.
-fn overall(total: &Total) -> Option<Figure> {
+/// The ratio of all pairs and the pairs that have none, below a headline on some of them.
+pub(super) fn overall(total: &Total) -> Vec<Figure> {
     let verdict = match total.verdict() {
+        _ if total.has_zero_change() || total.is_unchanged() => String::new(),
         Some(verdict) => format!("{}; ", adjective(verdict, total)),
         None if total.changed_answers.is_empty() => "unclear; ".into(),
         None => String::new(),
     };
-    let text = format!("{} {}", total.measure, figures::ratio_on_pairs(total));
-    (total.finished_pairs > 0).then(|| Figure::new("overall", verdict + &text))
+    // The verdict may rest on the other clock alone.
+    let is_by_other = total.verdict().is_some() && total.verdict_at(total.p).is_none();
+    let deciding = total.other_clock.as_deref().filter(|_| is_by_other).unwrap_or(total);
+    let label = if total.has_zero_change() { "ratio" } else { "overall" };
+    let text = format!("{verdict}{} {}", deciding.measure, figures::ratio_on_pairs(deciding));
+    let ratio = (total.finished_pairs > 0).then(|| Figure::new(label, text));
+    figures::zero_changes(total).into_iter().chain(ratio).chain(figures::left_out(total)).collect()
 }
 
 fn without_changed_instance(total: &Total, changes: &[InstanceChange]) -> Conclusion {
@@ -268,9 +363,15 @@ fn without_changed_instance(total: &Total, changes: &[InstanceChange]) -> Conclu
                 .figure("ratios", "they differ by no more than luck or a stalled run could explain")
                 .next("add repeats, and record the configs together")
         }
-        _ if usual < 1e-9 => {
-            Conclusion::new(format!("`{new}` and `{base}` have the same {measure} on each {noun}"))
+        _ if usual < 1e-9 && total.zero_changes.is_empty() => {
+            match total.finished_pairs < total.pairs {
+                true => the_same(total),
+                false => Conclusion::new(format!(
+                    "`{new}` and `{base}` have the same {measure} on each {noun}"
+                )),
+            }
         }
+        _ if usual < 1e-9 => unclear.next("add repeats"),
         _ if (Interval { value: 0.0, low: -usual, high: usual }).exp().is_very_wide() => {
             too_few.next("add repeats")
         }
@@ -280,85 +381,11 @@ fn without_changed_instance(total: &Total, changes: &[InstanceChange]) -> Conclu
     }
 }
 
-pub fn by_feature(compared: &ByFeature) -> Conclusion {
-    let ByFeature { feature, total, changes, without_value, with_different_values } = compared;
-    let with_verdict = |verdict| {
-        let size = |change: &ValueChange| change.total.penalised.value.abs();
-        let found = changes.iter().filter(|change| change.verdict == Some(verdict));
-        let found = found.sorted_by(|a, b| size(b).total_cmp(&size(a))).collect_vec();
-        let named = list(found.iter().map(|change| named_change(change)), 3);
-        (!found.is_empty()).then(|| Figure::new(adjective(verdict, total) + " on", named))
-    };
-    let left_out = |pairs: &[_], cause: String| {
-        let number = count(pairs.len(), pair_noun(total.has_other_factors));
-        let text = format!("{number} {cause}: {}", excerpt_list(pairs, 3));
-        (!pairs.is_empty()).then(|| Figure::new("in no row", text))
-    };
-    answers::changed(total)
-        .unwrap_or_else(|| across_values(compared))
-        .figures(
-            [Verdict::Slower, Verdict::Faster, Verdict::Mixed].into_iter().filter_map(with_verdict),
-        )
-        .figures(overall(total))
-        .figures(figures::finished(total))
-        .figures(left_out(without_value, format!("without `{feature}`")))
-        .figures(left_out(with_different_values, format!("whose runs differ in `{feature}`")))
-}
-
-/// A value, with the ratio that its verdict rests on.
-fn named_change(ValueChange { values, total, verdict, is_by_measure, .. }: &ValueChange) -> String {
-    let name = excerpt(&value_range(values.clone()).to_string());
-    let deciding = total.other_clock.as_deref().filter(|_| !is_by_measure).unwrap_or(total);
-    let ratio = factor(deciding.finished.value.exp());
-    match is_by_measure {
-        _ if !deciding.has_finished_change() => format!("{name} (by its unfinished runs)"),
-        _ if *verdict == Some(Verdict::Mixed) && deciding.is_mixed => {
-            format!("{name} (unfinished runs reverse its ratio)")
-        }
-        _ if *verdict == Some(Verdict::Mixed) => format!("{name} (the two clocks disagree)"),
-        true => format!("{name} {ratio}×"),
-        false => format!("{name} {ratio}× in {}", deciding.measure),
-    }
-}
-
-fn across_values(ByFeature { feature, total, changes, .. }: &ByFeature) -> Conclusion {
-    let [base, new] = &total.configs;
-    let verdicts = changes.iter().filter_map(|change| change.verdict).collect_vec();
-    let groups = match (verdicts.len(), changes.len()) {
-        (1, 1) => format!("the only `{feature}` group"),
-        (some, all) if some == all => format!("every `{feature}` group"),
-        (some, all) => format!("{some} of {all} `{feature}` groups"),
-    };
-    match (verdicts.iter().all_equal_value(), &total.hindrance) {
-        (Ok(Verdict::Mixed), _) => {
-            Conclusion::new(format!("Mixed result for `{new}` against `{base}` in {groups}"))
-        }
-        (Ok(verdict), _) => Conclusion::new(format!(
-            "`{new}` is {} than `{base}` in {groups}",
-            adjective(*verdict, total)
-        )),
-        _ if !verdicts.is_empty() => Conclusion::new(format!(
-            "The result of `{new}` against `{base}` depends on `{feature}`"
-        )),
-        (_, Some(cause)) => {
-            hindered(Conclusion::new(format!("No verdict on `{new}` against `{base}`")), cause)
-        }
-        _ if changes.iter().all(|change| has_too_few_runs(&change.total.finished)) => {
-            Conclusion::new(format!("Too few runs to judge any `{feature}` group"))
-                .next("add more instances to each group")
-        }
-        _ => Conclusion::new(format!(
-            "No `{feature}` group shows a clear difference between `{new}` and `{base}`"
-        ))
-        .next("add more instances to each group to see smaller changes"),
-    }
-}
-
 /// For more threads, where more CPU time is added work and not a slowdown.
 pub fn growth(Growth { total, functions, .. }: &Growth) -> Conclusion {
     let Total { configs: [base, new], measure, finished, .. } = total;
     let span = format!("from `{base}` to `{new}`");
-    let start = answers::changed(total).unwrap_or_else(|| match total.has_finished_change() {
+    let start = most_urgent(total).unwrap_or_else(|| match total.has_finished_change() {
         true if finished.value > 0.0 => {
             Conclusion::new(format!("The total {measure} grows {span}"))
         }

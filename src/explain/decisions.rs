@@ -3,9 +3,9 @@
 use itertools::Itertools;
 
 use super::answers;
-use super::comparison::{ADD_RUNS, hindered, of_total};
-use super::figures::{self, adjective};
-use super::terms::{excerpt_list, quoted_list};
+use super::comparison::{ADD_RUNS, explained, hindered, of_total};
+use super::figures::{self, claim};
+use super::terms::{excerpt_list, pair_noun, quoted_list};
 use crate::analysis::decisions::advice::{Caveat, CpuLoad, GainUnit};
 use crate::analysis::decisions::history::History;
 use crate::analysis::decisions::noise::Noise;
@@ -18,18 +18,35 @@ use crate::wording::{count, excerpt, rough_percent, rounded};
 fn between_builds(label: &str, total: &Total) -> Figure {
     let Total { configs: [base, new], measure, finished, .. } = total;
     let text = match total.finished_pairs {
-        0 => "no instance finished under both".into(),
+        _ if total.has_zero_change() => {
+            let changed = count(total.zero_changes.len(), pair_noun(total.has_other_factors));
+            format!("{measure} changes from or to 0 on {changed}")
+        }
+        0 => "no instance has a value under both".into(),
         _ => format!("{} in {measure}", figures::ratio(finished)),
     };
     Figure::new(label, format!("`{new}` against `{base}`: {text}"))
 }
 
-/// The first change of an answer comes before any change of time.
 pub fn history(history: &History) -> Conclusion {
-    let History { with_changed_answers, largest_step, .. } = history;
-    let [first, later @ ..] = &with_changed_answers[..] else { return changes_of_time(history) };
+    let steps = history.builds.iter().filter_map(|build| build.step.as_ref()).collect_vec();
+    let failing = steps.iter().map(|step| &step.total).filter(|total| !total.broken.is_empty());
+    let conclusion = match (&history.with_changed_answers[..], &failing.collect_vec()[..]) {
+        ([first, later @ ..], _) => from_step(history, first, &later.iter().collect_vec()),
+        ([], [first, later @ ..]) => from_step(history, first, later),
+        ([], []) => changes_of_time(history),
+    };
+    explained(conclusion, &steps[0].total, steps.iter().filter_map(|step| step.verdict))
+}
+
+/// The `first` step that changes an answer, or that fails, comes before any change of time.
+fn from_step(
+    History { largest_step, .. }: &History,
+    first: &Total,
+    later: &[&Total],
+) -> Conclusion {
     let builds = excerpt_list(later.iter().map(|step| &step.configs[1]), 5);
-    let again = (!later.is_empty()).then(|| Figure::new("changes again at", builds));
+    let again = (!later.is_empty()).then(|| Figure::new("again at", builds));
     let largest = largest_step.as_ref().filter(|step| step.total.configs != first.configs);
     of_total(first, None, None)
         .figures(again)
@@ -52,11 +69,12 @@ fn changes_of_time(history: &History) -> Conclusion {
         let conclusion = of_total(&largest.total, largest.verdict, main_cause.as_deref());
         return conclusion.figure("steps", changes).figures(in_all);
     }
-    let unclear = Conclusion::new(format!("No clear change in any of the {all} steps"));
+    let left_out = steps.iter().map(|step| figures::left_out(&step.total)).max_by_key(Vec::len);
+    let unclear = Conclusion::new(format!("No clear change in any of the {all} steps"))
+        .figures(left_out.unwrap_or_default());
     match overall {
         Some(total) if let Some(verdict) = total.verdict() => {
-            let ([first, last], slower) = (&total.configs, adjective(verdict, total));
-            Conclusion::new(format!("Small steps add up: `{last}` is {slower} than `{first}`"))
+            Conclusion::new(format!("Small steps add up: {}", claim(verdict, total)))
                 .figures(figures::ratios(total))
                 .figure("steps", format!("none of the {all} is a clear change by itself"))
         }
@@ -66,7 +84,8 @@ fn changes_of_time(history: &History) -> Conclusion {
 }
 
 pub fn scores(scores: &Scores) -> Conclusion {
-    let Scores { measure, best, second, tied, disagreements, .. } = scores;
+    let Scores { measure, best, second, tied, disagreements, dropped, .. } = scores;
+    let has_race = !dropped.is_empty() && !scores.left_in_race.is_empty();
     let (leader, standings) = (&best.config, || [best].into_iter().chain(second));
     let solved = |Standing { config, solved, .. }: &Standing| {
         format!("`{config}` {}", (solved * 100.0).round() / 100.0)
@@ -84,10 +103,23 @@ pub fn scores(scores: &Scores) -> Conclusion {
             Conclusion::new("One instance is too few to name a best config")
                 .next("`compare` judges one instance by its repeats")
         }
-        [] if tied.is_empty() => Conclusion::new(format!("`{leader}` is the best config")),
+        [] if has_race && (dropped.contains(leader) || !tied.is_empty()) => {
+            let instances = count(best.instances, "instance");
+            Conclusion::new(format!(
+                "The {instances} that all configs ran do not show the best one"
+            ))
+            .next("to use more instances, select fewer configs with --where, or ask `compare`")
+        }
+        [] if tied.is_empty() => Conclusion::new(match scores.is_directed {
+            true => format!("`{leader}` is the best config"),
+            false => format!("`{leader}` has the lowest score in {measure}"),
+        }),
         [] => {
-            let unclear = Conclusion::new("No config is clearly the best")
-                .figure("tied", format!("`{leader}` with {}", quoted_list(tied, 3)));
+            let unclear = Conclusion::new(match scores.is_directed {
+                true => "No config is clearly the best".into(),
+                false => format!("No config clearly has the lowest score in {measure}"),
+            })
+            .figure("tied", format!("`{leader}` with {}", quoted_list(tied, 10)));
             let more = scores.instances_to_settle.map(|instances| format!("about {instances}"));
             match &scores.hindrance {
                 Some(cause) => hindered(unclear, cause),
@@ -98,9 +130,21 @@ pub fn scores(scores: &Scores) -> Conclusion {
             }
         }
     };
+    let race = has_race.then(|| {
+        let (left, dropped) = (quoted_list(&scores.left_in_race, 3), quoted_list(dropped, 3));
+        Figure::new("the race", format!("kept {left}, and dropped {dropped}"))
+    });
+    let basis = (best.instances < scores.all_instances).then(|| {
+        let (scored, all) = (best.instances, scores.all_instances);
+        Figure::new("rests on", format!("the {scored} of {all} instances that all configs have"))
+    });
+    let meaning = format!("the mean {measure}, where an unsolved run costs twice the limit");
     start
+        .figures(race)
+        .figures(basis)
         .figure("solved", format!("{}, of {}", standings().map(solved).join(", "), best.instances))
-        .figure("PAR2 score", format!("{}, in {measure}", standings().map(par2).join(", ")))
+        .figure("PAR2 score", format!("{}: {meaning}", standings().map(par2).join(", ")))
+        .figure("virtual best", "takes the lowest score of any config on each instance")
 }
 
 pub fn noise(Noise { repeats, measure, median_cv, noisiest }: &Noise) -> Conclusion {

@@ -2,13 +2,16 @@
 
 use itertools::Itertools;
 
-use super::terms::pair_noun;
+use super::terms::{pair_noun, without_value};
 use crate::analysis::decisions::instance_changes::InstanceChange;
-use crate::analysis::total::{Finishing, Total, Verdict};
+use crate::analysis::total::{Finishing, Total, Verdict, ZeroChange};
 use crate::answer::conclusion::Figure;
 use crate::stats::LEVEL;
 use crate::stats::estimate::{Estimate, Interval};
 use crate::wording::{count, counted, excerpt, list, rounded};
+
+/// How many instances or groups a figure names.
+pub const NAMED: usize = 3;
 
 /// Such as `0.81` or `20.4`.
 pub fn factor(ratio: f64) -> String {
@@ -39,17 +42,58 @@ pub fn ratio(log_ratio: &Estimate) -> String {
 
 /// The ratio, and the pairs that it is the geometric mean of.
 pub fn ratio_on_pairs(total: &Total) -> String {
-    let pairs = count(total.finished_pairs, pair_noun(total.has_other_factors));
+    let noun = pair_noun(total.has_other_factors);
+    let pairs = count(total.finished_pairs, noun);
     let basis = match &total.only_finished_pair {
         Some(only) => excerpt(&only.to_string()),
-        None if total.finished_pairs < total.pairs => format!("the {pairs} that both finished"),
-        None => pairs,
+        None if total.finished_pairs == total.pairs => pairs,
+        None if total.lacks_only_unfinished => format!("the {pairs} that both finished"),
+        None if total.measured_pairs() == total.pairs => format!("the other {pairs}"),
+        None => format!("{} of {}", total.finished_pairs, count(total.pairs, noun)),
     };
     format!("{} on {basis}", ratio(&total.finished))
 }
 
-/// The ratio by each clock, if any pair finished.
+/// Such as "from 0 to 170".
+pub fn from_to(change: &ZeroChange) -> String {
+    let [base, new] = change.means.map(|mean| match mean.fract() == 0.0 && mean < 1e9 {
+        true => mean.to_string(),
+        false => rounded(mean),
+    });
+    format!("from {base} to {new}")
+}
+
+/// The pairs that rise from 0, and those that fall to 0, the largest change first.
+pub fn zero_changes(total: &Total) -> Vec<Figure> {
+    let size = |change: &ZeroChange| change.means[0] + change.means[1];
+    let figure = |(label, rises): (&str, bool)| {
+        let changes = total.zero_changes.iter().filter(|change| change.rises() == rises);
+        let changes = changes.sorted_by(|a, b| size(b).total_cmp(&size(a))).collect_vec();
+        let named = changes
+            .iter()
+            .map(|change| format!("{} {}", excerpt(&change.pair.to_string()), from_to(change)));
+        let pairs = count(changes.len(), pair_noun(total.has_other_factors));
+        let doubt =
+            if changes.iter().any(|change| change.is_clear) { "" } else { ", perhaps by chance" };
+        (!changes.is_empty())
+            .then(|| Figure::new(label, format!("{pairs}{doubt}: {}", list(named, 2))))
+    };
+    [("rises on", true), ("falls on", false)].into_iter().filter_map(figure).collect()
+}
+
+/// The pairs that finished without a value, and why.
+pub fn left_out(total: &Total) -> Vec<Figure> {
+    let noun = pair_noun(total.has_other_factors);
+    let texts = total.without_value.iter().map(|(why, pairs)| without_value(why, pairs, noun));
+    texts.map(|text| Figure::new("left out", text)).collect()
+}
+
+/// The changes from or to 0, the ratio by each clock, and the pairs without a value.
 pub fn ratios(total: &Total) -> Vec<Figure> {
+    [zero_changes(total), by_clock(total), left_out(total)].concat()
+}
+
+fn by_clock(total: &Total) -> Vec<Figure> {
     if total.finished_pairs == 0 {
         return Vec::new();
     }
@@ -93,26 +137,43 @@ pub fn finished(total: &Total) -> Option<Figure> {
 pub fn instances<'c>(
     label: &str,
     changes: impl IntoIterator<Item = &'c InstanceChange>,
+    total: &Total,
 ) -> Option<Figure> {
     let size = |change: &InstanceChange| change.finished.value.abs();
-    let changes = changes.into_iter().sorted_by(|a, b| size(b).total_cmp(&size(a))).collect_vec();
+    // `zero_changes` gives those without a ratio.
+    let changes = changes.into_iter().filter(|change| !change.finished.value.is_nan());
+    let changes = changes.sorted_by(|a, b| size(b).total_cmp(&size(a))).collect_vec();
+    let by_other = |change: &InstanceChange| {
+        change.other_ratio.filter(|_| change.verdict.is_some() && !change.has_changed_in_measure)
+    };
+    let has_both_clocks = changes.iter().take(NAMED).any(|change| by_other(change).is_some());
     let named = changes.iter().map(|change| {
-        let by_other = change
-            .other_ratio
-            .filter(|_| change.verdict.is_some() && !change.has_changed_in_measure);
-        match (excerpt(&change.pair.to_string()), by_other) {
-            (name, Some(ratio)) => format!("{name} {}× in elapsed time", factor(ratio)),
-            (name, None) => format!("{name} {}×", factor(change.finished.value.exp())),
+        let (name, ratio) = (excerpt(&change.pair.to_string()), change.finished.value.exp());
+        match by_other(change) {
+            Some(ratio) => format!("{name} {}× in elapsed time", factor(ratio)),
+            None if has_both_clocks => format!("{name} {}× in {}", factor(ratio), total.measure),
+            None => format!("{name} {}×", factor(ratio)),
         }
     });
     let noun = pair_noun(changes.iter().any(|change| change.pair.other_factors.is_some()));
-    let text = format!("{}: {}", count(changes.len(), noun), list(named, 3));
+    let text = format!("{}: {}", count(changes.len(), noun), list(named, NAMED));
     (!changes.is_empty()).then(|| Figure::new(label, text))
+}
+
+/// Such as "`new` is slower than `old`". Without a direction, it makes no judgement.
+pub fn claim(verdict: Verdict, total: &Total) -> String {
+    let ([base, new], adjective) = (&total.configs, adjective(verdict, total));
+    match total.is_directed {
+        true => format!("`{new}` is {adjective} than `{base}`"),
+        false => format!("`{new}` has {adjective} {} than `{base}`", total.measure),
+    }
 }
 
 /// What a verdict is called in a sentence. Only a time is faster or slower.
 pub fn adjective(verdict: Verdict, total: &Total) -> String {
     match verdict {
+        Verdict::Faster if !total.is_directed => "lower".into(),
+        Verdict::Slower if !total.is_directed => "higher".into(),
         Verdict::Faster if !total.is_time => "better".into(),
         Verdict::Slower if !total.is_time => "worse".into(),
         _ => verdict.to_string(),

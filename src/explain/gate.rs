@@ -7,10 +7,10 @@ use super::comparison::{ADD_RUNS, hindrance, more_runs, unlike};
 use super::figures::{self, adjective, has_too_few_runs};
 use super::terms::{excerpt_list, gap_cause, pair_noun};
 use crate::analysis::decisions::gate::{Decision, Doubt, FindingKind, Gate, Grounds};
-use crate::analysis::terms::PairName;
+use crate::analysis::terms::{PairName, Reason};
 use crate::analysis::total::{Total, Verdict};
 use crate::answer::conclusion::{Conclusion, Figure};
-use crate::wording::{count, counted, rough_percent};
+use crate::wording::{count, counted, excerpt, rough_percent};
 
 pub fn decision(decision: Decision) -> &'static str {
     match decision {
@@ -46,6 +46,30 @@ fn on_pairs(pairs: &[PairName], label: &str, [one, many]: [&str; 2]) -> Option<C
     )
 }
 
+/// The figures of the ratio name these pairs.
+fn from_or_to_zero(pairs: usize, total: &Total, end: &str) -> Option<Conclusion> {
+    let rises = total.zero_changes.iter().any(|change| change.rises());
+    let is_rise = if total.is_directed { total.direction > 0.0 } else { rises };
+    let change = if is_rise { "rises from 0" } else { "falls to 0" };
+    let place = count(pairs, pair_noun(total.has_other_factors));
+    (pairs > 0).then(|| Conclusion::new(format!("{} {change} on {place}{end}", total.measure)))
+}
+
+/// The figures of the ratio name these pairs too.
+fn lacking_values(by_reason: &[(Reason, Vec<PairName>)], total: &Total) -> Option<Conclusion> {
+    let step = match &by_reason.first()?.0 {
+        Reason::Undefined { zero: Some(name), .. } => format!(
+            "gate on a metric that is always defined, such as one with {} in place of {}",
+            excerpt(&format!("max({name}, 1)")),
+            excerpt(name)
+        ),
+        _ => "choose a --metric that every finished run has, and that is not negative".into(),
+    };
+    let pairs = by_reason.iter().map(|(_, pairs)| pairs.len()).sum();
+    let pairs = counted(pairs, pair_noun(total.has_other_factors), "has", "have");
+    Some(Conclusion::new(format!("{pairs} no value of {} to compare", total.measure)).next(step))
+}
+
 fn reasons(grounds: &Grounds, total: &Total, limit: &str) -> Vec<Option<Conclusion>> {
     let ([base, new], noun) = (&total.configs, pair_noun(total.has_other_factors));
     let slower = adjective(Verdict::Slower, total);
@@ -57,9 +81,10 @@ fn reasons(grounds: &Grounds, total: &Total, limit: &str) -> Vec<Option<Conclusi
             ))),
             on_pairs(broken, "now failing", ["now fails or times out", "now fail or time out"]),
         ],
-        Grounds::Fail { past, broken, .. } => vec![
+        Grounds::Fail { past, zero_changes, broken, .. } => vec![
             answers::changed_after("the", total),
-            figures::instances("past the limit", past).map(|figure| {
+            from_or_to_zero(*zero_changes, total, ""),
+            figures::instances("past the limit", past, total).map(|figure| {
                 let pairs = counted(past.len(), noun, "is", "are");
                 Conclusion::new(format!("{pairs} {slower} by more than {limit}")).figures([figure])
             }),
@@ -67,6 +92,8 @@ fn reasons(grounds: &Grounds, total: &Total, limit: &str) -> Vec<Option<Conclusi
         ],
         Grounds::Undecided {
             incomplete,
+            without_value,
+            zero_changes,
             ending_worse,
             unlike: unlike_pairs,
             lost_runs,
@@ -83,6 +110,8 @@ fn reasons(grounds: &Grounds, total: &Total, limit: &str) -> Vec<Option<Conclusi
             let others = [
                 on_pairs(incomplete, "runs missing", ["lacks finished runs to compare", "lack finished runs to compare"])
                     .map(|reason| reason.next("run them under both configs, or leave them out with --where")),
+                from_or_to_zero(*zero_changes, total, ", perhaps by chance").map(|reason| reason.next("add repeats")),
+                lacking_values(without_value, total),
                 on_pairs(ending_worse, "failing more often", ["fails or times out more often", "fail or time out more often"])
                     .map(|reason| reason.next("add repeats, to show whether that is chance")),
                 (!lost_runs.is_empty()).then(|| {
@@ -91,7 +120,7 @@ fn reasons(grounds: &Grounds, total: &Total, limit: &str) -> Vec<Option<Conclusi
                         .figure("files missing", excerpt_list(lost_runs.iter().dedup(), 3))
                         .next("run them again, or give their status in --runs")
                 }),
-                figures::instances("probably past the limit", probably_past).map(|figure| {
+                figures::instances("probably past the limit", probably_past, total).map(|figure| {
                     let pairs = counted(probably_past.len(), noun, "is", "are");
                     let step = match total.has_repeats {
                         true => "other instances vary as much by chance; to judge one by its repeats alone, select it with --where",
@@ -150,7 +179,8 @@ fn in_doubt(doubt: &Doubt, total: &Total, limit: &str) -> Conclusion {
     }
 }
 
-pub fn finding(kind: &FindingKind, Total { configs, .. }: &Total) -> String {
+pub fn finding(kind: &FindingKind, total: &Total) -> String {
+    let configs = &total.configs;
     match kind {
         FindingKind::Answer(changed) => format!("answer: {}", answers::change(changed)),
         FindingKind::AnswerVaries => format!("answer varies under {}", configs[0]),
@@ -160,9 +190,8 @@ pub fn finding(kind: &FindingKind, Total { configs, .. }: &Total) -> String {
             .join(", "),
         FindingKind::PastLimit => "past the limit".into(),
         FindingKind::ProbablyPastLimit => "probably past the limit".into(),
-        FindingKind::Changed(verdict) => {
-            verdict.map_or("changed".into(), |verdict| verdict.to_string())
-        }
+        FindingKind::FromOrToZero(change) => figures::from_to(change),
+        FindingKind::Changed(verdict) => adjective(*verdict, total),
         FindingKind::NowFinishes => "now finishes".into(),
     }
 }

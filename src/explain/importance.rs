@@ -3,8 +3,9 @@
 use itertools::Itertools;
 
 use super::answers::by_config;
-use super::terms::{excerpt_list, quoted_list};
+use super::terms::{excerpt_list, quoted_list, value_cause, without_value};
 use crate::analysis::notes::Note;
+use crate::analysis::terms::{LeftOutRuns, Reason, Unscored};
 use crate::answer::conclusion::Figure;
 use crate::campaign::factors;
 use crate::wording::{count, counted, excerpt, list};
@@ -53,6 +54,7 @@ fn rank(note: &Note) -> Rank {
         | PooledFactors(_)
         | SharesOfOtherMetric(_)
         | AssumedDirection { .. }
+        | WaitingTakenOff(_)
         | LargeMaxSlowdown(_)
         | OrderedByName
         | MixedWeights(_)
@@ -121,7 +123,6 @@ fn rank(note: &Note) -> Rank {
         | FamilyIs(_)
         | WideIntervals(_) => Rank::Context,
         Cut { .. }
-        | WaitingTakenOff(_)
         | CountedPerValue(_)
         | Resampled { .. }
         | WeightedMeans { .. }
@@ -165,6 +166,19 @@ pub fn fact(note: &Note) -> Option<Figure> {
                 excerpt_list(instances, 3)
             ),
         ),
+        Note::LeftOut(LeftOutRuns {
+            reason: why @ (Reason::Undefined { .. } | Reason::NotPositive(_)),
+            instances,
+        }) => {
+            let (runs, names) = (count(instances.len(), "run"), instances.iter().dedup());
+            (
+                "left out",
+                format!("{runs}, because {}: {}", value_cause(why), excerpt_list(names, 3)),
+            )
+        }
+        Note::Unscored(Unscored::NoValue(why, instances)) => {
+            ("left out", without_value(why, instances, "instance"))
+        }
         Note::OnlyCrashes => ("crashes", "all these shares are of runs that crashed".into()),
         Note::PooledConfigs(configs) => {
             ("pooled", format!("{}; choose one with --config", quoted_list(configs, 3)))
@@ -210,6 +224,7 @@ pub fn few_notes(notes: &[Note], has_conclusion: bool) -> FewNotes<'_> {
         // Its long form says how to mend answers that are only spelled differently.
         Note::WrongAnswers(wrong) => wrong.never_right.is_empty(),
         Note::FinishedPairs { .. } => true,
+        Note::LeftOutOfRatio(gaps) => matches!(gaps[0].cause, Some(Reason::Undefined { .. })),
         note => fact(note).is_some(),
     };
     let mut shown = notes.iter().filter(|note| !(has_conclusion && is_stated(note))).collect_vec();

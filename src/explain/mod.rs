@@ -5,6 +5,7 @@ pub mod comparison;
 pub mod decisions;
 mod figures;
 pub mod gate;
+pub mod groups;
 pub mod importance;
 pub mod notes;
 pub mod patterns;

@@ -9,7 +9,7 @@ use super::answers;
 use super::comparison::hindrance;
 use super::figures::finishing_changes;
 use super::terms::{
-    COLLECT_THREAD_TIMES, excerpt_list, gap, left_out_runs, pair_noun, percent, quoted_list,
+    COLLECT_THREAD_TIMES, excerpt_list, gaps, left_out_runs, pair_noun, percent, quoted_list,
 };
 use crate::analysis::notes::{Note, Notes};
 use crate::analysis::selection::instances::FEW_SAMPLES;
@@ -21,14 +21,9 @@ use crate::stats::bootstrap::RESAMPLES;
 use crate::stats::medoids::MAX_CANDIDATES;
 use crate::wording::{count, counted, excerpt, list, rough_percent};
 
-/// The notes to show, each once. The gaps of a comparison are in alphabetical order.
+/// The notes to show, each once.
 pub fn shown(notes: Notes) -> Vec<Note> {
-    let (mut notes, is_gap) =
-        (notes.into_list(), |note: &Note| matches!(note, Note::LeftOutOfRatio(..)));
-    for gaps in notes.chunk_by_mut(|a, b| is_gap(a) && is_gap(b)) {
-        gaps.sort_by_cached_key(text);
-    }
-    notes.into_iter().unique_by(text).collect()
+    notes.into_list().into_iter().unique_by(text).collect()
 }
 
 impl fmt::Display for Note {
@@ -193,7 +188,7 @@ fn text(note: &Note) -> String {
             let end = match dominated.is_empty() {
                 true => String::new(),
                 false => format!(
-                    "; most of the share of {} comes from there",
+                    "; most of the share of {} comes from these short instances",
                     excerpt_list(dominated, 3)
                 ),
             };
@@ -279,7 +274,7 @@ fn text(note: &Note) -> String {
                 count(*pairs, pair_noun(*has_other_factors))
             )
         }
-        LeftOutOfRatio(left_out) => format!("runs left out of the ratio, {}: {}", gap(left_out), list(&left_out.pairs, 200)),
+        LeftOutOfRatio(left_out) => format!("runs left out of the ratio, {}", gaps(left_out)),
         WeightedMeans { metric } => {
             format!("{metric} does not add, so `base` and `new` are its weighted means")
         }

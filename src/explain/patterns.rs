@@ -181,7 +181,8 @@ pub fn level(value: &Option<String>) -> &str {
     value.as_deref().unwrap_or("(none)")
 }
 
-pub fn effects(Effects { parts, total_squares, measure, instances }: &Effects) -> Conclusion {
+pub fn effects(effects: &Effects) -> Conclusion {
+    let Effects { parts, total_squares, measure, instances, is_directed } = effects;
     let largest = parts.iter().max_by(|a, b| a.squares.total_cmp(&b.squares)).unwrap_or(&parts[0]);
     let name = origin(&largest.origin);
     let part = percent(largest.squares / total_squares);
@@ -204,7 +205,10 @@ pub fn effects(Effects { parts, total_squares, measure, instances }: &Effects) -
         }
         (_, Some(Levels { best, worst, ratio, is_significant, .. })) => {
             let [best, worst] = [best, worst].map(|value| format!("`{name}={}`", level(value)));
-            let range = format!("{}× from the best, {best}, to the worst, {worst}", factor(*ratio));
+            let [least, most] =
+                if *is_directed { ["best", "worst"] } else { ["lowest", "highest"] };
+            let range =
+                format!("{}× from the {least}, {best}, to the {most}, {worst}", factor(*ratio));
             match is_significant {
                 true => explaining(format!("`{name}` matters most")).figure("effect", range),
                 false => Conclusion::new("No factor has a clear effect")

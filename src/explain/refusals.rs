@@ -182,7 +182,7 @@ pub fn diagnose(refusal: &Refusal) -> Diagnostic {
             unknown_among("factor or tag of the selected runs", typed, known),
             "name one with a {tag} in --pattern, with `ingest --tag`, or as a column of --runs",
         ),
-        UnknownAxis { typed, known } => {
+        UnknownAxis { typed, known } | UnknownPer { typed, known } => {
             plain(unknown_among("factor, tag or feature", typed, known))
         }
         UnknownFeature { typed, known } => plain(unknown_among("feature or tag", typed, known)),
@@ -254,7 +254,7 @@ pub fn diagnose(refusal: &Refusal) -> Diagnostic {
         ),
         UnknownMetric(name) => with_fix(
             mismatch("metric", name),
-            "load each run's `perf stat` output or VTune summary, or give it as a column of --runs",
+            "use one of the loaded names; to add a metric, use --extract NAME=REGEX for a number that the program prints, a column of --runs, or each run's `perf stat` output or VTune summary",
         ),
         BadExpression { typed, known, fault } => bad_expression(typed, known, fault),
         NoCpuTimeForExpression => with_fix(
@@ -394,7 +394,7 @@ pub fn diagnose(refusal: &Refusal) -> Diagnostic {
             "choose one kind with --where, or form the configs from factors, with --pattern or --factors",
         ),
         NoPairs(measure, gaps) => Diagnostic::new(
-            format!("no instance has a finished run with a positive {measure} in both configs"),
+            format!("no instance has a finished run with a value of {measure} in both configs"),
             gaps.iter()
                 .map(|missing| format!("{} for {}", gap(missing), list(&missing.pairs, 3)))
                 .sorted()
@@ -536,6 +536,11 @@ pub fn diagnose(refusal: &Refusal) -> Diagnostic {
         NoVariation(measure) => with_fix(
             format!("{measure} is the same in all runs of each instance"),
             "choose another --metric",
+        ),
+        ZeroHasNoLogarithm(measure, instances) => Diagnostic::new(
+            format!("the effects on {measure} have no ratio"),
+            format!("it is 0 in some runs of {}, and not in others", quoted_list(instances, 5)),
+            "ask `compare` or `table`, which count a 0, or add a constant, as in --metric 'errors + 1'",
         ),
         SameAxisTwice(axis) => plain(format!("--rows and --columns are both `{axis}`")),
         FunctionAndMetric => {

@@ -47,10 +47,26 @@ pub fn gap(Gap { cause, config, .. }: &Gap) -> String {
     format!("{} under `{config}`", gap_cause(cause))
 }
 
+/// The gaps of one cause, with their pairs.
+pub fn gaps(of_cause: &[Gap]) -> String {
+    match of_cause {
+        [first, second] if first.pairs == second.pairs => {
+            format!("{} under both configs: {}", gap_cause(&first.cause), list(&first.pairs, 200))
+        }
+        _ => {
+            of_cause.iter().map(|one| format!("{}: {}", gap(one), list(&one.pairs, 200))).join("; ")
+        }
+    }
+}
+
 /// It follows "a run with".
 pub fn reason(reason: &Reason) -> String {
     match reason {
         Reason::NoValue(measure) => format!("no {measure}"),
+        Reason::Undefined { measure, zero: Some(name) } => {
+            format!("no {measure}, because {} is 0", excerpt(name))
+        }
+        Reason::Undefined { measure, .. } => format!("no {measure}, because it is undefined"),
         Reason::NotPositive(measure) => format!("no {measure} above 0"),
         Reason::Status(status) => format!("status {status}"),
         Reason::Pending => "no end yet".into(),
@@ -77,6 +93,26 @@ pub fn reason(reason: &Reason) -> String {
         Reason::OtherAnswer => "another answer than at the start of the series".into(),
         Reason::AlwaysZero => "0 in every repeat".into(),
     }
+}
+
+/// Such as "`steps` is 0", for a reason that is of the value.
+pub fn value_cause(why: &Reason) -> String {
+    match why {
+        Reason::Undefined { zero: Some(name), .. } => format!("{} is 0", excerpt(name)),
+        Reason::Undefined { measure, .. } => format!("{measure} is undefined"),
+        Reason::NotPositive(measure) => format!("{measure} is not above 0"),
+        why => format!("a run has {}", reason(why)),
+    }
+}
+
+/// Such as "4 instances, because `steps` is 0: `a`, `b`, `c` and 1 more".
+pub fn without_value(why: &Reason, names: &[impl Display], noun: &str) -> String {
+    format!(
+        "{}, because {}: {}",
+        count(names.len(), noun),
+        value_cause(why),
+        excerpt_list(names, 3)
+    )
 }
 
 pub fn left_out_runs(LeftOutRuns { reason: why, instances }: &LeftOutRuns) -> String {
@@ -118,8 +154,8 @@ impl Display for Unscored {
             Self::NotRun(instances) => {
                 write!(formatter, "not run under every config: {}", list(instances, 20))
             }
-            Self::NoValue(measure, instances) => {
-                write!(formatter, "a finished run has no {measure}: {}", list(instances, 20))
+            Self::NoValue(why, instances) => {
+                write!(formatter, "a finished run has {}: {}", reason(why), list(instances, 20))
             }
         }
     }

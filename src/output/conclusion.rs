@@ -4,7 +4,7 @@ use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
 use super::markdown::prose;
-use super::text::printable;
+use super::text::{printable, wrapped};
 use crate::answer::conclusion::Conclusion;
 
 /// A longer label, such as an expression, does not push the other figures to the right.
@@ -26,17 +26,6 @@ pub fn text(conclusion: &Conclusion, width: Option<usize>) -> String {
         format!("\n  {label}{padding}  {text}")
     });
     printable(&conclusion.headline).into_owned() + &lines.collect::<String>()
-}
-
-fn wrapped(text: &str, width: usize) -> Vec<String> {
-    let mut lines: Vec<String> = Vec::new();
-    for word in text.split(' ') {
-        match lines.last_mut() {
-            Some(line) if line.width() + 1 + word.width() <= width => *line += &format!(" {word}"),
-            _ => lines.push(word.to_owned()),
-        }
-    }
-    lines
 }
 
 /// The lines below the headline, as a list.

@@ -132,7 +132,7 @@ impl Summary {
 
     fn as_json(&self) -> Value {
         let Gate { metric, total, .. } = &self.gate;
-        let ratio = total.finished.interval().exp();
+        let ratio = total.log_ratio().interval().exp();
         let conclusion = self.with_decision();
         json!({
             "outcome": self.decision().to_lowercase(),
@@ -142,7 +142,7 @@ impl Summary {
             "figures": conclusion.figures,
             "next": conclusion.next,
             "metric": metric,
-            "n": total.finished_pairs,
+            "n": total.counted_pairs(),
             "ratio": ratio.value,
             "low": ratio.low,
             "high": ratio.high,
@@ -150,7 +150,7 @@ impl Summary {
                 let Interval { value, low, high } = other.finished.interval().exp();
                 json!({"metric": other.measure.to_string(), "ratio": value, "low": low, "high": high})
             }),
-            "verdict": total.verdict().map(explain::comparison::verdict),
+            "verdict": explain::comparison::verdict_columns(total.verdict(), total.is_directed)[0],
             "changed_answers": total.changed_answers.iter().map(|changed| {
                 let ChangedAnswer { pair, answers: [base, new], expected } = changed;
                 json!({"instance": pair.instance, "config": pair.other_factors, "base": base, "new": new, "expected": expected})

@@ -6,6 +6,7 @@ mod delimited;
 mod format;
 pub mod gate;
 mod json;
+mod listing;
 mod markdown;
 mod name_parts;
 pub mod parquet;

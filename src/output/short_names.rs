@@ -38,6 +38,24 @@ pub fn shorten<'t>(texts: impl Iterator<Item = &'t str>, width: usize) -> HashMa
     forms
 }
 
+/// The width in which each of `names` keeps the function's own name, without its scopes and arguments.
+pub fn least_width(names: &[String]) -> usize {
+    /// For `…::` and `<…>`, and for a word that tells two functions of one name apart.
+    const MARKS: usize = 3;
+    const TELLING_WORD: usize = 7;
+    let bare = |name: &String| -> String {
+        let characters = name.chars().collect_vec();
+        let parts = name_parts::of(&characters, 0);
+        characters.iter().zip(parts).filter(|(_, part)| *part == 0).map(|(kept, _)| kept).collect()
+    };
+    let names = names.iter().unique().map(|name| (name, bare(name))).collect_vec();
+    let uses = names.iter().map(|(_, bare)| bare).counts();
+    let width = |(name, bare): &(&String, String)| {
+        name.width().min(bare.width() + MARKS + if uses[bare] > 1 { TELLING_WORD } else { 0 })
+    };
+    names.iter().map(width).max().unwrap_or(0)
+}
+
 fn common_start(text: &str, other: &str) -> usize {
     text.chars().zip(other.chars()).take_while(|(a, b)| a == b).count()
 }

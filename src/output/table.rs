@@ -10,20 +10,24 @@ use unicode_width::UnicodeWidthStr;
 
 use super::cells::{MEASURED_ROWS, display, is_numeric, shown_columns};
 use super::format::{Rows, Screen};
-use super::short_names::shorten;
-use super::text::{end_of, printable, shortened, start_of};
+use super::listing::Listing;
+use super::short_names::{least_width, shorten};
+use super::text::{end_of, printable, shortened, start_of, wrapped};
 use crate::answer::{Heading, Row, Style};
 
 const GAP: &str = "  ";
 const BAR_WIDTH: usize = 8;
 const NARROWEST_TEXT: usize = 10;
 const NARROWEST_FUNCTION: usize = 16;
+/// Other columns give way until a function has room for its own name, up to this width.
+const ROOM_FOR_OWN_NAME: usize = 38;
 /// A module gets this narrow only if the table would not fit otherwise.
 const NARROWEST_MODULE: usize = 6;
 /// The width of a question's table in a pipe or a file, so that one long name cannot widen it.
 const WIDTH_WITHOUT_TERMINAL: usize = 160;
 /// If names would be narrower than this, headings wrap, and then the bars are dropped.
 const COMFORTABLE_TEXT: usize = 28;
+const COMFORTABLE_CODE: usize = 64;
 
 #[derive(Clone)]
 struct Column<'h> {
@@ -33,6 +37,8 @@ struct Column<'h> {
     is_numeric: bool,
     content_width: usize,
     width: usize,
+    /// If it is text, it gets no narrower.
+    least_width: usize,
     /// The value of a full bar, if this column has bars.
     bar: Option<f64>,
     /// By the whole text.
@@ -50,8 +56,14 @@ pub fn write(
     if first.is_empty() && is_question {
         return Ok(());
     }
-    let columns = measure(headings, &first);
     let room = screen.width.or(is_question.then_some(WIDTH_WITHOUT_TERMINAL));
+    let mut columns = measure(headings, &first, room.unwrap_or(usize::MAX));
+    let is_crowded = room.is_some_and(|room| {
+        columns.iter().map(|column| column.width + GAP.len()).sum::<usize>() > room + GAP.len()
+    });
+    let listing = room.filter(|_| is_crowded).and_then(|room| Listing::of(headings, &first, room));
+    columns.retain(|column| listing.as_ref().is_none_or(|listing| !listing.has(column.position)));
+    let left_out = screen.width.map(|room| leave_out_minor(&mut columns, room)).unwrap_or_default();
     let blocks = match screen.width {
         Some(room) if first.len() < MEASURED_ROWS => in_blocks(columns, room),
         _ => vec![columns],
@@ -65,7 +77,11 @@ pub fn write(
             writeln!(out)?;
         }
         let mut rows = first.iter().cloned().map(Ok).chain(&mut *rows);
-        write_block(out, screen, &columns, room.is_some(), &mut rows)?;
+        write_block(out, screen, &columns, listing.as_ref(), room.is_some(), &mut rows)?;
+    }
+    if let Some(room) = screen.width.filter(|_| !left_out.is_empty()) {
+        let text = format!("(--format csv also has {})", printable(&left_out.join(", ")));
+        wrapped(&text, room).iter().try_for_each(|line| writeln!(out, "{line}"))?;
     }
     Ok(())
 }
@@ -74,6 +90,7 @@ fn write_block(
     out: &mut dyn Write,
     screen: Screen,
     columns: &[Column<'_>],
+    listing: Option<&Listing<'_>>,
     is_fitted: bool,
     rows: Rows<'_>,
 ) -> Result<()> {
@@ -85,8 +102,12 @@ fn write_block(
         };
         writeln!(out, "{bold}{}{bold:#}", columns.iter().map(title).join(GAP).trim_end())?;
     }
+    let mut previous = None;
     for row in rows {
         let row = row?;
+        if let Some(title) = listing.and_then(|listing| listing.title(&row, previous.as_ref())) {
+            writeln!(out, "{bold}{title}{bold:#}")?;
+        }
         let mut cells = columns.iter().map(|column| {
             let cell = &row[column.position];
             let may_shorten = is_fitted && cell.number().is_none();
@@ -96,11 +117,19 @@ fn write_block(
             format!("{text} {coloured}{bar:<BAR_WIDTH$}{coloured:#}")
         });
         writeln!(out, "{}", cells.join(GAP).trim_end())?;
+        if let Some(listing) = listing {
+            let before_code =
+                columns.iter().take_while(|column| column.heading.style != Style::Code);
+            let indent =
+                before_code.map(|column| column.width + column.bar_room() + GAP.len()).sum();
+            listing.remarks(&row, indent).try_for_each(|line| writeln!(out, "{line}"))?;
+        }
+        previous = Some(row);
     }
     Ok(())
 }
 
-fn measure<'h>(headings: &'h [Heading], rows: &[Row]) -> Vec<Column<'h>> {
+fn measure<'h>(headings: &'h [Heading], rows: &[Row], room: usize) -> Vec<Column<'h>> {
     let shown = shown_columns(headings, rows);
     let with_bars =
         shown.iter().copied().find(|&position| headings[position].style == Style::Share);
@@ -113,6 +142,13 @@ fn measure<'h>(headings: &'h [Heading], rows: &[Row]) -> Vec<Column<'h>> {
         let bar = (with_bars == Some(position) && values().all(|value| value >= 0.0))
             .then(|| values().fold(f64::MIN_POSITIVE, f64::max));
         let width = content_width.max(title.width());
+        let least_width = match heading.name.as_str() {
+            "function" => {
+                let names = rows.iter().map(|row| row[position].to_string()).collect_vec();
+                least_width(&names).min(ROOM_FOR_OWN_NAME).min(room / 2).max(NARROWEST_FUNCTION)
+            }
+            _ => NARROWEST_TEXT,
+        };
         let (title, is_numeric) = ([String::new(), title], is_numeric(rows, position));
         Column {
             position,
@@ -121,11 +157,28 @@ fn measure<'h>(headings: &'h [Heading], rows: &[Row]) -> Vec<Column<'h>> {
             is_numeric,
             content_width,
             width,
+            least_width,
             bar,
             short_texts: HashMap::new(),
         }
     };
     shown.into_iter().map(column).collect()
+}
+
+/// Leaves out minor columns if the others then fit side by side, and gives their names.
+fn leave_out_minor<'h>(columns: &mut Vec<Column<'h>>, room: usize) -> Vec<&'h str> {
+    let is_among = |ranks: &[usize], column: &Column<'_>| {
+        column.heading.minor_rank.is_some_and(|rank| ranks.contains(&rank))
+    };
+    let fits_without = |ranks: &[usize]| {
+        let kept = columns.iter().filter(|column| !is_among(ranks, column));
+        fit(&mut kept.cloned().collect_vec(), room)
+    };
+    let minor =
+        columns.iter().filter_map(|column| column.heading.minor_rank).sorted().collect_vec();
+    let enough = (0..=minor.len()).find(|&count| fits_without(&minor[..count]));
+    let left_out = columns.extract_if(.., |column| is_among(&minor[..enough.unwrap_or(0)], column));
+    left_out.map(|column| column.heading.name.as_str()).collect()
 }
 
 /// Columns that cannot fit side by side go on in further blocks, which repeat the first column.
@@ -137,7 +190,7 @@ fn in_blocks(columns: Vec<Column<'_>>, room: usize) -> Vec<Vec<Column<'_>>> {
     // With a second block there is no need to make the names as narrow as possible.
     let width = |column: &Column<'_>| {
         let width =
-            if column.is_numeric { column.width } else { column.width.min(COMFORTABLE_TEXT) };
+            if column.is_numeric { column.width } else { column.width_up_to(COMFORTABLE_TEXT) };
         width + GAP.len()
     };
     let mut blocks = vec![columns[..1].to_vec()];
@@ -159,7 +212,7 @@ fn fit(columns: &mut [Column<'_>], room: usize) -> bool {
     let total = |columns: &[Column<'_>], widest_text: usize| {
         let width = |column: &Column<'_>| match column.is_numeric {
             true => column.width + column.bar_room(),
-            false => column.width.min(widest_text),
+            false => column.width_up_to(widest_text),
         };
         columns.iter().map(width).sum::<usize>() + GAP.len() * columns.len().saturating_sub(1)
     };
@@ -187,14 +240,8 @@ fn fit(columns: &mut [Column<'_>], room: usize) -> bool {
                 }
         };
         let texts = columns.iter_mut().filter(|column| !column.is_numeric);
-        let (shrinkable, narrow): (Vec<_>, Vec<_>) = texts.partition(|column| {
-            column.width
-                > if column.heading.name == "function" {
-                    NARROWEST_FUNCTION
-                } else {
-                    NARROWEST_TEXT
-                }
-        });
+        let (shrinkable, narrow): (Vec<_>, Vec<_>) =
+            texts.partition(|column| column.width > column.least_width);
         let is_module = |column: &&mut Column<'_>| {
             column.heading.name == "module" && column.width > NARROWEST_MODULE
         };
@@ -207,6 +254,13 @@ fn fit(columns: &mut [Column<'_>], room: usize) -> bool {
 }
 
 impl Column<'_> {
+    /// Its width if texts are cut to `widest`. Code and the names of functions need more.
+    fn width_up_to(&self, widest: usize) -> usize {
+        let needed =
+            if self.heading.style == Style::Code { COMFORTABLE_CODE } else { self.least_width };
+        self.width.min(widest.max(needed))
+    }
+
     fn bar_room(&self) -> usize {
         self.bar.map_or(0, |_| BAR_WIDTH + 1)
     }

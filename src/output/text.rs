@@ -66,6 +66,18 @@ pub fn end_of(text: &str, width: usize) -> String {
     start_of(&text.chars().rev().collect::<String>(), width).chars().rev().collect()
 }
 
+/// `text` broken at spaces into lines of `width` columns.
+pub fn wrapped(text: &str, width: usize) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for word in text.split(' ') {
+        match lines.last_mut() {
+            Some(line) if line.width() + 1 + word.width() <= width => *line += &format!(" {word}"),
+            _ => lines.push(word.to_owned()),
+        }
+    }
+    lines
+}
+
 fn fitting(characters: impl Iterator<Item = char>, width: usize) -> String {
     let mut used = 0;
     let fits = |character: &char| {

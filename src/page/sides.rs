@@ -58,7 +58,13 @@ pub fn offer(
         Some([base, others.min_by_key(|&side| most_instances(&offered[side]))?])
     };
     let find = |typed: &str| -> Result<Option<usize>> {
-        let selected = factors::select(typed, &configs).map_err(Refusal::NoConfig)?;
+        let selected = selection
+            .source
+            .snapshot
+            .renames()?
+            .configs
+            .select(typed, &configs)
+            .map_err(Refusal::NoConfig)?;
         let by_configs =
             || offered.iter().position(|side| side.config_names().eq(selected.iter().copied()));
         Ok(offered.iter().position(|side| side.name == typed).or_else(by_configs))

@@ -43,6 +43,8 @@ pub struct Question {
     pub next_if_empty: Option<String>,
     /// The columns with the ends of a ratio's interval.
     pub interval: Option<[String; 2]>,
+    /// The columns that a narrow table may leave out, the least needed first.
+    pub minor: Vec<String>,
     /// A column that is not shown. Its first value is the conclusion that the answer starts with.
     pub lead: Option<String>,
     pub layouts: Vec<Layout>,
@@ -191,6 +193,7 @@ impl Question {
             "interval" if let Some((low, high)) = value.split_once(',') => {
                 self.interval = Some([low, high].map(|name| name.trim().to_owned()));
             }
+            "minor" => self.minor = value.split(',').map(|name| name.trim().to_owned()).collect(),
             "pivot" => self.pivot = Some(value.to_owned()),
             "lead" => self.lead = Some(value.to_owned()),
             "show" if let Some((parameter, value)) = declaration.split_once('=') => {

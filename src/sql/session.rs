@@ -124,7 +124,8 @@ impl Session {
         let (analysis_notes, question_notes) = (state.take_notes(), state.take_question_notes());
         let mut last_scope = self.last_scope.borrow_mut();
         let (scope, database) = (last_scope.insert(state.scope), &self.source.database);
-        let ((), of_tables) = outcome.map_err(|error| state.refusal.map_or(error, Into::into))?;
+        let (shown_names, of_tables) =
+            outcome.map_err(|error| state.refusal.map_or(error, Into::into))?;
         notes.extend(of_tables);
         let mut first = outline::notes_on_absent_rows(connection, &question.text, &tokens)?;
         first.extend(self.hidden_questions(&question.text, &tokens));
@@ -132,6 +133,10 @@ impl Session {
         first.extend(question_notes.into_iter().flatten());
         if let Some(mut analysis_notes) = analysis_notes {
             analysis_notes.extend(scope.file_notes(database)?);
+            let asked = options.parameters.get("function").map(ToString::to_string);
+            analysis_notes.keep_functions(|name| {
+                shown_names.contains(name) || asked.as_deref() == Some(name)
+            });
             first.extend(shown(analysis_notes));
         }
         notes.splice(..0, first);

@@ -72,7 +72,8 @@ fn layout(
     Ok((shown, lead))
 }
 
-/// `conclude` completes the question's own conclusion, or gives that of the computed tables.
+/// `conclude` completes the question's own conclusion, or gives that of the computed tables. It returns
+/// the functions or modules of the rows, if the question groups by them.
 pub fn run(
     statement: &mut Statement<'_>,
     question: &Question,
@@ -80,7 +81,7 @@ pub fn run(
     notes: &mut Vec<Note>,
     conclude: impl FnOnce(Option<Conclusion>) -> Result<Option<Conclusion>>,
     sink: Sink<'_>,
-) -> Result<()> {
+) -> Result<HashSet<String>> {
     let names = statement.column_names().collect_vec();
     let (columns, lead_column) = layout(&names, question, options)?;
     let declared = statement.columns().collect_vec();
@@ -88,7 +89,10 @@ pub fn run(
         let name = names[column];
         let described = question.columns.iter().find(|described| described.heading.name == name);
         let kind = match (described, declared[column].decl_type()) {
-            (Some(described), _) => return described.heading.clone(),
+            (Some(described), _) => {
+                let minor_rank = question.minor.iter().position(|minor| minor == name);
+                return Heading { minor_rank, ..described.heading.clone() };
+            }
             (_, Some("TEXT")) => Type::Text,
             (_, Some("INTEGER")) => Type::Integer,
             _ => schema::type_of(name),
@@ -153,7 +157,7 @@ pub fn run(
     if rows.next().is_some() {
         notes.push(Note::Cut { limit });
     }
-    Ok(())
+    Ok(shown.into_iter().flat_map(<[String; 2]>::from).collect())
 }
 
 /// Empties the ends of an interval that says nothing, and says whether it did.

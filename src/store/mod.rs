@@ -47,6 +47,7 @@ pub use planned_runs::{PlanState, plan_states};
 pub use races::race_exits;
 pub use ranking::Weights;
 pub use readable::Readable;
+pub use renames::renames;
 pub use report_record::{Fingerprint, NameOrigins, NewReport, ReportRecord, StoredReport};
 pub use schema::CURRENT_FORMAT;
 pub use snapshot::Snapshot;

@@ -13,7 +13,7 @@ use crate::campaign::keys::{match_keys, stem};
 use crate::campaign::renames::{NameKind, NameMap, Renames};
 use crate::campaign::spelling::mean_the_same;
 use crate::campaign::user_tables::RunTableRow;
-use crate::wording::{excerpt, unknown};
+use crate::wording::{excerpt, list, unknown};
 
 /// A row of `_rename`: the time, the kind, the old name and the new name.
 pub(super) type Entry = (i64, String, String, String);
@@ -39,7 +39,7 @@ fn replay(entries: &[Entry]) -> (Renames, Vec<String>) {
     (renames, conflicts)
 }
 
-pub(super) fn renames(connection: &Connection) -> Result<Renames> {
+pub fn renames(connection: &Connection) -> Result<Renames> {
     Ok(replay(&entries(connection)?).0)
 }
 
@@ -100,6 +100,22 @@ pub(super) fn rename_rows(connection: &Connection, rows: &mut [RunTableRow]) -> 
 impl Store {
     pub fn renames(&self) -> Result<Renames> {
         renames(&self.db.connection)
+    }
+
+    /// The config that `typed` selects, as in a question. Any other name stays as it is.
+    pub fn config_named(&self, typed: &str) -> Result<String> {
+        let (stored, names) =
+            (stored_names(&self.db.connection, NameKind::Config)?, self.renames()?.configs);
+        match names.select(typed, &stored.iter().map(String::as_str).collect_vec()).as_deref() {
+            _ if names.is_old(typed) || names.is_new(typed) => Ok(typed.to_owned()),
+            Ok([config]) => Ok(config.to_string()),
+            Ok(configs) => bail!(
+                "{} selects several configs: {}\n  fix: rename each by its whole name",
+                excerpt(typed),
+                list(configs, 10)
+            ),
+            Err(_) => Ok(typed.to_owned()),
+        }
     }
 
     /// Returns the number of runs that have the new name.

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use crate::page::page;
 use crate::sampled::{Build, checksum};
-use crate::sandbox::{Rows, Sandbox};
+use crate::sandbox::{Outcome, Rows, Sandbox};
 
 const TEXT: &str = "void fire() {\n  burn();\n}\nvoid bake() {\n  fire();\n  cool();\n}\n";
 const KEPT: Build<'_> = Build { text: Some(TEXT), ..Build::DEFAULT };
@@ -185,4 +185,16 @@ fn reports_by_source_line_give_each_line_its_own_time() {
     let rows =
         sandbox.query("annotate --function bake --context 0").noting("with no inlined frames");
     assert_eq!(cells(&rows, "line mean_share"), "5|1");
+}
+
+#[test]
+fn source_gets_the_width_of_a_narrow_terminal() {
+    let line = "  for (clause = *head_of_the_watch_list; clause; clause = next)";
+    let text = format!("void fire() {{\n  burn();\n}}\nvoid bake() {{\n{line}\n}}\n");
+    let sandbox =
+        one_run(Build { text: Some(&text), ..Build::DEFAULT }, &[("main;bake:5>fire:2", 6.0)]);
+    let command = "query annotate --function bake";
+    let child = sandbox.command(command).env("COLUMNS", "84").spawn().unwrap();
+    let table = Outcome::of(child, command).prints(line).prints("↳ inlines: fire").stdout;
+    assert_eq!(table.matches(".c").count(), 1, "{table}");
 }

@@ -147,7 +147,7 @@ fn a_metric_that_is_better_when_higher_turns_the_verdict() {
         by("gflops").noting("a higher `gflops` counts as faster").column("verdict"),
         "faster"
     );
-    assert_eq!(by("score").noting("--better higher").column("verdict"), "slower");
+    assert_eq!(by("score").noting("--better higher").column("verdict"), "null");
     assert_eq!(by("score --better higher").column("verdict"), "faster");
 }
 

@@ -78,7 +78,8 @@ fn the_direction_follows_time_and_the_gate_needs_it_stated() {
     };
     for (flags, ratio, verdict) in [
         ("'elapsed / steps'", 0.25, "faster"),
-        ("'steps / elapsed'", 4.0, "faster"),
+        ("'steps / elapsed'", 4.0, "null"),
+        ("'steps / elapsed' --better higher", 4.0, "faster"),
         ("'steps / elapsed' --better lower", 4.0, "slower"),
     ] {
         assert_close(total(flags).0, ratio);

@@ -130,3 +130,25 @@ fn columns_that_do_not_fit_go_on_below() {
         "instance           a           b\nlarge     1111111111  2222222222\n\ninstance           c\nlarge     3333333333\n"
     );
 }
+
+#[test]
+fn minor_columns_give_way_to_the_verdict_and_to_a_functions_own_name() {
+    let sandbox = Sandbox::new();
+    let names = ["double", "int"]
+        .map(|kind| format!("company::solver::WatchList<{kind}>::propagate_binary_clauses"));
+    for (config, seconds) in [("old", 1000.0), ("new", 2000.0)] {
+        for instance in ["a", "b", "c"] {
+            sandbox.report(
+                &format!("runs/{config}/{instance}.csv"),
+                &[(&names[0], seconds), (&names[1], 500.0)],
+            );
+        }
+    }
+    sandbox.ok("ingest runs --pattern {config}/{instance}.csv");
+    for (question, column) in [("top", "73.3%"), ("compare --base old --new new", "slower")] {
+        let table = in_terminal(&sandbox, &format!("query {question}"), 80);
+        assert_eq!(table.matches("::propagate_binary_clauses ").count(), 2, "{table}");
+        assert!(table.contains(column) && table.contains("(--format csv also has "), "{table}");
+    }
+    assert!(!sandbox.ok("query top").stdout.contains("--format csv"));
+}

@@ -99,3 +99,24 @@ fn shards_merge_to_the_same_names_in_any_order() {
     sandbox.ok("--db plain.db rename --instance a oat");
     sandbox.fails("--db plain.db merge renamed.db").says("renamed to both rye and oat");
 }
+
+#[test]
+fn a_config_is_found_by_its_factors_before_and_after_it_gets_a_plain_name() {
+    let sandbox = Sandbox::new();
+    let rows = "a,old,1,8\na,old,2,4\na,new,1,4\na,new,2,2\n";
+    sandbox.write("runs.csv", format!("instance,build,threads,elapsed\n{rows}"));
+    sandbox.ok("ingest --runs runs.csv --factors build,threads");
+    sandbox.fails("rename --config old baseline").says("selects several configs");
+    sandbox.ok("rename --config threads=1,build=old baseline").says("`build=old,threads=1`");
+    let total = sandbox.query("compare --base old --new new");
+    assert_eq!(["n", "ratio"].map(|name| total.number("(total)", name)), [2.0, 0.5]);
+    let selected = sandbox.query("'SELECT config FROM runs ORDER BY 1' --config old");
+    assert_eq!(selected.column("config"), "baseline build=old,threads=2");
+
+    let sandbox = Sandbox::with_times(["build=old a 9", "build=new a 5"]);
+    sandbox.ok("rename --config old baseline");
+    for base in ["old", "build=old", "baseline"] {
+        sandbox.ok(&format!("query compare --base {base} --new new"));
+        sandbox.ok(&format!("report --base {base} --new new --output page.html"));
+    }
+}

@@ -55,9 +55,9 @@ fn a_metric_of_zero_is_named_and_never_gives_nan() {
     sandbox.ok("ingest --runs zero.csv");
     sandbox.fails("query noise --metric wait").says("`wait` is 0 in all repeats");
     for question in ["compare --base a --new b", "history"] {
-        sandbox.fails(&format!("query {question} --metric wait")).says("no `wait` above 0");
+        sandbox.ok(&format!("query {question} --metric wait")).says("have the same `wait`");
     }
-    sandbox.run("gate --base a --new b --metric wait").exits(4).prints("no `wait` above 0");
+    sandbox.run("gate --base a --new b --metric wait").exits(0);
 }
 
 #[test]

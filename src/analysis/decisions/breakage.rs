@@ -1,7 +1,5 @@
 //! Which instances no longer finish, beyond chance.
 
-use std::collections::HashSet;
-
 use itertools::Itertools;
 
 use super::comparison::Comparison;
@@ -12,12 +10,15 @@ use crate::analysis::terms::PairName;
 use crate::stats::LEVEL;
 use crate::stats::distributions::{binomial_tail, fisher_tail};
 
+/// Where no limit is given, a timeout must be this much slower, as for the default of `gate`.
+pub const USUAL_LIMIT: f64 = 0.05;
+
 /// `limit` is the logarithm of the largest ratio that may pass.
-pub fn broken_pairs(comparison: &Comparison<'_>, limit: f64) -> HashSet<PairName> {
+pub fn broken_pairs(comparison: &Comparison<'_>, limit: f64) -> Vec<PairName> {
     let Comparison { pairs, measure, .. } = comparison;
     let worse = pairs.iter().filter(|pair| pair.ends_worse(NEW)).collect_vec();
     if worse.is_empty() {
-        return HashSet::new();
+        return Vec::new();
     }
     // A sign test over the instances: by chance, as many would end better as end worse.
     let instances = |side| {

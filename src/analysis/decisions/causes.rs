@@ -28,6 +28,11 @@ pub struct Part {
 }
 
 impl Part {
+    /// What inlined frames show to have only moved to or from it.
+    pub fn moved_log(&self) -> f64 {
+        self.log - self.resolved_log - self.unresolved_log
+    }
+
     /// Adds its part in one pair, which has this weight among the pairs.
     pub fn add(&mut self, other: Self, weight: f64) {
         self.log += weight * other.log;

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use itertools::Itertools;
 
+use super::breakage::{USUAL_LIMIT, broken_pairs};
 use super::causes;
 use super::comparison::Comparison;
 use super::function_changes::{self, Change, FunctionChanges};
@@ -13,6 +14,7 @@ use crate::analysis::notes::{Note, Noted, Notes};
 use crate::analysis::selection::Selection;
 use crate::analysis::selection::clock::{self, MetricRequest};
 use crate::analysis::selection::measure::Measure;
+use crate::analysis::terms::PairName;
 use crate::analysis::total::Total;
 use crate::campaign::factors;
 use crate::campaign::run::Run;
@@ -95,6 +97,39 @@ impl<'r> Setup<'r> {
     }
 }
 
+/// The pairs of `comparison` that no longer finish, beyond chance. A timeout is judged by the clock
+/// too, whatever the metric. `limit` is the logarithm of the largest ratio that may pass.
+pub fn broken(
+    selection: &Selection,
+    request: &Request,
+    comparison: &Comparison<'_>,
+    limit: f64,
+) -> Vec<PairName> {
+    let mut broken = broken_pairs(comparison, limit);
+    let (by_clock, unshown) =
+        (Request { metric: MetricRequest::default(), ..request.clone() }, &mut Notes::default());
+    if request.metric.name.is_some()
+        && comparison.pairs.iter().any(|pair| pair.ends_worse(NEW))
+        && let Ok(by_clock) = Setup::new(selection, by_clock, unshown)
+    {
+        broken.extend(broken_pairs(&by_clock.compare(unshown).0, limit));
+    }
+    broken.into_iter().unique().collect()
+}
+
+/// What every form of `compare` starts from: all runs, by the measure and by the other clock.
+pub(super) fn whole<'r>(
+    selection: &'r Selection,
+    request: Request,
+    notes: &mut Notes,
+) -> Result<(Setup<'r>, Comparison<'r>, Option<Comparison<'r>>)> {
+    let setup = Setup::new(selection, request.clone(), notes)?;
+    let (mut comparison, other) = setup.compare(notes);
+    comparison.require_finished_pair()?;
+    comparison.total.broken = broken(selection, &request, &comparison, USUAL_LIMIT.ln_1p());
+    Ok((setup, comparison, other))
+}
+
 pub struct ByFunction {
     pub total: Total,
     pub change_of_total: Change,
@@ -105,19 +140,19 @@ pub struct ByFunction {
 /// The total, and the functions that explain it.
 pub fn by_function(selection: &Selection, request: Request) -> Result<Noted<ByFunction>> {
     let (source, mut notes) = (&selection.source, Notes::default());
-    let setup = Setup::new(selection, request, &mut notes)?;
-    let (comparison, other) = setup.compare(&mut notes);
-    comparison.require_finished_pair()?;
+    let (setup, comparison, other) = whole(selection, request, &mut notes)?;
     let functions = function_changes::split(source, &comparison, &mut notes)?;
     let instances = instance_changes::by_both_clocks(&comparison, other.as_ref());
     notes
         .push_if(!setup.measure.adds(), Note::WeightedMeans { metric: setup.measure.name.clone() });
     let sum = |side: usize| {
-        let repeats = comparison.finished_pairs().map(|pair| &*pair.sides[side].measured);
+        let pairs = comparison.pairs.iter();
+        let pairs = pairs.filter(|pair| pair.finished.is_some() || pair.means_with_zero.is_some());
+        let repeats = pairs.map(|pair| &*pair.sides[side].measured);
         comparison.measure.combined(source, &repeats.collect_vec())
     };
     let (sums, total) = ([sum(BASE)?, sum(NEW)?], comparison.total.clone());
-    let (pairs, log_ratio, verdict) = (total.finished_pairs, total.finished, total.verdict());
+    let (pairs, log_ratio, verdict) = (total.counted_pairs(), total.log_ratio(), total.verdict());
     let change_of_total =
         Change { pairs, log_ratio, part: log_ratio.value.exp_m1(), sums, verdict };
     Ok(notes.with(ByFunction { change_of_total, total, functions, instances }))
@@ -132,10 +167,8 @@ pub struct ByInstance {
 
 pub fn by_instance(selection: &Selection, request: Request) -> Result<Noted<ByInstance>> {
     let mut notes = Notes::default();
-    let setup = Setup::new(selection, request, &mut notes)?;
-    let (comparison, other) = setup.compare(&mut notes);
-    comparison.require_finished_pair()?;
-    let changes = instance_changes::by_both_clocks(&comparison, other.as_ref());
+    let (_, comparison, other) = whole(selection, request, &mut notes)?;
+    let mut changes = instance_changes::by_both_clocks(&comparison, other.as_ref());
     notes.extend(causes::only_in_total(&comparison).map(Note::OnlyInTotal));
     let mut causes = Vec::new();
     for (pair, change) in comparison.finished_pairs().zip(&changes) {
@@ -145,5 +178,8 @@ pub fn by_instance(selection: &Selection, request: Request) -> Result<Noted<ByIn
                 .map(|cause| cause.group),
         );
     }
-    Ok(notes.with(ByInstance { total: comparison.total, changes, causes }))
+    let total = comparison.total;
+    changes.extend(total.zero_changes.iter().map(|change| InstanceChange::of_zero(change, &total)));
+    causes.resize(changes.len(), None);
+    Ok(notes.with(ByInstance { total, changes, causes }))
 }

@@ -10,12 +10,13 @@ use itertools::Itertools;
 use super::log_ratios::{self, LogRatio};
 use super::pairs::{self, BASE, Logs, NEW, Pair};
 use super::sides::OtherFactors;
+use super::zeros;
 use crate::analysis::notes::{Note, Notes};
 use crate::analysis::refusal::Refusal;
 use crate::analysis::selection::answers::Check;
 use crate::analysis::selection::machines::{self, Allowance, Models};
 use crate::analysis::selection::measure::Measure;
-use crate::analysis::terms::{ChangedAnswer, Gap};
+use crate::analysis::terms::{ChangedAnswer, Gap, PairName, Reason};
 use crate::analysis::total::{Finishing, Hindrance, Total};
 use crate::campaign::run::Run;
 use crate::stats::LEVEL;
@@ -64,6 +65,12 @@ fn changed_answers(pairs: &[Pair<'_>], measure: &Measure) -> Vec<ChangedAnswer> 
     pairs.iter().filter_map(changed).collect()
 }
 
+fn without_value(pairs: &[Pair<'_>]) -> Vec<(Reason, Vec<PairName>)> {
+    let named =
+        pairs.iter().filter_map(|pair| Some((pair.why_no_value()?.clone(), pair.name.clone())));
+    named.into_group_map().into_iter().sorted_by(|(a, _), (b, _)| a.cmp(b)).collect()
+}
+
 /// By the runs of the pairs that have a ratio.
 fn allow_for_machines(
     pairs: &[Pair<'_>],
@@ -109,12 +116,15 @@ impl<'r> Comparison<'r> {
         let finished_pairs = || pairs.iter().filter(|pair| pair.finished.is_some());
         let difference =
             pairs.iter().find_map(Pair::difference).filter(|_| finished_pairs().next().is_none());
+        let (zero_changes, without_value) =
+            (zeros::changes(&pairs, &measure), without_value(&pairs));
+        let is_unlike = |pair: &Pair<'_>| pair.finished.is_none() && pair.difference().is_some();
         let total = Total {
             configs,
             measure: measure.display_name(),
             is_time: measure.is_time(),
             direction,
-            is_directed: true,
+            is_directed: measure.is_directed(),
             finished,
             penalised,
             p: if is_mixed {
@@ -125,6 +135,12 @@ impl<'r> Comparison<'r> {
             is_mixed,
             pairs: pairs.len(),
             finished_pairs: finished_pairs().count(),
+            lacks_only_unfinished: zero_changes.is_empty()
+                && without_value.is_empty()
+                && !pairs.iter().any(is_unlike),
+            zero_changes,
+            without_value,
+            broken: Vec::new(),
             finished_by_side: [BASE, NEW]
                 .map(|side| pairs.iter().filter(|pair| pair.sides[side].finished() > 0).count()),
             only_finished_pair: finished_pairs().exactly_one().ok().map(|pair| pair.name.clone()),
@@ -151,8 +167,9 @@ impl<'r> Comparison<'r> {
         self.pairs.iter().filter(|pair| pair.finished.is_some())
     }
 
+    /// Without the pairs that are always 0, which say nothing of the noise on the others.
     pub fn finished_logs(&self) -> Vec<[Logs; 2]> {
-        self.pairs.iter().filter_map(|pair| pair.finished).collect()
+        self.pairs.iter().filter(|pair| !pair.is_zero()).filter_map(|pair| pair.finished).collect()
     }
 
     /// The finished pairs' mean cost with every gain capped at `cap`. It is at least the true cost,
@@ -165,10 +182,10 @@ impl<'r> Comparison<'r> {
         self.allowance.apply(log_ratios::mean(capped)).scaled(direction)
     }
 
-    /// Refuses unless some pair has a ratio, an answer changed, or it is known why the sides are unlike.
+    /// Refuses unless some pair has values, an answer changed, or it is known why the sides are unlike.
     pub fn require_finished_pair(&self) -> Result<()> {
-        let Total { finished_pairs, hindrance, changed_answers, .. } = &self.total;
-        if *finished_pairs == 0 && hindrance.is_none() && changed_answers.is_empty() {
+        let Total { hindrance, changed_answers, .. } = &self.total;
+        if self.total.measured_pairs() == 0 && hindrance.is_none() && changed_answers.is_empty() {
             bail!(Refusal::NoPairs(self.total.measure.clone(), self.gaps()));
         }
         Ok(())
@@ -194,7 +211,9 @@ impl<'r> Comparison<'r> {
             let by_config = [BASE, NEW].map(|side| (configs[side].clone(), finished_by_side[side]));
             notes.push(Note::FinishedPairs { pairs, has_other_factors, by_config });
         }
-        notes.extend(self.gaps().into_iter().map(Note::LeftOutOfRatio));
+        let by_cause = self.gaps().into_iter().into_group_map_by(|gap| gap.cause.clone());
+        let by_cause = by_cause.into_iter().sorted_by(|(a, _), (b, _)| a.cmp(b));
+        notes.extend(by_cause.map(|(_, gaps)| Note::LeftOutOfRatio(gaps)));
         notes.push_list(self.allowance.adjusted_models.clone(), Note::AdjustedForProcessors);
         self.note_varying_answers(notes);
     }

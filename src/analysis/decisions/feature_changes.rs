@@ -1,12 +1,12 @@
 //! One config against another, for each value of a feature or tag.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::{Result, bail};
 use itertools::Itertools;
 
 use super::causes;
-use super::compare::{Request, Setup};
+use super::compare::{self, Request, Setup};
 use super::instance_changes;
 use super::pairs::{BASE, NEW};
 use crate::analysis::notes::{Note, Noted, Notes, strings};
@@ -29,6 +29,8 @@ pub struct ValueChange {
     pub verdict: Option<Verdict>,
     /// Otherwise any verdict is by the other clock alone.
     pub is_by_measure: bool,
+    /// Whether its interval shows a change that the adjustment for the number of rows takes back.
+    pub may_be_chance: bool,
     /// The group of functions with the largest part in a change.
     pub cause: Option<u32>,
 }
@@ -65,11 +67,9 @@ pub fn by_feature(
     quantiles: usize,
 ) -> Result<Noted<ByFeature>> {
     let mut notes = Notes::default();
-    let setup = Setup::new(selection, request, &mut notes)?;
+    let (setup, whole, whole_by_other) = compare::whole(selection, request, &mut notes)?;
     let runs = setup.sides.runs.concat();
     let feature = of_runs(selection, &runs, typed)?;
-    let (whole, whole_by_other) = setup.compare(&mut notes);
-    whole.require_finished_pair()?;
     notes.extend(causes::only_in_total(&whole).map(Note::OnlyInTotal));
     let cases = cases(&setup, &runs, &feature);
     if cases.with_different_values.len() > cases.all.len() {
@@ -80,12 +80,22 @@ pub fn by_feature(
     let values = cases.all.iter().map(|case| case.value.clone()).collect();
     let feature = Feature { values, ..feature };
     let ranges = partition(&feature, if feature.is_factor { usize::MAX } else { quantiles });
+    // All pairs tell best what is chance.
+    let broken: HashSet<_> = whole.total.broken.iter().collect();
+    let clear_zeros = whole.total.zero_changes.iter().filter(|change| change.is_clear);
+    let clear_zeros: HashSet<_> = clear_zeros.map(|change| &change.pair).collect();
     let comparisons = ranges.iter().map(|(_, members)| {
         let [base, new] = [BASE, NEW].map(|side| {
             let runs = members.iter().flat_map(|&case| &cases.all[case].sides[side]).copied();
             runs.sorted_by(|a, b| a.key.cmp(&b.key)).collect_vec()
         });
-        setup.compare_runs([&base, &new]).0
+        let mut group = setup.compare_runs([&base, &new]).0;
+        let worse = group.pairs.iter().filter(|pair| pair.ends_worse(NEW)).map(|pair| &pair.name);
+        group.total.broken = worse.filter(|pair| broken.contains(pair)).cloned().collect();
+        for change in &mut group.total.zero_changes {
+            change.is_clear = clear_zeros.contains(&change.pair);
+        }
+        group
     });
     let comparisons = comparisons.collect_vec();
     let adjusted = |p: fn(&Total) -> f64| {
@@ -111,7 +121,9 @@ pub fn by_feature(
         let changed = comparison.finished_pairs().filter(|_| has_cause);
         let cause = causes::largest(&selection.source, changed, &comparison.measure)?;
         let cause = cause.map(|cause| cause.group);
-        changes.push(ValueChange { values, total, verdict, is_by_measure, cause });
+        let may_be_chance =
+            verdict.is_none() && total.verdict_at(total.p).is_some() && total.has_finished_change();
+        changes.push(ValueChange { values, total, verdict, is_by_measure, may_be_chance, cause });
     }
     let Cases { without_value, with_different_values, .. } = cases;
     let (feature, total) = (feature.name, whole.total);
@@ -127,7 +139,7 @@ fn of_runs(selection: &Selection, runs: &[&Run], typed: &str) -> Result<Feature>
                 let features = selection.source.snapshot.feature_names()?;
                 let known =
                     [strings(["function", "instance"]), features, axes::tag_names(selection)?];
-                bail!(Refusal::UnknownAxis { typed: typed.to_owned(), known: known.concat() })
+                bail!(Refusal::UnknownPer { typed: typed.to_owned(), known: known.concat() })
             }
             _ => return Err(error),
         },

@@ -23,6 +23,11 @@ use crate::stats::moments::{Moments, PairedSums};
 /// With as many runs on each side, that takes 20 samples.
 const CHANCE_OF_ABSENCE: f64 = 1e-6;
 
+/// The reason for a missing verdict is given among this many of the largest changes.
+const EXPLAINED_ROWS: usize = 5;
+/// Inlining that moves less than this part of the time is not worth a mention.
+const NEGLIGIBLE_MOVE: f64 = 0.02;
+
 /// The change of one function, or of the total.
 pub struct Change {
     pub pairs: usize,
@@ -40,6 +45,28 @@ pub struct FunctionChanges {
     pub changes: Vec<(u32, Change)>,
     /// The name of the function that has at least half of the total's change.
     pub main_cause: Option<String>,
+    /// The largest change whose interval is far from 1, but which has no verdict.
+    pub unjudged: Option<(String, Unjudged)>,
+    /// Whether inlined frames show that most of the functions' changes are time that only moved.
+    pub is_mostly_inlining: bool,
+}
+
+/// Why a function has no verdict, although its interval excludes 1.
+#[derive(Clone, Copy)]
+pub enum Unjudged {
+    /// Inlined frames show that its time only moved.
+    Inlined,
+    /// Its change matches that of a function that only one side has.
+    MayBeInlined,
+    /// It is too weak among so many rows, or the instances that lack it do not agree.
+    Chance,
+}
+
+struct Judged {
+    changes: Vec<(u32, Change)>,
+    cause: Option<causes::Cause>,
+    unjudged: Vec<(u32, Unjudged)>,
+    is_mostly_inlining: bool,
 }
 
 /// The sum and the number of some values.
@@ -210,20 +237,26 @@ pub fn split(
         notes.push(Note::OnlyInTotal(left_out));
     }
     note_limits(comparison, &pairs_read, notes);
-    let (mut changes, cause) = judge(tallies, total.finished.value, &comparison.allowance);
+    let Judged { mut changes, cause, unjudged, is_mostly_inlining } =
+        judge(tallies, total.finished.value, total.direction, &comparison.allowance);
     for (_, change) in &mut changes {
         change.verdict = change.verdict.filter(|verdict| total.allows(*verdict));
     }
     let main_cause = cause.filter(|cause| cause.fraction >= 0.5 && !source.inclusive);
     let main_cause = main_cause.map(|cause| source.name(cause.group)).transpose()?;
-    Ok(FunctionChanges { main_cause, changes })
+    let mut largest = changes.iter().take(EXPLAINED_ROWS);
+    let unjudged = largest.find_map(|(group, _)| unjudged.iter().find(|(other, _)| other == group));
+    let unjudged =
+        unjudged.map(|&(group, why)| anyhow::Ok((source.name(group)?, why))).transpose()?;
+    Ok(FunctionChanges { main_cause, changes, unjudged, is_mostly_inlining })
 }
 
 fn judge(
     tallies: SparseMap<Tally>,
     total_log_ratio: f64,
+    direction: f64,
     allowance: &Allowance,
-) -> (Vec<(u32, Change)>, Option<causes::Cause>) {
+) -> Judged {
     let to_part =
         if total_log_ratio.abs() < 1e-9 { 1.0 } else { total_log_ratio.exp_m1() / total_log_ratio };
     let change_and_test = |(group, mut tally): (u32, Tally)| {
@@ -239,21 +272,34 @@ fn judge(
         tallies.into_entries().map(change_and_test).multiunzip();
     let q = benjamini_hochberg(&tests.iter().map(Estimate::p).collect_vec());
     let net = causes::net_of_inlining(&parts);
-    for (position, (_, change)) in changes.iter_mut().enumerate() {
-        let Part { log, is_on_side, .. } = parts[position];
-        let tested =
-            Verdict::of(tests[position].value, q[position]).and_then(|verdict| match is_on_side {
-                [_, false] => Some(Verdict::Gone),
-                [false, _] => Some(Verdict::New),
-                // Time that only moved here from an inlined function is no change.
-                _ => (net[position] * log.signum() >= log.abs() / 5.0).then_some(verdict),
-            });
-        change.verdict = change.verdict.or(tested);
+    let mut unjudged = Vec::new();
+    for (position, (group, change)) in changes.iter_mut().enumerate() {
+        let part @ Part { log, is_on_side, .. } = parts[position];
+        // Time that only moved here from an inlined function is no change.
+        let has_only_moved = net[position] * log.signum() < log.abs() / 5.0;
+        let tested = Verdict::of(direction * tests[position].value, q[position]);
+        change.verdict = change.verdict.or(tested.and_then(|verdict| match is_on_side {
+            [_, false] => Some(Verdict::Gone),
+            [false, _] => Some(Verdict::New),
+            _ => (!has_only_moved).then_some(verdict),
+        }));
+        if change.verdict.is_none() && change.log_ratio.p() < LEVEL / 5.0 {
+            let why = match has_only_moved {
+                true if 2.0 * part.moved_log().abs() > log.abs() => Unjudged::Inlined,
+                true => Unjudged::MayBeInlined,
+                false => Unjudged::Chance,
+            };
+            unjudged.push((*group, why));
+        }
     }
+    // What one function loses another gains, so each move is in this sum twice.
+    let moved: f64 = parts.iter().map(|part| part.moved_log().abs()).sum();
+    let changed: f64 = parts.iter().map(|part| part.log.abs()).sum();
+    let is_mostly_inlining = moved > 2.0 * NEGLIGIBLE_MOVE && moved > changed / 2.0;
     let cause =
         causes::largest_of(changes.iter().map(|(group, _)| *group).zip(net), total_log_ratio);
     changes.sort_by(|(_, a), (_, b)| b.part.abs().total_cmp(&a.part.abs()));
-    (changes, cause)
+    Judged { changes, cause, unjudged, is_mostly_inlining }
 }
 
 fn note_limits(
@@ -302,7 +348,7 @@ mod tests {
                     tally.part.add(part_of(group, &times), 1.0);
                     tally.add(0, &times);
                 }
-                judge(tallies, comparison.total.finished.value, &comparison.allowance).0
+                judge(tallies, comparison.total.finished.value, 1.0, &comparison.allowance).changes
             });
         let [(0, grown), (1, shrunk)] = &changes[..] else { panic!() };
         assert_close(grown.part, 1.2);

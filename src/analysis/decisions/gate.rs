@@ -1,13 +1,13 @@
 //! Whether a new config may pass in CI.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 use itertools::Itertools;
 
 use super::breakage::broken_pairs;
 use super::causes;
-use super::compare::{Request, Setup};
+use super::compare::{self, Request, Setup};
 use super::comparison::Comparison;
 use super::function_changes::{self, Change};
 use super::instance_changes::{self, InstanceChange, Scatter, stricter};
@@ -18,7 +18,7 @@ use crate::analysis::selection::clock::MetricRequest;
 use crate::analysis::selection::{Selection, files, rules};
 use crate::analysis::source::Source;
 use crate::analysis::terms::{ChangedAnswer, Difference, PairName, Reason};
-use crate::analysis::total::{Hindrance, MoreRuns, Total, Verdict};
+use crate::analysis::total::{Hindrance, MoreRuns, Total, Verdict, ZeroChange};
 use crate::stats::LEVEL;
 use crate::stats::estimate::{Estimate, Interval};
 use crate::stats::false_discovery::benjamini_hochberg;
@@ -37,12 +37,18 @@ pub enum Grounds {
     Fail {
         is_total_past: bool,
         past: Vec<InstanceChange>,
+        /// How many pairs clearly change for the worse from or to 0.
+        zero_changes: usize,
         /// The pairs that no longer finish.
         broken: Vec<PairName>,
     },
     Undecided {
         /// The pairs that lack finished runs.
         incomplete: Vec<PairName>,
+        /// The pairs that finished without a usable value, by reason.
+        without_value: Vec<(Reason, Vec<PairName>)>,
+        /// How many pairs change for the worse from or to 0, which may be chance.
+        zero_changes: usize,
         /// The pairs that finish less often under the new config, which may be chance.
         ending_worse: Vec<PairName>,
         /// The pairs whose runs cannot all be set against each other.
@@ -96,8 +102,8 @@ pub enum FindingKind {
     Gaps(Vec<(Option<Reason>, usize)>),
     PastLimit,
     ProbablyPastLimit,
-    /// Without a verdict if the direction is not known.
-    Changed(Option<Verdict>),
+    FromOrToZero(ZeroChange),
+    Changed(Verdict),
     NowFinishes,
 }
 
@@ -150,7 +156,8 @@ impl<'c> Judgement<'c> {
         });
         let is_past = benjamini_hochberg(&p.collect_vec()).into_iter().map(|q| q < LEVEL);
         let instances = changes.into_iter().zip(is_past).collect();
-        Self { comparison, limit, instances, broken: broken_pairs(comparison, limit) }
+        let broken = broken_pairs(comparison, limit).into_iter().collect();
+        Self { comparison, limit, instances, broken }
     }
 
     /// A log ratio that is above 0 where the new config is worse.
@@ -188,15 +195,20 @@ impl<'c> Judgement<'c> {
             self.is_interval_past(total.finished),
             names(&|pair| self.broken.contains(&pair.name) && !pair.has_changed_answer()),
         );
+        let worse = total.zero_changes.iter().filter(|change| change.is_worse(total.direction));
+        let clear_zero_changes = worse.clone().filter(|change| change.is_clear).count();
         if is_total_past
+            || clear_zero_changes > 0
             || !past.is_empty()
             || !broken.is_empty()
             || !total.changed_answers.is_empty()
         {
-            return Grounds::Fail { is_total_past, past, broken };
+            return Grounds::Fail { is_total_past, past, zero_changes: clear_zero_changes, broken };
         }
         let (incomplete, ending_worse) = (
-            names(&|pair| is_incomplete(pair) && !pair.ends_worse(NEW)),
+            names(&|pair| {
+                is_incomplete(pair) && !pair.ends_worse(NEW) && pair.why_no_value().is_none()
+            }),
             names(&|pair| is_incomplete(pair) && pair.ends_worse(NEW)),
         );
         let cost = self.total_cost();
@@ -209,9 +221,15 @@ impl<'c> Judgement<'c> {
             .into_iter()
             .sorted_by_key(|(difference, _)| *difference)
             .collect_vec();
-        let without_ratio = incomplete.len() + ending_worse.len() + unlike.len();
+        let (without_value, zero_changes) = (total.without_value.clone(), worse.count());
+        let without_ratio = incomplete.len()
+            + ending_worse.len()
+            + unlike.len()
+            + without_value.len()
+            + zero_changes;
         let doubt = match (total.finished_pairs, &total.hindrance) {
             _ if self.is_total_within() => None,
+            (0, _) if !total.zero_changes.is_empty() => None,
             (0, _) if pairs.iter().any(has_wrong_answer) => Some(Doubt::WrongAnswers),
             (0, _) => (without_ratio == 0).then_some(Doubt::NoPairs),
             (_, Some(hindrance)) => Some(Doubt::Hindered(hindrance.clone())),
@@ -224,6 +242,8 @@ impl<'c> Judgement<'c> {
         }
         Grounds::Undecided {
             incomplete,
+            without_value,
+            zero_changes,
             ending_worse,
             unlike,
             lost_runs: lost_runs.to_vec(),
@@ -232,10 +252,12 @@ impl<'c> Judgement<'c> {
         }
     }
 
-    fn findings(&self, source: &Source, is_directed: bool) -> Result<Vec<Finding>> {
+    fn findings(&self, source: &Source) -> Result<Vec<Finding>> {
         let Comparison { pairs, measure, total, .. } = self.comparison;
         let (mut findings, mut judged) = (Vec::new(), self.instances.iter().peekable());
         let mut changed_answers = total.changed_answers.iter().peekable();
+        let zero_changes: HashMap<_, _> =
+            total.zero_changes.iter().map(|change| (&change.pair, change)).collect();
         for pair in pairs {
             let judged = judged.next_if(|(change, _)| change.pair == pair.name);
             let (change, is_past) =
@@ -250,15 +272,21 @@ impl<'c> Judgement<'c> {
                 }
                 _ if self.broken.contains(&pair.name) => (Decision::Fail, gaps()),
                 _ if is_past => (Decision::Fail, FindingKind::PastLimit),
+                _ if let Some(&change) = zero_changes.get(&pair.name) => {
+                    let decision = match change.is_worse(total.direction) {
+                        true if change.is_clear => Decision::Fail,
+                        true => Decision::Undecided,
+                        false => Decision::Pass,
+                    };
+                    (decision, FindingKind::FromOrToZero(change.clone()))
+                }
                 _ if is_incomplete(pair) || pair.difference().is_some() => {
                     (Decision::Undecided, gaps())
                 }
                 _ if change.is_some_and(|change| self.is_interval_past(change.finished)) => {
                     (Decision::Undecided, FindingKind::ProbablyPastLimit)
                 }
-                Some(verdict) => {
-                    (Decision::Pass, FindingKind::Changed(is_directed.then_some(verdict)))
-                }
+                Some(verdict) => (Decision::Pass, FindingKind::Changed(verdict)),
                 None if pair.never_finishes(BASE) => (Decision::Pass, FindingKind::NowFinishes),
                 None if pair.answers == Check::BaseVaries => {
                     (Decision::Pass, FindingKind::AnswerVaries)
@@ -308,22 +336,18 @@ pub fn judge(selection: &Selection, request: Request, max_slowdown: f64) -> Resu
             judgement = other;
         }
     }
-    // A timeout is judged by the clock, whatever the metric.
-    if request.metric.name.is_some() && usual.pairs.iter().any(|pair| pair.ends_worse(NEW)) {
-        let unshown = &mut Notes::default();
-        if let Ok(by_clock) =
-            Setup::new(selection, Request { metric: MetricRequest::default(), ..request }, unshown)
-        {
-            judgement.broken.extend(broken_pairs(&by_clock.compare(unshown).0, judgement.limit));
-        }
+    if request.metric.name.is_some() {
+        judgement.broken.extend(compare::broken(selection, &request, &usual, judgement.limit));
     }
     let (mut grounds, comparison) = (judgement.grounds(&lost_runs), judgement.comparison);
-    if is_undirected && !comparison.total.changed_answers.is_empty() {
-        // The answers decide, and no change of the metric is known to be for the worse.
-        if let Grounds::Fail { is_total_past, past, .. } = &mut grounds {
-            (*is_total_past, *past) = (false, Vec::new());
+    if is_undirected
+        && !(comparison.total.changed_answers.is_empty() && judgement.broken.is_empty())
+    {
+        // The answers or the failures decide, and no change of the metric is known to be for the worse.
+        if let Grounds::Fail { is_total_past, past, zero_changes, .. } = &mut grounds {
+            (*is_total_past, *past, *zero_changes) = (false, Vec::new(), 0);
         }
-    } else if is_undirected && judgement.broken.is_empty() {
+    } else if is_undirected {
         let reversed =
             setup.compare_by(&setup.measure.clone().directed(Some("higher"), &mut notes));
         grounds = either_way(grounds, Judgement::new(&reversed, max_slowdown).grounds(&lost_runs));
@@ -341,7 +365,7 @@ pub fn judge(selection: &Selection, request: Request, max_slowdown: f64) -> Resu
         metric: comparison.measure.name.clone(),
         total,
         main_cause: functions.main_cause,
-        findings: judgement.findings(source, !is_undirected)?,
+        findings: judgement.findings(source)?,
         functions: changed
             .map(|(group, change)| Ok((source.name(group)?, change)))
             .collect::<Result<_>>()?,
@@ -357,6 +381,8 @@ fn either_way(lower: Grounds, higher: Grounds) -> Grounds {
     let (incomplete, ending_worse, unlike, lost_runs, probably_past) = Default::default();
     Grounds::Undecided {
         incomplete,
+        without_value: Vec::new(),
+        zero_changes: 0,
         ending_worse,
         unlike,
         lost_runs,

@@ -3,6 +3,7 @@
 use anyhow::{Result, bail};
 use itertools::Itertools;
 
+use super::breakage::{USUAL_LIMIT, broken_pairs};
 use super::build_order::{self, Build};
 use super::causes::{self, Cause};
 use super::comparison::Comparison;
@@ -88,11 +89,12 @@ pub fn trace(
     let compare_by_both = |from: usize, to: usize| {
         let mut comparison = compare(from, to, &measure);
         other_clock.iter().for_each(|clock| comparison.heed(&compare(from, to, clock)));
+        comparison.total.broken = broken_pairs(&comparison, USUAL_LIMIT.ln_1p());
         comparison
     };
     let comparisons =
         earlier.iter().zip(1..).map(|(&from, to)| compare_by_both(from, to)).collect_vec();
-    if comparisons.iter().all(|step| step.total.finished_pairs == 0) {
+    if comparisons.iter().all(|step| step.total.measured_pairs() == 0) {
         comparisons[0].require_finished_pair()?;
     }
     let q = q_values(&comparisons.iter().map(|step| Some(&step.total)).collect_vec());
@@ -124,7 +126,10 @@ pub fn trace(
     }
     note_gaps(&steps, &mut notes);
     comparisons[0].note_varying_answers(&mut notes);
-    let size = |step: &&Step| step.total.penalised.value.abs();
+    let size = |step: &&Step| match step.total.has_zero_change() {
+        true => f64::INFINITY,
+        false => step.total.penalised.value.abs(),
+    };
     let changes = steps.iter().filter(|step| step.verdict.is_some());
     let largest_step = changes.max_by(|a, b| size(a).total_cmp(&size(b))).cloned();
     let main_cause =
@@ -134,9 +139,9 @@ pub fn trace(
     let of_days = scatter_of_days(&steps.iter().map(|step| &step.total).collect_vec());
     let with_days = |total: &Total| {
         let variance = of_days.filter(|_| !total.took_turns).map_or(0.0, |days| days.value);
-        total.finished.with_variance_of_at_least(variance)
+        total.log_ratio().with_variance_of_at_least(variance)
     };
-    if of_days.is_some() {
+    if of_days.is_some() && !overall.has_zero_change() {
         overall.finished = with_days(&overall);
         overall.p = stricter(overall.p, overall.finished.p());
     }
@@ -160,7 +165,7 @@ pub fn trace(
             position: position + 1,
             name,
             value,
-            pairs: against_first.finished_pairs,
+            pairs: against_first.counted_pairs(),
             ratio,
             step,
         }
@@ -312,7 +317,7 @@ fn note_gaps(steps: &[Step], notes: &mut Notes) {
         );
     }
     let unjudged = totals()
-        .filter(|total| total.p.is_nan() && total.hindrance.is_none())
+        .filter(|total| total.p.is_nan() && total.hindrance.is_none() && !total.has_zero_change())
         .map(|Total { configs: [_, new], .. }| new);
     notes.push_list(strings(unjudged), Note::StepsWithoutVerdict);
     let changed = totals().filter(|total| total.finishing != Finishing::default());
@@ -321,7 +326,7 @@ fn note_gaps(steps: &[Step], notes: &mut Notes) {
 
 /// Whether the finished pairs have an interval, and say the same as the verdict.
 fn is_consistent(total: &Total) -> bool {
+    let agrees = total.verdict().is_some() == total.has_finished_change();
     total.verdict() != Some(Verdict::Mixed)
-        && total.verdict().is_some() == total.has_finished_change()
-        && total.finished.has_interval()
+        && (total.has_zero_change() || agrees && total.finished.has_interval())
 }

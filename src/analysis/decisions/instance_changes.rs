@@ -8,7 +8,7 @@ use super::comparison::{Comparison, decisive_p};
 use super::pairs::{Logs, Pair, least_variance, log_ratio, welch};
 use crate::analysis::selection::machines::took_turns;
 use crate::analysis::terms::PairName;
-use crate::analysis::total::Verdict;
+use crate::analysis::total::{Total, Verdict, ZeroChange};
 use crate::stats::LEVEL;
 use crate::stats::describe::{median, robust_deviation};
 use crate::stats::estimate::Estimate;
@@ -28,7 +28,7 @@ pub const LEAST_FROM_SINGLE_RUNS: f64 = 2.5;
 #[derive(Clone)]
 pub struct InstanceChange {
     pub pair: PairName,
-    /// The geometric means of the base and the new side.
+    /// The geometric means of the base and the new side. With a 0 among the values, the plain means.
     pub means: [f64; 2],
     /// The logarithm of new over base: on the finished runs, and with unfinished runs penalised.
     pub finished: Estimate,
@@ -40,6 +40,23 @@ pub struct InstanceChange {
     pub other_ratio: Option<f64>,
     /// The two clocks show opposite changes, so there is no verdict.
     pub do_clocks_disagree: bool,
+}
+
+impl InstanceChange {
+    /// It has no ratio.
+    pub fn of_zero(change: &ZeroChange, total: &Total) -> Self {
+        let verdict = change.verdict(total.direction).filter(|verdict| total.allows(*verdict));
+        Self {
+            pair: change.pair.clone(),
+            means: change.means,
+            finished: Estimate::UNKNOWN,
+            penalised: Estimate::UNKNOWN,
+            verdict,
+            has_changed_in_measure: verdict.is_some(),
+            other_ratio: None,
+            do_clocks_disagree: false,
+        }
+    }
 }
 
 /// The variance of a pair's log ratio, in variances of one run.
@@ -128,13 +145,14 @@ pub fn stricter(first: f64, second: f64) -> f64 {
 pub fn judge(comparison: &Comparison<'_>) -> Vec<InstanceChange> {
     let (scatter, direction) = (Scatter::new(comparison), comparison.total.direction);
     let change_and_p = |pair: &Pair<'_>| {
-        let (finished, logs) = (scatter.estimate(pair.finished?), pair.penalised?);
+        let (measured, logs) = (pair.finished?, pair.penalised?);
+        let finished = if pair.is_zero() { welch(measured) } else { scatter.estimate(measured) };
         // A penalty is not a measurement, so other instances say nothing of how it varies.
         let penalised =
             if pair.has_unfinished() { comparison.allowance.apply(welch(logs)) } else { finished };
         let change = InstanceChange {
             pair: pair.name.clone(),
-            means: pair.finished?.map(|side| side.sample.mean.exp()),
+            means: pair.means_with_zero.unwrap_or(measured.map(|side| side.sample.mean.exp())),
             finished,
             penalised,
             verdict: None,

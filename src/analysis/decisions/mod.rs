@@ -18,3 +18,4 @@ pub mod noise;
 pub mod pairs;
 pub mod sides;
 pub mod solved;
+mod zeros;

@@ -45,7 +45,7 @@ pub fn welch(logs: [Logs; 2]) -> Estimate {
 /// One config's runs of one instance.
 #[derive(Default)]
 pub struct Side<'r> {
-    /// The runs that finished with a positive value.
+    /// The runs that finished with a value that is not negative.
     pub measured: Vec<&'r Run>,
     /// How many finished without one.
     unmeasured: usize,
@@ -71,6 +71,16 @@ impl Side<'_> {
         [self.unfinished.len(), crashes].map(|runs| runs as f64 / self.runs() as f64)
     }
 
+    /// The values of the measured runs, in which a time of 0 is half a step.
+    pub fn values(&self, measure: &Measure) -> impl Iterator<Item = f64> {
+        self.measured.iter().filter_map(|run| measure.positive_or_zero(run))
+    }
+
+    /// Why it has no value although it finished, if that is so.
+    pub fn why_no_value(&self) -> Option<&Reason> {
+        self.left_out.iter().find(|reason| reason.is_of_value() && self.measured.is_empty())
+    }
+
     /// `unfinished` gives the logarithm that an unfinished run counts as, if it counts.
     fn logs(&self, measure: &Measure, unfinished: impl Fn(&Run) -> Option<f64>) -> Option<Logs> {
         let measured = self.measured.iter().filter_map(|run| measure.positive(run)).map(f64::ln);
@@ -83,29 +93,58 @@ impl Side<'_> {
     }
 }
 
+/// For values with a 0 among them, which has no logarithm: the logarithm of each side's mean stands in.
+/// If all are 0, the ratio is 1. If only one side's are, there is no ratio.
+fn logs_of_means(sides: [Sample; 2], measure: &Measure) -> Option<[Logs; 2]> {
+    let logs = |sample: Sample| match sample.mean {
+        0.0 => Logs { sample, least_variance: 0.0 },
+        mean => Logs {
+            sample: Sample { mean: mean.ln(), ..sample.scaled(1.0 / mean) },
+            least_variance: measure.rounding_variance(mean),
+        },
+    };
+    let [base, new] = sides;
+    (base.n.min(new.n) > 0.0 && (base.mean == 0.0) == (new.mean == 0.0)).then(|| sides.map(logs))
+}
+
 pub struct Pair<'r> {
     pub name: PairName,
     pub sides: [Side<'r>; 2],
     pub answers: Check,
-    /// Of the measured runs, if both sides have some.
+    /// The mean of each side, if both have measured runs and one of those is exactly 0.
+    pub means_with_zero: Option<[f64; 2]>,
+    /// Of the measured runs, if they give a ratio.
     pub finished: Option<[Logs; 2]>,
     /// The same with the unfinished runs too, if either side has a measured one.
     pub penalised: Option<[Logs; 2]>,
 }
 
 impl<'r> Pair<'r> {
-    /// Fills `finished` and `penalised`.
+    /// Fills `means_with_zero`, `finished` and `penalised`.
     pub fn measure(&mut self, measure: &Measure) {
+        let measured = || self.sides.iter().flat_map(|side| &side.measured);
+        let has_zero = measured().any(|run| measure.is_zero(run));
+        let samples = |penalty: Option<f64>| {
+            self.sides.each_ref().map(|side| {
+                let stand_ins = side.unfinished.iter().filter_map(|_| penalty.map(f64::exp));
+                side.values(measure).chain(stand_ins).collect::<Moments>().sample()
+            })
+        };
         let both = |penalty: Option<f64>| {
+            if has_zero {
+                return logs_of_means(samples(penalty), measure);
+            }
             let [base, new] = self.sides.each_ref().map(|side| side.logs(measure, |_| penalty));
             Some([base?, new?])
         };
         let finished = both(None);
-        if !self.has_unfinished() {
+        let has_both = self.sides.iter().all(|side| !side.measured.is_empty());
+        self.means_with_zero = (has_zero && has_both).then(|| samples(None).map(|side| side.mean));
+        // Without a direction, no value is known to be a penalty.
+        if !self.has_unfinished() || !measure.is_directed() {
             (self.finished, self.penalised) = (finished, finished);
             return;
         }
-        let measured = || self.sides.iter().flat_map(|side| &side.measured);
         // What an unfinished run had reached says nothing of a metric that is better when higher.
         let unfinished = self
             .sides
@@ -117,7 +156,8 @@ impl<'r> Pair<'r> {
             .filter_map(|run| measure.positive(run).or(measure.lower_bound(run)));
         let worst = values.map(|value| measure.direction() * value.ln()).reduce(f64::max);
         let penalty = worst.map(|worst| measure.direction() * (worst + PENALTY.ln()));
-        (self.finished, self.penalised) = (finished, measured().next().and_then(|_| both(penalty)));
+        let penalised = measured().next().and_then(|_| both(penalty));
+        (self.finished, self.penalised) = (finished, penalised.or(finished));
     }
 
     /// The logarithms with the new side's timeouts at their lower bounds, if it has any and the base
@@ -132,6 +172,17 @@ impl<'r> Pair<'r> {
         };
         let logs = [base.logs(measure, |_| None)?, new.logs(measure, bound)?];
         (measure.is_cost && times_out(new) && !times_out(base)).then_some(logs)
+    }
+
+    /// Whether every measured run of both sides is exactly 0.
+    pub fn is_zero(&self) -> bool {
+        self.means_with_zero == Some([0.0; 2])
+    }
+
+    /// Why a side has no value, if both sides finished.
+    pub fn why_no_value(&self) -> Option<&Reason> {
+        let reason = self.sides.iter().find_map(Side::why_no_value);
+        reason.filter(|_| self.sides.iter().all(|side| side.finished() > 0))
     }
 
     pub fn has_changed_answer(&self) -> bool {
@@ -182,7 +233,7 @@ pub fn pair<'r>(runs: [&[&'r Run]; 2], measure: &Measure, others: &OtherFactors)
     let counted = rules::for_measures(&both, &measure.conditions)
         .with_equal_ranks(&measure.conditions, |run| others.shared_by(run))
         .with_fair_limits(&measure.conditions, None)
-        .with_positive_value(measure);
+        .with_positive_value_or_zero(measure);
     let reasons: HashMap<i64, Reason> =
         counted.left_out.into_iter().map(|(run, reason)| (run.id, reason)).collect();
     let has_answers = !measure.conditions.answers.is_empty();
@@ -192,7 +243,7 @@ pub fn pair<'r>(runs: [&[&'r Run]; 2], measure: &Measure, others: &OtherFactors)
             let side =
                 &mut pairs.entry((&run.key.instance, others.shared_by(run))).or_default()[position];
             let reason = reasons.get(&run.id);
-            let is_unmeasured = matches!(reason, Some(Reason::NoValue(_) | Reason::NotPositive(_)));
+            let is_unmeasured = reason.is_some_and(Reason::is_of_value);
             if has_answers && answers::has_ended_well(run) && (reason.is_none() || is_unmeasured) {
                 side.answering.push(run);
             }
@@ -211,7 +262,7 @@ pub fn pair<'r>(runs: [&[&'r Run]; 2], measure: &Measure, others: &OtherFactors)
         let name = PairName { instance: instance.clone(), other_factors };
         let answers =
             answers::check(sides.each_ref().map(|side| &side.answering[..]), &measure.conditions);
-        Pair { name, sides, answers, finished: None, penalised: None }
+        Pair { name, sides, answers, means_with_zero: None, finished: None, penalised: None }
     });
     pairs.collect()
 }

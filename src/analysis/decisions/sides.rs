@@ -50,7 +50,8 @@ pub fn select<'r>(
     notes: &mut Notes,
 ) -> Result<Sides<'r>> {
     let known = selection.configs().collect_vec();
-    let select = |typed: &String| factors::select(typed, &known).map_err(Refusal::NoConfig);
+    let names = selection.source.snapshot.renames()?.configs;
+    let select = |typed: &String| names.select(typed, &known).map_err(Refusal::NoConfig);
     let configs = [select(&typed[0])?, select(&typed[1])?];
     let padded = typed.iter().filter_map(|typed| factors::padded_value(typed, &known));
     notes.extend(padded.map(Note::PaddedValue));
@@ -61,11 +62,12 @@ pub fn select<'r>(
     if configs.iter().all(|side| side.len() == 1) {
         return Ok(Sides { runs, other_factors: OtherFactors::default() });
     }
-    let [base, new] = typed.each_ref().map(|typed| factors::spelt_out(typed, &known));
+    let with_factors = known.iter().map(|config| names.with_factors(config)).collect_vec();
+    let [base, new] = typed.each_ref().map(|typed| factors::spelt_out(typed, &with_factors));
     let named = factors::of(&base).into_iter().map(|(name, _)| name);
     let compared = named.filter(|name| factors::value(&new, name).is_some()).collect_vec();
     let others = OtherFactors::new(configs.iter().flatten().copied(), |config| {
-        factors::without(config, &compared)
+        factors::without(names.with_factors(config), &compared)
     });
     for (typed, side) in typed.iter().zip(&configs) {
         let can_pair =

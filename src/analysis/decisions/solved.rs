@@ -1,5 +1,7 @@
 //! What each instance costs each config, when an unfinished run costs twice the time limit (PAR2).
 
+use std::collections::{BTreeMap, HashMap};
+
 use anyhow::{Result, bail};
 use itertools::Itertools;
 
@@ -8,7 +10,7 @@ use crate::analysis::refusal::Refusal;
 use crate::analysis::selection::measure::Measure;
 use crate::analysis::selection::repeats::repeats;
 use crate::analysis::selection::{Selection, answers, clock, machines};
-use crate::analysis::terms::{Disagreement, MeasureName, Unscored};
+use crate::analysis::terms::{Disagreement, MeasureName, Reason, Unscored};
 use crate::analysis::total::Hindrance;
 use crate::campaign::outcome::Outcome;
 use crate::campaign::run::Run;
@@ -28,11 +30,18 @@ pub struct Scores {
     /// In order of config, on the instances that all configs have.
     pub costs: Vec<Cost>,
     pub measure: MeasureName,
+    /// Otherwise a lower score is not known to be better.
+    pub is_directed: bool,
+    /// All that any config has.
+    pub all_instances: usize,
+    /// The configs that a race dropped, and the others. Both are in order of score.
+    pub dropped: Vec<String>,
+    pub left_in_race: Vec<String>,
     pub best: Standing,
     pub second: Option<Standing>,
-    /// The configs that are not shown to be behind the best, in order.
+    /// The configs after the best, up to the last one that is not shown to be behind it.
     pub tied: Vec<String>,
-    /// How many instances would tell the first of those from the best, if any number would.
+    /// How many instances would tell all of those from the best, if any number would.
     pub instances_to_settle: Option<f64>,
     /// Why more instances would not, if the machine is the reason.
     pub hindrance: Option<Hindrance>,
@@ -126,7 +135,7 @@ fn score_runs(
     scoring: Scoring<'_>,
     notes: &mut Notes,
 ) -> Result<Scores> {
-    let costs = costs(runs, measure, scoring, notes)?;
+    let [costs, other_costs] = costs(runs, measure, scoring, notes)?;
     let standing = |costs: &[Cost]| Standing {
         config: costs[0].config.clone(),
         solved: costs.iter().map(|cost| cost.solved).sum(),
@@ -152,19 +161,38 @@ fn score_runs(
         plain_lead(other).with_known_variance(variance)
     };
     // Any config could have come first, so the level is shared among them.
-    let is_behind = |other: &[Cost]| lead(other).p() < LEVEL / others.len() as f64;
-    let tied = others.iter().filter(|other| !is_behind(other)).collect_vec();
-    let times =
-        tied.first().map(|nearest| lead(nearest)).and_then(|lead| lead.times_to_detect(lead.value));
-    let hindered =
-        tied.first().filter(|nearest| plain_lead(nearest).p() < LEVEL / others.len() as f64);
+    let level = LEVEL / others.len() as f64;
+    // Two configs may share further instances, as after a race. The lead must hold with those too.
+    let further: HashMap<_, _> =
+        other_costs.iter().map(|cost| ((&cost.config, &cost.instance), cost.par2)).collect();
+    let further_of_best =
+        other_costs.iter().filter(|cost| cost.config == best[0].config).collect_vec();
+    let holds_on_all = |other: &[Cost]| {
+        let further_leads = further_of_best
+            .iter()
+            .filter_map(|cost| Some(further.get(&(&other[0].config, &cost.instance))? - cost.par2));
+        let leads = other.iter().zip(best).map(|(a, b)| a.par2 - b.par2).chain(further_leads);
+        leads.collect::<Moments>().mean().p_above(0.0) < level
+    };
+    let is_open = |other: &&[Cost]| !(lead(other).p() < level && holds_on_all(other));
+    let tied = &others[..others.iter().rposition(is_open).map_or(0, |last| last + 1)];
+    let open = || tied.iter().copied().filter(is_open);
+    let times = open().map(lead).map(|lead| lead.times_to_detect(lead.value));
+    let times = times.reduce(|a, b| Some(a?.max(b?))).flatten();
+    let hindered = open().next().filter(|nearest| plain_lead(nearest).p() < level);
+    let configs = ranked.iter().map(|costs| costs[0].config.clone());
+    let (dropped, left_in_race) = configs.partition(|config| by_config[config][0].is_dropped);
     let mut disagreements = answers::disagreements(runs, &measure.conditions);
     disagreements
         .retain(|found| best.binary_search_by_key(&&found.instance, |cost| &cost.instance).is_ok());
     Ok(Scores {
         disagreements,
-        hindrance: hindered.and_then(|nearest| drift(nearest)).map(|(_, cause)| cause),
+        hindrance: hindered.and_then(drift).map(|(_, cause)| cause),
         measure: measure.display_name(),
+        is_directed: measure.is_directed(),
+        all_instances: runs.iter().map(|run| &run.key.instance).dedup().count(),
+        dropped,
+        left_in_race,
         best: standing(best),
         second: others.first().map(|second| standing(second)),
         tied: strings(tied.iter().map(|costs| &costs[0].config)),
@@ -173,12 +201,13 @@ fn score_runs(
     })
 }
 
+/// On the instances that all configs have, and on the others.
 fn costs(
     runs: &[&Run],
     measure: &Measure,
     (timeout, is_solved): Scoring<'_>,
     notes: &mut Notes,
-) -> Result<Vec<Cost>> {
+) -> Result<[Vec<Cost>; 2]> {
     let cost = |repeats: &[&Run]| {
         let par2 = |run: &&Run| if is_solved(run) { measure.of(run) } else { Some(2.0 * timeout) };
         Some(Cost {
@@ -189,24 +218,30 @@ fn costs(
         })
     };
     let configs = runs.iter().map(|run| &run.key.config).unique().count();
-    let (mut costs, mut not_run, mut unmeasured) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut costs, mut other_costs, mut not_run) = (Vec::new(), Vec::new(), Vec::new());
+    let mut unmeasured = BTreeMap::<Reason, Vec<String>>::new();
     for runs in runs.chunk_by(|a, b| a.key.instance == b.key.instance) {
-        match repeats(runs).map(cost).collect::<Option<Vec<_>>>() {
-            _ if repeats(runs).count() < configs => not_run.push(runs[0].key.instance.clone()),
-            None => unmeasured.push(runs[0].key.instance.clone()),
-            Some(by_config) => costs.extend(by_config),
+        let (instance, by_config) = (&runs[0].key.instance, repeats(runs).filter_map(cost));
+        match runs.iter().find(|run| is_solved(run) && measure.of(run).is_none()) {
+            _ if repeats(runs).count() < configs => {
+                not_run.push(instance.clone());
+                other_costs.extend(by_config);
+            }
+            Some(run) => {
+                unmeasured.entry(measure.why_no_value(run)).or_default().push(instance.clone())
+            }
+            None => costs.extend(by_config),
         }
     }
     let not_run = (!not_run.is_empty()).then_some(Unscored::NotRun(not_run));
-    let unmeasured =
-        (!unmeasured.is_empty()).then(|| Unscored::NoValue(measure.display_name(), unmeasured));
+    let unmeasured = unmeasured.into_iter().map(|(why, names)| Unscored::NoValue(why, names));
     let unscored = not_run.into_iter().chain(unmeasured);
     if costs.is_empty() {
         bail!(Refusal::NothingToScore(unscored.collect()));
     }
     notes.extend(unscored.map(Note::Unscored));
     costs.sort_by(|a, b| a.config.cmp(&b.config));
-    Ok(costs)
+    Ok([costs, other_costs])
 }
 
 #[cfg(test)]

@@ -59,6 +59,8 @@ pub struct Levels {
 }
 
 pub struct Effects {
+    /// Otherwise the best value is only the lowest.
+    pub is_directed: bool,
     /// Their squares add up to `total_squares`: those of all runs about their instances' means.
     pub parts: Vec<Part>,
     pub total_squares: f64,
@@ -217,7 +219,8 @@ pub fn split(selection: &Selection, metric: MetricRequest) -> Result<Noted<Effec
     let mut notes = Notes::default();
     let (measure, counted) = clock::of_selection(selection, metric.name.as_deref(), &mut notes)?;
     let measure = measure.directed(metric.better.as_deref(), &mut notes);
-    let counted = counted.with_fair_limits(&measure.conditions, None).with_positive_value(&measure);
+    measure.note_guessed_direction(&mut notes);
+    let counted = counted.with_fair_limits(&measure.conditions, None).with_logarithms(&measure)?;
     let finished = counted.runs.iter().filter(|run| run.is_finished());
     let finished: HashSet<_> = finished.map(|run| run.key.instance.clone()).collect();
     let counted = counted
@@ -277,6 +280,7 @@ fn split_runs(runs: &[&Run], measure: &Measure, notes: &mut Notes) -> Result<Eff
     notes.push_if(shared.abs() > 0.02 * total, Note::UnbalancedFactors);
     Ok(Effects {
         parts,
+        is_directed: measure.is_directed(),
         total_squares: total,
         measure: measure.display_name(),
         instances: design.instances.count,

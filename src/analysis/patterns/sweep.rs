@@ -78,6 +78,8 @@ pub struct Point {
     pub least_variance: f64,
     pub measure: MeasureName,
     pub direction: f64,
+    /// Otherwise `direction` is only assumed.
+    pub is_directed: bool,
     /// Whether an ideal speedup exists: the tag counts workers, and the measure is no default CPU time.
     pub has_ideal: bool,
 }
@@ -94,6 +96,7 @@ pub fn points(
     let measure =
         clock::for_whole_runs(selection, &sweep.runs, metric.name.as_deref(), &mut notes)?;
     let measure = measure.directed(metric.better.as_deref(), &mut notes);
+    measure.note_guessed_direction(&mut notes);
     let counted = Counted::all(&sweep.runs).keep(
         |run| run.is_finished() || rules::has_timed_out(run),
         |run| Reason::Status(run.status.clone()),
@@ -101,7 +104,7 @@ pub fn points(
     let with_other_answers = sweep.with_other_answers(&measure.conditions);
     let counted =
         counted.keep(|run| !with_other_answers.contains(&run.id), |_| Reason::OtherAnswer);
-    let counted = counted.with_positive_value(&measure).require(&measure, &mut notes)?;
+    let counted = counted.with_positive_value_or_zero(&measure).require(&measure, &mut notes)?;
     let measure = machines::across_configs(measure, &counted, &mut notes)?;
     let has_ideal = (counts_workers || factors::counts_workers(&sweep.tag.name))
         && (metric.name.is_some()
@@ -145,6 +148,7 @@ pub fn points(
             least_variance: least_variance.unwrap_or(0.0),
             measure: measure.display_name(),
             direction: measure.direction(),
+            is_directed: measure.is_directed(),
             has_ideal,
         }
     });
@@ -157,7 +161,7 @@ pub fn points(
 /// are the lucky ones, so they have no mean unless a censored fit can give one.
 fn estimate_repeats(runs: &[&Run], measure: &Measure) -> Option<Vec<(f64, f64)>> {
     let value = |run: &Run| {
-        if run.is_finished() { measure.positive(run) } else { measure.lower_bound(run) }
+        if run.is_finished() { measure.positive_or_zero(run) } else { measure.lower_bound(run) }
     };
     let values: Vec<f64> = runs.iter().map(|run| value(run)).collect::<Option<_>>()?;
     let known = runs.iter().zip(values);
@@ -166,6 +170,8 @@ fn estimate_repeats(runs: &[&Run], measure: &Measure) -> Option<Vec<(f64, f64)>>
             (value, measure.sampling_variance(run) + measure.rounding_variance(value))
         };
         return Some(known.map(noise).collect());
+    } else if runs.iter().any(|run| run.is_finished() && measure.is_zero(run)) {
+        return None;
     }
     let [exact, bounds] = [true, false].map(|is_finished| {
         known

@@ -2,6 +2,8 @@
 //!
 //! Its direction, its noise and whether it adds follow from how its value responds to its operands.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 use itertools::Itertools;
 
@@ -75,21 +77,48 @@ impl Formula<'_> {
         changed.map_or(f64::NAN, |changed| (changed - point.value) / point.value.abs())
     }
 
-    /// Whether it falls as costs grow, as `steps / elapsed` does. Times and cycles decide first, then
-    /// rates of output, then the other known costs, and last the user's own metrics.
-    fn is_output(&self, points: &[Point<'_>]) -> bool {
-        let tiers: [(Choice<'_>, f64); 4] = [
-            (&|_, measure| measure.is_time() || measure.is_cycles(), 1.0),
-            (&|_, measure| measure.is_named_like_an_output(), -1.0),
-            (&|_, measure| measure.has_known_direction(), 1.0),
-            (&|_, _| true, 1.0),
-        ];
-        let falls = |(is_chosen, sign): (Choice<'_>, f64)| {
-            let changes = points.iter().map(|point| self.change(point, is_chosen, 1.0 + STEP));
-            let clear = changes.filter(|change| change.abs() > TOLERANCE);
-            clear.map(|change| sign * change < 0.0).all_equal_value().ok()
+    /// Whether the value falls as the chosen operands get worse, if it does the same in every run.
+    /// `sign` is -1 for operands that are better when higher.
+    fn falls(&self, points: &[Point<'_>], is_chosen: Choice<'_>, sign: f64) -> Option<bool> {
+        let changes = points.iter().map(|point| self.change(point, is_chosen, 1.0 + STEP));
+        let clear = changes.filter(|change| change.is_finite() && change.abs() > TOLERANCE);
+        clear.map(|change| sign * change < 0.0).all_equal_value().ok()
+    }
+
+    /// Whether it is better when higher, if that is known. A value that rises with time is a cost, as
+    /// `elapsed / steps` is. Otherwise every operand must have a direction, and they must agree:
+    /// nothing tells `steps / elapsed` from `errors / elapsed`.
+    fn is_output(&self, points: &[Point<'_>]) -> Option<bool> {
+        let is_clock = |_, measure: &Measure| measure.is_time() || measure.is_cycles();
+        if self.falls(points, &is_clock, 1.0) == Some(false) {
+            return Some(false);
+        }
+        let mut by_operand = self.measures().map(|(position, measure)| {
+            let sign = if measure.is_named_like_an_output() { -1.0 } else { 1.0 };
+            let falls = self.falls(points, &|other, _| other == position, sign);
+            falls.filter(|_| measure.is_directed())
+        });
+        by_operand.all_equal_value().ok().flatten()
+    }
+
+    /// The value with half a step for each time of 0, if that is why the value is 0.
+    fn stand_in(&self, point: &Point<'_>) -> Option<f64> {
+        let mut inputs = point.inputs.clone();
+        for (position, measure) in self.measures() {
+            inputs[position] = measure.positive(point.run).or(inputs[position]);
+        }
+        self.expression.value(&inputs).ok().flatten().filter(|value| *value > 0.0)
+    }
+
+    /// For inputs that give no value: the operand whose 0 is the cause.
+    fn zero_operand(&self, inputs: &[Option<f64>]) -> Option<String> {
+        let is_cause = |position: &usize| {
+            let mut inputs = inputs.to_vec();
+            inputs[*position] = Some(1.0);
+            self.expression.value(&inputs).is_ok_and(|value| value.is_some())
         };
-        tiers.into_iter().find_map(falls).unwrap_or(false)
+        let cause = inputs.iter().positions(|input| *input == Some(0.0)).find(is_cause)?;
+        Some(self.expression.operands()[cause].clone())
     }
 
     /// Whether twice the times and counts give twice the value, as in `user_time + system_time`.
@@ -135,9 +164,14 @@ pub fn measure(
     runs: &[&Run],
 ) -> Result<Measure, Fault> {
     let (formula, mut points) = (Formula { expression, operands }, Vec::new());
+    let mut undefined = HashMap::new();
     for &run in runs {
         let inputs = operands.iter().map(|operand| operand.of(run)).collect_vec();
-        points.extend(expression.value(&inputs)?.map(|value| Point { run, inputs, value }));
+        match expression.value(&inputs)? {
+            Some(value) => points.push(Point { run, inputs, value }),
+            None if inputs.contains(&None) => {}
+            None => drop(undefined.insert(run.id, formula.zero_operand(&inputs))),
+        }
     }
     let (mut points, mut unfinished): (Vec<_>, Vec<_>) =
         points.into_iter().partition(|point| point.run.is_finished());
@@ -156,10 +190,15 @@ pub fn measure(
         |point: &Point<'_>| (point.run.id, formula.variance(point, repeat_counts[&point.run.id]));
     let weight =
         |Point { run, .. }: &Point<'_>| (run.id, *denominators.get(&run.id).unwrap_or(&1.0));
+    let zeros = points.iter().filter(|point| point.value == 0.0);
     let derivation = Derivation {
         operands: formula.measures().map(|(_, measure)| measure.clone()).collect(),
         adds: denominators.is_empty() && formula.adds(&points),
         is_output,
+        stand_ins: zeros
+            .filter_map(|point| Some((point.run.id, formula.stand_in(point)?)))
+            .collect(),
+        undefined,
         has_bounds,
         variances: points.iter().map(variance).collect(),
         weights: points.iter().map(weight).collect(),

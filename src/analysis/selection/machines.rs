@@ -184,8 +184,8 @@ fn batch_drift(measure: &Measure, sides: &[Vec<&Run>; 2]) -> f64 {
     if took_turns(measure, [&sides[0], &sides[1]]) != Some(false) {
         return 0.0;
     }
-    let runs = sides.concat();
-    let logs = runs.iter().filter_map(|run| measure.positive(run)).map(f64::ln).collect_vec();
+    let (runs, logs): (Vec<&Run>, Vec<_>) =
+        sides.iter().flatten().filter_map(|run| Some((*run, measure.positive(run)?.ln()))).unzip();
     let cells = Term::of(runs.iter().map(|run| (&run.key.instance, &run.key.config)));
     let rounds = Term::of(runs.iter().map(|run| (&run.key.config, &run.key.repeat)));
     let configs = runs.iter().map(|run| &run.key.config).unique().count();

@@ -1,5 +1,6 @@
 //! The one number by which a run is judged.
 
+use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 
 use anyhow::{Result, bail};
@@ -12,7 +13,7 @@ use crate::analysis::notes::{Note, Notes};
 use crate::analysis::refusal::Refusal;
 use crate::analysis::source::conditions::Conditions;
 use crate::analysis::source::{RunValues, Source};
-use crate::analysis::terms::MeasureName;
+use crate::analysis::terms::{MeasureName, Reason};
 use crate::campaign::outcome::Outcome;
 use crate::campaign::pool::Mean;
 use crate::campaign::run::Run;
@@ -24,6 +25,8 @@ use crate::profile::metric::{
 use crate::profile::table::MetricSelector;
 
 const CPU_TIME_NAME: &str = "CPU time";
+/// A random count with this mean is 0 in 2% of runs.
+const FEW_EVENTS: f64 = 4.0;
 
 /// Where the values come from.
 #[derive(Clone, Copy, PartialEq)]
@@ -40,8 +43,12 @@ pub(super) struct Derivation {
     /// Without features and factors.
     pub operands: Vec<Measure>,
     pub adds: bool,
-    /// Whether it falls as costs grow.
-    pub is_output: bool,
+    /// Whether it is better when higher, if that is known.
+    pub is_output: Option<bool>,
+    /// For a run whose value is 0 only because a time is: its value with half a step of that time.
+    pub stand_ins: RunValues,
+    /// For a finished run that has every operand but no value: the operand whose 0 is the cause.
+    pub undefined: HashMap<i64, Option<String>>,
     /// Whether some timeouts have values, which are then lower bounds.
     pub has_bounds: bool,
     /// The least variance of the logarithm of each run's value.
@@ -58,7 +65,7 @@ pub struct Measure {
     values: Arc<RunValues>,
     /// The step to which the values were rounded, or 0.
     resolution: f64,
-    /// What a value of 0 counts as in a ratio: half a sample or rounding step.
+    /// What a time of 0 counts as in a ratio: half a sample or rounding step.
     half_step: f64,
     /// Whether a value of 0 is a count of no samples.
     is_sampled: bool,
@@ -147,14 +154,12 @@ impl Measure {
         }
     }
 
-    /// Takes `better`, which is `higher` or `lower`. Without it, the name decides, with a note.
+    /// Takes `better`, which is `higher` or `lower`. Without it, a name such as `gflops` decides, with
+    /// a note.
     pub fn directed(mut self, better: Option<&str>, notes: &mut Notes) -> Self {
         let is_better_higher =
             better.map_or_else(|| self.is_named_like_an_output(), |better| better == "higher");
-        let is_named_like_a_cost = self.is_time() && !is_better_higher;
-        if better.is_none()
-            && (is_better_higher || !is_named_like_a_cost && !self.has_known_direction())
-        {
+        if better.is_none() && is_better_higher {
             notes.push(Note::AssumedDirection { measure: self.display_name(), is_better_higher });
         }
         self.has_stated_direction = better.is_some();
@@ -162,6 +167,21 @@ impl Measure {
         let is_declared_cost = better.is_some() && self.adds() && self.derivation.is_none();
         self.is_cost = !is_better_higher && (self.is_cost || is_declared_cost);
         self
+    }
+
+    /// Whether a change can be called better or worse: by `--better`, by its kind or by its name.
+    pub fn is_directed(&self) -> bool {
+        match &self.derivation {
+            _ if self.has_stated_direction => true,
+            Some(derivation) => derivation.is_output.is_some(),
+            None => self.has_known_direction() || self.is_time() || self.is_named_like_an_output(),
+        }
+    }
+
+    /// For an answer whose columns need a direction, even if none is known.
+    pub fn note_guessed_direction(&self, notes: &mut Notes) {
+        let note = Note::AssumedDirection { measure: self.display_name(), is_better_higher: false };
+        notes.push_if(!self.is_directed(), note);
     }
 
     /// Times, counts of events, CPI and memory are better when lower.
@@ -178,7 +198,7 @@ impl Measure {
                 .expect("the pattern is valid")
         });
         match &self.derivation {
-            Some(derivation) => derivation.is_output,
+            Some(derivation) => derivation.is_output == Some(true),
             None => !self.has_known_direction() && OUTPUTS.is_match(&normalised(&self.name)),
         }
     }
@@ -223,12 +243,46 @@ impl Measure {
         self.of(run).filter(|_| run.is_finished())
     }
 
+    /// Why a finished run has no value.
+    pub fn why_no_value(&self, run: &Run) -> Reason {
+        match self.derivation.as_ref().and_then(|derivation| derivation.undefined.get(&run.id)) {
+            Some(zero) => Reason::Undefined { measure: self.display_name(), zero: zero.clone() },
+            None => Reason::NoValue(self.display_name()),
+        }
+    }
+
+    /// What a run's 0 stands for, if that is any time below the first sample or rounding step.
+    fn stand_in(&self, run: &Run) -> Option<f64> {
+        match &self.derivation {
+            Some(derivation) => derivation.stand_ins.get(&run.id).copied(),
+            None => (self.is_time() || self.is_sampled).then_some(self.half_step),
+        }
+    }
+
+    /// Whether a run's value is exactly 0, as a count can be. That is data, but it has no logarithm.
+    pub fn is_zero(&self, run: &Run) -> bool {
+        self.of(run) == Some(0.0) && self.stand_in(run).is_none()
+    }
+
     /// Its value for a ratio or a logarithm.
     pub fn positive(&self, run: &Run) -> Option<f64> {
-        let value = self
-            .of(run)
-            .map(|value| if value == 0.0 && self.adds() { self.half_step } else { value });
-        value.filter(|value| *value > 0.0)
+        let value = self.of(run)?;
+        if value == 0.0 { self.stand_in(run) } else { Some(value) }.filter(|value| *value > 0.0)
+    }
+
+    /// The same, or an exact 0.
+    pub fn positive_or_zero(&self, run: &Run) -> Option<f64> {
+        self.positive(run).or(self.is_zero(run).then_some(0.0))
+    }
+
+    /// A value that may be 0 in another run by chance: a rounding step, or a few events that the
+    /// system counted. The whole numbers that a program prints are exact.
+    pub fn noise_near_zero(&self) -> f64 {
+        match self.is_users {
+            _ if self.resolution > 0.0 && self.resolution < 1.0 => self.resolution,
+            true => 0.0,
+            false => FEW_EVENTS,
+        }
     }
 
     /// What a run that timed out had reached, else its time limit. What a crash had reached is too
@@ -300,9 +354,7 @@ impl Measure {
         if let Some(derivation) = self.derivation.as_ref().filter(|_| self.of(run) != Some(0.0)) {
             return derivation.variances.get(&run.id).copied().unwrap_or(0.0);
         }
-        // A time of 0 stands for any below the first step, but a count that the program printed is exact.
-        let is_exact = self.is_users && self.origin == Origin::Report(Unit::Count);
-        let zero = || self.of(run).filter(|value| *value == 0.0 && !is_exact);
+        let zero = || self.of(run).filter(|value| *value == 0.0 && !self.is_zero(run));
         let samples = self.samples(run).or_else(zero);
         samples.map_or(0.0, |samples| 1.0 / samples.max(1.0))
     }
@@ -311,7 +363,7 @@ impl Measure {
     /// user's whole numbers are rounded times, and `--better` says to judge them as they are.
     pub fn rounding_variance(&self, value: f64) -> f64 {
         let is_exact = self.is_users && self.has_stated_direction && self.resolution == 1.0;
-        if is_exact { 0.0 } else { (self.resolution / value).powi(2) / 12.0 }
+        if is_exact || value == 0.0 { 0.0 } else { (self.resolution / value).powi(2) / 12.0 }
     }
 
     /// Whether it is a time or a count, and not a percentage or a rate.

@@ -310,13 +310,29 @@ impl<'r> Counted<'r> {
     /// Of the finished runs, those that have a value.
     pub fn with_value(self, measure: &Measure) -> Self {
         let counts = |run: &Run| !run.is_finished() || measure.of(run).is_some();
-        self.keep(counts, |_| Reason::NoValue(measure.display_name()))
+        self.keep(counts, |run| measure.why_no_value(run))
     }
 
-    /// The same for ratios and logarithms.
-    pub fn with_positive_value(self, measure: &Measure) -> Self {
-        let counts = |run: &Run| !run.is_finished() || measure.positive(run).is_some();
+    /// The same for ratios, which a negative value would reverse.
+    pub fn with_positive_value_or_zero(self, measure: &Measure) -> Self {
+        let counts = |run: &Run| !run.is_finished() || measure.positive_or_zero(run).is_some();
         self.with_value(measure).keep(counts, |_| Reason::NotPositive(measure.display_name()))
+    }
+
+    /// The same for logarithms within instances. An instance that is always 0 shows no effect. If only
+    /// some of its runs are 0, leaving those out would hide the largest effect, so it refuses.
+    pub fn with_logarithms(self, measure: &Measure) -> Result<Self> {
+        let counted = self.with_positive_value_or_zero(measure);
+        let finished = counted.runs.iter().filter(|run| run.is_finished()).collect_vec();
+        let instances = finished.chunk_by(|a, b| a.key.instance == b.key.instance);
+        let mixed =
+            instances.filter(|runs| !runs.iter().map(|run| measure.is_zero(run)).all_equal());
+        let mixed = mixed.map(|runs| runs[0].key.instance.clone()).collect_vec();
+        if !mixed.is_empty() {
+            bail!(Refusal::ZeroHasNoLogarithm(measure.display_name(), mixed));
+        }
+        let counts = |run: &Run| !run.is_finished() || !measure.is_zero(run);
+        Ok(counted.keep(counts, |_| Reason::NotPositive(measure.display_name())))
     }
 
     /// For setting instances against each other, which must then pool the same configs. `setting`

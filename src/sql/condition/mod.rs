@@ -19,7 +19,7 @@ use super::{elapsed, errors, unknown_names, wide_tables};
 use crate::analysis::notes::Note;
 use crate::analysis::refusal::Refusal;
 use crate::campaign::factors;
-use crate::store::select;
+use crate::store::{renames, select};
 use crate::wording::unknown;
 use run_table::ID_COLUMN;
 pub use run_table::register;
@@ -73,7 +73,7 @@ pub fn select_runs(
     if let Some(typed) = config {
         let all = runs.iter().map(|(_, config, _)| config.as_str()).dedup().collect_vec();
         selection.padded_value = factors::padded_value(typed, &all).map(Note::PaddedValue);
-        let chosen = factors::select(typed, &all);
+        let chosen = renames(connection)?.configs.select(typed, &all);
         selection.no_config = chosen.clone().err().map(Refusal::NoConfig);
         let chosen: HashSet<_> = chosen.into_iter().flatten().map(str::to_owned).collect();
         runs.retain(|(_, config, _)| chosen.contains(config));

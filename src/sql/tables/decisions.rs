@@ -14,6 +14,7 @@ use crate::analysis::decisions::noise::{self, Repeats};
 use crate::analysis::decisions::solved::{self, Cost};
 use crate::analysis::source::groups::Label;
 use crate::answer::Type::{Any, Integer, Real, Text};
+use crate::explain::comparison::verdict_columns;
 use crate::stats::describe::mean;
 use crate::{columns, explain};
 
@@ -22,14 +23,17 @@ fn compare_request(call: &Call<'_>) -> Result<compare::Request> {
     Ok(compare::Request { configs, metric: call.metric_request() })
 }
 
+/// The columns `verdict` and `direction`.
+type Words = [Option<&'static str>; 2];
+
 /// A group, or none for the total, with its change and the ratio in elapsed time.
-type ComparedRow = (Option<u32>, Change, Option<f64>);
+type ComparedRow = (Option<u32>, Change, Option<f64>, Words);
 
 pub const COMPARISON: Table<(Label, ComparedRow)> = Table {
     name: "comparison",
     arguments: &["base", "new", "metric", "better"],
     about: "The paired ratio of two configs, in total and, for CPU time or an event, per function.",
-    columns: columns! { |(label, (group, change, elapsed_ratio))|
+    columns: columns! { |(label, (group, change, elapsed_ratio, [verdict, direction]))|
         let ratio = bounded(change.log_ratio.interval().exp());
         function: Text = or_total(label.function, group.is_none()),
         module: Text = label.module,
@@ -41,25 +45,31 @@ pub const COMPARISON: Table<(Label, ComparedRow)> = Table {
         change: Real = change.part,
         base: Real = change.sums[0],
         new: Real = change.sums[1],
-        verdict: Text = change.verdict.map(explain::comparison::verdict),
+        verdict: Text = verdict,
         elapsed_ratio: Real = elapsed_ratio,
+        direction: Text = direction,
     },
     records: Records::All(|call| {
         let compared = compare::by_function(call.selection, compare_request(call)?)?;
         let compared = call.conclude(compared, explain::comparison::by_function);
+        let is_directed = compared.total.is_directed;
         let elapsed_ratio = compared.total.other_clock.map(|other| other.finished.value.exp());
         let functions = compared.functions.changes.into_iter();
         let functions = functions.map(|(group, change)| (Some(group), change, None));
         let total = (None, compared.change_of_total, elapsed_ratio);
-        call.labelled([total].into_iter().chain(functions), |(group, ..)| *group)
+        let rows = [total].into_iter().chain(functions).map(|(group, change, elapsed_ratio)| {
+            let words = verdict_columns(change.verdict, is_directed);
+            (group, change, elapsed_ratio, words)
+        });
+        call.labelled(rows, |(group, ..)| *group)
     }),
 };
 
-pub const INSTANCE_COMPARISON: Table<(Label, (InstanceChange, Option<u32>))> = Table {
+pub const INSTANCE_COMPARISON: Table<(Label, (InstanceChange, Option<u32>, Words))> = Table {
     name: "instance_comparison",
     arguments: COMPARISON.arguments,
     about: "The ratio of two configs on each instance that both finished, and the function with the largest part in a change.",
-    columns: columns! { |(label, (change, _))|
+    columns: columns! { |(label, (change, _, [verdict, direction]))|
         let ratio = bounded(change.finished.interval().exp());
         function: Text = label.function,
         module: Text = label.module,
@@ -67,16 +77,21 @@ pub const INSTANCE_COMPARISON: Table<(Label, (InstanceChange, Option<u32>))> = T
         ratio: Real = ratio.value,
         low: Real = ratio.low,
         high: Real = ratio.high,
-        verdict: Text = change.verdict.map(explain::comparison::verdict),
+        verdict: Text = verdict,
         base: Real = change.means[0],
         new: Real = change.means[1],
         config: Text = change.pair.other_factors,
         elapsed_ratio: Real = change.other_ratio,
+        direction: Text = direction,
     },
     records: Records::All(|call| {
         let compared = compare::by_instance(call.selection, compare_request(call)?)?;
         let compared = call.conclude(compared, explain::comparison::by_instance);
-        call.labelled(compared.changes.into_iter().zip(compared.causes), |(_, cause)| *cause)
+        let rows = compared.changes.into_iter().zip(compared.causes).map(|(change, cause)| {
+            let words = verdict_columns(change.verdict, compared.total.is_directed);
+            (change, cause, words)
+        });
+        call.labelled(rows, |(_, cause, _)| *cause)
     }),
 };
 
@@ -85,23 +100,25 @@ pub const FEATURE_COMPARISON: Table<(Label, (usize, ValueChange))> = Table {
     arguments: &["base", "new", "feature", "quantiles", "metric", "better"],
     about: "The ratio of two configs for each value of a feature or tag, or each quantile of a number, and the function with the largest part in a change.",
     columns: columns! { |(label, (position, change))|
-        let ratio = bounded(change.total.finished.interval().exp());
+        let ratio = bounded(change.total.log_ratio().interval().exp());
         function: Text = label.function,
         module: Text = label.module,
         position: Integer = position,
         value: Any = explain::shares::value_range(change.values),
-        n: Integer = change.total.finished_pairs,
+        n: Integer = change.total.counted_pairs(),
         ratio: Real = ratio.value,
         low: Real = ratio.low,
         high: Real = ratio.high,
-        verdict: Text = change.verdict.map(explain::comparison::verdict),
+        verdict: Text = verdict_columns(change.verdict, change.total.is_directed)[0],
         elapsed_ratio: Real = change.total.other_clock.map(|other| other.finished.value.exp()),
+        direction: Text = verdict_columns(change.verdict, change.total.is_directed)[1],
+        now_failing: Integer = Some(change.total.broken.len()).filter(|pairs| *pairs > 0),
     },
     records: Records::All(|call| {
         let (request, feature) = (compare_request(call)?, call.required("feature")?);
         let quantiles = (call.number("quantiles", 4.0)? as usize).max(1);
         let compared = feature_changes::by_feature(call.selection, request, &feature, quantiles)?;
-        let changes = call.conclude(compared, explain::comparison::by_feature).changes;
+        let changes = call.conclude(compared, explain::groups::by_feature).changes;
         call.labelled((1..).zip(changes), |(_, change)| change.cause)
     }),
 };
@@ -121,8 +138,9 @@ pub const BUILD_STEPS: Table<(Label, TracedBuild)> = Table {
         ratio: Real = ratio.value,
         low: Real = ratio.low,
         high: Real = ratio.high,
-        step: Real = build.step.as_ref().map(|step| step.total.finished.value.exp()),
-        verdict: Text = build.step.and_then(|step| step.verdict).map(explain::comparison::verdict),
+        step: Real = build.step.as_ref().map(|step| step.total.log_ratio().value.exp()),
+        verdict: Text = build.step.as_ref().and_then(|step| verdict_columns(step.verdict, step.total.is_directed)[0]),
+        direction: Text = build.step.and_then(|step| verdict_columns(step.verdict, step.total.is_directed)[1]),
     },
     records: Records::All(|call| {
         let history =

@@ -16,7 +16,7 @@ use crate::{columns, explain};
 pub const SWEEP_RUNS: Table<Point> = Table {
     name: "sweep_runs",
     arguments: &["tag", "metric", "better", "workers"],
-    about: "Each run that has a numeric tag, with its other factors as `config`. `time` is the metric, or for a timeout what a censored fit of its repeats expects; `least_variance` that of its logarithm, from sampling and rounding; `direction` is -1 if higher is better; `has_ideal` says whether an efficiency makes sense.",
+    about: "Each run that has a numeric tag, with its other factors as `config`. `time` is the metric, or for a timeout what a censored fit of its repeats expects; `least_variance` that of its logarithm, from sampling and rounding; `direction` is -1 if higher is better; `has_ideal` says whether an efficiency makes sense, and `is_directed` whether the direction is known.",
     columns: columns! { |point|
         run_id: Integer = point.run_id as usize,
         instance: Text = point.instance,
@@ -27,6 +27,7 @@ pub const SWEEP_RUNS: Table<Point> = Table {
         direction: Real = point.direction,
         metric: Text = point.measure.to_string(),
         has_ideal: Integer = usize::from(point.has_ideal),
+        is_directed: Integer = usize::from(point.is_directed),
     },
     records: Records::All(|call| {
         let (tag, workers) = (call.required("tag")?, call.text("workers"));

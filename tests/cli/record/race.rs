@@ -56,6 +56,10 @@ fn losers_stop_early_and_the_skipped_runs_can_be_made_later() {
         [solved.column("n"), solved.column("solved")],
         ["7 7 7 7", "7 7 7 7"].map(String::from)
     );
+    solved.noting("kept `s=b`, and dropped `s=a`, `s=c`").noting("the 7 of 10 instances");
+    // By another metric, a config that the race dropped leads on those few instances.
+    let reversed = sandbox.query("solved --metric '1 / cost' --timeout 1000");
+    reversed.noting("The 7 instances that all configs ran do not show the best one");
     assert_eq!(sandbox.query("compare --base s=a --new s=b --metric cost").row("(total)")["n"], 10);
 
     sandbox.ok(&record(&inputs, ""));
