@@ -158,10 +158,17 @@ pub(super) fn of_total(
     verdict: Option<Verdict>,
     main_cause: Option<&str>,
 ) -> Conclusion {
-    let start = most_urgent(total).unwrap_or_else(|| match verdict {
+    let usual = match verdict {
         Some(verdict) => with_verdict(total, verdict),
         None => without_verdict(total),
-    });
+    };
+    let has_change = verdict.is_some() || total.has_finished_change();
+    let start = match most_urgent(total) {
+        Some(failures) if has_change && total.changed_answers.is_empty() => {
+            failures.figure("in total", usual.headline)
+        }
+        urgent => urgent.unwrap_or(usual),
+    };
     let is_shown = matches!(verdict, Some(Verdict::Faster | Verdict::Slower));
     start
         .figures(figures::ratios(total))
@@ -375,9 +382,14 @@ fn without_changed_instance(total: &Total, changes: &[InstanceChange]) -> Conclu
         _ if (Interval { value: 0.0, low: -usual, high: usual }).exp().is_very_wide() => {
             too_few.next("add repeats")
         }
-        _ => unclear
-            .figure("noise", format!("±{} on a typical {noun}", rough_percent(usual.exp_m1())))
-            .next("add repeats to see smaller changes"),
+        _ => {
+            let noise = match usual.exp() {
+                ratio @ 1.5.. => format!("a factor of {}", figures::factor(ratio)),
+                ratio => format!("±{}", rough_percent(ratio - 1.0)),
+            };
+            let unclear = unclear.figure("noise", format!("{noise} on a typical {noun}"));
+            unclear.next("add repeats to see smaller changes")
+        }
     }
 }
 

@@ -138,12 +138,12 @@ pub fn scores(scores: &Scores) -> Conclusion {
         let (scored, all) = (best.instances, scores.all_instances);
         Figure::new("rests on", format!("the {scored} of {all} instances that all configs have"))
     });
-    let meaning = format!("the mean {measure}, where an unsolved run costs twice the limit");
+    let meaning = format!("mean {measure}; an unsolved run costs twice the limit");
     start
         .figures(race)
         .figures(basis)
         .figure("solved", format!("{}, of {}", standings().map(solved).join(", "), best.instances))
-        .figure("PAR2 score", format!("{}: {meaning}", standings().map(par2).join(", ")))
+        .figure("PAR2 score", format!("{} ({meaning})", standings().map(par2).join(", ")))
         .figure("virtual best", "takes the lowest score of any config on each instance")
 }
 

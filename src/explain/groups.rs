@@ -54,11 +54,13 @@ fn with_verdict(ByFeature { total, changes, .. }: &ByFeature, verdict: Verdict) 
     let found = changes.iter().filter(|change| change.verdict == Some(verdict));
     let found = found.sorted_by(|a, b| size(b).total_cmp(&size(a)));
     let (by_measure, by_other): (Vec<_>, Vec<_>) = found.partition(|change| change.is_by_measure);
+    let has_both_clocks =
+        changes.iter().any(|change| change.verdict.is_some() && !change.is_by_measure);
     let figure = |changes: &Vec<&ValueChange>| {
         let first = changes.first()?;
         let clock = match first.is_by_measure {
             false => format!("in {} only: ", deciding(first).measure),
-            true if total.other_clock.is_none() || verdict == Verdict::Mixed => String::new(),
+            true if !has_both_clocks || verdict == Verdict::Mixed => String::new(),
             true => format!("in {}: ", total.measure),
         };
         let named = changes.iter().map(|change| format!("{} {}", name(change), evidence(change)));

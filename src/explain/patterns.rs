@@ -144,7 +144,7 @@ pub fn clusters(
             format!("at most {:.1} percentage points in any function's mean share", 100.0 * error);
         return Conclusion::new(format!("{medoids} all {all}"))
             .figure("error", error)
-            .figure("groups", "their number comes from --count, so they may overlap");
+            .figure("groups", "--count set their number, so the groups may overlap");
     }
     let described = |(number, Cluster { size, medoid, function }): (usize, &Cluster)| {
         let text =

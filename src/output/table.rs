@@ -18,6 +18,8 @@ use crate::answer::{Heading, Row, Style};
 const GAP: &str = "  ";
 const BAR_WIDTH: usize = 8;
 const NARROWEST_TEXT: usize = 10;
+/// Minor columns are left out before a name gets narrower than this.
+const READABLE_TEXT: usize = 14;
 const NARROWEST_FUNCTION: usize = 16;
 /// Other columns give way until a function has room for its own name, up to this width.
 const ROOM_FOR_OWN_NAME: usize = 38;
@@ -170,13 +172,16 @@ fn leave_out_minor<'h>(columns: &mut Vec<Column<'h>>, room: usize) -> Vec<&'h st
     let is_among = |ranks: &[usize], column: &Column<'_>| {
         column.heading.minor_rank.is_some_and(|rank| ranks.contains(&rank))
     };
-    let fits_without = |ranks: &[usize]| {
-        let kept = columns.iter().filter(|column| !is_among(ranks, column));
-        fit(&mut kept.cloned().collect_vec(), room)
+    let fits_without = |ranks: &[usize], least_width: usize| {
+        let kept = columns.iter().filter(|column| !is_among(ranks, column)).cloned();
+        let kept = kept.update(|column| column.least_width = column.least_width.max(least_width));
+        fit(&mut kept.collect_vec(), room)
     };
     let minor =
         columns.iter().filter_map(|column| column.heading.minor_rank).sorted().collect_vec();
-    let enough = (0..=minor.len()).find(|&count| fits_without(&minor[..count]));
+    let enough = [READABLE_TEXT, NARROWEST_TEXT].into_iter().find_map(|least_width| {
+        (0..=minor.len()).find(|&count| fits_without(&minor[..count], least_width))
+    });
     let left_out = columns.extract_if(.., |column| is_among(&minor[..enough.unwrap_or(0)], column));
     left_out.map(|column| column.heading.name.as_str()).collect()
 }
@@ -256,8 +261,10 @@ fn fit(columns: &mut [Column<'_>], room: usize) -> bool {
 impl Column<'_> {
     /// Its width if texts are cut to `widest`. Code and the names of functions need more.
     fn width_up_to(&self, widest: usize) -> usize {
-        let needed =
-            if self.heading.style == Style::Code { COMFORTABLE_CODE } else { self.least_width };
+        let needed = match self.heading.style {
+            Style::Code => COMFORTABLE_CODE.max(widest.saturating_mul(2)),
+            _ => self.least_width,
+        };
         self.width.min(widest.max(needed))
     }
 

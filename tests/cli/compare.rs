@@ -58,12 +58,14 @@ fn the_answer_starts_with_the_size_the_function_and_the_lost_instances() {
     let answer = Sandbox::with_times([twelve(|_| 1.12), lost.into()].concat()).query(COMPARE);
     assert_eq!(answer.column("verdict"), "slower slower null");
     assert_eq!(
-        answer.notes.lines().take(4).collect::<Vec<_>>(),
+        answer.notes.lines().take(6).collect::<Vec<_>>(),
         [
-            "`b` is slower than `a`",
-            "  CPU time   1.12× (1.11 to 1.13) on the 12 instances that both finished",
-            "  mostly in  `f`",
-            "  finished   `b` 12, `a` 14, of 14; 2 instances no longer finish"
+            "2 instances now fail or time out, with `b` in place of `a`",
+            "  now failing  `x`, `y`",
+            "  in total     `b` is slower than `a`",
+            "  CPU time     1.12× (1.11 to 1.13) on the 12 instances that both finished",
+            "  mostly in    `f`",
+            "  finished     `b` 12, `a` 14, of 14; 2 instances no longer finish"
         ]
     );
 }

@@ -86,7 +86,8 @@ fn each_value_of_another_factor_is_a_row() {
     assert_eq!(rows.row("slower")["function"], "f");
     sandbox.fails("query compare --base build=a --new build=b --per build").says("cannot group");
     sandbox
-        .fails("query compare --base build=a --new build=b --per instanse")
+        .run("query compare --base build=a --new build=b --per instanse")
+        .exits(2)
         .says("did you mean `instance`");
 }
 

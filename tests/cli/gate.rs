@@ -69,15 +69,17 @@ fn an_instance_that_no_longer_finishes_fails() {
 
 #[test]
 fn missing_runs_and_noise_leave_it_open_and_say_what_would_settle_it() {
-    for more in
-        [&["a x 100"][..], &["b x 100"], &["a x 100", "b x :ok"], &["a x 100", "b x :running"]]
-    {
+    for more in [&["a x 100"][..], &["b x 100"], &["a x 100", "b x :running"]] {
         beside_unchanged(more)
             .run(GATE)
             .exits(4)
             .prints("runs missing  `x`")
             .prints("run them under both");
     }
+    beside_unchanged(&["a x 100", "b x :ok"])
+        .run(GATE)
+        .exits(4)
+        .prints("a run has no CPU time: `x`");
     Sandbox::with_times(["a x 10", "b x 30"])
         .run(GATE)
         .exits(4)

@@ -157,6 +157,7 @@ fn a_host_is_not_the_cause_of_what_was_merely_inlined() {
         assert!(
             compared.row("bake")["verdict"].is_null() && compared.row("roast")["verdict"].is_null()
         );
+        compared.noting("its time only moved").noting("add --by inline");
         assert_eq!(sandbox.query("history").column("function"), "null sift");
         let by_inline = sandbox.query("compare --base old --new new --by inline").noting("`sift`");
         assert!(by_inline.row("fire")["verdict"].is_null());
@@ -174,6 +175,7 @@ fn a_function_that_got_slower_is_the_cause_wherever_it_is_inlined() {
     let both = |seconds| [("bake:5>fire:2", seconds), ("fire:2", 1.0)];
     let sandbox = two_builds(&both(2.0), &both(6.0));
     assert_eq!(sandbox.query("history").column("function"), "null bake");
+    assert!(!sandbox.query("compare --base old --new new").notes.contains("--by inline"));
     sandbox.query("compare --base old --new new --by inline").noting("`fire`");
 }
 

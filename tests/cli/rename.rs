@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, assert_close};
 
 const RUNS: &str = "SELECT instance, config, cpu_time FROM runs ORDER BY 1, 2";
 const FEATURES: &str = "SELECT instance, value FROM features ORDER BY 1";
@@ -109,7 +109,8 @@ fn a_config_is_found_by_its_factors_before_and_after_it_gets_a_plain_name() {
     sandbox.fails("rename --config old baseline").says("selects several configs");
     sandbox.ok("rename --config threads=1,build=old baseline").says("`build=old,threads=1`");
     let total = sandbox.query("compare --base old --new new");
-    assert_eq!(["n", "ratio"].map(|name| total.number("(total)", name)), [2.0, 0.5]);
+    assert_eq!(total.column("n"), "2");
+    assert_close(total.number("(total)", "ratio"), 0.5);
     let selected = sandbox.query("'SELECT config FROM runs ORDER BY 1' --config old");
     assert_eq!(selected.column("config"), "baseline build=old,threads=2");
 

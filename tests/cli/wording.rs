@@ -66,6 +66,8 @@ fn a_table_has_two_notes_and_counts_the_rest() {
         "b x 9:timeout",
         "a y 5:failed",
         "b y 5",
+        "a v 5",
+        "b v 5:memout",
         "b z 5",
     ]);
     let notes = |flags: &str| {

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::comparison::Comparison;
-use super::instance_changes::{LEAST_FROM_SINGLE_RUNS, Scatter, stricter};
-use super::pairs::{BASE, NEW, Pair, log_ratio};
+use super::instance_changes::{Scatter, stricter};
+use super::pairs::{BASE, LEAST_FROM_SINGLE_RUNS, NEW, Pair, log_ratio};
 use crate::analysis::selection::rules::has_crashed;
 use crate::analysis::terms::PairName;
 use crate::stats::LEVEL;

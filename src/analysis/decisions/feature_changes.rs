@@ -121,8 +121,8 @@ pub fn by_feature(
         let changed = comparison.finished_pairs().filter(|_| has_cause);
         let cause = causes::largest(&selection.source, changed, &comparison.measure)?;
         let cause = cause.map(|cause| cause.group);
-        let may_be_chance =
-            verdict.is_none() && total.verdict_at(total.p).is_some() && total.has_finished_change();
+        let alone = total.verdict_at(total.p).filter(|verdict| whole.total.allows(*verdict));
+        let may_be_chance = verdict.is_none() && alone.is_some() && total.has_finished_change();
         changes.push(ValueChange { values, total, verdict, is_by_measure, may_be_chance, cause });
     }
     let Cases { without_value, with_different_values, .. } = cases;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use super::comparison::{Comparison, decisive_p};
-use super::pairs::{Logs, Pair, least_variance, log_ratio, welch};
+use super::pairs::{LEAST_FROM_SINGLE_RUNS, Logs, Pair, least_variance, log_ratio, welch};
 use crate::analysis::selection::machines::took_turns;
 use crate::analysis::terms::PairName;
 use crate::analysis::total::{Total, Verdict, ZeroChange};
@@ -22,8 +22,6 @@ pub const MIN_FOR_SCATTER: usize = 5;
 const EFFICIENCY_OF_MEDIAN: f64 = 0.37;
 /// With up to three repeats a side, Welch's test would miss all but huge changes.
 const FEW_DEGREES: f64 = 4.0;
-/// A single run may have stalled, so it shows only a change by at least this factor.
-pub const LEAST_FROM_SINGLE_RUNS: f64 = 2.5;
 
 #[derive(Clone)]
 pub struct InstanceChange {

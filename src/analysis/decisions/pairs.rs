@@ -20,6 +20,8 @@ pub const NEW: usize = 1;
 
 /// An unfinished run counts as this many times its instance's worst run, as in the PAR2 score.
 pub const PENALTY: f64 = 2.0;
+/// A single run may have stalled, so it shows only a change by at least this factor.
+pub const LEAST_FROM_SINGLE_RUNS: f64 = 2.5;
 
 /// The logarithms of one side's values.
 #[derive(Clone, Copy)]

@@ -2,8 +2,7 @@
 
 use itertools::Itertools;
 
-use super::instance_changes::LEAST_FROM_SINGLE_RUNS;
-use super::pairs::{Pair, Side};
+use super::pairs::{LEAST_FROM_SINGLE_RUNS, Pair, Side};
 use crate::analysis::selection::measure::Measure;
 use crate::analysis::total::ZeroChange;
 use crate::stats::LEVEL;
