@@ -65,7 +65,10 @@ pub const COMPARISON: Table<(Label, ComparedRow)> = Table {
     }),
 };
 
-pub const INSTANCE_COMPARISON: Table<(Label, (InstanceChange, Option<u32>, Words))> = Table {
+/// A change, and the group with the largest part in it.
+type InstanceRow = (InstanceChange, Option<u32>, Words);
+
+pub const INSTANCE_COMPARISON: Table<(Label, InstanceRow)> = Table {
     name: "instance_comparison",
     arguments: COMPARISON.arguments,
     about: "The ratio of two configs on each instance that both finished, and the function with the largest part in a change.",

@@ -143,7 +143,7 @@ export function scatter(sides, pairs, measure, answer) {
       },
       open: (point) => ({ view: "instance", instance: pairAt(point).instance }),
     },
-    `${measure.is_better_higher ? "Above" : "Below"} the diagonal, the new side is better in ${unquotedName(measure)}. A point is the geometric mean of its finished repeats.`,
+    `Below the diagonal, the new side is lower in ${unquotedName(measure)}. A point is the geometric mean of its finished repeats.`,
     rows.some((row) => row.elapsed_ratio !== null) &&
       " Its colour is its verdict, which heeds elapsed time too: where the clocks disagree, it has none.",
     hasBorder && " On the dotted border, a side timed out or failed.",
