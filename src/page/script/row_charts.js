@@ -62,7 +62,9 @@ export function interval({ ratio, low, high, verdict, direction }) {
   const scaled = (/** @type {Cell} */ number) => 0.5 + Math.log2(Number(number)) / 4;
   const colour = verdictColour(verdict);
   return chart(
-    String(verdict ?? direction ?? (low === null ? "too few pairs for an interval" : "within noise")),
+    String(
+      verdict ?? direction ?? (low === null ? "too few pairs for an interval" : "within noise"),
+    ),
     tick(0.5, GREY, 1),
     low !== null && bar(scaled(low), scaled(high), 2, colour),
     ratio !== null && dot(scaled(ratio), { r: 4, fill: colour }),
