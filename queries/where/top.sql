@@ -17,6 +17,7 @@
 -- column: total_share share | Its share of all the time, as one merged profile would show it.
 -- column: cpu_time seconds | Its time in all the selected runs.
 -- column: wall_time seconds | The same, for a profiler that measures `Wall Time`.
+-- minor: seen_in, max_share, total_share, median_share, cpu_time, wall_time
 --
 -- `function_shares` is a fast form of this, where n is the number of `selected_instances`:
 --   SELECT function, module, sum(share) / n, max(share), sum(share >= :threshold), count(*)
