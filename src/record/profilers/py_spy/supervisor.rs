@@ -27,7 +27,7 @@ const MAX_ATTEMPTS: usize = 5;
 
 /// Parents come first.
 fn descendants() -> Vec<Pid> {
-    Tree { profiler: None }.members()
+    Tree { profiler: None, is_outside_ranks: false }.members()
 }
 
 /// py-spy finds an interpreter by these names too. It maps that file itself, but not as code.
