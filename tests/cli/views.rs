@@ -112,7 +112,7 @@ fn the_computed_tables_agree_with_the_stored_views() {
 #[test]
 fn function_profile_agrees_with_the_question_function() {
     let (sandbox, flags) = (everything(), "--config mixed --limit 0");
-    let sql = "SELECT instance, share, cpu_time, runs, samples FROM function_profile('push')";
+    let sql = "SELECT instance, share, cpu_time, wall_time, runs, samples FROM function_profile('push')";
     let expected = sandbox.query(&format!("function --function push {flags}")).rows;
     assert_same_rows(&sandbox.query(&format!("\"{sql}\" {flags}")).rows, &expected, sql);
 }
