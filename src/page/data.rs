@@ -4,27 +4,29 @@ use anyhow::{Result, bail};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::comparisons::Comparisons;
-use super::measures::Clock;
-use super::problem::Problem;
+use super::answers::{PageQueries, flags};
 use super::profiles::Profiles;
-use super::questions::{PageAnswer, PageQueries, flags};
+use super::questions::{Asked, PageQuestion, Priority, QuestionId, Questions};
 use super::request::Request;
-use super::summary;
-use super::sweeps::Sweeps;
+use super::subsets::{self, Subset};
+use super::timings::{self, Context, Timing};
+use super::{runs, summary};
 use crate::analysis::notes::Notes;
 use crate::analysis::selection::instances::Content;
-use crate::analysis::selection::{Selection, axes, clock, instances, rules};
-use crate::analysis::shares::ranking::rank;
+use crate::analysis::selection::{Selection, axes, clock, instances};
+use crate::analysis::shares::ranking::{Ranking, rank};
 use crate::analysis::stacks::source_files::SourceFiles;
+use crate::analysis::terms::MeasureName;
 use crate::answer::Row;
 use crate::campaign::factors;
-use crate::campaign::run::Run;
+use crate::profile::folding::function_name;
 use crate::sql::fields::Field;
 use crate::sql::{Options, Session};
 use crate::store::Snapshot;
 
 const DETAIL_ROWS: usize = 100;
+/// How many of the hottest functions get their annotated source.
+const ANNOTATED_FUNCTIONS: usize = 20;
 const MAX_TESTS: usize = 2000;
 /// Tags and features are kept up to this many values in all, and at least the first few are.
 const MAX_FIELD_VALUES: usize = 500_000;
@@ -37,6 +39,8 @@ pub struct PageData {
     /// The flags that a command needs to ask about the same runs.
     pub command: Value,
     runs: Value,
+    /// What the runs' `cpu_time` is called.
+    time_name: String,
     /// Each config, with the names and values of its factors.
     configs: Value,
     /// The instance comes first.
@@ -45,30 +49,34 @@ pub struct PageData {
     pub profiles: Profiles,
     #[serde(skip)]
     pub advice: Option<Value>,
-    warnings: Value,
+    /// Whether `top` has notes on all the runs.
+    has_notes: bool,
     /// Each instance, and the medoid of its cluster.
     medoids: Vec<Row>,
-    answers: Answers,
-    clock: Option<Clock>,
-    /// Why there is no clock.
-    clock_error: Option<Problem>,
-    comparisons: Option<Comparisons>,
-    sweeps: Sweeps,
+    subsets: Vec<Subset>,
+    questions: Vec<PageQuestion>,
+    asked: Details,
+    /// By the name that `annotate` takes.
+    annotations: Vec<(String, QuestionId)>,
+    timings: Vec<Timing>,
 }
 
+/// The questions that need no clock.
 #[derive(Serialize)]
-struct Answers {
-    correlate: PageAnswer,
-    cpi: PageAnswer,
-    bottlenecks: PageAnswer,
-    coverage: PageAnswer,
+struct Details {
+    correlate: QuestionId,
+    coverage: QuestionId,
+    cpi: QuestionId,
+    bottlenecks: QuestionId,
+    threading: QuestionId,
 }
 
 impl PageData {
     pub fn collect(session: &Session, options: &Options, request: &Request) -> Result<Self> {
         let _lock = session.lock()?;
-        let (selection, queries) =
-            (session.select(options, Snapshot::open)?.value, PageQueries { session, options });
+        let selection = session.select(options, Snapshot::open)?.value;
+        let queries =
+            PageQueries { session, options, source: request.source.as_ref().map(Option::as_deref) };
         check(&selection, request)?;
         let Selection { runs, source, .. } = &selection;
         let (fields, fields_left_out) =
@@ -80,11 +88,37 @@ impl PageData {
         let find_files =
             |folder: &Option<String>| SourceFiles::new(&source.snapshot, folder.as_deref());
         let source_files = request.source.as_ref().map(find_files).transpose()?;
-        let profiles = Profiles::collect(&selection, ranking.as_ref(), source_files.as_ref())?;
-        let advice =
-            ranking.ok().map(|ranking| summary::collect(source, &ranking, queries)).transpose()?;
-        let sizes = &profiles.shares.lengths;
-        let clock = Clock::collect(&selection, request);
+        let subsets = subsets::list(&selection, &fields)?;
+
+        let mut questions = Questions::new(&selection, queries)?;
+        let context = Context {
+            selection: &selection,
+            request,
+            fields: &fields,
+            subsets: &subsets,
+            is_first: true,
+        };
+        let timings = timings::collect(context, &mut questions)?;
+        let mut ask = |name, limit, priority| questions.add(Asked::new(name, limit, &[], priority));
+        let asked = Details {
+            correlate: ask("correlate", MAX_TESTS, Priority::Test),
+            coverage: ask("coverage", 0, Priority::Test),
+            cpi: ask("cpi", DETAIL_ROWS, Priority::Detail),
+            bottlenecks: ask("bottlenecks", DETAIL_ROWS, Priority::Detail),
+            threading: ask("threading", DETAIL_ROWS, Priority::Detail),
+        };
+        let annotations = match &ranking {
+            Ok(ranking) => annotations(&selection, ranking, &mut questions)?,
+            Err(_) => Vec::new(),
+        };
+        let (questions, (profiles, advice, medoids)) = questions.answer(&subsets, || {
+            let profiles = Profiles::collect(&selection, ranking.as_ref(), source_files.as_ref())?;
+            let advice =
+                ranking.iter().map(|ranking| summary::collect(source, ranking, queries)).next();
+            // Too few instances for clusters are still worth a map.
+            let medoids = queries.sql("SELECT instance, medoid FROM instance_clusters", &[]);
+            Ok((profiles, advice.transpose()?, medoids.unwrap_or_default()))
+        })?;
         Ok(Self {
             noun: if options.by.is_of_functions() { "function" } else { options.by.name() },
             command: json!({
@@ -93,27 +127,20 @@ impl PageData {
                 "condition": options.condition,
                 "grouping": queries.grouping(),
             }),
-            runs: columns_of(runs),
+            runs: runs::columns(&selection)?,
+            time_name: MeasureName::CpuTime.to_string(),
             configs: selection
                 .configs()
                 .map(|config| json!([config, factors::of(config)]))
                 .collect(),
-            warnings: advice.as_ref().map_or(json!([]), |advice| advice["notes"].clone()),
+            has_notes: advice.as_ref().is_some_and(|advice| advice["notes"] != json!([])),
             advice,
-            // Too few instances for clusters are still worth a map.
-            medoids: queries
-                .sql("SELECT instance, medoid FROM instance_clusters", &[])
-                .unwrap_or_default(),
-            answers: Answers {
-                correlate: queries.answer("correlate", MAX_TESTS, &[]),
-                cpi: queries.answer("cpi", DETAIL_ROWS, &[]),
-                bottlenecks: queries.answer("bottlenecks", DETAIL_ROWS, &[]),
-                coverage: queries.answer("coverage", 0, &[]),
-            },
-            clock_error: clock.as_ref().err().map(Problem::of),
-            clock: clock.ok(),
-            comparisons: Comparisons::collect(&selection, queries, request, sizes)?,
-            sweeps: Sweeps::collect(&selection, queries, request, &fields),
+            medoids,
+            subsets,
+            questions,
+            asked,
+            annotations,
+            timings,
             fields,
             fields_left_out,
             profiles,
@@ -132,21 +159,22 @@ fn check(selection: &Selection, request: &Request) -> Result<()> {
     request.over.iter().try_for_each(|over| axes::tag(selection, over).map(drop))
 }
 
-fn columns_of(runs: &[Run]) -> Value {
-    let column = |value: fn(&Run) -> Value| runs.iter().map(value).collect::<Value>();
-    json!({
-        "weight": column(|run| run.weight.into()),
-        "weight_metric": column(|run| run.weight_metric.as_str().into()),
-        "cpu_time": column(|run| run.cpu_time.into()),
-        "samples": column(|run| run.samples.into()),
-        "is_timed": column(|run| run.is_timed().into()),
-        "is_like_time": column(|run| run.is_weighed_like_time().into()),
-        "is_truncated": column(|run| run.truncated.into()),
-        "hides_inlined_code": column(|run| run.hides_inlined_code.into()),
-        "outcome": column(|run| run.outcome.name().into()),
-        "has_partial_shares": column(|run| rules::has_partial_shares(run).into()),
-        "is_dropped": column(|run| run.is_dropped.into()),
-        "has_crashed": column(|run| rules::has_crashed(run).into()),
-        "share_tier": rules::share_tiers(runs),
-    })
+/// Asks `annotate` about the hottest functions, if any run has source lines.
+fn annotations(
+    selection: &Selection,
+    ranking: &Ranking,
+    questions: &mut Questions<'_>,
+) -> Result<Vec<(String, QuestionId)>> {
+    let (source, folder, mut asked) = (&selection.source, questions.queries.source, Vec::new());
+    if source.by.is_of_functions() && !source.runs_with_lines()?.is_empty() {
+        for group in ranking.hottest(ANNOTATED_FUNCTIONS) {
+            let name = function_name(&source.name(group)?);
+            // The lines around a hot one have nothing but their text.
+            let context = ("context", folder.is_none().then_some("0"));
+            let arguments = [("function", Some(&*name)), context, ("source", folder.flatten())];
+            let question = questions.add(Asked::new("annotate", 0, &arguments, Priority::Detail));
+            asked.push((name, question));
+        }
+    }
+    Ok(asked)
 }

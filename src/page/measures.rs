@@ -3,8 +3,9 @@
 use anyhow::Result;
 use serde::Serialize;
 
+use super::answers::flags;
+use super::fixed_clock::{FixedClock, Purpose, flag_value};
 use super::problem::Problem;
-use super::questions::flags;
 use super::request::Request;
 use super::rulings::{PlacedRulings, Rulings};
 use crate::analysis::decisions::solved;
@@ -20,7 +21,7 @@ use crate::campaign::run::Run;
 pub struct Values {
     /// As --metric takes it.
     name: String,
-    words: String,
+    pub words: String,
     /// Its name without quotes, unless it is CPU time or elapsed time.
     other_name: Option<String>,
     is_elapsed: bool,
@@ -46,31 +47,13 @@ impl Values {
     }
 }
 
-fn flag_value(measure: &Measure) -> &str {
-    if measure.is_of_profiles() { "cpu_time" } else { &measure.name }
-}
-
-/// The flags that keep a question on `measure`, if it might choose another for some of the runs.
-pub fn fixing_flags(
-    selection: &Selection,
-    measure: &Measure,
-    request: &Request,
-) -> Result<Vec<String>> {
-    let runs = selection.all_runs();
-    let is_incomplete = runs.iter().any(|run| run.is_finished() && measure.of(run).is_none());
-    let may_change = match measure.is_of_profiles() {
-        true => clock::elapsed(&selection.source, &runs, &mut Notes::default())?.is_some(),
-        false => is_incomplete,
-    };
-    let is_needed = may_change && request.metric.name.is_none();
-    Ok(flags(&[("metric", is_needed.then(|| flag_value(measure)))]))
-}
-
 /// The measure of `table` and `solved` for all runs. A selection never changes it.
 #[derive(Serialize)]
 pub struct Clock {
     #[serde(flatten)]
-    values: Values,
+    pub values: Values,
+    #[serde(skip)]
+    pub fixed: Option<FixedClock>,
     /// The flags that give a question this measure.
     arguments: Vec<String>,
     rulings: PlacedRulings,
@@ -105,10 +88,13 @@ impl Clock {
         let depends_on_machine = measure.depends_on_machine(&counted.runs);
         let model = |run| machines::model(&measure, run).filter(|_| depends_on_machine).cloned();
         let directed = measure.clone().directed(request.metric.better.as_deref(), unshown);
-        let named = flags(&request.metric_arguments()[..1]);
+        let named = request.metric.name.as_deref();
+        let fixed =
+            FixedClock::new(selection, &selection.all_runs(), &measure, Purpose::WholeRuns, named)?;
         Ok(Self {
             values: Values::of(&directed, runs),
-            arguments: [named, fixing_flags(selection, &measure, request)?].concat(),
+            arguments: flags(&[("metric", fixed.as_ref().map(FixedClock::flag_value).or(named))]),
+            fixed,
             rulings: Rulings::of(&counted).placed(runs),
             lower_bounds: runs.iter().map(|run| measure.lower_bound(run)).collect(),
             weights,

@@ -1,11 +1,13 @@
 //! The HTML report: one file, in which a script explores the campaign that it carries.
 //!
-//! Tests, intervals and clusters are computed here, for all the runs. The script only selects runs and
-//! takes means over them.
+//! Tests, intervals and clusters are computed here, for all the runs and for the usual selections. The
+//! script only selects runs and takes means over them.
 
+mod answers;
 mod comparisons;
 mod data;
 mod document;
+mod fixed_clock;
 mod matrix;
 mod measures;
 mod problem;
@@ -13,10 +15,13 @@ mod profiles;
 mod questions;
 mod request;
 mod rulings;
+mod runs;
 mod sides;
 mod stacks;
+mod subsets;
 mod summary;
 mod sweeps;
+mod timings;
 
 use anyhow::Result;
 

@@ -6,6 +6,7 @@ use anyhow::Result;
 use indexmap::IndexSet;
 use serde::Serialize;
 
+use super::answers::MAX_TEXT_BYTES;
 use super::matrix::Matrix;
 use super::stacks::{self, SMALL_CALLS};
 use crate::analysis::notes::Notes;
@@ -25,7 +26,6 @@ const BUDGET: usize = 3_300_000;
 const STACKS_BUDGET: usize = 1_400_000;
 const CALLS_BUDGET: usize = 300_000;
 const LINES_BUDGET: usize = 300_000;
-const MAX_TEXT_BYTES: usize = 300;
 /// A column's key takes up as much room as this many cells, besides any name.
 const KEY_COST: usize = 4;
 

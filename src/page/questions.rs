@@ -1,109 +1,287 @@
-//! Asks the canned questions that a page shows, for all of its runs.
+//! The canned questions that a page shows, and the subsets of its runs that each is asked about.
+//!
+//! Every question is asked about all the runs. The subsets get as much work as its priority allows.
+//! Work is estimated, and not timed, so that the same database always gives the same page.
 
-use anyhow::{Context, Result};
+use std::collections::{BTreeMap, HashSet};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use anyhow::{Result, anyhow};
+use indexmap::IndexMap;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::problem::Problem;
+use super::answers::{PageAnswer, PageQueries, flags};
+use super::fixed_clock::FixedClock;
 use super::request::Argument;
-use crate::answer::conclusion::Conclusion;
-use crate::answer::{Answer, Cell, Heading, Row, Style, TOTAL_LABEL};
-use crate::sql::question::Question;
-use crate::sql::{By, Options, Session, catalogue};
+use super::subsets::Subset;
+use crate::analysis::selection::Selection;
+use crate::campaign::run::Run;
+use crate::sql::{Options, Session, catalogue};
 
-#[derive(Clone, Copy)]
-pub struct PageQueries<'s> {
-    pub session: &'s Session,
-    pub options: &'s Options,
+/// Work is counted in shares read, about 20 million a second. These are the work of asking a
+/// question, and that of each run besides its shares.
+const WORK_TO_START: usize = 100_000;
+const WORK_PER_RUN: usize = 50;
+/// The answers about subsets are kept up to this many cells in all.
+const MAX_CELLS: usize = 400_000;
+const MAX_THREADS: usize = 4;
+/// As the main thread has, on which questions run otherwise.
+const STACK_BYTES: usize = 8 << 20;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Priority {
+    Verdict,
+    Test,
+    Detail,
+    Extra,
 }
 
-/// An answer as the page's script reads it, or why there is none.
-#[derive(Serialize)]
-pub struct PageAnswer {
-    /// What follows `hotspotdb query`, but for the selection.
-    arguments: Vec<String>,
-    pub error: Option<Problem>,
-    lead: Option<Conclusion>,
-    headings: Vec<(String, Style)>,
-    pub rows: Vec<Row>,
-    /// The positions of the rows that are of whole runs, and not of a function.
-    total_rows: Vec<usize>,
-    is_cut: bool,
-    notes: Vec<String>,
+/// The most work that the questions of each priority may do on subsets.
+const BUDGETS: [(Priority, usize); 4] = [
+    (Priority::Verdict, 200_000_000),
+    (Priority::Test, 25_000_000),
+    (Priority::Detail, 28_000_000),
+    (Priority::Extra, 20_000_000),
+];
+
+/// A position in the page's questions.
+pub type QuestionId = usize;
+
+#[derive(Clone)]
+pub struct Asked {
+    name: &'static str,
+    limit: usize,
+    arguments: Vec<(&'static str, String)>,
+    pub priority: Priority,
+    /// The positions of the runs of each side of a comparison. Other runs do not change its answer.
+    pub sides: Option<[Vec<usize>; 2]>,
+    pub clock: Option<FixedClock>,
 }
 
-pub fn flags(arguments: &[Argument<'_>]) -> Vec<String> {
-    let given =
-        arguments.iter().filter_map(|&(name, value)| Some([format!("--{name}"), value?.into()]));
-    given.flatten().collect()
-}
-
-impl PageQueries<'_> {
-    /// `--by` and `--categories`, unless they are the defaults.
-    pub fn grouping(&self) -> Vec<String> {
-        let Options { by, keeps_variants, categories, .. } = self.options;
-        let categories = categories.as_ref().map(|path| path.to_string_lossy());
-        let categories = categories.as_deref();
-        flags(&[
-            ("by", (*by != By::Function || *keeps_variants).then(|| by.name())),
-            ("categories", categories),
-        ])
+impl Asked {
+    pub fn new(
+        name: &'static str,
+        limit: usize,
+        given: &[Argument<'_>],
+        priority: Priority,
+    ) -> Self {
+        let given = given.iter().filter_map(|&(name, value)| Some((name, value?.to_owned())));
+        Self { name, limit, arguments: given.collect(), priority, sides: None, clock: None }
     }
 
-    pub fn ask(&self, name: &str, limit: usize, arguments: &[Argument<'_>]) -> Result<Answer> {
-        let question = catalogue::find(name).context("no such question")?;
-        let mut options = Options { limit, ..self.options.clone() };
-        if !question.takes_by || options.by == By::Function {
-            options.by =
-                question.defaults.get("by").map_or(Ok(By::Function), |name| name.parse())?;
+    pub fn on_clock(self, clock: Option<&FixedClock>) -> Self {
+        Self { clock: clock.cloned(), ..self }
+    }
+
+    /// With `metric` in place of its own, if that is given.
+    fn arguments<'a>(&'a self, metric: Option<&'a str>) -> Vec<Argument<'a>> {
+        let given = self.arguments.iter().map(|(name, value)| (*name, Some(value.as_str())));
+        let kept = given.filter(|(name, _)| *name != "metric" || metric.is_none());
+        kept.chain(metric.map(|metric| ("metric", Some(metric)))).collect()
+    }
+
+    /// The work that it does for each share of a function in a run.
+    fn work_per_share(&self) -> usize {
+        match self.name {
+            "solved" | "effects" => 0,
+            "compare" | "speedup" => 2,
+            "cpi" | "threading" => 6,
+            "bottlenecks" | "annotate" => 11,
+            _ => 1,
         }
-        for parameter in &question.parameters {
-            let given = arguments.iter().find(|(name, _)| *name == parameter.name);
-            let default = question.defaults.get(&parameter.name).map(String::as_str);
-            if let Some(text) = given.and_then(|(_, text)| *text).or(default) {
-                let value = parameter.kind.parse(text).map_err(anyhow::Error::msg)?;
-                options.parameters.insert(parameter.name.clone(), value);
+    }
+}
+
+#[derive(Serialize)]
+pub struct PageQuestion {
+    /// What follows `hotspotdb query` for any selection, with the flags that keep the page's clock.
+    arguments: Vec<String>,
+    /// The help on each column.
+    columns: BTreeMap<String, String>,
+    /// The first is about all the runs.
+    answers: Vec<PageAnswer>,
+}
+
+/// One question about some runs, with the `--metric` that it needs to keep its clock.
+struct Job {
+    question: QuestionId,
+    subset: Option<usize>,
+    metric: Option<String>,
+}
+
+pub struct Questions<'s> {
+    selection: &'s Selection,
+    pub queries: PageQueries<'s>,
+    /// Each run's number of functions.
+    sizes: Vec<usize>,
+    requests: IndexMap<Vec<String>, Asked>,
+    /// Of asking each question so far about all the runs.
+    pub work: usize,
+}
+
+impl<'s> Questions<'s> {
+    pub fn new(selection: &'s Selection, queries: PageQueries<'s>) -> Result<Self> {
+        let size = |run: &Run| Ok(selection.source.snapshot.weights(run.id)?.len());
+        let sizes = selection.runs.iter().map(size).collect::<Result<_>>()?;
+        Ok(Self { selection, queries, sizes, requests: IndexMap::new(), work: 0 })
+    }
+
+    pub fn add(&mut self, request: Asked) -> QuestionId {
+        let key = [vec![request.name.to_owned()], flags(&request.arguments(None))].concat();
+        if let Some(known) = self.requests.get_index_of(&key) {
+            return known;
+        }
+        self.work += self.work_of(&request, &self.runs_of(&request, None).concat());
+        self.requests.insert_full(key, request).0
+    }
+
+    fn work_of(&self, request: &Asked, runs: &[usize]) -> usize {
+        let shares: usize = runs.iter().map(|&run| self.sizes[run]).sum();
+        WORK_TO_START
+            + WORK_PER_RUN * (self.sizes.len() + runs.len())
+            + shares * request.work_per_share()
+    }
+
+    /// The positions of the runs that its answer rests on, by side.
+    fn runs_of(&self, request: &Asked, subset: Option<&Subset>) -> Vec<Vec<usize>> {
+        let is_selected =
+            |run: &usize| subset.is_none_or(|subset| subset.runs.binary_search(run).is_ok());
+        match (&request.sides, subset) {
+            (Some(sides), _) => sides
+                .iter()
+                .map(|side| side.iter().copied().filter(is_selected).collect())
+                .collect(),
+            (None, Some(subset)) => vec![subset.runs.clone()],
+            (None, None) => vec![(0..self.sizes.len()).collect()],
+        }
+    }
+
+    /// The jobs on subsets, most wanted first. A question that fails on all the runs gets the least work.
+    fn plan(&self, subsets: &[Subset], has_failed: impl Fn(QuestionId) -> bool) -> Vec<Job> {
+        let priority_of = |id: QuestionId| match has_failed(id) {
+            true => Priority::Extra,
+            false => self.requests[id].priority,
+        };
+        let mut jobs = Vec::new();
+        for (priority, budget) in BUDGETS {
+            let questions =
+                (0..self.requests.len()).filter(|&id| priority_of(id) == priority).collect_vec();
+            let (mut work, mut seen) = (0, HashSet::new());
+            for ((position, subset), &question) in
+                subsets.iter().enumerate().cartesian_product(&questions)
+            {
+                let request = &self.requests[question];
+                let sides = self.runs_of(request, Some(subset));
+                let (runs, whole) =
+                    (sides.concat(), request.sides.as_ref().map(|[a, b]| a.len() + b.len()));
+                if sides.iter().any(Vec::is_empty) || whole == Some(runs.len()) {
+                    continue;
+                }
+                let cost = self.work_of(request, &runs);
+                if !seen.insert((question, runs)) {
+                    continue;
+                }
+                work += cost;
+                if work > budget {
+                    break;
+                }
+                let metric = match &request.clock {
+                    Some(clock) => clock.metric_for(self.selection, &sides),
+                    None => Some(None),
+                };
+                jobs.extend(metric.map(|metric| Job { question, subset: Some(position), metric }));
             }
         }
-        self.session.collect(question, &options)
+        jobs
     }
 
-    pub fn answer(&self, name: &str, limit: usize, arguments: &[Argument<'_>]) -> PageAnswer {
-        let takes_by = catalogue::find(name).is_some_and(|question| question.takes_by);
-        let grouping = if takes_by { self.grouping() } else { Vec::new() };
-        let words = [vec![name.to_owned()], flags(arguments), grouping].concat();
-        let answer = self.ask(name, limit, arguments);
-        let error = answer.as_ref().err().map(Problem::of);
-        let Answer { lead, headings, mut rows, notes, is_cut } = answer.unwrap_or_default();
-        let function = headings.iter().position(|heading| heading.name == "function");
-        let is_total =
-            |row: &Row| function.is_some_and(|column| row[column].to_string() == TOTAL_LABEL);
-        let total_rows = rows.iter().positions(is_total).collect();
-        let headings = (0..).zip(headings).map(|column| styled(column, &rows)).collect();
-        rows.iter_mut().flatten().for_each(shorten);
-        PageAnswer { arguments: words, error, lead, headings, rows, total_rows, is_cut, notes }
+    /// Answers them on other threads, while this one does `meanwhile`.
+    pub fn answer<T>(
+        self,
+        subsets: &[Subset],
+        meanwhile: impl FnOnce() -> Result<T>,
+    ) -> Result<(Vec<PageQuestion>, T)> {
+        let of_all =
+            (0..self.requests.len()).map(|question| Job { question, subset: None, metric: None });
+        let mut outcome = Err(anyhow!("the page's data was not collected"));
+        let wholes =
+            self.run(&of_all.collect_vec(), subsets, Box::new(|| outcome = meanwhile()))?;
+        let jobs = self.plan(subsets, |question| wholes[question].error.is_some());
+        let answers = self.run(&jobs, subsets, Box::new(|| ()))?;
+        let question = |(request, whole): (&Asked, PageAnswer)| {
+            let columns =
+                catalogue::find(request.name).into_iter().flat_map(|found| &found.columns);
+            let metric = request.clock.as_ref().map(FixedClock::flag_value);
+            PageQuestion {
+                arguments: self.queries.words(request.name, &request.arguments(metric)),
+                columns: columns
+                    .map(|column| (column.heading.name.clone(), column.about.clone()))
+                    .collect(),
+                answers: vec![whole],
+            }
+        };
+        let (mut questions, mut cells) =
+            (self.requests.values().zip(wholes).map(question).collect_vec(), 0);
+        for (job, answer) in jobs.iter().zip(answers) {
+            cells += answer.rows.iter().map(Vec::len).sum::<usize>();
+            if cells <= MAX_CELLS {
+                questions[job.question].answers.push(answer);
+            }
+        }
+        Ok((questions, outcome?))
     }
 
-    pub fn sql(&self, sql: &str, arguments: &[Argument<'_>]) -> Result<Vec<Row>> {
-        let parameters =
-            arguments.iter().map(|&(name, value)| (name.into(), value.into())).collect();
-        let options = Options { parameters, ..self.options.clone() };
-        Ok(self.session.collect(&Question::parse("SQL", sql)?, &options)?.rows)
+    /// The answer of each job. The caller's lock keeps writers out, so all sessions read the same data.
+    fn run(
+        &self,
+        jobs: &[Job],
+        subsets: &[Subset],
+        meanwhile: Box<dyn FnOnce() + '_>,
+    ) -> Result<Vec<PageAnswer>> {
+        // A session reads its runs again whenever the selection or the grouping changes.
+        let order = (0..jobs.len())
+            .sorted_by_key(|&job| (jobs[job].subset, self.requests[jobs[job].question].name));
+        let (order, next) = (order.collect_vec(), AtomicUsize::new(0));
+        let PageQueries { session, options, source } = self.queries;
+        let (database, requests, runs) = (session.database(), &self.requests, &self.selection.runs);
+        let work = || {
+            let session = Session::open(database)?;
+            let (_lock, mut answers) = (session.lock()?, Vec::new());
+            while let Some(&position) = order.get(next.fetch_add(1, Ordering::Relaxed)) {
+                let Job { question, subset, metric } = &jobs[position];
+                let ids = subset
+                    .map(|subset| subsets[subset].runs.iter().map(|&run| runs[run].id).join(","));
+                let condition =
+                    ids.map(|ids| format!("run_id IN ({ids})")).or(options.condition.clone());
+                let options = &Options { condition, ..options.clone() };
+                let (request, queries) =
+                    (&requests[*question], PageQueries { session: &session, options, source });
+                let answer = queries.answer(
+                    request.name,
+                    request.limit,
+                    &request.arguments(metric.as_deref()),
+                );
+                answers.push((position, PageAnswer { subset: *subset, ..answer }));
+            }
+            anyhow::Ok(answers)
+        };
+        let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+        std::thread::scope(|scope| {
+            let spawn =
+                |_| std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+            let workers: Vec<_> = (0..threads).map(spawn).try_collect()?;
+            meanwhile();
+            let mut answers = Vec::new();
+            for worker in workers {
+                answers.extend(
+                    worker
+                        .join()
+                        .map_err(|_| anyhow!("a question of the page ended abruptly"))??,
+                );
+            }
+            answers.sort_by_key(|(position, _)| *position);
+            Ok(answers.into_iter().map(|(_, answer)| answer).collect())
+        })
     }
-}
-
-/// Nine digits are more than a page shows, and take half the room of all.
-fn shorten(cell: &mut Cell) {
-    if let Cell::Real(value) = cell {
-        *value = format!("{value:.8e}").parse().unwrap_or(*value);
-    }
-}
-
-/// JSON does not tell whole numbers from others, which are rounded, so the style must.
-fn styled(
-    (column, Heading { name, style, .. }): (usize, Heading),
-    rows: &[Row],
-) -> (String, Style) {
-    let is_whole = !rows.iter().any(|row| matches!(row[column], Cell::Real(_)));
-    (name, if is_whole && style == Style::Number { Style::Plain } else { style })
 }

@@ -3,8 +3,9 @@
 use crate::analysis::selection::clock::MetricRequest;
 
 /// A question's parameter, and its value if it has one.
-pub type Argument<'a> = (&'a str, Option<&'a str>);
+pub type Argument<'a> = (&'static str, Option<&'a str>);
 
+#[derive(Clone)]
 pub struct Request {
     pub base: Option<String>,
     pub new: Option<String>,

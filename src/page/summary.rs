@@ -4,7 +4,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::questions::PageQueries;
+use super::answers::PageQueries;
 use crate::analysis::decisions::advice;
 use crate::analysis::shares::ranking::{Ranking, shares_of};
 use crate::analysis::source::Source;

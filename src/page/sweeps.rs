@@ -6,14 +6,16 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::measures::{Values, fixing_flags};
-use super::questions::{PageAnswer, PageQueries};
-use super::request::Request;
+use super::fixed_clock::{FixedClock, Purpose};
+use super::measures::Values;
+use super::questions::{Asked, Priority, QuestionId, Questions};
 use super::rulings::{Basis, PlacedRulings, Rulings};
+use super::timings::Context;
 use crate::analysis::notes::Notes;
 use crate::analysis::patterns::sweep;
 use crate::analysis::selection::repeats::repeats;
-use crate::analysis::selection::{Selection, axes, clock, rules};
+use crate::analysis::selection::{axes, clock, rules};
+use crate::analysis::terms::MeasureName;
 use crate::campaign::factors;
 use crate::sql::columns::Kind;
 use crate::sql::fields::Field;
@@ -21,7 +23,7 @@ use crate::sql::fields::Field;
 #[derive(Serialize)]
 pub struct Sweeps {
     series: Vec<Series>,
-    effects: PageAnswer,
+    effects: QuestionId,
 }
 
 /// The runs along one numeric factor.
@@ -30,8 +32,8 @@ struct Series {
     over: String,
     /// `None` where `speedup` fails, and says why.
     curves: Option<Curves>,
-    speedup: PageAnswer,
-    functions: PageAnswer,
+    speedup: QuestionId,
+    functions: QuestionId,
 }
 
 #[derive(Serialize)]
@@ -40,19 +42,20 @@ struct Curves {
     points: Vec<(usize, Option<String>, f64)>,
     /// Its values are the `time` of `sweep_runs`.
     measure: Values,
-    /// The further flags that keep `speedup` on that measure.
-    arguments: Vec<String>,
+    #[serde(skip)]
+    fixed: Option<FixedClock>,
     rulings: PlacedRulings,
     has_ideal: bool,
 }
 
 impl Sweeps {
+    /// `clock` is that of all the runs.
     pub fn collect(
-        selection: &Selection,
-        queries: PageQueries<'_>,
-        request: &Request,
-        fields: &[Field],
+        context: Context<'_>,
+        questions: &mut Questions<'_>,
+        clock: Option<&FixedClock>,
     ) -> Self {
+        let Context { selection, request, fields, .. } = context;
         let counts_workers =
             |field: &Field| field.kind != Kind::Feature && factors::counts_workers(&field.name);
         let varies_within_an_instance = |field: &Field| {
@@ -68,33 +71,39 @@ impl Sweeps {
         });
         let names =
             swept.sorted_by_key(|field| !counts_workers(field)).map(|field| &field.name).unique();
-        Self {
-            series: names.map(|over| Series::collect(selection, queries, request, over)).collect(),
-            effects: queries.answer("effects", 0, &request.metric_arguments()),
-        }
+        let series = names.map(|over| Series::collect(context, questions, over)).collect();
+        let effects =
+            Asked::new("effects", 0, &request.metric_arguments(), context.priority(Priority::Test));
+        Self { series, effects: questions.add(effects.on_clock(clock)) }
     }
 }
 
 impl Series {
-    fn collect(
-        selection: &Selection,
-        queries: PageQueries<'_>,
-        request: &Request,
-        over: &str,
-    ) -> Self {
-        let [metric, better] = request.metric_arguments();
-        let asked = [("over", Some(over)), metric, better];
+    fn collect(context: Context<'_>, questions: &mut Questions<'_>, over: &str) -> Self {
+        let ([metric, better], curves) =
+            (context.request.metric_arguments(), Curves::collect(context, over).ok());
+        let speedup = Asked::new(
+            "speedup",
+            1,
+            &[("over", Some(over)), metric, better],
+            context.priority(Priority::Verdict),
+        );
+        let functions = [("over", Some(over)), ("per", Some("function"))];
         Self {
             over: over.to_owned(),
-            curves: Curves::collect(selection, request, over).ok(),
-            speedup: queries.answer("speedup", 1, &asked),
-            functions: queries.answer("speedup", 0, &[asked[0], ("per", Some("function"))]),
+            speedup: questions
+                .add(speedup.on_clock(curves.as_ref().and_then(|curves| curves.fixed.as_ref()))),
+            functions: questions.add(Asked::new("speedup", 0, &functions, Priority::Detail)),
+            curves,
         }
     }
 }
 
 impl Curves {
-    fn collect(selection: &Selection, request: &Request, over: &str) -> Result<Self> {
+    fn collect(
+        Context { selection, request, is_first, .. }: Context<'_>,
+        over: &str,
+    ) -> Result<Self> {
         let (metric, unshown) = (&request.metric, &mut Notes::default());
         let points = sweep::points(selection, over, metric.clone(), false)?.value;
         let tag = axes::tag(selection, over)?;
@@ -124,13 +133,21 @@ impl Curves {
         let positions: HashMap<i64, usize> =
             selection.runs.iter().map(|run| run.id).zip(0..).collect();
         Ok(Self {
-            has_ideal: points.iter().all(|point| point.has_ideal),
+            // Only a metric that the user named gives CPU time an ideal line.
+            has_ideal: points.iter().all(|point| point.has_ideal)
+                && (is_first || measure.display_name() != MeasureName::CpuTime),
             points: points
                 .into_iter()
                 .map(|point| (positions[&point.run_id], point.other_factors, point.value))
                 .collect(),
             measure: Values::of(&measure.with_values(times.into_iter().collect()), &selection.runs),
-            arguments: fixing_flags(selection, &measure, request)?,
+            fixed: FixedClock::new(
+                selection,
+                runs,
+                &measure,
+                Purpose::WholeRuns,
+                metric.name.as_deref(),
+            )?,
             rulings: rulings.placed(&selection.runs),
         })
     }

@@ -73,6 +73,11 @@ impl Session {
         self.source.is_outdated(database)
     }
 
+    /// The file that the session reads, which may be a migrated copy.
+    pub fn database(&self) -> &Database {
+        &self.source.database
+    }
+
     /// Of the file that the session reads, so that an old database is migrated only once.
     pub fn snapshot(&self) -> Result<Snapshot> {
         Snapshot::open(&self.source.database)

@@ -8,12 +8,12 @@ export const state = () => new URLSearchParams(location.hash.slice(1));
 export const setting = (name) => state().get(name);
 
 /**
- * The address after `changes`. A change of view keeps only the filters and the two sides.
+ * The address after `changes`. A change of view keeps only the filters, the clock and the two sides.
  * @param {Changes} changes
  */
 export function addressWith(changes) {
   const isKept = (/** @type {string} */ name) =>
-    !("view" in changes) || isFilter(name) || /^(base|new)$/.test(name);
+    !("view" in changes) || isFilter(name) || /^(base|new|clock)$/.test(name);
   const kept = [...state()].filter(([name]) => isKept(name) && !(name in changes));
   const next = new URLSearchParams(kept);
   for (const [name, texts] of Object.entries(changes)) {
@@ -25,13 +25,15 @@ export function addressWith(changes) {
 /** In a notebook's frame, a bare `#…` would be taken as relative to the notebook. */
 const absolute = (/** @type {string} */ hash) => location.href.split("#")[0] + hash;
 
-/** @param {string} hash */
-export function visit(hash) {
-  location.href = absolute(hash);
+/**
+ * Unlike a change of `location`, this never scrolls the page.
+ * @param {Changes} changes
+ */
+export function go(changes) {
+  const hash = addressWith(changes);
+  if (hash !== (location.hash || "#")) history.pushState(null, "", absolute(hash));
+  dispatchEvent(new Event("hashchange"));
 }
-
-/** @param {Changes} changes */
-export const go = (changes) => visit(addressWith(changes));
 
 /** @param {Changes} changes They change the address without drawing the page again. */
 export const remember = (changes) =>

@@ -1,9 +1,21 @@
-// Shows an answer that was computed when the page was written.
+// Shows an answer that was computed when the page was written, if it is about the selected runs.
 
-import { commandHint, sameAs, wholeSetNotice } from "page/commands.js";
-import { conclusion, html, lacking, notes, section } from "page/dom.js";
+import { command, commandHint, sameAs } from "page/commands.js";
+import { list, printable } from "page/compute/format.js";
+import { unique } from "page/compute/lists.js";
+import { findAnswer } from "page/compute/subsets.js";
+import { allRuns, data } from "page/data.js";
+import { conclusion, html, lacking, named, notes, notice, section } from "page/dom.js";
+import { GLOSSARY } from "page/glossary.js";
 import { instanceLink, labelLink } from "page/links.js";
 import { table } from "page/table.js";
+
+/** @type {(id: QuestionId, selected: Selected, relevantRuns?: Run[]) => Answer | undefined} */
+export const answerFor = (id, { runSet }, relevantRuns = allRuns) =>
+  findAnswer(data.questions[id], data, relevantRuns, runSet);
+
+/** @param {QuestionId} id */
+export const answerForAll = (id) => data.questions[id].answers[0];
 
 /** @type {(answer: Answer) => Row[]} */
 export const rowsOf = ({ headings, rows, total_rows }) =>
@@ -12,54 +24,93 @@ export const rowsOf = ({ headings, rows, total_rows }) =>
     is_total: Number(total_rows.includes(rowPosition)),
   }));
 
-/** @typedef {{id: string, noun: string, chart?: Column<Row>, rows?: Row[], first?: number}} TableOptions */
+/** @typedef {{id: string, noun: string, chart?: Column<Row>, rows?: Row[], first?: number, changed?: Record<string, Partial<Column<Row>>>}} TableOptions */
 
-/** @type {(heading: Answer["headings"][0]) => Column<Row>} */
-function columnOf([name, style]) {
-  /** @type {Column<Row>} */
-  const column = { name: name.replaceAll("_", " "), style, value: (row) => row[name] };
-  if (name === "instance") column.show = (row) => instanceLink(String(row.instance));
-  if (name === "function")
-    column.show = ({ function: text, module = null, is_total }) =>
-      is_total ? html("b", {}, String(text)) : labelLink(String(text), module);
-  return { ...column, wraps: ["finding", "affected", "fix"].includes(name) };
+/**
+ * Under `--by module`, a row's name is in the column `module`.
+ * @type {Column<Row>}
+ */
+const NAME_COLUMN = {
+  name: data.noun,
+  value: (row) => row.function ?? row.module ?? null,
+  show: ({ function: text, module = null, is_total, scope }) => {
+    if (is_total) return html("b", {}, String(text));
+    if (scope === "region") return named(String(text));
+    return text === null ? labelLink(String(module), null) : labelLink(String(text), module);
+  },
+};
+
+/** @type {(heading: Answer["headings"][0], question: Question) => Column<Row>} */
+function columnOf([name, style], question) {
+  if (name === "function") return NAME_COLUMN;
+  const isNumber = !["text", "path", "code"].includes(style);
+  const help = isNumber ? question.columns[name]?.replaceAll("NULL", "empty") : undefined;
+  return {
+    name: name.replaceAll("_", " "),
+    style,
+    about: GLOSSARY[question.arguments[0]]?.[name] ?? help,
+    value: (row) => (name === "module" && row.function === null ? null : row[name]),
+    show: name === "instance" ? (row) => instanceLink(String(row.instance)) : undefined,
+    wraps: ["finding", "affected", "fix"].includes(name),
+  };
 }
 
-/** @type {(answer: Answer, options: TableOptions) => Child} */
-export function answerTable(answer, { id, noun, chart, rows = rowsOf(answer), first = 10 }) {
-  const columns = answer.headings.map(columnOf).concat(chart ?? []);
-  return rows.length > 0 && table({ id, noun, rows, first, columns });
+/** @type {(question: QuestionId, answer: Answer, options: TableOptions) => Child} */
+export function answerTable(question, answer, options) {
+  const { id, noun, chart, rows = rowsOf(answer), first = 10, changed = {} } = options;
+  const columns = answer.headings.map((heading) => ({
+    ...columnOf(heading, data.questions[question]),
+    ...changed[heading[0]],
+  }));
+  return rows.length > 0 && table({ id, noun, rows, first, columns: columns.concat(chart ?? []) });
 }
 
 /**
- * The answer's conclusion, then `body`, then the answer's notes and its command.
- * @param {Answer} answer
- * @param {Selected} selected
- * @param {Child[]} body
- * @param {boolean} [isWhole] Whether all the runs behind the answer are selected.
+ * Says that the page cannot answer for the selection, and for which selections it can.
+ * @type {(id: QuestionId, selected: Selected, lack?: string) => Child[]}
  */
-export function framed(answer, selected, body, isWhole = selected.isWhole) {
-  if (answer.error !== null) {
+export function unanswered(id, selected, lack = "answer") {
+  const { arguments: words, answers } = data.questions[id];
+  if (answers[0].error !== null) {
     const hint = "That is of all the runs. For the selection, run ";
-    return [lacking(answer.error), !isWhole && commandHint(hint, answer.arguments, selected)];
+    return [lacking(answers[0].error), commandHint(hint, words, selected)];
   }
-  const cutHint = `The page has only the first ${answer.rows.length} rows. All: `;
+  const fieldOf = (/** @type {number} */ subset) => data.fields[data.subsets[subset].field].id;
+  const fields = unique(answers.flatMap(({ subset }) => (subset === null ? [] : fieldOf(subset))));
+  const others = `, and for one value or quarter of ${printable(list(fields, 8))}`;
   return [
-    !isWhole && wholeSetNotice(answer.arguments, selected),
-    answer.lead !== null && conclusion(answer.lead),
-    ...body,
-    notes(answer.notes),
-    answer.is_cut
-      ? commandHint(cutHint, [...answer.arguments, "--limit", "0"], selected)
-      : isWhole && sameAs(answer.arguments, selected),
+    notice(
+      `The page has no ${lack} for this selection. It has one for all the runs${fields.length > 0 ? others : ""}. `,
+      "With the database, this gives it: ",
+      command(words, selected),
+    ),
   ];
 }
 
 /**
- * A section with the answer's table, between `above` and `below`.
- * @type {(title: string, answer: Answer, selected: Selected, options: TableOptions & {above?: Child[], below?: Child, isWhole?: boolean}) => HTMLElement}
+ * The answer's conclusion, then `body`, then the answer's notes and its command.
+ * @type {(answer: Answer, selected: Selected, body: () => Child[]) => Child[]}
  */
-export function answerSection(title, answer, selected, { above = [], below, isWhole, ...options }) {
-  const body = [...above, answerTable(answer, options), below];
-  return section(options.id, title, framed(answer, selected, body, isWhole));
+export function framed(answer, selected, body) {
+  if (answer.error !== null) return [lacking(answer.error)];
+  const cutHint = `The page has only the first ${answer.rows.length} rows. All: `;
+  return [
+    answer.lead !== null && conclusion(answer.lead),
+    ...body(),
+    notes(answer.notes),
+    answer.is_cut
+      ? commandHint(cutHint, [...answer.arguments, "--limit", "0"], selected)
+      : sameAs(answer.arguments, selected),
+  ];
+}
+
+/**
+ * A section with the answer's table, between what `above` gives and `below`.
+ * @type {(title: string, question: QuestionId, selected: Selected, options: TableOptions & {above?: (answer: Answer) => Child, below?: Child}) => HTMLElement}
+ */
+export function answerSection(title, question, selected, { above, below, ...options }) {
+  const answer = answerFor(question, selected);
+  if (!answer) return section(options.id, title, unanswered(question, selected));
+  const body = () => [above?.(answer), answerTable(question, answer, options), below];
+  return section(options.id, title, framed(answer, selected, body));
 }

@@ -12,7 +12,6 @@ type Attributes = Record<string, Cell | boolean | undefined | ((event: any) => u
 type View = (selected: Selected) => Child[];
 /** A row of an answer, by the names of its columns. */
 type Row = Record<string, Cell>;
-type Comparisons = NonNullable<Data["comparisons"]>;
 
 interface Column<R> {
   name: string;
@@ -22,6 +21,8 @@ interface Column<R> {
   value?: (row: R) => Cell;
   show?: (row: R) => Child;
   wraps?: boolean;
+  /** What it means, in a sentence. */
+  about?: string;
 }
 
 /** What a figure is drawn on: its place in the page, or a file. */
@@ -41,7 +42,7 @@ interface Figure {
   draw(sheet: Sheet): SVGElement;
 }
 
-type Legend = { shape: SVGElement; height: number };
+type Legend = { shape: SVGElement; width: number; height: number };
 
 interface PlotPoint {
   x: number;

@@ -71,7 +71,7 @@ export function caveats(matrix, instances, selected, contents, { areConfigsApart
   const arePooled = configs.length > 1 && !areConfigsApart;
   return [
     runs.some((run) => !run.isLikeTime) &&
-      `the shares are of \`${runs[0].weightMetric}\`, and not of CPU time`,
+      `the shares are of \`${runs[0].weightMetric}\`, and not of time`,
     runs.some((run) => run.hasCrashed) &&
       "all of these runs failed, so the shares may show only how the program starts",
     arePooled &&

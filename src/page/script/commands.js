@@ -1,8 +1,8 @@
 // The commands that give the page's numbers for the selected runs.
 
-import { count, printable } from "page/compute/format.js";
-import { allRuns, data } from "page/data.js";
-import { html, notice } from "page/dom.js";
+import { printable } from "page/compute/format.js";
+import { data } from "page/data.js";
+import { html } from "page/dom.js";
 
 /** @param {string} word */
 function shellQuoted(word) {
@@ -47,13 +47,3 @@ export const commandHint = (text, words, selected) =>
 
 /** @type {(words: string[], selected: Selected) => HTMLElement} */
 export const sameAs = (words, selected) => commandHint("As a command: ", words, selected);
-
-/**
- * Warns that a statistic does not follow the selection.
- * @type {(words: string[], selected: Selected) => HTMLElement}
- */
-export const wholeSetNotice = (words, selected) =>
-  notice(
-    `This was computed for all ${count(allRuns.length, "run")} of the page, and not for the selection. For that, run `,
-    command(words, selected),
-  );

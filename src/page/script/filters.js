@@ -5,9 +5,9 @@ import { list, shortened } from "page/compute/format.js";
 import { unique } from "page/compute/lists.js";
 import { isFilter } from "page/compute/selection.js";
 import { data } from "page/data.js";
-import { controls, html, notes, searchBox } from "page/dom.js";
-import { link } from "page/links.js";
-import { filterInWords, selectionSize } from "page/selected.js";
+import { controls, html, notes, prose, searchBox } from "page/dom.js";
+import { choice, link } from "page/links.js";
+import { filterInWords, selectionSize, timing } from "page/selected.js";
 
 /** With more values, a numeric field gets a range and any other field gets a search box. */
 const FEW_VALUES = 12;
@@ -33,6 +33,9 @@ let searchText = "";
 /** @type {(names: string[]) => Changes} */
 const removing = (names) => Object.fromEntries(names.map((name) => [name, null]));
 
+/** @param {Field} field */
+const keysOf = (field) => ["in", "missing", "min", "max"].map((kind) => `${kind}.${field.id}`);
+
 /** @type {(field: Field, filter: Filter | undefined) => Child[]} */
 function range(field, filter) {
   const numbers = field.numbers ?? [];
@@ -44,6 +47,29 @@ function range(field, filter) {
     return html("label", { class: "range" }, label, input);
   };
   return [limit("min", "from", numbers[0]), limit("max", "to", numbers[numbers.length - 1])];
+}
+
+/**
+ * Links to the ranges of a number that the page has tests for.
+ * @param {Field} field
+ */
+function quarters(field) {
+  const subsets = data.subsets.filter((subset) => data.fields[subset.field] === field);
+  const isListed = field.texts.length <= FEW_VALUES;
+  const links = subsets.flatMap(({ codes }) => {
+    const [min, max] = codes.map((code) => String(field.numbers?.[code]));
+    const changes = {
+      ...removing(keysOf(field)),
+      [`min.${field.id}`]: min,
+      [`max.${field.id}`]: max,
+    };
+    return !field.numbers || field.is_factor || (isListed && min === max)
+      ? []
+      : link(changes, `${min} to ${max}`);
+  });
+  return (
+    links.length > 0 && html("div", { class: "quarters" }, "Quarters of the instances:", links)
+  );
 }
 
 /** @type {(id: string, text: string, checked: boolean, change: () => void) => HTMLElement} */
@@ -59,11 +85,12 @@ function checklist(field, filter) {
   const textCheckbox = (/** @type {string} */ text) => {
     const isChosen = chosen.includes(text);
     const toggled = () => (isChosen ? chosen.filter((other) => other !== text) : [...chosen, text]);
-    return checkbox(`${inKey}=${text}`, text, isChosen, () => go({ [inKey]: toggled() }));
+    // A browser scrolls to the element whose id is the address, so no id looks like one.
+    return checkbox(`tick ${inKey} ${text}`, text, isChosen, () => go({ [inKey]: toggled() }));
   };
   const checkboxes = html("div");
   const fill = () => {
-    const wanted = searchText.toLowerCase();
+    const wanted = searchText.trim().toLowerCase();
     const found = field.texts.filter((text) => text.toLowerCase().includes(wanted));
     const hidden = found.length - MAX_LISTED;
     checkboxes.replaceChildren(
@@ -109,9 +136,18 @@ export function closePanel() {
 function panel(field, filter) {
   const isRange =
     field.numbers !== null && field.texts.length > FEW_VALUES && !filter?.texts.length;
-  const keys = ["in", "missing", "min", "max"].map((kind) => `${kind}.${field.id}`);
   const inputs = isRange ? range(field, filter) : checklist(field, filter);
-  return html("div", { class: "panel" }, inputs, filter && link(removing(keys), "Clear"));
+  const remove = () => {
+    pinned.delete(field);
+    openField = null;
+    go(removing(keysOf(field)));
+    document.getElementById("add-filter")?.focus();
+  };
+  const actions = controls(
+    filter && link(removing(keysOf(field)), "Clear"),
+    html("button", { id: "remove-filter", click: remove }, "Remove this filter"),
+  );
+  return html("div", { class: "panel" }, inputs, quarters(field), actions);
 }
 
 /** @type {(field: Field, filter: Filter | undefined) => HTMLElement} */
@@ -133,12 +169,39 @@ function chipAdder(fields) {
   const names = ["Filter by…", ...fields.map((field) => shortened(field.id, 40))];
   const options = names.map((name) => html("option", {}, name));
   const select = html("select", { id: "add-filter", "aria-label": "Add a filter" }, options);
-  select.addEventListener("change", () => {
+  const add = () => {
     const field = fields[select.selectedIndex - 1];
+    if (!field) return;
     pinned.add(field);
     openPanel(field);
+    document.getElementById(`chip.${field.id}`)?.focus();
+  };
+  const button = html("button", { id: "add-chosen", hidden: true, click: add }, "Add");
+  // A key moves the choice of a closed list, which must not add a chip at each step.
+  let isKeyDown = false;
+  select.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && !button.hidden) {
+      event.preventDefault();
+      return add();
+    }
+    isKeyDown = event.key !== "Enter";
   });
-  return select;
+  for (const name of ["keyup", "mousedown"])
+    select.addEventListener(name, () => (isKeyDown = false));
+  select.addEventListener("change", () => {
+    if (isKeyDown) button.hidden = select.selectedIndex === 0;
+    else add();
+  });
+  return html("span", { class: "adder" }, select, button);
+}
+
+/** No selection changes it. */
+function clockChoice() {
+  const [{ name }, names] = [timing(), data.timings.flatMap((other) => other.name ?? [])];
+  if (name === null) return null;
+  const control =
+    names.length > 1 ? choice("Clock", "clock", names, name) : prose(`Clock: ${name}`);
+  return html("span", { id: "clock" }, control);
 }
 
 /** @param {Selected} selected */
@@ -152,6 +215,7 @@ export function filterBar(selected) {
     html("span", { id: "selected", role: "status" }, selectionSize(selected)),
     filters.size + warnings.length > 0 &&
       link(removing([...state().keys()].filter(isFilter)), "Clear the selection"),
+    clockChoice(),
   );
   const leftOut = data.fields_left_out;
   const sizeNote = `to stay small, the page leaves out ${leftOut.length} tags and features: ${list(leftOut, 3)}`;

@@ -5,9 +5,24 @@ import { qualified, shortened } from "page/compute/format.js";
 import { findFolded, findFunction, functions } from "page/data.js";
 import { html, named } from "page/dom.js";
 
-/** @type {(changes: Changes, ...children: Child[]) => HTMLElement} */
-export const link = (changes, ...children) =>
-  html("a", { href: addressWith(changes) }, ...children);
+/**
+ * A search or a sort changes the address without drawing the page again. So a link applies its changes
+ * to the address as it is when the link is used.
+ * @type {(changes: Changes, ...children: Child[]) => HTMLElement}
+ */
+export function link(changes, ...children) {
+  const renew = () => element.setAttribute("href", addressWith(changes));
+  /** @param {MouseEvent} event */
+  const click = (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return renew();
+    event.preventDefault();
+    go(changes);
+  };
+  const attributes = { href: addressWith(changes), pointerenter: renew, focus: renew, click };
+  /** @type {HTMLElement} */
+  const element = html("a", attributes, ...children);
+  return element;
+}
 
 /** @type {(instance: string, text?: string) => HTMLElement} */
 export const instanceLink = (instance, text = instance) =>

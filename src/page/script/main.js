@@ -1,12 +1,13 @@
 // Draws the view that the address names, and again whenever the address changes.
 
-import { addressWith, remember, setting, visit } from "page/address.js";
+import { remember, setting } from "page/address.js";
 import { capitalised, plural } from "page/compute/format.js";
 import { data } from "page/data.js";
 import { byId, html, lacking } from "page/dom.js";
 import { closePanel, filterBar } from "page/filters.js";
+import { link } from "page/links.js";
 import { drawFigures } from "page/plots/figure.js";
-import { readSelection } from "page/selected.js";
+import { readSelection, timing } from "page/selected.js";
 import { hideTooltip } from "page/tooltip.js";
 import { compareView } from "page/views/compare.js";
 import { featuresView } from "page/views/features.js";
@@ -16,6 +17,7 @@ import { gapsView, hardwareView } from "page/views/health.js";
 import { instanceView, instancesView } from "page/views/instances.js";
 import { overview } from "page/views/overview.js";
 import { sweepsView } from "page/views/sweeps.js";
+import { waitingView } from "page/views/waiting.js";
 
 /** @type {[name: string, title: string, view: View][]} */
 const TABS = [
@@ -26,6 +28,7 @@ const TABS = [
   ["compare", "Compare", compareView],
   ["sweeps", "Sweeps", sweepsView],
   ["hardware", "Hardware", hardwareView],
+  ["waiting", "Waiting", waitingView],
   ["gaps", "Gaps", gapsView],
 ];
 
@@ -41,6 +44,7 @@ const [main, content] = [byId("main"), byId("view")];
 /** @type {Map<string, number>} */
 const scrolls = new Map();
 let [lastPlace, lastWidth] = ["", 0];
+let [isPressed, isDue] = [false, false];
 
 /** @param {() => void} redraw It replaces elements. A new element with the same id gets the focus. */
 function keepingFocus(redraw) {
@@ -64,14 +68,16 @@ function drawFilters(selected) {
 function drawTabs(current) {
   const tab = { function: "overview", instance: "instances" }[current] ?? current;
   const links = [...TABS, ["all", "All"]].map(([name, title]) => {
-    const href = addressWith({ view: name });
-    return html("a", { id: `tab-${name}`, href, "aria-current": name === tab && "page" }, title);
+    const element = Object.assign(link({ view: name }, title), { id: `tab-${name}` });
+    if (name === tab) element.setAttribute("aria-current", "page");
+    return element;
   });
   byId("tabs").replaceChildren(...links);
 }
 
 function render() {
-  const name = setting("view") ?? (data.comparisons?.is_asked ? "compare" : "overview");
+  isDue = false;
+  const name = setting("view") ?? (timing().comparisons?.is_asked ? "compare" : "overview");
   const [selected, view] = [readSelection(), VIEWS.get(name)];
   scrolls.set(lastPlace, scrollY);
   hideTooltip();
@@ -97,18 +103,35 @@ function render() {
   main.setAttribute("aria-busy", "false");
 }
 
+/**
+ * A number filter takes effect when a button of the mouse goes down elsewhere. To draw at once would
+ * replace the element that is being clicked, so the drawing waits until the button is up.
+ */
+function renderAfterAnyClick() {
+  if (isPressed) isDue = true;
+  else render();
+}
+
+function release() {
+  isPressed = false;
+  // The click comes first.
+  setTimeout(() => isDue && render());
+}
+
 history.scrollRestoration = "manual";
-addEventListener("hashchange", render);
+addEventListener("hashchange", renderAfterAnyClick);
+// A list that drops down takes the mouse, so the page is not told of its release.
+addEventListener(
+  "mousedown",
+  ({ target, button }) =>
+    (isPressed = button === 0 && !(/** @type {Element} */ (target).closest("select"))),
+);
+for (const name of ["mouseup", "dragend", "blur"]) addEventListener(name, release);
 addEventListener("filtersopened", () => keepingFocus(() => drawFilters(readSelection())));
 addEventListener("keydown", (event) => event.key === "Escape" && closePanel());
 addEventListener("click", (event) => {
-  const target = /** @type {Element} */ (event.target);
-  const hash = target.closest("a")?.getAttribute("href");
-  if (target.isConnected && !target.closest(".chip, #add-filter")) closePanel();
-  if (hash?.startsWith("#") && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
-    event.preventDefault();
-    visit(hash);
-  }
+  const path = event.composedPath();
+  if (!path.some((node) => node instanceof Element && node.matches(".chip, .adder"))) closePanel();
 });
 let resizeTimer = 0;
 addEventListener("resize", () => {

@@ -56,12 +56,17 @@ export const besideMean = (share, mean, largest) =>
     tick(mean / largest, INK, 2),
   );
 
+/** @type {(share: number, largest: number) => SVGElement} */
+export const shareBar = (share, largest) => chart(percent(share), bar(0, share / largest, 12, SKY));
+
 /** @param {Row} row Its ratio and interval are drawn on a logarithmic scale from 1/4 to 4. */
-export function interval({ ratio, low, high, verdict }) {
+export function interval({ ratio, low, high, verdict, direction }) {
   const scaled = (/** @type {Cell} */ number) => 0.5 + Math.log2(Number(number)) / 4;
   const colour = verdictColour(verdict);
   return chart(
-    String(verdict ?? (low === null ? "too few pairs for an interval" : "within noise")),
+    String(
+      verdict ?? direction ?? (low === null ? "too few pairs for an interval" : "within noise"),
+    ),
     tick(0.5, GREY, 1),
     low !== null && bar(scaled(low), scaled(high), 2, colour),
     ratio !== null && dot(scaled(ratio), { r: 4, fill: colour }),

@@ -1,12 +1,15 @@
-// The runs that the address selects.
+// The runs that the address selects, and the clock that it chooses.
 
-import { state } from "page/address.js";
+import { setting, state } from "page/address.js";
 import { count } from "page/compute/format.js";
 import { unique } from "page/compute/lists.js";
 import { select } from "page/compute/selection.js";
 import { allRuns, data, instanceField } from "page/data.js";
 
 export const readSelection = () => select([...state()], data.fields, allRuns);
+
+export const timing = () =>
+  data.timings.find(({ name }) => name === setting("clock")) ?? data.timings[0];
 
 /** @param {Selected} selected */
 export function selectionSize({ runs, isWhole }) {

@@ -3,7 +3,7 @@
 import { remember, setting } from "page/address.js";
 import { count, display, plural, printable } from "page/compute/format.js";
 import { naturally } from "page/compute/lists.js";
-import { html, named, searchBox } from "page/dom.js";
+import { html, named, prose, searchBox } from "page/dom.js";
 
 /** How many rows "Show more" adds. */
 const MORE_ROWS = 200;
@@ -36,6 +36,17 @@ function sorted(rows, keyOf, isDescending) {
   return keyed.map(({ row }) => row);
 }
 
+/** @type {<R>(columns: Column<R>[]) => Child} */
+function meanings(columns) {
+  const items = columns.flatMap(({ name, about }) =>
+    about ? [html("dt", {}, printable(name)), html("dd", {}, prose(about))] : [],
+  );
+  return (
+    items.length > 0 &&
+    html("dl", { class: "meanings", "aria-label": "What the columns mean" }, items)
+  );
+}
+
 /**
  * @template R
  * @param {{id: string, noun: string, rows: R[], columns: Column<R>[], first?: number, unlisted?: () => R[]}} options
@@ -62,12 +73,12 @@ export function table({ id, noun, rows, columns: offered, first = 25, unlisted =
   const showMore = () => set(rowsKey, String(limit() + MORE_ROWS));
   const more = html("button", { id: rowsKey, click: showMore }, "Show more");
 
-  const headings = columns.map(({ name, value }, position) => {
+  const headings = columns.map(({ name, value, about }, position) => {
     const [usual, reversed] = isNumeric[position] ? ["-", "+"] : ["+", "-"];
     const click = () => set(sortKey, (setting(sortKey) === usual + name ? reversed : usual) + name);
     const label = value ? html("button", { click }, printable(name)) : printable(name);
     const kind = isNumeric[position] ? "number" : name === "module" && name;
-    return html("th", { scope: "col", class: kind }, label);
+    return html("th", { scope: "col", class: kind, title: about }, label);
   });
   /** @param {R} row */
   const rowElement = (row) => {
@@ -76,7 +87,7 @@ export function table({ id, noun, rows, columns: offered, first = 25, unlisted =
   };
 
   function fill() {
-    const wanted = (setting(searchKey) ?? "").toLowerCase();
+    const wanted = (setting(searchKey) ?? "").trim().toLowerCase();
     const matches = (/** @type {R} */ row) =>
       searched.some((cellOf) => `${cellOf(row) ?? ""}`.toLowerCase().includes(wanted));
     const all = wanted ? [...rows, ...unlisted()] : rows;
@@ -107,5 +118,6 @@ export function table({ id, noun, rows, columns: offered, first = 25, unlisted =
       searchBox(searchKey, `Search ${plural(noun)}`, setting(searchKey), search),
     html("div", { class: "scroll" }, element),
     html("p", { class: "cut" }, status, more),
+    meanings(columns),
   );
 }

@@ -1,7 +1,17 @@
 // What `page/data.rs` writes into the page. Lists "by run" are in the order of `Data.runs`.
 
 type Cell = string | number | null;
-type Style = "plain" | "text" | "share" | "fraction" | "percent" | "seconds" | "count" | "number";
+type Style =
+  | "plain"
+  | "text"
+  | "path"
+  | "code"
+  | "share"
+  | "fraction"
+  | "percent"
+  | "seconds"
+  | "count"
+  | "number";
 
 /** Why a view is empty, and how to fill it. */
 interface Problem {
@@ -17,8 +27,29 @@ interface Conclusion {
   next: string | null;
 }
 
-/** A canned question's answer for all the runs of the page, or why there is none. */
+/** The runs with one value, or one range of values, of a field. */
+interface Subset {
+  field: number;
+  /** The first and the last value, as positions in the field's `texts`. */
+  codes: [first: number, last: number];
+}
+
+/** A position in `Data.questions`. */
+type QuestionId = number;
+
+interface Question {
+  /** What follows `hotspotdb query` for any selection, with the flags that keep the page's clock. */
+  arguments: string[];
+  /** The help on each column. */
+  columns: Record<string, string>;
+  /** The first is about all the runs. */
+  answers: Answer[];
+}
+
+/** A canned question's answer, or why there is none. */
 interface Answer {
+  /** The position in `Data.subsets` of the runs that it is about, or null for all the runs. */
+  subset: number | null;
   /** What follows `hotspotdb query`. */
   arguments: string[];
   error: Problem | null;
@@ -108,6 +139,11 @@ interface Pairing {
   /** A key of `measures`. */
   measure: string;
   rulings: Rulings;
+  changed_answers: [
+    instance: string,
+    others: string | null,
+    ...baseNewAndExpected: (string | null)[],
+  ][];
 }
 
 /** The base or the new side of a comparison. Only sides of the same family can be compared. */
@@ -121,16 +157,15 @@ interface Side {
 interface Comparison {
   sides: [base: number, next: number];
   pairing: Pairing | null;
-  functions: Answer;
-  instances: Answer;
+  functions: QuestionId;
+  instances: QuestionId;
+  by_feature: [field: number, question: QuestionId][];
 }
 
 interface Sweep {
   points: [run: number, others: string | null, value: number][];
   /** Its values are the `time` of `sweep_runs`. */
   measure: Measure;
-  /** The further flags that keep `speedup` on that measure. */
-  arguments: string[];
   rulings: Rulings;
   has_ideal: boolean;
 }
@@ -139,8 +174,33 @@ interface Series {
   over: string;
   /** Null where `speedup` fails, and says why. */
   curves: Sweep | null;
-  speedup: Answer;
-  functions: Answer;
+  speedup: QuestionId;
+  functions: QuestionId;
+}
+
+interface Comparisons {
+  sides: Side[];
+  first: [base: number, next: number];
+  is_asked: boolean;
+  computed: Comparison[];
+  /** The flags that `compare` was given besides its sides. */
+  arguments: string[];
+  measures: Record<string, Measure>;
+  /** For two sides that have no comparison. */
+  pairing: Pairing | null;
+  solved: QuestionId;
+  history: QuestionId | null;
+  is_history_by_tag: boolean;
+}
+
+/** All that depends on the choice of the clock. */
+interface Timing {
+  name: string | null;
+  clock: Clock | null;
+  /** Why there is no clock. */
+  clock_error: Problem | null;
+  comparisons: Comparisons | null;
+  sweeps: { series: Series[]; effects: QuestionId };
 }
 
 interface Data {
@@ -166,7 +226,16 @@ interface Data {
     has_crashed: boolean[];
     /** Only the selected runs of the lowest tier count in a mean of shares. */
     share_tier: number[];
+    is_stale: boolean[];
+    /** 0 if its reports are of the whole run. */
+    ranks: number[];
+    lacks_ranks: boolean[];
+    rank_load: ([imbalance: number, busiest: string] | null)[];
+    blocked_time: (number | null)[];
+    queued_time: (number | null)[];
   };
+  /** What the runs' `cpu_time` is called. */
+  time_name: string;
   configs: [config: string, factors: [name: string, value: string][]][];
   /** The first four are instance, config, repeat and status. */
   fields: Field[];
@@ -187,29 +256,13 @@ interface Data {
     /** The file names of functions, where some lines come without their function. */
     files: [function_: number, file: string][];
   };
-  /** The notes of `top` on all the runs. */
-  warnings: string[];
+  /** Whether `top` has notes on all the runs. */
+  has_notes: boolean;
   medoids: [instance: string, medoid: string][];
-  answers: Record<"correlate" | "cpi" | "bottlenecks" | "coverage", Answer>;
-  clock: Clock | null;
-  /** Why there is no clock. */
-  clock_error: Problem | null;
-  comparisons: {
-    sides: Side[];
-    first: [base: number, next: number];
-    is_asked: boolean;
-    computed: Comparison[];
-    /** The flags that `compare` was given besides its sides. */
-    arguments: string[];
-    measures: Record<string, Measure>;
-    /** For two sides that have no comparison. */
-    pairing: Pairing | null;
-    solved: Answer;
-    history: Answer | null;
-    is_history_by_tag: boolean;
-  } | null;
-  sweeps: {
-    series: Series[];
-    effects: Answer;
-  };
+  subsets: Subset[];
+  questions: Question[];
+  asked: Record<"correlate" | "coverage" | "cpi" | "bottlenecks" | "threading", QuestionId>;
+  annotations: [function_: string, question: QuestionId][];
+  /** The page opens on the first. */
+  timings: Timing[];
 }

@@ -4,6 +4,9 @@ import { geometricMean, groupBy, unique } from "page/compute/lists.js";
 import { applyRulings } from "page/compute/rulings.js";
 import { isMeasured, measureOf } from "page/compute/runs.js";
 
+/** If over a tenth of the runs have fewer samples, `compare` pools the short pairs for its total. */
+const ENOUGH_SAMPLES = 5;
+
 /** @type {(instance: Cell, otherFactors: Cell) => string} */
 export const pairKey = (instance, otherFactors) => JSON.stringify([instance, otherFactors]);
 
@@ -46,7 +49,8 @@ export function outcomeOf(repeats, valueOf) {
   const measured = repeats.filter((run) => run.isFinished && Number(valueOf(run)) > 0);
   const values = measured.map((run) => Number(valueOf(run)));
   const geomean = values.length > 0 ? geometricMean(values) : null;
-  return { measured, values, geomean, unfinished: repeats.filter((run) => !run.isFinished) };
+  const unfinished = repeats.filter((run) => !run.isFinished);
+  return { measured, values, geomean, unfinished, finished: repeats.length - unfinished.length };
 }
 
 /** @type {(sides: Side[], runs: Run[]) => Run[]} */
@@ -64,6 +68,29 @@ export const pairOutcomes = (sides, { runs, valueOf }) =>
     ...pair,
     outcomes: runsBySide.map((repeats) => outcomeOf(repeats, valueOf)),
   }));
+
+/** @param {Run[]} runs */
+export const areSparse = (runs) =>
+  10 * runs.filter((run) => run.samples + 1e-6 < ENOUGH_SAMPLES).length > runs.length;
+
+/**
+ * The ratio of `compare`, in which the pairs of an instance are averaged first. It is null where
+ * `compare` has none, or computes it in another way.
+ * @type {(pairs: Pair[], measure: Measure) => {ratio: number, n: number} | null}
+ */
+export function meanRatio(pairs, measure) {
+  const complete = pairs.filter(({ outcomes }) =>
+    outcomes.every(({ geomean }) => geomean !== null),
+  );
+  const runs = complete.flatMap(({ outcomes }) => outcomes.flatMap(({ measured }) => measured));
+  const sampled = runs.filter((run) => run.samples > 0 || measureOf(measure, run) === 0);
+  if (complete.length === 0 || (measure.is_of_profiles && areSparse(sampled))) return null;
+  const ratioOf = (/** @type {Pair} */ { outcomes: [base, next] }) =>
+    Number(next.geomean) / Number(base.geomean);
+  const instances = [...groupBy(complete, (pair) => pair.instance).values()];
+  const ratio = geometricMean(instances.map((members) => geometricMean(members.map(ratioOf))));
+  return { ratio, n: complete.length };
+}
 
 /**
  * How many instances each side finishes within each time. Each of n repeats counts as 1 / n, and a run

@@ -14,6 +14,8 @@ export const runsOf = ({ runs, fields: [instance, config, , status] }) =>
     isPending: runs.outcome[index] === "pending",
     hasPartialShares: runs.has_partial_shares[index],
     isDropped: runs.is_dropped[index],
+    isStale: runs.is_stale[index],
+    lacksRanks: runs.lacks_ranks[index],
     hasCrashed: runs.has_crashed[index],
     hidesInlinedCode: runs.hides_inlined_code[index],
     shareTier: runs.share_tier[index],

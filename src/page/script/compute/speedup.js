@@ -23,7 +23,7 @@ function curveOf(series, { measure, has_ideal }) {
   const points = means.map(({ value, n, time }) => {
     const speedup = base.time && time && (base.time / time) ** (measure.is_better_higher ? -1 : 1);
     const efficiency = speedup && has_ideal ? efficiencyOf(speedup, base.value, value) : null;
-    return { instance, others, value, n, time, speedup, efficiency };
+    return { instance, others, value, base: base.value, n, time, speedup, efficiency };
   });
   return { instance, name: pairName(instance, others), base: base.value, points };
 }
@@ -48,7 +48,7 @@ export const sweptValues = (curves) =>
   sortedUnique(curves.flatMap(({ points }) => points.map((point) => point.value)));
 
 /**
- * The geometric mean of the curves that have a speed-up at every value, if there are several.
+ * The geometric mean of the curves that have a speed-up at every value.
  * @param {Curve[]} curves They must start at the same value.
  */
 export function meanCurve(curves) {
@@ -57,5 +57,5 @@ export function meanCurve(curves) {
     .map(({ points }) => points.flatMap((point) => point.speedup ?? []))
     .filter((speedups) => speedups.length === values.length);
   const means = values.map((_, step) => geometricMean(complete.map((speedups) => speedups[step])));
-  return { values, speedups: complete.length > 1 ? means : [], curveCount: complete.length };
+  return { values, speedups: complete.length > 0 ? means : [], curveCount: complete.length };
 }

@@ -2,11 +2,8 @@
 
 import { groupBy, sum } from "page/compute/lists.js";
 import { addRun, zeroRow } from "page/compute/matrix.js";
-import { outcomeOf, pairRuns } from "page/compute/pairs.js";
+import { areSparse, outcomeOf, pairRuns } from "page/compute/pairs.js";
 import { runsForShares } from "page/compute/shares.js";
-
-/** If over a tenth of the runs have fewer samples, `compare` pools the short pairs for its total. */
-const ENOUGH_SAMPLES = 5;
 
 /** @type {(parents: number[], selfWeights: Float64Array) => Float64Array} */
 export function inclusiveWeights(parents, selfWeights) {
@@ -81,12 +78,11 @@ export function pairedWeights(stacks, sides, runs, adjustmentOf) {
     });
   }
   const counted = complete.flatMap(({ outcomes }) => outcomes.flatMap(({ measured }) => measured));
-  const sparse = counted.filter((run) => run.samples + 1e-6 < ENOUGH_SAMPLES);
   return {
     selfWeights,
     changeScale: Math.abs(logRatio) < 1e-9 ? 1 : Math.expm1(logRatio) / logRatio,
     /** Whether the changes are those of `compare`. */
-    isExact: 10 * sparse.length <= counted.length,
+    isExact: !areSparse(counted),
     unit,
     counted,
     completePairs: complete.length,

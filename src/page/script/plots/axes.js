@@ -30,9 +30,9 @@ function spaced(ticks, sizeOf) {
 /**
  * @param {Sheet} sheet
  * @param {[Axis, number[]][]} axes The horizontal and the vertical axis, each with its values.
- * @param {{top: number, height: number, widthFor: (room: number) => number}} area Inside the axes.
+ * @param {{key: Legend, height: number, widthFor: (room: number) => number}} area The legend stands above it.
  */
-export function drawAxes(sheet, [[xAxis, xValues], [yAxis, yValues]], { top, height, widthFor }) {
+export function drawAxes(sheet, [[xAxis, xValues], [yAxis, yValues]], { key, height, widthFor }) {
   /** @type {(axis: Axis, scale: ReturnType<typeof scaleOf>, place: (value: number) => number, length: number) => Tick[]} */
   const ticksOf = (axis, { ticks }, place, length) =>
     ticks.map(({ value, text }) => ({
@@ -40,6 +40,7 @@ export function drawAxes(sheet, [[xAxis, xValues], [yAxis, yValues]], { top, hei
       text: axis.names ? sheet.label(text, length) : text,
     }));
 
+  const top = key.height + 8;
   const [yScale, bottom] = [scaleOf(yAxis, yValues, height / 45), top + height];
   /** @param {number} value Names are read from the top. */
   const y = (value) =>
@@ -74,6 +75,7 @@ export function drawAxes(sheet, [[xAxis, xValues], [yAxis, yValues]], { top, hei
   /** @type {(lines: string[], transform: string) => SVGElement} */
   const title = (lines, transform) => textBlock(lines, { transform, "text-anchor": "middle" });
   const shapes = [
+    key.shape,
     svg("path", { class: "grid-lines", d: gridLines.join(""), stroke: FAINT, fill: "none" }),
     svg("path", { d: `M${left} ${top}V${bottom}h${width}`, stroke: GREY, fill: "none" }),
     svg("g", { class: "x-ticks", "text-anchor": isTurned ? "end" : "middle" }, xLabels),
@@ -81,7 +83,9 @@ export function drawAxes(sheet, [[xAxis, xValues], [yAxis, yValues]], { top, hei
     title(xTitle, `translate(${left + width / 2} ${titleTop})`),
     title(yTitle, `translate(2 ${Math.max(top + height / 2, widest(yTitle) / 2)}) rotate(-90)`),
   ];
-  const fullWidth = Math.max(sheet.width, Math.round(left + width + RIGHT_MARGIN));
+  const fullWidth = Math.round(
+    Math.max(Math.min(key.width, sheet.width), left + width + RIGHT_MARGIN),
+  );
   const size = [fullWidth, Math.ceil(titleTop + xTitle.length * LINE_HEIGHT + 2)];
-  return { x, y, left, width, shapes, size };
+  return { x, y, left, top, width, shapes, size };
 }

@@ -34,11 +34,11 @@ function draw({ title, x: xAxis, y: yAxis, cells, scale, borders = [], tip, open
     textWidth && textWidth + 8,
     sheet.isSaved && columns <= MAX_NAMED_COLUMNS ? LABEL_HEIGHT : 0,
   );
-  const [top, height] = [key.height + 6, rows * ROW_HEIGHT];
+  const height = rows * ROW_HEIGHT;
   const widthFor = (/** @type {number} */ room) =>
     Math.max(columns * leastWidth, Math.min(room, columns * MAX_COLUMN_WIDTH));
   const axes = [xAxis, yAxis].map((axis) => /** @type {[Axis, []]} */ ([axis, []]));
-  const { x, y, left, width, shapes, size } = drawAxes(sheet, axes, { top, height, widthFor });
+  const { x, y, left, top, width, shapes, size } = drawAxes(sheet, axes, { key, height, widthFor });
   const cellWidth = width / columns;
   const inner = scale.boundaries.slice(1, -1);
   const filled = cellWidth > 8 ? 1 - 1 / cellWidth : 1;
@@ -75,7 +75,6 @@ function draw({ title, x: xAxis, y: yAxis, cells, scale, borders = [], tip, open
       tip,
       open: (row, column) => open?.(row, column),
     },
-    key.shape,
     shapes,
     svg(
       "g",

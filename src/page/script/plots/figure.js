@@ -8,6 +8,7 @@ import { selectionInWords } from "page/selected.js";
 
 /** A saved figure has room for names of this many characters. Longer ones are spelled out below it. */
 const SAVED_NAME_LENGTH = 60;
+const LEAST_SAVED_WIDTH = 480;
 const PADDING = 12;
 const TITLE_SCALE = 1.25;
 
@@ -21,7 +22,7 @@ export function drawing([width, height], attributes, ...children) {
 }
 
 /** @type {(width: number) => Sheet} */
-export const screenSheet = (width) => ({ width, isSaved: false, label: shortened, cut: shortened });
+const screenSheet = (width) => ({ width, isSaved: false, label: shortened, cut: shortened });
 
 /** Call it once the new figures are in the page. */
 export function drawFigures() {
@@ -36,12 +37,15 @@ export function drawFigures() {
  * @type {(options: Figure, width: number, caption: string) => SVGElement}
  */
 function standalone({ title, draw }, width, caption) {
-  /** @type {Set<string>} */
-  const spelledOut = new Set();
+  /** @type {Map<string, string>} The names that were cut, by their short forms. */
+  const wholeNames = new Map();
   /** @type {Sheet["cut"]} */
   const cut = (name, length) => {
-    const short = shortened(name, length);
-    if (short !== shortened(name, Infinity)) spelledOut.add(`${short} is ${name}`);
+    let short = shortened(name, length);
+    if (short === shortened(name, Infinity)) return short;
+    for (let number = 2; (wholeNames.get(short) ?? name) !== name; number++)
+      short = `${shortened(name, length - 4)} #${number}`;
+    wholeNames.set(short, name);
     return short;
   };
   const label = (/** @type {string} */ name) => cut(name, SAVED_NAME_LENGTH);
@@ -49,7 +53,7 @@ function standalone({ title, draw }, width, caption) {
   const [bodyWidth, bodyHeight] = ["width", "height"].map((name) =>
     Number(body.getAttribute(name)),
   );
-  const fullWidth = Math.max(width, bodyWidth);
+  const fullWidth = Math.max(LEAST_SAVED_WIDTH, bodyWidth);
   let y = PADDING;
   /** @type {(height: number) => string} */
   const place = (height) => `translate(${PADDING} ${(y += height + 6) - height - 6})`;
@@ -64,7 +68,7 @@ function standalone({ title, draw }, width, caption) {
     block([title], TITLE_SCALE),
     block([selectionInWords()]),
     svg("g", { transform: place(bodyHeight) }, body),
-    block([caption, ...spelledOut]),
+    block([caption, ...Array.from(wholeNames, ([short, name]) => `${short} is ${name}`)]),
   ];
   const size = [fullWidth + 2 * PADDING, y + PADDING];
   const paper = svg("rect", { width: size[0], height: size[1], fill: "#ffffff" });

@@ -12,16 +12,21 @@ const ROW_HEIGHT = 18;
  * @type {(entries: {name: string, swatch: Child}[], sheet: Sheet) => Legend}
  */
 export function legend(entries, sheet) {
-  let [x, y] = [0, 0];
+  let [x, y, right] = [0, 0, 0];
   const items = entries.map(({ name, swatch }) => {
     const label = sheet.label(name, 40);
     const width = SWATCH_WIDTH + widthOf(label);
     if (x > 0 && x + width > sheet.width) [x, y] = [0, y + ROW_HEIGHT];
     const transform = `translate(${x + 11} ${y + 8})`;
     x += width + 14;
+    right = Math.max(right, x);
     return svg("g", { transform }, swatch, svg("text", { x: SWATCH_WIDTH - 11, y: 4 }, label));
   });
-  return { shape: svg("g", { class: "key" }, items), height: items.length && y + ROW_HEIGHT };
+  return {
+    shape: svg("g", { class: "key" }, items),
+    width: right,
+    height: items.length && y + ROW_HEIGHT,
+  };
 }
 
 /**
@@ -38,5 +43,5 @@ export function colourScale(title, boundaries, sheet) {
     svg("text", { x: step * (index + 0.5), y: top + 23, "text-anchor": "middle" }, text),
   );
   const shape = svg("g", { class: "key" }, textBlock(lines, {}), swatches, labels);
-  return { shape, height: top + 28 };
+  return { shape, width: Math.max(widest(lines), step * boundaries.length), height: top + 28 };
 }

@@ -82,7 +82,7 @@ function draw({ title, height: wanted, isSquare, x: xAxis, y: yAxis, series: off
       [xAxis, points.map((point) => point.x)],
       [yAxis, points.flatMap((point) => [point.y, ...(point.interval ?? [])])],
     ],
-    { top: key.height + 10, height, widthFor: (room) => (isSquare ? height : room) },
+    { key, height, widthFor: (room) => (isSquare ? height : room) },
   );
   /** @type {(point: PlotPoint) => PlotPoint} */
   const inPixels = (point) => ({
@@ -109,7 +109,6 @@ function draw({ title, height: wanted, isSquare, x: xAxis, y: yAxis, series: off
       tip: (row, column) => visited[row].tip?.(column) ?? [],
       open: (row, column) => visited[row].open?.(column),
     },
-    key.shape,
     shapes,
     svg("g", { class: "marks" }, marks),
   );

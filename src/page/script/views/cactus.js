@@ -5,9 +5,10 @@ import { GREY, SERIES } from "page/colours.js";
 import { axisTitle, count, list, rounded, shortened, unquotedName } from "page/compute/format.js";
 import { extent } from "page/compute/lists.js";
 import { solvedCurves } from "page/compute/pairs.js";
-import { allRuns, data } from "page/data.js";
+import { allRuns } from "page/data.js";
 import { html, lacking } from "page/dom.js";
 import { plot } from "page/plots/plot.js";
+import { timing } from "page/selected.js";
 
 /**
  * @param {Side[]} sides The base, the new side, and then the others.
@@ -15,7 +16,7 @@ import { plot } from "page/plots/plot.js";
  * @param {Run[]} runs
  */
 export function cactus(sides, verdictMeasure, runs) {
-  const { clock, clock_error } = data;
+  const { clock, clock_error } = timing();
   if (!clock) return clock_error && lacking(clock_error);
   const { words } = clock;
   if (clock.is_better_higher)

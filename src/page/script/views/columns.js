@@ -2,6 +2,7 @@
 
 import { medianShare, sortedShares } from "page/compute/shares.js";
 import { data, functions, shares } from "page/data.js";
+import { explained } from "page/glossary.js";
 import { functionLink, instanceLink } from "page/links.js";
 import { boxPlot } from "page/row_charts.js";
 
@@ -32,14 +33,18 @@ export function rankingColumns(ranking) {
   const median = (row) => (medians[row] ??= medianShare(shares, ranking, row));
   /** @param {number} row */
   const spread = (row) => boxPlot(sortedShares(shares, instances, row), largest);
-  return [
+  return explained("top", [
     { name: "mean share", style: "share", value: (row) => means[row] },
     { name: "median share", style: "share", value: median },
     { name: "max share", style: "share", value: (row) => maxima[row] },
     { name: "hot in", style: "plain", value: (row) => hotIn[row] },
     { name: "seen in", style: "plain", value: (row) => seenIn[row] },
     { name: "total share", style: "share", value: (row) => totalShares?.[row] ?? null },
-    { name: "cpu time", style: "seconds", value: (row) => cpuTimes?.[row] ?? null },
-    { name: "spread over the instances", show: spread },
-  ];
+    { name: data.time_name, style: "seconds", value: (row) => cpuTimes?.[row] ?? null },
+    {
+      name: "spread over the instances",
+      show: spread,
+      about: "The box spans the middle half of the instances, and its line is the median.",
+    },
+  ]);
 }

@@ -3,10 +3,11 @@
 import { remember, setting, state } from "page/address.js";
 import { sizeNote } from "page/caveats.js";
 import { count, percent } from "page/compute/format.js";
-import { data, functions, stacks } from "page/data.js";
+import { functions, stacks } from "page/data.js";
 import { controls, html, lacking, named, notes, prose, searchBox, section } from "page/dom.js";
 import { choice, functionLink, link } from "page/links.js";
 import { drawFigures, figure } from "page/plots/figure.js";
+import { timing } from "page/selected.js";
 import { flameGraph, zoomTo } from "page/views/flame_graph.js";
 import { MAX_HITS, searchFrames } from "page/views/flame_search.js";
 import { Frame, SMALL_CALLS } from "page/views/flame_tree.js";
@@ -97,7 +98,8 @@ export function flameView(selected) {
     return [section("flame", "Flame graph", lacking(stacks.head.error))];
   const isInverted = setting("order") === "inverted";
   const isDifference = setting("mode") === "difference";
-  const chosen = data.comparisons && isDifference ? chosenSides(data.comparisons, selected) : null;
+  const { comparisons } = timing();
+  const chosen = comparisons && isDifference ? chosenSides(comparisons, selected) : null;
   const difference = chosen && differenceWeights(chosen);
   const weights = isDifference ? (difference ?? ONE_CONFIG) : meanWeights(selected.runs);
   const setOrder = (/** @type {string} */ order) => ({ order, zoom: null });

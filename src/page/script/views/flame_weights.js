@@ -6,11 +6,11 @@ import { unique } from "page/compute/lists.js";
 import { measureOf } from "page/compute/runs.js";
 import { instancesIn, meanShares } from "page/compute/shares.js";
 import { pairedWeights } from "page/compute/stacks.js";
-import { stacks } from "page/data.js";
+import { data, stacks } from "page/data.js";
 import { pathNames } from "page/views/flame_tree.js";
 
 /** @import { Frame } from "page/views/flame_tree.js" */
-/** @import { chosenSides } from "page/views/sides.js" */
+/** @import { Compared } from "page/views/sides.js" */
 
 /**
  * @typedef {object} Weights
@@ -61,13 +61,16 @@ export function meanWeights(runs) {
   };
 }
 
-/** @type {(chosen: ReturnType<typeof chosenSides>) => Weights | string} */
-export function differenceWeights({ base, next, measured }) {
+/** @type {(chosen: Compared) => Weights | string} */
+export function differenceWeights({ sides, measured }) {
   if (!measured) return "these sides cannot be compared";
-  const [sides, { measure, rulings, counted: ruled }] = [[base, next], measured];
+  const { measure, pairing, counted: ruled } = measured;
   if (ruled.unsettled.length > 0) return unsettledText(ruled.unsettled);
-  if (!measure.is_of_profiles && rulings.some(([run, { value }]) => value && measure.values[run]))
-    return `the comparison adjusts the runs' ${measure.words}, but not their stacks; write the page without \`--metric\``;
+  if (
+    !measure.is_of_profiles &&
+    pairing.rulings.some(([run, { value }]) => value && measure.values[run])
+  )
+    return `the comparison adjusts the runs' ${measure.words}, but not their stacks; choose another clock, or write the page without \`--metric\``;
   const adjustmentOf = (/** @type {Run} */ run) =>
     measureOf(measure, run) ? Number(ruled.valueOf(run)) / Number(measureOf(measure, run)) : 1;
   const paired = pairedWeights(stacks, sides, ruled.runs, adjustmentOf);
@@ -77,14 +80,14 @@ export function differenceWeights({ base, next, measured }) {
   const changeOf = (/** @type {Frame} */ { weights }) => (weights[1] - weights[0]) * changeScale;
   const finished = ruled.runs.filter((run) => run.isFinished);
   const what = {
-    time: "CPU time",
+    time: data.time_name,
     metric: `\`${counted[0].weightMetric}\``,
     share: "its share, which says nothing of time",
   }[unit];
   return {
     selfWeights,
     names: pathNames("folded"),
-    title: `The call stacks of ${next.name} against ${base.name}`,
+    title: `The call stacks of ${sides[1].name} against ${sides[0].name}`,
     caption:
       `The ${completePairs} of ${count(allPairs, "pair")} that both sides finished with stacks, each instance weighing the same. ` +
       `Width is the mean of both sides. Red grows and blue shrinks in ${what}. Colours are not tested against noise, and clones of a function are one frame.`,

@@ -1,9 +1,9 @@
 // One function: its instances, its features, its callers and callees, and its lines.
 
 import { setting } from "page/address.js";
-import { answerTable } from "page/answers.js";
+import { answerFor, answerForAll, answerTable } from "page/answers.js";
 import { LOWER_BOUND, NO_SAMPLES, caveats, sharesLeftOut, sizeNote } from "page/caveats.js";
-import { commandHint, sameAs, wholeSetNotice } from "page/commands.js";
+import { commandHint, sameAs } from "page/commands.js";
 import { count, printable } from "page/compute/format.js";
 import { hasRun } from "page/compute/matrix.js";
 import { effectiveSamples } from "page/compute/runs.js";
@@ -14,7 +14,8 @@ import { fieldChoice, link } from "page/links.js";
 import { besideMean } from "page/row_charts.js";
 import { table } from "page/table.js";
 import { INSTANCE_COLUMN, nameColumns, rankingColumns } from "page/views/columns.js";
-import { correlations, predictors, trend } from "page/views/trend.js";
+import { sourceSection } from "page/views/source.js";
+import { predictors, testsOf, trend } from "page/views/trend.js";
 
 /** @typedef {(position: number, ranking: Ranking, selected: Selected) => HTMLElement} Section */
 
@@ -50,20 +51,22 @@ function instancesSection(position, { instances, means, maxima }, selected) {
 
 /** @type {Section} */
 function featuresSection(position, ranking, selected) {
-  const tests = correlations.filter((test) => test.position === position);
+  const { correlate } = data.asked;
+  const answer = answerFor(correlate, selected);
+  const tests = testsOf(answer ?? answerForAll(correlate)).filter(
+    (test) => test.position === position,
+  );
   const field =
     predictors.find(({ id }) => id === setting("feature")) ?? tests[0]?.field ?? predictors[0];
   if (!field) return section("its-features", "Its features", lacking(NO_FEATURES));
-  const { correlate } = data.answers;
   const rows = tests.map((test) => test.row);
-  const hint = "The page has no test of these. For one, run ";
+  const hint = "The page has no test of these for the selected runs. For one, run ";
   return section(
     "its-features",
     "Its features",
     controls(fieldChoice("Against", "feature", predictors, field)),
     trend(position, field, ranking.instances),
-    rows.length > 0 && !selected.isWhole && wholeSetNotice(correlate.arguments, selected),
-    answerTable(correlate, { id: "its-tests", noun: "test", rows, first: 5 }) ||
+    (answer && answerTable(correlate, answer, { id: "its-tests", noun: "test", rows, first: 5 })) ||
       commandHint(hint, question("correlate", position), selected),
   );
 }
@@ -119,7 +122,7 @@ function callSections(position, ranking, selected) {
 /** @type {Section} */
 function linesSection(position, ranking, selected) {
   const breakdown = breakdownOf(lines, "source lines", selected, ranking);
-  if (breakdown instanceof Element) return section("its-lines", "Its source lines", breakdown);
+  if (breakdown instanceof Element) return section("its-lines", "Its hottest lines", breakdown);
   const { places, texts, text_notes: textNotes } = data.profiles;
   const rows = linesOf(data.profiles, breakdown.rows, position);
   const hasFunction = (/** @type {number} */ row) => places[row][0] !== null;
@@ -133,7 +136,7 @@ function linesSection(position, ranking, selected) {
   ];
   return section(
     "its-lines",
-    "Its source lines",
+    "Its hottest lines",
     paragraph(`Each line's share of the instance. ${breakdown.caption}`),
     rows.length > 0
       ? table({ id: "lines", noun: "line", rows, columns, first: 10 })
@@ -179,6 +182,7 @@ export function functionView(selected) {
     hasSamples && instancesSection(position, ranking, selected),
     hasSamples && featuresSection(position, ranking, selected),
     ...callSections(position, ranking, selected),
+    sourceSection(position, selected),
     linesSection(position, ranking, selected),
   ];
 }

@@ -12,6 +12,7 @@ import { allRuns, configField, data, instanceField } from "page/data.js";
 import { controls, lacking, notes, section } from "page/dom.js";
 import { fieldChoice } from "page/links.js";
 import { cellPlot } from "page/plots/cells.js";
+import { timing } from "page/selected.js";
 
 const NO_SWEEP = {
   what: "a grid needs several configs, and something else that varies",
@@ -96,7 +97,7 @@ function gridNotes(grid, axes, clock) {
 
 /** @type {(axes: Field[], selected: Selected) => Child[]} */
 function gridBody(axes, selected) {
-  const { clock, clock_error, configs } = data;
+  const [{ clock, clock_error }, { configs }] = [timing(), data];
   if (!clock) return [clock_error && lacking(clock_error)];
   const grid = gridOf(axes, { clock, configs, allRuns }, selected.runs, MAX_LABELS);
   const words = ["table", "--rows", axes[0].name, "--columns", axes[1].name, ...clock.arguments];
@@ -118,7 +119,7 @@ function gridBody(axes, selected) {
 /** @param {Selected} selected */
 export function gridSection(selected) {
   const hasConfigs = offered.includes(configField);
-  const isSweep = offered.length > 1 && (hasConfigs || data.sweeps.series.length > 0);
+  const isSweep = offered.length > 1 && (hasConfigs || timing().sweeps.series.length > 0);
   if (!isSweep) return section("grid", "Grid", lacking(NO_SWEEP));
   const [largestFactor] = factors.toSorted((a, b) => b.texts.length - a.texts.length);
   const defaultColumns = largestFactor ?? (hasConfigs ? configField : offered[1]);

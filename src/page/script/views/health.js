@@ -2,17 +2,15 @@
 
 import { answerSection } from "page/answers.js";
 import { data } from "page/data.js";
-import { paragraph } from "page/dom.js";
 import { slotLegend, slots } from "page/row_charts.js";
 
 /** @param {Selected} selected */
 export function hardwareView(selected) {
-  const { cpi, bottlenecks } = data.answers;
-  const above = [paragraph("Code with a CPI well above 1 mostly waits.")];
+  const { cpi, bottlenecks } = data.asked;
   const chart = { name: "pipeline slots", show: slots };
   const slotOptions = { id: "bottlenecks", noun: "row", chart, below: slotLegend() };
   return [
-    answerSection("Clockticks per instruction", cpi, selected, { id: "cpi", noun: "row", above }),
+    answerSection("Clockticks per instruction", cpi, selected, { id: "cpi", noun: "row" }),
     answerSection("Bottlenecks", bottlenecks, selected, slotOptions),
   ];
 }
@@ -20,5 +18,5 @@ export function hardwareView(selected) {
 /** @param {Selected} selected */
 export function gapsView(selected) {
   const options = { id: "gaps", noun: "finding", first: 50 };
-  return [answerSection("Gaps in the data", data.answers.coverage, selected, options)];
+  return [answerSection("Gaps in the data", data.asked.coverage, selected, options)];
 }

@@ -1,7 +1,6 @@
 // The hottest functions by instance, with similar instances side by side.
 
 import { LOWER_BOUND } from "page/caveats.js";
-import { wholeSetNotice } from "page/commands.js";
 import { count, percent } from "page/compute/format.js";
 import { groupBy, largestFirst, mean } from "page/compute/lists.js";
 import { isLowerBound, shareOf } from "page/compute/shares.js";
@@ -32,7 +31,12 @@ const columnName = (members) =>
 /** @type {(ranking: Ranking, selected: Selected) => HTMLElement} */
 export function heatMap({ instances, hottestFirst }, selected) {
   const rows = hottestFirst.slice(0, ROWS);
-  const clusters = largestFirst(groupBy(instances, (instance) => medoids.get(instance.name)));
+  const ofAllRuns = largestFirst(groupBy(instances, (instance) => medoids.get(instance.name)));
+  // The clusters are of all the runs. Under a selection they only give the order.
+  /** @type {typeof ofAllRuns} */
+  const clusters = selected.isWhole
+    ? ofAllRuns
+    : [[undefined, ofAllRuns.flatMap(([, members]) => members)]];
   const perColumn = Math.ceil(instances.length / MAX_COLUMNS);
   /** @type {Instance[][]} */
   const columns = [];
@@ -97,7 +101,6 @@ export function heatMap({ instances, hottestFirst }, selected) {
     clusters.length > 1 && [
       paragraph("The clusters from the left, each with its most typical instance:"),
       html("ol", { id: "clusters" }, sizes),
-      !selected.isWhole && wholeSetNotice(["clusters", ...data.command.grouping], selected),
     ],
   );
 }

@@ -1,6 +1,6 @@
 // Configs as successive builds.
 
-import { answerSection, rowsOf } from "page/answers.js";
+import { answerForAll, answerSection, rowsOf } from "page/answers.js";
 import { GREY, verdictColour } from "page/colours.js";
 import { rounded } from "page/compute/format.js";
 import { groupBy } from "page/compute/lists.js";
@@ -51,8 +51,8 @@ function historyPlot(history, isByTag) {
 /** @type {(comparisons: Comparisons, selected: Selected) => Child} */
 export function historySection({ history, is_history_by_tag }, selected) {
   // More configs without a history are no builds, as in a sweep.
-  if (!history)
+  if (history === null || (answerForAll(history).error !== null && !is_history_by_tag))
     return configField.texts.length < 3 && section("history", "History", lacking(NO_HISTORY));
-  const above = history.error === null ? [historyPlot(history, is_history_by_tag)] : [];
+  const above = (/** @type {Answer} */ answer) => historyPlot(answer, is_history_by_tag);
   return answerSection("History", history, selected, { id: "history", noun: "build", above });
 }

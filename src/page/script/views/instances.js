@@ -14,6 +14,7 @@ import { functionLink, link } from "page/links.js";
 import { besideMean } from "page/row_charts.js";
 import { table } from "page/table.js";
 import { INSTANCE_COLUMN, nameColumns } from "page/views/columns.js";
+import { WAITING_COLUMNS } from "page/views/waiting.js";
 
 const MAX_FEATURE_COLUMNS = 4;
 
@@ -43,7 +44,7 @@ export function instancesView(selected) {
     INSTANCE_COLUMN,
     { name: "runs", style: "plain", value: (row) => row.runs.length },
     { name: "status", value: (row) => unique(row.runs.map((run) => run.status)).join(", ") },
-    { name: "cpu time", style: "seconds", value: (row) => meanCpuTime(row.runs) },
+    { name: data.time_name, style: "seconds", value: (row) => meanCpuTime(row.runs) },
     {
       name: `hottest ${data.noun}`,
       value: (row) => functions[row.hottest()?.column ?? -1]?.name ?? null,
@@ -61,7 +62,7 @@ export function instancesView(selected) {
       "instances",
       count(rows.length, "instance"),
       paragraph(
-        "CPU time is the mean of the selected runs that finished, with repeats averaged first.",
+        `The ${data.time_name} is the mean of the selected runs that finished, with repeats averaged first.`,
         more,
       ),
       table({ id: "instances", noun: "instance", rows, columns, first: 50 }),
@@ -114,10 +115,10 @@ function runTable(runs) {
   const samples = (run) => (hasRun(shares, run) ? effectiveSamples([run]) : null);
   /** @type {Column<Run>[]} */
   const totals = [
-    { name: "cpu time", style: "seconds", value: (run) => run.cpuTime },
+    { name: data.time_name, style: "seconds", value: (run) => run.cpuTime },
     { name: "samples", style: "count", value: samples },
   ];
-  const columns = [config, repeat, status, ...totals, ...tags];
+  const columns = [config, repeat, status, ...totals, ...WAITING_COLUMNS, ...tags];
   return table({ id: "runs", noun: "run", rows: runs, columns, first: 10 });
 }
 

@@ -1,11 +1,12 @@
 // The ranking, and where its functions are hot.
 
+import { answerFor } from "page/answers.js";
 import { NO_SAMPLES, caveats, sizeNote } from "page/caveats.js";
 import { sameAs } from "page/commands.js";
 import { count } from "page/compute/format.js";
 import { rank } from "page/compute/shares.js";
 import { data, functions, shares } from "page/data.js";
-import { html, lacking, notes, paragraph, section } from "page/dom.js";
+import { html, lacking, notes, section } from "page/dom.js";
 import { link } from "page/links.js";
 import { table } from "page/table.js";
 import { nameColumns, rankingColumns } from "page/views/columns.js";
@@ -35,23 +36,20 @@ export function overview(selected) {
   // When all the runs are selected, the summary at the top of the page has the caveats.
   const selectionNotes = selected.isWhole
     ? []
-    : caveats(shares, ranking.instances, selected.runs, "samples");
-  const foldTitle = html("summary", {}, "The notes on all the runs may apply too");
+    : [
+        ...caveats(shares, ranking.instances, selected.runs, "samples"),
+        data.has_notes &&
+          "the notes on all the runs may apply too; clear the selection to read them",
+      ];
+  const hasGaps = Number(answerFor(data.asked.coverage, selected)?.rows.length) > 0;
   const gaps = ["The data has ", link({ view: "gaps" }, "gaps"), " that could bend this."];
   return [
     section(
       "ranking",
       `Ranking across ${count(ranking.instances.length, "instance")}`,
-      paragraph(
-        "Every instance weighs the same in the mean share; long runs decide the total share. Hot is 5% or more.",
-        "The box spans the middle half of the instances, and its line is the median.",
-      ),
       rankingTable(ranking),
       notes([...selectionNotes, sizeNote(shares, data.noun)]),
-      !selected.isWhole &&
-        data.warnings.length > 0 &&
-        html("details", {}, foldTitle, notes(data.warnings)),
-      data.answers.coverage.rows.length > 0 && html("p", { class: "same" }, gaps),
+      hasGaps && html("p", { class: "same" }, gaps),
       sameAs(["top", ...data.command.grouping, "--limit", "0"], selected),
     ),
     heatMap(ranking, selected),

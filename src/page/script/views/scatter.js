@@ -83,7 +83,9 @@ function geometry([least, most], isBetterHigher, hasBorder) {
  */
 export function scatter(sides, pairs, measure, answer) {
   const rows = answer ? rowsOf(answer) : [];
-  const verdicts = new Map(rows.map((row) => [pairKey(row.instance, row.config), row.verdict]));
+  const verdicts = new Map(
+    rows.map((row) => [pairKey(row.instance, row.config), row.verdict ?? row.direction ?? null]),
+  );
   const points = pairs.filter(isPlottable);
   const values = points.flatMap(({ outcomes }) => outcomes.flatMap(({ geomean }) => geomean ?? []));
   if (values.length === 0)
@@ -147,7 +149,7 @@ export function scatter(sides, pairs, measure, answer) {
     },
     `${measure.is_better_higher ? "Above" : "Below"} the diagonal, the new side is better in ${unquotedName(measure)}. A point is the geometric mean of its finished repeats.`,
     rows.some((row) => row.elapsed_ratio !== null) &&
-      " Its colour is its verdict, which heeds elapsed time too: where the clocks disagree, it has none.",
+      " Its colour is its verdict, which heeds both clocks: where they disagree, it has none.",
     hasBorder && " On the dotted border, a side timed out or failed.",
     absent.length > 0 &&
       ` Not shown, for lack of a run or a value on one side: ${list(absent, 5)}.`,

@@ -1,22 +1,52 @@
 // The two sides that the address compares, and the verdict on them.
 
 import { setting } from "page/address.js";
+import { answerFor, unanswered } from "page/answers.js";
 import { command } from "page/commands.js";
+import { count, rounded } from "page/compute/format.js";
 import { unique } from "page/compute/lists.js";
-import { runsOfSides } from "page/compute/pairs.js";
+import { meanRatio, pairOutcomes, runsOfSides } from "page/compute/pairs.js";
 import { applyRulings } from "page/compute/rulings.js";
 import { allRuns } from "page/data.js";
 import { conclusion, lacking, notice } from "page/dom.js";
 import { choice } from "page/links.js";
+
+/** @typedef {ReturnType<typeof compared>} Compared */
 
 export const ONE_CONFIG = {
   what: "a comparison needs two configs, and the page has one",
   fix: "load each build with its own `--config`, or run `hotspotdb record --param build=old,new`",
 };
 
-/** @type {(comparisons: Comparisons, base: Side, next: Side) => Comparison | undefined} */
-export const findComparison = ({ sides, computed }, base, next) =>
-  computed.find(({ sides: [first, second] }) => sides[first] === base && sides[second] === next);
+/**
+ * What the page knows of two sides under the selection.
+ * @param {Comparisons} comparisons
+ * @param {Side[]} sides The base and the new side.
+ * @param {Selected} selected
+ */
+export function compared(comparisons, sides, selected) {
+  const comparison = comparisons.computed.find((candidate) =>
+    candidate.sides.every((side, position) => comparisons.sides[side] === sides[position]),
+  );
+  const pairing = comparison ? comparison.pairing : comparisons.pairing;
+  const measure = pairing && comparisons.measures[pairing.measure];
+  const runs = runsOfSides(sides, allRuns);
+  const counted = measure && applyRulings(pairing.rulings, measure, runs, selected.runs);
+  const pairs = counted ? pairOutcomes(sides, counted) : [];
+  return {
+    sides,
+    /** Those of both sides, whether selected or not. */
+    runs,
+    comparison,
+    answer: comparison && answerFor(comparison.functions, selected, runs),
+    /** What follows `hotspotdb query` for this comparison. */
+    words: ["compare", "--base", sides[0].name, "--new", sides[1].name, ...comparisons.arguments],
+    /** The measure, and the selected runs of both sides that count in it. */
+    measured: counted && { measure, pairing, counted },
+    pairs,
+    total: counted && counted.unsettled.length === 0 ? meanRatio(pairs, measure) : null,
+  };
+}
 
 /**
  * @param {Comparisons} comparisons
@@ -31,10 +61,6 @@ export function chosenSides(comparisons, selected) {
   const next =
     others.find((side) => side.name === asked[1]) ??
     (others.includes(defaultNext) ? defaultNext : others[0]);
-  const comparison = findComparison(comparisons, base, next);
-  const pairing = comparison ? comparison.pairing : comparisons.pairing;
-  const measure = pairing && comparisons.measures[pairing.measure];
-  const sideRuns = runsOfSides([base, next], allRuns);
   const unknown = asked.filter((name, side) => name !== null && name !== [base, next][side].name);
   /** @type {(name: string) => Changes} */
   const setBase = (name) => ({
@@ -44,20 +70,9 @@ export function chosenSides(comparisons, selected) {
   });
   const [allNames, otherNames] = [sides, others].map((group) => group.map((side) => side.name));
   return {
-    base,
-    next,
+    ...compared(comparisons, [base, next], selected),
     /** The sides that can be compared with the base. */
     others,
-    comparison,
-    /** What follows `hotspotdb query` for this comparison. */
-    words: ["compare", "--base", base.name, "--new", next.name, ...comparisons.arguments],
-    /** The measure, and the selected runs of both sides that count in it. */
-    measured: pairing &&
-      measure && {
-        measure,
-        rulings: pairing.rulings,
-        counted: applyRulings(pairing.rulings, measure, sideRuns, selected.runs),
-      },
     warnings: unknown.map(
       (name) => `the link names \`${name}\`, which this page cannot compare, so it shows another`,
     ),
@@ -68,24 +83,40 @@ export function chosenSides(comparisons, selected) {
   };
 }
 
-/** @type {(sides: Side[], selected: Selected) => boolean} */
-export const hasAllRuns = (sides, { isWhole, runSet }) =>
-  isWhole || runsOfSides(sides, allRuns).every((run) => run.isPending || runSet.has(run));
+/**
+ * What the script can compute exactly.
+ * @type {(chosen: Compared) => Conclusion["figures"]}
+ */
+function untestedFigures({ sides, measured, pairs, total }) {
+  if (!measured || measured.counted.unsettled.length > 0) return [];
+  const noun = pairs.some((pair) => pair.name !== pair.instance) ? "pair" : "instance";
+  const finished = sides.map(({ name }, side) => {
+    const finishing = pairs.filter(({ outcomes }) => outcomes[side].finished > 0);
+    return `\`${name}\` ${finishing.length}`;
+  });
+  const ratios = (total ? [total] : []).map(({ ratio, n }) => ({
+    label: measured.measure.words,
+    text: `${rounded(ratio)}× on the ${count(n, noun)} that both finished, which may be noise`,
+  }));
+  const counts = `${finished.reverse().join(", ")}, of ${pairs.length}`;
+  return [...ratios, { label: "finished", text: counts }];
+}
 
 /**
- * The verdict, or the command that gives it.
- * @type {(chosen: ReturnType<typeof chosenSides>, selected: Selected) => Child[]}
+ * The verdict on the selected runs, or else the figures that need no test.
+ * @type {(chosen: Compared, selected: Selected) => Child[]}
  */
-export function verdict({ base, next, comparison, words }, selected) {
-  const asking = command(words, selected);
-  if (!comparison)
-    return [notice("To stay small, the page has no verdict on this pair. For it, run ", asking)];
-  const { error, lead } = comparison.functions;
-  if (error !== null) return [lacking(error)];
-  const warning =
-    "This verdict was computed for all the runs of both sides, and not for the selection. For that, run ";
+export function verdict(chosen, selected) {
+  const { comparison, answer, words } = chosen;
+  if (answer?.error) return [lacking(answer.error)];
+  if (answer) return [answer.lead && conclusion(answer.lead, { id: "verdict" })];
+  const lead = { headline: "No test for these runs", figures: untestedFigures(chosen), next: null };
+  const hint =
+    "To stay small, the page has no test of this pair. With the database, this gives it: ";
   return [
-    !hasAllRuns([base, next], selected) && notice(warning, asking),
-    lead && conclusion(lead, { id: "verdict" }),
+    conclusion(lead, { id: "verdict" }),
+    ...(comparison
+      ? unanswered(comparison.functions, selected, "test")
+      : [notice(hint, command(words, selected))]),
   ];
 }

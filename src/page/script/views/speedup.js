@@ -1,17 +1,27 @@
 // Speed-up curves over a numeric factor.
 
 import { setting } from "page/address.js";
-import { answerSection, framed } from "page/answers.js";
+import {
+  answerFor,
+  answerForAll,
+  answerSection,
+  framed,
+  rowsOf,
+  unanswered,
+} from "page/answers.js";
 import { countingNotes, leftOutNotes } from "page/caveats.js";
 import { GREY, INK, SERIES } from "page/colours.js";
+import { sameAs } from "page/commands.js";
 import { count, list, percent, rounded, shortened, unquotedName } from "page/compute/format.js";
 import { groupBy, largestFirst } from "page/compute/lists.js";
 import { measureOf } from "page/compute/runs.js";
 import { curvesOf, efficiencyOf, meanCurve, sweptValues } from "page/compute/speedup.js";
 import { allRuns, data } from "page/data.js";
-import { controls, lacking, section } from "page/dom.js";
+import { controls, lacking, notes, paragraph, section } from "page/dom.js";
+import { explained } from "page/glossary.js";
 import { choice, instanceLink } from "page/links.js";
 import { plot } from "page/plots/plot.js";
+import { timing } from "page/selected.js";
 import { table } from "page/table.js";
 
 const NO_SERIES = {
@@ -60,7 +70,10 @@ function speedupPlot(over, { measure: clock, has_ideal }, allCurves, hasAllCurve
     },
   });
   const meanName = `geometric mean of ${mean.curveCount}`;
-  const meanLine = described(meanName, pointsOf(mean.values, mean.speedups));
+  const meanLine = described(
+    meanName,
+    pointsOf(mean.values, mean.curveCount > 1 ? mean.speedups : []),
+  );
   const stride = Math.ceil(curves.length / MAX_CURVES);
   const drawn = curves.filter((_, position) => position % stride === 0);
   const areNamed = drawn.length < SERIES.length;
@@ -99,7 +112,7 @@ function speedupPlot(over, { measure: clock, has_ideal }, allCurves, hasAllCurve
     `Each selected instance and setting against its own ${shortened(over, 40)} = ${byBase.length > 1 ? `${base}, or else its smallest` : base}.`,
     drawn.length < curves.length &&
       ` ${drawn.length} of ${count(curves.length, "curve")} are drawn.`,
-    mean.speedups.length > 0 &&
+    mean.curveCount > 1 &&
       mean.curveCount < curves.length &&
       ` The mean is of the ${mean.curveCount} of ${curves.length} that start at ${base} and have a time at every value.`,
     absent.length > 0 &&
@@ -111,53 +124,95 @@ function speedupPlot(over, { measure: clock, has_ideal }, allCurves, hasAllCurve
 function speedupTable(rows, clock) {
   const isTime = clock.is_of_profiles || clock.is_elapsed;
   /** @type {Column<(typeof rows)[0]>[]} */
-  const columns = [
+  const columns = explained("speedup", [
     { name: "instance", value: (row) => row.instance, show: (row) => instanceLink(row.instance) },
     { name: "other factors", value: (row) => row.others },
     { name: "value", style: "plain", value: (row) => row.value },
+    { name: "base", style: "plain", value: (row) => row.base },
     { name: "n", style: "plain", value: (row) => row.n },
     { name: isTime ? "time" : clock.name, style: "number", value: (row) => row.time },
     { name: "speedup", style: "number", value: (row) => row.speedup },
     { name: "efficiency", style: "share", value: (row) => row.efficiency },
-  ];
+  ]);
   return rows.length > 0 && table({ id: "speedup", noun: "point", rows, columns, first: 10 });
 }
 
-/** @type {(series: Series, selected: Selected) => Child[]} */
-function speedupBody({ over, curves: sweep, speedup }, selected) {
-  if (!sweep || speedup.error !== null) return framed(speedup, selected, []);
-  const { measure } = sweep;
-  const { counted, curves } = curvesOf(sweep, allRuns, selected.runs);
-  const hasAllCurves = counted.unsettled.length === 0;
-  const rows = curves.flatMap((curve) => curve.points);
-  const body = [
-    (hasAllCurves || curves.some(hasSpeedup)) && speedupPlot(over, sweep, curves, hasAllCurves),
-    speedupTable(rows, measure),
-  ];
-  // The table replaces the answer's rows. The answer's sentence and notes hold only for all the runs.
-  const answer = { ...speedup, is_cut: false };
-  if (selected.isWhole) return framed(answer, selected, body);
+/**
+ * Where no speed-up is ideal, the reader wants to know which value to use.
+ * @type {(over: string, curves: Curve[]) => Child}
+ */
+function bestValue(over, curves) {
+  const [[base, curvesFromBase] = [0, []]] = largestFirst(
+    groupBy(curves.filter(hasSpeedup), (curve) => curve.base),
+  );
+  const { values, speedups, curveCount } = meanCurve(curvesFromBase);
+  if (curveCount === 0) return null;
+  const best = speedups.indexOf(Math.max(...speedups));
+  const gain = best > 0 ? `, with a speed-up of ${rounded(speedups[best])} over ${base}` : "";
+  const mean = curveCount > 1 ? `On the geometric mean of ${curveCount} curves, the` : "The";
+  return Object.assign(paragraph(`${mean} best value is \`${over}=${values[best]}\`${gain}.`), {
+    id: "best",
+  });
+}
+
+/** @type {(over: string, sweep: Sweep, counted: Counted, curves: Curve[]) => Phrase[]} */
+function selectionNotes(over, { measure }, counted, curves) {
   const withoutTime = counted.runs.filter((run) => measureOf(measure, run) === null);
   /** @param {Run} run */
   const reasonOf = (run) =>
     run.isFinished ? `no ${measure.words} that counts` : `status ${run.status}`;
   const estimated = counted.runs.filter((run) => !run.isFinished && measureOf(measure, run));
-  const notes = [
+  const [smallest] = sweptValues(curves);
+  const later = curves.filter((curve) => curve.base > smallest).map((curve) => curve.name);
+  return [
     ...countingNotes(counted),
     ...leftOutNotes(withoutTime.map((run) => ({ run, reason: reasonOf(run) }))),
+    later.length > 0 &&
+      `no selected run with ${over}=${smallest}, so set against a larger \`base\`: ${list(later, 5)}`,
     estimated.length > 0 &&
       `the time of ${count(estimated.length, "timeout")} is estimated from the repeats that finished`,
-    measure.is_of_profiles &&
-      `this is ${measure.words}, which adds up over threads, and not elapsed time`,
-  ].filter((note) => note !== false);
-  const words = [...speedup.arguments, ...sweep.arguments];
-  return framed({ ...answer, arguments: words, lead: null, notes }, selected, body, true);
+  ];
+}
+
+/** @type {(series: Series, selected: Selected) => Child[]} */
+function speedupBody({ over, curves: sweep, speedup }, selected) {
+  const answer = answerFor(speedup, selected);
+  if (answer?.error) return [lacking(answer.error)];
+  if (!sweep || answerForAll(speedup).error)
+    return answer
+      ? framed({ ...answer, is_cut: false }, selected, () => [])
+      : unanswered(speedup, selected);
+  const { counted, curves } = curvesOf(sweep, allRuns, selected.runs);
+  const hasAllCurves = counted.unsettled.length === 0;
+  if (hasAllCurves && sweptValues(curves).length < 2)
+    return [lacking(`a speed-up needs two values of \`${over}\`; widen the selection`)];
+  const body = [
+    hasAllCurves && !sweep.has_ideal && bestValue(over, curves),
+    (hasAllCurves || curves.some(hasSpeedup)) && speedupPlot(over, sweep, curves, hasAllCurves),
+    speedupTable(
+      curves.flatMap((curve) => curve.points),
+      sweep.measure,
+    ),
+  ];
+  if (!answer) {
+    const words = data.questions[speedup].arguments;
+    return [...body, notes(selectionNotes(over, sweep, counted, curves)), sameAs(words, selected)];
+  }
+  // The `--metric` that keeps the page's clock can give the question an efficiency that the page denies.
+  const isDenied = !sweep.has_ideal && rowsOf(answer).some((row) => row.efficiency !== null);
+  // The table replaces the answer's rows.
+  return framed(
+    { ...answer, lead: isDenied ? null : answer.lead, is_cut: false },
+    selected,
+    () => body,
+  );
 }
 
 /** @param {Selected} selected */
 export function speedupSections(selected) {
-  const factors = data.sweeps.series.map(({ over }) => over);
-  const series = data.sweeps.series[Math.max(0, factors.indexOf(setting("over") ?? ""))];
+  const { sweeps } = timing();
+  const factors = sweeps.series.map(({ over }) => over);
+  const series = sweeps.series[Math.max(0, factors.indexOf(setting("over") ?? ""))];
   if (!series) return [section("speedup", "Speed-up", lacking(NO_SERIES))];
   const { over, functions } = series;
   const choices = controls(choice("Over", "over", factors, over));

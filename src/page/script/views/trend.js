@@ -21,12 +21,13 @@ export const predictors = ["feature", "factor", "tag", "run"].flatMap((kind) =>
   ),
 );
 
-/** Each test of `correlate`, strongest first, with its function's position and its field. */
-export const correlations = rowsOf(data.answers.correlate).map((row) => ({
-  row,
-  position: findFunction(qualified(row.function, row.module)),
-  field: predictors.find((field) => field.name === row.feature),
-}));
+/** @param {Answer} answer Each of its tests, strongest first, gets its function's position and its field. */
+export const testsOf = (answer) =>
+  rowsOf(answer).map((row) => ({
+    row,
+    position: findFunction(qualified(row.function, row.module)),
+    field: predictors.find((field) => field.name === row.feature),
+  }));
 
 /** @type {(field: Field, codes: number[]) => {x: number[], axis: Axis}} */
 function horizontal({ id, numbers, texts }, codes) {

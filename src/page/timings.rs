@@ -1,0 +1,89 @@
+//! All that a page shows of the runs' times, once for each clock that the reader can choose.
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::comparisons::Comparisons;
+use super::measures::Clock;
+use super::problem::Problem;
+use super::questions::{Priority, Questions};
+use super::request::Request;
+use super::subsets::Subset;
+use super::sweeps::Sweeps;
+use crate::analysis::notes::Notes;
+use crate::analysis::selection::Selection;
+use crate::analysis::selection::clock::{self, MetricRequest};
+use crate::analysis::terms::MeasureName;
+use crate::sql::fields::Field;
+
+/// What the parts of a timing are made from.
+#[derive(Clone, Copy)]
+pub struct Context<'c> {
+    pub selection: &'c Selection,
+    pub request: &'c Request,
+    pub fields: &'c [Field],
+    pub subsets: &'c [Subset],
+    /// Whether the page opens on this clock. The metric of any other is not one that the user named.
+    pub is_first: bool,
+}
+
+impl Context<'_> {
+    /// Of a question that has `priority` on the first clock.
+    pub fn priority(&self, priority: Priority) -> Priority {
+        if self.is_first { priority } else { Priority::Extra }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Timing {
+    /// The clock in words, unless the runs have none.
+    name: Option<String>,
+    clock: Option<Clock>,
+    /// Why there is no clock.
+    clock_error: Option<Problem>,
+    comparisons: Option<Comparisons>,
+    sweeps: Sweeps,
+}
+
+impl Timing {
+    fn collect(context: Context<'_>, questions: &mut Questions<'_>) -> Result<Self> {
+        let clock = Clock::collect(context.selection, context.request);
+        let fixed = clock.as_ref().ok().and_then(|clock| clock.fixed.as_ref());
+        let comparisons = Comparisons::collect(context, questions, fixed)?;
+        let sweeps = Sweeps::collect(context, questions, fixed);
+        let of_comparisons = comparisons.as_ref().and_then(Comparisons::clock_in_words);
+        let name = clock.as_ref().ok().map(|clock| match (of_comparisons, &clock.values.words) {
+            (Some(compared), words) if compared != words => {
+                format!("{compared} in comparisons, else {words}")
+            }
+            (_, words) => words.clone(),
+        });
+        let clock_error = clock.as_ref().err().map(Problem::of);
+        Ok(Self { name, clock: clock.ok(), clock_error, comparisons, sweeps })
+    }
+}
+
+/// The first has the clocks that the questions choose. If the runs have both clocks, each follows alone.
+pub fn collect(context: Context<'_>, questions: &mut Questions<'_>) -> Result<Vec<Timing>> {
+    let mut timings = vec![Timing::collect(context, questions)?];
+    let (Context { selection, request, .. }, unshown) = (context, &mut Notes::default());
+    let runs = selection.all_runs();
+    let elapsed = clock::elapsed(&selection.source, &runs, unshown)?;
+    let of_profiles = clock::for_comparison(selection, &runs, None, unshown).ok();
+    let (None, Some(elapsed), Some(of_profiles)) = (&request.metric.name, elapsed, of_profiles)
+    else {
+        return Ok(timings);
+    };
+    for (measure, name) in [(&elapsed, elapsed.name.as_str()), (&of_profiles, "cpu_time")] {
+        let is_offered = |words: &MeasureName| {
+            timings.iter().any(|timing| timing.name == Some(words.to_string()))
+        };
+        if !is_offered(&measure.display_name()) {
+            let metric = MetricRequest { name: Some(name.into()), ..request.metric.clone() };
+            let request = &Request { metric, ..request.clone() };
+            timings
+                .push(Timing::collect(Context { request, is_first: false, ..context }, questions)?);
+        }
+    }
+    Ok(timings)
+}
