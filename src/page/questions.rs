@@ -40,9 +40,9 @@ pub enum Priority {
 /// The most work that the questions of each priority may do on subsets.
 const BUDGETS: [(Priority, usize); 4] = [
     (Priority::Verdict, 200_000_000),
-    (Priority::Test, 25_000_000),
+    (Priority::Test, 30_000_000),
     (Priority::Detail, 28_000_000),
-    (Priority::Extra, 20_000_000),
+    (Priority::Extra, 8_000_000),
 ];
 
 /// A position in the page's questions.
@@ -81,15 +81,22 @@ impl Asked {
         kept.chain(metric.map(|metric| ("metric", Some(metric)))).collect()
     }
 
-    /// The work that it does for each share of a function in a run.
-    fn work_per_share(&self) -> usize {
+    /// The work that it does in any case, and for each share of a function in a run.
+    fn work(&self) -> [usize; 2] {
         match self.name {
-            "solved" | "effects" => 0,
-            "compare" | "speedup" => 2,
-            "cpi" | "threading" => 6,
-            "bottlenecks" | "annotate" => 11,
-            _ => 1,
+            "solved" | "effects" => [WORK_TO_START, 0],
+            "compare" | "speedup" => [WORK_TO_START, 2],
+            "cpi" | "threading" => [WORK_TO_START, 6],
+            "bottlenecks" | "annotate" => [WORK_TO_START, 11],
+            // Few instances need permutation tests.
+            "correlate" => [5 * WORK_TO_START, 1],
+            _ => [WORK_TO_START, 1],
         }
+    }
+
+    /// Whether its usual reason to fail is a lack of data, which fewer runs lack too.
+    fn fails_on_subsets_too(&self) -> bool {
+        ["correlate", "cpi", "bottlenecks", "threading", "effects"].contains(&self.name)
     }
 }
 
@@ -138,9 +145,8 @@ impl<'s> Questions<'s> {
 
     fn work_of(&self, request: &Asked, runs: &[usize]) -> usize {
         let shares: usize = runs.iter().map(|&run| self.sizes[run]).sum();
-        WORK_TO_START
-            + WORK_PER_RUN * (self.sizes.len() + runs.len())
-            + shares * request.work_per_share()
+        let [to_start, per_share] = request.work();
+        to_start + WORK_PER_RUN * (self.sizes.len() + runs.len()) + shares * per_share
     }
 
     /// The positions of the runs that its answer rests on, by side.
@@ -157,16 +163,17 @@ impl<'s> Questions<'s> {
         }
     }
 
-    /// The jobs on subsets, most wanted first. A question that fails on all the runs gets the least work.
+    /// The jobs on subsets, most wanted first.
     fn plan(&self, subsets: &[Subset], has_failed: impl Fn(QuestionId) -> bool) -> Vec<Job> {
-        let priority_of = |id: QuestionId| match has_failed(id) {
-            true => Priority::Extra,
-            false => self.requests[id].priority,
+        let priority_of = |id: QuestionId| {
+            let request = &self.requests[id];
+            (!(has_failed(id) && request.fails_on_subsets_too())).then_some(request.priority)
         };
         let mut jobs = Vec::new();
         for (priority, budget) in BUDGETS {
-            let questions =
-                (0..self.requests.len()).filter(|&id| priority_of(id) == priority).collect_vec();
+            let questions = (0..self.requests.len())
+                .filter(|&id| priority_of(id) == Some(priority))
+                .collect_vec();
             let (mut work, mut seen) = (0, HashSet::new());
             for ((position, subset), &question) in
                 subsets.iter().enumerate().cartesian_product(&questions)
@@ -242,13 +249,17 @@ impl<'s> Questions<'s> {
         // A session reads its runs again whenever the selection or the grouping changes.
         let order = (0..jobs.len())
             .sorted_by_key(|&job| (jobs[job].subset, self.requests[jobs[job].question].name));
-        let (order, next) = (order.collect_vec(), AtomicUsize::new(0));
+        let order = order.collect_vec();
+        let of_one_subset =
+            |a: &usize, b: &usize| jobs[*a].subset.is_some() && jobs[*a].subset == jobs[*b].subset;
+        let (batches, next) = (order.chunk_by(of_one_subset).collect_vec(), AtomicUsize::new(0));
         let PageQueries { session, options, source } = self.queries;
         let (database, requests, runs) = (session.database(), &self.requests, &self.selection.runs);
         let work = || {
             let session = Session::open(database)?;
             let (_lock, mut answers) = (session.lock()?, Vec::new());
-            while let Some(&position) = order.get(next.fetch_add(1, Ordering::Relaxed)) {
+            let take = || batches.get(next.fetch_add(1, Ordering::Relaxed)).copied();
+            for &position in std::iter::from_fn(take).flatten() {
                 let Job { question, subset, metric } = &jobs[position];
                 let ids = subset
                     .map(|subset| subsets[subset].runs.iter().map(|&run| runs[run].id).join(","));

@@ -71,16 +71,17 @@ export function answerTable(question, answer, options) {
  */
 export function unanswered(id, selected, lack = "answer") {
   const { arguments: words, answers } = data.questions[id];
-  if (answers[0].error !== null) {
-    const hint = "That is of all the runs. For the selection, run ";
-    return [lacking(answers[0].error), commandHint(hint, words, selected)];
-  }
+  const answered = answers.filter(({ error }) => error === null);
+  if (answered.length === 0 && answers[0].error !== null) return [lacking(answers[0].error)];
   const fieldOf = (/** @type {number} */ subset) => data.fields[data.subsets[subset].field].id;
-  const fields = unique(answers.flatMap(({ subset }) => (subset === null ? [] : fieldOf(subset))));
-  const others = `, and for one value or quarter of ${printable(list(fields, 8))}`;
+  const fields = unique(answered.flatMap(({ subset }) => (subset === null ? [] : fieldOf(subset))));
+  const known = [
+    answers[0].error === null && "all the runs",
+    fields.length > 0 && `single values or quarters of ${printable(list(fields, 8))}`,
+  ];
   return [
     notice(
-      `The page has no ${lack} for this selection. It has one for all the runs${fields.length > 0 ? others : ""}. `,
+      `The page has no ${lack} for this selection, only for ${known.filter(Boolean).join(" and for ")}. `,
       "With the database, this gives it: ",
       command(words, selected),
     ),

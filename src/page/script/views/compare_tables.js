@@ -45,7 +45,7 @@ export function byFeature(chosen, selected) {
   const [, question] = offered[fields.indexOf(field)];
   /** @param {Row} row */
   const show = ({ value }) =>
-    field.texts.includes(String(value))
+    !field.numbers && field.texts.includes(String(value))
       ? link({ [`in.${field.id}`]: String(value), per: field.id }, named(String(value)))
       : String(value);
   const options = {
