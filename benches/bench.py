@@ -1,7 +1,7 @@
 """Measures hotspotdb beside DuckDB, Polars and pandas, and prints the tables of the docs.
 
     python3 benches/bench.py [peers] [irregular] [sql] [questions] [shapes] [scale] [growing]
-        [sweeps] [layouts] [record] [profilers] [page] [notebook] [--rounds N]
+        [sweeps] [layouts] [record] [profilers] [page] [large_page] [notebook] [--rounds N]
 
 Workloads and the peers' environment are kept under target/bench; `scale` needs 8 GB there.
 `record` needs hyperfine and perf, `profilers` Valgrind and Go, and `page` Chromium.
@@ -437,16 +437,34 @@ def profilers(bench: Bench) -> None:
 
 
 def page(bench: Bench) -> None:
-    count, path = bench.instances, STORE / "report.html"
-    for shape, size in [("standard", count), ("stacks", count), ("standard", 10 * count)]:
-        empty_store()
-        Bench(1, 0).ours("", "ingest", workload(shape, size))
-        for _ in bench.rounds:
-            bench.ours("write", "report", "--output", path)
-            steps = measure([peers_python(), ROOT / "benches" / "browser.py", path])
-            for step, seconds in json.loads(steps.output).items():
-                bench.results[step].append(Measurement(seconds, 0, ""))
-        bench.print(f"The page of {shape} {size}, {path.stat().st_size / 1e6:.1f} MB")
+    standard = workload("standard", bench.instances)
+    time_page(bench, standard, ["default"])
+    time_page(bench, standard, ["default", "again"])
+    time_page(bench, workload("stacks", bench.instances), ["default"])
+
+
+def large_page(bench: Bench) -> None:
+    time_page(bench, workload("standard", 10 * bench.instances), ["default"])
+
+
+def time_page(bench: Bench, reports: Path, configs: list[str]) -> None:
+    path = STORE / "report.html"
+    empty_store()
+    for config in configs:
+        copy = STORE / config
+        # A path that is loaded again under another config would move to it.
+        shutil.copytree(reports, copy, copy_function=os.link)
+        Bench(1, 0).ours("", "ingest", copy, "--config", config)
+    for _ in bench.rounds:
+        bench.ours("write", "report", "--output", path)
+        steps = measure([peers_python(), ROOT / "benches" / "browser.py", path])
+        for step, seconds in json.loads(steps.output).items():
+            bench.results[step].append(Measurement(seconds, 0, ""))
+    for kind in ["open", "filter"]:
+        slowest = max((step for step in bench.results if step.startswith(kind)), key=bench.seconds)
+        bench.results[f"the slowest {slowest}"] = bench.results[slowest]
+    size = f"{path.stat().st_size / 1e6:.1f} MB"
+    bench.print(f"The page of {reports.name} under {' and '.join(configs)}, {size}")
 
 
 def notebook(bench: Bench) -> None:
@@ -464,7 +482,7 @@ def notebook(bench: Bench) -> None:
 
 def main() -> None:
     jobs = [peers, irregular, sql, questions, shapes, scale, growing, sweeps, layouts]
-    sections = {job.__name__: job for job in [*jobs, record, profilers, page, notebook]}
+    sections = {job.__name__: job for job in [*jobs, record, profilers, page, large_page, notebook]}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"of {', '.join(sections)}; default: all")
     parser.add_argument("--rounds", type=int, default=5)

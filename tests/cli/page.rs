@@ -23,9 +23,19 @@ pub fn page(sandbox: &Sandbox, flags: &str) -> Page {
 }
 
 impl Page {
+    /// What depends on the clock that the page opens on.
+    fn timing(&self) -> &Value {
+        &self.data["timings"][0]
+    }
+
+    /// A question's answers. The first is about all the runs.
+    fn answers(&self, question: &Value) -> &[Value] {
+        self.data["questions"][question.as_u64().unwrap() as usize]["answers"].as_array().unwrap()
+    }
+
     /// Each as `base>new`.
     fn comparisons(&self) -> Vec<String> {
-        let comparisons = &self.data["comparisons"];
+        let comparisons = &self.timing()["comparisons"];
         let name =
             |side: &Value| comparisons["sides"][side.as_u64().unwrap() as usize]["name"].as_str();
         let pair = |comparison: &Value| {
@@ -78,8 +88,26 @@ fn the_values_of_a_factor_can_be_the_sides() {
     assert_eq!(page.comparisons()[0], "n=1>n=4");
     assert!(page.comparisons().contains(&"bind=a>bind=b".into()));
     // sqrt(3/9 * 2/7), over 2 pairs.
-    let total = &page.data["comparisons"]["computed"][0]["functions"]["rows"][0];
+    let total =
+        &page.answers(&page.timing()["comparisons"]["computed"][0]["functions"])[0]["rows"][0];
     assert_eq!([&total[2], &total[3]], [&json!(2), &json!(0.308_606_7)]);
+}
+
+#[test]
+fn each_family_and_each_quantile_has_its_own_ratio() {
+    let old = ["a", "b", "c", "d"].map(|instance| format!("old {instance} 4"));
+    let new = ["a 1", "b 4", "c 8", "d 32"].map(|time| format!("new {time}"));
+    let sandbox = Sandbox::with_times([old, new].concat());
+    sandbox.write("features.csv", "instance,size,family\na,1,x\nb,2,x\nc,3,y\nd,3,y\n");
+    sandbox.ok("features features.csv");
+    let ratios = |flags: &str| {
+        let page = page(&sandbox, flags);
+        let answers = page.answers(&page.timing()["comparisons"]["computed"][0]["functions"]);
+        answers.iter().map(|answer| answer["rows"][0][3].as_f64().unwrap()).collect::<Vec<_>>()
+    };
+    // All runs, the two families, and the sizes 1 and 2. The size 3 has the runs of `y`.
+    assert_eq!(ratios("")[1..], [0.5, 4.0, 0.25, 1.0]);
+    assert_eq!(ratios("--where \"instance <> 'd'\"")[1..3], [0.5, 2.0]);
 }
 
 #[test]
@@ -88,27 +116,35 @@ fn a_table_of_times_without_profiles_gets_a_page() {
     sandbox.write("times.csv", "instance,threads,elapsed_time\na,1,8\na,2,5\n");
     sandbox.ok("ingest --runs times.csv --factors threads");
     let page = page(&sandbox, "");
-    assert_eq!(page.data["clock"]["values"], json!([8.0, 5.0]));
+    assert_eq!(page.timing()["clock"]["values"], json!([8.0, 5.0]));
     assert!(
         page.data["profiles"]["shares"]["error"]["fix"].as_str().unwrap().contains("perf report")
     );
-    let points = &page.data["sweeps"]["series"][0]["curves"]["points"];
+    let points = &page.timing()["sweeps"]["series"][0]["curves"]["points"];
     assert_eq!(points, &json!([[0, null, 1.0], [1, null, 2.0]]));
 }
 
 #[test]
 fn a_sweep_over_workers_has_a_history_only_on_request() {
     let sandbox = Sandbox::with_times(["threads=1 a 8", "threads=2 a 5", "threads=4 a 3"]);
-    assert!(page(&sandbox, "").data["comparisons"]["history"].is_null());
-    assert!(page(&sandbox, "--over threads").data["comparisons"]["history"].is_object());
+    let has_history = |flags: &str| {
+        let page = page(&sandbox, flags);
+        page.answers(&page.timing()["comparisons"]["history"])[0]["error"].is_null()
+    };
+    assert!(!has_history("") && has_history("--over threads"));
 }
 
 #[test]
 fn the_rows_follow_by() {
-    let page = page(&Sandbox::solver(), "--by module");
+    let page = page(&Sandbox::solver(), "--by module --where \"family = 'php'\"");
     assert!(page.html.contains("Optimise <code title=\"libcadical.so.3.0.1\">"));
     assert_eq!(page.data["command"]["grouping"], json!(["--by", "module"]));
-    assert!(page.data["answers"]["cpi"]["error"]["fix"].as_str().unwrap().contains("perf stat"));
+    assert!(
+        page.answers(&page.data["asked"]["cpi"])[0]["error"]["fix"]
+            .as_str()
+            .unwrap()
+            .contains("perf stat")
+    );
 }
 
 #[test]

@@ -1,10 +1,11 @@
-"""Opens pages in real Chromium. Any console message, dialog or request fails the test."""
+"""Opens pages in real Chromium and Firefox. Any console message, dialog or request fails the test."""
 
 import json
 import re
 import shutil
 import subprocess
-from urllib.parse import urlencode
+import time
+from urllib.parse import parse_qs, urlencode, urlsplit
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -12,7 +13,8 @@ from playwright.sync_api import sync_playwright
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 # Exact numbers and whole names are in `title` attributes.
 READ_TABLE = """table => {
-    const names = [...table.querySelectorAll("th")].map(th => th.textContent.replace(/ /g, "_"));
+    const names = [...table.querySelectorAll("th")]
+        .map(th => th.textContent.toLowerCase().replace(/ /g, "_"));
     const value = cell => cell.matches(".number")
         ? (cell.title === "" ? null : Number(cell.title))
         : cell.querySelector("[title]")?.title ?? (cell.textContent || null);
@@ -50,8 +52,8 @@ def axis_reader(ticks):
 
 
 class Report:
-    def __init__(self, page, hotspotdb):
-        self.page, self.hotspotdb = page, hotspotdb
+    def __init__(self, page, hotspotdb, downloads):
+        self.page, self.hotspotdb, self.downloads = page, hotspotdb, downloads
         self.address = (hotspotdb.folder / "report.html").as_uri()
 
     def write(self, *flags):
@@ -69,6 +71,26 @@ class Report:
         self.page.evaluate("new Promise(done => setTimeout(done, 30))")
         self.page.wait_for_selector("main[aria-busy=false]")
         return self
+
+    def state(self, name):
+        return parse_qs(urlsplit(self.page.evaluate("location.href")).fragment).get(name, [None])[0]
+
+    def save(self, button):
+        """The text of the file that a button saves. Firefox does not report such a download."""
+        before = set(self.downloads.iterdir())
+        button.click()
+        for _ in range(600):
+            for path in set(self.downloads.iterdir()) - before:
+                if not path.suffix.endswith(("part", "download")) and path.stat().st_size > 0:
+                    return path.read_text()
+            time.sleep(0.05)
+        raise AssertionError("no file was saved")
+
+    def printed(self, *question):
+        """What the command shows a person, with the spacing of `text`."""
+        done = self.hotspotdb.run("query", *question)
+        assert done.returncode == 0, done.stderr
+        return " ".join((done.stderr + done.stdout).replace("`", "").split())
 
     def click(self, selector):
         self.page.locator(selector).first.click()
@@ -123,37 +145,116 @@ class Report:
             }
 
         assert by_key(expected)
-        assert by_key(self.rows(table)) == pytest.approx(by_key(expected), rel=1e-9, abs=1e-12)
+        # The page keeps 9 digits of an answer.
+        assert by_key(self.rows(table)) == pytest.approx(by_key(expected), rel=1e-8, abs=1e-12)
 
 
 @pytest.fixture(scope="module")
-def browser():
+def launch(downloads):
+    """Gives a browser by name. Each starts when it is first needed."""
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
-        yield browser
-        browser.close()
+        folder = {"browser.download.dir": str(downloads), "browser.download.folderList": 2}
+        options = {
+            "chromium": {"executable_path": shutil.which("chromium"), "args": QUIET},
+            "firefox": {
+                "executable_path": shutil.which("firefox-esr") or shutil.which("firefox"),
+                "channel": "moz-firefox",
+                "firefox_user_prefs": folder,
+            },
+        }
+        started = {}
+
+        def launch(name):
+            if name not in started:
+                started[name] = playwright[name].launch(downloads_path=downloads, **options[name])
+            return started[name]
+
+        yield launch
+        for browser in started.values():
+            browser.close()
+
+
+@pytest.fixture(scope="module")
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
 
 
 @pytest.fixture
-def report(browser, hotspotdb):
+def browser(request, launch):
+    return launch(getattr(request, "param", "chromium"))
+
+
+@pytest.fixture
+def report(browser, hotspotdb, downloads):
     page = browser.new_page(viewport={"width": 1240, "height": 800})
     requests, messages = [], []
     page.on("request", lambda request: requests.append(request.url))
     for event in ["console", "pageerror", "dialog"]:
         page.on(event, lambda message: messages.append(message))
-    yield Report(page, hotspotdb)
+    yield Report(page, hotspotdb, downloads)
     page.close()
     assert messages == []
     local = ("data:", "blob:", hotspotdb.folder.as_uri())
     assert [url for url in requests if not url.startswith(local)] == []
 
 
+@pytest.fixture(scope="session")
+def made_folders():
+    return {}
+
+
 @pytest.fixture
-def solver(report, hotspotdb):
+def reuse(report, made_folders):
+    """Has `make` load a campaign and write its page only once. Later tests get a copy."""
+
+    def reuse(make):
+        folder = report.hotspotdb.folder
+        if make.__qualname__ in made_folders:
+            shutil.copytree(made_folders[make.__qualname__], folder, dirs_exist_ok=True)
+        else:
+            make()
+            made_folders[make.__qualname__] = shutil.copytree(folder, f"{folder}-made")
+        return report
+
+    return reuse
+
+
+@pytest.fixture
+def solver(report, hotspotdb, reuse):
     """The real campaign of a SAT solver under two configs."""
-    folder = hotspotdb.root / "fixtures" / "solver"
-    hotspotdb("ingest", folder, "--pattern", "{config}/{instance}/*", "--runs", folder / "runs.csv")
-    return report.write("--timeout", "6")
+
+    def make():
+        folder = hotspotdb.root / "fixtures" / "solver"
+        pattern = ["--pattern", "{config}/{instance}/*"]
+        hotspotdb("ingest", folder, *pattern, "--runs", folder / "runs.csv")
+        report.write("--timeout", "6")
+
+    return reuse(make)
+
+
+@pytest.fixture
+def sweep(report, hotspotdb, reuse):
+    def make():
+        folder = hotspotdb.root / "fixtures" / "sweep"
+        hotspotdb("ingest", folder, "--extract", "elapsed=solved in (.+) s")
+        report.write()
+
+    return reuse(make)
+
+
+@pytest.fixture
+def table(hotspotdb):
+    """Loads a run table. `features` gives each family's instances."""
+
+    def table(header, rows, *flags, features=None):
+        (hotspotdb.folder / "times.csv").write_text("\n".join([header, *rows, ""]))
+        hotspotdb("ingest", "--runs", "times.csv", *flags)
+        if features:
+            lines = [f"{name},{family}\n" for family, names in features.items() for name in names]
+            (hotspotdb.folder / "families.csv").write_text("".join(["instance,family\n", *lines]))
+            hotspotdb("features", "families.csv")
+
+    return table
 
 
 @pytest.fixture

@@ -1,7 +1,5 @@
 """Comparisons and sweeps."""
 
-import subprocess
-
 import pytest
 
 TIMES = """config,instance,repeat,elapsed_time,status
@@ -24,18 +22,8 @@ def times(report, hotspotdb):
     return report.write("--base", "old", "--new", "new", "--timeout", "10").open(view="compare")
 
 
-@pytest.fixture
-def sweep(report, hotspotdb):
-    hotspotdb(
-        "ingest", hotspotdb.root / "fixtures" / "sweep", "--extract", "elapsed=solved in (.+) s"
-    )
-    return report.write()
-
-
 def printed(report, base, new):
-    asked = [report.hotspotdb.binary, "query", "compare", "--base", base, "--new", new]
-    done = subprocess.run(asked, cwd=report.hotspotdb.folder, capture_output=True, check=True)
-    return " ".join((done.stderr + done.stdout).decode().replace("`", "").split())
+    return report.printed("compare", "--base", base, "--new", new)
 
 
 def test_the_verdict_is_that_of_compare_for_any_base(solver):
@@ -48,11 +36,10 @@ def test_the_verdict_is_that_of_compare_for_any_base(solver):
     )
 
 
-def test_a_selection_redraws_the_scatter_but_flags_the_verdict(solver):
+def test_a_selection_redraws_the_scatter(solver):
     solver.open(view="compare", in_family="php")
     count = solver.hotspotdb.query("SELECT count(*) AS n FROM features WHERE value = 'php'")[0]["n"]
     assert sum(map(len, solver.series("scatter").values())) == count
-    assert "not for the selection" in solver.text("#compare .notice")
     assert "no run of default" in solver.open(view="compare", in_config="plain").text("#compare")
 
 
@@ -84,7 +71,7 @@ def test_the_sides_of_a_factor_pair_on_the_others(sweep):
     assert sweep.text("#verdict") in printed(sweep, "threads=1", "threads=64")
     # They take more CPU time, which the axes show, and less elapsed time.
     assert list(sweep.series("scatter")) == ["no verdict (6)"]
-    assert "heeds elapsed time" in sweep.text("[data-plot=scatter]")
+    assert "heeds both clocks" in sweep.text("[data-plot=scatter]")
 
 
 @pytest.mark.parametrize("state", [{}, {"in_threads": [4, 16, 64], "in_repeat": 1}])
@@ -92,9 +79,31 @@ def test_speedups_equal_the_question(sweep, state):
     sweep.open(view="sweeps", **state)
     expected = [row | {"other_factors": row["config"]} for row in sweep.run("speedup")]
     key = ["instance", "other_factors", "value"]
-    sweep.assert_table("speedup", expected, key, ["n", "time", "speedup", "efficiency"])
+    sweep.assert_table("speedup", expected, key, ["base", "n", "time", "speedup", "efficiency"])
     ideal = [speedup for _, speedup in sweep.series("speed-up")["ideal"]]
     assert ideal == ([1, 4, 16] if state else [1, 4, 16, 64])
+
+
+def test_one_value_of_the_factor_has_no_speedup(sweep):
+    for state in [{}, {"in_instance": "road"}]:
+        sweep.open(view="sweeps", in_threads=4, **state)
+        assert sweep.page.locator("#speedup :is(table, figure)").count() == 0
+        assert "threads" in sweep.text("#speedup .lacking")
+
+
+def test_each_row_shows_its_base_under_any_selection(report, table):
+    rows = ["a,1,8", "a,2,4", "b,2,6", "b,4,5", "c,1,6", "c,4,4"]
+    table("instance,threads,elapsed", rows, "--factors", "threads")
+    report.write().open(view="sweeps", in_instance=["a", "b"])
+    assert [row["base"] for row in report.rows("speedup")] == [1, 1, 2, 2]
+    assert "set against a larger base: b" in report.text("#speedup .notes")
+
+
+def test_a_factor_that_counts_no_workers_gets_its_best_value(report, table):
+    table("instance,block,elapsed", ["a,16,8", "a,64,4", "a,256,5"], "--factors", "block")
+    report.write().open(view="sweeps")
+    assert report.text("#best") == "The best value is block=64, with a speed-up of 2.00 over 16."
+    assert "ideal" not in report.series("speed-up") and "fficiency" not in report.text("#speedup")
 
 
 def test_the_grid_equals_the_table(sweep):

@@ -5,20 +5,56 @@ import shutil
 from xml.etree import ElementTree
 
 import pytest
+from browsers import in_both_browsers
 
 HOSTILE = "</script><img src=x onerror=alert(1)><b>%{x}" + "Long<int>::" * 45
+# The texts of a drawing that cross its edge or each other.
+MISPLACED_TEXTS = """drawing => {
+    const edge = drawing.getBoundingClientRect();
+    const texts = [...drawing.querySelectorAll("text")].filter(text => text.textContent);
+    const boxes = texts.map(text => text.getBoundingClientRect());
+    const overlap = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left) > 2
+        && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 2;
+    const isMisplaced = box => box.left < edge.left || box.right > edge.right
+        || box.bottom > edge.bottom || boxes.some(other => other !== box && overlap(box, other));
+    return texts.filter((_, index) => isMisplaced(boxes[index])).map(text => text.textContent);
+}"""
+# The least contrast of a drawing's text with what lies under it, and of a mark with the page.
+LEAST_CONTRASTS = r"""() => {
+    const luminance = colour => colour.match(/[\d.]+/g).slice(0, 3).map(byte => byte / 255)
+        .map(part => part <= 0.04045 ? part / 12.92 : ((part + 0.055) / 1.055) ** 2.4)
+        .reduce((sum, part, channel) => sum + part * [0.2126, 0.7152, 0.0722][channel], 0.05);
+    const contrast = (a, b) => Math.max(luminance(a) / luminance(b), luminance(b) / luminance(a));
+    const paper = getComputedStyle(document.body).backgroundColor;
+    const paints = shape => ["fill", "stroke"].map(name => getComputedStyle(shape)[name]);
+    const texts = [...document.querySelectorAll(".drawing text")].map(text => {
+        text.scrollIntoView({block: "center"});
+        const {left, top, width, height} = text.getBoundingClientRect();
+        const under = document.elementsFromPoint(left + width / 2, top + height / 2)
+            .find(shape => shape.matches("rect, path"));
+        return contrast(paints(text)[0], under ? paints(under)[0] : paper);
+    });
+    const shapes = document.querySelectorAll(".marks path, .frames rect, .chart :is(rect, circle)");
+    const marks = [...shapes].map(shape =>
+        Math.max(...paints(shape).filter(paint => paint !== "none").map(c => contrast(c, paper))));
+    return [Math.min(...texts), Math.min(...marks)];
+}"""
 
 
 @pytest.fixture
-def campaign(report, hotspotdb):
+def campaign(report, hotspotdb, reuse):
     """The bundled campaign, with a hostile name in a second config whose own name is markup."""
-    folder = hotspotdb.root / "fixtures" / "campaign"
-    shutil.copytree(folder, hotspotdb.folder / "other")
-    for path in (hotspotdb.folder / "other").glob("*/*.csv"):
-        path.write_text(path.read_text().replace("match_heavy_edges", HOSTILE))
-    hotspotdb("ingest", folder)
-    hotspotdb("ingest", "other", "--config", "<i>other</i>")
-    return report.write()
+
+    def make():
+        folder = hotspotdb.root / "fixtures" / "campaign"
+        shutil.copytree(folder, hotspotdb.folder / "other")
+        for path in (hotspotdb.folder / "other").glob("*/*.csv"):
+            path.write_text(path.read_text().replace("match_heavy_edges", HOSTILE))
+        hotspotdb("ingest", folder)
+        hotspotdb("ingest", "other", "--config", "<i>other</i>")
+        report.write()
+
+    return reuse(make)
 
 
 def assert_fits(page):
@@ -26,9 +62,10 @@ def assert_fits(page):
     hidden = """boxes => boxes
         .filter(box => box.scrollWidth > box.clientWidth)
         .map(box => box.parentNode.id)"""
-    assert page.eval_on_selector_all(".scroll", hidden) == []
+    assert page.eval_on_selector_all(".scroll, .drawing", hidden) == []
 
 
+@in_both_browsers
 def test_every_view_is_drawn_and_fits_800_pixels(campaign):
     campaign.page.set_viewport_size({"width": 800, "height": 600})
     campaign.open(view="all")
@@ -62,6 +99,7 @@ def test_a_view_without_data_says_how_to_collect_it(report, load):
         "effects",
         "cpi",
         "bottlenecks",
+        "waiting",
     ]:
         assert "Fix: " in report.text(f"#{section} .lacking"), section
     report.click("#ranking td a")
@@ -95,20 +133,55 @@ def test_the_tooltip_stays_in_the_window(campaign):
     assert tip["y"] >= 0 and tip["y"] + tip["height"] <= 800 and tip["x"] + tip["width"] <= 1240
 
 
-def test_every_plot_saves_as_svg_for_white_paper(campaign):
-    campaign.page.emulate_media(color_scheme="dark")
-    campaign.open(view="all")
-    assert (
-        campaign.page.evaluate("getComputedStyle(document.body).backgroundColor")
-        == "rgb(26, 26, 26)"
+def saved_figures(report):
+    """The text of each plot's file, by name. No text in it may be cut off or overprinted."""
+    files = {
+        figure.get_attribute("data-plot"): report.save(figure.locator(".save"))
+        for figure in report.page.locator("[data-plot]").all()
+    }
+    for name, markup in files.items():
+        assert "var(" not in markup
+        path = report.hotspotdb.folder / f"{name}.svg"
+        path.write_text(markup)
+        report.page.goto(path.as_uri())
+        assert report.page.evaluate(f"({MISPLACED_TEXTS})(document.documentElement)") == [], name
+    texts = {
+        name: ElementTree.fromstring(markup).iter("{http://www.w3.org/2000/svg}text")
+        for name, markup in files.items()
+    }
+    return {name: " ".join(text.text or "" for text in texts[name]) for name in texts}
+
+
+@in_both_browsers
+def test_every_saved_plot_stands_alone(campaign):
+    figures = saved_figures(campaign.open(view="all", in_family=["mesh", "road"]))
+    assert len(figures) == 6
+    assert all(
+        "16 of 24 runs, 8 of 12 instances (family: mesh, road)" in text for text in figures.values()
     )
-    for button in campaign.page.locator(".save").all():
-        with campaign.page.expect_download() as download:
-            button.click()
-        drawing = ElementTree.parse(download.value.path()).getroot()
-        assert download.value.suggested_filename.endswith(".svg")
-        assert len(drawing.findall(".//{http://www.w3.org/2000/svg}text")) > 3
-        assert "var(" not in download.value.path().read_text()
+    assert figures["heat-map"].startswith("Where each function is hot")
+    assert "share of the instance 0% 0.5% 1%" in figures["heat-map"]
+    assert HOSTILE.replace(" ", "") in figures["heat-map"].replace(" ", "")
+    assert "Each instance under <i>other</i> against default" in figures["scatter"]
+
+
+def test_a_saved_history_speedup_and_grid_have_their_keys(report, table):
+    times = {1: 8, 2: 4, 4: 1e-4}
+    rows = [f"i{n},{threads},{times[threads] * (9 + n)}" for threads in times for n in range(5)]
+    table("instance,threads,elapsed", rows, "--factors", "threads")
+    report.page.emulate_media(color_scheme="dark")
+    figures = saved_figures(report.write("--over", "threads").open(view="all"))
+    assert "faster than the build before" in figures["history"]
+    assert "geometric mean of 5" in figures["speed-up"] and "ideal" in figures["speed-up"]
+    assert "elapsed time (s), on a logarithmic scale 0.000900" in figures["grid"]
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_texts_and_marks_have_enough_contrast(campaign, scheme):
+    campaign.page.emulate_media(color_scheme=scheme)
+    for state in [{"view": "all", "search": "refine"}, {"view": "flame", "mode": "difference"}]:
+        of_texts, of_marks = campaign.open(**state).page.evaluate(LEAST_CONTRASTS)
+        assert of_texts >= 4.5 and of_marks >= 3
 
 
 def test_a_print_is_light_and_nothing_is_cut(campaign):
@@ -122,6 +195,7 @@ def test_a_print_is_light_and_nothing_is_cut(campaign):
     assert not page.is_visible("nav")
 
 
+@in_both_browsers
 def test_the_keyboard_selects_and_opens(campaign):
     keyboard = campaign.open().page.keyboard
     for key in ["Tab", "Enter", "Tab", "Space"]:
@@ -134,6 +208,7 @@ def test_the_keyboard_selects_and_opens(campaign):
     assert campaign.settle().page.is_visible("#its-instances")
 
 
+@in_both_browsers
 def test_the_page_works_in_a_notebooks_frame(campaign):
     source = html.escape((campaign.hotspotdb.folder / "report.html").read_text())
     outer = campaign.hotspotdb.folder / "notebook.html"

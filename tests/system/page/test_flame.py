@@ -1,4 +1,7 @@
+import subprocess
+
 import pytest
+from browsers import in_both_browsers
 
 # The mean instance has 50% in solve;f, 25% in solve;g and 25% in parse;f.
 STACKS = {
@@ -48,6 +51,7 @@ def test_the_inverted_view_starts_where_the_time_is_spent(flame):
     assert shown[1:5] == [[1, "f", 75], [1, "g", 25], [2, "solve", 50], [2, "parse", 25]]
 
 
+@in_both_browsers
 def test_a_zoom_by_mouse_or_keyboard_is_kept_in_the_address(flame):
     zoomed = [[2, "solve", 100], [3, "f", 67], [3, "g", 33]]
     flame.click(frame("solve")).page.reload()
@@ -64,6 +68,29 @@ def test_a_search_counts_each_stack_once(report, load):
     load({"old/a/1.folded": "main;sort;sort;sort 300\nmain;sort 100\nmain;read 600\n"})
     report.write().open(view="flame").page.fill("#flame-search", "SORT")
     assert "40.0%" in report.text("#matched")
+
+
+@in_both_browsers
+def test_hits_under_a_pixel_are_marked_and_each_can_be_reached(report, load):
+    load({"old/a/1.folded": "main;f 500000\nmain;f;rare 2\nmain;g 500000\nmain;g;h;rare 1\n"})
+    report.write().open(view="flame").page.fill("#flame-search", "rare")
+    assert report.page.locator("#flame-graph .hit").count() == 2
+    for place, chain in [(1, "f rare"), (2, "g h rare"), (1, "f rare")]:
+        assert [name for _, name, _ in frames(report.click("#next-hit"))[2:]] == chain.split()
+        assert report.text("#hit") == f"{place} of 2 hits"
+    report.page.fill("#flame-search", "f")
+    assert report.click("a:text-is('Zoom out')").page.input_value("#flame-search") == "f"
+    report.open(view="flame", order="inverted", search="h")
+    assert [name for _, name, _ in frames(report.click("#next-hit"))][:3] == ["all", "rare", "h"]
+
+
+def test_a_zoom_shows_the_true_chain_or_a_marked_gap(report, load):
+    names = [f"f{depth}" for depth in range(1, 51)]
+    load({"old/a/1.folded": ";".join(names) + " 1000\n"})
+    report.write().open(view="flame", zoom=names[:20])
+    assert [name for _, name, _ in frames(report)] == ["all", *names]
+    shown = [name for _, name, _ in frames(report.open(view="flame", zoom=names))]
+    assert shown == ["all", *names[:15], "⋮ 19 frames not drawn", *names[34:]]
 
 
 def test_a_function_that_only_calls_is_found_and_matched_exactly(report, load):
@@ -111,6 +138,26 @@ def test_the_difference_is_in_time_and_agrees_with_compare(report, hotspotdb, lo
         for name in "fg"
     }
     assert colours["g"].startswith("hsl(14,") and not colours["f"].startswith("hsl")
+
+
+@in_both_browsers
+def test_the_difference_of_two_recorded_builds_agrees_with_compare(report, hotspotdb, reuse):
+    def make():
+        source = (hotspotdb.root / "tests" / "system" / "spinner.c").read_text()
+        for build, text in [("old", source), ("new", source.replace("4 * steps", "12 * steps"))]:
+            compiler = ["cc", "-O0", "-g", "-x", "c", "-o", hotspotdb.folder / build, "-"]
+            subprocess.run(compiler, input=text, text=True, check=True)
+        for name in "ab":
+            (hotspotdb.folder / name).write_text("30")
+        hotspotdb("record", "a", "b", "--param", "build=old,new", "--", "./{build}")
+        report.write("--base", "old", "--new", "new")
+
+    reuse(make).open(view="flame", mode="difference")
+    rows = hotspotdb.query("compare", "--base", "old", "--new", "new")
+    change = sum(row["change"] for row in rows if row["function"] == "heavy")
+    report.page.locator(frame("heavy")).hover()
+    assert change > 0 and f"adds {change:.1%} to the total" in report.text("#tooltip")
+    assert report.page.locator(f"{frame('heavy')} rect").get_attribute("fill").startswith("hsl(14,")
 
 
 def test_what_does_not_fit_is_stated_and_still_counts(report, load):

@@ -1,6 +1,7 @@
 """The page's means equal the command line's, whatever is selected."""
 
 import pytest
+from browsers import in_both_browsers
 
 TOP = ["mean_share", "median_share", "max_share", "hot_in", "seen_in", "total_share", "cpu_time"]
 LABEL = ["function", "module"]
@@ -28,6 +29,7 @@ def test_shares_equal_those_of_top(solver, state, where):
     assert_ranking(solver.open(**state), where)
 
 
+@in_both_browsers
 def test_a_link_restores_what_was_clicked_and_back_undoes_it(solver):
     solver.open().click("button:text-is('config')").click("label:text-is('plain')")
     solver.click("#tab-instances").click("#tab-overview")
@@ -62,13 +64,6 @@ def test_a_link_that_the_page_cannot_follow_says_so(solver):
     assert "No run meets the selection" in solver.open(in_family="none").text()
     for view in ["nothing", "function", "instance"]:
         assert "which this page does not have" in solver.open(view=view).text()
-
-
-def test_a_statistic_of_the_whole_set_says_so_and_gives_the_command(solver):
-    assert solver.open(view="features").page.locator(".notice").count() == 0
-    solver.open(view="features", in_config="plain")
-    assert "not for the selection" in solver.text(".notice")
-    assert solver.run("features") == solver.hotspotdb.query("correlate", "--config", "plain")
 
 
 def test_any_function_can_be_sorted_to_searched_and_opened(solver):

@@ -7,7 +7,7 @@ import { display, shortened } from "page/compute/format.js";
 import { gridOf } from "page/compute/grid.js";
 import { groupBy, sum } from "page/compute/lists.js";
 import { decodeMatrix } from "page/compute/matrix.js";
-import { pairOutcomes, runsOfSides, solvedCurves } from "page/compute/pairs.js";
+import { meanRatio, pairOutcomes, runsOfSides, solvedCurves } from "page/compute/pairs.js";
 import { applyRulings } from "page/compute/rulings.js";
 import { effectiveSamples, meanCpuTime, runsOf } from "page/compute/runs.js";
 import { select } from "page/compute/selection.js";
@@ -21,7 +21,8 @@ const unpack = (name) =>
   gunzipSync(Buffer.from(page.match(`id="packed-${name}">([^<]*)`)[1], "base64"));
 
 const data = JSON.parse(unpack("data"));
-const { profiles, comparisons, clock, configs } = data;
+const { profiles, configs } = data;
+const [{ comparisons, clock, sweeps }] = data.timings;
 const allRuns = runsOf(data);
 const [shares, stacks, calls, lines] = ["shares", "stacks", "calls", "lines"].map((name) =>
   decodeMatrix(profiles[name], unpack(name)),
@@ -55,7 +56,7 @@ function neighbours(name, listedEnd) {
 }
 
 function speedupCurves(over) {
-  const series = data.sweeps.series.find((candidate) => candidate.over === over);
+  const series = sweeps.series.find((candidate) => candidate.over === over);
   return curvesOf(series.curves, allRuns, runs).curves;
 }
 
@@ -64,7 +65,8 @@ function countedInComparison(names) {
     sides.every((side, position) => comparisons.sides[side].name === names[position]),
   );
   const measure = comparisons.measures[pairing.measure];
-  return applyRulings(pairing.rulings, measure, runsOfSides(sidesOf(names), allRuns), runs);
+  const sideRuns = runsOfSides(sidesOf(names), allRuns);
+  return { measure, ...applyRulings(pairing.rulings, measure, sideRuns, runs) };
 }
 
 const QUESTIONS = {
@@ -131,6 +133,11 @@ const QUESTIONS = {
       return base && next ? [{ instance, config, base, new: next, ratio: next / base }] : [];
     });
   },
+  ratio(...names) {
+    const counted = countedInComparison(names);
+    const pairs = pairOutcomes(sidesOf(names), counted);
+    return counted.unsettled.length > 0 ? null : meanRatio(pairs, counted.measure);
+  },
   changes(...names) {
     const counted = countedInComparison(names);
     const { selfWeights, changeScale } = pairedWeights(
@@ -161,8 +168,8 @@ const QUESTIONS = {
     }));
   },
   speedup: (over) =>
-    speedupCurves(over).flatMap(({ base, points }) =>
-      points.map(({ others, ...point }) => ({ ...point, config: others, base })),
+    speedupCurves(over).flatMap(({ points }) =>
+      points.map(({ others, ...point }) => ({ ...point, config: others })),
     ),
   mean_speedup(over) {
     const { values, speedups } = meanCurve(speedupCurves(over));

@@ -161,6 +161,10 @@ def assert_pairs(campaign, base, new, *flags):
     rows = campaign.binary("compare", "--base", base, "--new", new, "--per", "instance", *flags)
     finished = [row for row in rows if row["ratio"] is not None]
     assert_same(campaign.script("pairs", base, new), finished, ["instance", "config"])
+    total = campaign.binary("compare", "--base", base, "--new", new, *flags)[0]
+    assert campaign.script("ratio", base, new) == pytest.approx(
+        {"ratio": total["ratio"], "n": total["n"]}
+    )
 
 
 def assert_table(campaign, rows, columns, *flags):
@@ -278,6 +282,9 @@ def assert_curves_and_pairs(campaign):
     sides = ["--base", BUILDS[0], "--new", BUILDS[1]]
     pairs = campaign.binary("compare", *sides, "--per", "instance", "--metric", "elapsed")
     shown_points = campaign.script("speedup", "threads")
+    if shown_total := campaign.script("ratio", *BUILDS):
+        total = campaign.binary("compare", *sides, "--metric", "elapsed")[0]
+        assert shown_total == pytest.approx({"ratio": total["ratio"], "n": total["n"]})
     return (
         assert_shown_rows(shown_points, points, ["instance", "config", "value"]),
         assert_shown_rows(campaign.script("pairs", *BUILDS), pairs, ["instance", "config"]),

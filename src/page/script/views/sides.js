@@ -96,7 +96,7 @@ function untestedFigures({ sides, measured, pairs, total }) {
   });
   const ratios = (total ? [total] : []).map(({ ratio, n }) => ({
     label: measured.measure.words,
-    text: `${rounded(ratio)}× on the ${count(n, noun)} that both finished, which may be noise`,
+    text: `${ratio < 0.1 ? rounded(ratio) : ratio.toFixed(2)}× on the ${count(n, noun)} that both finished, which may be noise`,
   }));
   const counts = `${finished.reverse().join(", ")}, of ${pairs.length}`;
   return [...ratios, { label: "finished", text: counts }];
