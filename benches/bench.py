@@ -451,10 +451,8 @@ def time_page(bench: Bench, reports: Path, configs: list[str]) -> None:
     path = STORE / "report.html"
     empty_store()
     for config in configs:
-        copy = STORE / config
-        # A path that is loaded again under another config would move to it.
-        shutil.copytree(reports, copy, copy_function=os.link)
-        Bench(1, 0).ours("", "ingest", copy, "--config", config)
+        (STORE / config).symlink_to(reports)
+        Bench(1, 0).ours("", "ingest", STORE / config, "--config", config)
     for _ in bench.rounds:
         bench.ours("write", "report", "--output", path)
         steps = measure([peers_python(), ROOT / "benches" / "browser.py", path])

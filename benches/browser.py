@@ -25,13 +25,24 @@ TIMED = """async hash => {
     return (performance.now() - started) / 1000;
 }"""
 FIRST_LINK = "link => link.getAttribute('href').slice(1)"
-TABS = "overview instances features flame compare sweeps hardware waiting gaps".split()
+TABS = [
+    "overview",
+    "instances",
+    "features",
+    "flame",
+    "compare",
+    "sweeps",
+    "hardware",
+    "waiting",
+    "gaps",
+    "all",
+]
 # The page has tests for one family. For most of the runs, the script has the most to compute.
 FILTERS = ["&".join(f"in.family=family{number}" for number in range(7)), "in.family=family0"]
 
 
 def views(browser: Browser, address: str) -> dict[str, str]:
-    """The state of each view. The tab All, which is for printing, is not among them."""
+    """The state of each view."""
     states = {tab: f"view={tab}" for tab in TABS}
     states["inverted flame"] = "view=flame&order=inverted"
     page = browser.new_page()

@@ -145,7 +145,7 @@ function panel(field, filter) {
   };
   const actions = controls(
     filter && link(removing(keysOf(field)), "Clear"),
-    html("button", { id: "remove-filter", click: remove }, "Remove this filter"),
+    html("button", { id: "remove-filter", click: remove }, "Remove"),
   );
   return html("div", { class: "panel" }, inputs, quarters(field), actions);
 }

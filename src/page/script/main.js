@@ -97,6 +97,9 @@ function render() {
     // A history entry has a state only if it was shown before, so Back restores its scroll position.
     scrollTo(0, history.state ? (scrolls.get(place) ?? 0) : 0);
     if (document.activeElement === document.body) main.focus({ preventScroll: true });
+  } else if (lastPlace) {
+    // The page was shorter while its figures were empty.
+    scrollTo(scrollX, scrolls.get(place) ?? 0);
   }
   remember({});
   [lastPlace, lastWidth] = [place, main.clientWidth];

@@ -1,4 +1,4 @@
-"""Opens pages in real Chromium and Firefox. Any console message, dialog or request fails the test."""
+"""Opens pages in real browsers. Any console message, dialog or request fails the test."""
 
 import json
 import re

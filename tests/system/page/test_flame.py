@@ -145,16 +145,17 @@ def test_the_difference_of_two_recorded_builds_agrees_with_compare(report, hotsp
     def make():
         source = (hotspotdb.root / "tests" / "system" / "spinner.c").read_text()
         for build, text in [("old", source), ("new", source.replace("4 * steps", "12 * steps"))]:
-            compiler = ["cc", "-O0", "-g", "-x", "c", "-o", hotspotdb.folder / build, "-"]
+            (hotspotdb.folder / build).mkdir()
+            compiler = ["cc", "-O0", "-g", "-x", "c", "-o", hotspotdb.folder / build / "app", "-"]
             subprocess.run(compiler, input=text, text=True, check=True)
         for name in "ab":
             (hotspotdb.folder / name).write_text("30")
-        hotspotdb("record", "a", "b", "--param", "build=old,new", "--", "./{build}")
+        hotspotdb("record", "a", "b", "--param", "build=old,new", "--", "./{build}/app")
         report.write("--base", "old", "--new", "new")
 
     reuse(make).open(view="flame", mode="difference")
-    rows = hotspotdb.query("compare", "--base", "old", "--new", "new")
-    change = sum(row["change"] for row in rows if row["function"] == "heavy")
+    rows = hotspotdb.query("compare", "--base", "old", "--new", "new", "--inclusive", "--limit", "0")
+    (change,) = (row["change"] for row in rows if row["function"] == "heavy")
     report.page.locator(frame("heavy")).hover()
     assert change > 0 and f"adds {change:.1%} to the total" in report.text("#tooltip")
     assert report.page.locator(f"{frame('heavy')} rect").get_attribute("fill").startswith("hsl(14,")

@@ -32,6 +32,7 @@ def test_shares_equal_those_of_top(solver, state, where):
 @in_both_browsers
 def test_a_link_restores_what_was_clicked_and_back_undoes_it(solver):
     solver.open().click("button:text-is('config')").click("label:text-is('plain')")
+    solver.page.keyboard.press("Escape")
     solver.click("#tab-instances").click("#tab-overview")
     solver.page.reload()
     assert_ranking(solver.settle(), "config = 'plain'")

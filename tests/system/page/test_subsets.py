@@ -81,7 +81,7 @@ def test_compare_has_the_table_by_feature(solver):
         expected = [row | {feature: row["value"]} for row in rows]
         solver.choose("per", feature).assert_table("values", expected, [feature], INTERVAL)
     assert_verdict(
-        solver.choose("per", "family").click("#values a:text-is('php')"), "family = 'php'"
+        solver.choose("per", "family").click("#values a:has([title=php])"), "family = 'php'"
     )
 
 

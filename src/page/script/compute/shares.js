@@ -25,15 +25,25 @@ export function runsForShares(matrix, runs) {
   return alike.every((run) => run.isDropped) ? alike : alike.filter((run) => !run.isDropped);
 }
 
+/** @type {WeakMap<Run[], Map<Matrix, Instance[]>>} Several views ask for the same selection. */
+const knownInstances = new WeakMap();
+
 /** @type {(matrix: Matrix, runs: Run[]) => Instance[]} */
 export function instancesIn(matrix, runs) {
-  const byInstance = groupBy(runsForShares(matrix, runs), (run) => run.instance);
-  return Array.from(byInstance, ([name, instanceRuns]) => ({ name, runs: instanceRuns }));
+  const known = knownInstances.get(runs) ?? new Map();
+  knownInstances.set(runs, known);
+  if (!known.has(matrix)) {
+    const byInstance = groupBy(runsForShares(matrix, runs), (run) => run.instance);
+    known.set(matrix, Array.from(byInstance, ([name, members]) => ({ name, runs: members })));
+  }
+  return known.get(matrix);
 }
 
 /** @type {(matrix: Matrix, runs: Run[], column: number) => number} */
 export const shareOf = (matrix, runs, column) =>
-  instanceMean(runs, (run) => shareAt(matrix, run, column));
+  runs.length === 1
+    ? shareAt(matrix, runs[0], column)
+    : instanceMean(runs, (run) => shareAt(matrix, run, column));
 
 /** @type {(sums: Float64Array, matrix: Matrix, runs: Run[], scale: number) => void} */
 const addInstance = (sums, matrix, runs, scale) =>
@@ -61,7 +71,7 @@ export function meanShares(matrix, instances) {
 export function summarise(matrix, selectedRuns) {
   const { columns, starts } = matrix;
   const instances = instancesIn(matrix, selectedRuns);
-  const [instanceShares, maxima, hotIn, seenIn] = Array.from({ length: 4 }, () => zeroRow(matrix));
+  const [instanceShares, sums, maxima, hotIn, seenIn] = Array.from({ length: 5 }, () => zeroRow(matrix));
   const threshold = HOT_SHARE * (1 - matrix.relativeError);
   for (const { runs } of instances) {
     addInstance(instanceShares, matrix, runs, 1);
@@ -72,13 +82,14 @@ export function summarise(matrix, selectedRuns) {
         if (share === 0) continue;
         // Clearing the share counts it once, and leaves the row ready for the next instance.
         instanceShares[column] = 0;
+        sums[column] += share;
         seenIn[column]++;
         if (share >= threshold) hotIn[column]++;
         if (share > maxima[column]) maxima[column] = share;
       }
     }
   }
-  const means = meanShares(matrix, instances);
+  const means = sums.map((total) => total / instances.length);
   const hottestFirst = [...means.keys()].filter((column) => seenIn[column] > 0);
   hottestFirst.sort((a, b) => (means[b] || 0) - (means[a] || 0) || a - b);
   return { instances, means, maxima, hotIn, seenIn, hottestFirst };
@@ -103,19 +114,20 @@ export function rank(matrix, selectedRuns) {
 
 /** @type {(matrix: Matrix, instances: Instance[], column: number) => Float64Array} */
 export const sortedShares = (matrix, instances, column) =>
-  Float64Array.from(instances, ({ runs }) => shareOf(matrix, runs, column)).sort();
+  new Float64Array(instances.map(({ runs }) => shareOf(matrix, runs, column))).sort();
 
-/** @type {(matrix: Matrix, ranking: Ranking, column: number) => number} */
-export function medianShare(matrix, { instances, seenIn }, column) {
+/** @type {(ranking: Ranking, column: number, sorted: (column: number) => Float64Array) => number} */
+export function medianShare({ instances, seenIn }, column, sorted) {
   const isMostlyAbsent = 2 * seenIn[column] < instances.length;
-  return isMostlyAbsent ? 0 : quantile(sortedShares(matrix, instances, column), 0.5);
+  return isMostlyAbsent ? 0 : quantile(sorted(column), 0.5);
 }
 
 /** @type {(matrix: Matrix, instance: Instance | undefined) => {column: number, share: number} | null} */
 export function hottestOf(matrix, instance) {
   const means = meanShares(matrix, instance ? [instance] : []);
-  const share = means.reduce((most, mean) => (mean > most ? mean : most), 0);
-  return share > 0 ? { column: means.indexOf(share), share } : null;
+  let column = 0;
+  for (let other = 1; other < means.length; other++) if (means[other] > means[column]) column = other;
+  return means[column] > 0 ? { column, share: means[column] } : null;
 }
 
 /**

@@ -27,12 +27,11 @@ export const nameColumns = (positionOf = (row) => row) => [
 export function rankingColumns(ranking) {
   const { instances, means, maxima, hotIn, seenIn, totalShares, cpuTimes } = ranking;
   const largest = maxima.reduce((most, share) => Math.max(most, share), 0);
-  /** @type {number[]} */
-  const medians = [];
-  /** @param {number} row */
-  const median = (row) => (medians[row] ??= medianShare(shares, ranking, row));
-  /** @param {number} row */
-  const spread = (row) => boxPlot(sortedShares(shares, instances, row), largest);
+  /** @type {Float64Array[]} */
+  const known = [];
+  const sorted = (/** @type {number} */ row) => (known[row] ??= sortedShares(shares, instances, row));
+  const median = (/** @type {number} */ row) => medianShare(ranking, row, sorted);
+  const spread = (/** @type {number} */ row) => boxPlot(sorted(row), largest);
   return explained("top", [
     { name: "mean share", style: "share", value: (row) => means[row] },
     { name: "median share", style: "share", value: median },
