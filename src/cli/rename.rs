@@ -38,13 +38,21 @@ impl Rename {
         // This makes no database where there is none.
         database.open_for_reading()?;
         let mut store = Store::open(database)?;
+        let old = &if kind == NameKind::Config { store.config_named(old)? } else { old.clone() };
         let runs = count(store.rename(kind, old, new)?, "run");
         let is_lasting = store.renames()?.of(kind).is_old(old);
         store.commit()?;
         let (noun, old, new) = (kind.noun(), excerpt(old), excerpt(new));
         console::say(&format!("renamed the {noun} {old} to {new}, in {runs}"));
         if is_lasting {
-            console::note(&format!("whatever is loaded for {old} from now on also goes to {new}"));
+            let advice = if kind == NameKind::Config {
+                "; give another build a --config of its own"
+            } else {
+                ""
+            };
+            console::note(&format!(
+                "whatever is loaded for {old} from now on also goes to {new}{advice}"
+            ));
         }
         Ok(())
     }
