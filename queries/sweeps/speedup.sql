@@ -78,8 +78,8 @@ summary AS MATERIALIZED (
             format('%.2f× on one series', mean)),
         'efficiency', iif(ideal AND is_directed, format('%.0f%%', 100 * mean / ideal), NULL),
         'left out', (SELECT format('%d series in which %s is 0, which has no ratio', n, metric) FROM zeros WHERE n),
-        'best', (SELECT format('%.2f× at `%s=%s`', mean, :over, value) FROM means
-                 WHERE mean > last.mean AND n = last.n AND is_directed ORDER BY mean DESC),
+        'best', (SELECT iif(mean > 1, format('%.2f× at `%s=%s`', mean, :over, value), format('`%s=%s`', :over, base))
+                 FROM means WHERE max(mean, 1) > last.mean AND n = last.n AND is_directed ORDER BY mean DESC),
         'larger values', iif(value < (SELECT max(value) FROM gains), 'fewer series reach them', NULL)) AS sentence
     FROM means AS last
     ORDER BY n DESC, value DESC

@@ -26,6 +26,7 @@ pub struct Values {
     other_name: Option<String>,
     is_elapsed: bool,
     is_better_higher: bool,
+    is_directed: bool,
     is_of_profiles: bool,
     pub values: Vec<Option<f64>>,
 }
@@ -41,6 +42,7 @@ impl Values {
             },
             is_elapsed: measure.is_elapsed,
             is_better_higher: measure.is_better_higher,
+            is_directed: measure.is_directed(),
             is_of_profiles: measure.is_of_profiles(),
             values: runs.iter().map(|run| measure.of(run)).collect(),
         }

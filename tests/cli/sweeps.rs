@@ -215,6 +215,15 @@ fn the_sentence_of_speedup_is_of_the_base_that_most_series_have() {
 }
 
 #[test]
+fn the_best_value_may_be_the_base() {
+    let best = |lines: [&str; 3]| Sandbox::with_times(lines).ok("query speedup --over block");
+    best(["block=1 a 8", "block=2 a 4", "block=4 a 5"]).says("2.00× at `block=2`");
+    let stderr = best(["block=1 a 4", "block=2 a 5", "block=4 a 8"]).stderr;
+    let line = stderr.lines().find(|line| line.trim_start().starts_with("best")).unwrap();
+    assert!(line.ends_with(" `block=1`"), "{stderr}");
+}
+
+#[test]
 fn a_value_that_only_one_factor_has_names_its_configs() {
     let sandbox = Sandbox::with_times([
         "build=old,ranks=1,threads=1 a 10",

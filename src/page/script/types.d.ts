@@ -100,6 +100,8 @@ interface Measure {
   other_name: string | null;
   is_elapsed: boolean;
   is_better_higher: boolean;
+  /** Whether it is known which way is better. */
+  is_directed: boolean;
   is_of_profiles: boolean;
   values: (number | null)[];
 }

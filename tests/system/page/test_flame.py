@@ -154,7 +154,9 @@ def test_the_difference_of_two_recorded_builds_agrees_with_compare(report, hotsp
         report.write("--base", "old", "--new", "new")
 
     reuse(make).open(view="flame", mode="difference")
-    rows = hotspotdb.query("compare", "--base", "old", "--new", "new", "--inclusive", "--limit", "0")
+    rows = hotspotdb.query(
+        "compare", "--base", "old", "--new", "new", "--inclusive", "--limit", "0"
+    )
     (change,) = (row["change"] for row in rows if row["function"] == "heavy")
     report.page.locator(frame("heavy")).hover()
     assert change > 0 and f"adds {change:.1%} to the total" in report.text("#tooltip")

@@ -78,7 +78,9 @@ const QUESTIONS = {
     return ranking.hottestFirst.map((column) => ({
       ...labelOf(column),
       ...figuresOf(ranking, column),
-      median_share: share.medianShare(ranking, column, () => share.sortedShares(shares, ranking.instances, column)),
+      median_share: share.medianShare(ranking, column, () =>
+        share.sortedShares(shares, ranking.instances, column),
+      ),
       hot_in: ranking.hotIn[column],
       total_share: ranking.totalShares?.[column] ?? null,
       cpu_time: ranking.cpuTimes?.[column] ?? null,

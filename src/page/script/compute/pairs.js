@@ -42,13 +42,15 @@ export function pairRuns(sides, runs) {
 
 /**
  * The repeats that finished with a positive value, those values, and the repeats that did not finish.
+ * With an exact 0 among them, they have no geometric mean.
  * @param {Run[]} repeats
  * @param {(run: Run) => number | null} valueOf
  */
 export function outcomeOf(repeats, valueOf) {
   const measured = repeats.filter((run) => run.isFinished && Number(valueOf(run)) > 0);
   const values = measured.map((run) => Number(valueOf(run)));
-  const geomean = values.length > 0 ? geometricMean(values) : null;
+  const hasZero = repeats.some((run) => run.isFinished && valueOf(run) === 0);
+  const geomean = values.length > 0 && !hasZero ? geometricMean(values) : null;
   const unfinished = repeats.filter((run) => !run.isFinished);
   return { measured, values, geomean, unfinished, finished: repeats.length - unfinished.length };
 }

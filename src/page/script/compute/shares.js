@@ -34,7 +34,10 @@ export function instancesIn(matrix, runs) {
   knownInstances.set(runs, known);
   if (!known.has(matrix)) {
     const byInstance = groupBy(runsForShares(matrix, runs), (run) => run.instance);
-    known.set(matrix, Array.from(byInstance, ([name, members]) => ({ name, runs: members })));
+    known.set(
+      matrix,
+      Array.from(byInstance, ([name, members]) => ({ name, runs: members })),
+    );
   }
   return known.get(matrix);
 }
@@ -71,7 +74,9 @@ export function meanShares(matrix, instances) {
 export function summarise(matrix, selectedRuns) {
   const { columns, starts } = matrix;
   const instances = instancesIn(matrix, selectedRuns);
-  const [instanceShares, sums, maxima, hotIn, seenIn] = Array.from({ length: 5 }, () => zeroRow(matrix));
+  const [instanceShares, sums, maxima, hotIn, seenIn] = Array.from({ length: 5 }, () =>
+    zeroRow(matrix),
+  );
   const threshold = HOT_SHARE * (1 - matrix.relativeError);
   for (const { runs } of instances) {
     addInstance(instanceShares, matrix, runs, 1);
@@ -126,7 +131,8 @@ export function medianShare({ instances, seenIn }, column, sorted) {
 export function hottestOf(matrix, instance) {
   const means = meanShares(matrix, instance ? [instance] : []);
   let column = 0;
-  for (let other = 1; other < means.length; other++) if (means[other] > means[column]) column = other;
+  for (let other = 1; other < means.length; other++)
+    if (means[other] > means[column]) column = other;
   return means[column] > 0 ? { column, share: means[column] } : null;
 }
 

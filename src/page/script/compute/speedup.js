@@ -21,7 +21,8 @@ function curveOf(series, { measure, has_ideal }) {
   });
   const [base] = means.sort((a, b) => a.value - b.value);
   const points = means.map(({ value, n, time }) => {
-    const speedup = base.time && time && (base.time / time) ** (measure.is_better_higher ? -1 : 1);
+    const speedup =
+      base.time && time ? (base.time / time) ** (measure.is_better_higher ? -1 : 1) : null;
     const efficiency = speedup && has_ideal ? efficiencyOf(speedup, base.value, value) : null;
     return { instance, others, value, base: base.value, n, time, speedup, efficiency };
   });

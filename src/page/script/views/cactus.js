@@ -68,7 +68,8 @@ export function cactus(sides, verdictMeasure, runs) {
       y: { title, isLogarithmic: least > 0 },
       series,
     },
-    `Lower and further right is better. On the ${count(instanceCount, "instance")} that both sides ran; one counts by the part of its repeats that finished.`,
+    clock.is_directed && "Lower and further right is better. ",
+    `On the ${count(instanceCount, "instance")} that both sides ran; one counts by the part of its repeats that finished.`,
     limit < Infinity && ` A run over the limit of ${limit} counts as unfinished.`,
     isOtherMeasure &&
       html("b", {}, ` This is ${title}, and the verdict is in ${axisTitle(verdictMeasure)}.`),

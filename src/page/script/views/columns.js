@@ -29,7 +29,8 @@ export function rankingColumns(ranking) {
   const largest = maxima.reduce((most, share) => Math.max(most, share), 0);
   /** @type {Float64Array[]} */
   const known = [];
-  const sorted = (/** @type {number} */ row) => (known[row] ??= sortedShares(shares, instances, row));
+  const sorted = (/** @type {number} */ row) =>
+    (known[row] ??= sortedShares(shares, instances, row));
   const median = (/** @type {number} */ row) => medianShare(ranking, row, sorted);
   const spread = (/** @type {number} */ row) => boxPlot(sorted(row), largest);
   return explained("top", [

@@ -152,6 +152,6 @@ export function scatter(sides, pairs, measure, answer) {
       " Its colour is its verdict, which heeds both clocks: where they disagree, it has none.",
     hasBorder && " On the dotted border, a side timed out or failed.",
     absent.length > 0 &&
-      ` Not shown, for lack of a run or a value on one side: ${list(absent, 5)}.`,
+      ` Not shown, for lack of a run or a value above 0 on one side: ${list(absent, 5)}.`,
   );
 }

@@ -187,7 +187,7 @@ function speedupBody({ over, curves: sweep, speedup }, selected) {
   if (hasAllCurves && sweptValues(curves).length < 2)
     return [lacking(`a speed-up needs two values of \`${over}\`; widen the selection`)];
   const body = [
-    hasAllCurves && !sweep.has_ideal && bestValue(over, curves),
+    hasAllCurves && !sweep.has_ideal && sweep.measure.is_directed && bestValue(over, curves),
     (hasAllCurves || curves.some(hasSpeedup)) && speedupPlot(over, sweep, curves, hasAllCurves),
     speedupTable(
       curves.flatMap((curve) => curve.points),
