@@ -59,7 +59,7 @@ impl PageQueries<'_> {
 
     pub fn ask(&self, name: &str, limit: usize, arguments: &[Argument<'_>]) -> Result<Answer> {
         let question = catalogue::find(name).context("no such question")?;
-        let mut options = Options { limit, ..self.options.clone() };
+        let mut options = Options { limit, hides_wide_intervals: true, ..self.options.clone() };
         if !question.takes_by || options.by == By::Function {
             options.by =
                 question.defaults.get("by").map_or(Ok(By::Function), |name| name.parse())?;

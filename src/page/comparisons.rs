@@ -8,12 +8,13 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::answers::flags;
+use super::asked::{Asked, Priority};
+use super::context::Context;
 use super::fixed_clock::{FixedClock, Purpose};
 use super::measures::Values;
-use super::questions::{Asked, Priority, QuestionId, Questions};
+use super::questions::{QuestionId, Questions};
 use super::rulings::{Basis, PlacedRulings, Rulings};
 use super::sides::{self, Side};
-use super::timings::Context;
 use crate::analysis::decisions::compare::{self, Setup};
 use crate::analysis::notes::Notes;
 use crate::analysis::selection::measure::Measure;

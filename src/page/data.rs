@@ -5,11 +5,13 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::answers::{PageQueries, flags};
+use super::asked::{Asked, Priority};
+use super::context::Context;
 use super::profiles::Profiles;
-use super::questions::{Asked, PageQuestion, Priority, QuestionId, Questions};
+use super::questions::{PageQuestion, QuestionId, Questions};
 use super::request::Request;
 use super::subsets::{self, Subset};
-use super::timings::{self, Context, Timing};
+use super::timings::{self, Timing};
 use super::{runs, summary};
 use crate::analysis::notes::Notes;
 use crate::analysis::selection::instances::Content;

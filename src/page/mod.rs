@@ -4,7 +4,9 @@
 //! script only selects runs and takes means over them.
 
 mod answers;
+mod asked;
 mod comparisons;
+mod context;
 mod data;
 mod document;
 mod fixed_clock;

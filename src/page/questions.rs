@@ -12,30 +12,20 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::answers::{PageAnswer, PageQueries, flags};
+use super::asked::{Asked, Priority};
 use super::fixed_clock::FixedClock;
-use super::request::Argument;
 use super::subsets::Subset;
 use crate::analysis::selection::Selection;
 use crate::campaign::run::Run;
 use crate::sql::{Options, Session, catalogue};
 
-/// Work is counted in shares read, about 20 million a second. These are the work of asking a
-/// question, and that of each run besides its shares.
-const WORK_TO_START: usize = 100_000;
+/// The work of each run besides its shares, in the unit of [`Asked::work`].
 const WORK_PER_RUN: usize = 50;
 /// The answers about subsets are kept up to this many cells in all.
 const MAX_CELLS: usize = 400_000;
 const MAX_THREADS: usize = 4;
 /// As the main thread has, on which questions run otherwise.
 const STACK_BYTES: usize = 8 << 20;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Priority {
-    Verdict,
-    Test,
-    Detail,
-    Extra,
-}
 
 /// The most work that the questions of each priority may do on subsets.
 const BUDGETS: [(Priority, usize); 4] = [
@@ -47,58 +37,6 @@ const BUDGETS: [(Priority, usize); 4] = [
 
 /// A position in the page's questions.
 pub type QuestionId = usize;
-
-#[derive(Clone)]
-pub struct Asked {
-    name: &'static str,
-    limit: usize,
-    arguments: Vec<(&'static str, String)>,
-    pub priority: Priority,
-    /// The positions of the runs of each side of a comparison. Other runs do not change its answer.
-    pub sides: Option<[Vec<usize>; 2]>,
-    pub clock: Option<FixedClock>,
-}
-
-impl Asked {
-    pub fn new(
-        name: &'static str,
-        limit: usize,
-        given: &[Argument<'_>],
-        priority: Priority,
-    ) -> Self {
-        let given = given.iter().filter_map(|&(name, value)| Some((name, value?.to_owned())));
-        Self { name, limit, arguments: given.collect(), priority, sides: None, clock: None }
-    }
-
-    pub fn on_clock(self, clock: Option<&FixedClock>) -> Self {
-        Self { clock: clock.cloned(), ..self }
-    }
-
-    /// With `metric` in place of its own, if that is given.
-    fn arguments<'a>(&'a self, metric: Option<&'a str>) -> Vec<Argument<'a>> {
-        let given = self.arguments.iter().map(|(name, value)| (*name, Some(value.as_str())));
-        let kept = given.filter(|(name, _)| *name != "metric" || metric.is_none());
-        kept.chain(metric.map(|metric| ("metric", Some(metric)))).collect()
-    }
-
-    /// The work that it does in any case, and for each share of a function in a run.
-    fn work(&self) -> [usize; 2] {
-        match self.name {
-            "solved" | "effects" => [WORK_TO_START, 0],
-            "compare" | "speedup" => [WORK_TO_START, 2],
-            "cpi" | "threading" => [WORK_TO_START, 6],
-            "bottlenecks" | "annotate" => [WORK_TO_START, 11],
-            // Few instances need permutation tests.
-            "correlate" => [5 * WORK_TO_START, 1],
-            _ => [WORK_TO_START, 1],
-        }
-    }
-
-    /// Whether its usual reason to fail is a lack of data, which fewer runs lack too.
-    fn fails_on_subsets_too(&self) -> bool {
-        ["correlate", "cpi", "bottlenecks", "threading", "effects"].contains(&self.name)
-    }
-}
 
 #[derive(Serialize)]
 pub struct PageQuestion {

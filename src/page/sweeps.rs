@@ -6,11 +6,12 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde::Serialize;
 
+use super::asked::{Asked, Priority};
+use super::context::Context;
 use super::fixed_clock::{FixedClock, Purpose};
 use super::measures::Values;
-use super::questions::{Asked, Priority, QuestionId, Questions};
+use super::questions::{QuestionId, Questions};
 use super::rulings::{Basis, PlacedRulings, Rulings};
-use super::timings::Context;
 use crate::analysis::notes::Notes;
 use crate::analysis::patterns::sweep;
 use crate::analysis::selection::repeats::repeats;

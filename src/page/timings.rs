@@ -4,35 +4,15 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::comparisons::Comparisons;
+use super::context::Context;
 use super::measures::Clock;
 use super::problem::Problem;
-use super::questions::{Priority, Questions};
+use super::questions::Questions;
 use super::request::Request;
-use super::subsets::Subset;
 use super::sweeps::Sweeps;
 use crate::analysis::notes::Notes;
-use crate::analysis::selection::Selection;
 use crate::analysis::selection::clock::{self, MetricRequest};
 use crate::analysis::terms::MeasureName;
-use crate::sql::fields::Field;
-
-/// What the parts of a timing are made from.
-#[derive(Clone, Copy)]
-pub struct Context<'c> {
-    pub selection: &'c Selection,
-    pub request: &'c Request,
-    pub fields: &'c [Field],
-    pub subsets: &'c [Subset],
-    /// Whether the page opens on this clock. The metric of any other is not one that the user named.
-    pub is_first: bool,
-}
-
-impl Context<'_> {
-    /// Of a question that has `priority` on the first clock.
-    pub fn priority(&self, priority: Priority) -> Priority {
-        if self.is_first { priority } else { Priority::Extra }
-    }
-}
 
 #[derive(Serialize)]
 pub struct Timing {

@@ -197,10 +197,17 @@ function chipAdder(fields) {
 
 /** No selection changes it. */
 function clockChoice() {
-  const [{ name }, names] = [timing(), data.timings.flatMap((other) => other.name ?? [])];
+  const { name } = timing();
   if (name === null) return null;
+  const labelOf = (/** @type {Timing} */ other) => String(other.name).replaceAll("`", "");
+  const labels = data.timings.map(labelOf);
+  const changes = (/** @type {string} */ label) => ({
+    clock: data.timings[labels.indexOf(label)].name,
+  });
   const control =
-    names.length > 1 ? choice("Clock", "clock", names, name) : prose(`Clock: ${name}`);
+    labels.length > 1
+      ? choice("Clock", "clock", labels, labelOf(timing()), changes)
+      : prose(`Clock: ${name}`);
   return html("span", { id: "clock" }, control);
 }
 

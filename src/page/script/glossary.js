@@ -42,6 +42,7 @@ export const GLOSSARY = {
     par2: "The mean time of an instance, where a run that did not finish costs twice the time limit.",
   },
   speedup: {
+    value: "The value of the factor.",
     base: "The smallest selected value, which this row is set against.",
     n: "The number of runs, or pairs of runs, behind the row.",
     time: "The mean at this value.",

@@ -19,6 +19,7 @@ def test_each_figure_of_a_family_equals_its_command(solver):
     where = "family = 'queens'"
     assert_verdict(solver.open(view="all", in_family="queens"), where)
     assert "plain is faster than default" in solver.text("#verdict")
+    assert solver.rows("changes")[0]["high"] < 1
     for table, question, key, columns in [
         ("ranking", ["top"], LABEL, ["mean_share", "max_share"]),
         ("pairs", ["compare", *SIDES, "--per", "instance"], ["instance"], INTERVAL[1:]),

@@ -16,11 +16,12 @@ import { compared } from "page/views/sides.js";
 const chart = { name: "ratio, from ¼ to 4", show: interval };
 
 /**
- * Without the notes that the table of functions has.
+ * Without the conclusion and the notes that the verdict has already given.
  * @type {(answer: Answer, chosen: Compared) => Answer}
  */
-const withNewNotes = (answer, chosen) => ({
+const withoutRepetition = (answer, chosen) => ({
   ...answer,
+  lead: answer.lead?.headline === chosen.answer?.lead?.headline ? null : answer.lead,
   notes: answer.notes.filter((note) => !chosen.answer?.notes.includes(note)),
 });
 
@@ -61,7 +62,7 @@ export function byFeature(chosen, selected) {
     "Group by group",
     controls(fieldChoice("For each value of", "per", fields, field)),
     answer
-      ? framed(withNewNotes(answer, chosen), selected, () => [
+      ? framed(withoutRepetition(answer, chosen), selected, () => [
           answerTable(question, answer, options),
         ])
       : unanswered(question, selected, "such table"),
@@ -76,7 +77,8 @@ export function byInstance(chosen, selected) {
   if (comparison && answer) {
     const body = () => [answerTable(comparison.instances, answer, { ...options, chart })];
     return (
-      !answer.error && section("pairs", title, framed(withNewNotes(answer, chosen), selected, body))
+      !answer.error &&
+      section("pairs", title, framed(withoutRepetition(answer, chosen), selected, body))
     );
   }
   const rows = pairs.flatMap(({ name, instance, outcomes }) => {
@@ -138,7 +140,7 @@ export function rivals(comparisons, base, others, selected) {
     column("direction", "text"),
     column("elapsed_ratio", "number"),
     { ...column("note", "text"), wraps: true },
-    { name: chart.name, show: (side) => Boolean(rowOf(side)?.low) && interval(rowOf(side) ?? {}) },
+    { name: chart.name, show: (side) => !rowOf(side)?.note && interval(rowOf(side) ?? {}) },
   ];
   return [
     paragraph(
