@@ -240,7 +240,7 @@ impl Measure {
         matches!(self.origin, Origin::Profile | Origin::Report(Unit::Count))
             && !self.is_users
             && ![CPU_TIME_NAME, SAMPLES, WEIGHT].contains(&&*self.name)
-            && !WALL_METRICS.contains(&&*self.name)
+            && !self.is_wall_time()
             && !matches!(role, Some(Role::CpuTime | Role::Clockticks))
     }
 
@@ -334,6 +334,11 @@ impl Measure {
             "instructions" => MetricSelector::Role(Role::Instructions),
             name => MetricSelector::Metric(name),
         }
+    }
+
+    /// In any unit.
+    pub fn is_wall_time(&self) -> bool {
+        WALL_METRICS.contains(&&*self.name)
     }
 
     /// A tag has no unit, so its name decides.

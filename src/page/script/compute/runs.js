@@ -14,15 +14,19 @@ export const runsOf = ({ runs, fields: [instance, config, , status] }) =>
     isPending: runs.outcome[index] === "pending",
     hasPartialShares: runs.has_partial_shares[index],
     isDropped: runs.is_dropped[index],
+    isStale: runs.is_stale[index],
+    lacksRanks: runs.lacks_ranks[index],
     hasCrashed: runs.has_crashed[index],
     hidesInlinedCode: runs.hides_inlined_code[index],
     shareTier: runs.share_tier[index],
     weight: runs.weight[index],
     weightMetric: runs.weight_metric[index],
     cpuTime: runs.cpu_time[index],
+    wallTime: runs.wall_time[index],
     samples: runs.samples[index],
     isTimed: runs.is_timed[index],
     isLikeTime: runs.is_like_time[index],
+    isWallTime: runs.is_wall_time[index],
     isTruncated: runs.is_truncated[index],
   }));
 
@@ -62,10 +66,13 @@ export function partsOf(runs) {
 export const instanceMean = (runs, valueOf) =>
   partsOf(runs).reduce((total, part, position) => total + part * valueOf(runs[position]), 0);
 
-/** @param {Run[]} runs Of one instance. Only those that finished count. */
-export function meanCpuTime(runs) {
-  const timed = runs.filter((run) => run.isFinished && run.cpuTime !== null);
-  return timed.length > 0 ? instanceMean(timed, (run) => Number(run.cpuTime)) : null;
+/**
+ * @param {Run[]} runs Of one instance. Only those that finished count.
+ * @param {"cpuTime" | "wallTime"} clock
+ */
+export function meanTime(runs, clock) {
+  const timed = runs.filter((run) => run.isFinished && run[clock] !== null);
+  return timed.length > 0 ? instanceMean(timed, (run) => Number(run[clock])) : null;
 }
 
 /**
