@@ -82,7 +82,9 @@ fn an_empty_answer_keeps_its_columns_and_their_types() {
         parquet(&sandbox, "'SELECT run_id, function, share FROM hotspots WHERE 0'");
     assert_eq!((&*columns, rows.len()), ("run_id:INT64 function:BYTE_ARRAY share:DOUBLE", 0));
     let (columns, ..) = parquet(&sandbox, "top");
-    assert!(columns.ends_with("hot_in:INT64 seen_in:INT64 total_share:DOUBLE cpu_time:DOUBLE"));
+    assert!(columns.ends_with(
+        "hot_in:INT64 seen_in:INT64 total_share:DOUBLE cpu_time:DOUBLE wall_time:DOUBLE"
+    ));
     sandbox.run("shell --format parquet").exits(2);
 }
 

@@ -115,7 +115,7 @@ fn the_shell_runs_statements_over_several_lines_and_questions() {
     let outcome = sandbox.run_with_input("shell", input).exits(1).says("syntax error");
     assert_eq!(
         outcome.stdout,
-        "a,b\n;,30\nc\n2\ninstance,share,cpu_time,runs,samples\nsmall,0.8,8,1,1000\nn\n2\n"
+        "a,b\n;,30\nc\n2\ninstance,share,cpu_time,runs,samples,wall_time\nsmall,0.8,8,1,1000,\nn\n2\n"
     );
 }
 

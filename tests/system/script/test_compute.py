@@ -120,6 +120,14 @@ def test_shares_of_truncated_profiles_and_of_mixed_units(campaign):
         assert_shares(campaign)
 
 
+def test_shares_of_wall_time_alone_and_beside_cpu_time(campaign):
+    campaign.ingest("campaign").ingest("forms/caliper/ranks.cali", "--config", "wall")
+    campaign.ingest("forms/cprofile", "--config", "wall").write_page()
+    for selection in [EVERYTHING, ("in.config=wall", "config = 'wall'")]:
+        campaign.select(selection)
+        assert_shares(campaign)
+
+
 def test_calls_and_lines(campaign):
     campaign.ingest("forms/callgrind/cache.out")
     campaign.ingest("forms/pprof/cpu.pb.gz", "--instance", "go").write_page()
