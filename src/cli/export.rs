@@ -31,6 +31,12 @@ pub struct Export {
 #[derive(Subcommand)]
 enum Target {
     /// Write every view but `ranking` as DIR/VIEW/*.parquet; several databases may share one DIR
+    ///
+    /// Each database writes its own file, and replaces it when exported again. `run_id` is a hash
+    /// of the run's names. A run that another file already holds is refused, so merge first if a
+    /// run's parts are in several shards.
+    ///
+    /// It works on a copy of the database in SQLITE_TMPDIR or TMPDIR, so loads can go on meanwhile.
     #[command(after_help = "Example:\n  hotspotdb --db shard-1.db export parquet dataset/")]
     Parquet {
         #[arg(value_name = "DIR")]

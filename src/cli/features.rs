@@ -17,8 +17,16 @@ use crate::store::database::Database;
 #[command(after_help = "Example:\n  hotspotdb features sizes.csv --key file")]
 pub struct Features {
     /// CSV with any common separator, JSON or JSON Lines; it adds to and updates earlier tables
+    ///
+    /// Of an .xlsx or .ods workbook, the first sheet that has the key's heading is read.
+    ///
+    /// Empty cells, NA, N/A, NaN, null, - and ? are missing. A column is numeric if more than half
+    /// of its values are numbers. Any text in such a column is NULL in numeric comparisons.
     file: PathBuf,
     /// The column that names the instance [default: `instance`, else the first]
+    ///
+    /// A key matches an instance exactly, or else without its folders and extensions, so
+    /// sets/a.cnf.xz is `a`.
     #[arg(long, value_name = "COLUMN")]
     key: Option<String>,
 }

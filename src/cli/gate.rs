@@ -34,12 +34,19 @@ pub struct Gate {
     #[arg(long, value_name = "CONFIG")]
     new: String,
     /// The slowdown that may pass, as 0.05 or 5%
+    ///
+    /// Large gains on a few instances widen the total's interval. So the total is also within the
+    /// limit if it is so with each gain capped at the limit, or if every instance is within it. An
+    /// instance whose own interval is past the limit keeps the gate open, even where chance could
+    /// explain it.
     #[arg(long, default_value = "0.05", value_name = "FRACTION", value_parser = limit, allow_negative_numbers = true)]
     max_slowdown: Limit,
     /// Elapsed time, a whole-run metric, an event, a numeric tag, or an expression such as 'elapsed / steps'. Without it, CPU time or elapsed time can fail the gate
     #[arg(long)]
     metric: Option<String>,
     /// Whether a lower or a higher metric is better; needed for an expression or a metric of your own
+    ///
+    /// Without it, a change of such a metric past the limit either way gives the exit status 4.
     #[arg(long, value_parser = ["lower", "higher"])]
     better: Option<String>,
     /// Only the runs that meet an SQL condition on their instance, config, repeat, status, tags and features

@@ -37,9 +37,20 @@ use crate::store::database::Database;
     hotspotdb ingest --runs times.xlsx --rename Graph=instance --factors Threads,Memory")]
 pub struct Ingest {
     /// Reports, raw recordings, or folders to search for them
+    ///
+    /// In a folder, files that are not reports are skipped and counted. So are hidden names, and
+    /// names that end in .tmp, .part, .partial, ~ or .data.old.
     #[arg(required_unless_present_any = ["runs", "status", "ok_exit"], value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// How the end of a path names its run: {instance}, {config}, {repeat}, {part}, any other {tag}, * and **
+    ///
+    /// {name} matches as little as it can, and * matches anything, both within one folder or file
+    /// name. ** crosses folders. A final .gz may be left out. Files that do not match are skipped.
+    ///
+    /// Without a pattern, one is inferred if the default names conflict. The outermost folder that
+    /// varies is then the instance. A folder named like run-2, rep, repeat, trial or try is the
+    /// repeat, one like rank0 or node0 is the part, and any other is a factor. A job that loads
+    /// only its own folder sees no conflict, so it needs a pattern.
     #[arg(long)]
     pattern: Option<Pattern>,
     /// The instance of all these reports [default: the file's name, else its folder's]
@@ -58,20 +69,45 @@ pub struct Ingest {
     #[arg(long, value_name = "FILE")]
     features: Option<PathBuf>,
     /// A table of runs: instance, perhaps config and repeat, a status, and any tags
+    ///
+    /// It may have any form that `features` reads. A row without a config or a repeat covers all of
+    /// them. If later rows contradict it on every run, it stays a run of its own. Rows such as Mean
+    /// or Total are left out if they hold that statistic.
+    ///
+    /// The columns elapsed (or elapsed_time), cpu_time, exit_code, answer, input_hash,
+    /// program_hash, timeout, cpu and started mean what they do after `record`. A time may be
+    /// written like 1:02.5, 2-01:00:00 or 20ms. An exit code may be Python's -11 or Slurm's
+    /// CODE:SIGNAL. A start without a time zone is taken as UTC.
+    ///
+    /// In the output of sacct, JobName is the instance, State is the status, and Start is
+    /// `started`.
     #[arg(long, value_name = "FILE")]
     runs: Option<PathBuf>,
     #[command(flatten)]
     run_columns: RunColumns,
     /// A metric from the last match's group in each text file, as in 'solve=solved in (\S+) s'
+    ///
+    /// ^ and $ match at each line. The number may have a decimal comma, or be a time such as
+    /// 1:02.5. The name `elapsed` stands for elapsed time. A file keeps its extractions through
+    /// later loads; give a name again to correct it.
+    ///
+    /// Over the parts of a run, a metric that is named or printed like a time takes the longest, a
+    /// rate takes the mean, and any other takes the sum.
     #[arg(long, value_name = "NAME=REGEX")]
     extract: Vec<Extraction>,
     /// The run's answer, from the last match's group in each text file, as in '^s (\w+)' [default: an exit code of --ok-exit]
+    ///
+    /// Only the answer of a run that finished is judged. Words of 7 or more hexadecimal digits with
+    /// a letter are compared as text, since they may be hashes. To compare every digit of a large
+    /// count, include a letter next to it, as in n=2000001.
     #[arg(long, value_name = "REGEX", value_parser = Extraction::of_answer, allow_hyphen_values = true)]
     answer: Option<Extraction>,
     /// What a status means, for all runs: finished, timeout, memout, failed or pending; it needs no PATH
     #[arg(long, value_name = "WORD=CLASS", value_parser = status_word)]
     status: Vec<(String, Outcome)>,
     /// Exit codes in these logs and this run table that mean success besides 0; without either, in the stored runs
+    ///
+    /// Any other code is then `failed`. A file keeps its codes until it is loaded with others.
     #[arg(long, value_name = "CODE,...", value_delimiter = ',', value_parser = |text: &str| text.trim().parse::<u8>())]
     ok_exit: Vec<u8>,
     /// Show each file's kind and run, and leave the database alone

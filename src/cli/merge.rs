@@ -18,6 +18,10 @@ const CONFLICTS_SHOWN: usize = 20;
 #[command(after_help = "Example:\n  hotspotdb merge shards/*.db")]
 pub struct Merge {
     /// The databases to add; merging one twice does no harm
+    ///
+    /// Their features, run tables, renames and exclusions are merged too. They conflict if they
+    /// have different numbers for one report, or different values of a feature, status or tag. So
+    /// after you run a shard again, merge into a new database.
     #[arg(required = true, value_name = "DB")]
     shards: Vec<PathBuf>,
 }

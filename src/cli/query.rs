@@ -23,14 +23,17 @@ use crate::sql::{Options, Session, catalogue};
 use crate::store::database::Database;
 use crate::wording::unknown_among;
 
+const EXAMPLES: &str = "Examples:\n  hotspotdb query top --from results/\n  \
+    hotspotdb query 'SELECT * FROM function(:f) JOIN instances USING (instance)' -p f=main";
+
 /// Ask a canned question, or run your own SQL
 #[derive(Args)]
 #[command(
     subcommand_value_name = "QUESTION",
     subcommand_help_heading = "Questions",
     disable_help_subcommand = true,
-    after_help = "Examples:\n  hotspotdb query top --from results/\n  \
-                  hotspotdb query 'SELECT * FROM function(:f) JOIN instances USING (instance)' -p f=main"
+    after_help = EXAMPLES,
+    after_long_help = format!("{}\n{EXAMPLES}", include_str!("query_help.txt"))
 )]
 pub struct Query {
     /// A SELECT statement, a file that holds one, or - for standard input

@@ -1,4 +1,4 @@
-//! The largest inputs that are accepted. `docs/reports.md` states them.
+//! The largest inputs that are accepted. `docs/limits.md` states them.
 
 use super::error::{InputError, Result};
 

@@ -31,13 +31,7 @@ fn assert_generated(page: &str, generated: &str) {
 
 #[test]
 fn the_commands_in_the_docs_print_what_the_docs_show() {
-    for page in [
-        "README.md",
-        "docs/tutorial.md",
-        "docs/solver-example.md",
-        "docs/sweeps.md",
-        "docs/schema.md",
-    ] {
+    for page in ["README.md", "docs/tutorial.md", "docs/asking.md", "docs/sql.md", "docs/deciding.md"] {
         let sandbox = Sandbox::new();
         let database = sandbox.path("hotspots.db").display().to_string();
         trycmd::TestCases::new().env("HOTSPOTDB", database).env("COLUMNS", "100").case(page).run();
@@ -155,24 +149,54 @@ fn every_question_has_the_columns_of_its_header_and_shows_sql_that_runs() {
     }
 }
 
+/// The commands that `--help` lists, and those of `export`.
+fn command_names(sandbox: &Sandbox) -> Vec<String> {
+    let help = sandbox.ok("--help").stdout;
+    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
+    let names = listed
+        .take_while(|line| !line.is_empty())
+        .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
+        .filter(|name| !["", "help"].contains(name));
+    names.chain(["export parquet", "export folded"]).map(str::to_owned).collect()
+}
+
+#[test]
+fn the_reference_of_commands_is_current() {
+    let sandbox = Sandbox::new();
+    let section = |name: &String| {
+        let help = sandbox.ok(&format!("{name} --help")).stdout;
+        format!("\n## {name}\n\n```text\n{}\n```\n", help.lines().map(str::trim_end).join("\n"))
+    };
+    assert_generated("docs/commands.md", &command_names(&sandbox).iter().map(section).join(""));
+}
+
+#[test]
+fn every_link_in_the_docs_has_a_target() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let pages = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let pages = pages.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
+    let link = regex::Regex::new(r"\]\(([^):#]*)(?:#([^)]*))?\)").unwrap();
+    let anchor = |line: &str| {
+        let heading = line.strip_prefix('#')?.trim_start_matches('#').trim().to_lowercase();
+        Some(heading.replace(' ', "-").replace(|c: char| !c.is_alphanumeric() && c != '-', ""))
+    };
+    for page in pages.chain(["README.md", "CHANGELOG.md"].map(|name| root.join(name))) {
+        for found in link.captures_iter(&fs::read_to_string(&page).unwrap()) {
+            let target = if found[1].is_empty() { page.clone() } else { page.with_file_name(&found[1]) };
+            let has_heading = |wanted: &str| {
+                fs::read_to_string(&target).unwrap().lines().filter_map(anchor).contains(wanted)
+            };
+            let exists = target.exists() && found.get(2).is_none_or(|name| has_heading(name.as_str()));
+            assert!(exists, "{}: {}", page.display(), &found[0]);
+        }
+    }
+}
+
 #[test]
 fn every_help_has_an_example() {
     let sandbox = Sandbox::new();
-    let help = sandbox.ok("--help").stdout;
-    let listed = help
-        .lines()
-        .skip_while(|line| *line != "Commands:")
-        .skip(1)
-        .take_while(|line| !line.is_empty());
-    let commands = listed
-        .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
-        .filter(|name| !["", "help"].contains(name));
     let questions = question_names(&sandbox).into_iter().map(|name| format!("query {name}"));
-    let all = commands
-        .chain(["export parquet", "export folded"])
-        .map(str::to_owned)
-        .chain(questions)
-        .collect_vec();
+    let all = command_names(&sandbox).into_iter().chain(questions).collect_vec();
     assert_eq!(all.len(), 17 + 2 + 30);
     for command in all {
         let help = sandbox.ok(&format!("{command} --help")).stdout;

@@ -33,7 +33,7 @@ def test_the_recipe_marks_each_commit(hotspotdb, tmp_path, programs, verdicts):
     repository.mkdir()
     for size in range(1, 7):
         (tools / "inputs" / f"i{size}").write_text(str(100 * size))
-    page = (hotspotdb.root / "docs" / "methods.md").read_text()
+    page = (hotspotdb.root / "docs" / "deciding.md").read_text()
     script(tools / "bisect.sh", re.search(r"```sh\n(#!/bin/sh\n# bisect.*?)```", page, re.S)[1])
     script(tools / "good", f"#!/bin/sh\n{GOOD}\n")
     path = {"PATH": f"{hotspotdb.binary.parent}:{os.environ['PATH']}"}

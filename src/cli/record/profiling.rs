@@ -25,21 +25,44 @@ pub struct Profiling {
     #[arg(long, ignore_case = true)]
     profiler: Option<ProfilerName>,
     /// How to find callers: dwarf, or dwarf,BYTES for deep stacks; fp needs frame pointers, and lbr perf and an Intel CPU; or none [default: dwarf, or none with VTune]
+    ///
+    /// dwarf copies 32 kB of the stack with the sampler, and 8 kB with perf. BYTES may be up to
+    /// 65528. It works on x86-64 and AArch64. fp needs a build with -fno-omit-frame-pointer. lbr
+    /// samples cycles in place of CPU time.
+    ///
+    /// VTune's analyses memory-access and performance-snapshot have no callers.
     #[arg(long, value_name = "HOW", num_args = 0..=1, require_equals = true, default_missing_value = "dwarf")]
     stacks: Option<Stacks>,
     /// Also record where threads are blocked, as `Wait Time`; needs kernel.perf_event_paranoid of 1 or less
+    ///
+    /// A wait counts for the innermost function outside the system's libraries. This copies the
+    /// stack at every context switch, which slows a program that switches often.
     #[arg(long)]
     waits: bool,
     /// Events to sample besides CPU time; implies --profiler perf [default: cycles,instructions where they exist]
+    ///
+    /// An event that perf cannot open stops the recording. With VTune, this runs the analysis
+    /// `runsa`. With callgrind, D1mr and Bcm add its simulated caches and branches.
     #[arg(long, value_name = "E,...", value_parser = NonEmptyStringValueParser::new())]
     events: Vec<String>,
     /// Samples per second [default: 499, or less where the stacks would overflow the buffers]
+    ///
+    /// The buffers of all jobs must fit into kernel.perf_event_mlock_kb and `ulimit -l`. Where they
+    /// are small, the default falls as far as 99. perf's default is 199 with dwarf stacks, and else
+    /// 999.
+    ///
+    /// Raise it for scripts of short commands, since a process that ends between two samples gets
+    /// none. With perf, lower it for runs of hours, since the recording fills the disk.
     #[arg(long, value_name = "HZ", value_parser = value_parser!(u32).range(1..=100_000))]
     frequency: Option<u32>,
     /// VTune's analysis, such as uarch-exploration [default: hotspots]
     #[arg(long, value_name = "TYPE", conflicts_with = "events", value_parser = NonEmptyStringValueParser::new())]
     analysis: Option<String>,
     /// A setting of VTune's analysis, such as sampling-mode=hw; may be repeated
+    ///
+    /// `vtune -help collect TYPE` lists the knobs. By default VTune samples inside the program, so
+    /// the times and the memory include it. For hardware sampling, the analysis `threading` takes
+    /// sampling-and-waits=hw.
     #[arg(long, value_name = "NAME=VALUE", value_parser = knob)]
     knob: Vec<(String, String)>,
     /// Keep the raw recording beside the reports; implies --profiler perf

@@ -29,6 +29,13 @@ use crate::{columns, explain};
 #[command(next_help_heading = "Racing")]
 pub struct Racing {
     /// Take the instances in a random order, and stop running a config once another is shown to be better
+    ///
+    /// It needs --timeout. The order depends only on the instances' names, and the race only on the
+    /// runs in the folder, so you can add configs or choose another metric later. With --jobs,
+    /// instances count in the order drawn, so fast runs do not decide. With --slurm, it submits
+    /// waves of at least 10 instances.
+    ///
+    /// The last run of a config that stopped early has the tags `race_result` and `race_skipped`.
     #[arg(long, requires = "timeout")]
     race: bool,
     /// What a race is scored by: cpu_time, a whole-run metric, an event or a name of --extract [default: elapsed time]
