@@ -46,6 +46,8 @@ pub struct Record {
     inputs: Vec<PathBuf>,
     /// A table in place of inputs, with a row for each instance; its columns are features, and replace {NAME} in the command
     ///
+    /// A table of one column needs the heading `instance`, `input` or a {NAME} of the command.
+    ///
     /// A row is named by its `instance` cell, else by its first cell. If the first column repeats,
     /// the name is made of the row's arguments, as in height=3,width=2. A column `input` is
     /// {input}.
@@ -57,6 +59,10 @@ pub struct Record {
     #[arg(long, value_name = "FILE", conflicts_with = "inputs")]
     instances: Option<PathBuf>,
     /// The program and its arguments, where {input}, {instance}, {repeat} and each factor's {NAME} are replaced; without {input}, it comes last; {profile} profiles each rank, as in `srun {profile} ./solver`
+    ///
+    /// With {profile}, the launcher sees an exit code of --ok-exit only after all ranks have ended,
+    /// because Open MPI would otherwise end the other ranks. A rank may still end the run by
+    /// MPI_Abort with such a code. Use {profile} in only one launch of a run.
     #[arg(last = true, required = true, value_name = "PROGRAM")]
     command: Vec<OsString>,
     /// A factor and its values; several give every combination
