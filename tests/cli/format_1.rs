@@ -23,9 +23,10 @@ const VIEWS: [&str; 9] = [
     "problems",
 ];
 
-/// What the first release got wrong: its tests ignored families, its ratios ignored few samples, and
-/// its scores ignored that distances are skewed.
-const CORRECTED: [(&str, &[&str]); 3] = [
+/// What the first release got wrong: its tests ignored families, its ratios ignored few samples, its
+/// scores ignored that distances are skewed, and its exponents ignored unequal noise.
+const CORRECTED: [(&str, &[&str]); 4] = [
+    ("scaling --family none --feature vertices --config graphs", &["low", "high"]),
     ("outliers --deviations 0.1 --config default", &["score"]),
     ("correlate --config graphs", &["p", "q", "finding"]),
     ("compare --base default --new plain", &["n", "ratio", "low", "high"]),
