@@ -115,7 +115,7 @@ impl<'p> Race<'p> {
                 };
                 state.ended.push(ended);
             }
-            self.count(round[0].instance, state);
+            self.count(round[0].instance, state)?;
         }
         state
             .tallies
@@ -174,7 +174,18 @@ impl<'p> Race<'p> {
         Ok(())
     }
 
-    fn count(&self, instance: usize, state: &mut State) {
+    fn count(&self, instance: usize, state: &mut State) -> Result<()> {
+        if scores::has_exact_zero(
+            &state.ended.iter().map(|run| run.score).collect_vec(),
+            self.rules,
+        ) {
+            let metric = self.rules.metric.as_deref().unwrap_or_default();
+            bail!(
+                "{} is 0 in some runs of {}\n  cause: a race is scored by a geometric mean, in which 0 has no ratio to other values\n  fix: repeat the command with a constant added, as in --metric '{metric} + 1'; nothing is run again",
+                excerpt(metric),
+                excerpt(&self.plan.instances[instance].name)
+            );
+        }
         let mut ended = std::mem::take(&mut state.ended);
         let is_answered = ended.iter().any(|run| run.answer.is_some());
         state.has_answers |= is_answered;
@@ -198,6 +209,7 @@ impl<'p> Race<'p> {
         {
             state.disagreement = Some(Disagreement { instance, answers: [first, other] });
         }
+        Ok(())
     }
 
     /// Whether the run is still to be made. One that was to replace an earlier result always is, since

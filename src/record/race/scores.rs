@@ -14,6 +14,10 @@ pub const READINGS: usize = 2;
 /// In another unit than seconds, an unfinished run costs this many times the worst value of its instance.
 /// For a time, that factor is from 2 to 10,000 as far as the bets can tell, and this is about its middle.
 const PENALTY_FACTOR: f64 = 100.0;
+/// A value of more than this many time limits is not a time.
+const MOST_LIMITS: f64 = 100.0;
+/// A time of 0 costs at most this part of the limit, below which the bets tell no times apart.
+const LEAST_PART_OF_LIMIT: f64 = 1.0 / 5000.0;
 /// A metric is taken to be in seconds on an instance if it is such a part of each finished run's time.
 const PART_OF_ELAPSED_TIME: std::ops::Range<f64> = 0.5..1.1;
 
@@ -32,15 +36,29 @@ pub struct Score {
     pub elapsed_time: Option<f64>,
 }
 
-/// The costs of `configs` on the instance with these runs, in each reading.
-pub fn costs(runs: &[Score], configs: usize, rules: &RaceRules) -> [Costs; READINGS] {
+/// None if the runs of one instance do not show it.
+fn is_in_seconds(runs: &[Score], rules: &RaceRules) -> Option<bool> {
+    let numbers = runs.iter().filter_map(|run| Some(run.value?.number));
+    let is_too_large = numbers.fold(0.0, f64::max) > MOST_LIMITS * rules.time_limit;
     let unit = |run: &Score| {
         let Value { number, is_in_seconds } = run.value?;
         let is_like_elapsed_time =
             run.elapsed_time.is_some_and(|time| PART_OF_ELAPSED_TIME.contains(&(number / time)));
-        Some(rules.is_in_seconds.or(is_in_seconds).or(is_like_elapsed_time.then_some(true)))
+        let shown = if is_too_large { Some(false) } else { is_like_elapsed_time.then_some(true) };
+        Some(rules.is_in_seconds.or(is_in_seconds).or(shown))
     };
-    let is_in_seconds = runs.iter().filter_map(unit).all_equal_value().ok().flatten();
+    runs.iter().filter_map(unit).all_equal_value().ok().flatten()
+}
+
+/// A time of 0 was rounded, but any other 0 has no ratio to the other values of its instance.
+pub fn has_exact_zero(runs: &[Score], rules: &RaceRules) -> bool {
+    let mut are_zero = runs.iter().filter_map(|run| Some(run.value?.number == 0.0));
+    !are_zero.all_equal() && (rules.prefers_higher() || is_in_seconds(runs, rules) == Some(false))
+}
+
+/// The costs of `configs` on the instance with these runs, in each reading.
+pub fn costs(runs: &[Score], configs: usize, rules: &RaceRules) -> [Costs; READINGS] {
+    let is_in_seconds = is_in_seconds(runs, rules);
     let values = runs.iter().map(|run| Some(run.value?.number)).collect_vec();
     [true, false].map(|supposed| {
         let has_limit = is_in_seconds.unwrap_or(supposed) && !rules.prefers_higher();
@@ -67,7 +85,8 @@ fn log_costs(values: &[Option<f64>], limit: Option<f64>, is_better_higher: bool)
         // A rounded value of 0 has no logarithm.
         (Some(0.0), _) if is_better_higher => 2.0 / least,
         (Some(value), _) if is_better_higher => value.recip(),
-        (Some(0.0), _) => least / 2.0,
+        (Some(0.0), Some(limit)) => (least / 2.0).min(limit * LEAST_PART_OF_LIMIT),
+        (Some(0.0), None) => least / 2.0,
         (Some(value), Some(limit)) if value > limit => value.max(2.0 * limit),
         (Some(value), _) => value,
         (None, Some(limit)) if most <= 2.0 * limit => 2.0 * limit,
@@ -109,14 +128,28 @@ mod tests {
                 .map(|costs| costs.logs.iter().map(cost).collect_vec())
         };
         let row = [Some(4.0), Some(11.0), None, Some(0.0)];
-        assert_eq!(rounded(&row, None, &RULES), [[4.0, 20.0, 20.0, 2.0], [4.0, 11.0, 1100.0, 2.0]]);
+        assert_eq!(rounded(&row, None, &RULES), [[4.0, 20.0, 20.0, 0.0], [4.0, 11.0, 1100.0, 2.0]]);
         assert_eq!(
             rounded(&[Some(500.0), Some(700.0), None], None, &RULES),
             [[500.0, 700.0, 1400.0], [500.0, 700.0, 70_000.0]]
         );
         assert_eq!(rounded(&[Some(3.0), None], Some(3.2), &RULES), [[3.0, 20.0]; 2]);
+        assert_eq!(rounded(&[Some(2000.0), None], None, &RULES), [[2000.0, 200_000.0]; 2]);
         let higher = RaceRules { is_better_higher: Some(true), ..RULES };
         assert_eq!(rounded(&[Some(50.0), Some(4.0), None], None, &higher), [[0.02, 0.25, 25.0]; 2]);
+    }
+
+    #[test]
+    fn a_zero_beside_other_values_is_exact_unless_it_may_be_a_time() {
+        let is_exact = |row: &[f64], rules| {
+            has_exact_zero(
+                &scores(&row.iter().map(|value| Some(*value)).collect_vec(), None),
+                rules,
+            )
+        };
+        let higher = RaceRules { is_better_higher: Some(true), ..RULES };
+        assert!(is_exact(&[0.0, 1e6], &RULES) && is_exact(&[0.0, 5.0], &higher));
+        assert!(!is_exact(&[0.0, 5.0], &RULES) && !is_exact(&[0.0, 0.0], &higher));
     }
 
     /// Whether the second config is dropped or shown to be worse, and whether the first is.
