@@ -10,7 +10,7 @@ use crate::analysis::decisions::advice::{Caveat, CpuLoad, GainUnit};
 use crate::analysis::decisions::history::History;
 use crate::analysis::decisions::noise::Noise;
 use crate::analysis::decisions::solved::{Scores, Standing};
-use crate::analysis::total::Total;
+use crate::analysis::total::{Total, Verdict};
 use crate::answer::conclusion::{Conclusion, Figure};
 use crate::wording::{count, excerpt, rough_percent, rounded};
 
@@ -30,25 +30,28 @@ fn between_builds(label: &str, total: &Total) -> Figure {
 
 pub fn history(history: &History) -> Conclusion {
     let steps = history.builds.iter().filter_map(|build| build.step.as_ref()).collect_vec();
-    let failing = steps.iter().map(|step| &step.total).filter(|total| !total.broken.is_empty());
-    let conclusion = match (&history.with_changed_answers[..], &failing.collect_vec()[..]) {
-        ([first, later @ ..], _) => from_step(history, first, &later.iter().collect_vec()),
-        ([], [first, later @ ..]) => from_step(history, first, later),
+    let failing = steps.iter().filter(|step| !step.total.broken.is_empty()).collect_vec();
+    let conclusion = match (&history.with_changed_answers[..], &failing[..]) {
+        ([first, later @ ..], _) => from_step(history, (first, None), later),
+        ([], [first, later @ ..]) => {
+            from_step(history, (&first.total, first.verdict), later.iter().map(|step| &step.total))
+        }
         ([], []) => changes_of_time(history),
     };
     explained(conclusion, &steps[0].total, steps.iter().filter_map(|step| step.verdict))
 }
 
 /// The `first` step that changes an answer, or that fails, comes before any change of time.
-fn from_step(
+fn from_step<'t>(
     History { largest_step, .. }: &History,
-    first: &Total,
-    later: &[&Total],
+    (first, verdict): (&Total, Option<Verdict>),
+    later: impl IntoIterator<Item = &'t Total>,
 ) -> Conclusion {
-    let builds = excerpt_list(later.iter().map(|step| &step.configs[1]), 5);
+    let later = later.into_iter().map(|step| &step.configs[1]).collect_vec();
+    let builds = excerpt_list(&later, 5);
     let again = (!later.is_empty()).then(|| Figure::new("again at", builds));
     let largest = largest_step.as_ref().filter(|step| step.total.configs != first.configs);
-    of_total(first, None, None)
+    of_total(first, verdict, None)
         .figures(again)
         .figures(largest.map(|step| between_builds("largest step", &step.total)))
 }
@@ -99,6 +102,12 @@ pub fn scores(scores: &Scores) -> Conclusion {
         ))
         .figure("answers", format!("{}: {}", excerpt(&first.instance), answers::by_config(first)))
         .next("load the feature `expected_answer`, and make every run give an answer"),
+        [] if !scores.unscored_failures.is_empty() => Conclusion::new(format!(
+            "No best config: `{leader}` does not solve {} without a score",
+            count(scores.unscored_failures.len(), "instance")
+        ))
+        .figure("unsolved", excerpt_list(&scores.unscored_failures, 3))
+        .next("choose a --metric that every solved run has"),
         [] if best.instances == 1 => {
             Conclusion::new("One instance is too few to name a best config")
                 .next("`compare` judges one instance by its repeats")
@@ -108,7 +117,7 @@ pub fn scores(scores: &Scores) -> Conclusion {
             Conclusion::new(format!(
                 "The {instances} that all configs ran do not show the best one"
             ))
-            .next("to use more instances, select fewer configs with --where, or ask `compare`")
+            .next("ask `compare` about two of them, with the race's --metric if it had one")
         }
         [] if tied.is_empty() => Conclusion::new(match scores.is_directed {
             true => format!("`{leader}` is the best config"),

@@ -129,3 +129,31 @@ fn one_note_covers_a_timeout_of_both_configs() {
     sandbox.query(COMPARE).noting("timeout under both configs: y");
     sandbox.fails(&format!("query {COMPARE} --metric 'cpu_time / steps'")).says("--extract");
 }
+
+/// `new` halves `work` on 16 instances, and fails on the 4 where `size` is 0.
+fn failing_where_the_size_is_zero() -> Sandbox {
+    let (sandbox, mut table) = (Sandbox::new(), "instance,config,status,work,size\n".to_owned());
+    for instance in 0..20 {
+        let (status, size) = if instance < 4 { ("failed", 0) } else { ("ok", 1) };
+        table += &format!("i{instance},old,ok,100,{size}\ni{instance},new,{status},50,{size}\n");
+    }
+    sandbox.write("runs.csv", table);
+    sandbox.ok("ingest --runs runs.csv");
+    sandbox
+}
+
+#[test]
+fn solved_names_no_best_config_that_fails_on_instances_without_a_score() {
+    let answer =
+        failing_where_the_size_is_zero().ok("query solved --metric work/size --timeout 1000");
+    answer.says("No best config: `new` does not solve 4 instances without a score");
+}
+
+#[test]
+fn history_gives_the_verdict_of_compare_below_new_failures() {
+    let sandbox = failing_where_the_size_is_zero();
+    for question in ["history", "compare --base old --new new"] {
+        let answer = sandbox.ok(&format!("query {question} --metric work --better lower"));
+        answer.says("4 instances now fail").says("`new` is better than `old`");
+    }
+}

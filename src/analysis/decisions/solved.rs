@@ -47,6 +47,8 @@ pub struct Scores {
     pub hindrance: Option<Hindrance>,
     /// On the scored instances. If there are any, a wrong answer may count as solved.
     pub disagreements: Vec<Disagreement>,
+    /// The instances that the best does not solve, and that have no score because a solved run lacks a value.
+    pub unscored_failures: Vec<String>,
 }
 
 pub struct Standing {
@@ -185,7 +187,14 @@ fn score_runs(
     let mut disagreements = answers::disagreements(runs, &measure.conditions);
     disagreements
         .retain(|found| best.binary_search_by_key(&&found.instance, |cost| &cost.instance).is_ok());
+    let is_solved = scoring.1;
+    let by_instance = runs.chunk_by(|a, b| a.key.instance == b.key.instance);
+    let unscored_failures = by_instance.filter(|runs| {
+        runs.iter().any(|run| is_solved(run) && measure.of(run).is_none())
+            && runs.iter().any(|run| run.key.config == best[0].config && !is_solved(run))
+    });
     Ok(Scores {
+        unscored_failures: strings(unscored_failures.map(|runs| &runs[0].key.instance)),
         disagreements,
         hindrance: hindered.and_then(drift).map(|(_, cause)| cause),
         measure: measure.display_name(),
