@@ -51,11 +51,17 @@ pub fn listed_runs(instance: &str, rows: &[RunTableRow], runs: &[RunKey]) -> Vec
     listed
 }
 
-/// The rows without a config or a repeat that later rows contradict on every run, each with the runs
-/// that it covers. Such a row was about another run.
-pub fn contradicted_rows(rows: &[RunTableRow], runs: &[RunKey]) -> Vec<(usize, Vec<RunKey>)> {
-    let is_vague = |row: &RunTableRow| row.config.is_none() || row.repeat.is_none();
-    if rows.len() < 2 || !rows.iter().any(is_vague) {
+/// The rows without a config or a repeat that are about one run, each with the runs that it would cover.
+/// The more specific rows of those runs show that, in one of three ways:
+///
+/// - The row has a time, and another row has one too or came later. A time is of one execution.
+/// - They contradict it on every run.
+/// - It repeats the row of the default run, and contradicts another.
+pub fn rows_of_one_run(rows: &[RunTableRow], runs: &[RunKey]) -> Vec<(usize, Vec<RunKey>)> {
+    let named = |row: usize| {
+        usize::from(rows[row].config.is_some()) + usize::from(rows[row].repeat.is_some())
+    };
+    if (0..rows.len()).map(named).all_equal() {
         return Vec::new();
     }
     let runs = [runs, &listed_runs("", rows, runs)].concat();
@@ -63,13 +69,31 @@ pub fn contradicted_rows(rows: &[RunTableRow], runs: &[RunKey]) -> Vec<(usize, V
     let pairs =
         covered.iter().zip(0..).flat_map(|(runs, row)| runs.iter().map(move |run| (run, row)));
     let rows_by_run: HashMap<&usize, Vec<usize>> = pairs.into_group_map();
-    let is_contradicted = |row: usize, run: &usize| {
-        rows_by_run[run].iter().any(|&later| later > row && rows[later].contradicts(&rows[row]))
+    let is_of_one_run = |&row: &usize| {
+        let general = &rows[row];
+        let specific = |run: &usize| {
+            rows_by_run[run].iter().copied().filter(move |other| named(*other) > named(row))
+        };
+        let all_specific = || covered[row].iter().flat_map(specific);
+        let is_contradicted = |run: &usize| {
+            specific(run).any(|other| match other > row {
+                true => rows[other].contradicts(general),
+                false => rows[other].has_other_numbers_than(general),
+            })
+        };
+        let is_repeated = |run: &usize| {
+            let RunKey { config, repeat, .. } = &runs[*run];
+            (general.config.is_some() || config == DEFAULT_CONFIG)
+                && (general.repeat.is_some() || repeat == DEFAULT_REPEAT)
+                && specific(run).any(|other| {
+                    rows[other].status == general.status && !rows[other].contradicts(general)
+                })
+        };
+        general.has_time() && all_specific().any(|other| other > row || rows[other].has_time())
+            || covered[row].iter().all(is_contradicted)
+            || covered[row].iter().any(is_repeated)
+                && all_specific().any(|other| general.contradicts(&rows[other]))
     };
-    (0..rows.len())
-        .filter(|&row| {
-            is_vague(&rows[row]) && covered[row].iter().all(|run| is_contradicted(row, run))
-        })
-        .map(|row| (row, covered[row].iter().map(|&run| runs[run].clone()).collect()))
-        .collect()
+    let with_runs = |row: usize| (row, covered[row].iter().map(|&run| runs[run].clone()).collect());
+    (0..rows.len()).filter(|row| named(*row) < 2).filter(is_of_one_run).map(with_runs).collect()
 }

@@ -77,23 +77,24 @@ impl LoadedNames {
         rows
     }
 
-    /// Gives a row that cannot be about the `covered` runs the default config and repeat, where the
-    /// campaign uses those. A second repeat implies a first.
-    pub fn name_other_run(&self, row: &mut RunTableRow, covered: &[RunKey]) {
+    /// The config and the repeat of a row that is about one run, and would cover the runs `covered`. They
+    /// are the defaults where the campaign uses those. A second repeat implies a first.
+    pub fn names_of_one_run(
+        &self,
+        row: &RunTableRow,
+        covered: &[RunKey],
+    ) -> Option<(String, String)> {
         let name = |default: &str, is_used: bool, of_run: fn(&RunKey) -> &String| match is_used {
             true => Some(default.to_owned()),
             false => covered.iter().map(of_run).all_equal_value().ok().cloned(),
         };
-        let has_default = self.configs.contains_key(&Meaning::of(DEFAULT_CONFIG));
+        let has_default = self.configs.contains_key(&Meaning::of(DEFAULT_CONFIG))
+            || covered.iter().any(|run| run.config == DEFAULT_CONFIG);
         let has_first = self.repeats.contains_key(&Meaning::of(DEFAULT_REPEAT))
             || covered.iter().any(|run| run.repeat == "2");
         let config = row.config.clone().or(name(DEFAULT_CONFIG, has_default, |run| &run.config));
         let repeat = row.repeat.clone().or(name(DEFAULT_REPEAT, has_first, |run| &run.repeat));
-        if let (Some(config), Some(repeat)) = (config, repeat)
-            && !covered.iter().any(|run| run.config == config && run.repeat == repeat)
-        {
-            (row.config, row.repeat) = (Some(config), Some(repeat));
-        }
+        config.zip(repeat)
     }
 }
 

@@ -45,6 +45,17 @@ pub struct RunTableRow {
 }
 
 impl RunTableRow {
+    pub fn has_time(&self) -> bool {
+        self.tags.keys().any(|name| is_elapsed_name(name) || word_of(name) == "cputime")
+    }
+
+    pub fn has_other_numbers_than(&self, other: &Self) -> bool {
+        self.tags.iter().any(|(name, text)| {
+            let numbers = finite(text).zip(other.tags.get(name).and_then(|text| finite(text)));
+            numbers.is_some_and(|(ours, theirs)| ours != theirs)
+        })
+    }
+
     /// Whether it gives another outcome or another value of a tag. A pending run may end in any way.
     pub fn contradicts(&self, earlier: &Self) -> bool {
         let [outcome, earlier_outcome] =

@@ -45,6 +45,10 @@ pub fn text(note: &Note) -> String {
         Note::RunsListed { path, runs } => {
             format!("{}: {} listed", path.display(), count(*runs, "run"))
         }
+        Note::RowsOfOneRun(runs) => format!(
+            "other rows have their own results, so rows without a config or a repeat are only about {}",
+            list(runs, 3)
+        ),
         Note::FeaturesListed { path, features, instances } => {
             let features = count(*features, "feature");
             format!("{}: {features} of {}", path.display(), count(*instances, "instance"))

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::campaign::answers::WrongAnswers;
-use crate::campaign::run::RunPart;
+use crate::campaign::run::{RunKey, RunPart};
 use crate::input::error::{Diagnostic, InputError, Warning};
 use crate::store::Store;
 
@@ -49,19 +49,49 @@ pub enum Outcome {
 /// `MaybeParts` and `IgnoredFolder` say that the default names may not be what the user means.
 #[derive(Clone, PartialEq)]
 pub enum Note {
-    NamesRestored { files: usize, has_other_files: bool },
+    NamesRestored {
+        files: usize,
+        has_other_files: bool,
+    },
     // Each old name with its new name.
     Renamed(Vec<[String; 2]>),
-    PatternInferred { pattern: String, odd_names: Vec<String> },
-    MaybeParts { recordings: Vec<String> },
-    IgnoredFolder { path: PathBuf, instance: String, folder: String, pattern: String },
-    UnmatchedExtraction { name: String },
+    PatternInferred {
+        pattern: String,
+        odd_names: Vec<String>,
+    },
+    MaybeParts {
+        recordings: Vec<String>,
+    },
+    IgnoredFolder {
+        path: PathBuf,
+        instance: String,
+        folder: String,
+        pattern: String,
+    },
+    UnmatchedExtraction {
+        name: String,
+    },
     UnmatchedAnswer,
     WrongAnswers(WrongAnswers),
-    KeptAsStored { path: PathBuf, reason: KeepReason },
-    RunsListed { path: PathBuf, runs: usize },
-    FeaturesListed { path: PathBuf, features: usize, instances: usize },
-    FromTableReader { path: PathBuf, text: String },
+    KeptAsStored {
+        path: PathBuf,
+        reason: KeepReason,
+    },
+    RunsListed {
+        path: PathBuf,
+        runs: usize,
+    },
+    /// Rows without a config or a repeat were taken to be about only these runs.
+    RowsOfOneRun(Vec<RunKey>),
+    FeaturesListed {
+        path: PathBuf,
+        features: usize,
+        instances: usize,
+    },
+    FromTableReader {
+        path: PathBuf,
+        text: String,
+    },
     UnmatchedKeys(Vec<String>),
     InstancesWithoutFeatures(Vec<String>),
 }

@@ -90,8 +90,10 @@ fn add_runs(
         row.ok_exit.clone_from(&request.ok_exit);
     }
     let summary = Note::RunsListed { path: path.to_owned(), runs: rows.len() };
-    store.add_run_table(rows)?;
-    Ok(with_reader_notes(summary, path, &notes))
+    let completed = store.add_run_table(rows)?;
+    let mut notes = with_reader_notes(summary, path, &notes);
+    notes.extend((!completed.is_empty()).then_some(Note::RowsOfOneRun(completed)));
+    Ok(notes)
 }
 
 pub fn add_features(store: &mut Store, path: &Path, sheet: &FeatureTable) -> Result<Vec<Note>> {

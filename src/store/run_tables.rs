@@ -1,8 +1,8 @@
 //! Stores run tables, and gives runs the status and tags of the rows that cover them.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use itertools::Itertools;
 use rusqlite::{Connection, Params};
 
@@ -10,12 +10,13 @@ use super::db::{Db, run_key, select};
 use super::renames::rename_rows;
 use super::sql_values::Json;
 use super::writer::Store;
-use crate::campaign::coverage::{contradicted_rows, covered_runs, listed_runs};
+use crate::campaign::coverage::{covered_runs, listed_runs, rows_of_one_run};
 use crate::campaign::keys::{match_keys, stem};
 use crate::campaign::renames::Renames;
 use crate::campaign::run::{DEFAULT_CONFIG, DEFAULT_REPEAT, RunKey};
 use crate::campaign::spelling::LoadedNames;
 use crate::campaign::user_tables::{Listed, RunTableRow};
+use crate::wording::excerpt;
 
 const HAS_REPORTS: &str = "EXISTS (SELECT 1 FROM _report WHERE run_id = _run.id)";
 pub const SAME_KEY: &str = "stem = ? AND key = ? AND config = ? AND repeat = ?";
@@ -85,11 +86,56 @@ impl Db {
 }
 
 impl Store {
-    pub fn add_run_table(&mut self, mut rows: Vec<RunTableRow>) -> Result<()> {
+    /// Returns the runs that rows without a config or a repeat were taken to be about.
+    pub fn add_run_table(&mut self, mut rows: Vec<RunTableRow>) -> Result<Vec<RunKey>> {
         self.begin()?;
         rename_rows(&self.db.connection, &mut rows)?;
         let load = self.next_load("_listing")?;
-        rows.into_iter().try_for_each(|row| self.set_run_row(row, load))
+        let stems: BTreeSet<String> = rows.iter().map(|row| stem(&row.key).to_owned()).collect();
+        rows.into_iter().try_for_each(|row| self.set_run_row(row, load))?;
+        let mixed = "SELECT stem FROM _listing WHERE stem IN (SELECT value FROM json_each(?))
+                     GROUP BY stem HAVING count(DISTINCT (config = '') + (repeat = '')) > 1";
+        let mixed: Vec<String> = self.db.column(mixed, [Json(&stems)])?;
+        mixed.iter().map(|stem| self.complete_rows(stem, load)).flatten_ok().collect()
+    }
+
+    /// Stores the names of the rows that are about one run, so that no later table can change them.
+    fn complete_rows(&mut self, stem: &str, last_load: i64) -> Result<Vec<RunKey>> {
+        let with_reports = format!("stem = ? AND {HAS_REPORTS}");
+        let loaded = stored_runs(&self.db.connection, &with_reports, [stem])?;
+        let mut completed = Vec::new();
+        for (instance, (rows, runs)) in self.listings(stem, loaded)? {
+            let respelt = self.loaded_names()?.respell(rows.clone());
+            for (position, covered) in rows_of_one_run(&respelt, &runs) {
+                let stored = self.db.run_rows(SAME_KEY, primary_key(&rows[position]))?;
+                let Some((load, row)) = stored.into_iter().next() else { continue };
+                match self.loaded_names()?.names_of_one_run(&respelt[position], &covered) {
+                    Some((config, repeat)) => {
+                        let run = RunKey { instance: instance.clone(), config, repeat };
+                        self.move_run_row(row, load, &run)?;
+                        completed.push(run);
+                    }
+                    None if load == last_load => bail!(
+                        "the row of {} has no config or no repeat, and would replace the results of several runs\n  fix: add those columns, or --config and --repeat",
+                        excerpt(&instance)
+                    ),
+                    None => {}
+                }
+            }
+        }
+        Ok(completed)
+    }
+
+    /// Gives a stored row the config and the repeat of `run`. A later row of that run still overrides it.
+    fn move_run_row(&mut self, row: RunTableRow, load: i64, run: &RunKey) -> Result<()> {
+        self.db.execute(&format!("DELETE FROM _listing WHERE {SAME_KEY}"), primary_key(&row))?;
+        let (config, repeat) = (Some(run.config.clone()), Some(run.repeat.clone()));
+        let mut moved = [RunTableRow { config, repeat, ..row }];
+        rename_rows(&self.db.connection, &mut moved)?;
+        let mut rows = self.db.run_rows(SAME_KEY, primary_key(&moved[0]))?;
+        rows.extend(moved.map(|row| (load, row)));
+        rows.sort_by_key(|(load, _)| *load);
+        rows.into_iter().try_for_each(|(load, row)| self.set_run_row(row, load))
     }
 
     /// What a row leaves unsaid stays as an earlier one said it.
@@ -132,8 +178,10 @@ impl Store {
         if covered_runs(&rows, runs).iter().any(Vec::is_empty) {
             rows = self.loaded_names()?.respell(rows);
         }
-        for (row, covered) in contradicted_rows(&rows, runs) {
-            self.loaded_names()?.name_other_run(&mut rows[row], &covered);
+        for (row, covered) in rows_of_one_run(&rows, runs) {
+            if let Some(names) = self.loaded_names()?.names_of_one_run(&rows[row], &covered) {
+                (rows[row].config, rows[row].repeat) = (Some(names.0), Some(names.1));
+            }
         }
         Ok(rows)
     }

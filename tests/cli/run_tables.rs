@@ -116,3 +116,48 @@ fn forgetting_the_run_of_a_contradicted_row_leaves_the_later_run() {
     sandbox.ok("forget --where \"repeat = '1'\"");
     assert_eq!(sandbox.sql(times), "2|7");
 }
+
+#[test]
+fn a_table_without_configs_never_replaces_the_times_of_other_configs() {
+    for (order, expected) in [
+        ("base new hosts", "default|1|1 new|1|10"),
+        ("base new base", "default|1|1 new|1|10"),
+        ("new base", "default|1|1 new|1|10"),
+        ("base tie", "default|1|1 new|1|1"),
+        ("base timeout base", "default|1|1 new|1|NULL"),
+        ("base second base", "default|1|1 default|2|3"),
+        ("base corrected", "default|1|2"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("base", "instance,elapsed\na,1\n");
+        sandbox.write("new", "instance,config,elapsed\na,new,10\n");
+        sandbox.write("tie", "instance,config,elapsed\na,new,1\n");
+        sandbox.write("timeout", "instance,config,status\na,new,timeout\n");
+        sandbox.write("hosts", "instance,host\na,x\n");
+        sandbox.write("second", "instance,repeat,elapsed\na,2,3\n");
+        sandbox.write("corrected", "instance,config,repeat,elapsed\na,default,1,2\n");
+        order.split(' ').for_each(|table| drop(sandbox.ok(&format!("ingest --runs {table}"))));
+        let times = sandbox.sql("SELECT config, repeat, elapsed_time FROM runs ORDER BY 1, 2");
+        assert_eq!(times, expected, "{order}");
+    }
+}
+
+#[test]
+fn statuses_without_configs_may_be_loaded_again_and_times_for_several_runs_are_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write("base", "instance,status\na,timeout\n");
+    sandbox.write("new", "instance,config,status\na,new,ok\n");
+    for table in ["base", "new", "base"] {
+        sandbox.ok(&format!("ingest --runs {table}"));
+    }
+    assert_eq!(sandbox.sql(&format!("{STATUSES}, 2")), "a|default|1|timeout a|new|1|ok");
+
+    let sandbox = Sandbox::new();
+    sandbox.report("old/a.csv", &[("f", 1.0)]);
+    sandbox.report("new/a.csv", &[("f", 2.0)]);
+    sandbox.write("both", "instance,config,elapsed\na,old,1\na,new,2\n");
+    sandbox.write("base", "instance,elapsed\na,1\n");
+    sandbox.ok("ingest old new --pattern {config}/{instance}.csv --runs both");
+    sandbox.fails("ingest --runs base").says("would replace the results of several runs");
+    assert_eq!(sandbox.sql("SELECT elapsed_time FROM runs ORDER BY 1"), "1 2");
+}
