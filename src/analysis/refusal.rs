@@ -73,6 +73,7 @@ pub enum Refusal {
     CannotBeSummed(String),
     NoThreadData,
     RanksWithoutProfiles,
+    RanksAreSummed,
 
     // Decisions.
     SameConfigOnBothSides(String),

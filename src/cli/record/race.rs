@@ -38,6 +38,9 @@ pub struct Racing {
     #[arg(long, requires = "timeout")]
     race: bool,
     /// What a race is scored by: cpu_time, a whole-run metric, an event, a name of --extract, or an expression over them [default: elapsed time]
+    ///
+    /// A negative value stops the race. So does a 0 beside other values, unless it may be a rounded
+    /// time.
     #[arg(long, value_name = "METRIC", requires = "race", value_parser = NonEmptyStringValueParser::new())]
     metric: Option<String>,
     /// Whether a lower or a higher metric is better; needed for an expression, and for one of your own that is no time

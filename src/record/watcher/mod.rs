@@ -22,6 +22,7 @@ use super::files::read_json;
 pub use board::{Board, Entry, Notice, WRAPPER, polling_interval};
 pub use held::Held;
 pub use task::{Attached, Duty, End, Limits, Outcome, PID, PROFILER_ENVIRONMENT, ROLE, Task};
+pub use tree::Tree;
 
 /// The `main` of a watcher. `arguments` follow [`ROLE`].
 pub fn main(arguments: &[OsString]) -> ExitCode {

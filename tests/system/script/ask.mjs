@@ -7,9 +7,9 @@ import { display, shortened } from "page/compute/format.js";
 import { gridOf } from "page/compute/grid.js";
 import { groupBy, sum } from "page/compute/lists.js";
 import { decodeMatrix } from "page/compute/matrix.js";
-import { pairOutcomes, runsOfSides, solvedCurves } from "page/compute/pairs.js";
+import { meanRatio, pairOutcomes, runsOfSides, solvedCurves } from "page/compute/pairs.js";
 import { applyRulings } from "page/compute/rulings.js";
-import { effectiveSamples, meanCpuTime, runsOf } from "page/compute/runs.js";
+import { effectiveSamples, meanTime, runsOf } from "page/compute/runs.js";
 import { select } from "page/compute/selection.js";
 import * as share from "page/compute/shares.js";
 import { curvesOf, meanCurve } from "page/compute/speedup.js";
@@ -21,7 +21,8 @@ const unpack = (name) =>
   gunzipSync(Buffer.from(page.match(`id="packed-${name}">([^<]*)`)[1], "base64"));
 
 const data = JSON.parse(unpack("data"));
-const { profiles, comparisons, clock, configs } = data;
+const { profiles, configs } = data;
+const [{ comparisons, clock, sweeps }] = data.timings;
 const allRuns = runsOf(data);
 const [shares, stacks, calls, lines] = ["shares", "stacks", "calls", "lines"].map((name) =>
   decodeMatrix(profiles[name], unpack(name)),
@@ -55,7 +56,7 @@ function neighbours(name, listedEnd) {
 }
 
 function speedupCurves(over) {
-  const series = data.sweeps.series.find((candidate) => candidate.over === over);
+  const series = sweeps.series.find((candidate) => candidate.over === over);
   return curvesOf(series.curves, allRuns, runs).curves;
 }
 
@@ -64,7 +65,8 @@ function countedInComparison(names) {
     sides.every((side, position) => comparisons.sides[side].name === names[position]),
   );
   const measure = comparisons.measures[pairing.measure];
-  return applyRulings(pairing.rulings, measure, runsOfSides(sidesOf(names), allRuns), runs);
+  const sideRuns = runsOfSides(sidesOf(names), allRuns);
+  return { measure, ...applyRulings(pairing.rulings, measure, sideRuns, runs) };
 }
 
 const QUESTIONS = {
@@ -76,10 +78,13 @@ const QUESTIONS = {
     return ranking.hottestFirst.map((column) => ({
       ...labelOf(column),
       ...figuresOf(ranking, column),
-      median_share: share.medianShare(shares, ranking, column),
+      median_share: share.medianShare(ranking, column, () =>
+        share.sortedShares(shares, ranking.instances, column),
+      ),
       hot_in: ranking.hotIn[column],
       total_share: ranking.totalShares?.[column] ?? null,
       cpu_time: ranking.cpuTimes?.[column] ?? null,
+      wall_time: ranking.wallTimes?.[column] ?? null,
     }));
   },
   function: (name) =>
@@ -99,7 +104,7 @@ const QUESTIONS = {
   instances: () =>
     [...groupBy(runs, (run) => run.instance)].map(([instance, instanceRuns]) => ({
       instance,
-      cpu_time: meanCpuTime(instanceRuns),
+      cpu_time: meanTime(instanceRuns, "cpuTime"),
       hottest_share:
         share.hottestOf(
           shares,
@@ -131,6 +136,11 @@ const QUESTIONS = {
       return base && next ? [{ instance, config, base, new: next, ratio: next / base }] : [];
     });
   },
+  ratio(...names) {
+    const counted = countedInComparison(names);
+    const pairs = pairOutcomes(sidesOf(names), counted);
+    return counted.unsettled.length > 0 ? null : meanRatio(pairs, counted.measure);
+  },
   changes(...names) {
     const counted = countedInComparison(names);
     const { selfWeights, changeScale } = pairedWeights(
@@ -161,8 +171,8 @@ const QUESTIONS = {
     }));
   },
   speedup: (over) =>
-    speedupCurves(over).flatMap(({ base, points }) =>
-      points.map(({ others, ...point }) => ({ ...point, config: others, base })),
+    speedupCurves(over).flatMap(({ points }) =>
+      points.map(({ others, ...point }) => ({ ...point, config: others })),
     ),
   mean_speedup(over) {
     const { values, speedups } = meanCurve(speedupCurves(over));
