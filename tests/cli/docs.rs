@@ -31,7 +31,9 @@ fn assert_generated(page: &str, generated: &str) {
 
 #[test]
 fn the_commands_in_the_docs_print_what_the_docs_show() {
-    for page in ["README.md", "docs/tutorial.md", "docs/asking.md", "docs/sql.md", "docs/deciding.md"] {
+    for page in
+        ["README.md", "docs/tutorial.md", "docs/asking.md", "docs/sql.md", "docs/deciding.md"]
+    {
         let sandbox = Sandbox::new();
         let database = sandbox.path("hotspots.db").display().to_string();
         trycmd::TestCases::new().env("HOTSPOTDB", database).env("COLUMNS", "100").case(page).run();
@@ -182,11 +184,13 @@ fn every_link_in_the_docs_has_a_target() {
     };
     for page in pages.chain(["README.md", "CHANGELOG.md"].map(|name| root.join(name))) {
         for found in link.captures_iter(&fs::read_to_string(&page).unwrap()) {
-            let target = if found[1].is_empty() { page.clone() } else { page.with_file_name(&found[1]) };
+            let target =
+                if found[1].is_empty() { page.clone() } else { page.with_file_name(&found[1]) };
             let has_heading = |wanted: &str| {
                 fs::read_to_string(&target).unwrap().lines().filter_map(anchor).contains(wanted)
             };
-            let exists = target.exists() && found.get(2).is_none_or(|name| has_heading(name.as_str()));
+            let exists =
+                target.exists() && found.get(2).is_none_or(|name| has_heading(name.as_str()));
             assert!(exists, "{}: {}", page.display(), &found[0]);
         }
     }

@@ -38,14 +38,10 @@ pub struct Profiling {
     /// VTune's analyses memory-access and performance-snapshot have no callers.
     #[arg(long, value_name = "HOW", num_args = 0..=1, require_equals = true, default_missing_value = "dwarf")]
     stacks: Option<Stacks>,
-<<<<<<< HEAD
-    /// Also record where threads are blocked, as `Wait Time`; needs kernel.perf_event_paranoid of 1 or less
+    /// Also record where threads are blocked, as `Wait Time`; needs kernel.perf_event_paranoid of 1 or less. With py-spy, count idle threads in `Wall Time`
     ///
     /// A wait counts for the innermost function outside the system's libraries. This copies the
     /// stack at every context switch, which slows a program that switches often.
-=======
-    /// Also record where threads are blocked, as `Wait Time`; needs kernel.perf_event_paranoid of 1 or less. With py-spy, count idle threads in `Wall Time`
->>>>>>> workflow
     #[arg(long)]
     waits: bool,
     /// Events to sample besides CPU time; implies --profiler perf [default: cycles,instructions where they exist]
@@ -54,8 +50,7 @@ pub struct Profiling {
     /// `runsa`. With callgrind, D1mr and Bcm add its simulated caches and branches.
     #[arg(long, value_name = "E,...", value_parser = NonEmptyStringValueParser::new())]
     events: Vec<String>,
-<<<<<<< HEAD
-    /// Samples per second [default: 499, or less where the stacks would overflow the buffers]
+    /// Samples per second [default: 499, or less where the stacks would overflow the buffers; 100 with py-spy]
     ///
     /// The buffers of all jobs must fit into kernel.perf_event_mlock_kb and `ulimit -l`. Where they
     /// are small, the default falls as far as 99. perf's default is 199 with dwarf stacks, and else
@@ -63,9 +58,6 @@ pub struct Profiling {
     ///
     /// Raise it for scripts of short commands, since a process that ends between two samples gets
     /// none. With perf, lower it for runs of hours, since the recording fills the disk.
-=======
-    /// Samples per second [default: 499, or less where the stacks would overflow the buffers; 100 with py-spy]
->>>>>>> workflow
     #[arg(long, value_name = "HZ", value_parser = value_parser!(u32).range(1..=100_000))]
     frequency: Option<u32>,
     /// VTune's analysis, such as uarch-exploration [default: hotspots]
