@@ -1,5 +1,7 @@
 //! Races on tables of run times, without running anything: the time that a race spends, how often it is
 //! wrong, and what a decision costs.
+//!
+//! `cargo run --release --example racing -- MAXSAT12-PMS.2100.arff MIP-2016.7200.arff`
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -94,6 +94,8 @@ class Database:
         The verdict that some answers start with is printed, and kept as `attrs["conclusion"]`.
         Its first line is the headline.
         With `show_sql` or `help`, the result is that text.
+        `compare`, `history` and `speedup` default to `by="name"`.
+        Give that to `top` too before you join their rows.
         """
         words, sql = _asked(question)
         outcome = run(self._command("query", *words, "--format=parquet", flags=flags), sql)

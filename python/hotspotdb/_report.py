@@ -10,7 +10,10 @@ _SQLITE_HEADER = b"SQLite format 3\0"
 
 
 class Report:
-    """One page, which a notebook shows inline. `html` is its text."""
+    """One page, which a notebook shows inline. `html` is its text.
+
+    The notebook must be trusted, and grows by the size of the page.
+    """
 
     def __init__(self, html: str) -> None:
         self.html = html

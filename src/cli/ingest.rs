@@ -72,10 +72,9 @@ pub struct Ingest {
     /// A table of runs: instance, perhaps config and repeat, a status, and any tags
     ///
     /// It may have any form that `features` reads. A row without a config or a repeat covers all of
-    /// them. If
-    /// more specific rows have their own times or contradict it, it is about only the config
-    /// `default` and the repeat 1. Rows such as Mean
-    /// or Total are left out if they hold that statistic.
+    /// them. But if more specific rows have their own times or contradict it, the row covers only
+    /// the config `default` and the repeat 1. Rows such as Mean or Total are left out if they hold
+    /// that statistic.
     ///
     /// The columns elapsed (or elapsed_time), cpu_time, exit_code, answer, input_hash,
     /// program_hash, timeout, cpu and started mean what they do after `record`. A time may be

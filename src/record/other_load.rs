@@ -1,4 +1,5 @@
 //! How much of a job's cores other processes use.
+//! Slurm tasks that are not bound to cores count as each other's load.
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};

@@ -20,6 +20,7 @@ fn read(path: &Path) -> Option<Vec<u8>> {
 
 /// The SHA-256 of a file, unless it was edited since it was compiled. Its binary may have been linked or
 /// copied later than `built` suggests, so the `definitions` of its functions must be in place too.
+/// In that case, an edit that moves none of those definitions is not noticed.
 pub(super) fn checksum(
     path: &Path,
     built: SystemTime,

@@ -4,6 +4,11 @@
 //! far. If it is in fact the best, that wealth cannot be expected to grow. By Ville's inequality it then
 //! ever reaches w with a chance of at most 1/w, however often one looks (Waudby-Smith and Ramdas, 2024).
 //!
+//! On each instance, x = ln(cost / rival's cost) / ln(`MAX_RATIO`), at most 1. The wealth is multiplied
+//! by 1 + f·(x − m) / (1 + m). With S the sum of the earlier x against that rival,
+//! m = max(0, −S / instances left), and the stake is f = (S + `PRIOR`) / (Σx² + `PRIOR`), between 0 and
+//! `MAX_STAKE`. Without a `penalty`, the error rates hold only if no ratio is above `MAX_RATIO`.
+//!
 //! The costs may be read in several ways. Then each reading has bets of its own, and a contestant loses
 //! only if it loses in all of them.
 

@@ -46,6 +46,8 @@ impl Database {
         Ok(select(&self.open_for_reading()?, sql, [], |row| row.get(0))?.into_iter().collect())
     }
 
+    /// It keeps SQLite's default rollback journal, because WAL does not work across hosts. On Lustre,
+    /// SQLite's locks need the mount option `flock`.
     pub(super) fn open_for_writing(&self) -> Result<Connection> {
         let connection = self.connect(OpenFlags::SQLITE_OPEN_CREATE)?;
         if self.checked_format(&connection)? == 0 {

@@ -41,7 +41,7 @@ pub struct Record {
     /// An input that has runs keeps its instance's name when it is moved or copied. A byte that is
     /// not UTF-8 is spelt like %E9 in the name.
     ///
-    /// Each run has the tag `input_hash`, of all the input's bytes at the start of the run.
+    /// Each run has the tag `input_hash`, a hash of all the input's bytes at the start of the run.
     #[arg(required_unless_present = "instances", value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// A table in place of inputs, with a row for each instance; its columns are features, and replace {NAME} in the command
@@ -150,6 +150,9 @@ pub struct Record {
     /// With --timeout, a task asks for 1.5 times the timeout, its warm-ups and 5 minutes, and for
     /// up to an hour if it makes several runs. The job that loads asks for one core, 4 GB and at
     /// most an hour.
+    ///
+    /// If the last job is cancelled, the files with the command and your environment stay in .slurm
+    /// until the next `record` into that folder.
     ///
     /// Slurm may accept a job that is longer than its QOS allows, and never start it. If squeue
     /// gives the reason QOSMaxWallDurationPerJobLimit, cancel the tasks and add a lower

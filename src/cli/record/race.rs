@@ -39,6 +39,8 @@ pub struct Racing {
     race: bool,
     /// What a race is scored by: cpu_time, a whole-run metric, an event, a name of --extract, or an expression over them [default: elapsed time]
     ///
+    /// With --better higher, an unfinished run gets a hundredth of the lowest value of its instance.
+    ///
     /// A negative value stops the race. So does a 0 beside other values, unless it may be a rounded
     /// time.
     #[arg(long, value_name = "METRIC", requires = "race", value_parser = NonEmptyStringValueParser::new())]

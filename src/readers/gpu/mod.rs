@@ -1,4 +1,5 @@
 //! The kernel summaries of Nsight Systems and rocprof. Kernels are GPU tasks, not functions.
+//! nsys's `cuda_gpu_sum` is not read, because it mixes kernels with memory operations.
 
 mod layout;
 

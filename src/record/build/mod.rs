@@ -1,4 +1,7 @@
 //! Tells one build of a program from another.
+//!
+//! A build is checked before and after each run, and a change stops the recording. A run that generates
+//! its program can avoid that by starting it with a computed name, such as `$(echo ./generated)`.
 
 mod elf;
 mod libraries;

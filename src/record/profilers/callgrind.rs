@@ -23,7 +23,7 @@ use crate::record::watcher::{End, Outcome, Task};
 
 const CACHE_EVENTS: [&str; 8] = ["Dr", "Dw", "I1mr", "D1mr", "D1mw", "ILmr", "DLmr", "DLmw"];
 /// A child starts with a copy of its parent's counts, and `exec` drops them. A dump saves them and
-/// sets them to 0.
+/// sets them to 0. This misses a program that bypasses the C library, as Go programs do.
 const DUMP_BEFORE: [&str; 8] =
     ["fork", "vfork", "posix_spawn", "posix_spawnp", "system", "popen", "execve", "execveat"];
 /// Valgrind takes many times as long to start after an `exec`.

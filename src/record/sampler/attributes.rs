@@ -14,6 +14,9 @@ const CYCLES: u64 = 6_000_000_000;
 const INSTRUCTIONS: u64 = 12_000_000_000;
 
 /// In the order in which records of the same time are read.
+///
+/// Mappings, samples, switches and waits have separate buffers, so that many records of one kind cannot
+/// cause the loss of another kind.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Kind {
     /// Mappings, names, and the starts and ends of threads.

@@ -127,6 +127,8 @@ impl Sampler {
         let mut session = self.open(program.process)?;
         let mut interpreter =
             Interpreter::new(&session.attributes, self.options.waits, session::now()?)?;
+        // At most three batches exist, which limits the memory. If the interpreter is slower than that
+        // allows, the kernel drops records and counts them.
         let (sender, batches) = crossbeam_channel::bounded(1);
         let (interpreted, followed) = job_time::with_helper(
             || batches.into_iter().try_for_each(|batch| interpreter.add(&batch)),

@@ -1,5 +1,8 @@
 //! Where a function is defined, and its full name if it has no mangled one. GCC gives none to a lambda, or to what is
 //! in an anonymous namespace, and every lambda would otherwise be `operator()`.
+//!
+//! A lambda that GCC both inlines and calls still has two names. Rust's `debuginfo=line-tables-only`
+//! gives inlined functions no path, so those with the same name cannot be told apart.
 
 use std::collections::BTreeSet;
 

@@ -28,6 +28,7 @@ struct Entry {
 }
 
 /// The files have no order among them, so their records are listed first and then read by time.
+/// The list takes 32 bytes of memory for each record.
 pub fn add_records(
     folder: &Path,
     events: &[AttributeDescription],
