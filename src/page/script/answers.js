@@ -106,12 +106,12 @@ export function framed(answer, selected, body) {
 }
 
 /**
- * A section with the answer's table, between what `above` gives and `below`.
- * @type {(title: string, question: QuestionId, selected: Selected, options: TableOptions & {above?: (answer: Answer) => Child, below?: Child}) => HTMLElement}
+ * A section with the answer's table, below what `above` gives.
+ * @type {(title: string, question: QuestionId, selected: Selected, options: TableOptions & {above?: (answer: Answer) => Child}) => HTMLElement}
  */
-export function answerSection(title, question, selected, { above, below, ...options }) {
+export function answerSection(title, question, selected, { above, ...options }) {
   const answer = answerFor(question, selected);
   if (!answer) return section(options.id, title, unanswered(question, selected));
-  const body = () => [above?.(answer), answerTable(question, answer, options), below];
+  const body = () => [above?.(answer), answerTable(question, answer, options)];
   return section(options.id, title, framed(answer, selected, body));
 }

@@ -219,6 +219,9 @@ export function filterBar(selected) {
   const bar = controls(
     shown.map((field) => chip(field, filters.get(field))),
     others.length > 0 && chipAdder(others),
+  );
+  // It has its own row, so that the rest of the page stays still when its text changes.
+  const status = controls(
     html("span", { id: "selected", role: "status" }, selectionSize(selected)),
     filters.size + warnings.length > 0 &&
       link(removing([...state().keys()].filter(isFilter)), "Clear the selection"),
@@ -226,5 +229,5 @@ export function filterBar(selected) {
   );
   const leftOut = data.fields_left_out;
   const sizeNote = `to stay small, the page leaves out ${leftOut.length} tags and features: ${list(leftOut, 3)}`;
-  return [bar, notes([...warnings, leftOut.length > 0 && sizeNote]) || ""];
+  return [bar, status, notes([...warnings, leftOut.length > 0 && sizeNote]) || ""];
 }

@@ -61,9 +61,7 @@ def test_the_cactus_counts_an_instance_by_its_finished_repeats(times):
 
 def test_every_config_and_the_history_are_listed(times):
     assert {row["new"]: row["ratio"] for row in times.rows("rivals")} == {"new": 0.5, "newer": 2.5}
-    assert times.series("history") == {
-        "no clear change": [("old", 1), ("new", 0.5), ("newer", 2.5)]
-    }
+    assert times.series("history") == {"no verdict": [("old", 1), ("new", 0.5), ("newer", 2.5)]}
 
 
 def test_the_sides_of_a_factor_pair_on_the_others(sweep):

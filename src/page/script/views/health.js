@@ -8,7 +8,7 @@ import { slotLegend, slots } from "page/row_charts.js";
 export function hardwareView(selected) {
   const { cpi, bottlenecks } = data.asked;
   const chart = { name: "pipeline slots", show: slots };
-  const slotOptions = { id: "bottlenecks", noun: "row", chart, below: slotLegend() };
+  const slotOptions = { id: "bottlenecks", noun: "row", chart, above: slotLegend };
   return [
     answerSection("Clockticks per instruction", cpi, selected, { id: "cpi", noun: "row" }),
     answerSection("Bottlenecks", bottlenecks, selected, slotOptions),

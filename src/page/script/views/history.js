@@ -2,11 +2,12 @@
 
 import { answerForAll, answerSection, rowsOf } from "page/answers.js";
 import { GREY, verdictColour } from "page/colours.js";
-import { rounded } from "page/compute/format.js";
+import { rounded, unquotedName } from "page/compute/format.js";
 import { groupBy } from "page/compute/lists.js";
 import { configField } from "page/data.js";
 import { lacking, section } from "page/dom.js";
 import { plot } from "page/plots/plot.js";
+import { timing } from "page/selected.js";
 
 const NO_HISTORY = {
   what: "a history needs three configs",
@@ -15,8 +16,9 @@ const NO_HISTORY = {
 
 /** @type {(history: Answer, isByTag: boolean) => Child} */
 function historyPlot(history, isByTag) {
-  const builds = rowsOf(history);
-  const points = builds.flatMap(({ config, ratio, low, high, verdict }, x) => {
+  const [builds, { clock }] = [rowsOf(history), timing()];
+  const points = builds.flatMap(({ config, ratio, low, high, ...row }, x) => {
+    const verdict = row.verdict ?? row.direction ?? null;
     const interval = low === null || high === null ? undefined : [Number(low), Number(high)];
     return ratio === null ? [] : [{ x, y: Number(ratio), interval, config, verdict }];
   });
@@ -25,7 +27,8 @@ function historyPlot(history, isByTag) {
   const series = Array.from(
     groupBy(points, (point) => point.verdict),
     ([verdict, members]) => ({
-      name: verdict ? `${verdict} than the build before` : "no clear change",
+      name:
+        verdict === "mixed" ? verdict : verdict ? `${verdict} than the build before` : "no verdict",
       points: members,
       colour: verdictColour(verdict),
       symbol: verdict === "slower" ? "square" : verdict ? "diamond" : "dot",
@@ -40,7 +43,10 @@ function historyPlot(history, isByTag) {
       title: "Each build against the first",
       height: 260,
       x: { title: "build", names: builds.map((row) => String(row.config)) },
-      y: { title: `ratio to ${builds[0].config}`, isLogarithmic: true },
+      y: {
+        title: `${clock ? unquotedName(clock) : "value"} relative to ${builds[0].config}`,
+        isLogarithmic: true,
+      },
       series: [...series, line],
     },
     "The configs as successive builds, with 95% intervals.",
