@@ -7,7 +7,7 @@
 -- takes: by inclusive
 -- default: by = name
 -- default: limit = 0
--- param: over tag | The factor, or another numeric tag.
+-- param: over tag | The factor, or another numeric tag. Without a tag of that name, `ranks` is the number of ranks in the profiles.
 -- param: metric? measure | The time. Default: elapsed time, else CPU time. With --per function, CPU time or an event.
 -- param: better? lower/higher | Whether a lower or a higher metric is better, if its name does not tell.
 -- param: per instance/function = instance | Each series, or the functions whose CPU time grows.

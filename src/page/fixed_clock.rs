@@ -27,7 +27,7 @@ pub struct FixedClock {
 
 /// As `--metric` takes it.
 pub fn flag_value(measure: &Measure) -> &str {
-    if measure.is_of_profiles() { "cpu_time" } else { &measure.name }
+    if measure.is_of_profiles() && !measure.is_wall_time() { "cpu_time" } else { &measure.name }
 }
 
 impl FixedClock {

@@ -134,9 +134,10 @@ impl Curves {
         let positions: HashMap<i64, usize> =
             selection.runs.iter().map(|run| run.id).zip(0..).collect();
         Ok(Self {
-            // Only a metric that the user named gives CPU time an ideal line.
+            // Only a metric that the user named gives an ideal line to a sum over threads.
             has_ideal: points.iter().all(|point| point.has_ideal)
-                && (is_first || measure.display_name() != MeasureName::CpuTime),
+                && (is_first
+                    || measure.display_name() != MeasureName::CpuTime && !measure.is_wall_time()),
             points: points
                 .into_iter()
                 .map(|point| (positions[&point.run_id], point.other_factors, point.value))

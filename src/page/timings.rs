@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::comparisons::Comparisons;
 use super::context::Context;
+use super::fixed_clock::flag_value;
 use super::measures::Clock;
 use super::problem::Problem;
 use super::questions::Questions;
@@ -54,12 +55,13 @@ pub fn collect(context: Context<'_>, questions: &mut Questions<'_>) -> Result<Ve
     else {
         return Ok(timings);
     };
-    for (measure, name) in [(&elapsed, elapsed.name.as_str()), (&of_profiles, "cpu_time")] {
+    for measure in [&elapsed, &of_profiles] {
         let is_offered = |words: &MeasureName| {
             timings.iter().any(|timing| timing.name == Some(words.to_string()))
         };
         if !is_offered(&measure.display_name()) {
-            let metric = MetricRequest { name: Some(name.into()), ..request.metric.clone() };
+            let name = Some(flag_value(measure).into());
+            let metric = MetricRequest { name, ..request.metric.clone() };
             let request = &Request { metric, ..request.clone() };
             timings
                 .push(Timing::collect(Context { request, is_first: false, ..context }, questions)?);

@@ -28,15 +28,28 @@ use crate::{columns, explain};
 #[command(next_help_heading = "Racing")]
 pub struct Racing {
     /// Take the instances in a random order, and stop running a config once another is shown to be better
+    ///
+    /// It needs --timeout. The order depends only on the instances' names, and the race only on the
+    /// runs in the folder, so you can add configs or choose another metric later. With --jobs,
+    /// instances count in the order drawn, so fast runs do not decide. With --slurm, it submits
+    /// waves of at least 10 instances.
+    ///
+    /// The last run of a config that stopped early has the tags `race_result` and `race_skipped`.
     #[arg(long, requires = "timeout")]
     race: bool,
     /// What a race is scored by: cpu_time, a whole-run metric, an event, a name of --extract, or an expression over them [default: elapsed time]
+    ///
+    /// A negative value stops the race. So does a 0 beside other values, unless it may be a rounded
+    /// time.
     #[arg(long, value_name = "METRIC", requires = "race", value_parser = NonEmptyStringValueParser::new())]
     metric: Option<String>,
     /// Whether a lower or a higher metric is better; needed for an expression, and for one of your own that is no time
     #[arg(long, value_name = "WHICH", requires = "metric", ignore_case = true, value_parser = ["lower", "higher"])]
     better: Option<String>,
     /// Whether the metric is in seconds, and so is set against --timeout [default: where that is not known, the race decides only what holds either way]
+    ///
+    /// A metric counts as seconds on an instance where it is between 0.5 and 1.1 times the elapsed
+    /// time of every finished run.
     #[arg(long, requires = "metric", ignore_case = true, value_parser = ["seconds", "other"])]
     unit: Option<String>,
 }

@@ -217,9 +217,11 @@ interface Data {
     weight: number[];
     weight_metric: string[];
     cpu_time: (number | null)[];
+    wall_time: (number | null)[];
     samples: number[];
     is_timed: boolean[];
     is_like_time: boolean[];
+    is_wall_time: boolean[];
     is_truncated: boolean[];
     hides_inlined_code: boolean[];
     outcome: ("finished" | "timeout" | "memout" | "failed" | "pending" | null)[];

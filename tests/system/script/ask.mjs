@@ -9,7 +9,7 @@ import { groupBy, sum } from "page/compute/lists.js";
 import { decodeMatrix } from "page/compute/matrix.js";
 import { meanRatio, pairOutcomes, runsOfSides, solvedCurves } from "page/compute/pairs.js";
 import { applyRulings } from "page/compute/rulings.js";
-import { effectiveSamples, meanCpuTime, runsOf } from "page/compute/runs.js";
+import { effectiveSamples, meanTime, runsOf } from "page/compute/runs.js";
 import { select } from "page/compute/selection.js";
 import * as share from "page/compute/shares.js";
 import { curvesOf, meanCurve } from "page/compute/speedup.js";
@@ -84,6 +84,7 @@ const QUESTIONS = {
       hot_in: ranking.hotIn[column],
       total_share: ranking.totalShares?.[column] ?? null,
       cpu_time: ranking.cpuTimes?.[column] ?? null,
+      wall_time: ranking.wallTimes?.[column] ?? null,
     }));
   },
   function: (name) =>
@@ -103,7 +104,7 @@ const QUESTIONS = {
   instances: () =>
     [...groupBy(runs, (run) => run.instance)].map(([instance, instanceRuns]) => ({
       instance,
-      cpu_time: meanCpuTime(instanceRuns),
+      cpu_time: meanTime(instanceRuns, "cpuTime"),
       hottest_share:
         share.hottestOf(
           shares,

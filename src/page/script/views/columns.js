@@ -25,7 +25,7 @@ export const nameColumns = (positionOf = (row) => row) => [
 
 /** @type {(ranking: Ranking) => Column<number>[]} */
 export function rankingColumns(ranking) {
-  const { instances, means, maxima, hotIn, seenIn, totalShares, cpuTimes } = ranking;
+  const { instances, means, maxima, hotIn, seenIn, totalShares, cpuTimes, wallTimes } = ranking;
   const largest = maxima.reduce((most, share) => Math.max(most, share), 0);
   /** @type {Float64Array[]} */
   const known = [];
@@ -41,6 +41,7 @@ export function rankingColumns(ranking) {
     { name: "seen in", style: "plain", value: (row) => seenIn[row] },
     { name: "total share", style: "share", value: (row) => totalShares?.[row] ?? null },
     { name: data.time_name, style: "seconds", value: (row) => cpuTimes?.[row] ?? null },
+    { name: "wall time", style: "seconds", value: (row) => wallTimes?.[row] ?? null },
     {
       name: "spread over the instances",
       show: spread,
