@@ -24,9 +24,15 @@ def test_a_link_keeps_the_search_the_sort_and_the_limit(solver):
 
 @in_both_browsers
 def test_ticking_a_filter_does_not_scroll(solver):
-    solver.open().click("button:text-is('config')").page.evaluate("scrollTo(0, 20)")
-    for _ in ["on", "off"]:
-        assert solver.click("label:text-is('plain')").page.evaluate("scrollY") == 20
+    page = solver.open().click("button:text-is('config')").page
+    page.evaluate("scrollTo(0, 20)")
+    tabs = page.locator("#tabs").bounding_box()
+    for expected in ["plain", None]:
+        # Playwright's own click may scroll.
+        box = page.locator("label:text-is('plain')").bounding_box()
+        page.mouse.click(box["x"] + 10, box["y"] + 10)
+        assert solver.settle().state("in.config") == expected
+        assert page.locator("#tabs").bounding_box() == tabs
 
 
 @in_both_browsers

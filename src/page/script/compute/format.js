@@ -19,7 +19,8 @@ export function rounded(value) {
   const size = Math.abs(value);
   if (size === 0) return "0";
   if (size < 1e-4 || size >= 1e9) return value.toExponential(2).replace("+", "");
-  return fixed(value, Math.max(0, 2 - Math.floor(Math.log10(size))));
+  // What rounds up to the next power of ten has one decimal less.
+  return fixed(value, Math.max(0, 2 - Math.floor(Math.log10(size / 0.9995))));
 }
 
 /** @param {number} value From 0 to 100. */

@@ -18,7 +18,8 @@ export function runsForShares(matrix, runs) {
   const withData = runs.filter((run) => hasRun(matrix, run));
   if (withData.length === 0) return [];
   const first = withData.reduce((best, run) => (run.shareTier < best.shareTier ? run : best));
-  if (first.isLikeTime || first.isWallTime) return withData.filter((run) => run.shareTier === first.shareTier);
+  if (first.isLikeTime || first.isWallTime)
+    return withData.filter((run) => run.shareTier === first.shareTier);
   // Tiers order the other events by all the runs, but the event of the most selected runs counts.
   const rivals = withData.filter((run) => run.hasPartialShares === first.hasPartialShares);
   const alike = commonestFirst(groupBy(rivals, (run) => run.weightMetric))[0][1];
@@ -109,7 +110,8 @@ export function rank(matrix, selectedRuns) {
   const summary = summarise(matrix, selectedRuns);
   const runs = summary.instances.flatMap((instance) => instance.runs);
   const [times, otherWeights] = [zeroRow(matrix), zeroRow(matrix)];
-  for (const run of runs) addRun(run.isTimed || run.wallTime !== null ? times : otherWeights, matrix, run, run.weight);
+  for (const run of runs)
+    addRun(run.isTimed || run.wallTime !== null ? times : otherWeights, matrix, run, run.weight);
   const total = sum(runs.map((run) => run.weight));
   const hasOneUnit = runs.every((run) => run.weightMetric === runs[0].weightMetric);
   const totalShares = times.map((time, column) => (otherWeights[column] + time) / total);

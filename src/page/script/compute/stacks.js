@@ -57,6 +57,9 @@ export function pairedWeights(stacks, sides, runs, adjustmentOf) {
   /** @param {Run} run */
   const totalOf = (run) =>
     unit === "share" ? 1 : Number(unit === "time" ? run.cpuTime : run.weight) * adjustmentOf(run);
+  /** @param {Run} run The CPU time that its profile missed belongs to no path. */
+  const profiledPart = (run) =>
+    unit === "time" && run.isTimed ? run.weight / Number(run.cpuTime) : 1;
   const complete = pairRuns(sides, withStacks)
     .map(({ instance, runsBySide }) => ({
       instance,
@@ -73,7 +76,7 @@ export function pairedWeights(stacks, sides, runs, adjustmentOf) {
     outcomes.forEach(({ measured, values, geomean }, side) => {
       const scale = (part * Number(geomean)) / sum(values) / logarithmicMean(before, after);
       measured.forEach((run, repeat) =>
-        addRun(selfWeights[side], stacks, run, values[repeat] * scale),
+        addRun(selfWeights[side], stacks, run, values[repeat] * profiledPart(run) * scale),
       );
     });
   }
