@@ -79,7 +79,7 @@ def steps(campaign: Campaign, factor: float) -> list[str]:
 def names_a_best(campaign: Campaign, factor: float) -> bool:
     for config in "abcde":
         campaign.add(config, factor if config == "a" else 1)
-    return " is best" in campaign.call("query", "solved").stderr
+    return " is the best config" in campaign.call("query", "solved").stderr
 
 
 def detects_what_noise_promises(campaign: Campaign) -> bool:

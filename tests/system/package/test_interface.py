@@ -70,7 +70,7 @@ def test_the_database_stays_the_same_in_another_folder(db, monkeypatch):
 
 
 def test_notes_are_warnings_at_the_callers_line(db, package):
-    with pytest.warns(package.Note, match="^showing the first 1 rows") as caught:
+    with pytest.warns(package.Note, match="^showing the first row") as caught:
         db.query("top", limit=1)
     assert [warning.filename for warning in caught] == [__file__]
 
