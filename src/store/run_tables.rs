@@ -181,6 +181,11 @@ impl Store {
         for (row, covered) in rows_of_one_run(&rows, runs) {
             if let Some(names) = self.loaded_names()?.names_of_one_run(&rows[row], &covered) {
                 (rows[row].config, rows[row].repeat) = (Some(names.0), Some(names.1));
+            } else if let ([earlier @ .., general], _) = rows.split_at_mut(row + 1) {
+                // `ingest` refuses such a row, but a merge may bring it. It replaces no run's own values.
+                general
+                    .tags
+                    .retain(|name, _| !earlier.iter().any(|other| other.tags.contains_key(name)));
             }
         }
         Ok(rows)

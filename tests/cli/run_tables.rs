@@ -159,5 +159,7 @@ fn statuses_without_configs_may_be_loaded_again_and_times_for_several_runs_are_r
     sandbox.write("base", "instance,elapsed\na,1\n");
     sandbox.ok("ingest old new --pattern {config}/{instance}.csv --runs both");
     sandbox.fails("ingest --runs base").says("would replace the results of several runs");
+    sandbox.ok("ingest --runs base --db other.db");
+    sandbox.ok("merge other.db");
     assert_eq!(sandbox.sql("SELECT elapsed_time FROM runs ORDER BY 1"), "1 2");
 }
