@@ -136,6 +136,9 @@ DELETE FROM _block WHERE id < 0;
 ALTER TABLE _report ADD COLUMN ok_exit TEXT;
 ALTER TABLE _listing ADD COLUMN ok_exit TEXT;
 
+-- The total of the report's functions in Wall Time.
+ALTER TABLE _report ADD COLUMN wall_time REAL;
+
 -- 1 if the report's file no longer loads.
 ALTER TABLE _report ADD COLUMN is_stale INTEGER NOT NULL DEFAULT 0;
 UPDATE _report SET is_stale = 1 WHERE EXISTS (

@@ -29,7 +29,7 @@
 -- column: value plain | With --per FEATURE, its value or range of values.
 -- column: direction text | `lower` or `higher`, in place of `verdict`, if it is not known which is better.
 -- column: now_failing integer | With --per FEATURE, its instances that now fail or time out, beyond chance.
--- minor: elapsed_ratio, module, base, new, n, change
+-- minor: elapsed_ratio, module, base and new, n, change
 -- interval: low, high
 -- show: per = function | function, module, n, ratio, low, high, change, base, new, verdict, elapsed_ratio, direction
 -- show: per = instance | instance, ratio, low, high, verdict, base, new, function, module, config, elapsed_ratio, direction

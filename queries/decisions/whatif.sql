@@ -1,7 +1,7 @@
 -- summary: What making one function faster would buy, by Amdahl's law.
--- help: This is CPU time. Elapsed time gains less if the function runs in parallel with a
--- help: bottleneck, and more if other threads wait for it. Add --inclusive to speed up all that
--- help: it calls too.
+-- help: The columns are of the profiles' time, summed over threads and ranks. Elapsed time gains less
+-- help: if the function runs in parallel with a bottleneck, and more if others wait for it. Add
+-- help: --inclusive to speed up all that it calls too.
 -- example: --function propagate --speedup 2
 -- takes: by inclusive
 -- param: function function | Its exact name, a unique part of it, or `NAME @ MODULE`.
@@ -27,19 +27,31 @@ overall AS (
            -- Rounding must not turn a function that is everything into a finite limit.
            iif(total_share < 1 - 1e-12, 1 / (1 - total_share), NULL) AS total_limit
     FROM gains
+),
+caveats AS (
+    SELECT *, most_rank_share - least_rank_share > 0.05 AS is_uneven,
+           1 / (1 - least_rank_share + least_rank_share / :speedup) AS least_gain,
+           1 / (1 - most_rank_share + most_rank_share / :speedup) AS most_gain
+    FROM gain_caveats(:function)
 )
 SELECT overall.*,
        iif(meaning IS NULL,
            conclusion(
-               format('Making `%s` %g times as fast gives a speedup of %.2f×',
-                      ifnull(overall.function, module), :speedup, geomean_speedup),
+               format('Making `%s` %g times as fast gives a speedup of %s',
+                      ifnull(overall.function, module), :speedup,
+                      iif(is_uneven, format('%.2f× to %.2f×', least_gain, most_gain),
+                          format('%.2f×', geomean_speedup))),
                unit, format('%.2f×%s', geomean_speedup,
                             iif(n > 1, format(' as the geometric mean of %d instances', n), '')),
                'all runs together', iif(n > 1 AND total_speedup, format('%.2f×', total_speedup), NULL),
-               'elapsed time', elapsed),
+               'elapsed time', CASE is_uneven
+                   WHEN 1 THEN format('%.2f× if the other ranks wait for the one where it has %.0f%%, and %.2f× if they wait for the one where it has %.0f%%',
+                                      most_gain, 100 * most_rank_share, least_gain, 100 * least_rank_share)
+                   WHEN 0 THEN 'about the same, since all ranks have an equal share of it'
+                   ELSE elapsed END),
            conclusion(
                format('Faster code in `%s` would not give these gains', ifnull(overall.function, module)),
                'cause', 'it ' || meaning,
                'next', next_step)
        ) AS sentence
-FROM overall, gain_caveats(:function);
+FROM overall, caveats;

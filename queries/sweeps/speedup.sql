@@ -102,7 +102,7 @@ FROM (
                       conclusion(format('There is no speedup, because %s is 0 at some values of `%s`', metric, :over),
                                  'next', 'read its values in the column `time`'),
                       conclusion(format('No instance has times at two values of `%s`', :over),
-                                 'next', 'run an instance at its smallest value and at another'))) AS sentence
+                                 'next', 'if the runs are of one input, load them with one --instance and {config} in --pattern'))) AS sentence
     FROM gains
     UNION ALL
     SELECT NULL, NULL, value, n, time, NULL, NULL, NULL, low, high, base, function, module,

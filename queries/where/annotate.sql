@@ -18,6 +18,7 @@
 -- column: base_share share | Its mean share there.
 -- column: source code | Its text.
 -- column: inlines text | The functions that are inlined at it, hottest first.
+-- limit-by: mean_share
 -- empty: this function has no samples of its own with a source line; see its `callees`, or build it with -g
 SELECT file, line, mean_share, seen_in, base_line, base_share, source, inlines
 FROM annotated_lines(:function, :base, :new, :context, :source)

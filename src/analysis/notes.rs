@@ -19,7 +19,7 @@ pub enum Note {
     NoRows(String),
     // Rows of this function differ only by build.
     Foldable(String),
-    Cut { limit: usize },
+    Cut { limit: usize, are_hottest: bool },
     // How many of the rows shown have an interval that says nothing.
     WideIntervals(usize),
     SelectionUnused,
@@ -70,6 +70,7 @@ pub enum Note {
     WaitingTakenOff(usize),
     AdjustedForProcessors(Vec<String>),
     NoCpuTime(MeasureName),
+    UnknownPySpyFlags,
     SeveralElapsedTimes { used: String, other: String },
     AssumedDirection { measure: MeasureName, is_better_higher: bool },
 
@@ -77,6 +78,8 @@ pub enum Note {
     MixedWeights(Vec<String>),
     // `dominated` are the hot functions that get most of their share from the short instances.
     ShortInstances { short: Vec<String>, instances: usize, dominated: Vec<String> },
+    // Each function with the most by which its inclusive share may be too high.
+    InclusiveBounds(Vec<(String, f64)>),
     CountedPerValue(String),
     AlreadyBalanced(String),
     Resampled { instances: usize },
@@ -207,11 +210,14 @@ impl Notes {
 
     /// Keeps the notes from naming a function that is not in the answer.
     pub fn keep_functions(&mut self, is_shown: impl Fn(&str) -> bool) {
-        for note in &mut self.list {
-            if let Note::ShortInstances { dominated, .. } = note {
-                dominated.retain(|name| is_shown(name));
+        self.list.retain_mut(|note| {
+            match note {
+                Note::ShortInstances { dominated, .. } => dominated.retain(|name| is_shown(name)),
+                Note::InclusiveBounds(bounds) => bounds.retain(|(name, _)| is_shown(name)),
+                _ => {}
             }
-        }
+            !matches!(note, Note::InclusiveBounds(bounds) if bounds.is_empty())
+        });
     }
 
     pub fn with<T>(self, value: T) -> Noted<T> {

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::notes::Note;
 use super::selection::expression::Fault;
 use super::terms::{Counters, Gap, LeftOutRuns, MeasureName, NameMismatch, Predicted, Unscored};
 use crate::campaign::factors::NoConfig;
@@ -22,6 +23,8 @@ pub enum Refusal {
     NoInlinedCodeOnBothSides,
 
     // The selection.
+    // What was not found may be in these runs.
+    AmongCountedRuns(Box<Refusal>, Vec<LeftOutRuns>),
     NoConfig(NoConfig),
     OnlyKernels,
     NoSamples { runs: usize },
@@ -58,6 +61,8 @@ pub enum Refusal {
     // Of one run, or of all.
     NoWholeStacks(Option<RunKey>),
     GroupingNeedsStacks(&'static str),
+    // With the most by which its share may be too high.
+    InclusiveBound(String, f64),
     NoCalls(RunKey),
     StacksTooLong { run: RunKey, max_bytes: usize },
     UnlikeSources { file: String, configs: Vec<String>, are_known_to_differ: bool },
@@ -112,10 +117,27 @@ pub enum Refusal {
     FunctionAndMetric,
     TooFewValues { tag: String, only: Option<String> },
     TooFewFinishedValues(String),
+    SumOverWorkers(MeasureName),
     NoFunctionsOnBothSides { pairs: usize, measure: MeasureName },
 }
 
 impl Refusal {
+    /// Adds the runs that `notes` say were left out, if they may be why something was not found.
+    pub fn with_left_out(self, notes: Vec<Note>) -> Self {
+        let of_note = |note| if let Note::LeftOut(runs) = note { Some(runs) } else { None };
+        let left_out: Vec<_> = notes.into_iter().filter_map(of_note).collect();
+        match self {
+            Self::UnknownFunction { .. }
+            | Self::UnknownInstance { .. }
+            | Self::TooFewInstances { .. }
+                if !left_out.is_empty() =>
+            {
+                Self::AmongCountedRuns(Box::new(self), left_out)
+            }
+            _ => self,
+        }
+    }
+
     pub fn in_expression(typed: &str, known: Vec<String>) -> impl FnOnce(Fault) -> Self {
         move |fault| Self::BadExpression { typed: typed.to_owned(), known, fault }
     }

@@ -61,6 +61,8 @@ pub enum Difference {
     Stale,
     FewerRanks,
     OtherInput,
+    /// Its wall time is from another profiler, or from one with other flags.
+    OtherProfiler,
     /// It timed out under a shorter limit than others had.
     ShorterLimit,
     /// Its status says that it finished, and its exit code that it crashed.

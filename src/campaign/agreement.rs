@@ -1,4 +1,4 @@
-//! Checks that the reports of one run agree on its CPU time and its clockticks.
+//! Checks that the reports of one run agree on its times and its clockticks.
 
 use itertools::Itertools;
 
@@ -17,8 +17,11 @@ pub struct ReportTotal<'r> {
     /// Whether it was measured from outside, by `perf stat` or in a log, and not sampled.
     pub is_counted: bool,
     pub cpu_time: Option<f64>,
+    pub wall_time: Option<f64>,
     pub clockticks: Option<f64>,
 }
+
+type Total = fn(&ReportTotal<'_>) -> Option<f64>;
 
 impl ReportTotal<'_> {
     fn name(&self) -> &str {
@@ -29,11 +32,12 @@ impl ReportTotal<'_> {
 /// If two of `reports` disagree: the path of the file with the smaller total, and a warning about it.
 pub fn disagreement<'r>(reports: &[ReportTotal<'r>]) -> Option<(&'r str, Warning)> {
     // In a short run, start-up and a few samples explain 0.05 s, or about 1e8 clockticks.
-    let of_time = extremes(reports, |report| report.cpu_time, 0.05);
-    let (ends, figure, decimals, unit) = match of_time {
-        Some(ends) => (ends, "CPU time", 3, " s"),
-        None => (extremes(reports, |report| report.clockticks, 1e8)?, "clockticks", 0, ""),
-    };
+    let of_time = |figure, total: Total| Some((extremes(reports, total, 0.05)?, figure, 3, " s"));
+    let (ends, figure, decimals, unit) = of_time("CPU time", |report| report.cpu_time)
+        .or_else(|| of_time("wall time", |report| report.wall_time))
+        .or_else(|| {
+            Some((extremes(reports, |report| report.clockticks, 1e8)?, "clockticks", 0, ""))
+        })?;
     let path = ends.iter().find_map(|(report, _)| report.path)?;
     let [low, high] =
         ends.map(|(report, total)| format!("{total:.decimals$}{unit} in {}", report.name()));
@@ -49,7 +53,7 @@ pub fn disagreement<'r>(reports: &[ReportTotal<'r>]) -> Option<(&'r str, Warning
 /// The smallest and the largest `total`, each with its report, if they are far apart.
 fn extremes<'t, 'r>(
     reports: &'t [ReportTotal<'r>],
-    total: fn(&ReportTotal<'_>) -> Option<f64>,
+    total: Total,
     negligible: f64,
 ) -> Option<[(&'t ReportTotal<'r>, f64); 2]> {
     let among = |with_counted: bool, max_ratio: f64| {

@@ -51,12 +51,14 @@ pub fn listed_runs(instance: &str, rows: &[RunTableRow], runs: &[RunKey]) -> Vec
     listed
 }
 
-/// The rows without a config or a repeat that are about one run, each with the runs that it would cover.
-/// The more specific rows of those runs show that, in one of three ways:
+/// A row without a config or a repeat usually covers several runs. This finds the rows that must be
+/// about a single run, and gives the position of each with the runs that it would otherwise cover.
 ///
-/// - The row has a time, and another row has one too or came later. A time is of one execution.
-/// - They contradict it on every run.
-/// - It repeats the row of the default run, and contradicts another.
+/// Such a row is recognised by the rows that name those runs more exactly:
+///
+/// - It has a time, and one of them has a time too or was loaded later. A time is of one execution.
+/// - Or they contradict it on every run.
+/// - Or it agrees with the row of the default run, and contradicts the row of another run.
 pub fn rows_of_one_run(rows: &[RunTableRow], runs: &[RunKey]) -> Vec<(usize, Vec<RunKey>)> {
     let named = |row: usize| {
         usize::from(rows[row].config.is_some()) + usize::from(rows[row].repeat.is_some())

@@ -46,7 +46,7 @@ pub fn text(note: &Note) -> String {
             format!("{}: {} listed", path.display(), count(*runs, "run"))
         }
         Note::RowsOfOneRun(runs) => format!(
-            "other rows have their own results, so rows without a config or a repeat are only about {}",
+            "rows without a config or a repeat apply only to {}, because the other runs have rows of their own",
             list(runs, 3)
         ),
         Note::FeaturesListed { path, features, instances } => {

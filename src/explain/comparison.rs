@@ -102,6 +102,10 @@ pub(super) fn unlike(difference: Difference) -> (&'static str, &'static str) {
             "runs with fewer ranks than others",
             "load the missing ranks; to compare numbers of ranks, use a factor such as ranks=4",
         ),
+        Difference::OtherProfiler => (
+            "wall times that were profiled with different flags",
+            "record both configs with the same --waits and --frequency",
+        ),
         Difference::ShorterLimit => (
             "timeouts under a shorter limit than the other config had",
             "run them again with the same limit",

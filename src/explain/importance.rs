@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::answers::by_config;
-use super::terms::{excerpt_list, quoted_list, value_cause, without_value};
+use super::terms::{SAME_PY_SPY_FLAGS, excerpt_list, quoted_list, value_cause, without_value};
 use crate::analysis::notes::Note;
 use crate::analysis::terms::{LeftOutRuns, Reason, Unscored};
 use crate::answer::conclusion::Figure;
@@ -55,6 +55,8 @@ fn rank(note: &Note) -> Rank {
         | SharesOfOtherMetric(_)
         | AssumedDirection { .. }
         | WaitingTakenOff(_)
+        | UnknownPySpyFlags
+        | InclusiveBounds(_)
         | LargeMaxSlowdown(_)
         | OrderedByName
         | MixedWeights(_)
@@ -193,6 +195,7 @@ pub fn fact(note: &Note) -> Option<Figure> {
                 if *is_better_higher { ["higher", "lower"] } else { ["lower", "higher"] };
             ("assumed", format!("a {assumed} {measure} is better; if not, add --better {other}"))
         }
+        Note::UnknownPySpyFlags => ("assumed", SAME_PY_SPY_FLAGS.into()),
         Note::OrderedByName => (
             "assumed",
             "builds loaded together are in order of name; if not, add --over TAG".into(),

@@ -9,7 +9,8 @@ use super::answers;
 use super::comparison::hindrance;
 use super::figures::finishing_changes;
 use super::terms::{
-    COLLECT_THREAD_TIMES, excerpt_list, gaps, left_out_runs, pair_noun, percent, quoted_list,
+    COLLECT_THREAD_TIMES, SAME_PY_SPY_FLAGS, excerpt_list, gaps, left_out_runs, pair_noun, percent,
+    quoted_list,
 };
 use crate::analysis::notes::{Note, Notes};
 use crate::analysis::selection::instances::FEW_SAMPLES;
@@ -70,8 +71,10 @@ fn text(note: &Note) -> String {
             "rows such as {} differ only by build, clone or line; --by name merges them",
             excerpt(function)
         ),
-        Cut { limit: 1 } => "showing the first row; --limit 0 shows all".into(),
-        Cut { limit } => format!("showing the first {limit} rows; --limit 0 shows all"),
+        Cut { limit, are_hottest } => {
+            let rows = if *limit == 1 { "row".into() } else { format!("{limit} rows") };
+            format!("showing the {} {rows}; --limit 0 shows all", if *are_hottest { "hottest" } else { "first" })
+        }
         WideIntervals(rows) => format!("{} too few runs for an interval", counted(*rows, "row", "has", "have")),
         SelectionUnused => String::from(
             "--config and --where had no effect, since this SQL reads no view of the runs",
@@ -171,6 +174,7 @@ fn text(note: &Note) -> String {
         AdjustedForProcessors(models) => format!("the runs had different CPU models ({}), so their values are adjusted to the commonest", list(models, 4)),
         OnlyMetric(metric) => format!("the metric is `{metric}`, since the runs have no other"),
         NoCpuTime(measure) => format!("too few runs have CPU time, so this compares {measure}"),
+        UnknownPySpyFlags => format!("this assumes that {SAME_PY_SPY_FLAGS}"),
         SeveralElapsedTimes { used, other } => {
             format!("elapsed time is `{used}` here; for `{other}`, add --metric '{other}'")
         }
@@ -199,6 +203,10 @@ fn text(note: &Note) -> String {
                 list(short, 4)
             )
         }
+        InclusiveBounds(bounds) => format!(
+            "functions of one name may call each other, so these inclusive shares may be too high: {}",
+            list(bounds.iter().map(|(name, share)| format!("{} by {}", excerpt(name), percent(*share))), 3)
+        ),
         CountedPerValue(feature) => {
             format!("an instance counts once for each value of `{feature}`")
         }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use itertools::Itertools;
 
-use super::terms::{COLLECT_THREAD_TIMES, gap, left_out_runs, quoted_list};
+use super::terms::{COLLECT_THREAD_TIMES, gap, left_out_runs, percent, quoted_list};
 use crate::analysis::refusal::{OrderDoubt, Purpose, Refusal, RuleFault};
 use crate::analysis::selection::expression::{Fault, MAX_BYTES};
 use crate::analysis::selection::instances::FEW_SAMPLES;
@@ -13,7 +13,7 @@ use crate::campaign::factors::{self, Mismatch};
 use crate::input::error::Diagnostic;
 use crate::wording::{count, excerpt, list, suggestion, unknown, unknown_among};
 
-const COLLECT_STACKS: &str = "collect them with `perf record --call-graph dwarf` and `perf script`, or export \
+const COLLECT_STACKS: &str = "use `hotspotdb record` (for Python with --profiler py-spy), load `perf record --call-graph dwarf`, or export \
     `vtune -report top-down` (hardware sampling needs `-knob enable-stack-collection=true`)";
 const COLLECT_INLINED_CODE: &str = "build with -g, then use `hotspotdb record` or load the `perf.data` itself; or leave out --by inline";
 const COLLECT_EVENTS: &str = "collect with `vtune -collect uarch-exploration` and export `-report hw-events`, \
@@ -130,6 +130,12 @@ pub fn diagnose(refusal: &Refusal) -> Diagnostic {
             "build with -g and load `vtune -report hotspots`, which has a `Source File` column",
         ),
 
+        AmongCountedRuns(refusal, left_out) => {
+            let runs = left_out.iter().map(left_out_runs).unique().join(", and ");
+            let cause =
+                format!("it leaves out {runs}; to see those, select only them with --where");
+            Diagnostic { cause: Some(cause), ..diagnose(refusal) }
+        }
         NoConfig(factors::NoConfig { typed, mismatch, known }) => match mismatch {
             Mismatch::Config => plain(unknown("config", typed, known)),
             Mismatch::Factor => with_fix(
@@ -157,7 +163,7 @@ pub fn diagnose(refusal: &Refusal) -> Diagnostic {
         NoStacks => with_fix("no selected run has call stacks", COLLECT_STACKS),
         NoLines => with_fix(
             "no selected run has source lines",
-            "build with -g, then use `hotspotdb record`, or load a `perf.data`, `perf report --stdio --sort sym,srcline`, or `vtune -report hotspots -group-by function,source-line`",
+            "use `hotspotdb record` on a build with -g (for Python with --profiler py-spy), or load a `perf.data`, `perf report --stdio --sort sym,srcline`, or `vtune -report hotspots -group-by function,source-line`",
         ),
         TooFewInstances { purpose, needed, found } => {
             let purpose = match purpose {
@@ -309,6 +315,15 @@ pub fn diagnose(refusal: &Refusal) -> Diagnostic {
         GroupingNeedsStacks(by) => with_fix(
             format!("--by {by} needs whole stacks, and a selected run has only sums per function"),
             COLLECT_STACKS,
+        ),
+        InclusiveBound(function, overlap) => Diagnostic::new(
+            format!(
+                "the inclusive share of {} may be too high by {}",
+                excerpt(function),
+                percent(*overlap)
+            ),
+            "several functions have that name and may call each other, and the profile has no stacks",
+            "leave out --inclusive, or use a profiler that records stacks, such as py-spy",
         ),
         NoCalls(run) => {
             with_fix(format!("{run} has inclusive times, but not who called whom"), COLLECT_STACKS)
@@ -556,6 +571,11 @@ pub fn diagnose(refusal: &Refusal) -> Diagnostic {
                 only.as_deref().unwrap_or("runs that have yet to end")
             ),
             "load more, or widen --config and --where",
+        ),
+        SumOverWorkers(measure) => Diagnostic::new(
+            format!("{measure} gives no speedup"),
+            "it is a sum over ranks or threads, and not the time that a run took",
+            "use elapsed time, or add --per function to see whose time grows",
         ),
         TooFewFinishedValues(tag) => with_fix(
             format!("runs finished at fewer than 2 values of `{tag}`"),

@@ -11,6 +11,9 @@ use crate::wording::{count, excerpt, list};
 
 pub const COLLECT_THREAD_TIMES: &str = "use `record --waits`, or collect with `vtune -collect threading` and export `-report hotspots`, also with `-group-by thread`";
 
+pub const SAME_PY_SPY_FLAGS: &str =
+    "py-spy had the same flags in all runs; without --idle, it misses time spent waiting";
+
 pub fn percent(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
 }
@@ -80,6 +83,7 @@ pub fn reason(reason: &Reason) -> String {
         Reason::Unlike(Difference::Stale) => "a newer report that did not load".into(),
         Reason::Unlike(Difference::FewerRanks) => "missing ranks".into(),
         Reason::Unlike(Difference::OtherInput) => "another input".into(),
+        Reason::Unlike(Difference::OtherProfiler) => "other flags of the profiler".into(),
         Reason::Unlike(Difference::ShorterLimit) => "a timeout under a shorter limit".into(),
         Reason::Unlike(Difference::CrashCode) => {
             "a finished status but the exit code of a crash".into()

@@ -2,11 +2,14 @@
 
 use regex::regex;
 
-/// `function` without clone suffixes, symbol versions, build hashes and OpenMP line numbers. A
+/// `function` without clone suffixes, symbol versions, build hashes, addresses and OpenMP line numbers. A
 /// compiler numbers its clones, or adds `.cold` to a name without dots, so `Tree.clone` is a method.
 pub fn function_name(function: &str) -> String {
     // Every rule needs one of these substrings, and compiling the rules takes 5% of a `top`.
-    if ![".", "@", "::h", "_INTERNAL", "__par_", "$$"].iter().any(|part| function.contains(part)) {
+    if ![".", "@", "::h", "_INTERNAL", "__par_", "$$", " at 0x"]
+        .iter()
+        .any(|part| function.contains(part))
+    {
         return function.to_owned();
     }
     let varying = regex!(
@@ -17,26 +20,36 @@ pub fn function_name(function: &str) -> String {
         | (?<lambda>\$\$Lambda)(?:\$\d+)?[/.](?:0x)?[0-9a-f]+\b
         | @@?[A-Z]+_[\w.]+$
         | ::h[0-9a-f]{16}$
+        | \ at\ 0x[0-9a-fA-F]+(?<builtin>>)$
         | (?<kept>\$omp\$[a-z_]+)(?::\d+)?@[\w.:]+
         | (?<scope>_INTERNAL)\w*[0-9a-f]{8}\b
         | _\d+(?<region>__par_(?:region|loop)\d+)[_\d]*"
     );
-    varying.replace_all(function, "${undotted}${lambda}${kept}${scope}${region}").into_owned()
+    varying
+        .replace_all(function, "${undotted}${lambda}${kept}${scope}${region}${builtin}")
+        .into_owned()
 }
 
 /// `module` without its version: `libc-2.29.so` and `libc.so.6` are both `libc.so`. A Python file loses
 /// the folders that differ between checkouts and installations.
 pub fn module_name(module: &str) -> String {
     if module.ends_with(".py") {
-        let folders = regex!(
-            r"^.*[/\\](?:(?:site|dist)-packages|python[0-9][0-9.t]*)[/\\](?<kept>.*)$|^(?:.*[/\\])?(?<package>[^/\\]+[/\\]__\w+__\.py)$|^.*[/\\]"
-        );
-        return folders.replace(module, "${kept}${package}").into_owned();
+        let folders = regex!(r"^(?:.*[/\\])?(?<package>[^/\\]+[/\\]__\w+__\.py)$|^.*[/\\]");
+        return installed_name(module)
+            .unwrap_or_else(|| folders.replace(module, "${package}").into_owned());
     }
     let versioned = regex!(
         r"(?-u)(?:-r?\d+(?:[._]\w+)*|-[0-9a-f]{8}|\.cpython-[\w-]+|(?:\.\d+)+)?(?<kind>\.(?:so|dll|dylib))(?:\.\d+)*$|^(?<kernel>vmlinux)-\d[\w.+-]*$"
     );
     versioned.replace(module, "${kind}${kernel}").into_owned()
+}
+
+/// The name of a Python file in an installed package, such as `a/b.py`, or in the standard library,
+/// such as `python/json/decoder.py`.
+pub fn installed_name(file: &str) -> Option<String> {
+    let installed = regex!(r"^.*[/\\](?:(?:site|dist)-packages|(python)[0-9][0-9.t]*)[/\\](.*)$");
+    let found = installed.captures(file)?;
+    Some(format!("{}{}", if found.get(1).is_some() { "python/" } else { "" }, &found[2]))
 }
 
 /// `function` with every list of template arguments emptied: `sort<int*, less<int>>` is `sort<>`.
@@ -84,6 +97,7 @@ mod tests {
             ("rank._omp_fn.1", "rank._omp_fn.1"),
             ("main.partition", "main.partition"),
             ("grow.cold", "grow"),
+            ("<built-in method f of type object at 0x7f3a>", "<built-in method f of type object>"),
             ("rank._omp_fn.1.cold", "rank._omp_fn.1"),
             ("java.util.ArrayList.clone", "java.util.ArrayList.clone"),
             ("pkg.Weather.cold", "pkg.Weather.cold"),
@@ -99,6 +113,7 @@ mod tests {
         assert_eq!(module_name("/old/solver.py"), "solver.py");
         assert_eq!(module_name("/old/clay/__init__.py"), "clay/__init__.py");
         assert_eq!(module_name("/env/lib/python3.11/site-packages/a/b.py"), "a/b.py");
+        assert_eq!(module_name("/usr/lib/python3.11/types.py"), "python/types.py");
     }
 
     #[test]

@@ -14,12 +14,17 @@ pub const WALL_TIME_WITHOUT_UNIT: &str = "Wall Time in an Unknown Unit";
 pub const WALL_SAMPLES: &str = "Wall Samples";
 /// The metrics whose shares are those of wall time, best first.
 pub const WALL_METRICS: [&str; 3] = [WALL_TIME, WALL_TIME_WITHOUT_UNIT, WALL_SAMPLES];
+/// By how much the inclusive wall time of functions with one name may be too high, since they may
+/// call each other.
+pub const INCLUSIVE_OVERLAP: &str = "Inclusive Overlap";
 /// Of a thread.
 pub const OUTSIDE_BARRIERS: &str = "Wall Time outside Barriers";
 /// Of a run whose ranks are all in one file.
 pub const RANK_COUNT: &str = "Rank Count";
 /// In bytes.
 pub const PEAK_MEMORY: &str = "Peak Memory";
+/// That of a script's own steps and of the ranks that it launched.
+pub const PEAK_MEMORY_OF_SCRIPT: &str = "Peak Memory of Script";
 /// The seconds that a run's threads were ready and had no core.
 pub const QUEUED_TIME: &str = "Queued Time";
 /// The seconds in which none of a run's threads could run.

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::event::Role;
+use super::metric::WALL_TIME;
 use super::symbol::{Symbols, is_unresolved};
 use super::table::{MetricSelector, Scope, Table};
 use crate::input::error::{InputError, Result, Warning};
@@ -26,6 +27,8 @@ pub const COMMAND_TEMPLATE_TAG: &str = "command_template";
 pub const INPUT_HASH_TAG: &str = "input_hash";
 /// The model of the processor.
 pub const CPU_TAG: &str = "cpu";
+/// The profiler that `record` used, with its flags.
+pub const PROFILER_TAG: &str = "profiler";
 /// The number of logical CPUs that a run could use.
 pub const ALLOWED_CPUS_TAG: &str = "allowed_cpus";
 pub const STARTED_TAG: &str = "started";
@@ -136,6 +139,11 @@ impl Report {
         let tables = self.tables.iter().filter(|table| table.shows(scope));
         let mut tables = tables.sorted_by_key(|table| table.truncated);
         Some(tables.find_map(|table| table.series(MetricSelector::Role(role)))?.total())
+    }
+
+    pub fn wall_time(&self) -> Option<f64> {
+        let mut tables = self.tables.iter().filter(|table| table.shows(Scope::Functions));
+        Some(tables.find_map(|table| table.series(MetricSelector::Metric(WALL_TIME)))?.total())
     }
 
     /// The share of addresses without a name in the weight of its first function table.

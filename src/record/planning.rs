@@ -67,7 +67,7 @@ pub fn plan(
             "this would be more than {MAX_RUNS} runs\n  fix: give fewer inputs, values or --repeats"
         );
     }
-    let (mut configs, settings) = (configs(&request)?, request.settings);
+    let (mut configs, mut settings) = (configs(&request)?, request.settings);
     for config in &mut configs {
         config.renamed_to = renamed_configs
             .is_old(&config.name)
@@ -76,6 +76,7 @@ pub fn plan(
     }
     let interrupted: Vec<_> =
         configs.iter_mut().map(|config| check_against_folder(config, &settings)).try_collect()?;
+    results::keep_extractions(&configs, &mut settings);
     let (instances, feature_tables) =
         instances_and_features(request.inputs, request.features, &settings, warnings)?;
     let mut order = interleaved(configs.len(), instances.len(), request.repeats).collect_vec();

@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use anyhow::{Result, anyhow};
+use itertools::Itertools;
 
+use super::config::Config;
 use super::machine::allowed_cpus;
 use super::settings::Settings;
 use super::watcher::{End, Outcome};
@@ -11,6 +13,7 @@ use crate::campaign::answers::is_wrong;
 use crate::campaign::ending::{STATUS_FAILED, STATUS_MEMOUT, STATUS_TIMEOUT};
 use crate::campaign::run::STATUS_OK;
 use crate::input::error::{Diagnostic, InputError};
+use crate::readers::extract::Extraction;
 use crate::readers::recorded::output;
 use crate::readers::recorded::run_file::RunFile;
 use crate::wording::{count, counted};
@@ -69,6 +72,22 @@ pub fn warnings(outcome: &Outcome, settings: &Settings) -> impl Iterator<Item = 
         )
     });
     [leftovers(outcome), by_kernel, crowded].into_iter().flatten()
+}
+
+/// Adds the `--extract` and `--answer` of these configs' earlier runs, so that new runs have the same
+/// metrics. A flag of this command with the same name takes their place.
+pub fn keep_extractions(configs: &[Config], settings: &mut Settings) {
+    let kept = configs.iter().filter(|config| !config.replaces);
+    let earlier = kept.filter_map(|config| settings.folder.runs_of(&config.name).next());
+    for file in earlier.collect_vec() {
+        let of_metrics = file.extracted.keys().flat_map(|text| text.parse());
+        let of_answer = file.answer_pattern.iter().flat_map(|text| Extraction::of_answer(text));
+        for extraction in of_metrics.chain(of_answer) {
+            if !settings.extractions.iter().any(|given| given.name == extraction.name) {
+                settings.extractions.push(extraction);
+            }
+        }
+    }
 }
 
 /// Searches the output in `folder` with the extractions that `file` has no result for.

@@ -43,8 +43,10 @@ pub struct Question {
     pub next_if_empty: Option<String>,
     /// The columns with the ends of a ratio's interval.
     pub interval: Option<[String; 2]>,
-    /// The columns that a narrow table may leave out, the least needed first.
-    pub minor: Vec<String>,
+    /// The columns that a narrow table may leave out, the least needed first. Those of one list go together.
+    pub minor: Vec<Vec<String>>,
+    /// The column whose largest values `--limit` keeps, in place of the first rows.
+    pub limit_by: Option<String>,
     /// A column that is not shown. Its first value is the conclusion that the answer starts with.
     pub lead: Option<String>,
     pub layouts: Vec<Layout>,
@@ -193,7 +195,12 @@ impl Question {
             "interval" if let Some((low, high)) = value.split_once(',') => {
                 self.interval = Some([low, high].map(|name| name.trim().to_owned()));
             }
-            "minor" => self.minor = value.split(',').map(|name| name.trim().to_owned()).collect(),
+            "minor" => {
+                let names =
+                    |group: &str| group.split(" and ").map(|name| name.trim().to_owned()).collect();
+                self.minor = value.split(',').map(names).collect();
+            }
+            "limit-by" => self.limit_by = Some(value.to_owned()),
             "pivot" => self.pivot = Some(value.to_owned()),
             "lead" => self.lead = Some(value.to_owned()),
             "show" if let Some((parameter, value)) = declaration.split_once('=') => {

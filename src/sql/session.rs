@@ -129,8 +129,11 @@ impl Session {
         let (analysis_notes, question_notes) = (state.take_notes(), state.take_question_notes());
         let mut last_scope = self.last_scope.borrow_mut();
         let (scope, database) = (last_scope.insert(state.scope), &self.source.database);
+        let refusal = state.refusal.map(|refusal| {
+            refusal.with_left_out(analysis_notes.iter().flat_map(Notes::so_far).collect())
+        });
         let (shown_names, of_tables) =
-            outcome.map_err(|error| state.refusal.map_or(error, Into::into))?;
+            outcome.map_err(|error| refusal.map_or(error, Into::into))?;
         notes.extend(of_tables);
         let mut first = outline::notes_on_absent_rows(connection, &question.text, &tokens)?;
         first.extend(self.hidden_questions(&question.text, &tokens));

@@ -90,7 +90,8 @@ pub fn run(
         let described = question.columns.iter().find(|described| described.heading.name == name);
         let kind = match (described, declared[column].decl_type()) {
             (Some(described), _) => {
-                let minor_rank = question.minor.iter().position(|minor| minor == name);
+                let minor_rank =
+                    question.minor.iter().position(|names| names.iter().any(|minor| minor == name));
                 return Heading { minor_rank, ..described.heading.clone() };
             }
             (_, Some("TEXT")) => Type::Text,
@@ -140,6 +141,10 @@ pub fn run(
     let position = |name: &String| headings.iter().position(|heading| heading.name == *name);
     let interval = question.interval.as_ref().filter(|_| options.hides_wide_intervals);
     let interval = interval.and_then(|[low, high]| Some([position(low)?, position(high)?]));
+    let ranked_by = question.limit_by.as_ref().and_then(position).filter(|_| options.limit > 0);
+    if let Some(column) = ranked_by {
+        rows = Box::new(largest_first(rows.try_collect()?, column, limit).into_iter().map(Ok));
+    }
     let mut wide_intervals = 0;
     let mut limited = rows.by_ref().take(limit).update(|row| {
         if let (Ok(row), Some(ends)) = (&mut *row, interval) {
@@ -155,9 +160,19 @@ pub fn run(
         notes.extend(suggest_folding(&shown));
     }
     if rows.next().is_some() {
-        notes.push(Note::Cut { limit });
+        notes.push(Note::Cut { limit, are_hottest: ranked_by.is_some() });
     }
     Ok(shown.into_iter().flat_map(<[String; 2]>::from).collect())
+}
+
+/// Moves the `count` rows with the largest values in `column` to the start. They keep their order.
+fn largest_first(rows: Vec<Row>, column: usize, count: usize) -> Vec<Row> {
+    let value = |(_, row): &(usize, Row)| row[column].number().unwrap_or(f64::MIN);
+    let mut numbered = rows.into_iter().enumerate().collect_vec();
+    numbered.sort_by(|a, b| value(b).total_cmp(&value(a)));
+    let kept = count.min(numbered.len());
+    numbered[..kept].sort_by_key(|(position, _)| *position);
+    numbered.into_iter().map(|(_, row)| row).collect()
 }
 
 /// Empties the ends of an interval that says nothing, and says whether it did.
@@ -172,7 +187,9 @@ fn suggest_folding(shown: &HashSet<(String, String)>) -> Option<Note> {
     let modules_by_name =
         shown.iter().map(|(function, module)| (function_name(function), module)).into_group_map();
     let merges = |modules: &[&String]| {
-        modules.len() > 1 && !modules.iter().map(|module| module_name(module)).all_unique()
+        // Python files of one name that are not folded already are different files.
+        let others = modules.iter().filter(|module| !module.ends_with(".py"));
+        modules.len() > 1 && !others.map(|module| module_name(module)).all_unique()
     };
     let (function, _) = modules_by_name.into_iter().filter(|(_, modules)| merges(modules)).min()?;
     Some(Note::Foldable(function))

@@ -136,16 +136,18 @@ impl ReportRecord {
 
     /// Its totals, and a second one if it has both a profile and another report of the whole run.
     pub fn totals(&self) -> impl Iterator<Item = ReportTotal<'_>> {
-        let ContentSummary { cpu_time, whole_run_cpu_time, clockticks, .. } = self.summary;
+        let ContentSummary { cpu_time, wall_time, whole_run_cpu_time, clockticks, .. } =
+            self.summary;
         let path = Some(self.path.as_str());
         let of_run = ReportTotal {
             path,
             is_counted: ReportKind::MEASURES.iter().any(|kind| self.is_of_kind(kind)),
             cpu_time: whole_run_cpu_time,
+            wall_time,
             clockticks: clockticks.filter(|_| cpu_time.is_none()),
         };
         let of_profile =
-            cpu_time.map(|_| ReportTotal { path, is_counted: false, cpu_time, clockticks });
+            cpu_time.map(|_| ReportTotal { path, cpu_time, clockticks, ..ReportTotal::default() });
         // The reader of a recorded run has compared its profile with its measured time.
         let is_compared = self.is_of_kind(&ReportKind::RECORDED_RUN);
         let has_run_total = of_profile.is_none() || self.summary.kinds.len() > 1 && !is_compared;
@@ -155,7 +157,8 @@ impl ReportRecord {
 
 const COLUMNS: &str = "id, run_id, part, path, fingerprint, file_id, checksum, loaded_at, \
                        given_names, tags, content_tags, readers, kind, kinds, \
-                       hash, shape, cpu_time, whole_run_cpu_time, clockticks, ok_exit, is_stale, input";
+                       hash, shape, cpu_time, whole_run_cpu_time, clockticks, ok_exit, is_stale, input, \
+                       wall_time";
 
 impl Db {
     /// The reports that meet `condition`, oldest first.
@@ -166,7 +169,7 @@ impl Db {
         );
         let mut reports: Vec<_> = self.select(&sql, parameters, |row| {
             let record = ReportRecord {
-                run_part: RunPart { run: run_key(row, 22)?, part: row.get(2)? },
+                run_part: RunPart { run: run_key(row, 23)?, part: row.get(2)? },
                 path: row.get(3)?,
                 fingerprint: row.get::<_, Option<_>>(4)?.map(|Json(stored)| stored),
                 file_id: row.get(5)?,
@@ -185,6 +188,7 @@ impl Db {
                     hash: row.get(14)?,
                     shape: row.get(15)?,
                     cpu_time: row.get(16)?,
+                    wall_time: row.get(22)?,
                     whole_run_cpu_time: row.get(17)?,
                     clockticks: row.get(18)?,
                 },
@@ -208,10 +212,10 @@ impl Db {
             params![id, run_id, run_part.part, path, fingerprint, file_id, checksum, loaded_at],
             params![given_names, tags, content_tags, Json(&record.readers), kind, Json(kinds)],
             params![hash, shape, cpu_time, whole_run_cpu_time, summary.clockticks],
-            params![ok_exit, record.is_stale, input],
+            params![ok_exit, record.is_stale, input, summary.wall_time],
         ];
         let verb = if id.is_some() { "REPLACE" } else { "INSERT" };
-        let sql = format!("{verb} INTO _report ({COLUMNS}) VALUES ({}?)", "?, ".repeat(21));
+        let sql = format!("{verb} INTO _report ({COLUMNS}) VALUES ({}?)", "?, ".repeat(22));
         self.execute(&sql, params_from_iter(values.concat()))
     }
 }

@@ -92,11 +92,25 @@ impl Store {
         rename_rows(&self.db.connection, &mut rows)?;
         let load = self.next_load("_listing")?;
         let stems: BTreeSet<String> = rows.iter().map(|row| stem(&row.key).to_owned()).collect();
-        rows.into_iter().try_for_each(|row| self.set_run_row(row, load))?;
+        let mut joined_rows = Vec::new();
+        for row in rows {
+            if row.config.is_none() || row.repeat.is_none() {
+                joined_rows.extend(self.db.run_rows(SAME_KEY, primary_key(&row))?);
+            }
+            self.set_run_row(row, load)?;
+        }
         let mixed = "SELECT stem FROM _listing WHERE stem IN (SELECT value FROM json_each(?))
                      GROUP BY stem HAVING count(DISTINCT (config = '') + (repeat = '')) > 1";
         let mixed: Vec<String> = self.db.column(mixed, [Json(&stems)])?;
-        mixed.iter().map(|stem| self.complete_rows(stem, load)).flatten_ok().collect()
+        let completed = mixed.iter().map(|stem| self.complete_rows(stem, load));
+        let completed: Vec<RunKey> = completed.flatten_ok().try_collect()?;
+        // If a new row has gone to one run, the earlier row that it joined still covers them all.
+        for (earlier_load, row) in joined_rows.into_iter().filter(|_| !completed.is_empty()) {
+            if self.db.run_rows(SAME_KEY, primary_key(&row))?.is_empty() {
+                self.set_run_row(row, earlier_load)?;
+            }
+        }
+        Ok(completed)
     }
 
     /// Stores the names of the rows that are about one run, so that no later table can change them.

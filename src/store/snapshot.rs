@@ -188,6 +188,16 @@ impl Snapshot {
         Ok(self.db.connection.prepare_cached(sql)?.query_row([id], |row| row.try_into())?)
     }
 
+    /// Whether any report has had a metric of this name.
+    pub fn has_metric(&self, name: &str) -> Result<bool> {
+        self.db.exists("SELECT 1 FROM _metric WHERE name = ?", [name])
+    }
+
+    /// The modules of all functions that are Python files.
+    pub fn python_files(&self) -> Result<Vec<String>> {
+        self.db.column("SELECT DISTINCT module FROM _function WHERE module GLOB '*.py'", [])
+    }
+
     pub fn metric_name(&self, id: u32) -> Result<String> {
         self.db.metric_name(id.into())
     }

@@ -42,6 +42,8 @@ fn a_line_includes_what_is_inlined_there_and_is_averaged_as_top_is() {
         "4|||void bake() {| 5|0.3|1|fire();|fire 6|0.1|1|cool();| 7|||}| |0.05|1||"
     );
     assert_eq!(bake.rows[1]["source"], "  fire();");
+    let hottest = sandbox.query("annotate --function bake --limit 2").noting("the hottest 2 rows");
+    assert_eq!(hottest.column("line"), "5 6");
     let fire = sandbox.query("annotate --function fire --context 0");
     assert_eq!(cells(&fire, "line mean_share seen_in"), "1|0.4|1 2|0.35|2");
     sandbox.fails("query annotate --function absent").says("no function");

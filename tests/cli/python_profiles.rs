@@ -49,6 +49,64 @@ fn cprofile_adds_the_namesakes_of_a_file_and_counts_recursive_calls() {
     assert_close(sandbox.query("callers --function weigh").number("main", "mean_share"), 0.8);
 }
 
+/// Each entry has a name, a line, the self and the inclusive time, and the callers: each one's
+/// position, and the time under it.
+fn dump_of(entries: &[(&str, u8, [f64; 2], &[(usize, f64)])]) -> Vec<u8> {
+    let key_of = |position: usize| key("kiln.py", entries[position].1, entries[position].0);
+    let mut bytes = vec![b'{'];
+    for (position, (_, _, times, callers)) in entries.iter().enumerate() {
+        bytes.extend(
+            [key_of(position), b")\x05".to_vec(), figures(1, 1, *times), vec![b'{']].concat(),
+        );
+        for (caller, time) in *callers {
+            bytes
+                .extend([key_of(*caller), b")\x04".to_vec(), figures(1, 1, [0.0, *time])].concat());
+        }
+        bytes.push(b'0');
+    }
+    [bytes, vec![b'0']].concat()
+}
+
+#[test]
+fn a_namesake_that_runs_only_below_another_counts_once() {
+    // `main` calls `init`, which calls `helper`, which calls another `init`.
+    let sandbox = Sandbox::with_report(dump_of(&[
+        ("main", 1, [6.0, 10.0], &[]),
+        ("init", 2, [1.0, 4.0], &[(0, 4.0)]),
+        ("helper", 3, [0.0, 3.0], &[(1, 3.0)]),
+        ("init", 4, [3.0, 3.0], &[(2, 3.0)]),
+    ]));
+    let rows = sandbox.query("top --inclusive");
+    assert_close(rows.number("init", "mean_share"), 0.4);
+    assert!(!rows.notes.contains("too high"), "{}", rows.notes);
+    assert_close(
+        sandbox.query("whatif --function init --inclusive").number("init", "total_speedup"),
+        1.25,
+    );
+}
+
+#[test]
+fn an_inclusive_share_that_is_only_a_bound_gives_no_gain() {
+    // Here `main` calls `helper` too, so the second `init` may or may not run below the first.
+    let sandbox = Sandbox::with_report(dump_of(&[
+        ("main", 1, [3.0, 10.0], &[]),
+        ("init", 2, [1.0, 4.0], &[(0, 4.0)]),
+        ("helper", 3, [3.0, 6.0], &[(1, 3.0), (0, 3.0)]),
+        ("init", 4, [3.0, 3.0], &[(2, 3.0)]),
+    ]));
+    let rows = sandbox.query("top --inclusive").noting("too high: `init` by 30.0%");
+    assert_close(rows.number("init", "mean_share"), 0.7);
+    sandbox.fails("query whatif --function init --inclusive").says("may be too high by 30.0%");
+    assert_close(sandbox.query("whatif --function init").number("init", "total_speedup"), 1.25);
+}
+
+#[test]
+fn two_profiles_of_one_run_must_agree_on_its_wall_time() {
+    let sandbox = Sandbox::with_report(dump());
+    sandbox.write("y", speedscope(json!([profile("a", "seconds", json!([[0]]), &[3.0])])));
+    sandbox.ok("ingest y --instance x").says("disagree on its wall time: 3.000 s");
+}
+
 #[test]
 fn a_damaged_dump_is_refused() {
     let (whole, sandbox) = (dump(), Sandbox::new());
@@ -56,6 +114,7 @@ fn a_damaged_dump_is_refused() {
     for (bytes, message) in [
         (whole[..whole.len() - 1].to_vec(), "ends within a value"),
         (whole.repeat(2), "other data follows"),
+        (b"\xfb)\x03z\x00i\0\0\0\0c".to_vec(), "python -m cProfile"),
         ([&whole[..reference], &[9], &whole[reference + 1..]].concat(), "not defined"),
         // The dictionary itself, which has not ended.
         ([&whole[..reference], &[0], &whole[reference + 1..]].concat(), "not defined"),
@@ -148,4 +207,39 @@ fn two_checkouts_of_one_python_file_are_compared_as_one() {
         sandbox.ok(&format!("ingest {config} --config {config}"));
     }
     assert_close(sandbox.query("compare --base old --new new").number("fire", "ratio"), 2.0);
+    let by_module = sandbox.query("compare --base old --new new --by module");
+    assert_close(by_module.number("kiln.py", "ratio"), 1.5);
+    sandbox.run("gate --base old --new new").prints("without --idle, it misses time spent waiting");
+}
+
+#[test]
+fn files_of_one_name_in_one_checkout_stay_apart() {
+    let sandbox = Sandbox::new();
+    for (config, instance, counts) in
+        [("old", "x", [30, 10]), ("new", "x", [10, 30]), ("third", "x", [0, 40])]
+    {
+        let files =
+            ["utils.py", "pb/utils.py"].into_iter().zip(counts).filter(|(_, count)| *count > 0);
+        let lines = files.map(|(file, count)| {
+            format!("main (/{config}/a.py:1);load (/{config}/{file}:3) {count}\n")
+        });
+        sandbox.write(&format!("runs/{config}/{instance}.txt"), lines.collect::<String>());
+    }
+    sandbox.ok("ingest runs --pattern {config}/{instance}.txt");
+    for by in ["name", "module"] {
+        let rows = sandbox.query(&format!("top --by {by}"));
+        // (25% + 75% + 100%) / 3
+        assert_close(rows.number("pb/utils.py", "mean_share"), 2.0 / 3.0);
+        assert_close(rows.number("utils.py", "mean_share"), 1.0 / 3.0);
+    }
+}
+
+#[test]
+fn wall_times_with_and_without_idle_threads_get_no_verdict() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.json", speedscope(json!([profile("a", "seconds", json!([[0]]), &[1.0])])));
+    sandbox.ok("ingest a.json --config old --tag profiler=py-spy");
+    sandbox.write("new/a.json", sandbox.read("a.json"));
+    sandbox.ok("ingest new --config new --tag 'profiler=py-spy --waits'");
+    sandbox.run("gate --base old --new new").exits(4).prints("profiled with different flags");
 }

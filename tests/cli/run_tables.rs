@@ -163,3 +163,16 @@ fn statuses_without_configs_may_be_loaded_again_and_times_for_several_runs_are_r
     sandbox.ok("merge other.db");
     assert_eq!(sandbox.sql("SELECT elapsed_time FROM runs ORDER BY 1"), "1 2");
 }
+
+#[test]
+fn a_table_of_times_takes_no_tags_from_the_runs_of_other_configs() {
+    let sandbox = Sandbox::new();
+    sandbox.write("new", "instance,config,elapsed\na,new,10\n");
+    sandbox.write("hosts", "instance,host\na,x\n");
+    sandbox.write("base", "instance,elapsed\na,1\n");
+    for table in ["new", "hosts", "base"] {
+        sandbox.ok(&format!("ingest --runs {table}"));
+    }
+    let runs = "SELECT config, elapsed_time, value FROM runs JOIN tags USING (run_id) WHERE name = 'host' ORDER BY 1";
+    assert_eq!(sandbox.sql(runs), "default|1|x new|10|x");
+}

@@ -106,6 +106,7 @@ fn speedup_finds_the_ranks_in_the_profiles() {
         1.0,
     );
     assert_close(sandbox.query("table").number("loom", "small"), 10.0);
+    sandbox.fails("query speedup --over ranks --metric wall_time").says("a sum over ranks");
     sandbox.run("gate --base small --new large").exits(4);
     sandbox.fails("query threading").says("only sums over all ranks");
 }
@@ -132,4 +133,29 @@ fn threading_shows_what_waiting_hides_in_the_totals() {
     let rows = sandbox.query("threading");
     assert_eq!(rows.column("scope"), "process function function");
     assert_close(rows.number("process", "imbalance"), 0.5);
+}
+
+#[test]
+fn a_gain_in_a_function_of_one_rank_has_a_range() {
+    // The ranks take 10 s each, and spend 6 s and 2 s in `weave`: 1 / (1 - 0.3) and 1 / (1 - 0.1).
+    let sandbox = Sandbox::with_report(caliper::text_of("ranks.cali"));
+    sandbox.ok("query whatif --function weave").says("a speedup of 1.11× to 1.43×");
+
+    let sandbox = Sandbox::new();
+    for (rank, seconds) in [8, 2].into_iter().enumerate() {
+        sandbox.write(&format!("run/profile.{rank}.0.0"), tau::flat_thread(seconds, "MPI_Wait()"));
+    }
+    sandbox.ok("ingest run");
+    let rows = sandbox.query("\"SELECT * FROM gain_caveats('MPI_Wait')\"");
+    assert_eq!([rows.column("least_rank_share"), rows.column("most_rank_share")], ["0.2", "0.8"]);
+}
+
+#[test]
+fn an_unknown_function_may_be_in_the_runs_that_are_left_out() {
+    let sandbox = two_builds();
+    sandbox.report("cpu/a.csv", &[("main", 1.0)]);
+    sandbox.ok("ingest cpu --config sampled");
+    sandbox
+        .fails("query function --function knot")
+        .says("leaves out 6 runs with shares of another");
 }

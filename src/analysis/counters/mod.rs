@@ -3,6 +3,6 @@
 pub mod events;
 pub mod pipeline_slots;
 pub mod pooling;
-mod rank_loads;
+pub mod rank_loads;
 pub mod sums;
 pub mod threading;

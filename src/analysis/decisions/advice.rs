@@ -2,14 +2,16 @@
 
 use std::sync::LazyLock;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use itertools::Itertools;
 use regex::Regex;
 
 use crate::analysis::counters::threading::find_times;
 use crate::analysis::notes::{Noted, Notes};
+use crate::analysis::refusal::Refusal;
 use crate::analysis::selection::clock;
 use crate::analysis::selection::instances::{Instance, runs_of};
+use crate::analysis::shares::overlap;
 use crate::analysis::shares::ranking::{Ranking, shares_of};
 use crate::analysis::shares::ties::{MAX_TIED, tied_with};
 use crate::analysis::shares::usage::Share;
@@ -87,6 +89,14 @@ fn mostly_spins(
     Ok(2.0 * spin_times.value(group) > cpu_times.value(group))
 }
 
+/// A gain cannot be computed from an inclusive share that is only an upper bound.
+pub fn require_known_share(source: &Source, instances: &[Instance], group: u32) -> Result<()> {
+    match overlap::of_groups(source, instances)?.into_iter().find(|(other, _)| *other == group) {
+        Some((_, overlap)) => bail!(Refusal::InclusiveBound(source.name(group)?, overlap)),
+        None => Ok(()),
+    }
+}
+
 /// What a gain is a gain in.
 pub enum GainUnit {
     CpuTime,
@@ -100,7 +110,7 @@ pub fn gain_unit(instances: &[Instance]) -> GainUnit {
     }
 }
 
-/// The runs whose CPU time differs from their elapsed time.
+/// The runs whose CPU time, or summed wall time, differs from their elapsed time.
 pub struct CpuLoad {
     pub differing_runs: usize,
     /// All that have both times.
@@ -113,7 +123,8 @@ pub fn cpu_load(source: &Source, instances: &[Instance]) -> Result<Noted<Option<
     let (runs, mut notes) = (runs_of(instances).collect_vec(), Notes::default());
     let elapsed = clock::elapsed(source, &runs, &mut notes)?;
     let loads = runs.iter().filter_map(|run| {
-        Some(run.cpu_time? / elapsed.as_ref()?.of(run).filter(|time| *time > 0.0)?)
+        let summed = if run.has_wall_time() { run.weight } else { run.cpu_time? };
+        Some(summed / elapsed.as_ref()?.of(run).filter(|time| *time > 0.0)?)
     });
     let runs = loads.clone().count();
     let mut differing = loads.filter(|load| load.ln().abs() > ALIKE.ln()).collect_vec();

@@ -13,7 +13,9 @@ use super::sides::{self, Sides};
 use crate::analysis::notes::{Note, Noted, Notes};
 use crate::analysis::selection::Selection;
 use crate::analysis::selection::clock::{self, MetricRequest};
+use crate::analysis::selection::instances::Instance;
 use crate::analysis::selection::measure::Measure;
+use crate::analysis::shares::overlap;
 use crate::analysis::terms::PairName;
 use crate::analysis::total::Total;
 use crate::campaign::factors;
@@ -143,6 +145,9 @@ pub fn by_function(selection: &Selection, request: Request) -> Result<Noted<ByFu
     let (setup, comparison, other) = whole(selection, request, &mut notes)?;
     let functions = function_changes::split(source, &comparison, &mut notes)?;
     let instances = instance_changes::by_both_clocks(&comparison, other.as_ref());
+    for runs in setup.sides.runs.iter().filter(|_| source.inclusive) {
+        overlap::note(source, &Instance::group(runs), &mut notes)?;
+    }
     notes
         .push_if(!setup.measure.adds(), Note::WeightedMeans { metric: setup.measure.name.clone() });
     let sum = |side: usize| {

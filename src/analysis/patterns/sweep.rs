@@ -24,6 +24,9 @@ use crate::campaign::factors;
 use crate::campaign::run::Run;
 use crate::stats::censored::Distribution;
 
+/// The wall time of one thread is at most this many times the elapsed time, by the error of sampling.
+const MOST_OF_ONE_THREAD: f64 = 1.25;
+
 struct Sweep<'r> {
     tag: Axis,
     /// Whether the tag is each run's number of ranks, whatever its name.
@@ -113,6 +116,15 @@ pub fn points(
     let sweep = Sweep::new(selection, over, &mut notes)?;
     let measure =
         clock::for_whole_runs(selection, &sweep.runs, metric.name.as_deref(), &mut notes)?;
+    let has_workers = |run: &&Run| {
+        run.ranks > 1
+            || run
+                .elapsed_time
+                .is_some_and(|time| run.has_wall_time() && run.weight > MOST_OF_ONE_THREAD * time)
+    };
+    if measure.is_wall_time() && sweep.runs.iter().any(has_workers) {
+        bail!(Refusal::SumOverWorkers(measure.display_name()));
+    }
     let measure = measure.directed(metric.better.as_deref(), &mut notes);
     measure.note_guessed_direction(&mut notes);
     let counted = Counted::all(&sweep.runs).keep(

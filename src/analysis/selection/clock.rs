@@ -17,7 +17,9 @@ use crate::campaign::pool::pool;
 use crate::campaign::run::Run;
 use crate::campaign::run_profile::total;
 use crate::profile::kind::ReportKind;
-use crate::profile::metric::{ELAPSED_TIME, QUEUED_TIME, Unit, WALL_TIME, normalised};
+use crate::profile::metric::{
+    ELAPSED_TIME, PEAK_MEMORY, PEAK_MEMORY_OF_SCRIPT, QUEUED_TIME, Unit, WALL_TIME, normalised,
+};
 use crate::profile::report::ANSWER_TAG;
 use crate::profile::table::{MetricSelector, Scope};
 
@@ -118,10 +120,21 @@ fn choose(
     notes: &mut Notes,
 ) -> Result<Measure> {
     rules::require_known_outcomes(runs)?;
-    match metric {
-        Some(typed) => named_or_derived(selection, runs, typed, notes),
-        None => default_clock(selection, runs, preferred, notes),
+    let measure = match metric {
+        Some(typed) => named_or_derived(selection, runs, typed, notes)?,
+        None => default_clock(selection, runs, preferred, notes)?,
+    };
+    if measure.is_wall_time() && has_only_py_spy_time(&selection.source, runs)? {
+        notes.push(Note::UnknownPySpyFlags);
     }
+    Ok(measure)
+}
+
+/// py-spy's files do not say whether waiting counts, and its raw stacks do not say how often it sampled.
+fn has_only_py_spy_time(source: &Source, runs: &[&Run]) -> Result<bool> {
+    let mut ids = source.snapshot.runs_with(&ReportKind::SPEEDSCOPE)?;
+    ids.extend(source.snapshot.runs_with(&ReportKind::PY_SPY)?);
+    Ok(runs.iter().any(|run| run.elapsed_time.is_none() && ids.contains(&run.id)))
 }
 
 /// The `preferred` clock if most finished runs have it, else the one that more have.
@@ -347,7 +360,11 @@ fn of_whole_runs(source: &Source, runs: &[&Run], name: &str) -> Result<Measure> 
         origin = Origin::Report(parts[0].unit);
         is_extracted = parts[0].table.kind == ReportKind::EXTRACTED;
     }
-    let values = runs.iter().filter_map(|run| Some((run.id, *stored.get(&run.id)?)));
+    // Memory that moves from the ranks into their script is no gain.
+    let of_scripts =
+        source.whole_run_values()?.get(PEAK_MEMORY_OF_SCRIPT).filter(|_| name == PEAK_MEMORY);
+    let value = |id| of_scripts.and_then(|values| values.get(id)).or(stored.get(id));
+    let values = runs.iter().filter_map(|run| Some((run.id, *value(&run.id)?)));
     let mut measure = Measure::new(name, origin, values.collect());
     if is_extracted {
         (measure.is_users, measure.is_cost) = (true, measure.is_time());

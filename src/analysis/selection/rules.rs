@@ -18,10 +18,11 @@ use crate::analysis::notes::{Note, Notes};
 use crate::analysis::refusal::Refusal;
 use crate::analysis::source::conditions::Conditions;
 use crate::analysis::terms::{Difference, LeftOutRuns, Reason};
-use crate::campaign::inputs;
 use crate::campaign::outcome::Outcome;
 use crate::campaign::run::Run;
+use crate::campaign::{factors, inputs};
 use crate::profile::metric::WALL_TIME;
+use crate::profile::report::PROFILER_TAG;
 
 /// A shell's exit codes for SIGILL, SIGABRT, SIGBUS, SIGFPE and SIGSEGV.
 const CRASHES: [i64; 5] = [132, 134, 135, 136, 139];
@@ -209,6 +210,17 @@ impl<'r> Counted<'r> {
                 .filter(|(_, hash)| usual.is_some_and(|usual| inputs::differ(usual, hash)));
             others.map(|(run, _)| run.id).collect()
         };
+        // With --waits, py-spy counts idle threads in the same metric.
+        let other_profiler = |runs: &[&Run]| {
+            let is_factor = |run: &Run| factors::value(&run.key.config, PROFILER_TAG).is_some();
+            let of_wall_time =
+                runs.iter().filter(|run| run.is_weighed_by_wall_time() && !is_factor(run));
+            let known =
+                of_wall_time.filter_map(|run| Some((conditions.profilers.get(&run.id)?, run.id)));
+            let by_profiler = known.into_group_map().into_values();
+            let commonest_last = by_profiler.sorted_by_key(|ids| (ids.len(), ids[0]));
+            commonest_last.dropping_back(1).flatten().collect()
+        };
         let may_be_meant = ranks::is_usual_fraction(&self.runs, conditions);
         let has_crash_code = |run: &Run| run.exit_code.is_some_and(|code| CRASHES.contains(&code));
         self.keep(|run| !run.is_stale, |_| Reason::Unlike(Difference::Stale))
@@ -217,6 +229,7 @@ impl<'r> Counted<'r> {
                 |_| Reason::Unlike(Difference::CrashCode),
             )
             .keep_by_instance(Difference::OtherInput, other_input)
+            .keep_by_instance(Difference::OtherProfiler, other_profiler)
             // A run that did not finish loses ranks for that reason, and must still count as unfinished.
             .keep(
                 |run| !run.lacks_ranks || !run.is_finished(),

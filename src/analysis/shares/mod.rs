@@ -3,6 +3,7 @@
 pub mod balance;
 pub mod feature_groups;
 pub mod observations;
+pub mod overlap;
 pub mod ranking;
 pub mod spread;
 pub mod stability;

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Result, bail};
 use itertools::Itertools;
 
+use super::overlap;
 use super::usage::{RunScale, Share, Usage, is_in_seconds};
 use crate::analysis::notes::{Note, Noted, Notes, strings};
 use crate::analysis::refusal::Refusal;
@@ -157,6 +158,7 @@ fn with_notes(source: &Source, ranking: Ranking) -> Result<Noted<Ranking>> {
         let metrics = runs_of(instances).map(|run| &run.weight_metric).unique();
         notes.push(Note::MixedWeights(strings(metrics)));
     }
+    overlap::note(source, instances, &mut notes)?;
     let short =
         strings(instances.iter().filter(|instance| instance.is_short()).map(Instance::name));
     if !short.is_empty() {

@@ -11,7 +11,8 @@ use crate::input::dates;
 use crate::input::number::finite;
 use crate::profile::metric::RANK_COUNT;
 use crate::profile::report::{
-    ALLOWED_CPUS_TAG, ANSWER_TAG, CPU_TAG, INPUT_HASH_TAG, OTHER_LOAD_TAG, STARTED_TAG,
+    ALLOWED_CPUS_TAG, ANSWER_TAG, CPU_TAG, INPUT_HASH_TAG, OTHER_LOAD_TAG, PROFILER_TAG,
+    STARTED_TAG,
 };
 use crate::store::Snapshot;
 
@@ -23,6 +24,8 @@ const TIMEOUT_TAG: &str = "timeout";
 pub struct Conditions {
     pub input_hashes: HashMap<i64, String>,
     pub cpu_models: HashMap<i64, String>,
+    /// With their flags.
+    pub profilers: HashMap<i64, String>,
     /// In microseconds since 1970.
     pub starts: HashMap<i64, i64>,
     pub other_loads: HashMap<i64, f64>,
@@ -61,6 +64,7 @@ impl Conditions {
             rank_counts: snapshot.run_metric(RANK_COUNT)?.unwrap_or_default().1,
             input_hashes: snapshot.tag(INPUT_HASH_TAG)?,
             cpu_models,
+            profilers: snapshot.tag(PROFILER_TAG)?,
             starts: max_by_key(starts_by(1), starts_by(0), HashMap::len),
             other_loads: numbers(OTHER_LOAD_TAG)?,
             allowed_cpus: numbers(ALLOWED_CPUS_TAG)?,

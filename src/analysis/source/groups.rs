@@ -1,14 +1,17 @@
 //! `--by`: which symbols count as one row of an answer.
 
+use std::cell::OnceCell;
 use std::path::PathBuf;
 use std::str::FromStr;
 
 use anyhow::{Context, Result, bail};
 use foldhash::HashMap;
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
+use super::cached::cached;
 use super::categories::Categories;
+use super::python_files::PythonFiles;
 use super::variants;
 use crate::analysis::refusal::Refusal;
 use crate::campaign::run::Run;
@@ -111,8 +114,10 @@ pub(super) struct Groups {
     of_symbol: Vec<u32>,
     labels: IndexSet<Label, foldhash::fast::RandomState>,
     function_labels: HashMap<u32, Label>,
-    /// The runs that tell which variants to fold, until they are read.
-    unread_run_ids: Option<Vec<i64>>,
+    /// The runs that tell which variants to fold, and which files are different.
+    run_ids: Vec<i64>,
+    has_unread_variants: bool,
+    python_files: OnceCell<PythonFiles>,
     counts_callers: bool,
     /// The group of each folded variant, by function id.
     folded: HashMap<u32, u32>,
@@ -122,35 +127,50 @@ impl Groups {
     pub fn new(grouping: &Grouping, runs: &[Run]) -> Result<Self> {
         let Grouping { by, keeps_variants, inclusive, ref categories } = *grouping;
         let categories = (by == By::Category).then(|| Categories::load(categories.as_deref()));
-        let folds = by == By::Function && !keeps_variants;
         Ok(Self {
             by,
             categories: categories.transpose()?,
-            unread_run_ids: folds.then(|| runs.iter().map(|run| run.id).collect()),
+            run_ids: runs.iter().map(|run| run.id).collect(),
+            has_unread_variants: by == By::Function && !keeps_variants,
             counts_callers: inclusive,
             ..Self::default()
         })
     }
 
-    pub fn by_name() -> Self {
-        Self { by: By::Name, ..Self::default() }
+    fn python_files(&self, snapshot: &Snapshot) -> Result<&PythonFiles> {
+        cached(&self.python_files, || PythonFiles::read(snapshot, &self.run_ids))
     }
 
     pub fn folded_variants(&mut self, snapshot: &Snapshot) -> Result<&HashMap<u32, u32>> {
-        if let Some(run_ids) = self.unread_run_ids.take() {
-            for ids in variants::never_together(snapshot, &run_ids, self.counts_callers)? {
-                let (functions, modules): (Vec<_>, Vec<_>) =
-                    ids.iter().map(|id| snapshot.function(*id)).try_collect()?;
-                let common = |names: Vec<String>, fold: fn(&str) -> String| {
-                    Some(if names.iter().all_equal() { names[0].clone() } else { fold(&names[0]) })
-                };
-                let (function, module) =
-                    (common(functions, function_name), common(modules, module_name));
-                self.function_labels.insert(ids[0], Label { function, module });
-                self.folded.extend(ids.iter().map(|id| (*id, ids[0])));
+        if std::mem::take(&mut self.has_unread_variants) {
+            for ids in variants::never_together(snapshot, &self.run_ids, self.counts_callers)? {
+                self.fold(snapshot, &ids)?;
             }
         }
         Ok(&self.folded)
+    }
+
+    /// Makes one group of these variants, or one for each file if they are of different Python files.
+    fn fold(&mut self, snapshot: &Snapshot, ids: &[u32]) -> Result<()> {
+        let mut by_module = IndexMap::<String, Vec<_>>::new();
+        for &id in ids {
+            let (function, module) = snapshot.function(id)?;
+            let folded = match module.ends_with(".py") {
+                true => self.python_files(snapshot)?.module_name(&module),
+                false => module_name(&module),
+            };
+            by_module.entry(folded).or_default().push((id, function, module));
+        }
+        for (folded_module, variants) in by_module {
+            let (ids, functions, modules): (Vec<_>, Vec<_>, Vec<_>) =
+                variants.into_iter().multiunzip();
+            let function = functions.iter().all_equal_value().ok().cloned();
+            let function = function.or_else(|| Some(function_name(&functions[0])));
+            let module = modules.into_iter().all_equal_value().ok().or(Some(folded_module));
+            self.function_labels.insert(ids[0], Label { function, module });
+            self.folded.extend(ids.iter().map(|id| (*id, ids[0])));
+        }
+        Ok(())
     }
 
     #[inline(always)]
@@ -172,10 +192,14 @@ impl Groups {
         } else if self.by == By::Kernel {
             bail!(Refusal::KernelsHaveNoFunctions);
         }
+        let (files, mut labels) = (self.python_files(snapshot)?, Vec::new());
         snapshot.each_symbol(symbol & !BLOCK_MASK..=symbol | BLOCK_MASK, |id, parts| {
-            let (group, _) = self.labels.insert_full(self.label_of(parts));
-            self.set(id, group as u32);
+            labels.push((id, label_of(parts, self.by, self.categories.as_ref(), files)));
         })?;
+        for (id, label) in labels {
+            let (group, _) = self.labels.insert_full(label);
+            self.set(id, group as u32);
+        }
         let group = self.of_symbol.get(symbol as usize).filter(|group| **group != UNSEEN);
         group.copied().context(Refusal::MissingSymbol)
     }
@@ -201,26 +225,30 @@ impl Groups {
         self.of_symbol.resize(self.of_symbol.len().max(symbol as usize + 1), UNSEEN);
         self.of_symbol[symbol as usize] = group;
     }
+}
 
-    fn label_of(
-        &self,
-        SymbolParts { module, function, signature, file }: SymbolParts<'_>,
-    ) -> Label {
-        let or =
-            |text: &str, fallback: &str| if text.is_empty() { fallback } else { text }.to_owned();
-        let (function, module) = match self.by {
-            By::Function | By::Kernel => (Some(function.to_owned()), Some(module.to_owned())),
-            By::Name | By::Inline => (Some(function_name(function)), Some(module_name(module))),
-            By::Signature => (Some(or(signature, function)), Some(module.to_owned())),
-            By::Template => {
-                (Some(template_name(&function_name(function))), Some(module_name(module)))
-            }
-            By::Module => (None, Some(module.to_owned())),
-            By::File => (Some(or(file, UNKNOWN_FILE)), Some(module.to_owned())),
-            By::Category => {
-                (self.categories.as_ref().map(|rules| rules.of(module, function).to_owned()), None)
-            }
-        };
-        Label { function, module }
-    }
+fn label_of(
+    SymbolParts { module, function, signature, file }: SymbolParts<'_>,
+    by: By,
+    categories: Option<&Categories>,
+    files: &PythonFiles,
+) -> Label {
+    let (function, module) = match by {
+        By::Function | By::Kernel => (Some(function.to_owned()), Some(module.to_owned())),
+        By::Name | By::Inline => (Some(function_name(function)), Some(files.module_name(module))),
+        By::Signature => {
+            let signature = if signature.is_empty() { function } else { signature };
+            (Some(signature.to_owned()), Some(files.of_all_copies(module)))
+        }
+        By::Template => {
+            (Some(template_name(&function_name(function))), Some(files.module_name(module)))
+        }
+        By::Module => (None, Some(files.of_all_copies(module))),
+        By::File => {
+            let file = if file.is_empty() { UNKNOWN_FILE } else { file };
+            (Some(files.of_all_copies(file)), Some(files.of_all_copies(module)))
+        }
+        By::Category => (categories.map(|rules| rules.of(module, function).to_owned()), None),
+    };
+    Label { function, module }
 }

@@ -1,11 +1,13 @@
 //! Read-only access to the profiles of the selected runs, with their symbols put into groups.
 
+mod cached;
 pub mod categories;
 pub mod conditions;
 mod frames;
 pub mod groups;
 mod inlined;
 mod kernels;
+mod python_files;
 mod variants;
 pub mod weights;
 
@@ -25,6 +27,7 @@ use crate::profile::metric::{SOURCE_LINE, Unit};
 use crate::profile::series::Series;
 use crate::profile::table::Scope;
 use crate::store::{Snapshot, Weights};
+use cached::cached;
 use conditions::Conditions;
 use frames::FrameMatcher;
 use groups::{By, Grouping, Groups, Label};
@@ -74,7 +77,10 @@ impl Source {
             run_ids: runs.iter().map(|run| run.id).collect(),
             kernel_weights,
             groups: RefCell::new(groups),
-            folded_names: RefCell::new(Groups::by_name()),
+            folded_names: RefCell::new(Groups::new(
+                &Grouping { by: By::Name, ..Grouping::default() },
+                runs,
+            )?),
             frames: RefCell::default(),
             metrics: OnceCell::new(),
             whole_run_values: OnceCell::new(),
@@ -183,13 +189,4 @@ impl Source {
     pub fn runs_with_nested_lines(&self) -> Result<&HashSet<i64>> {
         cached(&self.runs_with_nested_lines, || self.snapshot.runs_with(&ReportKind::INLINED_LINES))
     }
-}
-
-/// The value in `cell`, which `read` gives the first time.
-fn cached<T>(cell: &OnceCell<T>, read: impl FnOnce() -> Result<T>) -> Result<&T> {
-    if let Some(value) = cell.get() {
-        return Ok(value);
-    }
-    let value = read()?;
-    Ok(cell.get_or_init(|| value))
 }

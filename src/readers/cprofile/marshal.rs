@@ -141,6 +141,13 @@ impl<'b> Document<'b> {
                 };
                 known.or_damaged("a value refers to one that is not defined")?.clone()
             }
+            b'c' => {
+                return Err(InputError::new(
+                    "the profile has compiled code in the place of a name",
+                    "`python -m profile` writes that, in a form that changes between versions of Python",
+                    "run the program with `python -m cProfile -o FILE`",
+                ));
+            }
             _ => {
                 let at = self.position - 1;
                 return Err(InputError::damaged(format!("byte {at} starts no value of a profile")));

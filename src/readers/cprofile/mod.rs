@@ -10,7 +10,7 @@ use std::path::Path;
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::call_sums::CallSums;
+use super::call_sums::{CallSums, Function};
 use super::reader::Reader;
 use super::table_builder::TableBuilder;
 use super::{python_stacks, regions};
@@ -20,7 +20,6 @@ use crate::profile::kind::ReportKind;
 use crate::profile::metric::{CALLS, Unit, WALL_TIME};
 use crate::profile::report::Report;
 use crate::profile::symbol::Symbols;
-use crate::profile::values::sum;
 use marshal::Value::{Dictionary, Number, Text, Tuple};
 use marshal::{Document, Value};
 
@@ -61,20 +60,20 @@ impl Profile<'_> {
         Ok(self.document.elements(range).iter().cloned().tuples().collect())
     }
 
-    fn symbol(&mut self, key: &Value, symbols: &mut Symbols) -> Result<u32> {
-        let [Text(file), Number(_), Text(name)] = &self.tuple(key)[..] else {
+    fn function(&mut self, key: &Value, symbols: &mut Symbols) -> Result<Function> {
+        let [Text(file), Number(line), Text(name)] = &self.tuple(key)[..] else {
             return Err(malformed());
         };
-        let positions = [file.clone(), name.clone()];
-        if let Some(symbol) = self.symbols.get(&positions) {
-            return Ok(*symbol);
+        let (positions, place) = ([file.clone(), name.clone()], line.to_bits());
+        if let Some(&symbol) = self.symbols.get(&positions) {
+            return Ok(Function { symbol, place });
         }
         self.name_bytes += file.len() + name.len();
         NAME_BYTES.check(self.name_bytes)?;
         let symbol =
             python_stacks::symbol(&self.document.text(file), &self.document.text(name), symbols)?;
         self.symbols.insert(positions, symbol);
-        Ok(symbol)
+        Ok(Function { symbol, place })
     }
 }
 
@@ -88,21 +87,21 @@ fn read(input: &mut dyn Read, _: Option<&Path>, report: &mut Report) -> Result<(
     let time = table.column(WALL_TIME, Unit::Seconds)?;
     table.column(CALLS, Unit::Count)?;
     let (mut sums, mut calls_read) = (CallSums::default(), 0);
-    for (function, figures) in profile.entries(&functions)? {
-        let symbol = profile.symbol(&function, &mut report.symbols)?;
+    for (key, figures) in profile.entries(&functions)? {
+        let function = profile.function(&key, &mut report.symbols)?;
         let [_, calls, self_time, inclusive, callers] = &profile.tuple(&figures)[..] else {
             return Err(malformed());
         };
-        let row = table.push_function(symbol)?;
+        let row = table.push_function(function.symbol)?;
         table.add_row(row, [amount(self_time)?, amount(calls)?]);
-        sums.add_inclusive(symbol, amount(inclusive)?);
+        sums.add_inclusive(function, amount(inclusive)?);
         for (caller, figures) in profile.entries(callers)? {
             calls_read += 1;
             CELLS.check(calls_read)?;
             match &profile.tuple(&figures)[..] {
                 [_, _, _, time] => sums.add_call(
-                    profile.symbol(&caller, &mut report.symbols)?,
-                    symbol,
+                    profile.function(&caller, &mut report.symbols)?,
+                    function,
                     amount(time)?,
                 )?,
                 // The module `profile` only counts the calls.
@@ -111,6 +110,6 @@ fn read(input: &mut dyn Read, _: Option<&Path>, report: &mut Report) -> Result<(
             }
         }
     }
-    table.calls = sums.finish(sum(&table.columns[time].values));
+    sums.add_to(&mut table, time, Some(1.0))?;
     regions::add_functions(table, WALL_TIME, report)
 }

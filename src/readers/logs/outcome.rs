@@ -6,8 +6,8 @@ use crate::campaign::ending::Ending;
 use crate::input::error::{InputError, Result, damaged_text};
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::{
-    BLOCKED_TIME, CPU_TIME, CPU_TIME_OUTSIDE_RANKS, ELAPSED_TIME, PEAK_MEMORY, QUEUED_TIME,
-    SYSTEM_TIME, USER_TIME, Unit,
+    BLOCKED_TIME, CPU_TIME, CPU_TIME_OUTSIDE_RANKS, ELAPSED_TIME, PEAK_MEMORY,
+    PEAK_MEMORY_OF_SCRIPT, QUEUED_TIME, SYSTEM_TIME, USER_TIME, Unit,
 };
 use crate::profile::report::{
     EXIT_CODE_TAG, Report, STATUS_TAG, Tags, second_report, tags_with_values,
@@ -32,6 +32,7 @@ pub struct Outcome {
     pub blocked_time: Option<f64>,
     pub cpu_time_outside_ranks: Option<f64>,
     pub peak_memory: Option<f64>,
+    pub peak_memory_of_script: Option<f64>,
     /// The limits on CPU time and on wall-clock time.
     pub time_limits: Vec<f64>,
 }
@@ -99,6 +100,7 @@ impl Outcome {
             (BLOCKED_TIME, Unit::Seconds, self.blocked_time),
             (CPU_TIME_OUTSIDE_RANKS, Unit::Seconds, self.cpu_time_outside_ranks),
             (PEAK_MEMORY, Unit::Count, self.peak_memory),
+            (PEAK_MEMORY_OF_SCRIPT, Unit::Count, self.peak_memory_of_script),
         ];
         for (name, unit, value) in values {
             value.map_or(Ok(()), |value| table.add_named(0, name, unit, value))?;

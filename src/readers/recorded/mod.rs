@@ -197,6 +197,7 @@ fn measures(file: &RunFile) -> Outcome {
         blocked_time: usage.blocked_time,
         cpu_time_outside_ranks: usage.cpu_time_outside_ranks,
         peak_memory: Some(usage.peak_memory as f64),
+        peak_memory_of_script: usage.peak_memory_of_script.map(|bytes| bytes as f64),
         ..Outcome::default()
     })
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::Path;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::output;
@@ -15,8 +16,8 @@ use crate::input::error::{Diagnostic, InputError, Result};
 use crate::input::limits::SHEET_BYTES;
 pub use crate::profile::report::tags_with_values;
 use crate::profile::report::{
-    ANSWER_TAG, COMMAND_TEMPLATE_TAG, EXIT_CODE_TAG, INPUT_HASH_TAG, RunInput, STARTED_TAG,
-    STATUS_TAG, Tags,
+    ANSWER_TAG, COMMAND_TEMPLATE_TAG, EXIT_CODE_TAG, INPUT_HASH_TAG, PROFILER_TAG, RunInput,
+    STARTED_TAG, STATUS_TAG, Tags,
 };
 use crate::readers::extract::Extraction;
 
@@ -77,14 +78,20 @@ pub struct Usage {
     /// With `{profile}` inside a script: what its other steps and the launcher used.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cpu_time_outside_ranks: Option<f64>,
+    /// The peak of such a script as a whole, with its ranks and without the launcher.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub peak_memory_of_script: Option<u64>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Rank {
     pub number: u32,
     /// It never started, or was killed with its wrapper.
     pub is_missing: bool,
     pub usage: Option<Usage>,
+    /// Unless it is 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exit_code: Option<i32>,
     /// The names of the profiler's reports in the rank's folder.
     pub reports: Vec<String>,
 }
@@ -143,7 +150,7 @@ impl Usage {
 }
 
 impl Setup {
-    pub const TAGS: [&str; 3] = [COMMAND_TEMPLATE_TAG, "program_hash", "profiler"];
+    pub const TAGS: [&str; 3] = [COMMAND_TEMPLATE_TAG, "program_hash", PROFILER_TAG];
 
     /// The setup in the tags of a stored run, if `record` made that run.
     pub fn among(tags: &Tags) -> Option<Self> {
@@ -272,10 +279,19 @@ impl RunFile {
         Ok(())
     }
 
-    /// What `--answer` found, else an exit code other than 0 that means success.
+    /// What `--answer` found, else the exit codes other than 0 that mean success.
     pub fn answer(&self) -> Option<String> {
         let code = self.exit_code.filter(|code| *code != 0 && self.status == STATUS_OK);
-        self.tags.get(ANSWER_TAG).cloned().or(code.map(|code| code.to_string()))
+        self.stated_answer().or(code.map(|code| code.to_string()))
+    }
+
+    /// The answer, unless the run's exit code gives it. Ranks with different codes answer with all of them.
+    fn stated_answer(&self) -> Option<String> {
+        let codes = self.ranks.iter().filter_map(|rank| rank.exit_code).sorted().dedup();
+        let codes = codes.collect_vec();
+        let do_ranks_disagree = codes.len() > 1 && self.status == STATUS_OK;
+        let of_ranks = do_ranks_disagree.then(|| codes.iter().join(" and "));
+        self.tags.get(ANSWER_TAG).cloned().or(of_ranks)
     }
 
     fn mask_secrets(&mut self) {
@@ -304,6 +320,7 @@ impl RunFile {
             (EXIT_CODE_TAG, self.exit_code.map(|code| code.to_string())),
             (INPUT_HASH_TAG, filled(&self.input.hash())),
             (STARTED_TAG, Some(self.started.clone())),
+            (ANSWER_TAG, self.stated_answer()),
         ]);
         self.tags.clone().into_iter().chain(from_fields).collect()
     }

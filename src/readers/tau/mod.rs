@@ -52,26 +52,22 @@ fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<()> {
         match row.names() {
             None => {}
             Some((Some(caller), callee)) => {
-                let caller = functions.symbol(caller, &mut report.symbols)?;
-                sums.add_call(
-                    caller,
-                    functions.symbol(callee, &mut report.symbols)?,
-                    row.inclusive,
-                )?;
+                let caller = functions.find(caller, &mut report.symbols)?;
+                sums.add_call(caller, functions.find(callee, &mut report.symbols)?, row.inclusive)?;
             }
-            Some((None, function)) => {
+            Some((None, name)) => {
                 damaged_if(row.exclusive < 0.0, "a time or count is negative")?;
-                let symbol = functions.symbol(function, &mut report.symbols)?;
-                let position = table.push_function(symbol)?;
+                let function = functions.find(name, &mut report.symbols)?;
+                let position = table.push_function(function.symbol)?;
                 table.add_row(position, [row.exclusive, row.calls]);
-                sums.add_inclusive(symbol, row.inclusive);
+                sums.add_inclusive(function, row.inclusive);
             }
         }
         rows_read += 1;
         lines.mark_data()?;
     }
     skip_events(lines)?;
-    table.calls = sums.finish(sum(&table.columns[weight].values));
+    sums.add_to(&mut table, weight, (unit == Unit::Seconds).then_some(MICROSECONDS_PER_SECOND))?;
     let seconds = sum(&table.columns[weight].values) / MICROSECONDS_PER_SECOND;
     if unit == Unit::Seconds {
         table.divide(weight, MICROSECONDS_PER_SECOND);

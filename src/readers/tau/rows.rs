@@ -3,10 +3,12 @@
 use foldhash::HashMap;
 use itertools::Itertools;
 use regex::regex;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::input::error::{Result, damaged_text};
 use crate::input::number::finite;
 use crate::profile::symbol::{SymbolParts, Symbols};
+use crate::readers::call_sums::Function;
 
 const GROUP: &str = " GROUP=\"";
 const CALLS: &str = " => ";
@@ -56,20 +58,20 @@ impl<'l> Row<'l> {
 pub struct Functions(HashMap<String, u32>);
 
 impl Functions {
-    pub fn symbol(&mut self, text: &str, symbols: &mut Symbols) -> Result<u32> {
+    pub fn find(&mut self, text: &str, symbols: &mut Symbols) -> Result<Function> {
         let text = text.replace("[THROTTLED]", "");
         let location = regex!(r" *\[\{(.*?)\} *\{[-0-9, {}]*\}\]");
-        let name = location.replace(&text, "");
+        let (name, found) = (location.replace(&text, ""), location.captures(&text));
+        let (file, place) = found.map_or(("", 0), |found| {
+            let (whole, [file]) = found.extract();
+            (file, xxh3_64(whole.trim().as_bytes()))
+        });
         let function = name.trim();
-        if let Some(symbol) = self.0.get(function) {
-            return Ok(*symbol);
+        if let Some(&symbol) = self.0.get(function) {
+            return Ok(Function { symbol, place });
         }
-        let file = location
-            .captures(&text)
-            .and_then(|found| found.get(1))
-            .map_or("", |file| file.as_str());
         let symbol = symbols.number(SymbolParts { function, file, ..SymbolParts::default() })?;
         self.0.insert(function.to_owned(), symbol);
-        Ok(symbol)
+        Ok(Function { symbol, place })
     }
 }

@@ -24,6 +24,9 @@ type Results = BTreeMap<u32, RankResult>;
 const REACTION_SECONDS: f64 = 3.0;
 /// Higher codes say that a launcher or its ranks were killed, as by `timeout` or a scheduler.
 const LAST_CODE_OF_LAUNCHER: i32 = 123;
+/// A shell that only waits for its launcher, and the launcher itself, use less memory than these.
+const BYTES_OF_SHELL: u64 = 8 << 20;
+const BYTES_OF_LAUNCHER: u64 = 64 << 20;
 
 pub fn gather(
     board: &Board,
@@ -45,10 +48,14 @@ pub fn gather(
         check_without_ranks(&launcher, is_ok)?;
     }
     let describe = |number| match results.get(&number) {
-        Some(RankResult { outcome, reports, .. }) => {
-            Rank { number, is_missing: false, usage: Some(outcome.usage), reports: reports.clone() }
-        }
-        None => Rank { number, is_missing: true, usage: None, reports: Vec::new() },
+        Some(RankResult { outcome, reports, .. }) => Rank {
+            number,
+            is_missing: false,
+            usage: Some(outcome.usage),
+            exit_code: if let End::Exited(code @ 1..) = outcome.end { Some(code) } else { None },
+            reports: reports.clone(),
+        },
+        None => Rank { number, is_missing: true, ..Rank::default() },
     };
     let ranks = expected.map(describe).collect_vec();
     let (mut usage, is_whole) =
@@ -64,6 +71,7 @@ pub fn gather(
         let of_wrappers: f64 = results.values().map(|result| result.cpu_time_under_launcher).sum();
         let outside = (launcher.usage.cpu_time() - of_wrappers).max(0.0);
         usage.cpu_time_outside_ranks = Some((outside * 1e6).round() / 1e6);
+        usage.peak_memory_of_script = Some(memory_of_script(&launcher, &results, usage));
     }
     let is_timeout = notices.contains(&Notice::Timeout) || notices.contains(&Notice::Overdue);
     let is_past_limit = settings.limits.bytes.is_some_and(|limit| usage.peak_memory > limit);
@@ -200,7 +208,21 @@ fn usage(results: &Results) -> Option<Usage> {
         // The times at which the ranks were blocked are not known, and so neither is their overlap.
         blocked_time: usages().exactly_one().ok().and_then(|usage| usage.blocked_time),
         cpu_time_outside_ranks: None,
+        peak_memory_of_script: None,
     })
+}
+
+/// The peak of a script's own steps and its ranks. The checks at intervals can miss a short step, so
+/// the kernel's count of the largest process is used too, if that was neither a rank nor the launcher.
+fn memory_of_script(script: &Outcome, results: &Results, of_ranks: Usage) -> u64 {
+    let wrappers = results.values().map(|result| result.largest_process);
+    let largest_other = wrappers.fold(BYTES_OF_LAUNCHER, u64::max);
+    // A wrapper may grow a little after it has measured itself.
+    let is_step = |bytes: &u64| *bytes > largest_other + largest_other / 10;
+    let largest_step = Some(script.largest_process).filter(is_step).unwrap_or(0);
+    let [alone, beside_ranks] = [script.usage.peak_memory, script.memory_beside_ranks]
+        .map(|bytes| if bytes > BYTES_OF_SHELL { bytes } else { 0 });
+    (of_ranks.peak_memory + beside_ranks).max(alone).max(largest_step)
 }
 
 /// Those of the ranks' machines, in place of the launcher's.

@@ -40,6 +40,8 @@ pub struct RankResult {
     pub wrapper_time: Duration,
     /// The CPU time of the wrapper and all that it started, if the launcher's CPU time includes that.
     pub cpu_time_under_launcher: f64,
+    /// The peak memory of the largest of those processes.
+    pub largest_process: u64,
     pub machine: Tags,
     pub cores: CoreUse,
     pub reports: Vec<String>,

@@ -130,10 +130,13 @@ fn descends_from((host, ancestor): &(Option<String>, i32)) -> bool {
     *host == machine::host() && ancestors.any(|pid| pid == *ancestor)
 }
 
-/// Of this process, and of the children that it has waited for.
-fn cpu_time_so_far() -> f64 {
+/// The CPU time of this process and the children that it has waited for, and their largest peak memory.
+fn used_so_far() -> (f64, u64) {
     let usages = [UsageWho::RUSAGE_SELF, UsageWho::RUSAGE_CHILDREN].into_iter().flat_map(getrusage);
-    usages.map(|used| (used.user_time() + used.system_time()).num_microseconds() as f64 / 1e6).sum()
+    usages.fold((0.0, 0), |(seconds, bytes), used| {
+        let microseconds = (used.user_time() + used.system_time()).num_microseconds();
+        (seconds + microseconds as f64 / 1e6, bytes.max(used.max_rss() as u64 * 1024))
+    })
 }
 
 /// Requests `stop` during `work` if the run is past a limit, or has been given up.
@@ -210,11 +213,13 @@ fn profile(
     reporter.remove_temporary_files();
     let warnings = reporter.warnings.iter().map(ToString::to_string).collect();
     let (machine, reports) = (machine::tags(), reporter.reports);
+    let (cpu_time, largest_process) = used_so_far();
     Ok(RankResult {
         outcome,
         was_undisturbed,
         wrapper_time: start.elapsed(),
-        cpu_time_under_launcher: if is_under_launcher { cpu_time_so_far() } else { 0.0 },
+        cpu_time_under_launcher: if is_under_launcher { cpu_time } else { 0.0 },
+        largest_process,
         machine,
         cores,
         reports,

@@ -35,6 +35,8 @@ pub struct Observations {
     pub remote_launcher: Option<String>,
     /// For a launcher, of the processes outside the ranks.
     pub peak_memory: u64,
+    /// The same, while ranks were running.
+    pub memory_beside_ranks: u64,
     thread_checks: u32,
     /// The checks at which more threads were ready to run than there are cores.
     crowded_checks: u32,
@@ -63,6 +65,9 @@ pub fn start(
             let shared_limit = task.board_of_launcher().zip(limit);
             let bytes = monitor.bytes(if shared_limit.is_some() { 0 } else { seen.peak_memory });
             seen.peak_memory = seen.peak_memory.max(bytes);
+            if monitor.has_running_ranks() {
+                seen.memory_beside_ranks = seen.memory_beside_ranks.max(bytes);
+            }
             if let Some((board, limit)) = shared_limit {
                 pause = check_with_ranks(board, bytes, limit);
             }
@@ -156,6 +161,10 @@ fn processes(members: &[Pid]) -> impl Iterator<Item = Process> {
 }
 
 impl Monitor {
+    fn has_running_ranks(&self) -> bool {
+        self.outside_ranks.as_ref().is_some_and(|outside| outside.len() < self.members.len())
+    }
+
     /// Also reads how long each thread has waited.
     fn threads(&mut self, queued: &Queued) -> Option<Vec<Stat>> {
         let threads = processes(&self.members).flat_map(|process| process.tasks()).flatten();

@@ -148,11 +148,12 @@ impl Watch {
         self.usage.elapsed_time = (end_time - start).as_micros() as f64 / 1e6;
         self.usage.queued_time = self.queued.seconds();
         let observations = observations.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        self.usage.peak_memory = self.usage.peak_memory.max(observations.peak_memory);
-        if task.board_of_launcher().is_some() {
-            // The kernel's peak may be that of a wrapper.
-            self.usage.peak_memory = observations.peak_memory;
-        }
+        let largest_process = self.usage.peak_memory;
+        self.usage.peak_memory = match task.board_of_launcher() {
+            // The largest process may be a rank or its wrapper.
+            Some(_) => observations.peak_memory,
+            None => observations.peak_memory.max(largest_process),
+        };
         let is_past_limit = task.limits.bytes.is_some_and(|limit| self.usage.peak_memory > limit);
         let end = match status.code() {
             _ if is_stopped => End::Stopped,
@@ -175,6 +176,8 @@ impl Watch {
             was_suspended,
             remote_launcher,
             wait_for_ranks,
+            largest_process,
+            memory_beside_ranks: observations.memory_beside_ranks,
         })
     }
 

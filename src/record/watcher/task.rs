@@ -118,6 +118,10 @@ pub struct Outcome {
     pub remote_launcher: Option<String>,
     /// The seconds for which such a launcher ran before its first rank, as while it waits for nodes.
     pub wait_for_ranks: f64,
+    /// The peak memory of the largest single process, as the kernel counted it.
+    pub largest_process: u64,
+    /// For a script that starts ranks, the most memory that its other steps used while those ran.
+    pub memory_beside_ranks: u64,
 }
 
 /// Waits for a child, and returns how it ended and what it used.
@@ -241,6 +245,8 @@ impl Outcome {
             was_suspended: false,
             remote_launcher: None,
             wait_for_ranks: 0.0,
+            largest_process: 0,
+            memory_beside_ranks: 0,
         }
     }
 

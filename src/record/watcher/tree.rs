@@ -6,6 +6,7 @@ use nix::unistd::{Pid, getpid};
 use procfs::process::{Stat, all_processes};
 
 use super::board::WRAPPER;
+use crate::record::launchers::is_launcher;
 
 /// The kernel keeps this much of the name of a process.
 const NAME_BYTES: usize = 15;
@@ -18,14 +19,16 @@ fn all() -> impl Iterator<Item = Stat> {
 pub struct Tree {
     /// The profiler and its children are not part of the run.
     pub profiler: Option<Pid>,
-    /// Whether the wrappers of ranks are left out too, with all that they start.
+    /// Whether launchers and the wrappers of ranks are left out too, with all that they start.
     pub is_outside_ranks: bool,
 }
 
 impl Tree {
     /// Parents come first. It reads all of `/proc`, which takes milliseconds on a busy node.
     pub fn members(self) -> Vec<Pid> {
-        let is_left_out = |stat: &Stat| self.is_outside_ranks && stat.comm == WRAPPER[..NAME_BYTES];
+        let is_left_out = |stat: &Stat| {
+            self.is_outside_ranks && (stat.comm == WRAPPER[..NAME_BYTES] || is_launcher(&stat.comm))
+        };
         let kept = all().filter(|stat| !is_left_out(stat));
         let mut children = kept.map(|stat| (stat.ppid, Pid::from_raw(stat.pid))).into_group_map();
         let mut members = vec![getpid()];

@@ -5,13 +5,13 @@ use anyhow::Result;
 use super::call::Call;
 use super::table::{Records, Table, bounded, or_total};
 use crate::analysis::decisions::advice::{self, Caveat, CpuLoad, GainUnit};
-use crate::analysis::decisions::compare;
 use crate::analysis::decisions::feature_changes::{self, ValueChange};
 use crate::analysis::decisions::function_changes::Change;
 use crate::analysis::decisions::history::{self, TracedBuild};
 use crate::analysis::decisions::instance_changes::InstanceChange;
 use crate::analysis::decisions::noise::{self, Repeats};
 use crate::analysis::decisions::solved::{self, Cost};
+use crate::analysis::decisions::{compare, rank_shares};
 use crate::analysis::source::groups::Label;
 use crate::answer::Type::{Any, Integer, Real, Text};
 use crate::explain::comparison::verdict_columns;
@@ -189,25 +189,31 @@ pub const REPEAT_NOISE: Table<Repeats> = Table {
     }),
 };
 
-pub const GAIN_CAVEATS: Table<(GainUnit, Option<Caveat>, Option<CpuLoad>)> = Table {
+type GainCaveats = (GainUnit, Option<Caveat>, Option<CpuLoad>, Option<[f64; 2]>);
+
+pub const GAIN_CAVEATS: Table<GainCaveats> = Table {
     name: "gain_caveats",
     arguments: &["function"],
-    about: "What a gain in a function is a gain in; what its time means if it is waiting or has no name; how elapsed time differs, if it does; and what to do instead.",
-    columns: columns! { |(unit, caveat, load)|
+    about: "What a gain in a function is a gain in; what its time means if it is waiting or has no name; how elapsed time differs, if it does; what to do instead; and its mean share of the rank with least of it, and with most.",
+    columns: columns! { |(unit, caveat, load, of_ranks)|
         unit: Text = explain::decisions::gain_unit(unit),
         meaning: Text = caveat.map(|caveat| explain::decisions::caveat(caveat)[0]),
         elapsed: Text = load.map(explain::decisions::cpu_load),
         next_step: Text = caveat.map(|caveat| explain::decisions::caveat(caveat)[1]),
+        least_rank_share: Real = of_ranks.map(|[least, _]| least),
+        most_rank_share: Real = of_ranks.map(|[_, most]| most),
     },
     records: Records::All(|call| {
         let (group, ranking) = (call.find_function(&call.required("function")?)?, call.ranking()?);
         let (source, instances) = (call.source, &ranking.instances);
         let shares = call.shared.shares.of_group(source, &ranking, group)?;
+        advice::require_known_share(source, instances, group)?;
         let caveat = advice::caveat(source, instances, group, &shares)?;
         Ok(vec![(
             advice::gain_unit(instances),
             caveat,
             call.keep(advice::cpu_load(source, instances)?),
+            rank_shares::extremes(source, instances, group)?,
         )])
     }),
 };

@@ -35,8 +35,9 @@ pub struct ContentSummary {
     pub hash: String,
     /// Equal for reports of the same kind and columns.
     pub shape: i64,
-    /// The total of the function rows.
+    /// These two are totals of the function rows.
     pub cpu_time: Option<f64>,
+    pub wall_time: Option<f64>,
     /// As a summary or `perf stat` states it.
     pub whole_run_cpu_time: Option<f64>,
     pub clockticks: Option<f64>,
@@ -71,6 +72,7 @@ impl EncodedReport {
             hash: hash::content(hashes.clone(), &report.tags),
             shape: hash::shape(&report.tables),
             cpu_time: report.total(Scope::Functions, Role::CpuTime),
+            wall_time: report.wall_time(),
             whole_run_cpu_time: report.total(Scope::WholeRun, Role::CpuTime),
             clockticks: clockticks(Scope::Functions).or_else(|| clockticks(Scope::WholeRun)),
         };

@@ -244,3 +244,32 @@ fn work_that_moves_from_the_ranks_into_their_script_is_no_gain() {
         0.3,
     );
 }
+
+#[test]
+fn memory_that_a_script_takes_outside_its_ranks_fails_a_gate() {
+    let sandbox = with_ranks(1, &[("a", "true")]);
+    sandbox.write("old", "sh launch.sh $1 sh $2");
+    sandbox.write("new", "dd if=/dev/zero of=/dev/null bs=200M count=1; sh launch.sh $1 sh $2");
+    sandbox
+        .ok("record a --param build=old,new --repeats 3 --profiler none -- sh {build} {profile}");
+    assert_eq!(sandbox.sql("SELECT max(peak_memory) < 100e6 FROM runs"), "1");
+    let rows = sandbox.query("compare --base old --new new --metric peak_memory");
+    assert_within(rows.number("(total)", "new"), 210e6, 0.1);
+    sandbox.run("gate --base old --new new --metric peak_memory").exits(3);
+}
+
+#[test]
+fn ranks_that_succeed_with_different_codes_answer_with_both() {
+    let sandbox = with_ranks(
+        2,
+        &[
+            ("a", "exit $((10 + PMI_RANK * 10))"),
+            ("b", "exit 10"),
+            ("c", "exit $((PMI_RANK * 10))"),
+        ],
+    );
+    sandbox.write("expected.csv", "instance,expected_answer\na,10\nb,10\nc,10\n");
+    sandbox.run(&record("a b c --ok-exit 10,20 --features expected.csv"));
+    let answers = "SELECT value, status FROM runs JOIN tags USING (run_id) WHERE name = 'answer' ORDER BY instance";
+    assert_eq!(sandbox.sql(answers), "10 and 20|wrong answer 10|ok 10|ok");
+}
