@@ -103,6 +103,8 @@ pub struct Total {
     pub has_repeats: bool,
     /// Whether the sides are known to have run in turn.
     pub took_turns: bool,
+    /// Whether they are known not to have, and the measure depends on the machine's speed.
+    pub is_of_batches: bool,
     pub finishing: Finishing,
     pub changed_answers: Vec<ChangedAnswer>,
     pub hindrance: Option<Hindrance>,

@@ -23,7 +23,7 @@ use crate::store::database::Database;
     after_help = "Exit status:\n  \
         0  Both ran the same instances, and the total is shown to be within the limit\n  \
         3  The total or an instance is shown to be past it, an instance no longer finishes, or an answer changed\n  \
-        4  Noise, missing or stale runs, or sides that are not alike leave it open\n\n\
+        4  Noise, missing or stale runs, or sides that are not alike leave it undecided\n\n\
         Example:\n  hotspotdb gate --base main --new branch --format markdown > summary.md"
 )]
 pub struct Gate {
@@ -37,7 +37,7 @@ pub struct Gate {
     ///
     /// Large gains on a few instances widen the total's interval. So the total is also within the
     /// limit if it is so with each gain capped at the limit, or if every instance is within it. An
-    /// instance whose own interval is past the limit keeps the gate open, even where chance could
+    /// instance whose own interval is past the limit leaves the gate undecided, even where chance could
     /// explain it.
     #[arg(long, default_value = "0.05", value_name = "FRACTION", value_parser = limit, allow_negative_numbers = true)]
     max_slowdown: Limit,

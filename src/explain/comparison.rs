@@ -73,7 +73,7 @@ pub(super) fn hindrance(hindrance: &Hindrance) -> (String, &'static str) {
         ),
         Hindrance::Batches => (
             "the configs ran in separate batches, and the machine's speed may have changed".into(),
-            "record them together, with --param",
+            "record them together, with --param and --replace",
         ),
         Hindrance::BusyMachine => (
             "the machine was busier for one config".into(),
@@ -179,6 +179,7 @@ pub(super) fn of_total(
         .figures(figures::ratios(total))
         .figures(figures::mostly_in(main_cause.filter(|_| is_shown && total.has_finished_change())))
         .figures(figures::finished(total))
+        .figures(figures::batches(total).filter(|_| verdict.is_some()))
 }
 
 fn with_verdict(total: &Total, verdict: Verdict) -> Conclusion {
@@ -306,7 +307,9 @@ pub fn by_function(ByFunction { total, functions, instances, .. }: &ByFunction) 
 
 fn unjudged((function, why): &(String, Unjudged)) -> Figure {
     let cause = match why {
-        Unjudged::Inlined => "its time only moved, because the builds inline differently",
+        Unjudged::Inlined => {
+            "the builds inline it differently, so its time is counted in another function"
+        }
         Unjudged::MayBeInlined => {
             "inlining may have moved its time to or from a `gone` or `new` function"
         }
@@ -340,8 +343,22 @@ pub fn by_instance(ByInstance { total, changes, .. }: &ByInstance) -> Conclusion
         .figures(instances_with(changes, Verdict::Faster, total))
         .figures(figures::instances("clocks disagree on", disputed, total))
         .figures(overall(total))
-        .figures(figures::finished(total));
+        .figures(figures::finished(total))
+        .figures(figures::batches(total).filter(|_| !changed.is_empty()))
+        .figures(by_other_clock(total, &changed));
     explained(conclusion, total, changed.iter().filter_map(|change| change.verdict))
+}
+
+/// Such a row has a verdict beside an interval that includes 1.
+fn by_other_clock(total: &Total, changed: &[&InstanceChange]) -> Option<Figure> {
+    let (other, rows) = (
+        total.other_clock.as_ref()?,
+        changed.iter().filter(|change| !change.has_changed_in_measure),
+    );
+    let (verdicts, measure) = (count(rows.clone().count(), "verdict"), &total.measure);
+    let text =
+        format!("`low` and `high` are of {measure}, but {} decided {verdicts}", other.measure);
+    rows.last().map(|_| Figure::new("in the table", text))
 }
 
 /// The ratio of all pairs and the pairs that have none, below a headline on some of them.

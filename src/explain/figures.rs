@@ -105,6 +105,13 @@ fn by_clock(total: &Total) -> Vec<Figure> {
     [Figure::new(&total.measure, ratio_on_pairs(total))].into_iter().chain(by_other).collect()
 }
 
+/// For below a verdict. No method can tell a change of the machine from one of the program.
+pub fn batches(total: &Total) -> Option<Figure> {
+    let text = "the machine's speed did not change, though the configs ran in separate batches; \
+                to be sure, record them together with --param and --replace";
+    total.is_of_batches.then(|| Figure::new("assumed", text))
+}
+
 pub fn mostly_in(function: Option<&str>) -> Option<Figure> {
     function.map(|name| Figure::new("mostly in", excerpt(name)))
 }

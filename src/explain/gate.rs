@@ -35,6 +35,7 @@ pub fn conclusion(Gate { grounds, max_slowdown, total, main_cause, .. }: &Gate) 
         .figures(figures::ratios(total))
         .figures(figures::mostly_in(main_cause.as_deref().filter(|_| total.has_finished_change())))
         .figures(figures::finished(total))
+        .figures(figures::batches(total).filter(|_| grounds.decision() != Decision::Undecided))
 }
 
 /// A reason that names some pairs, if there are any.

@@ -34,6 +34,10 @@ pub fn by_feature(compared: &ByFeature) -> Conclusion {
         )
         .figures(overall(total))
         .figures(figures::finished(total))
+        .figures(
+            figures::batches(total)
+                .filter(|_| changes.iter().any(|change| change.verdict.is_some())),
+        )
         .figures(left_out(without_value, format!("without `{feature}`")))
         .figures(left_out(with_different_values, format!("whose runs differ in `{feature}`")));
     explained(conclusion, total, changes.iter().filter_map(|change| change.verdict))

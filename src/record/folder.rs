@@ -121,6 +121,12 @@ impl Folder {
         report.map_or(Ok(()), |name| Err(not_ours(&path.join(name), cause)))
     }
 
+    pub fn one_run_per_config(&self) -> impl Iterator<Item = RunFile> {
+        let first_run =
+            |config: PathBuf| run_folders(&config).find_map(|run| RunFile::read(&run).ok());
+        subfolders(&self.path).filter_map(first_run)
+    }
+
     pub fn one_run_per_config_and_instance(&self) -> impl Iterator<Item = RunFile> {
         let instances = subfolders(&self.path).flat_map(|config| subfolders(&config));
         instances

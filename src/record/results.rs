@@ -74,12 +74,17 @@ pub fn warnings(outcome: &Outcome, settings: &Settings) -> impl Iterator<Item = 
     [leftovers(outcome), by_kernel, crowded].into_iter().flatten()
 }
 
-/// Adds the `--extract` and `--answer` of these configs' earlier runs, so that new runs have the same
-/// metrics. A flag of this command with the same name takes their place.
+/// Adds the `--extract` and `--answer` of the folder's earlier runs, so that new runs have the same
+/// metrics. A flag of this command with the same name comes first, and then the runs of its configs.
 pub fn keep_extractions(configs: &[Config], settings: &mut Settings) {
-    let kept = configs.iter().filter(|config| !config.replaces);
-    let earlier = kept.filter_map(|config| settings.folder.runs_of(&config.name).next());
-    for file in earlier.collect_vec() {
+    let mut earlier = configs
+        .iter()
+        .filter_map(|config| settings.folder.runs_of(&config.name).next())
+        .collect_vec();
+    if earlier.is_empty() {
+        earlier.extend(settings.folder.one_run_per_config());
+    }
+    for file in earlier {
         let of_metrics = file.extracted.keys().flat_map(|text| text.parse());
         let of_answer = file.answer_pattern.iter().flat_map(|text| Extraction::of_answer(text));
         for extraction in of_metrics.chain(of_answer) {

@@ -19,7 +19,7 @@ use crate::analysis::source::groups::By;
 use crate::answer::{Answer, Cell, Row, Type};
 use crate::wording::unknown_among;
 
-/// The flags that questions share. A statement sets one for a single table as a hidden column.
+/// The flags that questions share.
 pub const COMMON_FLAGS: [&str; 4] = ["--config", "--where", "--by", "--inclusive"];
 
 pub struct QuestionTable {

@@ -6,7 +6,7 @@ use rusqlite::{Connection, Error};
 
 use super::outline::{self, Outline};
 use super::schema::{self, WIDE_TABLES};
-use super::{errors, functions};
+use super::{errors, functions, question_tables};
 use crate::store::select;
 use crate::wording::{list, suggestions};
 
@@ -62,7 +62,13 @@ fn column(connection: &Connection, name: &str, outline: &Outline) -> (String, St
     let mut nearest = suggestions(name, in_reach);
     let mut owners = if is_read { outline.tables.clone() } else { schema::table_names() };
     owners.retain(|table| has(&columns_of(table)));
-    let fix = if is_read {
+    let has_flag = |table: &&String| {
+        let mut questions = question_tables::all().iter().map(|question| question.declaration());
+        questions.any(|question| question.name == *table && question.arguments.contains(&name))
+    };
+    let fix = if let Some(table) = outline.tables.iter().find(has_flag).filter(|_| !is_read) {
+        format!("it is a flag of `{table}`, so set it as in WHERE [--{name}] = 'VALUE'")
+    } else if is_read {
         format!(
             "it is a column of {}; check the name before its dot, and that each subquery selects it",
             quoted(&owners)

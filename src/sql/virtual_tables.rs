@@ -16,7 +16,7 @@ use rusqlite::vtab::{
 };
 use rusqlite::{Connection, ffi};
 
-use super::question_tables::{self, Answers, COMMON_FLAGS, QuestionTable};
+use super::question_tables::{self, Answers, QuestionTable};
 use super::scope::Scope;
 use super::tables::COMPUTED_TABLES;
 use super::tables::cache::{Found, TableCache};
@@ -190,13 +190,9 @@ unsafe impl VTab for VirtualTable {
             .columns
             .iter()
             .map(|(name, kind)| format!("{} {}", quoted(name), affinity(*kind)));
+        let flag = |name: &&str| format!("--{}", name.trim_start_matches('-'));
         let hidden =
-            declared.arguments.iter().enumerate().map(|(position, name)| {
-                match COMMON_FLAGS.contains(name) {
-                    true => format!("{} HIDDEN", quoted(name)),
-                    false => format!("argument_{position} HIDDEN"),
-                }
-            });
+            declared.arguments.iter().map(|name| format!("{} HIDDEN", quoted(&flag(name))));
         let sql = CString::new(format!("CREATE TABLE x({})", columns.chain(hidden).format(", ")))?;
         Ok((sql.into(), Self { base, tables, table, declared, width: declared.columns.len() }))
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use crate::sandbox::{Sandbox, fixture};
+use crate::sandbox::Sandbox;
 
 fn question_names(sandbox: &Sandbox) -> Vec<String> {
     sandbox.query("").column("question").split(' ').map(str::to_owned).collect()
@@ -114,15 +114,7 @@ fn the_schema_describes_every_column_there_is() {
 
 #[test]
 fn every_question_has_the_columns_of_its_header_and_shows_sql_that_runs() {
-    let sandbox = Sandbox::new();
-    sandbox.ok(&format!("ingest '{}'", fixture("campaign")));
-    let extra = fixture("forms/vtune/thread-function.csv");
-    sandbox.ok(&format!("ingest '{extra}' --instance mesh-20k --config other --tag threads=1"));
-    sandbox.report("again.csv", &[("match_heavy", 9.0)]);
-    sandbox.ok("ingest again.csv --instance mesh-20k --config other --repeat 2 --tag threads=2");
-    sandbox
-        .write("lines.csv", "Function,Source File,Source Line,CPU Time\nmatch_heavy,match.c,2,9\n");
-    sandbox.ok("ingest lines.csv --instance mesh-20k --config other --repeat 2");
+    let sandbox = Sandbox::for_every_question();
     for name in question_names(&sandbox) {
         let flags = match name.as_str() {
             "function" | "callers" | "callees" | "paths" | "whatif" | "annotate" => {

@@ -157,7 +157,7 @@ fn a_host_is_not_the_cause_of_what_was_merely_inlined() {
         assert!(
             compared.row("bake")["verdict"].is_null() && compared.row("roast")["verdict"].is_null()
         );
-        compared.noting("its time only moved").noting("add --by inline");
+        compared.noting("its time is counted in another function").noting("add --by inline");
         assert_eq!(sandbox.query("history").column("function"), "null sift");
         let by_inline = sandbox.query("compare --base old --new new --by inline").noting("`sift`");
         assert!(by_inline.row("fire")["verdict"].is_null());

@@ -56,6 +56,15 @@ fn a_small_change_between_separate_batches_may_be_drift() {
     assert_eq!(verdict(&with_hours(1.015, in_turn)), "slower");
     assert_eq!(verdict(&with_hours(1.015, in_batches)), "null");
     assert_eq!(verdict(&with_hours(1.1, in_batches)), "slower");
+
+    let one_added =
+        |config: &str, n: usize| if n == 11 { 23 } else { n + 11 * usize::from(config == "b") };
+    assert_eq!(verdict(&with_hours(1.015, one_added)), "null");
+
+    const ASSUMED: &str = "the machine's speed did not change";
+    with_hours(0.8, in_batches).query(COMPARE).noting(ASSUMED);
+    with_hours(0.8, in_batches).ok(GATE).prints(ASSUMED);
+    assert!(!with_hours(0.8, in_turn).query(COMPARE).notes.contains(ASSUMED));
 }
 
 #[test]

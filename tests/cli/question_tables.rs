@@ -11,15 +11,7 @@ fn sql(sandbox: &Sandbox, statement: &str) -> Rows {
 
 #[test]
 fn every_table_has_the_rows_and_notes_of_its_question() {
-    let sandbox = Sandbox::new();
-    sandbox.ok(&format!("ingest '{}'", fixture("campaign")));
-    let extra = fixture("forms/vtune/thread-function.csv");
-    sandbox.ok(&format!("ingest '{extra}' --instance mesh-20k --config other --tag threads=1"));
-    sandbox.report("again.csv", &[("match_heavy", 9.0)]);
-    sandbox.ok("ingest again.csv --instance mesh-20k --config other --repeat 2 --tag threads=2");
-    sandbox
-        .write("lines.csv", "Function,Source File,Source Line,CPU Time\nmatch_heavy,match.c,2,9\n");
-    sandbox.ok("ingest lines.csv --instance mesh-20k --config other --repeat 2");
+    let sandbox = Sandbox::for_every_question();
     for name in sandbox.query("").column("question").split(' ').filter(|name| *name != "table") {
         let (flags, arguments) = match name {
             "function" | "callers" | "callees" | "paths" | "whatif" | "annotate" => {
@@ -200,4 +192,13 @@ fn the_first_questions_and_their_tables_are_listed_first() {
     let order =
         ["top(threshold, sort, balance)", "instances", "hotspots", "selected_runs"].map(place);
     assert!(order[0] == 0 && order.is_sorted());
+}
+
+#[test]
+fn a_flag_can_be_set_by_its_name() {
+    let sandbox = Sandbox::two_instances();
+    // `pivot` has 80% of one instance.
+    let hot_in = "SELECT hot_in FROM top WHERE function = 'pivot' AND [--threshold] = 0.9";
+    assert_eq!(sql(&sandbox, hot_in).column("hot_in"), "0");
+    sandbox.fails("query 'SELECT * FROM top WHERE threshold = 0.9'").says("WHERE [--threshold] =");
 }

@@ -98,6 +98,23 @@ impl Sandbox {
         sandbox
     }
 
+    /// The bundled campaign, with a second config that has threads, repeats and source lines.
+    pub fn for_every_question() -> Self {
+        let sandbox = Self::new();
+        sandbox.ok(&format!("ingest '{}'", fixture("campaign")));
+        let extra = fixture("forms/vtune/thread-function.csv");
+        sandbox.ok(&format!("ingest '{extra}' --instance mesh-20k --config other --tag threads=1"));
+        sandbox.report("again.csv", &[("match_heavy", 9.0)]);
+        sandbox
+            .ok("ingest again.csv --instance mesh-20k --config other --repeat 2 --tag threads=2");
+        sandbox.write(
+            "lines.csv",
+            "Function,Source File,Source Line,CPU Time\nmatch_heavy,match.c,2,9\n",
+        );
+        sandbox.ok("ingest lines.csv --instance mesh-20k --config other --repeat 2");
+        sandbox
+    }
+
     /// Runs from lines of `config instance time...`, with one time for each repeat. `f` takes all of
     /// it but 1 s. A time may end in a status, as `9:timeout` does.
     #[track_caller]

@@ -119,6 +119,7 @@ impl<'r> Comparison<'r> {
         let (zero_changes, without_value) =
             (zeros::changes(&pairs, &measure), without_value(&pairs));
         let is_unlike = |pair: &Pair<'_>| pair.finished.is_none() && pair.difference().is_some();
+        let took_turns = machines::took_turns(&measure, runs);
         let total = Total {
             configs,
             measure: measure.display_name(),
@@ -148,7 +149,8 @@ impl<'r> Comparison<'r> {
             has_repeats: finished_pairs()
                 .flat_map(|pair| &pair.sides)
                 .any(|side| side.measured.len() > 1),
-            took_turns: machines::took_turns(&measure, runs) == Some(true),
+            took_turns: took_turns == Some(true),
+            is_of_batches: took_turns == Some(false) && measure.depends_on_machine(&runs.concat()),
             finishing: finishing(&pairs),
             changed_answers: changed_answers(&pairs, &measure),
             hindrance: difference.map(Hindrance::Unlike).or(allowance.hindrance_of(&finished)),

@@ -1,6 +1,6 @@
 //! Allows for runs that were made on unlike processors, in separate batches or on a busy machine.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
 use anyhow::{Result, bail};
@@ -17,6 +17,9 @@ use crate::stats::describe::mean;
 use crate::stats::estimate::Estimate;
 use crate::stats::least_squares::{Term, fit};
 
+/// Sides that took turns have a lead near 0, and separate batches have 1. Past this, most runs are of
+/// separate batches.
+const MOST_LEAD: f64 = 0.5;
 /// The standard deviation of the log ratio of two batches on a quiet machine is at least this.
 const LEAST_DRIFT: f64 = 0.01;
 /// The same, if one side ran on a fully loaded machine and the other on a quiet one. Shared cores and
@@ -159,14 +162,25 @@ pub fn drift(measure: &Measure, sides: &[Vec<&Run>; 2]) -> Option<(f64, Hindranc
     (variance > 0.0 && measure.depends_on_machine(&sides.concat())).then_some((variance, cause))
 }
 
-/// Whether the sides' runs overlap in time, so that a drifting machine favours neither. `None` if their
-/// starts are not known.
+/// Whether the sides' runs are mixed in time, so that a drifting machine favours neither. `None` if their
+/// starts are not known. Only the instances that both sides have count.
 pub fn took_turns(measure: &Measure, sides: [&[&Run]; 2]) -> Option<bool> {
-    let [base, new] = sides.map(|runs| {
-        runs.iter().filter_map(|run| measure.conditions.starts.get(&run.id)).minmax().into_option()
-    });
-    let ((first, last), (other_first, other_last)) = base.zip(new)?;
-    Some(last >= other_first && other_last >= first)
+    let starts = |[side, other]: [&[&Run]; 2]| {
+        let shared: HashSet<_> = other.iter().map(|run| &run.key.instance).collect();
+        let runs = side.iter().filter(|run| shared.contains(&run.key.instance));
+        runs.filter_map(|run| measure.conditions.starts.get(&run.id)).sorted().collect_vec()
+    };
+    let [base, new] = [sides, [sides[1], sides[0]]].map(starts);
+    // Over all pairs of a base run and a new run: how much more often the new one is the later.
+    let lead = |start: &&i64| {
+        let (earlier, not_later) = (
+            base.partition_point(|other| other < start),
+            base.partition_point(|other| other <= start),
+        );
+        earlier as f64 - (base.len() - not_later) as f64
+    };
+    let pairs = (base.len() * new.len()) as f64;
+    (pairs > 0.0).then(|| new.iter().map(lead).sum::<f64>().abs() <= MOST_LEAD * pairs)
 }
 
 pub fn load_drift(measure: &Measure, sides: &[Vec<&Run>; 2]) -> f64 {

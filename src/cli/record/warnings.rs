@@ -56,7 +56,7 @@ pub fn print(warning: RecordWarning) {
             )
         }
         RecordWarning::BusyMachine { runs, highest_load } => format!(
-            "other processes kept up to {} of the cores busy during {}; that is stored as the tag `other_load`, and verdicts allow for it",
+            "other processes kept up to {} of the cores busy during {}; verdicts take that into account, from the tag `other_load`",
             rough_percent(highest_load),
             count(runs, "run")
         ),

@@ -2,7 +2,8 @@
 
 use chrono::DateTime;
 use foldhash::fast::RandomState;
-use indexmap::IndexSet;
+use foldhash::{HashMap, HashMapExt};
+use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::columns::{Column, Quantity};
@@ -76,9 +77,11 @@ pub struct Records {
     tree: CallTree,
     /// Of each call path.
     depths: Vec<usize>,
-    origins: IndexSet<Origin, RandomState>,
+    /// Each with its cells by call path. An origin's records come together, so its small map stays in
+    /// the processor's cache.
+    origins: IndexMap<Origin, HashMap<u32, u32>, RandomState>,
     /// An origin's position and a call path, which is `ROOT` outside all regions.
-    cells: IndexSet<(u32, u32), RandomState>,
+    cells: Vec<(u32, u32)>,
     /// Each with its values by cell, which are NaN or missing where no record gave one.
     columns: Vec<(Column, Vec<f64>)>,
     pub globals: Vec<(String, String)>,
@@ -118,17 +121,27 @@ impl Records {
             .try_fold(outer, |path, symbol| self.path(path, symbol))
     }
 
+    fn position_of(&mut self, origin: Origin) -> Result<usize> {
+        let usual_cells = match self.origins.last() {
+            Some((latest, _)) if *latest == origin => return Ok(self.origins.len() - 1),
+            latest => latest.map_or(0, |(_, cells)| cells.len()),
+        };
+        let entry = self.origins.entry(origin);
+        let position = entry.index();
+        entry.or_insert_with(|| HashMap::with_capacity(usual_cells));
+        ROWS.check(self.origins.len()).map(|()| position)
+    }
+
     /// Adds one record's values, each with the number of its column.
     pub fn add(&mut self, origin: Origin, path: u32, values: &[(usize, f64)]) -> Result<()> {
         if origin.is_time_series || values.is_empty() {
             return Ok(());
         }
-        let is_latest = self.origins.last() == Some(&origin);
-        let origin =
-            if is_latest { self.origins.len() - 1 } else { self.origins.insert_full(origin).0 }
-                as u32;
-        let (cell, _) = self.cells.insert_full((origin, path));
-        ROWS.check(self.origins.len())?;
+        let origin = self.position_of(origin)?;
+        let cell = *self.origins[origin].entry(path).or_insert_with(|| {
+            self.cells.push((origin as u32, path));
+            self.cells.len() as u32 - 1
+        }) as usize;
         CELLS.check(self.cells.len() * self.columns.len())?;
         for &(column, value) in values {
             damaged_if(
@@ -149,7 +162,7 @@ impl Records {
             .tree
             .ancestry(path)
             .skip(1)
-            .filter_map(|path| self.cells.get_index_of(&(origin, path)));
+            .filter_map(|path| Some(*self.origins[origin as usize].get(&path)? as usize));
         cells.find(|cell| !values[*cell].is_nan())
     }
 
@@ -201,7 +214,7 @@ impl Records {
 
         // A file of one rank may state it only once.
         let of_file = Origin { rank: self.global(RANK)?, ..Origin::default() };
-        let origins = self.origins.iter().map(|origin| origin.or(of_file)).collect_vec();
+        let origins = self.origins.keys().map(|origin| origin.or(of_file)).collect_vec();
         let ranks = origins.iter().filter_map(|origin| origin.rank).sorted().dedup().collect_vec();
         let rank_count = match ranks.len() {
             0 => self
@@ -221,6 +234,8 @@ impl Records {
             None => threads.iter().map(|thread| thread.weight).reduce(f64::max),
         };
 
+        // This frees the maps for what follows.
+        self.origins.clear();
         let mut rows = self.cells.iter().map(|(_, path)| *path).collect_vec();
         if rows.contains(&ROOT) {
             let outside = self.tree.child(ROOT, report.symbols.number_by_name(OUTSIDE_REGIONS)?)?;

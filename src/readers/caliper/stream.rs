@@ -81,6 +81,21 @@ impl<'l> Fields<'l> {
         Ok(fields)
     }
 
+    /// The quick way for most lines: a snapshot with the same `attributes` as the last one.
+    fn of_like_snapshot(line: &'l str, attributes: &str) -> Option<Self> {
+        let rest = line.trim_ascii_end().strip_prefix("__rec=ctx,ref=")?;
+        let (references, rest) = rest.split_at(rest.bytes().position(|byte| byte == b',')?);
+        let (listed, rest) = rest.strip_prefix(",attr=")?.split_at_checked(attributes.len())?;
+        let data = rest.strip_prefix(",data=").filter(|_| listed == attributes)?;
+        (!data.contains(',')).then_some(Self {
+            kind: "ctx",
+            references: Some(references),
+            attributes: Some(listed),
+            data: Some(data),
+            ..Self::default()
+        })
+    }
+
     fn references(&self) -> impl Iterator<Item = Result<u64>> {
         split(self.references, b'=').map(whole_number)
     }
@@ -171,7 +186,11 @@ pub fn read(lines: &mut Lines<'_>, report: &mut Report) -> Result<()> {
     };
     while let Some(line) = lines.next()? {
         if starts(line.text) {
-            let fields = Fields::of(line.text)?;
+            let known = stream.attribute_ids.as_deref();
+            let fields = match known.and_then(|ids| Fields::of_like_snapshot(line.text, ids)) {
+                Some(fields) => fields,
+                None => Fields::of(line.text)?,
+            };
             match fields.kind {
                 "node" => stream.add_node(&fields, report)?,
                 "ctx" => stream.add_snapshot(&fields)?,

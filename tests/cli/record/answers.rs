@@ -54,11 +54,13 @@ fn a_secret_in_the_answer_is_masked() {
 }
 
 #[test]
-fn inputs_that_are_added_later_get_the_extractions_of_the_earlier_ones() {
+fn runs_that_are_added_later_get_the_extractions_of_the_earlier_ones() {
     let sandbox = with_scripts(&[("a", "echo steps 3 says yes"), ("b", "echo steps 4 says no")]);
     sandbox
         .ok(r"record a --profiler none --extract 'steps=steps (\d+)' --answer 'says (\w+)' -- sh");
     sandbox.ok("record b --profiler none -- sh");
+    sandbox.ok("record a --replace --profiler none -- sh");
+    sandbox.ok("record b --config later --profiler none -- sh");
     let rows = sandbox.query("'SELECT steps, answer FROM campaign ORDER BY instance'");
-    assert_eq!([rows.column("steps"), rows.column("answer")], ["3.0 4.0", "yes no"]);
+    assert_eq!([rows.column("steps"), rows.column("answer")], ["3.0 4.0 4.0", "yes no no"]);
 }

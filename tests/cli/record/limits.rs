@@ -99,7 +99,7 @@ fn each_run_has_the_load_of_its_cores_and_its_time_in_the_queue() {
     let loads = sandbox.sql("SELECT value FROM tags WHERE name = 'other_load'");
     let loads: Vec<f64> = loads.split(' ').map(|load| load.parse().unwrap()).collect();
     assert!(loads.len() == 2 && loads.iter().all(|load| (0.0..=1.0).contains(load)));
-    assert_eq!(outcome.stderr.contains("verdicts allow"), loads != [0.0; 2]);
+    assert_eq!(outcome.stderr.contains("verdicts take that into account"), loads != [0.0; 2]);
     if std::fs::read_to_string("/proc/self/schedstat").is_ok_and(|text| text != "0 0 0\n") {
         let queued = "SELECT count(*) FROM run_metrics WHERE metric = 'Queued Time' AND value >= 0";
         assert_eq!(sandbox.sql(queued), "2");

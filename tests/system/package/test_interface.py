@@ -171,3 +171,16 @@ def test_runs_are_renamed_and_excluded(db, package):
         assert list(db.query("SELECT instance FROM runs").instance) == ["1.10"]
     db.exclude(undo=True)
     assert list(db.query("SELECT instance FROM runs ORDER BY 1").instance) == ["-bond", "1.10"]
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.usefixtures("package")
+def test_the_manuals_example_works(tmp_path, monkeypatch):
+    root = Path(__file__).resolve().parents[3]
+    monkeypatch.chdir(tmp_path)
+    Path("reports").symlink_to(root / "fixtures/solver")
+    code = (root / "docs/python.md").read_text().split("```python\n")[1].split("```")[0]
+    variables = {}
+    exec(code, variables)
+    miters = variables["db"].query("SELECT * FROM campaign WHERE family = 'miter'")
+    assert set(miters["config"]) == {"default", "plain"}
