@@ -18,8 +18,12 @@
 -- column: verdict text | Against the build before: `faster`, `slower`, `mixed`, or NULL if the data cannot tell, adjusted for the number of builds.
 -- column: function text | The function with the largest part in that step.
 -- column: direction text | `lower` or `higher`, in place of `verdict`, if it is not known which is better.
--- minor: n, step
+-- column: other_ratio number | As `ratio`, by the second clock that a verdict heeds.
+-- column: other_step number | As `step`, by that clock. It alone may give the verdict.
+-- column: other_clock text | Its name, such as CPU time.
+-- minor: other_ratio, n
 -- interval: low, high
-SELECT config, value, n, ratio, low, high, step, verdict, ifnull(function, module) AS function, direction
+SELECT config, value, n, ratio, low, high, step, verdict, ifnull(function, module) AS function, direction,
+       other_ratio, other_step, other_clock
 FROM build_steps(:over, :metric, :better)
 ORDER BY position;

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::answers;
 use super::figures::{self, adjective, claim, has_too_few_runs};
+use super::steps::{CHOOSE_CLOCK, PER_INSTANCE};
 use super::terms::{excerpt_list, pair_noun};
 use crate::analysis::decisions::compare::{ByFunction, ByInstance};
 use crate::analysis::decisions::function_changes::Unjudged;
@@ -185,7 +186,7 @@ fn with_verdict(total: &Total, verdict: Verdict) -> Conclusion {
         Verdict::Mixed if total.has_zero_change() => Conclusion::new(format!(
             "Mixed result for `{new}` against `{base}`: it depends on the instance"
         ))
-        .next("--per instance shows the instances that changed"),
+        .next(PER_INSTANCE),
         Verdict::Mixed if deciding.is_mixed => {
             let loser = if deciding.direction * deciding.finished.value < 0.0 { new } else { base };
             Conclusion::new(format!(
@@ -201,7 +202,7 @@ fn with_verdict(total: &Total, verdict: Verdict) -> Conclusion {
             "Mixed result for `{new}` against `{base}`: {} and elapsed time disagree",
             summed_clock(total)
         ))
-        .next("choose the time that matters to you with --metric"),
+        .next(CHOOSE_CLOCK),
         _ if !total.is_directed => Conclusion::new(claim),
         _ if !deciding.has_finished_change() && !total.has_zero_change() => {
             Conclusion::new(format!("{claim} when unfinished runs are counted"))
@@ -245,7 +246,7 @@ fn without_verdict(total: &Total) -> Conclusion {
         }
         _ if total.has_zero_change() => {
             Conclusion::new(format!("No clear overall difference between `{new}` and `{base}`"))
-                .next("--per instance shows the instances that changed")
+                .next(PER_INSTANCE)
         }
         _ if !total.zero_changes.is_empty() => unclear.next(ADD_RUNS),
         _ if total.finished_pairs == 0 && !total.without_value.is_empty() => {
@@ -289,7 +290,7 @@ pub fn by_function(ByFunction { total, functions, instances, .. }: &ByFunction) 
         false => {
             Conclusion::new(format!("No clear overall difference between `{new}` and `{base}`"))
                 .figures(of_total(total, None, None).figures)
-                .next("--per instance shows the instances that changed")
+                .next(PER_INSTANCE)
         }
     };
     conclusion = conclusion.figures(hidden).figures(functions.unjudged.as_ref().map(unjudged));
@@ -325,7 +326,7 @@ pub fn by_instance(ByInstance { total, changes, .. }: &ByInstance) -> Conclusion
             "Mixed result for `{new}` against `{base}`: {} and elapsed time disagree",
             summed_clock(total)
         ))
-        .next("choose the time that matters to you with --metric"),
+        .next(CHOOSE_CLOCK),
         (_, 0) => without_changed_instance(total, changes),
         (_, number) => {
             Conclusion::new(format!("`{new}` differs from `{base}` on {number} of {all}"))

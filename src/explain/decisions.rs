@@ -9,6 +9,7 @@ use super::terms::{excerpt_list, pair_noun, quoted_list};
 use crate::analysis::decisions::advice::{Caveat, CpuLoad, GainUnit};
 use crate::analysis::decisions::history::History;
 use crate::analysis::decisions::noise::Noise;
+use crate::analysis::decisions::races::Race;
 use crate::analysis::decisions::solved::{Scores, Standing};
 use crate::analysis::total::{Total, Verdict};
 use crate::answer::conclusion::{Conclusion, Figure};
@@ -16,14 +17,19 @@ use crate::wording::{count, excerpt, rough_percent, rounded};
 
 /// Such as "`v3` against `v1`: 1.20× (1.10 to 1.31) in CPU time".
 fn between_builds(label: &str, total: &Total) -> Figure {
-    let Total { configs: [base, new], measure, finished, .. } = total;
+    let Total { configs: [base, new], measure, .. } = total;
     let text = match total.finished_pairs {
         _ if total.has_zero_change() => {
             let changed = count(total.zero_changes.len(), pair_noun(total.has_other_factors));
             format!("{measure} changes from or to 0 on {changed}")
         }
         0 => "no instance has a value under both".into(),
-        _ => format!("{} in {measure}", figures::ratio(finished)),
+        _ => {
+            let clocks = std::iter::once(total).chain(total.other_clock.as_deref());
+            let by_clock =
+                |total: &Total| format!("{} in {}", figures::ratio(&total.finished), total.measure);
+            clocks.map(by_clock).join(", ")
+        }
     };
     Figure::new(label, format!("`{new}` against `{base}`: {text}"))
 }
@@ -76,11 +82,14 @@ fn changes_of_time(history: &History) -> Conclusion {
     let unclear = Conclusion::new(format!("No clear change in any of the {all} steps"))
         .figures(left_out.unwrap_or_default());
     match overall {
-        Some(total) if let Some(verdict) = total.verdict() => {
+        Some(total)
+            if let Some(verdict @ (Verdict::Faster | Verdict::Slower)) = total.verdict() =>
+        {
             Conclusion::new(format!("Small steps add up: {}", claim(verdict, total)))
                 .figures(figures::ratios(total))
                 .figure("steps", format!("none of the {all} is a clear change by itself"))
         }
+        Some(total) if total.verdict().is_some() => unclear.figures(in_all),
         Some(_) => unclear.figures(in_all).next(format!("{ADD_RUNS} to see smaller changes")),
         None => unclear.next("add repeats, or more instances that finish under every config"),
     }
@@ -117,7 +126,10 @@ pub fn scores(scores: &Scores) -> Conclusion {
             Conclusion::new(format!(
                 "The {instances} that all configs ran do not show the best one"
             ))
-            .next("ask `compare` about two of them, with the race's --metric if it had one")
+            .next("go by the race, which scored more instances")
+        }
+        [] if tied.is_empty() && !scores.races.is_empty() => {
+            Conclusion::new(format!("`{leader}` has the lowest PAR2 score in {measure}"))
         }
         [] if tied.is_empty() => Conclusion::new(match scores.is_directed {
             true => format!("`{leader}` is the best config"),
@@ -125,6 +137,9 @@ pub fn scores(scores: &Scores) -> Conclusion {
         }),
         [] => {
             let unclear = Conclusion::new(match scores.is_directed {
+                _ if !scores.races.is_empty() => {
+                    format!("No config clearly has the lowest PAR2 score in {measure}")
+                }
                 true => "No config is clearly the best".into(),
                 false => format!("No config clearly has the lowest score in {measure}"),
             })
@@ -150,10 +165,18 @@ pub fn scores(scores: &Scores) -> Conclusion {
     let meaning = format!("mean {measure}; an unsolved run costs twice the limit");
     start
         .figures(race)
+        .figures(scores.races.iter().map(ranking_of_race))
         .figures(basis)
         .figure("solved", format!("{}, of {}", standings().map(solved).join(", "), best.instances))
         .figure("PAR2 score", format!("{} ({meaning})", standings().map(par2).join(", ")))
         .figure("virtual best", "takes the lowest score of any config on each instance")
+}
+
+fn ranking_of_race(Race { scoring, standings }: &Race) -> Figure {
+    let metric = scoring.metric.as_deref().map_or("elapsed time".into(), excerpt);
+    let end = if scoring.is_better_higher { "highest" } else { "lowest" };
+    let text = format!("`{}` came first, by the {end} geometric mean of {metric}", standings[0].0);
+    Figure::new("in the race", text)
 }
 
 pub fn noise(Noise { repeats, measure, median_cv, noisiest }: &Noise) -> Conclusion {

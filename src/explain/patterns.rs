@@ -70,14 +70,9 @@ pub fn correlations(Correlations { tests, predicted, conclusion }: &Correlations
                 ..0.9 => format!("a correlation of up to about {detectable_rho:.1}"),
                 _ => "even a strong trend".into(),
             };
-            let fewer = if tests.len() > 1 {
-                ", or make fewer tests with --function and --feature"
-            } else {
-                ""
-            };
             nothing
                 .figure("evidence", format!("{all} on {instances} instances could miss {missed}"))
-                .next(format!("add more instances{fewer}"))
+                .next(if tests.len() > 1 { super::steps::TEST_LESS } else { "add more instances" })
         }
     }
 }

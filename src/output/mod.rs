@@ -10,7 +10,7 @@ mod listing;
 mod markdown;
 mod name_parts;
 pub mod parquet;
-mod short_names;
+pub mod short_names;
 mod table;
 pub mod text;
 

@@ -4,8 +4,10 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 use serde::Serialize;
 
+use super::hints;
 use super::problem::Problem;
 use super::request::Argument;
+use crate::analysis::notes::Note;
 use crate::answer::conclusion::Conclusion;
 use crate::answer::{Answer, Cell, Heading, Row, Style, TOTAL_LABEL};
 use crate::sql::question::Question;
@@ -72,7 +74,13 @@ impl PageQueries<'_> {
                 options.parameters.insert(parameter.name.clone(), value);
             }
         }
-        self.session.collect(question, &options)
+        let (answer, mut notes) = self.session.answer(question, &options)?;
+        Ok(Answer {
+            is_cut: notes.extract_if(.., |note| matches!(note, Note::Cut { .. })).count() > 0,
+            lead: answer.lead.map(|lead| hints::conclusion(lead, &notes)),
+            notes: notes.iter().map(hints::note).collect(),
+            ..answer
+        })
     }
 
     /// What follows `hotspotdb query`, but for the selection.

@@ -1,7 +1,7 @@
 //! The comparisons of a page. Their statistics are computed here, for as many pairs of sides as are
-//! quick.
+//! quick. A verdict heeds both clocks, so it is the same whichever the reader chooses.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -11,15 +11,11 @@ use super::answers::flags;
 use super::asked::{Asked, Priority};
 use super::context::Context;
 use super::fixed_clock::{FixedClock, Purpose};
-use super::measures::Values;
+use super::pairing::{Measures, Pairing};
 use super::questions::{QuestionId, Questions};
-use super::rulings::{Basis, PlacedRulings, Rulings};
 use super::sides::{self, Side};
 use crate::analysis::decisions::compare::{self, Setup};
 use crate::analysis::notes::Notes;
-use crate::analysis::selection::measure::Measure;
-use crate::analysis::selection::{Selection, clock, rules};
-use crate::analysis::terms::{ChangedAnswer, PairName};
 use crate::sql::columns::Kind;
 
 const FUNCTION_ROWS: usize = 50;
@@ -41,39 +37,12 @@ pub struct Comparisons {
     computed: Vec<Comparison>,
     /// The flags of `compare` besides its sides.
     arguments: Vec<String>,
-    /// By name.
-    measures: BTreeMap<String, Values>,
+    measures: Measures,
     /// For two sides that have no comparison.
     pairing: Option<Pairing>,
-    solved: QuestionId,
     /// Unless --over asks for it, the script shows it only if the configs can be taken for builds.
     history: Option<QuestionId>,
     is_history_by_tag: bool,
-}
-
-/// What the runs of two sides count as.
-#[derive(Serialize)]
-struct Pairing {
-    /// A key of `measures`.
-    measure: String,
-    rulings: PlacedRulings,
-    /// Each with its instance, its other factors, the answers of both sides, and the expected answer.
-    changed_answers: Vec<[Option<String>; 5]>,
-}
-
-impl Pairing {
-    /// It holds for any two sides, and so says nothing of a run whose ruling depends on others.
-    fn of_any_sides(selection: &Selection, measure: &Measure) -> Self {
-        let counted = rules::for_measures(&selection.all_runs(), &measure.conditions);
-        let mut rulings = Rulings::of(&counted);
-        rulings.allow_for_models(measure, &counted.runs);
-        rulings.allow_for_zeros(measure, &counted.runs);
-        let instances = counted.runs.chunk_by(|a, b| a.key.instance == b.key.instance);
-        let unequal = instances.filter(|runs| !runs.iter().map(|run| run.ranks).all_equal());
-        unequal.flatten().for_each(|run| rulings.rest_on(run, Basis::Instance));
-        let rulings = rulings.out_of_context().placed(&selection.runs);
-        Self { measure: measure.name.clone(), rulings, changed_answers: Vec::new() }
-    }
 }
 
 #[derive(Serialize)]
@@ -108,7 +77,7 @@ impl Pair {
 }
 
 impl Comparisons {
-    /// `whole_clock` is that of `solved` and `history`. `None` if there is only one config.
+    /// `whole_clock` is that of `history`. `None` if there is only one config.
     pub fn collect(
         context: Context<'_>,
         questions: &mut Questions<'_>,
@@ -120,35 +89,20 @@ impl Comparisons {
         else {
             return Ok(None);
         };
-        let (arguments @ [metric, better], unshown) =
-            (request.metric_arguments(), &mut Notes::default());
-        let usual = clock::for_comparison(
-            selection,
-            &selection.all_runs(),
-            request.metric.name.as_deref(),
-            unshown,
-        );
-        let usual =
-            usual.ok().map(|measure| measure.directed(request.metric.better.as_deref(), unshown));
-        let timeout = request.timeout.map(|seconds| seconds.to_string());
+        let arguments @ [metric, better] = request.metric_arguments();
         let has_history = request.over.is_some() || selection.configs().count() > 2;
-        let over = ("over", request.over.as_deref());
-        let mut ask = |name, arguments: &[_]| {
-            let asked = Asked::new(name, 0, arguments, context.priority(Priority::Verdict));
+        let history = has_history.then(|| {
+            let arguments = [("over", request.over.as_deref()), metric, better];
+            let asked = Asked::new("history", 0, &arguments, Priority::Verdict);
             questions.add(asked.on_clock(whole_clock))
-        };
-        let history = has_history.then(|| ask("history", &[over, metric, better]));
-        let solved = ask("solved", &[metric, ("timeout", timeout.as_deref())]);
+        });
+        let mut measures = Measures::new();
         let mut all = Self {
             computed: Vec::new(),
             arguments: [flags(&arguments), questions.queries.grouping()].concat(),
-            measures: usual
-                .iter()
-                .map(|usual| (usual.name.clone(), Values::of(usual, &selection.runs)))
-                .collect(),
-            pairing: usual.map(|usual| Pairing::of_any_sides(selection, &usual)),
+            pairing: Pairing::of_any_sides(selection, &request.metric, &mut measures).ok(),
+            measures,
             is_asked: request.base.is_some(),
-            solved,
             history,
             is_history_by_tag: request.over.is_some(),
             sides,
@@ -164,12 +118,9 @@ impl Comparisons {
             let mut pair =
                 Pair { names: sides.map(|side| all.sides[side].name.clone()), runs, clock: None };
             let pairing = all.add_pairing(context, &mut pair);
-            let [of_total, of_instances] = match (sides == first, context.is_first) {
-                (true, true) => [Priority::Verdict; 2],
-                (true, false) => [Priority::Test, Priority::Extra],
-                _ if limit == MAX_WORK_WITH_BASE => {
-                    [context.priority(Priority::Detail), Priority::Extra]
-                }
+            let [of_total, of_instances] = match limit {
+                _ if sides == first => [Priority::Verdict; 2],
+                MAX_WORK_WITH_BASE => [Priority::Detail, Priority::Extra],
                 _ => [Priority::Extra; 2],
             };
             let functions = questions.add(pair.asked(context, None, of_total));
@@ -204,11 +155,6 @@ impl Comparisons {
         Ok(Some(all))
     }
 
-    /// That of the comparison that the page opens on.
-    pub fn clock_in_words(&self) -> Option<&String> {
-        Some(&self.measures[&self.computed.first()?.pairing.as_ref()?.measure].words)
-    }
-
     /// The pairs of sides, most wanted first, each with the limit on the work up to it.
     fn wanted_pairs(&self) -> impl Iterator<Item = ([usize; 2], usize)> + use<> {
         let (sides, [base, _]) = (0..self.sides.len(), self.first);
@@ -234,30 +180,9 @@ impl Comparisons {
         let positions = &pair.runs.concat().into_iter().sorted().collect_vec();
         let request = compare::Request { configs: pair.names.clone(), metric: metric.clone() };
         let setup = Setup::new(selection, request, &mut Notes::default()).ok()?;
-        let measure = &setup.measure;
-        let known = self.measures.entry(measure.name.clone());
-        let Values { values, .. } = known.or_insert_with(|| Values::of(measure, &selection.runs));
-        for &position in positions {
-            values[position] = values[position].or(measure.of(&selection.runs[position]));
-        }
         let runs = positions.iter().map(|&position| &selection.runs[position]).collect_vec();
-        let named = metric.name.as_deref();
+        let (measure, named) = (&setup.measure, metric.name.as_deref());
         pair.clock = FixedClock::new(selection, &runs, measure, Purpose::Comparison, named).ok()?;
-        let counted = rules::for_measures(&runs, &measure.conditions)
-            .with_equal_ranks(&measure.conditions, |run| setup.sides.other_factors.shared_by(run))
-            .with_fair_limits(&measure.conditions, None);
-        let (mut rulings, compared) = (Rulings::of(&counted), setup.compare_by(measure));
-        rulings.allow_for_models(measure, &counted.runs);
-        rulings.allow_for_zeros(measure, &counted.runs);
-        rulings.replace_values(measure, &counted.runs, |run| compared.measure.positive(run));
-        let row = |ChangedAnswer { pair, answers: [base, new], expected }| {
-            let PairName { instance, other_factors } = pair;
-            [Some(instance), other_factors, base, new, expected]
-        };
-        Some(Pairing {
-            measure: measure.name.clone(),
-            rulings: rulings.placed(&selection.runs),
-            changed_answers: compared.total.changed_answers.into_iter().map(row).collect(),
-        })
+        Pairing::of(selection, (&setup, positions), metric, &mut self.measures).ok()
     }
 }

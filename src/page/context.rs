@@ -1,4 +1,4 @@
-//! What the comparisons and the sweeps on one clock are made from.
+//! What the comparisons, and the figures on one clock, are made from.
 
 use super::asked::Priority;
 use super::request::Request;

@@ -6,13 +6,15 @@ use serde_json::{Value, json};
 
 use super::answers::{PageQueries, flags};
 use super::asked::{Asked, Priority};
+use super::comparisons::Comparisons;
 use super::context::Context;
 use super::profiles::Profiles;
 use super::questions::{PageQuestion, QuestionId, Questions};
 use super::request::Request;
 use super::subsets::{self, Subset};
 use super::timings::{self, Timing};
-use super::{runs, summary};
+use super::{outcomes, runs, summary};
+use crate::analysis::decisions::races::{self, Race};
 use crate::analysis::notes::Notes;
 use crate::analysis::selection::instances::Content;
 use crate::analysis::selection::{Selection, axes, clock, instances};
@@ -21,6 +23,7 @@ use crate::analysis::stacks::source_files::SourceFiles;
 use crate::analysis::terms::MeasureName;
 use crate::answer::Row;
 use crate::campaign::factors;
+use crate::campaign::race::STANDING_TAG;
 use crate::profile::folding::function_name;
 use crate::sql::fields::Field;
 use crate::sql::{Options, Session};
@@ -48,6 +51,8 @@ pub struct PageData {
     /// The instance comes first.
     pub fields: Vec<Field>,
     fields_left_out: Vec<String>,
+    /// The positions of the fields that tell how a run ended.
+    outcome_fields: Vec<usize>,
     pub profiles: Profiles,
     #[serde(skip)]
     pub advice: Option<Value>,
@@ -61,6 +66,9 @@ pub struct PageData {
     /// By the name that `annotate` takes.
     annotations: Vec<(String, QuestionId)>,
     timings: Vec<Timing>,
+    /// `None` if there is only one config.
+    comparisons: Option<Comparisons>,
+    races: Vec<Race>,
 }
 
 /// The questions that need no clock.
@@ -81,8 +89,9 @@ impl PageData {
             PageQueries { session, options, source: request.source.as_ref().map(Option::as_deref) };
         check(&selection, request)?;
         let Selection { runs, source, .. } = &selection;
-        let (fields, fields_left_out) =
+        let (mut fields, fields_left_out) =
             session.fields(runs, FEWEST_FIELDS.max(MAX_FIELD_VALUES / runs.len()))?;
+        fields.retain(|field| field.name != STANDING_TAG);
         let ranking = match instances::with(&selection, Content::Functions) {
             Ok(instances) => Ok(rank(source, instances.value)?.value),
             Err(error) => Err(error),
@@ -101,6 +110,7 @@ impl PageData {
             is_first: true,
         };
         let timings = timings::collect(context, &mut questions)?;
+        let comparisons = Comparisons::collect(context, &mut questions, timings[0].fixed_clock())?;
         let mut ask = |name, limit, priority| questions.add(Asked::new(name, limit, &[], priority));
         let asked = Details {
             correlate: ask("correlate", MAX_TESTS, Priority::Test),
@@ -143,6 +153,9 @@ impl PageData {
             asked,
             annotations,
             timings,
+            comparisons,
+            races: races::stored(&selection)?,
+            outcome_fields: outcomes::fields_of_outcomes(&fields, runs),
             fields,
             fields_left_out,
             profiles,

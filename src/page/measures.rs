@@ -25,6 +25,7 @@ pub struct Values {
     /// Its name without quotes, unless it is CPU time or elapsed time.
     other_name: Option<String>,
     is_elapsed: bool,
+    is_in_seconds: bool,
     is_better_higher: bool,
     is_directed: bool,
     is_of_profiles: bool,
@@ -41,6 +42,7 @@ impl Values {
                 MeasureName::CpuTime | MeasureName::Elapsed => None,
             },
             is_elapsed: measure.is_elapsed,
+            is_in_seconds: measure.is_elapsed || measure.is_time() && !measure.is_users,
             is_better_higher: measure.is_better_higher,
             is_directed: measure.is_directed(),
             is_of_profiles: measure.is_of_profiles(),

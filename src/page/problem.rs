@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::hints;
 use crate::explain::refusals::diagnose;
 use crate::input::error::Diagnostic;
 
@@ -14,8 +15,11 @@ pub struct Problem {
 
 impl Problem {
     pub fn of(error: &anyhow::Error) -> Self {
-        match error.downcast_ref().map(diagnose) {
-            Some(Diagnostic { what, cause, fix, .. }) => Self { what, cause, fix },
+        match error.downcast_ref() {
+            Some(refusal) => {
+                let Diagnostic { what, cause, fix, .. } = diagnose(refusal);
+                Self { what, cause, fix: hints::fix(refusal).or(fix) }
+            }
             None => Self { what: format!("{error:#}"), cause: None, fix: None },
         }
     }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use indexmap::IndexSet;
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::answers::MAX_TEXT_BYTES;
@@ -18,6 +19,7 @@ use crate::analysis::stacks::lines::{self, GroupFiles, Place};
 use crate::analysis::stacks::run_shares;
 use crate::analysis::stacks::source_files::SourceFiles;
 use crate::campaign::run::Run;
+use crate::output::short_names::shorten;
 use crate::profile::folding::function_name;
 use crate::profile::table::ROOT;
 
@@ -28,12 +30,16 @@ const CALLS_BUDGET: usize = 300_000;
 const LINES_BUDGET: usize = 300_000;
 /// A column's key takes up as much room as this many cells, besides any name.
 const KEY_COST: usize = 4;
+/// The characters of a name in the script's tables.
+const NAME_WIDTH: usize = 46;
 
 #[derive(Serialize)]
 pub struct Profiles {
     /// The columns of `shares` come first, hottest first. The lists below point into this one.
     /// Each has its name, its module, and its name under `--by name` if that is another.
     functions: Vec<[Option<String>; 3]>,
+    /// For the names that are too long for a table, short forms that tell them apart.
+    short_names: Vec<(String, String)>,
     pub shares: Matrix,
     paths: PathList,
     pub stacks: Matrix,
@@ -114,11 +120,13 @@ impl Profiles {
             let folded =
                 function.as_deref().filter(|_| source.by == By::Function).map(function_name);
             let folded = folded.filter(|folded| Some(folded) != function.as_ref());
-            Ok([function, module, folded])
+            anyhow::Ok([function, module, folded])
         };
         let paths = PathList { parents, functions };
-        let functions = groups.into_iter().map(label).collect::<Result<_>>()?;
+        let functions: Vec<_> = groups.into_iter().map(label).try_collect()?;
+        let names = functions.iter().filter_map(|[name, ..]| name.as_deref());
         Ok(Self {
+            short_names: shorten(names, NAME_WIDTH).into_iter().sorted().collect(),
             functions,
             shares,
             paths,

@@ -18,6 +18,7 @@ use crate::analysis::selection::repeats::repeats;
 use crate::analysis::selection::{axes, clock, rules};
 use crate::analysis::terms::MeasureName;
 use crate::campaign::factors;
+use crate::campaign::run::Run;
 use crate::sql::columns::Kind;
 use crate::sql::fields::Field;
 
@@ -57,26 +58,53 @@ impl Sweeps {
         clock: Option<&FixedClock>,
     ) -> Self {
         let Context { selection, request, fields, .. } = context;
-        let counts_workers =
-            |field: &Field| field.kind != Kind::Feature && factors::counts_workers(&field.name);
-        let varies_within_an_instance = |field: &Field| {
-            let known = selection.runs.iter().zip(&field.codes).filter(|(_, code)| **code >= 0);
-            known.tuple_windows().any(|((a, code_a), (b, code_b))| {
-                a.key.instance == b.key.instance && code_a != code_b
-            })
-        };
+        let runs = &selection.runs;
+        let counts_workers = |field: &Field| counts_workers(field, runs);
         let swept = fields.iter().filter(|field| {
             field.numbers.as_ref().is_some_and(|numbers| numbers[0] > 0.0)
                 && (field.is_factor || counts_workers(field))
-                && varies_within_an_instance(field)
+                && varies_within_an_instance(
+                    runs,
+                    field.codes.iter().map(|&code| (code >= 0).then_some(code)),
+                )
         });
-        let names =
-            swept.sorted_by_key(|field| !counts_workers(field)).map(|field| &field.name).unique();
+        let swept = swept.sorted_by_key(|field| !counts_workers(field)).collect_vec();
+        // The profiles show the number of ranks, even if no tag does.
+        let ranks = runs.iter().map(|run| (run.ranks > 0).then_some(run.ranks));
+        let has_untagged_ranks = !swept.iter().any(|field| counts_ranks(field, runs))
+            && varies_within_an_instance(runs, ranks);
+        let names = swept.iter().map(|field| field.name.as_str());
+        let names = names.chain(has_untagged_ranks.then_some(axes::RANKS)).unique();
         let series = names.map(|over| Series::collect(context, questions, over)).collect();
         let effects =
             Asked::new("effects", 0, &request.metric_arguments(), context.priority(Priority::Test));
         Self { series, effects: questions.add(effects.on_clock(clock)) }
     }
+}
+
+fn counts_ranks(field: &Field, runs: &[Run]) -> bool {
+    let is_ranks = |numbers: &Vec<f64>| {
+        let mut known = runs.iter().zip(&field.codes).filter(|(_, code)| **code >= 0);
+        known.all(|(run, &code)| numbers[code as usize] == run.ranks as f64)
+    };
+    field.numbers.as_ref().is_some_and(is_ranks)
+}
+
+pub fn counts_workers(field: &Field, runs: &[Run]) -> bool {
+    field.kind != Kind::Feature
+        && (factors::counts_workers(&field.name) || counts_ranks(field, runs))
+}
+
+/// `values` has one for each of `runs`, if that is known.
+fn varies_within_an_instance<V: PartialEq + Clone>(
+    runs: &[Run],
+    values: impl Iterator<Item = Option<V>>,
+) -> bool {
+    let known =
+        runs.iter().zip(values).filter_map(|(run, value)| Some((&run.key.instance, value?)));
+    known
+        .tuple_windows()
+        .any(|((instance, value), (next, other))| instance == next && value != other)
 }
 
 impl Series {

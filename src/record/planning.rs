@@ -18,7 +18,7 @@ use super::replacement::Replacement;
 use super::settings::Settings;
 use super::warning::RecordWarning;
 use super::{features, instances, program, results, rows};
-use crate::campaign::race::{RESULT_TAG, draw};
+use crate::campaign::race::{draw, is_mark};
 use crate::campaign::renames::NameMap;
 use crate::campaign::run::{RunKey, STATUS_OK};
 use crate::campaign::user_tables::FeatureTable;
@@ -116,7 +116,7 @@ pub fn plan(
             let is_ok = results::status_now(&file, settings) == STATUS_OK;
             run.is_due = run.replaces || request.retry && !is_ok;
             run.is_remade = run.is_due;
-            run.has_race_result = file.tags.contains_key(RESULT_TAG);
+            run.has_race_result = file.tags.keys().any(|tag| is_mark(tag));
         }
         if run.is_due {
             settings.folder.check_vacancy(&key, setup, plan.profiler(&run).keeps_raw())?;

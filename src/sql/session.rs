@@ -189,7 +189,8 @@ impl Session {
         stored.filter(is_read).map(Note::QuestionHidden).collect()
     }
 
-    fn answer(&self, question: &Question, options: &Options) -> Result<(Answer, Vec<Note>)> {
+    /// With its notes still typed.
+    pub fn answer(&self, question: &Question, options: &Options) -> Result<(Answer, Vec<Note>)> {
         let mut answer = Answer::default();
         let notes = self.ask(question, options, &mut |lead, headings, rows| {
             answer.lead = lead;

@@ -94,3 +94,35 @@ fn the_build_after_a_broken_one_is_judged_against_the_last_that_ran() {
     let history = Sandbox::with_times(runs).query("history").noting("`r3` is from `r1`");
     assert_eq!(history.column("verdict"), "null slower slower");
 }
+
+/// Six instances under three builds, with each build's elapsed time and CPU time.
+fn on_two_clocks(times: [[f64; 2]; 3]) -> Sandbox {
+    let (sandbox, mut table) = (Sandbox::new(), "config,instance,elapsed,cpu_time\n".to_owned());
+    for (build, [elapsed, cpu_time]) in times.into_iter().enumerate() {
+        for index in 0..6 {
+            let noise = [0.99, 1.0, 1.01][(index + build) % 3];
+            table += &format!("r{build},i{index},{},{}\n", elapsed * noise, cpu_time * noise);
+        }
+    }
+    sandbox.write("times.csv", table);
+    sandbox.ok("ingest --runs times.csv");
+    sandbox
+}
+
+#[test]
+fn a_verdict_that_cpu_time_gives_stands_beside_its_step() {
+    let history = on_two_clocks([[100.0, 200.0], [100.0, 300.0], [90.0, 300.0]]).query("history");
+    assert_eq!(history.column("verdict"), "null slower faster");
+    assert_eq!(history.row("r1")["other_clock"], "CPU time");
+    for (config, column, ratio) in [
+        ("r1", "step", 1.0),
+        ("r1", "other_step", 1.5),
+        ("r2", "other_step", 1.0),
+        ("r2", "ratio", 0.9),
+        ("r2", "other_ratio", 1.5),
+    ] {
+        assert_within(history.number(config, column), ratio, 1e-6);
+    }
+    // The step in CPU time is the larger.
+    history.noting("`r1` is slower than `r0` in CPU time").noting("in elapsed time, 1.50×");
+}

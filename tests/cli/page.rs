@@ -35,7 +35,7 @@ impl Page {
 
     /// Each as `base>new`.
     fn comparisons(&self) -> Vec<String> {
-        let comparisons = &self.timing()["comparisons"];
+        let comparisons = &self.data["comparisons"];
         let name =
             |side: &Value| comparisons["sides"][side.as_u64().unwrap() as usize]["name"].as_str();
         let pair = |comparison: &Value| {
@@ -88,8 +88,7 @@ fn the_values_of_a_factor_can_be_the_sides() {
     assert_eq!(page.comparisons()[0], "n=1>n=4");
     assert!(page.comparisons().contains(&"bind=a>bind=b".into()));
     // sqrt(3/9 * 2/7), over 2 pairs.
-    let total =
-        &page.answers(&page.timing()["comparisons"]["computed"][0]["functions"])[0]["rows"][0];
+    let total = &page.answers(&page.data["comparisons"]["computed"][0]["functions"])[0]["rows"][0];
     assert_eq!([&total[2], &total[3]], [&json!(2), &json!(0.308_606_7)]);
 }
 
@@ -102,7 +101,7 @@ fn each_family_and_each_quantile_has_its_own_ratio() {
     sandbox.ok("features features.csv");
     let ratios = |flags: &str| {
         let page = page(&sandbox, flags);
-        let answers = page.answers(&page.timing()["comparisons"]["computed"][0]["functions"]);
+        let answers = page.answers(&page.data["comparisons"]["computed"][0]["functions"]);
         answers.iter().map(|answer| answer["rows"][0][3].as_f64().unwrap()).collect::<Vec<_>>()
     };
     // All runs, the two families, and the sizes 1 and 2. The size 3 has the runs of `y`.
@@ -129,9 +128,22 @@ fn a_sweep_over_workers_has_a_history_only_on_request() {
     let sandbox = Sandbox::with_times(["threads=1 a 8", "threads=2 a 5", "threads=4 a 3"]);
     let has_history = |flags: &str| {
         let page = page(&sandbox, flags);
-        page.answers(&page.timing()["comparisons"]["history"])[0]["error"].is_null()
+        page.answers(&page.data["comparisons"]["history"])[0]["error"].is_null()
     };
     assert!(!has_history("") && has_history("--over threads"));
+}
+
+#[test]
+fn the_fields_that_tell_how_a_run_ended_are_known() {
+    let sandbox = Sandbox::new();
+    let rows =
+        "old,a,ok,1,done,x,7\nold,b,ok,2,done,y,7\nnew,a,ok,3,done,y,8\nnew,b,timeout,9,cut,x,8\n";
+    sandbox.write("times.csv", format!("config,instance,status,elapsed,end,host,build\n{rows}"));
+    sandbox.ok("ingest --runs times.csv");
+    let data = page(&sandbox, "").data;
+    let name = |field: &Value| data["fields"][field.as_u64().unwrap() as usize]["name"].clone();
+    let names: Vec<_> = data["outcome_fields"].as_array().unwrap().iter().map(name).collect();
+    assert_eq!(names, ["status", "elapsed", "end"]);
 }
 
 #[test]

@@ -15,6 +15,7 @@ use crate::analysis::selection::clock::{self, MetricRequest};
 use crate::analysis::selection::measure::Measure;
 use crate::analysis::selection::rules::has_crashed;
 use crate::analysis::selection::{Selection, axes};
+use crate::analysis::terms::MeasureName;
 use crate::analysis::total::{Finishing, Total, Verdict};
 use crate::campaign::factors;
 use crate::campaign::run::Run;
@@ -38,6 +39,8 @@ pub struct TracedBuild {
     /// The finished pairs with the first build, and the ratio to it.
     pub pairs: usize,
     pub ratio: Interval,
+    /// The same ratio by the other clock, if a verdict heeds one.
+    pub other_ratio: Option<f64>,
     /// `None` for the first build.
     pub step: Option<Step>,
 }
@@ -53,6 +56,8 @@ pub struct Step {
 
 pub struct History {
     pub builds: Vec<TracedBuild>,
+    /// The second clock, if any step or ratio has it.
+    pub other_clock: Option<MeasureName>,
     /// The last build against the first, unless its unfinished runs contradict its finished ones.
     pub overall: Option<Total>,
     /// The largest step with a verdict, and the function that has at least half of it.
@@ -89,11 +94,13 @@ pub fn trace(
     let compare_by_both = |from: usize, to: usize| {
         let mut comparison = compare(from, to, &measure);
         other_clock.iter().for_each(|clock| comparison.heed(&compare(from, to, clock)));
-        comparison.total.broken = broken_pairs(&comparison, USUAL_LIMIT.ln_1p());
         comparison
     };
-    let comparisons =
+    let mut comparisons =
         earlier.iter().zip(1..).map(|(&from, to)| compare_by_both(from, to)).collect_vec();
+    for comparison in &mut comparisons {
+        comparison.total.broken = broken_pairs(comparison, USUAL_LIMIT.ln_1p());
+    }
     if comparisons.iter().all(|step| step.total.measured_pairs() == 0) {
         comparisons[0].require_finished_pair()?;
     }
@@ -128,23 +135,24 @@ pub fn trace(
     comparisons[0].note_varying_answers(&mut notes);
     let size = |step: &&Step| match step.total.has_zero_change() {
         true => f64::INFINITY,
-        false => step.total.penalised.value.abs(),
+        false => clocks(&step.total).map(|total| total.penalised.value.abs()).fold(0.0, f64::max),
     };
     let changes = steps.iter().filter(|step| step.verdict.is_some());
     let largest_step = changes.max_by(|a, b| size(a).total_cmp(&size(b))).cloned();
     let main_cause =
         largest_step.as_ref().and_then(|step| step.cause).filter(|cause| cause.fraction >= 0.5);
-    let mut overall = compare(0, builds.len() - 1, &measure).total;
-    // The first and the last build each have their day too.
-    let of_days = scatter_of_days(&steps.iter().map(|step| &step.total).collect_vec());
-    let with_days = |total: &Total| {
-        let variance = of_days.filter(|_| !total.took_turns).map_or(0.0, |days| days.value);
-        total.log_ratio().with_variance_of_at_least(variance)
+    // The first build and any other each have their day too.
+    let totals = || steps.iter().map(|step| &step.total);
+    let of_days = scatter_of_days(&totals().collect_vec());
+    let of_days_by_other =
+        scatter_of_days(&totals().filter_map(|total| total.other_clock.as_deref()).collect_vec());
+    let against_first = |position: usize| {
+        let mut total = compare_by_both(0, position).total;
+        allow_for_days(&mut total, of_days);
+        total.other_clock.iter_mut().for_each(|other| allow_for_days(other, of_days_by_other));
+        total
     };
-    if of_days.is_some() && !overall.has_zero_change() {
-        overall.finished = with_days(&overall);
-        overall.p = stricter(overall.p, overall.finished.p());
-    }
+    let overall = against_first(builds.len() - 1);
     let has_changed_answers = |total: &&Total| !total.changed_answers.is_empty();
     let mut with_changed_answers =
         steps.iter().map(|step| &step.total).filter(has_changed_answers).cloned().collect_vec();
@@ -155,28 +163,50 @@ pub fn trace(
     let overall = Some(overall).filter(is_consistent);
     let steps = std::iter::once(None).chain(steps.into_iter().map(Some));
     let traced = builds.iter().zip(steps).enumerate().map(|(position, (build, step))| {
-        let against_first = compare(0, position, &measure).total;
+        let total = against_first(position);
         let ratio = match position {
             0 => Interval { value: 1.0, low: f64::NAN, high: f64::NAN },
-            _ => with_days(&against_first).interval().exp(),
+            _ => total.log_ratio().interval().exp(),
         };
         let (name, value) = (build.name.clone(), build.value.clone());
         TracedBuild {
             position: position + 1,
             name,
             value,
-            pairs: against_first.counted_pairs(),
+            pairs: total.counted_pairs(),
             ratio,
+            other_ratio: total.other_clock.map(|other| other.log_ratio().value.exp()),
             step,
         }
     });
+    let traced = traced.collect_vec();
+    let has_other_clock = |build: &TracedBuild| {
+        build.other_ratio.is_some()
+            || build.step.as_ref().is_some_and(|step| step.total.other_clock.is_some())
+    };
+    let other_clock = other_clock.as_ref().filter(|_| traced.iter().any(has_other_clock));
     Ok(notes.with(History {
-        builds: traced.collect(),
+        builds: traced,
+        other_clock: other_clock.map(Measure::display_name),
         overall,
         main_cause: main_cause.map(|cause| source.name(cause.group)).transpose()?,
         largest_step,
         with_changed_answers,
     }))
+}
+
+/// A comparison, and the same by the other clock if its verdict heeds one.
+fn clocks(total: &Total) -> impl Iterator<Item = &Total> {
+    std::iter::once(total).chain(total.other_clock.as_deref())
+}
+
+/// Widens the interval to the scatter between days, unless the builds ran in turn.
+fn allow_for_days(total: &mut Total, of_days: Option<Variance>) {
+    if let Some(days) = of_days.filter(|_| !total.has_zero_change()) {
+        let variance = if total.took_turns { 0.0 } else { days.value };
+        total.finished = total.finished.with_variance_of_at_least(variance);
+        total.p = stricter(total.p, total.finished.p());
+    }
 }
 
 /// The mean square of these steps without those that stand out, if it is more than their standard
@@ -324,9 +354,12 @@ fn note_gaps(steps: &[Step], notes: &mut Notes) {
     notes.push_list(changed.cloned().collect(), Note::FinishingChanges);
 }
 
-/// Whether the finished pairs have an interval, and say the same as the verdict.
+/// Whether by each clock the finished pairs have an interval, and say the same as all the runs.
 fn is_consistent(total: &Total) -> bool {
-    let agrees = total.verdict().is_some() == total.has_finished_change();
-    total.verdict() != Some(Verdict::Mixed)
-        && (total.has_zero_change() || agrees && total.finished.has_interval())
+    clocks(total).all(|total| {
+        let verdict = total.verdict_at(total.p).filter(|verdict| total.allows(*verdict));
+        let agrees = verdict.is_some() == total.has_finished_change();
+        verdict != Some(Verdict::Mixed)
+            && (total.has_zero_change() || agrees && total.finished.has_interval())
+    })
 }

@@ -16,6 +16,7 @@ mod log_ratios;
 mod moved_code;
 pub mod noise;
 pub mod pairs;
+pub mod races;
 pub mod sides;
 pub mod solved;
 mod zeros;

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use anyhow::{Result, bail};
 use itertools::Itertools;
 
+use super::races::{self, Race};
 use crate::analysis::notes::{Note, Noted, Notes, strings};
 use crate::analysis::refusal::Refusal;
 use crate::analysis::selection::measure::Measure;
@@ -37,6 +38,8 @@ pub struct Scores {
     /// The configs that a race dropped, and the others. Both are in order of score.
     pub dropped: Vec<String>,
     pub left_in_race: Vec<String>,
+    /// The races of these configs, which have a score of their own.
+    pub races: Vec<Race>,
     pub best: Standing,
     pub second: Option<Standing>,
     /// The configs after the best, up to the last one that is not shown to be behind it.
@@ -85,7 +88,7 @@ pub fn score(
     notes.push_count(answers::unanswered(&runs, &measure.conditions), Note::Unanswered);
     let adjusted = machines::across_configs(measure.clone(), &runs, &mut notes)?;
     let scores = score_runs(&runs, &adjusted, (limit.seconds, &is_solved), &mut notes)?;
-    Ok(notes.with(scores))
+    Ok(notes.with(Scores { races: races::stored(selection)?, ..scores }))
 }
 
 /// Many solvers give their answer as an exit code, which must not pass for a failure.
@@ -202,6 +205,7 @@ fn score_runs(
         all_instances: runs.iter().map(|run| &run.key.instance).dedup().count(),
         dropped,
         left_in_race,
+        races: Vec::new(),
         best: standing(best),
         second: others.first().map(|second| standing(second)),
         tied: strings(tied.iter().map(|costs| &costs[0].config)),

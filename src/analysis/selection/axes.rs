@@ -15,7 +15,7 @@ use crate::campaign::order::are_labels;
 use crate::campaign::run::{NAMES_OF_RUN, Run};
 use crate::input::number::finite;
 
-const RANKS: &str = "ranks";
+pub const RANKS: &str = "ranks";
 
 pub struct Axis {
     pub name: String,

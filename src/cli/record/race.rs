@@ -17,7 +17,7 @@ use crate::output::Format;
 use crate::profile::metric::is_named_like_a_time;
 use crate::readers::extract::Extraction;
 use crate::record::plan::Plan;
-use crate::record::race::{Disagreement, Position, Race, Tally};
+use crate::record::race::{Disagreement, Position, Race, Tally, ratio};
 use crate::record::race_rules::{MAX_CONFIGS, RaceRules};
 use crate::record::settings::Settings;
 use crate::stats::race::Standing;
@@ -34,7 +34,7 @@ pub struct Racing {
     /// instances count in the order drawn, so fast runs do not decide. With --slurm, it submits
     /// waves of at least 10 instances.
     ///
-    /// The last run of a config that stopped early has the tags `race_result` and `race_skipped`.
+    /// A config's last run has the tag `race_standing`, and `race_result` and `race_skipped` if it stopped early.
     #[arg(long, requires = "timeout")]
     race: bool,
     /// What a race is scored by: cpu_time, a whole-run metric, an event, a name of --extract, or an expression over them [default: elapsed time]
@@ -93,12 +93,6 @@ impl Racing {
         };
         Err(usage_error(fault))
     }
-}
-
-/// In the metric's own direction, as `compare` gives it.
-fn ratio(plan: &Plan, standing: &Standing) -> f64 {
-    let is_better_higher = plan.race.as_ref().is_some_and(RaceRules::prefers_higher);
-    if is_better_higher { standing.ratio.recip() } else { standing.ratio }
 }
 
 fn name(plan: &Plan, config: usize) -> String {

@@ -9,7 +9,8 @@ use crate::campaign::secrets::mask_recorded_run;
 use crate::profile::report::Tags;
 
 /// Placeholders, and the tags that `record` gives every run.
-const RESERVED: [&str; 18] = [
+const RESERVED: [&str; 19] = [
+    "race_standing",
     "race_result",
     "race_skipped",
     "input",

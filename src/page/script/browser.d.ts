@@ -39,6 +39,8 @@ interface Figure {
   /** The name of the saved file. */
   name: string;
   title: string;
+  /** What a saved file must say besides the notes of the figure's section. */
+  caveats?(): Phrase[];
   draw(sheet: Sheet): SVGElement;
 }
 

@@ -75,7 +75,7 @@ export function caveats(matrix, instances, selected, contents, { areConfigsApart
     runs.some((run) => run.hasCrashed) &&
       "all of these runs failed, so the shares may show only how the program starts",
     arePooled &&
-      `this pools ${configs.length} configs (${list(configs, 3)}); choose one in the selection`,
+      `this pools ${configs.length} configs (${list(configs, 3)}); choose one in the filters at the top`,
     ...sharesLeftOut(matrix, instances, selected, contents),
     unfinished.length > 0 &&
       `this includes ${count(unfinished.length, "run")} that did not finish (${list(unique(unfinished), 4)})`,

@@ -1,6 +1,6 @@
 // The campaign that is embedded in the page.
 
-import { qualified } from "page/compute/format.js";
+import { printable, qualified, shortened } from "page/compute/format.js";
 import { groupBy } from "page/compute/lists.js";
 import { decodeMatrix } from "page/compute/matrix.js";
 import { runsOf } from "page/compute/runs.js";
@@ -34,6 +34,17 @@ export const functions = data.profiles.functions.map(([name, module, folded]) =>
 
 const positions = new Map(functions.map(({ label }, position) => [label, position]));
 const byFoldedName = groupBy(functions.keys(), (position) => functions[position].folded);
+const shortNames = new Map(data.profiles.short_names);
+
+/** @type {(name: string, width: number) => string} A function's short form is like no other's. */
+export const shortName = (name, width) => printable(shortNames.get(name) ?? shortened(name, width));
+
+/** @param {number} position The function's name, with its module if another has that name too. */
+export function distinctName(position) {
+  const { name, folded, label } = functions[position];
+  const namesakes = byFoldedName.get(folded)?.filter((other) => functions[other].name === name);
+  return Number(namesakes?.length) > 1 ? label : name;
+}
 
 /** @param {string | null} label As `qualified` gives it. */
 export const findFunction = (label) => positions.get(label ?? "");

@@ -1,6 +1,7 @@
 // Builds elements. Text is always added as text, so no name can become markup.
 
-import { capitalised, printable, shortened } from "page/compute/format.js";
+import { capitalised, printable } from "page/compute/format.js";
+import { shortName } from "page/data.js";
 
 /** @type {<E extends Element>(element: E, attributes: Attributes, children: Children) => E} */
 function filled(element, attributes, children) {
@@ -72,7 +73,7 @@ export const section = (id, title, ...children) =>
 /** @type {(name: string, width?: number) => HTMLElement} */
 export function named(name, width = 46) {
   // A narrow column breaks a name between its words.
-  const words = shortened(name, width).split(/(?<=::|[a-z]_)/);
+  const words = shortName(name, width).split(/(?<=::|[a-z]_)/);
   const breakable = words.flatMap((word, position) => [position > 0 && html("wbr"), word]);
   return html("span", { title: printable(name) }, breakable);
 }

@@ -1,7 +1,7 @@
 // The bar that selects the runs.
 
 import { go, state } from "page/address.js";
-import { list, shortened } from "page/compute/format.js";
+import { list, shortened, unquotedName } from "page/compute/format.js";
 import { unique } from "page/compute/lists.js";
 import { isFilter } from "page/compute/selection.js";
 import { data } from "page/data.js";
@@ -35,6 +35,9 @@ const removing = (names) => Object.fromEntries(names.map((name) => [name, null])
 
 /** @param {Field} field */
 const keysOf = (field) => ["in", "missing", "min", "max"].map((kind) => `${kind}.${field.id}`);
+
+/** @type {(fields: Field[], text: string) => HTMLElement} */
+export const clearingLink = (fields, text) => link(removing(fields.flatMap(keysOf)), text);
 
 /** @type {(field: Field, filter: Filter | undefined) => Child[]} */
 function range(field, filter) {
@@ -144,7 +147,7 @@ function panel(field, filter) {
     document.getElementById("add-filter")?.focus();
   };
   const actions = controls(
-    filter && link(removing(keysOf(field)), "Clear"),
+    filter && clearingLink([field], "Clear"),
     html("button", { id: "remove-filter", click: remove }, "Remove"),
   );
   return html("div", { class: "panel" }, inputs, quarters(field), actions);
@@ -197,17 +200,15 @@ function chipAdder(fields) {
 
 /** No selection changes it. */
 function clockChoice() {
-  const { name } = timing();
-  if (name === null) return null;
-  const labelOf = (/** @type {Timing} */ other) => String(other.name).replaceAll("`", "");
-  const labels = data.timings.map(labelOf);
-  const changes = (/** @type {string} */ label) => ({
-    clock: data.timings[labels.indexOf(label)].name,
-  });
+  const { clock } = timing();
+  if (clock === null) return null;
+  const clocks = data.timings.flatMap((other) => other.clock ?? []);
+  const labels = clocks.map(unquotedName);
+  const changes = (/** @type {string} */ label) => ({ clock: clocks[labels.indexOf(label)].words });
   const control =
     labels.length > 1
-      ? choice("Clock", "clock", labels, labelOf(timing()), changes)
-      : prose(`Clock: ${name}`);
+      ? choice("Clock", "clock", labels, unquotedName(clock), changes)
+      : prose(`Clock: ${clock.words}`);
   return html("span", { id: "clock" }, control);
 }
 

@@ -36,6 +36,9 @@ export const GLOSSARY = {
   history: {
     ratio: "This build's value over the first build's, as a geometric mean.",
     ...INTERVAL,
+    step: "The same ratio to the build before.",
+    other_ratio: "As ratio, by the other clock.",
+    other_step: "As step, by the other clock, which alone can give the verdict.",
     verdict: "Against the build before. It is empty if the change may be noise.",
   },
   solved: {

@@ -28,9 +28,9 @@ export function link(changes, ...children) {
 export const instanceLink = (instance, text = instance) =>
   link({ view: "instance", instance }, named(text));
 
-/** @param {number} position */
-export const functionLink = (position) =>
-  link({ view: "function", function: functions[position].label }, named(functions[position].name));
+/** @type {(position: number, name?: string) => HTMLElement} */
+export const functionLink = (position, name = functions[position].name) =>
+  link({ view: "function", function: functions[position].label }, named(name));
 
 /**
  * A name in an answer may stand for several functions of the ranking. Its link then searches for it.
@@ -40,7 +40,7 @@ export function labelLink(name, module) {
   const position = findFunction(qualified(name, module)) ?? findFolded(name);
   return position === undefined
     ? link({ view: "overview", "ranking.search": name }, named(name))
-    : functionLink(position);
+    : functionLink(position, name);
 }
 
 /**

@@ -7,7 +7,7 @@ import { byId, html, lacking } from "page/dom.js";
 import { closePanel, filterBar } from "page/filters.js";
 import { link } from "page/links.js";
 import { drawFigures } from "page/plots/figure.js";
-import { readSelection, timing } from "page/selected.js";
+import { readSelection } from "page/selected.js";
 import { hideTooltip } from "page/tooltip.js";
 import { compareView } from "page/views/compare.js";
 import { featuresView } from "page/views/features.js";
@@ -77,7 +77,7 @@ function drawTabs(current) {
 
 function render() {
   isDue = false;
-  const name = setting("view") ?? (timing().comparisons?.is_asked ? "compare" : "overview");
+  const name = setting("view") ?? (data.comparisons?.is_asked ? "compare" : "overview");
   const [selected, view] = [readSelection(), VIEWS.get(name)];
   scrolls.set(lastPlace, scrollY);
   hideTooltip();

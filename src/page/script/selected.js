@@ -9,7 +9,7 @@ import { allRuns, data, instanceField } from "page/data.js";
 export const readSelection = () => select([...state()], data.fields, allRuns);
 
 export const timing = () =>
-  data.timings.find(({ name }) => name === setting("clock")) ?? data.timings[0];
+  data.timings.find(({ clock }) => clock?.words === setting("clock")) ?? data.timings[0];
 
 /** @param {Selected} selected */
 export function selectionSize({ runs, isWhole }) {

@@ -99,6 +99,7 @@ interface Measure {
   /** Its name without quotes, or null if it is CPU time or elapsed time. */
   other_name: string | null;
   is_elapsed: boolean;
+  is_in_seconds: boolean;
   is_better_higher: boolean;
   /** Whether it is known which way is better. */
   is_directed: boolean;
@@ -138,9 +139,8 @@ interface Clock extends Measure {
 
 /** What the runs of two sides count as. */
 interface Pairing {
-  /** A key of `measures`. */
-  measure: string;
-  rulings: Rulings;
+  /** Those that a verdict heeds, each with a key of `measures`. The first is that of `ratio`. */
+  clocks: [measure: string, rulings: Rulings][];
   changed_answers: [
     instance: string,
     others: string | null,
@@ -190,19 +190,34 @@ interface Comparisons {
   measures: Record<string, Measure>;
   /** For two sides that have no comparison. */
   pairing: Pairing | null;
-  solved: QuestionId;
   history: QuestionId | null;
   is_history_by_tag: boolean;
 }
 
 /** All that depends on the choice of the clock. */
 interface Timing {
-  name: string | null;
   clock: Clock | null;
   /** Why there is no clock. */
   clock_error: Problem | null;
-  comparisons: Comparisons | null;
+  solved: QuestionId | null;
   sweeps: { series: Series[]; effects: QuestionId };
+}
+
+/** A config's row in a race's standings. */
+interface Placing {
+  place: number;
+  instances: number;
+  /** Its score over that of the first. */
+  ratio: number | null;
+  is_worse: boolean;
+  is_dropped: boolean;
+  unfinished: number;
+}
+
+interface Race {
+  /** The metric is null for elapsed time. */
+  scoring: { metric: string | null; is_better_higher: boolean; is_over: boolean };
+  standings: [config: string, placing: Placing][];
 }
 
 interface Data {
@@ -244,8 +259,12 @@ interface Data {
   /** The first four are instance, config, repeat and status. */
   fields: Field[];
   fields_left_out: string[];
+  /** The positions of the fields that tell how a run ended. */
+  outcome_fields: number[];
   profiles: {
     functions: [name: string | null, module: string | null, folded: string | null][];
+    /** For the names that are too long for a table, short forms that tell them apart. */
+    short_names: [name: string, short: string][];
     shares: MatrixHead;
     /** A path's parent is -1 at the root, and its function is -1 for calls too small to keep. */
     paths: { parents: number[]; functions: number[] };
@@ -269,4 +288,6 @@ interface Data {
   annotations: [function_: string, question: QuestionId][];
   /** The page opens on the first. */
   timings: Timing[];
+  comparisons: Comparisons | null;
+  races: Race[];
 }

@@ -9,11 +9,14 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Result, bail};
 use itertools::Itertools;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::plan::{Plan, Run};
 use super::race_rules::RaceRules;
 use crate::campaign::answers::{are_same, is_known};
-use crate::campaign::race::{DROPPED, RESULT_TAG, SKIPPED_TAG, WON};
+use crate::campaign::race::{
+    DROPPED, Placing, RESULT_TAG, SKIPPED_TAG, STANDING_TAG, Scoring, WON,
+};
 use crate::campaign::run::STATUS_OK;
 use crate::profile::report::Tags;
 use crate::stats::race::{Contest, Standing};
@@ -80,6 +83,12 @@ pub struct Position {
     pub is_over: bool,
     pub tallies: Vec<Tally>,
     pub disagreement: Option<Disagreement>,
+}
+
+/// In the metric's own direction, as `compare` gives it.
+pub fn ratio(plan: &Plan, standing: &Standing) -> f64 {
+    let is_better_higher = plan.race.as_ref().is_some_and(RaceRules::prefers_higher);
+    if is_better_higher { standing.ratio.recip() } else { standing.ratio }
 }
 
 impl<'p> Race<'p> {
@@ -245,20 +254,48 @@ impl<'p> Race<'p> {
         }
     }
 
-    /// Tags the last run that counted of each config that was stopped early, so that the database
-    /// knows why the later ones are absent. Returns the runs whose files have changed.
+    /// By config.
+    fn placings(&self, position: &Position) -> HashMap<usize, Placing> {
+        let Position { standings, is_live, tallies, is_over, .. } = position;
+        let rows = standings
+            .iter()
+            .map(|row| (&self.plan.configs[row.contestant].name, row.instances, row.ratio));
+        let rows = format!("{:?} {:?}", self.rules.metric, rows.collect_vec());
+        let scoring = Scoring {
+            id: format!("{:016x}", xxh3_64(rows.as_bytes())),
+            configs: standings.len(),
+            metric: self.rules.metric.clone(),
+            is_better_higher: self.rules.prefers_higher(),
+            is_over: *is_over,
+        };
+        let placing = |(place, standing): (usize, &Standing)| Placing {
+            place,
+            instances: standing.instances,
+            ratio: Some(ratio(self.plan, standing)),
+            is_worse: standing.is_worse,
+            is_dropped: !is_live[standing.contestant],
+            unfinished: tallies[standing.contestant].unfinished,
+            scoring: scoring.clone(),
+        };
+        (1..).zip(standings).map(|row| (row.1.contestant, placing(row))).collect()
+    }
+
+    /// Tags the last run that counted of each config, so that the database knows the standings, and why
+    /// any later runs are absent. Returns the runs whose files have changed.
     pub fn mark_last_runs(&self) -> Result<Vec<&'p Run>> {
         let (position, mut changed) = (self.position(), Vec::new());
         let repeats = self.rounds[0].len() / self.plan.configs.len();
-        let counted =
-            position.standings.iter().map(|standing| (standing.contestant, standing.instances));
-        let counted: HashMap<_, _> = counted.collect();
+        let placings = self.placings(&position);
         for (number, run) in (1..)
             .zip(&self.rounds)
             .flat_map(|(number, round)| round.iter().map(move |run| (number, run)))
         {
             let (mut marks, skipped) = (Tags::new(), (self.rounds.len() - number) * repeats);
-            let is_last = number == counted[&run.config] && run.repeat as usize == repeats;
+            let placing = &placings[&run.config];
+            let is_last = number == placing.instances && run.repeat as usize == repeats;
+            if is_last {
+                marks.insert(STANDING_TAG.to_owned(), serde_json::to_string(placing)?);
+            }
             if is_last && skipped > 0 && !self.may_count(run) {
                 let result = if position.is_live[run.config] { WON } else { DROPPED };
                 marks.insert(RESULT_TAG.to_owned(), result.to_owned());

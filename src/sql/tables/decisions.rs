@@ -126,11 +126,11 @@ pub const FEATURE_COMPARISON: Table<(Label, (usize, ValueChange))> = Table {
     }),
 };
 
-pub const BUILD_STEPS: Table<(Label, TracedBuild)> = Table {
+pub const BUILD_STEPS: Table<(Label, (TracedBuild, Option<String>))> = Table {
     name: "build_steps",
     arguments: &["tag", "metric", "better"],
     about: "Each config in order of loading or of a tag, against the first and against the one before.",
-    columns: columns! { |(label, build)|
+    columns: columns! { |(label, (build, other_clock))|
         let ratio = bounded(build.ratio);
         function: Text = label.function,
         module: Text = label.module,
@@ -143,13 +143,18 @@ pub const BUILD_STEPS: Table<(Label, TracedBuild)> = Table {
         high: Real = ratio.high,
         step: Real = build.step.as_ref().map(|step| step.total.log_ratio().value.exp()),
         verdict: Text = build.step.as_ref().and_then(|step| verdict_columns(step.verdict, step.total.is_directed)[0]),
-        direction: Text = build.step.and_then(|step| verdict_columns(step.verdict, step.total.is_directed)[1]),
+        direction: Text = build.step.as_ref().and_then(|step| verdict_columns(step.verdict, step.total.is_directed)[1]),
+        other_ratio: Real = build.other_ratio,
+        other_step: Real = build.step.and_then(|step| step.total.other_clock).map(|other| other.log_ratio().value.exp()),
+        other_clock: Text = other_clock,
     },
     records: Records::All(|call| {
         let history =
             history::trace(call.selection, call.text("tag").as_deref(), call.metric_request())?;
-        let builds = call.conclude(history, explain::decisions::history).builds;
-        call.labelled(builds, |build| Some(build.step.as_ref()?.cause?.group))
+        let history = call.conclude(history, explain::decisions::history);
+        let other_clock = history.other_clock.map(|clock| clock.to_string());
+        let builds = history.builds.into_iter().map(|build| (build, other_clock.clone()));
+        call.labelled(builds, |(build, _)| Some(build.step.as_ref()?.cause?.group))
     }),
 };
 

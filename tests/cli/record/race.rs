@@ -1,10 +1,12 @@
 //! `record --race`. The program prints the cost that its input lists for the config.
 
 use itertools::Itertools;
+use serde_json::json;
 
 use super::slurm_stand_in::Slurm;
 use super::{executable, text};
-use crate::sandbox::Sandbox;
+use crate::page::page;
+use crate::sandbox::{Sandbox, assert_within};
 
 const FLAGS: &str = "--timeout 50 --extract 'cost=cost (\\S+)' --profiler none";
 const BY_COST: &str = "--race --metric cost --better lower --format csv";
@@ -58,6 +60,8 @@ fn losers_stop_early_and_the_skipped_runs_can_be_made_later() {
         [solved.column("n"), solved.column("solved")],
         ["7 7 7 7", "7 7 7 7"].map(String::from)
     );
+    let solved = solved.noting("`s=b` has the lowest PAR2 score in `cost`");
+    let solved = solved.noting("`s=b` came first, by the lowest geometric mean of `cost`");
     solved.noting("kept `s=b`, and dropped `s=a`, `s=c`").noting("the 7 of 10 instances");
     // By another metric, a config that the race dropped leads on those few instances.
     let reversed = sandbox.query("solved --metric '1 / cost' --timeout 1000");
@@ -67,6 +71,7 @@ fn losers_stop_early_and_the_skipped_runs_can_be_made_later() {
     sandbox.ok(&record(&inputs, ""));
     assert_eq!(sandbox.sql(RUNS), "s=a|30 s=b|30 s=c|30");
     assert!(!sandbox.ok("status").stdout.contains("a race skipped"));
+    assert_eq!(page(&sandbox, "").data["races"], json!([]));
 }
 
 #[test]
@@ -128,6 +133,15 @@ fn configs_that_run_to_the_end_have_a_verdict_only_if_that_shows_one() {
         standings(&higher.says("`s=c` wins").stdout),
         "s=c|30|1| s=b|30|1|slower s=a|30|1|slower"
     );
+    // The page has the later race alone, though that dropped nothing.
+    let races = &page(&sandbox, "").data["races"];
+    let [race] = &races.as_array().unwrap()[..] else { panic!("{races}") };
+    let (config, placing) = (&race["standings"][1][0], &race["standings"][1][1]);
+    assert_eq!([config, &placing["is_worse"]], [&json!("s=b"), &json!(true)]);
+    let expected = 11.0 / (20.0 * 21.0 * 22.0_f64).cbrt();
+    assert_within(placing["ratio"].as_f64().unwrap(), expected, 1e-9);
+    let solved = sandbox.query("solved --metric cost");
+    solved.noting("lowest PAR2 score in `cost`").noting("`s=c` came first, by the highest");
 }
 
 #[test]

@@ -21,8 +21,8 @@ const unpack = (name) =>
   gunzipSync(Buffer.from(page.match(`id="packed-${name}">([^<]*)`)[1], "base64"));
 
 const data = JSON.parse(unpack("data"));
-const { profiles, configs } = data;
-const [{ comparisons, clock, sweeps }] = data.timings;
+const { profiles, configs, comparisons } = data;
+const [{ clock, sweeps }] = data.timings;
 const allRuns = runsOf(data);
 const [shares, stacks, calls, lines] = ["shares", "stacks", "calls", "lines"].map((name) =>
   decodeMatrix(profiles[name], unpack(name)),
@@ -64,9 +64,10 @@ function countedInComparison(names) {
   const { pairing } = comparisons.computed.find(({ sides }) =>
     sides.every((side, position) => comparisons.sides[side].name === names[position]),
   );
-  const measure = comparisons.measures[pairing.measure];
+  const [[name, rulings]] = pairing.clocks;
+  const measure = comparisons.measures[name];
   const sideRuns = runsOfSides(sidesOf(names), allRuns);
-  return { measure, ...applyRulings(pairing.rulings, measure, sideRuns, runs) };
+  return { measure, ...applyRulings(rulings, measure, sideRuns, runs) };
 }
 
 const QUESTIONS = {

@@ -93,11 +93,14 @@ export function shortened(name, width) {
   return [...characters.slice(0, head), "…", ...characters.slice(tailStart)].join("");
 }
 
-/** @param {Measure} measure Only CPU time and elapsed time have a known unit. */
-export const axisTitle = (measure) => measure.other_name ?? `${measure.words} (s)`;
-
 /** @param {Measure} measure */
 export const unquotedName = (measure) => measure.other_name ?? measure.words;
+
+/** @param {Measure} measure */
+export const axisTitle = (measure) => unquotedName(measure) + (measure.is_in_seconds ? " (s)" : "");
+
+/** @param {number} ratio */
+export const factor = (ratio) => `${ratio < 0.1 ? rounded(ratio) : ratio.toFixed(2)}×`;
 
 /** @type {(number: number, noun: string) => string} */
 export const count = (number, noun) => `${number} ${number === 1 ? noun : plural(noun)}`;

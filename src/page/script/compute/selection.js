@@ -85,6 +85,19 @@ function parseFilters(parameters, fields) {
 }
 
 /**
+ * The runs that filters on the outcome take away from the instances that stay selected.
+ * @type {(selected: Selected, outcomeFields: Field[], allRuns: Run[]) => Run[]}
+ */
+export function hiddenByOutcome({ filters, runs, runSet }, outcomeFields, allRuns) {
+  const others = [...filters.values()].filter(({ field }) => !outcomeFields.includes(field));
+  if (others.length === filters.size) return [];
+  const instances = new Set(runs.map((run) => run.instance));
+  return others
+    .reduce(applyFilter, allRuns)
+    .filter((run) => !runSet.has(run) && !run.isPending && instances.has(run.instance));
+}
+
+/**
  * @param {string[][]} parameters The names and values in the address.
  * @param {Field[]} fields
  * @param {Run[]} allRuns

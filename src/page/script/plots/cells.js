@@ -87,6 +87,6 @@ function draw({ title, x: xAxis, y: yAxis, cells, scale, borders = [], tip, open
   );
 }
 
-/** @type {(options: HeatMap & {name: string}, ...caption: Children) => HTMLElement} */
+/** @type {(options: HeatMap & Omit<Figure, "draw">, ...caption: Children) => HTMLElement} */
 export const cellPlot = (options, ...caption) =>
   figure({ ...options, draw: (sheet) => draw(options, sheet) }, ...caption);

@@ -1,7 +1,8 @@
 // Figures. One is drawn once its width is known, and again as a file that stands alone.
 
 import { onWhitePaper } from "page/colours.js";
-import { shortened } from "page/compute/format.js";
+import { capitalised, shortened } from "page/compute/format.js";
+import { shortName } from "page/data.js";
 import { html, svg } from "page/dom.js";
 import { FONT, LINE_HEIGHT, textBlock, wrapped } from "page/plots/text.js";
 import { selectionInWords } from "page/selected.js";
@@ -22,7 +23,7 @@ export function drawing([width, height], attributes, ...children) {
 }
 
 /** @type {(width: number) => Sheet} */
-const screenSheet = (width) => ({ width, isSaved: false, label: shortened, cut: shortened });
+const screenSheet = (width) => ({ width, isSaved: false, label: shortName, cut: shortened });
 
 /** Call it once the new figures are in the page. */
 export function drawFigures() {
@@ -33,10 +34,10 @@ export function drawFigures() {
 }
 
 /**
- * The drawing under its title and the selection, and above its caption and any names that it cuts.
- * @type {(options: Figure, width: number, caption: string) => SVGElement}
+ * The drawing under its title and the selection, and above its caption, its notes and any names that it cuts.
+ * @type {(options: Figure, width: number, captions: string[]) => SVGElement}
  */
-function standalone({ title, draw }, width, caption) {
+function standalone({ title, draw }, width, captions) {
   /** @type {Map<string, string>} The names that were cut, by their short forms. */
   const wholeNames = new Map();
   /** @type {Sheet["cut"]} */
@@ -68,7 +69,7 @@ function standalone({ title, draw }, width, caption) {
     block([title], TITLE_SCALE),
     block([selectionInWords()]),
     svg("g", { transform: place(bodyHeight) }, body),
-    block([caption, ...Array.from(wholeNames, ([short, name]) => `${short} is ${name}`)]),
+    block([...captions, ...Array.from(wholeNames, ([short, name]) => `${short} is ${name}`)]),
   ];
   const size = [fullWidth + 2 * PADDING, y + PADDING];
   const paper = svg("rect", { width: size[0], height: size[1], fill: "#ffffff" });
@@ -85,7 +86,14 @@ export function figure(options, ...caption) {
   const [holder, words] = [html("div", { class: "drawing" }), html("span", {}, ...caption)];
   waiting.push({ holder, draw: options.draw });
   const click = () => {
-    const whole = standalone(options, holder.clientWidth, words.textContent ?? "");
+    const listed = holder.closest("section")?.querySelectorAll(".notes li") ?? [];
+    const caveats = (options.caveats?.() ?? []).filter((phrase) => phrase !== false);
+    const notes = [
+      ...Array.from(listed, (note) => note.textContent),
+      ...caveats.map((caveat) => capitalised(caveat.replaceAll("`", ""))),
+    ];
+    const captions = [words.textContent ?? "", ...Array.from(new Set(notes), (note) => `${note}.`)];
+    const whole = standalone(options, holder.clientWidth, captions);
     const file = new Blob([new XMLSerializer().serializeToString(whole)], {
       type: "image/svg+xml",
     });

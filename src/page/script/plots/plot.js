@@ -114,6 +114,6 @@ function draw({ title, height: wanted, isSquare, x: xAxis, y: yAxis, series: off
   );
 }
 
-/** @type {(options: Plot & {name: string}, ...caption: Children) => HTMLElement} */
+/** @type {(options: Plot & Omit<Figure, "draw">, ...caption: Children) => HTMLElement} */
 export const plot = (options, ...caption) =>
   figure({ ...options, draw: (sheet) => draw(options, sheet) }, ...caption);

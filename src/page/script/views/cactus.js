@@ -12,10 +12,10 @@ import { timing } from "page/selected.js";
 
 /**
  * @param {Side[]} sides The base, the new side, and then the others.
- * @param {Measure | undefined} verdictMeasure
+ * @param {Measure | undefined} scatterMeasure
  * @param {Run[]} runs
  */
-export function cactus(sides, verdictMeasure, runs) {
+export function cactus(sides, scatterMeasure, runs) {
   const { clock, clock_error } = timing();
   if (!clock) return clock_error && lacking(clock_error);
   const { words } = clock;
@@ -31,7 +31,7 @@ export function cactus(sides, verdictMeasure, runs) {
   if (solving.hasUnlikeLimits)
     return lacking({
       what: "there is no cactus plot, since the runs had different time limits",
-      fix: "select the runs of one limit, or give `report` a `--timeout`",
+      fix: "choose one `timeout` in the filters at the top",
     });
   const times = curves.flatMap(({ steps }) => steps.map((step) => step.time));
   if (times.length === 0)
@@ -55,9 +55,9 @@ export function cactus(sides, verdictMeasure, runs) {
     .filter(({ steps }) => steps.length === 0)
     .map(({ name }) => shortened(name, 40));
   const isOtherMeasure =
-    verdictMeasure &&
-    (verdictMeasure.other_name !== clock.other_name ||
-      verdictMeasure.is_elapsed !== clock.is_elapsed);
+    scatterMeasure &&
+    (scatterMeasure.other_name !== clock.other_name ||
+      scatterMeasure.is_elapsed !== clock.is_elapsed);
   const absent = sides.length - curves.length;
   return plot(
     {
@@ -72,7 +72,7 @@ export function cactus(sides, verdictMeasure, runs) {
     `On the ${count(instanceCount, "instance")} that both sides ran; one counts by the part of its repeats that finished.`,
     limit < Infinity && ` A run over the limit of ${limit} counts as unfinished.`,
     isOtherMeasure &&
-      html("b", {}, ` This is ${title}, and the verdict is in ${axisTitle(verdictMeasure)}.`),
+      html("b", {}, ` This is ${title}, and the other plot is in ${axisTitle(scatterMeasure)}.`),
     finishedNone.length > 0 && ` Finished none: ${list(finishedNone, 5)}.`,
     curves.length > SERIES.length && " The other configs are grey.",
     absent > 0 && ` Not shown: ${count(absent, "config")} without a selected run of each.`,

@@ -8,13 +8,16 @@ import { table } from "page/table.js";
 
 /** @import { Compared } from "page/views/sides.js" */
 
-/** @type {(chosen: Compared, selected: Selected) => Child} */
-export function changedAnswers({ sides, runs, measured }, { runSet }) {
-  const changed = measured?.pairing.changed_answers ?? [];
-  if (changed.length === 0) return null;
+/**
+ * The pairs whose answer changed, and that have a selected run on both sides.
+ * @param {Compared} chosen
+ * @param {Selected} selected
+ */
+export function changedPairs({ sides, runs, changedAnswers: changed }, { runSet }) {
+  if (changed.length === 0) return [];
   const pairs = new Map(pairRuns(sides, runs).map((pair) => [pair.key, pair.runsBySide]));
   const isSelected = (/** @type {Run} */ run) => runSet.has(run);
-  const all = changed.flatMap(([instance, others, ...answers]) => {
+  return changed.flatMap(([instance, others, ...answers]) => {
     const bySide = pairs.get(pairKey(instance, others)) ?? [[]];
     // Rust judged the answers of all the pair's runs together.
     const row = {
@@ -25,6 +28,11 @@ export function changedAnswers({ sides, runs, measured }, { runSet }) {
     };
     return bySide.every((repeats) => repeats.some(isSelected)) ? [row] : [];
   });
+}
+
+/** @type {(chosen: Compared, selected: Selected) => Child} */
+export function changedAnswers(chosen, selected) {
+  const all = changedPairs(chosen, selected);
   const rows = all.filter((row) => row.isJudged);
   const unjudged = all.filter((row) => !row.isJudged).map((row) => row.name);
   /** @type {Column<(typeof rows)[0]>[]} */

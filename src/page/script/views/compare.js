@@ -11,26 +11,37 @@ import { cactus } from "page/views/cactus.js";
 import { changedAnswers } from "page/views/changed_answers.js";
 import { byFeature, byFunction, byInstance, rivals } from "page/views/compare_tables.js";
 import { historySection } from "page/views/history.js";
-import { raceSection } from "page/views/race.js";
+import { outcomeRefusal } from "page/views/outcome_filter.js";
+import { raceSections } from "page/views/race.js";
 import { scatter, unfinishedPairs } from "page/views/scatter.js";
-import { ONE_CONFIG, chosenSides, verdict } from "page/views/sides.js";
+import { ONE_CONFIG, chosenSides } from "page/views/sides.js";
+import { verdict } from "page/views/verdict.js";
 
 /** @param {Side} side */
 const sideName = (side) => html("code", {}, named(side.name));
 
 /** @param {Selected} selected */
 export function compareView(selected) {
-  const { comparisons } = timing();
+  const [{ comparisons }, { clock, solved }] = [data, timing()];
   if (!comparisons) return [section("compare", "Comparison", lacking(ONE_CONFIG))];
+  const refusal = outcomeRefusal(selected);
+  if (refusal) return [section("compare", "Comparison", refusal)];
   const chosen = chosenSides(comparisons, selected);
-  const { sides, runs, others, comparison, measured, pairs } = chosen;
+  const { sides, runs, others, comparison, clocks } = chosen;
+  const measured = clocks.find(({ measure }) => measure.words === clock?.words) ?? clocks.at(0);
+  const pairs = measured?.pairs ?? [];
   const [base, next] = sides;
   const absent = sides.find((side) => pairRuns([side], selected.runs).length === 0);
   const verdicts = comparison && answerFor(comparison.instances, selected, runs);
   const figures = () => [
     measured &&
       (pairs.length > 0 || measured.counted.unsettled.length === 0) &&
-      scatter(sides, pairs, measured.measure, verdicts),
+      scatter(
+        sides,
+        measured,
+        clocks.find((other) => other !== measured),
+        verdicts,
+      ),
     cactus(sides.concat(others.filter((side) => side !== next)), measured?.measure, selected.runs),
   ];
   const difference = { view: "flame", base: base.name, new: next.name, mode: "difference" };
@@ -43,7 +54,7 @@ export function compareView(selected) {
     unfinishedPairs(pairs),
   ];
   return [
-    raceSection(comparisons, selected),
+    ...raceSections(selected),
     section(
       "compare",
       [sideName(next), " against ", sideName(base)],
@@ -66,10 +77,11 @@ export function compareView(selected) {
         ["Every config against ", sideName(base)],
         rivals(comparisons, base, others, selected),
       ),
-    answerSection("Which config finishes most", comparisons.solved, selected, {
-      id: "solved",
-      noun: "config",
-    }),
+    solved !== null &&
+      answerSection("Which config finishes most", solved, selected, {
+        id: "solved",
+        noun: "config",
+      }),
     historySection(comparisons, selected),
   ];
 }

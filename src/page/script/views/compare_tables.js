@@ -9,11 +9,19 @@ import { fieldChoice, instanceLink, link } from "page/links.js";
 import { interval } from "page/row_charts.js";
 import { table } from "page/table.js";
 import { compared } from "page/views/sides.js";
+import { urgentFindings } from "page/views/verdict.js";
 
 /** @import { Compared } from "page/views/sides.js" */
 /** @typedef {(chosen: Compared, selected: Selected) => Child} Section */
 
 const chart = { name: "ratio, from ¼ to 4", show: interval };
+
+/** @param {Compared} chosen A table with verdicts has both clocks, whichever the reader has chosen. */
+const clocksOfColumns = ({ clocks }) =>
+  clocks.length > 1 &&
+  paragraph(
+    `\`elapsed ratio\` is in elapsed time. The other numbers are in ${clocks[0].measure.words}, which can be split among functions. A verdict heeds both.`,
+  );
 
 /**
  * Without the conclusion and the notes that the verdict has already given.
@@ -26,10 +34,11 @@ const withoutRepetition = (answer, chosen) => ({
 });
 
 /** @type {Section} */
-export function byFunction({ comparison, answer }, selected) {
+export function byFunction(chosen, selected) {
+  const { comparison, answer } = chosen;
   if (!comparison || !answer || answer.error !== null) return null;
   const options = { id: "changes", noun: "row", chart };
-  const body = () => [answerTable(comparison.functions, answer, options)];
+  const body = () => [clocksOfColumns(chosen), answerTable(comparison.functions, answer, options)];
   return section("changes", "What explains it", framed({ ...answer, lead: null }, selected, body));
 }
 
@@ -63,6 +72,7 @@ export function byFeature(chosen, selected) {
     controls(fieldChoice("For each value of", "per", fields, field)),
     answer
       ? framed(withoutRepetition(answer, chosen), selected, () => [
+          clocksOfColumns(chosen),
           answerTable(question, answer, options),
         ])
       : unanswered(question, selected, "such table"),
@@ -71,21 +81,27 @@ export function byFeature(chosen, selected) {
 
 /** @type {Section} */
 export function byInstance(chosen, selected) {
-  const { comparison, runs, pairs } = chosen;
+  const { comparison, runs, clocks } = chosen;
   const answer = comparison && answerFor(comparison.instances, selected, runs);
   const [options, title] = [{ id: "pairs", noun: "instance" }, "Instance by instance"];
   if (comparison && answer) {
-    const body = () => [answerTable(comparison.instances, answer, { ...options, chart })];
+    const body = () => [
+      clocksOfColumns(chosen),
+      answerTable(comparison.instances, answer, { ...options, chart }),
+    ];
     return (
       !answer.error &&
       section("pairs", title, framed(withoutRepetition(answer, chosen), selected, body))
     );
   }
-  const rows = pairs.flatMap(({ name, instance, outcomes }) => {
-    const [base, next] = outcomes.map((outcome) => outcome.geomean);
-    return base && next ? [{ name, instance, base, next, ratio: next / base }] : [];
-  });
-  rows.sort((a, b) => b.ratio - a.ratio);
+  const [first = [], second = []] = clocks.map(({ pairs }) =>
+    pairs.flatMap(({ key, name, instance, outcomes }) => {
+      const [base, next] = outcomes.map((outcome) => outcome.geomean);
+      return base && next ? [{ key, name, instance, base, next, ratio: next / base }] : [];
+    }),
+  );
+  const rows = first.sort((a, b) => b.ratio - a.ratio);
+  const elapsedRatios = new Map(second.map(({ key, ratio }) => [key, ratio]));
   /** @type {Column<(typeof rows)[0]>[]} */
   const columns = explained("compare", [
     {
@@ -96,11 +112,18 @@ export function byInstance(chosen, selected) {
     { name: "ratio", style: "number", value: (row) => row.ratio },
     { name: "base", style: "number", value: (row) => row.base },
     { name: "new", style: "number", value: (row) => row.next },
+    { name: "elapsed ratio", style: "number", value: (row) => elapsedRatios.get(row.key) ?? null },
   ]);
   const warning = paragraph("The page has no test of these ratios, so any of them may be noise.");
   return (
     rows.length > 0 &&
-    section("pairs", title, warning, table({ ...options, rows, columns, first: 10 }))
+    section(
+      "pairs",
+      title,
+      warning,
+      clocksOfColumns(chosen),
+      table({ ...options, rows, columns, first: 10 }),
+    )
   );
 }
 
@@ -111,9 +134,13 @@ export function byInstance(chosen, selected) {
 export function rivals(comparisons, base, others, selected) {
   /** @type {(side: Side) => Row} */
   function compute(side) {
-    const { answer, total } = compared(comparisons, [base, side], selected);
-    if (!answer) return { ...total, note: "no test for these runs" };
-    return answer.error ? { note: answer.error.what } : rowsOf(answer)[0];
+    const pair = compared(comparisons, [base, side], selected);
+    const { answer, clocks } = pair;
+    const claims = urgentFindings(pair, selected).map(({ claim }) => claim.replaceAll("`", ""));
+    if (answer?.error) return { note: answer.error.what };
+    if (answer) return { ...rowsOf(answer)[0], is_tested: 1, note: claims.join("; ") || null };
+    const note = [...claims, "no test for these runs"].join("; ");
+    return { ...clocks[0]?.total, elapsed_ratio: clocks[1]?.total?.ratio ?? null, note };
   }
   /** @type {Map<Side, Row>} */
   const known = new Map();
@@ -140,7 +167,10 @@ export function rivals(comparisons, base, others, selected) {
     column("direction", "text"),
     column("elapsed_ratio", "number"),
     { ...column("note", "text"), wraps: true },
-    { name: chart.name, show: (side) => !rowOf(side)?.note && interval(rowOf(side) ?? {}) },
+    {
+      name: chart.name,
+      show: (side) => Boolean(rowOf(side)?.is_tested) && interval(rowOf(side) ?? {}),
+    },
   ];
   return [
     paragraph(

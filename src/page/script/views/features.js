@@ -3,7 +3,7 @@
 import { answerFor, answerForAll, answerTable, framed, unanswered } from "page/answers.js";
 import { printable, rounded } from "page/compute/format.js";
 import { instancesIn } from "page/compute/shares.js";
-import { data, shares } from "page/data.js";
+import { data, distinctName, shares } from "page/data.js";
 import { html, paragraph, section } from "page/dom.js";
 import { functionLink } from "page/links.js";
 import { testsOf, trend } from "page/views/trend.js";
@@ -28,7 +28,9 @@ function trends(answer, selected, describe) {
     if (plotted.has(position) || plotted.has(field)) continue;
     plotted.add(position).add(field);
     const caption = ` against ${printable(field.id)}: ${describe(row)}.`;
-    figures.append(trend(position, field, instances, [functionLink(position), caption]));
+    figures.append(
+      trend(position, field, instances, [functionLink(position, distinctName(position)), caption]),
+    );
     if (figures.childElementCount === MAX_TRENDS) break;
   }
   return figures;

@@ -3,16 +3,17 @@
 import { remember, setting, state } from "page/address.js";
 import { sizeNote } from "page/caveats.js";
 import { count, percent } from "page/compute/format.js";
-import { functions, stacks } from "page/data.js";
+import { data, functions, stacks } from "page/data.js";
 import { controls, html, lacking, named, notes, prose, searchBox, section } from "page/dom.js";
 import { choice, functionLink, link } from "page/links.js";
 import { drawFigures, figure } from "page/plots/figure.js";
-import { timing } from "page/selected.js";
 import { flameGraph, zoomTo } from "page/views/flame_graph.js";
 import { MAX_HITS, searchFrames } from "page/views/flame_search.js";
 import { Frame, SMALL_CALLS } from "page/views/flame_tree.js";
 import { differenceWeights, meanWeights } from "page/views/flame_weights.js";
-import { ONE_CONFIG, chosenSides, verdict } from "page/views/sides.js";
+import { outcomeRefusal } from "page/views/outcome_filter.js";
+import { ONE_CONFIG, chosenSides } from "page/views/sides.js";
+import { verdict } from "page/views/verdict.js";
 
 /** @import { Weights } from "page/views/flame_weights.js" */
 
@@ -98,8 +99,9 @@ export function flameView(selected) {
     return [section("flame", "Flame graph", lacking(stacks.head.error))];
   const isInverted = setting("order") === "inverted";
   const isDifference = setting("mode") === "difference";
-  const { comparisons } = timing();
-  const chosen = comparisons && isDifference ? chosenSides(comparisons, selected) : null;
+  const [{ comparisons }, refusal] = [data, isDifference && outcomeRefusal(selected)];
+  const chosen =
+    comparisons && isDifference && !refusal ? chosenSides(comparisons, selected) : null;
   const difference = chosen && differenceWeights(chosen);
   const weights = isDifference ? (difference ?? ONE_CONFIG) : meanWeights(selected.runs);
   const setOrder = (/** @type {string} */ order) => ({ order, zoom: null });
@@ -108,6 +110,7 @@ export function flameView(selected) {
     choice("Show", "mode", ["mean", "difference"], isDifference ? "difference" : "mean"),
     chosen?.choices,
   );
+  if (refusal) return [section("flame", "Flame graph", choices, refusal)];
   const heading = chosen && [notes(chosen.warnings), ...verdict(chosen, selected)];
   const isLacking = typeof weights === "string" || "what" in weights;
   const body = isLacking ? lacking(weights) : graph(weights, isInverted);

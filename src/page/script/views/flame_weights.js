@@ -62,15 +62,12 @@ export function meanWeights(runs) {
 }
 
 /** @type {(chosen: Compared) => Weights | string} */
-export function differenceWeights({ sides, measured }) {
+export function differenceWeights({ sides, clocks: [measured] }) {
   if (!measured) return "these sides cannot be compared";
-  const { measure, pairing, counted: ruled } = measured;
+  const { measure, rulings, counted: ruled } = measured;
   if (ruled.unsettled.length > 0) return unsettledText(ruled.unsettled);
-  if (
-    !measure.is_of_profiles &&
-    pairing.rulings.some(([run, { value }]) => value && measure.values[run])
-  )
-    return `the comparison adjusts the runs' ${measure.words}, but not their stacks; choose another clock, or write the page without \`--metric\``;
+  if (!measure.is_of_profiles && rulings.some(([run, { value }]) => value && measure.values[run]))
+    return `the comparison adjusts the runs' ${measure.words}, but not their stacks`;
   const adjustmentOf = (/** @type {Run} */ run) =>
     measureOf(measure, run) ? Number(ruled.valueOf(run)) / Number(measureOf(measure, run)) : 1;
   const paired = pairedWeights(stacks, sides, ruled.runs, adjustmentOf);

@@ -1,10 +1,10 @@
 // The hottest functions by instance, with similar instances side by side.
 
-import { LOWER_BOUND } from "page/caveats.js";
+import { LOWER_BOUND, caveats } from "page/caveats.js";
 import { count, percent } from "page/compute/format.js";
 import { groupBy, largestFirst, mean } from "page/compute/lists.js";
 import { isLowerBound, shareOf } from "page/compute/shares.js";
-import { data, functions, shares } from "page/data.js";
+import { data, distinctName, functions, shares } from "page/data.js";
 import { html, paragraph, section } from "page/dom.js";
 import { instanceLink } from "page/links.js";
 import { cellPlot } from "page/plots/cells.js";
@@ -66,20 +66,21 @@ export function heatMap({ instances, hottestFirst }, selected) {
     {
       name: "heat-map",
       title: `Where each ${data.noun} is hot`,
+      caveats: () => caveats(shares, instances, selected.runs, "samples"),
       x: {
         title: `${count(instances.length, "instance")}${clusters.length > 1 ? ", by cluster" : ""}`,
         names: columns.map((members) =>
           columns.length > MAX_NAMED_COLUMNS ? "" : members[0].name,
         ),
       },
-      y: { title: "", names: rows.map((row) => functions[row].name) },
+      y: { title: "", names: rows.map(distinctName) },
       cells: cells.map((row) =>
         row.map(({ share, isBound }) => ({ value: share || null, isDashed: isBound })),
       ),
       scale: SCALE,
       borders,
       tip: (row, column) => [
-        functions[rows[row]].name,
+        distinctName(rows[row]),
         `${percent(cells[row][column].share)} of ${columnName(columns[column])}`,
         cells[row][column].isBound && LOWER_BOUND,
       ],

@@ -1,13 +1,12 @@
 // Configs as successive builds.
 
 import { answerForAll, answerSection, rowsOf } from "page/answers.js";
-import { GREY, verdictColour } from "page/colours.js";
+import { GREY, TEAL, verdictColour } from "page/colours.js";
 import { rounded, unquotedName } from "page/compute/format.js";
 import { groupBy } from "page/compute/lists.js";
-import { configField } from "page/data.js";
+import { configField, data } from "page/data.js";
 import { lacking, section } from "page/dom.js";
 import { plot } from "page/plots/plot.js";
-import { timing } from "page/selected.js";
 
 const NO_HISTORY = {
   what: "a history needs three configs",
@@ -16,11 +15,27 @@ const NO_HISTORY = {
 
 /** @type {(history: Answer, isByTag: boolean) => Child} */
 function historyPlot(history, isByTag) {
-  const [builds, { clock }] = [rowsOf(history), timing()];
-  const points = builds.flatMap(({ config, ratio, low, high, ...row }, x) => {
+  // Like any verdict, the history has both clocks whichever the reader has chosen.
+  const [builds, [{ clock }]] = [rowsOf(history), data.timings];
+  const name = clock ? unquotedName(clock) : "value";
+  const otherName = builds[0]?.other_clock?.toString().replaceAll("`", "");
+  /** @param {Row} build */
+  const tip = ({ config, ratio, step, other_ratio, other_step }) => [
+    String(config),
+    ...[
+      [name, ratio, step],
+      [otherName, other_ratio, other_step],
+    ].map(
+      ([words, ofFirst, ofLast]) =>
+        ofFirst !== null &&
+        `${words}: ${rounded(Number(ofFirst))} of the first` +
+          (ofLast === null ? "" : `, ${rounded(Number(ofLast))} of the build before`),
+    ),
+  ];
+  const points = builds.flatMap(({ ratio, low, high, ...row }, x) => {
     const verdict = row.verdict ?? row.direction ?? null;
     const interval = low === null || high === null ? undefined : [Number(low), Number(high)];
-    return ratio === null ? [] : [{ x, y: Number(ratio), interval, config, verdict }];
+    return ratio === null ? [] : [{ x, y: Number(ratio), interval, verdict }];
   });
   if (points.length === 0) return null;
   /** @type {PlotSeries[]} */
@@ -33,10 +48,31 @@ function historyPlot(history, isByTag) {
       colour: verdictColour(verdict),
       symbol: verdict === "slower" ? "square" : verdict ? "diamond" : "dot",
       radius: 4,
-      tip: (point) => [String(members[point].config), `${rounded(members[point].y)} of the first`],
+      tip: (point) => tip(builds[members[point].x]),
     }),
   );
-  const line = { points: points.map(({ x, y }) => ({ x, y })), colour: GREY, line: 1 };
+  const others = builds.flatMap(({ other_ratio }, x) =>
+    other_ratio === null ? [] : [{ x, y: Number(other_ratio) }],
+  );
+  /** @type {PlotSeries[]} */
+  const lines = [
+    {
+      name: otherName && name,
+      points: points.map(({ x, y }) => ({ x, y })),
+      colour: GREY,
+      line: 1,
+    },
+    {
+      name: otherName,
+      points: others,
+      colour: TEAL,
+      line: 1.5,
+      dash: "dashed",
+      symbol: "dot",
+      isHollow: true,
+      tip: (point) => tip(builds[others[point].x]),
+    },
+  ];
   return plot(
     {
       name: "history",
@@ -44,12 +80,13 @@ function historyPlot(history, isByTag) {
       height: 260,
       x: { title: "build", names: builds.map((row) => String(row.config)) },
       y: {
-        title: `${clock ? unquotedName(clock) : "value"} relative to ${builds[0].config}`,
+        title: `${otherName ? "time" : name} relative to ${builds[0].config}`,
         isLogarithmic: true,
       },
-      series: [...series, line],
+      series: [...series, ...lines],
     },
     "The configs as successive builds, with 95% intervals.",
+    Boolean(otherName) && ` A verdict heeds both clocks, so ${otherName} alone can give it.`,
     !isByTag && " They stand in the order of loading.",
   );
 }

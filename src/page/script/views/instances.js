@@ -8,7 +8,7 @@ import { groupBy, naturally, unique } from "page/compute/lists.js";
 import { hasRun } from "page/compute/matrix.js";
 import { codeOf, effectiveSamples, meanTime, textOf } from "page/compute/runs.js";
 import { hottestOf, instanceProfile, instancesIn, isLowerBound } from "page/compute/shares.js";
-import { allRuns, data, functions, instanceField, shares, stacks } from "page/data.js";
+import { allRuns, data, distinctName, instanceField, shares, stacks } from "page/data.js";
 import { html, lacking, notes, paragraph, section } from "page/dom.js";
 import { functionLink, link } from "page/links.js";
 import { besideMean } from "page/row_charts.js";
@@ -38,6 +38,7 @@ export function instancesView(selected) {
     return { name, runs, hottest: () => (cached ??= hottestOf(shares, byName.get(name))) };
   });
   rows.sort((a, b) => naturally(a.name, b.name));
+  const hottestColumn = (/** @type {(typeof rows)[0]} */ row) => Number(row.hottest()?.column);
   const shownFeatures = features.slice(0, MAX_FEATURE_COLUMNS);
   /** @type {Column<(typeof rows)[0]>[]} */
   const columns = [
@@ -48,8 +49,8 @@ export function instancesView(selected) {
     { name: "wall time", style: "seconds", value: (row) => meanTime(row.runs, "wallTime") },
     {
       name: `hottest ${data.noun}`,
-      value: (row) => functions[row.hottest()?.column ?? -1]?.name ?? null,
-      show: (row) => functionLink(Number(row.hottest()?.column)),
+      value: (row) => (row.hottest() ? distinctName(hottestColumn(row)) : null),
+      show: (row) => functionLink(hottestColumn(row), distinctName(hottestColumn(row))),
     },
     { name: "its share", style: "share", value: (row) => row.hottest()?.share ?? null },
     ...shownFeatures.map((field) => fieldColumn(field, (row) => row.runs[0])),

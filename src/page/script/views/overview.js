@@ -7,6 +7,7 @@ import { count } from "page/compute/format.js";
 import { rank } from "page/compute/shares.js";
 import { data, functions, shares } from "page/data.js";
 import { html, lacking, notes, section } from "page/dom.js";
+import { clearingLink } from "page/filters.js";
 import { link } from "page/links.js";
 import { table } from "page/table.js";
 import { nameColumns, rankingColumns } from "page/views/columns.js";
@@ -43,7 +44,13 @@ export function overview(selected) {
       ];
   const hasGaps = Number(answerFor(data.asked.coverage, selected)?.rows.length) > 0;
   const gaps = ["The data has ", link({ view: "gaps" }, "gaps"), " that could bend this."];
+  const noAdvice = [
+    "The advice on what to optimise first is about all the runs, so it is not shown. ",
+    clearingLink([...selected.filters.keys()], "Clear the filters"),
+    " to read it.",
+  ];
   return [
+    !selected.isWhole && html("p", { id: "no-advice", class: "lacking" }, noAdvice),
     section(
       "ranking",
       `Ranking across ${count(ranking.instances.length, "instance")}`,

@@ -1,56 +1,29 @@
-// The standings of a race, from the tags that it left on the configs that it stopped.
+// The standings of a race, as the race itself scored them.
 
-import { rowsOf } from "page/answers.js";
-import { groupBy, unique } from "page/compute/lists.js";
-import { textOf } from "page/compute/runs.js";
 import { allRuns, data } from "page/data.js";
 import { lacking, named, paragraph, section } from "page/dom.js";
-import { GLOSSARY } from "page/glossary.js";
 import { link } from "page/links.js";
 import { table } from "page/table.js";
-import { compared } from "page/views/sides.js";
 
-const [resultField, skippedField] = ["race_result", "race_skipped"].map((name) =>
-  data.fields.find((field) => field.kind === "tag" && field.name === name),
-);
-const RESULTS = ["won", "ran to the end", "dropped"];
+const TITLE = "The race's standings";
 
-/** @type {(field: Field | undefined, runs: Run[]) => string | undefined} */
-const tagOf = (field, runs) => runs.flatMap((run) => (field && textOf(field, run)) ?? [])[0];
+/** @type {(race: Race, placing: Placing) => string} */
+function resultOf({ scoring, standings }, { place, is_worse, is_dropped }) {
+  if (is_dropped) return "dropped";
+  if (is_worse) return "worse";
+  if (!scoring.is_over) return "still in the race";
+  const hasWon = standings.slice(1).every(([, other]) => other.is_worse);
+  if (place === 1) return hasWon ? "won" : "leads";
+  return "not told from the first";
+}
 
-/** @type {(comparisons: Comparisons, selected: Selected) => Child} */
-export function raceSection(comparisons, selected) {
-  if (!resultField) return null;
-  const title = "The race's standings";
-  if (!selected.isWhole)
-    return section(
-      "race",
-      title,
-      lacking("a race is judged on all its runs; clear the selection to see it"),
-    );
-  const standings = Array.from(
-    groupBy(allRuns, (run) => run.config),
-    ([config, runs]) => ({
-      config,
-      result: tagOf(resultField, runs) ?? RESULTS[1],
-      instances: unique(runs.filter((run) => !run.isPending).map((run) => run.instance)).length,
-      unfinished: runs.filter((run) => !run.isFinished && !run.isPending).length,
-      skipped: Number(tagOf(skippedField, runs) ?? 0),
-    }),
-  );
-  standings.sort(
-    (a, b) => RESULTS.indexOf(a.result) - RESULTS.indexOf(b.result) || b.instances - a.instances,
-  );
-  const first = standings[0].config;
-  const sideOf = (/** @type {string} */ config) =>
-    comparisons.sides.filter(({ name }) => name === config)[0];
-  /** @param {string} config */
-  const ratioOf = (config) => {
-    if (config === first) return 1;
-    const { answer, total } = compared(comparisons, [sideOf(first), sideOf(config)], selected);
-    return (answer ? rowsOf(answer)[0] : total)?.ratio ?? null;
-  };
-  /** @type {Column<(typeof standings)[0]>[]} */
+/** @type {(race: Race, id: string) => Child[]} */
+function standingsOf(race, id) {
+  const { scoring, standings } = race;
+  const [[first]] = standings;
+  const rows = standings.map(([config, placing]) => ({ config, ...placing }));
+  const metric = scoring.metric === null ? "elapsed time" : `\`${scoring.metric}\``;
+  /** @type {Column<(typeof rows)[0]>[]} */
   const columns = [
     {
       name: "config",
@@ -58,38 +31,48 @@ export function raceSection(comparisons, selected) {
       show: ({ config }) =>
         config === first ? named(config) : link({ base: first, new: config }, named(config)),
     },
-    { name: "result", value: (row) => row.result },
+    { name: "result", value: (row) => resultOf(race, row), wraps: true },
     {
       name: "instances",
       style: "plain",
       value: (row) => row.instances,
-      about: "The number of instances that it ran.",
+      about: "The number of instances on which it was scored.",
     },
     {
       name: "unfinished",
       style: "plain",
       value: (row) => row.unfinished,
-      about: "Its runs that timed out or failed.",
-    },
-    {
-      name: "skipped",
-      style: "plain",
-      value: (row) => row.skipped,
-      about: "The planned runs that the race saved.",
+      about: "Its runs that timed out, failed or answered wrongly.",
     },
     {
       name: "ratio",
       style: "number",
-      value: (row) => ratioOf(row.config),
-      about: `With the first row as the base, on the instances that both finished. ${GLOSSARY.compare.ratio} The race's own score also charges unfinished runs.`,
+      value: (row) => row.ratio,
+      about: "Its score over that of the first row, on those instances.",
     },
   ];
-  return section(
-    "race",
-    title,
+  return [
     paragraph(
-      "A config was dropped once another was shown to be better. Those that ran to the end were not told apart.",
+      `The score is the geometric mean of ${metric}, with a penalty for each unfinished run.`,
+      `${scoring.is_better_higher ? "Higher" : "Lower"} is better. It does not depend on the page's clock.`,
+      "A config was dropped once another was shown to be better.",
     ),
-    table({ id: "race", noun: "config", rows: standings, columns }),
-  );
+    table({ id, noun: "config", rows, columns }),
+  ];
+}
+
+/** @param {Selected} selected */
+export function raceSections(selected) {
+  const { config, condition } = data.command;
+  const isNarrowed = config !== null || condition !== null;
+  return data.races.map((race, position) => {
+    const id = position === 0 ? "race" : `race-${position + 1}`;
+    const configs = new Set(race.standings.map(([name]) => name));
+    const isWhole = allRuns.every((run) => selected.runSet.has(run) || !configs.has(run.config));
+    if (isWhole && !isNarrowed) return section(id, TITLE, standingsOf(race, id));
+    const cause = isNarrowed
+      ? ", and this page is of only some"
+      : "; clear the selection to see it";
+    return section(id, TITLE, lacking(`a race is judged on all its runs${cause}`));
+  });
 }

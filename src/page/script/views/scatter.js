@@ -2,13 +2,23 @@
 
 import { rowsOf } from "page/answers.js";
 import { GREY, INK, verdictColour } from "page/colours.js";
-import { axisTitle, count, list, rounded, shortened, unquotedName } from "page/compute/format.js";
+import {
+  axisTitle,
+  count,
+  factor,
+  list,
+  rounded,
+  shortened,
+  unquotedName,
+} from "page/compute/format.js";
 import { extent, groupBy, largestFirst, unique } from "page/compute/lists.js";
 import { pairKey } from "page/compute/pairs.js";
 import { lacking, section } from "page/dom.js";
 import { instanceLink } from "page/links.js";
 import { plot } from "page/plots/plot.js";
 import { table } from "page/table.js";
+
+/** @import { Compared } from "page/views/sides.js" */
 
 /** @param {Pair} pair */
 const hasUnfinishedRun = (pair) => pair.outcomes.some((outcome) => outcome.unfinished.length > 0);
@@ -77,11 +87,19 @@ function geometry([least, most], isBetterHigher, hasBorder) {
 
 /**
  * @param {Side[]} sides
- * @param {Pair[]} pairs
- * @param {Measure} measure
+ * @param {Compared["clocks"][0]} shown The clock of the axes.
+ * @param {Compared["clocks"][0] | undefined} other The other clock that a verdict heeds.
  * @param {Answer | undefined} answer The instances' verdicts, if they hold for the selected runs.
  */
-export function scatter(sides, pairs, measure, answer) {
+export function scatter(sides, { pairs, measure }, other, answer) {
+  /** @param {Pair} pair */
+  function otherRatio({ key }) {
+    const outcomes = other?.pairs.find((pair) => pair.key === key)?.outcomes ?? [];
+    const [base, next] = outcomes.map((outcome) => outcome.geomean);
+    return other && base && next
+      ? `${factor(next / base)} in ${unquotedName(other.measure)}`
+      : false;
+  }
   const rows = answer ? rowsOf(answer) : [];
   const verdicts = new Map(
     rows.map((row) => [pairKey(row.instance, row.config), row.verdict ?? row.direction ?? null]),
@@ -126,6 +144,7 @@ export function scatter(sides, pairs, measure, answer) {
         ...members[point].outcomes.map(
           (outcome, side) => `${sides[side].name}: ${described(outcome)}`,
         ),
+        otherRatio(members[point]),
       ],
       open: (point) => ({ view: "instance", instance: members[point].instance }),
     };
@@ -149,7 +168,7 @@ export function scatter(sides, pairs, measure, answer) {
     },
     `Below the diagonal, the new side is lower in ${unquotedName(measure)}. A point is the geometric mean of its finished repeats.`,
     rows.some((row) => row.elapsed_ratio !== null) &&
-      " Its colour is its verdict, which heeds both clocks: where they disagree, it has none.",
+      " Its colour is its verdict, which heeds both clocks: either alone can give it, and where they disagree it has none.",
     hasBorder && " On the dotted border, a side timed out or failed.",
     absent.length > 0 &&
       ` Not shown, for lack of a run or a value above 0 on one side: ${list(absent, 5)}.`,

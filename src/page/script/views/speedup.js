@@ -200,12 +200,11 @@ function speedupBody({ over, curves: sweep, speedup }, selected) {
   }
   // The `--metric` that keeps the page's clock can give the question an efficiency that the page denies.
   const isDenied = !sweep.has_ideal && rowsOf(answer).some((row) => row.efficiency !== null);
+  const text = "adds up over the workers, so it has no ideal line and no efficiency";
+  const figures = [{ label: sweep.measure.words, text }];
+  const lead = answer.lead && isDenied ? { ...answer.lead, figures } : answer.lead;
   // The table replaces the answer's rows.
-  return framed(
-    { ...answer, lead: isDenied ? null : answer.lead, is_cut: false },
-    selected,
-    () => body,
-  );
+  return framed({ ...answer, lead, is_cut: false }, selected, () => body);
 }
 
 /** @param {Selected} selected */

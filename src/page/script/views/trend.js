@@ -1,14 +1,16 @@
 // One function's share against one feature, factor or tag.
 
 import { rowsOf } from "page/answers.js";
+import { caveats } from "page/caveats.js";
 import { BLUE } from "page/colours.js";
 import { count, percent, qualified } from "page/compute/format.js";
 import { extent, groupBy, sortedUnique, unique } from "page/compute/lists.js";
 import { codeOf } from "page/compute/runs.js";
 import { isLowerBound, shareOf } from "page/compute/shares.js";
-import { data, findFunction, functions, instanceField, shares } from "page/data.js";
+import { data, distinctName, findFunction, instanceField, shares } from "page/data.js";
 import { lacking } from "page/dom.js";
 import { plot } from "page/plots/plot.js";
+import { readSelection } from "page/selected.js";
 
 /** If the largest value is over this many times the smallest, the axis is logarithmic. */
 const WIDE_RANGE = 30;
@@ -67,7 +69,8 @@ export function trend(position, field, instances, caption = []) {
   return plot(
     {
       name: "share-against-feature",
-      title: `The share of ${functions[position].name} against ${field.id}`,
+      title: `The share of ${distinctName(position)} against ${field.id}`,
+      caveats: () => caveats(shares, instances, readSelection().runs, "samples"),
       height: 240,
       x: axis,
       y: { title: "share of the instance", isShare: true, includes: [0] },
