@@ -61,6 +61,11 @@ impl Asked {
         }
     }
 
+    /// Whether it says nothing about the runs of one config.
+    pub fn ranks_configs(&self) -> bool {
+        ["solved", "history"].contains(&self.name)
+    }
+
     /// Whether its usual reason to fail is a lack of data, which fewer runs lack too.
     pub fn fails_on_subsets_too(&self) -> bool {
         ["correlate", "cpi", "bottlenecks", "threading", "effects"].contains(&self.name)

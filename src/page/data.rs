@@ -13,6 +13,7 @@ use super::questions::{PageQuestion, QuestionId, Questions};
 use super::request::Request;
 use super::subsets::{self, Subset};
 use super::timings::{self, Timing};
+use super::worker::Worker;
 use super::{outcomes, runs, summary};
 use crate::analysis::decisions::races::{self, Race};
 use crate::analysis::notes::Notes;
@@ -123,13 +124,22 @@ impl PageData {
             Ok(ranking) => annotations(&selection, ranking, &mut questions)?,
             Err(_) => Vec::new(),
         };
-        let (questions, (profiles, advice, medoids)) = questions.answer(&subsets, || {
-            let profiles = Profiles::collect(&selection, ranking.as_ref(), source_files.as_ref())?;
-            let advice =
-                ranking.iter().map(|ranking| summary::collect(source, ranking, queries)).next();
-            // Too few instances for clusters are still worth a map.
-            let medoids = queries.sql("SELECT instance, medoid FROM instance_clusters", &[]);
-            Ok((profiles, advice.transpose()?, medoids.unwrap_or_default()))
+        let ((questions, (profiles, advice)), medoids) = std::thread::scope(|scope| {
+            let clusters = Worker::start(scope, session.database(), |session| {
+                let queries = PageQueries { session, options, source: None };
+                // Too few instances for clusters are still worth a map.
+                Ok(queries
+                    .sql("SELECT instance, medoid FROM instance_clusters", &[])
+                    .unwrap_or_default())
+            })?;
+            let answered = questions.answer(&subsets, || {
+                let profiles =
+                    Profiles::collect(&selection, ranking.as_ref(), source_files.as_ref())?;
+                let advice =
+                    ranking.iter().map(|ranking| summary::collect(source, ranking, queries)).next();
+                Ok((profiles, advice.transpose()?))
+            })?;
+            anyhow::Ok((answered, clusters.finish()?))
         })?;
         Ok(Self {
             noun: if options.by.is_of_functions() { "function" } else { options.by.name() },

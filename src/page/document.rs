@@ -39,14 +39,18 @@ fn import_map() -> Value {
 }
 
 pub fn render(data: &PageData) -> Result<String> {
-    let mut packed = vec![("data", pack(&serde_json::to_vec(data)?, 6)?)];
     let Profiles { shares, stacks, calls, lines, .. } = &data.profiles;
-    for (name, matrix) in
-        [("shares", shares), ("stacks", stacks), ("calls", calls), ("lines", lines)]
-    {
+    let matrices = [("shares", shares), ("stacks", stacks), ("calls", calls), ("lines", lines)];
+    let packed = std::thread::scope(|scope| {
         // The digits of shares gain nothing from a longer search.
-        packed.push((name, pack(&matrix.bytes(), 2)?));
-    }
+        let packers =
+            matrices.map(|(name, matrix)| (name, scope.spawn(|| pack(&matrix.bytes(), 2))));
+        let mut packed = vec![("data", pack(&serde_json::to_vec(data)?, 6)?)];
+        for (name, packer) in packers {
+            packed.push((name, packer.join().expect("packing does not panic")?));
+        }
+        anyhow::Ok(packed)
+    })?;
     let page = json!({
         "noun": data.noun,
         "instances": data.fields[0].texts.len(),

@@ -22,11 +22,13 @@ mod request;
 mod rulings;
 mod runs;
 mod sides;
+mod stack_reader;
 mod stacks;
 mod subsets;
 mod summary;
 mod sweeps;
 mod timings;
+mod worker;
 
 use anyhow::Result;
 

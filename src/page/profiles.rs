@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::answers::MAX_TEXT_BYTES;
 use super::matrix::Matrix;
+use super::stack_reader::StackReader;
 use super::stacks::{self, SMALL_CALLS};
 use crate::analysis::notes::Notes;
 use crate::analysis::selection::instances::Content;
@@ -72,15 +73,17 @@ impl Profiles {
             made.unwrap_or_else(|error| (Matrix::lacking(runs, &error), K::default()))
         }
         let require_stacks = || instances::with(selection, Content::Stacks);
+        let mut reader = StackReader::new(source);
         let (stacks, paths) = or_lacking(
             runs,
-            require_stacks().and_then(|_| stacks::matrix(source, runs, STACKS_BUDGET)),
+            require_stacks().and_then(|_| stacks::matrix(&mut reader, runs, STACKS_BUDGET)),
         );
         let calls = require_stacks().and_then(|_| {
             let budget = (CALLS_BUDGET, |_: &_| Ok(KEY_COST));
-            Matrix::of(runs, Vec::new(), budget, |run| run_shares::of_calls(source, run))
+            Matrix::of(runs, Vec::new(), budget, |run| reader.calls(run))
         });
         let (calls, edges) = or_lacking(runs, calls);
+        drop(reader);
         let mut files = GroupFiles::default();
         let lines = instances::with(selection, Content::Lines).and_then(|_| {
             let budget = (LINES_BUDGET, |_: &_| Ok(KEY_COST));

@@ -15,6 +15,7 @@ use super::answers::{PageAnswer, PageQueries, flags};
 use super::asked::{Asked, Priority};
 use super::fixed_clock::FixedClock;
 use super::subsets::Subset;
+use super::worker::Worker;
 use crate::analysis::selection::Selection;
 use crate::campaign::run::Run;
 use crate::sql::{Options, Session, catalogue};
@@ -24,8 +25,6 @@ const WORK_PER_RUN: usize = 50;
 /// The answers about subsets are kept up to this many cells in all.
 const MAX_CELLS: usize = 400_000;
 const MAX_THREADS: usize = 4;
-/// As the main thread has, on which questions run otherwise.
-const STACK_BYTES: usize = 8 << 20;
 
 /// The most work that the questions of each priority may do on subsets.
 const BUDGETS: [(Priority, usize); 4] = [
@@ -34,6 +33,8 @@ const BUDGETS: [(Priority, usize); 4] = [
     (Priority::Detail, 28_000_000),
     (Priority::Extra, 8_000_000),
 ];
+/// Details and extras get only what all the other work leaves of this.
+const MAX_WORK_WITH_DETAILS: usize = 120_000_000;
 
 /// A position in the page's questions.
 pub type QuestionId = usize;
@@ -107,8 +108,12 @@ impl<'s> Questions<'s> {
             let request = &self.requests[id];
             (!(has_failed(id) && request.fails_on_subsets_too())).then_some(request.priority)
         };
-        let mut jobs = Vec::new();
-        for (priority, budget) in BUDGETS {
+        let config = |run: &usize| &self.selection.runs[*run].key.config;
+        let (mut jobs, mut earlier_work) = (Vec::new(), self.work);
+        for (priority, mut budget) in BUDGETS {
+            if matches!(priority, Priority::Detail | Priority::Extra) {
+                budget = budget.min(MAX_WORK_WITH_DETAILS.saturating_sub(earlier_work));
+            }
             let questions = (0..self.requests.len())
                 .filter(|&id| priority_of(id) == Some(priority))
                 .collect_vec();
@@ -120,23 +125,27 @@ impl<'s> Questions<'s> {
                 let sides = self.runs_of(request, Some(subset));
                 let (runs, whole) =
                     (sides.concat(), request.sides.as_ref().map(|[a, b]| a.len() + b.len()));
-                if sides.iter().any(Vec::is_empty) || whole == Some(runs.len()) {
+                if sides.iter().any(Vec::is_empty)
+                    || whole == Some(runs.len())
+                    || request.ranks_configs() && runs.iter().map(config).all_equal()
+                {
                     continue;
                 }
                 let cost = self.work_of(request, &runs);
                 if !seen.insert((question, runs)) {
                     continue;
                 }
-                work += cost;
-                if work > budget {
+                if work + cost > budget {
                     break;
                 }
+                work += cost;
                 let metric = match &request.clock {
                     Some(clock) => clock.metric_for(self.selection, &sides),
                     None => Some(None),
                 };
                 jobs.extend(metric.map(|metric| Job { question, subset: Some(position), metric }));
             }
+            earlier_work += work;
         }
         jobs
     }
@@ -177,7 +186,7 @@ impl<'s> Questions<'s> {
         Ok((questions, outcome?))
     }
 
-    /// The answer of each job. The caller's lock keeps writers out, so all sessions read the same data.
+    /// The answer of each job.
     fn run(
         &self,
         jobs: &[Job],
@@ -193,19 +202,16 @@ impl<'s> Questions<'s> {
         let (batches, next) = (order.chunk_by(of_one_subset).collect_vec(), AtomicUsize::new(0));
         let PageQueries { session, options, source } = self.queries;
         let (database, requests, runs) = (session.database(), &self.requests, &self.selection.runs);
-        let work = || {
-            let session = Session::open(database)?;
-            let (_lock, mut answers) = (session.lock()?, Vec::new());
+        let work = |session: &Session| {
+            let mut answers = Vec::new();
             let take = || batches.get(next.fetch_add(1, Ordering::Relaxed)).copied();
             for &position in std::iter::from_fn(take).flatten() {
                 let Job { question, subset, metric } = &jobs[position];
-                let ids = subset
-                    .map(|subset| subsets[subset].runs.iter().map(|&run| runs[run].id).join(","));
-                let condition =
-                    ids.map(|ids| format!("run_id IN ({ids})")).or(options.condition.clone());
-                let options = &Options { condition, ..options.clone() };
+                let run_ids = subset
+                    .map(|subset| subsets[subset].runs.iter().map(|&run| runs[run].id).collect());
+                let options = &Options { run_ids, ..options.clone() };
                 let (request, queries) =
-                    (&requests[*question], PageQueries { session: &session, options, source });
+                    (&requests[*question], PageQueries { session, options, source });
                 let answer = queries.answer(
                     request.name,
                     request.limit,
@@ -217,18 +223,11 @@ impl<'s> Questions<'s> {
         };
         let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
         std::thread::scope(|scope| {
-            let spawn =
-                |_| std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
-            let workers: Vec<_> = (0..threads).map(spawn).try_collect()?;
+            let workers: Vec<_> =
+                (0..threads).map(|_| Worker::start(scope, database, work)).try_collect()?;
             meanwhile();
-            let mut answers = Vec::new();
-            for worker in workers {
-                answers.extend(
-                    worker
-                        .join()
-                        .map_err(|_| anyhow!("a question of the page ended abruptly"))??,
-                );
-            }
+            let mut answers: Vec<_> =
+                workers.into_iter().map(Worker::finish).flatten_ok().try_collect()?;
             answers.sort_by_key(|(position, _)| *position);
             Ok(answers.into_iter().map(|(_, answer)| answer).collect())
         })

@@ -4,9 +4,9 @@ use anyhow::{Result, bail};
 use itertools::Itertools;
 
 use super::matrix::Matrix;
+use super::stack_reader::StackReader;
 use crate::analysis::refusal::Refusal;
-use crate::analysis::source::Source;
-use crate::analysis::stacks::run_shares::{PathShare, Paths, of_paths};
+use crate::analysis::stacks::run_shares::{PathShare, Paths};
 use crate::campaign::run::Run;
 use crate::profile::table::ROOT;
 
@@ -24,11 +24,15 @@ struct Tally {
 }
 
 /// The share of each run that ends in each path, and the paths.
-pub fn matrix(source: &Source, runs: &[Run], budget: usize) -> Result<(Matrix, Paths)> {
-    let (mut all, mut tallies) = (Paths::default(), Vec::new());
+pub fn matrix(
+    reader: &mut StackReader<'_>,
+    runs: &[Run],
+    budget: usize,
+) -> Result<(Matrix, Paths)> {
+    let mut tallies = Vec::new();
     for run in runs {
-        let shares = of_paths(source, run, &mut all)?.unwrap_or_default();
-        tallies.resize(all.len(), Tally::default());
+        let shares = reader.path_shares(run)?.unwrap_or_default();
+        tallies.resize(reader.paths.len(), Tally::default());
         for (path, PathShare { ending, inclusive }) in shares {
             let tally = &mut tallies[path as usize];
             tally.ending += usize::from(ending > 0.0);
@@ -40,6 +44,7 @@ pub fn matrix(source: &Source, runs: &[Run], budget: usize) -> Result<(Matrix, P
         bail!(Refusal::NoWholeStacks(None));
     }
     let (mut matrix, mut kept) = (Matrix::default(), Paths::default());
+    let all = &reader.paths;
     // For each of `all`, its column, and whether it was kept and not merged into a caller.
     let mut columns: Vec<(u32, bool)> = Vec::with_capacity(all.len());
     for ((&(parent, group), tally), fits) in all.iter().zip(&tallies).zip(choose(&tallies, budget))
@@ -53,12 +58,8 @@ pub fn matrix(source: &Source, runs: &[Run], budget: usize) -> Result<(Matrix, P
         columns.push((if is_reached { kept.insert_full(path).0 as u32 } else { above }, is_kept));
     }
     for run in runs {
-        let cell = |(path, share): (u32, PathShare)| {
-            let (column, _) = columns[path as usize];
-            (share.ending > 0.0).then_some((column, share.ending))
-        };
-        let shares = of_paths(source, run, &mut all)?;
-        matrix.push(shares.map(|shares| shares.into_iter().filter_map(cell).collect()));
+        let cell = |(path, share): (u32, f64)| (columns[path as usize].0, share);
+        matrix.push(reader.endings(run)?.map(|shares| shares.into_iter().map(cell).collect()));
     }
     matrix.columns = kept.len();
     Ok((matrix, kept))

@@ -1,6 +1,6 @@
 //! What the flags of a question or of SQL ask for.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 use crate::analysis::source::groups::{By, Grouping};
@@ -11,6 +11,8 @@ pub struct Options {
     pub instance: Option<String>,
     pub config: Option<String>,
     pub condition: Option<String>,
+    /// The runs to take, for a caller that has chosen them already. It replaces the three above.
+    pub run_ids: Option<HashSet<i64>>,
     pub by: By,
     /// `--by function` was typed.
     pub keeps_variants: bool,
@@ -35,6 +37,9 @@ impl Options {
     }
 
     pub fn selects_runs(&self) -> bool {
-        self.instance.is_some() || self.config.is_some() || self.condition.is_some()
+        self.instance.is_some()
+            || self.config.is_some()
+            || self.condition.is_some()
+            || self.run_ids.is_some()
     }
 }

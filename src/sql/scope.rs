@@ -32,6 +32,7 @@ impl Scope {
     pub fn is_for(&self, options: &Options) -> bool {
         let Options { instance, config, condition, .. } = &self.options;
         [instance, config, condition] == [&options.instance, &options.config, &options.condition]
+            && self.options.run_ids == options.run_ids
             && self.options.grouping() == options.grouping()
     }
 

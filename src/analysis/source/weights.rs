@@ -7,7 +7,7 @@ use super::groups::By;
 use crate::analysis::refusal::Refusal;
 use crate::analysis::sparse::SparseMap;
 use crate::campaign::run::Run;
-use crate::campaign::run_profile::total;
+use crate::campaign::run_profile::{RunProfile, total};
 use crate::profile::series::Series;
 use crate::profile::stacks::once_per_stack;
 use crate::profile::table::{Calls, Scope};
@@ -92,9 +92,16 @@ pub fn add_series(source: &Source, parts: &[Series<'_>], sums: &mut SparseMap<f6
 pub fn each_stack_table(
     source: &Source,
     run: &Run,
+    visit: impl FnMut(&Series<'_>, f64) -> Result<()>,
+) -> Result<()> {
+    each_stack_table_of(&source.profile_with_modules(run)?, visit)
+}
+
+/// The same for a profile that has been read with its modules.
+pub fn each_stack_table_of(
+    profile: &RunProfile,
     mut visit: impl FnMut(&Series<'_>, f64) -> Result<()>,
 ) -> Result<()> {
-    let profile = source.profile_with_modules(run)?;
     let parts = profile.stacks().map(|stacks| stacks.parts).unwrap_or_default();
     let to_share = 1.0 / total(&parts);
     parts.iter().try_for_each(|series| visit(series, to_share))

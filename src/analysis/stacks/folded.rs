@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use indexmap::{IndexMap, IndexSet};
 
-use super::run_shares::{Paths, of_paths};
+use super::run_shares::{Paths, of_paths, with_stacks};
 use crate::analysis::refusal::Refusal;
 use crate::analysis::selection::instances::Instance;
 use crate::analysis::source::Source;
@@ -23,7 +23,8 @@ pub fn merge(source: &Source, instances: &[Instance]) -> Result<MergedStacks> {
     let (mut paths, mut shares) = (Paths::default(), Vec::new());
     for instance in instances {
         for (run, divisor) in instance.divided() {
-            let Some(of_run) = of_paths(source, run, &mut paths)? else {
+            let Some(of_run) = of_paths(source, with_stacks(source, run)?.as_ref(), &mut paths)?
+            else {
                 bail!(Refusal::NoWholeStacks(Some(run.key.clone())));
             };
             shares.resize(paths.len(), 0.0);

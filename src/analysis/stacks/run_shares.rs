@@ -5,9 +5,10 @@ use indexmap::{IndexMap, IndexSet};
 
 use crate::analysis::selection::rules::has_shares;
 use crate::analysis::source::Source;
-use crate::analysis::source::weights::{each_stack_table, read_run};
+use crate::analysis::source::weights::{each_stack_table_of, read_run};
 use crate::analysis::sparse::SparseMap;
 use crate::campaign::run::Run;
+use crate::campaign::run_profile::RunProfile;
 use crate::profile::stacks::{once_per_stack, with_callees};
 use crate::profile::table::{Calls, ROOT};
 
@@ -35,13 +36,16 @@ pub fn of_functions(source: &Source, run: &Run) -> Result<Shares<u32>> {
     Ok(Some(weights.into_entries().map(|(group, weight)| (group, weight / run.weight)).collect()))
 }
 
+/// What [`of_calls`] and [`of_paths`] take, unless the run has no stacks that count.
+pub fn with_stacks(source: &Source, run: &Run) -> Result<Option<RunProfile>> {
+    has_shares(run, true).then(|| source.profile_with_modules(run)).transpose()
+}
+
 /// By caller and callee. A share is NaN where it would add sums that overlap in unknown ways.
-pub fn of_calls(source: &Source, run: &Run) -> Result<Shares<(u32, u32)>> {
-    if !has_shares(run, true) {
-        return Ok(None);
-    }
+pub fn of_calls(source: &Source, profile: Option<&RunProfile>) -> Result<Shares<(u32, u32)>> {
+    let Some(profile) = profile else { return Ok(None) };
     let (mut shares, mut has_calls) = (IndexMap::<(u32, u32), f64, Hasher>::default(), true);
-    each_stack_table(source, run, |series, to_share| {
+    each_stack_table_of(profile, |series, to_share| {
         match &series.table.calls {
             Calls::Tree(parents) => {
                 let groups = source.row_groups(series)?;
@@ -78,12 +82,14 @@ pub fn of_calls(source: &Source, run: &Run) -> Result<Shares<(u32, u32)>> {
 }
 
 /// By position in `paths`, which grows. `None` unless the run has whole stacks.
-pub fn of_paths(source: &Source, run: &Run, paths: &mut Paths) -> Result<Shares<u32, PathShare>> {
-    if !has_shares(run, true) {
-        return Ok(None);
-    }
+pub fn of_paths(
+    source: &Source,
+    profile: Option<&RunProfile>,
+    paths: &mut Paths,
+) -> Result<Shares<u32, PathShare>> {
+    let Some(profile) = profile else { return Ok(None) };
     let (mut shares, mut is_whole) = (IndexMap::<u32, PathShare, Hasher>::default(), true);
-    each_stack_table(source, run, |series, to_share| {
+    each_stack_table_of(profile, |series, to_share| {
         let Calls::Tree(parents) = &series.table.calls else {
             is_whole = false;
             return Ok(());

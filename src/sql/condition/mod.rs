@@ -65,8 +65,8 @@ pub fn select_runs(
 ) -> Result<Selection> {
     let (Options { instance, config, condition, .. }, mut selection) =
         (options, Selection::default());
-    if !options.selects_runs() {
-        return Ok(selection);
+    if !options.selects_runs() || options.run_ids.is_some() {
+        return Ok(Selection { run_ids: options.run_ids.clone(), ..selection });
     }
     let sql = "SELECT run_id, config, instance = coalesce(?, instance) FROM runs ORDER BY config";
     let mut runs: Vec<(i64, String, bool)> = tuples(connection, sql, [instance])?;

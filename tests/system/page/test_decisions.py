@@ -161,3 +161,29 @@ def test_the_page_opens_on_an_asked_comparison_and_lists_what_did_not_finish(tim
         ("b", "8.00", "timeout in 1 run"),
         ("c", "timeout in 1 run", "3.00"),
     ]
+
+
+def test_the_history_shows_the_clock_that_gave_a_verdict(report, table):
+    rows = [
+        f"r{build},i{n},{100 * noise},{cpu_time * noise}"
+        for build, cpu_time in enumerate([200, 200, 400])
+        for n in range(6)
+        for noise in [[0.99, 1, 1.01][(n + build) % 3]]
+    ]
+    table("config,instance,elapsed,cpu_time", rows)
+    last = report.write().open(view="compare").rows("history")[-1]
+    assert (last["verdict"], last["step"], last["other_step"]) == ("slower", 1, 2)
+    series = report.series("history")
+    assert series["elapsed time"] == [("r0", 1), ("r1", 1), ("r2", 1)]
+    assert series["CPU time"] == [("r0", 1), ("r1", 1), ("r2", 2)]
+
+
+def test_the_ranks_of_the_profiles_give_speedup_curves(report, hotspotdb):
+    for config, ranks, seconds in [("few", 2, 8), ("many", 4, 5)]:
+        for rank in range(ranks):
+            path = hotspotdb.folder / f"{config}-{rank}.csv"
+            path.write_text(f"Function,CPU Time,Module\nf,{seconds},app\n")
+    hotspotdb("ingest", ".", "--pattern", "{config}-{part}.csv", "--instance", "a")
+    rows = report.write().open(view="sweeps").rows("speedup")
+    # 2 * 8 s against 4 * 5 s of CPU time.
+    assert [(row["value"], row["speedup"]) for row in rows] == [(2, 1), (4, 0.8)]

@@ -176,6 +176,44 @@ def test_a_saved_history_speedup_and_grid_have_their_keys(report, table):
     assert "elapsed time (s), on a logarithmic scale 0.000900" in figures["grid"]
 
 
+def test_a_saved_figure_keeps_its_notes(report, table):
+    rows = ["a,1,1,8", "a,1,2,4", "a,2,1,8", "a,2,2,4", "b,1,1,90", "b,1,2,70"]
+    table("instance,block,threads,elapsed", rows, "--factors", "block,threads")
+    figures = saved_figures(report.write().open(view="sweeps", rows="block", columns="threads"))
+    assert "The rows rest on different instances" in figures["grid"]
+
+
+def test_hints_name_the_pages_controls(sweep):
+    sweep.open(view="all", base="threads=1", new="threads=64")
+    hints = " ".join(sweep.page.locator(".evidence, .notes").all_inner_texts())
+    assert "in the filters at the top" in hints and "the clock that matters to you" in hints
+    assert "--" not in hints
+
+
+def test_an_open_filter_leaves_the_tabs_free(solver):
+    page = solver.open().click("button:text-is('family')").page
+    tabs, panel = (page.locator(part).bounding_box() for part in ["#tabs", ".panel"])
+    assert panel["y"] >= tabs["y"] + tabs["height"]
+
+
+def test_functions_have_labels_of_their_own(report, load):
+    long = [f"sort<std::pair<{kind}, std::basic_string<char>>, std::less<>>" for kind in "AB"]
+    rows = [f'"{name}",5,app' for name in long] + ["f,4,app", "f,3,lib.so", "grow.isra.0,2,app"]
+    text = "\n".join(["Function,CPU Time,Module", *rows, ""])
+    load({"old/a/1.csv": text, "new/a/1.csv": text.replace(",2,", ",9,")})
+    page = report.write().open(view="all").page
+    assert len(set(page.locator("[data-plot=heat-map] .y-ticks text").all_text_contents())) == 5
+    assert len(set(page.locator("#ranking td a").all_inner_texts())) == 4
+    assert report.rows("changes")[1]["function"] == "grow"
+
+
+def test_wall_time_is_in_seconds(report, hotspotdb):
+    for config in ["old", "new"]:
+        hotspotdb("ingest", hotspotdb.root / "fixtures/forms/cprofile", "--config", config)
+    report.write("--metric", "Wall Time").open(view="compare")
+    assert "Wall Time (s) of old" in report.text("[data-plot=scatter]")
+
+
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 def test_texts_and_marks_have_enough_contrast(campaign, scheme):
     campaign.page.emulate_media(color_scheme=scheme)
@@ -198,6 +236,7 @@ def test_a_print_is_light_and_nothing_is_cut(campaign):
 @in_both_browsers
 def test_the_keyboard_selects_and_opens(campaign):
     keyboard = campaign.open().page.keyboard
+    campaign.page.focus("#tab-all")
     for key in ["Tab", "Enter", "Tab", "Space"]:
         keyboard.press(key)
     assert campaign.settle().text("#selected").startswith("12 of 24 runs")

@@ -91,9 +91,10 @@ def test_a_race_has_its_standings(report, hotspotdb):
     metric = ["--metric", "cost", "--better", "lower"]
     flags = ["--timeout", "50", "--extract", r"cost=cost (\S+)", "--profiler", "none", "--race"]
     hotspotdb("record", *inputs, "--param", "s=a,b", *flags, *metric, "--", "sh", "{input}", "{s}")
-    rows = report.write(*metric).open(view="compare").rows("race")
+    rows = report.write().open(view="compare").rows("race")
     assert [tuple(row.values()) for row in rows] == [
-        ("s=b", "won", 10, 0, 2, 1),
-        ("s=a", "dropped", 10, 0, 2, 100),
+        ("s=b", "won", 10, 0, 1),
+        ("s=a", "dropped", 10, 0, pytest.approx(100)),
     ]
+    assert "the geometric mean of cost" in report.text("#race")
     assert "clear the selection" in report.open(view="compare", in_instance="i1").text("#race")

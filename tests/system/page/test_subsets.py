@@ -103,25 +103,69 @@ def test_a_family_that_lacks_the_clock_does_not_get_another(report, table):
     table("config,instance,elapsed,cpu_time", rows, features={"x": "abcd", "y": "ef"})
     report.write().open(view="compare", in_family="x")
     assert "CPU time 2.00×" in report.text("#verdict")
-    report.open(view="compare", in_family="y")
-    assert "No test" in report.text("#verdict") and "×" not in report.text("#verdict")
-    assert "elapsed time 2.00×" in report.choose("clock", "elapsed time").text("#verdict")
+    verdict = report.open(view="compare", in_family="y").text("#verdict")
+    assert "No test" in verdict and "CPU time the page has no ratio" in verdict
+    assert "elapsed time 2.00×" in verdict
 
 
 def test_the_clock_is_one_choice_for_every_view(sweep):
     sweep.open(view="compare", base="threads=1", new="threads=64")
-    assert sweep.page.locator("#clock option").all_inner_texts() == [
-        "CPU time in comparisons, else elapsed time",
-        "elapsed time",
-        "CPU time",
-    ]
-    sweep.choose("clock", "elapsed time")
-    sides = ["--base", "threads=1", "--new", "threads=64"]
-    assert sweep.text("#verdict") in sweep.printed("compare", *sides, "--metric", "elapsed")
-    assert "ideal" in sweep.click("#tab-sweeps").series("speed-up")
-    sweep.choose("clock", "CPU time")
-    assert "ideal" not in sweep.series("speed-up") and "fficiency" not in sweep.text("#speedup")
+    assert sweep.page.locator("#clock option").all_inner_texts() == ["elapsed time", "CPU time"]
+    printed = sweep.printed("compare", "--base", "threads=1", "--new", "threads=64")
+    for clock in ["elapsed time", "CPU time"]:
+        sweep.choose("clock", clock).click("#tab-compare")
+        assert sweep.text("#verdict").split(" next ")[0] in printed
+        for plot in ["scatter", "cactus"]:
+            assert f"{clock} (s)" in sweep.text(f"[data-plot={plot}]")
+        assert f"{clock} (s)" in sweep.click("#tab-sweeps").text("[data-plot=grid]")
+        assert ("ideal" in sweep.series("speed-up")) == (clock == "elapsed time")
+        assert sweep.text("#speedup .lead").startswith("The speedup from threads=1 to threads=64")
+    assert "so it has no ideal line and no efficiency" in sweep.text("#speedup .evidence")
+    assert not any(row.get("efficiency") for row in sweep.rows("speedup"))
     expected = sweep.run("speedup")
     assert [row["speedup"] for row in sweep.rows("speedup")] == pytest.approx(
         [row["speedup"] for row in expected]
     )
+
+
+def test_an_untested_selection_has_both_clocks_and_starts_with_what_broke(report, table):
+    rows = [f"old,{name},20,10,ok,SAT" for name in "abcd"]
+    rows += ["new,a,11,19,ok,SAT", "new,b,11,19,ok,SAT", "new,c,11,19,ok,UNSAT", "new,d,,,failed,"]
+    table("config,instance,elapsed,cpu_time,status,answer", rows)
+    verdict = report.write().open(view="compare", in_instance=["a", "b"]).text("#verdict")
+    assert "CPU time 1.90× on the 2" in verdict and "elapsed time 0.55× on the 2" in verdict
+    assert [row["elapsed_ratio"] for row in report.rows("pairs")] == pytest.approx([0.55] * 2)
+    for instances, headline in [
+        ("ad", "new fails or times out more often than old on 1 instance"),
+        ("acd", "The answer changed on 1 instance"),
+    ]:
+        report.open(view="compare", in_instance=list(instances))
+        assert report.text("#verdict .lead") == headline
+        assert "failing more often d" in report.text("#verdict")
+
+
+def test_a_filter_on_the_outcome_gives_no_comparison(report, table):
+    rows = [f"old,{name},4,ok,0" for name in "abc"]
+    rows += ["new,a,2,ok,0", "new,b,2,ok,0", "new,c,60,timeout,124"]
+    table("config,instance,elapsed,status,exit_code", rows)
+    report.write()
+    for state in [{"in_status": "ok"}, {"in_exit_code": 0}, {"max_elapsed": 10}]:
+        for view in ["sweeps", "compare"]:
+            assert "It hides 1 run of new" in report.open(view=view, **state).text()
+            assert report.page.locator("#view :is(table, figure)").count() == 0
+    assert "new 2, old 3, of 3" in report.click("#compare a").text("#verdict")
+    # Here it hides nothing.
+    assert "0.50×" in report.open(view="compare", in_status="ok", in_instance=["a", "b"]).text()
+
+
+def test_compare_follows_the_selection_to_configs_that_it_has(sweep):
+    sweep.open(view="compare", in_threads=4)
+    sides = ["--base", "bind=close", "--new", "bind=spread", "--where", "threads = 4"]
+    assert sweep.text("#verdict .lead") in sweep.printed("compare", *sides)
+    sweep.open(view="compare", in_threads=4, base="threads=1", new="threads=64")
+    assert "nothing to compare as threads=1" in sweep.text("#compare .notes")
+
+
+def test_the_page_says_why_a_selection_has_no_advice(solver):
+    assert "about all the runs" in solver.open(in_family="php").text("#no-advice")
+    assert solver.click("#no-advice a").page.is_visible("#summary")

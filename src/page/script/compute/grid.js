@@ -2,7 +2,7 @@
 
 import { commonestFirst, groupBy, mean, sortedUnique, sum, unique } from "page/compute/lists.js";
 import { applyRulings } from "page/compute/rulings.js";
-import { codeOf, measureOf, partsOf, repeatsKey, textOf } from "page/compute/runs.js";
+import { codeOf, measureOf, partsOf, textOf } from "page/compute/runs.js";
 
 /** @type {(field: Field, groups: Run[][]) => boolean} */
 export const variesWithin = (field, groups) =>
@@ -38,10 +38,10 @@ function unitsOf(axes, areFixed, configs, runs) {
   const others = new Map(
     configs.map(([config, factors]) => [
       config,
-      factors.filter(([name]) => areFactors && free.includes(name.toLowerCase())),
+      JSON.stringify(factors.filter(([name]) => areFactors && free.includes(name.toLowerCase()))),
     ]),
   );
-  return (run) => JSON.stringify([run.instance, others.get(run.config)]);
+  return (run) => others.get(run.config) + run.instance;
 }
 
 /**
@@ -50,6 +50,7 @@ function unitsOf(axes, areFixed, configs, runs) {
  * @type {(runs: Run[], unitOf: (run: Run) => string, labelOf: (run: Run) => string) => Run[]}
  */
 function likeRuns(runs, unitOf, labelOf) {
+  if (runs.every((run) => unitOf(run) === unitOf(runs[0]))) return runs;
   const byLabel = groupBy(runs, labelOf);
   const cells = commonestFirst(
     new Map(Array.from(byLabel, ([label, cell]) => [label, unique(cell.map(unitOf))])),
@@ -74,12 +75,12 @@ function likeRuns(runs, unitOf, labelOf) {
  */
 function cellMeans(clock, runs) {
   const finished = runs.filter((run) => run.isFinished);
-  const finishedRepeats = groupBy(finished, repeatsKey);
+  const finishedRepeats = groupBy(finished, (run) => run.repeatsKey);
   const measured = (/** @type {Run} */ run) => Number(measureOf(clock, run));
   /** @param {Run} run */
   function valueOf(run) {
     if (run.isFinished) return measured(run);
-    const usual = mean(finishedRepeats.get(repeatsKey(run))?.map(measured) ?? [0]);
+    const usual = mean(finishedRepeats.get(run.repeatsKey)?.map(measured) ?? [0]);
     return Math.max(Number(clock.lower_bounds[run.index]), usual);
   }
   const pooling = clock.weights?.find((byRun) => runs.every((run) => byRun[run.index] !== null));
@@ -108,7 +109,9 @@ export function gridOf(axes, { clock, configs, allRuns }, selectedRuns, maxLabel
     for (const run of runs) if (!counts(run)) leftOut.push({ run, reason: reasonOf(run) });
     runs = runs.filter(counts);
   }
-  const cellOf = (/** @type {Run} */ run) => axes.map((axis) => codeOf(axis, run)).join();
+  /** @type {(row: number, column: number) => number} */
+  const cellAt = (row, column) => row * axes[1].texts.length + column;
+  const cellOf = (/** @type {Run} */ run) => cellAt(codeOf(axes[0], run), codeOf(axes[1], run));
   const status = (/** @type {Run} */ run) => `status ${run.status}`;
   keep((run) => run.isFinished || clock.lower_bounds[run.index] !== null, status);
   keep(
@@ -119,7 +122,8 @@ export function gridOf(axes, { clock, configs, allRuns }, selectedRuns, maxLabel
   const finishedCells = new Set(runs.filter((run) => run.isFinished).map(cellOf));
   keep((run) => finishedCells.has(cellOf(run)), status);
 
-  const areFixed = axes.map((axis) => !variesWithin(axis, byInstance(placed)));
+  const instances = byInstance(placed);
+  const areFixed = axes.map((axis) => !variesWithin(axis, instances));
   const unitOf = unitsOf(axes, areFixed, configs, selectedRuns);
   if (areFixed.includes(false)) {
     // Where the columns are sets of instances, the cells of a column are made alike.
@@ -138,12 +142,13 @@ export function gridOf(axes, { clock, configs, allRuns }, selectedRuns, maxLabel
   const [byCell, meanOf] = [groupBy(runs, cellOf), cellMeans(clock, runs)];
   const cells = rows.map((row) =>
     columns.map((column) => {
-      const counted = byCell.get(`${row},${column}`) ?? [];
+      const counted = byCell.get(cellAt(row, column)) ?? [];
       const timeouts = counted.filter((run) => !run.isFinished).length;
       return { counted, value: counted.length > 0 ? meanOf(counted) : null, timeouts };
     }),
   );
-  const unitLists = Array.from(byCell.values(), (cell) => unique(cell.map(unitOf)).sort().join());
+  const unitLists = () =>
+    Array.from(byCell.values(), (cell) => unique(cell.map(unitOf)).sort().join());
   return {
     cells,
     labels: [rows, columns].map((codes, axis) => codes.map((code) => axes[axis].texts[code])),
@@ -152,6 +157,6 @@ export function gridOf(axes, { clock, configs, allRuns }, selectedRuns, maxLabel
     leftOut,
     unsettled,
     unplaced: selectedRuns.length - placed.length,
-    hasUnlikeRows: !areFixed.includes(true) && unique(unitLists).length > 1,
+    hasUnlikeRows: !areFixed.includes(true) && unique(unitLists()).length > 1,
   };
 }

@@ -36,7 +36,9 @@ export const hasRun = (matrix, run) => matrix.head.lengths[run.index] >= 0;
 
 /** @type {(matrix: Matrix, run: Run, column: number) => number} */
 export function shareAt({ starts, columns, shares }, run, column) {
-  let [low, high] = [starts[run.index], starts[run.index + 1]];
+  let low = starts[run.index];
+  // The columns rise, so a hot function's cell is among the first.
+  let high = Math.min(starts[run.index + 1], low + column + 1);
   while (low < high) {
     const middle = (low + high) >> 1;
     if (columns[middle] === column) return shares[middle];

@@ -1,6 +1,6 @@
 // Applies Rust's rulings on single runs to a selection.
 
-import { measureOf, repeatsKey } from "page/compute/runs.js";
+import { measureOf } from "page/compute/runs.js";
 
 /**
  * A ruling may rest on other runs, as a fit does. If one of those is not selected, a question could
@@ -14,11 +14,11 @@ export function applyRulings(rulings, measure, judgedRuns, selectedRuns) {
   const [byRun, selected] = [new Map(rulings), new Set(selectedRuns)];
   const absent = rulings.length > 0 ? judgedRuns.filter((run) => !selected.has(run)) : [];
   const partialInstances = new Set(absent.map((run) => run.instance));
-  const partialRepeats = new Set(absent.map(repeatsKey));
+  const partialRepeats = new Set(absent.map((run) => run.repeatsKey));
   /** @param {Run} run */
   function isSettled(run) {
     const basis = byRun.get(run.index)?.basis ?? "run";
-    if (basis === "repeats") return !partialRepeats.has(repeatsKey(run));
+    if (basis === "repeats") return !partialRepeats.has(run.repeatsKey);
     if (basis === "instance") return !partialInstances.has(run.instance);
     return basis === "run" || (basis === "all" && absent.length === 0);
   }

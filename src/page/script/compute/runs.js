@@ -9,6 +9,8 @@ export const runsOf = ({ runs, fields: [instance, config, , status] }) =>
     index,
     instance: instance.texts[instance.codes[index]],
     config: config.texts[config.codes[index]],
+    /** It is the same for the repeats of one instance and config. */
+    repeatsKey: instance.codes[index] * config.texts.length + config.codes[index],
     status: status.texts[status.codes[index]],
     isFinished: runs.outcome[index] === "finished",
     isPending: runs.outcome[index] === "pending",
@@ -42,9 +44,6 @@ export const measureOf = (measure, run) => measure.values[run.index];
 /** @type {(measure: Measure, run: Run) => boolean} */
 export const isMeasured = (measure, run) => run.isFinished && measureOf(measure, run) !== null;
 
-/** @param {Run} run It is the same for the repeats of one instance and config. */
-export const repeatsKey = (run) => JSON.stringify([run.instance, run.config]);
-
 /** @type {WeakMap<Run[], number[]>} */
 const knownParts = new WeakMap();
 
@@ -53,6 +52,7 @@ const knownParts = new WeakMap();
  * @param {Run[]} runs
  */
 export function partsOf(runs) {
+  if (runs.length === 1) return [1];
   let parts = knownParts.get(runs);
   if (!parts) {
     const byConfig = groupBy(runs, (run) => run.config);
@@ -63,7 +63,7 @@ export function partsOf(runs) {
 }
 
 /** @type {(runs: Run[], valueOf: (run: Run) => number) => number} */
-export const instanceMean = (runs, valueOf) =>
+const instanceMean = (runs, valueOf) =>
   partsOf(runs).reduce((total, part, position) => total + part * valueOf(runs[position]), 0);
 
 /**

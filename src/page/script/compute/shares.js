@@ -3,7 +3,7 @@
 
 import { commonestFirst, groupBy, quantile, sum } from "page/compute/lists.js";
 import { addRun, hasRun, shareAt, zeroRow } from "page/compute/matrix.js";
-import { instanceMean, partsOf } from "page/compute/runs.js";
+import { partsOf } from "page/compute/runs.js";
 
 /** A function is hot on an instance where it has at least this share. */
 const HOT_SHARE = 0.05;
@@ -44,10 +44,14 @@ export function instancesIn(matrix, runs) {
 }
 
 /** @type {(matrix: Matrix, runs: Run[], column: number) => number} */
-export const shareOf = (matrix, runs, column) =>
-  runs.length === 1
-    ? shareAt(matrix, runs[0], column)
-    : instanceMean(runs, (run) => shareAt(matrix, run, column));
+export function shareOf(matrix, runs, column) {
+  if (runs.length === 1) return shareAt(matrix, runs[0], column);
+  const parts = partsOf(runs);
+  let share = 0;
+  for (let run = 0; run < runs.length; run++)
+    share += parts[run] * shareAt(matrix, runs[run], column);
+  return share;
+}
 
 /** @type {(sums: Float64Array, matrix: Matrix, runs: Run[], scale: number) => void} */
 const addInstance = (sums, matrix, runs, scale) =>
@@ -120,9 +124,24 @@ export function rank(matrix, selectedRuns) {
   return { ...summary, totalShares: hasOneUnit ? totalShares : null, cpuTimes, wallTimes };
 }
 
+/** @type {WeakMap<Instance[], Float64Array[]>} The ranking and the heat map ask for the same columns. */
+const knownColumns = new WeakMap();
+
+/**
+ * Each instance's share. `instances` are those that `instancesIn` gives for this matrix.
+ * @type {(matrix: Matrix, instances: Instance[], column: number) => Float64Array}
+ */
+export function columnShares(matrix, instances, column) {
+  const known = knownColumns.get(instances) ?? [];
+  knownColumns.set(instances, known);
+  return (known[column] ??= new Float64Array(
+    instances.map(({ runs }) => shareOf(matrix, runs, column)),
+  ));
+}
+
 /** @type {(matrix: Matrix, instances: Instance[], column: number) => Float64Array} */
 export const sortedShares = (matrix, instances, column) =>
-  new Float64Array(instances.map(({ runs }) => shareOf(matrix, runs, column))).sort();
+  columnShares(matrix, instances, column).toSorted();
 
 /** @type {(ranking: Ranking, column: number, sorted: (column: number) => Float64Array) => number} */
 export function medianShare({ instances, seenIn }, column, sorted) {

@@ -43,13 +43,17 @@ function draw({ title, x: xAxis, y: yAxis, cells, scale, borders = [], tip, open
   const inner = scale.boundaries.slice(1, -1);
   const filled = cellWidth > 8 ? 1 - 1 / cellWidth : 1;
 
+  const square = `h${filled.toFixed(3)}v.95h-${filled.toFixed(3)}z`;
+  const shadeOf = (/** @type {number} */ value) =>
+    inner.findLastIndex((limit) => limit <= value) + 1;
+
   const [squares, dashes] = [SHADES.map(() => ""), [...SHADES, null].map(() => "")];
   /** @type {SVGElement[]} */
   const texts = [];
   for (const [row, rowCells] of cells.entries()) {
     for (const [column, { value, text, isDashed }] of rowCells.entries()) {
-      const shade = value === null ? SHADES.length : inner.filter((limit) => limit <= value).length;
-      if (value !== null) squares[shade] += `M${column} ${row}h${filled}v.95h${-filled}z`;
+      const shade = value === null ? SHADES.length : shadeOf(value);
+      if (value !== null) squares[shade] += `M${column} ${row}${square}`;
       if (isDashed) dashes[shade] += `M${column + 0.25} ${row + 0.45}h.5v.1h-.5z`;
       if (text)
         texts.push(svg("text", { x: x(column), y: y(row) + 4, fill: SHADES[shade].text }, text));

@@ -21,7 +21,7 @@ const SYMBOLS = {
 };
 
 /** @param {PlotPoint} point */
-const at = ({ x, y }) => `${x.toFixed(2)} ${y.toFixed(2)}`;
+const at = ({ x, y }) => `${Math.round(100 * x) / 100} ${Math.round(100 * y) / 100}`;
 
 /** @type {(series: PlotSeries, marks: PlotPoint[], path?: PlotPoint[]) => SVGElement} */
 function seriesShape(

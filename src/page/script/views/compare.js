@@ -2,7 +2,7 @@
 
 import { answerFor, answerSection } from "page/answers.js";
 import { countingNotes } from "page/caveats.js";
-import { pairRuns } from "page/compute/pairs.js";
+import { runsOfSides } from "page/compute/pairs.js";
 import { data } from "page/data.js";
 import { controls, html, lacking, named, notes, section } from "page/dom.js";
 import { link } from "page/links.js";
@@ -31,7 +31,9 @@ export function compareView(selected) {
   const measured = clocks.find(({ measure }) => measure.words === clock?.words) ?? clocks.at(0);
   const pairs = measured?.pairs ?? [];
   const [base, next] = sides;
-  const absent = sides.find((side) => pairRuns([side], selected.runs).length === 0);
+  const absent = sides.find((side) =>
+    runsOfSides([side], selected.runs).every((run) => run.isPending),
+  );
   const verdicts = comparison && answerFor(comparison.instances, selected, runs);
   const figures = () => [
     measured &&
@@ -45,6 +47,7 @@ export function compareView(selected) {
     cactus(sides.concat(others.filter((side) => side !== next)), measured?.measure, selected.runs),
   ];
   const difference = { view: "flame", base: base.name, new: next.name, mode: "difference" };
+  const hasSeveralConfigs = selected.runs.some((run) => run.config !== selected.runs[0].config);
   const hasStacks = data.profiles.stacks.error === null;
   const details = () => [
     changedAnswers(chosen, selected),
@@ -78,10 +81,11 @@ export function compareView(selected) {
         rivals(comparisons, base, others, selected),
       ),
     solved !== null &&
+      hasSeveralConfigs &&
       answerSection("Which config finishes most", solved, selected, {
         id: "solved",
         noun: "config",
       }),
-    historySection(comparisons, selected),
+    hasSeveralConfigs && historySection(comparisons, selected),
   ];
 }

@@ -3,7 +3,7 @@
 import { LOWER_BOUND, caveats } from "page/caveats.js";
 import { count, percent } from "page/compute/format.js";
 import { groupBy, largestFirst, mean } from "page/compute/lists.js";
-import { isLowerBound, shareOf } from "page/compute/shares.js";
+import { columnShares, isLowerBound } from "page/compute/shares.js";
 import { data, distinctName, functions, shares } from "page/data.js";
 import { html, paragraph, section } from "page/dom.js";
 import { instanceLink } from "page/links.js";
@@ -46,12 +46,16 @@ export function heatMap({ instances, hottestFirst }, selected) {
     for (let first = 0; first < members.length; first += perColumn)
       columns.push(members.slice(first, first + perColumn));
   }
-  const cells = rows.map((row) =>
-    columns.map((members) => ({
-      share: mean(members.map(({ runs }) => shareOf(shares, runs, row))),
-      isBound: members.some(({ runs }) => isLowerBound(shares, runs, row)),
-    })),
-  );
+  const places = new Map(instances.map((instance, place) => [instance, place]));
+  const placesByColumn = columns.map((members) => members.map((one) => Number(places.get(one))));
+  const hasTruncated = instances.some(({ runs }) => runs.some((run) => run.isTruncated));
+  const cells = rows.map((row) => {
+    const byInstance = columnShares(shares, instances, row);
+    return columns.map((members, column) => ({
+      share: mean(placesByColumn[column].map((place) => byInstance[place])),
+      isBound: hasTruncated && members.some(({ runs }) => isLowerBound(shares, runs, row)),
+    }));
+  });
   const sizes = clusters.map(([medoid, members]) =>
     html("li", {}, `${members.length} like `, instanceLink(medoid ?? "")),
   );

@@ -4,7 +4,7 @@ import { setting } from "page/address.js";
 import { LOWER_BOUND, caveats, sharesLeftOut, sizeNote } from "page/caveats.js";
 import { sameAs } from "page/commands.js";
 import { count, printable } from "page/compute/format.js";
-import { groupBy, naturally, unique } from "page/compute/lists.js";
+import { groupBy, unique } from "page/compute/lists.js";
 import { hasRun } from "page/compute/matrix.js";
 import { codeOf, effectiveSamples, meanTime, textOf } from "page/compute/runs.js";
 import { hottestOf, instanceProfile, instancesIn, isLowerBound } from "page/compute/shares.js";
@@ -37,7 +37,7 @@ export function instancesView(selected) {
     let cached;
     return { name, runs, hottest: () => (cached ??= hottestOf(shares, byName.get(name))) };
   });
-  rows.sort((a, b) => naturally(a.name, b.name));
+  rows.sort((a, b) => codeOf(instanceField, a.runs[0]) - codeOf(instanceField, b.runs[0]));
   const hottestColumn = (/** @type {(typeof rows)[0]} */ row) => Number(row.hottest()?.column);
   const shownFeatures = features.slice(0, MAX_FEATURE_COLUMNS);
   /** @type {Column<(typeof rows)[0]>[]} */
