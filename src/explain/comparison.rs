@@ -354,7 +354,14 @@ pub(super) fn overall(total: &Total) -> Vec<Figure> {
     let deciding = total.other_clock.as_deref().filter(|_| is_by_other).unwrap_or(total);
     let label = if total.has_zero_change() { "ratio" } else { "overall" };
     let text = format!("{verdict}{} {}", deciding.measure, figures::ratio_on_pairs(deciding));
-    let ratio = (total.finished_pairs > 0).then(|| Figure::new(label, text));
+    let do_clocks_differ =
+        total.verdict() != total.verdict_at(total.p) && total.verdict().is_some();
+    let second = if is_by_other { Some(total) } else { total.other_clock.as_deref() };
+    let second = second
+        .filter(|_| do_clocks_differ)
+        .map(|clock| format!("; {} {}", clock.measure, figures::ratio(&clock.finished)));
+    let ratio =
+        (total.finished_pairs > 0).then(|| Figure::new(label, text + &second.unwrap_or_default()));
     figures::zero_changes(total).into_iter().chain(ratio).chain(figures::left_out(total)).collect()
 }
 

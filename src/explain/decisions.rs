@@ -126,7 +126,7 @@ pub fn scores(scores: &Scores) -> Conclusion {
             Conclusion::new(format!(
                 "The {instances} that all configs ran do not show the best one"
             ))
-            .next("go by the race, which scored more instances")
+            .next("go by the race's own standings, or ask `compare` about two of them")
         }
         [] if tied.is_empty() && !scores.races.is_empty() => {
             Conclusion::new(format!("`{leader}` has the lowest PAR2 score in {measure}"))

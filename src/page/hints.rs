@@ -8,7 +8,7 @@ use crate::answer::conclusion::{Conclusion, Figure};
 use crate::explain::importance::fact;
 use crate::explain::steps;
 use crate::explain::terms::quoted_list;
-use crate::wording::list;
+use crate::wording::{excerpt, list};
 
 const AT_THE_TOP: &str = "in the filters at the top";
 
@@ -27,6 +27,12 @@ fn reworded(note: &Note) -> Option<String> {
             "no speed-up for lack of a time at the smallest `{tag}`, which a filter can leave out: {}",
             list(instances.iter().dedup(), 10)
         ),
+        Note::Foldable(function) => {
+            format!("rows such as {} differ only by build, clone or line", excerpt(function))
+        }
+        Note::SeveralElapsedTimes { used, other } => {
+            format!("elapsed time is `{used}` here, and not `{other}`")
+        }
         Note::FamilyIs(feature) => {
             format!("instances with the same `{feature}` count as one family")
         }

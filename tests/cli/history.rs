@@ -126,3 +126,10 @@ fn a_verdict_that_cpu_time_gives_stands_beside_its_step() {
     // The step in CPU time is the larger.
     history.noting("`r1` is slower than `r0` in CPU time").noting("in elapsed time, 1.50×");
 }
+
+#[test]
+fn a_comparison_by_instance_gives_its_overall_verdict_with_both_ratios() {
+    let sandbox = on_two_clocks([[100.0, 200.0], [50.0, 400.0], [50.0, 400.0]]);
+    let compared = sandbox.query("compare --base r0 --new r1 --per instance");
+    compared.noting("mixed; CPU time 2.00×").noting("; elapsed time 0.50×");
+}

@@ -104,6 +104,10 @@ class Report:
     def text(self, selector="main"):
         return " ".join(self.page.inner_text(selector).split())
 
+    def verdict(self):
+        """Without the next step, for which the page has its own words."""
+        return self.text("#verdict").split(" next ")[0]
+
     def rows(self, table):
         """All the table's rows, however many are shown at first."""
         while (more := self.page.locator(f"#{table}-table .cut button")).is_visible():

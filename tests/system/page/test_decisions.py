@@ -40,7 +40,7 @@ def test_a_selection_redraws_the_scatter(solver):
     solver.open(view="compare", in_family="php")
     count = solver.hotspotdb.query("SELECT count(*) AS n FROM features WHERE value = 'php'")[0]["n"]
     assert sum(map(len, solver.series("scatter").values())) == count
-    assert "no run of default" in solver.open(view="compare", in_config="plain").text("#compare")
+    assert "needs two configs" in solver.open(view="compare", in_config="plain").text("#compare")
 
 
 def test_timeouts_stand_on_the_border(times):
@@ -66,7 +66,7 @@ def test_every_config_and_the_history_are_listed(times):
 
 def test_the_sides_of_a_factor_pair_on_the_others(sweep):
     sweep.open(view="compare", base="threads=1", new="threads=64")
-    assert sweep.text("#verdict") in printed(sweep, "threads=1", "threads=64")
+    assert sweep.verdict() in printed(sweep, "threads=1", "threads=64")
     # They take more CPU time, which the axes show, and less elapsed time.
     assert list(sweep.series("scatter")) == ["no verdict (6)"]
     assert "heeds both clocks" in sweep.text("[data-plot=scatter]")

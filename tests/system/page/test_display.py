@@ -209,7 +209,8 @@ def test_functions_have_labels_of_their_own(report, load):
 
 def test_wall_time_is_in_seconds(report, hotspotdb):
     for config in ["old", "new"]:
-        hotspotdb("ingest", hotspotdb.root / "fixtures/forms/cprofile", "--config", config)
+        shutil.copytree(hotspotdb.root / "fixtures/forms/cprofile", hotspotdb.folder / config)
+        hotspotdb("ingest", config, "--config", config)
     report.write("--metric", "Wall Time").open(view="compare")
     assert "Wall Time (s) of old" in report.text("[data-plot=scatter]")
 

@@ -54,7 +54,7 @@ def test_any_other_selection_gets_exact_ratios_and_no_test(solver):
     solver.open(view="all", in_family=["php", "miter"])
     total = solver.hotspotdb.query("compare", *SIDES, *where)[0]
     verdict = solver.text("#verdict")
-    assert verdict.startswith("No test for these runs")
+    assert verdict.startswith("plain fails or times out more often than default on 1 instance")
     assert f"{total['ratio']:.2f}× on the {total['n']} instances" in verdict
     assert solver.run("compare")[0] == total
     pairs = solver.hotspotdb.query("compare", *SIDES, "--per", "instance", *where)
@@ -90,7 +90,7 @@ def test_a_factor_value_has_its_own_verdict_and_speedup(sweep):
     sweep.open(view="all", base="threads=1", new="threads=64", in_bind="close")
     where = ["--where", "bind = 'close'"]
     sides = ["--base", "threads=1", "--new", "threads=64"]
-    assert sweep.text("#verdict") in sweep.printed("compare", *sides, *where)
+    assert sweep.verdict() in sweep.printed("compare", *sides, *where)
     assert sweep.text("#speedup .evidence") in sweep.printed("speedup", "--over", "threads", *where)
 
 
@@ -114,7 +114,7 @@ def test_the_clock_is_one_choice_for_every_view(sweep):
     printed = sweep.printed("compare", "--base", "threads=1", "--new", "threads=64")
     for clock in ["elapsed time", "CPU time"]:
         sweep.choose("clock", clock).click("#tab-compare")
-        assert sweep.text("#verdict").split(" next ")[0] in printed
+        assert sweep.verdict() in printed
         for plot in ["scatter", "cactus"]:
             assert f"{clock} (s)" in sweep.text(f"[data-plot={plot}]")
         assert f"{clock} (s)" in sweep.click("#tab-sweeps").text("[data-plot=grid]")

@@ -2,7 +2,6 @@
 
 import { answerFor, answerSection } from "page/answers.js";
 import { countingNotes } from "page/caveats.js";
-import { runsOfSides } from "page/compute/pairs.js";
 import { data } from "page/data.js";
 import { controls, html, lacking, named, notes, section } from "page/dom.js";
 import { link } from "page/links.js";
@@ -14,7 +13,7 @@ import { historySection } from "page/views/history.js";
 import { outcomeRefusal } from "page/views/outcome_filter.js";
 import { raceSections } from "page/views/race.js";
 import { scatter, unfinishedPairs } from "page/views/scatter.js";
-import { ONE_CONFIG, chosenSides } from "page/views/sides.js";
+import { ONE_CONFIG, ONE_SELECTED, chosenSides } from "page/views/sides.js";
 import { verdict } from "page/views/verdict.js";
 
 /** @param {Side} side */
@@ -27,15 +26,13 @@ export function compareView(selected) {
   const refusal = outcomeRefusal(selected);
   if (refusal) return [section("compare", "Comparison", refusal)];
   const chosen = chosenSides(comparisons, selected);
+  if (!chosen) return [section("compare", "Comparison", lacking(ONE_SELECTED))];
   const { sides, runs, others, comparison, clocks } = chosen;
   const measured = clocks.find(({ measure }) => measure.words === clock?.words) ?? clocks.at(0);
   const pairs = measured?.pairs ?? [];
   const [base, next] = sides;
-  const absent = sides.find((side) =>
-    runsOfSides([side], selected.runs).every((run) => run.isPending),
-  );
   const verdicts = comparison && answerFor(comparison.instances, selected, runs);
-  const figures = () => [
+  const figures = [
     measured &&
       (pairs.length > 0 || measured.counted.unsettled.length === 0) &&
       scatter(
@@ -47,15 +44,7 @@ export function compareView(selected) {
     cactus(sides.concat(others.filter((side) => side !== next)), measured?.measure, selected.runs),
   ];
   const difference = { view: "flame", base: base.name, new: next.name, mode: "difference" };
-  const hasSeveralConfigs = selected.runs.some((run) => run.config !== selected.runs[0].config);
   const hasStacks = data.profiles.stacks.error === null;
-  const details = () => [
-    changedAnswers(chosen, selected),
-    byFunction(chosen, selected),
-    byFeature(chosen, selected),
-    byInstance(chosen, selected),
-    unfinishedPairs(pairs),
-  ];
   return [
     ...raceSections(selected),
     section(
@@ -63,17 +52,15 @@ export function compareView(selected) {
       [sideName(next), " against ", sideName(base)],
       controls(chosen.choices, hasStacks && link(difference, "Differential flame graph")),
       notes(chosen.warnings),
-      absent
-        ? lacking(
-            `the selection has no run of \`${absent.name}\`; widen it, or choose another side`,
-          )
-        : [
-            ...verdict(chosen, selected),
-            html("div", { class: "figures" }, figures()),
-            measured && notes(countingNotes(measured.counted)),
-          ],
+      verdict(chosen, selected),
+      html("div", { class: "figures" }, figures),
+      measured && notes(countingNotes(measured.counted)),
     ),
-    ...(absent ? [] : details()),
+    changedAnswers(chosen, selected),
+    byFunction(chosen, selected),
+    byFeature(chosen, selected),
+    byInstance(chosen, selected),
+    unfinishedPairs(pairs),
     others.length > 1 &&
       section(
         "rivals",
@@ -81,11 +68,10 @@ export function compareView(selected) {
         rivals(comparisons, base, others, selected),
       ),
     solved !== null &&
-      hasSeveralConfigs &&
       answerSection("Which config finishes most", solved, selected, {
         id: "solved",
         noun: "config",
       }),
-    hasSeveralConfigs && historySection(comparisons, selected),
+    historySection(comparisons, selected),
   ];
 }

@@ -176,6 +176,7 @@ export function rivals(comparisons, base, others, selected) {
     paragraph(
       "Each ratio is over the instances that both finished, and each verdict is judged alone: among many configs, about 1 in 20 that are alike get one by chance.",
     ),
+    clocksOfColumns(compared(comparisons, [base, others[0]], selected)),
     table({ id: "rivals", noun: "config", rows: others, columns }),
   ];
 }

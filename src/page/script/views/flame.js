@@ -12,7 +12,7 @@ import { MAX_HITS, searchFrames } from "page/views/flame_search.js";
 import { Frame, SMALL_CALLS } from "page/views/flame_tree.js";
 import { differenceWeights, meanWeights } from "page/views/flame_weights.js";
 import { outcomeRefusal } from "page/views/outcome_filter.js";
-import { ONE_CONFIG, chosenSides } from "page/views/sides.js";
+import { ONE_CONFIG, ONE_SELECTED, chosenSides } from "page/views/sides.js";
 import { verdict } from "page/views/verdict.js";
 
 /** @import { Weights } from "page/views/flame_weights.js" */
@@ -103,7 +103,9 @@ export function flameView(selected) {
   const chosen =
     comparisons && isDifference && !refusal ? chosenSides(comparisons, selected) : null;
   const difference = chosen && differenceWeights(chosen);
-  const weights = isDifference ? (difference ?? ONE_CONFIG) : meanWeights(selected.runs);
+  const weights = isDifference
+    ? (difference ?? (comparisons ? ONE_SELECTED : ONE_CONFIG))
+    : meanWeights(selected.runs);
   const setOrder = (/** @type {string} */ order) => ({ order, zoom: null });
   const choices = controls(
     choice("Order", "order", ORDERS, ORDERS[Number(isInverted)], setOrder),

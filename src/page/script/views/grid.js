@@ -21,7 +21,8 @@ const NO_SWEEP = {
 const MAX_LABELS = 60;
 
 const factors = data.fields.filter((field) => field.is_factor && field.texts.length > 1);
-const offered = unique([...factors, ...data.fields.filter((field) => field.texts.length > 1)]);
+const varying = data.fields.filter((field) => field.texts.length > 1);
+const offered = unique([...factors, instanceField, ...varying]);
 
 /** @type {(values: number[], clock: Clock) => Parameters<typeof cellPlot>[0]["scale"]} */
 function colourScaleOf(values, clock) {

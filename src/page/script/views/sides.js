@@ -14,6 +14,7 @@ export const ONE_CONFIG = {
   what: "a comparison needs two configs, and the page has one",
   fix: "load each build with its own `--config`, or run `hotspotdb record --param build=old,new`",
 };
+export const ONE_SELECTED = "a comparison needs two configs; widen or clear the selection";
 
 /**
  * What the page knows of two sides under the selection.
@@ -49,23 +50,24 @@ export function compared(comparisons, sides, selected) {
 }
 
 /**
- * The sides that have a selected run, and another such side to be compared with. If there are none, all.
+ * The sides that have a selected run, and another such side to be compared with.
  * @type {(sides: Side[], selected: Selected) => Side[]}
  */
 function selectedSides(sides, { runs }) {
   const configs = new Set(runs.flatMap((run) => (run.isPending ? [] : run.config)));
   const present = sides.filter((side) => side.configs.some(([config]) => configs.has(config)));
   const families = groupBy(present, (side) => side.family);
-  const paired = present.filter((side) => Number(families.get(side.family)?.length) > 1);
-  return paired.length > 0 ? paired : sides;
+  return present.filter((side) => Number(families.get(side.family)?.length) > 1);
 }
 
 /**
+ * Null unless the selection has two sides.
  * @param {Comparisons} comparisons
  * @param {Selected} selected
  */
 export function chosenSides(comparisons, selected) {
   const sides = selectedSides(comparisons.sides, selected);
+  if (sides.length === 0) return null;
   const offered = new Set(sides);
   // The pairs that have tests are in order of interest.
   const tested = comparisons.computed
