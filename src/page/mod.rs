@@ -10,8 +10,11 @@ mod context;
 mod data;
 mod document;
 mod fixed_clock;
+mod hints;
 mod matrix;
 mod measures;
+mod outcomes;
+mod pairing;
 mod problem;
 mod profiles;
 mod questions;
@@ -19,11 +22,13 @@ mod request;
 mod rulings;
 mod runs;
 mod sides;
+mod stack_reader;
 mod stacks;
 mod subsets;
 mod summary;
 mod sweeps;
 mod timings;
+mod worker;
 
 use anyhow::Result;
 

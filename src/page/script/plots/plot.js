@@ -21,7 +21,7 @@ const SYMBOLS = {
 };
 
 /** @param {PlotPoint} point */
-const at = ({ x, y }) => `${x.toFixed(2)} ${y.toFixed(2)}`;
+const at = ({ x, y }) => `${Math.round(100 * x) / 100} ${Math.round(100 * y) / 100}`;
 
 /** @type {(series: PlotSeries, marks: PlotPoint[], path?: PlotPoint[]) => SVGElement} */
 function seriesShape(
@@ -114,6 +114,6 @@ function draw({ title, height: wanted, isSquare, x: xAxis, y: yAxis, series: off
   );
 }
 
-/** @type {(options: Plot & {name: string}, ...caption: Children) => HTMLElement} */
+/** @type {(options: Plot & Omit<Figure, "draw">, ...caption: Children) => HTMLElement} */
 export const plot = (options, ...caption) =>
   figure({ ...options, draw: (sheet) => draw(options, sheet) }, ...caption);

@@ -2,7 +2,6 @@
 
 import { answerFor, answerSection } from "page/answers.js";
 import { countingNotes } from "page/caveats.js";
-import { pairRuns } from "page/compute/pairs.js";
 import { data } from "page/data.js";
 import { controls, html, lacking, named, notes, section } from "page/dom.js";
 import { link } from "page/links.js";
@@ -11,65 +10,68 @@ import { cactus } from "page/views/cactus.js";
 import { changedAnswers } from "page/views/changed_answers.js";
 import { byFeature, byFunction, byInstance, rivals } from "page/views/compare_tables.js";
 import { historySection } from "page/views/history.js";
-import { raceSection } from "page/views/race.js";
+import { outcomeRefusal } from "page/views/outcome_filter.js";
+import { raceSections } from "page/views/race.js";
 import { scatter, unfinishedPairs } from "page/views/scatter.js";
-import { ONE_CONFIG, chosenSides, verdict } from "page/views/sides.js";
+import { ONE_CONFIG, ONE_SELECTED, chosenSides } from "page/views/sides.js";
+import { verdict } from "page/views/verdict.js";
 
 /** @param {Side} side */
 const sideName = (side) => html("code", {}, named(side.name));
 
 /** @param {Selected} selected */
 export function compareView(selected) {
-  const { comparisons } = timing();
+  const [{ comparisons }, { clock, solved }] = [data, timing()];
   if (!comparisons) return [section("compare", "Comparison", lacking(ONE_CONFIG))];
+  const refusal = outcomeRefusal(selected);
+  if (refusal) return [section("compare", "Comparison", refusal)];
   const chosen = chosenSides(comparisons, selected);
-  const { sides, runs, others, comparison, measured, pairs } = chosen;
+  if (!chosen) return [section("compare", "Comparison", lacking(ONE_SELECTED))];
+  const { sides, runs, others, comparison, clocks } = chosen;
+  const measured = clocks.find(({ measure }) => measure.words === clock?.words) ?? clocks.at(0);
+  const pairs = measured?.pairs ?? [];
   const [base, next] = sides;
-  const absent = sides.find((side) => pairRuns([side], selected.runs).length === 0);
   const verdicts = comparison && answerFor(comparison.instances, selected, runs);
-  const figures = () => [
+  const figures = [
     measured &&
       (pairs.length > 0 || measured.counted.unsettled.length === 0) &&
-      scatter(sides, pairs, measured.measure, verdicts),
+      scatter(
+        sides,
+        measured,
+        clocks.find((other) => other !== measured),
+        verdicts,
+      ),
     cactus(sides.concat(others.filter((side) => side !== next)), measured?.measure, selected.runs),
   ];
   const difference = { view: "flame", base: base.name, new: next.name, mode: "difference" };
   const hasStacks = data.profiles.stacks.error === null;
-  const details = () => [
-    changedAnswers(chosen, selected),
-    byFunction(chosen, selected),
-    byFeature(chosen, selected),
-    byInstance(chosen, selected),
-    unfinishedPairs(pairs),
-  ];
   return [
-    raceSection(comparisons, selected),
+    ...raceSections(selected),
     section(
       "compare",
       [sideName(next), " against ", sideName(base)],
       controls(chosen.choices, hasStacks && link(difference, "Differential flame graph")),
       notes(chosen.warnings),
-      absent
-        ? lacking(
-            `the selection has no run of \`${absent.name}\`; widen it, or choose another side`,
-          )
-        : [
-            ...verdict(chosen, selected),
-            html("div", { class: "figures" }, figures()),
-            measured && notes(countingNotes(measured.counted)),
-          ],
+      verdict(chosen, selected),
+      html("div", { class: "figures" }, figures),
+      measured && notes(countingNotes(measured.counted)),
     ),
-    ...(absent ? [] : details()),
+    changedAnswers(chosen, selected),
+    byFunction(chosen, selected),
+    byFeature(chosen, selected),
+    byInstance(chosen, selected),
+    unfinishedPairs(pairs),
     others.length > 1 &&
       section(
         "rivals",
         ["Every config against ", sideName(base)],
         rivals(comparisons, base, others, selected),
       ),
-    answerSection("Which config finishes most", comparisons.solved, selected, {
-      id: "solved",
-      noun: "config",
-    }),
+    solved !== null &&
+      answerSection("Which config finishes most", solved, selected, {
+        id: "solved",
+        noun: "config",
+      }),
     historySection(comparisons, selected),
   ];
 }

@@ -1,10 +1,10 @@
 // The hottest functions by instance, with similar instances side by side.
 
-import { LOWER_BOUND } from "page/caveats.js";
+import { LOWER_BOUND, caveats } from "page/caveats.js";
 import { count, percent } from "page/compute/format.js";
 import { groupBy, largestFirst, mean } from "page/compute/lists.js";
-import { isLowerBound, shareOf } from "page/compute/shares.js";
-import { data, functions, shares } from "page/data.js";
+import { columnShares, isLowerBound } from "page/compute/shares.js";
+import { data, distinctName, functions, shares } from "page/data.js";
 import { html, paragraph, section } from "page/dom.js";
 import { instanceLink } from "page/links.js";
 import { cellPlot } from "page/plots/cells.js";
@@ -46,12 +46,16 @@ export function heatMap({ instances, hottestFirst }, selected) {
     for (let first = 0; first < members.length; first += perColumn)
       columns.push(members.slice(first, first + perColumn));
   }
-  const cells = rows.map((row) =>
-    columns.map((members) => ({
-      share: mean(members.map(({ runs }) => shareOf(shares, runs, row))),
-      isBound: members.some(({ runs }) => isLowerBound(shares, runs, row)),
-    })),
-  );
+  const places = new Map(instances.map((instance, place) => [instance, place]));
+  const placesByColumn = columns.map((members) => members.map((one) => Number(places.get(one))));
+  const hasTruncated = instances.some(({ runs }) => runs.some((run) => run.isTruncated));
+  const cells = rows.map((row) => {
+    const byInstance = columnShares(shares, instances, row);
+    return columns.map((members, column) => ({
+      share: mean(placesByColumn[column].map((place) => byInstance[place])),
+      isBound: hasTruncated && members.some(({ runs }) => isLowerBound(shares, runs, row)),
+    }));
+  });
   const sizes = clusters.map(([medoid, members]) =>
     html("li", {}, `${members.length} like `, instanceLink(medoid ?? "")),
   );
@@ -66,20 +70,21 @@ export function heatMap({ instances, hottestFirst }, selected) {
     {
       name: "heat-map",
       title: `Where each ${data.noun} is hot`,
+      caveats: () => caveats(shares, instances, selected.runs, "samples"),
       x: {
         title: `${count(instances.length, "instance")}${clusters.length > 1 ? ", by cluster" : ""}`,
         names: columns.map((members) =>
           columns.length > MAX_NAMED_COLUMNS ? "" : members[0].name,
         ),
       },
-      y: { title: "", names: rows.map((row) => functions[row].name) },
+      y: { title: "", names: rows.map(distinctName) },
       cells: cells.map((row) =>
         row.map(({ share, isBound }) => ({ value: share || null, isDashed: isBound })),
       ),
       scale: SCALE,
       borders,
       tip: (row, column) => [
-        functions[rows[row]].name,
+        distinctName(rows[row]),
         `${percent(cells[row][column].share)} of ${columnName(columns[column])}`,
         cells[row][column].isBound && LOWER_BOUND,
       ],
