@@ -12,6 +12,15 @@ pub struct Conclusion {
     pub headline: String,
     pub figures: Vec<Figure>,
     pub next: Option<String>,
+    /// The same step for a reader of the page, if `next` names a flag.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_on_page: Option<String>,
+}
+
+/// A next step that a command gives as a flag, and the page as one of its controls.
+pub struct Step {
+    pub in_command: &'static str,
+    pub on_page: &'static str,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -45,6 +54,13 @@ impl Conclusion {
     /// There is one next step, so the first that is given stays.
     pub fn next(self, step: impl Into<String>) -> Self {
         self.next_if_any(Some(step.into()))
+    }
+
+    pub fn step(self, Step { in_command, on_page }: Step) -> Self {
+        match self.next {
+            Some(_) => self,
+            None => Self { next_on_page: Some(on_page.into()), ..self.next(in_command) },
+        }
     }
 
     pub fn next_if_any(self, step: Option<String>) -> Self {

@@ -191,7 +191,7 @@ fn with_verdict(total: &Total, verdict: Verdict) -> Conclusion {
         Verdict::Mixed if total.has_zero_change() => Conclusion::new(format!(
             "Mixed result for `{new}` against `{base}`: it depends on the instance"
         ))
-        .next(PER_INSTANCE),
+        .step(PER_INSTANCE),
         Verdict::Mixed if deciding.is_mixed => {
             let loser = if deciding.direction * deciding.finished.value < 0.0 { new } else { base };
             Conclusion::new(format!(
@@ -207,7 +207,7 @@ fn with_verdict(total: &Total, verdict: Verdict) -> Conclusion {
             "Mixed result for `{new}` against `{base}`: {} and elapsed time disagree",
             summed_clock(total)
         ))
-        .next(CHOOSE_CLOCK),
+        .step(CHOOSE_CLOCK),
         _ if !total.is_directed => Conclusion::new(claim),
         _ if !deciding.has_finished_change() && !total.has_zero_change() => {
             Conclusion::new(format!("{claim} when unfinished runs are counted"))
@@ -251,7 +251,7 @@ fn without_verdict(total: &Total) -> Conclusion {
         }
         _ if total.has_zero_change() => {
             Conclusion::new(format!("No clear overall difference between `{new}` and `{base}`"))
-                .next(PER_INSTANCE)
+                .step(PER_INSTANCE)
         }
         _ if !total.zero_changes.is_empty() => unclear.next(ADD_RUNS),
         _ if total.finished_pairs == 0 && !total.without_value.is_empty() => {
@@ -295,13 +295,13 @@ pub fn by_function(ByFunction { total, functions, instances, .. }: &ByFunction) 
         false => {
             Conclusion::new(format!("No clear overall difference between `{new}` and `{base}`"))
                 .figures(of_total(total, None, None).figures)
-                .next(PER_INSTANCE)
+                .step(PER_INSTANCE)
         }
     };
     conclusion = conclusion.figures(hidden).figures(functions.unjudged.as_ref().map(unjudged));
     if functions.is_mostly_inlining && !is_urgent {
         let step = "add --by inline, since most changes below come only from different inlining";
-        conclusion.next = Some(step.into());
+        (conclusion.next, conclusion.next_on_page) = (Some(step.into()), None);
     }
     explained(conclusion, total, total.verdict())
 }
@@ -333,7 +333,7 @@ pub fn by_instance(ByInstance { total, changes, .. }: &ByInstance) -> Conclusion
             "Mixed result for `{new}` against `{base}`: {} and elapsed time disagree",
             summed_clock(total)
         ))
-        .next(CHOOSE_CLOCK),
+        .step(CHOOSE_CLOCK),
         (_, 0) => without_changed_instance(total, changes),
         (_, number) => {
             Conclusion::new(format!("`{new}` differs from `{base}` on {number} of {all}"))

@@ -11,5 +11,5 @@ pub mod notes;
 pub mod patterns;
 pub mod refusals;
 pub mod shares;
-pub mod steps;
+mod steps;
 pub mod terms;

@@ -70,9 +70,12 @@ pub fn correlations(Correlations { tests, predicted, conclusion }: &Correlations
                 ..0.9 => format!("a correlation of up to about {detectable_rho:.1}"),
                 _ => "even a strong trend".into(),
             };
-            nothing
-                .figure("evidence", format!("{all} on {instances} instances could miss {missed}"))
-                .next(if tests.len() > 1 { super::steps::TEST_LESS } else { "add more instances" })
+            let weak = nothing
+                .figure("evidence", format!("{all} on {instances} instances could miss {missed}"));
+            match tests.len() {
+                0 | 1 => weak.next("add more instances"),
+                _ => weak.step(super::steps::TEST_LESS),
+            }
         }
     }
 }

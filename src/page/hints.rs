@@ -6,7 +6,6 @@ use crate::analysis::notes::Note;
 use crate::analysis::refusal::Refusal;
 use crate::answer::conclusion::{Conclusion, Figure};
 use crate::explain::importance::fact;
-use crate::explain::steps;
 use crate::explain::terms::quoted_list;
 use crate::wording::{excerpt, list};
 
@@ -54,13 +53,7 @@ pub fn conclusion(mut conclusion: Conclusion, notes: &[Note]) -> Conclusion {
             *figure = Figure { text, ..usual };
         }
     }
-    let step = match conclusion.next.as_deref() {
-        Some(steps::PER_INSTANCE) => "see \"Instance by instance\" under Compare",
-        Some(steps::CHOOSE_CLOCK) => "go by the ratio of the clock that matters to you",
-        Some(steps::TEST_LESS) => "add more instances",
-        _ => return conclusion,
-    };
-    Conclusion { next: Some(step.into()), ..conclusion }
+    Conclusion { next: conclusion.next_on_page.take().or(conclusion.next), ..conclusion }
 }
 
 /// What to do on the page about a refusal, if that differs from what a command says.

@@ -121,7 +121,7 @@ pub fn run(
     let empty = question.empty.clone().filter(|_| rows.peek().is_none());
     notes.extend(empty.clone().filter(|_| lead_column.is_none()).map(Note::NoRows));
     let next = question.next_if_empty.clone();
-    let of_no_rows = empty.map(|headline| Conclusion { headline, figures: Vec::new(), next });
+    let of_no_rows = empty.map(|headline| Conclusion { headline, next, ..Conclusion::default() });
     let of_first_row = lead_of_first_row.get().cloned().flatten().map(conclusions::decode);
     let lead = lead_column.and(of_no_rows.or(of_first_row));
     // A user's own SQL may filter the rows or join several tables, so that it shows something else.

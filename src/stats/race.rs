@@ -15,7 +15,7 @@
 use super::estimate::{Estimate, Sample};
 
 /// One instance counts for at most this ratio, since a bet must know what it can lose.
-const MAX_RATIO: f64 = 1e4;
+pub const MAX_RATIO: f64 = 1e4;
 /// The best is dropped in at most 2% of races, and one of two equals in at most 4%.
 const DECISIVE_WEALTH: f64 = 50.0;
 /// What that leaves of 5%, for the test of those that ran all instances.

@@ -15,7 +15,7 @@ use super::db::{quoted, select};
 use super::schema::{CURRENT_FORMAT, drop_format_1_content, run_scripts};
 
 /// Of a current file that nobody has changed. It spares building the schema to compare with.
-const UNCHANGED_SCHEMA_HASH: u64 = 9_569_966_059_908_863_713;
+const UNCHANGED_SCHEMA_HASH: u64 = 6_502_886_825_112_867_964;
 
 struct SchemaObject {
     kind: String,

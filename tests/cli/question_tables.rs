@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde_json::Value;
 
-use crate::sandbox::{Rows, Sandbox, assert_close, fixture};
+use crate::sandbox::{Rows, Sandbox, assert_close};
 
 fn sql(sandbox: &Sandbox, statement: &str) -> Rows {
     sandbox.query(&shlex::try_quote(statement).unwrap())

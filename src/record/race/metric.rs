@@ -7,7 +7,9 @@ use itertools::Itertools;
 
 use super::scores::Value;
 use crate::profile::event::Role;
-use crate::profile::metric::{CPU_TIME, ELAPSED_TIME, Unit, normalised};
+use crate::profile::metric::{
+    CPU_TIME, ELAPSED_TIME, PEAK_MEMORY, PEAK_MEMORY_OF_SCRIPT, Unit, normalised,
+};
 use crate::profile::report::Report;
 use crate::profile::table::{MetricSelector, Scope};
 use crate::profile::typed_names::matching_names;
@@ -84,7 +86,11 @@ impl Reports {
 
     /// A metric of the whole run, or else an event, which adds over the functions and the ranks.
     fn value(&self, typed: &str) -> Option<Value> {
+        let has_script = self.names.iter().any(|name| name == PEAK_MEMORY_OF_SCRIPT);
         let selector = match (&matching_names(typed, &self.names)[..], &*normalised(typed)) {
+            ([name], _) if has_script && *name == PEAK_MEMORY => {
+                MetricSelector::Metric(PEAK_MEMORY_OF_SCRIPT)
+            }
             ([name], _) => MetricSelector::Metric(name),
             (_, "instructions") => MetricSelector::Role(Role::Instructions),
             (_, "cycles" | "clockticks") => MetricSelector::Role(Role::Clockticks),

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use crate::record::race_rules::RaceRules;
 use crate::stats::describe::mean;
-use crate::stats::race::Costs;
+use crate::stats::race::{Costs, MAX_RATIO};
 
 /// As if the metric were in seconds, and as if it were not.
 pub const READINGS: usize = 2;
@@ -17,7 +17,7 @@ const PENALTY_FACTOR: f64 = 100.0;
 /// A value of more than this many time limits is not a time.
 const MOST_LIMITS: f64 = 100.0;
 /// A time of 0 costs at most this part of the limit, below which the bets tell no times apart.
-const LEAST_PART_OF_LIMIT: f64 = 1.0 / 5000.0;
+const LEAST_PART_OF_LIMIT: f64 = 2.0 / MAX_RATIO;
 /// A metric is taken to be in seconds on an instance if it is such a part of each finished run's time.
 const PART_OF_ELAPSED_TIME: std::ops::Range<f64> = 0.5..1.1;
 

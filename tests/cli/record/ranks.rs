@@ -256,6 +256,15 @@ fn memory_that_a_script_takes_outside_its_ranks_fails_a_gate() {
     let rows = sandbox.query("compare --base old --new new --metric peak_memory");
     assert_within(rows.number("(total)", "new"), 210e6, 0.1);
     sandbox.run("gate --base old --new new --metric peak_memory").exits(3);
+
+    let race = "--race --metric peak_memory --timeout 60 --format csv --output raced --db raced.db";
+    sandbox.write("b", "true");
+    let raced = sandbox.ok(&format!(
+        "record a b --param build=old,new {race} --profiler none -- sh {{build}} {{profile}}"
+    ));
+    let last_row = raced.stdout.lines().last().unwrap().split(',').collect::<Vec<_>>();
+    assert_eq!(last_row[0], "build=new");
+    assert!(last_row[2].parse::<f64>().unwrap() > 2.0, "{last_row:?}");
 }
 
 #[test]
