@@ -62,7 +62,7 @@ impl Report {
         move |row| {
             let (item, _) = table.item(&kind, row);
             let symbol = table.symbols.as_ref().map(|symbols| self.symbols.parts(symbols[row]));
-            (item, symbol.unwrap_or_default().function)
+            (item.into_owned(), symbol.unwrap_or_default().function)
         }
     }
 

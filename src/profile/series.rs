@@ -22,7 +22,7 @@ impl Series<'_> {
     /// Each row's item in a breakdown of this `kind`, and its value. An empty cell is 0.
     pub fn items(&self, kind: &str) -> impl Iterator<Item = (String, f64)> {
         let rows = self.values.iter().enumerate();
-        rows.map(move |(row, value)| (self.table.item(kind, row).0, value.max(0.0)))
+        rows.map(move |(row, value)| (self.table.item(kind, row).0.into_owned(), value.max(0.0)))
     }
 
     /// The symbol and the value of each function row whose value is positive.

@@ -1,5 +1,7 @@
 //! One table of a report: rows keyed by function, by other keys, or by nothing.
 
+use std::borrow::Cow;
+
 use itertools::Itertools;
 
 use super::event::{EventName, RankedRole, Role};
@@ -129,11 +131,11 @@ impl Table {
 
     /// The item that `row` belongs to in one of [`Self::breakdown_kinds`], and its symbol if
     /// functions are a key of that breakdown.
-    pub fn item(&self, kind: &str, row: usize) -> (String, Option<u32>) {
+    pub fn item(&self, kind: &str, row: usize) -> (Cow<'_, str>, Option<u32>) {
         let is_single_key = self.keys.iter().any(|key| key.kind == kind);
         let keys = self.keys.iter().filter(|key| !is_single_key || key.kind == kind);
         let items = keys.map(|key| &key.items[key.item_of_row[row] as usize]);
-        let item = items.exactly_one().map_or_else(|mut all| all.join(" / "), String::clone);
+        let item = items.exactly_one().map_or_else(|mut all| all.join(" / ").into(), Cow::from);
         (item, self.symbols.as_ref().filter(|_| !is_single_key).map(|symbols| symbols[row]))
     }
 

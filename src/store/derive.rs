@@ -83,7 +83,7 @@ impl Store {
         self.write_sources(run_id, &profile, Scope::Functions, &mut functions)?;
         self.write_hotspots(run_id, &profile, &mut functions)?;
         for kind in profile.breakdown_kinds() {
-            let item = |table: &Table, row| BreakdownItem::from(table.item(&kind, row));
+            let item = |table, row| BreakdownItem::from(Table::item(table, &kind, row));
             let mut items = RowItems::new(&item);
             self.write_sources(run_id, &profile, Scope::Breakdown(&kind), &mut items)?;
         }

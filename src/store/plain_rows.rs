@@ -17,11 +17,11 @@ const ROWS_PER_INSERT: usize = 20;
 impl Store {
     /// `profile` has function ids for symbols. A function that is in `functions` already gets a row
     /// too, even if only other metrics are known of it.
-    pub(super) fn write_hotspots(
+    pub(super) fn write_hotspots<'p>(
         &self,
         run_id: i64,
-        profile: &RunProfile,
-        functions: &mut RowItems<'_, u32>,
+        profile: &'p RunProfile,
+        functions: &mut RowItems<'p, u32>,
     ) -> Result<()> {
         let cpu_time = profile.series(Scope::Functions, MetricSelector::Role(Role::CpuTime));
         let weight = profile.weight(Scope::Functions).map(|weight| weight.parts);

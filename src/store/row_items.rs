@@ -14,20 +14,20 @@ use crate::profile::series::Series;
 use crate::profile::table::Table;
 
 /// An item is a function's id, or the name of a breakdown's item and perhaps a function's id.
-pub struct RowItems<'f, Item> {
-    item_of_row: &'f dyn Fn(&Table, usize) -> Item,
+pub struct RowItems<'p, Item> {
+    item_of_row: &'p dyn Fn(&'p Table, usize) -> Item,
     /// An item's position here is its number.
     pub distinct: IndexSet<Item, RandomState>,
     /// By table id, the number of each row's item.
     numbers: HashMap<i64, Vec<u32>>,
 }
 
-impl<'f, Item: Hash + Eq> RowItems<'f, Item> {
-    pub fn new(item_of_row: &'f dyn Fn(&Table, usize) -> Item) -> Self {
+impl<'p, Item: Hash + Eq> RowItems<'p, Item> {
+    pub fn new(item_of_row: &'p dyn Fn(&'p Table, usize) -> Item) -> Self {
         Self { item_of_row, distinct: IndexSet::default(), numbers: HashMap::default() }
     }
 
-    pub fn add(&mut self, table: &Table) -> Result<()> {
+    pub fn add(&mut self, table: &'p Table) -> Result<()> {
         self.numbers.entry(table.id).or_insert_with(|| {
             self.distinct.reserve(table.rows.min(1 << 16) as usize);
             let number = |row| self.distinct.insert_full((self.item_of_row)(table, row)).0 as u32;

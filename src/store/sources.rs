@@ -3,6 +3,7 @@
 //! A function or item with one row in the supplying tables is read from its report. One with
 //! several rows (signatures, call paths, parts) is pooled into a small table of the run.
 
+use std::borrow::Cow;
 use std::hash::Hash;
 
 use anyhow::Result;
@@ -24,13 +25,13 @@ const GROUP_ITEMS: usize = 16;
 /// An item's name, with a function's id if the breakdown is also by function.
 #[derive(PartialEq, Eq, Hash, Serialize)]
 #[serde(untagged)]
-pub enum BreakdownItem {
-    Name(String),
-    InFunction(String, u32),
+pub enum BreakdownItem<'p> {
+    Name(Cow<'p, str>),
+    InFunction(Cow<'p, str>, u32),
 }
 
-impl From<(String, Option<u32>)> for BreakdownItem {
-    fn from((name, function_id): (String, Option<u32>)) -> Self {
+impl<'p> From<(Cow<'p, str>, Option<u32>)> for BreakdownItem<'p> {
+    fn from((name, function_id): (Cow<'p, str>, Option<u32>)) -> Self {
         match function_id {
             Some(id) => Self::InFunction(name, id),
             None => Self::Name(name),
@@ -49,12 +50,12 @@ enum Row<'i, Item> {
 
 impl Store {
     /// `profile` has function ids for symbols.
-    pub(super) fn write_sources<Item: Hash + Eq + Serialize>(
+    pub(super) fn write_sources<'p, Item: Hash + Eq + Serialize>(
         &self,
         run_id: i64,
-        profile: &RunProfile,
+        profile: &'p RunProfile,
         scope: Scope<'_>,
-        items: &mut RowItems<'_, Item>,
+        items: &mut RowItems<'p, Item>,
     ) -> Result<()> {
         let kind = if let Scope::Breakdown(kind) = scope { kind } else { "" };
         // One source for each block that has a row to show.

@@ -34,7 +34,9 @@ fn children_and_stacks_give_the_same_inclusive_share() {
             1e-4,
         );
     }
-    load("report-children.txt").fails("query callers --function main").says("perf script");
+    load("report-children.txt")
+        .fails("query callers --function main")
+        .says("perf record --call-graph");
 }
 
 #[test]

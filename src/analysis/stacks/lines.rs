@@ -62,7 +62,7 @@ fn read_lines(
             let is_in_file =
                 || split(&place).is_some_and(|(file, _)| files.contains(file_name(file)));
             if only.is_none() || group.is_some() || is_in_file() {
-                lines.push(Line { place, group, weight });
+                lines.push(Line { place: place.into_owned(), group, weight });
             }
         }
     }
