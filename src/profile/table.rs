@@ -131,12 +131,14 @@ impl Table {
 
     /// The item that `row` belongs to in one of [`Self::breakdown_kinds`], and its symbol if
     /// functions are a key of that breakdown.
-    pub fn item(&self, kind: &str, row: usize) -> (Cow<'_, str>, Option<u32>) {
-        let is_single_key = self.keys.iter().any(|key| key.kind == kind);
-        let keys = self.keys.iter().filter(|key| !is_single_key || key.kind == kind);
-        let items = keys.map(|key| &key.items[key.item_of_row[row] as usize]);
-        let item = items.exactly_one().map_or_else(|mut all| all.join(" / ").into(), Cow::from);
-        (item, self.symbols.as_ref().filter(|_| !is_single_key).map(|symbols| symbols[row]))
+    pub fn item<'t>(&'t self, kind: &str, row: usize) -> (Cow<'t, str>, Option<u32>) {
+        let item = |key: &'t Key| key.items[key.item_of_row[row] as usize].as_str();
+        let symbol = self.symbols.as_ref().map(|symbols| symbols[row]);
+        match (self.keys.iter().find(|key| key.kind == kind), &self.keys[..]) {
+            (Some(key), _) => (item(key).into(), None),
+            (None, [only]) => (item(only).into(), symbol),
+            (None, keys) => (keys.iter().map(item).join(" / ").into(), symbol),
+        }
     }
 
     pub fn shape(&self) -> Shape<'_> {

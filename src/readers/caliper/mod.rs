@@ -1,5 +1,6 @@
 //! Caliper's region profiles, as a `.cali` stream or as `json-split`.
 
+mod cells;
 mod columns;
 mod nodes;
 mod records;

@@ -2,10 +2,10 @@
 
 use chrono::DateTime;
 use foldhash::fast::RandomState;
-use foldhash::{HashMap, HashMapExt};
-use indexmap::IndexMap;
+use indexmap::IndexSet;
 use itertools::Itertools;
 
+use super::cells::Cells;
 use super::columns::{Column, Quantity};
 use crate::command_line::Secrets;
 use crate::input::error::{InputError, Result, damaged_if, damaged_text};
@@ -77,11 +77,8 @@ pub struct Records {
     tree: CallTree,
     /// Of each call path.
     depths: Vec<usize>,
-    /// Each with its cells by call path. An origin's records come together, so its small map stays in
-    /// the processor's cache.
-    origins: IndexMap<Origin, HashMap<u32, u32>, RandomState>,
-    /// An origin's position and a call path, which is `ROOT` outside all regions.
-    cells: Vec<(u32, u32)>,
+    origins: IndexSet<Origin, RandomState>,
+    cells: Cells,
     /// Each with its values by cell, which are NaN or missing where no record gave one.
     columns: Vec<(Column, Vec<f64>)>,
     pub globals: Vec<(String, String)>,
@@ -122,13 +119,10 @@ impl Records {
     }
 
     fn position_of(&mut self, origin: Origin) -> Result<usize> {
-        let usual_cells = match self.origins.last() {
-            Some((latest, _)) if *latest == origin => return Ok(self.origins.len() - 1),
-            latest => latest.map_or(0, |(_, cells)| cells.len()),
-        };
-        let entry = self.origins.entry(origin);
-        let position = entry.index();
-        entry.or_insert_with(|| HashMap::with_capacity(usual_cells));
+        if self.origins.last() == Some(&origin) {
+            return Ok(self.origins.len() - 1);
+        }
+        let (position, _) = self.origins.insert_full(origin);
         ROWS.check(self.origins.len()).map(|()| position)
     }
 
@@ -138,31 +132,30 @@ impl Records {
             return Ok(());
         }
         let origin = self.position_of(origin)?;
-        let cell = *self.origins[origin].entry(path).or_insert_with(|| {
-            self.cells.push((origin as u32, path));
-            self.cells.len() as u32 - 1
-        }) as usize;
-        CELLS.check(self.cells.len() * self.columns.len())?;
+        let cell = self.cells.number(origin as u32, path);
+        CELLS.check(self.cells.keys.len() * self.columns.len())?;
         for &(column, value) in values {
             damaged_if(
                 !(0.0..f64::INFINITY).contains(&value),
                 "a time or count is negative or no number",
             )?;
             let sums = &mut self.columns[column].1;
-            sums.resize(sums.len().max(cell + 1), f64::NAN);
-            sums[cell] = sums[cell].max(0.0) + value;
+            match sums.get_mut(cell) {
+                Some(sum) => *sum = sum.max(0.0) + value,
+                None => {
+                    sums.resize(cell, f64::NAN);
+                    sums.push(value);
+                }
+            }
         }
         Ok(())
     }
 
     /// The cell of the nearest enclosing region that has a value.
-    fn enclosing_cell(&self, cell: usize, values: &[f64]) -> Option<usize> {
-        let (origin, path) = self.cells[cell];
-        let mut cells = self
-            .tree
-            .ancestry(path)
-            .skip(1)
-            .filter_map(|path| Some(*self.origins[origin as usize].get(&path)? as usize));
+    fn enclosing_cell(&mut self, cell: usize, values: &[f64]) -> Option<usize> {
+        let (origin, path) = self.cells.keys[cell];
+        let mut cells =
+            self.tree.ancestry(path).skip(1).filter_map(|path| self.cells.find(origin, path));
         cells.find(|cell| !values[*cell].is_nan())
     }
 
@@ -172,18 +165,20 @@ impl Records {
         let sorted = filled.sorted_by_key(|(column, _)| column.preference());
         let mut best = sorted.dedup_by(|a, b| a.0.quantity == b.0.quantity).collect_vec();
         for (column, values) in &mut best {
-            values.resize(self.cells.len(), f64::NAN);
+            values.resize(self.cells.keys.len(), f64::NAN);
             values.iter_mut().for_each(|value| *value /= column.per_second.unwrap_or(1.0));
         }
         best
     }
 
-    fn self_values(&self, column: &Column, values: &[f64]) -> Vec<f64> {
-        let mut exclusive = values.iter().map(|value| value.max(0.0)).collect_vec();
-        for cell in values.iter().positions(|value| column.is_inclusive && *value > 0.0) {
-            self.enclosing_cell(cell, values).inspect(|outer| exclusive[*outer] -= values[cell]);
+    fn self_values(&mut self, column: &Column, mut values: Vec<f64>) -> Vec<f64> {
+        let inclusive = if column.is_inclusive { values.clone() } else { Vec::new() };
+        values.iter_mut().for_each(|value| *value = value.max(0.0));
+        for cell in inclusive.iter().positions(|value| *value > 0.0) {
+            self.enclosing_cell(cell, &inclusive)
+                .inspect(|outer| values[*outer] -= inclusive[cell]);
         }
-        exclusive
+        values
     }
 
     fn global<T: std::str::FromStr>(&self, name: &str) -> Result<Option<T>> {
@@ -204,7 +199,8 @@ impl Records {
             ));
         };
         let weight = if per_second.is_some() { WALL_TIME } else { WALL_TIME_WITHOUT_UNIT };
-        let metrics = columns.iter().map(|(column, values)| {
+        let (columns, values): (Vec<_>, Vec<_>) = columns.into_iter().unzip();
+        let metrics = columns.iter().zip(values).map(|(column, values)| {
             let name = if let Quantity::Counter(name) = &column.quantity { name } else { weight };
             let mut values = self.self_values(column, values);
             regions::drop_negative(&mut values, name, report);
@@ -214,7 +210,7 @@ impl Records {
 
         // A file of one rank may state it only once.
         let of_file = Origin { rank: self.global(RANK)?, ..Origin::default() };
-        let origins = self.origins.keys().map(|origin| origin.or(of_file)).collect_vec();
+        let origins = self.origins.iter().map(|origin| origin.or(of_file)).collect_vec();
         let ranks = origins.iter().filter_map(|origin| origin.rank).sorted().dedup().collect_vec();
         let rank_count = match ranks.len() {
             0 => self
@@ -234,18 +230,20 @@ impl Records {
             None => threads.iter().map(|thread| thread.weight).reduce(f64::max),
         };
 
-        // This frees the maps for what follows.
-        self.origins.clear();
-        let mut rows = self.cells.iter().map(|(_, path)| *path).collect_vec();
-        if rows.contains(&ROOT) {
+        // This frees any index for what follows.
+        let mut cells = std::mem::take(&mut self.cells).keys;
+        if cells.iter().any(|(_, path)| *path == ROOT) {
             let outside = self.tree.child(ROOT, report.symbols.number_by_name(OUTSIDE_REGIONS)?)?;
-            rows.iter_mut().filter(|row| **row == ROOT).for_each(|row| *row = outside);
+            cells
+                .iter_mut()
+                .filter(|(_, path)| *path == ROOT)
+                .for_each(|(_, path)| *path = outside);
         }
         for (name, unit, values) in &metrics {
             let column = self.tree.builder.column(name, *unit)?;
-            rows.iter()
-                .zip(values)
-                .for_each(|(row, value)| self.tree.builder.add(*row as usize, column, *value));
+            for ((_, path), value) in cells.iter().zip(values) {
+                self.tree.builder.add(*path as usize, column, *value);
+            }
         }
         let positions =
             origins.iter().map(|origin| ranks.binary_search(&origin.rank?).ok()).collect_vec();
@@ -254,9 +252,9 @@ impl Records {
         let mut by_rank = RankTable::new(ranks, frames, metrics.len(), weigh, &mut report.symbols)?;
         for (name, unit, values) in &metrics {
             let mut sums = by_rank.empty_column();
-            for ((origin, _), row, value) in itertools::izip!(&self.cells, &rows, values) {
+            for ((origin, path), value) in cells.iter().zip(values) {
                 if let Some(position) = positions[*origin as usize] {
-                    sums[by_rank.cells_of(frames[*row as usize])][position] += value;
+                    sums[by_rank.cells_of(frames[*path as usize])][position] += value;
                 }
             }
             by_rank.add_column(name, *unit, sums);
@@ -278,6 +276,7 @@ impl Records {
     fn threads(&self, origins: &[Origin], times: &[f64], has_ranks: bool) -> Vec<Thread> {
         let mut totals = vec![0.0; origins.len()];
         self.cells
+            .keys
             .iter()
             .zip(times)
             .for_each(|((origin, _), time)| totals[*origin as usize] += time);

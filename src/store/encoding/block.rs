@@ -12,6 +12,8 @@ const PADDING: u8 = 0xA;
 const MINUS: u8 = 0xD;
 const EXPONENT: u8 = 0xE;
 const EMPTY_BYTE: u8 = 0xFF;
+/// Two signs, 17 digits, `e` and an exponent of 3 digits, in whole bytes.
+const MOST_HALF_BYTES: usize = 24;
 
 /// How a block spells its numbers. The discriminants are stored.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -68,17 +70,12 @@ impl Block {
     }
 
     pub fn scientific(values: &[f64]) -> Self {
-        let spelt: Vec<Vec<u8>> = values.iter().map(|value| half_bytes(*value)).collect();
-        let width = spelt.iter().map(|halves| halves.len().div_ceil(2)).max().unwrap_or(0).max(1);
+        let spelt: Vec<_> = values.iter().map(|value| half_bytes(*value)).collect();
+        let width = spelt.iter().map(|(_, length)| length.div_ceil(2)).max().unwrap_or(0).max(1);
         let mut cells = Vec::with_capacity(width * values.len());
-        for (mut halves, value) in spelt.into_iter().zip(values) {
-            let filler = match *value {
-                0.0 => 0,
-                _ if value.is_nan() => 0xF,
-                _ => PADDING,
-            };
-            halves.resize(2 * width, filler);
-            cells.extend(halves.chunks(2).map(|pair| (pair[0] << 4) | pair[1]));
+        for (halves, _) in &spelt {
+            let pairs = &halves.as_chunks().0[..width];
+            cells.extend(pairs.iter().map(|[high, low]| (high << 4) | low));
         }
         Self { notation: Notation::Scientific, scale: Scale::ONE, rows: values.len(), width, cells }
     }
@@ -116,20 +113,44 @@ fn pack<const WIDTH: usize>(multiples: &[u64]) -> Vec<u8> {
     multiples.iter().map(cell).collect::<Vec<_>>().into_flattened()
 }
 
-/// The shortest digits that read back as `value`, and their exponent. Zero and NaN have none.
-fn half_bytes(value: f64) -> Vec<u8> {
-    let text = format!("{value:e}");
-    let Some((mantissa, exponent)) = text.split_once('e').filter(|_| value != 0.0) else {
-        return Vec::new();
-    };
-    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-    let exponent = exponent.parse::<i32>().unwrap_or(0) - fraction.len() as i32;
-    let half_byte = |character| match character {
-        b'-' => MINUS,
-        b'e' => EXPONENT,
-        digit => digit - b'0',
-    };
-    format!("{whole}{fraction}e{exponent}").bytes().map(half_byte).collect()
+/// The shortest digits that read back as `value` and their exponent, padded, and their number. Zero and
+/// NaN have none.
+fn half_bytes(value: f64) -> ([u8; MOST_HALF_BYTES], usize) {
+    if value == 0.0 || !value.is_finite() {
+        return ([if value == 0.0 { 0 } else { EMPTY_BYTE & 0xF }; MOST_HALF_BYTES], 0);
+    }
+    let (mut text, mut exponent_text) = (zmij::Buffer::new(), itoa::Buffer::new());
+    let (mut digits, mut exponent, mut is_fraction) = (0u64, 0, false);
+    let text = text.format_finite(value.abs());
+    for (position, character) in text.bytes().enumerate() {
+        match character {
+            b'.' => is_fraction = true,
+            b'e' => {
+                exponent += text[position + 1..].parse().unwrap_or(0);
+                break;
+            }
+            digit => {
+                digits = digits * 10 + u64::from(digit - b'0');
+                exponent -= i32::from(is_fraction);
+            }
+        }
+    }
+    while digits.is_multiple_of(10) {
+        (digits, exponent) = (digits / 10, exponent + 1);
+    }
+    let (mut halves, mut length) = ([PADDING; MOST_HALF_BYTES], 0);
+    let sign = if value < 0.0 { "-" } else { "" };
+    for part in [sign, itoa::Buffer::new().format(digits), "e", exponent_text.format(exponent)] {
+        for character in part.bytes() {
+            halves[length] = match character {
+                b'-' => MINUS,
+                b'e' => EXPONENT,
+                digit => digit - b'0',
+            };
+            length += 1;
+        }
+    }
+    (halves, length)
 }
 
 fn parse_scientific(cell: &[u8]) -> f64 {

@@ -75,6 +75,15 @@ mod tests {
     }
 
     #[test]
+    fn any_finite_number_comes_back_exactly() {
+        let bits = (1..5_000u64).map(|step| step.wrapping_mul(0x9E37_79B9_7F4A_7C15));
+        let extremes = [f64::MIN, f64::MIN_POSITIVE, 5e-324, -1e15, 123e13, 1e16, -0.00001];
+        let any = bits.map(f64::from_bits).filter(|value| value.is_finite());
+        let column: Vec<f64> = any.chain(extremes).collect();
+        assert_eq!(EncodedColumn::new(&column).0.into_values(), column.into());
+    }
+
+    #[test]
     fn the_bytes_are_those_that_the_views_read() {
         let cells = |values: &[f64]| EncodedColumn::new(values).0.0[0].cells.clone();
         assert_eq!(cells(&[1.23, f64::NAN, 0.01]), [0x01, 0x23, 0xFF, 0xFF, 0x00, 0x01]);
