@@ -1,7 +1,8 @@
 -- summary: Strong scaling: the speedup over a factor such as threads.
 -- help: Each instance and each setting of the other factors is a series, set against its smallest
 -- help: value. A serial fraction that stays level points at serial code, and one that rises at overhead
--- help: that grows. --per function sets the largest value against the smallest, and lists the 20
+-- help: that grows. A changed answer or a new failure comes before any speedup, as in `compare`.
+-- help: --per function sets the largest value against the smallest, and lists the 20
 -- help: functions whose CPU time grows most, and any other that is shown to grow.
 -- example: --over threads --per function
 -- takes: by inclusive
@@ -33,7 +34,8 @@
 -- interval: low, high
 -- lead: sentence
 WITH points AS (
-    SELECT instance, config, value, direction, metric, has_ideal, is_directed, count(time) AS n, avg(time) AS time,
+    SELECT instance, config, value, direction, metric, has_ideal, adds_over_workers, count(time) AS n, avg(time) AS time,
+           is_directed AND NOT adds_over_workers AS is_gain,
            -- Of the logarithm of the mean.
            max(pow(stddev(time) / avg(time), 2), avg(least_variance)) / count(time) AS variance
     FROM sweep_runs(:over, :metric, :better, :workers)
@@ -56,7 +58,7 @@ gains AS MATERIALIZED (
     FROM based
 ),
 means AS MATERIALIZED (
-    SELECT value, base, metric, is_directed, ideal, count(*) AS n, geomean(speedup) AS mean,
+    SELECT value, base, metric, is_gain, adds_over_workers, ideal, count(*) AS n, geomean(speedup) AS mean,
            min(speedup) AS least, max(speedup) AS most
     FROM gains
     WHERE value > base AND speedup AND base = (
@@ -70,17 +72,20 @@ zeros AS MATERIALIZED (
 ),
 summary AS MATERIALIZED (
     SELECT conclusion(
-        iif(is_directed, format('The speedup from `%s=%s` to `%s=%s` is %.2f×', :over, base, :over, value, mean),
+        iif(is_gain, format('The speedup from `%s=%s` to `%s=%s` is %.2f×', :over, base, :over, value, mean),
             format('%s is %.2f× as high at `%s=%s` as at `%s=%s`', metric, max(mean, 1 / mean),
                    :over, iif(mean > 1, base, value), :over, iif(mean > 1, value, base))),
-        iif(is_directed, metric, 'speedup'),
+        iif(is_gain, metric, 'speedup'),
         iif(n > 1, format('%.2f× as the geometric mean of %d series, from %.2f to %.2f', mean, n, least, most),
             format('%.2f× on one series', mean)),
-        'efficiency', iif(ideal AND is_directed, format('%.0f%%', 100 * mean / ideal), NULL),
+        'efficiency', iif(ideal AND is_gain, format('%.0f%%', 100 * mean / ideal), NULL),
+        'caution', iif(adds_over_workers, format('%s adds up over the workers, so it does not show how much sooner a run ends', metric), NULL),
         'left out', (SELECT format('%d series in which %s is 0, which has no ratio', n, metric) FROM zeros WHERE n),
+        -- A lead of under 5% may well be noise.
         'best', (SELECT iif(mean > 1, format('%.2f× at `%s=%s`', mean, :over, value), format('`%s=%s`', :over, base))
-                 FROM means WHERE max(mean, 1) > last.mean AND n = last.n AND is_directed ORDER BY mean DESC),
-        'larger values', iif(value < (SELECT max(value) FROM gains), 'fewer series reach them', NULL)) AS sentence
+                 FROM means WHERE max(mean, 1) > 1.05 * last.mean AND n = last.n AND is_gain ORDER BY mean DESC),
+        'larger values', iif(value < (SELECT max(value) FROM gains),
+            iif(EXISTS (SELECT 1 FROM means WHERE value > last.value), 'fewer', 'no') || ' series have a speedup there', NULL)) AS sentence
     FROM means AS last
     ORDER BY n DESC, value DESC
     LIMIT 1

@@ -19,25 +19,46 @@ pub enum Note {
     NoRows(String),
     // Rows of this function differ only by build.
     Foldable(String),
-    Cut { limit: usize, are_hottest: bool },
+    Cut {
+        limit: usize,
+        are_hottest: bool,
+    },
     // How many of the rows shown have an interval that says nothing.
     WideIntervals(usize),
     SelectionUnused,
     GroupingUnused,
     // Statistics over a table that has no row where a function is absent.
-    AbsentRows { statistics: Vec<String>, table: &'static str, absent_from: &'static str },
+    AbsentRows {
+        statistics: Vec<String>,
+        table: &'static str,
+        absent_from: &'static str,
+    },
     // What a question that is read as a table would have started with.
-    ConclusionOfTable { table: String, conclusion: Conclusion },
+    ConclusionOfTable {
+        table: String,
+        conclusion: Conclusion,
+    },
     // The flag is --by, or else --inclusive.
-    FlagNotTaken { table: String, is_by: bool },
+    FlagNotTaken {
+        table: String,
+        is_by: bool,
+    },
     // The database has a table or a view with this question's name.
     QuestionHidden(&'static str),
 
     // Columns that are used as numbers.
-    SameNumber { column: String, spellings: [String; 2] },
+    SameNumber {
+        column: String,
+        spellings: [String; 2],
+    },
     OrderOfVersions(String),
     TextAsNumber(String),
-    WordsAmongNumbers { column: String, is_feature: bool, words: usize, example: String },
+    WordsAmongNumbers {
+        column: String,
+        is_feature: bool,
+        words: usize,
+        example: String,
+    },
 
     // The selection.
     // A factor, its typed value, and the same number with other leading zeros.
@@ -45,14 +66,26 @@ pub enum Note {
     PooledConfigs(Vec<String>),
     // Each factor with its values.
     PooledFactors(Vec<(String, Vec<String>)>),
-    InstancesWithoutFeature { feature: String, instances: usize },
+    InstancesWithoutFeature {
+        feature: String,
+        instances: usize,
+    },
     LeftOut(LeftOutRuns),
     OnlyCrashes,
-    Truncated { truncated: usize, runs: usize },
+    Truncated {
+        truncated: usize,
+        runs: usize,
+    },
     SharesOfOtherMetric(String),
     GprofOmitsLibraries,
-    Warnings { warnings: usize, runs: usize },
-    FailedFiles { files: usize, runs: usize },
+    Warnings {
+        warnings: usize,
+        runs: usize,
+    },
+    FailedFiles {
+        files: usize,
+        runs: usize,
+    },
     ExcludedRuns(usize),
     // The instance of each run whose files did not load.
     LostRuns(Vec<String>),
@@ -63,7 +96,10 @@ pub enum Note {
     ConfigsDisagree(Vec<Disagreement>),
     // How many finished runs have no answer, though one is expected.
     Unanswered(usize),
-    AnswersVary { base: String, pairs: Vec<PairName> },
+    AnswersVary {
+        base: String,
+        pairs: Vec<PairName>,
+    },
 
     // The measure.
     OnlyMetric(String),
@@ -71,24 +107,41 @@ pub enum Note {
     AdjustedForProcessors(Vec<String>),
     NoCpuTime(MeasureName),
     UnknownPySpyFlags,
-    SeveralElapsedTimes { used: String, other: String },
-    AssumedDirection { measure: MeasureName, is_better_higher: bool },
+    SeveralElapsedTimes {
+        used: String,
+        other: String,
+    },
+    AssumedDirection {
+        measure: MeasureName,
+        is_better_higher: bool,
+    },
 
     // Shares.
     MixedWeights(Vec<String>),
     // `dominated` are the hot functions that get most of their share from the short instances.
-    ShortInstances { short: Vec<String>, instances: usize, dominated: Vec<String> },
+    ShortInstances {
+        short: Vec<String>,
+        instances: usize,
+        dominated: Vec<String>,
+    },
     // Each function with the most by which its inclusive share may be too high.
     InclusiveBounds(Vec<(String, f64)>),
     CountedPerValue(String),
     AlreadyBalanced(String),
-    Resampled { instances: usize },
+    Resampled {
+        instances: usize,
+    },
     NoRepeats,
     FunctionFound(String),
 
     // Stacks and source lines.
-    HottestLines { shares: Vec<(String, f64)>, are_of_whole_file: bool },
-    LinesOfWholeFile { function: String },
+    HottestLines {
+        shares: Vec<(String, f64)>,
+        are_of_whole_file: bool,
+    },
+    LinesOfWholeFile {
+        function: String,
+    },
     LinesWithoutInlining,
     // A config under which the function has no lines.
     NoLinesOfFunction(String),
@@ -97,9 +150,17 @@ pub enum Note {
     NoSourceText(BTreeMap<NoText, BTreeSet<String>>),
 
     // Counters.
-    FewRunsHaveCounters { counters: Counters, used: usize, runs: usize },
+    FewRunsHaveCounters {
+        counters: Counters,
+        used: usize,
+        runs: usize,
+    },
     EventFound(String),
-    RateBase { event: String, base: String, base_counts_hits: bool },
+    RateBase {
+        event: String,
+        base: String,
+        base_counts_hits: bool,
+    },
     MetricOfWholeRuns(String),
     RatioOfWholeRuns,
     SlotsOfWholeRuns,
@@ -108,41 +169,81 @@ pub enum Note {
 
     // Comparisons.
     PairedOnFactors(Vec<String>),
-    FinishedPairs { pairs: usize, has_other_factors: bool, by_config: [(String, usize); 2] },
+    FinishedPairs {
+        pairs: usize,
+        has_other_factors: bool,
+        by_config: [(String, usize); 2],
+        unrun: [usize; 2],
+    },
     // The gaps of one cause, for one side or for both.
     LeftOutOfRatio(Vec<Gap>),
-    WeightedMeans { metric: String },
+    WeightedMeans {
+        metric: String,
+    },
     // Without a measure, the pairs lack times per function.
-    PairsWithoutFunctions { pairs: usize, measure: Option<MeasureName> },
+    PairsWithoutFunctions {
+        pairs: usize,
+        measure: Option<MeasureName>,
+    },
     OnlyInTotal(LeftOutRuns),
     TruncatedPairs,
-    TimeFromShares { weight_metric: String },
+    TimeFromShares {
+        weight_metric: String,
+    },
     LargeMaxSlowdown(f64),
     ElapsedWithinLimit,
 
     // History, scores and noise.
     OrderedByName,
-    ConfigsWithoutTag { tag: String, configs: Vec<String> },
-    StepSkipsBuilds { from: String, to: String },
+    ConfigsWithoutTag {
+        tag: String,
+        configs: Vec<String>,
+    },
+    StepSkipsBuilds {
+        from: String,
+        to: String,
+    },
     StepsWithoutVerdict(Vec<String>),
     StepHindered(String, Hindrance),
     FinishingChanges(Vec<Total>),
     Unscored(Unscored),
     OverLimit(usize),
-    DetectableChange { instances: usize, change: f64 },
+    DetectableChange {
+        instances: usize,
+        change: f64,
+    },
 
     // Patterns.
-    TooShortToTest { samples: f64 },
+    TooShortToTest {
+        samples: f64,
+    },
     TestedWithinInstances,
     FamilyIs(String),
-    SameAsFamily { family: String, features: Vec<String>, families_needed: usize },
-    PastLostTimeouts { feature: String, instances: usize },
-    CountFitsCut { feature: String, instances: usize },
+    SameAsFamily {
+        family: String,
+        features: Vec<String>,
+        families_needed: usize,
+    },
+    PastLostTimeouts {
+        feature: String,
+        instances: usize,
+    },
+    CountFitsCut {
+        feature: String,
+        instances: usize,
+    },
     NoExponent(Vec<String>),
-    InstancesWithoutSize { feature: String, instances: usize },
-    LowerBounds { instances: usize },
+    InstancesWithoutSize {
+        feature: String,
+        instances: usize,
+    },
+    LowerBounds {
+        instances: usize,
+    },
     TimeoutsFilteredOut(usize),
-    ColdFunctionsMerged { kept: usize },
+    ColdFunctionsMerged {
+        kept: usize,
+    },
     MedoidsSampled,
     UnbalancedFactors,
     Penalised(usize),
@@ -153,8 +254,15 @@ pub enum Note {
     CellsAreBounds(Vec<[String; 2]>),
     CellsMixProcessors(Vec<String>),
     UnlikeRows,
-    LargerBase { tag: String, smallest: f64, instances: Vec<String> },
-    NoBaseTime { tag: String, instances: Vec<String> },
+    LargerBase {
+        tag: String,
+        smallest: f64,
+        instances: Vec<String>,
+    },
+    NoBaseTime {
+        tag: String,
+        instances: Vec<String>,
+    },
 }
 
 /// A result with the notes that it needs.

@@ -97,6 +97,8 @@ pub struct Total {
     pub broken: Vec<PairName>,
     /// The pairs in which the base finished a run, and those in which the new config did.
     pub finished_by_side: [usize; 2],
+    /// The pairs of which each side has no run at all.
+    pub unrun_by_side: [usize; 2],
     pub only_finished_pair: Option<PairName>,
     /// Whether a pair shares other factors besides its instance.
     pub has_other_factors: bool,

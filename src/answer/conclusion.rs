@@ -67,6 +67,11 @@ impl Conclusion {
         Self { next: self.next.or(step), ..self }
     }
 
+    /// Keeps this headline and next step, and makes figures of the rest of `lesser`.
+    pub fn before(self, lesser: Self) -> Self {
+        self.figure("otherwise", lesser.headline).figures(lesser.figures)
+    }
+
     /// The label and the text of each line below the headline.
     pub fn lines(&self) -> impl Iterator<Item = (&str, &str)> {
         let figures = self.figures.iter().map(|figure| (&*figure.label, &*figure.text));

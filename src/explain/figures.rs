@@ -131,11 +131,18 @@ pub fn finishing_changes(total: &Total) -> Vec<String> {
         .collect()
 }
 
+/// Such as "; `old` was not run on 3", to follow the counts of finished pairs.
+pub fn never_run(configs: [&String; 2], unrun: [usize; 2]) -> String {
+    let sides = configs.into_iter().zip(unrun).filter(|(_, pairs)| *pairs > 0);
+    sides.map(|(config, pairs)| format!("; `{config}` was not run on {pairs}")).join("")
+}
+
 /// How many pairs each side finished, unless the sides finished all of them equally often.
 pub fn finished(total: &Total) -> Option<Figure> {
     let Total { configs: [base, new], finished_by_side: [by_base, by_new], pairs, .. } = total;
+    let unrun = never_run([base, new], total.unrun_by_side);
     let counts = (by_base.min(by_new) < pairs)
-        .then(|| format!("`{new}` {by_new}, `{base}` {by_base}, of {pairs}"));
+        .then(|| format!("`{new}` {by_new}, `{base}` {by_base}, of {pairs}{unrun}"));
     let text = counts.into_iter().chain(finishing_changes(total)).join("; ");
     (!text.is_empty()).then(|| Figure::new("finished", text))
 }

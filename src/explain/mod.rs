@@ -12,4 +12,5 @@ pub mod patterns;
 pub mod refusals;
 pub mod shares;
 mod steps;
+pub mod sweeps;
 pub mod terms;

@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::answers;
 use super::comparison::hindrance;
 use super::figures::finishing_changes;
+use super::figures::never_run;
 use super::terms::{
     COLLECT_THREAD_TIMES, SAME_PY_SPY_FLAGS, excerpt_list, gaps, left_out_runs, pair_noun, percent,
     quoted_list,
@@ -276,10 +277,11 @@ fn text(note: &Note) -> String {
             "runs are paired by instance and {}; the total covers all pairs",
             quoted_list(names, 10)
         ),
-        FinishedPairs { pairs, has_other_factors, by_config: [(base, of_base), (new, of_new)] } => {
+        FinishedPairs { pairs, has_other_factors, by_config: [(base, of_base), (new, of_new)], unrun } => {
             format!(
-                "of {}, `{base}` finished {of_base} and `{new}` finished {of_new}",
-                count(*pairs, pair_noun(*has_other_factors))
+                "of {}, `{base}` finished {of_base} and `{new}` finished {of_new}{}",
+                count(*pairs, pair_noun(*has_other_factors)),
+                never_run([base, new], *unrun)
             )
         }
         LeftOutOfRatio(left_out) => format!("runs left out of the ratio, {}", gaps(left_out)),

@@ -8,6 +8,7 @@ use super::answers::{PageQueries, flags};
 use super::asked::{Asked, Priority};
 use super::comparisons::Comparisons;
 use super::context::Context;
+use super::file_messages::{self, FileMessages};
 use super::profiles::Profiles;
 use super::questions::{PageQuestion, QuestionId, Questions};
 use super::request::Request;
@@ -70,6 +71,7 @@ pub struct PageData {
     /// `None` if there is only one config.
     comparisons: Option<Comparisons>,
     races: Vec<Race>,
+    file_messages: FileMessages,
 }
 
 /// The questions that need no clock.
@@ -164,6 +166,7 @@ impl PageData {
             annotations,
             timings,
             comparisons,
+            file_messages: file_messages::collect(queries, runs)?,
             races: races::stored(&selection)?,
             outcome_fields: outcomes::fields_of_outcomes(&fields, runs),
             fields,

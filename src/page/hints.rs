@@ -7,9 +7,10 @@ use crate::analysis::refusal::Refusal;
 use crate::answer::conclusion::{Conclusion, Figure};
 use crate::explain::importance::fact;
 use crate::explain::terms::quoted_list;
-use crate::wording::{excerpt, list};
+use crate::wording::{count, excerpt, list};
 
 const AT_THE_TOP: &str = "in the filters at the top";
+const SEE_BELOW: &str = "see the warnings at the end of this view";
 
 fn reworded(note: &Note) -> Option<String> {
     Some(match note {
@@ -26,6 +27,24 @@ fn reworded(note: &Note) -> Option<String> {
             "no speed-up for lack of a time at the smallest `{tag}`, which a filter can leave out: {}",
             list(instances.iter().dedup(), 10)
         ),
+        Note::Warnings { warnings, runs } => format!(
+            "this rests on reports with {}, in {}; {SEE_BELOW}",
+            count(*warnings, "warning"),
+            count(*runs, "run")
+        ),
+        Note::FailedFiles { files, runs } => format!(
+            "this rests on {} of which {} did not load; {SEE_BELOW}",
+            count(*runs, "run"),
+            count(*files, "file")
+        ),
+        Note::LostRuns(instances) => format!(
+            "this lacks {} whose files did not load ({}); {SEE_BELOW}",
+            count(instances.len(), "run"),
+            list(instances.iter().dedup(), 5)
+        ),
+        Note::ExcludedRuns(runs) => {
+            format!("the page's author has excluded {} from all answers", count(*runs, "run"))
+        }
         Note::Foldable(function) => {
             format!("rows such as {} differ only by build, clone or line", excerpt(function))
         }

@@ -9,6 +9,7 @@ mod comparisons;
 mod context;
 mod data;
 mod document;
+mod file_messages;
 mod fixed_clock;
 mod hints;
 mod matrix;

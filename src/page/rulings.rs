@@ -19,6 +19,8 @@ pub enum Basis {
     #[default]
     Run,
     Repeats,
+    /// The runs of a sweep that share its instance and its other factors.
+    Series,
     Instance,
     All,
     /// It holds for no selection.

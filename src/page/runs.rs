@@ -6,7 +6,8 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use crate::analysis::counters::threading;
-use crate::analysis::selection::{Selection, rules};
+use crate::analysis::notes::Notes;
+use crate::analysis::selection::{Selection, answers, clock, rules};
 use crate::campaign::run::Run;
 use crate::profile::metric::{BLOCKED_TIME, PROCESS, QUEUED_TIME};
 
@@ -21,7 +22,20 @@ pub fn columns(selection: &Selection) -> Result<Value> {
     let loads = if has_ranks { threading::imbalances(selection)? } else { Vec::new() };
     let loads: HashMap<_, _> =
         loads.iter().filter(|load| load.kind == PROCESS).map(|load| (load.run_id, load)).collect();
+    let (all, conditions) = (selection.all_runs(), source.conditions()?);
+    let instances = all.chunk_by(|a, b| a.key.instance == b.key.instance);
+    let answers: HashMap<_, _> = instances
+        .filter(|_| !conditions.answers.is_empty())
+        .flat_map(|runs| answers::in_one_spelling(runs, conditions))
+        .collect();
+    let elapsed = clock::elapsed(source, &all, &mut Notes::default())?;
+    let measured = |run: &Run| metrics.get(&elapsed.as_ref()?.name)?.get(&run.id).copied();
+    let less_waiting =
+        |run: &Run| elapsed.as_ref()?.of(run).filter(|time| Some(*time) < measured(run));
     Ok(json!({
+        "answer": column(&|run| json!(answers.get(&run.id))),
+        "elapsed_time": column(&|run| measured(run).into()),
+        "elapsed_less_waiting": column(&|run| less_waiting(run).into()),
         "weight": column(&|run| run.weight.into()),
         "weight_metric": column(&|run| run.weight_metric.as_str().into()),
         "cpu_time": column(&|run| run.cpu_time.into()),

@@ -13,9 +13,9 @@ use super::measures::Values;
 use super::questions::{QuestionId, Questions};
 use super::rulings::{Basis, PlacedRulings, Rulings};
 use crate::analysis::notes::Notes;
-use crate::analysis::patterns::sweep;
+use crate::analysis::patterns::sweep::{self, Points};
 use crate::analysis::selection::repeats::repeats;
-use crate::analysis::selection::{axes, clock, rules};
+use crate::analysis::selection::{answers, axes, clock, rules};
 use crate::analysis::terms::MeasureName;
 use crate::campaign::factors;
 use crate::campaign::run::Run;
@@ -40,14 +40,16 @@ struct Series {
 
 #[derive(Serialize)]
 struct Curves {
-    /// A run's position, its other factors and its value.
-    points: Vec<(usize, Option<String>, f64)>,
+    /// A run's position, its other factors, its value, and whether its series answers differently
+    /// there than at its start.
+    points: Vec<(usize, Option<String>, f64, bool)>,
     /// Its values are the `time` of `sweep_runs`.
     measure: Values,
     #[serde(skip)]
     fixed: Option<FixedClock>,
     rulings: PlacedRulings,
     has_ideal: bool,
+    adds_over_workers: bool,
 }
 
 impl Sweeps {
@@ -134,7 +136,8 @@ impl Curves {
         over: &str,
     ) -> Result<Self> {
         let (metric, unshown) = (&request.metric, &mut Notes::default());
-        let points = sweep::points(selection, over, metric.clone(), false)?.value;
+        let Points { points, faults } =
+            sweep::points(selection, over, metric.clone(), false)?.value;
         let tag = axes::tag(selection, over)?;
         let counted = rules::for_measures(&selection.all_runs(), selection.source.conditions()?);
         let counted = counted.tagged(&tag);
@@ -154,6 +157,23 @@ impl Curves {
             });
             fitted.for_each(|run| rulings.rest_on(run, Basis::Repeats));
         }
+        // An answer is judged by the runs at the start of its series.
+        if !measure.conditions.answers.is_empty() {
+            let others: HashMap<_, _> =
+                points.iter().map(|point| (point.run_id, &point.other_factors)).collect();
+            let by_series = runs
+                .iter()
+                .copied()
+                .into_group_map_by(|run| (&run.key.instance, others.get(&run.id)));
+            for series in by_series.into_values() {
+                let given = answers::in_one_spelling(&series, &measure.conditions);
+                let ended = series.iter().filter(|run| answers::has_ended_well(run));
+                let is_partial = !given.is_empty() && given.len() < ended.count();
+                if is_partial || !given.iter().map(|(_, answer)| answer).all_equal() {
+                    series.iter().for_each(|run| rulings.rest_on(run, Basis::Series));
+                }
+            }
+        }
         // Fewer runs may not show that the tag varies within configs, and then form other series.
         if !tag.is_factor && points.iter().any(|point| point.other_factors.is_some()) {
             runs.iter().for_each(|run| rulings.rest_on(run, Basis::All));
@@ -161,14 +181,20 @@ impl Curves {
 
         let positions: HashMap<i64, usize> =
             selection.runs.iter().map(|run| run.id).zip(0..).collect();
+        // Only a metric that the user named gives an ideal line to a sum over threads.
+        let is_denied =
+            !is_first && (measure.display_name() == MeasureName::CpuTime || measure.is_wall_time());
+        let has_ideal = points.iter().all(|point| point.has_ideal);
         Ok(Self {
-            // Only a metric that the user named gives an ideal line to a sum over threads.
-            has_ideal: points.iter().all(|point| point.has_ideal)
-                && (is_first
-                    || measure.display_name() != MeasureName::CpuTime && !measure.is_wall_time()),
+            has_ideal: has_ideal && !is_denied,
+            adds_over_workers: has_ideal && is_denied
+                || points.iter().any(|point| point.adds_over_workers),
             points: points
                 .into_iter()
-                .map(|point| (positions[&point.run_id], point.other_factors, point.value))
+                .map(|point| {
+                    let has_other_answer = faults.runs_with_other_answers.contains(&point.run_id);
+                    (positions[&point.run_id], point.other_factors, point.value, has_other_answer)
+                })
                 .collect(),
             measure: Values::of(&measure.with_values(times.into_iter().collect()), &selection.runs),
             fixed: FixedClock::new(

@@ -109,6 +109,10 @@ impl ComputedTables {
         let Some(conclusion) = of_question.or_else(|| shared.conclusion.clone()) else {
             return Ok(None);
         };
+        let conclusion = match shared.urgent.clone() {
+            Some(urgent) => urgent.before(conclusion),
+            None => conclusion,
+        };
         let notes = [shared.notes.so_far(), scope.file_notes(&self.database)?].concat();
         Ok(Some(conclusion.figures(facts(&notes))))
     }

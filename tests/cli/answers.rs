@@ -215,6 +215,14 @@ fn a_speedup_leaves_out_the_runs_with_another_answer() {
     sandbox.ok("ingest --runs runs.csv --factors threads");
     let rows = sandbox.query("speedup --over threads").noting("1 run with another answer");
     assert_eq!(rows.column("speedup"), "1.0 2.0 null");
+    assert!(rows.notes.starts_with("The answer changes on 1 series"), "{}", rows.notes);
+    rows.noting("`a` at `threads=4` (`42` became `41`)").noting("no series have a speedup there");
+
+    // An answer that is known to be wrong is not named as a failure too.
+    sandbox.write("f.csv", "instance,expected_answer\na,42\n");
+    sandbox.ok("features f.csv");
+    let rows = sandbox.query("speedup --over threads").noting("the expected `42` became `41`");
+    assert!(!rows.notes.contains("now failing"), "{}", rows.notes);
 }
 
 #[test]

@@ -120,7 +120,7 @@ fn a_table_of_times_without_profiles_gets_a_page() {
         page.data["profiles"]["shares"]["error"]["fix"].as_str().unwrap().contains("perf report")
     );
     let points = &page.timing()["sweeps"]["series"][0]["curves"]["points"];
-    assert_eq!(points, &json!([[0, null, 1.0], [1, null, 2.0]]));
+    assert_eq!(points, &json!([[0, null, 1.0, false], [1, null, 2.0, false]]));
 }
 
 #[test]

@@ -202,7 +202,7 @@ fn missing_runs_do_not_pass_for_a_result() {
     sandbox
         .query("speedup --over t --where \"instance <> 'c'\"")
         .noting("to `t=4` is 2.00×")
-        .noting("fewer series reach them");
+        .noting("fewer series have a speedup there");
 }
 
 #[test]
@@ -215,12 +215,40 @@ fn the_sentence_of_speedup_is_of_the_base_that_most_series_have() {
 }
 
 #[test]
+fn a_new_failure_comes_before_any_speedup() {
+    let lines = ["t=1 a 80", "t=2 a 40", "t=1 b 80 80", "t=2 b 1:failed 1:failed"];
+    let sandbox = Sandbox::with_times(lines);
+    let answer = sandbox.query("speedup --over t").noting("`b` at `t=2`").noting("is 2.00×");
+    assert!(
+        answer.notes.starts_with("1 series fails or times out as `t` grows"),
+        "{}",
+        answer.notes
+    );
+    sandbox.query("speedup --over t --per function").noting("1 instance now fails or times out");
+
+    let always = ["t=1 a 80", "t=2 a 40", "t=1 b 1:failed", "t=2 b 1:failed"];
+    assert!(Sandbox::with_times(always).query("speedup --over t").notes.starts_with("The speedup"));
+}
+
+#[test]
+fn a_sum_over_workers_has_no_speedup_in_its_headline_and_no_best_value() {
+    let sandbox = Sandbox::with_times(["threads=1 a 40", "threads=4 a 80", "threads=4 b 9"]);
+    let answer = sandbox.query("speedup --over threads").noting("adds up over the workers");
+    let answer = answer.noting("CPU time is 2.00× as high at `threads=4` as at `threads=1`");
+    assert!(!answer.notes.contains("best"), "{}", answer.notes);
+    sandbox
+        .query("compare --base threads=1 --new threads=4")
+        .noting("`threads=1` was not run on 1");
+}
+
+#[test]
 fn the_best_value_may_be_the_base() {
     let best = |lines: [&str; 3]| Sandbox::with_times(lines).ok("query speedup --over block");
     best(["block=1 a 8", "block=2 a 4", "block=4 a 5"]).says("2.00× at `block=2`");
     let stderr = best(["block=1 a 4", "block=2 a 5", "block=4 a 8"]).stderr;
     let line = stderr.lines().find(|line| line.trim_start().starts_with("best")).unwrap();
     assert!(line.ends_with(" `block=1`"), "{stderr}");
+    assert!(!best(["block=1 a 100", "block=2 a 101", "block=4 a 101"]).stderr.contains("best"));
 }
 
 #[test]

@@ -144,6 +144,8 @@ impl<'r> Comparison<'r> {
             broken: Vec::new(),
             finished_by_side: [BASE, NEW]
                 .map(|side| pairs.iter().filter(|pair| pair.sides[side].finished() > 0).count()),
+            unrun_by_side: [BASE, NEW]
+                .map(|side| pairs.iter().filter(|pair| pair.sides[side].is_unrun()).count()),
             only_finished_pair: finished_pairs().exactly_one().ok().map(|pair| pair.name.clone()),
             has_other_factors: others.vary,
             has_repeats: finished_pairs()
@@ -211,7 +213,8 @@ impl<'r> Comparison<'r> {
         let Total { ref configs, pairs, has_other_factors, finished_by_side, .. } = self.total;
         if finished_by_side != [pairs; 2] {
             let by_config = [BASE, NEW].map(|side| (configs[side].clone(), finished_by_side[side]));
-            notes.push(Note::FinishedPairs { pairs, has_other_factors, by_config });
+            let unrun = self.total.unrun_by_side;
+            notes.push(Note::FinishedPairs { pairs, has_other_factors, by_config, unrun });
         }
         let by_cause = self.gaps().into_iter().into_group_map_by(|gap| gap.cause.clone());
         let by_cause = by_cause.into_iter().sorted_by(|(a, _), (b, _)| a.cmp(b));

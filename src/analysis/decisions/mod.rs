@@ -1,7 +1,7 @@
 //! What to do next: whether a config is faster, which one is best, and which function to work on.
 
 pub mod advice;
-mod breakage;
+pub mod breakage;
 pub mod build_order;
 pub mod causes;
 pub mod compare;

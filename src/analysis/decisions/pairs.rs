@@ -67,6 +67,10 @@ impl Side<'_> {
         self.finished() + self.unfinished.len()
     }
 
+    pub fn is_unrun(&self) -> bool {
+        self.runs() == 0 && self.left_out.is_empty()
+    }
+
     /// The parts of its runs that did not finish, and that crashed. Both are NaN without runs.
     pub fn failure_rates(&self) -> [f64; 2] {
         let crashes = self.unfinished.iter().filter(|run| rules::has_crashed(run)).count();

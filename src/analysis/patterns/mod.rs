@@ -10,3 +10,4 @@ pub mod scaling;
 pub mod similarity;
 mod sizes;
 pub mod sweep;
+pub mod sweep_faults;

@@ -1,17 +1,18 @@
 //! The runs along one numeric tag, with the instance and the other factors held still.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use itertools::Itertools;
 
+use super::sweep_faults::{self, Faults};
+use crate::analysis::decisions::breakage::{USUAL_LIMIT, broken_pairs};
 use crate::analysis::decisions::comparison::Comparison;
 use crate::analysis::decisions::function_changes::{self, FunctionChanges};
 use crate::analysis::decisions::sides::{OtherFactors, other_factors};
 use crate::analysis::notes::{Note, Noted, Notes};
 use crate::analysis::refusal::Refusal;
-use crate::analysis::selection::answers::{self, Check};
 use crate::analysis::selection::axes::{self, Axis};
 use crate::analysis::selection::clock::{self, MetricRequest};
 use crate::analysis::selection::measure::Measure;
@@ -67,23 +68,11 @@ impl<'r> Sweep<'r> {
         self.tag.number(run).unwrap_or(f64::NAN)
     }
 
-    /// The ids of the finished runs at the values where a series answers differently from its start.
-    fn with_other_answers(&self, conditions: &Conditions) -> HashSet<i64> {
-        let mut ids = HashSet::new();
-        let has_answers = !conditions.answers.is_empty();
-        let finished = self.runs.iter().copied().filter(|run| has_answers && run.is_finished());
-        let by_series =
-            finished.into_group_map_by(|run| (&run.key.instance, self.others.of(&run.key.config)));
-        for mut series in by_series.into_values() {
-            series.sort_by(|a, b| self.value(a).total_cmp(&self.value(b)));
-            let mut by_value = series.chunk_by(|a, b| self.value(a) == self.value(b));
-            let base = by_value.next().unwrap_or_default();
-            let changed = by_value.filter(|runs| {
-                matches!(answers::check([base, runs], conditions), Check::Changed(_))
-            });
-            ids.extend(changed.flatten().map(|run| run.id));
-        }
-        ids
+    /// `measure` for a comparison of two values, whose runs may differ in their ranks.
+    fn judged(&self, measure: &Measure) -> Measure {
+        let mut measure = measure.clone();
+        measure.conditions = self.conditions.clone();
+        measure
     }
 }
 
@@ -103,6 +92,13 @@ pub struct Point {
     pub is_directed: bool,
     /// Whether an ideal speedup exists: the tag counts workers, and the measure is no default CPU time.
     pub has_ideal: bool,
+    /// Whether the tag counts workers, and the measure is a default that adds up over them.
+    pub adds_over_workers: bool,
+}
+
+pub struct Points {
+    pub points: Vec<Point>,
+    pub faults: Faults,
 }
 
 /// One for each run that has the tag `over`. `counts_workers` declares that its name need not.
@@ -111,7 +107,7 @@ pub fn points(
     over: &str,
     metric: MetricRequest,
     counts_workers: bool,
-) -> Result<Noted<Vec<Point>>> {
+) -> Result<Noted<Points>> {
     let mut notes = Notes::default();
     let sweep = Sweep::new(selection, over, &mut notes)?;
     let measure =
@@ -131,15 +127,16 @@ pub fn points(
         |run| run.is_finished() || rules::has_timed_out(run),
         |run| Reason::Status(run.status.clone()),
     );
-    let with_other_answers = sweep.with_other_answers(&measure.conditions);
-    let counted =
-        counted.keep(|run| !with_other_answers.contains(&run.id), |_| Reason::OtherAnswer);
+    let faults =
+        sweep_faults::find(&sweep.runs, &sweep.tag, &sweep.others, &sweep.judged(&measure));
+    let counted = counted
+        .keep(|run| !faults.runs_with_other_answers.contains(&run.id), |_| Reason::OtherAnswer);
     let counted = counted.with_positive_value_or_zero(&measure).require(&measure, &mut notes)?;
     let measure = machines::across_configs(measure, &counted, &mut notes)?;
-    let has_ideal =
-        (counts_workers || sweep.counts_ranks || factors::counts_workers(&sweep.tag.name))
-            && (metric.name.is_some()
-                || !measure.is_of_profiles() && measure.display_name() != MeasureName::CpuTime);
+    let counts_workers =
+        counts_workers || sweep.counts_ranks || factors::counts_workers(&sweep.tag.name);
+    let is_sum = metric.name.is_none()
+        && (measure.is_of_profiles() || measure.display_name() == MeasureName::CpuTime);
     let place = |run: &Run| {
         (run.key.instance.clone(), sweep.others.of(&run.key.config), sweep.value(run).to_bits())
     };
@@ -180,12 +177,13 @@ pub fn points(
             measure: measure.display_name(),
             direction: measure.direction(),
             is_directed: measure.is_directed(),
-            has_ideal,
+            has_ideal: counts_workers && !is_sum,
+            adds_over_workers: counts_workers && is_sum,
         }
     });
     let points = points.collect_vec();
     note_bases(&sweep.tag.name, &points, &mut notes);
-    Ok(notes.with(points))
+    Ok(notes.with(Points { points, faults }))
 }
 
 /// Each run's value, and the least variance of its logarithm. The repeats that finished beside timeouts
@@ -255,8 +253,7 @@ pub struct Growth {
 pub fn growth(selection: &Selection, over: &str, metric: Option<&str>) -> Result<Noted<Growth>> {
     let mut notes = Notes::default();
     let sweep = Sweep::new(selection, over, &mut notes)?;
-    let mut measure = clock::for_comparison(selection, &sweep.runs, metric, &mut notes)?;
-    measure.conditions = sweep.conditions.clone();
+    let measure = sweep.judged(&clock::for_comparison(selection, &sweep.runs, metric, &mut notes)?);
     let values = sweep.runs.iter().filter(|run| run.is_finished()).map(|run| sweep.value(run));
     let Some(ends) = values.minmax().into_option().filter(|(least, most)| least < most) else {
         bail!(Refusal::TooFewFinishedValues(sweep.tag.name));
@@ -265,7 +262,8 @@ pub fn growth(selection: &Selection, over: &str, metric: Option<&str>) -> Result
     let [first, last] = ends
         .map(|end| sweep.runs.iter().copied().filter(|run| sweep.value(run) == end).collect_vec());
     let names = ends.map(|end| format!("{}={end}", sweep.tag.name));
-    let comparison = Comparison::new(names, [&first, &last], &measure, &sweep.others);
+    let mut comparison = Comparison::new(names, [&first, &last], &measure, &sweep.others);
+    comparison.total.broken = broken_pairs(&comparison, USUAL_LIMIT.ln_1p());
     comparison.require_finished_pair()?;
     comparison.note_left_out(&mut notes);
     let functions = function_changes::split(&selection.source, &comparison, &mut notes)?;

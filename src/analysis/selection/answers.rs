@@ -85,6 +85,18 @@ fn distinct<'c, 'r>(
     found
 }
 
+/// The answer of each finished run of one instance, with one spelling for those that are the same.
+pub fn in_one_spelling<'c>(runs: &[&Run], conditions: &'c Conditions) -> Vec<(i64, &'c str)> {
+    let finished = runs.iter().copied().filter(|run| run.is_finished()).collect_vec();
+    let known = distinct(&finished, conditions);
+    let spelled = |run: &&Run| {
+        let own = distinct(&[run], conditions)[0].0?;
+        let mut spellings = known.iter().filter_map(|(answer, _)| *answer);
+        Some((run.id, spellings.find(|other| are_same(own, other))?))
+    };
+    finished.iter().filter_map(spelled).collect()
+}
+
 fn is_among(answer: Option<&str>, known: &[(Option<&str>, &Run)]) -> bool {
     known.iter().any(|(other, _)| match answer.zip(*other) {
         Some((a, b)) => are_same(a, b),

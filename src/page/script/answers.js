@@ -9,6 +9,7 @@ import { conclusion, html, lacking, named, notes, notice, section } from "page/d
 import { GLOSSARY } from "page/glossary.js";
 import { instanceLink, labelLink } from "page/links.js";
 import { table } from "page/table.js";
+import { verdictCell } from "page/verdict_cell.js";
 
 /** @type {(id: QuestionId, selected: Selected, relevantRuns?: Run[]) => Answer | undefined} */
 export const answerFor = (id, { runSet }, relevantRuns = allRuns) =>
@@ -40,6 +41,21 @@ const NAME_COLUMN = {
   },
 };
 
+/** A longer list opens on request. */
+const MAX_LIST_LENGTH = 120;
+
+/** @type {Record<string, Column<Row>["show"]>} */
+const CELLS = {
+  instance: (row) => instanceLink(String(row.instance)),
+  verdict: verdictCell,
+  affected({ affected }) {
+    const text = printable(String(affected));
+    if (text.length <= MAX_LIST_LENGTH) return text;
+    const start = html("summary", {}, `${text.slice(0, MAX_LIST_LENGTH / 2)}…`);
+    return html("details", {}, start, html("span", { title: text }, text));
+  },
+};
+
 /** @type {(heading: Answer["headings"][0], question: Question) => Column<Row>} */
 function columnOf([name, style], question) {
   if (name === "function") return NAME_COLUMN;
@@ -50,7 +66,7 @@ function columnOf([name, style], question) {
     style,
     about: GLOSSARY[question.arguments[0]]?.[name] ?? help,
     value: (row) => (name === "module" && row.function === null ? null : row[name]),
-    show: name === "instance" ? (row) => instanceLink(String(row.instance)) : undefined,
+    show: CELLS[name],
     wraps: ["finding", "affected", "fix"].includes(name),
   };
 }

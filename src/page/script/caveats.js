@@ -1,6 +1,6 @@
 // Notes on what may bias a mean over the selected runs.
 
-import { count, list, percent } from "page/compute/format.js";
+import { capitalised, count, list, percent } from "page/compute/format.js";
 import { groupBy, unique } from "page/compute/lists.js";
 import { hasRun } from "page/compute/matrix.js";
 import { effectiveSamples } from "page/compute/runs.js";
@@ -24,6 +24,18 @@ export const leftOutNotes = (leftOut) =>
 /** @param {string[]} instances Those that are unsettled, as `applyRulings` says. */
 export const unsettledText = (instances) =>
   `the page cannot tell how the runs of ${count(instances.length, "instance")} count here (${list(instances, 4)}), since that depends on which other runs are taken`;
+
+/** @type {(measure: Measure, runs: Run[]) => Phrase} */
+export function waitingNote(measure, runs) {
+  const waited = measure.is_elapsed ? runs.filter((run) => run.elapsedLessWaiting !== null) : [];
+  return (
+    waited.length > 0 &&
+    `in ${count(waited.length, "run")}, the time spent waiting for a core is subtracted from the elapsed time`
+  );
+}
+
+/** @param {Phrase} note It becomes a sentence that can follow another in a caption. */
+export const inCaption = (note) => note && ` ${capitalised(note.replaceAll("`", ""))}.`;
 
 /** @type {(counted: Counted) => Phrase[]} */
 export const countingNotes = ({ leftOut, unsettled }) => [
@@ -54,6 +66,16 @@ export function sharesLeftOut(matrix, instances, selected, contents) {
   return leftOutNotes(others.map((run) => ({ run, reason: reasonOf(run) })));
 }
 
+/** @type {(instances: Instance[]) => Phrase} */
+export function unfinishedNote(instances) {
+  const runs = instances.flatMap((instance) => instance.runs);
+  const names = runs.filter((run) => !run.isFinished).map((run) => run.instance);
+  return (
+    names.length > 0 &&
+    `this includes ${count(names.length, "run")} that did not finish (${list(unique(names), 4)})`
+  );
+}
+
 /**
  * @param {Matrix} matrix
  * @param {Instance[]} instances Those that the mean is over.
@@ -64,7 +86,6 @@ export function sharesLeftOut(matrix, instances, selected, contents) {
 export function caveats(matrix, instances, selected, contents, { areConfigsApart = false } = {}) {
   const runs = instances.flatMap((instance) => instance.runs);
   const configs = unique(runs.map((run) => run.config)).map((config) => `\`${config}\``);
-  const unfinished = runs.filter((run) => !run.isFinished).map((run) => run.instance);
   const truncated = runs.filter((run) => run.isTruncated).length;
   const short = instances.filter((instance) => effectiveSamples(instance.runs) < FEW_SAMPLES);
   const shortNames = short.map((instance) => instance.name);
@@ -77,8 +98,7 @@ export function caveats(matrix, instances, selected, contents, { areConfigsApart
     arePooled &&
       `this pools ${configs.length} configs (${list(configs, 3)}); choose one in the filters at the top`,
     ...sharesLeftOut(matrix, instances, selected, contents),
-    unfinished.length > 0 &&
-      `this includes ${count(unfinished.length, "run")} that did not finish (${list(unique(unfinished), 4)})`,
+    unfinishedNote(instances),
     truncated > 0 &&
       `the profile is truncated in ${truncated} of ${count(runs.length, "run")}, so a share across them is a lower bound`,
     short.length > 0 &&

@@ -38,14 +38,15 @@ export const paragraph = (...sentences) =>
 /** @type {(conclusion: Conclusion, attributes?: Attributes) => HTMLElement} */
 export function conclusion({ headline, figures, next }, attributes = {}) {
   const lines = next === null ? figures : [...figures, { label: "next", text: next }];
-  const items = lines.flatMap(({ label, text }) => [
-    html("dt", {}, prose(label)),
+  const items = lines.flatMap(({ label, text }, position) => [
+    html("dt", { class: position === figures.length && "next" }, prose(label)),
     " ",
     html("dd", {}, prose(text)),
     " ",
   ]);
   const evidence = lines.length > 0 && html("dl", { class: "evidence" }, items);
-  return html("div", attributes, html("p", { class: "lead" }, prose(headline)), " ", evidence);
+  const lead = html("p", { class: "lead" }, prose(headline));
+  return html("div", { class: "conclusion", ...attributes }, lead, " ", evidence);
 }
 
 /** @param {Child[]} children */

@@ -11,6 +11,7 @@ import { readSelection } from "page/selected.js";
 import { hideTooltip } from "page/tooltip.js";
 import { compareView } from "page/views/compare.js";
 import { featuresView } from "page/views/features.js";
+import { fileMessages } from "page/views/file_messages.js";
 import { flameView } from "page/views/flame.js";
 import { functionView } from "page/views/function.js";
 import { gapsView, hardwareView } from "page/views/health.js";
@@ -88,7 +89,10 @@ function render() {
     const empty = view
       ? "no run meets the selection; widen or clear it"
       : `the link names the view \`${name}\`, which this page does not have`;
-    const children = view && selected.runs.length > 0 ? view(selected) : lacking(empty);
+    const children =
+      view && selected.runs.length > 0
+        ? [...view(selected), fileMessages(selected)]
+        : lacking(empty);
     content.replaceChildren(html("div", {}, children));
     drawFigures();
   });

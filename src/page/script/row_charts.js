@@ -4,6 +4,7 @@ import { BLUE, FAINT, GREY, INK, ORANGE, PINK, SKY, TEAL, verdictColour } from "
 import { percent } from "page/compute/format.js";
 import { quantile, sum } from "page/compute/lists.js";
 import { html, svg } from "page/dom.js";
+import { showsVerdict } from "page/verdict_cell.js";
 
 /** With more instances, their dots would hide the box. */
 const MAX_DOTS = 100;
@@ -60,9 +61,11 @@ export const besideMean = (share, mean, largest) =>
 export const shareBar = (share, largest) => chart(percent(share), bar(0, share / largest, 12, SKY));
 
 /** @param {Row} row Its ratio and interval are drawn on a logarithmic scale from 1/4 to 4. */
-export function interval({ ratio, low, high, verdict, direction }) {
+export function interval(row) {
+  const { ratio, low, high, verdict, direction, elapsed_ratio: elapsed = null } = row;
   const scaled = (/** @type {Cell} */ number) => 0.5 + Math.log2(Number(number)) / 4;
-  const colour = verdictColour(verdict);
+  const colour = verdictColour(elapsed === null || showsVerdict(row) ? verdict : null);
+  const ring = { r: 4, fill: "none", stroke: verdictColour(verdict), "stroke-width": 1.5 };
   return chart(
     String(
       verdict ?? direction ?? (low === null ? "too few pairs for an interval" : "within noise"),
@@ -70,6 +73,7 @@ export function interval({ ratio, low, high, verdict, direction }) {
     tick(0.5, GREY, 1),
     low !== null && bar(scaled(low), scaled(high), 2, colour),
     ratio !== null && dot(scaled(ratio), { r: 4, fill: colour }),
+    elapsed !== null && dot(scaled(elapsed), ring),
   );
 }
 

@@ -114,7 +114,7 @@ interface Ruling {
   /** What it counts as, in place of its value of the measure. */
   value: number | null;
   /** The runs that this rests on. It holds for a selection that has all of them. */
-  basis: "run" | "repeats" | "instance" | "all" | "unknown";
+  basis: "run" | "repeats" | "series" | "instance" | "all" | "unknown";
 }
 type Rulings = [run: number, ruling: Ruling][];
 
@@ -165,11 +165,13 @@ interface Comparison {
 }
 
 interface Sweep {
-  points: [run: number, others: string | null, value: number][];
+  points: [run: number, others: string | null, value: number, hasOtherAnswer: boolean][];
   /** Its values are the `time` of `sweep_runs`. */
   measure: Measure;
   rulings: Rulings;
   has_ideal: boolean;
+  /** Whether the factor counts workers, and the measure is a sum over them. */
+  adds_over_workers: boolean;
 }
 
 interface Series {
@@ -229,6 +231,12 @@ interface Data {
     grouping: string[];
   };
   runs: {
+    /** Of a run that finished. The same answers of one instance have the same text. */
+    answer: (string | null)[];
+    /** As it was measured. */
+    elapsed_time: (number | null)[];
+    /** What figures use in its place, where time spent waiting for a core is subtracted. */
+    elapsed_less_waiting: (number | null)[];
     weight: number[];
     weight_metric: string[];
     cpu_time: (number | null)[];
@@ -290,4 +298,9 @@ interface Data {
   timings: Timing[];
   comparisons: Comparisons | null;
   races: Race[];
+  file_messages: {
+    /** Each with the run of each file that has it, where that is known. */
+    messages: { text: string; is_warning: boolean; runs: (number | null)[] }[];
+    left_out: number;
+  };
 }

@@ -29,6 +29,8 @@ pub struct Shared {
     pub notes: Notes,
     /// The first conclusion, which the answer starts with.
     pub conclusion: Option<Conclusion>,
+    /// A finding that comes before the conclusion, even if the question words that itself.
+    pub urgent: Option<Conclusion>,
     instances: HashMap<Content, Instances>,
     ranking: Option<Arc<Ranking>>,
     leaders: Option<Arc<Ranking>>,

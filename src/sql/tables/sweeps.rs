@@ -6,7 +6,7 @@ use super::table::{Records, Table, bounded};
 use crate::analysis::decisions::function_changes::Change;
 use crate::analysis::patterns::effects::{self, Part};
 use crate::analysis::patterns::grid::{self, RunCell};
-use crate::analysis::patterns::sweep::{self, Growth, Point};
+use crate::analysis::patterns::sweep::{self, Growth, Point, Points};
 use crate::analysis::refusal::Refusal;
 use crate::analysis::source::groups::Label;
 use crate::answer::Cell;
@@ -16,7 +16,7 @@ use crate::{columns, explain};
 pub const SWEEP_RUNS: Table<Point> = Table {
     name: "sweep_runs",
     arguments: &["tag", "metric", "better", "workers"],
-    about: "Each run that has a numeric tag, with its other factors as `config`. `time` is the metric, or for a timeout what a censored fit of its repeats expects; `least_variance` that of its logarithm, from sampling and rounding; `direction` is -1 if higher is better; `has_ideal` says whether an efficiency makes sense, and `is_directed` whether the direction is known.",
+    about: "Each run that has a numeric tag, with its other factors as `config`. `time` is the metric, or for a timeout what a censored fit of its repeats expects; `least_variance` that of its logarithm, from sampling and rounding; `direction` is -1 if higher is better; `has_ideal` says whether an efficiency makes sense, `is_directed` whether the direction is known, and `adds_over_workers` whether the metric is a sum over the workers that the tag counts.",
     columns: columns! { |point|
         run_id: Integer = point.run_id as usize,
         instance: Text = point.instance,
@@ -28,12 +28,16 @@ pub const SWEEP_RUNS: Table<Point> = Table {
         metric: Text = point.measure.to_string(),
         has_ideal: Integer = usize::from(point.has_ideal),
         is_directed: Integer = usize::from(point.is_directed),
+        adds_over_workers: Integer = usize::from(point.adds_over_workers),
     },
     records: Records::All(|call| {
         let (tag, workers) = (call.required("tag")?, call.text("workers"));
         let counts_workers =
             workers.is_some_and(|name| name.is_empty() || name.eq_ignore_ascii_case(&tag));
-        Ok(call.keep(sweep::points(call.selection, &tag, call.metric_request(), counts_workers)?))
+        let Points { points, faults } =
+            call.keep(sweep::points(call.selection, &tag, call.metric_request(), counts_workers)?);
+        call.shared.urgent = explain::sweeps::most_urgent(&faults).or(call.shared.urgent.take());
+        Ok(points)
     }),
 };
 

@@ -9,8 +9,15 @@ import { measureOf } from "page/compute/runs.js";
  * @param {Measure} measure
  * @param {Run[]} judgedRuns Those that the rulings were made for.
  * @param {Run[]} selectedRuns
+ * @param {Set<Run>} inPartialSeries For a sweep, the runs whose series is not all selected.
  */
-export function applyRulings(rulings, measure, judgedRuns, selectedRuns) {
+export function applyRulings(
+  rulings,
+  measure,
+  judgedRuns,
+  selectedRuns,
+  inPartialSeries = new Set(),
+) {
   const [byRun, selected] = [new Map(rulings), new Set(selectedRuns)];
   const absent = rulings.length > 0 ? judgedRuns.filter((run) => !selected.has(run)) : [];
   const partialInstances = new Set(absent.map((run) => run.instance));
@@ -19,6 +26,7 @@ export function applyRulings(rulings, measure, judgedRuns, selectedRuns) {
   function isSettled(run) {
     const basis = byRun.get(run.index)?.basis ?? "run";
     if (basis === "repeats") return !partialRepeats.has(run.repeatsKey);
+    if (basis === "series") return !inPartialSeries.has(run);
     if (basis === "instance") return !partialInstances.has(run.instance);
     return basis === "run" || (basis === "all" && absent.length === 0);
   }

@@ -23,6 +23,9 @@ export const runsOf = ({ runs, fields: [instance, config, , status] }) =>
     shareTier: runs.share_tier[index],
     weight: runs.weight[index],
     weightMetric: runs.weight_metric[index],
+    answer: runs.answer[index],
+    elapsedTime: runs.elapsed_time[index],
+    elapsedLessWaiting: runs.elapsed_less_waiting[index],
     cpuTime: runs.cpu_time[index],
     wallTime: runs.wall_time[index],
     samples: runs.samples[index],
@@ -68,7 +71,7 @@ const instanceMean = (runs, valueOf) =>
 
 /**
  * @param {Run[]} runs Of one instance. Only those that finished count.
- * @param {"cpuTime" | "wallTime"} clock
+ * @param {"elapsedTime" | "cpuTime" | "wallTime"} clock
  */
 export function meanTime(runs, clock) {
   const timed = runs.filter((run) => run.isFinished && run[clock] !== null);

@@ -1,6 +1,6 @@
 // Speed-ups as `speedup` computes them: the mean of the repeats' times, against the smallest value.
 
-import { geometricMean, groupBy, mean, sortedUnique } from "page/compute/lists.js";
+import { geometricMean, groupBy, largestFirst, mean, sortedUnique } from "page/compute/lists.js";
 import { pairKey, pairName } from "page/compute/pairs.js";
 import { applyRulings } from "page/compute/rulings.js";
 import { measureOf } from "page/compute/runs.js";
@@ -35,13 +35,53 @@ function curveOf(series, { measure, has_ideal }) {
  * @param {Run[]} selectedRuns
  */
 export function curvesOf(sweep, allRuns, selectedRuns) {
-  const counted = applyRulings(sweep.rulings, sweep.measure, allRuns, selectedRuns);
-  const countedRuns = new Set(counted.runs);
-  const points = sweep.points
-    .map(([index, others, value]) => ({ run: allRuns[index], others, value }))
-    .filter(({ run }) => countedRuns.has(run));
-  const bySeries = groupBy(points, ({ run, others }) => pairKey(run.instance, others));
-  return { counted, curves: Array.from(bySeries.values(), (series) => curveOf(series, sweep)) };
+  const selected = new Set(selectedRuns);
+  const points = sweep.points.map(([index, others, value, hasOtherAnswer]) => ({
+    run: allRuns[index],
+    others,
+    value,
+    hasOtherAnswer,
+  }));
+  const whole = [...groupBy(points, ({ run, others }) => pairKey(run.instance, others)).values()];
+  const partial = whole.filter((series) => series.some(({ run }) => !selected.has(run)));
+  const inPartialSeries = new Set(partial.flat().map(({ run }) => run));
+  const counted = applyRulings(
+    sweep.rulings,
+    sweep.measure,
+    allRuns,
+    selectedRuns,
+    inPartialSeries,
+  );
+  /** @param {Set<Run>} runs */
+  const seriesOf = (runs) =>
+    whole
+      .map((series) => series.filter(({ run }) => runs.has(run)))
+      .filter((series) => series.length > 0);
+  return {
+    counted,
+    /** The selected runs of each series, whether they count or not. */
+    allSeries: seriesOf(selected),
+    curves: seriesOf(new Set(counted.runs)).map((series) => curveOf(series, sweep)),
+  };
+}
+
+/** @param {Curve} curve */
+export const hasSpeedup = ({ points }) => points.slice(1).some((point) => point.speedup !== null);
+
+/**
+ * The mean of the headline of `speedup`: from the base that most curves have, to the largest value
+ * that most of them reach.
+ * @param {Curve[]} curves
+ */
+export function widestMean(curves) {
+  const byBase = curves.filter(hasSpeedup).sort((a, b) => a.base - b.base);
+  if (byBase.length === 0) return null;
+  const [[base, fromBase]] = largestFirst(groupBy(byBase, (curve) => curve.base));
+  const gains = fromBase.flatMap(({ points }) => points.slice(1).filter(({ speedup }) => speedup));
+  gains.sort((a, b) => b.value - a.value);
+  const [[value, points]] = largestFirst(groupBy(gains, (point) => point.value));
+  const speedups = points.map(({ speedup }) => Number(speedup));
+  return { base, value, speedups, mean: geometricMean(speedups) };
 }
 
 /** @param {Curve[]} curves */

@@ -34,7 +34,7 @@ export function drawFigures() {
 }
 
 /**
- * The drawing under its title and the selection, and above its caption, its notes and any names that it cuts.
+ * The drawing under its title and the selection, and above its conclusion, its caption, its notes and any names that it cuts.
  * @type {(options: Figure, width: number, captions: string[]) => SVGElement}
  */
 function standalone({ title, draw }, width, captions) {
@@ -81,6 +81,16 @@ function standalone({ title, draw }, width, captions) {
   return whole;
 }
 
+/** @param {Element | null} section The headline and the figures of its conclusion, if it has one. */
+function conclusionLines(section) {
+  const parts = section?.querySelectorAll(".conclusion :is(.lead, dt:not(.next))") ?? [];
+  return Array.from(parts, (part) =>
+    part.matches("dt")
+      ? `${capitalised(part.textContent ?? "")}: ${part.nextElementSibling?.textContent}.`
+      : `${part.textContent}.`,
+  );
+}
+
 /** @type {(options: Figure, ...caption: Children) => HTMLElement} */
 export function figure(options, ...caption) {
   const [holder, words] = [html("div", { class: "drawing" }), html("span", {}, ...caption)];
@@ -92,7 +102,11 @@ export function figure(options, ...caption) {
       ...Array.from(listed, (note) => note.textContent),
       ...caveats.map((caveat) => capitalised(caveat.replaceAll("`", ""))),
     ];
-    const captions = [words.textContent ?? "", ...Array.from(new Set(notes), (note) => `${note}.`)];
+    const captions = [
+      ...conclusionLines(holder.closest("section")),
+      words.textContent ?? "",
+      ...Array.from(new Set(notes), (note) => `${note}.`),
+    ];
     const whole = standalone(options, holder.clientWidth, captions);
     const file = new Blob([new XMLSerializer().serializeToString(whole)], {
       type: "image/svg+xml",

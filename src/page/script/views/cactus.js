@@ -1,14 +1,16 @@
 // How many instances each side finishes within a given time.
 
-import { unsettledText } from "page/caveats.js";
+import { inCaption, unsettledText, waitingNote } from "page/caveats.js";
 import { GREY, SERIES } from "page/colours.js";
+import { disagreements } from "page/compute/disagreements.js";
 import { axisTitle, count, list, rounded, shortened, unquotedName } from "page/compute/format.js";
 import { extent } from "page/compute/lists.js";
-import { solvedCurves } from "page/compute/pairs.js";
+import { runsOfSides, solvedCurves } from "page/compute/pairs.js";
 import { allRuns } from "page/data.js";
 import { html, lacking } from "page/dom.js";
 import { plot } from "page/plots/plot.js";
 import { timing } from "page/selected.js";
+import { disagreementText } from "page/views/run_faults.js";
 
 /**
  * @param {Side[]} sides The base, the new side, and then the others.
@@ -59,6 +61,9 @@ export function cactus(sides, scatterMeasure, runs) {
     (scatterMeasure.other_name !== clock.other_name ||
       scatterMeasure.is_elapsed !== clock.is_elapsed);
   const absent = sides.length - curves.length;
+  const drawnSides = sides.filter((side) => curves.some(({ name }) => name === side.name));
+  const drawn = runsOfSides(drawnSides, counted.runs);
+  const found = disagreements(drawn);
   return plot(
     {
       name: "cactus",
@@ -71,6 +76,15 @@ export function cactus(sides, scatterMeasure, runs) {
     clock.is_directed && "Lower and further right is better. ",
     `On the ${count(instanceCount, "instance")} that both sides ran; one counts by the part of its repeats that finished.`,
     limit < Infinity && ` A run over the limit of ${limit} counts as unfinished.`,
+    found.length > 0 &&
+      html(
+        "b",
+        {},
+        inCaption(
+          `a run counts whatever it answers, and answers differ on ${disagreementText(found)}`,
+        ),
+      ),
+    inCaption(waitingNote(clock, drawn)),
     isOtherMeasure &&
       html("b", {}, ` This is ${title}, and the other plot is in ${axisTitle(scatterMeasure)}.`),
     finishedNone.length > 0 && ` Finished none: ${list(finishedNone, 5)}.`,

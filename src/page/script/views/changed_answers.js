@@ -21,6 +21,7 @@ export function changedPairs({ sides, runs, changedAnswers: changed }, { runSet 
     const bySide = pairs.get(pairKey(instance, others)) ?? [[]];
     // Rust judged the answers of all the pair's runs together.
     const row = {
+      key: pairKey(instance, others),
       instance,
       name: pairName(instance, others),
       answers,

@@ -7,7 +7,7 @@ import { controls, html, lacking, named, notes, section } from "page/dom.js";
 import { link } from "page/links.js";
 import { timing } from "page/selected.js";
 import { cactus } from "page/views/cactus.js";
-import { changedAnswers } from "page/views/changed_answers.js";
+import { changedAnswers, changedPairs } from "page/views/changed_answers.js";
 import { byFeature, byFunction, byInstance, rivals } from "page/views/compare_tables.js";
 import { historySection } from "page/views/history.js";
 import { outcomeRefusal } from "page/views/outcome_filter.js";
@@ -40,6 +40,7 @@ export function compareView(selected) {
         measured,
         clocks.find((other) => other !== measured),
         verdicts,
+        changedPairs(chosen, selected),
       ),
     cactus(sides.concat(others.filter((side) => side !== next)), measured?.measure, selected.runs),
   ];

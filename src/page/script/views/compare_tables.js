@@ -8,6 +8,7 @@ import { explained } from "page/glossary.js";
 import { fieldChoice, instanceLink, link } from "page/links.js";
 import { interval } from "page/row_charts.js";
 import { table } from "page/table.js";
+import { verdictCell } from "page/verdict_cell.js";
 import { compared } from "page/views/sides.js";
 import { urgentFindings } from "page/views/verdict.js";
 
@@ -20,7 +21,7 @@ const chart = { name: "ratio, from ¼ to 4", show: interval };
 const clocksOfColumns = ({ clocks }) =>
   clocks.length > 1 &&
   paragraph(
-    `\`elapsed ratio\` is in elapsed time. The other numbers are in ${clocks[0].measure.words}, which can be split among functions. A verdict heeds both.`,
+    `\`elapsed ratio\` is in elapsed time. The other numbers are in ${clocks[0].measure.words}, which can be split among functions. A verdict heeds both. In the chart, a ring is the elapsed ratio.`,
   );
 
 /**
@@ -163,7 +164,7 @@ export function rivals(comparisons, base, others, selected) {
       column("n", "plain"),
       ...["ratio", "low", "high"].map((name) => column(name, "number")),
     ]),
-    column("verdict", "text"),
+    { ...column("verdict", "text"), show: (side) => verdictCell(rowOf(side) ?? {}) },
     column("direction", "text"),
     column("elapsed_ratio", "number"),
     { ...column("note", "text"), wraps: true },

@@ -1,18 +1,20 @@
 // One number over two fields, drawn as a heat map.
 
 import { setting } from "page/address.js";
-import { leftOutNotes, unsettledText } from "page/caveats.js";
+import { leftOutNotes, unsettledText, waitingNote } from "page/caveats.js";
 import { SHADES } from "page/colours.js";
 import { commandHint, sameAs } from "page/commands.js";
+import { disagreements } from "page/compute/disagreements.js";
 import { axisTitle, count, list, rounded, unquotedName } from "page/compute/format.js";
 import { gridOf, variesWithin } from "page/compute/grid.js";
 import { extent, unique } from "page/compute/lists.js";
 import { textOf } from "page/compute/runs.js";
 import { allRuns, configField, data, instanceField } from "page/data.js";
-import { controls, lacking, notes, section } from "page/dom.js";
+import { conclusion, controls, lacking, notes, section } from "page/dom.js";
 import { fieldChoice } from "page/links.js";
 import { cellPlot } from "page/plots/cells.js";
 import { timing } from "page/selected.js";
+import { disagreementLead } from "page/views/run_faults.js";
 
 const NO_SWEEP = {
   what: "a grid needs several configs, and something else that varies",
@@ -39,11 +41,15 @@ function colourScaleOf(values, clock) {
   return { title, boundaries, format: rounded };
 }
 
-/** @type {(grid: Grid, axes: Field[], clock: Clock, values: number[]) => HTMLElement} */
-function gridPlot({ cells, labels: [rows, columns] }, axes, clock, values) {
-  const shown = (/** @type {Grid["cells"][0][0]} */ { value, timeouts }) => ({
+/** @type {(grid: Grid, axes: Field[], clock: Clock, values: number[], doubtful: Set<Run>) => HTMLElement} */
+function gridPlot({ cells, labels: [rows, columns] }, axes, clock, values, doubtful) {
+  const isDoubtful = (/** @type {Run[]} */ runs) => runs.some((run) => doubtful.has(run));
+  const shown = (/** @type {Grid["cells"][0][0]} */ { value, timeouts, counted }) => ({
     value,
-    text: value === null ? undefined : (timeouts > 0 ? "≥" : "") + rounded(value),
+    text:
+      value === null
+        ? undefined
+        : (timeouts > 0 ? "≥" : "") + rounded(value) + (isDoubtful(counted) ? " ≠" : ""),
   });
   const mean = clock.weights ? "weighted mean" : "mean";
   return cellPlot(
@@ -60,12 +66,15 @@ function gridPlot({ cells, labels: [rows, columns] }, axes, clock, values) {
           `${rows[row]}, ${columns[column]}`,
           value === null ? "no value" : `${rounded(value)} over ${count(counted.length, "run")}`,
           timeouts > 0 && `a lower bound, since ${count(timeouts, "run")} timed out`,
+          isDoubtful(counted) && "its answer differs from that of other runs",
         ];
       },
     },
     `Each cell is the ${mean} of its runs.`,
     cells.flat().some((cell) => cell.timeouts > 0) &&
       " ≥ marks a lower bound: a run that timed out counts at the time that it reached.",
+    doubtful.size > 0 &&
+      " ≠ marks a cell with an answer that most runs of its instance do not give, so its value may be of a wrong run.",
   );
 }
 
@@ -82,6 +91,7 @@ function gridNotes(grid, axes, clock) {
     .filter((field) => variesWithin(field, counted))
     .map((field) => `\`${field.id}\``);
   return [
+    waitingNote(clock, grid.runs),
     grid.hasUnlikeRows &&
       "the rows rest on different instances or settings, so only the cells of one row can be compared",
     models.length > 1 &&
@@ -110,8 +120,10 @@ function gridBody(axes, selected) {
   const values = grid.cells.flat().flatMap((cell) => cell.value ?? []);
   if (!grid.runs.some((run) => run.isFinished) || values.length === 0)
     return [lacking("no selected run has both of these, and finished with a value")];
+  const found = disagreements(grid.runs);
   return [
-    gridPlot(grid, axes, clock, values),
+    found.length > 0 && conclusion(disagreementLead(found)),
+    gridPlot(grid, axes, clock, values, new Set(found.flatMap(({ doubtful }) => doubtful))),
     notes(gridNotes(grid, axes, clock)),
     sameAs(words, selected),
   ];

@@ -17,6 +17,12 @@ import { INSTANCE_COLUMN, nameColumns } from "page/views/columns.js";
 import { WAITING_COLUMNS } from "page/views/waiting.js";
 
 const MAX_FEATURE_COLUMNS = 4;
+/** @type {Column<unknown>} */
+const ELAPSED = {
+  name: "elapsed time",
+  style: "seconds",
+  about: "As it was measured, with any time spent waiting for a core.",
+};
 
 const features = data.fields.filter((field) => field.kind === "feature");
 
@@ -45,6 +51,7 @@ export function instancesView(selected) {
     INSTANCE_COLUMN,
     { name: "runs", style: "plain", value: (row) => row.runs.length },
     { name: "status", value: (row) => unique(row.runs.map((run) => run.status)).join(", ") },
+    { ...ELAPSED, value: (row) => meanTime(row.runs, "elapsedTime") },
     { name: data.time_name, style: "seconds", value: (row) => meanTime(row.runs, "cpuTime") },
     { name: "wall time", style: "seconds", value: (row) => meanTime(row.runs, "wallTime") },
     {
@@ -117,6 +124,14 @@ function runTable(runs) {
   const samples = (run) => (hasRun(shares, run) ? effectiveSamples([run]) : null);
   /** @type {Column<Run>[]} */
   const totals = [
+    { ...ELAPSED, value: (run) => run.elapsedTime },
+    {
+      name: "less waiting",
+      style: "seconds",
+      value: (run) => run.elapsedLessWaiting,
+      about:
+        "The elapsed time without the time spent waiting for a core. Comparisons and plots use it.",
+    },
     { name: data.time_name, style: "seconds", value: (run) => run.cpuTime },
     { name: "wall time", style: "seconds", value: (run) => run.wallTime },
     { name: "samples", style: "count", value: samples },

@@ -1,17 +1,18 @@
 // The ranking, and where its functions are hot.
 
 import { answerFor } from "page/answers.js";
-import { NO_SAMPLES, caveats, sizeNote } from "page/caveats.js";
+import { NO_SAMPLES, caveats, sizeNote, unfinishedNote } from "page/caveats.js";
 import { sameAs } from "page/commands.js";
-import { count } from "page/compute/format.js";
+import { count, percent, shortened } from "page/compute/format.js";
 import { rank } from "page/compute/shares.js";
-import { data, functions, shares } from "page/data.js";
-import { html, lacking, notes, section } from "page/dom.js";
+import { data, distinctName, functions, shares } from "page/data.js";
+import { conclusion, html, lacking, notes, section } from "page/dom.js";
 import { clearingLink } from "page/filters.js";
 import { link } from "page/links.js";
 import { table } from "page/table.js";
 import { nameColumns, rankingColumns } from "page/views/columns.js";
 import { heatMap } from "page/views/heat_map.js";
+import { runFaults } from "page/views/run_faults.js";
 
 /** @param {Ranking} ranking */
 function rankingTable(ranking) {
@@ -29,14 +30,42 @@ function rankingTable(ranking) {
   return table({ id: "ranking", noun: data.noun, rows: ranking.hottestFirst, columns, unlisted });
 }
 
+/**
+ * It takes the place of the advice, which is about all the runs.
+ * @type {(ranking: Ranking, selected: Selected) => HTMLElement}
+ */
+function hottest({ hottestFirst, means, hotIn, instances }, selected) {
+  const nameOf = (/** @type {number} */ row) => `\`${shortened(distinctName(row), 70)}\``;
+  const figures = hottestFirst.slice(0, 2).map((row) => ({
+    label: nameOf(row),
+    text: `${percent(means[row])} of an instance on average, and hot (5% or more) on ${hotIn[row]} of ${instances.length}`,
+  }));
+  const headline = `${figures[0]?.label ?? "Nothing"} is hottest in the selected runs`;
+  return html(
+    "div",
+    { id: "hottest" },
+    conclusion({ headline, figures, next: null }),
+    html(
+      "p",
+      { id: "no-advice" },
+      "This has no test for ties, and no estimate of the gain. Those are in ",
+      clearingLink([...selected.filters.keys()], "the advice about all the runs"),
+      ".",
+    ),
+  );
+}
+
 /** @param {Selected} selected */
 export function overview(selected) {
   const ranking = rank(shares, selected.runs);
   if (ranking.instances.length === 0)
-    return [section("ranking", "Ranking", lacking(shares.head.error ?? NO_SAMPLES))];
-  // When all the runs are selected, the summary at the top of the page has the caveats.
+    return [
+      runFaults(selected),
+      section("ranking", "Ranking", lacking(shares.head.error ?? NO_SAMPLES)),
+    ];
+  // When all the runs are selected, the summary at the top of the page has the other caveats.
   const selectionNotes = selected.isWhole
-    ? []
+    ? [unfinishedNote(ranking.instances)]
     : [
         ...caveats(shares, ranking.instances, selected.runs, "samples"),
         data.has_notes &&
@@ -44,13 +73,9 @@ export function overview(selected) {
       ];
   const hasGaps = Number(answerFor(data.asked.coverage, selected)?.rows.length) > 0;
   const gaps = ["The data has ", link({ view: "gaps" }, "gaps"), " that could bend this."];
-  const noAdvice = [
-    "The advice on what to optimise first is about all the runs, so it is not shown. ",
-    clearingLink([...selected.filters.keys()], "Clear the filters"),
-    " to read it.",
-  ];
   return [
-    !selected.isWhole && html("p", { id: "no-advice", class: "lacking" }, noAdvice),
+    !selected.isWhole && hottest(ranking, selected),
+    runFaults(selected),
     section(
       "ranking",
       `Ranking across ${count(ranking.instances.length, "instance")}`,

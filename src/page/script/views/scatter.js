@@ -1,7 +1,8 @@
 // Each instance under the base against the new side, on logarithmic axes, and the unfinished runs.
 
 import { rowsOf } from "page/answers.js";
-import { GREY, INK, verdictColour } from "page/colours.js";
+import { inCaption, waitingNote } from "page/caveats.js";
+import { GREY, INK, PINK, verdictColour } from "page/colours.js";
 import {
   axisTitle,
   count,
@@ -90,8 +91,10 @@ function geometry([least, most], isBetterHigher, hasBorder) {
  * @param {Compared["clocks"][0]} shown The clock of the axes.
  * @param {Compared["clocks"][0] | undefined} other The other clock that a verdict heeds.
  * @param {Answer | undefined} answer The instances' verdicts, if they hold for the selected runs.
+ * @param {{key: string, name: string}[]} changed The pairs whose answer changed.
  */
-export function scatter(sides, { pairs, measure }, other, answer) {
+export function scatter(sides, { pairs, measure, counted }, other, answer, changed) {
+  const changedKeys = new Set(changed.map(({ key }) => key));
   /** @param {Pair} pair */
   function otherRatio({ key }) {
     const outcomes = other?.pairs.find((pair) => pair.key === key)?.outcomes ?? [];
@@ -113,6 +116,7 @@ export function scatter(sides, { pairs, measure }, other, answer) {
 
   /** @param {Pair} pair */
   const legendOf = (pair) => {
+    if (changedKeys.has(pair.key)) return "changed answer";
     if (isOnBorder(pair)) return "did not finish";
     const verdict = verdicts.get(pair.key) ?? (verdicts.has(pair.key) ? "no verdict" : "finished");
     return hasUnfinishedRun(pair) ? `${verdict}, some repeats unfinished` : verdict;
@@ -122,29 +126,31 @@ export function scatter(sides, { pairs, measure }, other, answer) {
     const [first] = members.sort(
       (a, b) => Number(a.outcomes[0].geomean) - Number(b.outcomes[0].geomean),
     );
-    const verdict = verdicts.get(first.key);
+    const [verdict, isChanged] = [verdicts.get(first.key), changedKeys.has(first.key)];
     return {
       name: `${kind} (${members.length})`,
       points: members.map(({ outcomes: [base, next] }) => ({
         x: base.geomean ?? border,
         y: next.geomean ?? border,
       })),
-      colour: isOnBorder(first) ? INK : verdictColour(verdict),
-      symbol: isOnBorder(first)
-        ? "cross"
-        : verdict === "slower"
-          ? "square"
-          : verdict
-            ? "diamond"
-            : "dot",
+      colour: isChanged ? PINK : isOnBorder(first) ? INK : verdictColour(verdict),
+      symbol:
+        isChanged || isOnBorder(first)
+          ? "cross"
+          : verdict === "slower"
+            ? "square"
+            : verdict
+              ? "diamond"
+              : "dot",
       isHollow: hasUnfinishedRun(first),
-      radius: points.length > 300 ? 1.5 : 3,
+      radius: isChanged ? 5 : points.length > 300 ? 1.5 : 3,
       tip: (point) => [
         members[point].name,
         ...members[point].outcomes.map(
           (outcome, side) => `${sides[side].name}: ${described(outcome)}`,
         ),
         otherRatio(members[point]),
+        isChanged && "the answer changed",
       ],
       open: (point) => ({ view: "instance", instance: members[point].instance }),
     };
@@ -169,6 +175,12 @@ export function scatter(sides, { pairs, measure }, other, answer) {
     `Below the diagonal, the new side is lower in ${unquotedName(measure)}. A point is the geometric mean of its finished repeats.`,
     rows.some((row) => row.elapsed_ratio !== null) &&
       " Its colour is its verdict, which heeds both clocks: either alone can give it, and where they disagree it has none.",
+    changed.length > 0 &&
+      ` The answer changed on ${list(
+        changed.map(({ name }) => shortened(name, 40)),
+        5,
+      )}.`,
+    inCaption(waitingNote(measure, counted.runs)),
     hasBorder && " On the dotted border, a side timed out or failed.",
     absent.length > 0 &&
       ` Not shown, for lack of a run or a value above 0 on one side: ${list(absent, 5)}.`,

@@ -9,20 +9,27 @@ import {
   rowsOf,
   unanswered,
 } from "page/answers.js";
-import { countingNotes, leftOutNotes } from "page/caveats.js";
+import { countingNotes, leftOutNotes, waitingNote } from "page/caveats.js";
 import { GREY, INK, SERIES } from "page/colours.js";
 import { sameAs } from "page/commands.js";
 import { count, list, percent, rounded, shortened, unquotedName } from "page/compute/format.js";
 import { groupBy, largestFirst } from "page/compute/lists.js";
 import { measureOf } from "page/compute/runs.js";
-import { curvesOf, efficiencyOf, meanCurve, sweptValues } from "page/compute/speedup.js";
+import {
+  curvesOf,
+  efficiencyOf,
+  hasSpeedup,
+  meanCurve,
+  sweptValues,
+} from "page/compute/speedup.js";
 import { allRuns, data } from "page/data.js";
-import { controls, lacking, notes, paragraph, section } from "page/dom.js";
+import { conclusion, controls, lacking, notes, section } from "page/dom.js";
 import { explained } from "page/glossary.js";
 import { choice, instanceLink } from "page/links.js";
 import { plot } from "page/plots/plot.js";
 import { timing } from "page/selected.js";
 import { table } from "page/table.js";
+import { bestValue, speedupLead, urgentFindings } from "page/views/speedup_lead.js";
 
 const NO_SERIES = {
   what: "a speed-up needs a numeric factor, such as threads",
@@ -30,9 +37,6 @@ const NO_SERIES = {
 };
 /** More curves would only hide each other. */
 const MAX_CURVES = 200;
-
-/** @param {Curve} curve */
-const hasSpeedup = ({ points }) => points.slice(1).some((point) => point.speedup !== null);
 
 /** @type {(values: number[], speedups: (number | null)[]) => PlotPoint[]} */
 const pointsOf = (values, speedups) =>
@@ -53,7 +57,7 @@ function speedupPlot(over, { measure: clock, has_ideal }, allCurves, hasAllCurve
   const curves = allCurves.filter(hasSpeedup);
   if (curves.length === 0)
     return lacking(
-      `no selected instance has ${clock.words} at its smallest \`${over}\` and at another; widen the selection`,
+      `no selected instance has ${clock.words} that counts at its smallest \`${over}\` and at another`,
     );
   // A mean and an ideal line hold only for curves that start at the same value.
   const byBase = largestFirst(groupBy(curves, (curve) => curve.base));
@@ -116,7 +120,7 @@ function speedupPlot(over, { measure: clock, has_ideal }, allCurves, hasAllCurve
       mean.curveCount < curves.length &&
       ` The mean is of the ${mean.curveCount} of ${curves.length} that start at ${base} and have a time at every value.`,
     absent.length > 0 &&
-      ` Not shown, for lack of a time there and at another value: ${list(absent, 5)}.`,
+      ` Not shown, for lack of a time that counts there and at another value: ${list(absent, 5)}.`,
   );
 }
 
@@ -137,34 +141,24 @@ function speedupTable(rows, clock) {
   return rows.length > 0 && table({ id: "speedup", noun: "point", rows, columns, first: 10 });
 }
 
-/**
- * Where no speed-up is ideal, the reader wants to know which value to use.
- * @type {(over: string, curves: Curve[]) => Child}
- */
-function bestValue(over, curves) {
-  const [[base, curvesFromBase] = [0, []]] = largestFirst(
-    groupBy(curves.filter(hasSpeedup), (curve) => curve.base),
-  );
-  const { values, speedups, curveCount } = meanCurve(curvesFromBase);
-  if (curveCount === 0) return null;
-  const best = speedups.indexOf(Math.max(...speedups));
-  const gain = best > 0 ? `, with a speed-up of ${rounded(speedups[best])} over ${base}` : "";
-  const mean = curveCount > 1 ? `On the geometric mean of ${curveCount} curves, the` : "The";
-  return Object.assign(paragraph(`${mean} best value is \`${over}=${values[best]}\`${gain}.`), {
-    id: "best",
-  });
-}
-
-/** @type {(over: string, sweep: Sweep, counted: Counted, curves: Curve[]) => Phrase[]} */
-function selectionNotes(over, { measure }, counted, curves) {
+/** @type {(over: string, sweep: Sweep, swept: Swept) => Phrase[]} */
+function selectionNotes(over, { measure }, { counted, curves, allSeries }) {
   const withoutTime = counted.runs.filter((run) => measureOf(measure, run) === null);
+  const changed = new Set(
+    allSeries.flat().flatMap((point) => (point.hasOtherAnswer ? point.run : [])),
+  );
   /** @param {Run} run */
-  const reasonOf = (run) =>
-    run.isFinished ? `no ${measure.words} that counts` : `status ${run.status}`;
+  function reasonOf(run) {
+    if (!run.isFinished) return `status ${run.status}`;
+    return changed.has(run)
+      ? "another answer than at the start of the series"
+      : `no ${measure.words} that counts`;
+  }
   const estimated = counted.runs.filter((run) => !run.isFinished && measureOf(measure, run));
   const [smallest] = sweptValues(curves);
   const later = curves.filter((curve) => curve.base > smallest).map((curve) => curve.name);
   return [
+    waitingNote(measure, counted.runs),
     ...countingNotes(counted),
     ...leftOutNotes(withoutTime.map((run) => ({ run, reason: reasonOf(run) }))),
     later.length > 0 &&
@@ -182,12 +176,14 @@ function speedupBody({ over, curves: sweep, speedup }, selected) {
     return answer
       ? framed({ ...answer, is_cut: false }, selected, () => [])
       : unanswered(speedup, selected);
-  const { counted, curves } = curvesOf(sweep, allRuns, selected.runs);
+  const swept = curvesOf(sweep, allRuns, selected.runs);
+  const { counted, curves } = swept;
   const hasAllCurves = counted.unsettled.length === 0;
   if (hasAllCurves && sweptValues(curves).length < 2)
     return [lacking(`a speed-up needs two values of \`${over}\`; widen the selection`)];
+  const isChoice = !sweep.has_ideal && !sweep.adds_over_workers && sweep.measure.is_directed;
   const body = [
-    hasAllCurves && !sweep.has_ideal && sweep.measure.is_directed && bestValue(over, curves),
+    hasAllCurves && isChoice && urgentFindings(over, swept).length === 0 && bestValue(over, curves),
     (hasAllCurves || curves.some(hasSpeedup)) && speedupPlot(over, sweep, curves, hasAllCurves),
     speedupTable(
       curves.flatMap((curve) => curve.points),
@@ -196,13 +192,16 @@ function speedupBody({ over, curves: sweep, speedup }, selected) {
   ];
   if (!answer) {
     const words = data.questions[speedup].arguments;
-    return [...body, notes(selectionNotes(over, sweep, counted, curves)), sameAs(words, selected)];
+    return [
+      conclusion(speedupLead(over, sweep, swept)),
+      ...body,
+      notes(selectionNotes(over, sweep, swept)),
+      sameAs(words, selected),
+    ];
   }
   // The `--metric` that keeps the page's clock can give the question an efficiency that the page denies.
   const isDenied = !sweep.has_ideal && rowsOf(answer).some((row) => row.efficiency !== null);
-  const text = "adds up over the workers, so it has no ideal line and no efficiency";
-  const figures = [{ label: sweep.measure.words, text }];
-  const lead = answer.lead && isDenied ? { ...answer.lead, figures } : answer.lead;
+  const lead = isDenied ? speedupLead(over, sweep, swept) : answer.lead;
   // The table replaces the answer's rows.
   return framed({ ...answer, lead, is_cut: false }, selected, () => body);
 }

@@ -1,6 +1,7 @@
 // The verdict on two sides, or what the script can say of them without a test.
 
 import { unanswered } from "page/answers.js";
+import { waitingNote } from "page/caveats.js";
 import { command } from "page/commands.js";
 import { count, factor, list } from "page/compute/format.js";
 import { conclusion, lacking, notice } from "page/dom.js";
@@ -67,8 +68,19 @@ function untestedFigures(chosen) {
       ? `${factor(total.ratio)} on the ${count(total.n, nounOf(chosen))} that both finished, which may be noise`
       : "the page has no ratio for these runs",
   }));
-  const counts = `${finished.reverse().join(", ")}, of ${pairs.length}`;
-  return [...ratios, { label: "finished", text: counts }];
+  const unrun = sides.flatMap(({ name }, side) => {
+    const absent = pairs.filter(({ outcomes }) => Number.isNaN(failureRate(outcomes[side])));
+    return absent.length > 0 ? `; \`${name}\` has no run that counts on ${absent.length}` : [];
+  });
+  const counts = `${finished.reverse().join(", ")}, of ${pairs.length}${unrun.join("")}`;
+  const waiting = clocks.flatMap(
+    ({ measure, counted }) => waitingNote(measure, counted.runs) || [],
+  );
+  return [
+    ...ratios,
+    { label: "finished", text: counts },
+    ...waiting.map((text) => ({ label: "waiting", text })),
+  ];
 }
 
 /**
