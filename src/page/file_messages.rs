@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use indexmap::IndexMap;
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::answers::{MAX_TEXT_BYTES, PageQueries};
@@ -35,7 +36,7 @@ pub fn collect(queries: PageQueries<'_>, runs: &[Run]) -> Result<FileMessages> {
         let position = row[2].number().map(|id| positions.get(&(id as i64)).copied());
         // The page may have only some of the database's runs.
         if position != Some(None) {
-            let mut text = row[0].to_string();
+            let mut text = row[0].to_string().lines().map(str::trim).join("; ");
             text.truncate(text.floor_char_boundary(2 * MAX_TEXT_BYTES));
             let is_warning = row[1].number() == Some(1.0);
             by_message.entry((text, is_warning)).or_default().push(position.flatten());

@@ -10,7 +10,7 @@ use crate::explain::terms::quoted_list;
 use crate::wording::{count, excerpt, list};
 
 const AT_THE_TOP: &str = "in the filters at the top";
-const SEE_BELOW: &str = "see the warnings at the end of this view";
+const SEE_BELOW: &str = "see the warnings below";
 
 fn reworded(note: &Note) -> Option<String> {
     Some(match note {

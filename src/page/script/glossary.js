@@ -29,7 +29,7 @@ export const GLOSSARY = {
     base: "The base's value: a sum over the instances, or for one instance the geometric mean of its repeats.",
     new: "The same for the new side.",
     verdict:
-      "It is empty if the change may be noise. It allows for the number of rows, so an interval that just misses 1 may get none.",
+      "It is empty if the change may be noise, or if the two clocks disagree. It allows for the number of rows, so an interval that just misses 1 may get none.",
     direction: "It takes the place of the verdict if it is not known which way is better.",
     now_failing: "The number of instances that the new side no longer finishes.",
   },

@@ -80,8 +80,10 @@ def test_warnings_have_their_text_and_a_long_list_is_folded(report, hotspotdb, l
     (hotspotdb.folder / "runs/old/instance0/1.csv").write_text(f"{HEADER}f,9,app\ncut")
     hotspotdb.run("ingest", "runs", "--pattern", "{config}/{instance}/{repeat}.*")
     (stored,) = hotspotdb.query("SELECT message FROM problems")
-    report.write().open(view="gaps")
-    assert [row["message"] for row in report.rows("warnings")] == [stored["message"]]
+    cause = stored["message"].splitlines()[0]
+    assert f"Warning: {cause}" in saved(report.write().open(), "heat-map")
+    (row,) = report.open(view="gaps").rows("warnings")
+    assert row["message"].startswith(f"{cause}; cause: ")
     assert "hotspotdb status" not in report.text("#gaps .notes")
     assert "instance9" not in report.text("#gaps")
     assert "instance9" in report.click("#gaps summary").text("#gaps")

@@ -10,6 +10,7 @@ import { selectionInWords } from "page/selected.js";
 /** A saved figure has room for names of this many characters. Longer ones are spelled out below it. */
 const SAVED_NAME_LENGTH = 60;
 const LEAST_SAVED_WIDTH = 480;
+const SAVED_WARNINGS = 3;
 const PADDING = 12;
 const TITLE_SCALE = 1.25;
 
@@ -98,9 +99,14 @@ export function figure(options, ...caption) {
   const click = () => {
     const listed = holder.closest("section")?.querySelectorAll(".notes li") ?? [];
     const caveats = (options.caveats?.() ?? []).filter((phrase) => phrase !== false);
+    const warnings = [...document.querySelectorAll("#warnings td:first-child")].slice(
+      0,
+      SAVED_WARNINGS,
+    );
     const notes = [
       ...Array.from(listed, (note) => note.textContent),
       ...caveats.map((caveat) => capitalised(caveat.replaceAll("`", ""))),
+      ...warnings.map((warning) => `Warning: ${warning.textContent}`),
     ];
     const captions = [
       ...conclusionLines(holder.closest("section")),

@@ -74,7 +74,7 @@ function gridPlot({ cells, labels: [rows, columns] }, axes, clock, values, doubt
     cells.flat().some((cell) => cell.timeouts > 0) &&
       " ≥ marks a lower bound: a run that timed out counts at the time that it reached.",
     doubtful.size > 0 &&
-      " ≠ marks a cell with an answer that most runs of its instance do not give, so its value may be of a wrong run.",
+      " ≠ marks a cell with an answer that has no majority among the runs of its instance, so its value may be of a wrong run.",
   );
 }
 

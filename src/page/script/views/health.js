@@ -17,6 +17,11 @@ export function hardwareView(selected) {
 
 /** @param {Selected} selected */
 export function gapsView(selected) {
-  const options = { id: "gaps", noun: "finding", first: 50 };
+  const options = {
+    id: "gaps",
+    noun: "finding",
+    first: 50,
+    changed: { fix: { name: "fix, for the author" } },
+  };
   return [answerSection("Gaps in the data", data.asked.coverage, selected, options)];
 }
