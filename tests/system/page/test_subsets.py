@@ -119,8 +119,9 @@ def test_the_clock_is_one_choice_for_every_view(sweep):
             assert f"{clock} (s)" in sweep.text(f"[data-plot={plot}]")
         assert f"{clock} (s)" in sweep.click("#tab-sweeps").text("[data-plot=grid]")
         assert ("ideal" in sweep.series("speed-up")) == (clock == "elapsed time")
-        assert sweep.text("#speedup .lead").startswith("The speedup from threads=1 to threads=64")
-    assert "so it has no ideal line and no efficiency" in sweep.text("#speedup .evidence")
+        is_speedup = sweep.text("#speedup .lead").startswith("The speedup from threads=1 to")
+        assert is_speedup == (clock == "elapsed time")
+    assert "adds up over the workers" in sweep.text("#speedup .evidence")
     assert not any(row.get("efficiency") for row in sweep.rows("speedup"))
     expected = sweep.run("speedup")
     assert [row["speedup"] for row in sweep.rows("speedup")] == pytest.approx(
