@@ -1,6 +1,7 @@
 -- summary: Configs as successive builds: which one changed the time, and in which function.
 -- help: Each build is compared as by `compare`, with the first and with the one before it. Where every
--- help: day has its own speed, a step must stand out from the other steps too.
+-- help: day has its own speed, a step must stand out from the other steps too. A build that mends crashes
+-- help: is also `slower` if those instances take longer than when they last finished.
 -- example: --over date
 -- takes: by
 -- default: by = name

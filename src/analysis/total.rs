@@ -110,6 +110,8 @@ pub struct Total {
     pub hindrance: Option<Hindrance>,
     /// The same comparison by elapsed time if this one is by CPU time, and the reverse.
     pub other_clock: Option<Box<Total>>,
+    /// It is of wall time with idle threads, and elapsed time says otherwise. So it has no verdict.
+    pub is_overruled: bool,
 }
 
 /// The further runs that would settle a comparison.
@@ -127,7 +129,7 @@ impl Total {
         let by_ratio = Verdict::of(self.direction * self.penalised.value, q);
         let by_zeros = self.zero_changes.iter().filter_map(|change| change.verdict(self.direction));
         let mut verdicts = by_ratio.into_iter().chain(by_zeros);
-        match verdicts.next()? {
+        match verdicts.next().filter(|_| !self.is_overruled)? {
             first if verdicts.any(|other| other != first) => Some(Verdict::Mixed),
             _ if self.is_mixed && by_ratio.is_some() => Some(Verdict::Mixed),
             // A few values that fall to 0 do not outweigh a possible loss on the other pairs.
@@ -164,12 +166,22 @@ impl Total {
     /// By both clocks. The other one is a second test, so alone it needs half the level.
     pub fn verdict_of_both(&self, [q, other_q]: [f64; 2]) -> Option<Verdict> {
         let by_other = |q| self.other_clock.as_ref()?.verdict_at(q);
-        match (self.verdict_at(q), by_other(other_q)) {
-            (Some(first), Some(second)) if first != second => Some(Verdict::Mixed),
-            (verdict, _) => {
-                verdict.or(by_other(2.0 * other_q)).filter(|verdict| self.allows(*verdict))
-            }
-        }
+        let tests = if self.is_overruled { 1.0 } else { 2.0 };
+        let verdict = self.verdict_at(q).or(by_other(tests * other_q))?;
+        // An adjustment for other comparisons must not hide that the clocks disagree.
+        let mut unadjusted = self.clocks().filter_map(|clock| clock.verdict_at(clock.p));
+        let is_disputed = unadjusted.any(|other| other != verdict);
+        Some(if is_disputed { Verdict::Mixed } else { verdict }).filter(|found| self.allows(*found))
+    }
+
+    /// This comparison and that by the other clock, as far as a verdict heeds them.
+    pub fn clocks(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(self.other_clock.as_deref()).filter(|clock| !clock.is_overruled)
+    }
+
+    /// The first of [`Self::clocks`].
+    pub fn heeded(&self) -> &Self {
+        self.clocks().next().unwrap_or(self)
     }
 
     /// Nothing about a config whose answers changed is called faster.

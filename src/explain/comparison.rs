@@ -104,8 +104,8 @@ pub(super) fn unlike(difference: Difference) -> (&'static str, &'static str) {
             "load the missing ranks; to compare numbers of ranks, use a factor such as ranks=4",
         ),
         Difference::OtherProfiler => (
-            "wall times that were profiled with different flags",
-            "record both configs with the same --waits and --frequency",
+            "wall times from different profilers, or with different flags",
+            "profile both configs in the same way",
         ),
         Difference::ShorterLimit => (
             "timeouts under a shorter limit than the other config had",
@@ -166,16 +166,17 @@ pub(super) fn of_total(
 ) -> Conclusion {
     let usual = match verdict {
         Some(verdict) => with_verdict(total, verdict),
-        None => without_verdict(total),
+        None => without_verdict(total.heeded()),
     };
-    let has_change = verdict.is_some() || total.has_finished_change();
+    let has_change = verdict.is_some() || total.heeded().has_finished_change();
     let start = match most_urgent(total) {
         Some(failures) if has_change && total.changed_answers.is_empty() => {
             failures.figure("in total", usual.headline)
         }
         urgent => urgent.unwrap_or(usual),
     };
-    let is_shown = matches!(verdict, Some(Verdict::Faster | Verdict::Slower));
+    let is_shown =
+        matches!(verdict, Some(Verdict::Faster | Verdict::Slower)) && !total.is_overruled;
     start
         .figures(figures::ratios(total))
         .figures(figures::mostly_in(main_cause.filter(|_| is_shown && total.has_finished_change())))
@@ -245,7 +246,7 @@ fn without_verdict(total: &Total) -> Conclusion {
         _ if total.has_finished_change() && total.p >= LEVEL => Conclusion::new(format!(
             "No clear difference between `{new}` and `{base}` when unfinished runs are counted"
         ))
-        .next("a longer time limit or more instances would settle it"),
+        .next("more instances, or more runs that finish, would settle it"),
         Some(cause) if !total.has_finished_change() => {
             hindered(Conclusion::new(format!("No verdict on `{new}` against `{base}`")), cause)
         }
@@ -288,7 +289,7 @@ pub fn by_function(ByFunction { total, functions, instances, .. }: &ByFunction) 
     let is_urgent = most_urgent(total).is_some();
     let has_other_headline = is_urgent
         || total.verdict().is_some()
-        || total.has_finished_change()
+        || total.heeded().has_finished_change()
         || total.hindrance.is_some();
     let mut conclusion = match hidden.is_empty() || has_other_headline {
         true => of_total(total, total.verdict(), functions.main_cause.as_deref()),
@@ -371,7 +372,8 @@ pub(super) fn overall(total: &Total) -> Vec<Figure> {
         None => String::new(),
     };
     // The verdict may rest on the other clock alone.
-    let is_by_other = total.verdict().is_some() && total.verdict_at(total.p).is_none();
+    let is_by_other =
+        total.is_overruled || total.verdict().is_some() && total.verdict_at(total.p).is_none();
     let deciding = total.other_clock.as_deref().filter(|_| is_by_other).unwrap_or(total);
     let label = if total.has_zero_change() { "ratio" } else { "overall" };
     let text = format!("{verdict}{} {}", deciding.measure, figures::ratio_on_pairs(deciding));

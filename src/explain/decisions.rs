@@ -37,13 +37,23 @@ fn between_builds(label: &str, total: &Total) -> Figure {
 pub fn history(history: &History) -> Conclusion {
     let steps = history.builds.iter().filter_map(|build| build.step.as_ref()).collect_vec();
     let failing = steps.iter().filter(|step| !step.total.broken.is_empty()).collect_vec();
+    let mended = || steps.iter().filter_map(|step| step.slower_where_mended.as_ref());
     let conclusion = match (&history.with_changed_answers[..], &failing[..]) {
         ([first, later @ ..], _) => from_step(history, (first, None), later),
         ([], [first, later @ ..]) => {
             from_step(history, (&first.total, first.verdict), later.iter().map(|step| &step.total))
         }
+        ([], []) if let Some(Total { configs: [_, new], .. }) = mended().next() => {
+            let largest = history.largest_step.iter();
+            Conclusion::new(format!("`{new}` mends crashes, but is slower there than before them"))
+                .figures(largest.map(|step| between_builds("largest step", &step.total)))
+        }
         ([], []) => changes_of_time(history),
     };
+    let conclusion = conclusion.figures(mended().take(figures::NAMED).map(|total| {
+        let (Total { configs: [base, new], .. }, ratio) = (total, figures::ratio_on_pairs(total));
+        Figure::new("mended", format!("`{new}` is slower than before `{base}` crashed: {ratio}"))
+    }));
     explained(conclusion, &steps[0].total, steps.iter().filter_map(|step| step.verdict))
 }
 
@@ -162,7 +172,10 @@ pub fn scores(scores: &Scores) -> Conclusion {
         let (scored, all) = (best.instances, scores.all_instances);
         Figure::new("rests on", format!("the {scored} of {all} instances that all configs have"))
     });
-    let meaning = format!("mean {measure}; an unsolved run costs twice the limit");
+    let meaning = format!(
+        "mean {measure}; an unsolved run costs twice the limit of {}",
+        rounded(scores.limit)
+    );
     start
         .figures(race)
         .figures(scores.races.iter().map(ranking_of_race))

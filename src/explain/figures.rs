@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::terms::{pair_noun, without_value};
 use crate::analysis::decisions::instance_changes::InstanceChange;
-use crate::analysis::total::{Finishing, Total, Verdict, ZeroChange};
+use crate::analysis::total::{Finishing, Hindrance, Total, Verdict, ZeroChange};
 use crate::answer::conclusion::Figure;
 use crate::stats::LEVEL;
 use crate::stats::estimate::{Estimate, Interval};
@@ -102,7 +102,16 @@ fn by_clock(total: &Total) -> Vec<Figure> {
         let text = if has_same_pairs { ratio(&other.finished) } else { ratio_on_pairs(other) };
         Figure::new(&other.measure, text)
     });
-    [Figure::new(&total.measure, ratio_on_pairs(total))].into_iter().chain(by_other).collect()
+    let overruled = std::iter::once(total).chain(total.other_clock.as_deref());
+    let overruled =
+        overruled.filter(|clock| clock.is_overruled).map(|Total { measure, .. }| {
+            Figure::new(
+                "verdict by",
+                format!("elapsed time, since {measure} counts idle threads and ranks"),
+            )
+        });
+    let first = Figure::new(&total.measure, ratio_on_pairs(total));
+    [first].into_iter().chain(by_other).chain(overruled.take(1)).collect()
 }
 
 /// For below a verdict. No method can tell a change of the machine from one of the program.
@@ -134,7 +143,9 @@ pub fn finishing_changes(total: &Total) -> Vec<String> {
 /// How many pairs each side finished, unless the sides finished all of them equally often.
 pub fn finished(total: &Total) -> Option<Figure> {
     let Total { configs: [base, new], finished_by_side: [by_base, by_new], pairs, .. } = total;
-    let counts = (by_base.min(by_new) < pairs)
+    // Runs that are left out as unlike may well have finished.
+    let are_unlike = matches!(total.hindrance, Some(Hindrance::Unlike(_)));
+    let counts = (by_base.min(by_new) < pairs && !are_unlike)
         .then(|| format!("`{new}` {by_new}, `{base}` {by_base}, of {pairs}"));
     let text = counts.into_iter().chain(finishing_changes(total)).join("; ");
     (!text.is_empty()).then(|| Figure::new("finished", text))
@@ -146,13 +157,14 @@ pub fn instances<'c>(
     changes: impl IntoIterator<Item = &'c InstanceChange>,
     total: &Total,
 ) -> Option<Figure> {
-    let size = |change: &InstanceChange| change.finished.value.abs();
-    // `zero_changes` gives those without a ratio.
-    let changes = changes.into_iter().filter(|change| !change.finished.value.is_nan());
-    let changes = changes.sorted_by(|a, b| size(b).total_cmp(&size(a))).collect_vec();
     let by_other = |change: &InstanceChange| {
         change.other_ratio.filter(|_| change.verdict.is_some() && !change.has_changed_in_measure)
     };
+    let size =
+        |change: &InstanceChange| by_other(change).map_or(change.finished.value, f64::ln).abs();
+    // `zero_changes` gives those without a ratio.
+    let changes = changes.into_iter().filter(|change| !size(change).is_nan());
+    let changes = changes.sorted_by(|a, b| size(b).total_cmp(&size(a))).collect_vec();
     let has_both_clocks = changes.iter().take(NAMED).any(|change| by_other(change).is_some());
     let named = changes.iter().map(|change| {
         let (name, ratio) = (excerpt(&change.pair.to_string()), change.finished.value.exp());

@@ -49,7 +49,7 @@ fn name(change: &ValueChange) -> String {
 
 /// The comparison that a group's verdict rests on.
 fn deciding(ValueChange { total, is_by_measure, .. }: &ValueChange) -> &Total {
-    total.other_clock.as_deref().filter(|_| !is_by_measure).unwrap_or(total)
+    total.other_clock.as_deref().filter(|_| !is_by_measure || total.is_overruled).unwrap_or(total)
 }
 
 /// The groups with `verdict`, the largest change first, in one figure for each clock that decided.

@@ -83,7 +83,7 @@ pub fn reason(reason: &Reason) -> String {
         Reason::Unlike(Difference::Stale) => "a newer report that did not load".into(),
         Reason::Unlike(Difference::FewerRanks) => "missing ranks".into(),
         Reason::Unlike(Difference::OtherInput) => "another input".into(),
-        Reason::Unlike(Difference::OtherProfiler) => "other flags of the profiler".into(),
+        Reason::Unlike(Difference::OtherProfiler) => "another profiler or other flags".into(),
         Reason::Unlike(Difference::ShorterLimit) => "a timeout under a shorter limit".into(),
         Reason::Unlike(Difference::CrashCode) => {
             "a finished status but the exit code of a crash".into()

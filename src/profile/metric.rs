@@ -27,6 +27,8 @@ pub const PEAK_MEMORY: &str = "Peak Memory";
 pub const PEAK_MEMORY_OF_SCRIPT: &str = "Peak Memory of Script";
 /// The seconds that a run's threads were ready and had no core.
 pub const QUEUED_TIME: &str = "Queued Time";
+/// The seconds that this added to the elapsed time.
+pub const QUEUE_DELAY: &str = "Queue Delay";
 /// The seconds in which none of a run's threads could run.
 pub const BLOCKED_TIME: &str = "Blocked Time";
 /// The seconds that threads were blocked in a function.
@@ -122,6 +124,11 @@ pub fn core_type(metric: &str) -> Option<&str> {
 /// The last level of a name such as `Memory Bound:L1 Bound`.
 pub fn leaf(metric: &str) -> &str {
     metric.rsplit(':').next().unwrap_or(metric)
+}
+
+/// Whether a metric or a tag with this name is a run's elapsed time.
+pub fn names_elapsed_time(name: &str) -> bool {
+    ["elapsed", "elapsed time"].contains(&&*normalised(name))
 }
 
 #[cfg(test)]

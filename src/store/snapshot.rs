@@ -236,6 +236,14 @@ impl Snapshot {
         self.db.column(&sql, [kind.name()])
     }
 
+    /// Each kind of each report that has wall time, with its run.
+    pub fn kinds_with_wall_time(&self) -> Result<Vec<(i64, String)>> {
+        let sql = format!(
+            "SELECT run_id, key FROM _report, json_each(kinds) WHERE wall_time IS NOT NULL AND {COUNTS}"
+        );
+        self.db.select(&sql, [], |row| Ok(row.try_into()?))
+    }
+
     /// Each report's run and file, also of excluded runs.
     pub fn report_paths(&self) -> Result<Vec<(RunKey, String)>> {
         let sql =

@@ -279,6 +279,48 @@ fn mending_a_crash_hides_no_slowdown() {
 }
 
 #[test]
+fn a_step_after_a_crash_is_that_of_compare() {
+    let lines = (0..12).flat_map(|n| {
+        let crashing = if n < 6 { ":failed".to_owned() } else { format!("{}", 50 + n) };
+        let time = 2 * (50 + n);
+        [format!("v1 i{n} {time}"), format!("v2 i{n} {crashing}"), format!("v3 i{n} {time}")]
+    });
+    let sandbox = Sandbox::with_times(lines);
+    let (steps, pair) = (sandbox.query("history"), sandbox.query("compare --base v2 --new v3"));
+    assert_close(steps.number("v3", "step"), 2.0);
+    assert!(
+        steps.column("verdict").ends_with(" mixed") && pair.column("verdict").starts_with("mixed")
+    );
+}
+
+#[test]
+fn a_timeout_says_nothing_against_a_longer_run_without_a_limit() {
+    let sandbox = Sandbox::new();
+    let rows = (0..6).map(|n| format!("a,i{n},1,ok,{},\nb,i{n},1,timeout,5,5", 20 + n));
+    let header = "config,instance,repeat,status,elapsed,timeout";
+    sandbox.write("runs.csv", format!("{header}\n{}\n", rows.format("\n")));
+    sandbox.ok("ingest --runs runs.csv");
+    sandbox.run(GATE).exits(4).prints("shorter limit");
+}
+
+#[test]
+fn an_instance_with_only_elapsed_time_is_judged_by_that() {
+    let sandbox = Sandbox::new();
+    let rows = (0..8).cartesian_product(0..3).map(|(n, repeat)| {
+        let time = f64::from(100 + 10 * n + repeat);
+        match n < 6 {
+            true => format!("a,i{n},{repeat},{time},{time}\nb,i{n},{repeat},{time},{time}"),
+            false => format!("a,i{n},{repeat},{time},\nb,i{n},{repeat},{},", 3.0 * time),
+        }
+    });
+    tag_runs(&sandbox, "elapsed,cpu_time", rows);
+    sandbox.ok(&format!("query {COMPARE}")).says("`i6` 3.00× in elapsed time");
+    let rows = sandbox.query(&format!("{COMPARE} --per instance"));
+    assert_eq!(rows.column("verdict").matches("slower").count(), 2);
+    assert_close(rows.number("i7", "elapsed_ratio"), 3.0);
+}
+
+#[test]
 fn large_steps_are_not_taken_for_the_speed_of_a_day() {
     let times = [1000.0, 670.0, 670.0, 470.0, 380.0, 380.0, 250.0, 200.0];
     let verdicts = history(times.len(), |build, _| Some(times[build]));

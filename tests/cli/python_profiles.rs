@@ -241,5 +241,5 @@ fn wall_times_with_and_without_idle_threads_get_no_verdict() {
     sandbox.ok("ingest a.json --config old --tag profiler=py-spy");
     sandbox.write("new/a.json", sandbox.read("a.json"));
     sandbox.ok("ingest new --config new --tag 'profiler=py-spy --waits'");
-    sandbox.run("gate --base old --new new").exits(4).prints("profiled with different flags");
+    sandbox.run("gate --base old --new new").exits(4).prints("with different flags");
 }

@@ -48,6 +48,38 @@ fn compare_and_gate_judge_wall_time_by_its_name() {
 }
 
 #[test]
+fn an_idle_thread_is_no_slowdown() {
+    let sandbox = Sandbox::new();
+    for instance in ["a", "b", "c"] {
+        for (config, thread, weave) in [("old", 0, 9), ("new", 0, 9), ("new", 1, 0)] {
+            let path = format!("runs/{config}/{instance}/profile.0.0.{thread}");
+            sandbox.write(&path, tau::flat_thread(weave, "poll"));
+        }
+    }
+    sandbox.ok("ingest runs --pattern {config}/{instance}/*");
+    let rows = sandbox.query("compare --base old --new new").noting("counts idle threads");
+    assert_close(rows.number("(total)", "ratio"), 2.0);
+    assert!(rows.row("(total)")["verdict"].is_null());
+    for question in ["compare --base old --new new --per instance", "history"] {
+        assert!(
+            sandbox.query(question).column("verdict").split(' ').all(|verdict| verdict == "null")
+        );
+    }
+    sandbox.ok("gate --base old --new new");
+    sandbox.run("gate --base old --new new --metric wall_time").exits(3);
+}
+
+#[test]
+fn the_wall_times_of_two_profilers_are_not_compared() {
+    let sandbox = two_builds();
+    for instance in ["a", "b", "c"] {
+        sandbox.write(&format!("tau/{instance}/profile.0.0.0"), tau::flat_thread(9, "poll"));
+    }
+    sandbox.ok("ingest tau --config tau");
+    sandbox.run("gate --base old --new tau").exits(4).prints("different profilers");
+}
+
+#[test]
 fn wall_time_never_meets_cpu_time_in_one_number() {
     let sandbox = two_builds();
     sandbox.report("cpu/a.csv", &[("knot", 1.0), ("main", 1.0)]);

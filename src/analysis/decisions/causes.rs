@@ -11,7 +11,8 @@ use crate::analysis::selection::measure::Measure;
 use crate::analysis::selection::rules;
 use crate::analysis::source::Source;
 use crate::analysis::sparse::SparseMap;
-use crate::analysis::terms::LeftOutRuns;
+use crate::analysis::terms::{LeftOutRuns, MeasureName};
+use crate::profile::metric::CPU_TIME_OUTSIDE_RANKS;
 
 /// How many of the largest functions that only one side has are taken to be inlined on the other.
 const MAX_INLINED: usize = 20;
@@ -119,7 +120,25 @@ pub fn only_in_total(comparison: &Comparison<'_>) -> Option<LeftOutRuns> {
     rules::only_in_total(&sides.flat_map(|side| &side.measured).copied().collect_vec())
 }
 
-/// The function with the largest part in the mean change of `pairs`.
+/// The fraction of the change in CPU time that is in a script's steps outside its ranks.
+pub fn fraction_outside_ranks(source: &Source, comparison: &Comparison<'_>) -> Result<f64> {
+    let Comparison { measure, total, .. } = comparison;
+    let outside = source.whole_run_values()?.get(CPU_TIME_OUTSIDE_RANKS);
+    let Some(outside) = outside.filter(|_| total.measure == MeasureName::CpuTime) else {
+        return Ok(0.0);
+    };
+    let part = |pair: &Pair<'_>| {
+        log_part(pair, measure)(pair.sides.each_ref().map(|side| {
+            let times = side.measured.iter().filter_map(|run| outside.get(&run.id));
+            times.sum::<f64>() / side.measured.len() as f64
+        }))
+    };
+    let change: f64 =
+        comparison.finished_pairs().filter_map(|pair| pair.finished).map(log_ratio).sum();
+    Ok(comparison.finished_pairs().map(part).sum::<f64>() / change)
+}
+
+/// The function with the largest part in the mean change of `pairs`, unless more of it is in no function.
 pub fn largest<'p>(
     source: &Source,
     pairs: impl IntoIterator<Item = &'p Pair<'p>>,
@@ -137,7 +156,9 @@ pub fn largest<'p>(
         }
     }
     let (groups, parts): (Vec<_>, Vec<_>) = parts.into_entries().unzip();
-    Ok(largest_of(groups.into_iter().zip(net_of_inlining(&parts)), total))
+    let in_no_function = 1.0 - parts.iter().map(|part| part.log).sum::<f64>() / total;
+    let largest = largest_of(groups.into_iter().zip(net_of_inlining(&parts)), total);
+    Ok(largest.filter(|cause| cause.fraction >= in_no_function))
 }
 
 #[cfg(test)]

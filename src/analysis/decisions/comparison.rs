@@ -28,6 +28,8 @@ pub struct Comparison<'r> {
     pub pairs: Vec<Pair<'r>>,
     pub allowance: Allowance,
     pub total: Total,
+    /// See [`Measure::counts_idle_time`].
+    pub counts_idle_time: bool,
 }
 
 /// The p-value that a verdict rests on. Penalties widen an interval, which must not hide a change
@@ -155,14 +157,20 @@ impl<'r> Comparison<'r> {
             changed_answers: changed_answers(&pairs, &measure),
             hindrance: difference.map(Hindrance::Unlike).or(allowance.hindrance_of(&finished)),
             other_clock: None,
+            is_overruled: false,
         };
-        Self { measure, pairs, allowance, total }
+        let counts_idle_time = measure.counts_idle_time(&runs.concat());
+        Self { measure, pairs, allowance, total, counts_idle_time }
     }
 
     /// Lets the verdict heed the same comparison by the `other` clock, if most pairs have that.
     pub fn heed(&mut self, other: &Self) {
-        let has_most = 2 * other.total.finished_pairs > self.total.finished_pairs;
-        self.total.other_clock = has_most.then(|| Box::new(other.total.clone()));
+        if 2 * other.total.finished_pairs > self.total.finished_pairs {
+            let do_differ = self.total.verdict() != other.total.verdict();
+            let is_overruled = do_differ && other.counts_idle_time;
+            self.total.is_overruled = do_differ && self.counts_idle_time;
+            self.total.other_clock = Some(Box::new(Total { is_overruled, ..other.total.clone() }));
+        }
     }
 
     pub fn finished_pairs(&self) -> impl Iterator<Item = &Pair<'r>> {

@@ -14,6 +14,7 @@ use crate::analysis::shares::observations::{ENOUGH_SAMPLES, Observations};
 use crate::analysis::source::Source;
 use crate::analysis::sparse::SparseMap;
 use crate::analysis::total::Verdict;
+use crate::profile::metric::CPU_TIME_OUTSIDE_RANKS;
 use crate::stats::LEVEL;
 use crate::stats::estimate::{Estimate, difference};
 use crate::stats::false_discovery::benjamini_hochberg;
@@ -43,7 +44,7 @@ pub struct Change {
 pub struct FunctionChanges {
     /// By group, the largest part first.
     pub changes: Vec<(u32, Change)>,
-    /// The name of the function that has at least half of the total's change.
+    /// The name of the function, or of the metric of a script's steps, that has at least half of the total's change.
     pub main_cause: Option<String>,
     /// The largest change whose interval is far from 1, but which has no verdict.
     pub unjudged: Option<(String, Unjudged)>,
@@ -243,7 +244,9 @@ pub fn split(
         change.verdict = change.verdict.filter(|verdict| total.allows(*verdict));
     }
     let main_cause = cause.filter(|cause| cause.fraction >= 0.5 && !source.inclusive);
+    let is_outside_ranks = causes::fraction_outside_ranks(source, comparison)? >= 0.5;
     let main_cause = main_cause.map(|cause| source.name(cause.group)).transpose()?;
+    let main_cause = main_cause.or(is_outside_ranks.then(|| CPU_TIME_OUTSIDE_RANKS.to_owned()));
     let mut largest = changes.iter().take(EXPLAINED_ROWS);
     let unjudged = largest.find_map(|(group, _)| unjudged.iter().find(|(other, _)| other == group));
     let unjudged =

@@ -325,13 +325,16 @@ pub fn judge(selection: &Selection, request: Request, max_slowdown: f64) -> Resu
     if let Some(other) = elapsed.as_ref().map(|elapsed| Judgement::new(elapsed, max_slowdown)) {
         let [decision, by_elapsed] =
             [&judgement, &other].map(|judged| judged.grounds(&lost_runs).decision());
+        let is_overruled =
+            usual.counts_idle_time && usual.total.other_clock.is_some() && by_elapsed != decision;
         notes.push_if(
-            (decision, by_elapsed) == (Decision::Fail, Decision::Pass),
+            (decision, by_elapsed) == (Decision::Fail, Decision::Pass) && !is_overruled,
             Note::ElapsedWithinLimit,
         );
         // Elapsed time is noisier, so it leaves the gate undecided only if it points past the limit.
-        if by_elapsed < decision
-            && (by_elapsed == Decision::Fail || other.total_cost().value > other.limit)
+        if is_overruled
+            || by_elapsed < decision
+                && (by_elapsed == Decision::Fail || other.total_cost().value > other.limit)
         {
             judgement = other;
         }
@@ -354,7 +357,8 @@ pub fn judge(selection: &Selection, request: Request, max_slowdown: f64) -> Resu
     }
     let mut total = comparison.total.clone();
     if total.measure != usual.total.measure {
-        total.other_clock = Some(Box::new(usual.total.clone()));
+        let is_overruled = usual.counts_idle_time;
+        total.other_clock = Some(Box::new(Total { is_overruled, ..usual.total.clone() }));
     }
     total.is_directed = !is_undirected;
     let functions = function_changes::split(source, comparison, &mut notes)?;

@@ -8,6 +8,7 @@ use super::build_order::{self, Build};
 use super::causes::{self, Cause};
 use super::comparison::Comparison;
 use super::instance_changes::{MIN_FOR_SCATTER, stricter};
+use super::pairs::{BASE, NEW};
 use super::sides::{OtherFactors, other_factors};
 use crate::analysis::notes::{Note, Noted, Notes, strings};
 use crate::analysis::refusal::Refusal;
@@ -52,6 +53,20 @@ pub struct Step {
     /// Adjusted for the number of steps.
     pub verdict: Option<Verdict>,
     pub cause: Option<Cause>,
+    /// The pairs that crashed under the build before, against their last finished runs, if they are
+    /// slower now.
+    pub slower_where_mended: Option<Total>,
+}
+
+impl Step {
+    /// Mending a crash must hide no slowdown.
+    pub fn verdict_with_mended(&self) -> Option<Verdict> {
+        match (&self.slower_where_mended, self.verdict) {
+            (None, verdict) | (_, verdict @ Some(Verdict::Mixed)) => verdict,
+            (_, Some(Verdict::Faster)) if self.total.has_finished_change() => Some(Verdict::Mixed),
+            _ => Some(Verdict::Slower),
+        }
+    }
 }
 
 pub struct History {
@@ -85,7 +100,7 @@ pub fn trace(
     let compare = |from: usize, to: usize, measure: &Measure| {
         Comparison::new(
             [from, to].map(|position| builds[position].name.clone()),
-            [&base_runs(&builds[..=from], &builds[to], &others), &builds[to].runs],
+            [&builds[from].runs, &builds[to].runs],
             measure,
             &others,
         )
@@ -129,13 +144,18 @@ pub fn trace(
                 )?
             }
         };
-        steps.push(Step { total: comparison.total.clone(), verdict, cause });
+        let [before, after] =
+            mended_runs(&builds[..=earlier[position]], &builds[position + 1], &others);
+        let names = comparison.total.configs.clone();
+        let mended = Comparison::new(names, [&before, &after], &measure, &others).total;
+        let slower_where_mended = (mended.verdict() == Some(Verdict::Slower)).then_some(mended);
+        steps.push(Step { total: comparison.total.clone(), verdict, cause, slower_where_mended });
     }
     note_gaps(&steps, &mut notes);
     comparisons[0].note_varying_answers(&mut notes);
     let size = |step: &&Step| match step.total.has_zero_change() {
         true => f64::INFINITY,
-        false => clocks(&step.total).map(|total| total.penalised.value.abs()).fold(0.0, f64::max),
+        false => step.total.clocks().map(|total| total.penalised.value.abs()).fold(0.0, f64::max),
     };
     let changes = steps.iter().filter(|step| step.verdict.is_some());
     let largest_step = changes.max_by(|a, b| size(a).total_cmp(&size(b))).cloned();
@@ -195,11 +215,6 @@ pub fn trace(
     }))
 }
 
-/// A comparison, and the same by the other clock if its verdict heeds one.
-fn clocks(total: &Total) -> impl Iterator<Item = &Total> {
-    std::iter::once(total).chain(total.other_clock.as_deref())
-}
-
 /// Widens the interval to the scatter between days, unless the builds ran in turn.
 fn allow_for_days(total: &mut Total, of_days: Option<Variance>) {
     if let Some(days) = of_days.filter(|_| !total.has_zero_change()) {
@@ -225,30 +240,35 @@ fn scatter_of_days(steps: &[&Total]) -> Option<Variance> {
         .then_some(Variance { value: deviation.powi(2), degrees })
 }
 
-/// The runs of the last of the `earlier` builds. Where those crashed and `new` finishes, they are the
-/// runs of the last build that finished, so that mending a crash hides no slowdown.
-fn base_runs<'r>(earlier: &[Build<'r>], new: &Build<'r>, others: &OtherFactors) -> Vec<&'r Run> {
+/// Of the pairs that crash under the last of the `earlier` builds and finish under `new`: the runs of
+/// the last build that finished them, and those of `new`.
+fn mended_runs<'r>(
+    earlier: &[Build<'r>],
+    new: &Build<'r>,
+    others: &OtherFactors,
+) -> [Vec<&'r Run>; 2] {
     let (base, before) = earlier.split_last().expect("a step has a base");
+    let mut sides = [Vec::new(), Vec::new()];
     if !base.runs.iter().any(|run| has_crashed(run)) {
-        return base.runs.clone();
+        return sides;
     }
     let by_pair = |build: &Build<'r>| {
         let runs = build.runs.iter().copied();
         runs.into_group_map_by(|run| (&run.key.instance, others.shared_by(run)))
     };
     let finishes = |runs: &&Vec<&Run>| runs.iter().any(|run| run.is_finished());
-    let (mut pairs, of_new) = (by_pair(base), by_pair(new));
+    let (mut crashed, of_new) = (by_pair(base), by_pair(new));
+    crashed.retain(|_, runs| runs.iter().all(|run| has_crashed(run)));
     for of_earlier in before.iter().rev().map(by_pair) {
-        for (pair, runs) in &mut pairs {
-            if runs.iter().all(|run| has_crashed(run))
-                && of_new.get(pair).filter(finishes).is_some()
-                && let Some(finished) = of_earlier.get(pair).filter(finishes)
-            {
-                runs.clone_from(finished);
-            }
-        }
+        crashed.retain(|pair, _| {
+            let both = of_earlier.get(pair).filter(finishes).zip(of_new.get(pair).filter(finishes));
+            let Some((old_runs, new_runs)) = both else { return true };
+            sides[BASE].extend(old_runs);
+            sides[NEW].extend(new_runs);
+            false
+        });
     }
-    pairs.into_values().flatten().sorted_by_key(|run| &run.key).collect()
+    sides.map(|runs| runs.into_iter().sorted_by_key(|run| &run.key).collect())
 }
 
 /// Each step's p-value, adjusted so that a real step makes no false one likelier.
@@ -356,7 +376,7 @@ fn note_gaps(steps: &[Step], notes: &mut Notes) {
 
 /// Whether by each clock the finished pairs have an interval, and say the same as all the runs.
 fn is_consistent(total: &Total) -> bool {
-    clocks(total).all(|total| {
+    total.clocks().all(|total| {
         let verdict = total.verdict_at(total.p).filter(|verdict| total.allows(*verdict));
         let agrees = verdict.is_some() == total.has_finished_change();
         verdict != Some(Verdict::Mixed)

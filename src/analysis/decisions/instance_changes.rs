@@ -1,7 +1,6 @@
 //! Whether each instance changed, judged by its repeats and by the scatter of all instances.
 
-use std::collections::HashMap;
-
+use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::comparison::{Comparison, decisive_p};
@@ -178,20 +177,38 @@ pub fn judge(comparison: &Comparison<'_>) -> Vec<InstanceChange> {
     changes
 }
 
-/// The same, where either clock may show a change. There is no verdict where they disagree.
+/// The same, where either clock may show a change. There is no verdict where they disagree. The pairs
+/// that changed and have only the other clock come last.
 pub fn by_both_clocks(
     comparison: &Comparison<'_>,
     other: Option<&Comparison<'_>>,
 ) -> Vec<InstanceChange> {
     let others = other.into_iter().flat_map(judge).map(|change| (change.pair.clone(), change));
-    let (others, mut changes): (HashMap<_, _>, _) = (others.collect(), judge(comparison));
+    let (mut others, mut changes): (IndexMap<_, _>, _) = (others.collect(), judge(comparison));
     for change in &mut changes {
-        let Some(other) = others.get(&change.pair) else { continue };
+        let Some(other) = others.swap_remove(&change.pair) else { continue };
         change.other_ratio = Some(other.finished.value.exp());
+        if comparison.counts_idle_time {
+            change.has_changed_in_measure &= change.verdict == other.verdict;
+            change.verdict = other.verdict;
+            continue;
+        }
         let clear = [change.finished, other.finished].into_iter().filter(|log| log.p() < LEVEL);
         change.do_clocks_disagree = !clear.map(|log| log.value > 0.0).all_equal();
         let verdict = change.verdict.into_iter().chain(other.verdict).all_equal_value().ok();
         change.verdict = verdict.filter(|_| !change.do_clocks_disagree);
     }
+    let zeros = &comparison.total.zero_changes;
+    others.retain(|pair, other| {
+        other.verdict.is_some() && zeros.iter().all(|zero| zero.pair != *pair)
+    });
+    changes.extend(others.into_values().map(|other| InstanceChange {
+        means: [f64::NAN; 2],
+        finished: Estimate::UNKNOWN,
+        penalised: Estimate::UNKNOWN,
+        has_changed_in_measure: false,
+        other_ratio: Some(other.finished.value.exp()),
+        ..other
+    }));
     changes
 }

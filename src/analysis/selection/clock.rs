@@ -8,7 +8,7 @@ use super::expression::Expression;
 use super::measure::{Measure, Origin};
 use super::names::find_metric;
 use super::rules::{self, Counted};
-use super::{Selection, axes};
+use super::{Selection, axes, waiting};
 use crate::analysis::notes::{Note, Notes, strings};
 use crate::analysis::refusal::Refusal;
 use crate::analysis::source::{RunValues, Source};
@@ -18,7 +18,8 @@ use crate::campaign::run::Run;
 use crate::campaign::run_profile::total;
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::{
-    ELAPSED_TIME, PEAK_MEMORY, PEAK_MEMORY_OF_SCRIPT, QUEUED_TIME, Unit, WALL_TIME, normalised,
+    ELAPSED_TIME, PEAK_MEMORY, PEAK_MEMORY_OF_SCRIPT, Unit, WALL_TIME, names_elapsed_time,
+    normalised,
 };
 use crate::profile::report::ANSWER_TAG;
 use crate::profile::table::{MetricSelector, Scope};
@@ -83,7 +84,11 @@ pub fn other_clock(
 }
 
 pub fn of_profiles(source: &Source, runs: &[&Run]) -> Result<Measure> {
-    or_listed_cpu_time(source, runs, Measure::of_profiles(runs))
+    let measure = or_listed_cpu_time(source, runs, Measure::of_profiles(runs))?;
+    match measure.is_wall_time() {
+        true => waiting::off_wall_time(source, measure, runs),
+        false => Ok(measure),
+    }
 }
 
 /// For a user who names CPU time where no other clock may take its place.
@@ -185,7 +190,7 @@ fn only_metric(selection: &Selection, runs: &[&Run], notes: &mut Notes) -> Resul
 pub fn elapsed(source: &Source, runs: &[&Run], notes: &mut Notes) -> Result<Option<Measure>> {
     let mut candidates = Vec::new();
     for (name, values) in source.whole_run_values()? {
-        if ["elapsed", "elapsed time"].contains(&&*normalised(name)) {
+        if names_elapsed_time(name) {
             let coverage = runs.iter().filter(|run| values.contains_key(&run.id)).count();
             candidates.extend((coverage > 0).then_some((coverage, name == ELAPSED_TIME, name)));
         }
@@ -199,37 +204,10 @@ pub fn elapsed(source: &Source, runs: &[&Run], notes: &mut Notes) -> Result<Opti
 }
 
 fn as_elapsed(source: &Source, runs: &[&Run], name: &str, notes: &mut Notes) -> Result<Measure> {
-    let mut measure = without_waiting(source, of_whole_runs(source, runs, name)?, runs, notes)?;
+    let mut measure =
+        waiting::off_elapsed_time(source, of_whole_runs(source, runs, name)?, runs, notes)?;
     (measure.is_elapsed, measure.is_users, measure.is_cost) = (true, false, true);
     Ok(measure)
-}
-
-/// Takes the time that a run waited for a core off its elapsed time. On a machine that is known to have
-/// been quiet, only the program's own threads were in its way, so that time stays.
-fn without_waiting(
-    source: &Source,
-    elapsed: Measure,
-    runs: &[&Run],
-    notes: &mut Notes,
-) -> Result<Measure> {
-    /// A smaller part of the elapsed time is the scheduler's usual delay.
-    const NEGLIGIBLE: f64 = 0.02;
-    let Some(queued) = source.whole_run_values()?.get(QUEUED_TIME) else { return Ok(elapsed) };
-    let waiting = |run: &Run, time: f64| {
-        let is_quiet = elapsed.conditions.other_loads.get(&run.id) == Some(&0.0);
-        let queued = *queued.get(&run.id).filter(|_| !is_quiet)?;
-        // Several threads wait at the same time, so their waits do not add up on the clock.
-        let waited = queued.min(time * queued / (queued + run.cpu_time?));
-        // Even on a quiet machine, threads that outnumber the cores would wait for each other.
-        let cpus = elapsed.conditions.allowed_cpus.get(&run.id).filter(|cpus| **cpus > 0.0);
-        let waited = waited.min(time - run.cpu_time? / cpus.unwrap_or(&f64::INFINITY));
-        (waited > NEGLIGIBLE * time && waited < time).then_some(waited)
-    };
-    let times = runs.iter().filter_map(|run| Some((*run, elapsed.of(run)?)));
-    let corrected = times.clone().filter_map(|(run, time)| waiting(run, time)).count();
-    notes.push_count(corrected, Note::WaitingTakenOff);
-    let values = times.map(|(run, time)| (run.id, time - waiting(run, time).unwrap_or(0.0)));
-    Ok(elapsed.with_values(values.collect()))
 }
 
 fn is_unknown_name(error: &anyhow::Error) -> bool {
@@ -319,7 +297,8 @@ fn named(selection: &Selection, runs: &[&Run], typed: &str, notes: &mut Notes) -
             return only_cpu_time(source, runs);
         }
         ("wall time", None) if runs.iter().any(|run| run.has_wall_time()) => {
-            return under_conditions(source, Measure::of_weights(runs, WALL_TIME));
+            let measure = under_conditions(source, Measure::of_weights(runs, WALL_TIME))?;
+            return waiting::off_wall_time(source, measure, runs);
         }
         ("cpu time", _) | ("time", None) => {
             return default_clock(selection, runs, Clock::Cpu, notes);

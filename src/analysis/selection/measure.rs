@@ -26,6 +26,8 @@ use crate::profile::table::MetricSelector;
 const CPU_TIME_NAME: &str = "CPU time";
 /// A random count with this mean is 0 in 2% of runs.
 const FEW_EVENTS: f64 = 4.0;
+/// Wall time up to this many times the measured CPU time stands for that.
+const MOST_WALL_TIME_OF_WORK: f64 = 1.25;
 
 /// Where the values come from.
 #[derive(Clone, Copy, PartialEq)]
@@ -339,6 +341,15 @@ impl Measure {
     /// In any unit.
     pub fn is_wall_time(&self) -> bool {
         WALL_METRICS.contains(&&*self.name)
+    }
+
+    /// Whether it is wall time that may grow with threads and ranks that only wait.
+    pub fn counts_idle_time(&self, runs: &[&Run]) -> bool {
+        let is_mostly_work = |run: &&Run| {
+            let most = run.cpu_time.map(|time| time * MOST_WALL_TIME_OF_WORK);
+            self.of(run).is_none_or(|time| Some(time) <= most)
+        };
+        self.is_wall_time() && !runs.iter().all(is_mostly_work)
     }
 
     /// A tag has no unit, so its name decides.

@@ -20,6 +20,7 @@ pub mod names;
 mod ranks;
 pub mod repeats;
 pub mod rules;
+mod waiting;
 
 use std::collections::{BTreeMap, HashSet};
 

@@ -210,7 +210,7 @@ impl<'r> Counted<'r> {
                 .filter(|(_, hash)| usual.is_some_and(|usual| inputs::differ(usual, hash)));
             others.map(|(run, _)| run.id).collect()
         };
-        // With --waits, py-spy counts idle threads in the same metric.
+        // Each profiler of wall time has its own overhead, and py-spy counts idle threads only with --waits.
         let other_profiler = |runs: &[&Run]| {
             let is_factor = |run: &Run| factors::value(&run.key.config, PROFILER_TAG).is_some();
             let of_wall_time =
@@ -259,14 +259,18 @@ impl<'r> Counted<'r> {
     /// time and used it. A limit of `enough` seconds or more is always fair.
     pub fn with_fair_limits(self, conditions: &Conditions, enough: Option<f64>) -> Self {
         let limit = |run: &Run| conditions.time_limits.get(&run.id).copied();
-        if self.runs.iter().filter_map(|run| limit(run)).all_equal() {
+        if self.runs.iter().map(|run| limit(run)).all_equal() {
             return self;
         }
         let outlasts = |other: &Run, seconds: f64| {
-            let time = other.elapsed_time.or(other.cpu_time).filter(|_| other.is_finished());
-            limit(other) > Some(seconds)
-                && !has_crashed(other)
-                && time.is_none_or(|time| time > seconds)
+            let listed = conditions.listed_elapsed_times.get(&other.id).copied();
+            let elapsed = other.elapsed_time.or(listed);
+            let time = elapsed.or(other.cpu_time).filter(|_| other.is_finished());
+            let has_longer_limit = match limit(other) {
+                Some(limit) => limit > seconds,
+                None => other.is_finished() && elapsed > Some(seconds),
+            };
+            has_longer_limit && !has_crashed(other) && time.is_none_or(|time| time > seconds)
         };
         self.keep_by_instance(Difference::ShorterLimit, |runs| {
             let is_unfair = |run: &&&Run| {

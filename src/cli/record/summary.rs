@@ -59,7 +59,9 @@ pub fn failure(plan: &Plan, file: &RunFile) -> String {
     };
     let folder = plan.settings.folder.of_run(&file.key());
     let errors = output::ending(&folder.join(STDERR));
-    let said = errors.lines().last().map(|line| format!(", saying {}", excerpt(line)));
+    // A launcher may end its message with a row of dashes.
+    let said = errors.lines().rfind(|line| line.contains(char::is_alphanumeric));
+    let said = said.map(|line| format!(", saying {}", excerpt(line)));
     format!("{} {how}{}; see {}", file.key(), said.unwrap_or_default(), folder.display())
 }
 

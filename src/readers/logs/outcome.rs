@@ -7,7 +7,7 @@ use crate::input::error::{InputError, Result, damaged_text};
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::{
     BLOCKED_TIME, CPU_TIME, CPU_TIME_OUTSIDE_RANKS, ELAPSED_TIME, PEAK_MEMORY,
-    PEAK_MEMORY_OF_SCRIPT, QUEUED_TIME, SYSTEM_TIME, USER_TIME, Unit,
+    PEAK_MEMORY_OF_SCRIPT, QUEUE_DELAY, QUEUED_TIME, SYSTEM_TIME, USER_TIME, Unit,
 };
 use crate::profile::report::{
     EXIT_CODE_TAG, Report, STATUS_TAG, Tags, second_report, tags_with_values,
@@ -29,6 +29,7 @@ pub struct Outcome {
     pub user_time: Option<f64>,
     pub system_time: Option<f64>,
     pub queued_time: Option<f64>,
+    pub queue_delay: Option<f64>,
     pub blocked_time: Option<f64>,
     pub cpu_time_outside_ranks: Option<f64>,
     pub peak_memory: Option<f64>,
@@ -97,6 +98,7 @@ impl Outcome {
             (USER_TIME, Unit::Seconds, self.user_time),
             (SYSTEM_TIME, Unit::Seconds, self.system_time),
             (QUEUED_TIME, Unit::Seconds, self.queued_time),
+            (QUEUE_DELAY, Unit::Seconds, self.queue_delay),
             (BLOCKED_TIME, Unit::Seconds, self.blocked_time),
             (CPU_TIME_OUTSIDE_RANKS, Unit::Seconds, self.cpu_time_outside_ranks),
             (PEAK_MEMORY, Unit::Count, self.peak_memory),

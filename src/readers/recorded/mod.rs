@@ -194,6 +194,7 @@ fn measures(file: &RunFile) -> Outcome {
         user_time: Some(usage.user_time),
         system_time: Some(usage.system_time),
         queued_time: usage.queued_time,
+        queue_delay: usage.queue_delay,
         blocked_time: usage.blocked_time,
         cpu_time_outside_ranks: usage.cpu_time_outside_ranks,
         peak_memory: Some(usage.peak_memory as f64),

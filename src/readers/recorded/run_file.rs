@@ -72,6 +72,9 @@ pub struct Usage {
     /// The sum over the threads. None where the kernel does not count it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub queued_time: Option<f64>,
+    /// What that added to the elapsed time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub queue_delay: Option<f64>,
     /// The time in which no thread could run. Only the sampler measures it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub blocked_time: Option<f64>,
@@ -212,9 +215,14 @@ impl RunFile {
         file.mask_secrets();
         file.index_old_extraction_warnings();
         let is_negative = |used: Usage| {
-            let optional = [used.queued_time, used.blocked_time, used.cpu_time_outside_ranks]
-                .into_iter()
-                .flatten();
+            let optional = [
+                used.queued_time,
+                used.queue_delay,
+                used.blocked_time,
+                used.cpu_time_outside_ranks,
+            ]
+            .into_iter()
+            .flatten();
             optional
                 .chain([used.elapsed_time, used.user_time, used.system_time])
                 .any(|time| time < 0.0)

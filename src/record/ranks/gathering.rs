@@ -197,7 +197,11 @@ fn usage(results: &Results) -> Option<Usage> {
     let outcomes = || results.values().map(|result| &result.outcome);
     let follows_another = follows_another(results);
     let timed = outcomes().filter(|outcome| !follows_another(outcome));
-    let elapsed_time = timed.map(|outcome| outcome.usage.elapsed_time).reduce(f64::max)?;
+    let timed = timed.map(|outcome| outcome.usage).collect_vec();
+    let elapsed_time = timed.iter().map(|usage| usage.elapsed_time).reduce(f64::max)?;
+    let undelayed = timed.iter().try_fold(0.0, |longest: f64, usage| {
+        Some(longest.max(usage.elapsed_time - usage.queue_delay?))
+    });
     let usages = || outcomes().map(|outcome| outcome.usage);
     Some(Usage {
         elapsed_time,
@@ -205,6 +209,7 @@ fn usage(results: &Results) -> Option<Usage> {
         system_time: usages().map(|usage| usage.system_time).sum(),
         peak_memory: usages().map(|usage| usage.peak_memory).sum(),
         queued_time: usages().map(|usage| usage.queued_time).sum(),
+        queue_delay: undelayed.map(|time| ((elapsed_time - time) * 1e6).round() / 1e6),
         // The times at which the ranks were blocked are not known, and so neither is their overlap.
         blocked_time: usages().exactly_one().ok().and_then(|usage| usage.blocked_time),
         cpu_time_outside_ranks: None,

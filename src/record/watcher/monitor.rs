@@ -169,7 +169,8 @@ impl Monitor {
     fn threads(&mut self, queued: &Queued) -> Option<Vec<Stat>> {
         let threads = processes(&self.members).flat_map(|process| process.tasks()).flatten();
         let threads = threads.flatten().inspect(|thread| queued.read(thread.pid, thread.tid));
-        self.threads.run(|| threads.filter_map(|thread| thread.stat().ok()).collect())
+        let stats = self.threads.run(|| threads.filter_map(|thread| thread.stat().ok()).collect());
+        stats.inspect(|_| queued.end_period())
     }
 
     /// A lower bound of the memory in use. It is exact only where it could exceed `peak`.

@@ -24,6 +24,7 @@ use super::task::{Duty, End, Outcome, Task, reap};
 use super::tree::Tree;
 use super::{cores, held, memory, monitor};
 use crate::readers::recorded::run_file::Usage;
+use crate::record::machine::allowed_cpus;
 use crate::record::open_files;
 
 /// The time between SIGTERM and SIGKILL, for a solver to print its best answer.
@@ -146,7 +147,8 @@ impl Watch {
         let leftovers = self.end_all(if has_ended { GRACE_OF_LEFTOVERS } else { GRACE })?;
         let (end_time, status) = self.ended.unwrap_or((Instant::now(), ExitStatus::default()));
         self.usage.elapsed_time = (end_time - start).as_micros() as f64 / 1e6;
-        self.usage.queued_time = self.queued.seconds();
+        (self.usage.queued_time, self.usage.queue_delay) =
+            self.queued.finish(allowed_cpus().len()).unzip();
         let observations = observations.lock().unwrap_or_else(PoisonError::into_inner).clone();
         let largest_process = self.usage.peak_memory;
         self.usage.peak_memory = match task.board_of_launcher() {

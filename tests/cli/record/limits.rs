@@ -103,6 +103,9 @@ fn each_run_has_the_load_of_its_cores_and_its_time_in_the_queue() {
     if std::fs::read_to_string("/proc/self/schedstat").is_ok_and(|text| text != "0 0 0\n") {
         let queued = "SELECT count(*) FROM run_metrics WHERE metric = 'Queued Time' AND value >= 0";
         assert_eq!(sandbox.sql(queued), "2");
+        let delay =
+            "SELECT min(elapsed_time - value) >= 0.6 FROM run_metrics JOIN runs USING (run_id)";
+        assert_eq!(sandbox.sql(&format!("{delay} WHERE metric = 'Queue Delay'")), "1");
     }
 }
 
@@ -112,9 +115,9 @@ fn waiting_for_a_core_is_never_taken_off_below_what_the_cores_allow() {
     sandbox.ok(&record("a"));
     let path = "results/default/a/1/hotspotdb-run.json";
     let mut run: serde_json::Value = serde_json::from_slice(&sandbox.read(path)).unwrap();
-    // Eight threads shared two busy cores.
+    // Eight ranks shared two busy cores.
     run["usage"] = serde_json::json!({
-        "elapsed_time": 10.0, "user_time": 8.0, "system_time": 0.0, "peak_memory": 1, "queued_time": 72.0
+        "elapsed_time": 10.0, "user_time": 8.0, "system_time": 0.0, "peak_memory": 1, "queue_delay": 9.0
     });
     (run["tags"]["allowed_cpus"], run["tags"]["other_load"]) = ("2".into(), "0.6".into());
     sandbox.write(path, run.to_string());

@@ -246,6 +246,24 @@ fn work_that_moves_from_the_ranks_into_their_script_is_no_gain() {
 }
 
 #[test]
+fn a_slower_step_of_a_script_is_blamed_on_no_function() {
+    let sandbox = with_ranks(1, &[("a", "true"), ("b", "true"), ("c", "true")]);
+    sandbox.write("old", "sh launch.sh $1 sh $2");
+    sandbox.write("new", "sh launch.sh $1 sh $2");
+    sandbox.ok("record a b c --param build=old,new --profiler none -- sh {build} {profile}");
+    for (build, instance) in itertools::iproduct!(["old", "new"], ["a", "b", "c"]) {
+        let path = format!("results/build={build}/{instance}/1/hotspotdb-run.json");
+        let mut run: serde_json::Value = serde_json::from_slice(&sandbox.read(&path)).unwrap();
+        let outside = if build == "old" { 1.0 } else { 9.0 };
+        run["usage"]["cpu_time_outside_ranks"] = outside.into();
+        run["usage"]["elapsed_time"] = outside.into();
+        sandbox.write(&path, run.to_string());
+    }
+    sandbox.ok("ingest results");
+    sandbox.query("compare --base old --new new").noting("CPU Time Outside Ranks");
+}
+
+#[test]
 fn memory_that_a_script_takes_outside_its_ranks_fails_a_gate() {
     let sandbox = with_ranks(1, &[("a", "true")]);
     sandbox.write("old", "sh launch.sh $1 sh $2");
