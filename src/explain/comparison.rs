@@ -353,14 +353,11 @@ pub fn by_instance(ByInstance { total, changes, .. }: &ByInstance) -> Conclusion
 
 /// Such a row has a verdict beside an interval that includes 1.
 fn by_other_clock(total: &Total, changed: &[&InstanceChange]) -> Option<Figure> {
-    let (other, rows) = (
-        total.other_clock.as_ref()?,
-        changed.iter().filter(|change| !change.has_changed_in_measure),
-    );
-    let (verdicts, measure) = (count(rows.clone().count(), "verdict"), &total.measure);
-    let text =
-        format!("`low` and `high` are of {measure}, but {} decided {verdicts}", other.measure);
-    rows.last().map(|_| Figure::new("in the table", text))
+    let (other, measure) = (&total.other_clock.as_ref()?.measure, &total.measure);
+    let rows = changed.iter().filter(|change| !change.has_changed_in_measure).count();
+    let verdicts = count(rows, "verdict");
+    let text = format!("`low` and `high` are of {measure}, but {other} decided {verdicts}");
+    (rows > 0).then(|| Figure::new("in the table", text))
 }
 
 /// The ratio of all pairs and the pairs that have none, below a headline on some of them.

@@ -172,10 +172,10 @@ pub fn scores(scores: &Scores) -> Conclusion {
         let (scored, all) = (best.instances, scores.all_instances);
         Figure::new("rests on", format!("the {scored} of {all} instances that all configs have"))
     });
-    let meaning = format!(
-        "mean {measure}; an unsolved run costs twice the limit of {}",
-        rounded(scores.limit)
-    );
+    let penalty = scores
+        .limit
+        .map(|limit| format!("; an unsolved run costs twice the limit of {}", rounded(limit)));
+    let meaning = format!("mean {measure}{}", penalty.unwrap_or_default());
     start
         .figures(race)
         .figures(scores.races.iter().map(ranking_of_race))

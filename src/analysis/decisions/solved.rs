@@ -31,7 +31,8 @@ pub struct Scores {
     /// In order of config, on the instances that all configs have.
     pub costs: Vec<Cost>,
     pub measure: MeasureName,
-    pub limit: f64,
+    /// None if every run is solved and none had a limit.
+    pub limit: Option<f64>,
     /// Otherwise a lower score is not known to be better.
     pub is_directed: bool,
     /// All that any config has.
@@ -202,7 +203,7 @@ fn score_runs(
         disagreements,
         hindrance: hindered.and_then(drift).map(|(_, cause)| cause),
         measure: measure.display_name(),
-        limit: scoring.0,
+        limit: Some(scoring.0).filter(|limit| limit.is_finite()),
         is_directed: measure.is_directed(),
         all_instances: runs.iter().map(|run| &run.key.instance).dedup().count(),
         dropped,
