@@ -49,9 +49,11 @@ fn cprofile_adds_the_namesakes_of_a_file_and_counts_recursive_calls() {
     assert_close(sandbox.query("callers --function weigh").number("main", "mean_share"), 0.8);
 }
 
+type Entry<'e> = (&'e str, u8, [f64; 2], &'e [(usize, f64)]);
+
 /// Each entry has a name, a line, the self and the inclusive time, and the callers: each one's
 /// position, and the time under it.
-fn dump_of(entries: &[(&str, u8, [f64; 2], &[(usize, f64)])]) -> Vec<u8> {
+fn dump_of(entries: &[Entry<'_>]) -> Vec<u8> {
     let key_of = |position: usize| key("kiln.py", entries[position].1, entries[position].0);
     let mut bytes = vec![b'{'];
     for (position, (_, _, times, callers)) in entries.iter().enumerate() {
