@@ -1,7 +1,7 @@
 -- summary: One config against another: whether it is faster, and where.
 -- help: The ratio is over the instances that both finished. The total's verdict also charges each
 -- help: unfinished run twice its instance's longest, so failing on the hard ones does not look fast.
--- help: It heeds elapsed time too, and compares only runs with the same input, ranks and CPU model.
+-- help: It also considers elapsed time, and compares only runs with the same input, ranks and CPU model.
 -- help: If an answer changed, the headline says so first, and no row is `faster`.
 -- help: Rows are `--by name` unless you say otherwise, so that builds match.
 -- example: --base default --new plain --per family
@@ -19,7 +19,7 @@
 -- column: ratio number | The geometric mean of new over base. For a function with few samples, the ratio of its sums. NULL if a value clearly rises from 0 or falls to 0.
 -- column: low number | The lower end of its 95% interval, unadjusted for the other rows.
 -- column: high number | The upper end.
--- column: change share | Its part of the total's ratio less 1; the functions add up to the total.
+-- column: change share | Its part of the total change, which is -51% for a ratio of 0.49. The functions add up to the total.
 -- column: base number | Its sum over the pairs under the base config; for a percentage or a rate, its weighted mean. For an instance, the geometric mean of its repeats.
 -- column: new number | The same under the new config.
 -- column: verdict text | `faster`, `slower`, or NULL if the data cannot tell, adjusted for the number of rows. For a metric that is no time, they mean better and worse. A function whose time only moved by inlining has none. The total is `mixed` if unfinished runs or elapsed time reverse it. A function that only one side has is `gone` or `new`, unless it has so few samples that the other side may lack it by chance.

@@ -19,7 +19,7 @@
 -- column: verdict text | Against the build before: `faster`, `slower`, `mixed`, or NULL if the data cannot tell, adjusted for the number of builds.
 -- column: function text | The function with the largest part in that step.
 -- column: direction text | `lower` or `higher`, in place of `verdict`, if it is not known which is better.
--- column: other_ratio number | As `ratio`, by the second clock that a verdict heeds.
+-- column: other_ratio number | As `ratio`, by the second clock that a verdict considers.
 -- column: other_step number | As `step`, by that clock. It alone may give the verdict.
 -- column: other_clock text | Its name, such as CPU time.
 -- minor: other_ratio, n
