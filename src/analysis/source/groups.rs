@@ -12,7 +12,7 @@ use itertools::Itertools;
 use super::cached::cached;
 use super::categories::Categories;
 use super::python_files::PythonFiles;
-use super::variants;
+use super::variants::{self, Variants};
 use crate::analysis::refusal::Refusal;
 use crate::campaign::run::Run;
 use crate::profile::folding::{function_name, module_name, template_name};
@@ -99,6 +99,14 @@ impl Label {
             _ => self.name().to_owned(),
         }
     }
+
+    /// The name with its module, if that is known.
+    pub fn described(&self) -> String {
+        match self.module.as_deref() {
+            Some("") => self.name().to_owned(),
+            _ => self.qualified(),
+        }
+    }
 }
 
 const UNSEEN: u32 = u32::MAX;
@@ -118,7 +126,8 @@ pub(super) struct Groups {
     run_ids: Vec<i64>,
     has_unread_variants: bool,
     python_files: OnceCell<PythonFiles>,
-    counts_callers: bool,
+    /// Whether the stacks are read anyway, or the runs may be of several builds.
+    reads_all_callers: bool,
     /// The group of each folded variant, by function id.
     folded: HashMap<u32, u32>,
 }
@@ -132,7 +141,7 @@ impl Groups {
             categories: categories.transpose()?,
             run_ids: runs.iter().map(|run| run.id).collect(),
             has_unread_variants: by == By::Function && !keeps_variants,
-            counts_callers: inclusive,
+            reads_all_callers: inclusive || !runs.iter().map(|run| &run.key.config).all_equal(),
             ..Self::default()
         })
     }
@@ -143,34 +152,42 @@ impl Groups {
 
     pub fn folded_variants(&mut self, snapshot: &Snapshot) -> Result<&HashMap<u32, u32>> {
         if std::mem::take(&mut self.has_unread_variants) {
-            for ids in variants::never_together(snapshot, &self.run_ids, self.counts_callers)? {
-                self.fold(snapshot, &ids)?;
-            }
+            let sets = self.variants(snapshot)?;
+            variants::never_together(snapshot, &self.run_ids, sets, self.reads_all_callers)?
+                .into_iter()
+                .for_each(|set| self.fold(set));
         }
         Ok(&self.folded)
     }
 
-    /// Makes one group of these variants, or one for each file if they are of different Python files.
-    fn fold(&mut self, snapshot: &Snapshot, ids: &[u32]) -> Result<()> {
-        let mut by_module = IndexMap::<String, Vec<_>>::new();
-        for &id in ids {
-            let (function, module) = snapshot.function(id)?;
-            let folded = match module.ends_with(".py") {
-                true => self.python_files(snapshot)?.module_name(&module),
-                false => module_name(&module),
-            };
-            by_module.entry(folded).or_default().push((id, function, module));
+    /// The stored sets of variants, split where they are of different Python files with one name.
+    fn variants(&self, snapshot: &Snapshot) -> Result<Vec<Variants>> {
+        let mut sets = Vec::new();
+        for ids in snapshot.variants()? {
+            let mut by_module = IndexMap::<String, Vec<_>>::new();
+            for id in ids {
+                let (function, module) = snapshot.function(id)?;
+                let folded = match module.ends_with(".py") {
+                    true => self.python_files(snapshot)?.module_name(&module),
+                    false => module_name(&module),
+                };
+                by_module.entry(folded).or_default().push((id, function, module));
+            }
+            let several = by_module.into_iter().filter(|(_, members)| members.len() > 1);
+            sets.extend(
+                several.map(|(folded_module, members)| Variants { folded_module, members }),
+            );
         }
-        for (folded_module, variants) in by_module {
-            let (ids, functions, modules): (Vec<_>, Vec<_>, Vec<_>) =
-                variants.into_iter().multiunzip();
-            let function = functions.iter().all_equal_value().ok().cloned();
-            let function = function.or_else(|| Some(function_name(&functions[0])));
-            let module = modules.into_iter().all_equal_value().ok().or(Some(folded_module));
-            self.function_labels.insert(ids[0], Label { function, module });
-            self.folded.extend(ids.iter().map(|id| (*id, ids[0])));
-        }
-        Ok(())
+        Ok(sets)
+    }
+
+    fn fold(&mut self, Variants { folded_module, members }: Variants) {
+        let (ids, functions, modules): (Vec<_>, Vec<_>, Vec<_>) = members.into_iter().multiunzip();
+        let function = functions.iter().all_equal_value().ok().cloned();
+        let function = function.or_else(|| Some(function_name(&functions[0])));
+        let module = modules.into_iter().all_equal_value().ok().or(Some(folded_module));
+        self.function_labels.insert(ids[0], Label { function, module });
+        self.folded.extend(ids.iter().map(|id| (*id, ids[0])));
     }
 
     #[inline(always)]
