@@ -1,7 +1,7 @@
 -- summary: What making one function faster would buy, by Amdahl's law.
--- help: The columns are of the profiles' time, summed over threads and ranks. Elapsed time gains less
--- help: if the function runs in parallel with a bottleneck, and more if others wait for it. Add
--- help: --inclusive to speed up all that it calls too.
+-- help: All columns but `elapsed_speedup` are of the profiles' time, summed over threads and ranks.
+-- help: Elapsed time gains less if the function runs in parallel with a bottleneck, and more if
+-- help: others wait for it. Add --inclusive to speed up all that it calls too.
 -- example: --function propagate --speedup 2
 -- takes: by inclusive
 -- param: function function | Its exact name, a unique part of it, or `NAME @ MODULE`.
@@ -14,6 +14,7 @@
 -- column: min_speedup number | Of the instance that gains least.
 -- column: max_speedup number | Of the instance that gains most.
 -- column: total_limit number | The total speedup if the function took no time at all.
+-- column: elapsed_speedup number | The geometric mean in elapsed time, if the profiles give it: for wall time or for ranks, without threads.
 -- minor: module, n, min_speedup, max_speedup
 -- lead: sentence
 WITH gains AS (
@@ -27,31 +28,24 @@ overall AS (
            -- Rounding must not turn a function that is everything into a finite limit.
            iif(total_share < 1 - 1e-12, 1 / (1 - total_share), NULL) AS total_limit
     FROM gains
-),
-caveats AS (
-    SELECT *, most_rank_share - least_rank_share > 0.05 AS is_uneven,
-           1 / (1 - least_rank_share + least_rank_share / :speedup) AS least_gain,
-           1 / (1 - most_rank_share + most_rank_share / :speedup) AS most_gain
-    FROM gain_caveats(:function)
 )
-SELECT overall.*,
+SELECT overall.*, elapsed_speedup,
        iif(meaning IS NULL,
            conclusion(
                format('Making `%s` %g times as fast gives a speedup of %s',
                       ifnull(overall.function, module), :speedup,
-                      iif(is_uneven, format('%.2f× to %.2f×', least_gain, most_gain),
-                          format('%.2f×', geomean_speedup))),
+                      CASE WHEN only_in IS NOT NULL THEN format('%.2f× in %s', geomean_speedup, only_in)
+                           WHEN elapsed_speedup IS NOT NULL THEN format('%.2f×', elapsed_speedup)
+                           WHEN least_gain IS NOT NULL THEN format('%.2f× to %.2f×', least_gain, most_gain)
+                           ELSE format('%.2f×', geomean_speedup) END),
                unit, format('%.2f×%s', geomean_speedup,
                             iif(n > 1, format(' as the geometric mean of %d instances', n), '')),
-               'all runs together', iif(n > 1 AND total_speedup, format('%.2f×', total_speedup), NULL),
-               'elapsed time', CASE is_uneven
-                   WHEN 1 THEN format('%.2f× if the other ranks wait for the one where it has %.0f%%, and %.2f× if they wait for the one where it has %.0f%%',
-                                      most_gain, 100 * most_rank_share, least_gain, 100 * least_rank_share)
-                   WHEN 0 THEN 'about the same, since all ranks have an equal share of it'
-                   ELSE elapsed END),
+               'all runs together', iif(n > 1 AND total_speedup,
+                                        format('%.2f×%s', total_speedup, iif(least_gain IS NULL, '', ' in ' || unit)), NULL),
+               'elapsed time', elapsed),
            conclusion(
                format('Faster code in `%s` would not give these gains', ifnull(overall.function, module)),
                'cause', 'it ' || meaning,
                'next', next_step)
        ) AS sentence
-FROM overall, caveats;
+FROM overall, gain_caveats(:function, :speedup);

@@ -1,7 +1,8 @@
 -- summary: How each function's time grows with a feature.
 -- help: An exponent of 2 means that twice the size takes four times as long, so the largest
 -- help: exponent will rule on larger inputs. A fit needs 4 finished instances where the function
--- help: appears. Each family, CPU model and number of ranks has a constant of its own.
+-- help: appears. Each family, CPU model and number of ranks has a constant of its own. Times are
+-- help: summed over threads and ranks. The conclusion is of the functions with at least 1% of the time.
 -- example: --feature nodes
 -- takes: by inclusive
 -- param: feature feature | A feature or a tag that is a positive number, such as a size.

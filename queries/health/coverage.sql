@@ -26,6 +26,7 @@ run_parts AS MATERIALIZED (
     SELECT run, config, max(parts) AS parts FROM part_counts JOIN chosen USING (run_id) GROUP BY run_id
 ),
 answers AS MATERIALIZED (SELECT * FROM instance_answers),
+waiting AS MATERIALIZED (SELECT run_id FROM unprofiled_waits),
 findings (position, finding, item, fix) AS (
     SELECT 0, 'instances where configs disagree on the answer', instance, 'see the table `instance_answers`, and load the feature expected_answer'
     FROM answers WHERE disagreement IS NOT NULL
@@ -48,7 +49,10 @@ findings (position, finding, item, fix) AS (
     FROM chosen WHERE outcome IS NOT 'finished'
     UNION ALL
     SELECT 3, 'runs with no samples', run, 'load a report by function, or profile for longer'
-    FROM chosen WHERE ifnull(weight, 0) = 0
+    FROM chosen WHERE ifnull(weight, 0) = 0 AND run_id NOT IN waiting
+    UNION ALL
+    SELECT 3, 'runs whose profile leaves out much waiting', run, 'record them again with --waits and --replace'
+    FROM chosen WHERE run_id IN waiting
     UNION ALL
     SELECT 4, CASE kind WHEN 'extracted' THEN 'runs without a match of --extract'
                         WHEN 'answer' THEN 'runs without a match of --answer'
@@ -75,10 +79,13 @@ findings (position, finding, item, fix) AS (
     SELECT 7, 'runs with a truncated profile', run, 'load the full report' FROM chosen WHERE truncated
     UNION ALL
     SELECT 8, 'runs with under 100 samples', run, 'sample faster, or add repeats'
-    FROM chosen WHERE weight > 0 AND samples < 100
+    FROM chosen WHERE weight > 0 AND samples < 100 AND run_id NOT IN waiting
     UNION ALL
-    SELECT 9, 'runs with over 5% in unresolved symbols', run, 'build with -g, do not strip, and report before you rebuild'
-    FROM unresolved_shares CROSS JOIN chosen USING (run_id) WHERE share > 0.05
+    SELECT 9, 'runs with over 5% ' || iif(is_of_py_spy, 'outside Python functions', 'in unresolved symbols'), run,
+           iif(is_of_py_spy, 'start fewer processes, or see the native code with `record --profiler sampler`',
+               'build with -g, do not strip, and report before you rebuild')
+    FROM (SELECT run, run_id IN (SELECT run_id FROM kinds WHERE kind IN ('py-spy', 'speedscope')) AS is_of_py_spy
+          FROM unresolved_shares CROSS JOIN chosen USING (run_id) WHERE share > 0.05)
     UNION ALL
     SELECT DISTINCT 10, 'instances without features', instance, 'load them with `hotspotdb features`'
     FROM chosen WHERE instance NOT IN described

@@ -2,15 +2,15 @@
 -- help: Each instance and each setting of the other factors is a series, set against its smallest
 -- help: value. A serial fraction that stays level points at serial code, and one that rises at overhead
 -- help: that grows. --per function sets the largest value against the smallest, and lists the 20
--- help: functions whose CPU time grows most, and any other that is shown to grow.
+-- help: functions whose CPU time or wall time grows most, and any other that is shown to grow.
 -- example: --over threads --per function
 -- takes: by inclusive
 -- default: by = name
 -- default: limit = 0
 -- param: over tag | The factor, or another numeric tag. Without a tag of that name, `ranks` is the number of ranks in the profiles.
--- param: metric? measure | The time. Default: elapsed time, else CPU time. With --per function, CPU time or an event.
+-- param: metric? measure | The time. Default: elapsed time, else CPU time. With --per function, CPU time, wall time or an event.
 -- param: better? lower/higher | Whether a lower or a higher metric is better, if its name does not tell.
--- param: per instance/function = instance | Each series, or the functions whose CPU time grows.
+-- param: per instance/function = instance | Each series, or the functions whose time grows.
 -- param: workers? switch | Say that --over counts threads, ranks or other workers, if its name does not.
 -- column: instance text | The instance.
 -- column: config text | The other factors.
@@ -25,9 +25,9 @@
 -- column: base plain | The smallest value of the series.
 -- column: function text | With --per function, the function.
 -- column: module text | Its executable or library.
--- column: base_time number | Its mean CPU time at `base`.
+-- column: base_time number | Its mean time at `base`, summed over threads and ranks.
 -- column: growth number | The geometric mean of its time at `value` over that at `base`. Perfect scaling has 1.
--- column: change share | Its part in the growth of all CPU time.
+-- column: change share | Its part in the growth of all the time.
 -- show: per = instance | instance, config, value, n, time, speedup, efficiency, serial_fraction, low, high, base
 -- show: per = function | function, module, base, value, n, base_time, time, growth, low, high, change
 -- interval: low, high

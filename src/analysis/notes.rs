@@ -51,6 +51,8 @@ pub enum Note {
     Truncated { truncated: usize, runs: usize },
     SharesOfOtherMetric(String),
     GprofOmitsLibraries,
+    // `part` is of the elapsed time of the `waiting` runs.
+    UnprofiledWaits { part: f64, waiting: usize, runs: usize },
     Warnings { warnings: usize, runs: usize },
     FailedFiles { files: usize, runs: usize },
     ExcludedRuns(usize),
@@ -105,6 +107,8 @@ pub enum Note {
     SlotsOfWholeRuns,
     ThreadTimesOfWholeRuns,
     NoThreadTimes,
+    // Of profiles of wall time.
+    NoTimesByRank,
 
     // Comparisons.
     PairedOnFactors(Vec<String>),
@@ -139,6 +143,7 @@ pub enum Note {
     PastLostTimeouts { feature: String, instances: usize },
     CountFitsCut { feature: String, instances: usize },
     NoExponent(Vec<String>),
+    ScatteredTimes { feature: String, functions: Vec<String> },
     InstancesWithoutSize { feature: String, instances: usize },
     LowerBounds { instances: usize },
     TimeoutsFilteredOut(usize),

@@ -64,6 +64,7 @@ pub enum Refusal {
     // With the most by which its share may be too high.
     InclusiveBound(String, f64),
     NoCalls(RunKey),
+    FlatTauProfile(RunKey),
     StacksTooLong { run: RunKey, max_bytes: usize },
     UnlikeSources { file: String, configs: Vec<String>, are_known_to_differ: bool },
     NoLinesOnBothSides([String; 2]),
@@ -77,6 +78,7 @@ pub enum Refusal {
     UnknownEvent(NameMismatch),
     CannotBeSummed(String),
     NoThreadData,
+    NoWorkersInWallTime,
     RanksWithoutProfiles,
     RanksAreSummed,
 

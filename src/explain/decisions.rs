@@ -1,4 +1,4 @@
-//! The conclusions of `history`, `solved` and `noise`, and the caveats of a gain.
+//! The conclusions of `history`, `solved` and `noise`.
 
 use itertools::Itertools;
 
@@ -6,7 +6,6 @@ use super::answers;
 use super::comparison::{ADD_RUNS, explained, hindered, of_total};
 use super::figures::{self, claim};
 use super::terms::{excerpt_list, pair_noun, quoted_list};
-use crate::analysis::decisions::advice::{Caveat, CpuLoad, GainUnit};
 use crate::analysis::decisions::history::History;
 use crate::analysis::decisions::noise::Noise;
 use crate::analysis::decisions::races::Race;
@@ -187,49 +186,5 @@ pub fn noise(Noise { repeats, measure, median_cv, noisiest }: &Noise) -> Conclus
         1 => Conclusion::new(format!("The repeats of {instance} vary by {most} in {measure}")),
         _ => Conclusion::new(format!("Repeats typically vary by {usual} in {measure}"))
             .figure("noisiest", format!("{most}, on {instance} under `{}`", noisiest.config)),
-    }
-}
-
-/// What the time of a function means, which follows its name, and the next step.
-pub fn caveat(caveat: Caveat) -> [&'static str; 2] {
-    match caveat {
-        Caveat::Unnamed => [
-            "is time in code without a name, which symbols would split into functions",
-            "build with -g, keep the binaries and profile again",
-        ],
-        Caveat::Waiting => [
-            "is mostly threads waiting, which faster code there would not shorten",
-            "look for uneven load, serial code or locks with `hotspotdb query threading`",
-        ],
-        Caveat::Communicating => [
-            "is ranks exchanging messages or waiting for them",
-            "look for uneven load and for messages to save",
-        ],
-    }
-}
-
-pub fn gain_unit(unit: GainUnit) -> String {
-    match unit {
-        GainUnit::CpuTime => "CPU time".into(),
-        GainUnit::Metric(metric) => format!("`{metric}`"),
-    }
-}
-
-/// How a gain in elapsed time differs from one in CPU time.
-pub fn cpu_load(CpuLoad { differing_runs, runs, median }: CpuLoad) -> String {
-    let runs = if differing_runs == runs {
-        "the runs".into()
-    } else {
-        format!("{differing_runs} of {runs} runs")
-    };
-    match median > 1.0 {
-        true => format!(
-            "{runs} keep about {} cores busy, so elapsed time gains less unless other threads wait for this work",
-            rounded(median)
-        ),
-        false => format!(
-            "{runs} are on a CPU for only {:.0}% of their elapsed time, which therefore gains less",
-            100.0 * median
-        ),
     }
 }

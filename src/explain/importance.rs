@@ -16,7 +16,7 @@ const SHOWN_NOTES: usize = 2;
 /// The most important first.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
-    /// It says why there are no rows, or what a question that is read as a table concludes.
+    /// It says why there are no rows or no source text, or what a question that is read as a table concludes.
     Result,
     /// The runs behind the numbers are wrong or incomplete.
     WrongData,
@@ -34,13 +34,14 @@ enum Rank {
 fn rank(note: &Note) -> Rank {
     use Note::*;
     match note {
-        NoRows(_) | ConclusionOfTable { .. } => Rank::Result,
+        NoRows(_) | NoSourceText(_) | ConclusionOfTable { .. } => Rank::Result,
         AbsentRows { .. }
         | WrongAnswers(_)
         | ConfigsDisagree(_)
         | LostRuns(_)
         | FailedFiles { .. }
         | ChangedInputs(_)
+        | UnprofiledWaits { .. }
         | OnlyCrashes => Rank::WrongData,
         SelectionUnused
         | GroupingUnused
@@ -93,6 +94,7 @@ fn rank(note: &Note) -> Rank {
         | Unscored(_)
         | PastLostTimeouts { .. }
         | CountFitsCut { .. }
+        | ScatteredTimes { .. }
         | InstancesWithoutSize { .. }
         | NoBaseTime { .. }
         | NoLinesOfFunction(_) => Rank::LeftOut,
@@ -106,12 +108,12 @@ fn rank(note: &Note) -> Rank {
         | HottestLines { .. }
         | LinesWithoutInlining
         | LinesNotAligned(_)
-        | NoSourceText(_)
         | MetricOfWholeRuns(_)
         | RatioOfWholeRuns
         | SlotsOfWholeRuns
         | ThreadTimesOfWholeRuns
         | NoThreadTimes
+        | NoTimesByRank
         | PairedOnFactors(_)
         | FinishedPairs { .. }
         | AdjustedForProcessors(_)
@@ -181,6 +183,7 @@ pub fn fact(note: &Note) -> Option<Figure> {
         Note::Unscored(Unscored::NoValue(why, instances)) => {
             ("left out", without_value(why, instances, "instance"))
         }
+        Note::UnprofiledWaits { .. } => ("not profiled", note.to_string()),
         Note::OnlyCrashes => ("crashes", "all these shares are of runs that crashed".into()),
         Note::PooledConfigs(configs) => {
             ("pooled", format!("{}; choose one with --config", quoted_list(configs, 3)))

@@ -4,6 +4,7 @@ pub mod answers;
 pub mod comparison;
 pub mod decisions;
 mod figures;
+pub mod gains;
 pub mod gate;
 pub mod groups;
 pub mod importance;

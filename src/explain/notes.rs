@@ -18,6 +18,7 @@ use crate::analysis::stacks::places::file_name;
 use crate::analysis::terms::NoText;
 use crate::campaign::factors;
 use crate::profile::event::{EventName, Role};
+use crate::profile::metric::ELAPSED_TIME;
 use crate::stats::bootstrap::RESAMPLES;
 use crate::stats::medoids::MAX_CANDIDATES;
 use crate::wording::{count, counted, excerpt, list, rough_percent};
@@ -144,6 +145,14 @@ fn text(note: &Note) -> String {
         GprofOmitsLibraries => String::from(
             "gprof's shares and times are of the executable alone, without its libraries and the kernel",
         ),
+        UnprofiledWaits { part, waiting, runs: all } => {
+            let which =
+                if waiting == all { String::new() } else { format!(" in {waiting} of {}", runs(all)) };
+            format!(
+                "the shares leave out sleeping and waiting, which is {} of the elapsed time{which}; record with --waits to see it",
+                rough_percent(*part)
+            )
+        }
         Warnings { warnings, runs: warned } => format!(
             "this rests on reports with {}, in {}; see `hotspotdb status`",
             count(*warnings, "warning"),
@@ -175,6 +184,9 @@ fn text(note: &Note) -> String {
         OnlyMetric(metric) => format!("the metric is `{metric}`, since the runs have no other"),
         NoCpuTime(measure) => format!("too few runs have CPU time, so this compares {measure}"),
         UnknownPySpyFlags => format!("this assumes that {SAME_PY_SPY_FLAGS}"),
+        SeveralElapsedTimes { used, other } if used == ELAPSED_TIME => format!(
+            "elapsed time is as the profiler or the log measured it; for the runs' own value `{other}`, add --metric '{other}'"
+        ),
         SeveralElapsedTimes { used, other } => {
             format!("elapsed time is `{used}` here; for `{other}`, add --metric '{other}'")
         }
@@ -185,7 +197,7 @@ fn text(note: &Note) -> String {
         }
 
         MixedWeights(metrics) => format!(
-            "the runs are weighed by different metrics ({}), so there is no total share, and CPU time covers only the runs that have it",
+            "the runs are weighed by different metrics ({}), so there is no total share, and a time in seconds covers only the runs that have one",
             list(metrics, 4)
         ),
         ShortInstances { short, instances: all, dominated } => {
@@ -271,6 +283,7 @@ fn text(note: &Note) -> String {
         NoThreadTimes => {
             format!("no selected run has spin, overhead or wait times; {COLLECT_THREAD_TIMES}")
         }
+        NoTimesByRank => "no function is listed, since that needs wall times by rank".into(),
 
         PairedOnFactors(names) => format!(
             "runs are paired by instance and {}; the total covers all pairs",
@@ -354,6 +367,10 @@ fn text(note: &Note) -> String {
         PastLostTimeouts { feature, instances: left_out } => format!("left out, since runs of their family time out without a profile from a smaller `{feature}` on: {}", instances(left_out)),
         CountFitsCut { feature, instances: left_out } => format!("a fit of counts leaves out {}, since a run of their family timed out at a smaller `{feature}`", instances(left_out)),
         NoExponent(functions) => format!("too few samples or instances for an exponent: {}", excerpt_list(functions, 4)),
+        ScatteredTimes { feature, functions } => format!(
+            "no exponent for {}, whose time varies too much apart from `{feature}`; if the instances are of several kinds, name the feature that tells them apart with --family",
+            excerpt_list(functions, 2)
+        ),
         InstancesWithoutSize { feature, instances: left_out } => {
             format!("left out for lack of a positive `{feature}`: {}", instances(left_out))
         }

@@ -5,16 +5,17 @@ use super::terms::{function_or_runs, percent};
 use crate::analysis::patterns::correlate::{self, Basis, Correlation, Correlations, Trend};
 use crate::analysis::patterns::effects::{Effects, Levels, Origin};
 use crate::analysis::patterns::grid::{Content, Grid};
-use crate::analysis::patterns::scaling::{self, Method, Scaling};
+use crate::analysis::patterns::scaling::{self, Leader, Method, NOTABLE_SHARE, Scaling, Workers};
 use crate::analysis::patterns::similarity::{Cluster, Clusters};
 use crate::analysis::terms::Predicted;
 use crate::answer::conclusion::{Conclusion, Figure};
 use crate::stats::estimate::Interval;
 use crate::stats::medoids::SMALLEST_GROUP;
-use crate::wording::{count, counted, excerpt};
+use crate::wording::{count, counted, excerpt, rough_percent};
 
 /// A wider interval of an exponent says nothing, if it includes 0.
 const MAX_SPAN_OF_EXPONENT: f64 = 6.0;
+const MORE_INSTANCES: &str = "add more instances of one kind, over a wider range";
 const SHOWN_CLUSTERS: usize = 4;
 
 pub fn finding(test: &Correlation) -> Option<&'static str> {
@@ -90,11 +91,33 @@ pub fn method(method: Method) -> Option<&'static str> {
     }
 }
 
-pub fn scaling(scaling: &Scaling) -> Conclusion {
-    let scaling::Conclusion { feature, family, measure, law, function, grows, fits } =
-        &scaling.conclusion;
+pub fn scaling(Scaling { conclusion, .. }: &Scaling) -> Conclusion {
+    let unfitted = conclusion.unfitted.as_ref().map(|(function, share)| {
+        let text = format!("{}, the hottest function ({})", excerpt(function), percent(*share));
+        Figure::new("no exponent", text)
+    });
+    match &conclusion.leader {
+        Some(leader) => growth(conclusion, leader),
+        None => Conclusion::new(format!(
+            "No function with {} of the time has a clear exponent in `{}`",
+            rough_percent(NOTABLE_SHARE),
+            conclusion.feature
+        ))
+        .next(MORE_INSTANCES),
+    }
+    .figures(unfitted)
+}
+
+fn growth(conclusion: &scaling::Conclusion, leader: &Leader) -> Conclusion {
+    let scaling::Conclusion { feature, family, measure, summed_over, .. } = conclusion;
+    let Leader { law, function, grows, fits } = leader;
     let (name, metric) =
         (function_or_runs(function), measure.as_ref().map_or("time".into(), ToString::to_string));
+    let summed = match summed_over {
+        Some(Workers::Ranks) => ", summed over ranks,",
+        Some(Workers::Threads) => ", summed over threads,",
+        None => "",
+    };
     let Interval { value, low, high } = law.exponent;
     let within =
         family.as_ref().map(|family| format!(", within each `{family}`")).unwrap_or_default();
@@ -105,30 +128,31 @@ pub fn scaling(scaling: &Scaling) -> Conclusion {
             format!("it explains only {:.0}% of the variation", 100.0 * law.r_squared),
         )
     });
-    let more_instances = "add more instances of one kind, over a wider range";
     match grows {
         true => {
-            let rank = format!("the steepest clear growth among the {fits} hottest functions");
+            let rank = format!("the steepest clear growth among {fits} hot functions");
             Conclusion::new(format!(
-                "The {metric} of {name} grows as `{feature}` to the power {value:.2}"
+                "The {metric} of {name}{summed} grows as `{feature}` to the power {value:.2}"
             ))
             .figure("exponent", exponent)
             .figures((*fits > 1).then(|| Figure::new("rank", rank)))
             .figures(poor_fit)
         }
         false if high < 0.0 => {
-            Conclusion::new(format!("The {metric} of {name} falls with `{feature}`"))
+            Conclusion::new(format!("The {metric} of {name}{summed} falls with `{feature}`"))
                 .figure("exponent", exponent)
-                .figures((*fits > 1).then(|| Figure::new("others", "no function clearly grows")))
+                .figures(
+                    (*fits > 1).then(|| Figure::new("others", "no hot function clearly grows")),
+                )
                 .figures(poor_fit)
         }
         false if high - low <= MAX_SPAN_OF_EXPONENT => {
             Conclusion::new(format!("No clear growth with `{feature}`"))
                 .figure("exponent", format!("{exponent}, for {name}"))
-                .next(more_instances)
+                .next(MORE_INSTANCES)
         }
         false => Conclusion::new(format!("Too few instances to show growth with `{feature}`"))
-            .next(more_instances),
+            .next(MORE_INSTANCES),
     }
 }
 

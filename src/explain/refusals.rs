@@ -328,6 +328,10 @@ pub fn diagnose(refusal: &Refusal) -> Diagnostic {
         NoCalls(run) => {
             with_fix(format!("{run} has inclusive times, but not who called whom"), COLLECT_STACKS)
         }
+        FlatTauProfile(run) => with_fix(
+            format!("{run} has inclusive times, but not who called whom"),
+            "run the program again with TAU_CALLPATH=1",
+        ),
         StacksTooLong { run, max_bytes } => with_fix(
             format!("the stacks of {run} have more than {max_bytes} bytes as text"),
             "ask `callers`, or use `export folded`",
@@ -384,6 +388,10 @@ pub fn diagnose(refusal: &Refusal) -> Diagnostic {
         RanksWithoutProfiles => with_fix(
             "the ranks have no profiles, and their CPU times would count waiting in MPI as work",
             "record them with a profiler, as `hotspotdb record` does by default",
+        ),
+        NoWorkersInWallTime => with_fix(
+            "the profiles of wall time do not show several ranks or threads",
+            "profile a parallel run, and load the files of all its ranks and threads; Caliper keeps ranks apart with CALI_CONFIG=hatchet-region-profile",
         ),
         NoThreadData => with_fix(
             "no selected run has spin, overhead or wait times, or a breakdown by thread, core or region",

@@ -25,9 +25,8 @@ pub fn collect(source: &Source, ranking: &Ranking, queries: PageQueries<'_>) -> 
         queries.ask("whatif", 1, &[("function", Some(&source.label(group)?.qualified()))])
     });
     let passed_over = target.passed_over.iter().take(3);
-    let passed_over = passed_over.map(|&(rank, caveat)| {
-        (figures(&top, rank), explain::decisions::caveat(caveat).join("; "))
-    });
+    let passed_over = passed_over
+        .map(|&(rank, caveat)| (figures(&top, rank), explain::gains::caveat(caveat).join("; ")));
     Ok(json!({
         "instances": ranking.instances.len(),
         "first": target.rank.map(|rank| figures(&top, rank)),

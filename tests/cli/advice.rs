@@ -23,7 +23,7 @@ fn with_rows(instances: &[&str]) -> Sandbox {
 }
 
 /// The text of the report's first section.
-fn lead(sandbox: &Sandbox) -> String {
+pub fn lead(sandbox: &Sandbox) -> String {
     sandbox.ok("report -o page.html");
     let page = String::from_utf8(sandbox.read("page.html")).unwrap();
     let section = page.split_once(r#"<section id="summary">"#).unwrap().1;
@@ -74,6 +74,21 @@ fn a_gain_is_qualified_only_where_elapsed_time_differs_from_cpu_time() {
     assert_eq!(alike, "Making `f` 2 times as fast gives a speedup of 1.60×\n  CPU time  1.60×\n");
     sentence(10).noting("keep about 8.00 cores busy");
     sentence(160).noting("on a CPU for only 50% of their elapsed time");
+}
+
+#[test]
+fn equal_ranks_give_the_gain_in_elapsed_time_only_if_each_keeps_one_core_busy() {
+    let gain = |elapsed: u32| {
+        let sandbox = Sandbox::new();
+        for rank in 0..2 {
+            sandbox.report(&format!("runs/a/{rank}.csv"), &[("f", 60.0), ("g", 20.0)]);
+        }
+        sandbox.write("plan.csv", format!("instance,elapsed_time\na,{elapsed}\n"));
+        sandbox.ok("ingest runs --pattern {instance}/{part}.csv --runs plan.csv");
+        sandbox.query("whatif --function f")
+    };
+    assert_close(gain(80).number("f", "elapsed_speedup"), 1.6);
+    assert!(gain(20).noting("8.00 cores busy").row("f")["elapsed_speedup"].is_null());
 }
 
 #[test]

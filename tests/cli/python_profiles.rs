@@ -234,6 +234,94 @@ fn files_of_one_name_in_one_checkout_stay_apart() {
     }
 }
 
+/// A run that `record` made with `profiler`, with these profiles and these seconds of elapsed, CPU and
+/// queued time.
+fn recorded(profiler: &str, profiles: Value, [elapsed, cpu, queued]: [f64; 3]) -> Sandbox {
+    let sandbox = Sandbox::new();
+    let run = json!({
+        "format": 1, "instance": "a", "config": "default", "repeat": "1", "status": "ok", "exit_code": 0,
+        "started": "2020-01-01T00:00:00Z",
+        "usage": {"elapsed_time": elapsed, "user_time": cpu, "system_time": 0, "peak_memory": 1, "queued_time": queued},
+        "setup": {"command_template": "python kiln.py", "program_hash": "", "profiler": profiler},
+        "input": {"path": "", "absolute_path": "", "fingerprint": "", "row": {}},
+        "tags": {}, "extracted": {}, "reports": ["py-spy-recording-1.json"], "warnings": [],
+    });
+    sandbox.write("runs/a/hotspotdb-run.json", run.to_string());
+    sandbox.write("runs/a/py-spy-recording-1.json", speedscope(profiles));
+    sandbox.ok("ingest runs");
+    sandbox
+}
+
+fn only_fire(seconds: f64) -> Value {
+    json!([profile("a", "seconds", json!([[0, 1]]), &[seconds])])
+}
+
+#[test]
+fn waiting_that_py_spy_left_out_is_named_and_gains_nothing() {
+    // 10 s become 8.
+    let sandbox = recorded("py-spy", only_fire(4.0), [10.0, 4.0, 0.0]);
+    let note = "which is 60% of the elapsed time; record with --waits";
+    sandbox.query("top").noting(note);
+    let gain = sandbox.query("whatif --function fire").noting("a speedup of 1.25×\n").noting(note);
+    assert_close(gain.number("fire", "elapsed_speedup"), 1.25);
+    let lead = crate::advice::lead(&sandbox);
+    assert!(lead.contains("a speedup of 1.25×") && lead.matches(note).count() == 1, "{lead}");
+    let fixes = sandbox.query("coverage").column("fix");
+    assert!(fixes.contains("--waits") && !fixes.contains("sample faster"), "{fixes}");
+
+    // Neither work that py-spy missed nor a run with --waits calls for that flag.
+    for (profiler, cpu) in [("py-spy", 9.0), ("py-spy --frequency 50 --waits", 4.0)] {
+        let notes = recorded(profiler, only_fire(4.0), [10.0, cpu, 0.0]).query("top").notes;
+        assert!(!notes.contains("--waits"), "{notes}");
+    }
+}
+
+#[test]
+fn one_thread_that_waits_for_a_core_keeps_no_cores_busy() {
+    let gain =
+        recorded("py-spy", only_fire(10.0), [10.0, 4.0, 6.0]).query("whatif --function fire");
+    assert_close(gain.number("fire", "elapsed_speedup"), 2.0);
+    assert!(!gain.notes.contains("cores") && !gain.notes.contains("--waits"), "{}", gain.notes);
+}
+
+#[test]
+fn an_idle_thread_is_promised_no_gain() {
+    let threads = |cpu| {
+        let profiles = [("a", 0), ("b", 1)]
+            .map(|(name, frame)| profile(name, "seconds", json!([[frame]]), &[10.0]));
+        recorded("py-spy --waits", json!(profiles), [10.0, cpu, 0.0])
+            .query("whatif --function fire")
+    };
+    threads(0.1).noting("would not give these gains").noting("sleeping or waiting");
+    let gain = threads(10.0).noting("1.33× in the time summed over threads");
+    assert!(gain.row("fire")["elapsed_speedup"].is_null());
+}
+
+#[test]
+fn py_spy_files_alone_give_no_gain_in_elapsed_time_and_need_no_symbols() {
+    let profiles = json!([profile("a", "seconds", json!([[1], []]), &[1.0, 1.0])]);
+    let sandbox = Sandbox::with_report(speedscope(profiles));
+    sandbox.query("whatif --function fire").noting("1.33× in the sampled time");
+    sandbox.query("whatif --function unknown").noting("no Python function");
+    assert!(sandbox.query("coverage").column("finding").contains("outside Python functions"));
+}
+
+#[test]
+fn the_copies_of_two_checkouts_fold_as_callers_and_beside_namesakes() {
+    let sandbox = Sandbox::new();
+    for build in ["old", "new"] {
+        let main = format!("main (/{build}/app.py:1)");
+        let stacks = format!(
+            "{main};load (/{build}/db/utils.py:1) 20\n{main};load (/{build}/web/utils.py:1) 30\n{main};fire (/{build}/app.py:5) 50\n"
+        );
+        sandbox.write(&format!("runs/{build}/a.txt"), stacks);
+    }
+    sandbox.ok("ingest runs --pattern {config}/{instance}.txt");
+    assert_eq!(sandbox.query("top").column("module"), "app.py web/utils.py db/utils.py");
+    let callers = sandbox.query("callers --function fire");
+    assert_eq!([callers.column("function"), callers.column("mean_share")], ["main", "0.5"]);
+}
+
 #[test]
 fn wall_times_with_and_without_idle_threads_get_no_verdict() {
     let sandbox = Sandbox::new();

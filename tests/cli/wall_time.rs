@@ -159,3 +159,74 @@ fn an_unknown_function_may_be_in_the_runs_that_are_left_out() {
         .fails("query function --function knot")
         .says("leaves out 6 runs with shares of another");
 }
+
+/// A TAU file with the self seconds of these functions.
+fn tau_thread(rows: &[(&str, f64)]) -> String {
+    let lines = rows.iter().map(|(name, seconds)| {
+        format!("\"{name}\" 1 0 {seconds}E6 {seconds}E6 0 GROUP=\"TAU_USER\"\n")
+    });
+    format!(
+        "{} templated_functions_MULTI_TIME\n# Name Calls Subrs Excl Incl ProfileCalls\n{}0 aggregates\n",
+        rows.len(),
+        lines.collect::<String>()
+    )
+}
+
+#[test]
+fn only_ranks_of_one_thread_give_a_gain_in_elapsed_time() {
+    let with_threads = |threads| {
+        let sandbox = Sandbox::new();
+        for (rank, thread) in itertools::iproduct!(0..2, 0..threads) {
+            let rows = &[("kernel", 5.0), ("setup", 5.0)][..if thread == 0 { 2 } else { 1 }];
+            sandbox.write(&format!("run/profile.{rank}.0.{thread}"), tau_thread(rows));
+        }
+        sandbox.ok("ingest run");
+        sandbox
+    };
+    let gain = with_threads(1).query("whatif --function setup");
+    assert_close(gain.number("setup", "elapsed_speedup"), 10.0 / 7.5);
+    // A rank's 45 s become 42.5.
+    let sandbox = with_threads(8);
+    let gain = sandbox.query("whatif --function setup");
+    let gain = gain.noting("1.06× in the time summed over threads").noting("unknown: a serial");
+    assert!(gain.row("setup")["elapsed_speedup"].is_null());
+    sandbox.fails("query callers --function setup").says("TAU_CALLPATH=1");
+
+    let summed = Sandbox::with_report(caliper::text_of("spot.cali"));
+    summed.query("whatif --function knot").noting("in the time summed over ranks");
+}
+
+#[test]
+fn scaling_names_a_hot_function_that_scatters_and_leads_with_no_negligible_one() {
+    let (sandbox, mut features) = (Sandbox::new(), String::from("instance,size\n"));
+    for (size, scale) in itertools::iproduct!([2.0, 3.0, 4.0], [10.0, 1000.0]) {
+        let rows = [("hot", size * scale), ("cold", size / 1000.0)];
+        sandbox.write(&format!("runs/i{size}x{scale}/profile.0.0.0"), tau_thread(&rows));
+        features += &format!("i{size}x{scale},{size}\n");
+    }
+    sandbox.write("features.csv", features);
+    sandbox.ok("ingest runs --features features.csv");
+    sandbox
+        .query("scaling --feature size")
+        .noting("No function with 1% of the time has a clear exponent")
+        .noting("no exponent for `hot`, whose time varies too much apart from `size`");
+}
+
+#[test]
+fn a_sweep_of_ranks_says_that_they_are_summed_and_pools_nothing() {
+    let sandbox = Sandbox::new();
+    for ranks in [1, 2, 4, 8] {
+        for rank in 0..ranks {
+            let path = format!("runs/np={ranks}/a/profile.{rank}.0.0");
+            sandbox.write(&path, tau_thread(&[("solve", 3.0)]));
+        }
+    }
+    sandbox.ok("ingest runs --pattern {config}/{instance}/*");
+    sandbox
+        .query("scaling --feature np")
+        .noting("`solve`, summed over ranks, grows as `np` to the power 1.00");
+    let notes = sandbox.query("speedup --over ranks --per function").notes;
+    assert!(!notes.contains("pool"), "{notes}");
+    sandbox.query("scaling --feature np --metric wall_time").noting("summed over ranks");
+    assert!(!sandbox.query("threading --config np=1").notes.contains("vtune"));
+}

@@ -61,6 +61,6 @@ pub fn find(source: &Source, runs: &[&Run], typed: &str, notes: &mut Notes) -> R
     let index = FunctionIndex::new((0..).zip(by_label.keys().cloned()).collect_vec());
     let position = index.find(typed)? as usize;
     let (label, (_, symbols)) = by_label.into_iter().nth(position).unwrap_or_default();
-    notes.push_if(label.qualified() != typed, Note::FunctionFound(label.qualified()));
+    notes.push_if(label.described() != typed, Note::FunctionFound(label.described()));
     Ok(Function { name: label.name().to_owned(), symbols })
 }

@@ -127,6 +127,7 @@ pub fn thread_times(selection: &Selection) -> Result<Noted<Vec<ThreadTimes>>> {
     let mut rows = functions.chain(regions).collect_vec();
     let has_ranks = runs.iter().any(|run| run.ranks > 1);
     let has_summed_ranks = runs.iter().any(|run| run.ranks > 1 && run.is_sampled());
+    let is_of_wall_time = runs.iter().any(|run| run.is_weighed_by_wall_time());
     notes.pool(runs);
     if rows.is_empty() && whole_runs.runs > 0 {
         notes.push(Note::ThreadTimesOfWholeRuns);
@@ -135,10 +136,12 @@ pub fn thread_times(selection: &Selection) -> Result<Noted<Vec<ThreadTimes>>> {
         bail!(match has_ranks {
             true if has_summed_ranks => Refusal::RanksAreSummed,
             true => Refusal::RanksWithoutProfiles,
+            false if is_of_wall_time => Refusal::NoWorkersInWallTime,
             false => Refusal::NoThreadData,
         });
     }
-    notes.push_if(rows.is_empty() && !has_profiled_ranks, Note::NoThreadTimes);
+    let lacking = if is_of_wall_time { Note::NoTimesByRank } else { Note::NoThreadTimes };
+    notes.push_if(rows.is_empty() && !has_profiled_ranks, lacking);
     Ok(notes.with(rows))
 }
 

@@ -7,14 +7,12 @@ use itertools::Itertools;
 use regex::Regex;
 
 use crate::analysis::counters::threading::find_times;
-use crate::analysis::notes::{Noted, Notes};
 use crate::analysis::refusal::Refusal;
-use crate::analysis::selection::clock;
-use crate::analysis::selection::instances::{Instance, runs_of};
-use crate::analysis::shares::overlap;
+use crate::analysis::selection::instances::Instance;
 use crate::analysis::shares::ranking::{Ranking, shares_of};
 use crate::analysis::shares::ties::{MAX_TIED, tied_with};
 use crate::analysis::shares::usage::Share;
+use crate::analysis::shares::{overlap, waits};
 use crate::analysis::source::Source;
 use crate::analysis::source::categories::{Categories, MPI};
 use crate::analysis::source::groups::By;
@@ -22,20 +20,21 @@ use crate::analysis::source::weights::add_series;
 use crate::analysis::sparse::SparseMap;
 use crate::profile::symbol::is_unresolved;
 use crate::profile::table::Scope;
-use crate::stats::describe::median;
 
 /// Below a row that was passed over, a smaller share is not worth the advice.
 const MIN_SHARE_OF_TARGET: f64 = 0.02;
 /// Whether a function spins is judged on this many instances, where it is hottest.
 const INSTANCES_READ: usize = 8;
-/// CPU time and elapsed time are alike within this factor.
-const ALIKE: f64 = 1.25;
 
 /// What a group's time means, if it is not work that could be optimised where it shows.
 #[derive(Clone, Copy)]
 pub enum Caveat {
     Unnamed,
+    /// py-spy's empty stacks.
+    OutsidePython,
     Waiting,
+    /// Wall time in which one of several threads was not even ready to run.
+    Blocked,
     Communicating,
 }
 
@@ -65,10 +64,33 @@ pub fn caveat(
         _ if SPINS.is_match(name) => Some(Caveat::Waiting),
         "openmp" if !source.inclusive => Some(Caveat::Waiting),
         MPI => Some(Caveat::Communicating),
-        _ if category == "unresolved" || has_no_name => Some(Caveat::Unnamed),
+        _ if category == "unresolved" || has_no_name => {
+            match waits::py_spy_runs(source)?.contains(&instances[0][0].id) {
+                true => Some(Caveat::OutsidePython),
+                false => Some(Caveat::Unnamed),
+            }
+        }
+        _ if is_blocked(source, instances, shares)? => Some(Caveat::Blocked),
         _ if source.inclusive => None,
         _ => mostly_spins(source, instances, group, shares)?.then_some(Caveat::Waiting),
     })
+}
+
+/// Whether the runs where a group is hottest have threads, and too little CPU time for it to be work.
+fn is_blocked(source: &Source, instances: &[Instance], shares: &[Share]) -> Result<bool> {
+    for share in shares.iter().k_largest_by(INSTANCES_READ, |a, b| a.share.total_cmp(&b.share)) {
+        let run = &instances[share.instance as usize][0];
+        let Some(elapsed) = run.elapsed_time.filter(|_| run.has_wall_time()) else {
+            return Ok(false);
+        };
+        // Threads that take turns at a lock have more wall time than CPU time too, but keep a core busy.
+        let time = (share.share * run.weight).min(elapsed);
+        let is_idle = waits::runnable_time(source, run)?.is_some_and(|busy| 2.0 * busy < time);
+        if share.share > 0.0 && !(is_idle && waits::has_threads(source, run)?) {
+            return Ok(false);
+        }
+    }
+    Ok(!shares.is_empty())
 }
 
 /// Whether the profiler itself counts most of a group's time as spinning.
@@ -108,28 +130,6 @@ pub fn gain_unit(instances: &[Instance]) -> GainUnit {
         run if run.is_weighed_like_time() => GainUnit::CpuTime,
         run => GainUnit::Metric(run.weight_metric.clone()),
     }
-}
-
-/// The runs whose CPU time, or summed wall time, differs from their elapsed time.
-pub struct CpuLoad {
-    pub differing_runs: usize,
-    /// All that have both times.
-    pub runs: usize,
-    /// The median of CPU time over elapsed time, on the differing runs.
-    pub median: f64,
-}
-
-pub fn cpu_load(source: &Source, instances: &[Instance]) -> Result<Noted<Option<CpuLoad>>> {
-    let (runs, mut notes) = (runs_of(instances).collect_vec(), Notes::default());
-    let elapsed = clock::elapsed(source, &runs, &mut notes)?;
-    let loads = runs.iter().filter_map(|run| {
-        let summed = if run.has_wall_time() { run.weight } else { run.cpu_time? };
-        Some(summed / elapsed.as_ref()?.of(run).filter(|time| *time > 0.0)?)
-    });
-    let runs = loads.clone().count();
-    let mut differing = loads.filter(|load| load.ln().abs() > ALIKE.ln()).collect_vec();
-    let load = CpuLoad { differing_runs: differing.len(), runs, median: median(&mut differing) };
-    Ok(notes.with((load.differing_runs > 0).then_some(load)))
 }
 
 /// The hottest function that is worth working on.

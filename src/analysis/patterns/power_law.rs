@@ -33,6 +33,12 @@ pub struct PowerLaw {
     pub method: Method,
 }
 
+impl PowerLaw {
+    fn is_telling(&self) -> bool {
+        self.exponent.high - self.exponent.value <= MAX_MARGIN
+    }
+}
+
 /// What is the same for all functions on one case.
 pub struct Size {
     /// The logarithm of the size, or NaN where the size is not positive.
@@ -57,11 +63,17 @@ pub struct Sizes {
 }
 
 impl Sizes {
+    /// Whether a function has enough samples and instances, and yet [`Self::fit`] finds no exponent.
+    pub fn is_too_scattered(&self, weights: &[f64]) -> bool {
+        self.cases_per_instance.is_none()
+            && fit_cases(&self.of_cases, weights)
+                .is_some_and(|law| law.method != Method::Counts && !law.is_telling())
+    }
+
     /// `weights` are the mean weights on the cases, NaN where unknown.
     pub fn fit(&self, weights: &[f64]) -> Option<PowerLaw> {
         let Some(counts) = &self.cases_per_instance else {
-            let is_telling = |law: &PowerLaw| law.exponent.high - law.exponent.value <= MAX_MARGIN;
-            return fit_cases(&self.of_cases, weights).filter(is_telling);
+            return fit_cases(&self.of_cases, weights).filter(PowerLaw::is_telling);
         };
         // Instances differ in their constants, and one instance's cases are not independent evidence.
         let ranges =

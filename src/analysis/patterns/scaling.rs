@@ -14,6 +14,7 @@ use crate::analysis::selection::rules::{self, Counted};
 use crate::analysis::selection::{Selection, clock, features};
 use crate::analysis::shares::ranking::{Ranked, Ranking};
 use crate::analysis::shares::usage::{InstanceProfile, map_instances};
+use crate::analysis::shares::waits;
 use crate::analysis::source::Source;
 use crate::analysis::sparse::SparseMap;
 use crate::analysis::terms::{MeasureName, Reason};
@@ -23,6 +24,8 @@ use crate::campaign::run::Run;
 const FIRST_PAGE: usize = 24;
 /// A later page holds this many times, which is 32 MB.
 const CELLS_PER_PAGE: usize = 4_000_000;
+/// A function leads the conclusion only with this share, of the mean instance or of all the time.
+pub const NOTABLE_SHARE: f64 = 0.01;
 
 #[derive(Clone)]
 pub struct Fit {
@@ -45,7 +48,23 @@ pub struct Conclusion {
     pub family: Option<String>,
     /// `None` is the time of functions.
     pub measure: Option<MeasureName>,
-    /// The steepest law that is shown to grow, or else the first, and the name of its function.
+    pub summed_over: Option<Workers>,
+    /// `None` if only negligible functions have a fit.
+    pub leader: Option<Leader>,
+    /// The hottest function and its mean share, if it has no fit.
+    pub unfitted: Option<(String, f64)>,
+}
+
+/// What the fitted times are sums over.
+#[derive(Clone, Copy)]
+pub enum Workers {
+    Ranks,
+    /// Only for wall time, which could be taken for elapsed time.
+    Threads,
+}
+
+/// The steepest law that is shown to grow, or else the first.
+pub struct Leader {
     pub law: PowerLaw,
     pub function: Option<String>,
     pub grows: bool,
@@ -57,7 +76,9 @@ impl Scaling {
     /// `None` after the last page.
     pub fn page(&self, source: &Source, number: usize) -> Result<Option<Vec<Fit>>> {
         let Some(later) = number.checked_sub(1) else { return Ok(Some(self.first_page.clone())) };
-        let fit = |page: &Vec<Ranked>| fit_page(source, &self.cases, &self.sizes, page, |_| {});
+        let fit = |page: &Vec<Ranked>| {
+            Ok(fit_page(&self.sizes, page, &read_page(source, &self.cases, page, |_| {})?))
+        };
         self.later_pages.get(later).map(fit).transpose()
     }
 }
@@ -83,9 +104,10 @@ pub fn of_functions(
     let (hottest, others) = ranking.groups.split_at(FIRST_PAGE.min(ranking.groups.len()));
     // Each page is a pass over all runs, so the first pass finds the functions that are too rare to fit.
     let mut cases_with_weight = SparseMap::<usize>::default();
-    let mut first_page = fit_page(source, &cases.all, &sizes, hottest, |profile| {
+    let hottest_weights = read_page(source, &cases.all, hottest, |profile| {
         profile.usage.iter().for_each(|(group, _)| *cases_with_weight.entry(group) += 1);
     })?;
+    let mut first_page = fit_page(&sizes, hottest, &hottest_weights);
     let may_fit = |ranked: &&Ranked| cases_with_weight.get(ranked.group) >= Some(&MIN_INSTANCES);
     let pages = others.chunks((CELLS_PER_PAGE / cases.all.len()).max(1));
     let mut pages = pages
@@ -100,7 +122,7 @@ pub fn of_functions(
                 is_of_functions: true
             });
         };
-        first_page = fit_page(source, &cases.all, &sizes, &page, |_| {})?;
+        first_page = fit_page(&sizes, &page, &read_page(source, &cases.all, &page, |_| {})?);
     }
     let has_counts = first_page.iter().any(|fit| fit.law.method == Method::Counts);
     let past_stops = sizes.of_cases.iter().filter(|size| {
@@ -110,14 +132,38 @@ pub fn of_functions(
         feature: feature.clone(),
         instances,
     });
-    let is_fitted = |ranked: &&Ranked| {
+    let is_fitted = |ranked: &Ranked| {
         first_page.iter().any(|fit| fit.ranked.is_some_and(|fitted| fitted.group == ranked.group))
     };
+    let (mut scattered, mut too_rare) = (Vec::new(), Vec::new());
+    for (ranked, weights) in hottest.iter().zip(&hottest_weights) {
+        if !is_fitted(ranked) {
+            let names =
+                if sizes.is_too_scattered(weights) { &mut scattered } else { &mut too_rare };
+            names.push(source.name(ranked.group)?);
+        }
+    }
+    notes.push_list(scattered, |functions| Note::ScatteredTimes {
+        feature: feature.clone(),
+        functions,
+    });
+    notes.push_list(too_rare, Note::NoExponent);
+    let is_notable = |ranked: Ranked| {
+        ranked.mean_share >= NOTABLE_SHARE || ranking.total_share(&ranked) >= Some(NOTABLE_SHARE)
+    };
+    let notable =
+        first_page.iter().take(FIRST_PAGE).filter(|fit| fit.ranked.is_some_and(is_notable));
+    let unfitted = hottest.first().filter(|ranked| !is_fitted(ranked));
     let unfitted =
-        hottest.iter().filter(|ranked| !is_fitted(ranked)).map(|ranked| source.name(ranked.group));
-    notes.push_list(unfitted.try_collect()?, Note::NoExponent);
-    let hottest_fits = &first_page[..first_page.len().min(FIRST_PAGE)];
-    let conclusion = conclude(source, (feature, family), None, hottest_fits)?;
+        unfitted.map(|ranked| anyhow::Ok((source.name(ranked.group)?, ranked.mean_share)));
+    let conclusion = Conclusion {
+        feature,
+        family,
+        measure: None,
+        summed_over: workers(source, &cases.all)?,
+        leader: leader(source, &notable.collect_vec())?,
+        unfitted: unfitted.transpose()?,
+    };
     Ok(notes.with(Scaling {
         conclusion,
         first_page,
@@ -127,14 +173,13 @@ pub fn of_functions(
     }))
 }
 
-/// It shows each case's profile to `inspect`.
-fn fit_page(
+/// Each function's weight on each case. It shows each case's profile to `inspect`.
+fn read_page(
     source: &Source,
     cases: &[Instance],
-    sizes: &Sizes,
     page: &[Ranked],
     mut inspect: impl FnMut(&InstanceProfile),
-) -> Result<Vec<Fit>> {
+) -> Result<Vec<Vec<f64>>> {
     let mut weights = page.iter().map(|_| Vec::with_capacity(cases.len())).collect_vec();
     map_instances(source, cases, |_, profile| {
         inspect(profile);
@@ -142,12 +187,14 @@ fn fit_page(
             weights.push(profile.known_weight(ranked.group));
         }
     })?;
-    let fits = page.iter().zip(&weights);
-    Ok(fits
-        .filter_map(|(&ranked, weights)| {
-            Some(Fit { ranked: Some(ranked), law: sizes.fit(weights)? })
-        })
-        .collect())
+    Ok(weights)
+}
+
+fn fit_page(sizes: &Sizes, page: &[Ranked], weights: &[Vec<f64>]) -> Vec<Fit> {
+    let fit = |(&ranked, weights): (_, &Vec<f64>)| {
+        Some(Fit { ranked: Some(ranked), law: sizes.fit(weights)? })
+    };
+    page.iter().zip(weights).filter_map(fit).collect()
 }
 
 pub fn of_whole_runs(
@@ -184,8 +231,14 @@ pub fn of_whole_runs(
         });
     };
     let first_page = vec![Fit { ranked: None, law }];
-    let conclusion =
-        conclude(source, (feature, family), Some(measure.display_name()), &first_page)?;
+    let conclusion = Conclusion {
+        feature,
+        family,
+        measure: Some(measure.display_name()),
+        summed_over: workers(source, &cases.all)?.filter(|_| measure.is_of_profiles()),
+        leader: leader(source, &[&first_page[0]])?,
+        unfitted: None,
+    };
     Ok(notes.with(Scaling {
         conclusion,
         first_page,
@@ -195,23 +248,17 @@ pub fn of_whole_runs(
     }))
 }
 
-fn conclude(
-    source: &Source,
-    (feature, family): (String, Option<String>),
-    measure: Option<MeasureName>,
-    fits: &[Fit],
-) -> Result<Conclusion> {
+fn workers(source: &Source, cases: &[Instance]) -> Result<Option<Workers>> {
+    if runs_of(cases).any(|run| run.ranks > 1) {
+        return Ok(Some(Workers::Ranks));
+    }
+    Ok(waits::any_has_threads(source, runs_of(cases))?.then_some(Workers::Threads))
+}
+
+fn leader(source: &Source, fits: &[&Fit]) -> Result<Option<Leader>> {
     let growing = fits.iter().filter(|fit| fit.law.exponent.low > 0.0);
     let steepest = growing.max_by(|a, b| a.law.exponent.low.total_cmp(&b.law.exponent.low));
-    let Fit { ranked, law } = steepest.unwrap_or(&fits[0]).clone();
+    let Some(Fit { ranked, law }) = steepest.or(fits.first()) else { return Ok(None) };
     let function = ranked.map(|ranked| source.name(ranked.group)).transpose()?;
-    Ok(Conclusion {
-        feature,
-        family,
-        measure,
-        law,
-        function,
-        grows: steepest.is_some(),
-        fits: fits.len(),
-    })
+    Ok(Some(Leader { law: law.clone(), function, grows: steepest.is_some(), fits: fits.len() }))
 }

@@ -276,7 +276,7 @@ pub fn growth(selection: &Selection, over: &str, metric: Option<&str>) -> Result
             measure: total.measure
         });
     }
-    notes.keep_apart(&sweep.tag.name);
+    sweep.tag.keep_apart(&sweep.runs, &mut notes);
     notes.pool(first.into_iter().chain(last));
     Ok(notes.with(Growth { ends, total, functions }))
 }

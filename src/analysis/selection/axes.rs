@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use itertools::Itertools;
 
 use super::Selection;
-use crate::analysis::notes::strings;
+use crate::analysis::notes::{Notes, strings};
 use crate::analysis::refusal::Refusal;
 use crate::answer::Cell;
 use crate::campaign::column_type::{ColumnType, Written};
@@ -36,6 +36,24 @@ impl Axis {
 
     pub fn number(&self, run: &Run) -> Option<f64> {
         self.text(run).and_then(finite)
+    }
+
+    /// Records that an answer shows its values apart, and so those of any factor that only renames them.
+    pub fn keep_apart(&self, runs: &[&Run], notes: &mut Notes) {
+        notes.keep_apart(&self.name);
+        let pairs =
+            runs.iter().map(|run| (self.text(run), &*run.key.config)).unique().collect_vec();
+        let is_renamed_by = |name: &str| {
+            let pairs = pairs.iter().map(|&(text, config)| match name {
+                "config" => (text, Some(config)),
+                _ => (text, factors::value(config, name)),
+            });
+            let (texts, values): (Vec<_>, Vec<_>) = pairs.unique().unzip();
+            texts.len() > 1 && texts.iter().all_unique() && values.iter().all_unique()
+        };
+        let levels = factors::levels(pairs.iter().map(|(_, config)| *config));
+        let names = levels.into_keys().chain(["config"]);
+        names.filter(|name| is_renamed_by(name)).for_each(|name| notes.keep_apart(name));
     }
 
     fn has_labels(&self) -> bool {

@@ -77,7 +77,7 @@ pub fn cases(
     let Some(tag) = tag_as_feature(selection, feature)? else {
         return Ok(Cases { all: instances.clone(), is_split: false });
     };
-    notes.keep_apart(&tag.name);
+    tag.keep_apart(&instances.iter().flat_map(|instance| instance.iter()).collect_vec(), notes);
     let split = |instance: &Instance| {
         let by_value = instance.iter().into_group_map_by(|run| tag.text(run));
         let in_order = by_value.into_iter().sorted_by_key(|(value, _)| *value);

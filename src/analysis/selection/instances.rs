@@ -9,6 +9,7 @@ use super::repeats::divisors;
 use super::{Selection, rules};
 use crate::analysis::notes::{Note, Noted, Notes, strings};
 use crate::analysis::refusal::{Purpose, Refusal};
+use crate::analysis::shares::waits;
 use crate::analysis::source::Source;
 use crate::analysis::source::groups::By;
 use crate::campaign::run::Run;
@@ -134,6 +135,7 @@ pub fn with(selection: &Selection, content: Content) -> Result<Noted<Instances>>
     };
     notes.pool(runs.iter().copied());
     notes.push_if(rules::has_crashed(first), Note::OnlyCrashes);
+    notes.extend(waits::note(source, &runs)?);
     if content != Content::Lines {
         let metric = first.weight_metric.clone();
         notes.push_if(!first.is_weighed_like_time(), Note::SharesOfOtherMetric(metric));

@@ -9,3 +9,4 @@ pub mod spread;
 pub mod stability;
 pub mod ties;
 pub mod usage;
+pub mod waits;

@@ -9,6 +9,7 @@ use crate::analysis::selection::names::FunctionIndex;
 use crate::analysis::source::Source;
 use crate::analysis::source::weights::{add_sums, each_stack_table};
 use crate::analysis::sparse::SparseMap;
+use crate::profile::kind::ReportKind;
 use crate::profile::stacks::once_per_stack;
 use crate::profile::table::Calls;
 
@@ -78,7 +79,10 @@ pub fn neighbours(
             _ => Ok(()),
         })?;
         if !has_calls {
-            bail!(Refusal::NoCalls(run.key.clone()));
+            bail!(match source.snapshot.runs_with(&ReportKind::TAU)?.contains(&run.id) {
+                true => Refusal::FlatTauProfile(run.key.clone()),
+                false => Refusal::NoCalls(run.key.clone()),
+            });
         }
     }
     Ok(shares.into_entries().collect())

@@ -151,7 +151,7 @@ pub fn of_instance(
 pub fn describe_function(selection: &Selection, typed: &str, group: u32) -> Result<Noted<u32>> {
     let (source, mut notes) = (&selection.source, Notes::default());
     let label = source.label(group)?;
-    notes.push_if(label.name() != typed, Note::FunctionFound(label.qualified()));
+    notes.push_if(label.name() != typed, Note::FunctionFound(label.described()));
     let (mut of_function, mut of_file) = (IndexMap::<String, f64>::new(), IndexMap::new());
     for run in rules::for_lines(&selection.all_runs(), source.runs_with_lines()?).runs {
         let (lines, _) = read_lines(source, &source.profile(run)?, Some(group))?;

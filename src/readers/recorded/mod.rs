@@ -42,6 +42,9 @@ pub const CALLGRIND_DUMP: &str = "callgrind.out.";
 pub const CALLGRIND_LOG: &str = "callgrind.log.";
 /// A number and `.json` follow.
 pub const PY_SPY_RECORDING: &str = "py-spy-recording-";
+/// Two words of the tag `profiler`.
+pub const PY_SPY: &str = "py-spy";
+pub const WITH_WAITS: &str = "--waits";
 
 /// A profile with a smaller share of the measured CPU time misleads, unless the run is very short.
 const MIN_COVERAGE: f64 = 0.8;
@@ -54,6 +57,12 @@ pub const READER: Reader = Reader {
     run_of_folder: |folder| RunFile::read(folder).ok().map(|file| file.key()),
     ..Reader::new("record", 1)
 };
+
+/// Whether a run with this tag `profiler` has a profile of wall time without its idle threads.
+pub fn omits_waits(profiler: &str) -> bool {
+    let mut words = profiler.split(' ');
+    words.next() == Some(PY_SPY) && words.all(|flag| flag != WITH_WAITS)
+}
 
 pub fn is_folder_data(name: &str) -> bool {
     let of_perf = [PERF_REPORT, PERF_LINES, PERF_RECORDING, stacks::NAME, sampled::file::NAME];

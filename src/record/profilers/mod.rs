@@ -17,6 +17,7 @@ use super::measurement::Measurement;
 use super::sampler::{self, Sampler, Stacks};
 use super::stop::Stop;
 use super::watcher::Task;
+use crate::readers::recorded::{PY_SPY, WITH_WAITS};
 pub use collector::Collector;
 pub use reporter::Reporter;
 
@@ -85,8 +86,8 @@ impl fmt::Display for Profiler {
                     .try_for_each(|(name, value)| write!(formatter, " --knob {name}={value}"))
             }
             Self::PySpy(py_spy::Options { frequency, waits }) => {
-                let waits = if *waits { " --waits" } else { "" };
-                write!(formatter, "py-spy{}{waits}", optional("--frequency ", frequency))
+                let waits = if *waits { format!(" {WITH_WAITS}") } else { String::new() };
+                write!(formatter, "{PY_SPY}{}{waits}", optional("--frequency ", frequency))
             }
             Self::Callgrind(callgrind::Options { simulations }) => {
                 write!(formatter, "callgrind")?;

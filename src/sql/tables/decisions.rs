@@ -4,14 +4,15 @@ use anyhow::Result;
 
 use super::call::Call;
 use super::table::{Records, Table, bounded, or_total};
-use crate::analysis::decisions::advice::{self, Caveat, CpuLoad, GainUnit};
+use crate::analysis::decisions::advice::{self, Caveat, GainUnit};
+use crate::analysis::decisions::compare;
+use crate::analysis::decisions::elapsed_gain::{self, ElapsedGain};
 use crate::analysis::decisions::feature_changes::{self, ValueChange};
 use crate::analysis::decisions::function_changes::Change;
 use crate::analysis::decisions::history::{self, TracedBuild};
 use crate::analysis::decisions::instance_changes::InstanceChange;
 use crate::analysis::decisions::noise::{self, Repeats};
 use crate::analysis::decisions::solved::{self, Cost};
-use crate::analysis::decisions::{compare, rank_shares};
 use crate::analysis::source::groups::Label;
 use crate::answer::Type::{Any, Integer, Real, Text};
 use crate::explain::comparison::verdict_columns;
@@ -194,19 +195,23 @@ pub const REPEAT_NOISE: Table<Repeats> = Table {
     }),
 };
 
-type GainCaveats = (GainUnit, Option<Caveat>, Option<CpuLoad>, Option<[f64; 2]>);
+type GainCaveats = (GainUnit, Option<Caveat>, ElapsedGain);
 
 pub const GAIN_CAVEATS: Table<GainCaveats> = Table {
     name: "gain_caveats",
-    arguments: &["function"],
-    about: "What a gain in a function is a gain in; what its time means if it is waiting or has no name; how elapsed time differs, if it does; what to do instead; and its mean share of the rank with least of it, and with most.",
-    columns: columns! { |(unit, caveat, load, of_ranks)|
-        unit: Text = explain::decisions::gain_unit(unit),
-        meaning: Text = caveat.map(|caveat| explain::decisions::caveat(caveat)[0]),
-        elapsed: Text = load.map(explain::decisions::cpu_load),
-        next_step: Text = caveat.map(|caveat| explain::decisions::caveat(caveat)[1]),
-        least_rank_share: Real = of_ranks.map(|[least, _]| least),
-        most_rank_share: Real = of_ranks.map(|[_, most]| most),
+    arguments: &["function", "speedup"],
+    about: "What a gain in a function is a gain in; what its time means if it is waiting or has no name; how elapsed time differs, if it does; what to do instead; and its mean share of the rank with least of it, and with most. Then the gain in elapsed time from `speedup` (default 2), as one number or as a range over the ranks; or, where wall time cannot give that, the time that a gain is confined to.",
+    columns: columns! { |(unit, caveat, gain)|
+        unit: Text = explain::gains::unit(unit),
+        meaning: Text = caveat.map(|caveat| explain::gains::caveat(caveat)[0]),
+        elapsed: Text = explain::gains::in_elapsed_time(&gain),
+        next_step: Text = caveat.map(|caveat| explain::gains::caveat(caveat)[1]),
+        least_rank_share: Real = gain.speedups().filter(|known| known.has_ranks).map(|known| known.shares[0]),
+        most_rank_share: Real = gain.speedups().filter(|known| known.has_ranks).map(|known| known.shares[1]),
+        elapsed_speedup: Real = gain.speedups().and_then(|known| known.single()),
+        least_gain: Real = gain.speedups().map(|known| known.ends[0]),
+        most_gain: Real = gain.speedups().map(|known| known.ends[1]),
+        only_in: Text = explain::gains::only_in(&gain),
     },
     records: Records::All(|call| {
         let (group, ranking) = (call.find_function(&call.required("function")?)?, call.ranking()?);
@@ -214,11 +219,7 @@ pub const GAIN_CAVEATS: Table<GainCaveats> = Table {
         let shares = call.shared.shares.of_group(source, &ranking, group)?;
         advice::require_known_share(source, instances, group)?;
         let caveat = advice::caveat(source, instances, group, &shares)?;
-        Ok(vec![(
-            advice::gain_unit(instances),
-            caveat,
-            call.keep(advice::cpu_load(source, instances)?),
-            rank_shares::extremes(source, instances, group)?,
-        )])
+        let gain = elapsed_gain::of(source, instances, group, call.number("speedup", 2.0)?)?;
+        Ok(vec![(advice::gain_unit(instances), caveat, call.keep(gain))])
     }),
 };

@@ -24,6 +24,7 @@ pub const COMPUTED_TABLES: &[&dyn table::ComputedTable] = &[
     &shares::FUNCTION_SHARES,
     &shares::FUNCTION_PROFILE,
     &shares::UNRESOLVED_SHARES,
+    &shares::UNPROFILED_WAITS,
     &shares::FEATURE_GROUP_SHARES,
     &counters::METRIC_SUMS,
     &counters::RATIO_SUMS,

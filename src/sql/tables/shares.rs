@@ -17,6 +17,7 @@ use crate::analysis::shares::ranking::{LEADERS, Ranked, Ranking};
 use crate::analysis::shares::spread::{self, Spread, reaches};
 use crate::analysis::shares::stability::{self, Resampled};
 use crate::analysis::shares::usage::{Share, Usage, unresolved_shares};
+use crate::analysis::shares::waits::{self, UnprofiledWait};
 use crate::analysis::source::groups::Label;
 use crate::answer::Type::{Any, Integer, Real, Text};
 use crate::wording::unknown;
@@ -203,6 +204,17 @@ pub const UNRESOLVED_SHARES: Table<(i64, f64)> = Table {
         share: Real = share,
     },
     records: Records::All(|call| unresolved_shares(call.selection)),
+};
+
+pub const UNPROFILED_WAITS: Table<UnprofiledWait> = Table {
+    name: "unprofiled_waits",
+    arguments: &[],
+    about: "The runs that py-spy recorded without --waits and that waited for over a fifth of their elapsed time, with the seconds of waiting.",
+    columns: columns! { |wait|
+        run_id: Integer = wait.run_id as usize,
+        seconds: Real = wait.seconds,
+    },
+    records: Records::All(|call| waits::unprofiled(call.source, &call.selection.all_runs())),
 };
 
 pub const FEATURE_GROUP_SHARES: Table<(Label, GroupShare)> = Table {
