@@ -11,6 +11,7 @@ use super::rules::{self, Counted};
 use super::{Selection, axes, waiting};
 use crate::analysis::notes::{Note, Notes, strings};
 use crate::analysis::refusal::Refusal;
+use crate::analysis::shares::waits::py_spy_runs;
 use crate::analysis::source::{RunValues, Source};
 use crate::analysis::terms::{MeasureName, NameMismatch};
 use crate::campaign::pool::pool;
@@ -137,8 +138,7 @@ fn choose(
 
 /// py-spy's files do not say whether waiting counts, and its raw stacks do not say how often it sampled.
 fn has_only_py_spy_time(source: &Source, runs: &[&Run]) -> Result<bool> {
-    let mut ids = source.snapshot.runs_with(&ReportKind::SPEEDSCOPE)?;
-    ids.extend(source.snapshot.runs_with(&ReportKind::PY_SPY)?);
+    let ids = py_spy_runs(source)?;
     Ok(runs.iter().any(|run| run.elapsed_time.is_none() && ids.contains(&run.id)))
 }
 

@@ -15,6 +15,7 @@ use crate::profile::report::{
     ALLOWED_CPUS_TAG, ANSWER_TAG, CPU_TAG, INPUT_HASH_TAG, OTHER_LOAD_TAG, PROFILER_TAG,
     STARTED_TAG,
 };
+use crate::readers::recorded::PY_SPY;
 use crate::store::Snapshot;
 
 /// The tag that holds a run's time limit, in seconds.
@@ -50,7 +51,7 @@ fn profilers(snapshot: &Snapshot) -> Result<HashMap<i64, String>> {
         (ReportKind::CUBE, "score-p"),
         (ReportKind::TAU, "tau"),
         (ReportKind::CPROFILE, "cprofile"),
-        (ReportKind::SPEEDSCOPE, "py-spy"),
+        (ReportKind::SPEEDSCOPE, PY_SPY),
     ];
     let shown = snapshot.kinds_with_wall_time()?.into_iter().filter_map(|(run, kind)| {
         let (_, profiler) = by_kind.iter().find(|(known, _)| known.name() == kind)?;
