@@ -1,6 +1,7 @@
 -- summary: Configs as successive builds: which one changed the time, and in which function.
 -- help: Each build is compared as by `compare`, with the first and with the one before it. Where every
--- help: day has its own speed, a step must stand out from the other steps too.
+-- help: day has its own speed, a step must stand out from the other steps too. A build that mends crashes
+-- help: is also `slower` if those instances take longer than when they last finished.
 -- example: --over date
 -- takes: by
 -- default: by = name
@@ -18,7 +19,7 @@
 -- column: verdict text | Against the build before: `faster`, `slower`, `mixed`, or NULL if the data cannot tell, adjusted for the number of builds.
 -- column: function text | The function with the largest part in that step.
 -- column: direction text | `lower` or `higher`, in place of `verdict`, if it is not known which is better.
--- column: other_ratio number | As `ratio`, by the second clock that a verdict heeds.
+-- column: other_ratio number | As `ratio`, by the second clock that a verdict considers.
 -- column: other_step number | As `step`, by that clock. It alone may give the verdict.
 -- column: other_clock text | Its name, such as CPU time.
 -- minor: other_ratio, n

@@ -104,8 +104,8 @@ pub(super) fn unlike(difference: Difference) -> (&'static str, &'static str) {
             "load the missing ranks; to compare numbers of ranks, use a factor such as ranks=4",
         ),
         Difference::OtherProfiler => (
-            "wall times that were profiled with different flags",
-            "record both configs with the same --waits and --frequency",
+            "wall times from different profilers, or with different flags",
+            "profile both configs in the same way",
         ),
         Difference::ShorterLimit => (
             "timeouts under a shorter limit than the other config had",
@@ -166,16 +166,17 @@ pub(super) fn of_total(
 ) -> Conclusion {
     let usual = match verdict {
         Some(verdict) => with_verdict(total, verdict),
-        None => without_verdict(total),
+        None => without_verdict(total.heeded()),
     };
-    let has_change = verdict.is_some() || total.has_finished_change();
+    let has_change = verdict.is_some() || total.heeded().has_finished_change();
     let start = match most_urgent(total) {
         Some(failures) if has_change && total.changed_answers.is_empty() => {
             failures.figure("in total", usual.headline)
         }
         urgent => urgent.unwrap_or(usual),
     };
-    let is_shown = matches!(verdict, Some(Verdict::Faster | Verdict::Slower));
+    let is_shown =
+        matches!(verdict, Some(Verdict::Faster | Verdict::Slower)) && !total.is_overruled;
     start
         .figures(figures::ratios(total))
         .figures(figures::mostly_in(main_cause.filter(|_| is_shown && total.has_finished_change())))
@@ -245,7 +246,7 @@ fn without_verdict(total: &Total) -> Conclusion {
         _ if total.has_finished_change() && total.p >= LEVEL => Conclusion::new(format!(
             "No clear difference between `{new}` and `{base}` when unfinished runs are counted"
         ))
-        .next("a longer time limit or more instances would settle it"),
+        .next("more instances, or more runs that finish, would settle it"),
         Some(cause) if !total.has_finished_change() => {
             hindered(Conclusion::new(format!("No verdict on `{new}` against `{base}`")), cause)
         }
@@ -288,7 +289,7 @@ pub fn by_function(ByFunction { total, functions, instances, .. }: &ByFunction) 
     let is_urgent = most_urgent(total).is_some();
     let has_other_headline = is_urgent
         || total.verdict().is_some()
-        || total.has_finished_change()
+        || total.heeded().has_finished_change()
         || total.hindrance.is_some();
     let mut conclusion = match hidden.is_empty() || has_other_headline {
         true => of_total(total, total.verdict(), functions.main_cause.as_deref()),
@@ -352,14 +353,11 @@ pub fn by_instance(ByInstance { total, changes, .. }: &ByInstance) -> Conclusion
 
 /// Such a row has a verdict beside an interval that includes 1.
 fn by_other_clock(total: &Total, changed: &[&InstanceChange]) -> Option<Figure> {
-    let (other, rows) = (
-        total.other_clock.as_ref()?,
-        changed.iter().filter(|change| !change.has_changed_in_measure),
-    );
-    let (verdicts, measure) = (count(rows.clone().count(), "verdict"), &total.measure);
-    let text =
-        format!("`low` and `high` are of {measure}, but {} decided {verdicts}", other.measure);
-    rows.last().map(|_| Figure::new("in the table", text))
+    let (other, measure) = (&total.other_clock.as_ref()?.measure, &total.measure);
+    let rows = changed.iter().filter(|change| !change.has_changed_in_measure).count();
+    let verdicts = count(rows, "verdict");
+    let text = format!("`low` and `high` are of {measure}, but {other} decided {verdicts}");
+    (rows > 0).then(|| Figure::new("in the table", text))
 }
 
 /// The ratio of all pairs and the pairs that have none, below a headline on some of them.
@@ -371,7 +369,8 @@ pub(super) fn overall(total: &Total) -> Vec<Figure> {
         None => String::new(),
     };
     // The verdict may rest on the other clock alone.
-    let is_by_other = total.verdict().is_some() && total.verdict_at(total.p).is_none();
+    let is_by_other =
+        total.is_overruled || total.verdict().is_some() && total.verdict_at(total.p).is_none();
     let deciding = total.other_clock.as_deref().filter(|_| is_by_other).unwrap_or(total);
     let label = if total.has_zero_change() { "ratio" } else { "overall" };
     let text = format!("{verdict}{} {}", deciding.measure, figures::ratio_on_pairs(deciding));

@@ -63,7 +63,7 @@ def test_every_elapsed_time_says_whether_waiting_is_subtracted(report, hotspotdb
     runs = [(name, threads) for name in "abc" for threads in [1, 2]]
     load({f"threads={n}/{name}/1.csv": f"{HEADER}f,4,app\n" for name, n in runs})
     rows = "".join(f"threads={n},{name},8,{4 * (name == 'a')}\n" for name, n in runs)
-    (hotspotdb.folder / "times.csv").write_text("config,instance,elapsed,Queued Time\n" + rows)
+    (hotspotdb.folder / "times.csv").write_text("config,instance,elapsed,Queue Delay\n" + rows)
     hotspotdb("ingest", "--runs", "times.csv")
     report.write().open(view="all", in_instance=["a", "b"])
     for part in ["#verdict", "[data-plot=scatter]", "[data-plot=cactus]", "#speedup", "#grid"]:
