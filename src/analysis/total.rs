@@ -103,6 +103,7 @@ pub struct Total {
     /// Whether a pair shares other factors besides its instance.
     pub has_other_factors: bool,
     pub has_repeats: bool,
+    pub has_timeouts: bool,
     /// Whether the sides are known to have run in turn.
     pub took_turns: bool,
     /// Whether they are known not to have, and the measure depends on the machine's speed.

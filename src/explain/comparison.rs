@@ -246,7 +246,10 @@ fn without_verdict(total: &Total) -> Conclusion {
         _ if total.has_finished_change() && total.p >= LEVEL => Conclusion::new(format!(
             "No clear difference between `{new}` and `{base}` when unfinished runs are counted"
         ))
-        .next("more instances, or more runs that finish, would settle it"),
+        .next(match total.has_timeouts {
+            true => "a longer time limit or more instances would settle it",
+            false => "mend the runs that fail, or add more instances",
+        }),
         Some(cause) if !total.has_finished_change() => {
             hindered(Conclusion::new(format!("No verdict on `{new}` against `{base}`")), cause)
         }

@@ -171,9 +171,8 @@ pub fn scores(scores: &Scores) -> Conclusion {
         let (scored, all) = (best.instances, scores.all_instances);
         Figure::new("rests on", format!("the {scored} of {all} instances that all configs have"))
     });
-    let penalty = scores
-        .limit
-        .map(|limit| format!("; an unsolved run costs twice the limit of {}", rounded(limit)));
+    let penalty =
+        scores.limit.map(|limit| format!("; an unsolved run costs 2 × {}", rounded(limit)));
     let meaning = format!("mean {measure}{}", penalty.unwrap_or_default());
     start
         .figures(race)

@@ -180,7 +180,7 @@ fn text(note: &Note) -> String {
         Unanswered(silent) => format!("{} without an answer, though one is expected, and cannot be checked; give --answer or --ok-exit if the program states one", counted(*silent, "run", "finishes", "finish")),
         AnswersVary { base, pairs } => format!("the answer varies between the repeats of `{base}`, and so is not judged, on {}", excerpt_list(pairs, 5)),
 
-        WaitingTakenOff(waited) => format!("in {}, the time spent waiting for a core is subtracted from the elapsed time", runs(waited)),
+        WaitingTakenOff(waited) => format!("in {}, the time spent waiting for a core is subtracted", runs(waited)),
         AdjustedForProcessors(models) => format!("the runs had different CPU models ({}), so their values are adjusted to the commonest", list(models, 4)),
         OnlyMetric(metric) => format!("the metric is `{metric}`, since the runs have no other"),
         NoCpuTime(measure) => format!("too few runs have CPU time, so this compares {measure}"),

@@ -77,9 +77,9 @@ pub fn superseded<'p>(
     file: &Candidate,
     mut others: impl Iterator<Item = &'p str>,
 ) -> Option<Warning> {
-    let (own, instance) = (&file.identity, file.instance());
+    let (path, instance) = (&file.identity, file.instance());
     let later = others.find(|other| {
-        template(other, instance) == template(own, instance) && natural(other) > natural(own)
+        template(other, instance) == template(path, instance) && natural(other) > natural(path)
     })?;
     Some(Warning::new(
         None,

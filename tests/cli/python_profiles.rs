@@ -236,6 +236,20 @@ fn files_of_one_name_in_one_checkout_stay_apart() {
     }
 }
 
+#[test]
+fn waiting_for_a_core_is_taken_off_wall_time() {
+    let sandbox = recorded("py-spy", only_fire(10.0), [10.0, 6.0, 4.0]);
+    let path = "runs/a/hotspotdb-run.json";
+    let mut run: Value = serde_json::from_slice(&sandbox.read(path)).unwrap();
+    run["usage"]["queue_delay"] = 4.into();
+    sandbox.write(path, run.to_string());
+    sandbox.ok("ingest runs");
+    for metric in ["wall_time", "elapsed"] {
+        let rows = sandbox.query(&format!("table --metric {metric}")).noting("waiting for a core");
+        assert_close(rows.number("a", "default"), 6.0);
+    }
+}
+
 /// A run that `record` made with `profiler`, with these profiles and these seconds of elapsed, CPU and
 /// queued time.
 fn recorded(profiler: &str, profiles: Value, [elapsed, cpu, queued]: [f64; 3]) -> Sandbox {

@@ -16,6 +16,7 @@ use crate::analysis::refusal::Refusal;
 use crate::analysis::selection::answers::Check;
 use crate::analysis::selection::machines::{self, Allowance, Models};
 use crate::analysis::selection::measure::Measure;
+use crate::analysis::selection::rules::has_timed_out;
 use crate::analysis::terms::{ChangedAnswer, Gap, PairName, Reason};
 use crate::analysis::total::{Finishing, Hindrance, Total};
 use crate::campaign::run::Run;
@@ -153,6 +154,7 @@ impl<'r> Comparison<'r> {
             has_repeats: finished_pairs()
                 .flat_map(|pair| &pair.sides)
                 .any(|side| side.measured.len() > 1),
+            has_timeouts: runs.iter().flat_map(|runs| *runs).any(|run| has_timed_out(run)),
             took_turns: took_turns == Some(true),
             is_of_batches: took_turns == Some(false) && measure.depends_on_machine(&runs.concat()),
             finishing: finishing(&pairs),

@@ -90,9 +90,9 @@ pub fn in_one_spelling<'c>(runs: &[&Run], conditions: &'c Conditions) -> Vec<(i6
     let finished = runs.iter().copied().filter(|run| run.is_finished()).collect_vec();
     let known = distinct(&finished, conditions);
     let spelled = |run: &&Run| {
-        let own = distinct(&[run], conditions)[0].0?;
+        let answer = distinct(&[run], conditions)[0].0?;
         let mut spellings = known.iter().filter_map(|(answer, _)| *answer);
-        Some((run.id, spellings.find(|other| are_same(own, other))?))
+        Some((run.id, spellings.find(|other| are_same(answer, other))?))
     };
     finished.iter().filter_map(spelled).collect()
 }

@@ -130,6 +130,11 @@ fn choose(
         Some(typed) => named_or_derived(selection, runs, typed, notes)?,
         None => default_clock(selection, runs, preferred, notes)?,
     };
+    if measure.is_wall_time() && measure.is_of_profiles() {
+        let reduced =
+            runs.iter().filter(|run| measure.of(run).is_some_and(|time| time < run.weight));
+        notes.push_count(reduced.count(), Note::WaitingTakenOff);
+    }
     if measure.is_wall_time() && has_only_py_spy_time(&selection.source, runs)? {
         notes.push(Note::UnknownPySpyFlags);
     }
@@ -163,7 +168,11 @@ fn default_clock(
             Clock::Cpu => 2 * by_cpu <= by_either && by_elapsed > by_cpu,
         }
     };
-    let measure = elapsed(&selection.source, runs, notes)?.filter(is_better).unwrap_or(cpu);
+    let mut of_elapsed = Notes::default();
+    let measure = match elapsed(&selection.source, runs, &mut of_elapsed)?.filter(is_better) {
+        Some(elapsed) => notes.take(of_elapsed.with(elapsed)),
+        None => cpu,
+    };
     if measure.is_empty() {
         return only_metric(selection, runs, notes);
     }

@@ -30,7 +30,7 @@ export function waitingNote(measure, runs) {
   const waited = measure.is_elapsed ? runs.filter((run) => run.elapsedLessWaiting !== null) : [];
   return (
     waited.length > 0 &&
-    `in ${count(waited.length, "run")}, the time spent waiting for a core is subtracted from the elapsed time`
+    `in ${count(waited.length, "run")}, the time spent waiting for a core is subtracted`
   );
 }
 

@@ -38,8 +38,8 @@ pub fn of(program: &Path, scope: &Scope) -> Vec<(String, Option<PathBuf>)> {
     while let Some((path, elf, inherited)) = queue.pop_front() {
         // An rpath also holds for the libraries' libraries. A runpath does not, and overrules it.
         let has_runpath = elf.runpath.is_some();
-        let own = folders(elf.rpath.as_deref().filter(|_| !has_runpath), &path, scope);
-        let rpath = [own, inherited].concat();
+        let of_this_file = folders(elf.rpath.as_deref().filter(|_| !has_runpath), &path, scope);
+        let rpath = [of_this_file, inherited].concat();
         let runpath = folders(elf.runpath.as_deref(), &path, scope);
         for name in elf.needed.into_iter().filter(|name| names.insert(name.clone())) {
             let first = rpath.iter().filter(|_| !has_runpath);

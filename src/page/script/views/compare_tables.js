@@ -21,7 +21,7 @@ const chart = { name: "ratio, from ¼ to 4", show: interval };
 const clocksOfColumns = ({ clocks }) =>
   clocks.length > 1 &&
   paragraph(
-    `\`elapsed ratio\` is in elapsed time. The other numbers are in ${clocks[0].measure.words}, which can be split among functions. A verdict heeds both. In the chart, a ring is the elapsed ratio.`,
+    `\`elapsed ratio\` is in elapsed time. The other numbers are in ${clocks[0].measure.words}, which can be split among functions. A verdict considers both. In the chart, a ring is the elapsed ratio.`,
   );
 
 /**

@@ -86,7 +86,7 @@ function historyPlot(history, isByTag) {
       series: [...series, ...lines],
     },
     "The configs as successive builds, with 95% intervals.",
-    Boolean(otherName) && ` A verdict heeds both clocks, so ${otherName} alone can give it.`,
+    Boolean(otherName) && ` A verdict considers both clocks, so ${otherName} alone can give it.`,
     !isByTag && " They stand in the order of loading.",
   );
 }

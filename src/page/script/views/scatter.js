@@ -174,7 +174,7 @@ export function scatter(sides, { pairs, measure, counted }, other, answer, chang
     },
     `Below the diagonal, the new side is lower in ${unquotedName(measure)}. A point is the geometric mean of its finished repeats.`,
     rows.some((row) => row.elapsed_ratio !== null) &&
-      " Its colour is its verdict, which heeds both clocks: either alone can give it, and where they disagree it has none.",
+      " Its colour is its verdict, which considers both clocks: either alone can give it, and where they disagree it has none.",
     changed.length > 0 &&
       ` The answer changed on ${list(
         changed.map(({ name }) => shortened(name, 40)),
