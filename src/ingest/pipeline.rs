@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 
 use super::candidate::{Candidate, Parsed};
-use crate::store::Store;
+use crate::store::{Store, write_back};
 
 /// The most work that a kill can undo, and about the longest that others wait for the lock.
 const COMMIT_EVERY: Duration = Duration::from_secs(1);
@@ -51,6 +51,9 @@ pub fn read_and_write(
                 }
             });
         }
+        let ((_running, until_dropped), path) =
+            (crossbeam_channel::bounded(0), store.path().to_owned());
+        scope.spawn(move || write_back(&path, &until_dropped));
         let mut queue = Queue { waiting: candidates, jobs, started: VecDeque::new(), threads };
         let outcome = write_all(store, &mut queue, &mut write);
         // Stopping early must not wait for reports that nobody will write.

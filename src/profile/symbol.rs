@@ -94,9 +94,13 @@ impl Symbols {
         NAME_BYTES.check(self.text.len())?;
         ROWS.check(self.len())?;
         let joined = &self.text[self.entries[self.len() - 1].start..];
-        damaged_if(memchr::memchr(0, joined.as_bytes()).is_some(), "a name contains a NUL byte")?;
+        // Unlike `all`, a fold without an early exit is vectorised.
+        if joined.bytes().fold(true, |is_plain, byte| is_plain & (byte.cast_signed() > 0)) {
+            return Ok(());
+        }
+        damaged_if(joined.contains('\0'), "a name contains a NUL byte")?;
         let is_garbled = |name: &str| name.contains(char::REPLACEMENT_CHARACTER);
-        if !joined.is_ascii() && (is_garbled(parts.module) || is_garbled(parts.function)) {
+        if is_garbled(parts.module) || is_garbled(parts.function) {
             return Err(InputError::new(
                 "a function or module name is not UTF-8",
                 "the file was saved in another encoding",

@@ -39,6 +39,7 @@ mod sql_values;
 mod symbols;
 mod tables;
 mod variants;
+mod write_back;
 mod writer;
 
 pub use db::{quoted, run_key, select};
@@ -54,4 +55,5 @@ pub use report_record::{Fingerprint, NameOrigins, NewReport, ReportRecord, Store
 pub use schema::CURRENT_FORMAT;
 pub use snapshot::Snapshot;
 pub use snapshot::stored_renames;
+pub use write_back::write_back;
 pub use writer::Store;

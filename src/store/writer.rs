@@ -98,6 +98,10 @@ impl Store {
         self.version_without_reports.is_some()
     }
 
+    pub fn path(&self) -> &std::path::Path {
+        &self.database.path
+    }
+
     pub fn commit(&mut self) -> Result<()> {
         if !self.db.connection.is_autocommit() {
             self.derive_pending()?;

@@ -32,7 +32,8 @@ pub fn read(mut rows: Rows<'_, '_>, report: &mut Report) -> Result<TableBuilder>
     rows.declare_columns(&mut builder)?;
     let (expected_rows, bytes) = rows.estimate();
     builder.reserve(expected_rows);
-    symbols.reserve(expected_rows, bytes);
+    // About half of a row is numbers.
+    symbols.reserve(expected_rows, bytes * 5 / 8);
     let name_column = function.or(keys.first().map(|(_, column)| *column)).unwrap_or(0);
     let (tree_column, mut top_level) = (header.tree_column(), None);
     let mut possible_totals = Vec::new();
