@@ -140,7 +140,10 @@ function linesSection(position, ranking, selected) {
     paragraph(`Each line's share of the instance. ${breakdown.caption}`),
     rows.length > 0
       ? table({ id: "lines", noun: "line", rows, columns, first: 10 })
-      : lacking({ what: "the page has no source line of it", fix: "build it with -g" }),
+      : lacking({
+          what: "the page has no source line of it",
+          fix: "use a profiler that records lines, and build compiled code with -g",
+        }),
     notes([...breakdown.leftOut, sizeNote(lines, "line"), ...textNotes]),
     sameAs(question("lines", position), selected),
   );
