@@ -173,7 +173,6 @@ def test_runs_are_renamed_and_excluded(db, package):
     assert list(db.query("SELECT instance FROM runs ORDER BY 1").instance) == ["-bond", "1.10"]
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.usefixtures("package")
 def test_the_manuals_example_works(tmp_path, monkeypatch):
     root = Path(__file__).resolve().parents[3]
@@ -181,6 +180,7 @@ def test_the_manuals_example_works(tmp_path, monkeypatch):
     Path("reports").symlink_to(root / "fixtures/solver")
     code = (root / "docs/python.md").read_text().split("```python\n")[1].split("```")[0]
     variables = {}
-    exec(code, variables)
+    with pytest.warns(UserWarning, match="7 features of 16 instances"):
+        exec(code, variables)
     miters = variables["db"].query("SELECT * FROM campaign WHERE family = 'miter'")
     assert set(miters["config"]) == {"default", "plain"}

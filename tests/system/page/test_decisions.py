@@ -67,9 +67,9 @@ def test_every_config_and_the_history_are_listed(times):
 def test_the_sides_of_a_factor_pair_on_the_others(sweep):
     sweep.open(view="compare", base="threads=1", new="threads=64")
     assert sweep.verdict() in printed(sweep, "threads=1", "threads=64")
-    # They take more CPU time, which the axes show, and less elapsed time.
+    # They take more CPU time and less elapsed time.
     assert list(sweep.series("scatter")) == ["no verdict (6)"]
-    assert "heeds both clocks" in sweep.text("[data-plot=scatter]")
+    assert "considers both clocks" in sweep.text("[data-plot=scatter]")
 
 
 @pytest.mark.parametrize("state", [{}, {"in_threads": [4, 16, 64], "in_repeat": 1}])
