@@ -31,6 +31,16 @@ fn cost(candidate: &Candidate) -> u64 {
     }
 }
 
+/// Lowers this thread's priority. With few cores, the writer then need not share one, and the readers
+/// still have work left while it commits. Only Linux has a priority for each thread.
+fn give_way_to_writer() {
+    // SAFETY: the call takes no memory. If it fails, the load is only a little slower.
+    #[cfg(target_os = "linux")]
+    unsafe {
+        libc::nice(5);
+    }
+}
+
 /// Calls `write` with each of `candidates`, which are in order of run, and commits as it goes. It
 /// stops early if `write` returns false.
 pub fn read_and_write(
@@ -45,6 +55,7 @@ pub fn read_and_write(
     std::thread::scope(|scope| {
         for _ in 0..threads {
             scope.spawn(|| {
+                give_way_to_writer();
                 for (batch, results) in &unstarted {
                     // The writer may have stopped.
                     drop(results.send(batch.iter().map(|candidate| candidate.parse()).collect()));

@@ -4,7 +4,7 @@ mod anchor;
 mod archive;
 mod values;
 
-use std::io::{BufReader, Read};
+use std::io::{self, BufReader, Read};
 use std::ops::Range;
 use std::path::Path;
 
@@ -141,7 +141,16 @@ fn useful_metrics(metrics: Vec<Metric>, archive: &Archive) -> Result<Vec<(Metric
 }
 
 fn read(input: &mut dyn Read, path: Option<&Path>, report: &mut Report) -> Result<()> {
-    let mut archive = Archive::open(input, path)?;
+    let (archive, mut outcome) = (Archive::open(input, path)?, Ok(()));
+    // The archive has a handle of its own. Meanwhile `input` is read to its end, for the file's checksum.
+    std::thread::scope(|scope| {
+        scope.spawn(|| outcome = read_archive(archive, report));
+        io::copy(&mut BufReader::with_capacity(1 << 17, input), &mut io::sink())
+    })?;
+    outcome
+}
+
+fn read_archive(mut archive: Archive, report: &mut Report) -> Result<()> {
     let xml = BufReader::new(unzipped(archive.member(ANCHOR)?)?);
     let mut anchor = anchor::read(xml, report).map_err(|error| error.within(ANCHOR))?;
     let metrics = useful_metrics(std::mem::take(&mut anchor.metrics), &archive)?;
