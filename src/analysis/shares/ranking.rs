@@ -50,6 +50,8 @@ pub struct Ranking {
     /// Each key that has weight and its group, in order of key.
     pub(super) keys: Vec<(usize, u32)>,
     pub(super) narrowed: Narrowed,
+    /// How many weights all the runs have together.
+    pub(super) weight_count: usize,
 }
 
 impl Ranking {
@@ -114,7 +116,9 @@ fn rank_narrowed(
         instances.iter().enumerate().map(|(position, instance)| (instance, divisor(position)));
     let divided = divided.filter(|(_, divisor)| divisor.is_finite()).collect_vec();
     let (mut by_group, mut keys) = (SparseMap::<Ranked>::default(), Vec::new());
-    for sums in sum_by_key(&divided, |run| run_weights(source, &narrowed, run))? {
+    let classes = sum_by_key(&divided, |run| run_weights(source, &narrowed, run))?;
+    let weight_count = classes.iter().map(|sums| sums.weight_count).sum();
+    for sums in classes {
         for (key, share, weight) in sums.iter() {
             let group = weights::group_of_key(source, key)?;
             let ranked = by_group.entry(group);
@@ -149,6 +153,7 @@ fn rank_narrowed(
         has_wall_time,
         keys,
         narrowed,
+        weight_count,
     })
 }
 
@@ -196,12 +201,14 @@ pub fn sort_hottest_first<T>(
 
 /// The sums over one class of runs. Sorting the runs into classes leaves only two additions and one
 /// division in the loop over all of a campaign's rows.
+#[derive(Default)]
 struct KeySums {
     is_short: bool,
     is_timed: bool,
     divisor: f64,
     /// Each key's mean share, and its summed weight times the divisor.
     by_key: Vec<[f64; 2]>,
+    weight_count: usize,
 }
 
 impl KeySums {
@@ -223,9 +230,10 @@ fn sum_by_key(
         for (run, run_divisor) in instance.divided() {
             let (weights, is_timed) = (read(run)?, is_in_seconds(run));
             let divisor = weights.divisor();
-            let KeySums { by_key, .. } = classes
+            let KeySums { by_key, weight_count, .. } = classes
                 .entry((is_short, is_timed, divisor.to_bits()))
-                .or_insert(KeySums { is_short, is_timed, divisor, by_key: Vec::new() });
+                .or_insert(KeySums { is_short, is_timed, divisor, ..KeySums::default() });
+            *weight_count += weights.len();
             by_key.resize(by_key.len().max(weights.key_bound()), [0.0; 2]);
             let by_key = by_key.as_mut_slice();
             let total = run.weight * divisor * (run_divisor * instance_divisor);

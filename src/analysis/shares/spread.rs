@@ -7,6 +7,12 @@ use super::ranking::{Ranked, Ranking, map_usage};
 use crate::analysis::source::Source;
 use crate::stats::describe::{quantile, weighted_median};
 
+/// A median needs all of a group's shares at once. So to save memory, the groups of a large campaign
+/// are divided among several passes over its runs.
+const SHARES_PER_PASS: usize = 3_000_000;
+/// This keeps the time proportional to the size of the campaign.
+const MAX_PASSES: usize = 4;
+
 #[derive(Clone, Default)]
 pub struct Spread {
     pub median_share: f64,
@@ -38,8 +44,6 @@ pub fn of_groups(
     let is_long = ranking.instances.iter().map(|instance| !instance.is_short()).collect_vec();
     let counted = (0..is_long.len()).filter(|position| weight(*position) > 0.0).collect_vec();
     let long_instances = counted.iter().filter(|position| is_long[**position]).count();
-    let shares =
-        map_usage(source, ranking, &groups, |_, position, usage| (usage.share, position as u32))?;
     let spread = |mut shares: Vec<(f64, u32)>| {
         shares.retain(|(_, position)| weight(*position as usize) > 0.0);
         let hot = shares
@@ -55,7 +59,28 @@ pub fn of_groups(
         }
         Spread { hot_in_long, long_instances, ..spread }
     };
-    Ok(shares.into_iter().map(spread).collect())
+    let most_shares = ranking.weight_count.min(groups.len() * is_long.len());
+    in_passes(&groups, most_shares.div_ceil(SHARES_PER_PASS).clamp(1, MAX_PASSES), |groups| {
+        let shares = map_usage(source, ranking, groups, |_, position, usage| {
+            (usage.share, position as u32)
+        })?;
+        Ok(shares.into_iter().map(spread).collect())
+    })
+}
+
+/// The results of `compute` for all `groups`, in their order. The passes take the groups in turn,
+/// because the first groups are the hottest and have the most shares.
+fn in_passes<T: Clone + Default>(
+    groups: &[u32],
+    passes: usize,
+    compute: impl Fn(&[u32]) -> Result<Vec<T>>,
+) -> Result<Vec<T>> {
+    let mut results = vec![T::default(); groups.len()];
+    for pass in 0..passes {
+        let computed = compute(&groups.iter().copied().skip(pass).step_by(passes).collect_vec())?;
+        results.iter_mut().skip(pass).step_by(passes).set_from(computed);
+    }
+    Ok(results)
 }
 
 impl Spread {
@@ -92,6 +117,14 @@ mod tests {
         // The median of 0, 0, 4% and 60%.
         assert_close(spread.median_share, 0.02);
         assert_eq!((spread.hot_in, spread.seen_in, spread.max_share), (1, 2, 0.6));
+    }
+
+    #[test]
+    fn each_group_keeps_its_own_result_with_any_number_of_passes() {
+        for passes in 1..=6 {
+            let doubled = |groups: &[u32]| Ok(groups.iter().map(|group| 2 * group).collect());
+            assert_eq!(in_passes(&[7, 1, 5, 3, 9], passes, doubled).unwrap(), [14, 2, 10, 6, 18]);
+        }
     }
 
     #[test]
