@@ -1,6 +1,6 @@
 //! Reads one state of a database, and never changes the file.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::RangeInclusive;
 
@@ -40,6 +40,8 @@ pub struct Snapshot {
     pub(super) db: Db,
     /// By run id, and their size together.
     weights: RefCell<(foldhash::HashMap<i64, Weights>, usize)>,
+    /// Every lookup of a name needs them, and finding them takes a pass over all features.
+    feature_names: OnceCell<Vec<String>>,
 }
 
 /// The renames of a database that may not exist yet.
@@ -83,7 +85,11 @@ impl Snapshot {
         connection.execute_batch("PRAGMA query_only = ON; PRAGMA cache_size = 64; BEGIN")?;
         // This first read takes the lock.
         database.format(&connection)?;
-        Ok(Self { db: Db::new(connection), weights: RefCell::default() })
+        Ok(Self {
+            db: Db::new(connection),
+            weights: RefCell::default(),
+            feature_names: OnceCell::new(),
+        })
     }
 
     /// For SQL on the stored views.
@@ -276,7 +282,11 @@ impl Snapshot {
     }
 
     pub fn feature_names(&self) -> Result<Vec<String>> {
-        self.db.column("SELECT DISTINCT name FROM features ORDER BY name", [])
+        if let Some(names) = self.feature_names.get() {
+            return Ok(names.clone());
+        }
+        let names = self.db.column("SELECT DISTINCT name FROM features ORDER BY name", [])?;
+        Ok(self.feature_names.get_or_init(|| names).clone())
     }
 
     /// The features that have any text, in the order of their tables' loads and then of their columns.

@@ -103,9 +103,16 @@ pub fn of_functions(
     }
     let (hottest, others) = ranking.groups.split_at(FIRST_PAGE.min(ranking.groups.len()));
     // Each page is a pass over all runs, so the first pass finds the functions that are too rare to fit.
-    let mut cases_with_weight = SparseMap::<usize>::default();
+    let (mut cases_with_weight, mut may_be_rare) = (SparseMap::<usize>::default(), others);
     let hottest_weights = read_page(source, &cases.all, hottest, |profile| {
-        profile.usage.iter().for_each(|(group, _)| *cases_with_weight.entry(group) += 1);
+        if !may_be_rare.is_empty() {
+            profile.usage.iter().for_each(|(group, _)| *cases_with_weight.entry(group) += 1);
+        }
+        while let [first, rest @ ..] = may_be_rare
+            && cases_with_weight.get(first.group) >= Some(&MIN_INSTANCES)
+        {
+            may_be_rare = rest;
+        }
     })?;
     let mut first_page = fit_page(&sizes, hottest, &hottest_weights);
     let may_fit = |ranked: &&Ranked| cases_with_weight.get(ranked.group) >= Some(&MIN_INSTANCES);
