@@ -31,10 +31,10 @@ fn cost(candidate: &Candidate) -> u64 {
     }
 }
 
-/// Lowers this thread's priority. With few cores, the writer then need not share one, and the readers
-/// still have work left while it commits. Only Linux has a priority for each thread.
+/// Lowers this thread's priority. With few cores, the writer then gets a whole core, and the readers
+/// catch up while it waits for the disk. Only Linux has a priority for each thread.
 fn give_way_to_writer() {
-    // SAFETY: the call takes no memory. If it fails, the load is only a little slower.
+    // SAFETY: the call takes no pointer. If it fails, the load is only a little slower.
     #[cfg(target_os = "linux")]
     unsafe {
         libc::nice(5);

@@ -39,7 +39,7 @@ pub fn write_back(database: &Path, running: &Receiver<()>) {
 #[cfg(target_os = "linux")]
 fn start_writing(file: &File) -> bool {
     use std::os::fd::AsRawFd;
-    // SAFETY: the descriptor is open, and the call takes no memory.
+    // SAFETY: the descriptor is open, and the call takes no pointer.
     unsafe { libc::sync_file_range(file.as_raw_fd(), 0, 0, libc::SYNC_FILE_RANGE_WRITE) == 0 }
 }
 

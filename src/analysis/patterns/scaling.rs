@@ -103,6 +103,7 @@ pub fn of_functions(
     }
     let (hottest, others) = ranking.groups.split_at(FIRST_PAGE.min(ranking.groups.len()));
     // Each page is a pass over all runs, so the first pass finds the functions that are too rare to fit.
+    // It stops counting once every function has enough cases.
     let (mut cases_with_weight, mut may_be_rare) = (SparseMap::<usize>::default(), others);
     let hottest_weights = read_page(source, &cases.all, hottest, |profile| {
         if !may_be_rare.is_empty() {

@@ -68,8 +68,8 @@ pub fn of_groups(
     })
 }
 
-/// The results of `compute` for all `groups`, in their order. The passes take the groups in turn,
-/// because the first groups are the hottest and have the most shares.
+/// The results of `compute` for all `groups`, in their order. With N passes, each takes every
+/// Nth group, because the first groups are the hottest and have the most shares.
 fn in_passes<T: Clone + Default>(
     groups: &[u32],
     passes: usize,
