@@ -359,8 +359,12 @@ def scale(bench: Bench) -> None:
     Bench(1, 0).ours("", "forget", "--instance", "extra")
     for question in QUESTIONS:
         bench.ask(question, question)
+    bench.ask("a subquery for each function", f"{CORRELATED} --limit 0")
+    bench.ours("export parquet", "export", "parquet", STORE / "parquet")
+    bench.ours("report", "report", "--output", STORE / "report.html")
     (STORE / "again").symlink_to(workload("standard", large))
     Bench(1, 0).ours("", "ingest", STORE / "again", "--config", "again")
+    bench.ours("report on two configs", "report", "--output", STORE / "report.html")
     decide(bench, STORE / "again", range(1))
     bench.print(f"Question on {large}, once")
 

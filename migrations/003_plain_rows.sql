@@ -4,6 +4,19 @@
 -- script, src/store/migration.rs fills in the kinds, headlines, variants and loads, masks the secrets
 -- that earlier formats stored and derives every run again, all in the same transaction.
 
+-- The views go first and come back last, because every ALTER TABLE parses all of them again.
+DROP VIEW problems;
+DROP VIEW warnings;
+DROP VIEW features;
+DROP VIEW tags;
+DROP VIEW reports;
+DROP VIEW ranking;
+DROP VIEW runs;
+DROP VIEW hotspots;
+DROP VIEW metrics;
+DROP VIEW run_metrics;
+DROP VIEW breakdowns;
+
 -- The file's inode, size and times of modification and birth. A rename keeps them, and a rewrite does not.
 ALTER TABLE _report ADD COLUMN file_id TEXT;
 CREATE INDEX _report_by_file ON _report (file_id);
@@ -27,8 +40,6 @@ ALTER TABLE _report_warning ADD COLUMN headline TEXT;
 
 -- One table for the files that did not load and for those that were skipped with a warning. Such a
 -- file keeps the names of its run, which need not exist.
-DROP VIEW problems;
-DROP VIEW warnings;
 CREATE TABLE _old_problem AS SELECT * FROM _problem;
 DROP TABLE _problem;
 CREATE TABLE _problem (
@@ -46,9 +57,6 @@ INSERT INTO _problem SELECT path, 0, line, NULL, message, instance, config, repe
 INSERT INTO _problem SELECT path, 1, NULL, NULL, message, instance, config, repeat FROM _file_warning;
 DROP TABLE _old_problem;
 DROP TABLE _file_warning;
-
-CREATE VIEW problems AS
-SELECT path, line, message FROM _problem WHERE NOT is_warning;
 
 -- Every `rename`, with its time in microseconds. campaign::renames replays them in that order.
 CREATE TABLE _rename (
@@ -80,38 +88,6 @@ CREATE INDEX _report_with_input ON _report (run_id) WHERE input IS NOT NULL;
 ALTER TABLE _feature ADD COLUMN is_automatic INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX _automatic_feature ON _feature (name) WHERE is_automatic;
 
-CREATE VIEW warnings AS
-SELECT p.path, w.line, w.message, p.run_id
-FROM _report_warning AS w
-CROSS JOIN _report AS p ON p.id = w.report_id
-WHERE p.run_id NOT IN (SELECT id FROM _run WHERE is_excluded)
-UNION ALL
-SELECT path, line, message, id FROM _problem LEFT JOIN _run USING (instance, config, repeat)
-WHERE is_warning AND is_excluded IS NOT 1;
-
-DROP VIEW features;
-CREATE VIEW features AS
-SELECT instance, name, value FROM _feature
-WHERE value IS NOT NULL AND instance NOT IN (
-    SELECT instance FROM _run AS r
-    WHERE is_excluded AND NOT EXISTS (SELECT 1 FROM _run WHERE instance = r.instance AND NOT is_excluded)
-);
-
-DROP VIEW tags;
-CREATE VIEW tags AS
-SELECT run_id, name, value, text
-FROM _tag AS t
-WHERE (listed OR NOT EXISTS (SELECT 1 FROM _tag WHERE run_id = t.run_id AND name = t.name AND listed))
-  AND run_id NOT IN (SELECT id FROM _run WHERE is_excluded);
-
-DROP VIEW reports;
-CREATE VIEW reports AS
-SELECT r.id AS run_id, r.instance, r.config, r.repeat, p.part, p.kind, p.path, p.hash,
-       p.cpu_time, p.loaded_at, p.kinds
-FROM _run AS r
-CROSS JOIN _report AS p ON p.run_id = r.id
-WHERE NOT r.is_excluded;
-
 -- Where each feature first appeared: the load of its table, and its column there. Earlier formats did
 -- not record that, so their features share the first place.
 CREATE TABLE _feature_order (
@@ -121,12 +97,6 @@ CREATE TABLE _feature_order (
 ) WITHOUT ROWID;
 INSERT INTO _feature_order SELECT DISTINCT name COLLATE NOCASE, 0, 0 FROM _feature_cell;
 
-DROP VIEW ranking;
-DROP VIEW runs;
-DROP VIEW hotspots;
-DROP VIEW metrics;
-DROP VIEW run_metrics;
-DROP VIEW breakdowns;
 DROP TABLE _hotspot_source;
 DROP TABLE _metric_source;
 DELETE FROM _run_table;
@@ -238,6 +208,38 @@ INSERT INTO sqlite_stat1 VALUES
     ('_metric_source', '_metric_source_by_run', '4000000000 8 8'),
     ('_block', NULL, '4000000000');
 ANALYZE sqlite_master;
+
+CREATE VIEW problems AS
+SELECT path, line, message FROM _problem WHERE NOT is_warning;
+
+CREATE VIEW warnings AS
+SELECT p.path, w.line, w.message, p.run_id
+FROM _report_warning AS w
+CROSS JOIN _report AS p ON p.id = w.report_id
+WHERE p.run_id NOT IN (SELECT id FROM _run WHERE is_excluded)
+UNION ALL
+SELECT path, line, message, id FROM _problem LEFT JOIN _run USING (instance, config, repeat)
+WHERE is_warning AND is_excluded IS NOT 1;
+
+CREATE VIEW features AS
+SELECT instance, name, value FROM _feature
+WHERE value IS NOT NULL AND instance NOT IN (
+    SELECT instance FROM _run AS r
+    WHERE is_excluded AND NOT EXISTS (SELECT 1 FROM _run WHERE instance = r.instance AND NOT is_excluded)
+);
+
+CREATE VIEW tags AS
+SELECT run_id, name, value, text
+FROM _tag AS t
+WHERE (listed OR NOT EXISTS (SELECT 1 FROM _tag WHERE run_id = t.run_id AND name = t.name AND listed))
+  AND run_id NOT IN (SELECT id FROM _run WHERE is_excluded);
+
+CREATE VIEW reports AS
+SELECT r.id AS run_id, r.instance, r.config, r.repeat, p.part, p.kind, p.path, p.hash,
+       p.cpu_time, p.loaded_at, p.kinds
+FROM _run AS r
+CROSS JOIN _report AS p ON p.run_id = r.id
+WHERE NOT r.is_excluded;
 
 -- A run table's elapsed times may be of another clock, so they stand in only if no report has any.
 CREATE VIEW runs AS

@@ -7,10 +7,14 @@ use anyhow::{Result, bail};
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 
 use super::candidate::{Candidate, Parsed};
-use crate::store::{Store, write_back};
+use crate::store::Store;
 
 /// The most work that a kill can undo, and about the longest that others wait for the lock.
 const COMMIT_EVERY: Duration = Duration::from_secs(1);
+/// From this time after a commit, or with this much left to read, the next commit is prepared. Its pages
+/// then reach the disk while the cores still have work.
+const PREPARE_COMMIT_AFTER: Duration = Duration::from_millis(600);
+const PREPARE_COMMIT_WITH_BYTES_LEFT: u64 = 2 * READ_AHEAD_BYTES;
 /// One writer keeps up with about this many readers.
 const MAX_THREADS: usize = 4;
 /// Small files travel in batches of this size, because waking a thread costs as much as reading one.
@@ -62,10 +66,9 @@ pub fn read_and_write(
                 }
             });
         }
-        let ((_running, until_dropped), path) =
-            (crossbeam_channel::bounded(0), store.path().to_owned());
-        scope.spawn(move || write_back(&path, &until_dropped));
-        let mut queue = Queue { waiting: candidates, jobs, started: VecDeque::new(), threads };
+        let waiting_bytes = candidates.iter().map(|candidate| cost(candidate)).sum();
+        let mut queue =
+            Queue { waiting: candidates, waiting_bytes, jobs, started: VecDeque::new(), threads };
         let outcome = write_all(store, &mut queue, &mut write);
         // Stopping early must not wait for reports that nobody will write.
         unstarted.try_iter().for_each(drop);
@@ -75,6 +78,7 @@ pub fn read_and_write(
 
 struct Queue<'c> {
     waiting: Batch<'c>,
+    waiting_bytes: u64,
     jobs: Sender<(Batch<'c>, Sender<Vec<Parsed>>)>,
     /// Each batch with its cost, and where its results will come.
     started: VecDeque<(Batch<'c>, u64, Receiver<Vec<Parsed>>)>,
@@ -94,6 +98,7 @@ impl<'c> Queue<'c> {
                 (count, bytes) = (count + 1, bytes + cost(self.waiting[count]));
             }
             let batch = self.waiting.split_off(..count)?;
+            self.waiting_bytes -= bytes;
             let (sender, results) = crossbeam_channel::bounded(1);
             self.jobs.send((batch, sender)).ok()?;
             self.started.push_back((batch, bytes, results));
@@ -131,6 +136,11 @@ fn write_all(
             if !write(store, candidate, parsed)? {
                 return Ok(());
             }
+        }
+        if last_commit.elapsed() > PREPARE_COMMIT_AFTER
+            || queue.waiting_bytes < PREPARE_COMMIT_WITH_BYTES_LEFT
+        {
+            store.prepare_commit()?;
         }
     }
     Ok(())

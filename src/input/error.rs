@@ -54,10 +54,10 @@ impl fmt::Display for Diagnostic {
     }
 }
 
-/// A stored diagnostic equals the one that it was worded from.
+/// Its place in the source does not count.
 impl PartialEq for Diagnostic {
     fn eq(&self, other: &Self) -> bool {
-        self.to_string() == other.to_string()
+        (&self.what, &self.cause, &self.fix) == (&other.what, &other.cause, &other.fix)
     }
 }
 

@@ -61,26 +61,29 @@ pub struct PlainDecimal {
 /// the digits and the power of ten are exact as floats, so one division rounds correctly.
 #[inline(always)]
 pub fn leading_decimal(bytes: &[u8]) -> Option<(PlainDecimal, usize)> {
-    /// Appends the digits from `end` on to `number`. Returns the result and the digits' end.
+    /// Appends the first digits to `number`. Returns the result and their count, which stops at 17.
     #[inline(always)]
-    fn append(bytes: &[u8], mut number: i64, mut end: usize) -> (i64, usize) {
-        while let Some(digit @ 0..=9) =
-            bytes.get(end).map(|&byte| i64::from(byte) - i64::from(b'0'))
-        {
-            (number, end) = (number.wrapping_mul(10).wrapping_add(digit), end + 1);
+    fn append(bytes: &[u8], mut number: i64) -> (i64, usize) {
+        let bytes = &bytes[..bytes.len().min(17)];
+        for (count, &byte) in bytes.iter().enumerate() {
+            let digit @ 0..=9 = u64::from(byte).wrapping_sub(b'0'.into()) else {
+                return (number, count);
+            };
+            number = number.wrapping_mul(10).wrapping_add(digit as i64);
         }
-        (number, end)
+        (number, bytes.len())
     }
-    let (digits, whole) = append(bytes, 0, 0);
+    let (digits, whole) = append(bytes, 0);
     if bytes.get(whole) != Some(&b'.') {
         let plain = PlainDecimal { value: digits as f64, has_point: false };
         return (1..=16).contains(&whole).then_some((plain, whole));
     }
-    let (digits, length) = append(bytes, digits, whole + 1);
+    let (digits, fraction) = append(&bytes[whole + 1..], digits);
+    let length = whole + 1 + fraction;
     if whole == 0 || length > 16 {
         return None;
     }
-    let value = digits as f64 / POWERS_OF_TEN[length - whole - 1];
+    let value = digits as f64 / POWERS_OF_TEN[fraction];
     Some((PlainDecimal { value, has_point: true }, length))
 }
 

@@ -14,7 +14,6 @@ use super::questions::{PageQuestion, QuestionId, Questions};
 use super::request::Request;
 use super::subsets::{self, Subset};
 use super::timings::{self, Timing};
-use super::worker::Worker;
 use super::{outcomes, runs, summary};
 use crate::analysis::decisions::races::{self, Race};
 use crate::analysis::notes::Notes;
@@ -126,22 +125,16 @@ impl PageData {
             Ok(ranking) => annotations(&selection, ranking, &mut questions)?,
             Err(_) => Vec::new(),
         };
-        let ((questions, (profiles, advice)), medoids) = std::thread::scope(|scope| {
-            let clusters = Worker::start(scope, session.database(), |session| {
-                let queries = PageQueries { session, options, source: None };
-                // Too few instances for clusters are still worth a map.
-                Ok(queries
-                    .sql("SELECT instance, medoid FROM instance_clusters", &[])
-                    .unwrap_or_default())
-            })?;
-            let answered = questions.answer(&subsets, || {
-                let profiles =
-                    Profiles::collect(&selection, ranking.as_ref(), source_files.as_ref())?;
-                let advice =
-                    ranking.iter().map(|ranking| summary::collect(source, ranking, queries)).next();
-                Ok((profiles, advice.transpose()?))
-            })?;
-            anyhow::Ok((answered, clusters.finish()?))
+        // The clusters and the profiles take the most memory, so one thread makes them in turn.
+        let (questions, (medoids, advice, profiles)) = questions.answer(&subsets, || {
+            // Too few instances for clusters are still worth a map.
+            let medoids = queries
+                .sql("SELECT instance, medoid FROM instance_clusters", &[])
+                .unwrap_or_default();
+            let advice =
+                ranking.as_ref().ok().map(|ranking| summary::collect(source, ranking, queries));
+            let profiles = Profiles::collect(&selection, ranking.as_ref(), source_files.as_ref())?;
+            Ok((medoids, advice.transpose()?, profiles))
         })?;
         Ok(Self {
             noun: if options.by.is_of_functions() { "function" } else { options.by.name() },

@@ -4,6 +4,7 @@ use std::io::Write;
 
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
+use base64::write::EncoderStringWriter;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use include_dir::{Dir, include_dir};
@@ -18,10 +19,11 @@ use crate::output::text::shortened;
 static SCRIPT: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/page/script");
 
 /// Gzip in base64, which is also safe inside any element.
-fn pack(bytes: &[u8], level: u32) -> Result<String> {
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::new(level));
-    encoder.write_all(bytes)?;
-    Ok(BASE64_STANDARD.encode(encoder.finish()?))
+fn pack(pieces: impl IntoIterator<Item = Vec<u8>>, level: u32) -> Result<String> {
+    let mut encoder =
+        GzEncoder::new(EncoderStringWriter::new(&BASE64_STANDARD), Compression::new(level));
+    pieces.into_iter().try_for_each(|piece| encoder.write_all(&piece))?;
+    Ok(encoder.finish()?.into_inner())
 }
 
 /// Gives each module a `data:` address, so that they import each other with no bundler.
@@ -38,14 +40,14 @@ fn import_map() -> Value {
     json!({"imports": modules.map(import).collect::<Map<_, _>>()})
 }
 
-pub fn render(data: &PageData) -> Result<String> {
+pub fn render(data: PageData) -> Result<String> {
     let Profiles { shares, stacks, calls, lines, .. } = &data.profiles;
     let matrices = [("shares", shares), ("stacks", stacks), ("calls", calls), ("lines", lines)];
     let packed = std::thread::scope(|scope| {
         // The digits of shares gain nothing from a longer search.
         let packers =
-            matrices.map(|(name, matrix)| (name, scope.spawn(|| pack(&matrix.bytes(), 2))));
-        let mut packed = vec![("data", pack(&serde_json::to_vec(data)?, 6)?)];
+            matrices.map(|(name, matrix)| (name, scope.spawn(|| pack(matrix.byte_planes(), 2))));
+        let mut packed = vec![("data", pack([serde_json::to_vec(&data)?], 6)?)];
         for (name, packer) in packers {
             packed.push((name, packer.join().expect("packing does not panic")?));
         }
@@ -60,6 +62,8 @@ pub fn render(data: &PageData) -> Result<String> {
         "imports": import_map().to_string(),
         "packed": packed,
     });
+    // Rendering copies the packed text twice, so the memory of its sources is freed first.
+    drop((data, packed));
     let mut templates = Environment::new();
     templates.set_undefined_behavior(UndefinedBehavior::Strict);
     templates.add_filter("shortened", |text: &str, width: usize| shortened(text, width));

@@ -29,7 +29,10 @@ pub struct Matrix {
     #[serde(skip)]
     steps: Vec<u32>,
     #[serde(skip)]
-    values: Vec<f64>,
+    rounded_values: Vec<f32>,
+    /// Only the first of them, in a larger matrix.
+    #[serde(skip)]
+    exact_values: Vec<f64>,
 }
 
 #[derive(Default)]
@@ -85,6 +88,9 @@ impl Matrix {
             is_kept
         });
         matrix.columns = tallies.len();
+        let cells = tallies.values().map(|tally| tally.cells).sum();
+        matrix.steps.reserve_exact(cells);
+        matrix.rounded_values.reserve_exact(cells);
         let cell = |(key, share): (K, f64)| Some((tallies.get_index_of(&key)? as u32, share));
         for run in runs {
             matrix.push(read(run)?.map(|shares| shares.into_iter().filter_map(cell).collect()));
@@ -105,29 +111,27 @@ impl Matrix {
         for of_column in cells.chunk_by(|(a, _), (b, _)| a == b) {
             let (column, _) = of_column[0];
             self.steps.push(column - std::mem::replace(&mut last, column));
-            self.values.push(of_column.iter().map(|(_, share)| share).sum());
+            let share: f64 = of_column.iter().map(|(_, share)| share).sum();
+            self.rounded_values.push(share as f32);
+            self.exact_values.extend((self.cells() <= MAX_EXACT_CELLS).then_some(share));
         }
         self.lengths.push(if has_data { (self.cells() - start) as i64 } else { -1 });
         self.value_bytes = if self.cells() <= MAX_EXACT_CELLS { 8 } else { 4 };
     }
 
     pub fn cells(&self) -> usize {
-        self.values.len()
+        self.steps.len()
     }
 
     /// The steps and then the values, each as all their lowest bytes, then all their second bytes and
     /// so on, which compresses better.
-    pub fn bytes(&self) -> Vec<u8> {
-        let mut bytes = Vec::with_capacity((4 + self.value_bytes) * self.cells());
-        for plane in 0..4 {
-            bytes.extend(self.steps.iter().map(|step| step.to_le_bytes()[plane]));
-        }
-        for plane in 0..self.value_bytes {
-            bytes.extend(self.values.iter().map(|&share| match self.value_bytes {
-                8 => share.to_le_bytes()[plane],
-                _ => (share as f32).to_le_bytes()[plane],
-            }));
-        }
-        bytes
+    pub fn byte_planes(&self) -> impl Iterator<Item = Vec<u8>> {
+        let of_steps =
+            |plane: usize| self.steps.iter().map(|step| step.to_le_bytes()[plane]).collect();
+        let of_values = |plane: usize| match self.value_bytes {
+            8 => self.exact_values.iter().map(|share| share.to_le_bytes()[plane]).collect(),
+            _ => self.rounded_values.iter().map(|share| share.to_le_bytes()[plane]).collect(),
+        };
+        (0..4).map(of_steps).chain((0..self.value_bytes).map(of_values))
     }
 }

@@ -38,5 +38,5 @@ use data::PageData;
 pub use request::Request;
 
 pub fn make(session: &Session, options: &Options, request: &Request) -> Result<String> {
-    document::render(&PageData::collect(session, options, request)?)
+    document::render(PageData::collect(session, options, request)?)
 }

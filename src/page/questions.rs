@@ -25,6 +25,8 @@ const WORK_PER_RUN: usize = 50;
 /// The answers about subsets are kept up to this many cells in all.
 const MAX_CELLS: usize = 400_000;
 const MAX_THREADS: usize = 4;
+/// Each thread reads all the runs. To bound memory, there are more than two only up to this many in all.
+const MAX_RUNS_OF_THREADS: usize = 12_000;
 
 /// The most work that the questions of each priority may do on subsets.
 const BUDGETS: [(Priority, usize); 4] = [
@@ -150,7 +152,7 @@ impl<'s> Questions<'s> {
         jobs
     }
 
-    /// Answers them on other threads, while this one does `meanwhile`.
+    /// Answers them on several threads. This one does `meanwhile` first.
     pub fn answer<T>(
         self,
         subsets: &[Subset],
@@ -221,13 +223,16 @@ impl<'s> Questions<'s> {
             }
             anyhow::Ok(answers)
         };
-        let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let threads = (MAX_RUNS_OF_THREADS / runs.len()).clamp(2, MAX_THREADS).min(cores);
         std::thread::scope(|scope| {
             let workers: Vec<_> =
-                (0..threads).map(|_| Worker::start(scope, database, work)).try_collect()?;
+                (1..threads).map(|_| Worker::start(scope, database, work)).try_collect()?;
             meanwhile();
-            let mut answers: Vec<_> =
-                workers.into_iter().map(Worker::finish).flatten_ok().try_collect()?;
+            let mut answers = work(session)?;
+            for worker in workers {
+                answers.extend(worker.finish()?);
+            }
             answers.sort_by_key(|(position, _)| *position);
             Ok(answers.into_iter().map(|(_, answer)| answer).collect())
         })

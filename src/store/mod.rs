@@ -8,6 +8,7 @@ pub mod database;
 mod db;
 mod derive;
 mod dictionary;
+mod early_sync;
 mod encoding;
 mod exclusions;
 mod features;
@@ -39,7 +40,7 @@ mod sql_values;
 mod symbols;
 mod tables;
 mod variants;
-mod write_back;
+mod weight_cache;
 mod writer;
 
 pub use db::{quoted, run_key, select};
@@ -55,5 +56,4 @@ pub use report_record::{Fingerprint, NameOrigins, NewReport, ReportRecord, Store
 pub use schema::CURRENT_FORMAT;
 pub use snapshot::Snapshot;
 pub use snapshot::stored_renames;
-pub use write_back::write_back;
 pub use writer::Store;

@@ -78,22 +78,24 @@ impl Store {
         source: WarningSource,
         warnings: Vec<Warning>,
     ) -> Result<()> {
-        let old = self.db.warnings(report.id, source)?;
-        if old == warnings {
-            return Ok(());
-        }
-        let sql = "DELETE FROM _report_warning WHERE report_id = ? AND derived = ?";
-        self.db.execute(sql, [report.id, source as i64])?;
-        for warning in warnings {
-            let Warning { line, diagnostic } = &warning;
-            let row =
-                (report.id, source as i64, line, diagnostic.to_string(), headline(diagnostic));
-            self.db.execute("INSERT INTO _report_warning VALUES (?, ?, ?, ?, ?)", row)?;
-            if !old.contains(&warning) {
-                self.new_warnings.push((report.record.path.clone(), warning));
+        let (key, source) = ("report_id = ?1 AND derived = ?2", source as i64);
+        // A warning that is stored already has been shown, and is not shown again.
+        let is_stored =
+            format!("SELECT 1 FROM _report_warning WHERE {key} AND line IS ? AND message = ?");
+        for warning in &warnings {
+            if !self.db.exists(
+                &is_stored,
+                (report.id, source, warning.line, warning.diagnostic.to_string()),
+            )? {
+                self.new_warnings.push((report.record.path.clone(), warning.clone()));
             }
         }
-        Ok(())
+        self.db
+            .execute(&format!("DELETE FROM _report_warning WHERE {key}"), [report.id, source])?;
+        warnings.iter().try_for_each(|Warning { line, diagnostic }| {
+            let row = (report.id, source, line, diagnostic.to_string(), headline(diagnostic));
+            self.db.execute("INSERT INTO _report_warning VALUES (?, ?, ?, ?, ?)", row)
+        })
     }
 
     /// The warnings stored since this was last called, with their paths.

@@ -15,6 +15,7 @@ use super::readable::migrated_copy;
 use super::renames::renames;
 use super::schema::CURRENT_FORMAT;
 use super::sql_values::Json;
+use super::weight_cache::WeightCache;
 use super::writer::Store;
 use crate::answer::Cell;
 use crate::campaign::column_type::{ColumnType, Written};
@@ -30,16 +31,12 @@ use crate::profile::report::{INPUT_HASH_TAG, ReaderVersions, Tags};
 use crate::profile::symbol::SymbolParts;
 use crate::profile::table::Table;
 
-/// Most questions go over the weights more than once.
-const MAX_KEPT_WEIGHT_BYTES: usize = 48 << 20;
-
 /// SQL for whether `run_id` is of a run that is not excluded.
 const COUNTS: &str = "run_id NOT IN (SELECT id FROM _run WHERE is_excluded)";
 
 pub struct Snapshot {
     pub(super) db: Db,
-    /// By run id, and their size together.
-    weights: RefCell<(foldhash::HashMap<i64, Weights>, usize)>,
+    weights: RefCell<WeightCache>,
     /// Every lookup of a name needs them, and finding them takes a pass over all features.
     feature_names: OnceCell<Vec<String>>,
 }
@@ -136,17 +133,13 @@ impl Snapshot {
 
     /// Each symbol of a run that has weight.
     pub fn weights(&self, run_id: i64) -> Result<Weights> {
-        if let Some(weights) = self.weights.borrow().0.get(&run_id) {
-            return Ok(weights.clone());
+        if let Some(weights) = self.weights.borrow().get(run_id) {
+            return Ok(weights);
         }
         let sql = "SELECT weights FROM _ranking WHERE run_id = ?";
         let mut stored: Vec<_> = self.db.select(sql, [run_id], read_weights)?;
         let weights = stored.pop().unwrap_or_else(|| Weights::of(Vec::new()));
-        let (kept, kept_bytes) = &mut *self.weights.borrow_mut();
-        if *kept_bytes < MAX_KEPT_WEIGHT_BYTES {
-            *kept_bytes += weights.as_stored().len();
-            kept.insert(run_id, weights.clone());
-        }
+        self.weights.borrow_mut().offer(run_id, &weights);
         Ok(weights)
     }
 

@@ -7,6 +7,7 @@ use rusqlite::Connection;
 
 use super::database::Database;
 use super::db::Db;
+use super::early_sync::EarlySync;
 use super::report_record::StoredReport;
 use crate::campaign::keys::stem;
 use crate::campaign::run::RunKey;
@@ -33,6 +34,7 @@ pub struct Store {
     pub(super) merged_load: Option<i64>,
     /// SQLite's `data_version` from when there were no reports, until another process writes.
     version_without_reports: Option<i64>,
+    early_sync: EarlySync,
 }
 
 /// What must be derived again before the transaction ends.
@@ -79,6 +81,7 @@ impl Store {
             is_migrating: false,
             merged_load: None,
             version_without_reports: None,
+            early_sync: EarlySync::default(),
         }
     }
 
@@ -88,6 +91,7 @@ impl Store {
             self.database.begin_writing(&self.db.connection)?;
             let version: i64 = self.db.value("PRAGMA data_version", [])?;
             self.version_without_reports.take_if(|earlier| *earlier != version);
+            self.early_sync.begin_transaction(&self.db)?;
         }
         Ok(())
     }
@@ -98,13 +102,15 @@ impl Store {
         self.version_without_reports.is_some()
     }
 
-    pub fn path(&self) -> &std::path::Path {
-        &self.database.path
+    /// Starts to send a large transaction to the disk. Readers are shut out from then until the commit.
+    pub fn prepare_commit(&mut self) -> Result<()> {
+        self.early_sync.send_pages(&self.db, &self.database.path)
     }
 
     pub fn commit(&mut self) -> Result<()> {
         if !self.db.connection.is_autocommit() {
             self.derive_pending()?;
+            self.early_sync.finish()?;
             self.db.connection.execute_batch("COMMIT")?;
         }
         if std::mem::take(&mut self.is_migrating) {

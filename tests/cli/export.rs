@@ -19,11 +19,14 @@ fn shards_exported_side_by_side_are_one_typed_data_set() {
         (sandbox.exported_rows("out", "runs"), sandbox.exported_rows("out", "hotspots"));
     assert_eq!((runs.len(), hotspots.len()), (2, 2));
     for hotspot in &hotspots {
-        let own: Vec<&Row> = runs
+        let its_runs: Vec<&Row> = runs
             .iter()
             .filter(|run| run.get_long(0).unwrap() == hotspot.get_long(0).unwrap())
             .collect();
-        assert_eq!((own.len(), own[0].get_double(5).unwrap()), (1, hotspot.get_double(5).unwrap()));
+        assert_eq!(
+            (its_runs.len(), its_runs[0].get_double(5).unwrap()),
+            (1, hotspot.get_double(5).unwrap())
+        );
     }
     assert_eq!(
         sandbox.exported_rows("out", "features")[0].to_string(),

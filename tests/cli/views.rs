@@ -74,6 +74,11 @@ fn the_computed_tables_agree_with_the_stored_views() {
         ("SELECT instance, runs AS n FROM selected_instances", "SELECT instance, n FROM sampled"),
         ("SELECT function, module, instance, share FROM instance_shares", "SELECT * FROM shares"),
         (
+            "SELECT s.function, s.module, instance, share FROM mean_shares AS m
+             CROSS JOIN instance_shares AS s ON s.function = m.function AND s.module = m.module",
+            "SELECT * FROM shares",
+        ),
+        (
             "SELECT function, module, mean_share FROM mean_shares",
             "SELECT function, module, sum(share) / (SELECT count(*) FROM sampled) AS mean_share FROM shares GROUP BY 1, 2",
         ),

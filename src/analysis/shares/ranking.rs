@@ -264,13 +264,28 @@ pub fn map_usage<T>(
     groups: &[u32],
     value: impl Fn(u32, usize, Usage) -> T,
 ) -> Result<Vec<Vec<T>>> {
+    let mut values: Vec<Vec<T>> = groups.iter().map(|_| Vec::new()).collect();
+    each_usage(source, ranking, groups, |column, position, usage| {
+        values[column].push(value(groups[column], position, usage));
+        Ok(())
+    })?;
+    Ok(values)
+}
+
+/// Calls `visit` with a position in `groups`, that of an instance where the group has samples, and the
+/// usage there. The instances come in order.
+pub fn each_usage(
+    source: &Source,
+    ranking: &Ranking,
+    groups: &[u32],
+    mut visit: impl FnMut(usize, usize, Usage) -> Result<()>,
+) -> Result<()> {
     let columns: foldhash::HashMap<u32, u32> = groups.iter().copied().zip(0..).collect();
     // The keys of `groups`, each with its group's column: as a list, and by key.
     let wanted = ranking.keys.iter().filter_map(|(key, group)| Some((*key, *columns.get(group)?)));
     let wanted = wanted.collect_vec();
     let mut column_of_key = vec![None; wanted.last().map_or(0, |(key, _)| key + 1)];
     wanted.iter().for_each(|&(key, column)| column_of_key[key] = Some(column));
-    let mut values: Vec<Vec<T>> = groups.iter().map(|_| Vec::new()).collect();
     let mut usages = SparseMap::<Usage>::default();
     for (position, instance) in ranking.instances.iter().enumerate() {
         usages.clear();
@@ -296,10 +311,10 @@ pub fn map_usage<T>(
             );
         }
         for (column, usage) in usages.iter() {
-            values[column as usize].push(value(groups[column as usize], position, *usage));
+            visit(column as usize, position, *usage)?;
         }
     }
-    Ok(values)
+    Ok(())
 }
 
 #[cfg(test)]

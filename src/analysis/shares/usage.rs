@@ -1,6 +1,7 @@
 //! Each group's share of one instance.
 
 use anyhow::Result;
+use serde::{Deserialize, Serialize};
 
 use crate::analysis::selection::Selection;
 use crate::analysis::selection::instances::Instance;
@@ -121,7 +122,7 @@ pub fn map_instances<T>(
 }
 
 /// One group on one instance, in less memory than its [`Usage`].
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Share {
     pub group: u32,
     /// A position among the instances.

@@ -156,14 +156,19 @@ impl<'r> Buffer<'r> {
             return Ok(());
         }
         let end = if self.at_end { bytes.len() } else { vtune_progress::whole_lines(bytes) };
+        let mut rest = Vec::with_capacity(if self.at_end { 0 } else { 2 * BLOCK_BYTES });
+        rest.extend(self.unfinished.drain(end..));
         // `from_utf8` is several times faster than the lossy conversion, on valid text.
-        let block = str::from_utf8(&bytes[..end])
-            .map_or_else(|_| String::from_utf8_lossy(&bytes[..end]), Into::into);
+        let block = String::from_utf8(std::mem::replace(&mut self.unfinished, rest))
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
         self.may_have_ending = self.may_have_ending || endings::may_have_message(&block);
-        let block = vtune_progress::remove(&block);
+        let block = vtune_progress::remove(block);
         self.extractor.search_block(&block);
-        self.text.push_str(&block);
-        self.unfinished.drain(..end);
+        // Most reports are one block, which then needs no copy.
+        match self.text.is_empty() {
+            true => self.text = block,
+            false => self.text.push_str(&block),
+        }
         Ok(())
     }
 }

@@ -1,6 +1,5 @@
 //! The progress text that VTune mixes into captured output, even within a field.
 
-use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
@@ -25,7 +24,7 @@ pub fn whole_lines(bytes: &[u8]) -> usize {
 }
 
 /// `text` without progress messages. Each is a CR, which some copies lack, and 79 characters.
-pub fn remove(text: &str) -> Cow<'_, str> {
+pub fn remove(text: String) -> String {
     static MESSAGES: LazyLock<Regex> = LazyLock::new(|| {
         let message =
             r"\r?(?:vtune: Executing actions[^\r\n]{0,55}|amplxe: Executing actions[^\r\n]{0,54})";
@@ -34,11 +33,12 @@ pub fn remove(text: &str) -> Cow<'_, str> {
             .expect("the pattern is valid")
     });
     if memchr::memmem::find(text.as_bytes(), PROGRESS.as_bytes()).is_none() {
-        return text.into();
+        return text;
     }
     // An empty message after the repaired row keeps the later line numbers correct.
-    MESSAGES.replace_all(text, |found: &Captures<'_>| {
+    let repaired = MESSAGES.replace_all(&text, |found: &Captures<'_>| {
         let rest = found.name("rest_of_row");
         rest.map(|rest| format!("{}vtune: \n", rest.as_str())).unwrap_or_default()
-    })
+    });
+    repaired.into_owned()
 }

@@ -9,6 +9,7 @@ mod header_search;
 mod heading;
 mod layout;
 mod metric_column;
+mod plain_row;
 mod quantity;
 pub mod result;
 mod row_checks;

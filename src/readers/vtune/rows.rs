@@ -5,11 +5,12 @@ use std::ops::Range;
 
 use super::header::Header;
 use super::heading::Heading;
-use super::layout::{Layout, Span, text_cell};
+use super::layout::{Layout, Span};
 use super::metric_column::{self, MetricColumn};
+use super::plain_row::PlainLayout;
 use super::{quantity, row_checks};
 use crate::input::error::{InputError, Result, damaged_if};
-use crate::input::number::{DecimalMark, PlainDecimal, leading_decimal, split_unit};
+use crate::input::number::{DecimalMark, split_unit};
 use crate::profile::kind::ReportKind;
 use crate::profile::metric::Unit;
 use crate::profile::symbol::{SymbolParts, Symbols};
@@ -25,8 +26,7 @@ pub struct Rows<'a, 'r> {
     module_column: Option<usize>,
     signature_column: Option<usize>,
     file_column: Option<usize>,
-    /// If `read_plain_row` can be used: the delimiter, and whether each column is a metric.
-    plain_layout: Option<(u8, Vec<bool>)>,
+    plain_layout: Option<PlainLayout>,
     line: String,
     /// The length of the previous line.
     previous_length: usize,
@@ -41,16 +41,6 @@ impl<'a, 'r> Rows<'a, 'r> {
     pub fn new(header: &'a Header, lines: &'a mut Lines<'r>) -> Self {
         let columns =
             header.metrics().map(|(position, metric)| MetricColumn::new(position, metric));
-        let is_plain =
-            header.metrics().all(|(_, metric)| metric.scale == 1.0 && metric.unit.is_some());
-        let plain_layout = match &header.layout {
-            Layout::Delimited(delimiter) if is_plain && delimiter.len() == 1 => {
-                let is_metric =
-                    header.headings.iter().map(|heading| matches!(heading, Heading::Metric(_)));
-                Some((delimiter.as_bytes()[0], is_metric.collect()))
-            }
-            _ => None,
-        };
         Self {
             first_line: lines.number() + 1,
             header,
@@ -60,7 +50,7 @@ impl<'a, 'r> Rows<'a, 'r> {
             module_column: header.column(&Heading::Module),
             signature_column: header.column(&Heading::Signature),
             file_column: header.column(&Heading::File),
-            plain_layout,
+            plain_layout: PlainLayout::of(header),
             line: String::new(),
             previous_length: 0,
             spans: Vec::with_capacity(header.texts.len()),
@@ -122,37 +112,15 @@ impl<'a, 'r> Rows<'a, 'r> {
         Ok(true)
     }
 
-    /// The fast path: reads in one pass a row whose metrics are all plain decimals or empty.
     /// Returns `None` for any other row, which is then split and checked cell by cell.
-    #[inline(never)]
     fn read_plain_row(&mut self) -> Option<()> {
-        const EMPTY: PlainDecimal = PlainDecimal { value: f64::NAN, has_point: false };
-        let (delimiter, is_metric) = self.plain_layout.as_ref()?;
-        let (delimiter, bytes, mut start, mut has_point) =
-            (*delimiter, self.line.as_bytes(), 0, false);
-        self.spans.resize(is_metric.len(), Span::default());
+        let layout = self.plain_layout.as_ref()?;
+        self.spans.resize(self.header.headings.len(), Span::default());
         self.values.resize(self.columns.len(), f64::NAN);
-        let mut values = self.values.iter_mut();
-        for (is_metric, span) in is_metric.iter().zip(&mut self.spans) {
-            let rest = bytes.get(start..)?;
-            let length = if !is_metric {
-                let (text, end) = text_cell(bytes, start, &[delimiter]).ok()?;
-                *span = text;
-                end - start
-            } else {
-                let (plain, length) = leading_decimal(rest).unwrap_or((EMPTY, 0));
-                *values.next()? = plain.value;
-                has_point |= plain.has_point;
-                length
-            };
-            if rest.get(length).is_some_and(|next| *next != delimiter) {
-                return None;
-            }
-            start += length + 1;
-        }
+        let has_point = layout.read(&mut self.line, &mut self.spans, &mut self.values)?;
         let is_point_decimal =
             || self.mark.get().is_some_and(|mark| *mark != Some(DecimalMark::Comma));
-        (start > bytes.len() && (!has_point || is_point_decimal())).then_some(())
+        (!has_point || is_point_decimal()).then_some(())
     }
 
     fn split(&mut self, has_line_end: bool) -> Result<()> {

@@ -9,6 +9,7 @@ pub mod index;
 mod patterns;
 mod selection;
 mod share_cache;
+mod share_file;
 mod shares;
 mod sweeps;
 pub mod table;

@@ -7,6 +7,7 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::index::{IndexedRows, Keys};
+use super::share_file::ShareFile;
 use crate::analysis::selection::instances::Instance;
 use crate::analysis::shares::ranking::{Ranking, shares_of};
 use crate::analysis::shares::usage::{InstanceProfile, Share};
@@ -24,6 +25,7 @@ pub struct ShareCache {
     by_instance: HashMap<usize, Arc<[Share]>>,
     held_by_instance: usize,
     by_group: HashMap<u32, Arc<[Share]>>,
+    all_groups: Option<ShareFile>,
     profile: InstanceProfile,
     /// The function and module of each rank, and the name of each instance.
     labels: Option<Arc<IndexedRows>>,
@@ -92,12 +94,16 @@ impl ShareCache {
         ranking: &Ranking,
         group: u32,
     ) -> Result<Arc<[Share]>> {
-        if !self.by_group.contains_key(&group) {
-            let is_single = self.by_group.len() < MAX_SINGLE_GROUPS;
-            let groups = if is_single { vec![group] } else { ranking.hottest(usize::MAX) };
-            let shares = shares_of(source, ranking, &groups)?.into_iter().map(Arc::from);
-            self.by_group.extend(groups.into_iter().zip(shares));
+        if let Some(shares) = self.by_group.get(&group) {
+            return Ok(Arc::clone(shares));
+        } else if self.by_group.len() < MAX_SINGLE_GROUPS {
+            let shares = shares_of(source, ranking, &[group])?.remove(0).into();
+            return Ok(Arc::clone(self.by_group.entry(group).or_insert(shares)));
         }
-        Ok(self.by_group.get(&group).cloned().unwrap_or_default())
+        let all_groups = match &mut self.all_groups {
+            Some(file) => file,
+            unmade => unmade.insert(ShareFile::of(source, ranking)?),
+        };
+        Ok(all_groups.of_group(group)?.into())
     }
 }
