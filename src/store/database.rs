@@ -155,7 +155,13 @@ impl Database {
             }
             _ => return error,
         };
-        anyhow!("{} {what}\n  cause: {error}\n  fix: {fix}", self.path.display())
+        let cause = match error.downcast_ref() {
+            Some(rusqlite::Error::SqliteFailure(failure, None)) => {
+                rusqlite::ffi::code_to_str(failure.extended_code.get()).to_owned()
+            }
+            _ => error.to_string(),
+        };
+        anyhow!("{} {what}\n  cause: {cause}\n  fix: {fix}", self.path.display())
     }
 }
 

@@ -26,6 +26,7 @@ mod problems;
 mod races;
 mod ranking;
 mod readable;
+mod reader_wait;
 mod renames;
 mod report_record;
 mod reports;

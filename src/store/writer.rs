@@ -8,6 +8,7 @@ use rusqlite::Connection;
 use super::database::Database;
 use super::db::Db;
 use super::early_sync::EarlySync;
+use super::reader_wait::ReaderWait;
 use super::report_record::StoredReport;
 use crate::campaign::keys::stem;
 use crate::campaign::run::RunKey;
@@ -35,6 +36,7 @@ pub struct Store {
     /// SQLite's `data_version` from when there were no reports, until another process writes.
     version_without_reports: Option<i64>,
     early_sync: EarlySync,
+    reader_wait: ReaderWait,
 }
 
 /// What must be derived again before the transaction ends.
@@ -82,6 +84,7 @@ impl Store {
             merged_load: None,
             version_without_reports: None,
             early_sync: EarlySync::default(),
+            reader_wait: ReaderWait::default(),
         }
     }
 
@@ -92,8 +95,10 @@ impl Store {
             let version: i64 = self.db.value("PRAGMA data_version", [])?;
             self.version_without_reports.take_if(|earlier| *earlier != version);
             self.early_sync.begin_transaction(&self.db)?;
+            self.reader_wait =
+                ReaderWait::limit(&mut self.db.connection, self.database.lock_timeout)?;
         }
-        Ok(())
+        self.reader_wait.check()
     }
 
     /// Whether every report came through this store, as of its last transaction. There are then no
@@ -112,6 +117,7 @@ impl Store {
             self.derive_pending()?;
             self.early_sync.finish()?;
             self.db.connection.execute_batch("COMMIT")?;
+            self.db.connection.busy_timeout(self.database.lock_timeout)?;
         }
         if std::mem::take(&mut self.is_migrating) {
             // This gives back the space of the old layout, with whatever was deleted before. If it
@@ -196,5 +202,31 @@ impl Store {
     fn later_than_all(&self, table: &str, column: &str) -> Result<i64> {
         let sql = format!("SELECT max(?, coalesce(max({column}), 0) + 1) FROM {table}");
         self.db.value(&sql, [chrono::Utc::now().timestamp_micros()])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn a_transaction_that_outgrows_the_cache_gives_up_on_a_reader_that_stays() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, lock_timeout) = (folder.path().join("a.db"), Duration::from_millis(20));
+        let database = Database { path, lock_timeout, on_migration: |_| () };
+        let mut store = Store::open(&database).unwrap();
+        store.db.connection.execute_batch("PRAGMA cache_size = 10").unwrap();
+        let reader = database.open_for_reading().unwrap();
+        reader.execute_batch("BEGIN; SELECT 1 FROM _run").unwrap();
+
+        store.begin().unwrap();
+        store.db.execute("INSERT INTO _ranking VALUES (1, zeroblob(1000000))", []).unwrap();
+        let error = database.explain(store.begin().unwrap_err()).to_string();
+        assert!(
+            error.contains("stayed locked for 0.02 s\n  cause: database is locked\n"),
+            "{error}"
+        );
     }
 }
