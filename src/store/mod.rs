@@ -2,6 +2,7 @@
 
 mod answers;
 mod builds;
+mod cached;
 mod cleaning;
 pub mod configs;
 pub mod database;
@@ -44,6 +45,7 @@ mod variants;
 mod weight_cache;
 mod writer;
 
+pub use cached::cached;
 pub use db::{quoted, run_key, select};
 pub use encoding::EncodedReport;
 pub use exclusions::RunPattern;

@@ -78,24 +78,27 @@ impl Store {
         source: WarningSource,
         warnings: Vec<Warning>,
     ) -> Result<()> {
-        let (key, source) = ("report_id = ?1 AND derived = ?2", source as i64);
-        // A warning that is stored already has been shown, and is not shown again.
-        let is_stored =
-            format!("SELECT 1 FROM _report_warning WHERE {key} AND line IS ? AND message = ?");
-        for warning in &warnings {
-            if !self.db.exists(
-                &is_stored,
-                (report.id, source, warning.line, warning.diagnostic.to_string()),
-            )? {
-                self.new_warnings.push((report.record.path.clone(), warning.clone()));
+        // Only a warning's message is stored. One that is stored already is not shown again.
+        let as_stored = |Warning { line, diagnostic }: &Warning| Warning {
+            line: *line,
+            diagnostic: Diagnostic::worded(diagnostic.to_string()),
+        };
+        let old = self.db.warnings(report.id, source)?;
+        if old == Vec::from_iter(warnings.iter().map(as_stored)) {
+            return Ok(());
+        }
+        let sql = "DELETE FROM _report_warning WHERE report_id = ? AND derived = ?";
+        self.db.execute(sql, [report.id, source as i64])?;
+        for warning in warnings {
+            let Warning { line, diagnostic } = &warning;
+            let row =
+                (report.id, source as i64, line, diagnostic.to_string(), headline(diagnostic));
+            self.db.execute("INSERT INTO _report_warning VALUES (?, ?, ?, ?, ?)", row)?;
+            if !old.contains(&as_stored(&warning)) {
+                self.new_warnings.push((report.record.path.clone(), warning));
             }
         }
-        self.db
-            .execute(&format!("DELETE FROM _report_warning WHERE {key}"), [report.id, source])?;
-        warnings.iter().try_for_each(|Warning { line, diagnostic }| {
-            let row = (report.id, source, line, diagnostic.to_string(), headline(diagnostic));
-            self.db.execute("INSERT INTO _report_warning VALUES (?, ?, ?, ?, ?)", row)
-        })
+        Ok(())
     }
 
     /// The warnings stored since this was last called, with their paths.

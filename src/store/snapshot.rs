@@ -7,6 +7,7 @@ use std::ops::RangeInclusive;
 use anyhow::Result;
 use rusqlite::Connection;
 
+use super::cached::cached;
 use super::database::{self, Database};
 use super::db::{Db, damaged, run_key};
 use super::races::race_exits;
@@ -275,11 +276,8 @@ impl Snapshot {
     }
 
     pub fn feature_names(&self) -> Result<Vec<String>> {
-        if let Some(names) = self.feature_names.get() {
-            return Ok(names.clone());
-        }
-        let names = self.db.column("SELECT DISTINCT name FROM features ORDER BY name", [])?;
-        Ok(self.feature_names.get_or_init(|| names).clone())
+        let sql = "SELECT DISTINCT name FROM features ORDER BY name";
+        cached(&self.feature_names, || self.db.column(sql, [])).cloned()
     }
 
     /// The features that have any text, in the order of their tables' loads and then of their columns.

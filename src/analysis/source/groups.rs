@@ -9,7 +9,6 @@ use foldhash::HashMap;
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
-use super::cached::cached;
 use super::categories::Categories;
 use super::python_files::PythonFiles;
 use super::variants::{self, Variants};
@@ -17,7 +16,7 @@ use crate::analysis::refusal::Refusal;
 use crate::campaign::run::Run;
 use crate::profile::folding::{function_name, module_name, template_name};
 use crate::profile::symbol::SymbolParts;
-use crate::store::Snapshot;
+use crate::store::{Snapshot, cached};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum By {

@@ -1,6 +1,5 @@
 //! Read-only access to the profiles of the selected runs, with their symbols put into groups.
 
-mod cached;
 pub mod categories;
 pub mod conditions;
 mod frames;
@@ -26,8 +25,7 @@ use crate::profile::kind::ReportKind;
 use crate::profile::metric::{SOURCE_LINE, Unit};
 use crate::profile::series::Series;
 use crate::profile::table::Scope;
-use crate::store::{Snapshot, Weights};
-use cached::cached;
+use crate::store::{Snapshot, Weights, cached};
 use conditions::Conditions;
 use frames::FrameMatcher;
 use groups::{By, Grouping, Groups, Label};
