@@ -54,7 +54,7 @@ impl fmt::Display for Diagnostic {
     }
 }
 
-/// Its place in the source does not count.
+/// `origin` is not compared.
 impl PartialEq for Diagnostic {
     fn eq(&self, other: &Self) -> bool {
         (&self.what, &self.cause, &self.fix) == (&other.what, &other.cause, &other.fix)

@@ -30,7 +30,7 @@ pub struct Matrix {
     steps: Vec<u32>,
     #[serde(skip)]
     rounded_values: Vec<f32>,
-    /// Only the first of them, in a larger matrix.
+    /// The same values with all their digits, up to `MAX_EXACT_CELLS` of them.
     #[serde(skip)]
     exact_values: Vec<f64>,
 }

@@ -25,7 +25,8 @@ const WORK_PER_RUN: usize = 50;
 /// The answers about subsets are kept up to this many cells in all.
 const MAX_CELLS: usize = 400_000;
 const MAX_THREADS: usize = 4;
-/// Each thread reads all the runs. To bound memory, there are more than two only up to this many in all.
+/// Each thread reads all the runs. To bound memory, more than two threads are used only if the threads
+/// times the runs stay within this.
 const MAX_RUNS_OF_THREADS: usize = 12_000;
 
 /// The most work that the questions of each priority may do on subsets.
@@ -152,7 +153,7 @@ impl<'s> Questions<'s> {
         jobs
     }
 
-    /// Answers them on several threads. This one does `meanwhile` first.
+    /// Answers them on several threads. The calling thread does `meanwhile`, and then helps them.
     pub fn answer<T>(
         self,
         subsets: &[Subset],

@@ -11,7 +11,7 @@ use rusqlite::ffi;
 
 use super::db::Db;
 
-/// Fewer new pages than this, which is 8 MB, are left to the commit.
+/// Pages are sent early only if there are this many new ones, which is 8 MB.
 const FEWEST_PAGES: i64 = 500;
 
 #[derive(Default)]

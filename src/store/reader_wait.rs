@@ -18,8 +18,8 @@ pub(super) struct ReaderWait {
 }
 
 impl ReaderWait {
-    /// Replaces the busy timeout of `connection`, which has just begun to write. A transaction that has
-    /// shut the readers out never waits again, so all its waits count as one.
+    /// Replaces the busy timeout of `connection`, which has just begun to write. Once the readers have left,
+    /// the transaction keeps them out. So one timeout serves for all its waits.
     pub fn limit(connection: &mut Connection, timeout: Duration) -> Result<Self> {
         let (wait, mut started) = (Self::default(), None);
         let has_failed = Arc::clone(&wait.has_failed);
@@ -35,7 +35,7 @@ impl ReaderWait {
         Ok(wait)
     }
 
-    /// Fails if the wait has, since further pages would only pile up in memory.
+    /// Gives an error if the wait has timed out. Further writes would only fill the memory.
     pub fn check(&self) -> Result<()> {
         if self.has_failed.load(Ordering::Relaxed) {
             bail!(rusqlite::Error::SqliteFailure(ffi::Error::new(ffi::SQLITE_BUSY), None));

@@ -7,8 +7,8 @@ use super::heading::Heading;
 use super::layout::{Layout, Span, text_cell};
 use crate::input::number::{PlainDecimal, leading_decimal};
 
-/// As far as `leading_decimal` looks. With this many bytes after every cell's start, it needs no check
-/// for the end of the line.
+/// The most bytes that `leading_decimal` reads: 17 digits, a point and 17 more. Given exactly this many,
+/// it needs no check for the end of the line.
 const WINDOW: usize = 35;
 const PADDING: &str = match str::from_utf8(&[b'\n'; WINDOW]) {
     Ok(line_ends) => line_ends,
@@ -23,7 +23,7 @@ pub struct PlainLayout {
 enum Cells {
     /// One cell, with the position of its column.
     Text(usize),
-    /// This many, side by side.
+    /// This many neighbouring columns.
     Metrics(usize),
 }
 
@@ -46,7 +46,7 @@ impl PlainLayout {
     }
 
     /// Fills `values` with the metrics, and sets the `spans` of the other columns. Returns whether any
-    /// number has a point, or `None` if the row is not plain. `line` ends as it began.
+    /// number has a point, or `None` if the row is not plain. `line` is padded, and then restored.
     pub fn read(&self, line: &mut String, spans: &mut [Span], values: &mut [f64]) -> Option<bool> {
         let length = line.len();
         line.push_str(PADDING);

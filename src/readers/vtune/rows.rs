@@ -112,7 +112,7 @@ impl<'a, 'r> Rows<'a, 'r> {
         Ok(true)
     }
 
-    /// Returns `None` for any other row, which is then split and checked cell by cell.
+    /// Returns `None` if the row is not plain. It is then split and checked cell by cell.
     fn read_plain_row(&mut self) -> Option<()> {
         let layout = self.plain_layout.as_ref()?;
         self.spans.resize(self.header.headings.len(), Span::default());

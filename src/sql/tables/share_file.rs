@@ -1,4 +1,4 @@
-//! All shares of a campaign, sorted by group. Those of a large campaign wait in a temporary file.
+//! All shares of a campaign, sorted by group. Those of a large campaign are kept in a temporary file.
 
 use std::io::{Read, Seek, SeekFrom, Write};
 
