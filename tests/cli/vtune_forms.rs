@@ -29,6 +29,31 @@ fn every_form_gives_the_same_profile_whatever_its_line_ends() {
 }
 
 #[test]
+fn headings_in_lower_case_or_with_underscores_name_the_same_metrics() {
+    let header = "Function,CPU Time:Self,Back-End Bound:Memory Bound,LLC Miss Count,\
+        Hardware Event Count:L1D_PEND_MISS.FB_FULL:cmask=1,Hardware Event Sample Count:INST_RETIRED.ANY";
+    let lower = header.to_lowercase();
+    for saved in [header, &lower, &lower.replace([' ', '-'], "_")] {
+        assert_eq!(
+            Sandbox::with_report(format!("{saved}\nsolve,6,40,5,70,3\n"))
+                .sql("SELECT metric, value FROM metrics ORDER BY value"),
+            "Hardware Event Sample Count:INST_RETIRED.ANY|3 LLC Miss Count|5 CPU Time|6 \
+             Back-End Bound:Memory Bound|40 L1D_PEND_MISS.FB_FULL:cmask=1|70",
+            "{saved}"
+        );
+    }
+}
+
+#[test]
+fn an_event_keeps_the_small_letters_that_vtune_prints() {
+    let report = "Function,Hardware Event Count:UNC_UPI_TxL_FLITS.ALL_DATA,Hardware Event Count:cpu-migrations\nsolve,1,2\n";
+    assert_eq!(
+        Sandbox::with_report(report).sql("SELECT metric FROM metrics ORDER BY value"),
+        "UNC_UPI_TxL_FLITS.ALL_DATA cpu-migrations"
+    );
+}
+
+#[test]
 fn progress_text_is_removed_even_within_a_field() {
     let log = fs::read_to_string(fixture("forms/vtune/captured.log")).unwrap();
     assert_eq!(Sandbox::with_report(&log).sql(SHARES), PROFILE);

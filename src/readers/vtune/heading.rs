@@ -1,10 +1,9 @@
 //! What each of VTune's column headings means.
 
-use itertools::Itertools;
-
+use super::spelling::{self, EVENT_COUNT, SELF, TOTAL, UNCORE_EVENT_COUNT};
 use super::units::unit_of;
 use crate::profile::event::EventName;
-use crate::profile::metric::{self, Unit};
+use crate::profile::metric::Unit;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Heading {
@@ -31,19 +30,6 @@ pub struct Metric {
     pub scale: f64,
     pub is_event: bool,
 }
-
-/// The standard spellings of the metrics that other code looks up by name.
-const SPELLINGS: &[&str] = &[
-    metric::CPU_TIME,
-    metric::CLOCKTICKS,
-    metric::CPI_RATE,
-    metric::ELAPSED_TIME,
-    metric::INSTRUCTIONS,
-    "Effective Time",
-    "Spin Time",
-    "Overhead Time",
-    "Wait Time",
-];
 
 impl Heading {
     pub fn parse(text: &str) -> Self {
@@ -79,24 +65,14 @@ impl Heading {
 
     fn parse_metric(text: &str) -> Self {
         let (text, stated_unit, scale) = split_unit(text);
-        let mut levels: Vec<&str> = text.split(':').map(str::trim).collect();
-        if levels.iter().skip(1).any(|level| level.eq_ignore_ascii_case("Total")) {
+        let mut levels = spelling::levels(text);
+        if levels[1..].iter().any(|level| level == TOTAL) {
             return Self::Inclusive;
         }
-        levels.retain(|level| !level.eq_ignore_ascii_case("Self"));
-        let all_levels = levels.len();
-        for title in ["Hardware Event Count", "Uncore Event Count"] {
-            levels.retain(|level| !level.eq_ignore_ascii_case(title));
-        }
-        let is_event = levels.len() < all_levels;
-        let standard_spelling = |level: &'_ str| {
-            let spaced = level.replace('_', " ");
-            let known = SPELLINGS.iter().find(|known| known.eq_ignore_ascii_case(&spaced));
-            known.map_or(level, |known| known).to_owned()
-        };
-        let spelt =
-            |level: &str| if is_event { level.to_owned() } else { standard_spelling(level) };
-        let name = levels.into_iter().map(spelt).join(":");
+        let is_title = |level: &str| [EVENT_COUNT, UNCORE_EVENT_COUNT].contains(&level);
+        let is_event = levels.iter().any(|level| is_title(level));
+        levels.retain(|level| level != SELF && !is_title(level));
+        let name = levels.join(":");
         let named_unit = if is_event { Some(Unit::Count) } else { unit_of(&name) };
         let metric = Metric { name, unit: named_unit.or(stated_unit), scale, is_event };
         Self::Metric(if stated_unit == Some(Unit::Percent) { metric.in_percent() } else { metric })

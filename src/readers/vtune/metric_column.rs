@@ -2,6 +2,7 @@
 
 use super::heading::Metric;
 use super::quantity;
+use super::spelling::SAMPLE_COUNT;
 use super::units::presumed_unit;
 use crate::input::error::{InputError, Result};
 use crate::input::number::DecimalMark;
@@ -96,7 +97,7 @@ pub fn finish_columns(
         let metric = if is_percent { column.metric.in_percent() } else { column.metric };
         cells.unit =
             metric.unit.or(column.printed_unit).unwrap_or_else(|| presumed_unit(&metric.name));
-        let sample_prefixes = ["% of ", "Hardware Event Sample Count"];
+        let sample_prefixes = ["% of ", SAMPLE_COUNT];
         if metric.is_event || sample_prefixes.iter().any(|prefix| metric.name.starts_with(prefix)) {
             builder.sampled.get_or_insert_with(|| metric.name.clone());
         }

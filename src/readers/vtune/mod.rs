@@ -14,6 +14,7 @@ mod quantity;
 pub mod result;
 mod row_checks;
 mod rows;
+mod spelling;
 mod summary;
 mod table;
 mod top_down;

@@ -1,5 +1,6 @@
 //! Infers the unit of a VTune metric from its name.
 
+use super::spelling::SAMPLE_COUNT;
 use crate::profile::event::EventName;
 use crate::profile::metric::{self, Unit};
 
@@ -32,7 +33,7 @@ const COUNT_WORDS: &[&str] = &["count", "clockticks", "loads", "stores", "sample
 
 /// The unit that a name such as `A:B:C` implies. The last level that implies a unit decides.
 pub fn unit_of(name: &str) -> Option<Unit> {
-    if name.starts_with("Hardware Event Sample Count") {
+    if name.starts_with(SAMPLE_COUNT) {
         return Some(Unit::Count);
     }
     // Every level below a core type is a percentage of the microarchitecture hierarchy.
