@@ -12,7 +12,7 @@ use super::extract::Extraction;
 use super::reader::{Reader, Recording};
 use super::registry::READERS;
 use super::text;
-use super::unzip::{GZIP_MAGIC, unzipped};
+use super::unzip::{GZIP_MAGIC, skip_to_end, unzipped};
 use crate::campaign::secrets::mask_tags;
 use crate::input::error::Result;
 use crate::profile::report::{Place, Report};
@@ -96,7 +96,7 @@ fn read_file(
         Err(_) => size < 1 << 30 && path.is_file(),
     };
     if needs_checksum {
-        io::copy(&mut BufReader::with_capacity(1 << 17, input.get_mut()), &mut io::sink())?;
+        skip_to_end(input.get_mut())?;
         reading.checksum = Some(format!("{:016x}", input.get_ref().hasher.digest()));
     }
     content

@@ -142,7 +142,7 @@ fn score_runs(
     scoring: Scoring<'_>,
     notes: &mut Notes,
 ) -> Result<Scores> {
-    let [costs, other_costs] = costs(runs, measure, scoring, notes)?;
+    let Costs { costs, other_costs, unmeasured } = costs(runs, measure, scoring, notes)?;
     let standing = |costs: &[Cost]| Standing {
         config: costs[0].config.clone(),
         solved: costs.iter().map(|cost| cost.solved).sum(),
@@ -193,11 +193,9 @@ fn score_runs(
     disagreements
         .retain(|found| best.binary_search_by_key(&&found.instance, |cost| &cost.instance).is_ok());
     let is_solved = scoring.1;
-    let by_instance = runs.chunk_by(|a, b| a.key.instance == b.key.instance);
-    let unscored_failures = by_instance.filter(|runs| {
-        runs.iter().any(|run| is_solved(run) && measure.of(run).is_none())
-            && runs.iter().any(|run| run.key.config == best[0].config && !is_solved(run))
-    });
+    let unscored_failures = unmeasured
+        .iter()
+        .filter(|runs| runs.iter().any(|run| run.key.config == best[0].config && !is_solved(run)));
     Ok(Scores {
         unscored_failures: strings(unscored_failures.map(|runs| &runs[0].key.instance)),
         disagreements,
@@ -217,13 +215,20 @@ fn score_runs(
     })
 }
 
-/// On the instances that all configs have, and on the others.
-fn costs(
-    runs: &[&Run],
+struct Costs<'r> {
+    /// On the instances that all configs have, and on the others.
+    costs: Vec<Cost>,
+    other_costs: Vec<Cost>,
+    /// The runs of each instance that has a solved run without a value.
+    unmeasured: Vec<&'r [&'r Run]>,
+}
+
+fn costs<'r>(
+    runs: &'r [&'r Run],
     measure: &Measure,
     (timeout, is_solved): Scoring<'_>,
     notes: &mut Notes,
-) -> Result<[Vec<Cost>; 2]> {
+) -> Result<Costs<'r>> {
     let cost = |repeats: &[&Run]| {
         let par2 = |run: &&Run| if is_solved(run) { measure.of(run) } else { Some(2.0 * timeout) };
         Some(Cost {
@@ -235,29 +240,31 @@ fn costs(
     };
     let configs = runs.iter().map(|run| &run.key.config).unique().count();
     let (mut costs, mut other_costs, mut not_run) = (Vec::new(), Vec::new(), Vec::new());
-    let mut unmeasured = BTreeMap::<Reason, Vec<String>>::new();
+    let (mut unmeasured, mut by_reason) = (Vec::new(), BTreeMap::<Reason, Vec<String>>::new());
     for runs in runs.chunk_by(|a, b| a.key.instance == b.key.instance) {
         let (instance, by_config) = (&runs[0].key.instance, repeats(runs).filter_map(cost));
-        match runs.iter().find(|run| is_solved(run) && measure.of(run).is_none()) {
+        let without_value = runs.iter().find(|run| is_solved(run) && measure.of(run).is_none());
+        unmeasured.extend(without_value.map(|_| runs));
+        match without_value {
             _ if repeats(runs).count() < configs => {
                 not_run.push(instance.clone());
                 other_costs.extend(by_config);
             }
             Some(run) => {
-                unmeasured.entry(measure.why_no_value(run)).or_default().push(instance.clone())
+                by_reason.entry(measure.why_no_value(run)).or_default().push(instance.clone())
             }
             None => costs.extend(by_config),
         }
     }
     let not_run = (!not_run.is_empty()).then_some(Unscored::NotRun(not_run));
-    let unmeasured = unmeasured.into_iter().map(|(why, names)| Unscored::NoValue(why, names));
-    let unscored = not_run.into_iter().chain(unmeasured);
+    let no_values = by_reason.into_iter().map(|(why, names)| Unscored::NoValue(why, names));
+    let unscored = not_run.into_iter().chain(no_values);
     if costs.is_empty() {
         bail!(Refusal::NothingToScore(unscored.collect()));
     }
     notes.extend(unscored.map(Note::Unscored));
     costs.sort_by(|a, b| a.config.cmp(&b.config));
-    Ok([costs, other_costs])
+    Ok(Costs { costs, other_costs, unmeasured })
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ mod anchor;
 mod archive;
 mod values;
 
-use std::io::{self, BufReader, Read};
+use std::io::{BufReader, Read};
 use std::ops::Range;
 use std::path::Path;
 
@@ -16,7 +16,7 @@ use super::cells::per_second;
 use super::rank_table::RankTable;
 use super::reader::Reader;
 use super::regions::{self, Thread};
-use super::unzip::unzipped;
+use super::unzip::{skip_to_end, unzipped};
 use crate::input::error::{InputError, Result, damaged_if};
 use crate::input::limits::REPORT_BYTES;
 use crate::profile::kind::ReportKind;
@@ -145,7 +145,7 @@ fn read(input: &mut dyn Read, path: Option<&Path>, report: &mut Report) -> Resul
     // The archive has a handle of its own. Meanwhile `input` is read to its end, for the file's checksum.
     std::thread::scope(|scope| {
         scope.spawn(|| outcome = read_archive(archive, report));
-        io::copy(&mut BufReader::with_capacity(1 << 17, input), &mut io::sink())
+        skip_to_end(input)
     })?;
     outcome
 }
