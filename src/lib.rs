@@ -19,6 +19,7 @@ mod readers;
 mod record;
 mod samples;
 mod sheets;
+mod shutdown;
 mod sql;
 mod stats;
 mod store;

@@ -123,7 +123,7 @@ pub struct Ingest {
     strict: bool,
     /// Keep loading files as they stop changing, until interrupted
     #[arg(long)]
-    watch: bool,
+    pub(super) watch: bool,
     /// With --watch: the time between looks [default: 5]
     #[arg(long, value_name = "SECONDS", requires = "watch", value_parser = seconds)]
     interval: Option<Duration>,

@@ -41,6 +41,7 @@ use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::analysis::refusal::Refusal;
+use crate::shutdown;
 use crate::store::CURRENT_FORMAT;
 use crate::store::database::Database;
 use exit_status::report_failure;
@@ -95,6 +96,23 @@ enum Command {
     Man(completions::Man),
 }
 
+impl Command {
+    /// Whether it writes to the database, and a signal should undo its transaction and end it.
+    /// `record` and `ingest --watch` handle signals themselves, and finish their work.
+    fn rolls_back_at_a_signal(&self) -> bool {
+        match self {
+            Self::Ingest(command) => !command.watch,
+            Self::Features(_)
+            | Self::Rename(_)
+            | Self::Exclude(_)
+            | Self::Forget(_)
+            | Self::Rebuild(_)
+            | Self::Merge(_) => true,
+            _ => false,
+        }
+    }
+}
+
 /// The whole command line, with the canned questions as subcommands of `query`.
 fn command() -> clap::Command {
     Cli::command().mut_subcommand("query", query::with_questions)
@@ -117,6 +135,9 @@ fn run(arguments: Vec<OsString>) -> Result<()> {
     let Cli { db, lock_timeout, verbose, command } = Cli::from_arg_matches(&matches)?;
     console::set_verbose(verbose);
     let database = Database { path: db, lock_timeout, on_migration: announce_migration };
+    if command.rolls_back_at_a_signal() {
+        shutdown::watch_signals();
+    }
     let is_report = matches!(command, Command::Report(_));
     let outcome = match command {
         #[cfg(target_os = "linux")]

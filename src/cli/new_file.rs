@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use tempfile::NamedTempFile;
 
 use crate::command_line::os_text::{pack, unpack};
-use crate::temporary::removed_on_signal;
+use crate::shutdown::removed_on_signal;
 
 /// A file that is written, but not yet in its place.
 pub struct NewFile {

@@ -4,9 +4,10 @@ use std::io::{self, PipeReader, PipeWriter, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use signal_hook::consts::SIGINT;
+use itertools::Itertools;
+use signal_hook::consts::{SIGINT, SIGTERM};
 
-use crate::temporary::ending_signals;
+use crate::shutdown::heeded_signals;
 
 /// Every watcher holds the reading end of one pipe, and stops when a byte arrives or the pipe
 /// closes. The kernel closes it even after SIGKILL.
@@ -27,7 +28,7 @@ impl Stop {
         let stop = Self::unsignalled()?;
         // A second Ctrl-C ends this process at once. Slurm may send its SIGTERM twice.
         signal_hook::flag::register_conditional_default(SIGINT, Arc::clone(&stop.is_requested))?;
-        for signal in ending_signals() {
+        for signal in heeded_signals().chain([SIGINT, SIGTERM]).unique() {
             signal_hook::flag::register_usize(signal, Arc::clone(&stop.signal), signal as usize)?;
             signal_hook::flag::register(signal, Arc::clone(&stop.is_requested))?;
             signal_hook::low_level::pipe::register(signal, stop.writer.try_clone()?)?;

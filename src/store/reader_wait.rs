@@ -1,4 +1,4 @@
-//! A transaction's wait for readers to leave, which ends at the lock timeout.
+//! A transaction's wait for readers to leave, which ends at the lock timeout or at a signal.
 //!
 //! SQLite also waits for them whenever its cache is full. It ignores that such a wait has failed, and
 //! would start another in every statement.
@@ -9,6 +9,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use rusqlite::{Connection, ffi};
+
+use crate::shutdown;
 
 const LONGEST_PAUSE: Duration = Duration::from_millis(50);
 
@@ -25,7 +27,7 @@ impl ReaderWait {
         let has_failed = Arc::clone(&wait.has_failed);
         connection.busy_handler(Some(move |_| {
             let waited = started.get_or_insert_with(Instant::now).elapsed();
-            if waited >= timeout {
+            if waited >= timeout || shutdown::is_pending() {
                 has_failed.store(true, Ordering::Relaxed);
                 return false;
             }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use rusqlite::Connection;
 
 use super::database::Database;
@@ -15,6 +15,7 @@ use crate::campaign::run::RunKey;
 use crate::campaign::spelling::LoadedNames;
 use crate::input::error::Warning;
 use crate::profile::table::Table;
+use crate::shutdown;
 
 /// A kill undoes at most this many runs of a rebuild, and other writers get a turn in between.
 const RUNS_PER_COMMIT: usize = 500;
@@ -37,6 +38,8 @@ pub struct Store {
     version_without_reports: Option<i64>,
     early_sync: EarlySync,
     reader_wait: ReaderWait,
+    /// Held during a transaction. It is the last field, so that `db` rolls back before it is dropped.
+    shutdown_delay: Option<shutdown::Delay>,
 }
 
 /// What must be derived again before the transaction ends.
@@ -85,6 +88,7 @@ impl Store {
             version_without_reports: None,
             early_sync: EarlySync::default(),
             reader_wait: ReaderWait::default(),
+            shutdown_delay: None,
         }
     }
 
@@ -92,13 +96,25 @@ impl Store {
     pub fn begin(&mut self) -> Result<()> {
         if self.db.connection.is_autocommit() {
             self.database.begin_writing(&self.db.connection)?;
+            self.shutdown_delay = Some(shutdown::Delay::start());
             let version: i64 = self.db.value("PRAGMA data_version", [])?;
             self.version_without_reports.take_if(|earlier| *earlier != version);
             self.early_sync.begin_transaction(&self.db)?;
             self.reader_wait =
                 ReaderWait::limit(&mut self.db.connection, self.database.lock_timeout)?;
         }
+        self.end_process_if_signalled()?;
         self.reader_wait.check()
+    }
+
+    /// Undoes the transaction first. A read-only program could not undo it, and could not open the file.
+    fn end_process_if_signalled(&mut self) -> Result<()> {
+        if shutdown::is_pending() {
+            self.db.connection.execute_batch("ROLLBACK")?;
+            self.shutdown_delay = None;
+            bail!("interrupted by a signal");
+        }
+        Ok(())
     }
 
     /// Whether every report came through this store, as of its last transaction. There are then no
@@ -116,6 +132,7 @@ impl Store {
         if !self.db.connection.is_autocommit() {
             self.derive_pending()?;
             self.early_sync.finish()?;
+            self.end_process_if_signalled()?;
             self.db.connection.execute_batch("COMMIT")?;
             self.db.connection.busy_timeout(self.database.lock_timeout)?;
         }
@@ -125,6 +142,7 @@ impl Store {
             drop(self.db.connection.execute_batch("VACUUM"));
             (self.database.on_migration)(&self.database.path);
         }
+        self.shutdown_delay = None;
         Ok(())
     }
 
@@ -148,7 +166,11 @@ impl Store {
     }
 
     pub fn derive_changed_runs(&mut self) -> Result<()> {
-        std::mem::take(&mut self.pending.runs).into_iter().try_for_each(|run| self.derive(run))
+        for run in std::mem::take(&mut self.pending.runs) {
+            self.end_process_if_signalled()?;
+            self.derive(run)?;
+        }
+        Ok(())
     }
 
     /// Derives everything again and commits. Returns the number of runs.

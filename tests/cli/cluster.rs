@@ -4,10 +4,11 @@
 use std::fs::{self, Permissions};
 use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
-use std::process::{Child, Command};
-use std::time::{Duration, Instant};
+use std::os::unix::process::ExitStatusExt;
+use std::process::Child;
+use std::time::Duration;
 
-use crate::sandbox::{Outcome, Sandbox};
+use crate::sandbox::{Outcome, Sandbox, send, wait_until};
 
 const INSTANCES: usize = 300;
 /// Every report has 400 functions of one second each.
@@ -20,26 +21,6 @@ fn large_campaign() -> Sandbox {
         sandbox.write(&format!("runs/i{number}.csv"), format!("Function,CPU Time,Module\n{rows}"))
     });
     sandbox
-}
-
-/// The deadline only keeps a broken build from hanging.
-#[track_caller]
-fn wait_until(mut condition: impl FnMut() -> bool) {
-    let start = Instant::now();
-    while !condition() {
-        assert!(start.elapsed() < Duration::from_secs(60), "it never happened");
-        std::thread::sleep(Duration::from_millis(5));
-    }
-}
-
-fn signal(child: &Child, name: &str) {
-    assert!(
-        Command::new("sh")
-            .args(["-c", &format!("kill -{name} {}", child.id())])
-            .status()
-            .unwrap()
-            .success()
-    );
 }
 
 /// Checks that the database is sound and holds only whole reports, and gives their number.
@@ -81,6 +62,55 @@ fn after_kill_the_same_command_finishes_without_redoing_what_was_committed() {
         .ok("ingest runs")
         .says(&format!("{} added, {committed} unchanged", INSTANCES - committed));
     assert_eq!(whole_runs(&sandbox), INSTANCES);
+}
+
+/// The reader keeps each command from committing, so the signal always finds its transaction open.
+#[test]
+fn a_signal_undoes_the_open_transaction_and_leaves_no_journal() {
+    let sandbox = Sandbox::two_instances();
+    sandbox.report("new.csv", &[("f", 1.0)]);
+    sandbox.write("sizes.csv", "instance,size\nsmall,1\n");
+    sandbox.ok("ingest new.csv --db shard.db");
+    let (before, journal) = (sandbox.read("hotspots.db"), sandbox.path("hotspots.db-journal"));
+    let commands = [
+        ("ingest new.csv", libc::SIGINT),
+        ("ingest new.csv", libc::SIGHUP),
+        ("merge shard.db", libc::SIGTERM),
+        ("rebuild", libc::SIGINT),
+        ("features sizes.csv", libc::SIGINT),
+        ("exclude --instance small", libc::SIGINT),
+        ("rename --instance small tiny", libc::SIGINT),
+    ];
+    for (command, signal) in commands {
+        let reader = sandbox.connection();
+        reader.execute_batch("BEGIN; SELECT 1 FROM runs").unwrap();
+        let mut writer = sandbox.start(command);
+        wait_until(|| journal.exists());
+
+        send(&sandbox, &signal.to_string(), writer.id());
+
+        assert_eq!(writer.wait().unwrap().signal(), Some(signal), "{command}");
+        assert!(!journal.exists(), "{command}");
+        assert!(sandbox.read("hotspots.db") == before, "{command}");
+    }
+}
+
+#[test]
+fn a_load_goes_on_after_a_signal_that_its_parent_ignores() {
+    let sandbox = Sandbox::two_instances();
+    sandbox.report("new.csv", &[("f", 1.0)]);
+    let reader = sandbox.connection();
+    reader.execute_batch("BEGIN; SELECT 1 FROM runs").unwrap();
+    let binary = env!("CARGO_BIN_EXE_hotspotdb");
+    let line = format!("-c 'trap \"\" INT HUP; exec \"$0\" ingest new.csv' '{binary}'");
+    let writer = sandbox.program("sh".as_ref(), &line).spawn().unwrap();
+    wait_until(|| sandbox.path("hotspots.db-journal").exists());
+
+    send(&sandbox, "INT", writer.id());
+    send(&sandbox, "HUP", writer.id());
+    drop(reader);
+
+    Outcome::of(writer, &line).exits(0).says("1 added");
 }
 
 #[test]
@@ -137,7 +167,7 @@ fn an_interrupted_query_removes_its_temporary_database() {
         let mut command = sandbox.command(&format!("query '{endless}' --from runs"));
         let mut query = command.env("TMPDIR", sandbox.path("temporary")).spawn().unwrap();
         wait_until(|| entries() > 1);
-        signal(&query, name);
+        send(&sandbox, name, query.id());
         query.wait().unwrap();
         assert_eq!(entries(), 0);
     }
@@ -201,7 +231,7 @@ fn watch_loads_files_as_they_settle_and_stops_cleanly() {
         shows("SELECT line FROM problems", "\n3\n");
         sandbox.write("runs/features.csv", "instance,size\na,7\n");
         shows("SELECT size FROM instances", "\n7\n");
-        signal(&watcher, stop);
+        send(&sandbox, stop, watcher.id());
 
         Outcome::of(watcher, "ingest --watch").exits(0).says("1 replaced");
         assert_eq!(sandbox.sql("SELECT count(*) FROM problems"), "0");

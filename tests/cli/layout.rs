@@ -9,8 +9,9 @@ use regex::Regex;
 use crate::sandbox::files_below;
 
 /// A module may use only those before it.
-const MODULES: [&str; 20] = [
+const MODULES: [&str; 21] = [
     "command_line",
+    "shutdown",
     "temporary",
     "wording",
     "input",

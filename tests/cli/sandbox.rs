@@ -64,6 +64,9 @@ pub fn send(sandbox: &Sandbox, signal: &str, pid: u32) {
 
 impl Sandbox {
     pub fn new() -> Self {
+        // Tests that a script starts in the background ignore SIGINT, and commands would inherit that.
+        // SAFETY: no handler is installed.
+        unsafe { libc::signal(libc::SIGINT, libc::SIG_DFL) };
         Self(TempDir::new().unwrap())
     }
 
