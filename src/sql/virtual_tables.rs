@@ -30,6 +30,9 @@ use crate::explain::importance::facts;
 use crate::store::database::Database;
 use crate::store::quoted;
 
+/// SQLite chooses a plan of this cost only if there is no other.
+const LAST_RESORT_COST: f64 = 1e50;
+
 /// What gives the rows of a virtual table.
 #[derive(Clone, Copy)]
 enum Provider {
@@ -194,14 +197,15 @@ unsafe impl VTab for VirtualTable {
             .columns
             .iter()
             .map(|(name, kind)| format!("{} {}", quoted(name), affinity(*kind)));
-        let flag = |name: &&str| format!("--{}", name.trim_start_matches('-'));
         let hidden =
             declared.arguments.iter().map(|name| format!("{} HIDDEN", quoted(&flag(name))));
         let sql = CString::new(format!("CREATE TABLE x({})", columns.chain(hidden).format(", ")))?;
         Ok((sql.into(), Self { base, tables, table, declared, width: declared.columns.len() }))
     }
 
-    /// The plan's number has a bit for each column, visible or hidden, whose value is given.
+    /// The plan's number has a bit for each column, visible or hidden, whose value is given. If the
+    /// statement uses an argument that the plan cannot give, it is the bitwise NOT of that argument's
+    /// position, and so negative.
     fn best_index(&self, info: &mut IndexInfo) -> rusqlite::Result<bool> {
         use IndexConstraintOp::{
             SQLITE_INDEX_CONSTRAINT_EQ as EQUALS, SQLITE_INDEX_CONSTRAINT_IS as IS,
@@ -210,8 +214,7 @@ unsafe impl VTab for VirtualTable {
         for (index, constraint) in info.constraints().enumerate() {
             let Ok(column) = usize::try_from(constraint.column()) else { continue };
             let is_wanted = match (column >= self.width, constraint.operator()) {
-                (true, EQUALS) if !constraint.is_usable() => return Ok(false),
-                (true, EQUALS) => true,
+                (true, EQUALS | IS) => constraint.is_usable(),
                 (false, EQUALS | IS) => {
                     constraint.is_usable() && self.is_key(info, index, column)?
                 }
@@ -220,6 +223,17 @@ unsafe impl VTab for VirtualTable {
             if is_wanted {
                 given.insert(column, index);
             }
+        }
+        // Such a plan would test the condition on the rows that the table has without the argument.
+        let is_lacking = |column: usize| {
+            info.col_used() & (1_u64 << column) != 0 && !given.contains_key(&column)
+        };
+        if let Some(argument) =
+            (self.width..self.width + self.declared.arguments.len()).position(is_lacking)
+        {
+            info.set_idx_num(!(argument as c_int));
+            info.set_estimated_cost(LAST_RESORT_COST);
+            return Ok(true);
         }
         for (order, (column, index)) in (1..).zip(&given) {
             let mut usage = info.constraint_usage(*index);
@@ -285,6 +299,9 @@ unsafe impl VTabCursor for Cursor<'_> {
         _: Option<&CStr>,
         values: &Filters<'_>,
     ) -> rusqlite::Result<()> {
+        if let Ok(argument) = usize::try_from(!plan) {
+            return Err(lacking_argument(&self.of.declared, argument));
+        }
         self.arguments = vec![Cell::Null; self.of.declared.arguments.len()];
         self.keys.clear();
         let given =
@@ -319,6 +336,20 @@ unsafe impl VTabCursor for Cursor<'_> {
         let cells = self.current().unwrap_or_default();
         Ok(foldhash::quality::FixedState::default().hash_one((cells, &self.arguments)) as i64)
     }
+}
+
+/// The name of an argument's hidden column.
+fn flag(argument: &str) -> String {
+    format!("--{}", argument.trim_start_matches('-'))
+}
+
+fn lacking_argument(declared: &Declaration, position: usize) -> rusqlite::Error {
+    let (table, flag) = (declared.name, flag(declared.arguments[position]));
+    rusqlite::Error::ModuleError(format!(
+        "the statement uses [{flag}] of `{table}`, but does not set it\n  \
+         cause: a flag chooses what the table computes, so it needs = or IN in a WHERE that holds for all rows of the table\n  \
+         fix: set it in a subquery, as in (SELECT * FROM {table} WHERE [{flag}] = 'VALUE')"
+    ))
 }
 
 /// With its type declared, a column compares as those of the stored views do, as in `repeat = 1`.
