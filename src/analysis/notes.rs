@@ -26,6 +26,7 @@ pub enum Note {
     GroupingUnused,
     // Statistics over a table that has no row where a function is absent.
     AbsentRows { statistics: Vec<String>, table: &'static str, absent_from: &'static str },
+    MeanOfCpi,
     // What a question that is read as a table would have started with.
     ConclusionOfTable { table: String, conclusion: Conclusion },
     // The flag is --by, or else --inclusive.

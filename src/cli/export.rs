@@ -36,6 +36,9 @@ enum Target {
     /// of the run's names. A run that another file already holds is refused, so merge first if a
     /// run's parts are in several shards.
     ///
+    /// `features` and `tags` have `value` as text. Compare and compute with their further column
+    /// `number`, which has the value if it is a number.
+    ///
     /// It works on a copy of the database in SQLITE_TMPDIR or TMPDIR, so loads can go on meanwhile.
     #[command(after_help = "Example:\n  hotspotdb --db shard-1.db export parquet dataset/")]
     Parquet {
@@ -104,7 +107,8 @@ fn refuse_duplicates(folder: &Path, file_name: &str, runs: &HashMap<i64, &RunKey
             .with_context(|| format!("cannot read {}", path.display()))?;
         if let Some(run) = ids.iter().find_map(|id| runs.get(id)) {
             bail!(
-                "{} already holds {run}, from another database\n  fix: export to an empty folder, or `merge` the databases and export the result",
+                "{} already holds {run}, from another database\n  fix: export to an empty folder, or `merge` the databases and export the result; \
+                 if this database was moved or copied, delete each {name} from its earlier export",
                 path.display()
             );
         }

@@ -36,6 +36,7 @@ fn rank(note: &Note) -> Rank {
     match note {
         NoRows(_) | NoSourceText(_) | ConclusionOfTable { .. } => Rank::Result,
         AbsentRows { .. }
+        | MeanOfCpi
         | WrongAnswers(_)
         | ConfigsDisagree(_)
         | LostRuns(_)

@@ -88,6 +88,7 @@ fn text(note: &Note) -> String {
             "{} may mislead: `{table}` has no row for the {absent_from} where a function is absent, so a mean is too high; `top` and `function('NAME')` count those as 0",
             list(statistics.iter().map(|statistic| excerpt(statistic)), 3)
         ),
+        MeanOfCpi => "a mean of `cpi` counts a row with few instructions as much as one with many; the CPI of all rows is sum(clockticks) / sum(instructions)".into(),
         ConclusionOfTable { table, conclusion } => {
             let lines = conclusion.lines().map(|(label, text)| format!("; {label}: {text}"));
             format!("{}: {}{}", excerpt(table), conclusion.headline, lines.collect::<String>())

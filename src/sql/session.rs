@@ -135,7 +135,7 @@ impl Session {
         let (shown_names, of_tables) =
             outcome.map_err(|error| refusal.map_or(error, Into::into))?;
         notes.extend(of_tables);
-        let mut first = outline::notes_on_absent_rows(connection, &question.text, &tokens)?;
+        let mut first = outline::notes_on_statistics(connection, &question.text, &tokens)?;
         first.extend(self.hidden_questions(&question.text, &tokens));
         let reads_only_views = analysis_notes.is_none() && question_notes.is_none();
         first.extend(question_notes.into_iter().flatten());

@@ -123,7 +123,7 @@ fn a_statistic_that_misses_absent_rows_gets_a_note() {
     for statement in [
         "SELECT function, sum(share), max(share), count(*), 'avg(share)' FROM hotspots GROUP BY 1 -- avg(share)",
         "SELECT sum(share) / (SELECT count(*) FROM runs) FROM hotspots GROUP BY function",
-        "SELECT avg(cpi), sum(clockticks) / sum(instructions), min(share, 0.5) FROM hotspots GROUP BY function",
+        "SELECT max(cpi), sum(clockticks) / sum(instructions), min(share, 0.5) FROM hotspots GROUP BY function",
         "SELECT avg(share) FROM hotspots GROUP BY run_id",
         "SELECT instance AS i, avg(share) FROM hotspots GROUP BY i, function",
         "SELECT avg(share) FROM hotspots WHERE instance = 'small'",
@@ -201,4 +201,67 @@ fn a_flag_can_be_set_by_its_name() {
     let hot_in = "SELECT hot_in FROM top WHERE function = 'pivot' AND [--threshold] = 0.9";
     assert_eq!(sql(&sandbox, hot_in).column("hot_in"), "0");
     sandbox.fails("query 'SELECT * FROM top WHERE threshold = 0.9'").says("WHERE [--threshold] =");
+}
+
+#[test]
+fn a_mean_of_cpi_gets_a_note() {
+    let sandbox = Sandbox::two_instances();
+    for statement in [
+        "SELECT avg(cpi) FROM runs",
+        "SELECT avg(c) FROM (SELECT function, cpi AS c FROM hotspots) GROUP BY function",
+    ] {
+        sql(&sandbox, statement).noting("sum(clockticks) / sum(instructions)");
+    }
+    assert_eq!(sql(&sandbox, "SELECT avg(cpi) FROM (SELECT 2 AS cpi)").notes, "");
+}
+
+/// `f` has 80% under `old` and 20% under `new`, and so 50% if they are pooled. `g` has the rest.
+fn two_configs() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.report("runs/old/a.csv", &[("f", 8.0), ("g", 2.0)]);
+    sandbox.report("runs/new/a.csv", &[("f", 2.0), ("g", 8.0)]);
+    sandbox.ok("ingest runs --pattern {config}/{instance}.csv");
+    sandbox
+}
+
+#[test]
+fn a_flag_can_be_set_in_a_subquery_a_join_or_each_side_of_an_or() {
+    let sandbox = two_configs();
+    let [old, new] =
+        ["old", "new"].map(|name| format!("(SELECT * FROM top WHERE [--config] = '{name}')"));
+    let shares = "SELECT a.mean_share || ' ' || b.mean_share AS shares";
+    for tables in [
+        format!("{old} a FULL JOIN {new} b USING (function) WHERE function = 'f'"),
+        format!("{old} a LEFT JOIN top b ON b.function = a.function AND b.[--config] IS 'new' WHERE a.function = 'f'"),
+        "top a JOIN top b USING (function) WHERE function = 'f' AND a.[--config] = 'old' AND b.[--config] = 'new'".into(),
+    ] {
+        assert_eq!(sql(&sandbox, &format!("{shares} FROM {tables}")).column("shares"), "0.8 0.2", "{tables}");
+    }
+    let hottest = "SELECT function FROM top
+        WHERE [--config] = 'old' AND mean_share > 0.7 OR [--config] = 'new' AND mean_share > 0.6 ORDER BY 1";
+    assert_eq!(sql(&sandbox, hottest).column("function"), "f g");
+    let of_each = "SELECT mean_share FROM top JOIN runs ON top.[--config] = runs.config
+        WHERE function = 'f' ORDER BY runs.config";
+    assert_eq!(sql(&sandbox, of_each).column("mean_share"), "0.2 0.8");
+    let called = "SELECT b.share FROM function('f') a FULL JOIN function('g') b USING (instance)";
+    assert_eq!(sql(&sandbox, called).column("share"), "0.5");
+}
+
+#[test]
+fn a_condition_that_cannot_set_a_flag_is_refused() {
+    let sandbox = two_configs();
+    let on = "ON a.function = b.function AND a.[--config] = 'old' AND b.[--config] = 'new'";
+    for statement in [
+        "SELECT * FROM top WHERE [--config] <> 'old'",
+        "SELECT * FROM top WHERE mean_share > 0.7 AND [--config] LIKE 'ol%'",
+        "SELECT * FROM top WHERE [--config] = 'old' OR mean_share > 0.7",
+        "SELECT * FROM (SELECT [--config] AS c, rank() OVER (ORDER BY mean_share) FROM top) WHERE c = 'old'",
+        "SELECT * FROM top a JOIN top b ON a.[--config] = b.[--config]",
+        &format!("SELECT * FROM top a LEFT JOIN top b {on}"),
+        &format!("SELECT * FROM top a RIGHT JOIN top b {on}"),
+        &format!("SELECT * FROM top a FULL JOIN top b {on}"),
+    ] {
+        let refused = sandbox.fails(&format!("query {}", shlex::try_quote(statement).unwrap()));
+        refused.says("uses [--config] of `top`, but does not set it");
+    }
 }

@@ -24,17 +24,18 @@ pub fn of(sql: &str) -> Outline {
     with_select(sql, walk::outline).unwrap_or_default()
 }
 
-/// The notes on statistics such as `avg(share)` over `hotspots`.
-pub fn notes_on_absent_rows(
+/// The notes on statistics such as `avg(share)` and `avg(cpi)` over `hotspots`.
+pub fn notes_on_statistics(
     connection: &Connection,
     sql: &str,
     tokens: &Tokens,
 ) -> Result<Vec<Note>> {
-    if !roles::is_sparse_table(|table| tokens.has_table(table)) {
+    if !tokens.has_name("cpi") && !roles::is_sparse_table(|table| tokens.has_table(table)) {
         return Ok(Vec::new());
     }
+    let outline = of(sql);
     let mut biased = Vec::new();
-    for statistic in of(sql).biased {
+    for statistic in outline.biased {
         if has_several_runs_in_a_group(connection, &statistic)? {
             biased.push(statistic);
         }
@@ -51,7 +52,8 @@ pub fn notes_on_absent_rows(
             },
         }
     };
-    Ok(biased.iter().unique_by(|statistic| statistic.amount.table).map(note).collect())
+    let on_absent_rows = biased.iter().unique_by(|statistic| statistic.amount.table).map(note);
+    Ok(on_absent_rows.chain(outline.averages_cpi.then_some(Note::MeanOfCpi)).collect())
 }
 
 /// `GROUP BY instance, function` is right where each instance has one run.

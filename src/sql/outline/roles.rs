@@ -49,6 +49,8 @@ pub enum Role {
     /// It names a function, a module, a stack or a line.
     Item,
     Amount(Amount),
+    /// Clockticks per instruction.
+    Cpi,
     /// A position from a window function.
     Rank,
     Other,
@@ -97,6 +99,7 @@ pub fn of_table(name: &str) -> Columns {
             Role::Amount(Amount { table, grain, is_null_where_absent: false })
         }
         _ if ITEM_COLUMNS.contains(&column) => Role::Item,
+        _ if column == "cpi" => Role::Cpi,
         _ => Role::Other,
     };
     schema::columns_of(name).into_iter().map(|column| (column.clone(), role(&column))).collect()

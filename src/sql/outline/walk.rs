@@ -25,6 +25,7 @@ pub struct Outline {
     /// The columns that it names with AS or in a CTE's heading.
     pub aliases: Vec<String>,
     pub(super) biased: Vec<Biased>,
+    pub(super) averages_cpi: bool,
 }
 
 pub fn outline(select: &Select<'_>) -> Outline {
@@ -266,6 +267,7 @@ impl Walk {
             }
             Expr::FunctionCall { name, filter_over, .. } => {
                 let name = folded(name.0);
+                self.outline.averages_cpi |= name == "avg" && roles == [Role::Cpi];
                 match (Aggregate::named(&name, roles.len()), &*name) {
                     (Some(aggregate), _) => {
                         let call = format!("{name}({})", parts(expression).iter().join(", "));
