@@ -102,6 +102,5 @@ pub fn samples(weight: &Weight<'_>) -> f64 {
         };
         (series.total() / one_sample).round()
     };
-    let of_part = |series: &Series<'_>| series.table.samples.unwrap_or_else(|| estimate(series));
-    weight.parts.iter().map(of_part).sum::<f64>().round()
+    weight.parts.iter().map(|series| series.table.samples.unwrap_or_else(|| estimate(series))).sum()
 }

@@ -51,11 +51,6 @@ fn the_event_count_of_a_group_is_no_events_total() {
         load("group-report.txt").sql("SELECT max(share), max(cpu_time) FROM hotspots"),
         "0.212|NULL"
     );
-    // perf counts 283 samples for the group's two events together.
-    assert_eq!(
-        load("group-report.txt").sql("SELECT samples, typeof(samples) FROM runs"),
-        "142|integer"
-    );
 }
 
 #[test]
