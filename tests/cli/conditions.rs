@@ -126,3 +126,13 @@ fn all_columns_of_campaign_are_those_that_the_selected_runs_have() {
     };
     assert!(has_threads("") && !has_threads("--where \"instance = 'd'\""));
 }
+
+#[test]
+fn a_division_is_refused_where_its_remainder_matters() {
+    let sandbox = campaign();
+    // d has 30 / 20, which is 1.5 or 1.
+    sandbox.fails("query top --where 'nodes / 20 > 1.2'").says("1.0 * a / b");
+    assert_eq!(selected(&sandbox, "1.0 * nodes / 20 > 1.2"), "a b d");
+    assert_eq!(selected(&sandbox, "trunc(nodes / 20) > 1.2"), "a b");
+    assert_eq!(selected(&sandbox, "nodes / 20 > 2"), "a b");
+}

@@ -6,7 +6,7 @@ mod translation;
 
 use std::collections::HashSet;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 use itertools::Itertools;
 use rusqlite::Connection;
 
@@ -124,17 +124,37 @@ fn runs_meeting(
     let statement =
         |condition: &str| format!("SELECT {ID_COLUMN} FROM temp.run WHERE (\n{condition}\n)");
     // SQLite checks the condition as the user wrote it, so that its messages are about that.
-    let (meeting, notes) =
-        wide_tables::prepare(connection, guard, &statement(condition), false, |checked| {
+    let (meeting, notes) = wide_tables::prepare(
+        connection,
+        guard,
+        &statement(condition),
+        false,
+        |checked| {
             checked.map_err(explain)?;
             let translated =
                 translation::translate(condition, &columns).map_err(not_a_condition)?;
             for (position, is_ordered) in translated.numeric_uses {
                 selection.doubts.extend(columns[position].doubt_as_numbers(is_ordered));
             }
-            let mut statement = connection.prepare(&statement(&translated.sql)).map_err(explain)?;
-            statement.query_map([], |row| row.get(0)).and_then(Iterator::collect).map_err(explain)
-        })?;
+            let run = |condition: &str| -> Result<HashSet<i64>> {
+                let mut statement = connection.prepare(&statement(condition)).map_err(explain)?;
+                statement
+                    .query_map([], |row| row.get(0))
+                    .and_then(Iterator::collect)
+                    .map_err(explain)
+            };
+            let (meeting, exact) = (run(&translated.sql)?, &translated.with_exact_division);
+            // A random sample would differ anyway.
+            if *exact != translated.sql && !tokens.has_name("random") && run(exact)? != meeting {
+                bail!(
+                    "--where: the condition selects other runs if `/` keeps the remainder\n  \
+                     cause: SQL divides whole numbers without a remainder, so 9 / 2 is 4\n  \
+                     fix: write 1.0 * a / b for the exact quotient, or trunc(a / b) for its whole part"
+                );
+            }
+            Ok(meeting)
+        },
+    )?;
     selection.doubts.extend(notes);
     Ok(meeting)
 }

@@ -22,6 +22,8 @@ use crate::sql::columns::{Column, Kind};
 
 pub struct Translated {
     pub sql: String,
+    /// The same, where `/` keeps the remainder of whole numbers.
+    pub with_exact_division: String,
     /// By position, the columns that are used as numbers, and whether their order matters.
     pub numeric_uses: BTreeMap<usize, bool>,
 }
@@ -36,9 +38,12 @@ pub fn translate(condition: &str, columns: &[Column]) -> Result<Translated> {
         && let (Some(expression @ Expr::Parenthesized(_)), None) = (where_clause, &body.compounds)
     {
         let scope = Scope { columns, is_in_subquery: false };
-        let mut translator = Translator { scope, numeric_uses: BTreeMap::new() };
+        let mut translator =
+            Translator { scope, numeric_uses: BTreeMap::new(), divides_exactly: false };
         let sql = translator.write(expression, UNORDERED);
-        return Ok(Translated { sql, numeric_uses: translator.numeric_uses });
+        translator.divides_exactly = true;
+        let with_exact_division = translator.write(expression, UNORDERED);
+        return Ok(Translated { sql, with_exact_division, numeric_uses: translator.numeric_uses });
     }
     bail!("its parentheses do not match")
 }
@@ -57,6 +62,7 @@ fn clause<T: ToTokens>(keyword: &str, parts: Option<&[T]>) -> String {
 struct Translator<'c> {
     scope: Scope<'c>,
     numeric_uses: BTreeMap<usize, bool>,
+    divides_exactly: bool,
 }
 
 impl Translator<'_> {
@@ -166,7 +172,9 @@ impl Translator<'_> {
                     Some(need) => self.write(side, need),
                     None => self.text_argument(side),
                 });
-                format!("{left} {} {right}", verbatim(operator))
+                let as_real =
+                    if self.divides_exactly && *operator == Divide { " * 1.0" } else { "" };
+                format!("{left}{as_real} {} {right}", verbatim(operator))
             }
             Expr::Unary(operator, inner) => {
                 format!("{} {}", verbatim(operator), self.write(inner, UNORDERED))
