@@ -95,6 +95,7 @@ pub enum Refusal {
     LimitInOtherUnit(MeasureName),
     NoOrder { tag: String, example: String, doubt: OrderDoubt },
     NotACost(MeasureName),
+    NoTimeToLimit(MeasureName),
     UnknownTimeLimit { unfinished: usize, limits: Vec<f64> },
     NothingToScore(Vec<Unscored>),
     AlwaysZero(MeasureName),

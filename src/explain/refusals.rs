@@ -473,6 +473,10 @@ pub fn diagnose(refusal: &Refusal) -> Diagnostic {
             let fix = "tag each build with a whole number, or with a date like 2026-03-04";
             Diagnostic::new(format!("`{tag}` gives no order"), cause, fix)
         }
+        NoTimeToLimit(measure) => with_fix(
+            format!("the runs have no time, and a limit in seconds is no limit on {measure}"),
+            "load their times with `ingest --runs`; or name a measure with --metric, and give --timeout in its unit",
+        ),
         NotACost(measure) => with_fix(
             format!("PAR2 scores a cost, and {measure} is better when higher"),
             "name a time with --metric, or ask `compare`",

@@ -89,3 +89,10 @@ fn solved_names_no_winner_by_a_score_that_misleads() {
     sandbox.fails("query solved --timeout 9 --metric wall").says("`wall` is negative for x");
     sandbox.fails("query solved --timeout 9 --metric throughput").says("better when higher");
 }
+
+#[test]
+fn a_limit_in_seconds_does_not_apply_to_a_weight() {
+    let sandbox = Sandbox::with_report("main;solve 3000\nmain;parse 1000\n");
+    sandbox.fails("query solved --timeout 6").says("the runs have no time");
+    assert_eq!(sandbox.query("solved --metric Weight --timeout 5000").column("solved"), "1 1");
+}

@@ -75,6 +75,9 @@ pub fn score(
     if measure.is_named_like_an_output() {
         bail!(Refusal::NotACost(measure.display_name()));
     }
+    if metric.is_none() && timeout.is_some() && !measure.is_time() {
+        bail!(Refusal::NoTimeToLimit(measure.display_name()));
+    }
     require_explained_exits(&runs)?;
     let limit = match timeout {
         Some(seconds) => Limit { seconds, applies_to_measure: true },
