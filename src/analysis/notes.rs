@@ -24,6 +24,8 @@ pub enum Note {
     WideIntervals(usize),
     SelectionUnused,
     GroupingUnused,
+    // The `--by` that all tables of a statement got, so that their names match those of `table`.
+    CommonGrouping { by: &'static str, table: String },
     // Statistics over a table that has no row where a function is absent.
     AbsentRows { statistics: Vec<String>, table: &'static str, absent_from: &'static str },
     MeanOfCpi,

@@ -46,6 +46,7 @@ fn rank(note: &Note) -> Rank {
         | OnlyCrashes => Rank::WrongData,
         SelectionUnused
         | GroupingUnused
+        | CommonGrouping { .. }
         | FlagNotTaken { .. }
         | QuestionHidden(_)
         | SameNumber { .. }

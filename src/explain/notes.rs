@@ -84,6 +84,7 @@ fn text(note: &Note) -> String {
         GroupingUnused => String::from(
             "--by and --inclusive had no effect: they act through tables such as `instance_shares`, and this SQL reads none",
         ),
+        CommonGrouping { by, table } => format!("all tables name functions and modules as with --by {by}, so that they match `{table}`"),
         AbsentRows { statistics, table, absent_from } => format!(
             "{} may mislead: `{table}` has no row for the {absent_from} where a function is absent, so a mean is too high; `top` and `function('NAME')` count those as 0",
             list(statistics.iter().map(|statistic| excerpt(statistic)), 3)

@@ -151,6 +151,9 @@ pub fn register(connection: &Connection) -> Result<()> {
         connection.create_aggregate_function(name, arguments, FLAGS, *statistic)?;
     }
     connection.create_scalar_function("regexp", 2, FLAGS, |context| {
+        if context.get_raw(0) == ValueRef::Null {
+            return Ok(None);
+        }
         let compile = |pattern: ValueRef<'_>| anyhow::Ok(Regex::new(pattern.as_str()?)?);
         let pattern = context.get_or_create_aux(0, compile)?;
         let text: Cell = context.get(1)?;

@@ -13,6 +13,7 @@ mod functions;
 mod guard;
 pub mod metric_expression;
 mod metric_values;
+mod naming;
 mod options;
 mod outline;
 mod pivot;

@@ -2,6 +2,7 @@
 //!
 //! A table's rows are the answer of its question, which runs as a statement of its own.
 
+use std::collections::HashSet;
 use std::sync::{Arc, LazyLock};
 
 use anyhow::{Result, anyhow, bail};
@@ -15,7 +16,7 @@ use super::tables::cache::MAX_CELLS;
 use super::tables::index::IndexedRows;
 use super::tables::table::Declaration;
 use crate::analysis::notes::Note;
-use crate::analysis::source::groups::By;
+use crate::analysis::source::groups::{By, NamingRuns};
 use crate::answer::{Answer, Cell, Row, Type};
 use crate::wording::unknown_among;
 
@@ -41,13 +42,23 @@ pub fn all() -> &'static [QuestionTable] {
     &ALL
 }
 
+/// The `--by` that a question's table has by default, if the question sets one.
+pub fn default_grouping(table: &str) -> Option<By> {
+    all().iter().find(|known| known.name == table)?.question.defaults.get("by")?.parse().ok()
+}
+
 fn is_required(question: &Question, parameter: &Parameter) -> bool {
     !parameter.is_optional && !question.defaults.contains_key(&parameter.name)
 }
 
-/// SQL's FALSE is 0.
-fn is_on(value: &Cell) -> bool {
-    *value != Cell::Null && value.number() != Some(0.0)
+/// SQL's TRUE and FALSE are 1 and 0.
+fn is_on(flag: &str, value: &Cell) -> Result<bool> {
+    match (value.number(), &*value.to_string().to_lowercase()) {
+        (Some(number), _) => Ok(number != 0.0),
+        (_, "1" | "true" | "yes" | "on") => Ok(true),
+        (_, "0" | "false" | "no" | "off") => Ok(false),
+        _ => bail!("the switch `{flag}` is `{value}`\n  fix: write TRUE or FALSE"),
+    }
 }
 
 impl QuestionTable {
@@ -86,7 +97,7 @@ impl QuestionTable {
         {
             let text = match (kind, value) {
                 (_, Cell::Null) => question.defaults.get(name).cloned(),
-                (Kind::Switch, Cell::Integer(_)) => is_on(value).then(String::new),
+                (Kind::Switch, _) => is_on(name, value)?.then(String::new),
                 _ => Some(value.to_string()),
             };
             let Some(text) = text else {
@@ -103,6 +114,9 @@ impl QuestionTable {
         let [config, condition, by, inclusive] = [0, 1, 2, 3].map(text);
         if config.is_some() && options.config.is_some() {
             bail!("both the statement and {table} have a --config\n  fix: give only one of them");
+        }
+        if config.is_none() && condition.is_none() {
+            options.naming_runs = NamingRuns::Selected;
         }
         options.config = config.or(options.config);
         options.condition = match (options.condition, condition) {
@@ -121,8 +135,8 @@ impl QuestionTable {
         };
         let by = grouping.map(named).transpose()?;
         (options.by, options.keeps_variants) = (by.unwrap_or_default(), by == Some(By::Function));
-        options.inclusive =
-            question.takes_inclusive && inclusive.map_or(statement.inclusive, |_| is_on(&flags[3]));
+        let inclusive = inclusive.map(|_| is_on("inclusive", &flags[3])).transpose()?;
+        options.inclusive = question.takes_inclusive && inclusive.unwrap_or(statement.inclusive);
         Ok(options)
     }
 
@@ -155,8 +169,12 @@ pub struct Answers {
 }
 
 impl Answers {
-    pub fn new(options: &Options, ask: Ask) -> Self {
-        Self { ask, options: options.clone(), rows: HashMap::default(), cells: 0, notes: None }
+    /// `run_ids` are the runs of the statement. They name the functions even in a table that has fewer runs.
+    pub fn new(options: &Options, run_ids: Option<&HashSet<i64>>, ask: Ask) -> Self {
+        let naming_runs =
+            run_ids.map_or(NamingRuns::All, |ids| NamingRuns::These(Arc::new(ids.clone())));
+        let options = Options { naming_runs, ..options.clone() };
+        Self { ask, options, rows: HashMap::default(), cells: 0, notes: None }
     }
 
     pub fn rows(

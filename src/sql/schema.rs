@@ -104,6 +104,10 @@ pub fn table_names() -> Vec<String> {
     stored.chain(others).map(str::to_owned).collect()
 }
 
+pub fn is_stored_view(table: &str) -> bool {
+    STORED_COLUMNS.iter().any(|column| column.view == table)
+}
+
 /// Without the columns that depend on the data. It is empty for a table that others added.
 pub fn columns_of(table: &str) -> Vec<String> {
     let view = match table {

@@ -36,6 +36,15 @@ impl Scope {
             && self.options.grouping() == options.grouping()
     }
 
+    pub fn has_by(&self) -> bool {
+        self.options.has_by()
+    }
+
+    /// The same runs, with the grouping of `options`.
+    pub fn grouped_as(self, options: &Options) -> Self {
+        if self.is_for(options) { self } else { Self::new(options, self.run_ids, self.notes) }
+    }
+
     pub fn selection(&mut self, database: &Database) -> Result<&Selection> {
         match &mut self.selection {
             Some(selection) => Ok(selection),

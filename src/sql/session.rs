@@ -18,8 +18,8 @@ use super::tables::COMPUTED_TABLES;
 use super::tokens::Tokens;
 use super::virtual_tables::ComputedTables;
 use super::{
-    condition, errors, functions, metric_expression, metric_values, outline, unknown_names, views,
-    wide_tables,
+    condition, errors, functions, metric_expression, metric_values, naming, outline, unknown_names,
+    views, wide_tables,
 };
 use crate::analysis::notes::{Note, Noted, Notes};
 use crate::analysis::selection::{Selection, files};
@@ -107,12 +107,18 @@ impl Session {
     /// Gives the rows to `sink`, and returns the notes.
     pub fn ask(&self, question: &Question, options: &Options, sink: Sink<'_>) -> Result<Vec<Note>> {
         let (_lock, tokens) = (self.lock()?, Tokens::of(&question.text));
-        let scope = self.scope(options)?;
+        let mut scope = self.scope(options)?;
+        let common = naming::common_grouping(&question.text, &tokens, &mut scope, self.database())?;
+        let with_common_by = common.as_ref().map(|common| options.with_by(common.by));
+        let is_grouped = options.by != By::Function || options.inclusive;
+        let options = with_common_by.as_ref().unwrap_or(options);
+        let scope = scope.grouped_as(options);
         let mut notes = scope.notes.clone();
         let narrowed_to = scope.run_ids.as_ref().filter(|_| views::may_read_any(&tokens));
         let is_narrowed = narrowed_to.is_some();
         views::stand_in(&self.connection, &tokens, narrowed_to)?;
-        self.computed.start(scope, Answers::new(options, self.asker()));
+        let answers = Answers::new(options, scope.run_ids.as_ref(), self.asker());
+        self.computed.start(scope, answers);
         let execute = |prepared: rusqlite::Result<Statement<'_>>| {
             let mut statement = prepared
                 .map_err(|error| unknown_names::explain(&self.connection, &question.text, error))?;
@@ -139,6 +145,7 @@ impl Session {
         first.extend(self.hidden_questions(&question.text, &tokens));
         let reads_only_views = analysis_notes.is_none() && question_notes.is_none();
         first.extend(question_notes.into_iter().flatten());
+        common.into_iter().for_each(|common| common.explain_in(&mut first));
         if let Some(mut analysis_notes) = analysis_notes {
             analysis_notes.extend(scope.file_notes(database)?);
             let asked = options.parameters.get("function").map(ToString::to_string);
@@ -156,7 +163,6 @@ impl Session {
             notes.extend(files::problem_notes(&Snapshot::open(database)?, is_selected)?);
         }
         notes.extend((options.selects_runs() && !is_narrowed).then_some(Note::SelectionUnused));
-        let is_grouped = options.by != By::Function || options.inclusive;
         notes.extend(is_grouped.then_some(Note::GroupingUnused));
         Ok(notes)
     }
@@ -246,11 +252,18 @@ impl Session {
 
     /// A condition may read questions as tables, which then answer for all runs.
     fn select_runs(&self, options: &Options) -> Result<condition::Selection> {
-        self.computed.start(Scope::default(), Answers::new(&Options::default(), self.asker()));
+        let mut scope = Scope::default();
+        let sql = format!("SELECT 1 WHERE (\n{}\n)", options.condition.as_deref().unwrap_or("1"));
+        let common = naming::common_grouping(&sql, &Tokens::of(&sql), &mut scope, self.database())?;
+        let of_tables =
+            common.as_ref().map(|common| Options::default().with_by(common.by)).unwrap_or_default();
+        self.computed
+            .start(scope.grouped_as(&of_tables), Answers::new(&of_tables, None, self.asker()));
         let selection = condition::select_runs(&self.connection, &self.guard, options);
-        let notes = self.computed.finish().take_question_notes();
+        let mut notes = self.computed.finish().take_question_notes().unwrap_or_default();
+        common.into_iter().for_each(|common| common.explain_in(&mut notes));
         selection.map(|mut selection| {
-            selection.doubts.extend(notes.into_iter().flatten());
+            selection.doubts.extend(notes);
             selection
         })
     }

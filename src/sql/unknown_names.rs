@@ -66,7 +66,10 @@ fn column(connection: &Connection, name: &str, outline: &Outline) -> (String, St
         let mut questions = question_tables::all().iter().map(|question| question.declaration());
         questions.any(|question| question.name == *table && question.arguments.contains(&name))
     };
-    let fix = if let Some(table) = outline.tables.iter().find(has_flag).filter(|_| !is_read) {
+    let fix = if name.starts_with("--") {
+        "set a flag in the SELECT that reads its table; only questions have [--config], [--where], [--by] and [--inclusive], \
+         but on the command line those apply to every table".to_owned()
+    } else if let Some(table) = outline.tables.iter().find(has_flag).filter(|_| !is_read) {
         format!("it is a flag of `{table}`, so set it as in WHERE [--{name}] = 'VALUE'")
     } else if is_read {
         format!(

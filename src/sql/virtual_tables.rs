@@ -16,7 +16,7 @@ use rusqlite::vtab::{
 };
 use rusqlite::{Connection, ffi};
 
-use super::question_tables::{self, Answers, QuestionTable};
+use super::question_tables::{self, Answers, COMMON_FLAGS, QuestionTable};
 use super::scope::Scope;
 use super::tables::COMPUTED_TABLES;
 use super::tables::cache::{Found, TableCache};
@@ -193,6 +193,8 @@ unsafe impl VTab for VirtualTable {
     ) -> rusqlite::Result<(Cow<'static, CStr>, Self)> {
         let (tables, table) = aux.cloned().expect("every module is registered with its table");
         let (declared, base) = (table.declaration(), ffi::sqlite3_vtab::default());
+        let all_columns = declared.columns.len() + declared.arguments.len();
+        debug_assert!(all_columns < c_int::BITS as usize, "a plan's number needs a bit for each");
         let columns = declared
             .columns
             .iter()
@@ -224,7 +226,13 @@ unsafe impl VTab for VirtualTable {
                 given.insert(column, index);
             }
         }
+        for (order, (column, index)) in (1..).zip(&given) {
+            let mut usage = info.constraint_usage(*index);
+            usage.set_argv_index(order);
+            usage.set_omit(*column >= self.width);
+        }
         // Such a plan would test the condition on the rows that the table has without the argument.
+        // It still takes its constraints, or SQLite would not look for a plan that needs fewer tables.
         let is_lacking = |column: usize| {
             info.col_used() & (1_u64 << column) != 0 && !given.contains_key(&column)
         };
@@ -234,11 +242,6 @@ unsafe impl VTab for VirtualTable {
             info.set_idx_num(!(argument as c_int));
             info.set_estimated_cost(LAST_RESORT_COST);
             return Ok(true);
-        }
-        for (order, (column, index)) in (1..).zip(&given) {
-            let mut usage = info.constraint_usage(*index);
-            usage.set_argv_index(order);
-            usage.set_omit(*column >= self.width);
         }
         info.set_idx_num(given.keys().map(|column| 1 << column).sum());
         // The sizes of a typical campaign, where each key leaves a hundredth of the rows.
@@ -304,11 +307,20 @@ unsafe impl VTabCursor for Cursor<'_> {
         }
         self.arguments = vec![Cell::Null; self.of.declared.arguments.len()];
         self.keys.clear();
+        self.found = None;
         let given =
             (0..self.of.width + self.arguments.len()).filter(|column| plan & (1 << column) != 0);
         for (order, column) in given.enumerate() {
             match column.checked_sub(self.of.width) {
-                Some(argument) => self.arguments[argument] = values.get(order)?,
+                Some(argument) => {
+                    self.arguments[argument] = values.get(order)?;
+                    // As in any condition, NULL matches nothing. For other arguments it means the default.
+                    if self.arguments[argument] == Cell::Null
+                        && COMMON_FLAGS.contains(&self.of.declared.arguments[argument])
+                    {
+                        return Ok(());
+                    }
+                }
                 None => self.keys.push((column, values.get(order)?)),
             }
         }
@@ -347,8 +359,9 @@ fn lacking_argument(declared: &Declaration, position: usize) -> rusqlite::Error 
     let (table, flag) = (declared.name, flag(declared.arguments[position]));
     rusqlite::Error::ModuleError(format!(
         "the statement uses [{flag}] of `{table}`, but does not set it\n  \
-         cause: a flag chooses what the table computes, so it needs = or IN in a WHERE that holds for all rows of the table\n  \
-         fix: set it in a subquery, as in (SELECT * FROM {table} WHERE [{flag}] = 'VALUE')"
+         cause: a flag chooses what the table computes, so it needs = or IN for all rows of the table, and a value from outside the table\n  \
+         fix: set it in a subquery, as in (SELECT * FROM {table} WHERE [{flag}] = 'VALUE'); \
+         write a column of another table as TABLE.COLUMN"
     ))
 }
 

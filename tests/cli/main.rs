@@ -33,6 +33,7 @@ mod gpu;
 mod history;
 mod ingest;
 mod inlined;
+mod joined_names;
 mod layout;
 mod limits;
 mod logs;

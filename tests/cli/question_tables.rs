@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::sandbox::{Rows, Sandbox, assert_close};
 
-fn sql(sandbox: &Sandbox, statement: &str) -> Rows {
+pub fn sql(sandbox: &Sandbox, statement: &str) -> Rows {
     sandbox.query(&shlex::try_quote(statement).unwrap())
 }
 
@@ -264,4 +264,36 @@ fn a_condition_that_cannot_set_a_flag_is_refused() {
         let refused = sandbox.fails(&format!("query {}", shlex::try_quote(statement).unwrap()));
         refused.says("uses [--config] of `top`, but does not set it");
     }
+}
+
+#[test]
+fn two_tables_may_each_have_a_list_of_configs_and_null_is_no_config() {
+    let sandbox = two_configs();
+    let pairs = "SELECT count(*) AS n FROM top a JOIN top b USING (function)
+        WHERE a.[--config] IN ('old', 'new') AND b.[--config] IN ('old', 'new')";
+    // 2 functions, each with 2 * 2 pairs of configs
+    assert_eq!(sql(&sandbox, pairs).column("n"), "8");
+    let previous = "SELECT (SELECT max(mean_share) FROM top WHERE [--config] = earlier) AS share
+        FROM (SELECT lag(config) OVER (ORDER BY config) AS earlier FROM runs)";
+    assert_eq!(sql(&sandbox, previous).column("share"), "null 0.8");
+}
+
+#[test]
+fn a_switch_or_a_choice_in_other_words_is_understood_or_refused() {
+    let sandbox = Sandbox::with_report("main;solve 3\nmain;parse 1\n");
+    let hottest =
+        |value: &str| format!("SELECT function FROM top WHERE [--inclusive] = {value} LIMIT 1");
+    for (value, function) in
+        [("'false'", "solve"), ("'0'", "solve"), ("FALSE", "solve"), ("'Yes'", "main")]
+    {
+        assert_eq!(sql(&sandbox, &hottest(value)).column("function"), function, "{value}");
+    }
+    sandbox.fails(&format!("query \"{}\"", hottest("'maybe'"))).says("TRUE or FALSE");
+    two_configs()
+        .fails("query \"SELECT * FROM comparison('old', 'new', NULL, 'Higher')\"")
+        .says("'higher' or 'lower'");
+    sandbox
+        .fails("query \"SELECT * FROM instance_shares WHERE [--config] = 'a'\"")
+        .says("on the command line");
+    assert_eq!(sql(&sandbox, "SELECT 'a' REGEXP NULL AS found").column("found"), "null");
 }

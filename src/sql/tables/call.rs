@@ -79,8 +79,12 @@ impl Call<'_> {
         }
     }
 
-    pub fn metric_request(&self) -> MetricRequest {
-        MetricRequest { name: self.text("metric"), better: self.text("better") }
+    pub fn metric_request(&self) -> Result<MetricRequest> {
+        let better = self.text("better");
+        if better.as_deref().is_some_and(|better| !["higher", "lower"].contains(&better)) {
+            bail!("the argument `better` of {} must be 'higher' or 'lower'", self.table);
+        }
+        Ok(MetricRequest { name: self.text("metric"), better })
     }
 
     /// Keeps a result's notes for the answer, and gives its value.

@@ -21,7 +21,7 @@ use crate::{columns, explain};
 
 fn compare_request(call: &Call<'_>) -> Result<compare::Request> {
     let configs = [call.required("base")?, call.required("new")?];
-    Ok(compare::Request { configs, metric: call.metric_request() })
+    Ok(compare::Request { configs, metric: call.metric_request()? })
 }
 
 /// The columns `verdict` and `direction`.
@@ -151,7 +151,7 @@ pub const BUILD_STEPS: Table<(Label, (TracedBuild, Option<String>))> = Table {
     },
     records: Records::All(|call| {
         let history =
-            history::trace(call.selection, call.text("tag").as_deref(), call.metric_request())?;
+            history::trace(call.selection, call.text("tag").as_deref(), call.metric_request()?)?;
         let history = call.conclude(history, explain::decisions::history);
         let other_clock = history.other_clock.map(|clock| clock.to_string());
         let builds = history.builds.into_iter().map(|build| (build, other_clock.clone()));

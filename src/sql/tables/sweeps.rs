@@ -35,7 +35,7 @@ pub const SWEEP_RUNS: Table<Point> = Table {
         let counts_workers =
             workers.is_some_and(|name| name.is_empty() || name.eq_ignore_ascii_case(&tag));
         let Points { points, faults } =
-            call.keep(sweep::points(call.selection, &tag, call.metric_request(), counts_workers)?);
+            call.keep(sweep::points(call.selection, &tag, call.metric_request()?, counts_workers)?);
         call.shared.urgent = explain::sweeps::most_urgent(&faults).or(call.shared.urgent.take());
         Ok(points)
     }),
@@ -116,7 +116,7 @@ pub const VARIANCE_PARTS: Table<Part> = Table {
         p: Real = levels.map(|levels| levels.p),
     },
     records: Records::All(|call| {
-        let effects = effects::split(call.selection, call.metric_request())?;
+        let effects = effects::split(call.selection, call.metric_request()?)?;
         Ok(call.conclude(effects, explain::patterns::effects).parts)
     }),
 };
