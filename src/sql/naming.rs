@@ -79,7 +79,7 @@ pub fn common_grouping(
                 bail!(
                     "`{view}` and `{comparison}` have different names for some functions, so a join would lose them\n  \
                      cause: the builds differ in the names of clones or libraries, which only `{comparison}` folds\n  \
-                     fix: use `top` or `instance_shares` in place of `{view}`; or choose the names with --by function or --by name"
+                     fix: use `top` or `instance_shares` in place of `{view}`; or add --by function, which shows those functions as `gone` and `new`"
                 );
             }
             common(By::Function, view)
