@@ -24,8 +24,9 @@ pub enum Note {
     WideIntervals(usize),
     SelectionUnused,
     GroupingUnused,
-    // The `--by` that all tables of a statement got, so that their names match those of `table`.
-    CommonGrouping { by: &'static str, table: String },
+    // What was done so that the tables of a statement have the same names for functions.
+    AllNamesFolded,
+    NamesOfView(String),
     // Statistics over a table that has no row where a function is absent.
     AbsentRows { statistics: Vec<String>, table: &'static str, absent_from: &'static str },
     MeanOfCpi,
@@ -136,6 +137,7 @@ pub enum Note {
     FinishingChanges(Vec<Total>),
     Unscored(Unscored),
     OverLimit(usize),
+    StoppedBeforeLimit(usize),
     DetectableChange { instances: usize, change: f64 },
 
     // Patterns.

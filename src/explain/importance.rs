@@ -37,6 +37,8 @@ fn rank(note: &Note) -> Rank {
         NoRows(_) | NoSourceText(_) | ConclusionOfTable { .. } => Rank::Result,
         AbsentRows { .. }
         | MeanOfCpi
+        | NamesOfView(_)
+        | StoppedBeforeLimit(_)
         | WrongAnswers(_)
         | ConfigsDisagree(_)
         | LostRuns(_)
@@ -46,7 +48,7 @@ fn rank(note: &Note) -> Rank {
         | OnlyCrashes => Rank::WrongData,
         SelectionUnused
         | GroupingUnused
-        | CommonGrouping { .. }
+        | AllNamesFolded
         | FlagNotTaken { .. }
         | QuestionHidden(_)
         | SameNumber { .. }

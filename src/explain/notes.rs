@@ -84,7 +84,8 @@ fn text(note: &Note) -> String {
         GroupingUnused => String::from(
             "--by and --inclusive had no effect: they act through tables such as `instance_shares`, and this SQL reads none",
         ),
-        CommonGrouping { by, table } => format!("all tables name functions and modules as with --by {by}, so that they match `{table}`"),
+        AllNamesFolded => "so that their names match, all tables fold clones and library versions as with --by name".into(),
+        NamesOfView(view) => format!("so that their names match `{view}`, all tables keep variants such as `f` and `f.isra.0` apart, as with --by function"),
         AbsentRows { statistics, table, absent_from } => format!(
             "{} may mislead: `{table}` has no row for the {absent_from} where a function is absent, so a mean is too high; `top` and `function('NAME')` count those as 0",
             list(statistics.iter().map(|statistic| excerpt(statistic)), 3)
@@ -350,6 +351,7 @@ fn text(note: &Note) -> String {
             format!("the ratios leave out unfinished runs, which change at {}", list(steps, 10))
         }
         Unscored(left_out) => format!("left out, {left_out}"),
+        StoppedBeforeLimit(runs) => format!("{} a shorter time limit than --timeout, and might have finished within it", counted(*runs, "unsolved run", "had", "had")),
         OverLimit(late) => format!("{} after the time limit, which is not counted as solved", counted(*late, "run", "finishes", "finish")),
         DetectableChange { change: 4.0.., .. } => "there are too few runs for `compare` to detect even a fivefold change".into(),
         DetectableChange { instances: all, change } => {

@@ -4,87 +4,113 @@
 use anyhow::{Result, bail};
 use itertools::Itertools;
 
+use super::outline::{self, Outline};
 use super::scope::Scope;
 use super::tokens::Tokens;
-use super::{outline, question_tables, schema};
+use super::{question_tables, schema};
 use crate::analysis::notes::Note;
 use crate::analysis::source::groups::By;
 use crate::store::database::Database;
 
-const NAME_COLUMNS: [&str; 2] = ["function", "module"];
+/// The flags that give one table other runs than the statement has.
+const NARROWING_FLAGS: [&str; 2] = ["--config", "--where"];
 
-/// How a table names functions if no `--by` is given.
+/// What a question or a helper table does with the names of functions, if no `--by` is given.
 #[derive(Clone, Copy, PartialEq)]
 enum Naming {
-    /// As the reports do.
-    Stored,
-    /// The same, but with the variants folded that never share a run.
-    VariantsFolded,
-    /// As with `--by name`.
-    AllFolded,
+    /// It only takes a name as an argument, in any of its spellings.
+    Takes,
+    /// It lists names, and folds the variants that never share a run.
+    Lists,
+    /// It lists names as `--by name` does.
+    Folds,
 }
 
-/// `None` for a table without such names.
 fn naming_of(table: &str) -> Option<Naming> {
-    if !schema::columns_of(table).iter().any(|column| NAME_COLUMNS.contains(&column.as_str())) {
-        None
-    } else if schema::is_stored_view(table) {
-        Some(Naming::Stored)
-    } else if question_tables::default_grouping(table) == Some(By::Name) {
-        Some(Naming::AllFolded)
+    let declared = schema::declaration_of(table)?;
+    if question_tables::default_grouping(table) == Some(By::Name) {
+        Some(Naming::Folds)
+    } else if declared
+        .column_names()
+        .any(|column| ["function", "module", "stack"].contains(&column))
+    {
+        Some(Naming::Lists)
     } else {
-        Some(Naming::VariantsFolded)
+        declared.arguments.contains(&"function").then_some(Naming::Takes)
     }
 }
 
-/// The `--by` that a statement without one needs, and a table whose own default is that.
-pub struct CommonGrouping {
-    pub by: By,
-    table: String,
+/// The names that all tables of a statement must have.
+pub enum CommonNames {
+    Folded,
+    OfView(String),
 }
 
-impl CommonGrouping {
+impl CommonNames {
+    pub fn by(&self) -> By {
+        match self {
+            Self::Folded => By::Name,
+            Self::OfView(_) => By::Function,
+        }
+    }
+
     /// The user gave no `--by`, so no note may say that it had no effect.
     pub fn explain_in(self, notes: &mut Vec<Note>) {
         notes.retain(|note| !matches!(note, Note::FlagNotTaken { is_by: true, .. }));
-        notes.push(Note::CommonGrouping { by: self.by.name(), table: self.table });
+        notes.push(match self {
+            Self::Folded => Note::AllNamesFolded,
+            Self::OfView(view) => Note::NamesOfView(view),
+        });
     }
 }
 
 /// `None` if the tables agree anyway, or if the user has chosen a grouping.
-pub fn common_grouping(
+pub fn common_names(
     sql: &str,
     tokens: &Tokens,
     scope: &mut Scope,
     database: &Database,
-) -> Result<Option<CommonGrouping>> {
-    let uses_names =
-        tokens.takes_all_columns() || NAME_COLUMNS.iter().any(|name| tokens.has_name(name));
-    if scope.has_by() || !uses_names {
-        return Ok(None);
-    }
+) -> Result<Option<CommonNames>> {
+    let is_narrowed = NARROWING_FLAGS.iter().any(|flag| tokens.has_name(flag));
+    let may_disagree = |table: &String| {
+        tokens.has_table(table)
+            && (schema::has_stored_names(table) || naming_of(table) == Some(Naming::Folds))
+    };
     // Most statements need not be parsed.
-    let mentioned = schema::table_names().into_iter().filter(|table| tokens.has_table(table));
-    if mentioned.filter_map(|table| naming_of(&table)).all_equal() {
+    if scope.has_by() || !is_narrowed && !schema::table_names().iter().any(may_disagree) {
         return Ok(None);
     }
-    let tables = outline::of(sql).tables;
-    let find = |naming| tables.iter().find(|table| naming_of(table) == Some(naming));
-    let mut folds_variants = || scope.selection(database)?.source.folds_variants();
-    let common = |by, table: &String| Some(CommonGrouping { by, table: table.clone() });
-    Ok(match [Naming::Stored, Naming::VariantsFolded, Naming::AllFolded].map(find) {
-        [None, Some(_), Some(comparison)] => common(By::Name, comparison),
-        [Some(view), _, Some(comparison)] => {
-            if folds_variants()? {
-                bail!(
-                    "`{view}` and `{comparison}` have different names for some functions, so a join would lose them\n  \
-                     cause: the builds differ in the names of clones or libraries, which only `{comparison}` folds\n  \
-                     fix: use `top` or `instance_shares` in place of `{view}`; or add --by function, which shows those functions as `gone` and `new`"
-                );
-            }
-            common(By::Function, view)
+    let Outline { tables, view_with_used_names, .. } = outline::of(sql);
+    let named = tables.iter().filter_map(|table| Some((naming_of(table)?, table))).collect_vec();
+    let find = |wanted| named.iter().find(|(naming, _)| *naming == wanted).map(|(_, table)| table);
+    // Each selection of runs would fold the variants in its own way.
+    let has_several_selections = is_narrowed
+        && (named.len() > 1 || !NARROWING_FLAGS.iter().all(|flag| tokens.has_one_value_for(flag)));
+    let mut has_variants = |only_folded: bool| -> Result<bool> {
+        let source = &scope.selection(database)?.source;
+        if only_folded {
+            source.folds_variants()
+        } else {
+            Ok(!source.snapshot.variants()?.is_empty())
         }
-        [Some(view), Some(_), None] if folds_variants()? => common(By::Function, view),
-        _ => None,
+    };
+    Ok(match (view_with_used_names, find(Naming::Folds)) {
+        (Some(view), Some(comparison)) if has_variants(true)? => bail!(
+            "`{view}` and `{comparison}` have different names for some functions, so a join would lose them\n  \
+             cause: the builds differ in the names of clones or libraries, which only `{comparison}` folds\n  \
+             fix: use `top` or `instance_shares` in place of `{view}`; or add --by function, which shows those functions as `gone` and `new`"
+        ),
+        (Some(view), Some(_)) => Some(CommonNames::OfView(view)),
+        (Some(view), None) => {
+            let differs = find(Naming::Lists).is_some() && has_variants(!is_narrowed)?;
+            differs.then_some(CommonNames::OfView(view))
+        }
+        (None, Some(_)) => {
+            named.iter().any(|(naming, _)| *naming != Naming::Folds).then_some(CommonNames::Folded)
+        }
+        (None, None) => {
+            let differs = has_several_selections && !named.is_empty() && has_variants(false)?;
+            differs.then_some(CommonNames::Folded)
+        }
     })
 }

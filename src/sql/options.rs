@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
-use crate::analysis::source::groups::{By, Grouping, NamingRuns};
+use crate::analysis::source::groups::{By, Grouping};
 use crate::answer::Cell;
 
 #[derive(Debug, Clone, Default)]
@@ -18,7 +18,6 @@ pub struct Options {
     pub keeps_variants: bool,
     pub inclusive: bool,
     pub categories: Option<PathBuf>,
-    pub naming_runs: NamingRuns,
     /// 0 is no limit.
     pub limit: usize,
     /// For people, who could take an interval that says nothing for a result.
@@ -29,8 +28,7 @@ pub struct Options {
 impl Options {
     pub fn grouping(&self) -> Grouping {
         let Self { by, keeps_variants, inclusive, .. } = *self;
-        let (categories, naming_runs) = (self.categories.clone(), self.naming_runs.clone());
-        Grouping { by, keeps_variants, inclusive, categories, naming_runs }
+        Grouping { by, keeps_variants, inclusive, categories: self.categories.clone() }
     }
 
     /// As if `--by` had been given.

@@ -2,7 +2,6 @@
 //!
 //! A table's rows are the answer of its question, which runs as a statement of its own.
 
-use std::collections::HashSet;
 use std::sync::{Arc, LazyLock};
 
 use anyhow::{Result, anyhow, bail};
@@ -16,7 +15,7 @@ use super::tables::cache::MAX_CELLS;
 use super::tables::index::IndexedRows;
 use super::tables::table::Declaration;
 use crate::analysis::notes::Note;
-use crate::analysis::source::groups::{By, NamingRuns};
+use crate::analysis::source::groups::By;
 use crate::answer::{Answer, Cell, Row, Type};
 use crate::wording::unknown_among;
 
@@ -103,7 +102,9 @@ impl QuestionTable {
             let Some(text) = text else {
                 if is_required(question, parameter) {
                     let signature = self.usage();
-                    bail!("{table} needs its argument `{name}`\n  fix: write {signature}");
+                    bail!(
+                        "{table} needs its argument `{name}`, which is missing or NULL\n  fix: write {signature}; if it comes from another table, leave out the rows where it is NULL"
+                    );
                 }
                 continue;
             };
@@ -114,9 +115,6 @@ impl QuestionTable {
         let [config, condition, by, inclusive] = [0, 1, 2, 3].map(text);
         if config.is_some() && options.config.is_some() {
             bail!("both the statement and {table} have a --config\n  fix: give only one of them");
-        }
-        if config.is_none() && condition.is_none() {
-            options.naming_runs = NamingRuns::Selected;
         }
         options.config = config.or(options.config);
         options.condition = match (options.condition, condition) {
@@ -169,12 +167,8 @@ pub struct Answers {
 }
 
 impl Answers {
-    /// `run_ids` are the runs of the statement. They name the functions even in a table that has fewer runs.
-    pub fn new(options: &Options, run_ids: Option<&HashSet<i64>>, ask: Ask) -> Self {
-        let naming_runs =
-            run_ids.map_or(NamingRuns::All, |ids| NamingRuns::These(Arc::new(ids.clone())));
-        let options = Options { naming_runs, ..options.clone() };
-        Self { ask, options, rows: HashMap::default(), cells: 0, notes: None }
+    pub fn new(options: &Options, ask: Ask) -> Self {
+        Self { ask, options: options.clone(), rows: HashMap::default(), cells: 0, notes: None }
     }
 
     pub fn rows(

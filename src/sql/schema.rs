@@ -14,6 +14,8 @@ use crate::columns;
 
 /// The tables with a column for each feature, which are made when a statement reads them.
 pub const WIDE_TABLES: [&str; 2] = ["instances", "campaign"];
+/// The columns that name a function.
+pub const NAME_COLUMNS: [&str; 2] = ["function", "module"];
 
 #[derive(Debug, Deserialize)]
 pub struct ViewColumn {
@@ -104,8 +106,16 @@ pub fn table_names() -> Vec<String> {
     stored.chain(others).map(str::to_owned).collect()
 }
 
-pub fn is_stored_view(table: &str) -> bool {
-    STORED_COLUMNS.iter().any(|column| column.view == table)
+/// `None` unless it is a question or a helper table.
+pub fn declaration_of(table: &str) -> Option<Declaration> {
+    declarations().find(|declared| declared.name == table)
+}
+
+/// Whether it is a stored view with the names of functions or modules.
+pub fn has_stored_names(table: &str) -> bool {
+    STORED_COLUMNS
+        .iter()
+        .any(|column| column.view == table && NAME_COLUMNS.contains(&&*column.column))
 }
 
 /// Without the columns that depend on the data. It is empty for a table that others added.

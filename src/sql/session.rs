@@ -108,8 +108,8 @@ impl Session {
     pub fn ask(&self, question: &Question, options: &Options, sink: Sink<'_>) -> Result<Vec<Note>> {
         let (_lock, tokens) = (self.lock()?, Tokens::of(&question.text));
         let mut scope = self.scope(options)?;
-        let common = naming::common_grouping(&question.text, &tokens, &mut scope, self.database())?;
-        let with_common_by = common.as_ref().map(|common| options.with_by(common.by));
+        let common = naming::common_names(&question.text, &tokens, &mut scope, self.database())?;
+        let with_common_by = common.as_ref().map(|common| options.with_by(common.by()));
         let is_grouped = options.by != By::Function || options.inclusive;
         let options = with_common_by.as_ref().unwrap_or(options);
         let scope = scope.grouped_as(options);
@@ -117,8 +117,7 @@ impl Session {
         let narrowed_to = scope.run_ids.as_ref().filter(|_| views::may_read_any(&tokens));
         let is_narrowed = narrowed_to.is_some();
         views::stand_in(&self.connection, &tokens, narrowed_to)?;
-        let answers = Answers::new(options, scope.run_ids.as_ref(), self.asker());
-        self.computed.start(scope, answers);
+        self.computed.start(scope, Answers::new(options, self.asker()));
         let execute = |prepared: rusqlite::Result<Statement<'_>>| {
             let mut statement = prepared
                 .map_err(|error| unknown_names::explain(&self.connection, &question.text, error))?;
@@ -254,11 +253,12 @@ impl Session {
     fn select_runs(&self, options: &Options) -> Result<condition::Selection> {
         let mut scope = Scope::default();
         let sql = format!("SELECT 1 WHERE (\n{}\n)", options.condition.as_deref().unwrap_or("1"));
-        let common = naming::common_grouping(&sql, &Tokens::of(&sql), &mut scope, self.database())?;
-        let of_tables =
-            common.as_ref().map(|common| Options::default().with_by(common.by)).unwrap_or_default();
-        self.computed
-            .start(scope.grouped_as(&of_tables), Answers::new(&of_tables, None, self.asker()));
+        let common = naming::common_names(&sql, &Tokens::of(&sql), &mut scope, self.database())?;
+        let of_tables = common
+            .as_ref()
+            .map(|common| Options::default().with_by(common.by()))
+            .unwrap_or_default();
+        self.computed.start(scope.grouped_as(&of_tables), Answers::new(&of_tables, self.asker()));
         let selection = condition::select_runs(&self.connection, &self.guard, options);
         let mut notes = self.computed.finish().take_question_notes().unwrap_or_default();
         common.into_iter().for_each(|common| common.explain_in(&mut notes));

@@ -46,6 +46,17 @@ impl Tokens {
         self.all.iter().any(|(_, text)| text.eq_ignore_ascii_case(name))
     }
 
+    /// Whether `column` is not named, or is named once as in `column = 'text'` or `column = :value`.
+    pub fn has_one_value_for(&self, column: &str) -> bool {
+        use TokenType::{TK_EQ, TK_STRING, TK_VARIABLE};
+        let mut uses =
+            (0..self.all.len()).filter(|at| self.all[*at].1.eq_ignore_ascii_case(column));
+        let is_set = |at: usize| {
+            matches!(self.all[at + 1..], [(TK_EQ, _), (TK_STRING | TK_VARIABLE, _), ..])
+        };
+        uses.next().is_none_or(is_set) && uses.next().is_none()
+    }
+
     pub fn describes_a_table(&self) -> bool {
         let pragmas = ["table_info", "table_xinfo", "pragma_table_info", "pragma_table_xinfo"];
         pragmas.iter().any(|pragma| self.has_name(pragma))

@@ -96,3 +96,12 @@ fn a_limit_in_seconds_does_not_apply_to_a_weight() {
     sandbox.fails("query solved --timeout 6").says("the runs have no time");
     assert_eq!(sandbox.query("solved --metric Weight --timeout 5000").column("solved"), "1 1");
 }
+
+#[test]
+fn a_limit_above_that_of_the_runs_gets_a_note() {
+    let sandbox = Sandbox::new();
+    sandbox.write("runs.csv", "instance,status,elapsed,timeout\na,ok,5,60\nb,timeout,60,60\n");
+    sandbox.ok("ingest --runs runs.csv");
+    sandbox.query("solved --timeout 3600").noting("1 unsolved run had a shorter time limit");
+    assert!(!sandbox.query("solved --timeout 60").notes.contains("shorter time limit"));
+}

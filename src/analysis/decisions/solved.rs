@@ -90,6 +90,13 @@ pub fn score(
         runs.iter().filter(|run| run.is_finished() && !is_solved(run)).count(),
         Note::OverLimit,
     );
+    let had_less_time = |run: &&&Run| {
+        let stored = measure.conditions.time_limits.get(&run.id);
+        run.outcome == Outcome::Timeout && stored.is_some_and(|stored| *stored < limit.seconds)
+    };
+    if measure.is_elapsed {
+        notes.push_count(runs.iter().filter(had_less_time).count(), Note::StoppedBeforeLimit);
+    }
     notes.push_count(answers::unanswered(&runs, &measure.conditions), Note::Unanswered);
     let adjusted = machines::across_configs(measure.clone(), &runs, &mut notes)?;
     let scores = score_runs(&runs, &adjusted, (limit.seconds, &is_solved), &mut notes)?;

@@ -10,7 +10,7 @@ use crate::analysis::refusal::Refusal;
 use crate::analysis::source::Source;
 use crate::analysis::source::groups::Label;
 use crate::analysis::terms::NameMismatch;
-use crate::profile::folding::function_name;
+use crate::profile::folding::{function_name, module_name};
 use crate::profile::shortened::{self, GAP};
 use crate::profile::typed_names::matching_names;
 
@@ -62,9 +62,21 @@ impl FunctionIndex {
     /// The group of exactly that name, else the only one whose name contains it, else the only one
     /// that a table may have shortened to it.
     pub fn find(&self, typed: &str) -> Result<u32> {
-        // A variant such as `grow.isra.1` may have been folded into `grow`.
+        // A variant such as `grow.isra.1` may have been folded into `grow`, and `libx.so.2` into `libx.so`.
         let has_part = || self.labels.iter().any(|(_, label)| label.name().contains(typed));
-        let folded = || self.exact.get(&function_name(typed)).filter(|_| !has_part());
+        let folded = || {
+            let spellings = match typed.rsplit_once(" @ ") {
+                Some((function, module)) => {
+                    let functions = [function.to_owned(), function_name(function)];
+                    let pairs = functions
+                        .into_iter()
+                        .cartesian_product([module.to_owned(), module_name(module)]);
+                    pairs.map(|(function, module)| format!("{function} @ {module}")).collect()
+                }
+                None => vec![function_name(typed)],
+            };
+            spellings.iter().find_map(|name| self.exact.get(name)).filter(|_| !has_part())
+        };
         let mut matches = match self.exact.get(typed).or_else(folded) {
             Some(positions) => positions.iter().map(|&position| &self.labels[position]).collect(),
             None => {

@@ -1,10 +1,8 @@
 //! `--by`: which symbols count as one row of an answer.
 
 use std::cell::OnceCell;
-use std::collections::HashSet;
 use std::path::PathBuf;
 use std::str::FromStr;
-use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use foldhash::HashMap;
@@ -69,15 +67,6 @@ impl FromStr for By {
     }
 }
 
-/// The runs that decide which variants of a function are folded, and so what its row is called.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub enum NamingRuns {
-    #[default]
-    Selected,
-    All,
-    These(Arc<HashSet<i64>>),
-}
-
 /// What a row is, and whether it includes its callees.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Grouping {
@@ -86,7 +75,6 @@ pub struct Grouping {
     pub keeps_variants: bool,
     pub inclusive: bool,
     pub categories: Option<PathBuf>,
-    pub naming_runs: NamingRuns,
 }
 
 /// A group as answers show it. A file, a category or a kernel stands in the place of the function.
@@ -144,15 +132,8 @@ pub(super) struct Groups {
 }
 
 impl Groups {
-    pub fn new(snapshot: &Snapshot, grouping: &Grouping, selected: &[Run]) -> Result<Self> {
-        let Grouping { by, keeps_variants, inclusive, ref categories, .. } = *grouping;
-        let runs: &[Run] = match &grouping.naming_runs {
-            NamingRuns::Selected => selected,
-            NamingRuns::All => &snapshot.runs()?,
-            NamingRuns::These(ids) => {
-                &snapshot.runs()?.into_iter().filter(|run| ids.contains(&run.id)).collect_vec()
-            }
-        };
+    pub fn new(grouping: &Grouping, runs: &[Run]) -> Result<Self> {
+        let Grouping { by, keeps_variants, inclusive, ref categories } = *grouping;
         let categories = (by == By::Category).then(|| Categories::load(categories.as_deref()));
         Ok(Self {
             by,

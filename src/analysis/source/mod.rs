@@ -59,9 +59,7 @@ impl Source {
     /// Under `--by kernel`, it replaces the totals of `runs` by those of their kernels. Under
     /// `--by inline`, it marks those that cannot show inlined code.
     pub fn new(snapshot: Snapshot, grouping: &Grouping, runs: &mut [Run]) -> Result<Self> {
-        let mut groups = Groups::new(&snapshot, grouping, runs)?;
-        let by_name = Grouping { by: By::Name, ..Grouping::default() };
-        let folded_names = Groups::new(&snapshot, &by_name, runs)?;
+        let mut groups = Groups::new(grouping, runs)?;
         let kernel_weights = match grouping.by {
             By::Kernel => kernels::weigh(&snapshot, &mut groups, runs)?,
             _ => HashMap::new(),
@@ -77,7 +75,10 @@ impl Source {
             run_ids: runs.iter().map(|run| run.id).collect(),
             kernel_weights,
             groups: RefCell::new(groups),
-            folded_names: RefCell::new(folded_names),
+            folded_names: RefCell::new(Groups::new(
+                &Grouping { by: By::Name, ..Grouping::default() },
+                runs,
+            )?),
             frames: RefCell::default(),
             metrics: OnceCell::new(),
             whole_run_values: OnceCell::new(),

@@ -5,6 +5,7 @@
 mod aggregates;
 mod roles;
 mod sources;
+mod views;
 mod walk;
 
 use anyhow::Result;

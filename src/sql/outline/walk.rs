@@ -9,6 +9,7 @@ use sqlite3_parser::ast::{
 use super::aggregates::{self, Aggregate, Biased};
 use super::roles::{self, Columns, Role};
 use super::sources::{Common, Source, Sources};
+use super::views::ViewsInReach;
 use crate::sql::syntax::{folded, parts};
 
 /// Parts that are nested deeper are not examined.
@@ -24,6 +25,8 @@ pub struct Outline {
     pub ctes: Vec<String>,
     /// The columns that it names with AS or in a CTE's heading.
     pub aliases: Vec<String>,
+    /// A stored view whose functions or modules it may use.
+    pub view_with_used_names: Option<String>,
     pub(super) biased: Vec<Biased>,
     pub(super) averages_cpi: bool,
 }
@@ -31,7 +34,7 @@ pub struct Outline {
 pub fn outline(select: &Select<'_>) -> Outline {
     let mut walk = Walk::default();
     walk.select(select);
-    walk.outline
+    Outline { view_with_used_names: walk.views.with_used_names, ..walk.outline }
 }
 
 /// The result of a SELECT.
@@ -57,6 +60,7 @@ struct Walk {
     outline: Outline,
     /// Those in reach, the innermost last.
     ctes: Vec<(String, Rows)>,
+    views: ViewsInReach,
     depth: usize,
 }
 
@@ -121,6 +125,7 @@ impl Walk {
             return Rows::default();
         };
         let mut scope = Scope { windows: window_clause.unwrap_or_default(), ..Scope::default() };
+        let outer_views = self.views.enter_select();
         from.iter().for_each(|from| self.add_sources(from, &mut scope));
         if let Some(condition) = where_clause {
             scope.sources.apply_where(condition);
@@ -137,6 +142,7 @@ impl Walk {
         let mut results = Columns::new();
         for column in *columns {
             let all = scope.sources.0.iter();
+            self.views.note_result(column);
             match column {
                 ResultColumn::Star => results.extend(all.flat_map(Source::joined_columns)),
                 ResultColumn::TableStar(table) => {
@@ -157,9 +163,11 @@ impl Walk {
             }
         }
         let sorted = order_by.iter().map(|column| &column.expr);
-        for expression in where_clause.iter().chain(having).copied().chain(sorted) {
+        let grouped = group_by.unwrap_or_default();
+        for expression in where_clause.iter().chain(having).copied().chain(sorted).chain(grouped) {
             self.role(expression, &scope);
         }
+        self.views.leave_select(outer_views);
         Rows { columns: results, common: scope.common }
     }
 
@@ -173,6 +181,7 @@ impl Walk {
                 source.is_optional |=
                     is(if position < first_added { JoinType::RIGHT } else { JoinType::LEFT });
             }
+            self.views.note_join(is(JoinType::NATURAL), join.constraint.as_ref());
             if let Some(JoinConstraint::On(condition)) = &join.constraint {
                 scope.common = scope.sources.meeting(condition).and(&scope.common);
                 self.role(condition, scope);
@@ -185,6 +194,11 @@ impl Walk {
             SelectTable::Table(name, alias, _) => (self.table(name), folded(name.name.0), alias),
             SelectTable::TableCall(name, arguments, alias) => {
                 let (mut rows, name) = (self.table(name), folded(name.name.0));
+                arguments
+                    .iter()
+                    .copied()
+                    .flatten()
+                    .for_each(|argument| _ = self.role(argument, scope));
                 // Its argument is the least share.
                 rows.common.is_chosen_by_size |= name == "instance_shares" && arguments.is_some();
                 (rows, name, alias)
@@ -195,7 +209,10 @@ impl Walk {
             }
         };
         scope.common = rows.common.and(&scope.common);
-        let alias = alias_name(alias).unwrap_or(name);
+        let alias = alias_name(alias).unwrap_or_else(|| name.clone());
+        if self.ctes.iter().all(|(cte, _)| *cte != name) {
+            self.views.add(&name, &alias);
+        }
         scope.sources.0.push(Source { alias, columns: rows.columns, is_optional: false });
     }
 
@@ -213,7 +230,9 @@ impl Walk {
     }
 
     fn role(&mut self, expression: &Expr<'_>, scope: &Scope<'_>) -> Role {
-        if let Some(role) = scope.sources.column(expression) {
+        let column = scope.sources.column(expression);
+        self.views.note_expression(expression, column.is_some());
+        if let Some(role) = column {
             return role;
         }
         self.deeper(Role::Other, |walk| {
