@@ -5,12 +5,14 @@ use std::fs::File;
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use nix::errno::Errno;
 use nix::sys::prctl;
 use nix::sys::signal::{SigSet, Signal};
 use nix::unistd::{self, ForkResult, Pid};
+use procfs::process::Process;
 
 use super::task::Task;
 
@@ -70,6 +72,16 @@ impl Waiting {
                 // SAFETY: it ends the copy without running the watcher's destructors.
                 unsafe { libc::_exit(127) }
             }
+        }
+    }
+
+    /// Returns when the process is ready to start. Its wait for a core until then is no part of the run.
+    pub fn wait_until_ready(&self) {
+        const PAUSE: Duration = Duration::from_micros(50);
+        const MAX_PAUSES: usize = 10_000;
+        let stat = || Process::new(self.pid.as_raw())?.stat();
+        for _ in (0..MAX_PAUSES).take_while(|_| stat().is_ok_and(|stat| stat.state == 'R')) {
+            std::thread::sleep(PAUSE);
         }
     }
 

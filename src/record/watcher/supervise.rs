@@ -65,6 +65,7 @@ pub fn run(task: &Task) -> Result<Outcome> {
     if task.is_held && held::wait_for_caller(program.pid).is_err() {
         return Ok(Outcome::without_a_run(End::Stopped));
     }
+    program.wait_until_ready();
     let mut watch = Watch {
         signals,
         listens_to_caller: is_outermost,

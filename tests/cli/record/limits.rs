@@ -94,7 +94,8 @@ fn a_run_that_was_suspended_starts_anew() {
 /// Whether the machine is busy is not in the test's hands, so it accepts any load.
 #[test]
 fn each_run_has_the_load_of_its_cores_and_its_time_in_the_queue() {
-    let sandbox = with_scripts(&[("a", "sleep 0.6"), ("b", "sleep 0.6")]);
+    // With `exec`, no shell can wait for a core while its child sleeps.
+    let sandbox = with_scripts(&[("a", "exec sleep 0.6"), ("b", "exec sleep 0.6")]);
     let outcome = sandbox.ok(&record("a b --jobs 2"));
     let loads = sandbox.sql("SELECT value FROM tags WHERE name = 'other_load'");
     let loads: Vec<f64> = loads.split(' ').map(|load| load.parse().unwrap()).collect();
