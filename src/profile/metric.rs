@@ -57,6 +57,22 @@ pub const SOURCE_CHECKSUM: &str = "source-checksum";
 pub const SAMPLES: &str = "Samples";
 /// Samples or periods; folded stacks do not say which.
 pub const WEIGHT: &str = "Weight";
+/// The six categories of pipeline slots, and then the levels of memory.
+pub const TOP_DOWN_METRICS: [&str; 13] = [
+    "Retiring",
+    "Front-End Bound",
+    "Bad Speculation",
+    "Back-End Bound",
+    "Memory Bound",
+    "Core Bound",
+    "L1 Bound",
+    "L2 Bound",
+    "L3 Bound",
+    "DRAM Bound",
+    "Store Bound",
+    "Persistent Memory Bound",
+    "Cache Bound",
+];
 
 /// The unit decides how rows and parts combine.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

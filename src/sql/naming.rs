@@ -7,8 +7,9 @@ use itertools::Itertools;
 use super::outline::{self, Outline};
 use super::scope::Scope;
 use super::tokens::Tokens;
-use super::{question_tables, schema};
+use super::{question_tables, schema, views};
 use crate::analysis::notes::Note;
+use crate::analysis::source::Source;
 use crate::analysis::source::groups::By;
 use crate::store::database::Database;
 
@@ -28,7 +29,7 @@ enum Naming {
 
 fn naming_of(table: &str) -> Option<Naming> {
     let declared = schema::declaration_of(table)?;
-    if question_tables::default_grouping(table) == Some(By::Name) {
+    if question_tables::grouped_by_name().any(|name| name == table) {
         Some(Naming::Folds)
     } else if declared
         .column_names()
@@ -64,6 +65,10 @@ impl CommonNames {
     }
 }
 
+fn has_variants(source: &Source) -> Result<bool> {
+    Ok(!source.snapshot.variants()?.is_empty())
+}
+
 /// `None` if the tables agree anyway, or if the user has chosen a grouping.
 pub fn common_names(
     sql: &str,
@@ -72,12 +77,11 @@ pub fn common_names(
     database: &Database,
 ) -> Result<Option<CommonNames>> {
     let is_narrowed = NARROWING_FLAGS.iter().any(|flag| tokens.has_name(flag));
-    let may_disagree = |table: &String| {
-        tokens.has_table(table)
-            && (schema::has_stored_names(table) || naming_of(table) == Some(Naming::Folds))
-    };
     // Most statements need not be parsed.
-    if scope.has_by() || !is_narrowed && !schema::table_names().iter().any(may_disagree) {
+    let may_disagree = is_narrowed
+        || views::may_read_numbers(tokens)
+        || question_tables::grouped_by_name().any(|table| tokens.has_table(table));
+    if scope.has_by() || !may_disagree {
         return Ok(None);
     }
     let Outline { tables, view_with_used_names, .. } = outline::of(sql);
@@ -86,30 +90,30 @@ pub fn common_names(
     // Each selection of runs would fold the variants in its own way.
     let has_several_selections = is_narrowed
         && (named.len() > 1 || !NARROWING_FLAGS.iter().all(|flag| tokens.has_one_value_for(flag)));
-    let mut has_variants = |only_folded: bool| -> Result<bool> {
-        let source = &scope.selection(database)?.source;
-        if only_folded {
-            source.folds_variants()
-        } else {
-            Ok(!source.snapshot.variants()?.is_empty())
-        }
-    };
     Ok(match (view_with_used_names, find(Naming::Folds)) {
-        (Some(view), Some(comparison)) if has_variants(true)? => bail!(
-            "`{view}` and `{comparison}` have different names for some functions, so a join would lose them\n  \
+        (Some(view), Some(comparison)) if scope.selection(database)?.source.folds_variants()? => {
+            bail!(
+                "`{view}` and `{comparison}` have different names for some functions, so a join would lose them\n  \
              cause: the builds differ in the names of clones or libraries, which only `{comparison}` folds\n  \
              fix: use `top` or `instance_shares` in place of `{view}`; or add --by function, which shows those functions as `gone` and `new`"
-        ),
+            )
+        }
         (Some(view), Some(_)) => Some(CommonNames::OfView(view)),
+        (Some(_), None) if find(Naming::Lists).is_none() => None,
         (Some(view), None) => {
-            let differs = find(Naming::Lists).is_some() && has_variants(!is_narrowed)?;
+            let source = &scope.selection(database)?.source;
+            // A table with fewer runs may fold variants that all the runs together keep apart.
+            let differs =
+                if is_narrowed { has_variants(source)? } else { source.folds_variants()? };
             differs.then_some(CommonNames::OfView(view))
         }
         (None, Some(_)) => {
             named.iter().any(|(naming, _)| *naming != Naming::Folds).then_some(CommonNames::Folded)
         }
         (None, None) => {
-            let differs = has_several_selections && !named.is_empty() && has_variants(false)?;
+            let differs = has_several_selections
+                && !named.is_empty()
+                && has_variants(&scope.selection(database)?.source)?;
             differs.then_some(CommonNames::Folded)
         }
     })

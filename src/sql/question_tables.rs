@@ -41,9 +41,12 @@ pub fn all() -> &'static [QuestionTable] {
     &ALL
 }
 
-/// The `--by` that a question's table has by default, if the question sets one.
-pub fn default_grouping(table: &str) -> Option<By> {
-    all().iter().find(|known| known.name == table)?.question.defaults.get("by")?.parse().ok()
+/// The tables whose questions have `--by name` as their default.
+pub fn grouped_by_name() -> impl Iterator<Item = &'static str> {
+    let is_by_name = |table: &&QuestionTable| {
+        table.question.defaults.get("by").is_some_and(|by| by == By::Name.name())
+    };
+    all().iter().filter(is_by_name).map(|table| table.name.as_str())
 }
 
 fn is_required(question: &Question, parameter: &Parameter) -> bool {

@@ -16,25 +16,8 @@ use crate::analysis::sparse::SparseMap;
 use crate::analysis::terms::Counters;
 use crate::campaign::pool::Mean;
 use crate::campaign::run::Run;
-use crate::profile::metric::{Unit, core_type, leaf};
+use crate::profile::metric::{TOP_DOWN_METRICS, Unit, core_type, leaf};
 use crate::profile::table::Scope;
-
-/// The six categories, and then the levels of memory.
-const METRICS: [&str; 13] = [
-    "Retiring",
-    "Front-End Bound",
-    "Bad Speculation",
-    "Back-End Bound",
-    "Memory Bound",
-    "Core Bound",
-    "L1 Bound",
-    "L2 Bound",
-    "L3 Bound",
-    "DRAM Bound",
-    "Store Bound",
-    "Persistent Memory Bound",
-    "Cache Bound",
-];
 
 /// Of one function, of one instance's whole runs, or with neither of all runs.
 #[derive(Default)]
@@ -55,10 +38,10 @@ pub struct PipelineSlots {
 }
 
 impl PipelineSlots {
-    /// `values` are in the order of `METRICS`.
+    /// `values` are in the order of `TOP_DOWN_METRICS`.
     fn new(core_type: Option<&str>, runs: usize, values: [Option<f64>; 13]) -> Self {
         let [retiring, front_end, speculation, back_end, memory, core, levels @ ..] = values;
-        let levels = METRICS[METRICS.len() - levels.len()..].iter().zip(levels);
+        let levels = TOP_DOWN_METRICS[TOP_DOWN_METRICS.len() - levels.len()..].iter().zip(levels);
         let stalls =
             levels.filter_map(|(level, stalls)| Some((level, stalls.filter(|part| *part > 0.0)?)));
         let worst = stalls.max_by(|(_, a), (_, b)| a.total_cmp(b));
@@ -79,13 +62,13 @@ impl PipelineSlots {
     }
 }
 
-/// A core type, and a position in `METRICS`.
+/// A core type, and a position in `TOP_DOWN_METRICS`.
 type Slot<'n> = (Option<&'n str>, usize);
 
 /// The slot of a name as VTune or perf spells it, such as `cpu_core/tma_frontend_bound/`.
 fn slot(name: &str) -> Option<Slot<'_>> {
     static KNOWN: std::sync::LazyLock<[Vec<u8>; 13]> =
-        std::sync::LazyLock::new(|| METRICS.map(letters));
+        std::sync::LazyLock::new(|| TOP_DOWN_METRICS.map(letters));
     fn letters(text: &str) -> Vec<u8> {
         text.bytes()
             .filter(u8::is_ascii_alphanumeric)
@@ -103,7 +86,7 @@ fn name_of_slots<'n>(names: impl IntoIterator<Item = &'n str>) -> BTreeMap<Slot<
     slotted.sorted_by_key(|(_, name)| Reverse(name.len())).collect()
 }
 
-/// By core type, each of `METRICS` by group.
+/// By core type, each of `TOP_DOWN_METRICS` by group.
 pub struct FunctionSlots(BTreeMap<Option<String>, [SparseMap<Pooled>; 13]>);
 
 /// `None` if no run has the percentages per function.

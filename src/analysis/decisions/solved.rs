@@ -10,6 +10,7 @@ use crate::analysis::notes::{Note, Noted, Notes, strings};
 use crate::analysis::refusal::Refusal;
 use crate::analysis::selection::measure::Measure;
 use crate::analysis::selection::repeats::repeats;
+use crate::analysis::selection::rules::has_timed_out;
 use crate::analysis::selection::{Selection, answers, clock, machines};
 use crate::analysis::terms::{Disagreement, MeasureName, Reason, Unscored};
 use crate::analysis::total::Hindrance;
@@ -92,7 +93,7 @@ pub fn score(
     );
     let had_less_time = |run: &&&Run| {
         let stored = measure.conditions.time_limits.get(&run.id);
-        run.outcome == Outcome::Timeout && stored.is_some_and(|stored| *stored < limit.seconds)
+        has_timed_out(run) && stored.is_some_and(|stored| *stored < limit.seconds)
     };
     if measure.is_elapsed {
         notes.push_count(runs.iter().filter(had_less_time).count(), Note::StoppedBeforeLimit);
@@ -226,8 +227,9 @@ fn score_runs(
 }
 
 struct Costs<'r> {
-    /// On the instances that all configs have, and on the others.
+    /// On the instances that all configs have.
     costs: Vec<Cost>,
+    /// On the other instances.
     other_costs: Vec<Cost>,
     /// The runs of each instance that has a solved run without a value.
     unmeasured: Vec<&'r [&'r Run]>,

@@ -62,20 +62,12 @@ impl FunctionIndex {
     /// The group of exactly that name, else the only one whose name contains it, else the only one
     /// that a table may have shortened to it.
     pub fn find(&self, typed: &str) -> Result<u32> {
-        // A variant such as `grow.isra.1` may have been folded into `grow`, and `libx.so.2` into `libx.so`.
         let has_part = || self.labels.iter().any(|(_, label)| label.name().contains(typed));
         let folded = || {
-            let spellings = match typed.rsplit_once(" @ ") {
-                Some((function, module)) => {
-                    let functions = [function.to_owned(), function_name(function)];
-                    let pairs = functions
-                        .into_iter()
-                        .cartesian_product([module.to_owned(), module_name(module)]);
-                    pairs.map(|(function, module)| format!("{function} @ {module}")).collect()
-                }
-                None => vec![function_name(typed)],
-            };
-            spellings.iter().find_map(|name| self.exact.get(name)).filter(|_| !has_part())
+            folded_spellings(typed)
+                .iter()
+                .find_map(|name| self.exact.get(name))
+                .filter(|_| !has_part())
         };
         let mut matches = match self.exact.get(typed).or_else(folded) {
             Some(positions) => positions.iter().map(|&position| &self.labels[position]).collect(),
@@ -115,6 +107,16 @@ impl FunctionIndex {
             }
         }
     }
+}
+
+/// What a variant may be called after folding, as `grow.isra.1 @ libx.so.2` may be `grow @ libx.so`.
+fn folded_spellings(typed: &str) -> Vec<String> {
+    let Some((function, module)) = typed.rsplit_once(" @ ") else {
+        return vec![function_name(typed)];
+    };
+    let functions = [function.to_owned(), function_name(function)];
+    let pairs = functions.into_iter().cartesian_product([module.to_owned(), module_name(module)]);
+    pairs.map(|(function, module)| format!("{function} @ {module}")).collect()
 }
 
 #[cfg(test)]

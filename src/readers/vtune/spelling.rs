@@ -1,6 +1,9 @@
 //! Restores VTune's spelling of headings that a script has rewritten, such as `back_end_bound`.
 
-use crate::profile::metric::{self, normalised};
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use crate::profile::metric::{self, TOP_DOWN_METRICS, normalised};
 
 pub const EVENT_COUNT: &str = "Hardware Event Count";
 pub const UNCORE_EVENT_COUNT: &str = "Uncore Event Count";
@@ -8,7 +11,7 @@ pub const SAMPLE_COUNT: &str = "Hardware Event Sample Count";
 pub const SELF: &str = "Self";
 pub const TOTAL: &str = "Total";
 
-/// The levels of the usual metrics. Any other level keeps the spelling of its file.
+/// The levels of the usual metrics, besides `TOP_DOWN_METRICS`. Any other level keeps the spelling of its file.
 const LEVELS: &[&str] = &[
     EVENT_COUNT,
     UNCORE_EVENT_COUNT,
@@ -29,23 +32,10 @@ const LEVELS: &[&str] = &[
     "Average CPU Frequency",
     "Performance-core (P-core)",
     "Efficient-core (E-core)",
-    "Retiring",
-    "Front-End Bound",
     "Front-End Latency",
     "Front-End Bandwidth",
-    "Bad Speculation",
     "Branch Mispredict",
     "Machine Clears",
-    "Back-End Bound",
-    "Core Bound",
-    "Memory Bound",
-    "Cache Bound",
-    "L1 Bound",
-    "L2 Bound",
-    "L3 Bound",
-    "DRAM Bound",
-    "Store Bound",
-    "Persistent Memory Bound",
     "Loads",
     "Stores",
     "LLC Miss Count",
@@ -54,10 +44,12 @@ const LEVELS: &[&str] = &[
 
 /// The levels of a heading such as `Back-End Bound:Memory Bound`. There is at least one.
 pub fn levels(heading: &str) -> Vec<String> {
+    static BY_NORMALISED_NAME: LazyLock<HashMap<String, &str>> = LazyLock::new(|| {
+        LEVELS.iter().chain(&TOP_DOWN_METRICS).map(|level| (normalised(level), *level)).collect()
+    });
     let mut levels: Vec<String> = Vec::new();
     for level in heading.split(':').map(str::trim) {
-        let typed = normalised(level);
-        let known = LEVELS.iter().copied().find(|known| normalised(known) == typed);
+        let known = BY_NORMALISED_NAME.get(&normalised(level)).copied();
         let titles = [EVENT_COUNT, UNCORE_EVENT_COUNT, SAMPLE_COUNT];
         let follows_title = levels.last().is_some_and(|last| titles.contains(&last.as_str()));
         levels.push(match known {

@@ -37,6 +37,10 @@ const FIGURES_OF_RUN: [&str; 9] = [
     "peak_memory",
 ];
 
+const REMAINDER_MATTERS: &str = "--where: a division of whole numbers changes which runs are selected\n  \
+    cause: SQL drops the remainder, so 9 / 2 is 4 and not 4.5\n  \
+    fix: write 1.0 * a / b for the exact quotient, or trunc(a / b) for its whole part";
+
 #[derive(Default)]
 pub struct Selection {
     /// None if nothing narrows the runs.
@@ -123,38 +127,26 @@ fn runs_meeting(
     };
     let statement =
         |condition: &str| format!("SELECT {ID_COLUMN} FROM temp.run WHERE (\n{condition}\n)");
+    let run = |condition: &str| -> Result<HashSet<i64>> {
+        let mut statement = connection.prepare(&statement(condition)).map_err(explain)?;
+        statement.query_map([], |row| row.get(0)).and_then(Iterator::collect).map_err(explain)
+    };
     // SQLite checks the condition as the user wrote it, so that its messages are about that.
-    let (meeting, notes) = wide_tables::prepare(
-        connection,
-        guard,
-        &statement(condition),
-        false,
-        |checked| {
+    let (meeting, notes) =
+        wide_tables::prepare(connection, guard, &statement(condition), false, |checked| {
             checked.map_err(explain)?;
             let translated =
                 translation::translate(condition, &columns).map_err(not_a_condition)?;
             for (position, is_ordered) in translated.numeric_uses {
                 selection.doubts.extend(columns[position].doubt_as_numbers(is_ordered));
             }
-            let run = |condition: &str| -> Result<HashSet<i64>> {
-                let mut statement = connection.prepare(&statement(condition)).map_err(explain)?;
-                statement
-                    .query_map([], |row| row.get(0))
-                    .and_then(Iterator::collect)
-                    .map_err(explain)
-            };
             let (meeting, exact) = (run(&translated.sql)?, &translated.with_exact_division);
-            // A random sample would differ anyway.
+            // With `random()`, the two results would differ in any case.
             if *exact != translated.sql && !tokens.has_name("random") && run(exact)? != meeting {
-                bail!(
-                    "--where: the condition selects other runs if `/` keeps the remainder\n  \
-                     cause: SQL divides whole numbers without a remainder, so 9 / 2 is 4\n  \
-                     fix: write 1.0 * a / b for the exact quotient, or trunc(a / b) for its whole part"
-                );
+                bail!(REMAINDER_MATTERS);
             }
             Ok(meeting)
-        },
-    )?;
+        })?;
     selection.doubts.extend(notes);
     Ok(meeting)
 }

@@ -194,11 +194,9 @@ impl Walk {
             SelectTable::Table(name, alias, _) => (self.table(name), folded(name.name.0), alias),
             SelectTable::TableCall(name, arguments, alias) => {
                 let (mut rows, name) = (self.table(name), folded(name.name.0));
-                arguments
-                    .iter()
-                    .copied()
-                    .flatten()
-                    .for_each(|argument| _ = self.role(argument, scope));
+                for argument in arguments.unwrap_or_default() {
+                    self.role(argument, scope);
+                }
                 // Its argument is the least share.
                 rows.common.is_chosen_by_size |= name == "instance_shares" && arguments.is_some();
                 (rows, name, alias)
