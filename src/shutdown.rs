@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicI32, AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 use std::time::Duration;
 
-/// After this time, the process ends even if a [`Delay`] is left.
+/// After this time, the process ends even if a [`Delay`] is still held.
 const LONGEST_DELAY: Duration = Duration::from_secs(5);
 
 static PATHS_TO_REMOVE: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());

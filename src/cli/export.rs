@@ -108,7 +108,7 @@ fn refuse_duplicates(folder: &Path, file_name: &str, runs: &HashMap<i64, &RunKey
         if let Some(run) = ids.iter().find_map(|id| runs.get(id)) {
             bail!(
                 "{} already holds {run}, from another database\n  fix: export to an empty folder, or `merge` the databases and export the result; \
-                 if this database was moved or copied, delete each {name} from its earlier export",
+                 if this database was only moved or copied, delete the files named {name}",
                 path.display()
             );
         }

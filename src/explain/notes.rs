@@ -84,13 +84,13 @@ fn text(note: &Note) -> String {
         GroupingUnused => String::from(
             "--by and --inclusive had no effect: they act through tables such as `instance_shares`, and this SQL reads none",
         ),
-        AllNamesFolded => "so that their names match, all tables fold clones and library versions as with --by name".into(),
-        NamesOfView(view) => format!("so that their names match `{view}`, all tables keep variants such as `f` and `f.isra.0` apart, as with --by function"),
+        AllNamesFolded => "all tables merge the variants of a function, such as `f` and `f.isra.0`, as with --by name; this makes their names match".into(),
+        NamesOfView(view) => format!("all tables have separate rows for variants such as `f` and `f.isra.0`, as with --by function; this makes their names match `{view}`"),
         AbsentRows { statistics, table, absent_from } => format!(
             "{} may mislead: `{table}` has no row for the {absent_from} where a function is absent, so a mean is too high; `top` and `function('NAME')` count those as 0",
             list(statistics.iter().map(|statistic| excerpt(statistic)), 3)
         ),
-        MeanOfCpi => "a mean of `cpi` counts a row with few instructions as much as one with many; the CPI of all rows is sum(clockticks) / sum(instructions)".into(),
+        MeanOfCpi => "a mean of `cpi` gives short and long rows the same weight; for the CPI of all rows, use sum(clockticks) / sum(instructions)".into(),
         ConclusionOfTable { table, conclusion } => {
             let lines = conclusion.lines().map(|(label, text)| format!("; {label}: {text}"));
             format!("{}: {}{}", excerpt(table), conclusion.headline, lines.collect::<String>())

@@ -474,7 +474,7 @@ pub fn diagnose(refusal: &Refusal) -> Diagnostic {
             Diagnostic::new(format!("`{tag}` gives no order"), cause, fix)
         }
         NoTimeToLimit(measure) => with_fix(
-            format!("the runs have no time, and a limit in seconds is no limit on {measure}"),
+            format!("the runs have no time, and a limit in seconds does not apply to {measure}"),
             "load their times with `ingest --runs`; or name a measure with --metric, and give --timeout in its unit",
         ),
         NotACost(measure) => with_fix(

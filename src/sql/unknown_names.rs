@@ -67,8 +67,8 @@ fn column(connection: &Connection, name: &str, outline: &Outline) -> (String, St
         questions.any(|question| question.name == *table && question.arguments.contains(&name))
     };
     let fix = if name.starts_with("--") {
-        "set a flag in the SELECT that reads its table; only questions have [--config], [--where], [--by] and [--inclusive], \
-         but on the command line those apply to every table".to_owned()
+        "set a flag in the SELECT that reads its table. Only questions have [--config], [--where], [--by] and [--inclusive]; \
+         for other tables, give those flags on the command line".to_owned()
     } else if let Some(table) = outline.tables.iter().find(has_flag).filter(|_| !is_read) {
         format!("it is a flag of `{table}`, so set it as in WHERE [--{name}] = 'VALUE'")
     } else if is_read {

@@ -231,8 +231,8 @@ unsafe impl VTab for VirtualTable {
             usage.set_argv_index(order);
             usage.set_omit(*column >= self.width);
         }
-        // Such a plan would test the condition on the rows that the table has without the argument.
-        // It still takes its constraints, or SQLite would not look for a plan that needs fewer tables.
+        // A plan that lacks an argument would filter the table's default rows, which gives wrong numbers.
+        // Its constraints are still claimed above. Otherwise SQLite would stop looking for other plans.
         let is_lacking = |column: usize| {
             info.col_used() & (1_u64 << column) != 0 && !given.contains_key(&column)
         };
@@ -359,9 +359,9 @@ fn lacking_argument(declared: &Declaration, position: usize) -> rusqlite::Error 
     let (table, flag) = (declared.name, flag(declared.arguments[position]));
     rusqlite::Error::ModuleError(format!(
         "the statement uses [{flag}] of `{table}`, but does not set it\n  \
-         cause: a flag chooses what the table computes, so it needs = or IN for all rows of the table, and a value from outside the table\n  \
-         fix: set it in a subquery, as in (SELECT * FROM {table} WHERE [{flag}] = 'VALUE'); \
-         write a column of another table as TABLE.COLUMN"
+         cause: a flag is an input of the table, so only = or IN can set it, and the condition must hold for all its rows\n  \
+         fix: set it in a subquery, as in (SELECT * FROM {table} WHERE [{flag}] = 'VALUE'). \
+         If the value is a column of another table, write it as TABLE.COLUMN"
     ))
 }
 
